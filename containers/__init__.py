@@ -1,0 +1,1 @@
+"""Environments, and the sandboxes that project code runs in."""

@@ -1,0 +1,45 @@
+"""What both sandboxes offer: environments, and guests that run in them."""
+
+from typing import Any, Literal, Protocol
+
+from ..core.errors import CannotJudge
+from ..core.model import Model
+from ..core.settings import LimitSettings
+from ..core.tree import Tree
+
+
+class Environment(Model):
+    """An interpreter with a project's dependencies, but not the project. Any worker can rebuild
+    it from this record."""
+
+    sandbox: Literal["docker", "local"]
+    key: str
+    """Covers the pins and the image or interpreter."""
+    python: str
+    image: str | None = None
+    pins: list[str] = []
+    isolation_missing: list[str] = []
+
+
+class GuestLost(CannotJudge):
+    """The guest died, overran its time or answered too much, while the engine itself is well."""
+
+
+class Guest(Protocol):
+    """One sandbox with one server process in it. Use it from one thread at a time."""
+
+    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
+        """Run `module.function` of the guest package on JSON arguments, and return its JSON."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class Sandbox(Protocol):
+    def resolve(self, tree: Tree, *, wheels_only: bool = False) -> Environment:
+        """Work out and pin what the project needs. Raises CannotJudge when that fails."""
+        ...
+
+    def start(self, environment: Environment, limits: LimitSettings) -> Guest:
+        """Start a guest with an empty workspace, building the environment if it is missing."""
+        ...

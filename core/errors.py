@@ -1,0 +1,30 @@
+"""Errors that a user reads. Each slug is a heading in docs/errors.md."""
+
+
+class PatchgateError(Exception):
+    """Names the cause and the next step."""
+
+    exit_code = 3
+
+    def __init__(self, slug: str, cause: str, remedy: str) -> None:
+        super().__init__(slug, cause, remedy)
+        self.slug = slug
+        self.cause = cause
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"error[{self.slug}]: {self.cause}\n{self.remedy}"
+
+
+class UsageError(PatchgateError):
+    """The command line, the settings or an input file is wrong."""
+
+    exit_code = 2
+
+
+class CannotJudge(PatchgateError):
+    """Something other than the patch stands in the way. Never stored as evidence."""
+
+
+class Outage(CannotJudge):
+    """A service did not answer, so trying again may help."""

@@ -1,0 +1,57 @@
+"""Which of a project's files are source, which are tests, and how the source is imported."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from .pytest_config import pytest_option
+from .tree import Tree
+
+TEST_FOLDERS = {"test", "tests", "testing"}
+TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "test.py", "conftest.py")
+TOOLING_FOLDERS = {"docs", "doc", "examples", "benchmarks", ".patchgate", ".github"}
+TOOLING_FILES = {"setup.py", "noxfile.py"}
+
+
+class Layout:
+    def __init__(self, tree: Tree, extra_roots: Sequence[str] = ()) -> None:
+        self._tree = tree
+        self._test_files = (*TEST_FILES, *pytest_option(tree, "python_files"))
+        named = [*extra_roots, *pytest_option(tree, "pythonpath")]
+        usual = [name for name in ("src", "lib") if self._is_plain_folder(name)]
+        roots = (PurePosixPath(root).as_posix() for root in (*named, *usual, "."))
+        self.import_roots = list(dict.fromkeys(roots))
+
+    def _is_plain_folder(self, name: str) -> bool:
+        holds_python = any(p.startswith(f"{name}/") and p.endswith(".py") for p in self._tree)
+        return holds_python and f"{name}/__init__.py" not in self._tree
+
+    def is_test(self, path: str) -> bool:
+        """True for tests and for what supports them: helpers, fixtures and snapshots."""
+        *folders, name = path.split("/")
+        # Inside a package, `testing` is usually an API for the project's own users.
+        if TEST_FOLDERS.intersection(folders[:1]) or "tests" in folders:
+            return True
+        if name == "test.py":
+            return not folders
+        return any(fnmatchcase(name, glob) for glob in self._test_files if glob != "*.py")
+
+    def is_source(self, path: str) -> bool:
+        if not path.endswith(".py") or self.is_test(path) or path in TOOLING_FILES:
+            return False
+        top = path.split("/")[0]
+        return top not in TOOLING_FOLDERS or f"{top}/__init__.py" in self._tree
+
+    def sources(self) -> list[str]:
+        return [p for p, file in self._tree.items() if self.is_source(p) and file.mode != "link"]
+
+    def module_name(self, path: str) -> str | None:
+        """The name that imports this file, or None when no name can."""
+        file = PurePosixPath(path).with_suffix("")
+        for root in sorted(self.import_roots, key=lambda root: -len(PurePosixPath(root).parts)):
+            if file.is_relative_to(root):
+                parts = file.relative_to(root).parts
+                parts = parts[:-1] if parts[-1:] == ("__init__",) else parts
+                if parts and all(part.isidentifier() for part in parts):
+                    return ".".join(parts)
+        return None

@@ -1,0 +1,33 @@
+"""A candidate's change, however it arrived: as a file, a revision or a working tree."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from .digest import digest_of
+from .tree import Changes
+
+
+@dataclass(frozen=True)
+class Defect:
+    """Why a patch cannot be applied. Ownership reports those that leave; build, the others."""
+
+    kind: Literal["leaves-repository", "does-not-apply"]
+    path: str
+    message: str
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Patch:
+    """With any defect, `changes` is empty: a patch applies whole or not at all."""
+
+    name: str
+    changes: Changes = field(default_factory=dict)
+    defects: tuple[Defect, ...] = ()
+    repairs: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        files = {path: file and (file.mode, file.digest) for path, file in self.changes.items()}
+        return digest_of(files, [vars(defect) for defect in self.defects])

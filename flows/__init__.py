@@ -1,0 +1,1 @@
+"""Prefect flows, and the one place where stages become Prefect tasks."""
