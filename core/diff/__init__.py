@@ -1,0 +1,5 @@
+"""Reads patch files as they really arrive, and applies them to a tree in memory."""
+
+from .changes import patch_from_changes
+
+__all__ = ["patch_from_changes"]

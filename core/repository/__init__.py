@@ -1,0 +1,5 @@
+"""The user's repository, read through git's plumbing and never written."""
+
+from .repository import Base, Repository
+
+__all__ = ["Base", "Repository"]

@@ -1,0 +1,144 @@
+"""Reads a working tree or a plain directory without running git's filters."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Collection, Iterator
+from functools import cache
+from pathlib import Path
+
+from ..errors import UsageError
+from ..limits import Budget
+from ..tree import File, Mode
+from .objects import GITLINK, Entry, Objects
+
+LEFT_BY_TOOLS = re.compile(
+    r"\.git|\.hg|\.svn|__pycache__|node_modules|\.tox|\.nox|\.hypothesis|\.\w+_cache|.+\.egg-info"
+    r"|\.coverage|\.DS_Store"
+)
+LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\nsize \d+\n")
+
+
+def plain_directory(root: Path, left_out: Collection[Path]) -> dict[str, File]:
+    budget = Budget(of_project=True)
+    found = {path: _read(root / path, None, budget) for path in _walk(root, left_out)}
+    return {path: file for path, file in found.items() if file}
+
+
+def working_tree(objects: Objects, budget: Budget) -> dict[str, File]:
+    """What `git add --all` would stage, if only `.gitignore` files said what to ignore."""
+    root = objects.git.folder
+    entries, sparse = _index(objects)
+    trusts_modes = objects.git.ask("config", "--type=bool", "core.fileMode") != "false"
+    is_real_folder = cache(lambda folder: folder.resolve() == folder)
+    files = {}
+    staged = objects.files([entry for entry in entries if entry.mode != GITLINK], Budget(True))
+    for path, known in staged.items():
+        # A tracked folder that has become a link must not lead to files outside.
+        file = _read(root / path, known, budget) if is_real_folder((root / path).parent) else None
+        if file and not trusts_modes and "link" not in (file.mode, known.mode):
+            file = File(file.data, known.mode)
+        files[path] = file or (known if path in sparse else None)
+    for path in _untracked(objects):
+        files[path] = _read(root / path, None, budget)
+    for entry in entries:
+        if entry.mode == GITLINK:
+            files |= _submodule(objects, entry, budget)
+    return {path: file for path, file in files.items() if file}
+
+
+def _index(objects: Objects) -> tuple[list[Entry], set[str]]:
+    """The tracked files, and those of them that a sparse checkout leaves off the disk."""
+    entries, sparse = [], set()
+    for record in objects.git.records("ls-files", "--stage", "-t"):
+        details, path = record.split("\t", 1)
+        tag, mode, object_id, _ = details.split()
+        entries.append(Entry(path, mode, object_id))
+        if tag == "S":
+            sparse.add(path)
+    return entries, sparse
+
+
+def _submodule(objects: Objects, entry: Entry, budget: Budget) -> dict[str, File]:
+    inner = objects.submodule(entry.path)
+    if inner is None:
+        return objects.files([entry], budget)
+    return {f"{entry.path}/{path}": file for path, file in working_tree(inner, budget).items()}
+
+
+def _untracked(objects: Objects) -> Iterator[str]:
+    @cache
+    def is_litter(path: str) -> bool:
+        parent = path.rpartition("/")[0]
+        return _is_litter(objects.git.folder / path) or bool(parent and is_litter(parent))
+
+    for path in objects.git.records("ls-files", "--others", "--exclude-per-directory=.gitignore"):
+        # A trailing slash marks another repository, nested in this one.
+        if not path.endswith("/") and not is_litter(path):
+            yield path
+
+
+def _walk(root: Path, left_out: Collection[Path]) -> Iterator[str]:
+    folders = [root]
+    while folders:
+        folder = folders.pop()
+        try:
+            children = list(folder.iterdir())
+        except OSError as error:
+            raise _unreadable(folder, error) from None
+        for child in children:
+            if child in left_out or _is_litter(child):
+                continue
+            if child.is_dir() and not child.is_symlink():
+                folders.append(child)
+            else:
+                yield child.relative_to(root).as_posix()
+
+
+def _is_litter(path: Path) -> bool:
+    return bool(LEFT_BY_TOOLS.fullmatch(path.name)) or os.path.exists(path / "pyvenv.cfg")
+
+
+def _read(path: Path, known: File | None, budget: Budget) -> File | None:
+    """`known` is the file as git has it, and is returned when the disk only spells it otherwise."""
+    try:
+        status = path.lstat()
+        if stat.S_ISLNK(status.st_mode):
+            return File(os.fsencode(os.readlink(path)), "link")
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if known and _is_content_of(known, path):
+            return known
+        # Line ends can double a file's size; growth beyond that is charged before it is read.
+        paid = max(0, status.st_size - (2 * len(known.data) if known else 0))
+        budget.charge(size=paid)
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    mode: Mode = "executable" if status.st_mode & stat.S_IXUSR else "file"
+    if known and b"\r\n" in data and b"\r\n" not in known.data and b"\0" not in data:
+        data = data.replace(b"\r\n", b"\n")
+    if known and data == known.data:
+        # Where links cannot be made, git writes the target into a plain file.
+        return known if known.mode in (mode, "link") else File(known.data, mode)
+    budget.charge(files=1, size=status.st_size - paid)
+    return File(data, mode)
+
+
+def _is_content_of(known: File, path: Path) -> bool:
+    pointer = LFS_POINTER.fullmatch(known.data)
+    if pointer is None:
+        return False
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest() == pointer[1].decode()
+
+
+def _unreadable(path: Path, error: OSError) -> UsageError:
+    return UsageError(
+        "unreadable-file",
+        f"{path} cannot be read ({error.strerror}).",
+        "Correct its permissions, or move it out of the project.",
+    )

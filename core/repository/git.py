@@ -1,0 +1,60 @@
+"""Runs git's plumbing so that nothing in a repository's configuration can start a program."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import UsageError
+
+OVERRIDES = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "core.untrackedCache=false")
+# These say where configuration is, which `safe.directory` and credentials need. Other GIT_
+# variables, set for instance while a hook runs, would point git at another repository or index.
+KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+
+    def ask(self, *arguments: str) -> str | None:
+        """A one-line answer, or None when git has none."""
+        done = self._start(arguments)
+        return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else None
+
+    def records(self, command: str, *arguments: str) -> list[str]:
+        output = self.run(command, "-z", *arguments)
+        return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        done = self._start(arguments, stdin)
+        if done.returncode != 0:
+            raise self.unreadable(" ".join(done.stderr.decode(errors="replace").split()))
+        return done.stdout
+
+    def unreadable(self, cause: str) -> UsageError:
+        return UsageError(
+            "unreadable-repository",
+            f"git cannot read {self.folder}: {cause}",
+            "Make `git status` and `git fsck` succeed there, then try again.",
+        )
+
+    def _start(
+        self, arguments: tuple[str, ...], stdin: bytes = b""
+    ) -> subprocess.CompletedProcess[bytes]:
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name.startswith(KEPT_VARIABLES)
+        }
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        options = [word for override in OVERRIDES for word in ("-c", override)]
+        command = ["git", "--no-optional-locks", "--no-replace-objects", *options, *arguments]
+        try:
+            return subprocess.run(
+                command, cwd=self.folder, env=environment, input=stdin, capture_output=True
+            )
+        except FileNotFoundError:
+            raise UsageError(
+                "git-missing", "There is no `git` on PATH.", "Install git, then try again."
+            ) from None

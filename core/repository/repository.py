@@ -1,0 +1,152 @@
+"""Finds the base and the candidate in a repository, a subfolder of one, or a plain directory."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import UsageError
+from ..handwritten import nearest
+from ..limits import Budget
+from ..tree import Tree
+from . import disk
+from .git import Git
+from .objects import Objects
+
+USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+LOCAL, ORIGIN = "refs/heads/", "refs/remotes/origin/"
+
+
+@dataclass(frozen=True)
+class Base:
+    name: str
+    commit: str | None
+    """None for a plain directory."""
+    tree: Tree
+
+
+class Repository:
+    def __init__(self, path: Path, prefix: str | None) -> None:
+        self.path = path
+        self.prefix = prefix
+        """The way down from the repository's root, such as `lib/`. None outside git."""
+        self._git = Git(path)
+        self._objects = Objects(self._git)
+
+    @classmethod
+    def open(cls, path: Path) -> "Repository":
+        path = path.resolve()
+        if not path.is_dir():
+            raise UsageError(
+                "not-a-repository",
+                f"{path} is not a directory.",
+                "Name the project's folder as REPO, and a patch file with --patch.",
+            )
+        is_bare = (path / "HEAD").is_file() and (path / "objects").is_dir()
+        if not is_bare and not any((folder / ".git").exists() for folder in (path, *path.parents)):
+            return cls(path, None)
+        git = Git(path)
+        prefix = git.run("rev-parse", "--show-prefix").decode("utf-8", "surrogateescape")[:-1]
+        # An archive unpacked inside somebody's checkout is no part of that checkout.
+        return cls(path, prefix if not prefix or git.ask("ls-tree", "HEAD") else None)
+
+    def base(self, revision: str | None) -> Base:
+        """The tip of a revision, by default of the default branch."""
+        self._need_git()
+        name = revision or self.default_branch
+        if name is None:
+            self._commit("HEAD")
+            raise UsageError(
+                "no-default-branch",
+                f"{self.path} has no origin/HEAD and no branch named {', '.join(USUAL_BRANCHES)}.",
+                "Name the branch that the patch would merge into with --base.",
+            )
+        return self._base_at(name, self._commit(name))
+
+    def base_for_patch_files(self, revision: str | None, left_out: Collection[Path]) -> Base:
+        """A patch file needs no history, so a plain directory or a detached HEAD will do."""
+        if self.prefix is None and revision is None:
+            return Base(self.path.name, None, Tree(disk.plain_directory(self.path, left_out)))
+        return self.base(revision or self.default_branch or "HEAD")
+
+    def merge_base(self, base: Base, head: str) -> Base:
+        commit = self._git.ask("merge-base", str(base.commit), self._commit(head))
+        if commit is None:
+            shallow = self._git.ask("rev-parse", "--is-shallow-repository") == "true"
+            raise UsageError(
+                "no-merge-base",
+                f"{base.name} and {head} share no commit"
+                + (" in this shallow clone." if shallow else "."),
+                "Run `git fetch --unshallow`, or check out with `fetch-depth: 0` in CI."
+                if shallow
+                else "Pass the branch that the candidate started from as --base.",
+            )
+        return base if commit == base.commit else self._base_at(base.name, commit)
+
+    def snapshot(self, revision: str) -> Tree:
+        """A candidate's tree. Read the base first: what is new counts against the patch limits."""
+        return Tree(self._objects.commit(self._commit(revision), Budget()))
+
+    def working_tree(self) -> Tree:
+        self._need_git()
+        if self._git.ask("rev-parse", "--is-inside-work-tree") != "true":
+            raise UsageError(
+                "not-a-repository",
+                f"{self.path} has no working tree.",
+                "Name the candidate with --head or --patch.",
+            )
+        return Tree(disk.working_tree(self._objects, Budget()))
+
+    @cached_property
+    def default_branch(self) -> str | None:
+        named = self._refs.get(f"{ORIGIN}HEAD", "").removeprefix(ORIGIN)
+        for name in (named, *USUAL_BRANCHES):
+            local, remote = f"{LOCAL}{name}" in self._refs, f"{ORIGIN}{name}" in self._refs
+            if local and not (remote and self._is_behind_origin(name)):
+                return name
+            if remote:
+                return f"origin/{name}"
+        branches = [ref.removeprefix(LOCAL) for ref in self._refs if ref.startswith(LOCAL)]
+        return branches[0] if len(branches) == 1 else None
+
+    def _is_behind_origin(self, name: str) -> bool:
+        # Against a stale local branch, other people's merged work would count as the patch's.
+        counts = self._git.ask("rev-list", "--count", "--left-right", f"{name}...origin/{name}")
+        ahead, behind = (counts or "0 0").split()
+        return ahead == "0" and behind != "0"
+
+    @cached_property
+    def _refs(self) -> dict[str, str]:
+        """Branches, each with the ref that it points to if it is symbolic."""
+        listing = self._git.ask("for-each-ref", "--format=%(refname) %(symref)", LOCAL, ORIGIN)
+        return dict(line.split(" ", 1) for line in (listing or "").split("\n") if line)
+
+    def _base_at(self, name: str, commit: str) -> Base:
+        tree = Tree(self._objects.commit(commit, Budget(of_project=True)))
+        return Base(name, commit, tree)
+
+    def _commit(self, revision: str) -> str:
+        self._need_git()
+        wanted = f"{revision}^{{commit}}"
+        commit = self._git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", wanted)
+        if commit and commit.isalnum():
+            return commit
+        if not self._refs and revision == "HEAD":
+            raise UsageError(
+                "unknown-revision", f"{self.path} has no commits.", "Commit the base first."
+            )
+        names = [ref.removeprefix(LOCAL).removeprefix("refs/remotes/") for ref in self._refs]
+        match = f"origin/{revision}" if f"origin/{revision}" in names else nearest(revision, names)
+        raise UsageError(
+            "unknown-revision",
+            f"{self.path} has no commit named {revision!r}.",
+            f"Did you mean {match}?" if match else "Check the name, or `git fetch` it first.",
+        )
+
+    def _need_git(self) -> None:
+        if self.prefix is None:
+            raise UsageError(
+                "not-a-repository",
+                f"{self.path} is not tracked by git, so it has no revisions to compare.",
+                "Name a git checkout as REPO, or give a patch file with --patch and no --base.",
+            )
