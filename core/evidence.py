@@ -26,6 +26,8 @@ class Witness(Model):
     was: str
     now: str
     script: str
+    expected: str = ""
+    """All that the script prints on the base."""
     origin: str = ""
 
 
