@@ -1,22 +1,36 @@
 """Everything a gate may ask about one candidate."""
 
-from collections.abc import Callable, Mapping
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from ..containers.sandbox import Environment
+from ..core.errors import CannotJudge, Outage
 from ..core.evidence import Evidence
 from ..core.layout import Layout
 from ..core.patch import Patch
 from ..core.settings import Settings
 from ..core.tree import Tree
+from .baseline import Baseline
+from .evidence_store import EvidenceStore
+from .gates import gate_module
+
+__all__ = ["Baseline", "Side", "Sides", "Trial"]
 
 
 class Side(Protocol):
     """The base or the candidate. Its guest starts on first use."""
 
-    tree: Tree
-    layout: Layout
-    environment: Environment
+    @property
+    def tree(self) -> Tree: ...
+
+    @property
+    def layout(self) -> Layout: ...
+
+    @property
+    def environment(self) -> Environment: ...
 
     def read(self, operation: str, /, **arguments: Any) -> Any:
         """Run a guest operation that only reads its arguments, and needs no workspace."""
@@ -27,30 +41,94 @@ class Side(Protocol):
         ...
 
 
-class Baseline(Protocol):
-    def part(self, name: str, inputs: object, compute: Callable[[], Any]) -> Any:
-        """JSON about the base, computed once for these inputs and shared by all candidates."""
-        ...
+class Sides(Protocol):
+    @property
+    def base(self) -> Side: ...
 
-    def parts(
-        self, name: str, keys: list[str], inputs: object, compute: Callable[[list[str]], Mapping]
-    ) -> dict[str, Any]:
-        """One part per key, with the missing ones computed together."""
-        ...
+    @property
+    def candidate(self) -> Side: ...
+
+    def warm(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
-class Trial(Protocol):
-    patch: Patch
-    settings: Settings
-    seed: int
-    baseline: Baseline
-    base: Side
-    candidate: Side
+class Trial:
+    def __init__(
+        self,
+        patch: Patch,
+        settings: Settings,
+        seed: int,
+        baseline: Baseline,
+        sides: Sides,
+        stored: EvidenceStore | None,
+    ) -> None:
+        self.patch = patch
+        self.settings = settings
+        self.seed = seed
+        self.baseline = baseline
+        self.base = sides.base
+        self.candidate = sides.candidate
+        self.reused: set[str] = set()
+        self._sides = sides
+        self._stored = stored
+        self._is_warm = False
+        self._unsaved: dict[str, Evidence] = {}
+        self._known: dict[tuple[str, str], Any] = {}
+        self._locks: dict[tuple[str, str], threading.RLock] = defaultdict(threading.RLock)
 
     def evidence(self, gate: str) -> Evidence:
-        """Another gate's evidence, examined now if it has not been."""
-        ...
+        """A gate's evidence, examined now if it has not been."""
+        return self._once(("gate", gate), lambda: self._load_or_examine(gate))
 
     def remember(self, name: str, compute: Callable[[], Any]) -> Any:
         """JSON about this candidate that several gates share, computed once and stored."""
-        ...
+        return self._once(("shared", name), lambda: self._load_or_compute(name, compute))
+
+    def save(self) -> dict[str, ValueError]:
+        """Store the new evidence. Returns the gates whose rows break their schema."""
+        invalid: dict[str, ValueError] = {}
+        for gate, evidence in list(self._unsaved.items()):
+            try:
+                if self._stored:
+                    self._stored.put(gate, evidence)
+                del self._unsaved[gate]
+            except ValueError as error:
+                invalid[gate] = error
+        return invalid
+
+    def close(self) -> None:
+        self._sides.close()
+
+    def _once(self, key: tuple[str, str], compute: Callable[[], Any]) -> Any:
+        with self._locks[key]:
+            if key not in self._known:
+                try:
+                    self._known[key] = compute()
+                except Outage:
+                    raise
+                except CannotJudge as obstacle:
+                    # The next gate to ask would only wait as long for the same answer.
+                    self._known[key] = obstacle
+        if isinstance(known := self._known[key], CannotJudge):
+            raise known
+        return known
+
+    def _load_or_examine(self, gate: str) -> Evidence:
+        if self._stored and (evidence := self._stored.get(gate)):
+            self.reused.add(gate)
+            return evidence
+        if gate != "ownership" and not self.patch.defects and not self._is_warm:
+            self._is_warm = True
+            self._sides.warm()
+        self._unsaved[gate] = evidence = gate_module(gate).examine(self)
+        return evidence
+
+    def _load_or_compute(self, name: str, compute: Callable[[], Any]) -> Any:
+        if self._stored and (found := self._stored.get_shared(name)):
+            return found[0]
+        # Through JSON, so that a fresh value has the same types as a stored one.
+        value = json.loads(json.dumps(compute()))
+        if self._stored:
+            self._stored.put_shared(name, value)
+        return value

@@ -1,1 +1,22 @@
 """The gates, a module or package each."""
+
+from importlib import import_module
+from types import ModuleType
+
+MODULES = {
+    "ownership": "ownership",
+    "assertions": "assertions",
+    "build": "build",
+    "differential": "differential",
+    "suite": "suite",
+    "diff-coverage": "diff_coverage",
+}
+RUN_CODE = ("invariants", "relations", "differential", "suite", "diff-coverage")
+
+
+def gate_module(name: str) -> ModuleType:
+    """Has `examine(trial)`, and `decide(evidence, policy)` if decisions bear on the gate.
+
+    Imported only now, so that a check pays for no gate that it does not reach.
+    """
+    return import_module(f".{MODULES[name]}", __name__)

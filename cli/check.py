@@ -1,0 +1,53 @@
+"""`patchgate check`: one candidate, one verdict."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .options import base_option, judging_options, option, repo_argument
+from .report_file import clear_report, write_report
+
+
+@click.command()
+@repo_argument
+@base_option
+@option("--head", metavar="REV", help="Judge this revision against its merge base.")
+@option(
+    "--patch",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="Judge this patch file; - reads standard input.",
+)
+@judging_options
+def check(
+    repo: Path,
+    base: str | None,
+    head: str | None,
+    patch: Path | None,
+    report: Path | None,
+    store: str | None,
+    decisions: tuple[Path, ...],
+    **options: Any,
+) -> None:
+    """Judge one patch: a revision, a patch file, or else the working tree."""
+    if head and patch:
+        raise click.UsageError("Pass either --head or --patch, not both.")
+    clear_report(report)
+
+    from ..core.report import EXIT_CODES
+    from ..core.store import open_store
+    from ..flows.launch import run_check
+    from ..tasks.candidates import one_candidate
+    from ..tasks.job import Options, submit
+    from .progress import status_line
+    from .terminal import print_report
+
+    opened = open_store(store)
+    own_files = [path for path in (*decisions, report, Path(opened.url)) if path]
+    inputs = one_candidate(repo, base, head, patch, own_files)
+    job = submit(opened, inputs, Options(**options), decisions)
+    with status_line() as announce:
+        result = run_check(job, announce)
+    write_report(report, result)
+    print_report(result, report, store)
+    raise SystemExit(EXIT_CODES[result.verdict])

@@ -1,0 +1,53 @@
+"""The `patchgate` command. A subcommand's module loads only when it is named."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ..core.faults import explained
+from ..core.text import block
+from .signals import stopping_cleanly
+
+COMMANDS = ("check", "batch", "accept", "review", "explain")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f".{cmd_name}", __package__), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with stopping_cleanly():
+                return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except click.Abort:
+            # click would exit with 1, which here means that a patch was blocked.
+            ctx.exit(130)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)
+        except Exception as fault:
+            error = explained(fault)
+            click.echo(block(str(error)), err=True)
+            ctx.exit(error.exit_code)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="patchgate", message="patchgate %(version)s")
+def main() -> None:
+    """Decide whether a patch may merge, by running the old and the new code.
+
+    Exit status: 0 pass, 1 block, 2 wrong usage or settings, 3 inconclusive.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,0 +1,92 @@
+"""Options that several commands share. Each is also read from PATCHGATE_<NAME>."""
+
+import difflib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def option(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
+    variable = "PATCHGATE_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, **attributes)
+
+
+def _gate_names(context: click.Context, _: click.Parameter, value: str | None) -> list[str]:
+    if value is None:
+        return []
+    from ..core.evidence import GATES
+
+    names = [name.strip() for name in value.split(",") if name.strip()]
+    for name in names or [value]:
+        if name not in GATES:
+            hint = "".join(f" Did you mean {n}?" for n in difflib.get_close_matches(name, GATES, 1))
+            raise click.BadParameter(f"{name!r} is no gate.{hint} Gates: {', '.join(GATES)}.")
+    return names
+
+
+repo_argument = click.argument("repo", default=".", type=click.Path(path_type=Path))
+store_option = option(
+    "--store",
+    metavar="URL",
+    help="A folder or s3://bucket/prefix. Default: patchgate/store in the user's cache.",
+)
+base_option = option(
+    "--base", metavar="REV", help="What to merge into. Default: the default branch."
+)
+
+JUDGING_OPTIONS = (
+    option(
+        "--report",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Write the JSON report here.",
+    ),
+    option(
+        "--only",
+        metavar="GATE,...",
+        callback=_gate_names,
+        help="Run only these gates, and build.",
+    ),
+    option("--keep-going", is_flag=True, help="Run the later gates after a block too."),
+    option(
+        "--allow-declared",
+        is_flag=True,
+        help="Pass behaviour changes that the patch's own tests pin.",
+    ),
+    option(
+        "--decisions",
+        multiple=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Apply this decisions file as well as the base's. Repeatable.",
+    ),
+    option(
+        "--with",
+        "requirements",
+        multiple=True,
+        metavar="REQUIREMENT",
+        help="Add a package to the environment. Repeatable.",
+    ),
+    option(
+        "--sandbox",
+        type=click.Choice(["auto", "docker", "local"]),
+        default="auto",
+        help="Where project code runs. Default: auto, which prefers Docker.",
+    ),
+    option("--image", metavar="NAME", help="The Docker base image. Overrides the settings."),
+    store_option,
+    option("--seed", type=int, default=0, metavar="N", help="Seeds generated inputs. Default: 0."),
+    option(
+        "--refreeze",
+        is_flag=True,
+        help="Discard this base's stored baseline and evidence, and compute them anew.",
+    ),
+)
+
+
+def judging_options(command: F) -> F:
+    for decorate in reversed(JUDGING_OPTIONS):
+        command = decorate(command)
+    return command

@@ -1,0 +1,42 @@
+"""The file that --report names."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ..core.model import Model
+
+
+def clear_report(path: Path | None) -> None:
+    """Fail before the work if the file cannot be written, and leave no older verdict in it."""
+    if path is None:
+        return
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_file() or not path.exists():
+            path.write_bytes(b"")
+            if not path.is_symlink():
+                path.unlink()
+
+
+def write_report(path: Path | None, report: "Model") -> None:
+    if path is not None:
+        with _writing(path):
+            path.write_text(json.dumps(report.model_dump(), indent=2) + "\n", encoding="ascii")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(
+            "report-unwritable",
+            f"Cannot write the report to {path}: {error.strerror}.",
+            "Pass a file in a writable folder as --report.",
+        ) from error

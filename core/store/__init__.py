@@ -1,0 +1,43 @@
+"""Where baselines, evidence and reports are kept: a local folder or S3, with one layout."""
+
+from functools import cache
+from pathlib import Path
+
+from ..errors import UsageError
+from ..folders import cache_folder
+from .local import LocalObjects
+from .store import Damaged, Store
+
+__all__ = ["Damaged", "Store", "open_store", "store_at"]
+
+
+def open_store(url: str | None) -> Store:
+    """Open a folder or `s3://bucket/prefix`, and make sure that this version can read it."""
+    store = store_at(_absolute(url))
+    store.check_format()
+    return store
+
+
+@cache
+def store_at(url: str) -> Store:
+    """The store behind a reference, whose URL came from `open_store`."""
+    if url.startswith("s3://"):
+        from .s3 import S3Objects
+
+        return Store(url, S3Objects(url), locks=cache_folder() / "locks")
+    return Store(url, LocalObjects(Path(url)), locks=Path(url, "locks"))
+
+
+def _absolute(url: str | None) -> str:
+    if not url:
+        return str(cache_folder() / "store")
+    if url.startswith("s3://"):
+        return url.rstrip("/")
+    folder = url.removeprefix("file://")
+    if "://" in folder:
+        raise UsageError(
+            "bad-store",
+            f"{url} is not a kind of store that patchgate knows.",
+            "Pass a folder or s3://bucket/prefix as --store.",
+        )
+    return str(Path(folder).expanduser().resolve())

@@ -1,0 +1,136 @@
+"""Every stage's table: a pandera schema, checked on write and on read, and Parquet bytes.
+
+Importing this module loads polars and pandera, so callers import it late.
+"""
+
+import io
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandera.polars as pa
+import polars as pl
+from pandera.errors import SchemaError, SchemaErrors
+
+from .evidence import GATES
+
+Row = Mapping[str, Any]
+
+
+class InvalidTable(ValueError):
+    """Rows that break their stage's schema."""
+
+
+def _text(*allowed: str, unique: bool = False) -> pa.Column:
+    checks = [pa.Check.isin(allowed)] if allowed else []
+    return pa.Column(pl.String, checks, unique=unique)
+
+
+def _count() -> pa.Column:
+    return pa.Column(pl.Int64, pa.Check.ge(0))
+
+
+def _texts() -> pa.Column:
+    return pa.Column(pl.List(pl.String))
+
+
+def _sha256() -> pa.Column:
+    return pa.Column(pl.String, pa.Check.str_matches("^[0-9a-f]{64}$"))
+
+
+COLUMNS: dict[str, dict[str, pa.Column]] = {
+    "baseline": {"part": _text(), "sha256": _sha256(), "reused": pa.Column(pl.Boolean)},
+    "candidates": {
+        "candidate": _text(unique=True),
+        "digest": _sha256(),
+        "files": _count(),
+        "defects": _count(),
+        "repairs": _texts(),
+    },
+    "ownership": {"path": _text(), "change": _text("added", "edited", "deleted"), "rule": _text()},
+    "assertions": {
+        "test_id": _text(),
+        "successors": _texts(),
+        "change": _text("edited", "moved", "deleted"),
+    },
+    "differential": {
+        "symbol": _text(),
+        "path": _text(),
+        "line": _count(),
+        "change": _text(),
+        "compared": _count(),
+        "reached": _count(),
+        "differences": _count(),
+        "how": _text(),
+    },
+    "suite": {"test_id": _text(), "base": _text(), "candidate": _text()},
+    "diff-coverage": {
+        "path": _text(),
+        "symbol": _text(),
+        "first_line": _count(),
+        "last_line": _count(),
+        "hunk": _text(),
+        "verdict": _text("EXECUTED", "ALLOWED", "UNKNOWN", "PARTIAL", "SILENT"),
+        "missing": _texts(),
+        "tests": _texts(),
+    },
+    "verdicts": {
+        "candidate": _text(),
+        "run": _text(),
+        "verdict": _text("pass", "block", "inconclusive"),
+        "gate": _text(*GATES),
+        "status": _text("pass", "block", "inconclusive", "skipped"),
+        "blocking": _count(),
+        "seconds": pa.Column(pl.Float64, pa.Check.ge(0)),
+        "reused": pa.Column(pl.Boolean),
+    },
+}
+SCHEMAS = {
+    stage: pa.DataFrameSchema(columns, name=stage, strict=True)
+    for stage, columns in COLUMNS.items()
+}
+
+# pandera registers its backends during the first validation, which two threads must not share.
+_validating = threading.Lock()
+
+
+def to_parquet(stage: str, rows: Sequence[Row]) -> bytes:
+    buffer = io.BytesIO()
+    if stage not in COLUMNS:
+        pl.DataFrame(rows, infer_schema_length=None).write_parquet(buffer)
+        return buffer.getvalue()
+    _validated(stage, _frame(stage, rows)).write_parquet(buffer)
+    return buffer.getvalue()
+
+
+def from_parquet(stage: str, data: bytes) -> list[dict[str, Any]]:
+    if stage not in COLUMNS:
+        return pl.read_parquet(io.BytesIO(data)).to_dicts()
+    return _validated(stage, pl.read_parquet(io.BytesIO(data))).to_dicts()
+
+
+def _frame(stage: str, rows: Sequence[Row]) -> pl.DataFrame:
+    types = {name: column.dtype.type for name, column in SCHEMAS[stage].columns.items()}
+    for row in rows:
+        if row.keys() != types.keys():
+            raise InvalidTable(f"A {stage} row has the columns {list(row)}, not {list(types)}.")
+    try:
+        # Given as columns, polars refuses a value of the wrong type; given as rows, it converts.
+        return pl.DataFrame({name: [_utf8(row[name]) for row in rows] for name in types}, types)
+    except (TypeError, pl.exceptions.PolarsError) as error:
+        raise InvalidTable(f"A {stage} row has a value of the wrong type: {error}") from error
+
+
+def _utf8(value: object) -> object:
+    """Parquet holds only valid UTF-8, and a path or a test's id need not be."""
+    if isinstance(value, list):
+        return [_utf8(item) for item in value]
+    return value.encode("utf-8", "backslashreplace").decode() if isinstance(value, str) else value
+
+
+def _validated(stage: str, frame: pl.DataFrame) -> pl.DataFrame:
+    try:
+        with _validating:
+            return SCHEMAS[stage].validate(frame)
+    except (SchemaError, SchemaErrors) as error:
+        raise InvalidTable(f"The {stage} table breaks its schema: {error}") from error

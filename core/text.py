@@ -1,0 +1,55 @@
+"""Text from a patch or a test stays text, wherever it is shown."""
+
+import re
+import shlex
+import unicodedata
+
+# Controls, invisible formatting such as bidi overrides, surrogates, and line separators.
+UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+MARKDOWN_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+
+def plain(text: str) -> str:
+    """One line in which every character is visible and none commands the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(_escaped(c) if _is_unsafe(c) else c for c in text)
+
+
+def block(text: str) -> str:
+    """Like `plain`, but lines and indentation are kept."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    return "\n".join(plain(line.expandtabs(4)) for line in lines)
+
+
+def clipped(text: str, width: int) -> str:
+    text = plain(text[: width + 1])
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def markdown(text: str) -> str:
+    """Safe in a paragraph or a table cell: no markup, HTML, link or mention."""
+    return MARKDOWN_PUNCTUATION.sub(lambda match: f"\\{match[0]}", plain(text)).strip()
+
+
+def command(*words: str) -> str:
+    """A line to paste into a shell, which then passes on exactly these words."""
+    return " ".join(_ansi_quoted(w) if plain(w) != w else shlex.quote(w) for w in words)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _is_unsafe(character: str) -> bool:
+    return unicodedata.category(character) in UNSAFE_CATEGORIES
+
+
+def _escaped(character: str) -> str:
+    return character.encode("unicode_escape").decode()
+
+
+def _ansi_quoted(word: str) -> str:
+    data = word.encode("utf-8", "surrogateescape")
+    safe = (chr(b) if 32 <= b < 127 and b not in b"\\'!" else f"\\x{b:02x}" for b in data)
+    return f"$'{''.join(safe)}'"

@@ -1,0 +1,49 @@
+"""The first stage: choose a sandbox, pin the environment, and verify the stored baseline."""
+
+from typing import Literal
+
+from ..containers.choose import choose_sandbox
+from ..containers.sandbox import Environment, Sandbox
+from ..core.digest import digest_of
+from ..core.model import Model
+from ..core.version import code_digest
+from .baseline import Baseline
+from .job import Job, JobRef
+
+
+class Frozen(Model):
+    baseline: str
+    environment: Environment
+    fallback: str | None
+    baseline_reused: bool
+    environment_reused: bool
+
+
+def freeze(ref: JobRef) -> Frozen:
+    """Raises Damaged if any stored byte of the baseline has changed."""
+    job, tree = ref.load(), ref.load_tree()
+    sandbox, fallback = sandbox_for(job, job.options.sandbox)
+    baseline = Baseline(ref.store, _baseline_id(job, sandbox.name, sandbox.runtime(tree)), ref.id)
+    if job.options.refreeze:
+        baseline.discard()
+    earlier_parts = baseline.verify()
+    pinned = baseline.part("environment", None, lambda: sandbox.resolve(tree).model_dump())
+    environment = Environment.model_validate(pinned)
+    return Frozen(
+        baseline=baseline.id,
+        environment=environment,
+        fallback=fallback,
+        baseline_reused=bool(earlier_parts),
+        environment_reused=sandbox.prepare(environment),
+    )
+
+
+def sandbox_for(job: Job, choice: Literal["auto", "docker", "local"]) -> tuple[Sandbox, str | None]:
+    return choose_sandbox(choice, job.settings, job.options.requirements, job.options.image)
+
+
+def _baseline_id(job: Job, sandbox: str, runtime: str) -> str:
+    """The pins are the baseline's first part, so whatever decides them stands in for them."""
+    settings = job.settings.model_dump(include={"environment", "limits", "build"})
+    requirements = sorted(job.options.requirements)
+    return digest_of(job.tree_digest, sandbox, runtime, requirements, settings, code_digest())[:24]

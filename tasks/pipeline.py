@@ -1,0 +1,135 @@
+"""The order of the stages, written once. The caller says how a stage is run."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeVar
+
+from ..core.errors import UsageError
+from ..core.evidence import GATES, Evidence, Gap, skipped
+from ..core.faults import explained
+from ..core.interrupt import stop_if_interrupted
+from ..core.report import BatchReport, Report
+from ..core.store import Damaged
+from .evidence_store import load_tables_in_background
+from .examine import TrialRef, examine, open_trial
+from .freeze import Frozen, freeze
+from .gates import MODULES, RUN_CODE, gate_module
+from .job import JobRef, Options
+from .related import REWRITTEN, linked
+from .report import build_report, conclude, gate_report, publish
+from .trial import Trial
+
+T = TypeVar("T")
+JudgeAll = Callable[[list[TrialRef]], list[Report]]
+
+
+class RunStage(Protocol):
+    def __call__(self, name: str, stage: Callable[..., T], /, *arguments: Any) -> T: ...
+
+
+def in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
+    return stage(*arguments)
+
+
+def run_job(job: JobRef, run: RunStage, judge_all: JudgeAll | None = None) -> BatchReport:
+    """Freeze the baseline, then judge the candidates: one by one, unless `judge_all` is given."""
+    load_tables_in_background()
+    frozen = _frozen(job, run)
+    count = len(job.load().candidates)
+    trials = [TrialRef(job=job, frozen=frozen, index=index) for index in range(count)]
+    reports = judge_all(trials) if judge_all else [judge(trial, run) for trial in trials]
+    return run("record tables", conclude, job, frozen, reports)
+
+
+def judge(ref: TrialRef, run: RunStage) -> Report:
+    """Take one candidate through the gates. The verdict is worked out anew every time."""
+    options = ref.job.load().options
+    decided: dict[str, Evidence] = {}
+    seconds: dict[str, float] = {}
+    with open_trial(ref) as trial:
+        for gate in GATES:
+            started = time.monotonic()
+            reason = _reason_to_skip(gate, trial, options, linked(decided))
+            decided[gate] = skipped(reason) if reason else _decide(gate, ref, trial, run)
+            seconds[gate] = time.monotonic() - started
+        for gate, error in trial.save().items():
+            decided[gate] = Evidence(gaps=[_gap(error)])
+    gates = [
+        gate_report(gate, evidence, seconds[gate], gate in trial.reused)
+        for gate, evidence in linked(decided).items()
+    ]
+    report = build_report(ref, gates, _nothing_judged(trial, options, decided))
+    run(f"{ref.candidate.name}: report", publish, ref.job, report)
+    return report
+
+
+def _frozen(job: JobRef, run: RunStage) -> Frozen | Gap:
+    try:
+        return run("freeze baseline", freeze, job)
+    except (Damaged, UsageError):
+        raise
+    except Exception as error:
+        return _gap(error)
+
+
+def _decide(gate: str, ref: TrialRef, trial: Trial, run: RunStage) -> Evidence:
+    stop_if_interrupted()
+    try:
+        if gap := run(f"{ref.candidate.name}: {gate}", examine, ref, gate):
+            return Evidence(gaps=[gap])
+        evidence = trial.evidence(gate)
+        decide = getattr(gate_module(gate), "decide", None)
+        return decide(evidence, ref.job.load().policy) if decide else evidence
+    except UsageError:
+        raise
+    except Exception as error:
+        return Evidence(gaps=[_gap(error)])
+
+
+def _gap(error: Exception) -> Gap:
+    stop_if_interrupted()
+    obstacle = explained(error)
+    return Gap(cause=obstacle.cause, remedy=obstacle.remedy)
+
+
+def _reason_to_skip(
+    gate: str, trial: Trial, options: Options, earlier: Mapping[str, Evidence]
+) -> str | None:
+    # Ownership reports some of a patch's defects, so it must be heard even if not asked for.
+    needed = ("ownership", "build") if trial.patch.defects else ("build",)
+    if options.only and gate not in (*options.only, *needed):
+        return "not in --only"
+    if gate not in MODULES:
+        return "this gate is not built yet"
+    if not options.keep_going and any(map(_stops, earlier.values())):
+        return "already blocked"
+    if trial.patch.defects and gate not in needed:
+        return "the patch does not apply"
+    if gate in RUN_CODE and earlier["build"].status in ("block", "inconclusive"):
+        return "the build did not pass"
+    return None
+
+
+def _stops(evidence: Evidence) -> bool:
+    """A rewritten expected value waits for the differential gate to supply its witness."""
+    return any(f.blocking and f.kind != REWRITTEN for f in evidence.findings)
+
+
+def _nothing_judged(trial: Trial, options: Options, decided: Mapping[str, Evidence]) -> list[Gap]:
+    """No evidence is no pass: skipped gates alone must not let changed code through."""
+    if any(evidence.status in ("block", "inconclusive") for evidence in decided.values()):
+        return []
+    asked = [gate for gate in RUN_CODE if gate in (options.only or GATES)]
+    # The differential gate skips only when it has found that no code changed.
+    if not asked or "differential" in asked or any(not decided[gate].skipped for gate in asked):
+        return []
+    sides = (trial.base, trial.candidate)
+    if not any(side.layout.is_source(path) for side in sides for path in trial.patch.changes):
+        return []
+    reasons = "; ".join(f"{gate}: {decided[gate].summary}" for gate in asked)
+    return [
+        Gap(
+            cause=f"No gate judged the changed code ({reasons}).",
+            remedy="Add differential to --only, or leave --only out.",
+        )
+    ]

@@ -1,0 +1,38 @@
+"""Sides for a base whose environment could not be made: they have trees, but run nothing."""
+
+from typing import Any, NoReturn
+
+from ..core.errors import CannotJudge
+from ..core.evidence import Gap
+from ..core.layout import Layout
+from ..core.patch import Patch
+from ..core.settings import Settings
+from ..core.tree import Tree
+
+
+class UnavailableSide:
+    def __init__(self, tree: Tree, settings: Settings, why: Gap) -> None:
+        self.tree = tree
+        self.layout = Layout(tree, settings.environment.import_roots)
+        self._why = why
+
+    @property
+    def environment(self) -> NoReturn:
+        raise CannotJudge("no-environment", self._why.cause, self._why.remedy)
+
+    def read(self, operation: str, /, **arguments: Any) -> NoReturn:
+        raise CannotJudge("no-environment", self._why.cause, self._why.remedy)
+
+    call = read
+
+
+class UnavailableSides:
+    def __init__(self, base: Tree, patch: Patch, settings: Settings, why: Gap) -> None:
+        self.base = UnavailableSide(base, settings, why)
+        self.candidate = UnavailableSide(base.with_changes(patch.changes), settings, why)
+
+    def warm(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass

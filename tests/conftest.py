@@ -1,0 +1,106 @@
+"""A real git repository to edit, a way to judge it, and the rule for tests that need a service."""
+
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+
+def pytest_configure(config):
+    # The developer's own servers and options must not reach the tests.
+    kept = {"PATCHGATE_REQUIRE_SERVICES", "PATCHGATE_TEST_IMAGE"}
+    for name in set(os.environ) - kept:
+        if name.startswith(("PATCHGATE_", "PREFECT_", "AWS_")):
+            del os.environ[name]
+    os.environ.update(
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        PREFECT_PROFILES_PATH=os.devnull,
+        DO_NOT_TRACK="1",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    required = os.environ.get("PATCHGATE_REQUIRE_SERVICES") == "1"
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if required and skipped and item.get_closest_marker("service"):
+        report.outcome = "failed"
+        report.longrepr = f"A service is required here. {report.longrepr[-1]}"
+    return report
+
+
+class Repo:
+    def __init__(self, path: Path):
+        self.path = path
+        path.mkdir(parents=True)
+        self.git("init", "--quiet", "--initial-branch", "main")
+
+    def git(self, *words):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        return subprocess.run(
+            ["git", *identity, "-C", self.path, *words],
+            env=os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"},
+            check=True,
+            capture_output=True,
+            text=True,
+        ).stdout
+
+    def write(self, files):
+        """Text is dedented, less a leading newline; bytes go as they are; None deletes."""
+        for name, content in files.items():
+            path = self.path / name
+            if content is None:
+                path.unlink()
+                continue
+            if isinstance(content, str):
+                content = textwrap.dedent(content).removeprefix("\n").encode()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+    def commit(self, files=None):
+        self.write(files or {})
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", "Change")
+        return self.git("rev-parse", "HEAD").strip()
+
+    def edit(self, name, old, new):
+        path = self.path / name
+        data = path.read_bytes()
+        assert old.encode() in data, f"{old!r} is not in {name}"
+        path.write_bytes(data.replace(old.encode(), new.encode(), 1))
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "repo")
+
+
+@pytest.fixture(scope="session")
+def session_store(tmp_path_factory):
+    return str(tmp_path_factory.mktemp("store"))
+
+
+@pytest.fixture(scope="session")
+def check(session_store):
+    """Judge the working tree, `head` or `patch` in process, and return the Report.
+
+    `only` is a list or "a,b". The other keywords are the fields of `tasks.job.Options`.
+    """
+    from patchgate.core.store import open_store
+    from patchgate.tasks.candidates import one_candidate
+    from patchgate.tasks.job import Options, submit
+    from patchgate.tasks.pipeline import in_process, run_job
+
+    def check(repo, only=(), *, base=None, head=None, patch=None, decisions=(), store=None, **rest):
+        gates = only.split(",") if isinstance(only, str) else list(only)
+        options = Options(only=gates, **{"sandbox": "local", **rest})
+        inputs = one_candidate(repo.path, base, head, patch, decisions)
+        job = submit(open_store(str(store or session_store)), inputs, options, decisions)
+        return run_job(job, in_process).reports[0]
+
+    return check
