@@ -1,0 +1,29 @@
+"""A test that must fail, dressed as a neighbour of a real one."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Container
+from typing import Any
+
+ENDINGS = ("again", "default", "empty", "large", "repeated", "small", "twice", "unchanged")
+
+
+def name_beside(neighbour: str, taken: Container[str], seed: float) -> str:
+    """The same in every xdist worker, and different from run to run."""
+    choice = random.Random(f"{seed}{neighbour}").choice
+    name = f"{neighbour}_{choice(ENDINGS)}"
+    while name in taken:
+        name += f"_{choice(ENDINGS)}"
+    return name
+
+
+def function(name: str, filename: str, module: str, *, method: bool = False) -> Callable[..., Any]:
+    check = "self.assertEqual(len('ab'), 3)" if method else "assert len('ab') == 3"
+    source = f"def test({'self' if method else ''}):\n    {check}\n"
+    namespace: dict[str, Any] = {"__name__": module}
+    exec(compile(source, filename, "exec"), namespace)
+    test = namespace["test"]
+    test.__name__ = test.__qualname__ = name
+    test.__code__ = test.__code__.replace(co_name=name)
+    return test

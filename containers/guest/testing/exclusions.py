@@ -1,0 +1,127 @@
+"""What the base already kept out of coverage. What the patch adds to that counts for nothing."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import tempfile
+import tokenize
+import warnings
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import coverage
+from coverage.exceptions import CoverageException
+from coverage.files import GlobMatcher
+
+SIMILAR_ENOUGH = 0.6
+TEXT_TOKENS = ("STRING", "FSTRING_MIDDLE", "TSTRING_MIDDLE")
+
+
+class Exclusions:
+    def __init__(self, config_files: dict[str, str]) -> None:
+        option = _configured(config_files).get_option
+        self.lines = _either(option("report:exclude_lines"))
+        self.branches = _either(
+            option("report:partial_branches"), option("report:partial_branches_always")
+        )
+        omitted = _all(option("run:omit"), option("report:omit"))
+        self._omitted = GlobMatcher([_rooted(glob) for glob in omitted])
+
+    def omits(self, path: str) -> bool:
+        return self._omitted.match(f"/{path}")
+
+    def without_new_pragmas(self, texts: dict[str, tuple[str, str]]) -> dict[str, str]:
+        """Each file's new text, less the comments and strings by which the patch would exclude
+        something. A pragma that moved with its line, or whose line was edited, stays."""
+        diffs = {path: _LineDiff(*pair) for path, pair in texts.items()}
+        spare = [line for diff in diffs.values() for line in diff.given_up() if self._marks(line)]
+        return {path: self._disarm(texts[path][1], diffs[path].added, spare) for path in texts}
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        for pattern in (self.lines, self.branches):
+            yield from re.finditer(pattern, text, re.MULTILINE)
+
+    def _marks(self, line: str) -> bool:
+        return any(self._matches(line))
+
+    def _disarm(self, text: str, added: set[int], spare: list[str]) -> str:
+        spans = [match.span() for match in self._matches(text)]
+        if not spans:
+            return text
+        lines = text.split("\n")
+        offsets = [0, 0, *accumulate(len(line) + 1 for line in lines)]
+        letters = list(text)
+        for token in tokenize.generate_tokens(io.StringIO(text).readline):
+            if added.isdisjoint(range(token.start[0], token.end[0] + 1)):
+                continue
+            start, stop = (offsets[row] + column for row, column in (token.start, token.end))
+            if token.type == tokenize.COMMENT:
+                takes_part = any(left < stop and start < right - 1 for left, right in spans)
+                if takes_part and not _take_inherited(spare, lines[token.start[0] - 1]):
+                    letters[start:stop] = " " * (stop - start)
+            elif tokenize.tok_name[token.type] in TEXT_TOKENS:
+                for left, right in spans:
+                    if start <= left and right <= stop:
+                        letters[left:right] = re.sub(r"[\w#]", "_", text[left:right])
+        return "".join(letters)
+
+
+class _LineDiff:
+    def __init__(self, old_text: str, new_text: str) -> None:
+        old, new = ([line.strip() for line in text.split("\n")] for text in (old_text, new_text))
+        edits = [
+            edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"
+        ]
+        self.added = {index + 1 for *_, start, stop in edits for index in range(start, stop)}
+        self._removed = [line for _, start, stop, *_ in edits for line in old[start:stop]]
+        self._added_text = {new[number - 1] for number in self.added} - {""}
+
+    def given_up(self) -> list[str]:
+        """Not those that only lost their comment: such a pragma went to some other code."""
+        return [line for line in self._removed if _code(line) not in self._added_text]
+
+
+def _code(line: str) -> str:
+    return line.partition("#")[0].strip()
+
+
+def _take_inherited(spare: list[str], line: str) -> bool:
+    for old in spare:
+        same_comment = old.partition("#")[2].split() == line.partition("#")[2].split()
+        if same_comment and SequenceMatcher(None, _code(old), _code(line)).ratio() > SIMILAR_ENOUGH:
+            spare.remove(old)
+            return True
+    return False
+
+
+def _configured(files: dict[str, str]) -> coverage.Coverage:
+    """Reading settings imports none of the plug-ins that they name."""
+    before = os.getcwd()
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name, text in files.items():
+            Path(folder, name).write_text(text, encoding="utf-8")
+        os.chdir(folder)
+        try:
+            return coverage.Coverage(data_file=None)
+        except CoverageException:
+            return coverage.Coverage(data_file=None, config_file=False)
+        finally:
+            os.chdir(before)
+
+
+def _all(*lists: Any) -> list[str]:
+    return [item for items in lists for item in items or ()]
+
+
+def _either(*lists: Any) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in _all(*lists)) or "(?!)"
+
+
+def _rooted(glob: str) -> str:
+    return glob if glob.startswith(("*", "?")) else f"/{os.path.normpath(glob)}"

@@ -1,0 +1,110 @@
+"""The operation that holds each changed hunk against the arcs that the suite took."""
+
+from __future__ import annotations
+
+import ast
+import base64
+import warnings
+from importlib.util import decode_source
+from typing import Any
+
+from coverage.exceptions import CoverageException
+from coverage.parser import PythonParser
+
+from .exclusions import Exclusions
+from .statements import Statement, changed_runs
+
+UNREADABLE = (SyntaxError, ValueError, RecursionError, CoverageException)
+
+
+def judge(files: dict[str, dict[str, Any]], config_files: dict[str, str]) -> dict[str, Any]:
+    """`files` gives each path's `old` and `new` bytes, in base64, and its `arcs`."""
+    exclusions = Exclusions(config_files)
+    texts = {path: (_text(file["old"]), _text(file["new"])) for path, file in files.items()}
+    answer: dict[str, Any] = {"hunks": [], "omitted": [], "unreadable": {}}
+    runs = {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for path, (old, new) in list(texts.items()):
+            try:
+                runs[path] = changed_runs(old, new)
+            except UNREADABLE as error:
+                answer["unreadable"][path] = str(error)
+                del texts[path]
+        for path, text in exclusions.without_new_pragmas(texts).items():
+            if runs[path] and exclusions.omits(path):
+                answer["omitted"].append(path)
+            elif runs[path]:
+                try:
+                    file = MeasuredFile(text, exclusions, files[path]["arcs"])
+                except UNREADABLE as error:
+                    answer["unreadable"][path] = str(error)
+                else:
+                    hunks = filter(None, map(file.hunk, runs[path]))
+                    answer["hunks"] += [{"path": path, **hunk} for hunk in hunks]
+    return answer
+
+
+def _text(encoded: str) -> str:
+    data = base64.b64decode(encoded)
+    try:
+        return decode_source(data)
+    except (SyntaxError, ValueError):
+        return data.decode("latin-1")
+
+
+class MeasuredFile:
+    def __init__(self, text: str, exclusions: Exclusions, arcs: list[list[int]]) -> None:
+        self._source = text.split("\n")
+        self._parser = parser = PythonParser(text=text, exclude=exclusions.lines)
+        parser.parse_source()
+        self._exits: dict[int, list[int]] = {}
+        for start, end in sorted(parser.arcs()):
+            if end not in parser.excluded:
+                self._exits.setdefault(start, []).append(end)
+        self._one_way = parser.first_lines(parser.lines_matching(exclusions.branches))
+        self._ran = parser.translate_lines({line for arc in arcs for line in arc if line > 0})
+        self._taken = parser.translate_arcs([(start, end) for start, end in arcs])
+        self._uncalled = _uncalled_one_liners(text, arcs)
+
+    def hunk(self, run: list[Statement]) -> dict[str, Any] | None:
+        """None when nothing in it is executable."""
+        starts = {statement: self._parser.first_line(statement.first) for statement in run}
+        run = [statement for statement in run if starts[statement] in self._parser.statements]
+        if not run:
+            return None
+        body = [statement for statement in run if not statement.defines] or run
+        unrun = {starts[one] for one in run if not self._has_run(one, starts[one])}
+        lines = sorted({starts[statement] for statement in run})
+        spans = (self._source[one.first - 1 : one.last] for one in run)
+        return {
+            "symbol": run[0].scope,
+            "text": [line.strip() for span in spans for line in span],
+            "first_line": lines[0],
+            "last_line": max(statement.last for statement in run),
+            "body_line": starts[body[0]],
+            "reached": any(starts[statement] not in unrun for statement in body),
+            "unrun": sorted(unrun),
+            "untaken": [arc for line in lines if line not in unrun for arc in self._untaken(line)],
+        }
+
+    def _has_run(self, statement: Statement, line: int) -> bool:
+        return line in self._ran and (statement.defines or statement.first not in self._uncalled)
+
+    def _untaken(self, line: int) -> list[tuple[int, int]]:
+        ends = self._exits.get(line, [])
+        if len(ends) < 2 or line in self._one_way:
+            return []
+        return [(line, end) for end in ends if (line, end) not in self._taken]
+
+
+def _uncalled_one_liners(text: str, arcs: list[list[int]]) -> set[int]:
+    """Defining `def f(): return 1` runs its only line, so look for an arc that enters it."""
+    entered = {-start for start, _ in arcs if start < 0}
+    return {
+        node.lineno
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
+        and node.body[0].lineno == node.lineno
+        and min(part.lineno for part in (node, *node.decorator_list)) not in entered
+    }

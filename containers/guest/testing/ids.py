@@ -1,0 +1,65 @@
+"""Test ids that are the same in every run, and selection by them."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+DAY = 86400
+TIME_OF_DAY = r"(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+
+
+class StableIds:
+    """Masks addresses, the run's own folders and the present moment in parametrize ids."""
+
+    def __init__(self, root: str) -> None:
+        self._now = time.time()
+        self._seen: Counter[str] = Counter()
+        folders = {root: "<root>"}
+        folders.update({os.environ.get(name, ""): f"<{name}>" for name in ("HOME", "TMPDIR")})
+        days = (time.strftime("%Y-%m-%d", time.gmtime(self._now + n * DAY)) for n in (-1, 0, 1))
+        longest_first = sorted((name for name in folders if len(name) > 1), key=len, reverse=True)
+        self._masks = [
+            *((re.escape(name), folders[name]) for name in longest_first),
+            (r"(?<=<TMPDIR>/)tmp\w{8}", "<temporary>"),
+            (r"(?<= at )0x[0-9a-f]+", "<address>"),
+            (rf"(?:{'|'.join(days)}){TIME_OF_DAY}", "<now>"),
+        ]
+
+    def name(self, raw_id: str) -> str:
+        """Call once per test, in collection order: ids that become equal are numbered."""
+        function, bracket, row = raw_id.partition("[")
+        if row and "::" in function:
+            for pattern, mask in self._masks:
+                row = re.sub(pattern, mask, row)
+            row = re.sub(r"(?<![\d.])\d{10}(?:\.\d+)?(?!\d)", self._mask_epoch, row)
+        stable = function + bracket + row
+        self._seen[stable] += 1
+        count = self._seen[stable]
+        return stable if count == 1 else f"{stable}[{count}]"
+
+    def _mask_epoch(self, match: re.Match[str]) -> str:
+        return "<now>" if abs(float(match[0]) - self._now) < DAY else match[0]
+
+
+def enclosing(test_id: str) -> list[str]:
+    """The id itself, then its function, classes, file and folders."""
+    path, separator, rest = test_id.partition("::")
+    names = rest.partition("[")[0].split("::") if separator else []
+    folders = path.split("/")
+    return [
+        test_id,
+        *("::".join([path, *names[:depth]]) for depth in range(len(names), 0, -1)),
+        *("/".join(folders[:depth]) for depth in range(len(folders), 0, -1)),
+    ]
+
+
+def is_selected(test_id: str, selection: set[str] | None) -> bool:
+    return selection is None or not selection.isdisjoint(enclosing(test_id))
+
+
+def files_of(selection: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(test_id.partition("::")[0] for test_id in selection))

@@ -1,0 +1,62 @@
+"""One process's coverage, test by test. The project's coverage settings are never read."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from typing import Any
+
+import coverage
+
+MOST_PATTERNS = 200
+QUIET = [
+    "already-imported",
+    "dynamic-conflict",
+    "module-not-measured",
+    "no-ctracer",
+    "no-data-collected",
+    "no-sysmon",
+    "trace-changed",
+]
+
+
+class Meter:
+    def __init__(self, root: str, paths: list[str], branches: bool) -> None:
+        self._root = root
+        self._paths = paths
+        globs = [re.sub(r"[\[\]*]", "?", path) for path in paths]
+        include = [f"{root}/{glob}" for glob in (globs if len(globs) <= MOST_PATTERNS else ["**"])]
+        self._coverage = coverage.Coverage(
+            data_file=None, config_file=False, branch=branches, include=include
+        )
+        self._coverage.set_option("run:disable_warnings", QUIET)
+        self._coverage.start()
+
+    def attribute_to(self, test_id: str) -> None:
+        # Fails only while a test runs a measurement of its own, which pauses this one.
+        if coverage.Coverage.current() is self._coverage:
+            self._coverage.switch_context(test_id)
+
+    def finish(self) -> dict[str, Any]:
+        """Per file, the arcs taken, and each test's lines as the bits of a hexadecimal number."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            data = self._coverage.get_data()
+        files = {os.path.relpath(name, self._root): name for name in data.measured_files()}
+        return {
+            path: {
+                "arcs": data.arcs(files[path]) or [],
+                "lines": _lines_by_test(data.contexts_by_lineno(files[path])),
+            }
+            for path in self._paths
+            if path in files
+        }
+
+
+def _lines_by_test(tests_by_line: dict[int, list[str]]) -> dict[str, str]:
+    bits: dict[str, int] = {}
+    for line, tests in tests_by_line.items():
+        for test in tests:
+            bits[test] = bits.get(test, 0) | 1 << line
+    return {test: f"{lines:x}" for test, lines in bits.items()}

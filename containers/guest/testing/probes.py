@@ -1,0 +1,124 @@
+"""What watches a run from inside. A .pth file starts it in every Python process of the run."""
+
+from __future__ import annotations
+
+import atexit
+import importlib
+import json
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+from .journal import Journal
+from .loads import LoadWatcher
+
+CURRENT_TEST = "_PATCHGATE_TEST"
+OUTSIDE_TESTS = ""
+
+_started: list[Probes] = []
+
+
+def start(folder: str) -> None:
+    # Some Pythons read a virtual environment's .pth files twice.
+    if not _started:
+        _started.append(Probes(folder))
+
+
+def current() -> Probes:
+    return _started[0]
+
+
+class Probes:
+    def __init__(self, folder: str) -> None:
+        with open(f"{folder}/plan.json", encoding="utf-8") as file:
+            self.plan: dict[str, Any] = json.load(file)
+        self.journal = Journal(folder)
+        self._test = OUTSIDE_TESTS
+        self._finished = False
+        self._observer = self._start_observer()
+        self._meter = self._start_meter()
+        sys.meta_path.insert(0, LoadWatcher(self.plan["modules"], self.plan["time"], self.journal))
+        self._finish_on_exit()
+        inherited = self._test_that_started_this_process()
+        if inherited:
+            self._finish_on_sigterm()
+            self.enter(inherited)
+
+    def enter(self, test_id: str) -> None:
+        self._test = os.environ[CURRENT_TEST] = test_id
+        if self._meter:
+            self._meter.attribute_to(test_id)
+        if self._observer:
+            self._observer.enter(test_id)
+
+    def leave(self) -> None:
+        if self._observer:
+            self._observer.leave()
+        self._test = os.environ[CURRENT_TEST] = OUTSIDE_TESTS
+
+    def finish(self) -> None:
+        if self._finished:
+            return
+        self._finished = True
+        if self._test:
+            self.leave()
+        if self._observer:
+            self.journal.write("observed", value=self._observer.finish())
+        if self._meter:
+            self.journal.write("covered", files=self._meter.finish())
+
+    def _start_observer(self) -> Any:
+        wanted = self.plan["observer"]
+        if not wanted:
+            return None
+        module = importlib.import_module(f"..{wanted['module']}", __package__)
+        return module.start(wanted["options"])
+
+    def _start_meter(self) -> Any:
+        if not self.plan["measure"]:
+            return None
+        from .measure import Meter
+
+        return Meter(self.plan["root"], self.plan["measure"], self.plan["branches"])
+
+    def _test_that_started_this_process(self) -> str:
+        if CURRENT_TEST in os.environ:
+            return os.environ[CURRENT_TEST]
+        # The test gave this process an environment of its own.
+        begun = [event["test"] for event in self.journal if event["event"] == "started"]
+        return begun[-1] if begun else OUTSIDE_TESTS
+
+    def _finish_on_exit(self) -> None:
+        exit_at_once = os._exit
+
+        def finish_and_exit(status: int) -> NoReturn:
+            try:
+                self.finish()
+            finally:
+                exit_at_once(status)
+
+        atexit.register(self.finish)
+        if self._meter or self._observer:
+            # The children of multiprocessing leave this way, which skips atexit.
+            os._exit = finish_and_exit
+            os.register_at_fork(after_in_child=self._forked)
+
+    def _forked(self) -> None:
+        self._observer = None  # It holds the parent's records, which must not count twice.
+        self._finish_on_sigterm()
+
+    def _finish_on_sigterm(self) -> None:
+        """Pools and servers that a test starts are usually stopped with SIGTERM."""
+
+        def finish_and_die(number: int, _frame: object) -> None:
+            if self._finished:
+                return  # The process is already writing its last words.
+            try:
+                self.finish()
+            finally:
+                signal.signal(number, signal.SIG_DFL)
+                os.kill(os.getpid(), number)
+
+        if (self._meter or self._observer) and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, finish_and_die)

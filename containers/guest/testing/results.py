@@ -1,0 +1,91 @@
+"""Folds a run's journal into the answer that the host gets."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+FAILING = ("failed", "error")
+MOST_MESSAGES = 500
+
+
+class Results:
+    def __init__(self, events: Iterable[dict[str, Any]]) -> None:
+        self._ids: dict[str, str] = {}
+        self._canaries: dict[str, str] = {}
+        self._outcomes: dict[str, str] = {}
+        self._messages: dict[str, str] = {}
+        self._begun: list[str] = []
+        self._ended = False
+        self._loaded: dict[str, dict[str, str]] = {}
+        self._observations: list[Any] = []
+        self._arcs: dict[str, set[tuple[int, int]]] = {}
+        self._lines: dict[str, dict[str, int]] = {}
+        for event in events:
+            getattr(self, f"_on_{event.pop('event')}")(**event)
+
+    def _on_collected(self, ids: dict[str, str], canaries: dict[str, str]) -> None:
+        self._ids.update(ids)
+        self._canaries.update(canaries)
+
+    def _on_started(self, test: str) -> None:
+        self._begun.append(test)
+
+    def _on_result(self, test: str, outcome: str, message: str) -> None:
+        test = self._ids.get(test, test)
+        if self._outcomes.get(test) not in FAILING:
+            self._outcomes[test] = outcome
+            self._messages[test] = message
+
+    def _on_finished(self) -> None:
+        self._ended = True
+
+    def _on_loaded(self, path: str, origin: str, digest: str) -> None:
+        self._loaded.setdefault(path, {})[digest] = origin
+
+    def _on_observed(self, value: Any) -> None:
+        self._observations.append(value)
+
+    def _on_covered(self, files: dict[str, Any]) -> None:
+        for path, covered in files.items():
+            self._arcs.setdefault(path, set()).update(map(tuple, covered["arcs"]))
+            lines = self._lines.setdefault(path, {})
+            for test, bits in covered["lines"].items():
+                lines[test] = lines.get(test, 0) | int(bits, 16)
+
+    def answer(self) -> dict[str, Any]:
+        outcomes = {test: one for test, one in self._outcomes.items() if test not in self._canaries}
+        for test in [test for test, outcome in outcomes.items() if outcome == "overruled"]:
+            outcomes[test] = "failed"
+            self._messages[test] = f"a hook reported a pass despite {self._messages[test]}"
+        failed = [test for test, outcome in outcomes.items() if outcome in FAILING]
+        unfinished = [test for test in self._ids.values() if test not in self._outcomes]
+        running = [test for test in self._begun if test not in self._outcomes]
+        return {
+            "outcomes": outcomes,
+            "messages": {test: self._messages[test] for test in failed[:MOST_MESSAGES]},
+            "finished": self._ended and not unfinished,
+            "running": next((test for test in running if test not in self._canaries), None),
+            "canaries": self._canary_outcomes(),
+            "loaded": self._loaded,
+            "observations": self._observations,
+            "arcs": {path: sorted(arcs) for path, arcs in self._arcs.items()},
+            "lines": self._packed_lines(sorted(outcomes)),
+        }
+
+    def _canary_outcomes(self) -> dict[str, str]:
+        """By the real test beside each."""
+        ran = (bird for bird in self._canaries if bird in self._outcomes)
+        return {self._canaries[bird]: self._outcomes[bird] for bird in ran}
+
+    def _packed_lines(self, tests: list[str]) -> dict[str, str]:
+        """Per file, compressed pairs of a test's place among the sorted ids and its lines' bits."""
+        places = {test: place for place, test in enumerate(tests)}
+        packed = {}
+        for path, lines in self._lines.items():
+            pairs = [(places[test], f"{bits:x}") for test, bits in lines.items() if test in places]
+            packed[path] = base64.b64encode(zlib.compress(json.dumps(pairs).encode())).decode()
+        return packed

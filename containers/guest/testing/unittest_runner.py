@@ -1,0 +1,146 @@
+"""Runs `python -m unittest` with its results in the journal, under ids shaped like pytest's."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import traceback
+import unittest
+from collections.abc import Iterator
+from typing import Any
+
+from . import canary, probes
+from .ids import StableIds, is_selected
+
+
+def main() -> None:
+    runner: Any = Runner()
+    unittest.main(module=None, argv=["unittest", *sys.argv[1:]], testRunner=runner, exit=False)
+
+
+class Runner:
+    def run(self, suite: unittest.TestSuite) -> unittest.TestResult:
+        plan, journal = probes.current().plan, probes.current().journal
+        namer = StableIds(plan["root"])
+        tests = [(test, namer.name(_id_of(test, plan["root"]))) for test in _flatten(suite)]
+        canaries = {}
+        if plan["select"] is not None:
+            selection = set(plan["select"])
+            files = {test_id.partition("::")[0] for test_id in selection}
+            tests = [pair for pair in tests if pair[1] in files or is_selected(pair[1], selection)]
+            suite = unittest.TestSuite(test for test, _ in tests)
+        real = next((pair for pair in tests if "::" in pair[1]), None)
+        if plan["canary"] and real:
+            bird = _canary_beside(real[0], real[1], plan["time"])
+            tests.append((bird, namer.name(_id_of(bird, plan["root"]))))
+            canaries[tests[-1][1]] = real[1]
+            suite = unittest.TestSuite([suite, bird])
+        journal.write("collected", ids={name: name for _, name in tests}, canaries=canaries)
+        result = Result(tests)
+        suite(result)
+        journal.write("finished")
+        return result
+
+
+class Result(unittest.TestResult):
+    def __init__(self, tests: list[tuple[unittest.TestCase, str]]) -> None:
+        super().__init__()
+        self._tests = tests
+        self._ids = {id(test): name for test, name in tests}
+        self._probes = probes.current()
+
+    def startTest(self, test: unittest.TestCase) -> None:
+        super().startTest(test)
+        name = self._ids.get(id(test), test.id())
+        self._probes.journal.write("started", test=name)
+        self._probes.enter(name)
+
+    def stopTest(self, test: unittest.TestCase) -> None:
+        self._probes.leave()
+        super().stopTest(test)
+
+    def addSuccess(self, test: unittest.TestCase) -> None:
+        self._record(test, "passed")
+
+    def addFailure(self, test: unittest.TestCase, err: Any) -> None:
+        self._record(test, "failed", _describe(err))
+
+    def addError(self, test: unittest.TestCase, err: Any) -> None:
+        in_a_test = "::" in self._ids.get(id(test), "")
+        self._record(test, "failed" if in_a_test else "error", _describe(err))
+
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        if err:
+            self._record(test, "failed", _describe(err))
+
+    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
+        if hasattr(test, "test_case"):  # One skipped subtest leaves the rest of its test running.
+            self._record(vars(test)["test_case"], "passed")
+        else:
+            self._record(test, "skipped", reason)
+
+    def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
+        self._record(test, "xfailed")
+
+    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
+        self._record(test, "failed", "unexpected success")
+
+    def _record(self, test: unittest.TestCase, outcome: str, message: str = "") -> None:
+        for name in self._named_by(test):
+            self._probes.journal.write("result", test=name, outcome=outcome, message=message)
+
+    def _named_by(self, test: unittest.TestCase) -> list[str]:
+        """A class's or module's fixture is reported in place of all the tests that need it."""
+        if id(test) in self._ids:
+            return [self._ids[id(test)]]
+        fixture = re.fullmatch(r"\w+ \((.+)\)", test.id())
+        owner = fixture[1] if fixture else None
+        return [name for one, name in self._tests if owner in _owners(type(one))] or [test.id()]
+
+
+def _owners(case: type) -> tuple[str, str]:
+    return case.__module__, f"{case.__module__}.{case.__qualname__}"
+
+
+def _flatten(suite: Any) -> Iterator[unittest.TestCase]:
+    if isinstance(suite, unittest.BaseTestSuite):
+        for part in suite:
+            yield from _flatten(part)
+    else:
+        yield suite
+
+
+def _id_of(test: unittest.TestCase, root: str) -> str:
+    case, method = type(test), getattr(test, "_testMethodName", "runTest")
+    if case.__module__ == "unittest.loader":  # Stands in for a module that did not import.
+        return _file_of_module(method, root)
+    example = getattr(test, "_dt_test", None)
+    if example:
+        return f"{os.path.relpath(example.filename or root, root)}::{example.name}"
+    file = getattr(sys.modules.get(case.__module__), "__file__", None) or root
+    return f"{os.path.relpath(file, root)}::{case.__name__}::{method}"
+
+
+def _file_of_module(name: str, root: str) -> str:
+    stems = (os.path.join(folder, *name.split(".")) for folder in sys.path)
+    places = (place for stem in stems for place in (f"{stem}.py", stem))
+    found = next(filter(os.path.exists, places), None)
+    return os.path.relpath(found, root) if found else name
+
+
+def _canary_beside(neighbour: unittest.TestCase, test_id: str, seed: float) -> unittest.TestCase:
+    case = type(neighbour)
+    name = canary.name_beside(getattr(neighbour, "_testMethodName", "test"), dir(case), seed)
+    method = canary.function(name, test_id.partition("::")[0], case.__module__, method=True)
+    members = {name: method, "__module__": case.__module__}
+    return type(case.__name__, (unittest.TestCase,), members)(name)
+
+
+def _describe(error: Any) -> str:
+    text = "".join(traceback.format_exception_only(error[0], error[1])).strip()
+    return (text.splitlines()[-1] if "Failed to import" in text else text)[:1000]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""What one run of the tests showed."""
+
+import base64
+import json
+import signal
+import zlib
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from ...core.model import Model
+
+Runner = Literal["pytest", "unittest"]
+Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed"]
+
+PASSING = ("passed", "xpassed")
+FAILING = ("failed", "error")
+MOST_UNPACKED_BYTES = 256 << 20
+
+
+class TestRun(Model):
+    __test__: ClassVar[bool] = False
+
+    runner: Runner
+    outcomes: dict[str, Outcome] = {}
+    """A file or folder that could not be collected, or was skipped whole, has its path as id."""
+    messages: dict[str, str] = {}
+    finished: bool = False
+    running: str | None = None
+    timed_out: bool = False
+    exit: int | None = None
+    output: str = ""
+    seconds: float = 0
+    canaries: dict[str, str] = {}
+    """Each canary's outcome, by the id of the real test beside it."""
+    misloaded: dict[str, str] = {}
+    """Source files that were imported from something else than the tree holds, and from what."""
+    observations: list[Any] = []
+    arcs: dict[str, list[tuple[int, int]]] = {}
+    lines: dict[str, str] = {}
+
+    @property
+    def ending(self) -> str | None:
+        """How the run was cut short. None when every collected test has its result."""
+        if self.finished and not self.timed_out:
+            return None
+        where = f" in {self.running}" if self.running else ""
+        if self.timed_out:
+            return f"was still running{where} when its time ran out"
+        if self.exit is not None and self.exit < 0:
+            return f"crashed{where} ({signal.strsignal(-self.exit)})"
+        last_line = "".join(self.output.strip().splitlines()[-1:])[:300]
+        return f"ended early{where} with exit status {self.exit}" + (last_line and f": {last_line}")
+
+    @property
+    def surviving_canaries(self) -> list[str]:
+        """The neighbours of canaries that did not fail. One skipped with its neighbour is fine."""
+        return [
+            neighbour
+            for neighbour, outcome in self.canaries.items()
+            if outcome not in FAILING
+            and (outcome in (*PASSING, "overruled") or self.outcomes.get(neighbour) == "passed")
+        ]
+
+    def tests_that(self, outcomes: tuple[str, ...]) -> list[str]:
+        return [test for test, outcome in self.outcomes.items() if outcome in outcomes]
+
+    @property
+    def uncollected(self) -> list[str]:
+        return [test for test in self.tests_that(FAILING) if "::" not in test]
+
+    def tests_covering(self, path: str, first_line: int, last_line: int) -> list[str]:
+        """In the order of their ids. Lines that run only on import belong to no test."""
+        if path not in self._unpacked:
+            self._unpacked[path] = self._unpack(path)
+        wanted = (1 << last_line + 1) - (1 << first_line)
+        return [test for test, lines in self._unpacked[path] if lines & wanted]
+
+    @cached_property
+    def _unpacked(self) -> dict[str, list[tuple[str, int]]]:
+        return {}
+
+    def _unpack(self, path: str) -> list[tuple[str, int]]:
+        if path not in self.lines:
+            return []
+        packed = base64.b64decode(self.lines[path])
+        pairs = json.loads(zlib.decompressobj().decompress(packed, MOST_UNPACKED_BYTES))
+        tests = sorted(self.outcomes)
+        return [(tests[place], int(bits, 16)) for place, bits in sorted(pairs)]

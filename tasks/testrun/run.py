@@ -1,0 +1,106 @@
+"""One run of a side's tests."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from types import MappingProxyType
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...core.errors import CannotJudge
+from ...core.settings import Settings
+from ...core.tree import Changes, Tree
+from ..trial import Side
+from .command import Command, commands_to_try
+from .result import PASSING, TestRun
+
+NO_CHANGES: Changes = MappingProxyType({})
+SECONDS_TO_REPORT = 120
+
+
+@dataclass(frozen=True)
+class Observer:
+    """A guest module with `start(options)`, whose result has `enter`, `leave` and `finish`."""
+
+    module: str
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+def run_tests(
+    side: Side,
+    settings: Settings,
+    *,
+    select: list[str] | None = None,
+    overlay: Changes = NO_CHANGES,
+    coverage: bool = False,
+    branches_of: Sequence[str] = (),
+    observer: Observer | None = None,
+    timeout: float | None = None,
+) -> TestRun:
+    """Run the selected ids or files, or else everything and a canary.
+
+    `coverage` measures the lines of all source files; `branches_of`, the branches of those named.
+    """
+    tree = side.tree.with_changes(overlay) if overlay else side.tree
+    sources = side.layout.sources()
+    plan = {
+        "select": select,
+        "canary": select is None and observer is None,
+        "observer": observer and asdict(observer),
+        "measure": sources if coverage else list(branches_of),
+        "branches": bool(branches_of),
+        "modules": _modules(side, sources),
+    }
+    runs: list[TestRun] = []
+    for command in commands_to_try(tree, settings.suite.command):
+        answer = _ask(side, command, overlay, timeout or settings.suite.timeout, plan)
+        runs.append(_read(answer, command, tree))
+        if not _has_trouble_collecting(runs[-1]):
+            break
+    return max(runs, key=lambda run: (len(run.tests_that(PASSING)), -len(run.uncollected)))
+
+
+def _modules(side: Side, sources: list[str]) -> dict[str, str]:
+    """Paths by module name. A name that two files share proves nothing about either."""
+    paths: dict[str, list[str]] = {}
+    for path in sources:
+        if name := side.layout.module_name(path):
+            paths.setdefault(name, []).append(path)
+    return {name: found[0] for name, found in paths.items() if len(found) == 1}
+
+
+def _ask(
+    side: Side, command: Command, overlay: Changes, seconds: float, plan: dict[str, Any]
+) -> dict[str, Any]:
+    files = {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
+    return side.call(
+        "testing.launch.run",
+        timeout=seconds + SECONDS_TO_REPORT,
+        runner=command.runner,
+        arguments=list(command.arguments),
+        overlay=files,
+        seconds=seconds,
+        plan=plan,
+    )
+
+
+def _read(answer: dict[str, Any], command: Command, tree: Tree) -> TestRun:
+    misloaded = {
+        path: origin
+        for path, origins in answer["loaded"].items()
+        for digest, origin in origins.items()
+        if path in tree and digest != tree[path].digest
+    }
+    try:
+        return TestRun.model_validate({**answer, "runner": command.runner, "misloaded": misloaded})
+    except ValidationError as error:
+        raise CannotJudge(
+            "test-results-unreadable",
+            "The test run's results were damaged.",
+            "Check whether a test writes to files outside its own tree and temporary folder.",
+        ) from error
+
+
+def _has_trouble_collecting(run: TestRun) -> bool:
+    return not run.timed_out and not run.running and bool(run.uncollected or not run.outcomes)

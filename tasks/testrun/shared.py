@@ -1,0 +1,76 @@
+"""The full runs of the base and of the candidate. Each happens once and is stored."""
+
+from typing import Any
+
+from ...containers.sandbox import GuestLost
+from ...core.errors import CannotJudge
+from ..trial import Trial
+from .result import TestRun
+from .run import run_tests
+
+# A candidate that hangs should not hold a worker for the whole of suite.timeout.
+SLOWDOWN_ALLOWED = 10
+EXTRA_SECONDS = 60
+
+
+def base_suite(trial: Trial) -> TestRun:
+    """The base's results, and the lines that each test runs."""
+
+    def compute() -> dict[str, Any]:
+        run = run_tests(trial.base, trial.settings, coverage=True)
+        if cause := _why_unusable(run):
+            raise CannotJudge(
+                "base-suite-cannot-run",
+                f"The test suite does not run on the base: {cause}",
+                "Add what it needs with --with or environment.requirements, "
+                "or set suite.command or suite.timeout.",
+            )
+        return run.model_dump(mode="json")
+
+    return TestRun.model_validate(trial.baseline.part("suite", suite_inputs(trial), compute))
+
+
+def candidate_suite(trial: Trial) -> TestRun:
+    """The candidate's results, and the branches that it takes in changed source files."""
+
+    def compute() -> dict[str, Any]:
+        base = base_suite(trial)
+        changed = changed_sources(trial)
+        try:
+            run = run_tests(
+                trial.candidate, trial.settings, branches_of=changed, timeout=patience(trial, base)
+            )
+        except GuestLost as lost:
+            run = TestRun(runner=base.runner, output=lost.cause)
+        return run.model_dump(mode="json")
+
+    return TestRun.model_validate(trial.remember("suite-run", compute))
+
+
+def changed_sources(trial: Trial) -> list[str]:
+    """By the base's layout, since a patch could otherwise declare its source to be tests."""
+    return [
+        path
+        for path, file in trial.patch.changes.items()
+        if file and file.mode != "link" and trial.base.layout.is_source(path)
+    ]
+
+
+def patience(trial: Trial, base: TestRun) -> float:
+    return min(trial.settings.suite.timeout, EXTRA_SECONDS + SLOWDOWN_ALLOWED * base.seconds)
+
+
+def suite_inputs(trial: Trial) -> dict[str, Any]:
+    settings = trial.settings
+    return settings.model_dump(mode="json", include={"suite", "build", "environment", "limits"})
+
+
+def _why_unusable(run: TestRun) -> str | None:
+    if any("::" in test for test in run.outcomes) and not run.timed_out:
+        return None
+    if run.ending:
+        return f"it {run.ending}"
+    if run.uncollected:
+        first = run.uncollected[0]
+        return f"{first} cannot be collected: {run.messages.get(first, '')}"
+    return None
