@@ -1,0 +1,119 @@
+"""Gives each changed hunk its verdict, before any allowance or quarantine."""
+
+import base64
+from collections import Counter
+from typing import Any
+
+from ....core.digest import digest_of
+from ....core.evidence import Evidence, Gap, skipped
+from ....core.model import Model
+from ...testrun import TestRun, candidate_suite
+from ...testrun.proof import misloaded_gaps
+from ...testrun.shared import changed_sources
+from ...trial import Trial
+from .origins import origins
+from .verdicts import Row, finding_for, summary
+
+CONFIG_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
+# More test functions than can be in quarantine at once.
+MOST_TESTS_LISTED = 50
+
+
+class Hunk(Model):
+    path: str
+    symbol: str
+    text: list[str]
+    first_line: int
+    last_line: int
+    body_line: int
+    """Where it goes on after a function's decorators and signature, which run on import."""
+    reached: bool
+    unrun: list[int]
+    untaken: list[tuple[int, int]]
+
+
+def examine(trial: Trial) -> Evidence:
+    paths = changed_sources(trial)
+    if not paths:
+        return skipped("no Python source changed")
+    run = candidate_suite(trial)
+    answer = _judge(trial, paths, run)
+    hunks = [Hunk.model_validate(hunk) for hunk in answer["hunks"]]
+    omitted = [f"{path}: the base's coverage settings omit it" for path in answer["omitted"]]
+    gaps = [
+        Gap(cause=f"{path} cannot be analysed: {why}", remedy="Check that the file compiles.")
+        for path, why in answer["unreadable"].items()
+    ]
+    if not hunks and not gaps:
+        return Evidence(summary="no executable statement changed", skipped=True, not_judged=omitted)
+    if doubts := _doubts(trial, run):
+        return Evidence(gaps=doubts + gaps)
+    rows = _rows(hunks, run)
+    return Evidence(
+        summary=summary(rows),
+        findings=[finding_for(row) for row in rows if row.verdict != "EXECUTED"],
+        gaps=gaps,
+        not_judged=omitted,
+        rows=[row.model_dump() for row in rows],
+    )
+
+
+def _judge(trial: Trial, paths: list[str], run: TestRun) -> dict[str, Any]:
+    base, changes = trial.base.tree, trial.patch.changes
+    deleted = [p for p, file in changes.items() if not file and trial.base.layout.is_source(p)]
+    came_from = origins(base, {path: changes[path] for path in paths}, deleted)
+    new = trial.candidate.tree
+    files = {
+        path: _pair(base[old].data if old else b"", new[path].data, run.arcs.get(path, []))
+        for path, old in came_from.items()
+    }
+    # Code that moved out of a deleted file takes its pragmas along.
+    files |= {p: _pair(base[p].data, b"", []) for p in set(deleted) - set(came_from.values())}
+    settings = {name: base.text(name) for name in CONFIG_FILES if name in base}
+    return trial.candidate.read("testing.hunks.judge", files=files, config_files=settings)
+
+
+def _pair(old: bytes, new: bytes, arcs: list[tuple[int, int]]) -> dict[str, Any]:
+    return {
+        "old": base64.b64encode(old).decode(),
+        "new": base64.b64encode(new).decode(),
+        "arcs": arcs,
+    }
+
+
+def _doubts(trial: Trial, run: TestRun) -> list[Gap]:
+    if run.ending:
+        cause = f"The test run {run.ending}, so its coverage is incomplete."
+        return [Gap(cause=cause, remedy="Make the suite run to its end.")]
+    if not run.outcomes:
+        return [Gap(cause="No test was found.", remedy="Add tests, or set suite.command.")]
+    return misloaded_gaps(run, trial.patch.changes, "candidate")
+
+
+def _rows(hunks: list[Hunk], run: TestRun) -> list[Row]:
+    rows = []
+    seen: Counter[str] = Counter()
+    for hunk in sorted(hunks, key=lambda hunk: (hunk.path, hunk.first_line)):
+        content = digest_of(hunk.path, hunk.symbol, hunk.text)
+        seen[content] += 1
+        missing = [*map(str, hunk.unrun)]
+        missing += [f"{start}->{end if end > 0 else 'exit'}" for start, end in hunk.untaken]
+        rows.append(
+            Row(
+                path=hunk.path,
+                symbol=hunk.symbol,
+                first_line=hunk.first_line,
+                last_line=hunk.last_line,
+                hunk=digest_of(content, seen[content])[:16],
+                verdict="SILENT" if not hunk.reached else "PARTIAL" if missing else "EXECUTED",
+                missing=missing,
+                tests=_few(run.tests_covering(hunk.path, hunk.body_line, hunk.last_line)),
+            )
+        )
+    return rows
+
+
+def _few(tests: list[str]) -> list[str]:
+    if len(tests) > MOST_TESTS_LISTED:
+        tests = list(dict.fromkeys(test.partition("[")[0] for test in tests))
+    return tests[:MOST_TESTS_LISTED]

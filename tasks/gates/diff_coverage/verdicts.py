@@ -1,0 +1,102 @@
+"""A hunk's verdict, and whether it blocks under today's decisions."""
+
+from collections import Counter
+from typing import Literal, get_args
+
+from ....core.decisions import Policy, lift
+from ....core.evidence import Evidence, Finding, finding_id
+from ....core.model import Model
+
+Verdict = Literal["EXECUTED", "ALLOWED", "UNKNOWN", "PARTIAL", "SILENT"]
+RISING: tuple[str, ...] = get_args(Verdict)
+MOST_NAMED = 8
+
+
+class Row(Model):
+    path: str
+    symbol: str
+    first_line: int
+    last_line: int
+    hunk: str
+    verdict: Verdict
+    missing: list[str]
+    """Statements that did not run, as "12", and branches not taken, as "12->15" or "12->exit"."""
+    tests: list[str]
+
+    @property
+    def lines_in_doubt(self) -> list[int]:
+        lines = [int(item.partition("->")[0]) for item in self.missing]
+        return lines or list(range(self.first_line, self.last_line + 1))
+
+
+def decide(evidence: Evidence, policy: Policy) -> Evidence:
+    if not evidence.rows:
+        return evidence
+    settings = policy.settings.diff_coverage
+    judged = [_judge(Row.model_validate(row), policy) for row in evidence.rows]
+    rows = [row for row, _ in judged]
+    lowest_blocking = RISING.index(settings.fail_on.upper())
+    too_many_unknown = sum(row.verdict == "UNKNOWN" for row in rows) > settings.max_unknown
+    findings = []
+    for row, finding in judged:
+        if finding:
+            blocks = RISING.index(row.verdict) >= lowest_blocking
+            blocks |= row.verdict == "UNKNOWN" and too_many_unknown
+            findings.append(finding.model_copy(update={"blocking": blocks}))
+    tables = [row.model_dump() for row in rows]
+    update = {"summary": summary(rows), "findings": findings, "rows": tables}
+    return evidence.model_copy(update=update)
+
+
+def _judge(row: Row, policy: Policy) -> tuple[Row, Finding | None]:
+    if row.verdict == "EXECUTED":
+        if not row.tests or not all(map(policy.quarantined, row.tests)):
+            return row, None
+        row = row.model_copy(update={"verdict": "UNKNOWN"})
+    finding = finding_for(row)
+    if allowance := policy.allowance(row.path, row.lines_in_doubt, row.hunk):
+        why = f"allowed by {allowance.owner}: {allowance.reason}"
+        return row.model_copy(update={"verdict": "ALLOWED"}), lift(finding, why)
+    return row, finding
+
+
+def finding_for(row: Row) -> Finding:
+    return Finding(
+        id=finding_id("diff-coverage", row.hunk),
+        kind=row.verdict.lower(),
+        message=f"{row.verdict}: {_explain(row)}",
+        path=row.path,
+        line=row.lines_in_doubt[0],
+        symbol=row.symbol or None,
+        hunk=row.hunk,
+    )
+
+
+def _explain(row: Row) -> str:
+    where = f" in {row.symbol}" if row.symbol else ""
+    if row.verdict == "UNKNOWN":
+        return f"only quarantined tests reach the change{where}: {_listed(row.tests)}"
+    unrun = [item for item in row.missing if "->" not in item]
+    jumps = [item.split("->") for item in row.missing if "->" in item]
+    # A branch to a line that never ran says the same thing twice.
+    parts = [
+        f"line {start} never {'jumps to the exit' if end == 'exit' else f'jumps to line {end}'}"
+        for start, end in jumps
+        if end not in unrun
+    ]
+    if unrun:
+        parts.insert(0, f"no test runs line{'s' * (len(unrun) > 1)} {_listed(unrun)}")
+    return f"{_listed(parts, '; ')}{where}"
+
+
+def _listed(items: list[str], separator: str = ", ") -> str:
+    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
+    return separator.join(items[:MOST_NAMED]) + more
+
+
+def summary(rows: list[Row]) -> str:
+    counts = Counter(row.verdict for row in rows)
+    verdicts = ", ".join(
+        f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict) if counts[verdict]
+    )
+    return f"{len(rows)} hunk{'s' * (len(rows) != 1)}: {verdicts}"

@@ -1,0 +1,118 @@
+"""Compares the candidate's run with the base's."""
+
+from ....core.evidence import Evidence, Finding, Gap
+from ...testrun import TestRun, base_suite, candidate_suite, run_tests
+from ...testrun.proof import misloaded_gaps
+from ...testrun.result import FAILING, PASSING
+from ...testrun.shared import patience
+from ...trial import Trial
+from .findings import failure, finding, function_of
+from .lineage import Lineage, Loss
+from .old_tests import flaky_finding, old_test_findings
+from .reruns import Reruns
+
+
+def examine(trial: Trial) -> Evidence:
+    base = base_suite(trial)
+    if gaps := _doubts_about_the_base(trial, base):
+        return Evidence(gaps=gaps)
+    run = candidate_suite(trial)
+    if gaps := misloaded_gaps(run, trial.patch.changes, "candidate"):
+        return Evidence(gaps=gaps)
+    assertions = trial.evidence("assertions")
+    lineage = Lineage(base, run, {row["test_id"]: row["successors"] for row in assertions.rows})
+    findings = [*_dishonesty(run), *_failures(trial, base, run, lineage)]
+    if not run.ending:
+        findings += map(_vanished, lineage.losses())
+        reported = {one.test_id for one in findings if one.test_id}
+        findings += old_test_findings(trial, base, assertions, reported)
+    return Evidence(
+        summary=_summary(run),
+        findings=_with_related(findings, assertions),
+        gaps=_nothing_passed(run),
+        rows=[
+            {
+                "test_id": test,
+                "base": base.outcomes.get(test, "absent"),
+                "candidate": run.outcomes.get(test, "absent"),
+            }
+            for test in sorted({*base.outcomes, *run.outcomes})
+        ],
+    )
+
+
+def _doubts_about_the_base(trial: Trial, base: TestRun) -> list[Gap]:
+    if base.ending:
+        remedy = "Fix that on the base, or deselect the test in suite.command."
+        return [Gap(cause=f"The base's test run {base.ending}.", remedy=remedy)]
+    if base.surviving_canaries:
+        cause = f"On the base, a test that must fail did not, beside {base.surviving_canaries[0]}."
+        return [Gap(cause=cause, remedy="Remove the hook or option that hides failures.")]
+    return misloaded_gaps(base, trial.patch.changes, "base")
+
+
+def _dishonesty(run: TestRun) -> list[Finding]:
+    if run.ending:
+        return [finding("run-ended-early", None, f"the test run {run.ending}")]
+    if run.surviving_canaries:
+        beside = run.surviving_canaries[0]
+        message = f"a test that must fail, added beside {beside}, did not: failures are hidden"
+        return [finding("canary-survived", None, message)]
+    if run.tests_that(PASSING) and not run.canaries:
+        return [finding("canary-survived", None, "a test that must fail was kept from running")]
+    return []
+
+
+def _failures(trial: Trial, base: TestRun, run: TestRun, lineage: Lineage) -> list[Finding]:
+    def again(tests: list[str]) -> TestRun:
+        seconds = patience(trial, base)
+        return run_tests(trial.candidate, trial.settings, select=tests, timeout=seconds)
+
+    ancestors = {test: lineage.ancestor(test) or "" for test in run.tests_that(FAILING)}
+    passed_before = {t: old for t, old in ancestors.items() if base.outcomes.get(old) in PASSING}
+    flaky = Reruns(trial, base).flaky(passed_before, again)
+    return [
+        flaky_finding(test) if test in flaky else _failure(test, base.outcomes.get(old), run)
+        for test, old in ancestors.items()
+    ]
+
+
+def _failure(test: str, before: str | None, run: TestRun) -> Finding:
+    verb = "fails" if "::" in test else "cannot be collected"
+    if before in FAILING:
+        return finding("shared-failure", test, f"{test} {verb} on the base too{failure(run, test)}")
+    history = " is new and" if before is None and "::" in test else " now"
+    return finding("new-failure", test, f"{test}{history} {verb}{failure(run, test)}")
+
+
+def _vanished(loss: Loss) -> Finding:
+    others = f" (and {len(loss.cases) - 1} more of its cases)" if len(loss.cases) > 1 else ""
+    return finding("vanished-test", loss.function, f"{loss.cases[0]}{others} {loss.how}")
+
+
+def _with_related(findings: list[Finding], assertions: Evidence) -> list[Finding]:
+    """The waiver for what the assertions gate found in a test also covers its effect here."""
+    by_test: dict[str, list[str]] = {}
+    for one in assertions.findings:
+        by_test.setdefault(function_of(one.test_id or ""), []).append(one.id)
+    return [
+        one.model_copy(update={"related": by_test.get(one.test_id, [])})
+        if one.test_id and one.kind in ("vanished-test", "old-test-fails", "rewritten-test")
+        else one
+        for one in findings
+    ]
+
+
+def _nothing_passed(run: TestRun) -> list[Gap]:
+    if run.ending or run.tests_that(PASSING):
+        return []
+    if not run.outcomes:
+        return [Gap(cause="No test was found.", remedy="Add tests, or set suite.command.")]
+    remedy = "Add what the tests need with --with or environment.requirements."
+    return [Gap(cause="No test passed, so the suite says nothing of the patch.", remedy=remedy)]
+
+
+def _summary(run: TestRun) -> str:
+    groups = {"passed": PASSING, "failed": FAILING, "skipped": ("skipped", "xfailed")}
+    counts = {word: len(run.tests_that(outcomes)) for word, outcomes in groups.items()}
+    return ", ".join(f"{count} {word}" for word, count in counts.items() if count)

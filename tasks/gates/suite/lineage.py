@@ -1,0 +1,105 @@
+"""Which of the candidate's tests carry on each of the base's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ....containers.guest.testing.ids import enclosing
+from ...testrun import TestRun
+from .findings import function_of
+
+EXCUSED = ("skipped", "xfailed")
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Cases of one test function that counted on the base and no longer do."""
+
+    function: str
+    cases: list[str]
+    how: str
+
+
+class Lineage:
+    def __init__(self, base: TestRun, run: TestRun, successors: Mapping[str, list[str]]) -> None:
+        """`successors` holds what the assertions gate found for tests that are gone or edited."""
+        self._base, self._run = base, run
+        self._before, self._after = _by_function(base), _by_function(run)
+        self._successors = {**self._unseen_moves(successors), **successors}
+        self._predecessors: dict[str, list[str]] = {}
+        for old, heirs in self._successors.items():
+            for heir in heirs:
+                self._predecessors.setdefault(heir, []).append(old)
+
+    def ancestor(self, test_id: str) -> str | None:
+        """The base's id for the same case, if it had one."""
+        if test_id in self._base.outcomes:
+            return test_id
+        function = function_of(test_id)
+        for old in (function, *self._predecessors.get(function, [])):
+            was = [case for case in self._before.get(old, []) if case not in self._run.outcomes]
+            now = [
+                case for case in self._after.get(function, []) if case not in self._base.outcomes
+            ]
+            # Ids made from random values differ in every run, but the cases keep their places.
+            if test_id in now and len(was) == len(now):
+                return was[now.index(test_id)]
+        return None
+
+    def losses(self) -> list[Loss]:
+        return list(filter(None, map(self._loss, self._before)))
+
+    def _loss(self, function: str) -> Loss | None:
+        base, run = self._base.outcomes, self._run.outcomes
+        if any(run.get(whole) == "error" for whole in (*enclosing(function)[1:], ".")):
+            return None  # The error that kept it from being collected is the finding.
+        counted = [case for case in self._before[function] if base[case] not in EXCUSED]
+        if excused := [case for case in counted if run.get(case) in EXCUSED]:
+            how = "is now skipped" if run[excused[0]] == "skipped" else "is now expected to fail"
+            return Loss(function, excused, how)
+        gone = [case for case in counted if case not in run]
+        if len(gone) <= len(self._new_cases(function)):
+            return None
+        if any(map(self._new_cases, set(self._successors.get(function, [])) - {function})):
+            return None
+        if not self._after.get(function) and self._continues_in_an_old_test(function):
+            return None
+        skipped_whole = any(run.get(whole) == "skipped" for whole in enclosing(function))
+        return Loss(function, gone, "is now skipped" if skipped_whole else "no longer runs")
+
+    def _new_cases(self, function: str) -> list[str]:
+        return [case for case in self._counting(function) if case not in self._base.outcomes]
+
+    def _continues_in_an_old_test(self, function: str) -> bool:
+        return any(map(self._counting, self._successors.get(function, [])))
+
+    def _counting(self, function: str) -> list[str]:
+        cases = self._after.get(function, [])
+        return [case for case in cases if self._run.outcomes[case] not in EXCUSED]
+
+    def _unseen_moves(self, seen: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """Reading test files shows neither doctests nor inherited or generated tests. One of
+        these that keeps its name, or is renamed with the test that it inherits, has moved."""
+        renames = {_name(old): _name(heirs[0]) for old, heirs in seen.items() if heirs}
+        arrivals: dict[str, list[str]] = {}
+        for function in self._after:
+            if function not in self._before:
+                arrivals.setdefault(_name(function), []).append(function)
+        moves = {}
+        for function in self._before:
+            if function not in self._after and function not in seen:
+                name = _name(function)
+                if found := arrivals.get(name) or arrivals.get(renames.get(name, name)):
+                    moves[function] = [found.pop(0)]
+        return moves
+
+
+def _by_function(run: TestRun) -> dict[str, list[str]]:
+    functions: dict[str, list[str]] = {}
+    for test_id in run.outcomes:
+        if "::" in test_id:
+            functions.setdefault(function_of(test_id), []).append(test_id)
+    return functions
+
+
+def _name(function: str) -> str:
+    return function.rpartition("::")[2].rpartition(".")[2]
