@@ -12,6 +12,8 @@ MAX_CHANGED_BYTES = 128 * MEGABYTE
 MAX_NESTING = 64
 MAX_PATH_BYTES = 1024
 MAX_NAME_BYTES = 255
+MAX_MAIL_PARTS = 20
+MAX_SEARCH_STEPS = 5_000_000
 MAX_PROJECT_FILES = 200_000
 MAX_PROJECT_BYTES = 1024 * MEGABYTE
 
@@ -39,8 +41,13 @@ class Budget:
     of_project: bool = False
     files: int = 0
     size: int = 0
+    steps: int = 0
+    """Keeps the search for misplaced hunks from growing with the square of a patch's size."""
 
-    def charge(self, *, files: int = 0, size: int = 0) -> None:
+    def charge(self, *, files: int = 0, size: int = 0, steps: int = 0) -> None:
+        self.steps += steps
+        if self.steps > MAX_SEARCH_STEPS:
+            raise too_large(f"takes more than {MAX_SEARCH_STEPS:,} steps to apply")
         self.files += files
         self.size += size
         if self.of_project:

@@ -2,6 +2,7 @@
 
 from .tree import File
 
+GITLINK = "160000"
 POINTER = ".submodule-commit"
 
 

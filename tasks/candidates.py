@@ -5,8 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core import diff
-from ..core.diff import patch_from_changes
+from ..core.diff import patch_from_changes, read_patch
 from ..core.errors import PatchgateError, UsageError
 from ..core.limits import MAX_PATCH_BYTES
 from ..core.patch import Patch
@@ -52,7 +51,8 @@ def one_candidate(
         return _inputs(repository, tip, tip, [_read(name, patch_file, repository, tip)])
     tip = repository.base(base)
     fork = repository.merge_base(tip, head or "HEAD")
-    changes = fork.tree.changes_to(repository.snapshot(head) if head else repository.working_tree())
+    candidate = repository.snapshot(head) if head else repository.working_tree(own)
+    changes = fork.tree.changes_to(candidate)
     if not head:
         changes = {path: new for path, new in changes.items() if repository.path / path not in own}
     if not changes:
@@ -65,11 +65,15 @@ def one_candidate(
     return _inputs(repository, fork, tip, [patch])
 
 
-def folder_of_candidates(repo: Path, base: str | None, folder: Path) -> Inputs:
+def folder_of_candidates(
+    repo: Path, base: str | None, folder: Path, operator_files: Collection[Path] = ()
+) -> Inputs:
     """A file that cannot be read as a patch costs its own candidate only."""
     repository = Repository.open(repo)
     files = _patch_files(folder)
-    tip = repository.base_for_patch_files(base, {path.resolve() for path in files})
+    tip = repository.base_for_patch_files(
+        base, {path.resolve() for path in (*files, *operator_files)}
+    )
     inputs = _inputs(repository, tip, tip, [])
     for path in files:
         try:
@@ -110,7 +114,7 @@ def _read(name: str, path: Path, repository: Repository, base: Base) -> Patch:
             f"{path} cannot be read ({error.strerror}).",
             "Name a patch file, or `-` for standard input. For a folder, use `patchgate batch`.",
         ) from None
-    return diff.read_patch(name, data, base.tree, repository.prefix or "")
+    return read_patch(name, data, base.tree, repository.prefix or "")
 
 
 def _inputs(repository: Repository, base: Base, tip: Base, patches: list[Patch]) -> Inputs:

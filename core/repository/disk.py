@@ -10,8 +10,9 @@ from pathlib import Path
 
 from ..errors import UsageError
 from ..limits import Budget
+from ..submodule import GITLINK
 from ..tree import File, Mode
-from .objects import GITLINK, Entry, Objects
+from .objects import Entry, Objects
 
 LEFT_BY_TOOLS = re.compile(
     r"\.git|\.hg|\.svn|__pycache__|node_modules|\.tox|\.nox|\.hypothesis|\.\w+_cache|.+\.egg-info"
@@ -26,21 +27,21 @@ def plain_directory(root: Path, left_out: Collection[Path]) -> dict[str, File]:
     return {path: file for path, file in found.items() if file}
 
 
-def working_tree(objects: Objects, budget: Budget) -> dict[str, File]:
+def working_tree(objects: Objects, budget: Budget, left_out: Collection[Path]) -> dict[str, File]:
     """What `git add --all` would stage, if only `.gitignore` files said what to ignore."""
     root = objects.git.folder
     entries, sparse = _index(objects)
     trusts_modes = objects.git.ask("config", "--type=bool", "core.fileMode") != "false"
     is_real_folder = cache(lambda folder: folder.resolve() == folder)
     files = {}
-    staged = objects.files([entry for entry in entries if entry.mode != GITLINK], Budget(True))
+    staged = objects.files([entry for entry in entries if entry.mode != GITLINK], budget)
     for path, known in staged.items():
         # A tracked folder that has become a link must not lead to files outside.
         file = _read(root / path, known, budget) if is_real_folder((root / path).parent) else None
         if file and not trusts_modes and "link" not in (file.mode, known.mode):
             file = File(file.data, known.mode)
         files[path] = file or (known if path in sparse else None)
-    for path in _untracked(objects):
+    for path in _untracked(objects, left_out):
         files[path] = _read(root / path, None, budget)
     for entry in entries:
         if entry.mode == GITLINK:
@@ -64,14 +65,14 @@ def _submodule(objects: Objects, entry: Entry, budget: Budget) -> dict[str, File
     inner = objects.submodule(entry.path)
     if inner is None:
         return objects.files([entry], budget)
-    return {f"{entry.path}/{path}": file for path, file in working_tree(inner, budget).items()}
+    return {f"{entry.path}/{path}": file for path, file in working_tree(inner, budget, ()).items()}
 
 
-def _untracked(objects: Objects) -> Iterator[str]:
+def _untracked(objects: Objects, left_out: Collection[Path]) -> Iterator[str]:
     @cache
     def is_litter(path: str) -> bool:
         parent = path.rpartition("/")[0]
-        return _is_litter(objects.git.folder / path) or bool(parent and is_litter(parent))
+        return _is_litter(objects.git.folder / path, left_out) or bool(parent and is_litter(parent))
 
     for path in objects.git.records("ls-files", "--others", "--exclude-per-directory=.gitignore"):
         # A trailing slash marks another repository, nested in this one.
@@ -88,7 +89,7 @@ def _walk(root: Path, left_out: Collection[Path]) -> Iterator[str]:
         except OSError as error:
             raise _unreadable(folder, error) from None
         for child in children:
-            if child in left_out or _is_litter(child):
+            if _is_litter(child, left_out):
                 continue
             if child.is_dir() and not child.is_symlink():
                 folders.append(child)
@@ -96,8 +97,9 @@ def _walk(root: Path, left_out: Collection[Path]) -> Iterator[str]:
                 yield child.relative_to(root).as_posix()
 
 
-def _is_litter(path: Path) -> bool:
-    return bool(LEFT_BY_TOOLS.fullmatch(path.name)) or os.path.exists(path / "pyvenv.cfg")
+def _is_litter(path: Path, left_out: Collection[Path]) -> bool:
+    is_named = path in left_out or bool(LEFT_BY_TOOLS.fullmatch(path.name))
+    return is_named or os.path.exists(path / "pyvenv.cfg")
 
 
 def _read(path: Path, known: File | None, budget: Budget) -> File | None:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..limits import Budget
-from ..submodule import pointer_to
+from ..submodule import GITLINK, pointer_to
 from ..tree import File, Mode
 from .git import Git
 
-GITLINK = "160000"
 MODES: dict[str, Mode] = {"100755": "executable", "120000": "link"}
 
 

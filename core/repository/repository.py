@@ -87,7 +87,8 @@ class Repository:
         """A candidate's tree. Read the base first: what is new counts against the patch limits."""
         return Tree(self._objects.commit(self._commit(revision), Budget()))
 
-    def working_tree(self) -> Tree:
+    def working_tree(self, left_out: Collection[Path] = ()) -> Tree:
+        """Untracked files are included, but for those at or under a path in `left_out`."""
         self._need_git()
         if self._git.ask("rev-parse", "--is-inside-work-tree") != "true":
             raise UsageError(
@@ -95,7 +96,7 @@ class Repository:
                 f"{self.path} has no working tree.",
                 "Name the candidate with --head or --patch.",
             )
-        return Tree(disk.working_tree(self._objects, Budget()))
+        return Tree(disk.working_tree(self._objects, Budget(), left_out))
 
     @cached_property
     def default_branch(self) -> str | None:

@@ -1,0 +1,123 @@
+"""Where each kind of packaging file says that code comes from. Nothing here is run."""
+
+import ast
+import re
+import tomllib
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from .requirements import Source, index, located, sources_in_line
+
+DEPENDENCY_KEY = re.compile(
+    r"depend|requires?$|requirements|^deps$|packages$|^sources?$|^package$|^default$|^develop$"
+)
+INDEX_KEY = re.compile(r"index|find.links|dependency.links|^registry$|trusted.host", re.IGNORECASE)
+LOCATION_KEYS = ("git", "url", "path", "file", "hg", "svn", "bzr", "directory", "editable")
+URL = re.compile(r"\b[a-z][a-z0-9+]{1,15}://[^/\s\"']*")
+
+
+def in_toml(text: str) -> list[Source]:
+    try:
+        document = tomllib.loads(text)
+        if isinstance(tool := document.get("tool"), dict):
+            # Other tools' tables have keys such as `source` and `packages` that install nothing.
+            installers = ("uv", "poetry", "pdm", "hatch", "tox", "rye", "pixi", "flit")
+            document["tool"] = {name: tool[name] for name in installers if name in tool}
+        return list(_in_value(document, ()))
+    except (ValueError, RecursionError):
+        return []  # No installer can read it either.
+
+
+def _in_value(value: Any, keys: tuple[str, ...]) -> Iterator[Source]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _in_value(item, (*keys, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _in_value(item, keys)
+    elif isinstance(value, str):
+        yield from _in_string(value, keys)
+
+
+def _in_string(value: str, keys: tuple[str, ...]) -> Iterator[Source]:
+    *tables, key = keys
+    if key == "legacy_tox_ini":
+        yield from in_configuration(value, "tox.ini")
+    elif key == "url" and tables[-1:] in (["index"], ["source"]):
+        yield index(value)
+    elif INDEX_KEY.search(key) and key != "index-strategy" and re.search(r"[/.]", value):
+        yield from [index(value)] if not re.match(r"[\^~<>=*\d]", value) else []
+    elif (
+        any(map(DEPENDENCY_KEY.search, keys))
+        and "build" not in tables[1:]
+        and "version" not in keys
+    ):
+        # Under `[dependency-groups]`, `path` or `git` may be the name of a group.
+        is_location = key in LOCATION_KEYS and not DEPENDENCY_KEY.search("".join(tables[-1:]))
+        yield from located(value) if is_location else sources_in_line(value)
+
+
+def in_lock(text: str) -> Iterator[Source]:
+    for line in text.splitlines():
+        if re.match(r'\s*"?(description|summary)"? ?[=:]|\s*#', line):
+            continue
+        for url in re.findall(r'"([a-z][a-z0-9+]{1,15}://[^"]*)"', line):
+            is_download = re.search(r"\.(whl|tar\.gz|zip|tar\.bz2|egg)(#|$)", url)
+            host = URL.match(url)
+            # A download is named by its host, or every upgrade from a known index would be new.
+            yield index(host[0]) if is_download and host else index(url.partition("#")[0])
+        for path in re.findall(r'\b(?:path|directory|editable|url)"? ?[=:] ?"([^":]+)"', line):
+            yield from located(path)
+
+
+def in_configuration(text: str, name: str) -> Iterator[Source]:
+    """INI and YAML files, in which a key's value may go on over indented lines."""
+    section = key = ""
+    for line in text.splitlines():
+        if heading := re.match(r"\[(.*)\]", line):
+            section, key = heading[1], ""
+            continue
+        indented = line[:1].isspace() and name != ".gitmodules"
+        if not indented and (setting := re.match(r"\s*([\w.-]+)\s*[=:](.*)", line)):
+            key, line = setting[1], setting[2]
+        value = line.strip().removeprefix("- ")
+        if not value or value.startswith(("#", ";")):
+            continue
+        if name == ".gitmodules":
+            yield from [Source("the submodule", value)] if key == "url" else []
+        elif INDEX_KEY.search(key) or key == "channels":
+            yield index(value)
+        elif re.match(r"\w*(INDEX|FIND_LINKS)\w* *=", value):
+            yield index(value.partition("=")[2].strip())
+        elif DEPENDENCY_KEY.search(key) or section.endswith("extras_require"):
+            # tox puts conditions in front: `py311: name`.
+            yield from sources_in_line(re.sub(r"^[\w{},!-]+: +", "", value))
+        elif "install" in key or "pip install" in value:
+            yield from sources_in_line(value, is_command=True)
+
+
+def in_script(source: bytes) -> Iterator[Source]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # The project's Python may be newer than ours, so fall back on anything in quotes.
+        for text in re.findall(r"""["']([^"'\n]+)["']""", source.decode(errors="replace")):
+            yield from sources_in_line(text, is_command=True) if " @ " in text else []
+        return
+    for node in nodes:
+        if isinstance(node, ast.keyword) and node.arg == "dependency_links":
+            yield from map(index, _strings(node))
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "install":
+            yield from sources_in_line(" ".join(_strings(node)), is_command=True)
+        elif isinstance(node, ast.List | ast.Tuple | ast.Set | ast.keyword | ast.Assign):
+            children = [n for n in ast.iter_child_nodes(node) if isinstance(n, ast.Constant)]
+            for line in "\n".join(str(child.value) for child in children).splitlines():
+                if re.match(r"\s*([\w.-]+(\[.*\])? *@ *[\w+]+:|(git|hg|svn|bzr)\+)", line):
+                    yield from sources_in_line(line)
+
+
+def _strings(node: ast.AST) -> list[str]:
+    constants = (child for child in ast.walk(node) if isinstance(child, ast.Constant))
+    return [constant.value for constant in constants if isinstance(constant.value, str)]

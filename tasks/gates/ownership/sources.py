@@ -1,0 +1,88 @@
+"""Finds package indexes, and dependencies given as a URL or a path, that a patch adds."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from posixpath import basename, dirname, join, normpath
+
+from ....core.handwritten import decode
+from ....core.tree import Changes, Tree
+from .formats import in_configuration, in_lock, in_script, in_toml
+from .requirements import Source, included_files, sources_in_line
+
+REQUIREMENT_FILES = (
+    *(
+        f"*{word}*.{end}"
+        for word in ("requirements", "constraints")
+        for end in ("txt", "in", "pip")
+    ),
+    "reqs*.txt",
+)
+TOML_FILES = ("pyproject.toml", "uv.toml", "pdm.toml", "hatch.toml", "tox.toml", "Pipfile")
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile.lock")
+LINE_FILES = ("setup.cfg", "tox.ini", "pip.conf", "pip.ini", "environment*.y*ml", ".gitmodules")
+SCRIPTS = ("setup.py", "noxfile.py")
+
+# Lock files name the address of every download; those that PyPI serves are no new source.
+PYPI = re.compile(r"https://(pypi\.org|pypi\.python\.org|files\.pythonhosted\.org)(/|$)")
+
+
+def new_sources(changes: Changes, base: Tree, after: Tree) -> Iterator[tuple[str, int | None, str]]:
+    """Each with its file and line. One that the base names anywhere has only moved."""
+    listed_before, listed = _requirement_files(base), _requirement_files(after)
+    paths = [path for path in after if path in changes or path in listed - listed_before]
+    found = [(path, source) for path in paths for source in _sources(path, after, listed)]
+    if not found:
+        return
+    known = {source for path in base for source in _sources(path, base, listed_before)}
+    for path, source in dict.fromkeys(found):
+        if source not in known and not PYPI.match(source.location):
+            before, mention, _ = after.text(path).partition(source.location)
+            yield path, before.count("\n") + 1 if mention else None, str(source)
+
+
+def _requirement_files(tree: Tree) -> set[str]:
+    """Those named as such, and every file that they or the project's configuration include."""
+    found = {path for path in tree if _is_requirement_file(path)}
+    ahead = [*found, *(path for path in tree if _is_named(path, (*TOML_FILES, *LINE_FILES)))]
+    while ahead:
+        path = ahead.pop()
+        for name in included_files(_text(tree, path)):
+            included = normpath(join(dirname(path), name))
+            if included in tree and included not in found:
+                found.add(included)
+                ahead.append(included)
+    return found
+
+
+def _is_requirement_file(path: str) -> bool:
+    in_folder = basename(dirname(path)) in ("requirements", "reqs")
+    return path.endswith((".txt", ".in", ".pip")) and (
+        in_folder or _is_named(path, REQUIREMENT_FILES)
+    )
+
+
+def _is_named(path: str, globs: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(basename(path), glob) for glob in globs)
+
+
+def _text(tree: Tree, path: str) -> str:
+    try:
+        return decode(tree[path].data)
+    except ValueError:
+        return tree.text(path)
+
+
+def _sources(path: str, tree: Tree, requirement_files: set[str]) -> list[Source]:
+    if _is_named(path, LOCK_FILES):
+        return list(in_lock(_text(tree, path)))
+    if _is_named(path, TOML_FILES):
+        return in_toml(_text(tree, path))
+    if _is_named(path, SCRIPTS):
+        return list(in_script(tree[path].data))
+    if _is_named(path, LINE_FILES):
+        return list(in_configuration(_text(tree, path), basename(path)))
+    if path in requirement_files:
+        lines = _text(tree, path).replace("\\\n", "").splitlines()
+        return [source for line in lines for source in sources_in_line(line)]
+    return []
