@@ -1,5 +1,6 @@
 """`patchgate check`: one candidate, one verdict."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +40,15 @@ def check(
     from ..flows.launch import run_check
     from ..tasks.candidates import one_candidate
     from ..tasks.job import Options, submit
-    from .progress import status_line
+    from .progress import StatusLine
     from .terminal import print_report
 
     opened = open_store(store)
     own_files = [path for path in (*decisions, report, Path(opened.url)) if path]
     inputs = one_candidate(repo, base, head, patch, own_files)
     job = submit(opened, inputs, Options(**options), decisions)
-    with status_line() as announce:
-        result = run_check(job, announce)
+    with closing(StatusLine()) as progress:
+        result = run_check(job, progress)
     write_report(report, result)
     print_report(result, report, store)
     raise SystemExit(EXIT_CODES[result.verdict])

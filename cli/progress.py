@@ -2,25 +2,50 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import threading
 
-from ..core.text import clipped
+from ..core.report import Refusal, Report
+from ..core.text import clipped, plain
+from ..flows.progress import Progress
 
 CLEAR_LINE = "\r\x1b[K"
 
 
-@contextmanager
-def status_line() -> Iterator[Callable[[str], None]]:
-    """Shows the stage at work on a terminal, and leaves no trace."""
-    on_terminal = sys.stderr.isatty()
+class StatusLine(Progress):
+    """Shows the stage at work when on a terminal, and leaves no trace of it."""
 
-    def show(text: str) -> None:
-        if on_terminal:
-            width = shutil.get_terminal_size().columns - 1
-            print(CLEAR_LINE + clipped(text, width), end="", file=sys.stderr, flush=True)
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._lock = threading.Lock()
 
-    try:
-        yield show
-    finally:
-        show("")
+    def stage(self, name: str) -> None:
+        if self._on_terminal:
+            self._write(clipped(name, max(shutil.get_terminal_size().columns - 1, 10)))
+
+    def close(self) -> None:
+        self._write("")
+
+    def _write(self, text: str) -> None:
+        with self._lock:
+            print(CLEAR_LINE * self._on_terminal + text, end="", file=sys.stderr, flush=True)
+
+
+class BatchProgress(StatusLine):
+    """Adds a lasting line for each step of the batch as a whole, so that logs show them too."""
+
+    def stage(self, name: str) -> None:
+        if self._on_terminal:
+            super().stage(name)
+        elif ": " not in name:
+            self._write(f"{name}\n")
+
+    def flow_run(self, url: str) -> None:
+        if url:
+            self._write(f"Flow run: {plain(url)}\n")
+
+    def judged(self, outcome: Report | Refusal, done: int, total: int) -> None:
+        if isinstance(outcome, Refusal):
+            name, verdict = outcome.name, "refused"
+        else:
+            name, verdict = outcome.patch.name, outcome.verdict
+        self._write(f"[{done}/{total}] {plain(name)}: {verdict}\n")

@@ -1,7 +1,7 @@
 """Findings and reports in one line each. The text is raw: escape it for where it is shown."""
 
 from .evidence import Finding, Gap
-from .report import Report
+from .report import BatchReport, Report
 
 VALUE_WIDTH = 100
 
@@ -29,14 +29,24 @@ def all_gaps(report: Report) -> list[Gap]:
     return list(dict.fromkeys([*report.gaps, *(g for gate in report.gates for g in gate.gaps)]))
 
 
-def deciding_gate(report: Report) -> str:
+def verdict_rows(batch: BatchReport) -> list[dict[str, str]]:
+    rows = [
+        (r.patch.name, r.verdict, r.run[:8], _deciding_gate(r), _report_headline(r))
+        for r in batch.reports
+    ]
+    rows += [(r.name, "refused", "", "", r.cause.partition("\n")[0]) for r in batch.refused]
+    columns = ("patch", "verdict", "run", "gate", "evidence")
+    return [dict(zip(columns, row, strict=True)) for row in sorted(rows)]
+
+
+def _deciding_gate(report: Report) -> str:
     """The gate behind the report's headline; empty for a pass."""
     if leaders := leading_findings(report):
         return next(gate.name for gate in report.gates if leaders[0] in gate.findings)
     return next((gate.name for gate in report.gates if gate.gaps), "")
 
 
-def report_headline(report: Report) -> str:
+def _report_headline(report: Report) -> str:
     if leaders := leading_findings(report):
         more = f" (and {len(leaders) - 1} more)" if len(leaders) > 1 else ""
         return headline(leaders[0]).partition("\n")[0] + more

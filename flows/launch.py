@@ -1,18 +1,66 @@
-"""Chooses how a job is run."""
+"""Chooses where a job runs: in this process, on the user's Prefect server, or on a private one."""
 
-from collections.abc import Callable
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, chdir, closing, contextmanager
 from typing import Any, TypeVar
 
-from ..core.report import Report
+from ..core.report import BatchReport, Report
+from ..core.runs import load_batch
+from ..tasks.evidence_store import load_tables_in_background
+from ..tasks.head_start import give_head_start
 from ..tasks.job import JobRef
 from ..tasks.pipeline import run_job
+from .progress import Progress, progress
+from .server import QUIET, PrivateServer, named_server
 
 T = TypeVar("T")
 
 
-def run_check(job: JobRef, announce: Callable[[str], None]) -> Report:
-    def run(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
-        announce(name)
-        return stage(*arguments)
+def run_check(job: JobRef, listener: Progress) -> Report:
+    progress.set(listener)
+    if not named_server():
+        return run_job(job, _in_process).reports[0]
+    with _prefect_ready(job):
+        from .definitions import check_flow
 
-    return run_job(job, run).reports[0]
+        check_flow(job)
+    return load_batch(job.store, job.id).reports[0]
+
+
+def run_batch(job: JobRef, jobs: int, listener: Progress) -> BatchReport:
+    progress.set(listener)
+    with _prefect_ready(job):
+        from .definitions import batch_flow
+
+        batch_flow(job, jobs)
+    return load_batch(job.store, job.id)
+
+
+def _in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
+    progress.get().stage(name)
+    return stage(*arguments)
+
+
+@contextmanager
+def _prefect_ready(job: JobRef) -> Iterator[None]:
+    """Prefect reads its settings when it is imported, so import it only inside this block."""
+    with ExitStack() as stack:
+        url = named_server()
+        private = None if url else stack.enter_context(closing(PrivateServer()))
+        os.environ.update(QUIET)
+        os.environ.update(private.client_environment if private else {"PREFECT_API_URL": url or ""})
+        # Prefect takes settings from .env and *.toml in the current folder, which a patch may own.
+        stack.enter_context(chdir(stack.enter_context(tempfile.TemporaryDirectory())))
+        progress.get().stage("starting a private Prefect server" if private else "loading Prefect")
+        head_start = give_head_start(job) if private else None
+        from .connection import connected
+
+        load_tables_in_background()
+        if private:
+            private.wait()
+        with connected():
+            yield
+        if head_start:
+            head_start.join()

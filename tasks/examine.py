@@ -52,7 +52,7 @@ def open_trial(ref: TrialRef) -> Iterator[Trial]:
     if run in _open_trials:
         yield _open_trials[run]
         return
-    trial = _open_trials[run] = _new_trial(ref)
+    trial = _open_trials[run] = new_trial(ref)
     try:
         yield trial
         trial.save()
@@ -61,7 +61,7 @@ def open_trial(ref: TrialRef) -> Iterator[Trial]:
         trial.close()
 
 
-def _new_trial(ref: TrialRef) -> Trial:
+def new_trial(ref: TrialRef) -> Trial:
     job, tree, store = ref.job.load(), ref.job.load_tree(), ref.job.store
     patch, settings, seed = ref.job.load_patch(ref.candidate), job.settings, job.options.seed
     if isinstance(ref.frozen, Gap):

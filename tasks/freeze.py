@@ -20,7 +20,16 @@ class Frozen(Model):
 
 
 def freeze(ref: JobRef) -> Frozen:
-    """Raises Damaged if any stored byte of the baseline has changed."""
+    """Once per job, whoever asks. Raises Damaged if any byte of the baseline has changed."""
+    key = f"jobs/{ref.id}/frozen.json"
+    if ref.store.get_record(key) is None:
+        with ref.store.lock(key):
+            if ref.store.get_record(key) is None:
+                ref.store.put_record(key, _freeze(ref).model_dump())
+    return Frozen.model_validate(ref.store.get_record(key))
+
+
+def _freeze(ref: JobRef) -> Frozen:
     job, tree = ref.load(), ref.load_tree()
     sandbox, fallback = sandbox_for(job, job.options.sandbox)
     baseline = Baseline(ref.store, _baseline_id(job, sandbox.name, sandbox.runtime(tree)), ref.id)

@@ -8,7 +8,7 @@ from ..core.errors import UsageError
 from ..core.evidence import GATES, Evidence, Gap, skipped
 from ..core.faults import explained
 from ..core.interrupt import stop_if_interrupted
-from ..core.report import BatchReport, Report
+from ..core.report import BatchReport, Refusal, Report
 from ..core.store import Damaged
 from .evidence_store import load_tables_in_background
 from .examine import TrialRef, examine, open_trial
@@ -20,7 +20,8 @@ from .report import build_report, conclude, gate_report, publish
 from .trial import Trial
 
 T = TypeVar("T")
-JudgeAll = Callable[[list[TrialRef]], list[Report]]
+JudgeAll = Callable[[list[TrialRef]], list[Refusal]]
+"""Judges every candidate, and returns those that it could get no report for."""
 
 
 class RunStage(Protocol):
@@ -37,8 +38,13 @@ def run_job(job: JobRef, run: RunStage, judge_all: JudgeAll | None = None) -> Ba
     frozen = _frozen(job, run)
     count = len(job.load().candidates)
     trials = [TrialRef(job=job, frozen=frozen, index=index) for index in range(count)]
-    reports = judge_all(trials) if judge_all else [judge(trial, run) for trial in trials]
-    return run("record tables", conclude, job, frozen, reports)
+    refused: list[Refusal] = []
+    if judge_all:
+        refused = judge_all(trials)
+    else:
+        for trial in trials:
+            judge(trial, run)
+    return run("record tables", conclude, job, frozen, refused)
 
 
 def judge(ref: TrialRef, run: RunStage) -> Report:

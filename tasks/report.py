@@ -11,10 +11,11 @@ from ..core.report import (
     EnvironmentReport,
     GateReport,
     PatchReport,
+    Refusal,
     Report,
     Verdict,
 )
-from ..core.runs import save_batch, save_report
+from ..core.runs import load_report, save_batch, save_report
 from ..core.version import tool_versions
 from .baseline import Baseline
 from .examine import TrialRef
@@ -59,9 +60,11 @@ def publish(job: JobRef, report: Report) -> None:
     save_report(job.store, report)
 
 
-def conclude(ref: JobRef, frozen: Frozen | Gap, reports: list[Report]) -> BatchReport:
+def conclude(ref: JobRef, frozen: Frozen | Gap, failed: list[Refusal]) -> BatchReport:
     from ..core.tables import to_parquet
 
+    job, unreported = ref.load(), {refusal.name for refusal in failed}
+    reports = [load_report(ref.store, c.run) for c in job.candidates if c.name not in unreported]
     tables = {
         "baseline": _baseline_rows(ref, frozen),
         "candidates": _candidate_rows(ref),
@@ -69,7 +72,7 @@ def conclude(ref: JobRef, frozen: Frozen | Gap, reports: list[Report]) -> BatchR
     }
     for stage, rows in tables.items():
         ref.store.put_blob(f"jobs/{ref.id}/{stage}", to_parquet(stage, rows), ".parquet")
-    refused = ref.load().refused
+    refused = [*job.refused, *failed]
     batch = BatchReport(batch=ref.id, reports=reports, refused=refused, **_context(ref, frozen))
     save_batch(ref.store, batch)
     return batch

@@ -1,0 +1,27 @@
+"""Work on the baseline that every candidate will need, done while something else is starting."""
+
+import threading
+from contextlib import closing, suppress
+
+from .examine import TrialRef, new_trial
+from .freeze import freeze
+from .gates import RUN_CODE
+from .job import JobRef
+
+
+def give_head_start(job: JobRef) -> threading.Thread:
+    thread = threading.Thread(target=_prepare, args=[job], name="head-start", daemon=True)
+    thread.start()
+    return thread
+
+
+def _prepare(ref: JobRef) -> None:
+    from .testrun import base_suite
+
+    job = ref.load()
+    # A failure is not stored, so the stage that needs this work meets it again and reports it.
+    with suppress(Exception, KeyboardInterrupt):
+        frozen = freeze(ref)
+        if job.candidates and set(RUN_CODE).intersection(job.options.only or RUN_CODE):
+            with closing(new_trial(TrialRef(job=ref, frozen=frozen, index=0))) as trial:
+                base_suite(trial)
