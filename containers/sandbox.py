@@ -18,6 +18,8 @@ class Environment(Model):
     python: str
     image: str | None = None
     pins: list[str] = []
+    build_pins: list[str] = []
+    wheels_only: bool = False
     isolation_missing: list[str] = []
 
 
@@ -36,8 +38,22 @@ class Guest(Protocol):
 
 
 class Sandbox(Protocol):
-    def resolve(self, tree: Tree, *, wheels_only: bool = False) -> Environment:
-        """Work out and pin what the project needs. Raises CannotJudge when that fails."""
+    name: Literal["docker", "local"]
+
+    def runtime(self, tree: Tree) -> str:
+        """Names the image or interpreter that `resolve` would build on now."""
+        ...
+
+    def prepare(self, environment: Environment) -> bool:
+        """Build the environment if it is missing. True if it was there already."""
+        ...
+
+    def resolve(self, tree: Tree, *, base: Environment | None = None) -> Environment:
+        """Work out and pin what the project needs. Raises CannotJudge when that fails.
+
+        With `base` the tree is a candidate's: it gets wheels only, and the base's interpreter and
+        versions as far as they fit.
+        """
         ...
 
     def start(self, environment: Environment, limits: LimitSettings) -> Guest:

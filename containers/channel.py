@@ -1,0 +1,161 @@
+"""The host's end of the conversation with a guest. It trusts nothing that comes back."""
+
+import json
+import threading
+import time
+from typing import Any, Protocol
+
+from ..core.errors import CannotJudge
+from ..core.settings import LimitSettings
+from . import cleanup
+from .bundle import guest_files
+from .sandbox import GuestLost
+
+ANSWER_BYTES = 64 << 20
+START_SECONDS = 60
+WAKE_SECONDS = 0.2
+
+
+class Wire(Protocol):
+    """A sandbox's stdin and stdout. Both ways raise TimeoutError when nothing moves in time."""
+
+    def send(self, data: memoryview, seconds: float) -> int: ...
+
+    def receive(self, seconds: float) -> bytes:
+        """Empty once the sandbox has ended."""
+        ...
+
+    def last_words(self) -> str:
+        """The end of its stderr. Raises Outage if the engine failed, and not the guest."""
+        ...
+
+    def end(self) -> None:
+        """Ends the sandbox and everything in it."""
+        ...
+
+    def release(self) -> None:
+        """Closes the descriptors, once no thread is using them."""
+        ...
+
+
+class Channel:
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+        self._talking = threading.RLock()
+        self._closing = threading.RLock()
+        self._closed = False
+        cleanup.register(self)
+
+    def greet(
+        self, root: str, dependencies: str, limits: dict[str, int], user: int | None = None
+    ) -> None:
+        greeting = {"root": root, "dependencies": dependencies, "limits": limits, "user": user}
+        try:
+            self._exchange("start", {**greeting, "files": guest_files()}, START_SECONDS)
+        except GuestLost as lost:
+            remedy = "Check that the sandbox can run Python 3.9 or later, or try another --sandbox."
+            raise CannotJudge("sandbox-does-not-start", lost.cause, remedy) from lost
+
+    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
+        answer = self._exchange(
+            operation, {"operation": operation, "arguments": arguments}, timeout
+        )
+        if "result" in answer:
+            return answer["result"]
+        error = CannotJudge(
+            "guest-failed",
+            f"{operation} failed in the sandbox: {answer.get('error')}",
+            "If it ran out of memory or disk, raise [limits]; otherwise report this as a bug.",
+        )
+        error.add_note(str(answer.get("traceback")))
+        raise error
+
+    def close(self) -> None:
+        with self._closing:
+            if self._closed:
+                return
+            self._closed = True
+            self._wire.end()
+        with self._talking:
+            self._wire.release()
+        cleanup.forget(self)
+
+    def _exchange(self, name: str, request: object, timeout: float) -> dict[str, Any]:
+        data = memoryview(json.dumps(request, separators=(",", ":")).encode() + b"\n")
+        deadline = time.monotonic() + timeout
+        with self._talking:
+            try:
+                self._send(data, deadline)
+                return _parse(self._receive(deadline))
+            except TimeoutError:
+                raise self._lost(f"gave no answer to {name} within {timeout:g} s") from None
+            except (EOFError, OSError):
+                self._refuse_if_closed()
+                words = self._wire.last_words()
+                raise self._lost(f"ended during {name}", words) from None
+            except ValueError as error:
+                raise self._lost(f"answered {name} with {error}") from None
+            except BaseException:
+                self.close()  # Half a conversation cannot be resumed.
+                raise
+
+    def _send(self, data: memoryview, deadline: float) -> None:
+        while data:
+            seconds = self._patience(deadline)
+            try:
+                data = data[self._wire.send(data, seconds) :]
+            except TimeoutError:
+                continue
+
+    def _receive(self, deadline: float) -> bytearray:
+        line = bytearray()
+        while not line.endswith(b"\n"):
+            seconds = self._patience(deadline)
+            try:
+                chunk = self._wire.receive(seconds)
+            except TimeoutError:
+                continue
+            if not chunk:
+                raise EOFError
+            line += chunk
+            if len(line) > ANSWER_BYTES:
+                raise ValueError(f"more than {ANSWER_BYTES >> 20} MB")
+        return line
+
+    def _patience(self, deadline: float) -> float:
+        self._refuse_if_closed()
+        left = deadline - time.monotonic()
+        if left <= 0:
+            raise TimeoutError
+        return min(left, WAKE_SECONDS)
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise closed_error()
+
+    def _lost(self, what: str, words: str = "") -> GuestLost:
+        self.close()
+        return GuestLost(
+            "guest-lost",
+            f"The sandbox {what}. {words}".strip(),
+            "If the project needs more room, raise [limits] in the settings.",
+        )
+
+
+def closed_error() -> CannotJudge:
+    """Not GuestLost, for which a gate may blame the patch."""
+    return CannotJudge("sandbox-closed", "The sandbox was closed while in use.", "Run it again.")
+
+
+def resource_limits(limits: LimitSettings) -> dict[str, int]:
+    return {"RLIMIT_DATA": limits.memory_mb << 20, "RLIMIT_FSIZE": limits.disk_mb << 20}
+
+
+def _parse(line: bytearray) -> dict[str, Any]:
+    try:
+        answer = json.loads(line)
+    except (ValueError, RecursionError):
+        answer = None
+    if not isinstance(answer, dict):
+        raise ValueError("something unreadable")
+    return answer

@@ -1,0 +1,22 @@
+"""Checks that source compiles under this Python, without running it."""
+
+from __future__ import annotations
+
+import binascii
+import warnings
+from typing import Any
+
+
+def errors(sources: dict[str, str]) -> dict[str, dict[str, Any]]:
+    """The first error of each file that has one. Sources come as base64, by path."""
+    found = {}
+    for path, source in sources.items():
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                compile(binascii.a2b_base64(source), path, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            found[path] = {"line": error.lineno or None, "message": error.msg}
+        except (ValueError, RecursionError, MemoryError, OverflowError) as error:
+            found[path] = {"line": None, "message": str(error) or "it is nested too deeply"}
+    return found

@@ -1,0 +1,87 @@
+"""File handling that holds up in folders where project code has been at work."""
+
+from __future__ import annotations
+
+import binascii
+import contextlib
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+Entry = list[str]
+"""A file as it travels: its mode ("file", "executable" or "link") and its base64."""
+
+
+def decode(entry: Entry) -> bytes:
+    return binascii.a2b_base64(entry[1])
+
+
+def encode(data: bytes, mode: str = "file") -> Entry:
+    return [mode, binascii.b2a_base64(data, newline=False).decode()]
+
+
+def read(path: Path) -> tuple[bytes, str]:
+    if path.is_symlink():
+        return os.fsencode(os.readlink(path)), "link"
+    return path.read_bytes(), "executable" if path.stat().st_mode & stat.S_IXUSR else "file"
+
+
+def write(root: Path, name: str, data: bytes, mode: str = "file") -> Path:
+    """Replaces whatever is in the way, so that nothing is ever written through a link."""
+    *folders, last = parts = name.split("/")
+    if {"", ".", ".."}.intersection(parts):
+        raise ValueError(f"{name!r} is not a path inside the tree")
+    for folder in folders:
+        root = root / folder
+        make_folder(root)
+    path = root / last
+    remove(path)
+    if mode == "link":
+        os.symlink(data, os.fsencode(path))
+    else:
+        path.write_bytes(data)
+        if mode == "executable":
+            path.chmod(0o755)
+    return path
+
+
+def make_folder(path: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        mode = os.lstat(path).st_mode
+        if stat.S_ISDIR(mode):
+            if stat.S_IMODE(mode) != 0o755:
+                path.chmod(0o755)
+            return
+        path.unlink()
+    path.mkdir()
+
+
+def remove(path: str | Path) -> None:
+    """Removes anything, including folders that a test made unreadable."""
+    try:
+        is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
+    except FileNotFoundError:
+        return
+    if not is_folder:
+        os.unlink(path)
+        return
+    os.chmod(path, 0o700)
+    for name in os.listdir(path):
+        remove(os.path.join(path, name))
+    with contextlib.suppress(PermissionError):  # The workspace's own folder belongs to the host.
+        os.rmdir(path)
+
+
+def walk(root: Path, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
+    """Regular files and links by their path from `root`, without bytecode caches."""
+    for entry in list(os.scandir(root / prefix)):
+        if entry.is_dir(follow_symlinks=False):
+            if entry.name != "__pycache__":
+                yield from walk(root, f"{prefix}{entry.name}/")
+        elif entry.is_symlink() or entry.is_file():
+            yield prefix + entry.name, entry.stat(follow_symlinks=False)
+
+
+def signature(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,66 @@
+"""What Linux offers to keep processes in hand. Elsewhere these do nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Collection
+
+PR_SET_DUMPABLE = 4
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """A process that outlives its parent stays our descendant, where we can find it."""
+    _prctl(PR_SET_CHILD_SUBREAPER, 1)
+
+
+def allow_inspection(allowed: bool) -> None:
+    """Whether processes of the same user may open our pipes and memory through /proc."""
+    _prctl(PR_SET_DUMPABLE, int(allowed))
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+
+
+def descendants(spare: Collection[int] = ()) -> set[int]:
+    """All processes below this one, except the spared ones and those below them."""
+    children: dict[int, list[int]] = {}
+    for name in os.listdir("/proc") if sys.platform == "linux" else ():
+        if name.isdigit() and int(name) not in spare:
+            with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
+                parent = int(stat.read().rpartition(b")")[2].split()[1])
+                children.setdefault(parent, []).append(int(name))
+    found = children.pop(os.getpid(), [])
+    for pid in found:
+        found.extend(children.pop(pid, []))
+    return set(found)
+
+
+def end_descendants(spare: Collection[int] = ()) -> None:
+    """Stops them all before killing any, or a fork loop would refill each place set free."""
+    while True:
+        stopped: set[int] = set()
+        while running := descendants(spare) - stopped:
+            _signal_all(running, signal.SIGSTOP)
+            stopped |= running
+        if not _signal_all(stopped, signal.SIGKILL):
+            return
+        for pid in stopped:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(pid, 0)
+
+
+def _signal_all(pids: Collection[int], number: int) -> int:
+    reached = 0
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            os.kill(pid, number)
+            reached += 1
+    return reached

@@ -1,0 +1,70 @@
+"""Runs a child within bounds, and leaves nothing of it behind."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import kernel
+
+OUTPUT_BYTES = 32_000
+POLL_SECONDS = 0.02
+
+
+def run(
+    argv: Sequence[str | os.PathLike[str]],
+    *,
+    env: Mapping[str, str],
+    cwd: str | os.PathLike[str],
+    timeout: float,
+) -> dict[str, Any]:
+    """`exit` is None after a timeout, minus the signal after a crash, and 127 if it cannot start.
+    `output` is the end of stdout and stderr together."""
+    kernel.adopt_orphans()
+    earlier = kernel.descendants()
+    try:
+        child = subprocess.Popen(
+            argv,
+            env=env,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    except OSError as error:
+        return {"exit": 127, "timed_out": False, "output": str(error)}
+    with child:
+        try:
+            output = _watch(child, time.monotonic() + timeout)
+            status = child.returncode
+        finally:
+            with contextlib.suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.kill()
+            child.wait()
+            kernel.end_descendants(spare=earlier)
+    return {"exit": status, "timed_out": status is None, "output": output.decode(errors="replace")}
+
+
+def _watch(child: subprocess.Popen[bytes], deadline: float) -> bytes:
+    """Waits for the child and not for its pipe, which something it started may hold for ever."""
+    assert child.stdout is not None
+    pipe = child.stdout.fileno()
+    tail = b""
+    while time.monotonic() < deadline:
+        ended = child.poll() is not None
+        if select.select([pipe], [], [], 0 if ended else POLL_SECONDS)[0]:
+            chunk = os.read(pipe, 1 << 20)
+            tail = (tail + chunk)[-OUTPUT_BYTES:]
+            if not chunk and not ended:
+                time.sleep(0.001)
+        if ended:
+            break
+    return tail

@@ -1,0 +1,66 @@
+"""Answers the host's requests, one line of JSON each way."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+from typing import Any
+
+from . import kernel
+
+_channel: list[int] = []
+
+
+def serve(lifeline: int) -> None:
+    """`lifeline` stays open for as long as the server lives, which the supervisor watches."""
+    requests, answers = os.dup(0), os.dup(1)
+    _channel.extend((requests, answers, lifeline))
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nothing, standard)
+    os.close(nothing)
+    kernel.adopt_orphans()
+    os.register_at_fork(after_in_child=close_channel)
+    _send(answers, '{"result": null}')
+    while request := _receive(requests):
+        answer = _answer(request)
+        if not _channel:
+            os._exit(1)  # A forked child has come back here, where only the server belongs.
+        _send(answers, answer)
+
+
+def close_channel() -> None:
+    """Gives up the pipes to the host. Every forked child does so before anything else."""
+    if _channel:
+        while _channel:
+            os.close(_channel.pop())
+        kernel.allow_inspection(True)
+
+
+def _receive(descriptor: int) -> Any:
+    line = bytearray()
+    while not line.endswith(b"\n"):
+        chunk = os.read(descriptor, 1 << 16)
+        if not chunk:
+            return None
+        line += chunk
+    return json.loads(line)
+
+
+def _answer(request: dict[str, Any]) -> str:
+    try:
+        module, _, function = request["operation"].rpartition(".")
+        operation = getattr(importlib.import_module(f".{module}", __package__), function)
+        return json.dumps({"result": operation(**request["arguments"])}, separators=(",", ":"))
+    except Exception as error:
+        import traceback
+
+        summary = f"{type(error).__name__}: {error}"
+        return json.dumps({"error": summary[:1000], "traceback": traceback.format_exc()[-8000:]})
+
+
+def _send(descriptor: int, answer: str) -> None:
+    rest = memoryview(f"{answer}\n".encode())
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]

@@ -1,0 +1,68 @@
+"""The sandbox's first process. It ends everything as soon as the host or the server is gone."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import resource
+import select
+import signal
+import sys
+from typing import Any
+
+from . import files, kernel, server, workspace
+
+
+def main(greeting: dict[str, Any]) -> None:
+    if greeting["user"] is not None:
+        _become(greeting["user"])
+    os.umask(0o022)
+    kernel.allow_inspection(False)
+    kernel.adopt_orphans()
+    server_ended, held_by_server = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        os.close(server_ended)
+        _limit(greeting["limits"])
+        workspace.create(greeting["root"], greeting["dependencies"], greeting["files"])
+        server.serve(held_by_server)
+        os._exit(0)
+    os.close(held_by_server)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _wait_for_hangup(server_ended)
+    _end(pid)
+    # The first process of a namespace takes the workspace with it when it exits.
+    if os.getpid() != 1:
+        files.remove(greeting["root"])
+    os._exit(0)
+
+
+def _become(user: int) -> None:
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
+
+
+def _limit(limits: dict[str, int]) -> None:
+    for name, value in {**limits, "RLIMIT_CORE": 0}.items():
+        # macOS refuses some limits, and a lower one that is already in force is as good.
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(getattr(resource, name), (value, value))
+    # When memory runs out, the kernel should choose anything before the supervisor.
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("500")
+
+
+def _wait_for_hangup(server_ended: int) -> None:
+    watch = select.poll()
+    for descriptor in (0, server_ended):
+        watch.register(descriptor, select.POLLHUP)
+    watch.poll()
+
+
+def _end(server_pid: int) -> None:
+    os.kill(server_pid, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(server_pid, 0)[1])
+    print(f"The server ended with status {status}.", file=sys.stderr, flush=True)
+    if os.getpid() != 1:
+        kernel.end_descendants()

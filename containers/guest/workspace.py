@@ -1,0 +1,130 @@
+"""The guest's writable space: the project's tree, and an interpreter that sees it."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import files
+from .mirror import Content, Mirror
+
+SITE = "lib/python{}.{}/site-packages".format(*sys.version_info)
+
+
+class _State:
+    root: Path
+    dependencies: Path
+    working: Mirror
+    untouched: Mirror
+
+
+_contents: dict[str, Content] = {}
+_scratch_numbers = itertools.count()
+
+
+def create(root: str, dependencies: str, guest_files: Mapping[str, str]) -> None:
+    _State.root, _State.dependencies = Path(root), Path(dependencies)
+    _State.working, _State.untouched = Mirror(tree()), Mirror(_State.root / "pristine")
+    for name in ("tree", "home", "tmp", "scratch", "guest", f"venv/{SITE}", "venv/bin"):
+        (_State.root / name).mkdir(parents=True)
+    for name, text in guest_files.items():
+        files.write(_State.root / "guest", name, text.encode())
+    _create_interpreter()
+    set_import_roots([])
+    sys.path.append(str(_State.dependencies / "run" / SITE))
+    os.environ.clear()
+    os.environ.update(environment())
+    os.chdir(_State.root)
+
+
+def _create_interpreter() -> None:
+    real = Path(sys.executable).resolve()
+    settings = f"home = {real.parent}\ninclude-system-site-packages = false\n"
+    (venv() / "pyvenv.cfg").write_text(settings)
+    for name in ("python", "python3", "python{}.{}".format(*sys.version_info)):
+        (venv() / "bin" / name).symlink_to(real)
+
+
+def set_import_roots(roots: list[str]) -> None:
+    """The tree comes before the dependencies, so that no released copy can shadow it."""
+    first = [*(os.path.normpath(tree() / root) for root in roots), str(_State.root / "guest")]
+    # Python reads these files in the order of their names.
+    (site_packages() / "0-patchgate-tree.pth").write_text("\n".join(first) + "\n", "utf-8")
+    shared = str(_State.dependencies / "run" / SITE)
+    line = f"import site; {shared!r} in __import__('sys').path or site.addsitedir({shared!r})\n"
+    (site_packages() / "a-patchgate-dependencies.pth").write_text(line, "utf-8")
+
+
+def add(entries: Mapping[str, files.Entry | None]) -> None:
+    """Adds to the pristine tree. Bytecode is left out: it could stand in for any source."""
+    for name, entry in entries.items():
+        if entry is None:
+            _contents.pop(name, None)
+        elif "__pycache__" not in name.split("/"):
+            _contents[name] = files.decode(entry), entry[0]
+
+
+def fresh(overlay: Mapping[str, str | None] | None = None) -> None:
+    """Resets the tree to pristine with the overlay on top, and empties HOME and TMPDIR."""
+    wanted = dict(_contents)
+    for name, text in (overlay or {}).items():
+        _, mode = wanted.pop(name, (b"", "file"))
+        if text is not None:
+            wanted[name] = files.decode([mode, text]), "file" if mode == "link" else mode
+    for name in ("home", "tmp"):
+        Mirror(_State.root / name).restore({})
+    _State.working.restore(wanted)
+
+
+def root() -> Path:
+    return _State.root
+
+
+def tree() -> Path:
+    return _State.root / "tree"
+
+
+def pristine() -> Path:
+    _State.untouched.restore(_contents)
+    return _State.root / "pristine"
+
+
+def dependencies() -> Path:
+    """Holds two read-only virtual environments, `run` and `build`."""
+    return _State.dependencies
+
+
+def venv() -> Path:
+    return _State.root / "venv"
+
+
+def python() -> str:
+    return str(venv() / "bin" / "python")
+
+
+def site_packages() -> Path:
+    return venv() / SITE
+
+
+def scratch(name: str) -> Path:
+    folder = _State.root / "scratch" / f"{name}-{next(_scratch_numbers)}"
+    files.remove(folder)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def environment() -> dict[str, str]:
+    return {
+        "PATH": f"{venv()}/bin:/usr/local/bin:/usr/bin:/bin",
+        "VIRTUAL_ENV": str(venv()),
+        "HOME": str(_State.root / "home"),
+        "TMPDIR": str(_State.root / "tmp"),
+        "USER": "patchgate",
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+    }

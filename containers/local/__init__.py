@@ -1,0 +1,151 @@
+"""The sandbox for machines with no usable Docker engine or image."""
+
+import os
+import pwd
+import random
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+from typing import Literal
+
+from ...core.digest import digest_of
+from ...core.settings import EnvironmentSettings, LimitSettings
+from ...core.tree import Tree
+from .. import cleanup
+from ..bundle import boot_arguments
+from ..cache import cache_path, locked
+from ..channel import Channel, resource_limits
+from ..guest.files import remove
+from ..needs import read_needs, required_python
+from ..resolution import Resolver
+from ..sandbox import Environment, Guest
+from ..uv import Uv
+from . import bubblewrap
+from .bubblewrap import Bubblewrap, find_bubblewrap
+from .interpreter import Interpreter, find_interpreter
+from .uv_process import run_uv
+from .wire import ProcessWire
+
+SPARE_USERS = range(61184, 65520)
+"""The ids that Linux distributions set aside for short-lived users."""
+
+
+class LocalSandbox:
+    name: Literal["docker", "local"] = "local"
+
+    def __init__(self, settings: EnvironmentSettings, extra: Sequence[str] = ()) -> None:
+        self._python = settings.python
+        self._extra = [*settings.requirements, *extra]
+        self._bubblewrap = find_bubblewrap()
+
+    def runtime(self, tree: Tree) -> str:
+        python = find_interpreter(self._python, required_python(tree))
+        # A stored environment also says what isolation it lacks.
+        return f"{python.identity} {digest_of(self._isolation_missing(python))[:8]}"
+
+    def prepare(self, environment: Environment) -> bool:
+        python = self._interpreter(environment)
+        was_there = (_folder(python, environment) / "complete").exists()
+        _installed(python, environment)
+        return was_there
+
+    def resolve(self, tree: Tree, *, base: Environment | None = None) -> Environment:
+        needs = read_needs(tree)
+        python = self._interpreter(base) if base else find_interpreter(self._python, needs.python)
+        blank = Environment(
+            sandbox="local",
+            key=python.identity,
+            python=python.version,
+            isolation_missing=self._isolation_missing(python),
+        )
+        resolver = Resolver(
+            blank,
+            lambda environment: nullcontext(_uv(python, environment)),
+            lambda environment, _: _installed(python, environment),
+        )
+        return resolver.resolve(needs, self._extra, base)
+
+    def start(self, environment: Environment, limits: LimitSettings) -> Guest:
+        python = self._interpreter(environment)
+        folder = _installed(python, environment)
+        user = _spare_user() if self._changes_user(python) else None
+        bounds = resource_limits(limits)
+        if self._bubblewrap or user:  # Otherwise the user's other processes would count too.
+            bounds["RLIMIT_NPROC"] = limits.processes
+        with cleanup.starting():
+            if self._bubblewrap:
+                root, dependencies = bubblewrap.ROOT, bubblewrap.DEPENDENCIES
+                wire = _enclosed(self._bubblewrap, python, folder, user, limits)
+            else:
+                root, dependencies = os.path.realpath(tempfile.mkdtemp("", "patchgate-")), folder
+                if user:
+                    os.chown(root, user, user)
+                wire = ProcessWire([str(python.executable), *boot_arguments()], folder=Path(root))
+            guest = Channel(wire)
+        guest.greet(root, str(dependencies), bounds, user)
+        return guest
+
+    def _interpreter(self, environment: Environment) -> Interpreter:
+        return find_interpreter(self._python, f"=={environment.python}")
+
+    def _changes_user(self, python: Interpreter) -> bool:
+        """Without bubblewrap, another user must be able to reach the interpreter and the cache."""
+        folders = (*python.executable.parents, *cache_path().parents)
+        reachable = (folder.stat().st_mode & 0o001 for folder in folders if folder.exists())
+        return os.geteuid() == 0 and (self._bubblewrap is not None or all(reachable))
+
+    def _isolation_missing(self, python: Interpreter) -> list[str]:
+        missing = ["a limit on total memory", "a sandbox for installing dependencies"]
+        if self._bubblewrap is None:
+            missing = ["network isolation", "file system isolation", "process isolation", *missing]
+            if not self._changes_user(python):
+                missing += ["a user of its own", "a limit on processes"]
+        if not (self._bubblewrap and self._bubblewrap.limits_disk):
+            missing.append("a limit on total disk use")
+        return missing
+
+
+def _uv(python: Interpreter, environment: Environment) -> Uv:
+    return Uv(run_uv, str(python.executable), environment.wheels_only)
+
+
+def _folder(python: Interpreter, environment: Environment) -> Path:
+    return cache_path("environments", digest_of(environment.key, str(python.executable))[:24])
+
+
+def _installed(python: Interpreter, environment: Environment) -> Path:
+    folder = _folder(python, environment)
+    complete = folder / "complete"
+    if not complete.exists():
+        with locked(folder):
+            if not complete.exists():
+                remove(folder)
+                _uv(python, environment).install(environment, str(folder))
+                complete.touch()
+    return folder
+
+
+def _spare_user() -> int:
+    """One for each guest, because the limit on processes is counted by user."""
+    while True:
+        user = random.SystemRandom().choice(SPARE_USERS)
+        try:
+            pwd.getpwuid(user)
+        except KeyError:
+            return user
+
+
+def _enclosed(
+    wrap: Bubblewrap, python: Interpreter, folder: Path, user: int | None, limits: LimitSettings
+) -> ProcessWire:
+    binds = {**bubblewrap.interpreter_binds(python.executable), bubblewrap.DEPENDENCIES: folder}
+    with ExitStack() as stack:
+        texts: dict[str, int] = {}
+        for path, text in bubblewrap.etc_files(user or os.getuid()).items():
+            texts[path], writing = os.pipe()
+            stack.callback(os.close, texts[path])
+            with open(writing, "w") as pipe:
+                pipe.write(text)
+        command = wrap.command(binds, texts, limits.disk_mb)
+        return ProcessWire([*command, str(python.executable), *boot_arguments()], [*texts.values()])

@@ -1,0 +1,77 @@
+"""The bubblewrap command line: an empty machine with the system's programs and one interpreter."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+ROOT = "/tmp/patchgate"
+DEPENDENCIES = "/patchgate/env"
+PROGRAM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include")
+SYSTEM = (
+    *(f"{prefix}/{name}" for prefix in ("", "/usr", "/usr/local") for name in PROGRAM_FOLDERS),
+    *("/usr/share", "/usr/local/share", "/nix/store"),
+    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/mime.types"),
+    *("/etc/os-release", "/etc/protocols", "/etc/services"),
+)
+NAMESPACES = ("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts")
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: str
+    limits_disk: bool
+
+    def command(self, binds: dict[str, Path], texts: dict[str, int], disk_mb: int) -> list[str]:
+        """`binds` are read-only folders, and `texts` descriptors to copy, by their path inside."""
+        words = [self.program, *NAMESPACES, "--as-pid-1", "--hostname", "patchgate"]
+        if os.geteuid() == 0:
+            # A user namespace would leave root's own id underneath, which no process limit binds.
+            # The guest uses these two rights to become someone else, and so loses them.
+            words += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        else:
+            words += ["--unshare-user"]
+        words += ["--proc", "/proc", "--dev", "/dev"]
+        words += [*self._memory_disk("/tmp", disk_mb), *self._memory_disk("/dev/shm", 64)]
+        system = {path: Path(path) for path in SYSTEM if os.path.exists(path)}
+        for inside, outside in {**system, **binds}.items():
+            words += ["--dir", os.path.dirname(inside), "--ro-bind", str(outside), inside]
+        for inside, descriptor in texts.items():
+            words += ["--perms", "0644", "--file", str(descriptor), inside]
+        return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+
+    def _memory_disk(self, path: str, megabytes: int) -> list[str]:
+        size = ["--size", str(megabytes << 20)] if self.limits_disk else []
+        return ["--perms", "1777", *size, "--tmpfs", path]
+
+
+@cache
+def find_bubblewrap() -> Bubblewrap | None:
+    """Tries it, because containers and some distributions forbid the namespaces it needs."""
+    program = shutil.which("bwrap")
+    if program is None:
+        return None
+    for limits_disk in (True, False):  # Sizes came with version 0.7.
+        found = Bubblewrap(program, limits_disk)
+        trial = subprocess.run(
+            [*found.command({}, {}, 16), "/bin/sh", "-c", ""], capture_output=True
+        )
+        if trial.returncode == 0:
+            return found
+    return None
+
+
+def interpreter_binds(executable: Path) -> dict[str, Path]:
+    """Not the whole prefix, which may be the home folder."""
+    folders = (executable.parent.parent / name for name in PROGRAM_FOLDERS)
+    return {str(folder): folder for folder in (executable.parent, *folders) if folder.exists()}
+
+
+def etc_files(user: int) -> dict[str, str]:
+    return {
+        "/etc/passwd": f"patchgate:x:{user}:{user}::{ROOT}/home:/bin/sh\n",
+        "/etc/group": f"patchgate:x:{user}:\n",
+        "/etc/hosts": "127.0.0.1 localhost patchgate\n::1 localhost\n",
+    }

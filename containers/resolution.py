@@ -1,0 +1,74 @@
+"""From what a project needs to an environment that is known to install."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from ..core.digest import digest_of
+from ..core.errors import CannotJudge, Outage
+from .cache import cache_path, remembered
+from .needs import Needs
+from .sandbox import Environment
+from .uv import Uv
+
+LAYOUT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Resolver:
+    blank: Environment
+    """The sandbox's own fields, with the interpreter or image as the key."""
+    open_uv: Callable[[Environment], AbstractContextManager[Uv]]
+    install: Callable[[Environment, Uv], object]
+
+    def resolve(self, needs: Needs, extra: Sequence[str], base: Environment | None) -> Environment:
+        """Remembered by its inputs, so that a warm check asks no index."""
+        blank = self.blank.model_copy(update={"wheels_only": base is not None})
+        strict, loose = needs.requirements(extra), needs.requirements(extra, loose=True)
+        if base is not None:
+            _refuse_new_urls([*strict, *needs.build], base)
+        asked = (strict, loose, needs.build, needs.locked, needs.own_names)
+        inputs = digest_of(LAYOUT_VERSION, blank.key, asked, base and base.key)
+
+        def first_that_installs() -> dict[str, object]:
+            with self.open_uv(blank) as uv:
+                try:
+                    return self._attempt(uv, blank, needs, strict, needs.locked, base)
+                except CannotJudge as error:
+                    # Old pins often predate this Python. One that never existed is a mistake.
+                    mistaken = "there is no version of" in error.cause
+                    nothing_to_free = strict == loose and not needs.locked
+                    if isinstance(error, Outage) or mistaken or nothing_to_free:
+                        raise
+                    return self._attempt(uv, blank, needs, loose, [], base)
+
+        path = cache_path("resolutions", f"{inputs[:32]}.json")
+        return blank.model_copy(update=remembered(path, first_that_installs))
+
+    def _attempt(
+        self,
+        uv: Uv,
+        blank: Environment,
+        needs: Needs,
+        requirements: list[str],
+        locked: list[str],
+        base: Environment | None,
+    ) -> dict[str, object]:
+        kept = {pin.partition("==")[0]: pin for pin in (*(base.pins if base else ()), *locked)}
+        pins = uv.pin(requirements, list(kept.values()), without=needs.own_names)
+        build_pins = uv.pin(needs.build, base.build_pins if base else [])
+        key = digest_of(LAYOUT_VERSION, blank.key, pins, build_pins, blank.wheels_only)
+        pinned = {"key": key, "pins": pins, "build_pins": build_pins}
+        self.install(blank.model_copy(update=pinned), uv)
+        return {**pinned}
+
+
+def _refuse_new_urls(requirements: Sequence[str], base: Environment) -> None:
+    for requirement in requirements:
+        url = requirement.partition("@")[2].split(" ;")[0].strip()
+        if url and not any(pin.endswith(url) and ".whl" in url for pin in base.pins):
+            raise CannotJudge(
+                "requirement-not-met",
+                f"The patch changes dependencies, and {requirement} is not a wheel from the index.",
+                "Merge the change of dependencies on its own first.",
+            )

@@ -1,0 +1,123 @@
+"""The patch applies, its Python files compile, and the project installs or builds."""
+
+from typing import Any
+
+from ...containers.projects import Build, in_batches
+from ...containers.uv import Unsatisfiable
+from ...core.evidence import Evidence, Finding, Gap, finding_id, skipped
+from ...core.patch import Defect
+from ..trial import Side, Trial
+
+TELLING_LINES = 4
+
+
+def examine(trial: Trial) -> Evidence:
+    if trial.patch.defects:
+        return _not_applied(trial.patch.defects)
+    paths = _python_files(trial.candidate, list(trial.patch.changes))
+    errors = _compile_errors(trial.candidate, paths)
+    old_errors = _compile_errors(trial.base, _python_files(trial.base, list(errors)))
+    rows = [_row("compile", path, path not in errors, path not in old_errors) for path in paths]
+    new = [_syntax_finding(path, error) for path, error in errors.items() if path not in old_errors]
+    if new:
+        return Evidence(summary=f"{_files(len(new))} cannot be compiled", findings=new, rows=rows)
+    built = _examine_build(trial)
+    gaps = [_broken_before(path, trial.base.environment.python) for path in old_errors]
+    compiled = f"{_files(len(paths) - len(errors))} compiled"
+    summary = "; ".join(filter(None, (compiled, built.summary)))
+    update = {"summary": summary, "gaps": gaps + built.gaps, "rows": rows + built.rows}
+    return built.model_copy(update=update)
+
+
+def _not_applied(defects: tuple[Defect, ...]) -> Evidence:
+    findings = [
+        Finding(
+            id=finding_id("build", defect.kind, defect.path, defect.message),
+            kind=defect.kind,
+            message=defect.message,
+            path=defect.path,
+            line=defect.line,
+        )
+        for defect in defects
+        if defect.kind == "does-not-apply"
+    ]
+    if not findings:
+        return skipped("the patch reaches outside the repository")
+    rows = [_row("apply", finding.path or "", False, True) for finding in findings]
+    return Evidence(summary="the patch does not apply", findings=findings, rows=rows)
+
+
+def _python_files(side: Side, paths: list[str]) -> list[str]:
+    present = (path for path in paths if path.endswith(".py") and path in side.tree)
+    return sorted(path for path in present if side.tree[path].mode != "link")
+
+
+def _compile_errors(side: Side, paths: list[str]) -> dict[str, Any]:
+    errors: dict[str, Any] = {}
+    for batch in in_batches({path: side.tree[path].data for path in paths}):
+        errors |= side.read("compiling.errors", sources=batch)
+    return errors
+
+
+def _syntax_finding(path: str, error: dict[str, Any]) -> Finding:
+    return Finding(
+        id=finding_id("build", "does-not-compile", path),
+        kind="does-not-compile",
+        message=f"{path} does not compile: {error['message']}",
+        path=path,
+        line=error["line"],
+    )
+
+
+def _broken_before(path: str, python: str) -> Gap:
+    return Gap(
+        cause=f"{path} does not compile under Python {python} on the base either.",
+        remedy="Fix it on the base, or name the Python it is written for in the settings.",
+    )
+
+
+def _examine_build(trial: Trial) -> Evidence:
+    base = trial.base.build()
+    try:
+        _ = trial.candidate.environment
+    except Unsatisfiable as error:
+        return _blocked("dependencies-do-not-resolve", error.cause, base)
+    candidate = trial.candidate.build()
+    # What installed on the base must still install, even if nothing says that it has to.
+    installed_before = base.how and not base.tolerated and not trial.settings.build.command
+    failure = candidate.failure or (candidate.tolerated if installed_before else None)
+    if failure and base.failure:
+        cause = f"The base does not build either: {_gist(base.failure)}"
+        gap = Gap(cause=cause, remedy="Fix the base's packaging, or set build.command.")
+        return Evidence(gaps=[gap], rows=[_row("build", "", False, False)])
+    if failure:
+        return _blocked("does-not-build", f"The project no longer builds: {_gist(failure)}", base)
+    if candidate.tolerated:
+        note = (
+            f"The project was imported from its tree, not installed: {_gist(candidate.tolerated)}"
+        )
+        return Evidence(not_judged=[note])
+    rows = [_row("build", "", True, not base.failure)] if candidate.how else []
+    return Evidence(summary=candidate.how, rows=rows)
+
+
+def _blocked(kind: str, message: str, base: Build) -> Evidence:
+    finding = Finding(id=finding_id("build", kind), kind=kind, message=message)
+    rows = [_row("build", "", False, not base.failure)]
+    return Evidence(summary="the project does not build", findings=[finding], rows=rows)
+
+
+def _gist(output: str) -> str:
+    """The end of a log, from its last error if it names one."""
+    lines = [line.strip() for line in output.splitlines() if line.strip(" \t^~")]
+    errors = [i for i, line in enumerate(lines) if "error" in line.partition(": ")[0].lower()]
+    start = errors[-1] if errors else max(0, len(lines) - TELLING_LINES)
+    return " ".join(lines[start : start + TELLING_LINES])[:600]
+
+
+def _row(step: str, path: str, ok: bool, ok_on_base: bool) -> dict[str, Any]:
+    return {"step": step, "path": path, "ok": ok, "fails_on_base": not ok_on_base}
+
+
+def _files(count: int) -> str:
+    return f"{count} Python file{'' if count == 1 else 's'}"
