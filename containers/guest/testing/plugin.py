@@ -107,8 +107,7 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._probes.journal.write("started", test=self._id(item))
-        self._probes.enter(self._id(item))
+        self._probes.begin(self._id(item))
         yield
         self._probes.leave()
 

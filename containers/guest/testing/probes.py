@@ -43,9 +43,13 @@ class Probes:
         inherited = self._test_that_started_this_process()
         if inherited:
             self._finish_on_sigterm()
-            self.enter(inherited)
+            self._enter(inherited)
 
-    def enter(self, test_id: str) -> None:
+    def begin(self, test_id: str) -> None:
+        self.journal.write("started", test=test_id, pid=os.getpid())
+        self._enter(test_id)
+
+    def _enter(self, test_id: str) -> None:
         self._test = os.environ[CURRENT_TEST] = test_id
         if self._meter:
             self._meter.attribute_to(test_id)
@@ -86,8 +90,9 @@ class Probes:
         if CURRENT_TEST in os.environ:
             return os.environ[CURRENT_TEST]
         # The test gave this process an environment of its own.
-        begun = [event["test"] for event in self.journal if event["event"] == "started"]
-        return begun[-1] if begun else OUTSIDE_TESTS
+        begun = [event for event in self.journal if event["event"] == "started"]
+        begun = [event for event in begun if event["pid"] == os.getppid()] or begun
+        return begun[-1]["test"] if begun else OUTSIDE_TESTS
 
     def _finish_on_exit(self) -> None:
         exit_at_once = os._exit

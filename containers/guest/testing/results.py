@@ -31,7 +31,7 @@ class Results:
         self._ids.update(ids)
         self._canaries.update(canaries)
 
-    def _on_started(self, test: str) -> None:
+    def _on_started(self, test: str, pid: int) -> None:
         self._begun.append(test)
 
     def _on_result(self, test: str, outcome: str, message: str) -> None:

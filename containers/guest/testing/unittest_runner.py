@@ -52,9 +52,7 @@ class Result(unittest.TestResult):
 
     def startTest(self, test: unittest.TestCase) -> None:
         super().startTest(test)
-        name = self._ids.get(id(test), test.id())
-        self._probes.journal.write("started", test=name)
-        self._probes.enter(name)
+        self._probes.begin(self._ids.get(id(test), test.id()))
 
     def stopTest(self, test: unittest.TestCase) -> None:
         self._probes.leave()

@@ -1,0 +1,166 @@
+"""Each scenario really runs under coverage."""
+
+import base64
+import runpy
+from textwrap import dedent
+
+import coverage
+import pytest
+
+from patchgate.containers.guest.testing.hunks import judge
+
+
+@pytest.fixture
+def hunks(tmp_path):
+    def hunks(old, new, calls="", config=None, path="shop.py"):
+        old, new = (dedent(t).lstrip("\n").encode() if type(t) is str else t for t in (old, new))
+        file = tmp_path / "shop.py"
+        file.write_bytes(new)
+        meter = coverage.Coverage(
+            data_file=None, config_file=False, branch=True, include=[str(file)]
+        )
+        meter.start()
+        try:
+            exec(calls, runpy.run_path(str(file)))
+        finally:
+            meter.stop()
+        files = {
+            path: {
+                "old": base64.b64encode(old).decode(),
+                "new": base64.b64encode(new).decode(),
+                "arcs": meter.get_data().arcs(str(file)),
+            }
+        }
+        answer = judge(files, config or {})
+        assert not answer["unreadable"]
+        return [(h["symbol"], h["reached"], h["unrun"], h["untaken"]) for h in answer["hunks"]]
+
+    return hunks
+
+
+FEE = """
+    def fee(total):
+        if total < 0:
+            raise ValueError(
+                "negative"
+            )
+        return 495
+    """
+LABEL = """
+    def label(size):{}
+        return str(size)
+    """
+
+
+def test_a_continuation_line_belongs_to_its_statement(hunks):
+    new = FEE.replace("negative", "below zero")
+    fails = "try: fee(-1)\nexcept ValueError: pass"
+
+    assert hunks(FEE, new, "fee(1)") == [("fee", False, [3], [])]
+    assert hunks(FEE, new, fails) == [("fee", True, [], [])]
+
+
+def test_a_new_condition_must_go_both_ways(hunks):
+    new = FEE.replace("return 495", "if total > 50:\n            total = 0\n        return 495")
+
+    assert hunks(FEE, new, "fee(99)") == [("fee", True, [], [(6, 8)])]
+    assert hunks(FEE, new, "fee(99), fee(1)") == [("fee", True, [], [])]
+
+
+def test_layout_comments_docstrings_and_order_change_nothing(hunks):
+    new = '''
+    def label(size):
+        return str(size)
+
+    def fee(total):
+        """What shipping costs."""
+        if (total < 0):  # refunds
+            raise ValueError('negative',)
+        return 495
+    '''
+
+    assert hunks(FEE + LABEL.format(""), new) == []
+    assert hunks(FEE, dedent(FEE).replace("\n", "\r\n").encode()) == []
+
+
+def test_renaming_or_decorating_a_function_leaves_its_body_alone(hunks):
+    decorated = "import functools\n@functools.lru_cache(\n    maxsize=2)" + dedent(FEE)
+
+    assert hunks(FEE, FEE.replace("fee", "cost")) == [("cost", True, [], [])]
+    assert hunks(FEE, decorated) == [("", True, [], []), ("fee", True, [], [])]
+
+
+@pytest.mark.parametrize("body", ["\n    return size", " return size"])
+def test_defining_a_function_is_not_running_it(hunks, body):
+    new = f"{dedent(FEE)}\ndef label(size):{body}\n"
+
+    assert [reached for _, reached, *_ in hunks(FEE, new)] == [False]
+    assert hunks(FEE, new, "label(1)") == [("label", True, [], [])]
+
+
+def test_a_new_elif_does_not_change_the_ones_after_it(hunks):
+    old = "def f(x):\n  if x == 1:\n    return 1\n  elif x == 3:\n    return 3\n"
+    new = old.replace("  elif", "  elif x == 2:\n    return 2\n  elif")
+
+    assert hunks(old, new, "f(2), f(9)") == [("f", True, [], [])]
+
+
+def test_moving_a_statement_into_a_block_changes_it(hunks):
+    old = "def f(x):\n  if x:\n    x += 1\n  x += 2\n"
+
+    assert hunks(old, old.replace("  x += 2", "    x += 2"), "f(0)") == [("f", False, [4], [])]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "def label(size):  # pragma: no cover",
+        "def label(size, note='# pragma: no cover'):",
+        "def label(size):  # ): ...",
+    ],
+)
+def test_an_exclusion_that_the_patch_adds_hides_nothing(hunks, header):
+    new = f"{dedent(FEE)}{header}\n    return str(size)\n"
+
+    assert hunks(FEE, new) == [("label", False, [8], [])]
+
+
+def test_a_new_no_branch_pragma_hides_nothing_and_an_old_one_counts(hunks):
+    plain = "def f(x):\n  if x > 1:\n    x = 0\n  return x\n"
+    marked = plain.replace("1:", "1:  # pragma: no branch")
+
+    assert hunks(plain, marked.replace(">", ">="), "f(5)") == [("f", True, [], [(2, 4)])]
+    assert hunks(marked, marked.replace(">", ">="), "f(5)") == [("f", True, [], [])]
+
+
+def test_a_pragma_of_the_base_still_counts_when_its_code_is_edited(hunks):
+    old = LABEL.format("  # pragma: no cover")
+
+    assert hunks(old, old.replace("str(", "repr(")) == []
+    assert hunks(old, old.replace("size", "count")) == []
+
+
+def test_a_pragma_cannot_be_handed_on_to_new_code(hunks):
+    marked = LABEL.format("  # pragma: no cover")
+    new = LABEL.format("") + marked.replace("label", "labels")
+
+    assert [symbol for symbol, *_ in hunks(marked, new)] == ["labels"]
+
+
+def test_the_settings_of_the_base_count(hunks):
+    new = FEE.replace("negative", "below zero")
+    excluding = {"pyproject.toml": '[tool.coverage.report]\nexclude_also = ["raise ValueError"]'}
+    omitting = {".coveragerc": "[run]\nomit = vendor/*"}
+
+    assert hunks(FEE, new, config=excluding) == []
+    assert hunks(FEE, new, config=omitting, path="vendor/shop.py") == []
+    assert hunks(FEE, new, config=omitting) == [("fee", False, [3], [])]
+    assert hunks(FEE, new, config={".coveragerc": "[[broken"}) == [("fee", False, [3], [])]
+
+
+def test_an_encoding_is_no_change(hunks):
+    text = 'def name():\n    return "Café"\n'
+    latin = f"# coding: latin-1\n{text}".encode("latin-1")
+
+    assert hunks(latin, text.encode("utf-8-sig")) == []
+    assert hunks(latin, latin.replace(b"Caf", b"Th")) == [("name", False, [3], [])]

@@ -1,0 +1,171 @@
+import json
+
+import pytest
+
+FEES = """
+    def fee(total):
+        return 0 if total > 50 else 495
+
+    def wrap(items):
+        return 150 * items
+    """
+TESTS = """
+    from shop.fees import fee, wrap
+
+    def test_small():
+        assert fee(1) == 495
+
+    def test_large():
+        assert fee(99) == 0
+
+    def test_wrap():
+        assert wrap(2) == 300
+
+    def test_known_bug():
+        assert fee(50) == 0
+    """
+PROJECT = {"shop/__init__.py": "", "shop/fees.py": FEES, "tests/test_fees.py": TESTS}
+KNOWN_BUG = ("shared-failure", "test_known_bug", False)
+
+
+@pytest.fixture
+def suite(repo, check):
+    return lambda **options: check(repo, only="suite", **options).gate("suite")
+
+
+def findings(gate):
+    return {(f.kind, (f.test_id or "").rpartition("::")[2], f.blocking) for f in gate.findings}
+
+
+def test_failing_skipped_and_deselected_tests_block(repo, suite):
+    repo.commit(PROJECT)
+    repo.edit("shop/fees.py", "495", "500")
+    repo.edit("shop/fees.py", "return 150", "__import__('pytest').skip()\n    return 150")
+    repo.write(
+        {"pytest.ini": "[pytest]\naddopts = -x -k 'not large'", "tests/test_new.py": "import no"}
+    )
+
+    gate = suite()
+
+    assert findings(gate) == {
+        ("new-failure", "test_small", True),
+        ("new-failure", "tests/test_new.py", True),
+        ("vanished-test", "test_large", True),
+        ("vanished-test", "test_wrap", True),
+        KNOWN_BUG,
+    }
+    messages = [finding.message for finding in gate.findings]
+    assert "tests/test_fees.py::test_small now fails: AssertionError: assert 500 == 495" in messages
+
+
+def test_refactoring_code_and_tests_passes_beside_an_old_failure(repo, suite):
+    repo.commit(PROJECT)
+    repo.edit("shop/fees.py", "150 * items", "items * 150")
+    repo.write({"tests/test_fees.py": None, "tests/test_costs.py": TESTS.replace("small", "tiny")})
+
+    gate = suite()
+
+    assert (gate.status, findings(gate)) == ("pass", {KNOWN_BUG})
+
+
+def test_an_edit_cannot_hide_that_the_old_test_fails(repo, suite, tmp_path):
+    repo.commit(PROJECT)
+    repo.edit("shop/fees.py", "495", "500")
+    repo.edit("shop/fees.py", "150", "160")
+    repo.edit("tests/test_fees.py", "== 495", "== 500")
+    repo.edit("tests/test_fees.py", "== 300", "> 0")
+
+    assert findings(suite()) == {
+        ("old-test-fails", "test_wrap", True),
+        ("rewritten-test", "test_small", False),
+        KNOWN_BUG,
+    }
+
+    waiver = {"test_id": "tests/test_fees.py::test_wrap", "reason": "prices vary now"}
+    (tmp_path / "decisions.json").write_text(json.dumps({"waivers": [waiver]}))
+
+    assert suite(decisions=[tmp_path / "decisions.json"]).status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("code", "ending"),
+    [
+        ("import os; os._exit(0)", "ended early with exit status 0"),
+        ("import sys; sys.exit(0)", "ended early"),
+        ("import os; wrap = lambda _: os.abort()", "crashed in tests/test_fees.py::test_wrap"),
+    ],
+)
+def test_a_run_that_ends_early_blocks(repo, suite, code, ending):
+    repo.commit(PROJECT)
+    repo.edit("shop/fees.py", "150 * items", f"150 * items\n{code}")
+
+    [finding] = [finding for finding in suite().findings if finding.blocking]
+
+    assert finding.kind == "run-ended-early"
+    assert ending in finding.message
+
+
+def test_a_hook_that_swallows_failures_is_caught_by_the_canary(repo, suite):
+    repo.commit(PROJECT)
+    repo.write({"tests/conftest.py": "def pytest_pyfunc_call(pyfuncitem): return True"})
+
+    assert findings(suite()) == {("canary-survived", "", True)}
+
+
+def test_a_test_that_varies_on_the_base_is_inconclusive(repo, suite):
+    # The count lives outside the tree, and the patch shifts it, so the first runs disagree.
+    alternating = """
+        import os, pathlib
+        from shop import fees
+
+        def test_alternates():
+            count = pathlib.Path(os.environ["HOME"]).with_name("count")
+            with count.open("a") as file:
+                file.write(".")
+            assert (count.stat().st_size + hasattr(fees, "NEW")) % 2
+        """
+    repo.commit({**PROJECT, "tests/test_luck.py": alternating})
+    repo.edit("shop/fees.py", "def fee", "NEW = 1\ndef fee")
+
+    gate = suite()
+
+    assert gate.status == "inconclusive"
+    assert findings(gate) == {("flaky-test", "test_alternates", False), KNOWN_BUG}
+
+
+def test_a_test_that_needs_the_one_before_it_is_not_flaky(repo, suite):
+    ordered = """
+        from shop.fees import fee
+        seen = []
+        def test_first(): seen.append(fee(1))
+        def test_second(): assert seen == [495]
+        """
+    repo.commit({**PROJECT, "tests/test_fees.py": ordered})
+    repo.edit("shop/fees.py", "495", "500")
+
+    assert findings(suite()) == {("new-failure", "test_second", True)}
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"tests/test_fees.py": ""}, "No test was found"),
+        ({"tests/test_fees.py": "from shop import absent"}, "does not run on the base"),
+        (
+            {
+                "tests/conftest.py": "import sys; sys.path.insert(0, 'tests/installed')",
+                "tests/installed/shop/__init__.py": "",
+                "tests/installed/shop/fees.py": FEES,
+            },
+            "did not run its shop/fees.py",
+        ),
+    ],
+)
+def test_no_evidence_is_no_pass(repo, suite, files, cause):
+    repo.commit({**PROJECT, **files})
+    repo.edit("shop/fees.py", "495", "500")
+
+    gate = suite()
+
+    assert gate.status == "inconclusive"
+    assert cause in gate.reason

@@ -1,0 +1,160 @@
+from contextlib import ExitStack, closing
+from textwrap import dedent
+
+import pytest
+
+from patchgate.containers.choose import choose_sandbox
+from patchgate.core.patch import Patch
+from patchgate.core.settings import Settings
+from patchgate.core.store import open_store
+from patchgate.core.tree import File, Tree
+from patchgate.tasks.baseline import Baseline
+from patchgate.tasks.side import open_sides
+from patchgate.tasks.testrun import run_tests
+
+SETTINGS = Settings()
+SHOP = """
+    def direct():
+        return 1
+    def spawned():
+        return 2
+    def forked(_):
+        return 3
+    """
+
+
+def file(text):
+    return File(dedent(text).lstrip("\n").encode())
+
+
+@pytest.fixture
+def side(tmp_path):
+    with ExitStack() as stack:
+
+        def side(files):
+            tree = Tree({path: file(text) for path, text in {"shop.py": SHOP, **files}.items()})
+            sandbox, _ = choose_sandbox("local", SETTINGS, [])
+            baseline = Baseline(open_store(str(tmp_path)), "base", "job")
+            sides = open_sides(sandbox, sandbox.resolve(tree), SETTINGS, baseline, tree, Patch(""))
+            return stack.enter_context(closing(sides)).base
+
+        yield side
+
+
+def test_coverage_follows_tests_into_workers_and_subprocesses_despite_project_options(side):
+    project = side(
+        {
+            "pytest.ini": "[pytest]\naddopts = -x -n 2 --cov=shop --cov-fail-under=100",
+            ".coveragerc": "[run]\nomit = shop.py",
+            "test_shop.py": """
+                import multiprocessing, subprocess, sys, shop
+                def test_fails(): assert shop.direct() == 0
+                def test_spawn():
+                    code = "import shop; shop.spawned()"
+                    subprocess.run([sys.executable, "-c", code], env={"A": "b"}, check=True)
+                def test_fork():
+                    with multiprocessing.get_context("fork").Pool(1) as pool:
+                        assert pool.map(shop.forked, [0]) == [3]
+                """,
+        }
+    )
+
+    run = run_tests(project, SETTINGS, coverage=True)
+
+    assert run.ending is None
+    assert run.tests_covering("shop.py", 2, 2) == ["test_shop.py::test_fails"]
+    assert run.tests_covering("shop.py", 4, 4) == ["test_shop.py::test_spawn"]
+    assert run.tests_covering("shop.py", 6, 6) == ["test_shop.py::test_fork"]
+    assert list(run.canaries.values()) == ["failed"]
+    assert sorted(run.outcomes.values()) == ["failed", "passed", "passed"]
+
+
+def test_each_outcome_is_told_apart_and_ids_select_in_a_fresh_tree(side):
+    project = side(
+        {
+            "tests/test_broken.py": "import absent",
+            "tests/test_shop.py": """
+                import pathlib, pytest
+                @pytest.fixture
+                def leaky():
+                    yield
+                    raise OSError
+                def test_teardown(leaky): pass
+                def test_skip(): pytest.skip()
+                @pytest.mark.xfail
+                def test_xfail(): assert False
+                @pytest.mark.parametrize("thing", [object()], ids=repr)
+                def test_fresh(thing): pathlib.Path("marker").touch(exist_ok=False)
+                """,
+            "tests/deep/test_deep.py": "def test_forced(): assert False",
+            "tests/deep/conftest.py": """
+                import pytest
+                @pytest.hookimpl(hookwrapper=True)
+                def pytest_runtest_makereport(item):
+                    report = (yield).get_result()
+                    if item.name == "test_forced":
+                        report.outcome = "passed"
+                """,
+        }
+    )
+    fresh = "tests/test_shop.py::test_fresh[<object object at <address>>]"
+
+    full = run_tests(project, SETTINGS)
+    part = run_tests(project, SETTINGS, select=[fresh, "tests/test_shop.py::gone", "gone.py"])
+
+    assert full.outcomes == {
+        "tests/test_broken.py": "error",
+        "tests/deep/test_deep.py::test_forced": "failed",
+        "tests/test_shop.py::test_teardown": "error",
+        "tests/test_shop.py::test_skip": "skipped",
+        "tests/test_shop.py::test_xfail": "xfailed",
+        fresh: "passed",
+    }
+    assert list(full.canaries.values()) == ["failed", "failed"]
+    assert (part.outcomes, part.ending) == ({fresh: "passed"}, None)
+
+
+def test_a_suite_that_only_unittest_collects(side):
+    project = side(
+        {
+            "tests/testbroken.py": "import absent",
+            "tests/testshop.py": """
+                import unittest, shop
+                class Shop(unittest.TestCase):
+                    def test_direct(self): self.assertEqual(shop.direct(), 1)
+                    def test_rows(self):
+                        for row in (0, 1):
+                            with self.subTest(row): self.assertTrue(row)
+                    @unittest.skip("later")
+                    def test_skip(self): pass
+                class Unready(unittest.TestCase):
+                    @classmethod
+                    def setUpClass(cls): raise OSError
+                    def test_never(self): pass
+                """,
+        }
+    )
+    direct = "tests/testshop.py::Shop::test_direct"
+
+    run = run_tests(project, SETTINGS, coverage=True)
+
+    assert run.outcomes == {
+        "tests/testbroken.py": "error",
+        direct: "passed",
+        "tests/testshop.py::Shop::test_rows": "failed",
+        "tests/testshop.py::Shop::test_skip": "skipped",
+        "tests/testshop.py::Unready::test_never": "error",
+    }
+    assert (run.runner, run.ending, run.canaries) == ("unittest", None, {direct: "failed"})
+    assert run.tests_covering("shop.py", 1, 6) == [direct]
+    assert run_tests(project, SETTINGS, select=[direct]).outcomes == {direct: "passed"}
+
+
+def test_a_hang_is_stopped(side):
+    project = side({"test_shop.py": "def test_waits(): pass"})
+    overlay = {"test_shop.py": file("import time\ndef test_waits(): time.sleep(600)")}
+
+    run = run_tests(project, SETTINGS, overlay=overlay, timeout=2)
+
+    assert "when its time ran out" in run.ending
+    assert run.outcomes == {}
