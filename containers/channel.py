@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from contextlib import closing
 from typing import Any, Protocol
 
 from ..core.errors import CannotJudge
@@ -91,8 +92,8 @@ class Channel:
                 raise self._lost(f"gave no answer to {name} within {timeout:g} s") from None
             except (EOFError, OSError):
                 self._refuse_if_closed()
-                words = self._wire.last_words()
-                raise self._lost(f"ended during {name}", words) from None
+                with closing(self):
+                    raise self._lost(f"ended during {name}", self._wire.last_words()) from None
             except ValueError as error:
                 raise self._lost(f"answered {name} with {error}") from None
             except BaseException:

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from packaging.requirements import InvalidRequirement, Requirement
+
+from ..core.errors import CannotJudge, UsageError
 from ..core.settings import Settings
 from .local import LocalSandbox
 from .sandbox import Sandbox
@@ -10,5 +13,33 @@ from .sandbox import Sandbox
 def choose_sandbox(
     choice: str, settings: Settings, extra_requirements: Sequence[str], image: str | None = None
 ) -> tuple[Sandbox, str | None]:
-    """Also returns a note for the user if `auto` fell back."""
-    return LocalSandbox(settings.environment, extra_requirements), None
+    """`choice` is auto, docker or local. Also returns a note for the user if auto fell back."""
+    _check_requirements([*settings.environment.requirements, *extra_requirements])
+    note = None
+    if choice != "local":
+        from .docker import DockerSandbox, engine  # The SDK is slow to import.
+
+        try:
+            docker = DockerSandbox(
+                engine.connect(), settings.environment, extra_requirements, image
+            )
+            if choice == "auto":
+                docker.base_image(insist=False)
+            return docker, None
+        except CannotJudge as error:
+            if choice == "docker":
+                raise
+            note = f"{error.cause} Using the local sandbox instead."
+    return LocalSandbox(settings.environment, extra_requirements), note
+
+
+def _check_requirements(lines: Sequence[str]) -> None:
+    for line in lines:
+        try:
+            Requirement(line)
+        except InvalidRequirement:
+            raise UsageError(
+                "bad-requirement",
+                f"{line!r}, from --with or environment.requirements, is not a requirement.",
+                "Give a package's name, with versions if need be, such as 'pytest<9'.",
+            ) from None

@@ -15,11 +15,18 @@ LAYOUT_VERSION = 1
 
 
 @dataclass(frozen=True)
+class Workshop:
+    """Where a sandbox pins and installs dependencies."""
+
+    uv: Uv
+    install: Callable[[Environment], object]
+
+
+@dataclass(frozen=True)
 class Resolver:
     blank: Environment
     """The sandbox's own fields, with the interpreter or image as the key."""
-    open_uv: Callable[[Environment], AbstractContextManager[Uv]]
-    install: Callable[[Environment, Uv], object]
+    open_workshop: Callable[[Environment], AbstractContextManager[Workshop]]
 
     def resolve(self, needs: Needs, extra: Sequence[str], base: Environment | None) -> Environment:
         """Remembered by its inputs, so that a warm check asks no index."""
@@ -31,23 +38,23 @@ class Resolver:
         inputs = digest_of(LAYOUT_VERSION, blank.key, asked, base and base.key)
 
         def first_that_installs() -> dict[str, object]:
-            with self.open_uv(blank) as uv:
+            with self.open_workshop(blank) as workshop:
                 try:
-                    return self._attempt(uv, blank, needs, strict, needs.locked, base)
+                    return self._attempt(workshop, blank, needs, strict, needs.locked, base)
                 except CannotJudge as error:
                     # Old pins often predate this Python. One that never existed is a mistake.
                     mistaken = "there is no version of" in error.cause
                     nothing_to_free = strict == loose and not needs.locked
                     if isinstance(error, Outage) or mistaken or nothing_to_free:
                         raise
-                    return self._attempt(uv, blank, needs, loose, [], base)
+                    return self._attempt(workshop, blank, needs, loose, [], base)
 
         path = cache_path("resolutions", f"{inputs[:32]}.json")
         return blank.model_copy(update=remembered(path, first_that_installs))
 
     def _attempt(
         self,
-        uv: Uv,
+        workshop: Workshop,
         blank: Environment,
         needs: Needs,
         requirements: list[str],
@@ -55,11 +62,11 @@ class Resolver:
         base: Environment | None,
     ) -> dict[str, object]:
         kept = {pin.partition("==")[0]: pin for pin in (*(base.pins if base else ()), *locked)}
-        pins = uv.pin(requirements, list(kept.values()), without=needs.own_names)
-        build_pins = uv.pin(needs.build, base.build_pins if base else [])
+        pins = workshop.uv.pin(requirements, list(kept.values()), without=needs.own_names)
+        build_pins = workshop.uv.pin(needs.build, base.build_pins if base else [])
         key = digest_of(LAYOUT_VERSION, blank.key, pins, build_pins, blank.wheels_only)
         pinned = {"key": key, "pins": pins, "build_pins": build_pins}
-        self.install(blank.model_copy(update=pinned), uv)
+        workshop.install(blank.model_copy(update=pinned))
         return {**pinned}
 
 

@@ -69,11 +69,11 @@ class Uv:
         quiet = ["--no-python-downloads", "--no-progress", "--color=never"]
         outcome = self.run([*arguments, *quiet], files)
         if not outcome.succeeded:
-            raise _explain(outcome.output)
+            raise explain(outcome.output)
         return outcome.output
 
 
-def _explain(output: str) -> CannotJudge:
+def explain(output: str) -> CannotJudge:
     lines = [line for line in output.splitlines() if not line.startswith(("warning:", "Using "))]
     text = " ".join(re.sub(r"[\u2500-\u25ff\xd7]", " ", " ".join(lines)).split())
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)

@@ -22,6 +22,7 @@ class _State:
 
 
 _contents: dict[str, Content] = {}
+_from_image: dict[str, str] = {}
 _scratch_numbers = itertools.count()
 
 
@@ -35,6 +36,8 @@ def create(root: str, dependencies: str, guest_files: Mapping[str, str]) -> None
     _create_interpreter()
     set_import_roots([])
     sys.path.append(str(_State.dependencies / "run" / SITE))
+    # The host passes on none of its own variables, so these can only be an image's.
+    _from_image.update((k, v) for k, v in os.environ.items() if not k.startswith(("PYTHON", "PWD")))
     os.environ.clear()
     os.environ.update(environment())
     os.chdir(_State.root)
@@ -118,7 +121,8 @@ def scratch(name: str) -> Path:
 
 def environment() -> dict[str, str]:
     return {
-        "PATH": f"{venv()}/bin:/usr/local/bin:/usr/bin:/bin",
+        **_from_image,
+        "PATH": f"{venv()}/bin:{_from_image.get('PATH', '/usr/local/bin:/usr/bin:/bin')}",
         "VIRTUAL_ENV": str(venv()),
         "HOME": str(_State.root / "home"),
         "TMPDIR": str(_State.root / "tmp"),

@@ -6,6 +6,7 @@ import random
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +19,7 @@ from ..cache import cache_path, locked
 from ..channel import Channel, resource_limits
 from ..guest.files import remove
 from ..needs import read_needs, required_python
-from ..resolution import Resolver
+from ..resolution import Resolver, Workshop
 from ..sandbox import Environment, Guest
 from ..uv import Uv
 from . import bubblewrap
@@ -59,11 +60,8 @@ class LocalSandbox:
             python=python.version,
             isolation_missing=self._isolation_missing(python),
         )
-        resolver = Resolver(
-            blank,
-            lambda environment: nullcontext(_uv(python, environment)),
-            lambda environment, _: _installed(python, environment),
-        )
+        install = partial(_installed, python)
+        resolver = Resolver(blank, lambda each: nullcontext(Workshop(_uv(python, each), install)))
         return resolver.resolve(needs, self._extra, base)
 
     def start(self, environment: Environment, limits: LimitSettings) -> Guest:

@@ -1,0 +1,152 @@
+"""A hardened container as the wire to a guest."""
+
+import contextlib
+import os
+import socket
+import struct
+import time
+from collections.abc import Callable
+from typing import Any
+
+from docker.errors import APIError, NotFound
+
+from ...core.settings import LimitSettings
+from .. import cleanup
+from ..bundle import BOOT_VARIABLES, boot_arguments
+from ..channel import Channel, resource_limits
+from .engine import ENGINE_ERRORS, LABEL, Engine, reporting
+
+ROOT = "/tmp/patchgate"
+DEPENDENCIES = "/patchgate/env"
+NOBODY = 65534
+HEADER = struct.Struct(">BxxxL")
+STDOUT = 1
+REMOVAL_SECONDS = 30
+
+
+def start_guest(
+    engine: Engine,
+    image: str,
+    limits: LimitSettings,
+    before_start: Callable[[str], object] = lambda container: None,
+    **exceptions: Any,
+) -> tuple[Channel, str]:
+    """Also returns the container's id. `exceptions` replace parts of the host configuration."""
+    with cleanup.starting(), reporting("Docker could not start a container"):
+        wire = ContainerWire(engine, _create(engine, image, _hardened(limits) | exceptions))
+        guest = Channel(wire)
+        try:
+            before_start(wire.container)
+            wire.start()
+        except BaseException:
+            guest.close()
+            raise
+    guest.greet(ROOT, DEPENDENCIES, resource_limits(limits))
+    return guest, wire.container
+
+
+def _hardened(limits: LimitSettings) -> dict[str, Any]:
+    # Files in a tmpfs count as the container's memory.
+    memory = (limits.memory_mb + limits.disk_mb) << 20
+    return {
+        "network_mode": "none",
+        "read_only": True,
+        "cap_drop": ["ALL"],
+        "security_opt": ["no-new-privileges"],
+        "tmpfs": {"/tmp": f"exec,mode=1777,size={limits.disk_mb}m"},
+        "mem_limit": memory,
+        "memswap_limit": memory,
+        "pids_limit": limits.processes,
+        "log_config": {"type": "none"},
+        "init": False,
+        "auto_remove": True,
+    }
+
+
+def _create(engine: Engine, image: str, host: dict[str, Any]) -> str:
+    config = {
+        "Image": image,
+        "Entrypoint": ["python3"],
+        "Cmd": boot_arguments(),
+        "Env": [f"{name}={value}" for name, value in BOOT_VARIABLES.items()],
+        "User": f"{NOBODY}:{NOBODY}",
+        "Hostname": "patchgate",
+        "WorkingDir": "/",
+        "Healthcheck": {"Test": ["NONE"]},
+        "Labels": {LABEL: "sandbox", f"{LABEL}.process": f"{socket.gethostname()}:{os.getpid()}"},
+        # When this process dies, however it dies, the engine closes stdin and the guest ends.
+        "OpenStdin": True,
+        "StdinOnce": True,
+        "HostConfig": engine.create_host_config(**host),
+    }
+    return engine.create_container_from_config(config)["Id"]
+
+
+class ContainerWire:
+    def __init__(self, engine: Engine, container: str) -> None:
+        self.container = container
+        self._engine = engine
+        self._attachment: Any = None
+        self._socket: Any = None
+        self._unread = bytearray()
+        self._stderr = b""
+
+    def start(self) -> None:
+        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+        self._attachment = self._engine.attach_socket(self.container, streams)
+        self._socket = getattr(self._attachment, "_sock", self._attachment)
+        self._engine.start(self.container)
+
+    def send(self, data: memoryview, seconds: float) -> int:
+        self._socket.settimeout(seconds)
+        return self._socket.send(data[: 1 << 16])
+
+    def receive(self, seconds: float) -> bytes:
+        if output := self._whole_frames():
+            return output
+        self._socket.settimeout(seconds)
+        if not (chunk := self._socket.recv(1 << 18)):
+            return b""
+        self._unread += chunk
+        if output := self._whole_frames():
+            return output
+        raise TimeoutError
+
+    def _whole_frames(self) -> bytes:
+        """The engine sends stdout and stderr down one socket, in frames."""
+        output = bytearray()
+        while len(self._unread) >= HEADER.size:
+            stream, size = HEADER.unpack_from(self._unread)
+            if len(self._unread) < HEADER.size + size:
+                break
+            frame = self._unread[HEADER.size : HEADER.size + size]
+            del self._unread[: HEADER.size + size]
+            if stream == STDOUT:
+                output += frame
+            else:
+                self._stderr = (self._stderr + frame)[-1000:]
+        return bytes(output)
+
+    def last_words(self) -> str:
+        with reporting("Docker stopped answering"):
+            self._engine.ping()
+        return self._stderr.decode(errors="replace").strip()
+
+    def end(self) -> None:
+        deadline = time.monotonic() + REMOVAL_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                self._engine.remove_container(self.container, v=True, force=True)
+            except NotFound:
+                return
+            except APIError:
+                time.sleep(0.02)  # The engine is removing it already.
+            except ENGINE_ERRORS:
+                return  # Releasing the socket still ends it.
+
+    def release(self) -> None:
+        if self._attachment is not None:
+            with contextlib.suppress(AttributeError):
+                self._attachment._response.close()
+            self._attachment.close()
+            self._socket.close()
