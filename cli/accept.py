@@ -1,0 +1,79 @@
+"""`patchgate accept`: record that findings are intended."""
+
+import getpass
+from pathlib import Path
+
+import click
+
+from ..core.text import command, counted, plain
+from .options import option, store_option
+
+
+def _not_blank(_: click.Context, __: click.Parameter, text: str) -> str:
+    # `check` prints this command with "..." where the reason goes.
+    if not text.strip(" .\t\n"):
+        raise click.BadParameter("Write it in words; it is kept with the decision.")
+    return text
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
+file_option = option(
+    "--decisions",
+    "file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Add to this file. Default: .patchgate/manifest.json in the judged project.",
+)
+owner_option = option(
+    "--owner",
+    metavar="NAME",
+    default=_login_name,
+    callback=_not_blank,
+    help="Who answers for a coverage allowance. Default: your login name.",
+)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("findings", metavar="FINDING...", nargs=-1, required=True)
+@click.option("--reason", required=True, callback=_not_blank, help="Why this is intended.")
+@file_option
+@owner_option
+@store_option
+def accept(
+    run: str,
+    findings: tuple[str, ...],
+    reason: str,
+    file: Path | None,
+    owner: str,
+    store: str | None,
+) -> None:
+    """Accept behaviour changes, weakened tests or uncovered hunks."""
+    from ..core.decisions.writing import record
+    from ..core.headlines import headline
+    from ..core.runs import load_report
+    from ..core.store import open_store
+    from ..tasks.decide import decisions_for, default_file, find
+
+    report = load_report(open_store(store), run)
+    chosen = [find(report, start) for start in findings]
+    rows = [row for finding in chosen for row in decisions_for(report, finding, reason, owner)]
+    file = file or default_file(report.repository)
+    added = record(file, rows)
+    for finding in chosen:
+        click.echo(f"Accepted: {plain(headline(finding))}")
+    click.echo(next_step(file, added, report.base.name))
+
+
+def next_step(file: Path, added: int, base: str) -> str:
+    from ..core.decisions import MANIFEST
+
+    said = f"Added {counted(added, 'decision')} to" if added else "That was already in"
+    where = "" if file.match(MANIFEST) else f" as {MANIFEST}"
+    again = command("--decisions", str(file))
+    return f"{said} {plain(str(file))}.\nCommit it to {plain(base)}{where}, or check with {again}"

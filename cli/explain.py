@@ -1,0 +1,79 @@
+"""`patchgate explain`: all that is known of one finding."""
+
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+import click
+
+from ..core.text import block, plain
+from .options import store_option
+
+if TYPE_CHECKING:
+    from ..core.evidence import Finding
+    from ..core.report import Report
+
+LABEL_WIDTH = 13
+
+
+@click.command()
+@click.argument("run")
+@click.argument("finding")
+@click.option(
+    "--as-test",
+    is_flag=True,
+    help="Print the witness as a pytest test that passes on the base and fails with the patch.",
+)
+@store_option
+def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
+    """Show a finding in full, with the script that reproduces it."""
+    from ..core.runs import load_report
+    from ..core.store import open_store
+    from ..tasks import witness_test
+    from ..tasks.decide import find
+
+    report = load_report(open_store(store), run)
+    found = find(report, finding)
+    if as_test:
+        # As bytes, because a Python file is UTF-8 whatever the terminal is.
+        click.echo(witness_test.as_test(found).encode(), nl=False)
+    else:
+        click.echo(explanation(report, found))
+
+
+def explanation(report: "Report", finding: "Finding") -> str:
+    from ..core.headlines import place
+    from ..tasks.decide import gate_of
+
+    witness = finding.witness
+    state = "blocks" if finding.blocking else "is allowed" if finding.lifted else "is a note"
+    facts = {
+        "Finding": f"{finding.id} ({gate_of(report, finding)}, {finding.kind}) {state}",
+        "Patch": plain(f"{report.patch.name}, against {report.base.name}"),
+        "Where": plain(f"{place(finding)}  {finding.symbol or ''}".strip()),
+        "Test": finding.test_id,
+        "What": finding.message,
+        "Intent": finding.intent,
+        "Declared by": "\n".join(finding.declared_by),
+        "Allowed": finding.lifted,
+        "Related": ", ".join(finding.related),
+        "Call": witness and witness.call,
+        "Was": witness and witness.was,
+        "Now": witness and witness.now,
+        "Origin": witness and witness.origin,
+    }
+    lines = [_labelled(label, text) for label, text in facts.items() if text]
+    if witness:
+        lines += ["", "To reproduce it, run this with the project importable. It is not sandboxed."]
+        lines += ["", indent(block(witness.script.rstrip()), "    ")]
+    if witness and witness.expected:
+        lines += [
+            "",
+            "On the base it prints:",
+            "",
+            indent(block(witness.expected.rstrip()), "    "),
+        ]
+    return "\n".join(lines)
+
+
+def _labelled(label: str, text: str) -> str:
+    return label.ljust(LABEL_WIDTH) + block(text).replace("\n", "\n" + " " * LABEL_WIDTH)

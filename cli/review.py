@@ -1,0 +1,88 @@
+"""`patchgate review`: decide a batch's findings one by one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..core.text import clipped, counted
+from .accept import file_option, next_step, owner_option
+from .options import store_option
+
+if TYPE_CHECKING:
+    from ..tasks.decide import Question
+
+PROMPT = "[a]ccept, [s]kip, [d]etails or [q]uit"
+
+
+@click.command()
+@click.argument("batch")
+@file_option
+@owner_option
+@store_option
+def review(batch: str, file: Path | None, owner: str, store: str | None) -> None:
+    """Walk through a batch's findings, and write one decisions file.
+
+    Each answer is saved at once. Running it again asks only what is still open.
+    """
+    from ..core.decisions.writing import record, recorded
+    from ..core.runs import load_batch
+    from ..core.store import open_store
+    from ..tasks.decide import decisions_for, default_file, questions
+
+    report = load_batch(open_store(store), batch)
+    file = file or default_file(report.repository)
+    blocking = questions(report, recorded(file))
+    _list_undecidable([question for question in blocking if not question.can_be_accepted])
+    asked = [question for question in blocking if question.can_be_accepted]
+    added = accepted = 0
+    try:
+        for number, question in enumerate(asked, 1):
+            _show(question, f"[{number}/{len(asked)}]")
+            if reason := _ask(question):
+                added += record(
+                    file, decisions_for(question.report, question.finding, reason, owner)
+                )
+                accepted += 1
+    except EOFError:
+        pass
+    finally:
+        click.echo(f"\nAccepted {accepted} of {counted(len(asked), 'open finding')}.")
+        if added:
+            click.echo(next_step(file, added, report.base.name))
+
+
+def _list_undecidable(questions: list["Question"]) -> None:
+    if questions:
+        click.echo("No decision lifts these; the patches themselves must change:")
+    for question in questions:
+        _show(question, "-")
+
+
+def _show(question: "Question", mark: str) -> None:
+    from ..tasks.decide import gate_of, twins
+    from .terminal import LINE_WIDTH, finding_lines
+
+    report, finding = question.report, question.finding
+    heading = f"{mark} {gate_of(report, finding)}, in {', '.join(question.patches)}"
+    click.echo(f"\n{clipped(heading, LINE_WIDTH)}")
+    click.echo("\n".join(finding_lines(finding)))
+    for twin in twins(report, finding):
+        click.echo(f"  also: {clipped(twin.message, LINE_WIDTH)}")
+
+
+def _ask(question: "Question") -> str | None:
+    """The reason for accepting, or None to skip. Quitting raises EOFError, as Ctrl-D does."""
+    from .explain import explanation
+
+    while True:
+        match input(f"{PROMPT}? ").strip().lower():
+            case "a" | "accept":
+                if reason := input("Reason: ").strip():
+                    return reason
+            case "s" | "skip":
+                return None
+            case "d" | "details":
+                click.echo(explanation(question.report, question.finding))
+            case "q" | "quit":
+                raise EOFError

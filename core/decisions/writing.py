@@ -1,0 +1,74 @@
+"""Adds rows to a decisions file, keeping all that it holds."""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import UsageError
+from .files import ROW_KINDS, read_document, validate
+from .rows import Row
+
+KEYS = {kind: key for key, kind in ROW_KINDS.items()}
+
+
+def recorded(path: Path) -> list[Row]:
+    document = read_document(path) if path.exists() else {}
+    return [row for rows in validate(str(path), document, ROW_KINDS).values() for row in rows]
+
+
+def record(path: Path, rows: Iterable[Row]) -> int:
+    """Returns how many of the rows were new. A file that cannot be read is left as it is."""
+    path = path.resolve()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _locked(path.parent):
+            known = {subject(row) for row in recorded(path)}
+            new = {subject(row): row for row in rows if subject(row) not in known}
+            document = read_document(path) if path.exists() else {}
+            for row in new.values():
+                entry = row.model_dump(exclude_defaults=True)
+                document.setdefault(KEYS[type(row)], []).append(entry)
+            if new:
+                _replace(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+    except OSError as error:
+        raise UsageError(
+            "bad-decisions",
+            f"{path} cannot be written ({error.strerror}).",
+            "Name a file in a writable folder with --decisions.",
+        ) from None
+    return len(new)
+
+
+def subject(row: Row) -> str:
+    """What a row decides, whoever decided it and why."""
+    return json.dumps(row.model_dump(exclude={"reason", "owner"}))
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    # Locking the folder itself leaves no lock file in the user's checkout.
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _replace(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        draft.unlink(missing_ok=True)
+        with draft.open("x", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
