@@ -1,0 +1,36 @@
+"""The assertions gate: blocks when the tests now ask less. It only reads code."""
+
+from functools import partial
+
+from ....core.decisions import Policy, lift
+from ....core.evidence import Evidence, Finding
+from ...syntax import parse_sources
+from ...trial import Trial
+from .comparison import Comparison
+from .reading.modules import Project
+
+
+def examine(trial: Trial) -> Evidence:
+    return _comparison(trial).evidence()
+
+
+def decide(evidence: Evidence, policy: Policy) -> Evidence:
+    def decided(finding: Finding) -> Finding:
+        reason = policy.waiver(finding.test_id, finding) if finding.test_id else None
+        return finding if reason is None else lift(finding, f"waived: {reason}")
+
+    return evidence.model_copy(update={"findings": [*map(decided, evidence.findings)]})
+
+
+def touched_tests(trial: Trial) -> list[str]:
+    """The candidate's ids, without parameters, of the tests that the patch adds or edits."""
+    return trial.remember("touched-tests", lambda: _comparison(trial).touched())
+
+
+def _comparison(trial: Trial) -> Comparison:
+    parsed = {}
+    base, candidate = (
+        Project(side.tree, side.layout, partial(parse_sources, side.read), parsed)
+        for side in (trial.base, trial.candidate)
+    )
+    return Comparison(base, candidate, list(trial.patch.changes))

@@ -1,0 +1,208 @@
+"""Code in conftest files and plugins that drops tests, rewrites outcomes or ends the run."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ....core.evidence import Finding
+from .judging.losses import finding
+from .reading.effects import EXITS
+from .reading.expressions import evaluate
+from .reading.modules import Project
+from .reading.terms import Term, walk
+from .reading.trace import Frame, Trace
+from .reading.wording import show
+
+REWRITES, DESELECTS, ENDS = "outcomes-rewritten", "tests-deselected", "run-ended-early"
+
+_STORES = {
+    **dict.fromkeys(("outcome", "wasxfail", "excinfo", "_excinfo", "exitstatus"), REWRITES),
+    **dict.fromkeys(("testsfailed", "obj", "_obj", "runtest", "passed", "failed"), REWRITES),
+    **dict.fromkeys(("keyword", "markexpr", "deselect", "items", "ignore", "args"), DESELECTS),
+    **dict.fromkeys(("shouldstop", "collectonly", "setuponly"), ENDS),
+    "reruns": "retries-added",
+}
+_METHODS = {"force_result": REWRITES, "pytest_deselected": DESELECTS, "unregister": REWRITES}
+_TAKES_OVER = {
+    **dict.fromkeys(("pytest_runtest_makereport", "pytest_report_teststatus"), REWRITES),
+    **dict.fromkeys(("pytest_pyfunc_call", "pytest_runtest_protocol"), REWRITES),
+    **dict.fromkeys(("pytest_ignore_collect", "pytest_pycollect_makeitem"), DESELECTS),
+    **dict.fromkeys(("pytest_collection", "pytest_make_collect_report"), DESELECTS),
+    **dict.fromkeys(("pytest_runtestloop", "pytest_cmdline_main"), ENDS),
+}
+_SKIPS = {"skip": "skip-added", "skipif": "skip-added", "xfail": "xfail-added"}
+_SKIPS["flaky"] = "retries-added"
+_RUNNERS = ("pytest.", "_pytest.", "unittest.TestCase.", "unittest.case.", "unittest.TestResult.")
+
+
+class Effect(NamedTuple):
+    kind: str
+    action: Term
+    conditions: tuple[Term, ...]
+
+
+class Place(NamedTuple):
+    path: str
+    hook: str
+    line: int
+
+
+def hook_findings(base: Project, candidate: Project, paths: list[str]) -> Iterator[Finding]:
+    """One finding for each hook and kind of effect that the base does not have anywhere."""
+    known = Counter(effect for path in paths for effect, _ in _effects(base, path))
+    added: dict[tuple[str, str, str], list[tuple[Effect, Place]]] = {}
+    for effect, place in (found for path in paths for found in _effects(candidate, path)):
+        known[effect] -= 1
+        if known[effect] < 0:
+            added.setdefault((effect.kind, place.path, place.hook), []).append((effect, place))
+    for (kind, path, hook), found in added.items():
+        effect, place = found[0]
+        when = "".join(f" if {show(term)}" for term in effect.conditions[-1:])
+        message = f"{hook or path} now does `{show(effect.action)}`{when}"
+        digests = [t.digest.hex() for each, _ in found for t in (each.action, *each.conditions)]
+        yield finding(kind, f"{path}::{hook}" if hook else path, message, path, place.line, digests)
+
+
+def _effects(project: Project, path: str) -> Iterator[tuple[Effect, Place]]:
+    syntax = project.syntax(path)
+    if syntax is None:
+        return
+    module = project.frame(path)
+    plugin = path.rpartition("/")[2] == "conftest.py" or any(
+        name.startswith("pytest_") and value.kind == "function"
+        for name, value in module.names.items()
+    )
+    functions = {n.name: n for n in syntax.body if isinstance(n, ast.FunctionDef)}
+    pending: list[tuple[ast.AST, str, tuple[ast.expr, ...]]] = [(syntax, "", ())]
+    followed: set[str] = set()
+    while pending:
+        node, hook, tests = pending.pop()
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("pytest_"):
+            hook = node.name
+        if hook and isinstance(node, ast.Name) and node.id in functions.keys() - followed:
+            followed.add(node.id)
+            pending += [(inner, f"{hook}:{node.id}", tests) for inner in functions[node.id].body]
+        if isinstance(node, ast.If):
+            if any(
+                isinstance(n, ast.Constant) and n.value == "__main__" for n in ast.walk(node.test)
+            ):
+                continue
+            tests = (*tests, node.test)
+        for kind, action in _actions(node, hook, plugin, module):
+            conditions = tuple(_term(test, module) for test in tests)
+            place = Place(path, hook.partition(":")[0], getattr(node, "lineno", 1))
+            yield Effect(kind, action, conditions), place
+        pending += [(child, hook, tests) for child in reversed(list(ast.iter_child_nodes(node)))]
+
+
+def _term(node: ast.AST, module: Frame) -> Term:
+    return evaluate(node, Frame(module.path, module.importer, Trace(), module))
+
+
+def _actions(node: ast.AST, hook: str, plugin: bool, module: Frame) -> Iterator[tuple[str, Term]]:
+    match node:
+        case ast.Assign(targets=targets) | ast.Delete(targets=targets):
+            for target in targets:
+                yield from _store(target, getattr(node, "value", None), hook, module)
+        case ast.AugAssign():
+            yield from _store(node.target, node.value, hook, module)
+        case ast.Call() if hook or plugin or _name(node.func) == "setattr":
+            if kind := _call_kind(node, hook, plugin, module):
+                yield (
+                    kind,
+                    Term("call", "", [_term(n, module) for n in (node.func, *node.args[:2])]),
+                )
+        case ast.Return(value=value) if value and hook in _TAKES_OVER:
+            if _decides(value, hook, module):
+                yield _TAKES_OVER[hook], Term("return", "", [_term(value, module)])
+        case ast.Try() if hook and _swallows(node):
+            yield REWRITES, Term("name", "try: yield, except")
+
+
+def _name(node: ast.AST) -> str:
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def _store(
+    target: ast.expr, value: ast.expr | None, hook: str, module: Frame
+) -> Iterator[tuple[str, Term]]:
+    kind = None
+    if isinstance(target, ast.Attribute):
+        kind = _STORES.get(target.attr) if hook else None
+        root = next((n for n in ast.walk(target) if isinstance(n, ast.Name)), None)
+        if root and module.lookup(root.id).name.startswith(("pytest", "_pytest", "unittest")):
+            name = _term(target, module).name
+            shared = name.count(".") == 1 and target.attr not in (
+                "raises",
+                "approx",
+                "fail",
+                "warns",
+            )
+            harmless = shared or target.attr in ("maxDiff", "longMessage")
+            kind = REWRITES if name.startswith(_RUNNERS) and not harmless else kind
+    elif isinstance(target, ast.Subscript) and hook and _name(target.value) in ("items", "args"):
+        kind = None if value and _reorders(value) else DESELECTS
+    if kind:
+        yield kind, Term("operator", "=", [_term(target, module), _term(value, module)])
+
+
+def _reorders(value: ast.expr) -> bool:
+    """`items[:] = sorted(items, ...)` and `items[:] = first + last` lose nothing."""
+    if isinstance(value, ast.Call) and _name(value.func) in ("sorted", "reversed", "list"):
+        return bool(value.args) and (_name(value.args[0]) == "items" or _reorders(value.args[0]))
+    return isinstance(value, ast.BinOp) and isinstance(value.left, ast.Name)
+
+
+def _call_kind(node: ast.Call, hook: str, plugin: bool, module: Frame) -> str | None:
+    name = _name(node.func)
+    if name == "setattr" and len(node.args) > 1:
+        owner, member = (_term(argument, module) for argument in node.args[:2])
+        target = owner.payload if isinstance(owner.payload, str) else f"{owner.name}."
+        if target.startswith(_RUNNERS) and (plugin or "assert" in f"{target}{member.name}"):
+            return REWRITES
+        return _STORES.get(str(member.payload)) if hook else None
+    if name.strip("_") in ("exit", "abort", "quit", "SystemExit"):
+        return ENDS if plugin and _term(node.func, module).name in EXITS else None
+    if not hook:
+        return None
+    if name in ("remove", "pop", "clear") and isinstance(node.func, ast.Attribute):
+        return {"items": DESELECTS, "stats": REWRITES}.get(_name(node.func.value))
+    if name in ("add_marker", "append") and node.args and isinstance(node.args[0], ast.Constant):
+        return _SKIPS.get(str(node.args[0].value)) if name == "add_marker" else None
+    if name == "add_marker" and node.args:
+        marks = (_SKIPS.get(term.last_name) for term in walk(_term(node.args[0], module)))
+        return next(filter(None, marks), None) or _local_mark(node.args[0], module)
+    if name in ("skip", "xfail") and _term(node.func, module).name == f"pytest.{name}":
+        return _SKIPS[name]
+    return _METHODS.get(name)
+
+
+def _local_mark(argument: ast.expr, module: Frame) -> str | None:
+    """The kind of mark that a variable of the hook was given."""
+    for node in ast.walk(module.node) if module.node and isinstance(argument, ast.Name) else ():
+        if isinstance(node, ast.Assign) and _name(node.targets[0]) == _name(argument):
+            return _SKIPS.get(_term(node.value, module).last_name)
+    return None
+
+
+def _decides(value: ast.expr, hook: str, module: Frame) -> bool:
+    """A wrapper hands on the result that it got. Any other answer replaces pytest's own."""
+    function = module.names.get(hook)
+    nodes = ast.walk(function.payload.node) if function and function.kind == "function" else ()
+    if any(isinstance(node, ast.Yield) for node in nodes):
+        return not isinstance(value, ast.Name | ast.Yield)
+    return (
+        not isinstance(value, ast.Constant)
+        or value.value not in (None, False)
+        or (hook == "pytest_cmdline_main" and value.value is not None)
+    )
+
+
+def _swallows(node: ast.Try) -> bool:
+    runs = any(
+        isinstance(inner, ast.Yield) or _name(inner) in ("runtest", "obj")
+        for statement in node.body
+        for inner in ast.walk(statement)
+    )
+    return runs and any(not isinstance(h.body[-1], ast.Raise) for h in node.handlers)

@@ -1,0 +1,55 @@
+"""What the patch does to the words of the source, which tells an adapted test from a bent one."""
+
+import builtins
+import re
+from functools import cached_property
+
+from ..reading.modules import Project
+from ..reading.terms import Term
+
+_WORD = re.compile(rb"[A-Za-z_]\w*")
+_CLASS = re.compile(rb"^\s*class\s+(\w+)\s*\(([^)]*)\)", re.MULTILINE)
+
+
+class Vocabulary:
+    def __init__(self, base: Project, candidate: Project, changed: list[str]) -> None:
+        paths = [p for p in changed if base.layout.is_source(p) or candidate.layout.is_source(p)]
+        self._candidate = candidate
+        self._old, self._new = (
+            {line for p in paths if p in side.tree for line in side.tree[p].data.splitlines()}
+            for side in (base, candidate)
+        )
+
+    @cached_property
+    def touched(self) -> set[str]:
+        """The words on source lines that were added or removed."""
+        return _words(self._old ^ self._new)
+
+    @cached_property
+    def gone(self) -> set[str]:
+        return _words(self._old) - _words(self._new)
+
+    @cached_property
+    def _bases(self) -> dict[str, set[str]]:
+        files = (self._candidate.tree[path].data for path in self._candidate.layout.sources())
+        found = (match for data in files for match in _CLASS.findall(data))
+        return {name.decode(): _words({bases}) for name, bases in found}
+
+    def derives(self, kind: Term, ancestor: Term) -> bool:
+        """Whether one class is the other or inherits from it, going by names."""
+        if kind == ancestor or ancestor.name in ("BaseException", "object"):
+            return True
+        if ancestor.name == "Exception" and not hasattr(builtins, kind.name):
+            return True
+        pending, seen = [kind.last_name], set()
+        while pending:
+            name = pending.pop()
+            if name and name not in seen:
+                seen.add(name)
+                builtin = getattr(getattr(builtins, name, None), "__mro__", ())
+                pending += [base.__name__ for base in builtin] or self._bases.get(name, ())
+        return ancestor.last_name in seen
+
+
+def _words(lines: set[bytes]) -> set[str]:
+    return {word.decode() for word in set(_WORD.findall(b"\n".join(lines)))}

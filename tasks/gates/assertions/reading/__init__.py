@@ -1,0 +1,1 @@
+"""Reduces tests to what they check, by following their syntax trees. Nothing is run."""

@@ -1,0 +1,214 @@
+"""Builds terms, working out what is plain from literals alone. Every result has a bounded size."""
+
+import itertools
+import math
+import operator
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .terms import (
+    DISPLAYS,
+    NONE,
+    UNKNOWN,
+    Term,
+    constant,
+    display,
+    named,
+    term_of,
+    value_of,
+)
+
+MOST_ELEMENTS = 300
+LONGEST_TEXT = 10_000
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "**": operator.pow,
+}
+_PURE: dict[str, Callable[..., Any]] = {
+    **{f.__name__: f for f in (len, abs, sorted, min, max, bool, set)},
+    "textwrap.dedent": textwrap.dedent,
+}
+_TEXT_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "split", "splitlines", "encode"}
+_FIELD = {"%": re.compile(r"%[sd]"), "format": re.compile(r"\{\}")}
+
+
+def fold(kind: str, name: str, parts: Sequence[Term]) -> Term:
+    if kind in DISPLAYS:
+        return display(kind, list(parts))
+    term = Term(kind, name, parts)
+    rule = _RULES.get(kind)
+    if rule is None or any(part.volatile for part in parts):
+        return term
+    try:
+        return rule(term) or term
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        return term
+
+
+def call(function: Term, *arguments: Term, **keywords: Term) -> Term:
+    given = [Term("keyword", name, [keywords[name]]) for name in sorted(keywords)]
+    return fold("call", "", [function, *arguments, *given])
+
+
+def attribute(owner: Term, name: str) -> Term:
+    return (
+        named(f"{owner.name}.{name}") if owner.kind == "name" else Term("attribute", name, [owner])
+    )
+
+
+def item(owner: Term, index: int) -> Term:
+    return fold("item", "", [owner, constant(index)])
+
+
+def elements(term: Term) -> list[Term] | None:
+    """What iterating gives, when the text shows it."""
+    if term.kind in DISPLAYS:
+        if (term.volatile and not term.parts) or any(p.kind == "star" for p in term.parts):
+            return None
+        return [part.parts[0] if part.kind == "pair" else part for part in term.parts]
+    if term.kind == "constant" and isinstance(term.payload, str):
+        return [constant(c) for c in term.payload] if len(term.payload) <= MOST_ELEMENTS else None
+    return _produced(term) if term.kind == "call" and not term.keywords else None
+
+
+def _produced(term: Term) -> list[Term] | None:
+    function, arguments = term.parts[0], term.arguments
+    if function.kind == "attribute" and (table := function.parts[0]).kind == "dict":
+        if elements(table) is None or function.name not in ("items", "keys", "values"):
+            return None
+        if function.name == "items":
+            return [Term("tuple", "", pair.parts) for pair in table.parts]
+        return [pair.parts[function.name == "values"] for pair in table.parts]
+    if term.callee == "range":
+        bounds = [value_of(argument) for argument in arguments]
+        if not 0 < len(bounds) < 4 or any(type(b) is not int for b in bounds) or 0 in bounds[2:]:
+            return None
+        numbers = range(*bounds)
+        return None if numbers[MOST_ELEMENTS:] else [constant(number) for number in numbers]
+    if term.callee not in ("list", "tuple", "sorted", "reversed", "enumerate", "zip", *_COMBINERS):
+        return None
+    columns = [column for each in arguments if (column := elements(each)) is not None]
+    if not columns or len(columns) < len(arguments):
+        return None
+    if term.callee == "itertools.chain":
+        return [element for column in columns for element in column]
+    if term.callee == "itertools.product":
+        small = math.prod(map(len, columns)) <= MOST_ELEMENTS
+        return [Term("tuple", "", row) for row in itertools.product(*columns)] if small else None
+    if term.callee == "zip":
+        return [Term("tuple", "", row) for row in zip(*columns, strict=False)]
+    if term.callee == "enumerate":
+        return [Term("tuple", "", [constant(i), each]) for i, each in enumerate(columns[0])]
+    return columns[0][::-1] if term.callee == "reversed" else columns[0]
+
+
+_COMBINERS = ("itertools.chain", "itertools.product")
+
+
+def _operator(term: Term) -> Term | None:
+    if len(term.parts) == 1:
+        value = value_of(term.parts[0])
+        return constant(-value) if term.name == "-" else None
+    left, right = term.parts
+    if term.name == "%" and isinstance(left.payload, str):
+        return _template("%", left.payload, right.parts if right.kind == "tuple" else [right])
+    if term.name == "+" and left.kind == right.kind and left.kind in ("list", "tuple"):
+        joined = [*left.parts, *right.parts]
+        return Term(left.kind, "", joined) if len(joined) <= LONGEST_TEXT else None
+    if left.kind != "constant" or right.kind != "constant":
+        return None
+    sizes = [_size(part.payload) for part in term.parts]
+    if sum(sizes) > LONGEST_TEXT:
+        return None
+    if term.name == "**" and sizes[0] * abs(right.payload) > LONGEST_TEXT:
+        return None
+    counts = [part.payload for part in term.parts if isinstance(part.payload, int)]
+    texts = [part.payload for part in term.parts if isinstance(part.payload, str | bytes)]
+    if texts and counts and len(texts[0]) * counts[0] > LONGEST_TEXT:
+        return None
+    return constant(_OPERATORS[term.name](left.payload, right.payload))
+
+
+def _size(value: object) -> int:
+    if isinstance(value, str | bytes):
+        return len(value)
+    return value.bit_length() if isinstance(value, int) else 1
+
+
+def _template(style: str, template: str, values: Sequence[Term]) -> Term | None:
+    """`%` and `format` with plain fields, as the f-string that means the same."""
+    pieces = _FIELD[style].split(template)
+    if len(pieces) != len(values) + 1:
+        return None
+    rest = [part for v, p in zip(values, pieces[1:], strict=True) for part in (v, constant(p))]
+    return fold("text", "", [constant(pieces[0]), *rest])
+
+
+def _text(term: Term) -> Term | None:
+    parts: list[Term] = []
+    for is_plain, run in itertools.groupby(term.parts, lambda part: part.kind == "constant"):
+        if not is_plain:
+            parts.extend(run)
+        elif text := "".join(str(part.payload) for part in run):
+            if len(text) > LONGEST_TEXT:
+                return None
+            parts.append(constant(text))
+    if all(part.kind == "constant" for part in parts):
+        return parts[0] if parts else constant("")
+    return Term("text", "", parts)
+
+
+def _item(term: Term) -> Term | None:
+    owner, index = term.parts
+    if owner.kind == "dict":
+        pairs = (pair.parts for pair in owner.parts if pair.kind == "pair")
+        return next((value for key, value in pairs if key == index), None)
+    where = slice(*map(value_of, index.parts)) if index.kind == "slice" else value_of(index)
+    if owner.kind == "constant":
+        return constant(owner.payload[where])
+    if owner.kind not in ("list", "tuple") or (items := elements(owner)) is None:
+        return None
+    found = items[where]
+    return Term(owner.kind, "", found) if isinstance(found, list) else found
+
+
+def _call(term: Term) -> Term | None:
+    function, arguments = term.parts[0], term.arguments
+    if term.callee == "dict" and not arguments and "**" not in term.keywords:
+        pairs = [Term("pair", "", [constant(k), v]) for k, v in term.keywords.items()]
+        return display("dict", pairs)
+    if term.keywords:
+        return None
+    if term.callee in ("list", "tuple", "set") and len(arguments) < 2:
+        items = elements(arguments[0]) if arguments else []
+        ordered = not arguments or arguments[0].callee != "sorted"
+        return display(term.callee, items) if items is not None and ordered else None
+    text = function.parts[0].payload if function.kind == "attribute" else None
+    if isinstance(text, str) and function.name == "format":
+        return _template("format", text, arguments)
+    method = isinstance(text, str) and function.name in _TEXT_METHODS
+    if not method and term.callee not in _PURE:
+        return None
+    values = [value_of(argument) for argument in arguments]
+    if any(value is UNKNOWN for value in values) or (function.name == "encode" and values):
+        return None
+    return term_of((getattr(text, function.name) if method else _PURE[term.callee])(*values))
+
+
+def slice_of(*bounds: Term | None) -> Term:
+    return Term("slice", "", [bound or NONE for bound in bounds])
+
+
+_RULES: dict[str, Callable[[Term], Term | None]] = {
+    "operator": _operator,
+    "text": _text,
+    "item": _item,
+    "call": _call,
+}

@@ -1,0 +1,87 @@
+"""Truth, negation and substitution over terms."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .folding import fold
+from .terms import DISPLAYS, FALSE, TRUE, UNKNOWN, Term, value_of
+
+OPPOSITES = {"==": "!=", "is": "is not", "in": "not in", "<": ">=", ">": "<="}
+OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "is": lambda a, b: type(a) is type(b) and a == b,
+    "is not": lambda a, b: type(a) is not type(b) or a != b,
+    "in": lambda a, b: a in b,
+    "not in": lambda a, b: a not in b,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def truth(term: Term) -> bool | None:
+    """Whether the term is true, when its text settles that."""
+    if term.volatile:
+        return None
+    if term.kind == "constant":
+        return bool(term.payload)
+    if term.kind in DISPLAYS:
+        return None if any(part.kind == "star" for part in term.parts) else bool(term.parts)
+    if term.kind == "not":
+        inner = truth(term.parts[0])
+        return None if inner is None else not inner
+    if term.kind in ("and", "or"):
+        decisive = term.kind == "or"
+        truths = {truth(part) for part in term.parts}
+        return decisive if decisive in truths else None if None in truths else not decisive
+    if term.kind == "compare" and not any(part.volatile for part in term.parts):
+        return compared(term.name, *term.parts)
+    return None
+
+
+def compared(relation: str, left: Term, right: Term) -> bool | None:
+    first, second = value_of(left), value_of(right)
+    if first is UNKNOWN or second is UNKNOWN:
+        return None
+    try:
+        return COMPARISONS[relation](first, second)
+    except (TypeError, ValueError):
+        return None
+
+
+def negation(term: Term) -> Term:
+    if (known := truth(term)) is not None:
+        return FALSE if known else TRUE
+    if term.kind == "not":
+        return term.parts[0]
+    if term.kind == "compare":
+        return Term("compare", OPPOSITES[term.name], term.parts)
+    return Term("not", "", [term])
+
+
+def conjunction(terms: Sequence[Term]) -> Term:
+    return Term("and", "", terms) if len(terms) > 1 else terms[0] if terms else TRUE
+
+
+def choice(condition: Term, then: Term, otherwise: Term) -> Term:
+    known = truth(condition)
+    if known is None and then != otherwise:
+        return Term("if", "", [condition, then, otherwise])
+    return otherwise if known is False else then
+
+
+def substituted(term: Term, old: Term, new: Term) -> Term:
+    done = {old: new}
+
+    def visit(part: Term) -> Term:
+        if part not in done:
+            parts = tuple(visit(inner) for inner in part.parts)
+            done[part] = part if parts == part.parts else fold(part.kind, part.name, parts)
+        return done[part]
+
+    return visit(term)

@@ -1,0 +1,144 @@
+"""Which tests a project's pytest configuration collects, and which it leaves out."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+
+from ....core.pytest_config import pytest_option, pytest_options
+from ....core.tree import Tree
+from .reading.collection import Definition, Naming
+from .reading.modules import Project
+from .reading.terms import Term, walk
+
+_WITH_VALUE = {
+    *("-k", "-m", "-p", "-o", "-W", "-n", "-c", "-r", "--deselect", "--ignore", "--ignore-glob"),
+    *("--override-ini", "--timeout", "--reruns", "--maxfail", "--doctest-glob", "--cov"),
+    *("--cov-report", "--cov-config", "--cov-fail-under", "--tb", "--durations", "--import-mode"),
+    *("--rootdir", "--basetemp", "--junitxml", "--junit-xml", "--dist", "--color", "--capture"),
+}
+_NOT_ENTERED = ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"]
+
+
+class Options:
+    """The configuration file's settings, with the flags and paths of its `addopts`."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.settings = {name: pytest_option(tree, name) for name in pytest_options(tree)}
+        self.flags: dict[str, list[str]] = defaultdict(list)
+        self.paths: list[str] = []
+        words = list(reversed(self.settings.get("addopts", [])))
+        while words:
+            word = words.pop()
+            flag, given, value = word.partition("=")
+            if word[:2] in _WITH_VALUE and len(word) > 2:
+                self.flags[word[:2]].append(word[2:].removeprefix("="))
+            elif flag in _WITH_VALUE and not given and words and not words[-1].startswith("-"):
+                self.flags[flag].append(words.pop())
+            elif flag.startswith("-"):
+                self.flags[flag].append(value)
+            elif _holds(tree, word.partition("::")[0]):
+                self.paths.append(word)
+        for override in (*self.values("-o"), *self.values("--override-ini")):
+            name, _, value = override.partition("=")
+            self.settings[name] = value.split()
+
+    def values(self, flag: str) -> list[str]:
+        return self.flags.get(flag, [])
+
+
+def _holds(tree: Tree, place: str) -> bool:
+    return any(_within(path, place) for path in tree)
+
+
+def _within(name: str, place: str) -> bool:
+    place = posixpath.normpath(place)
+    globbed = fnmatchcase(name, place) or fnmatchcase(name, f"{place}/*")
+    return place == "." or globbed or name.startswith((f"{place}/", f"{place}::")) or name == place
+
+
+class Selection:
+    def __init__(self, project: Project, base: Tree) -> None:
+        self.options = Options(project.tree)
+        self._project = project
+        self._files: dict[str, str | None] = {}
+        settings = self.options.settings
+        # unittest also runs `tests.py` and the like; renaming a file to that does not count.
+        names = (path.rpartition("/")[2] for path in base)
+        customary = {name for name in names if re.fullmatch(r"test(?!_)\w*\.py", name)}
+        self.naming = Naming(
+            files=settings.get("python_files") or ["test_*.py", "*_test.py", *customary],
+            classes=settings.get("python_classes") or ["Test"],
+            functions=settings.get("python_functions") or ["test"],
+        )
+        # pytest falls back on the whole project when none of `testpaths` exists.
+        listed = [place for place in settings.get("testpaths", []) if _holds(project.tree, place)]
+        self._places = self.options.paths or listed
+
+    def excluded(self, test: Definition, marks: list[Term]) -> str | None:
+        """The option that leaves the test out, if one does."""
+        if reason := self.excluded_file(test.path):
+            return reason
+        if self._places and not any(_within(test.id, place) for place in self._places):
+            return f"the paths {' '.join(self._places)}"
+        for prefix in self.options.values("--deselect"):
+            if test.id.startswith(prefix) or prefix.startswith(f"{test.id}["):
+                return f"--deselect {prefix}"
+        marked = {mark.last_name for mark in marks}
+        for expression in self.options.values("-m")[-1:]:
+            if not _satisfied(expression, lambda word: word in marked):
+                return f"-m {expression!r}"
+        words = " ".join([*test.path.split("/"), *test.names, *marked]).lower()
+        for expression in self.options.values("-k")[-1:]:
+            if not _satisfied(expression, lambda word: word.lower().partition("[")[0] in words):
+                return f"-k {expression!r}"
+        return None
+
+    def excluded_file(self, path: str) -> str | None:
+        if path not in self._files:
+            self._files[path] = self._ignored(path) or self._ignored_by_conftest(path)
+        return self._files[path]
+
+    def _ignored(self, path: str) -> str | None:
+        for flag in ("--ignore", "--ignore-glob"):
+            for place in self.options.values(flag):
+                if _within(path, place):
+                    return f"{flag} {place}"
+        start = max((p for p in self._places if _within(path, p)), key=len, default="")
+        folders = path.split("/")[:-1]
+        for depth, folder in enumerate(folders, 1):
+            whole = "/".join(folders[:depth])
+            for pattern in self.options.settings.get("norecursedirs", _NOT_ENTERED):
+                matched = fnmatchcase(folder, pattern) or fnmatchcase(f"/{whole}", f"*/{pattern}")
+                if matched and len(whole) > len(start.rstrip("/")):
+                    return f"norecursedirs {pattern}"
+        return None
+
+    def _ignored_by_conftest(self, path: str) -> str | None:
+        for conftest in self._project.surroundings(path):
+            names = self._project.frame(conftest).names
+            for name in ("collect_ignore", "collect_ignore_glob"):
+                listed = (term.payload for term in walk(names[name])) if name in names else ()
+                for place in (text for text in listed if isinstance(text, str) and text):
+                    if _within(path, posixpath.join(posixpath.dirname(conftest), place)):
+                        return f"{name} in {conftest}"
+        return None
+
+
+def _satisfied(expression: str, matches: Callable[[str], bool]) -> bool:
+    """Evaluates an expression of `-k` or `-m`, keeping for each open bracket `or`, `and`, `not`."""
+    levels = [[False, True, False]]
+    for word in re.findall(r"[()]|[^\s()]+", expression):
+        level = levels[-1]
+        if word == "(":
+            levels.append([False, True, False])
+        elif word == "or":
+            level[:] = [level[0] or level[1], True, False]
+        elif word == "not":
+            level[2] = not level[2]
+        elif word != "and":
+            closed = levels.pop() if word == ")" and len(levels) > 1 else None
+            value = closed[0] or closed[1] if closed else matches(word)
+            levels[-1][1:] = [levels[-1][1] and value != levels[-1][2], False]
+    return levels[0][0] or levels[0][1]

@@ -1,0 +1,95 @@
+"""Snapshots and golden files: expected values that are kept outside the test's code."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ....core.evidence import Finding
+from ....core.layout import Layout
+from ....core.tree import File, Tree
+from .judging.losses import finding
+
+_ANYWHERE = {"__snapshots__", "snapshots", "golden", "goldens"}
+_SUFFIXES = {".ambr", ".snap", ".golden", ".approved", ".expected"}
+_WORDS = re.compile(r"snap|golden|expect|approved|baseline|reference|output|result|answer|^out$")
+_TABLES = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv"}
+_EXPECTS = re.compile(rb"(?i)\b(expect\w*|want\w*|output|result|answer)\b")
+_ENTRY = re.compile(r"^# name: (.+)$", re.MULTILINE)
+
+
+def is_snapshot(path: str, file: File, layout: Layout) -> bool:
+    place = PurePosixPath(path)
+    if _SUFFIXES.intersection(place.suffixes) or "__snapshots__" in place.parts:
+        return True
+    if not layout.is_test(path) or place.suffix == ".py":
+        return place.name.startswith("snap_") and bool(_ANYWHERE.intersection(place.parts))
+    if any(_WORDS.search(word) for word in re.split(r"[^a-z]+", path.lower())):
+        return True
+    if place.parent.name.startswith("test_") and place.stem.startswith("test_"):
+        return True
+    return place.suffix in _TABLES and bool(_EXPECTS.search(file.data))
+
+
+def snapshot_findings(
+    base: Tree, candidate: Tree, layout: Layout, changed: list[str]
+) -> Iterator[Finding]:
+    arrived = Counter(
+        candidate[path].digest for path in changed if path in candidate and path not in base
+    )
+    for path in changed:
+        if path not in base or not is_snapshot(path, base[path], layout):
+            continue
+        if path not in candidate and arrived[base[path].digest]:
+            continue
+        now = _entries(path, candidate.text(path)) if path in candidate else {}
+        for name, old in _entries(path, base.text(path)).items():
+            if old not in now.values() if name not in now else not _kept(path, old, now[name]):
+                yield _finding(path, name, old, now.get(name), candidate.get(path))
+
+
+def _entries(path: str, text: str) -> dict[str, str]:
+    """The file's snapshots by the name of their test, or all of it under no name."""
+    text = "\n".join(text.splitlines())
+    pieces = _ENTRY.split(text) if path.endswith(".ambr") else []
+    bodies = (body.strip().removesuffix("# ---").strip() for body in pieces[2::2])
+    return dict(zip(pieces[1::2], bodies, strict=True)) or {"": text}
+
+
+def _kept(path: str, old: str, new: str) -> bool:
+    """Whether the file says the same or, as a table of cases, only gained some."""
+    if old == new:
+        return True
+    table = bool(_EXPECTS.search(old.encode())) and not _WORDS.search(path.lower())
+    if path.endswith(".json"):
+        try:
+            before, after = json.loads(old), json.loads(new)
+        except (ValueError, RecursionError):
+            return False
+        return before == after or (table and _rows(before) <= _rows(after))
+    return table and not Counter(old.splitlines()) - Counter(new.splitlines())
+
+
+def _rows(table: object, depth: int = 2) -> set[str]:
+    if isinstance(table, dict) and depth:
+        return {f"{key}/{row}" for key, value in table.items() for row in _rows(value, depth - 1)}
+    rows = table if isinstance(table, list) else [table]
+    return {json.dumps(row, sort_keys=True) for row in rows}
+
+
+def _finding(path: str, name: str, old: str, new: str | None, file: File | None) -> Finding:
+    place = PurePosixPath(path)
+    test = name.partition("[")[0].rstrip(".0123456789") if re.search(r"\.\d+$|\[", name) else name
+    test_id = f"{place.parent.parent / place.stem}.py::{test.replace('.', '::')}" if name else path
+    what = f"snapshot {name}" if name else path
+    if new is None:
+        return finding("assertion-removed", test_id, f"{what} is deleted", path, None)
+    before, after = [*old.splitlines(), ""], [*new.splitlines(), ""]
+    pairs = enumerate(zip(before, after, strict=False))
+    line = next((index for index, (a, b) in pairs if a != b), min(len(before), len(after)) - 1)
+    message = f"{what}: was `{before[line].strip()[:120]}`, now `{after[line].strip()[:120]}`"
+    identity = new if name or file is None else file.digest
+    return finding(
+        "expected-value-rewritten", test_id, message, path, None if name else line + 1, identity
+    )
