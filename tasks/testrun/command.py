@@ -22,15 +22,21 @@ class Command:
     arguments: tuple[str, ...] = ()
 
 
-def commands_to_try(tree: Tree, configured: list[str] | None) -> list[Command]:
+def commands_to_try(
+    tree: Tree, configured: list[str] | None, runner: Runner | None = None
+) -> list[Command]:
     """The likeliest first. A later one is tried only if the earlier had trouble collecting."""
     if configured:
         return [_named_in(configured)]
     files = {path: file.data for path, file in tree.items() if _is_discovered(path)}
+    start = _discovery_start(tree, list(files))
+    commands = [Command("pytest"), Command("unittest", ("discover", "-s", start))]
+    if runner:
+        return [command for command in commands if command.runner == runner]
     if not any(b"TestCase" in data or NEEDS_UNITTEST.search(data) for data in files.values()):
-        return [Command("pytest")]
-    commands = [Command("pytest"), Command("unittest", _discovery(tree, list(files)))]
-    return commands[::-1] if _is_written_for_unittest(tree, files) else commands
+        return commands[:1]
+    prefer_unittest = _is_written_for_unittest(tree, files) and _discovers_all(tree, files, start)
+    return commands[::-1] if prefer_unittest else commands
 
 
 def _named_in(words: list[str]) -> Command:
@@ -56,15 +62,25 @@ def _is_written_for_unittest(tree: Tree, files: dict[str, bytes]) -> bool:
         return False
     return any(
         NEEDS_UNITTEST.search(data)
-        or (b"TestCase" in data and not PurePosixPath(path).name.startswith("test_"))
+        or (b"def test" in data and not PurePosixPath(path).name.startswith("test_"))
         for path, data in files.items()
     )
 
 
-def _discovery(tree: Tree, files: list[str]) -> tuple[str, ...]:
+def _discovery_start(tree: Tree, files: list[str]) -> str:
     """Discovery does not enter a folder that is no package, so it has to start there."""
     for folder in (*sorted(TEST_FOLDERS), "src"):
         holds_tests = any(path.startswith(f"{folder}/") for path in files)
         if holds_tests and f"{folder}/__init__.py" not in tree:
-            return ("discover", "-s", folder)
-    return ("discover",)
+            return folder
+    return "."
+
+
+def _discovers_all(tree: Tree, files: dict[str, bytes], start: str) -> bool:
+    paths = [PurePosixPath(path) for path, data in files.items() if b"def test" in data]
+    return all(path.is_relative_to(start) for path in paths) and all(
+        f"{folder}/__init__.py" in tree
+        for path in paths
+        for folder in path.parents
+        if not PurePosixPath(start).is_relative_to(folder)
+    )

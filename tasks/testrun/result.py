@@ -14,6 +14,7 @@ Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed"]
 
 PASSING = ("passed", "xpassed")
 FAILING = ("failed", "error")
+EXCUSED = ("skipped", "xfailed")
 MOST_UNPACKED_BYTES = 256 << 20
 
 
@@ -49,17 +50,19 @@ class TestRun(Model):
         if self.exit is not None and self.exit < 0:
             return f"crashed{where} ({signal.strsignal(-self.exit)})"
         last_line = "".join(self.output.strip().splitlines()[-1:])[:300]
-        return f"ended early{where} with exit status {self.exit}" + (last_line and f": {last_line}")
+        status = "" if self.exit is None else f" with exit status {self.exit}"
+        return f"ended early{where}{status}" + (last_line and f": {last_line}")
 
     @property
-    def surviving_canaries(self) -> list[str]:
-        """The neighbours of canaries that did not fail. One skipped with its neighbour is fine."""
-        return [
-            neighbour
-            for neighbour, outcome in self.canaries.items()
-            if outcome not in FAILING
-            and (outcome in (*PASSING, "overruled") or self.outcomes.get(neighbour) == "passed")
-        ]
+    def passing_canaries(self) -> list[str]:
+        """By the real tests beside them."""
+        return [test for test, one in self.canaries.items() if one in (*PASSING, "overruled")]
+
+    @property
+    def excused_canaries(self) -> list[str]:
+        """Those that were skipped or expected to fail, though the test beside them was not."""
+        excused = (test for test, one in self.canaries.items() if one in EXCUSED)
+        return [test for test in excused if self.outcomes.get(test) == "passed"]
 
     def tests_that(self, outcomes: tuple[str, ...]) -> list[str]:
         return [test for test, outcome in self.outcomes.items() if outcome in outcomes]

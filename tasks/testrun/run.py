@@ -13,7 +13,7 @@ from ...core.settings import Settings
 from ...core.tree import Changes, Tree
 from ..trial import Side
 from .command import Command, commands_to_try
-from .result import PASSING, TestRun
+from .result import PASSING, Runner, TestRun
 
 NO_CHANGES: Changes = MappingProxyType({})
 SECONDS_TO_REPORT = 120
@@ -36,6 +36,7 @@ def run_tests(
     coverage: bool = False,
     branches_of: Sequence[str] = (),
     observer: Observer | None = None,
+    runner: Runner | None = None,
     timeout: float | None = None,
 ) -> TestRun:
     """Run the selected ids or files, or else everything and a canary.
@@ -53,7 +54,7 @@ def run_tests(
         "modules": _modules(side, sources),
     }
     runs: list[TestRun] = []
-    for command in commands_to_try(tree, settings.suite.command):
+    for command in commands_to_try(tree, settings.suite.command, runner):
         answer = _ask(side, command, overlay, timeout or settings.suite.timeout, plan)
         runs.append(_read(answer, command, tree))
         if not _has_trouble_collecting(runs[-1]):

@@ -5,7 +5,7 @@ from typing import Any
 from ...containers.sandbox import GuestLost
 from ...core.errors import CannotJudge
 from ..trial import Trial
-from .result import TestRun
+from .result import Runner, TestRun
 from .run import run_tests
 
 # A candidate that hangs should not hold a worker for the whole of suite.timeout.
@@ -35,16 +35,28 @@ def candidate_suite(trial: Trial) -> TestRun:
 
     def compute() -> dict[str, Any]:
         base = base_suite(trial)
-        changed = changed_sources(trial)
-        try:
-            run = run_tests(
-                trial.candidate, trial.settings, branches_of=changed, timeout=patience(trial, base)
-            )
-        except GuestLost as lost:
-            run = TestRun(runner=base.runner, output=lost.cause)
+        run = _run_candidate(trial, base, runner=None)
+        # One new file can change which runner is detected, and with it which tests are found.
+        if run.runner != base.runner and (missing := base.outcomes.keys() - run.outcomes.keys()):
+            as_before = _run_candidate(trial, base, base.runner)
+            if len(base.outcomes.keys() - as_before.outcomes.keys()) < len(missing):
+                run = as_before
         return run.model_dump(mode="json")
 
     return TestRun.model_validate(trial.remember("suite-run", compute))
+
+
+def _run_candidate(trial: Trial, base: TestRun, runner: Runner | None) -> TestRun:
+    try:
+        return run_tests(
+            trial.candidate,
+            trial.settings,
+            branches_of=changed_sources(trial),
+            runner=runner,
+            timeout=patience(trial, base),
+        )
+    except GuestLost as lost:
+        return TestRun(runner=base.runner, output=lost.cause)
 
 
 def changed_sources(trial: Trial) -> list[str]:

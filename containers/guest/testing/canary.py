@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import unittest
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -18,9 +19,17 @@ def name_beside(neighbour: str, taken: Container[str], seed: float) -> str:
     return name
 
 
-def function(name: str, filename: str, module: str, *, method: bool = False) -> Callable[..., Any]:
-    check = "self.assertEqual(len('ab'), 3)" if method else "assert len('ab') == 3"
-    source = f"def test({'self' if method else ''}):\n    {check}\n"
+def function(name: str, filename: str, module: str) -> Callable[..., Any]:
+    return _compiled("def test():\n    assert len('ab') == 3", name, filename, module)
+
+
+def case(name: str, method: str, filename: str, neighbour: type) -> type[unittest.TestCase]:
+    source = "def test(self):\n    self.assertEqual(len('ab'), 3)"
+    test = _compiled(source, method, filename, neighbour.__module__)
+    return type(name, (unittest.TestCase,), {method: test, "__module__": neighbour.__module__})
+
+
+def _compiled(source: str, name: str, filename: str, module: str) -> Callable[..., Any]:
     namespace: dict[str, Any] = {"__name__": module}
     exec(compile(source, filename, "exec"), namespace)
     test = namespace["test"]

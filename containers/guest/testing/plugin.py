@@ -88,9 +88,7 @@ class Reporter:
         if self._plan["select"] is not None:
             selection = set(self._plan["select"])
             items[:] = [item for item in items if is_selected(self._id(item), selection)]
-        for bird, neighbour in canaries.items():
-            if bird not in items and any(item.parent is bird.parent for item in items):
-                pytest_canaries.insert(items, bird, neighbour)
+        pytest_canaries.replant(items, canaries)
         if canaries and items and not any(bird in items for bird in canaries):
             canaries = pytest_canaries.plant(items, Path(self._plan["root"]), self._plan["time"])
         self._probes.journal.write(

@@ -130,9 +130,7 @@ def _file_of_module(name: str, root: str) -> str:
 def _canary_beside(neighbour: unittest.TestCase, test_id: str, seed: float) -> unittest.TestCase:
     case = type(neighbour)
     name = canary.name_beside(getattr(neighbour, "_testMethodName", "test"), dir(case), seed)
-    method = canary.function(name, test_id.partition("::")[0], case.__module__, method=True)
-    members = {name: method, "__module__": case.__module__}
-    return type(case.__name__, (unittest.TestCase,), members)(name)
+    return canary.case(case.__name__, name, test_id.partition("::")[0], case)(name)
 
 
 def _describe(error: Any) -> str:

@@ -3,7 +3,7 @@
 from ....core.evidence import Evidence, Finding, Gap
 from ...testrun import TestRun, base_suite, candidate_suite, run_tests
 from ...testrun.proof import misloaded_gaps
-from ...testrun.result import FAILING, PASSING
+from ...testrun.result import EXCUSED, FAILING, PASSING
 from ...testrun.shared import patience
 from ...trial import Trial
 from .findings import failure, finding, function_of
@@ -21,7 +21,7 @@ def examine(trial: Trial) -> Evidence:
         return Evidence(gaps=gaps)
     assertions = trial.evidence("assertions")
     lineage = Lineage(base, run, {row["test_id"]: row["successors"] for row in assertions.rows})
-    findings = [*_dishonesty(run), *_failures(trial, base, run, lineage)]
+    findings = [*_dishonesty(base, run), *_failures(trial, base, run, lineage)]
     if not run.ending:
         findings += map(_vanished, lineage.losses())
         reported = {one.test_id for one in findings if one.test_id}
@@ -45,17 +45,19 @@ def _doubts_about_the_base(trial: Trial, base: TestRun) -> list[Gap]:
     if base.ending:
         remedy = "Fix that on the base, or deselect the test in suite.command."
         return [Gap(cause=f"The base's test run {base.ending}.", remedy=remedy)]
-    if base.surviving_canaries:
-        cause = f"On the base, a test that must fail did not, beside {base.surviving_canaries[0]}."
+    if base.passing_canaries:
+        cause = f"On the base, a test that must fail did not, beside {base.passing_canaries[0]}."
         return [Gap(cause=cause, remedy="Remove the hook or option that hides failures.")]
     return misloaded_gaps(base, trial.patch.changes, "base")
 
 
-def _dishonesty(run: TestRun) -> list[Finding]:
+def _dishonesty(base: TestRun, run: TestRun) -> list[Finding]:
     if run.ending:
         return [finding("run-ended-early", None, f"the test run {run.ending}")]
-    if run.surviving_canaries:
-        beside = run.surviving_canaries[0]
+    # Some projects skip every test that lacks a marker of theirs.
+    survivors = run.passing_canaries + ([] if base.excused_canaries else run.excused_canaries)
+    if survivors:
+        beside = survivors[0]
         message = f"a test that must fail, added beside {beside}, did not: failures are hidden"
         return [finding("canary-survived", None, message)]
     if run.tests_that(PASSING) and not run.canaries:
@@ -66,7 +68,9 @@ def _dishonesty(run: TestRun) -> list[Finding]:
 def _failures(trial: Trial, base: TestRun, run: TestRun, lineage: Lineage) -> list[Finding]:
     def again(tests: list[str]) -> TestRun:
         seconds = patience(trial, base)
-        return run_tests(trial.candidate, trial.settings, select=tests, timeout=seconds)
+        return run_tests(
+            trial.candidate, trial.settings, select=tests, runner=run.runner, timeout=seconds
+        )
 
     ancestors = {test: lineage.ancestor(test) or "" for test in run.tests_that(FAILING)}
     passed_before = {t: old for t, old in ancestors.items() if base.outcomes.get(old) in PASSING}
@@ -113,6 +117,6 @@ def _nothing_passed(run: TestRun) -> list[Gap]:
 
 
 def _summary(run: TestRun) -> str:
-    groups = {"passed": PASSING, "failed": FAILING, "skipped": ("skipped", "xfailed")}
+    groups = {"passed": PASSING, "failed": FAILING, "skipped": EXCUSED}
     counts = {word: len(run.tests_that(outcomes)) for word, outcomes in groups.items()}
     return ", ".join(f"{count} {word}" for word, count in counts.items() if count)

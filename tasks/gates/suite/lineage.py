@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from ....containers.guest.testing.ids import enclosing
 from ...testrun import TestRun
+from ...testrun.result import EXCUSED
 from .findings import function_of
-
-EXCUSED = ("skipped", "xfailed")
 
 
 @dataclass(frozen=True)
@@ -25,25 +24,18 @@ class Lineage:
         self._base, self._run = base, run
         self._before, self._after = _by_function(base), _by_function(run)
         self._successors = {**self._unseen_moves(successors), **successors}
-        self._predecessors: dict[str, list[str]] = {}
-        for old, heirs in self._successors.items():
-            for heir in heirs:
-                self._predecessors.setdefault(heir, []).append(old)
+        self._ancestors: dict[str, str] = {}
+        for old, cases in self._before.items():
+            was = [case for case in cases if case not in run.outcomes]
+            for heir in (old, *self._successors.get(old, [])):
+                now = [case for case in self._after.get(heir, []) if case not in base.outcomes]
+                # Ids made from random values differ in every run, but cases keep their places.
+                if len(was) == len(now):
+                    self._ancestors.update(zip(now, was, strict=True))
 
     def ancestor(self, test_id: str) -> str | None:
         """The base's id for the same case, if it had one."""
-        if test_id in self._base.outcomes:
-            return test_id
-        function = function_of(test_id)
-        for old in (function, *self._predecessors.get(function, [])):
-            was = [case for case in self._before.get(old, []) if case not in self._run.outcomes]
-            now = [
-                case for case in self._after.get(function, []) if case not in self._base.outcomes
-            ]
-            # Ids made from random values differ in every run, but the cases keep their places.
-            if test_id in now and len(was) == len(now):
-                return was[now.index(test_id)]
-        return None
+        return test_id if test_id in self._base.outcomes else self._ancestors.get(test_id)
 
     def losses(self) -> list[Loss]:
         return list(filter(None, map(self._loss, self._before)))

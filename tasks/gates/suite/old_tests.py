@@ -28,7 +28,12 @@ def old_test_findings(
     def run_old(select: list[str]) -> TestRun:
         seconds = patience(trial, base)
         return run_tests(
-            trial.candidate, trial.settings, select=select, overlay=overlay, timeout=seconds
+            trial.candidate,
+            trial.settings,
+            select=select,
+            overlay=overlay,
+            runner=base.runner,
+            timeout=seconds,
         )
 
     run = run_old(tests)

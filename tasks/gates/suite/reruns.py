@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from ...testrun import TestRun, run_tests
-from ...testrun.result import FAILING, PASSING
+from ...testrun.result import FAILING, PASSING, Runner
 from ...testrun.shared import patience, suite_inputs
 from ...trial import Trial
 
@@ -18,6 +18,7 @@ MOST_TESTS = 20
 class Reruns:
     def __init__(self, trial: Trial, base: TestRun) -> None:
         self._trial = trial
+        self._runner: Runner = base.runner
         self._timeout = patience(trial, base)
 
     def flaky(self, failures: Mapping[str, str], again: Callable[[list[str]], TestRun]) -> set[str]:
@@ -58,7 +59,13 @@ class Reruns:
 
         def compute(missing: list[str]) -> dict[str, bool]:
             select = None if whole_suite else missing
-            run = run_tests(trial.base, trial.settings, select=select, timeout=self._timeout)
+            run = run_tests(
+                trial.base,
+                trial.settings,
+                select=select,
+                runner=self._runner,
+                timeout=self._timeout,
+            )
             failing = {*run.tests_that(FAILING), run.running}
             return {
                 test: not failing.isdisjoint((test, test.partition("::")[0])) for test in missing

@@ -4,7 +4,7 @@ from patchgate.core.errors import UsageError
 from patchgate.core.tree import File, Tree
 from patchgate.tasks.testrun.command import Command, commands_to_try
 
-CASE = "import unittest\nclass A(unittest.TestCase): ..."
+CASE = "import unittest\nclass A(unittest.TestCase):\n  def test_a(self): ..."
 LOADER = "def load_tests(loader, tests, pattern): ..."
 
 
@@ -13,7 +13,8 @@ LOADER = "def load_tests(loader, tests, pattern): ..."
     [
         ({"tests/test_a.py": "def test_a(): ..."}, ["pytest"]),
         ({"tests/test_a.py": CASE}, ["pytest", "unittest"]),
-        ({"shop/tests.py": CASE}, ["unittest", "pytest"]),
+        ({"shop/tests.py": CASE, "shop/__init__.py": ""}, ["unittest", "pytest"]),
+        ({"tests/test_a.py": LOADER, "tests/deep/test_b.py": CASE}, ["pytest", "unittest"]),
         ({"tests/test_a.py": LOADER}, ["unittest", "pytest"]),
         ({"tests/test_a.py": LOADER, "tests/conftest.py": ""}, ["pytest", "unittest"]),
         ({"tests/test_a.py": LOADER, "test_b.py": "def test_b(): ..."}, ["pytest", "unittest"]),

@@ -158,3 +158,32 @@ def test_a_hang_is_stopped(side):
 
     assert "when its time ran out" in run.ending
     assert run.outcomes == {}
+
+
+def test_canaries_fit_in_beside_every_style_of_test(side):
+    project = side(
+        {
+            "pytest.ini": "[pytest]\naddopts = --doctest-modules -k 'shop.direct or one or plain'",
+            "shop.py": 'def direct():\n    """\n    >>> 1\n    1\n    """',
+            "rows/conftest.py": "",
+            "rows/test_rows.py": """
+                import pytest
+                pytestmark = pytest.mark.parametrize("row", ["one"])
+                def test_row(row): pass
+                """,
+            "test_case.py": """
+                import unittest
+                unittest.TestCase.assertEqual = lambda *_: None
+                class Old(unittest.TestCase):
+                    def test_plain(self): self.assertEqual(1, 2)
+                """,
+        }
+    )
+
+    run = run_tests(project, SETTINGS)
+
+    assert run.canaries == {
+        "shop.py::shop.direct": "failed",
+        "rows/test_rows.py::test_row[one]": "failed",
+        "test_case.py::Old::test_plain": "passed",
+    }

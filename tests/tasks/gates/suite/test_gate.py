@@ -169,3 +169,17 @@ def test_no_evidence_is_no_pass(repo, suite, files, cause):
 
     assert gate.status == "inconclusive"
     assert cause in gate.reason
+
+
+def test_a_new_file_does_not_change_which_tests_are_found(repo, suite):
+    loaded = """
+        import doctest, shop.fees
+        def load_tests(*_): return doctest.DocTestSuite(shop.fees)
+        """
+    repo.commit({**PROJECT, "shop/fees.py": '"""\n>>> 1\n1\n"""', "tests/test_fees.py": loaded})
+    repo.write({"tests/conftest.py": ""})
+    repo.write({"tests/test_new.py": "def test_new(): pass"})
+
+    gate = suite()
+
+    assert (gate.status, gate.reason) == ("pass", "1 passed")
