@@ -15,7 +15,7 @@ WIDTHS = {"patch": 48, "verdict": 12, "run": 8, "gate": 13, "evidence": 240}
 
 
 def print_batch(batch: BatchReport, file: Path | None, store: str | None) -> None:
-    gaps = [Gap(cause=f"{r.name}: {r.cause}", remedy=r.remedy) for r in batch.refused]
+    gaps = [Gap(cause=r.cause, remedy=r.remedy) for r in batch.refused]
     gaps += dict.fromkeys(gap for report in batch.reports for gap in all_gaps(report))
     sections = (
         _table_lines(batch),

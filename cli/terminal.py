@@ -10,6 +10,7 @@ from ..core.evidence import Finding, Gap
 from ..core.headlines import all_gaps, headline, leading_findings, place
 from ..core.report import EnvironmentReport, Report
 from ..core.text import clipped, command, counted, plain
+from ..tasks.decide import can_be_accepted
 
 MOST_FINDINGS = 5
 MOST_NOTES = 5
@@ -52,12 +53,10 @@ def gap_lines(gap: Gap) -> list[str]:
 
 
 def sandbox_lines(environment: EnvironmentReport | None) -> list[str]:
-    lines = []
-    if environment and environment.fallback:
-        lines.append(f"Sandbox: {environment.fallback}")
-    if environment and environment.isolation_missing:
-        lines.append(f"Isolation missing: {'; '.join(environment.isolation_missing)}")
-    return [clipped(line, LINE_WIDTH) for line in lines]
+    if not environment or not environment.fallback:
+        return []
+    missing = f"Isolation missing: {'; '.join(environment.isolation_missing)}."
+    return [clipped(environment.fallback, LINE_WIDTH), missing]
 
 
 def _lines(text: str) -> list[str]:
@@ -91,12 +90,8 @@ def _blocker(report: Report, finding: Finding, store: str | None) -> Iterator[st
     target = [report.run[:8], finding.id, *(["--store", store] if store else [])]
     if finding.witness:
         yield f"  Reproduce: {command('patchgate', 'explain', *target)}"
-    if _can_be_accepted(report, finding):
+    if can_be_accepted(report, finding):
         yield f"  Intended?  {command('patchgate', 'accept', *target, '--reason', '...')}"
-
-
-def _can_be_accepted(report: Report, finding: Finding) -> bool:
-    return all(finding not in report.gate(gate).findings for gate in ("ownership", "build"))
 
 
 def _note_lines(report: Report) -> list[str]:

@@ -53,6 +53,12 @@ COLUMNS: dict[str, dict[str, pa.Column]] = {
         "successors": _texts(),
         "change": _text("edited", "moved", "deleted"),
     },
+    "build": {
+        "step": _text("apply", "compile", "build"),
+        "path": _text(),
+        "ok": pa.Column(pl.Boolean),
+        "fails_on_base": pa.Column(pl.Boolean),
+    },
     "differential": {
         "symbol": _text(),
         "path": _text(),
@@ -96,16 +102,11 @@ _validating = threading.Lock()
 
 def to_parquet(stage: str, rows: Sequence[Row]) -> bytes:
     buffer = io.BytesIO()
-    if stage not in COLUMNS:
-        pl.DataFrame(rows, infer_schema_length=None).write_parquet(buffer)
-        return buffer.getvalue()
     _validated(stage, _frame(stage, rows)).write_parquet(buffer)
     return buffer.getvalue()
 
 
 def from_parquet(stage: str, data: bytes) -> list[dict[str, Any]]:
-    if stage not in COLUMNS:
-        return pl.read_parquet(io.BytesIO(data)).to_dicts()
     return _validated(stage, pl.read_parquet(io.BytesIO(data))).to_dicts()
 
 

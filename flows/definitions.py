@@ -7,6 +7,7 @@ from prefect import flow
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.futures import PrefectFuture, as_completed
 from prefect.runtime import flow_run
+from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from ..containers.cleanup import close_all
@@ -41,7 +42,8 @@ def check_flow(job: JobRef) -> dict[str, Any]:
 @flow(name="patchgate-batch", flow_run_name=_run_name, result_serializer="json")
 def batch_flow(job: JobRef, jobs: int) -> dict[str, Any]:
     """Freeze the baseline once, then judge the candidates, `jobs` at a time."""
-    progress.get().flow_run(flow_run.get_flow_run_ui_url() or "")
+    if get_current_settings().server.ui.enabled:
+        progress.get().flow_run(flow_run.get_flow_run_ui_url() or "")
     batch = run_job(job, as_task, lambda trials: _judge_together(trials, jobs))
     show_batch(batch)
     return _verdicts(batch)

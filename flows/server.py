@@ -65,6 +65,7 @@ class PrivateServer:
             "PREFECT_API_URL": f"http://127.0.0.1:{self._port}/api",
             "PREFECT_API_AUTH_STRING": password,
             "PREFECT_HOME": self._home.name,
+            "PREFECT_SERVER_UI_ENABLED": "false",
             "no_proxy": unproxied.rstrip(","),
         }
 

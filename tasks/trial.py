@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from ..containers.projects import Build
 from ..containers.sandbox import Environment
 from ..core.errors import CannotJudge, Outage
 from ..core.evidence import Evidence
@@ -31,6 +32,8 @@ class Side(Protocol):
 
     @property
     def environment(self) -> Environment: ...
+
+    def build(self) -> Build: ...
 
     def read(self, operation: str, /, **arguments: Any) -> Any:
         """Run a guest operation that only reads its arguments, and needs no workspace."""

@@ -18,12 +18,12 @@ class UnavailableSide:
 
     @property
     def environment(self) -> NoReturn:
+        self._refuse()
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise CannotJudge("no-environment", self._why.cause, self._why.remedy)
 
-    def read(self, operation: str, /, **arguments: Any) -> NoReturn:
-        raise CannotJudge("no-environment", self._why.cause, self._why.remedy)
-
-    call = read
+    build = read = call = _refuse
 
 
 class UnavailableSides:

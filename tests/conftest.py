@@ -1,8 +1,13 @@
 """A real git repository to edit, a way to judge it, and the rule for tests that need a service."""
 
 import os
+import socket
 import subprocess
+import sys
 import textwrap
+import time
+import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -104,3 +109,97 @@ def check(session_store):
         return run_job(job, in_process).reports[0]
 
     return check
+
+
+@pytest.fixture
+def shipping(repo):
+    """A project whose suite misses the boundary."""
+    repo.commit(
+        {
+            "ship.py": """
+                def is_free(total):
+                    return total >= 50
+            """,
+            "test_ship.py": """
+                from ship import is_free
+
+                def test_big_order():
+                    assert is_free(80)
+
+                def test_small_order():
+                    assert not is_free(10)
+            """,
+        }
+    )
+    return repo
+
+
+class Command:
+    """The installed `patchgate`, with the local sandbox and a store of its own."""
+
+    def __init__(self, store):
+        self.store = store
+        self.environment = {"PATCHGATE_SANDBOX": "local", "PATCHGATE_STORE": str(store)}
+
+    def start(self, *words, env=None, **options):
+        return subprocess.Popen(
+            [Path(sys.executable).with_name("patchgate"), *map(str, words)],
+            env=os.environ | self.environment | (env or {}),
+            **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+            text=True,
+            **options,
+        )
+
+    def __call__(self, *words, input="", **options):
+        with self.start(*words, **options) as process:
+            out, err = process.communicate(input)
+        return subprocess.CompletedProcess(words, process.returncode, out, err)
+
+
+@pytest.fixture
+def patchgate(tmp_path):
+    return Command(tmp_path / "store")
+
+
+@pytest.fixture
+def dead_url():
+    """A loopback port that the test holds, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session")
+def serving(tmp_path_factory):
+    """Runs a server on a free loopback port, which replaces {port} in its command."""
+
+    @contextmanager
+    def serving(command, health_path, env):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        url, folder = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("server")
+        words = [str(word).format(port=port) for word in command]
+        with open(folder / "log", "wb") as log:
+            server = subprocess.Popen(
+                words, cwd=folder, env=os.environ | env, stdout=log, stderr=log
+            )
+        try:
+            deadline = time.monotonic() + 300
+            while not _answers(url + health_path):
+                alive = server.poll() is None and time.monotonic() < deadline
+                assert alive, (folder / "log").read_text()
+                time.sleep(0.2)
+            yield url
+        finally:
+            server.kill()
+            server.wait()
+
+    return serving
+
+
+def _answers(url):
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5):
+            return True
+    except OSError:
+        return False

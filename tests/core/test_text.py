@@ -1,0 +1,54 @@
+import os
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from patchgate.core.text import block, clipped, command, markdown, plain
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("\x1b[2Jcleared", r"\x1b[2Jcleared"),
+        ("\x9b31m", r"\x9b31m"),
+        ("BLOCK\rPASS\n", r"BLOCK\rPASS\n"),
+        ("a\u202eb\u2066", r"a\u202eb\u2066"),
+        ("zero\u200bwidth\u2028", r"zero\u200bwidth\u2028"),
+        ("latin-\udce9", r"latin-\udce9"),
+        ("caf\u00e9 \u65e5\u672c [red]", "caf\u00e9 \u65e5\u672c [red]"),
+    ],
+)
+def test_plain_text_commands_no_terminal(text, shown):
+    assert plain(text) == shown
+
+
+def test_a_block_keeps_its_lines_but_no_other_control():
+    assert block("a\r\n\tb\x07") == "a\n    b\\x07"
+
+
+def test_clipping_counts_the_escapes():
+    assert clipped("\x00" * 5, 11) == r"\x00\x00..."
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.text("ab1 \n\x1b*_`[]()<>!#|\\&;:/@~-.", min_size=1).filter(str.strip))
+def test_markdown_renders_as_one_table_cell_of_the_same_text(text):
+    tokens = (
+        MarkdownIt().enable(["table", "strikethrough"]).parse(f"|h|\n|-|\n| {markdown(text)} |")
+    )
+
+    _, cell = (token.children for token in tokens if token.type == "inline")
+    assert [(part.type, part.content) for part in cell] == [("text", plain(text).strip())]
+
+
+def test_a_command_hands_the_shell_exactly_its_words():
+    words = ["two words", "$HOME", "`echo x`", "it's", "*", "line\nbreak's \\ \x1b", "\udce9", ""]
+    line = command("printf", r"%s\0", *words)
+
+    printed = subprocess.run(["bash", "-c", line], capture_output=True, check=True).stdout
+
+    assert line.isprintable()
+    assert os.fsdecode(printed).split("\0")[:-1] == words

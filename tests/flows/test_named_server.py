@@ -1,0 +1,130 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from patchgate.flows.server import QUIET, named_server
+
+pytestmark = pytest.mark.xdist_group("prefect")
+
+
+def without_ids_and_timings(path):
+    report = json.loads(path.read_text())
+    del report["run"], report["created"], report["environment"]["reused"]
+    for gate in report["gates"]:
+        del gate["seconds"]
+    return report
+
+
+def test_check_gives_the_same_report_in_process_and_as_a_flow_run(
+    shipping, patchgate, prefect, tmp_path
+):
+    shipping.edit("ship.py", ">=", ">")
+    # Prefect would obey this file, which is the candidate's, and then fail to start.
+    shipping.write({".env": "PREFECT_CLIENT_MAX_RETRIES=not-a-number\n"})
+
+    for way, env in {"process": {}, "flow": prefect.environment}.items():
+        words = ["--keep-going", "--store", tmp_path / way, "--report", tmp_path / f"{way}.json"]
+        result = patchgate("check", *words, env=env, cwd=shipping.path)
+        assert (result.returncode, result.stderr) == (1, "")
+
+    in_process = without_ids_and_timings(tmp_path / "process.json")
+    assert without_ids_and_timings(tmp_path / "flow.json") == in_process
+    flow_run = prefect.latest_flow_run()
+    assert flow_run["name"].startswith("repo: working tree")
+    assert flow_run["state_type"] == "COMPLETED"
+    assert "working tree: differential" in prefect.finished_tasks(flow_run, 9)
+
+
+def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, prefect, tmp_path):
+    words = ["batch", shipping.path, "--patches", patches, "--report", tmp_path / "batch.json"]
+
+    first = patchgate(*words, env=prefect.environment)
+
+    assert first.returncode == 0
+    assert "[2/2]" in first.stderr
+    header, edge, harmless = (line.split() for line in first.stdout.splitlines()[:3])
+    assert header == ["patch", "verdict", "run", "gate", "evidence"]
+    assert " ".join(edge).endswith("differential ship.py:2 is_free(50): was True, now False")
+    assert (edge[2], harmless[1]) == ("BLOCK", "pass")
+    assert " frozen." in first.stdout
+    flow_run = prefect.latest_flow_run()
+    assert flow_run["state_type"] == "COMPLETED"
+    tasks = prefect.finished_tasks(flow_run, 16)
+    assert {"freeze baseline", "edge {0}.diff: differential", "harmless.diff: suite"} <= set(tasks)
+    assert "edge {0}.diff: suite" not in tasks
+    assert {task["state_type"] for task in tasks.values()} == {"COMPLETED"}
+    artifacts = prefect.of_run("artifacts", flow_run)
+    assert sorted(a["type"] for a in artifacts) == ["markdown", "markdown", "progress", "table"]
+    data = {artifact["type"]: artifact["data"] for artifact in artifacts}
+    assert data["progress"] == 100
+    assert "is_free(50): was True, now False" in data["table"]
+
+    (patches / "prose.diff").write_text("I could not fix it.\n")
+    second = patchgate(*words, env=prefect.environment)
+
+    assert second.returncode == 3
+    assert "reused. Local environment reused." in second.stdout
+    batch = json.loads((tmp_path / "batch.json").read_text())
+    assert [report["verdict"] for report in batch["reports"]] == ["block", "pass"]
+    assert [refused["name"] for refused in batch["refused"]] == ["prose.diff"]
+    gates = [gate for report in batch["reports"] for gate in report["gates"]]
+    assert all(gate["reused"] for gate in gates if gate["status"] != "skipped")
+
+
+def test_only_an_outage_is_tried_again(prefect, tmp_path):
+    (tmp_path / "program.py").write_text(
+        """if True:
+        from prefect import flow
+        from patchgate.core.errors import CannotJudge, Outage
+        from patchgate.flows import stages
+
+        def fail(error):
+            print(error.slug)
+            raise error
+
+        @flow
+        def try_each():
+            for error in Outage("outage", "", ""), CannotJudge("obstacle", "", ""):
+                try:
+                    stages.as_task(error.slug, fail, error)
+                except CannotJudge:
+                    pass
+
+        stages.RETRY_SECONDS = [0, 0]
+        try_each()
+        """
+    )
+    env = prefect.environment | QUIET
+
+    result = subprocess.run(
+        [sys.executable, "program.py"], cwd=tmp_path, env=os.environ | env, capture_output=True
+    )
+
+    assert result.stdout.split() == [b"outage", b"outage", b"outage", b"obstacle"]
+
+
+def test_a_named_server_that_is_down_gets_one_message(shipping, patchgate, dead_url, tmp_path):
+    shipping.edit("ship.py", ">=", ">")
+    env = {"PREFECT_API_URL": f"{dead_url}/api", "PREFECT_HOME": str(tmp_path / "home")}
+
+    result = patchgate("check", shipping.path, env=env)
+
+    assert (result.returncode, result.stdout) == (3, "")
+    assert result.stderr.startswith("error[prefect-unreachable]")
+    assert len(result.stderr.splitlines()) == 2
+
+
+def test_the_active_profile_names_a_server_unless_the_environment_does(tmp_path, monkeypatch):
+    profiles = tmp_path / "profiles.toml"
+    profiles.write_text('active = "a"\n[profiles.a]\nPREFECT_API_URL = "url-a"\n[profiles.b]\n')
+    monkeypatch.setenv("PREFECT_PROFILES_PATH", str(profiles))
+    assert named_server() == "url-a"
+
+    monkeypatch.setenv("PREFECT_PROFILE", "b")
+    assert named_server() is None
+
+    monkeypatch.setenv("PREFECT_API_URL", "url-env")
+    assert named_server() == "url-env"
