@@ -1,8 +1,10 @@
 """Finds and validates a team's settings."""
 
+import re
 import tomllib
 from typing import Any
 
+from pathspec import GitIgnoreSpec
 from pydantic import ValidationError
 
 from .errors import UsageError
@@ -17,10 +19,13 @@ PYPROJECT = "pyproject.toml"
 def load_settings(base_tip: Tree) -> Settings:
     name, table = _find(base_tip)
     try:
-        return Settings.model_validate(table)
+        settings = Settings.model_validate(table)
     except ValidationError as error:
         cause, fix = mistake(Settings, error.errors())
         raise UsageError("bad-settings", f"{name} on the base: {cause}.", fix) from None
+    for pattern in settings.ownership.protect:
+        _check_pattern(name, pattern)
+    return settings
 
 
 def pyproject_table(tree: Tree) -> Any:
@@ -32,6 +37,17 @@ def pyproject_table(tree: Tree) -> Any:
         if "patchgate" in tree.text(PYPROJECT):
             raise
         return None
+
+
+def _check_pattern(name: str, pattern: str) -> None:
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        raise UsageError(
+            "bad-settings",
+            f"{name} on the base: {pattern!r} in `ownership.protect` is not a pattern.",
+            "Write it as a line of .gitignore, such as `migrations/` or `*.sql`.",
+        ) from None
 
 
 def _find(tree: Tree) -> tuple[str, Any]:

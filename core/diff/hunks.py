@@ -14,6 +14,7 @@ BULLET = re.compile(rb"[-+] \S|-{3,}\s*$")
 BLANK = (b"\n", b"\r\n")
 CHANGE = (b"-", b"+")
 SIGNED = (b" ", b"-", b"+", b"\\")
+SIGNATURE = b"-- \n"
 RECOUNTED = "counted a hunk's lines, because its header's counts are wrong or missing"
 
 
@@ -65,7 +66,7 @@ def _names_a_file(lines: list[bytes], at: int) -> bool:
 
 def _is_signature(lines: list[bytes], at: int) -> bool:
     """Git ends a mail with `-- ` and its version."""
-    return lines[at] in (b"-- \n", b"--\n") and _line(lines, at + 1)[:1].isdigit()
+    return lines[at] in (SIGNATURE, b"--\n") and _line(lines, at + 1)[:1].isdigit()
 
 
 def _line(lines: list[bytes], at: int) -> bytes:
@@ -75,7 +76,7 @@ def _line(lines: list[bytes], at: int) -> bytes:
 def _readings(body: list[bytes], counted: int | None, prose_possible: bool) -> list[Reading]:
     """Longest first, so that a change is only ever dropped as prose when it cannot be a change."""
     last_change = max((n for n, line in enumerate(body, 1) if line.startswith(CHANGE)), default=0)
-    if counted and counted >= last_change:
+    if counted and (counted >= last_change or body[counted] == SIGNATURE):
         return _with_and_without_blank_end(body[:counted], None)
     longest = _run_end(body, last_change)
     readings = _with_and_without_blank_end(body[:longest], RECOUNTED)
@@ -97,7 +98,7 @@ def _run_end(body: list[bytes], at: int) -> int:
 
 def _is_prose(rest: list[bytes], *, after_counts: bool) -> bool:
     opening = next(line for line in rest if line not in BLANK)
-    if after_counts and (opening == b"-- \n" or not opening.startswith(SIGNED)):
+    if after_counts and not opening.startswith(SIGNED):
         return True
     changes = (line for line in rest if line.startswith(CHANGE))
     return not rest[0].startswith(SIGNED) and all(map(BULLET.match, changes))
@@ -113,6 +114,7 @@ def _with_and_without_blank_end(body: list[bytes], repair: str | None) -> list[R
 
 
 def _reading(body: list[bytes], repair: str | None) -> Reading:
+    repairs = {repair} if repair else set()
     lines: list[Line] = []
     for written in body:
         line = written if written.endswith(b"\n") else written + b"\n"
@@ -124,8 +126,8 @@ def _reading(body: list[bytes], repair: str | None) -> Reading:
         else:
             lines.append(Line(" ", line.removeprefix(b" ")))
             if not line.startswith(b" "):
-                repair = repair or "restored the leading space of context lines"
-    return Reading(lines, repair)
+                repairs.add("restored the leading space of context lines")
+    return Reading(lines, sorted(repairs))
 
 
 def _lacks_changes(body: list[bytes], counts: tuple[int, int] | None) -> bool:

@@ -66,6 +66,7 @@ def resolve_names(sections: list[Section], files: Collection[str], repairs: Repa
         for old, new in pairs
         if old != new and _without_prefix(old) == _without_prefix(new)
         for name in (old, new)
+        if not way_out(name)
     }
     if prefixes or not any(old == new and old in files for old, new in pairs):
         prefixes |= {"a", "b"}

@@ -24,6 +24,7 @@ class Parser:
         self._repairs = repairs
         self._at = 0
         self._fenced = False
+        self._dedented = 0
         # Mail saved by a client starts with its headers, and has no separator line.
         self._commit = int(bool(MAIL_START.match(b"".join(lines[:50]))))
 
@@ -134,7 +135,7 @@ class Parser:
         self._repairs.note("ignored text around the diff")
         if fence := FENCE.match(line):
             self._fenced = not self._fenced
-            if self._fenced and fence[1]:
+            if self._fenced and fence[1] and self._at > self._dedented:
                 self._dedent_fenced(fence[1], closing=fence[0])
 
     def _dedent_fenced(self, indent: bytes, closing: bytes) -> None:
@@ -143,6 +144,7 @@ class Parser:
             if line.strip() and not line.startswith(indent):
                 return
             self._lines[at] = dedent(line, indent)
+            self._dedented = at + 1
             if line.startswith(closing):
                 return
 

@@ -10,6 +10,7 @@ GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
 IGNORED_BY_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 MAX_LINK_HOPS = 40
+MAX_LINK_STEPS = 512
 
 
 def printable(text: str) -> str:
@@ -37,7 +38,9 @@ def link_leaves(path: str, files: Mapping[str, File]) -> bool:
     reached: list[str] = []
     ahead = path.split("/")[::-1]
     hops = 0
-    while ahead and hops <= MAX_LINK_HOPS:
+    for _ in range(MAX_LINK_STEPS):
+        if not ahead or hops > MAX_LINK_HOPS:
+            return False
         name = ahead.pop()
         if _is_git_folder(name) or (name == ".." and not reached):
             return True
@@ -53,7 +56,7 @@ def link_leaves(path: str, files: Mapping[str, File]) -> bool:
                 return True
             ahead += target.split("/")[::-1]
             hops += 1
-    return False
+    return True  # No honest link is this roundabout.
 
 
 def _is_git_folder(name: str) -> bool:

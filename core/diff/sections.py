@@ -11,10 +11,10 @@ class Line(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """One way to read a hunk's body, and the repair that it would amount to."""
+    """One way to read a hunk's body, and the repairs that it would amount to."""
 
     lines: list[Line]
-    repair: str | None = None
+    repairs: list[str]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..limits import Budget
+from ..limits import MAX_PATCH_LINES, Budget, too_large
 from .envelope import split_lines
 from .sections import Hunk, Line, Misfit
 
@@ -20,6 +20,8 @@ class Edit(NamedTuple):
 def apply_hunks(
     data: bytes, hunks: list[Hunk], note: Callable[[str], None], budget: Budget
 ) -> bytes:
+    if data.count(b"\n") > MAX_PATCH_LINES:
+        raise too_large(f"edits a file of more than {MAX_PATCH_LINES:,} lines")
     target = Target(split_lines(data), note, budget)
     edits = [edit for number, hunk in enumerate(hunks, 1) for edit in target.edits(number, hunk)]
     edits.sort(key=lambda edit: edit[:2])
@@ -37,7 +39,7 @@ def apply_hunks(
 
 class Target:
     def __init__(self, lines: list[bytes], note: Callable[[str], None], budget: Budget) -> None:
-        budget.charge(steps=len(lines))
+        budget.charge(steps=len(lines) // 8)
         self.lines = lines
         self._trimmed = [line.rstrip() for line in lines]
         self._note = note
@@ -47,14 +49,14 @@ class Target:
         self._reached = 0
 
     def edits(self, number: int, hunk: Hunk) -> list[Edit]:
-        for lines, repair in hunk.readings:
+        for lines, repairs in hunk.readings:
             old = _side(lines, without="+")
             at = self._place(number, old, hunk.start)
             if at is None:
                 continue
             if hunk.may_be_cut_off and at + len(old) < len(self.lines):
                 raise Misfit(f"has a patch that is cut off in hunk {number}", at + 1)
-            if repair:
+            for repair in repairs:
                 self._note(repair)
             if hunk.start is not None and old:
                 self._shift = at + 1 - hunk.start
@@ -62,7 +64,11 @@ class Target:
                 self._note("placed a hunk by its text, because its line number is wrong or missing")
             self._reached = at + 1
             return self._as_edits(self._with_file_line_ends(lines, at), at)
-        raise self._misfit(number, hunk)
+        lines = hunk.readings[0].lines
+        if self.lines or any(_side(lines, without="+")):
+            raise self._misfit(number, hunk)
+        self._note("read empty lines in a new file as added")
+        return [Edit(0, 0, [b"".join(line.text for line in lines).rstrip(b"\n") + b"\n"])]
 
     def _place(self, number: int, old: list[bytes], start: int | None) -> int | None:
         if not old:

@@ -112,7 +112,9 @@ class Repository:
 
     def _is_behind_origin(self, name: str) -> bool:
         # Against a stale local branch, other people's merged work would count as the patch's.
-        counts = self._git.ask("rev-list", "--count", "--left-right", f"{name}...origin/{name}")
+        counts = self._git.ask(
+            "rev-list", "--count", "--left-right", f"{LOCAL}{name}...{ORIGIN}{name}"
+        )
         ahead, behind = (counts or "0 0").split()
         return ahead == "0" and behind != "0"
 
@@ -128,7 +130,9 @@ class Repository:
 
     def _commit(self, revision: str) -> str:
         self._need_git()
-        wanted = f"{revision}^{{commit}}"
+        # Git would prefer a tag, so one named `main` could otherwise pose as the base.
+        branches = [f"refs/remotes/{revision}", f"{LOCAL}{revision}"]
+        wanted = next((ref for ref in branches if ref in self._refs), revision) + "^{commit}"
         commit = self._git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", wanted)
         if commit and commit.isalnum():
             return commit

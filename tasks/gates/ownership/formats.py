@@ -9,11 +9,19 @@ from typing import Any
 
 from .requirements import Source, index, located, sources_in_line
 
-DEPENDENCY_KEY = re.compile(
-    r"depend|requires?$|requirements|^deps$|packages$|^sources?$|^package$|^default$|^develop$"
+# Other tools' tables have keys such as `source` and `packages` that install nothing.
+INSTALLERS = ("uv", "poetry", "pdm", "hatch", "tox", "rye", "pixi", "flit")
+INDEX_VARIABLE = r"(PIP|UV)_\w*(INDEX|FIND_LINKS)(_URL)?"
+# These three match the end of a TOML value's keys, joined by slashes.
+TOML_INDEX = re.compile(
+    rf"/((extra-)?index-urls?|find-links|(index|sources?)/url|{INDEX_VARIABLE})$"
 )
-INDEX_KEY = re.compile(r"index|find.links|dependency.links|^registry$|trusted.host", re.IGNORECASE)
-LOCATION_KEYS = ("git", "url", "path", "file", "hg", "svn", "bzr", "directory", "editable")
+TOML_LOCATION = re.compile(r"(sources|dependencies|packages)/[^/]+/(git|url|path|file|hg|svn|bzr)$")
+TOML_REQUIREMENT = re.compile(
+    r"(dependencies|dependency-groups|requires|requires-extra|/deps|/overrides)(/[^/]+)?$"
+)
+INI_INDEX = re.compile(r"index.url|indexserver|find.links|dependency.links|trusted.host|channels")
+INI_REQUIREMENT = re.compile(r"requires?$|^deps$|^dependencies$")
 URL = re.compile(r"\b[a-z][a-z0-9+]{1,15}://[^/\s\"']*")
 
 
@@ -21,41 +29,29 @@ def in_toml(text: str) -> list[Source]:
     try:
         document = tomllib.loads(text)
         if isinstance(tool := document.get("tool"), dict):
-            # Other tools' tables have keys such as `source` and `packages` that install nothing.
-            installers = ("uv", "poetry", "pdm", "hatch", "tox", "rye", "pixi", "flit")
-            document["tool"] = {name: tool[name] for name in installers if name in tool}
-        return list(_in_value(document, ()))
+            document["tool"] = {name: tool[name] for name in INSTALLERS if name in tool}
+        return list(_in_value(document, ""))
     except (ValueError, RecursionError):
         return []  # No installer can read it either.
 
 
-def _in_value(value: Any, keys: tuple[str, ...]) -> Iterator[Source]:
+def _in_value(value: Any, keys: str) -> Iterator[Source]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _in_value(item, (*keys, key))
+            yield from _in_value(item, f"{keys}/{key}")
     elif isinstance(value, list):
         for item in value:
             yield from _in_value(item, keys)
-    elif isinstance(value, str):
-        yield from _in_string(value, keys)
-
-
-def _in_string(value: str, keys: tuple[str, ...]) -> Iterator[Source]:
-    *tables, key = keys
-    if key == "legacy_tox_ini":
+    elif not isinstance(value, str) or keys.startswith("/project/urls/"):
+        return
+    elif keys.endswith("/legacy_tox_ini"):
         yield from in_configuration(value, "tox.ini")
-    elif key == "url" and tables[-1:] in (["index"], ["source"]):
+    elif TOML_INDEX.search(keys):
         yield index(value)
-    elif INDEX_KEY.search(key) and key != "index-strategy" and re.search(r"[/.]", value):
-        yield from [index(value)] if not re.match(r"[\^~<>=*\d]", value) else []
-    elif (
-        any(map(DEPENDENCY_KEY.search, keys))
-        and "build" not in tables[1:]
-        and "version" not in keys
-    ):
-        # Under `[dependency-groups]`, `path` or `git` may be the name of a group.
-        is_location = key in LOCATION_KEYS and not DEPENDENCY_KEY.search("".join(tables[-1:]))
-        yield from located(value) if is_location else sources_in_line(value)
+    elif TOML_LOCATION.search(keys):
+        yield from located(value)
+    elif TOML_REQUIREMENT.search(keys):
+        yield from sources_in_line(value)
 
 
 def in_lock(text: str) -> Iterator[Source]:
@@ -86,15 +82,15 @@ def in_configuration(text: str, name: str) -> Iterator[Source]:
             continue
         if name == ".gitmodules":
             yield from [Source("the submodule", value)] if key == "url" else []
-        elif INDEX_KEY.search(key) or key == "channels":
+        elif INI_INDEX.search(key):
             yield index(value)
-        elif re.match(r"\w*(INDEX|FIND_LINKS)\w* *=", value):
+        elif re.match(f"{INDEX_VARIABLE} *=", value):
             yield index(value.partition("=")[2].strip())
-        elif DEPENDENCY_KEY.search(key) or section.endswith("extras_require"):
+        elif INI_REQUIREMENT.search(key) or section.endswith("extras_require"):
             # tox puts conditions in front: `py311: name`.
             yield from sources_in_line(re.sub(r"^[\w{},!-]+: +", "", value))
-        elif "install" in key or "pip install" in value:
-            yield from sources_in_line(value, is_command=True)
+        elif "pip install" in value:
+            yield from sources_in_line(value.partition("pip install")[2], is_command=True)
 
 
 def in_script(source: bytes) -> Iterator[Source]:

@@ -14,7 +14,9 @@ INCLUDE = re.compile(
 NAMED_FILES = re.compile(r"\bfiles? *[=:] *(\[[^\]]{0,2000}\]|.*)")
 REFERENCE = re.compile(r"[\w.-]+ *(?:\[[^\]]*\])? *@ *(\S+)")
 ADDRESS = re.compile(r"[a-zA-Z][\w+.-]{0,20}://|file:|git@|git\+")
-PATH = re.compile(r"[./~$]|[A-Za-z]:[/\\]|[\w.-]+/|[^\s=<>]+\.(whl|zip|tar\.\w+|tgz)$")
+PATH = re.compile(
+    r"[./]|~/|\$\{|\{\w+\}/|[A-Za-z]:[/\\]|[\w.-]+/|[^\s=<>]+\.(whl|zip|tar\.\w+|tgz)$"
+)
 # The project itself, perhaps with extras, is no outside source.
 ITSELF = re.compile(r"(file:|file://)?(\.|\{toxinidir\}|\{tox_root\}|\{root:uri\})/?(\[.*\])?")
 
@@ -56,6 +58,8 @@ def included_files(text: str) -> Iterator[str]:
     """Names after `-r` and `-c`, and the text files from which metadata is read."""
     for name in INCLUDE.findall(text):
         yield re.sub(r"^\{\w+\}/", "", name)
+    heading = ""
     for line in text.splitlines():
-        if re.search(r"depend|require", line) and (names := NAMED_FILES.search(line)):
+        heading = line[:200] if line.startswith("[") else heading
+        if re.search(r"depend|require", heading + line) and (names := NAMED_FILES.search(line)):
             yield from re.findall(r"[\w./-]+\.(?:txt|in)\b", names[1])

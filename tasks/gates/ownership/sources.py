@@ -10,17 +10,12 @@ from ....core.tree import Changes, Tree
 from .formats import in_configuration, in_lock, in_script, in_toml
 from .requirements import Source, included_files, sources_in_line
 
-REQUIREMENT_FILES = (
-    *(
-        f"*{word}*.{end}"
-        for word in ("requirements", "constraints")
-        for end in ("txt", "in", "pip")
-    ),
-    "reqs*.txt",
-)
+LIST_SUFFIXES = (".txt", ".in", ".pip")
+REQUIREMENT_FILES = ("*requirements*", "*constraints*", "reqs*")
 TOML_FILES = ("pyproject.toml", "uv.toml", "pdm.toml", "hatch.toml", "tox.toml", "Pipfile")
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile.lock")
 LINE_FILES = ("setup.cfg", "tox.ini", "pip.conf", "pip.ini", "environment*.y*ml", ".gitmodules")
+MOST_SOURCES = 50
 SCRIPTS = ("setup.py", "noxfile.py")
 
 # Lock files name the address of every download; those that PyPI serves are no new source.
@@ -30,15 +25,16 @@ PYPI = re.compile(r"https://(pypi\.org|pypi\.python\.org|files\.pythonhosted\.or
 def new_sources(changes: Changes, base: Tree, after: Tree) -> Iterator[tuple[str, int | None, str]]:
     """Each with its file and line. One that the base names anywhere has only moved."""
     listed_before, listed = _requirement_files(base), _requirement_files(after)
-    paths = [path for path in after if path in changes or path in listed - listed_before]
+    touched = {*changes, *(listed - listed_before)}
+    paths = [path for path in after if path in touched]
     found = [(path, source) for path in paths for source in _sources(path, after, listed)]
     if not found:
         return
     known = {source for path in base for source in _sources(path, base, listed_before)}
-    for path, source in dict.fromkeys(found):
-        if source not in known and not PYPI.match(source.location):
-            before, mention, _ = after.text(path).partition(source.location)
-            yield path, before.count("\n") + 1 if mention else None, str(source)
+    new = [(p, s) for p, s in dict.fromkeys(found) if s not in known and not PYPI.match(s.location)]
+    for path, source in new[:MOST_SOURCES]:
+        before, mention, _ = after.text(path).partition(source.location)
+        yield path, before.count("\n") + 1 if mention else None, str(source)
 
 
 def _requirement_files(tree: Tree) -> set[str]:
@@ -49,7 +45,9 @@ def _requirement_files(tree: Tree) -> set[str]:
         path = ahead.pop()
         for name in included_files(_text(tree, path)):
             included = normpath(join(dirname(path), name))
-            if included in tree and included not in found:
+            # In a configuration file, `-c` may be any tool's option.
+            is_list = path in found or name.endswith(LIST_SUFFIXES)
+            if is_list and included in tree and included not in found:
                 found.add(included)
                 ahead.append(included)
     return found
@@ -57,9 +55,7 @@ def _requirement_files(tree: Tree) -> set[str]:
 
 def _is_requirement_file(path: str) -> bool:
     in_folder = basename(dirname(path)) in ("requirements", "reqs")
-    return path.endswith((".txt", ".in", ".pip")) and (
-        in_folder or _is_named(path, REQUIREMENT_FILES)
-    )
+    return path.endswith(LIST_SUFFIXES) and (in_folder or _is_named(path, REQUIREMENT_FILES))
 
 
 def _is_named(path: str, globs: tuple[str, ...]) -> bool:

@@ -1,0 +1,69 @@
+import pytest
+
+from patchgate.core.errors import UsageError
+from patchgate.core.settings import Settings
+from patchgate.core.settings_file import load_settings
+from patchgate.core.tree import File, Tree
+
+CONFIG = ".patchgate/config.toml"
+TABLE = '[diff-coverage]\nfail-on = "silent"\n'
+TOOL_TABLE = TABLE.replace("[", "[tool.patchgate.")
+
+
+def load(files):
+    return load_settings(Tree({path: File(data) for path, data in files.items()}))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": TOOL_TABLE.encode()},
+        {CONFIG: TABLE.encode(), "pyproject.toml": b"[project]"},
+        {CONFIG: TOOL_TABLE.encode()},
+        {CONFIG: f"\n\n{TABLE}".replace("\n", "\r\n").encode("utf-8-sig")},
+        {CONFIG: TABLE.encode("utf-16")},
+    ],
+)
+def test_settings_are_found_however_they_were_saved(files):
+    assert load(files).diff_coverage.fail_on == "silent"
+
+
+@pytest.mark.parametrize("files", [{}, {"pyproject.toml": b"[broken"}, {CONFIG: b""}])
+def test_no_settings_are_the_defaults(files):
+    assert load(files) == Settings()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "remedy"),
+    [
+        ("[diff-coverage]\nfail_on = 1", "`diff-coverage.fail_on`", "`diff-coverage.fail-on`?"),
+        ("[diferential]", "unknown key `diferential`", "`differential`?"),
+        ("budget = 5", "unknown key `budget`", "`differential.budget`?"),
+        ("[suite]\nzzz = 1", "`suite.zzz`", "command, timeout"),
+        ('[diff-coverage]\nfail-on = "never"', 'fail-on` is "never"', "'partial'"),
+        ("[differential]\nbudget = 0", "`differential.budget` is 0", "equal to 1"),
+        ('[ownership]\nprotect = "ci"', "`ownership.protect`", "list"),
+        ('[ownership]\nprotect = ["!"]', "`ownership.protect`", ".gitignore"),
+        ("suite = 3", "`suite` is 3", "table"),
+        ("\n[suite", "line 2", "commit"),
+    ],
+)
+def test_a_mistake_names_the_file_the_key_and_the_fix(text, cause, remedy):
+    with pytest.raises(UsageError) as raised:
+        load({CONFIG: f"{text}\n".encode()})
+
+    assert raised.value.cause.startswith(CONFIG)
+    assert cause in raised.value.cause
+    assert remedy in raised.value.remedy
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": TOOL_TABLE.encode() + b"[broken"},
+        {"pyproject.toml": TOOL_TABLE.encode(), CONFIG: b""},
+    ],
+)
+def test_settings_are_never_dropped_silently(files):
+    with pytest.raises(UsageError, match="pyproject"):
+        load(files)
