@@ -48,11 +48,18 @@ class Channel:
         cleanup.register(self)
 
     def greet(
-        self, root: str, dependencies: str, limits: dict[str, int], user: int | None = None
+        self,
+        root: str,
+        dependencies: str,
+        limits: dict[str, int],
+        user: int | None = None,
+        total_memory: int | None = None,
     ) -> None:
+        """The last two are for a guest that has to become that user and watch that limit itself."""
         greeting = {"root": root, "dependencies": dependencies, "limits": limits, "user": user}
+        greeting |= {"total_memory": total_memory, "files": guest_files()}
         try:
-            self._exchange("start", {**greeting, "files": guest_files()}, START_SECONDS)
+            self._exchange("start", greeting, START_SECONDS)
         except GuestLost as lost:
             remedy = "Check that the sandbox can run Python 3.9 or later, or try another --sandbox."
             raise CannotJudge("sandbox-does-not-start", lost.cause, remedy) from lost
@@ -150,6 +157,11 @@ def closed_error() -> CannotJudge:
 
 def resource_limits(limits: LimitSettings) -> dict[str, int]:
     return {"RLIMIT_DATA": limits.memory_mb << 20, "RLIMIT_FSIZE": limits.disk_mb << 20}
+
+
+def total_memory(limits: LimitSettings) -> int:
+    """For all of a sandbox's processes, and its files, which are held in memory too."""
+    return (limits.memory_mb + limits.disk_mb) << 20
 
 
 def _parse(line: bytearray) -> dict[str, Any]:

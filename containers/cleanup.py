@@ -1,47 +1,59 @@
-"""Knows every guest that this process started, so that Ctrl-C can end them all."""
+"""Knows every guest and installer that this process started, so that Ctrl-C can end them all."""
 
 import atexit
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from .sandbox import Guest
+from typing import Protocol
 
 START_SECONDS = 20
 
+
+class Running(Protocol):
+    def close(self) -> None: ...
+
+
 _changed = threading.Condition()
-_guests: set[Guest] = set()
-_starts: set[object] = set()
+_running: set[Running] = set()
+_starting_threads: set[int] = set()
+_exiting = threading.Event()
 
 
 @contextmanager
 def starting() -> Iterator[None]:
-    """Covers the moment in which a sandbox exists but its guest is not registered yet."""
-    start = object()
+    """Covers the moment in which something exists but is not registered yet."""
     with _changed:
-        _starts.add(start)
+        if _exiting.is_set():
+            raise SystemExit  # A background thread, which would be cut off half-way.
+        _starting_threads.add(threading.get_ident())
     try:
         yield
     finally:
         with _changed:
-            _starts.remove(start)
+            _starting_threads.remove(threading.get_ident())
             _changed.notify_all()
 
 
-def register(guest: Guest) -> None:
+def register(running: Running) -> None:
     with _changed:
-        _guests.add(guest)
+        _running.add(running)
 
 
-def forget(guest: Guest) -> None:
+def forget(running: Running) -> None:
     with _changed:
-        _guests.discard(guest)
+        _running.discard(running)
+
+
+def close_all() -> None:
+    with _changed:
+        # A signal handler may have interrupted a start in this very thread.
+        _changed.wait_for(lambda: _starting_threads <= {threading.get_ident()}, START_SECONDS)
+        everything = list(_running)
+    for running in everything:
+        running.close()
 
 
 @atexit.register
-def close_all() -> None:
-    with _changed:
-        _changed.wait_for(lambda: not _starts, START_SECONDS)
-        guests = list(_guests)
-    for guest in guests:
-        guest.close()
+def _close_for_good() -> None:
+    _exiting.set()
+    close_all()

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from ..core.digest import digest_of
-from ..core.errors import CannotJudge, Outage
+from ..core.errors import CannotJudge
 from .cache import cache_path, remembered
 from .needs import Needs
 from .sandbox import Environment
@@ -34,7 +34,14 @@ class Resolver:
         strict, loose = needs.requirements(extra), needs.requirements(extra, loose=True)
         if base is not None:
             _refuse_new_urls([*strict, *needs.build], base)
-        asked = (strict, loose, needs.build, needs.locked, needs.own_names)
+        asked = (
+            strict,
+            loose,
+            needs.build,
+            needs.locked,
+            needs.own_names,
+            needs.of_its_time(blank.python),
+        )
         inputs = digest_of(LAYOUT_VERSION, blank.key, asked, base and base.key)
 
         def first_that_installs() -> dict[str, object]:
@@ -45,7 +52,7 @@ class Resolver:
                     # Old pins often predate this Python. One that never existed is a mistake.
                     mistaken = "there is no version of" in error.cause
                     nothing_to_free = strict == loose and not needs.locked
-                    if isinstance(error, Outage) or mistaken or nothing_to_free:
+                    if error.slug != "requirement-not-met" or mistaken or nothing_to_free:
                         raise
                     return self._attempt(workshop, blank, needs, loose, [], base)
 
@@ -61,7 +68,8 @@ class Resolver:
         locked: list[str],
         base: Environment | None,
     ) -> dict[str, object]:
-        kept = {pin.partition("==")[0]: pin for pin in (*(base.pins if base else ()), *locked)}
+        usual = base.pins if base else needs.of_its_time(blank.python)
+        kept = {pin.partition("==")[0]: pin for pin in (*usual, *locked)}
         pins = workshop.uv.pin(requirements, list(kept.values()), without=needs.own_names)
         build_pins = workshop.uv.pin(needs.build, base.build_pins if base else [])
         key = digest_of(LAYOUT_VERSION, blank.key, pins, build_pins, blank.wheels_only)

@@ -27,6 +27,10 @@ class GuestLost(CannotJudge):
     """The guest died, overran its time or answered too much, while the engine itself is well."""
 
 
+class Unsatisfiable(CannotJudge):
+    """The requirements themselves are at fault: nothing in the index or the tree meets them."""
+
+
 class Guest(Protocol):
     """One sandbox with one server process in it. Use it from one thread at a time."""
 

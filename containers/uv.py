@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core.errors import CannotJudge, Outage
-from .sandbox import Environment
+from .sandbox import Environment, Unsatisfiable
 
 UV_SECONDS = 1800
 NETWORK_TROUBLE = re.compile(
@@ -23,10 +23,6 @@ class Outcome(NamedTuple):
 
 RunUv = Callable[[Sequence[str], Mapping[str, str]], Outcome]
 """Runs uv with these arguments, in a folder that holds these files."""
-
-
-class Unsatisfiable(CannotJudge):
-    """The index answered, and no versions in it meet the requirements."""
 
 
 @dataclass(frozen=True)

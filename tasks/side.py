@@ -2,13 +2,14 @@
 
 import contextlib
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from ..containers.bundle import guest_version
 from ..containers.channel import closed_error
-from ..containers.needs import may_declare_needs, read_needs
+from ..containers.needs import may_change_needs, read_needs
 from ..containers.projects import Build, build_in, has_build, send_tree
 from ..containers.sandbox import Environment, Guest, GuestLost, Sandbox
 from ..core.errors import CannotJudge, Outage
@@ -45,7 +46,7 @@ class Once(Generic[T]):
             return self._value[0]
 
 
-class SandboxedSide:
+class SandboxedSide(ABC):
     def __init__(self, sandbox: Sandbox, settings: Settings, tree: Tree, tag: str | None) -> None:
         self.tree = tree
         self.layout = Layout(tree, settings.environment.import_roots)
@@ -59,11 +60,11 @@ class SandboxedSide:
         self._closed = False
 
     @property
-    def environment(self) -> Environment:
-        raise NotImplementedError
+    @abstractmethod
+    def environment(self) -> Environment: ...
 
-    def build(self) -> Build:
-        raise NotImplementedError
+    @abstractmethod
+    def build(self) -> Build: ...
 
     def read(self, operation: str, /, **arguments: Any) -> Any:
         return self._with_guest(lambda guest: guest.call(operation, **arguments))
@@ -178,7 +179,7 @@ class CandidateSide(SandboxedSide):
         super().__init__(sandbox, settings, base.tree.with_changes(patch.changes), tag)
         self._base = base
         self._patch = patch
-        self._may_change_needs = any(map(may_declare_needs, patch.changes))
+        self._may_change_needs = may_change_needs(base.tree, patch.changes)
         self._environment = Once(self._own_environment)
         self._build = Once(self._own_build)
 
@@ -195,15 +196,14 @@ class CandidateSide(SandboxedSide):
         return reader.read(operation, **arguments)
 
     def _own_environment(self) -> Environment:
-        if not self._may_change_needs or read_needs(self.tree) == read_needs(self._base.tree):
-            return self._base.environment
-        return self._sandbox.resolve(self.tree, base=self._base.environment)
+        base = self._base
+        if self._may_change_needs and not read_needs(self.tree).are_met_by(read_needs(base.tree)):
+            return self._sandbox.resolve(self.tree, base=base.environment)
+        return base.environment
 
     def _own_build(self) -> Build:
         base = self._base.build()
-        if not self._may_change_needs and base.holds_for(
-            self._base.tree, self._patch.changes, self._base.layout.import_roots
-        ):
+        if base.holds_for(self._base.tree, self._patch.changes, self._base.layout.import_roots):
             return base
         if not has_build(self.tree, self._settings.build.command):
             return Build()

@@ -13,7 +13,7 @@ from docker.errors import APIError, NotFound
 from ...core.settings import LimitSettings
 from .. import cleanup
 from ..bundle import BOOT_VARIABLES, boot_arguments
-from ..channel import Channel, resource_limits
+from ..channel import Channel, resource_limits, total_memory
 from .engine import ENGINE_ERRORS, LABEL, Engine, reporting
 
 ROOT = "/tmp/patchgate"
@@ -46,8 +46,7 @@ def start_guest(
 
 
 def _hardened(limits: LimitSettings) -> dict[str, Any]:
-    # Files in a tmpfs count as the container's memory.
-    memory = (limits.memory_mb + limits.disk_mb) << 20
+    memory = total_memory(limits)
     return {
         "network_mode": "none",
         "read_only": True,

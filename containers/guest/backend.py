@@ -39,7 +39,9 @@ def build(name: str, folder: str) -> tuple[str, bool]:
 def main() -> None:
     job = json.loads(sys.argv.pop())
     sys.path[:1] = [os.path.abspath(path) for path in job["backend_path"]]
-    site.addsitedir(job["site"])
+    for folder in job["sites"]:
+        site.addsitedir(folder)
+    site.setquit()
     watcher = Watcher()
     sys.addaudithook(watcher)
     wheel, editable = build(job["backend"], job["folder"])

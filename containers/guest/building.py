@@ -84,10 +84,13 @@ class Builder:
 
     def _install_folder(self, package: dict[str, Any]) -> None:
         folder = workspace.scratch("wheel")
-        tools = workspace.dependencies() / "build"
-        job = {**package, "folder": str(folder), "site": str(tools / workspace.SITE)}
+        # Old scripts import their own package, and with it what that needs.
+        sites = [str(workspace.dependencies() / name / workspace.SITE) for name in ("build", "run")]
+        job = {**package, "folder": str(folder), "sites": sites}
         env = {**workspace.environment(), **dict.fromkeys(VERSION_VARIABLES, self._version)}
-        env["PATH"] += f":{tools}/bin"
+        install.offer_tools("build", tools := workspace.scratch("tools"))
+        env["PATH"] += f":{tools}"
+        env["PYTHONPATH"] = sites[0]
         # Bytecode would hide from the watcher which sources were read.
         env["PYTHONDONTWRITEBYTECODE"] = "1"
         script = str(Path(__file__).with_name("backend.py"))

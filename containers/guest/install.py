@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any
 
 from . import files, workspace
@@ -13,7 +14,7 @@ ROOT_MARK = b"@patchgate-workspace@"
 def prepare(import_roots: list[str], output: dict[str, Any] | None = None) -> None:
     """Completes the workspace once the tree is sent. `output` is that of an earlier build."""
     workspace.set_import_roots(import_roots)
-    _offer_tools()
+    offer_tools("run", workspace.venv() / "bin")
     apply(output or {"tree": {}, "venv": {}})
 
 
@@ -30,11 +31,11 @@ def portable(data: bytes) -> bytes:
     return data if b"\0" in data else data.replace(os.fsencode(workspace.root()), ROOT_MARK)
 
 
-def _offer_tools() -> None:
-    """The dependencies' commands, run by the interpreter that also sees the project."""
-    for tool in (workspace.dependencies() / "run" / "bin").iterdir():
-        target = workspace.venv() / "bin" / tool.name
-        if os.path.lexists(target) or "activate" in tool.name or not tool.is_file():
+def offer_tools(environment: str, folder: Path) -> None:
+    """Puts the dependencies' commands in a folder, to be run by the workspace's interpreter."""
+    for tool in (workspace.dependencies() / environment / "bin").iterdir():
+        target = folder / tool.name
+        if os.path.lexists(target) or tool.name.startswith("activate") or not tool.is_file():
             continue
         with tool.open("rb") as script:
             first = script.readline(1000)

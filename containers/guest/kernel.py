@@ -43,6 +43,16 @@ def descendants(spare: Collection[int] = ()) -> set[int]:
     return set(found)
 
 
+def private_memory(pid: int) -> int:
+    """Resident bytes that no file backs."""
+    try:
+        with open(f"/proc/{pid}/statm") as statm:
+            _, resident, shared, *_ = map(int, statm.read().split())
+    except (OSError, ValueError):
+        return 0
+    return (resident - shared) * os.sysconf("SC_PAGE_SIZE")
+
+
 def end_descendants(spare: Collection[int] = ()) -> None:
     """Stops them all before killing any, or a fork loop would refill each place set free."""
     while True:

@@ -12,6 +12,8 @@ from typing import Any
 
 from . import files, kernel, server, workspace
 
+MEMORY_CHECK_MS = 200
+
 
 def main(greeting: dict[str, Any]) -> None:
     if greeting["user"] is not None:
@@ -24,12 +26,13 @@ def main(greeting: dict[str, Any]) -> None:
     if pid == 0:
         os.close(server_ended)
         _limit(greeting["limits"])
+        kernel.allow_inspection(False)
         workspace.create(greeting["root"], greeting["dependencies"], greeting["files"])
         server.serve(held_by_server)
         os._exit(0)
     os.close(held_by_server)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _wait_for_hangup(server_ended)
+    _watch(server_ended, greeting["total_memory"])
     _end(pid)
     # The first process of a namespace takes the workspace with it when it exits.
     if os.getpid() != 1:
@@ -49,15 +52,23 @@ def _limit(limits: dict[str, int]) -> None:
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(getattr(resource, name), (value, value))
     # When memory runs out, the kernel should choose anything before the supervisor.
+    kernel.allow_inspection(True)
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("500")
 
 
-def _wait_for_hangup(server_ended: int) -> None:
+def _watch(server_ended: int, total_memory: int | None) -> None:
+    """Returns at a hangup. Meanwhile it keeps to `total_memory`, where no control group does."""
     watch = select.poll()
     for descriptor in (0, server_ended):
         watch.register(descriptor, select.POLLHUP)
-    watch.poll()
+    while not watch.poll(total_memory and MEMORY_CHECK_MS):
+        sizes = {pid: kernel.private_memory(pid) for pid in kernel.descendants()}
+        while total_memory and sum(sizes.values()) > total_memory:
+            largest = max(sizes, key=sizes.__getitem__)
+            del sizes[largest]
+            with contextlib.suppress(OSError):
+                os.kill(largest, signal.SIGKILL)
 
 
 def _end(server_pid: int) -> None:

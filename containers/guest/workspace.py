@@ -53,7 +53,7 @@ def _create_interpreter() -> None:
 
 def set_import_roots(roots: list[str]) -> None:
     """The tree comes before the dependencies, so that no released copy can shadow it."""
-    first = [*(os.path.normpath(tree() / root) for root in roots), str(_State.root / "guest")]
+    first = [str(_State.root / "guest"), *(os.path.normpath(tree() / root) for root in roots)]
     # Python reads these files in the order of their names.
     (site_packages() / "0-patchgate-tree.pth").write_text("\n".join(first) + "\n", "utf-8")
     shared = str(_State.dependencies / "run" / SITE)
@@ -131,4 +131,6 @@ def environment() -> dict[str, str]:
         "TZ": "UTC",
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
+        # A thread and a buffer for each core would break the limits on a large machine.
+        "OMP_NUM_THREADS": "1",
     }

@@ -16,7 +16,7 @@ from ...core.tree import Tree
 from .. import cleanup
 from ..bundle import boot_arguments
 from ..cache import cache_path, locked
-from ..channel import Channel, resource_limits
+from ..channel import Channel, resource_limits, total_memory
 from ..guest.files import remove
 from ..needs import read_needs, required_python
 from ..resolution import Resolver, Workshop
@@ -81,7 +81,7 @@ class LocalSandbox:
                     os.chown(root, user, user)
                 wire = ProcessWire([str(python.executable), *boot_arguments()], folder=Path(root))
             guest = Channel(wire)
-        guest.greet(root, str(dependencies), bounds, user)
+        guest.greet(root, str(dependencies), bounds, user, total_memory(limits))
         return guest
 
     def _interpreter(self, environment: Environment) -> Interpreter:
@@ -94,7 +94,7 @@ class LocalSandbox:
         return os.geteuid() == 0 and (self._bubblewrap is not None or all(reachable))
 
     def _isolation_missing(self, python: Interpreter) -> list[str]:
-        missing = ["a limit on total memory", "a sandbox for installing dependencies"]
+        missing = ["a hard limit on total memory", "a sandbox for installing dependencies"]
         if self._bubblewrap is None:
             missing = ["network isolation", "file system isolation", "process isolation", *missing]
             if not self._changes_user(python):

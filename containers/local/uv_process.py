@@ -1,11 +1,15 @@
 """Runs uv on the host."""
 
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
+from .. import cleanup
+from ..channel import closed_error
 from ..index import index_access
 from ..uv import UV_SECONDS, Outcome
 
@@ -25,18 +29,41 @@ def run_uv(arguments: Sequence[str], files: Mapping[str, str]) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="patchgate-uv-") as folder:
         for name, text in {**access.files, **files}.items():
             Path(folder, name).write_text(text, "utf-8")
+        with cleanup.starting():
+            run = _Run([uv_program(), *arguments], {**env, **access.variables_in(folder)}, folder)
+        with closing(run):
+            return run.outcome()
+
+
+class _Run:
+    """uv and the builds it starts, which Ctrl-C must end like any guest."""
+
+    def __init__(self, argv: list[str], env: dict[str, str], folder: str) -> None:
+        self._process = subprocess.Popen(
+            argv,
+            env=env,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            umask=0o022,
+            start_new_session=True,
+        )
+        cleanup.register(self)
+
+    def outcome(self) -> Outcome:
         try:
-            done = subprocess.run(
-                [uv_program(), *arguments],
-                env={**env, **access.variables_in(folder)},
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=UV_SECONDS,
-                umask=0o022,
-            )
+            output, _ = self._process.communicate(timeout=UV_SECONDS)
         except subprocess.TimeoutExpired:
             return Outcome(False, "uv timed out.")
-    return Outcome(done.returncode == 0, done.stderr if done.returncode else done.stdout)
+        if self._process.returncode == -signal.SIGKILL:
+            raise closed_error()
+        return Outcome(self._process.returncode == 0, output)
+
+    def close(self) -> None:
+        if self._process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        cleanup.forget(self)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from packaging.requirements import Requirement
 
-from ...core.tree import Tree
+from ...core.tree import Changes, Tree
 from .declared import normal
 from .gathering import Gatherer
-from .locks import locked_pins
+from .locks import locked_pins, newest_python_claimed, pytest_of_its_time
 from .project import Package, read_folder
 from .selection import FLOORS, TOOLS, any_version, below_floor, group_kind, is_needed, name_of
-from .usage import read_usage
+from .usage import read_usage, uses_more
 
 DECLARATIONS = (
     ".toml",
@@ -36,6 +36,15 @@ class Needs:
     locked: list[str]
     own_names: list[str]
     """Packages that come from the tree, so never from the index."""
+    newest_python: int | None
+
+    def are_met_by(self, other: "Needs") -> bool:
+        """Whether an environment made for the other needs serves these as well."""
+        same = (self.runtime, self.locked) == (other.runtime, other.locked)
+        return same and {*self.tests} <= {*other.tests} and {*self.build} <= {*other.build}
+
+    def of_its_time(self, python: str) -> list[str]:
+        return pytest_of_its_time(self.newest_python, python)
 
     def requirements(self, extra: Sequence[str], *, loose: bool = False) -> list[str]:
         """`extra` overrules what the project says of its test tools; `loose` frees all of them."""
@@ -61,8 +70,13 @@ def required_python(tree: Tree) -> str:
     return read_folder(tree, ".")[0].python
 
 
-def may_declare_needs(path: str) -> bool:
-    return path.endswith(DECLARATIONS)
+def may_change_needs(tree: Tree, changes: Changes) -> bool:
+    """A quick look at the changed files alone."""
+    return any(path.endswith(DECLARATIONS) for path in changes) or any(
+        uses_more(tree[path].data if path in tree else b"", file.data)
+        for path, file in changes.items()
+        if file and path.endswith(".py")
+    )
 
 
 def _read(tree: Tree) -> tuple[Needs, list[Package]]:
@@ -91,7 +105,8 @@ def _read(tree: Tree) -> tuple[Needs, list[Package]]:
     build = gatherer.follow([line for each in projects for line in each.build], strict=False)
     own_names = sorted({normal(each.name) for each in projects if each.name})
     locked = locked_pins(tree, own_names)
-    needs = Needs(root.python, _texts(runtime), _texts(tests), _texts(build), locked, own_names)
+    texts = _texts(runtime), _texts(tests), _texts(build)
+    needs = Needs(root.python, *texts, locked, own_names, newest_python_claimed(tree))
     return needs, gatherer.packages
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from ...core.errors import CannotJudge
 from ...core.tree import Tree
+from ..sandbox import Unsatisfiable
 from .declared import Declared, normal, read_toml, table, text
 from .project import Package, read_folder, read_wheel
 from .selection import name_of
@@ -61,7 +61,7 @@ class Gatherer:
             is_wheel = path.endswith(".whl") and path in self._tree
             declared, package = (read_wheel if is_wheel else read_folder)(self._tree, path)
             if package is None:
-                raise CannotJudge(
+                raise Unsatisfiable(
                     "requirement-not-met",
                     f"The requirement {line!r} names no package, and no wheel or project in the "
                     "repository.",

@@ -1,9 +1,10 @@
-"""The versions that a project's lock file names."""
+"""The versions to prefer: those of a project's lock file, or of its age."""
 
 import json
 import re
 
 from ...core.tree import Tree
+from ..pythons import fits
 from .declared import items, normal, read_toml, table, text
 
 TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
@@ -25,3 +26,16 @@ def locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
         f"{normal(name)}=={version}" for name, version in versions if normal(name) not in own_names
     )
     return [pin for pin in pins if re.fullmatch(r"\w[\w-]*==\d[\w.!+]*", pin)]
+
+
+def newest_python_claimed(tree: Tree) -> int | None:
+    """The minor version of the newest Python 3 among the project's classifiers."""
+    declarations = "".join(map(tree.text, ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")))
+    return max(map(int, re.findall(r"Python :: 3\.(\d\d?)\b", declarations)), default=None)
+
+
+def pytest_of_its_time(claimed: int | None, python: str) -> list[str]:
+    """Each major release of pytest breaks older suites, and the classifiers date a project."""
+    if claimed is None or claimed >= 14:
+        return []
+    return ["pytest==7.4.4" if claimed <= 11 and fits(python, "<3.13") else "pytest==8.4.2"]

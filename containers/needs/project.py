@@ -12,6 +12,7 @@ from .pyproject import read_pyproject
 from .requirement_files import read_requirement_files
 from .setuptools_files import EXTRA_MARKER, metadata_values, read_metadata, read_setuptools
 from .tox import read_tox
+from .usage import WITH_PKG_RESOURCES
 
 LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 # What backends ask for only once they run, by which time there is no network.
@@ -45,6 +46,7 @@ def read_folder(whole: Tree, folder: str) -> tuple[Declared, Package | None]:
     else:
         family = package.backend.partition(".")[0]
         declared.build += ["setuptools"] if package.backend == LEGACY_BACKEND else []
+        declared.build += [WITH_PKG_RESOURCES] if "pkg_resources" in tree.text("setup.py") else []
         declared.build += [ASKED_FOR_LATER[family]] if family in ASKED_FOR_LATER else []
     return declared, package
 

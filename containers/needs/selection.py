@@ -17,7 +17,8 @@ TOOLS = re.compile(
     r"|pdoc3?|towncrier|twine|build|wheel|pip|pip-tools|uv|nox|hatch|flit|poetry|invoke|prek"
     r"|check-manifest|zest-releaser|ipython|ipdb|jupyter.*|notebook|nose|pytest-runner"
     # Plugins that lint, or only change how a run looks, unless the options ask for them.
-    r"|pytest-(black|ruff|isort|pep8|flakes|checkdocs|enabler|sugar|watch.*|github-actions.*)"
+    r"|pytest-(black|ruff|isort|pep8|flakes|checkdocs|enabler|sugar|pretty|clarity|icdiff)"
+    r"|pytest-(watch|travis|github-actions|azurepipelines).*"
 )
 # The newest release of each older line, to see whether a project's range reaches one that will do.
 FLOORS = {

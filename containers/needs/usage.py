@@ -1,12 +1,13 @@
 """What a project's code and pytest options show that it uses."""
 
 import re
+import sys
 from dataclasses import dataclass
 
 from ...core.layout import Layout
 from ...core.pytest_config import pytest_option, pytest_options
 from ...core.tree import Tree
-from .declared import lines, normal
+from .declared import lines, normal, read_toml, table
 
 IMPORT = re.compile(rb"""^[ \t]*(?:from|import)[ \t]+(\w+)|importorskip\(\s*["'](\w+)""", re.M)
 
@@ -46,9 +47,10 @@ PLUGIN_BY_TEST_CODE = {
     b"(benchmark,": "pytest-benchmark",
 }
 TEST_HELPERS = (
-    *("freezegun", "hypothesis", "mock", "parameterized", "pretend", "pyfakefs", "pytz"),
+    *("freezegun", "hypothesis", "mock", "parameterized", "pretend", "py", "pyfakefs", "pytz"),
     *("pytest-asyncio", "pytest-mock", "pyyaml", "setuptools", "time-machine", "typing-extensions"),
 )
+WITH_PKG_RESOURCES = "setuptools<81"
 MODULES = {
     "attrs": ("attr",),
     "beautifulsoup4": ("bs4",),
@@ -57,7 +59,6 @@ MODULES = {
     "pillow": ("pil",),
     "protobuf": ("google",),
     "scikit-learn": ("sklearn",),
-    "setuptools": ("pkg-resources",),
 }
 
 
@@ -87,7 +88,26 @@ def read_usage(tree: Tree) -> Usage:
         *(name for name in TEST_HELPERS if module_names(name) & by_tests),
         *pytest_option(tree, "required_plugins"),
     ]
-    return Usage(by_tests, _imports(source) - own, implied)
+    by_source = _imports(source) - own
+    if "pkg-resources" in by_tests | by_source:
+        implied.append(WITH_PKG_RESOURCES)
+    if oldest := str(pytest_options(tree).get("minversion", "")):
+        implied.append(f"pytest>={oldest}")
+    if _has_native_toml_options(tree):
+        implied.append("pytest>=9")
+    return Usage(by_tests, by_source, implied)
+
+
+def uses_more(old: bytes, new: bytes) -> bool:
+    """Whether an edit to a Python file may call for another package."""
+    signs = (sign in new and sign not in old for sign in PLUGIN_BY_TEST_CODE)
+    imported = {name.replace("-", "_") for name in _imports(new) - _imports(old)}
+    return any(signs) or not imported <= sys.stdlib_module_names | {"_future_"}
+
+
+def _has_native_toml_options(tree: Tree) -> bool:
+    options = table(read_toml(tree, "pyproject.toml"), "tool", "pytest")
+    return "pytest.toml" in tree or ".pytest.toml" in tree or bool(set(options) - {"ini_options"})
 
 
 def module_names(package: str) -> set[str]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...containers.projects import Build, in_batches
-from ...containers.uv import Unsatisfiable
+from ...containers.sandbox import Unsatisfiable
 from ...core.evidence import Evidence, Finding, Gap, finding_id, skipped
 from ...core.patch import Defect
 from ..trial import Side, Trial
