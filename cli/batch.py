@@ -9,6 +9,7 @@ import click
 
 from .options import base_option, judging_options, option, repo_argument
 from .report_file import clear_report, write_report
+from .signals import stopping_cleanly
 
 
 @click.command()
@@ -28,6 +29,7 @@ from .report_file import clear_report, write_report
     help="Candidates judged at once. Default: half the cores, from 2 to 8.",
 )
 @judging_options
+@stopping_cleanly()
 def batch(
     repo: Path,
     patches: Path,
@@ -51,8 +53,10 @@ def batch(
     from .batch_table import print_batch
     from .progress import BatchProgress
 
-    inputs = folder_of_candidates(repo, base, patches)
-    job = submit(open_store(store), inputs, Options(**options), decisions)
+    opened = open_store(store)
+    own_files = [path for path in (*decisions, report, Path(opened.url)) if path]
+    inputs = folder_of_candidates(repo, base, patches, own_files)
+    job = submit(opened, inputs, Options(**options), decisions)
     with closing(BatchProgress()) as progress:
         result = run_batch(job, jobs or min(max((os.cpu_count() or 0) // 2, 2), 8), progress)
     write_report(report, result)

@@ -8,6 +8,7 @@ import click
 
 from .options import base_option, judging_options, option, repo_argument
 from .report_file import clear_report, write_report
+from .signals import stopping_cleanly
 
 
 @click.command()
@@ -20,6 +21,7 @@ from .report_file import clear_report, write_report
     help="Judge this patch file; - reads standard input.",
 )
 @judging_options
+@stopping_cleanly()
 def check(
     repo: Path,
     base: str | None,
@@ -31,8 +33,6 @@ def check(
     **options: Any,
 ) -> None:
     """Judge one patch: a revision, a patch file, or else the working tree."""
-    if head and patch:
-        raise click.UsageError("Pass either --head or --patch, not both.")
     clear_report(report)
 
     from ..core.report import EXIT_CODES

@@ -10,7 +10,6 @@ import click
 
 from ..core.faults import explained
 from ..core.text import block
-from .signals import stopping_cleanly
 
 COMMANDS = ("check", "batch", "accept", "review", "explain")
 
@@ -26,11 +25,10 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with stopping_cleanly():
-                return super().invoke(ctx)
+            return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise
-        except click.Abort:
+        except (click.Abort, KeyboardInterrupt, EOFError):
             # click would exit with 1, which here means that a patch was blocked.
             ctx.exit(130)
         except BrokenPipeError:

@@ -23,7 +23,7 @@ def freeze(ref: JobRef) -> Frozen:
     """Once per job, whoever asks. Raises Damaged if any byte of the baseline has changed."""
     key = f"jobs/{ref.id}/frozen.json"
     if ref.store.get_record(key) is None:
-        with ref.store.lock(key):
+        with ref.store.lock(ref.load().tree):
             if ref.store.get_record(key) is None:
                 ref.store.put_record(key, _freeze(ref).model_dump())
     return Frozen.model_validate(ref.store.get_record(key))

@@ -1,9 +1,12 @@
+import os
 import signal
+import socket
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import docker
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -69,3 +72,31 @@ def test_a_signal_leaves_nothing_behind(shipping, patchgate, tmp_path, command, 
     assert list(scratch.glob("patchgate*")) == []
     assert list(patchgate.store.glob("evidence/*/*/suite.json")) == []
     assert list(patchgate.store.glob("runs/*")) == []
+
+
+@pytest.mark.service
+def test_a_signal_leaves_no_container(shipping, patchgate):
+    image = os.environ.get("PATCHGATE_TEST_IMAGE", "patchgate-base:bookworm")
+    try:
+        engine = docker.from_env()
+        engine.images.get(image)
+    except docker.errors.DockerException as error:
+        pytest.skip(f"Needs a Docker engine with the image {image}: {error}")
+    shipping.write({"test_wait.py": WAITING_TEST})
+    words = ["check", shipping.path, "--only", "suite", "--sandbox", "docker", "--image", image]
+
+    with patchgate.start(*words) as process:
+        ours = {"label": f"dev.patchgate.process={socket.gethostname()}:{process.pid}"}
+
+        def is_waiting():
+            with suppress(docker.errors.APIError):
+                return "# waiting" in str([c.top() for c in engine.containers.list(filters=ours)])
+
+        try:
+            eventually(lambda: is_waiting() or process.poll())
+        finally:
+            process.terminate()
+        process.communicate()
+
+    assert process.returncode == 128 + signal.SIGTERM
+    assert engine.containers.list(all=True, filters=ours) == []
