@@ -19,13 +19,18 @@ from coverage.exceptions import CoverageException
 from coverage.files import GlobMatcher
 
 SIMILAR_ENOUGH = 0.6
+# No test can run these, whichever version of coverage the project has.
+FOR_TYPE_CHECKERS = [
+    r"^[ \t]*if (\w+\.)?TYPE_CHECKING:",
+    r"^[ \t]*((async )?def .*:[ \t]*)?\.\.\.[ \t]*$",
+]
 TEXT_TOKENS = ("STRING", "FSTRING_MIDDLE", "TSTRING_MIDDLE")
 
 
 class Exclusions:
     def __init__(self, config_files: dict[str, str]) -> None:
         option = _configured(config_files).get_option
-        self.lines = _either(option("report:exclude_lines"))
+        self.lines = _either(option("report:exclude_lines"), FOR_TYPE_CHECKERS)
         self.branches = _either(
             option("report:partial_branches"), option("report:partial_branches_always")
         )

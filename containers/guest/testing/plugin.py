@@ -120,7 +120,9 @@ class Reporter:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome = _outcome(report)
         if outcome:
-            message = getattr(report, "raised", "") or _last_words(report)
+            message = getattr(report, "raised", None) or (
+                _last_words(report) if report.failed else ""
+            )
             self._record("result", test=report.nodeid, outcome=outcome, message=message)
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:

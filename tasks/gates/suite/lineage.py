@@ -70,7 +70,8 @@ class Lineage:
 
     def _unseen_moves(self, seen: Mapping[str, list[str]]) -> dict[str, list[str]]:
         """Reading test files shows neither doctests nor inherited or generated tests. One of
-        these that keeps its name, or is renamed with the test that it inherits, has moved."""
+        these that keeps its name, or is renamed with the test that it inherits, has moved. Any
+        doctest can succeed another, since the assertions gate compares their examples."""
         renames = {_name(old): _name(heirs[0]) for old, heirs in seen.items() if heirs}
         arrivals: dict[str, list[str]] = {}
         for function in self._after:
@@ -94,4 +95,5 @@ def _by_function(run: TestRun) -> dict[str, list[str]]:
 
 
 def _name(function: str) -> str:
-    return function.rpartition("::")[2].rpartition(".")[2]
+    name = function.rpartition("::")[2]
+    return "<doctest>" if "." in name else name

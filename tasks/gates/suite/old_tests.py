@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ....core.evidence import Evidence, Finding
 from ....core.tree import File
+from ...related import REWRITTEN
 from ...testrun import TestRun, run_tests
 from ...testrun.result import FAILING, PASSING
 from ...testrun.shared import patience
@@ -16,7 +17,7 @@ def old_test_findings(
     trial: Trial, base: TestRun, assertions: Evidence, reported: Collection[str]
 ) -> list[Finding]:
     """`reported` holds the tests and functions that already have a finding of this gate."""
-    overlay = _old_test_files(trial)
+    overlay = _old_test_files(trial, assertions)
     tests = [
         test
         for test in _affected(trial, base, overlay)
@@ -54,9 +55,11 @@ def flaky_finding(test: str) -> Finding:
     return finding("flaky-test", test, f"{test} failed, but it varies on the base too")
 
 
-def _old_test_files(trial: Trial) -> dict[str, File | None]:
-    base = trial.base
-    return {path: base.tree.get(path) for path in trial.patch.changes if base.layout.is_test(path)}
+def _old_test_files(trial: Trial, assertions: Evidence) -> dict[str, File | None]:
+    """Without rewritten snapshot files, on which the assertions gate already asks for a decision."""
+    rewritten = {one.test_id for one in assertions.findings if one.kind == REWRITTEN}
+    paths = filter(trial.base.layout.is_test, trial.patch.changes)
+    return {path: trial.base.tree.get(path) for path in paths if path not in rewritten}
 
 
 def _affected(trial: Trial, base: TestRun, overlay: dict[str, File | None]) -> list[str]:
@@ -85,7 +88,7 @@ def _failures(run: TestRun, tests: list[str], edited: list[str]) -> dict[str, st
 def _finding(test: str, reason: str, assertions: Evidence) -> Finding:
     function = function_of(test)
     rewritten = any(
-        one.kind == "expected-value-rewritten" and function_of(one.test_id or "") == function
+        one.kind == REWRITTEN and function_of(one.test_id or "") == function
         for one in assertions.findings
     )
     message = f"the base's version of {test} fails on the new code{reason}"

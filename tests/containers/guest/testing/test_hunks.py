@@ -164,3 +164,11 @@ def test_an_encoding_is_no_change(hunks):
 
     assert hunks(latin, text.encode("utf-8-sig")) == []
     assert hunks(latin, latin.replace(b"Caf", b"Th")) == [("name", False, [3], [])]
+
+
+def test_code_for_type_checkers_needs_no_test(hunks):
+    old = "import typing as t\n"
+    new = f"{old}if t.TYPE_CHECKING:\n    import os\ndef stub(x): ...\ndef real(x):\n    return x\n"
+    own_exclusions = {".coveragerc": "[report]\nexclude_lines = never"}
+
+    assert hunks(old, new, config=own_exclusions) == [("real", False, [6], [])]

@@ -183,3 +183,17 @@ def test_a_new_file_does_not_change_which_tests_are_found(repo, suite):
     gate = suite()
 
     assert (gate.status, gate.reason) == ("pass", "1 passed")
+
+
+def test_a_rewritten_snapshot_needs_no_second_decision(repo, suite):
+    golden = """
+        from shop.fees import fee
+        def test_golden():
+            with open("tests/golden/fee.txt") as file:
+                assert str(fee(1)) == file.read()
+        """
+    repo.commit({**PROJECT, "tests/test_fees.py": golden, "tests/golden/fee.txt": "495"})
+    repo.edit("shop/fees.py", "495", "500")
+    repo.edit("tests/golden/fee.txt", "495", "500")
+
+    assert suite().status == "pass"

@@ -44,7 +44,7 @@ def test_a_test_that_stops_counting_is_lost(before, after, successors, how):
         ("t::a[8f1c]", "t::a[03be]", {}),
         ("t::a=skipped", "", {}),
         ("d/t::a", "d=error", {}),
-        ("old.py::old.fee", "new.py::new.fee", {}),
+        ("old.py::old.fee", "new.py::new.cost", {}),
         ("t::Sub::a", "t::Sub::b", {"t::Mixin::a": ["t::Mixin::b"]}),
     ],
 )
