@@ -29,6 +29,8 @@ class Inputs:
     """Where settings and decisions come from."""
     patches: list[Patch]
     refused: dict[str, PatchgateError] = field(default_factory=dict)
+    tag: str | None = None
+    """The base's nearest tag, for projects that take their version from git."""
 
 
 def one_candidate(
@@ -118,4 +120,5 @@ def _read(name: str, path: Path, repository: Repository, base: Base) -> Patch:
 
 
 def _inputs(repository: Repository, base: Base, tip: Base, patches: list[Patch]) -> Inputs:
-    return Inputs(repository.path, tip.name, base.commit, base.tree, tip.tree, patches)
+    tag = repository.nearest_tag(base)
+    return Inputs(repository.path, tip.name, base.commit, base.tree, tip.tree, patches, tag=tag)

@@ -83,6 +83,9 @@ class Repository:
             )
         return base if commit == base.commit else self._base_at(base.name, commit)
 
+    def nearest_tag(self, base: Base) -> str | None:
+        return base.commit and self._git.ask("describe", "--tags", "--abbrev=0", base.commit)
+
     def snapshot(self, revision: str) -> Tree:
         """A candidate's tree. Read the base first: what is new counts against the patch limits."""
         return Tree(self._objects.commit(self._commit(revision), Budget()))

@@ -63,6 +63,14 @@ def test_a_revision_is_compared_with_its_merge_base_and_settings_come_from_the_t
     assert (list(inputs.base), list(inputs.tip)) == (["m.py"], ["later.py", "m.py"])
 
 
+def test_the_base_knows_its_nearest_tag(repo):
+    repo.git("tag", "v1.2")
+    repo.commit()
+    repo.write({"m.py": "x = 2\n"})
+
+    assert one_candidate(repo.path, None, None, None).tag == "v1.2"
+
+
 def test_the_default_branch_is_origins_and_a_stale_local_copy_gives_way(repo, tmp_path):
     repo.git("branch", "--move", "stable")
     clone = tmp_path / "clone"
