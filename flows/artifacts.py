@@ -5,7 +5,7 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from ..core.headlines import verdict_rows
 from ..core.markdown import report_markdown
 from ..core.report import BatchReport, Report
-from ..core.text import markdown, plain
+from ..core.text import markdown
 
 
 def show_report(report: Report) -> None:
@@ -14,5 +14,6 @@ def show_report(report: Report) -> None:
 
 
 def show_batch(batch: BatchReport) -> None:
-    rows = [{name: plain(cell) for name, cell in row.items()} for row in verdict_rows(batch)]
+    # The UI renders each cell as Markdown.
+    rows = [{name: markdown(cell) for name, cell in row.items()} for row in verdict_rows(batch)]
     create_table_artifact(rows, "patchgate-verdicts", f"Verdicts of batch {batch.batch}")

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 from ..core.report import BatchReport, Report
 from ..core.runs import load_batch
 from ..tasks.evidence_store import load_tables_in_background
-from ..tasks.head_start import give_head_start
 from ..tasks.job import JobRef
 from ..tasks.pipeline import run_job
 from .progress import Progress, progress
@@ -46,6 +45,8 @@ def _in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
 @contextmanager
 def _prefect_ready(job: JobRef) -> Iterator[None]:
     """Prefect reads its settings when it is imported, so import it only inside this block."""
+    from ..tasks.head_start import give_head_start
+
     with ExitStack() as stack:
         url = named_server()
         private = None if url else stack.enter_context(closing(PrivateServer()))

@@ -7,6 +7,7 @@ from .examine import TrialRef, new_trial
 from .freeze import freeze
 from .gates import RUN_CODE
 from .job import JobRef
+from .testrun import base_suite
 
 
 def give_head_start(job: JobRef) -> threading.Thread:
@@ -16,8 +17,6 @@ def give_head_start(job: JobRef) -> threading.Thread:
 
 
 def _prepare(ref: JobRef) -> None:
-    from .testrun import base_suite
-
     job = ref.load()
     # A failure is not stored, so the stage that needs this work meets it again and reports it.
     with suppress(Exception, KeyboardInterrupt):

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from patchgate.core.text import markdown
 from patchgate.flows.server import QUIET, named_server
 
 pytestmark = pytest.mark.xdist_group("prefect")
@@ -60,7 +61,7 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
     assert sorted(a["type"] for a in artifacts) == ["markdown", "markdown", "progress", "table"]
     data = {artifact["type"]: artifact["data"] for artifact in artifacts}
     assert data["progress"] == 100
-    assert "is_free(50): was True, now False" in data["table"]
+    assert json.loads(data["table"])[0]["evidence"].endswith(markdown("was True, now False"))
 
     (patches / "prose.diff").write_text("I could not fix it.\n")
     second = patchgate(*words, env=prefect.environment)
@@ -79,7 +80,8 @@ def test_only_an_outage_is_tried_again(prefect, tmp_path):
         """if True:
         from prefect import flow
         from patchgate.core.errors import CannotJudge, Outage
-        from patchgate.flows import stages
+        from patchgate.core.text import markdown
+from patchgate.flows import stages
 
         def fail(error):
             print(error.slug)
