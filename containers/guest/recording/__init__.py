@@ -1,0 +1,1 @@
+"""Observers of a test run: they record the calls that tests make into the project."""

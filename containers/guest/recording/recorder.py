@@ -1,0 +1,215 @@
+"""Records the calls that reach chosen functions, each with the earlier calls that it needs."""
+
+from __future__ import annotations
+
+import json
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from .functions import Function, arguments_of
+from .recipes import Recipe, Recipes, reference
+from .tracing import Tracer
+
+MOST_STEPS = 400
+MOST_CONTEXT = 14
+MOST_PER_TEST = 40
+HOLE: Recipe = ["hole", None, []]
+PLAIN = {type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset}
+
+
+def start(options: dict[str, Any]) -> Recorder:
+    return Recorder(**options)
+
+
+class Recorder(Tracer):
+    """`targets` are the functions to reach. Calls to them from inside the project count too."""
+
+    def __init__(self, root: str, modules: dict[str, str], targets: list[str]) -> None:
+        super().__init__(root, modules)
+        self._targets = set(targets)
+        packages = {name.partition(".")[0] for name in modules.values()}
+        self._recipes = Recipes(packages, self._origin)
+        self._fresh_recipes = Recipes(packages)
+        self._cases: dict[str, dict[str, Any]] = {}
+        self._unreplayable: dict[str, set[str]] = {target: set() for target in targets}
+        self._reset("")
+
+    def _reset(self, test: str) -> None:
+        self._test = test
+        self._steps: list[dict[str, Any]] = []
+        self._origins: dict[int, tuple[Any, Recipe]] = {}
+        self._closures: dict[int, Recipe] = {}
+        self._inner_calls = dict.fromkeys(self._targets, 0)
+
+    def enter(self, test_id: str) -> None:
+        self._reset(test_id)
+        self.watch()
+
+    def leave(self) -> None:
+        self.rest()
+        kept = dict.fromkeys(self._targets, 0)
+        for index, step in enumerate(self._steps):
+            reached = [target for target in step["reached"] if kept[target] < MOST_PER_TEST]
+            if reached and self._keep([*self._context(index), step], reached, direct=True):
+                kept.update({target: kept[target] + 1 for target in reached})
+        self._reset("")
+
+    def finish(self) -> dict[str, Any]:
+        unreplayable = {target: sorted(tests) for target, tests in self._unreplayable.items()}
+        return {"cases": list(self._cases.values()), "unreplayable": unreplayable}
+
+    def begin(self, frame: types.FrameType, function: Function) -> Any:
+        step = self._step(frame, function, self._recipes, f"v{len(self._steps)}")
+        if step is None or len(self._steps) >= MOST_STEPS:
+            return None
+        if function.member == "__init__" and function.role == "method":
+            positional, extra, _ = arguments_of(frame)
+            self._remember(positional[0][1] if positional else extra[0], step)
+        self._steps.append(step)
+        return step
+
+    def end(self, call: Any, frame: types.FrameType, value: Any, error: str | None) -> None:
+        call["raised"] = error
+        call["gave_nothing"] = value is None and not call["made"]
+        if type(value) in (list, tuple):
+            for index, item in enumerate(value[:8]):
+                self._note_origin(item, ["item", index, [["variable", call["name"], []]]])
+        elif not call["made"]:
+            self._remember(value, call)
+
+    def enters(self, frame: types.FrameType, function: Function, nested: bool) -> None:
+        if function.key not in self._targets:
+            return
+        if self.current is None:
+            self._unreplayable[function.key].add(self._test)
+        else:
+            self.current["reached"].add(function.key)
+        wanted = nested and self._inner_calls[function.key] < MOST_PER_TEST // 4
+        if wanted and function.role != "inner" and not self.is_resumed(frame):
+            self._inner_calls[function.key] += 1
+            step = self._step(frame, function, self._fresh_recipes, "v0")
+            if step and step["whole"]:
+                self._keep([step], [function.key], direct=False)
+
+    def _remember(self, value: Any, step: dict[str, Any]) -> None:
+        if self._note_origin(value, ["variable", step["name"], []]):
+            made = self._recipes.nearest_class(type(value))
+            step["made"] = made and made[1]
+
+    def _note_origin(self, value: Any, recipe: Recipe) -> bool:
+        if type(value) in PLAIN or id(value) in self._origins:
+            return False
+        if isinstance(value, types.FunctionType):
+            self._closures[id(value.__code__)] = recipe
+        elif not self._recipes.nearest_class(type(value)) and self._recipes.attempt(value):
+            return False
+        self._origins[id(value)] = (value, recipe)
+        return True
+
+    def _origin(self, value: Any) -> Recipe | None:
+        if id(value) in self._origins:
+            return self._origins[id(value)][1]
+        if not self._recipes.is_ours(type(value)):
+            return None
+        # A test may have taken the object out of one that is on record.
+        queue = list(self._origins.values())[-4:]
+        for holder, recipe in queue:
+            if holder is value:
+                return recipe
+            if len(queue) < 300:
+                queue += _parts(holder, recipe)
+        return None
+
+    def _step(
+        self, frame: types.FrameType, function: Function, recipes: Recipes, name: str
+    ) -> dict[str, Any] | None:
+        positional, extra, keywords = arguments_of(frame)
+        if function.role == "inner":
+            callee, target = self._closures.get(id(frame.f_code)), ""
+        elif function.role == "function":
+            callee, target = reference(*function.key.split(":")), function.key
+        else:
+            receiver = positional.pop(0)[1] if positional else extra.pop(0)
+            callee, target = _method(receiver, function, recipes)
+        if callee is None:
+            return None
+        given = [[key, recipes.attempt(value) or HOLE] for key, value in positional]
+        more = [recipes.attempt(value) or HOLE for value in extra]
+        named = [[key, recipes.attempt(value) or HOLE] for key, value in keywords.items()]
+        return {
+            "name": name,
+            "target": target,
+            "callee": callee,
+            "role": function.role,
+            "positional": given,
+            "extra": more,
+            "keywords": named,
+            "made": None,
+            "raised": None,
+            "gave_nothing": False,
+            "reached": set(),
+            "whole": HOLE not in [*more, *(recipe for _, recipe in (*given, *named))],
+        }
+
+    def _context(self, index: int) -> list[dict[str, Any]]:
+        """Earlier steps that made or used this one's objects, or that only set something up."""
+        needed = _variables(self._steps[index])
+        context: list[dict[str, Any]] = []
+        setup_left = 2
+        for step in reversed(self._steps[:index]):
+            uses = _variables(step)
+            sets_up = step["gave_nothing"] and not (uses or step["reached"] or step["raised"])
+            sets_up = sets_up and step["whole"] and setup_left > 0
+            touches = uses & needed and step["whole"] and len(context) < MOST_CONTEXT
+            if step["name"] in needed or touches or sets_up:
+                context.append(step)
+                needed |= uses
+                setup_left -= sets_up
+        return context[::-1]
+
+    def _keep(self, steps: list[dict[str, Any]], reached: list[str], direct: bool) -> bool:
+        if not all(step["whole"] for step in steps):
+            for target in reached:
+                self._unreplayable[target].add(self._test)
+        written = [{k: v for k, v in step.items() if k != "reached"} for step in steps]
+        case = {"steps": written, "reached": sorted(reached), "direct": direct}
+        key = json.dumps(case)
+        tests = self._cases.setdefault(key, {**case, "tests": []})["tests"]
+        if self._test in tests:
+            return False
+        tests.append(self._test)
+        return True
+
+
+def _method(receiver: Any, function: Function, recipes: Recipes) -> tuple[Recipe | None, str]:
+    owner = recipes.nearest_class(receiver if isinstance(receiver, type) else type(receiver))
+    if owner is None:
+        return None, ""
+    if function.member in ("__init__", "__new__"):
+        return owner, owner[1]
+    target = f"{owner[1]}.{function.member}"
+    if function.role == "classmethod":
+        return reference(*target.split(":")), target
+    holder = recipes.attempt(receiver)
+    return holder and ["attribute", function.member, [holder]], target
+
+
+def _parts(holder: Any, recipe: Recipe) -> Iterator[tuple[Any, Recipe]]:
+    if type(holder) in (list, tuple):
+        yield from ((item, ["item", index, [recipe]]) for index, item in enumerate(holder[:30]))
+    elif type(holder) not in PLAIN:
+        slots = [s for kind in type(holder).__mro__ for s in vars(kind).get("__slots__", ())]
+        for name in (*getattr(holder, "__dict__", ()), *slots):
+            if not name.startswith("_"):
+                yield getattr(holder, name, None), ["attribute", name, [recipe]]
+
+
+def _variables(step: dict[str, Any]) -> set[str]:
+    if "uses" not in step:
+        named = [recipe for _, recipe in (*step["positional"], *step["keywords"])]
+        queue = [step["callee"], *step["extra"], *named]
+        for recipe in queue:
+            queue += recipe[2]
+        step["uses"] = sorted({recipe[1] for recipe in queue if recipe[0] == "variable"})
+    return set(step["uses"])

@@ -1,0 +1,1 @@
+"""Replays generated calls against one side, and reports what each did."""

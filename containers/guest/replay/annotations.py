@@ -1,0 +1,134 @@
+"""Reduces annotations to a small vocabulary of types that the host can generate and check.
+
+A type is a list: its kind, then its parts. What is not understood is `["any"]`.
+"""
+
+from __future__ import annotations
+
+import ast
+import collections.abc as abc
+import contextlib
+import enum
+import functools
+import inspect
+import sys
+import types
+import typing
+from typing import Any
+
+from ..recording.recipes import Recipes
+
+ANY = ["any"]
+SCALARS = {int: "int", float: "float", str: "str", bytes: "bytes", bool: "bool", type(None): "none"}
+GENERICS = {
+    **dict.fromkeys((list, abc.MutableSequence), "list"),
+    **dict.fromkeys((abc.Sequence, abc.Collection, abc.Reversible), "sequence"),
+    **dict.fromkeys((set, abc.Set, abc.MutableSet), "set"),
+    **dict.fromkeys((dict, abc.Mapping, abc.MutableMapping), "dict"),
+    **dict.fromkeys((abc.Iterator, abc.Generator), "iterator"),
+    abc.Iterable: "iterable",
+    frozenset: "frozenset",
+    tuple: "tuple",
+    abc.Callable: "callable",
+}
+UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
+WRAPPERS = (typing.Annotated, typing.Final, typing.ClassVar)
+
+
+def type_of(annotation: Any, module: str, depth: int = 0) -> list[Any]:
+    if depth > 8 or annotation is inspect.Parameter.empty:
+        return ANY
+    try:
+        return _type_of(annotation, module, depth + 1)
+    except Exception:
+        return ANY
+
+
+def _type_of(annotation: Any, module: str, depth: int) -> list[Any]:
+    if isinstance(annotation, typing.ForwardRef):
+        annotation = annotation.__forward_arg__
+    if isinstance(annotation, str):
+        annotation = ast.parse(annotation.strip(), mode="eval").body
+    if isinstance(annotation, ast.expr):
+        return _written(annotation, module, depth)
+    if isinstance(annotation, typing.TypeVar):
+        bounds = annotation.__constraints__ or filter(None, [annotation.__bound__])
+        return _applied(typing.Union, list(bounds), module, depth)
+    for field in ("__supertype__", "__value__"):  # NewType, and the `type` statement.
+        if not isinstance(annotation, type) and hasattr(annotation, field):
+            return type_of(getattr(annotation, field), module, depth)
+    origin = typing.get_origin(annotation) or annotation
+    return _applied(origin, list(typing.get_args(annotation)), module, depth)
+
+
+def _written(node: ast.expr, module: str, depth: int) -> list[Any]:
+    """Piece by piece, since the whole may be too new for this interpreter to evaluate."""
+    if isinstance(node, ast.BinOp):
+        return _applied(typing.Union, [node.left, node.right], module, depth)
+    if not isinstance(node, ast.Subscript):
+        return type_of(_evaluated(node, module), module, depth)
+    outer = _evaluated(node.value, module)
+    parts: list[Any] = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    if outer is typing.Optional:
+        return _applied(typing.Union, [*parts, None], module, depth)
+    if outer is typing.Literal:
+        parts = [_evaluated(part, module) for part in parts]
+    parts = [... if getattr(part, "value", None) is ... else part for part in parts]
+    return _applied(typing.get_origin(outer) or outer, parts, module, depth)
+
+
+def _applied(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any]:
+    if origin is typing.Literal:
+        return _one_of(parts)
+    if origin is None or origin in SCALARS:
+        return [SCALARS.get(origin, "none")]
+    if origin is abc.Callable:
+        return ["callable"]
+    inner = [type_of(part, module, depth) for part in parts if part is not ...]
+    if origin in UNIONS:
+        return ["union", *inner] if inner else ANY
+    if origin in WRAPPERS:
+        return inner[0]
+    if origin is tuple and parts and ... not in parts:
+        return ["fixed", *inner]
+    if origin in GENERICS:
+        return [GENERICS[origin], *[*inner, ANY, ANY][: 2 if GENERICS[origin] == "dict" else 1]]
+    if not isinstance(origin, type) or origin in (object, Any):
+        return ANY
+    if issubclass(origin, enum.Enum):
+        return _one_of(list(origin))
+    if getattr(origin, "_is_protocol", False) or inspect.isabstract(origin):
+        return ["unknown"]
+    if issubclass(origin, dict) and hasattr(origin, "__total__"):
+        fields = origin.__annotations__.items()
+        return ["record", *([key, type_of(part, origin.__module__, depth)] for key, part in fields)]
+    return ["class", f"{origin.__module__}:{origin.__qualname__}"]
+
+
+def _one_of(values: list[Any]) -> list[Any]:
+    recipes = Recipes(())
+    return ["literal", *filter(None, map(recipes.attempt, values[:60]))]
+
+
+def _evaluated(node: ast.expr, module: str) -> Any:
+    return eval(compile(ast.Expression(node), "<annotation>", "eval"), _namespace(module))
+
+
+@functools.cache
+def _namespace(module: str) -> dict[str, Any]:
+    """A module's names, with those that it defines for type checkers only."""
+    names = dict(vars(sys.modules[module]))
+    with contextlib.suppress(Exception):
+        for node in ast.parse(inspect.getsource(sys.modules[module])).body:
+            if isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test):
+                for statement in node.body:
+                    _define(statement, names)
+    return names
+
+
+def _define(statement: Any, names: dict[str, Any]) -> None:
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        names[ast.unparse(statement.target)] = ast.unparse(statement.value)
+        return
+    with contextlib.suppress(Exception):
+        exec(compile(ast.Module([statement], []), "<annotation>", "exec"), names)

@@ -1,0 +1,110 @@
+"""Tells the host how the base's callables can be called."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..recording.recipes import Recipes
+from .annotations import type_of
+from .runner import lookup
+
+MOST_CLASSES = 40
+PROPERTIES = (property, functools.cached_property)
+QUOTED = re.compile(r"""["'`]([\w%.:/+ -]{1,24})["'`]""")
+
+
+def describe(targets: list[str], packages: list[str]) -> dict[str, Any]:
+    """By `module:name`: the targets, the classes that they mention, and those classes' members."""
+    found: dict[str, Any] = {}
+    queue, classes = list(targets), 0
+    recipes = Recipes(packages)
+    for target in queue:
+        if target in found:
+            continue
+        with contextlib.suppress(Exception):
+            found[target] = entry = _entry(target, recipes)
+            queue += entry.get("members", {}).values()
+            for key in _classes_in([entry.get("parameters"), entry.get("returns")]):
+                if key.partition(":")[0].partition(".")[0] in packages and key not in queue:
+                    classes += 1
+                    queue += [key] * (classes <= MOST_CLASSES)
+    return found
+
+
+def _classes_in(value: Any) -> Iterator[str]:
+    if isinstance(value, list) and value[:1] == ["class"]:
+        yield value[1]
+    elif isinstance(value, (list, dict)):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _classes_in(part)
+
+
+def _entry(target: str, recipes: Recipes) -> dict[str, Any]:
+    module, _, name = target.partition(":")
+    owner, _, member = name.rpartition(".")
+    stored = inspect.getattr_static(lookup(f"{module}:{owner}"), member) if owner else None
+    if isinstance(stored, PROPERTIES):
+        setter = getattr(stored, "fset", None)
+        signature = _signature(setter, module, recipes, skip=1) if setter else {"parameters": []}
+        return {"kind": "property", **signature}
+    value = lookup(target)
+    if isinstance(value, type):
+        return {
+            "kind": "class",
+            **_signature(value, module, recipes, skip=0),
+            "returns": ["class", target],
+            "ancestors": [f"{kind.__module__}:{kind.__qualname__}" for kind in value.__mro__],
+            "members": {member: f"{target}.{member}" for member in _members(value, recipes)},
+        }
+    if not callable(value):
+        return {"kind": "constant", "parameters": [], "value": recipes.attempt(value)}
+    bound = bool(owner) and not isinstance(stored, (staticmethod, classmethod, type))
+    signature = _signature(value, module, recipes, skip=int(bound))
+    return {"kind": "method" if bound else "function", **signature}
+
+
+def _members(kind: type, recipes: Recipes) -> list[str]:
+    """Public methods and properties, and the special methods that the class is given."""
+    owners = [owner for owner in kind.__mro__ if owner not in (object, BaseException, Exception)]
+    names = {
+        name
+        for owner in owners
+        for name, member in vars(owner).items()
+        if not name.startswith("_") or name.endswith("__")
+        if inspect.isroutine(member) or isinstance(member, PROPERTIES)
+        if recipes.is_ours(owner) or not issubclass(kind, (str, bytes, int, float, tuple))
+    }
+    return sorted(names)[:120]
+
+
+def _signature(function: Any, module: str, recipes: Recipes, skip: int) -> dict[str, Any]:
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        signature = inspect.signature(lambda *arguments: None)
+    body = function.__init__ if isinstance(function, type) else function
+    module = getattr(body, "__module__", None) or getattr(function, "__module__", module)
+    given = list(signature.parameters.values())
+    if skip and given and given[0].kind is not given[0].VAR_POSITIONAL:
+        given = given[skip:]
+    documentation = inspect.getdoc(function) or ""
+    return {
+        "parameters": [
+            {
+                "name": parameter.name,
+                "kind": parameter.kind.name.lower(),
+                "optional": parameter.default is not parameter.empty,
+                "default": recipes.attempt(parameter.default),
+                "type": type_of(parameter.annotation, module),
+            }
+            for parameter in given
+        ],
+        "returns": type_of(signature.return_annotation, module),
+        "words": list(dict.fromkeys(QUOTED.findall(documentation)))[:30],
+        "documented_errors": sorted(set(re.findall(r"\b[A-Z]\w*Error\b", documentation))),
+    }

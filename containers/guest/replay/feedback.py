@@ -1,0 +1,78 @@
+"""Collects what the probes report while a case runs."""
+
+from __future__ import annotations
+
+import builtins
+import datetime
+import math
+from typing import Any
+
+from .probes import HIT, LEFT, RIGHT
+
+MOST_COMPARISONS = 64
+CONTAINERS = (tuple, list, set, frozenset, dict)
+
+
+class Feedback:
+    def __init__(self) -> None:
+        self.hits: set[int] = set()
+        self._left: dict[int, Any] = {}
+        self._pairs: list[tuple[int, Any, Any]] = []
+        self._reported: set[tuple[Any, ...]] = set()
+        for name, hook in ((HIT, self.hits.add), (LEFT, self._keep), (RIGHT, self._pair)):
+            setattr(builtins, name, hook)
+
+    def _keep(self, site: int, value: Any) -> Any:
+        self._left[site] = value
+        return value
+
+    def _pair(self, site: int, value: Any) -> Any:
+        # A hot loop must not crowd out a site's first comparison.
+        left = self._left.pop(site, None)
+        if len(self._pairs) < MOST_COMPARISONS or site not in self.hits:
+            self._pairs.append((site, left, value))
+        self.hits.add(site)
+        return value
+
+    def take_hits(self) -> list[int]:
+        hits = sorted(self.hits)
+        self.hits.clear()
+        return hits
+
+    def take_comparisons(self) -> list[list[Any]]:
+        """`[site, closeness, left, right]`, leaving out what this process has reported before."""
+        news = []
+        for site, left, right in self._pairs:
+            seen = _measured(left, right)
+            if seen and (site, seen[0]) not in self._reported:
+                self._reported.add((site, seen[0]))
+                news.append([site, *seen])
+        self._pairs.clear()
+        return news
+
+
+def _measured(left: Any, right: Any) -> tuple[Any, Any, Any] | None:
+    a, b = _number(left), _number(right)
+    if a is not None and b is not None:
+        gap = a - b
+        closeness = 0 if gap == 0 else math.copysign(1 + min(int(abs(gap)).bit_length(), 12), gap)
+        return closeness, a, b
+    if type(left) is str and len(left) < 80:
+        if type(right) is str and len(right) < 80:
+            return ("same" if left == right else "other"), left, right
+        if type(right) in CONTAINERS and len(right) <= 400:
+            members = sorted(member for member in right if type(member) is str and len(member) < 80)
+            return (f"in {left}" if left in members[:12] else "among"), left, members
+    if a is not None and type(right) in CONTAINERS and len(right) <= 40:
+        numbers = sorted(member for member in right if type(member) is int)
+        return (f"in {a}" if a in numbers else "among"), a, numbers
+    return None
+
+
+def _number(value: Any) -> float | None:
+    kind = type(value)
+    if kind is int:
+        return value if value.bit_length() < 900 else None
+    if kind is float:
+        return value if abs(value) < 1e250 else None
+    return value.total_seconds() if kind is datetime.timedelta else None

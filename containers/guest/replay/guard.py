@@ -1,0 +1,65 @@
+"""Keeps a replayed call from writing outside its folder, opening sockets or starting processes.
+
+A witness's script may carry this file, so it needs nothing beyond the standard library.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+CHANGES_PATHS = {
+    **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.chown"), 1),
+    **dict.fromkeys(("os.truncate", "os.utime", "os.setxattr", "os.removexattr"), 1),
+    **dict.fromkeys(("shutil.rmtree", "sqlite3.connect"), 1),
+    **dict.fromkeys(("os.rename", "os.link", "os.symlink"), 2),
+}
+# What to keep of each refused event's arguments.
+FORBIDDEN = {
+    **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"), (1, 2)),
+    **dict.fromkeys(("socket.getaddrinfo", "os.kill", "os.killpg"), (0, 2)),
+    **dict.fromkeys(("socket.gethostbyname", "socket.gethostbyaddr", "os.system"), (0, 1)),
+    **dict.fromkeys(("subprocess.Popen", "os.exec", "os.posix_spawn"), (1, 2)),
+    **dict.fromkeys(("os.fork", "os.forkpty", "os.spawn", "webbrowser.open"), (0, 0)),
+}
+
+
+class Guard:
+    """Refuses with PermissionError and notes the attempt. It cannot be removed once made."""
+
+    def __init__(self, folder: str) -> None:
+        self.attempts: list[str] = []
+        self.wrote = False
+        self.active = True
+        self._folder = os.path.realpath(folder)
+        sys.addaudithook(self._audit)
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.active:
+            return
+        if event == "open":
+            if arguments[2] & WRITING:
+                self._allow_inside("write", arguments[0])
+        elif event in CHANGES_PATHS:
+            for path in arguments[: CHANGES_PATHS[event]]:
+                self._allow_inside(event, path)
+        elif event in FORBIDDEN:
+            start, stop = FORBIDDEN[event]
+            self._refuse(event, *arguments[start:stop])
+
+    def _allow_inside(self, event: str, path: Any) -> None:
+        if isinstance(path, int):
+            return
+        place = os.path.realpath(os.fsdecode(path))
+        if place.startswith(self._folder + os.sep):
+            self.wrote = True
+        elif place not in (os.devnull, self._folder) or event not in ("write", "os.mkdir"):
+            self._refuse(event, os.fsdecode(path))
+
+    def _refuse(self, event: str, *details: Any) -> None:
+        attempt = " ".join([event, *map(repr, details)]).replace(self._folder, "<scratch>")
+        if len(self.attempts) < 20:
+            self.attempts.append(attempt[:300])
+        raise PermissionError(f"refused while comparing calls: {attempt}")

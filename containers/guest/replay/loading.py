@@ -1,0 +1,43 @@
+"""Loads the slice's modules from source, with probes, and keeps the proof of what was loaded."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import os
+import sys
+from importlib.machinery import SourceFileLoader
+from types import CodeType
+from typing import Any
+
+from .probes import instrument
+
+
+class Loader:
+    """`plans` has an entry for every changed file, and for every file with a probed function."""
+
+    def __init__(self, root: str, plans: dict[str, dict[str, Any]]) -> None:
+        self.probes: list[dict[str, Any]] = []
+        self._code: dict[str, CodeType] = {}
+        self._digests: dict[str, str] = {}
+        for path, functions in plans.items():
+            self._compile(os.path.realpath(os.path.join(root, path)), functions)
+        usual = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            return self._code.get(os.path.realpath(loader.path)) or usual(loader, name)
+
+        SourceFileLoader.get_code = get_code  # pyright: ignore[reportAttributeAccessIssue]
+
+    def _compile(self, place: str, functions: dict[str, Any]) -> None:
+        with open(place, "rb") as file:
+            source = file.read()
+        tree = ast.parse(source, place)
+        instrument(tree, functions, self.probes)
+        self._code[place] = compile(tree, place, "exec", dont_inherit=True)
+        self._digests[place] = hashlib.sha256(source).hexdigest()
+
+    def proof(self, name: str) -> list[str] | None:
+        """Where a loaded module came from, and the hash of the source that this loader gave it."""
+        origin = getattr(sys.modules.get(name), "__file__", None)
+        return origin and [origin, self._digests.get(os.path.realpath(origin), "")]

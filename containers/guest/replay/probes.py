@@ -1,0 +1,161 @@
+"""Rewrites the slice's functions as they load, so that a call reports the path that it took.
+
+Witnesses are confirmed later on the code as written.
+"""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from ..outline.statements import (
+    FUNCTIONS,
+    blocks,
+    header_nodes,
+    header_text,
+    position,
+    short_digest,
+)
+
+HIT, LEFT, RIGHT = "__patchgate_hit__", "__patchgate_left__", "__patchgate_right__"
+
+
+def instrument(tree: ast.Module, plans: dict[str, Any], probes: list[dict[str, Any]]) -> None:
+    """`plans` gives, by function: `changed` positions, and `reads`, the changed names it reads."""
+    for name, function in _functions(tree, ""):
+        if name in plans:
+            _Function(plans[name], probes).rewrite(function)
+    ast.fix_missing_locations(tree)
+
+
+def _functions(node: ast.AST, owner: str) -> list[tuple[str, Any]]:
+    found = []
+    for _, block in blocks(node):
+        for child in block:
+            if isinstance(child, FUNCTIONS):
+                found.append((owner + child.name, child))
+            else:
+                inner = f"{owner}{child.name}." if isinstance(child, ast.ClassDef) else owner
+                found += _functions(child, inner)
+    return found
+
+
+class _Function(ast.NodeTransformer):
+    def __init__(self, plan: dict[str, Any], probes: list[dict[str, Any]]) -> None:
+        self._plan = plan
+        self._changed = {tuple(place) for place in plan["changed"]}
+        self._probes = probes
+        self._statement: dict[str, Any] = {}
+        self._in_statement = 0
+
+    def rewrite(self, function: Any) -> None:
+        self._enter(function)
+        # Without a statement that names them, changed names are felt from the start.
+        named = {_identifier(node) for line in function.body for node in ast.walk(line)}
+        self._statement["reads"] = sorted(set(self._plan["reads"]) - named)
+        self._open_block(function, "body", self._hit("entry"))
+
+    def _enter(self, node: Any) -> None:
+        names = {_identifier(part) for part in header_nodes(node)}
+        self._in_statement = 0
+        self._statement = {
+            "symbol": self._plan["key"],
+            "line": position(node)[0],
+            "changed": position(node) in self._changed,
+            "reads": sorted(names.intersection(self._plan["reads"])),
+            "label": short_digest(header_text(node)),
+        }
+
+    def _probe(self, kind: str) -> ast.Constant:
+        self._in_statement += 1
+        label = f"{self._statement['label']}.{self._in_statement}"
+        self._probes.append({**self._statement, "kind": kind, "label": label})
+        return ast.Constant(len(self._probes) - 1)
+
+    def _hit(self, kind: str) -> ast.Call:
+        return ast.Call(ast.Name(HIT, ast.Load()), [self._probe(kind)], [])
+
+    def _open_block(self, node: Any, field: str, hit: ast.Call | None) -> None:
+        old = getattr(node, field)
+        keeps_docstring = bool(old) and field == "body" and _is_text(old[0])
+        block = old[:keeps_docstring]
+        if hit:
+            block.append(ast.copy_location(ast.Expr(hit), old[0] if old else node))
+        for statement in old[keeps_docstring:]:
+            block += self._rewritten(statement)
+        setattr(node, field, block)
+
+    def _rewritten(self, node: Any) -> list[Any]:
+        self._enter(node)
+        if isinstance(node, (ast.Global, ast.Nonlocal)) or _is_text(node):
+            return [node]
+        is_clause = not isinstance(node, ast.stmt)
+        before = [] if is_clause else [ast.copy_location(ast.Expr(self._hit("line")), node)]
+        openers = {}
+        if isinstance(node, ast.If):
+            openers = {"body": self._hit("branch"), "orelse": self._hit("branch")}
+        elif is_clause:
+            catches = isinstance(node, ast.ExceptHandler)
+            openers = {"body": self._hit("handler" if catches else "line")}
+        elif isinstance(node, ast.With) and "'suppress'" in header_text(node):
+            openers = {"body": self._hit("handler")}
+        fields = [field for field, _ in blocks(node)]
+        if not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            self._rewrite_header(node, fields)
+        for field in fields:
+            self._open_block(node, field, openers.get(field))
+        return [*before, node]
+
+    def _rewrite_header(self, node: Any, block_fields: list[str]) -> None:
+        for field, value in ast.iter_fields(node):
+            if field not in (*block_fields, "annotation", "pattern"):
+                if isinstance(value, list):
+                    value[:] = [self.visit(v) if isinstance(v, ast.AST) else v for v in value]
+                elif isinstance(value, ast.AST):
+                    setattr(node, field, self.visit(value))
+
+    def _marked(self, node: ast.expr, kind: str) -> ast.expr:
+        # The hit gives None, and the last operand of `or` is never tested for truth.
+        return ast.copy_location(ast.BoolOp(ast.Or(), [self._hit(kind), node]), node)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        self.generic_visit(node)
+        node.values[1:] = [self._marked(value, "operand") for value in node.values[1:]]
+        return node
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+        self.generic_visit(node)
+        node.body = self._marked(node.body, "branch")
+        node.orelse = self._marked(node.orelse, "branch")
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        if not any(isinstance(op, (ast.Is, ast.IsNot)) for op in node.ops):
+            node.left, *node.comparators = self._watched([node.left, *node.comparators])
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        plain = len(node.args) == 2 and not any(isinstance(a, ast.Starred) for a in node.args)
+        if plain and _identifier(node.func) in ("min", "max"):
+            node.args = self._watched(node.args)
+        return node
+
+    def _watched(self, operands: list[ast.expr]) -> list[ast.expr]:
+        """Each operand passes through a function that compares it with the one before."""
+        for index in reversed(range(len(operands) - 1)):
+            site = self._probe("comparison")
+            for offset, name in enumerate((LEFT, RIGHT)):
+                operand = operands[index + offset]
+                call = ast.Call(ast.Name(name, ast.Load()), [site, operand], [])
+                operands[index + offset] = ast.copy_location(call, operand)
+        return operands
+
+
+def _identifier(node: ast.AST) -> str:
+    return getattr(node, "id", None) or getattr(node, "attr", "")
+
+
+def _is_text(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -1,0 +1,213 @@
+"""Runs one case, a short sequence of calls, and encodes all that a caller could notice."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import functools
+import importlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+import types
+from typing import Any
+
+from .encoding import MOST_DRAINED, Encoder
+from .feedback import Feedback
+from .guard import Guard
+from .pins import Pins
+
+RAISE = dis.opmap["RAISE_VARARGS"]
+IMMUTABLE = {int, float, complex, str, bytes, bool, type(None)}
+MOST_OUTPUT = 100_000
+
+
+class Overrun(BaseException):
+    """Raised inside a call that has used up its time."""
+
+
+@functools.cache
+def lookup(target: str) -> Any:
+    module, _, name = target.partition(":")
+    return functools.reduce(getattr, filter(None, name.split(".")), importlib.import_module(module))
+
+
+@functools.lru_cache(maxsize=4096)
+def _compiled(source: str) -> types.CodeType:
+    return compile(source, "<case>", "eval")
+
+
+def _pack(*arguments: Any, **keywords: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    return arguments, keywords
+
+
+class _Output(io.BytesIO):
+    def write(self, data: Any) -> int:
+        return super().write(data) if self.tell() < MOST_OUTPUT else len(data)
+
+    def close(self) -> None:
+        """The project may close its stdout, but it is still to be read."""
+
+
+class Runner:
+    """Make it in the process that will run the cases: the guard stays for good."""
+
+    def __init__(self, root: str, encoder: Encoder, feedback: Feedback, pins: Pins) -> None:
+        self._root = root + os.sep
+        self._encoder = encoder
+        self._feedback = feedback
+        self._pins = pins
+        self._folder = os.getcwd()
+        self._guard = Guard(self._folder)
+        self._output = _Output()
+        self._stdout = io.TextIOWrapper(self._output, "utf-8", "replace", write_through=True)
+        self._temporary_names: Any = tempfile._get_candidate_names()  # pyright: ignore
+        self.steps: list[dict[str, Any]] = []
+
+    def run(self, case: list[list[Any]]) -> None:
+        """Fills `steps`, which keeps the finished ones if the case is cut short."""
+        self.steps = []
+        names: dict[str, Any] = {"_ref": lookup, "_pack": _pack}
+        sys.stdout = self._stdout
+        for number, (name, callee, arguments) in enumerate(case):
+            self._pins.step(number)
+            if self._guard.wrote or number == 0:
+                self._temporary_names.rng.seed(number)
+            outcome = self._step(names, name, callee, arguments)
+            self._add_effects(outcome)
+            self.steps.append(outcome)
+            if "unready" in outcome or (name and name not in names):
+                break
+        else:
+            self._look_at_what_is_left(names, case)
+
+    def tidy(self) -> None:
+        if self._guard.wrote:
+            self._guard.active = False
+            os.chdir(self._folder)
+            for entry in os.scandir(self._folder):
+                with contextlib.suppress(OSError):
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                    shutil.rmtree(entry) if is_folder else os.remove(entry)
+            self._guard.active, self._guard.wrote = True, False
+
+    def _step(self, names: dict[str, Any], name: str, callee: str, given: str) -> dict[str, Any]:
+        encode = self._encoder.encode
+        try:
+            function, (arguments, keywords) = eval(_compiled(f"{callee}, _pack({given})"), names)
+        except Exception as error:
+            return {"unready": True, **self._raised(error)}
+        watched = {
+            str(key): value
+            for key, value in (*enumerate(arguments), *keywords.items())
+            if type(value) not in IMMUTABLE
+        }
+        outcome: dict[str, Any] = {}
+        try:
+            value = function(*arguments, **keywords)
+            if isinstance(value, (types.CoroutineType, types.AsyncGeneratorType)):
+                outcome["awaited"] = True
+                value = _run_coroutine(value if hasattr(value, "send") else _collected(value))
+            # A value that later steps use is left as it is, and looked at after them.
+            outcome["value"] = encode(value, active=not name, drain=not name)
+            if name:
+                names[name] = value
+        except (Overrun, MemoryError):
+            raise
+        except BaseException as error:
+            outcome.update(self._raised(error))
+        if watched:
+            spent = "value" in outcome and not name
+            kept = [id(value) for value in names.values()]
+            outcome["arguments"] = {
+                key: encode(value, drain=spent and id(value) not in kept)
+                for key, value in watched.items()
+            }
+        return outcome
+
+    def _look_at_what_is_left(self, names: dict[str, Any], case: list[list[Any]]) -> None:
+        kept = [name for name, _, _ in case if name]
+        if kept:
+            self._pins.step(len(case))
+            after = {name: self._encoder.encode(names[name], True, True) for name in kept}
+            self.steps.append({"objects": after})
+            self._add_effects(self.steps[-1])
+
+    def _raised(self, error: BaseException) -> dict[str, Any]:
+        trace = error.__traceback__
+        while trace and trace.tb_next:
+            trace = trace.tb_next
+        code = trace.tb_frame.f_code if trace else None
+        deliberate = bool(
+            trace
+            and code
+            and code.co_filename.startswith(self._root)
+            and code.co_code[trace.tb_lasti] == RAISE
+        )
+        try:
+            message = self._encoder.text(str(error))[:200]
+        except Exception:
+            message = ""
+        # Callers catch by public name, so a private subclass is its public parent.
+        names = [kind.__name__ for kind in type(error).__mro__]
+        name = next(name for name in names if not name.startswith("_"))
+        if isinstance(error, SystemExit):
+            name, deliberate = f"SystemExit({error.code if type(error.code) is int else 1})", True
+        return {"raises": name, "message": message, "deliberate": deliberate}
+
+    def _add_effects(self, outcome: dict[str, Any]) -> None:
+        if self._output.tell():
+            printed = self._output.getvalue().decode("utf-8", "replace")
+            outcome["stdout"] = self._encoder.encode(printed)
+            self._output.seek(0)
+            self._output.truncate()
+        if self._guard.attempts:
+            outcome["attempts"] = self._guard.attempts[:]
+            self._guard.attempts.clear()
+        if self._guard.wrote:
+            outcome["files"] = self._encoder.encode(files_in(self._folder))
+        if self._pins.were_used():
+            outcome["pinned"] = True
+        outcome["hits"] = self._feedback.take_hits()
+
+
+def files_in(folder: str) -> dict[str, bytes]:
+    found = {}
+    for parent, _, names in os.walk(folder):
+        for name in names[:50]:
+            place = os.path.join(parent, name)
+            with contextlib.suppress(OSError):
+                if os.path.isfile(place):
+                    with open(place, "rb") as file:
+                        found[os.path.relpath(place, folder)] = file.read(MOST_OUTPUT)
+    return dict(sorted(found.items()))
+
+
+async def _collected(generator: Any) -> Any:
+    items = []
+    async for item in generator:
+        items.append(item)
+        if len(items) == MOST_DRAINED:
+            break
+    return iter(items)
+
+
+def _run_coroutine(coroutine: Any) -> Any:
+    import asyncio
+    import selectors
+    import time
+
+    class Impatient(selectors.DefaultSelector):  # pyright: ignore[reportGeneralTypeIssues]
+        def select(self, timeout: float | None = None) -> Any:
+            # The pinned clock moves only by sleeping, so a timer must sleep its way there.
+            if timeout:
+                time.sleep(timeout + 1e-6)
+            return super().select(None if timeout is None else 0)
+
+    loop = asyncio.SelectorEventLoop(Impatient())
+    try:
+        return loop.run_until_complete(coroutine)
+    finally:
+        loop.close()

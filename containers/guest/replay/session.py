@@ -1,0 +1,90 @@
+"""The server's operations for replay. Project code runs only in the processes that they start."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+from typing import Any
+
+from .. import processes, workspace
+
+LONGEST_REPLY = 48 << 20
+
+_workers: dict[str, subprocess.Popen[bytes]] = {}
+
+
+def root() -> str:
+    return os.path.realpath(workspace.tree())
+
+
+def start(name: str, plan: dict[str, Any], hash_seed: int, patience: float) -> Any:
+    stop(name)
+    _workers[name] = subprocess.Popen(
+        [workspace.python(), "-m", f"{__package__}.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=workspace.scratch("replay"),
+        env=_environment(hash_seed),
+        start_new_session=True,
+    )
+    _send(name, {"root": root(), "plan": plan})
+    return ask(name, "load", {}, patience)
+
+
+def ask(name: str, request: str, arguments: dict[str, Any], patience: float) -> Any:
+    """None when the worker dies, stalls or answers with something that is not JSON."""
+    _send(name, [request, arguments])
+    pipe: Any = _workers[name].stdout
+    reply = bytearray()
+    while not reply.endswith(b"\n") and len(reply) < LONGEST_REPLY:
+        ready = select.select([pipe], [], [], patience)[0]
+        chunk = os.read(pipe.fileno(), 1 << 20) if ready else b""
+        if not chunk:
+            break
+        reply += chunk
+    try:
+        return json.loads(reply)
+    except (ValueError, RecursionError):
+        stop(name)
+        return None
+
+
+def stop(name: str) -> None:
+    worker = _workers.pop(name, None)
+    if worker:
+        with contextlib.suppress(OSError):
+            os.killpg(worker.pid, signal.SIGKILL)
+        with contextlib.suppress(OSError), worker:
+            pass
+
+
+def run_script(script: str, hash_seed: int, seconds: float, guarded: bool) -> dict[str, Any]:
+    """Runs a witness's script in a new interpreter. An unguarded one runs in the project's tree."""
+    folder = workspace.scratch("witness")
+    (folder / "witness.py").write_text(script, "utf-8")
+    (folder / "stdout").touch()
+    finished = processes.run(
+        [workspace.python(), "-m", f"{__package__}.script", str(folder), "guarded" * guarded],
+        env=_environment(hash_seed),
+        cwd=workspace.scratch("replay") if guarded else workspace.tree(),
+        timeout=seconds,
+    )
+    with open(folder / "stdout", "rb") as file:
+        printed = file.read(20_000).decode("utf-8", "replace")
+    return {"stdout": printed, "exit": finished["exit"], "timed_out": finished["timed_out"]}
+
+
+def _environment(hash_seed: int) -> dict[str, str]:
+    return {**workspace.environment(), "PYTHONHASHSEED": str(hash_seed)}
+
+
+def _send(name: str, message: Any) -> None:
+    pipe: Any = _workers[name].stdin
+    with contextlib.suppress(BrokenPipeError):
+        pipe.write(json.dumps(message).encode() + b"\n")
+        pipe.flush()

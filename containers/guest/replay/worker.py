@@ -1,0 +1,144 @@
+"""The process that imports the project once, then forks for every batch of cases."""
+
+from __future__ import annotations
+
+import fcntl
+import gc
+import importlib
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from .encoding import Encoder
+from .feedback import Feedback
+from .forks import HIGH_DESCRIPTOR, in_fork
+from .loading import Loader
+from .pins import Pins
+from .runner import Overrun, Runner
+
+HANGS, CRASHES = "hangs", "crashes the interpreter"
+WALL_FACTOR = 8
+MOST_STALLS = 6
+
+
+class Worker:
+    def __init__(self, root: str, plan: dict[str, Any]) -> None:
+        self._root = root
+        self._plan = plan
+        self._folder = tempfile.tempdir = os.getcwd()
+        masks = {self._folder: "<scratch>", root: "<project>"}
+        self._encoder = Encoder(plan["packages"], masks)
+        self._feedback = Feedback()
+        self._pins = Pins()
+        self._loader = Loader(root, plan["files"])
+        self._overran = False
+
+    def load(self) -> str:
+        self._pins.step(0)
+        failures = {}
+        for name in self._plan["modules"]:
+            try:
+                importlib.import_module(name)
+            except BaseException as error:
+                failures[name] = [type(error).__name__, str(error)[:300]]
+        self._feedback.take_comparisons()
+        gc.freeze()
+        return json.dumps(
+            {
+                "failures": failures,
+                "probes": self._loader.probes,
+                "hits": self._feedback.take_hits(),
+                "loaded": {name: self._loader.proof(name) for name in self._plan["modules"]},
+            }
+        )
+
+    def describe(self, targets: list[str]) -> str:
+        from .describe import describe
+
+        lines, _ = in_fork(lambda: [describe(targets, self._plan["packages"])], 60)
+        return lines[0] if lines else "{}"
+
+    def run(self, batches: list[list[Any]], seconds: float) -> str:
+        """Each batch starts from the state just after import."""
+        return "[" + ",".join(f"[{','.join(self._batch(b, seconds))}]" for b in batches) + "]"
+
+    def _batch(self, cases: list[Any], seconds: float) -> list[str]:
+        """Shorter than `cases` when too many of them stall."""
+        results: list[str] = []
+        for _ in range(MOST_STALLS):
+            rest = cases[len(results) :]
+            self._empty_folder()
+            lines, status = in_fork(lambda r=rest: self._results(r, seconds), 5 + 20 * seconds)
+            results += lines
+            gave_up = bool(lines) and lines[-1].startswith('{"ends"')
+            if len(results) < len(cases) and not gave_up:
+                stalled = status is None or status == -signal.SIGVTALRM
+                results.append(json.dumps({"ends": HANGS if stalled else CRASHES, "steps": []}))
+            if len(results) >= len(cases):
+                break
+        return results[: len(cases)]
+
+    def _empty_folder(self) -> None:
+        for entry in os.scandir(self._folder):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            shutil.rmtree(entry, ignore_errors=True) if is_folder else os.remove(entry)
+
+    def _results(self, cases: list[Any], seconds: float) -> Iterator[dict[str, Any]]:
+        os.closerange(HIGH_DESCRIPTOR + 1, HIGH_DESCRIPTOR + 3)
+        sys.dont_write_bytecode = True
+        runner = Runner(self._root, self._encoder, self._feedback, self._pins)
+        signal.signal(signal.SIGPROF, self._interrupt)
+        signal.signal(signal.SIGALRM, self._interrupt)
+        for case in cases:
+            try:
+                _set_timers(seconds)
+                runner.run(case)
+                _set_timers(0)
+            except (Overrun, MemoryError):
+                _set_timers(0)
+                self._overran = True
+            if self._overran:
+                # The interrupted call may have left anything half done: start a new fork.
+                yield {"ends": HANGS, "steps": runner.steps, "hits": self._feedback.take_hits()}
+                return
+            runner.tidy()
+            yield {"steps": runner.steps, "comparisons": self._feedback.take_comparisons()}
+
+    def _interrupt(self, *_: Any) -> None:
+        self._overran = True
+        raise Overrun
+
+
+def _set_timers(seconds: float) -> None:
+    # Processor time, so that a busy machine makes no call look slow. The last timer kills the
+    # fork, for a call that is stuck inside C or swallows the interruption.
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds * WALL_FACTOR)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds * 2)
+
+
+def main() -> None:
+    requests, replies = (
+        open(fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR + 1), mode)  # noqa: SIM115
+        for end, mode in ((0, "rb"), (1, "wb"))
+    )
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    warnings.simplefilter("ignore")
+    sys.argv[1:] = []
+    worker = Worker(**json.loads(requests.readline()))
+    for line in requests:
+        operation, arguments = json.loads(line)
+        replies.write(getattr(worker, operation)(**arguments).encode() + b"\n")
+        replies.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""Sets up one candidate's comparison: recordings, workers, catalog, and a search per change."""
+
+from concurrent.futures import Executor
+from itertools import islice
+from math import sqrt
+from random import Random
+from typing import Any
+
+from ...slice import Focus, Slice
+from ...slice.outline import Symbol
+from ...slice.project import Project, looks_private
+from ...trial import Side, Trial
+from .catalog import Catalog
+from .comparison import Comparison, Probed
+from .constants import constants_for
+from .drawn import drawn_values
+from .judge import Judge
+from .paths import Paths
+from .recorded import Seed, recordings, seed_from, spread, targets_in
+from .replay import Worker, plan_for
+from .search import Search
+from .tally import Tally
+from .values import Pool, Values
+
+MOST_ENTRIES = 14
+MOST_SUBCLASSES = 3
+LEAST_SHARE = 1 / 8
+
+
+class Bench:
+    def __init__(self, trial: Trial, whole: Slice, threads: Executor) -> None:
+        self.trial = trial
+        self.slice = whole
+        functions = [function for focus in whole.foci for function in focus.functions]
+        self._recorded = recordings(trial, whole.base, functions)
+        self._entries = {focus: _entries(focus, whole.base) for focus in whole.foci}
+        cases = [case for part in self._recorded.values() for case in part["cases"]]
+        changed = {change.old.key for change in whole.changes if change.old}
+        targets = sorted(targets_in(cases).union(changed, *self._entries.values()))
+        self.modules = self._modules(targets)
+        starting = threads.submit(self._start, trial.candidate, "candidate", whole.candidate)
+        base = self._start(trial.base, "base", whole.base)
+        described = trial.baseline.part(
+            "signatures", targets, lambda: base.worker.describe(targets)
+        )
+        tested = targets_in(case for case in cases if case["direct"])
+        self.catalog = Catalog(described, whole.base, tested)
+        self._seeds = {
+            key: [seed_from(case, self.catalog) for case in part["cases"]]
+            for key, part in self._recorded.items()
+        }
+        self._pool = Pool(
+            (seed.case for seeds in self._seeds.values() for seed in seeds), self.catalog
+        )
+        steps = (step for case in cases for step in case["steps"])
+        expected = {(step["target"], step["raised"]) for step in steps if step["raised"]}
+        judge = Judge(
+            self.catalog, self._pool, expected, trial.settings.differential.float_tolerance
+        )
+        self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
+        self.tally = Tally(whole.foci, self.catalog, judge)
+
+    def search(self) -> list[Focus]:
+        """Searches around every change. Returns those for which the time guard cut it short."""
+        foci = self.slice.foci
+        constants = {focus: constants_for(focus, self.slice) for focus in foci}
+        entries = {target for targets in self._entries.values() for target in targets}
+        types = [p.type for target in sorted(entries) for p in self.catalog[target].parameters]
+        patterns = [["pattern", p] for focus in foci for p in constants[focus].patterns]
+        drawn = drawn_values(self.trial, [*patterns[:12], *types])
+        # The cost grows more slowly than the patch, since one call often reaches several changes.
+        budget = self.trial.settings.differential.budget * max(
+            LEAST_SHARE, 1 / sqrt(len(foci) or 1)
+        )
+        cut_short = []
+        for focus in foci:
+            random = Random(f"{self.trial.seed} {focus.change.symbol.key}")
+            constants[focus].add_matches(drawn)
+            values = Values(self.catalog, self._pool, drawn, constants[focus], random)
+            search = Search(
+                focus, self.catalog, values, constants[focus], self.comparison, self.tally, random
+            )
+            callable_entries = [t for t in self._entries[focus] if t in self.catalog.signatures]
+            seeds = spread(self.seeds_for(focus), max(1, int(budget / 8)))
+            if not search.run(seeds, callable_entries, max(1, int(budget))):
+                cut_short.append(focus)
+        return cut_short
+
+    def seeds_for(self, focus: Focus) -> list[Seed]:
+        return [seed for function in focus.functions for seed in self._seeds.get(function.key, ())]
+
+    def unreplayable_tests(self, focus: Focus) -> list[str]:
+        parts = (self._recorded.get(function.key) for function in focus.functions)
+        return sorted({test for part in parts if part for test in part["unreplayable"]})
+
+    def _modules(self, targets: list[str]) -> list[str]:
+        base = self.slice.base
+        changed = [change.old.module for change in self.slice.changes if change.old]
+        edited = [base.modules[p].name for p in self.trial.patch.changes if p in base.modules]
+        symbols = filter(None, map(base.find, targets))
+        public = [alias[0] for alias in map(base.public_name, symbols) if alias]
+        named = [target.partition(":")[0] for target in targets]
+        # Importing a `__main__` module would run the program.
+        return sorted(
+            {n for n in (*changed, *edited, *public, *named) if n and not n.endswith("__main__")}
+        )
+
+    def _start(self, side: Side, name: str, project: Project) -> Probed:
+        worker = Worker(side, name, plan_for(self.slice, project, self.modules))
+        worker.prove(project)
+        return Probed(worker, Paths(name, worker, self.slice))
+
+    def _start_twin(self) -> Worker:
+        plan: dict[str, Any] = plan_for(self.slice, self.slice.base, self.modules)
+        return Worker(self.trial.base, "base's twin", plan, hash_seed=1)
+
+
+def _entries(focus: Focus, project: Project) -> list[str]:
+    """What to call from its signature alone: the changed code, then the nearest public users."""
+    change = focus.change
+    own = (
+        change.old or project.owner(change.symbol)
+        if change.symbol.path in project.modules
+        else None
+    )
+    if own and own.kind == "constant" and own.owner:
+        own = project.owner(own)
+    near = [symbol for symbol in (own, *focus.readers) if symbol]
+    public = (user for user in focus.users if project.public_name(user))
+    targets = [
+        t for symbol in (*near, *islice(public, MOST_ENTRIES)) for t in _targets(symbol, project)
+    ]
+    if change.old is None and own:
+        targets.insert(0, change.symbol.key)
+    return list(dict.fromkeys(targets))[: MOST_ENTRIES + len(near)]
+
+
+def _targets(symbol: Symbol, project: Project) -> list[str]:
+    if symbol.kind not in ("function", "class") or symbol.module is None:
+        return []
+    owner = symbol if symbol.kind == "class" else project.owner(symbol)
+    if owner is None:
+        return [symbol.key]
+    classes = [member.key for member in project.family(owner)[: 1 + MOST_SUBCLASSES]]
+    if symbol is owner or symbol.member in ("__init__", "__new__", "__post_init__"):
+        return classes
+    if looks_private(symbol.member):
+        classes = classes[:1]
+    return [target for key in classes for target in (f"{key}.{symbol.member}", key)]

@@ -1,0 +1,169 @@
+"""Turns the kinds of difference that the search saw into confirmed findings, and notes."""
+
+from collections import Counter
+from functools import cached_property
+
+from ....core.evidence import Finding, Gap, Witness, finding_id
+from ...slice import Focus
+from .bench import Bench
+from .in_place import InPlace
+from .intent import Intent
+from .judge import CATEGORIES, NOTES, Difference, Kind
+from .paths import symbols_on
+from .script import Script
+from .shrink import isolated, shrunk
+from .witness import Confirmer
+
+GATE = "differential"
+MOST_WITNESSES = 8
+MOST_ENTRIES_PER_PATH = 3
+MOST_NOTES = 4
+
+
+class Findings:
+    def __init__(self, bench: Bench, confirmer: Confirmer) -> None:
+        self.found: dict[str, Finding] = {}
+        self.gaps: list[Gap] = []
+        self.by_focus: Counter[Focus] = Counter()
+        self._bench = bench
+        self._confirmer = confirmer
+        self._done: set[Kind] = set()
+
+    @cached_property
+    def _intent(self) -> Intent:
+        return Intent(self._bench)
+
+    def confirm_differences(self) -> None:
+        kinds = self._in_order()
+        through: Counter[object] = Counter()
+        for position, kind in enumerate(kinds):
+            if len(self.found) >= MOST_WITNESSES:
+                self._add_rest(kinds[position:])
+                break
+            # Further callers of one changed path would only tell the same story again.
+            path = (kind.branches, kind.category) if kind.branches else kind
+            if through[path] < MOST_ENTRIES_PER_PATH:
+                through[path] += self._confirm(kind)
+
+    def compare_in_place(self, foci: list[Focus]) -> None:
+        for seen, witness in InPlace(self._bench, foci).witnesses(self._confirmer):
+            reached = {*seen.was["reached"], *seen.now["reached"]}
+            kind = Kind(seen.was["function"], frozenset(), CATEGORIES[seen.field[0]])
+            declared_by = self._intent.declared_in_place(seen.test, reached)
+            self._add(kind, reached, witness, declared_by)
+
+    def add_notes(self) -> None:
+        kinds = {(kind.note, kind.entry): kind for kind in self._bench.tally.examples if kind.note}
+        for kind in sorted(kinds.values(), key=self._distance)[:MOST_NOTES]:
+            difference = self._bench.tally.smallest_first(kind)[0].difference
+            if "unready" not in difference.steps()[1]:
+                told = Script(difference, self._bench.catalog.packages).told
+                message = f"{told.call}: was {told.was}, now {told.now} ({NOTES[kind.note]})"
+                id = finding_id(GATE, kind.note, kind.entry)
+                self.found[id] = self._finding(
+                    id, kind, symbols_on(kind.branches), message, blocking=False
+                )
+
+    def _in_order(self) -> list[Kind]:
+        """One kind from each entry point in turn, the nearest and the commonest first."""
+        examples = self._bench.tally.examples
+        kinds = [kind for kind in examples if not kind.note]
+        kinds.sort(
+            key=lambda kind: (self._distance(kind), len(kind.branches), -len(examples[kind]))
+        )
+        turns: Counter[str] = Counter()
+        turn = {}
+        for kind in kinds:
+            turn[kind] = turns[kind.entry]
+            turns[kind.entry] += 1
+        return sorted(kinds, key=turn.__getitem__)
+
+    def _distance(self, kind: Kind) -> int:
+        name = _entry_name(kind).rpartition(".")[2]
+        changed = {focus.change.symbol.member for focus in self._bench.slice.foci}
+        return 0 if name in changed else 1
+
+    def _confirm(self, kind: Kind) -> bool:
+        comparison = self._bench.comparison
+        examples = self._bench.tally.smallest_first(kind)
+        found = isolated(examples, comparison)
+        if found is None or found[0].kind in self._done:
+            return False
+        difference, example = found
+        self._done.add(difference.kind)
+        declared_by = self._intent.declared_by(difference.kind)
+        stray = self._intent.stray(examples) if declared_by else []
+        if stray:
+            # Not shrunk, since it could drift toward the change that the tests do declare.
+            difference, example = isolated(stray, comparison) or found
+            declared_by = []
+        small = difference if stray else shrunk(difference, comparison)
+        for attempt in (small, difference) if small is not difference else (small,):
+            if witness := self._confirmer.confirmed(attempt, example.origin, comparison.saw_noise):
+                self._add(attempt.kind, symbols_on(attempt.kind.branches), witness, declared_by)
+                return True
+        if not comparison.saw_noise:
+            self._add_gap(small)
+        return False
+
+    def _add(self, kind: Kind, symbols: set[str], witness: Witness, declared_by: list[str]) -> None:
+        id = finding_id(GATE, kind.entry, sorted(kind.branches), kind.category)
+        message = f"{witness.call}: was {witness.was}, now {witness.now}"
+        intent = "declared" if declared_by else "unexplained"
+        details = {"witness": witness, "intent": intent, "declared_by": declared_by}
+        self.found[id] = self._finding(id, kind, symbols, message).model_copy(update=details)
+        self.by_focus.update(self._foci(kind, symbols))
+
+    def _add_rest(self, kinds: list[Kind]) -> None:
+        """So that accepting the witnesses shown cannot let the others through unseen."""
+        kinds = [kind for kind in kinds if kind not in self._done]
+        tests = [self._intent.declared_by(kind) for kind in kinds]
+        examples = self._bench.tally.examples
+        declared = all(tests) and not self._intent.stray(
+            [e for kind in kinds for e in examples[kind][:3]]
+        )
+        if kinds:
+            names = ", ".join(list(dict.fromkeys(map(_entry_name, kinds)))[:8])
+            id = finding_id(GATE, "more", self._bench.trial.patch.digest)
+            self.found[id] = Finding(
+                id=id,
+                kind="more-differences",
+                message=f"{len(kinds)} more kinds of difference were seen, through {names}",
+                intent="declared" if declared else "unexplained",
+                declared_by=sorted({test for found in tests for test in found}) if declared else [],
+            )
+
+    def _add_gap(self, difference: Difference) -> None:
+        told = Script(difference, self._bench.catalog.packages).told
+        cause = f"{told.call} was {told.was} and is now {told.now}, but a script did not show it."
+        self.gaps.append(
+            Gap(cause=cause, remedy="Make that call on both sides and compare by hand.")
+        )
+
+    def _foci(self, kind: Kind, symbols: set[str]) -> list[Focus]:
+        foci = self._bench.slice.foci
+        own = [focus for focus in foci if focus.change.symbol.key in (*symbols, kind.entry)]
+        return own or [f for f in foci if any(reader.key in symbols for reader in f.readers)]
+
+    def _finding(
+        self, id: str, kind: Kind, symbols: set[str], message: str, blocking: bool = True
+    ) -> Finding:
+        whole = self._bench.slice
+        changes = [focus.change for focus in self._foci(kind, symbols)] or whole.changes
+        change = next(
+            (c for c in changes if c.symbol.key == kind.entry), changes[0] if changes else None
+        )
+        return Finding(
+            id=id,
+            kind=kind.note or kind.category,
+            message=message,
+            blocking=blocking,
+            path=change and change.symbol.path,
+            line=change and change.line,
+            symbol=_entry_name(kind),
+        )
+
+
+def _entry_name(kind: Kind) -> str:
+    module, _, name = kind.entry.partition(":")
+    return name or module

@@ -1,0 +1,224 @@
+"""Compares what cannot be replayed, by running the base's tests on both sides."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ....core.evidence import Witness
+from ...slice import Focus
+from ...slice.project import Project
+from ...testrun import Observer, run_tests
+from ...trial import Side
+from .bench import Bench
+from .observation import Observation, observe
+from .outcomes import Field, mismatches, overlaps, shown
+from .recipes import Node, Step
+from .recorded import observer_options, spread
+from .witness import Confirmer
+
+MOST_TESTS = 30
+MOST_CONFIRMED = 3
+Call = dict[str, Any]
+Calls = dict[str, list[Call]]
+SCRIPT = """\
+import contextlib, dis, io, random, sys
+import pytest
+
+entries, seen = [], []
+
+def on_call(frame, event, argument):
+    code = frame.f_code
+    owned = {owner!r} in getattr(code, "co_qualname", {owner!r})
+    if owned and code.co_name == {member!r} and code.co_filename.endswith({path!r}):
+        entries.append(dict(frame.f_locals))
+        return on_exit if len(entries) == {entry} else None
+
+def on_exit(frame, event, value, errors=[]):
+    arguments = entries[{entry} - 1]
+    if event == "exception":
+        errors.append(value[0].__name__)
+    elif event == "return":
+        raised = errors and "RETURN" not in dis.opname[frame.f_code.co_code[frame.f_lasti]]
+        seen.append("raises " + errors[-1] if raised else {code})
+    return on_exit
+
+class Watch:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self):
+        random.seed(0)
+        sys.settrace(on_call)
+        yield
+        sys.settrace(None)
+
+with contextlib.redirect_stdout(io.StringIO()):
+    pytest.main([{test!r}, "-o", "addopts=", "-p", "no:cacheprovider"], plugins=[Watch()])
+print(*seen)
+"""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A difference in one of a test's calls."""
+
+    test: str
+    was: Call
+    now: Call
+    field: Field
+
+
+class InPlace:
+    def __init__(self, bench: Bench, foci: list[Focus]) -> None:
+        self._bench = bench
+        self._trial = bench.trial
+        self._foci = foci
+        chosen = (spread(bench.unreplayable_tests(focus), MOST_TESTS) for focus in foci)
+        self._tests = sorted({test for tests in chosen for test in tests})
+
+    def witnesses(self, confirmer: Confirmer) -> Iterator[tuple[Seen, Witness]]:
+        """Also adds the calls that it compares to the tally."""
+        if not self._tests:
+            return
+        trial, whole = self._trial, self._bench.slice
+        inputs = [self._tests, self._lines(whole.base), trial.settings.suite.model_dump()]
+        before = trial.baseline.part("in-place", inputs, lambda: self._run(trial.base, whole.base))
+        after = self._run(trial.candidate, whole.candidate)
+        seen = self._differences(before, after, before)
+        if seen:
+            # The stored run may be days old. What moved since then is noise, not the patch.
+            seen = self._differences(before, after, self._run(trial.base, whole.base))
+        self._count(before, after)
+        by_function = {one.was["function"]: one for one in reversed(seen)}
+        for one in list(by_function.values())[:MOST_CONFIRMED]:
+            observation = _observed(one)
+            script = self._script(one, observation.code)
+            if expected := confirmer.output_if_telling(script, more_seeds=2, guarded=False):
+                yield (
+                    one,
+                    Witness(
+                        call=f"{observation.label} in {one.test}",
+                        was=observation.was,
+                        now=observation.now,
+                        script=script,
+                        expected=expected,
+                        origin="compared in place: run the script from the project's root",
+                    ),
+                )
+
+    def _run(self, side: Side, project: Project) -> Calls:
+        base = self._trial.base
+        edited = [path for path in self._trial.patch.changes if base.layout.is_test(path)]
+        overlay = {path: base.tree.get(path) for path in edited}
+        options = observer_options(side, project, lines=self._lines(project))
+        observer = Observer("recording.in_place", options)
+        run = run_tests(
+            side, self._trial.settings, select=self._tests, overlay=overlay, observer=observer
+        )
+        # Only the test's own process: the order in which its children report is not fixed.
+        return max(run.observations, key=len, default={})
+
+    def _lines(self, project: Project) -> dict[str, list[int]]:
+        lines: dict[str, list[int]] = {}
+        is_base = project is self._bench.slice.base
+        for change, readers in ((focus.change, focus.readers) for focus in self._foci):
+            for statement in change.removed if is_base else change.added:
+                lines.setdefault(change.symbol.key, []).extend(
+                    range(statement.line, statement.end + 1)
+                )
+            for reader in filter(None, (project.find(reader.key) for reader in readers)):
+                if change.symbol.kind != "function" or change.old is None:
+                    lines.setdefault(reader.key, []).extend(range(reader.line, reader.end + 1))
+        return lines
+
+    def _paired(self, *runs: list[Call]) -> Iterator[tuple[Call, ...]]:
+        """The public calls of one test, for as long as every run makes the same ones."""
+        catalog = self._bench.catalog
+        public = [
+            [
+                call
+                for call in run
+                if not _member(call).startswith("_") or _member(call).endswith("__")
+            ]
+            for run in runs
+        ]
+        for calls in zip(*public, strict=False):
+            if len(set(map(_member, calls))) > 1:
+                return
+            if catalog.is_public((Step("", "", Node("name", calls[0]["function"])),)):
+                yield calls
+
+    def _differences(self, before: Calls, after: Calls, again: Calls) -> list[Seen]:
+        found = []
+        tolerance = self._trial.settings.differential.float_tolerance
+        for test, calls in before.items():
+            has_reached = False
+            for was, now, other in self._paired(calls, after.get(test, []), again.get(test, [])):
+                has_reached = has_reached or bool(was["reached"] or now["reached"])
+                noise = list(_fields(was, other, 0))
+                fields = [
+                    f
+                    for f in _fields(was, now, tolerance)
+                    if not any(overlaps(f, n) for n in noise)
+                ]
+                if fields:
+                    # Other arguments going in explain any result: an earlier call is the cause.
+                    if has_reached and fields[0][0] != "given":
+                        found.append(Seen(test, was, now, fields[0]))
+                    break
+        return found
+
+    def _count(self, before: Calls, after: Calls) -> None:
+        reached: Counter[str] = Counter()
+        for test, calls in before.items():
+            for was, now in self._paired(calls, after.get(test, [])):
+                self._bench.tally.calls += 1
+                reached.update({*was["reached"], *now["reached"]})
+        for focus in self._foci:
+            keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
+            if calls := sum(reached[key] for key in keys):
+                self._bench.tally.reached[focus] += calls
+                self._bench.tally.reached_publicly.add(focus)
+
+    def _script(self, one: Seen, code: str) -> str:
+        symbol = self._bench.slice.base.find(one.was["function"])
+        path, owner = (symbol.path, symbol.owner) if symbol else ("", "")
+        entry = one.was["entry"] + 1
+        return SCRIPT.format(
+            member=_member(one.was), path=path, owner=owner, entry=entry, code=code, test=one.test
+        )
+
+
+def _member(call: Call) -> str:
+    return call["function"].replace(":", ".").rpartition(".")[2]
+
+
+def _fields(was: Call, now: Call, tolerance: float) -> Iterator[Field]:
+    def within(channel: str) -> Iterator[Field]:
+        for name, old in was[channel].items():
+            found = mismatches(old, now[channel].get(name, old), tolerance, (channel, name))
+            yield from (mismatch.field for mismatch in found)
+
+    yield from within("given")
+    if was.get("raises") != now.get("raises"):
+        yield ("raises",)
+    elif "value" in was:
+        yield from (m.field for m in mismatches(was["value"], now["value"], tolerance, ("value",)))
+        yield from within("arguments")
+
+
+def _observed(one: Seen) -> Observation:
+    call = f"{one.was['function'].partition(':')[2]}(...)"
+    channel, *field = one.field
+    if channel == "raises":
+        was, now = (
+            f"raises {c['raises']}" if "raises" in c else shown(c["value"])
+            for c in (one.was, one.now)
+        )
+        return Observation(call, "'returns'", was, now)
+    if channel == "value":
+        seen = observe("value", one.was["value"], one.now["value"], tuple(field))
+        return seen._replace(label=seen.label.replace("value", call, 1))
+    name, *rest = field
+    holder = f"arguments[{name!r}]"
+    seen = observe(holder, one.was[channel][name], one.now[channel][name], tuple(rest))
+    return seen._replace(label=f"{seen.label.replace(holder, name)} after {call}")

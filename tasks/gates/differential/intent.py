@@ -1,0 +1,177 @@
+"""Tells a difference that the patch's own tests declare from one that nothing explains."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from ....core.tree import Changes
+from ...slice import changed_sources
+from ...testrun import Observer, run_tests
+from ..assertions import touched_tests
+from .bench import Bench
+from .comparison import are_alike
+from .hunks import Hunk, hunks_between, undone
+from .judge import Kind
+from .recorded import observer_options, seed_from
+from .replay import Worker, plan_for
+from .source import for_guest
+from .tally import Example
+
+MOST_HUNKS = 12
+TEST_SECONDS = 300
+
+
+class Intent:
+    """A declaring test is added or edited by the patch, fails on the base and passes now."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._trial = trial = bench.trial
+        self._recorded: list[dict] = []
+        edits_tests = any(map(trial.candidate.layout.is_test, trial.patch.changes))
+        self.tests = self._declaring(touched_tests(trial)) if edits_tests else []
+
+    def declared_by(self, kind: Kind) -> list[str]:
+        """The tests whose own calls differ in this way, along the same changed path."""
+        if not self.tests:
+            return []
+        wanted = self._in_needed_hunks(kind.branches)
+        # A caller may pass a changed result on as anything; the entry point itself may not.
+        alike = {
+            test: branches
+            for test, kinds in self._pinned.items()
+            if (
+                branches := [
+                    k.branches
+                    for k in kinds
+                    if k.entry != kind.entry or k.category == kind.category
+                ]
+            )
+        }
+        if not wanted:
+            return [t for t, kinds in self._pinned.items() if kind in kinds and not kind.branches]
+        exact = [t for t, paths in alike.items() if wanted in map(self._in_needed_hunks, paths)]
+        covered = frozenset().union(*(path for paths in alike.values() for path in paths))
+        partly = [t for t, paths in alike.items() if any(wanted & path for path in paths)]
+        return sorted(exact or (partly if wanted <= covered else []))
+
+    def declared_in_place(self, test: str, reached: Iterable[str]) -> list[str]:
+        """With no calls to replay, the test must be the same one, and need every hunk it reaches."""
+        symbols = filter(None, map(self._bench.slice.candidate.find, reached))
+        if test not in self.tests or any(
+            hunk.path == symbol.path and symbol.line <= hunk.new.start + 1 <= symbol.end
+            for symbol in symbols
+            for hunk in self._unneeded
+        ):
+            return []
+        return [test]
+
+    def stray(self, examples: list[Example]) -> list[Example]:
+        """Those whose new outcome depends on a hunk that no declaring test needs."""
+        if not self._unneeded:
+            return []
+        batches = [[for_guest(example.difference.case)] for example in examples]
+        self._reset(undone(self._unneeded, self._trial.base.tree, self._trial.candidate.tree))
+        reduced = self._reduced.run(batches)
+        self._reset({})
+        whole = self._bench.comparison.candidate.worker.run(batches)
+        return [
+            example
+            for example, with_all, without in zip(examples, whole, reduced, strict=True)
+            if not all(map(are_alike, with_all, without))
+        ]
+
+    def _declaring(self, touched: list[str]) -> list[str]:
+        if not touched:
+            return []
+        trial, whole = self._trial, self._bench.slice
+        changed = [c.new.key for c in whole.changes if c.new and c.new.kind == "function"]
+        targets = sorted({*changed, *(f.key for focus in whole.foci for f in focus.functions)})
+        observer = Observer(
+            "recording.recorder",
+            observer_options(trial.candidate, whole.candidate, targets=targets),
+        )
+        now = run_tests(
+            trial.candidate, trial.settings, select=touched, observer=observer, timeout=TEST_SECONDS
+        )
+        tests = {
+            p: file for p, file in trial.patch.changes.items() if trial.candidate.layout.is_test(p)
+        }
+        was = run_tests(
+            trial.base, trial.settings, select=touched, overlay=tests, timeout=TEST_SECONDS
+        )
+        trial.base.call("workspace.fresh")
+        self._recorded = [case for seen in now.observations for case in seen["cases"]]
+        passing = (test for test, outcome in now.outcomes.items() if outcome == "passed")
+        return sorted(
+            test for test in passing if was.outcomes.get(test, "error") in ("failed", "error")
+        )
+
+    @cached_property
+    def _pinned(self) -> dict[str, set[Kind]]:
+        recorded = [
+            c for c in self._recorded if c["direct"] and set(c["tests"]).intersection(self.tests)
+        ]
+        recorded = [case for case in recorded if all(step["whole"] for step in case["steps"])][:200]
+        cases = [seed_from(case, self._bench.catalog).case for case in recorded]
+        pinned = defaultdict(set)
+        for case, difference in zip(recorded, self._bench.comparison.alone(cases), strict=True):
+            if difference and difference.kind.note != "message":
+                for test in set(case["tests"]).intersection(self.tests):
+                    pinned[test].add(difference.kind._replace(note=""))
+        return pinned
+
+    @cached_property
+    def _unneeded(self) -> list[Hunk]:
+        """Hunks that can all be taken back with the declaring tests still passing."""
+        trial = self._trial
+        hunks = list(hunks_between(trial.base.tree, trial.candidate.tree, changed_sources(trial)))
+        if len(hunks) == len(changed_sources(trial)) == 1:
+            return []
+        unneeded: list[Hunk] = []
+        # Many hunks are tried in groups, which can only make more of them look needed.
+        width = -(-len(hunks) // MOST_HUNKS) or 1
+        for start in reversed(range(0, len(hunks), width)):
+            trying = [*unneeded, *hunks[start : start + width]]
+            overlay = undone(trying, trial.base.tree, trial.candidate.tree)
+            run = run_tests(
+                trial.candidate,
+                trial.settings,
+                select=self.tests,
+                overlay=overlay,
+                timeout=TEST_SECONDS,
+            )
+            if all(run.outcomes.get(test) == "passed" for test in self.tests):
+                unneeded = trying
+        self._reset({})
+        return unneeded
+
+    def _in_needed_hunks(self, branches: frozenset[str]) -> frozenset[str]:
+        return branches - self._unneeded_branches
+
+    @cached_property
+    def _unneeded_branches(self) -> set[str]:
+        comparison, whole = self._bench.comparison, self._bench.slice
+        found = set()
+        for paths, project, side in (
+            (comparison.base.paths, whole.base, 1),
+            (comparison.candidate.paths, whole.candidate, 2),
+        ):
+            for probe in paths.probes:
+                symbol = project.find(probe["symbol"])
+                spans = [h[side] for h in self._unneeded if symbol and h.path == symbol.path]
+                if any(probe["line"] - 1 in span for span in spans):
+                    found.add(paths.label(probe))
+        return found
+
+    @cached_property
+    def _reduced(self) -> Worker:
+        plan = plan_for(self._bench.slice, self._bench.slice.candidate, self._bench.modules)
+        return Worker(self._trial.candidate, "reduced candidate", {**plan, "files": {}})
+
+    def _reset(self, overlay: Changes) -> None:
+        files = {
+            path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()
+        }
+        self._trial.candidate.call("workspace.fresh", overlay=files)

@@ -1,0 +1,69 @@
+"""Checks that public modules and names are still there, and public constants still the same."""
+
+from ...slice.project import is_dunder, looks_private
+from .bench import Bench
+from .judge import GONE, Difference
+from .outcomes import is_plain
+from .paths import symbols_on
+from .recipes import Case, Node, Step
+from .tally import Example
+
+ORIGIN = "a public name on the base"
+
+
+def check_names(bench: Bench) -> None:
+    """Adds its differences to the tally. Run it after the search, whose witnesses say more."""
+    targets = [
+        target
+        for target in dict.fromkeys(_targets(bench))
+        if target.partition(":")[0] in bench.modules
+    ]
+    cases: list[Case] = [(Step("v0", t, Node("name", t), style="get"),) for t in targets]
+    compared = bench.comparison.begin([cases])(lambda _: True)[0]
+    explained = {
+        s for kind in bench.tally.examples if not kind.note for s in symbols_on(kind.branches)
+    }
+    lost_modules = set()
+    for one in compared:
+        module, _, name = one.case[0].target.partition(":")
+        difference = one.difference
+        if difference and module not in lost_modules:
+            if difference.kind.category == GONE and not name:
+                lost_modules.add(module)
+            if difference.kind.category == GONE or _is_new_value(difference, bench, explained):
+                bench.tally.examples[difference.kind].insert(0, Example(difference, [], ORIGIN))
+    alike = {one.case[0].target for one in compared if "value" in one.was["steps"][0]}
+    bench.tally.reached.update(
+        focus
+        for focus in bench.slice.foci
+        if focus.change.symbol.key in alike and not focus.functions
+    )
+
+
+def _targets(bench: Bench) -> list[str]:
+    base = bench.slice.base
+    edited = [base.modules[path] for path in bench.trial.patch.changes if path in base.modules]
+    targets = [f"{name}:" for name in bench.modules if not looks_private(name)]
+    targets += [f"{m.name}:{name}" for m in edited for name in base.offered_names(m)]
+    for change in bench.slice.changes:
+        old = change.old
+        if old and old.kind in ("function", "class", "constant") and not is_dunder(old.member):
+            # A property may become a plain attribute, which only an instance shows.
+            alias = bench.catalog[old.key].kind != "property" and base.public_name(old)
+            if alias and (change.new is None or old.kind == "constant"):
+                targets += [old.key if not looks_private(old.module or "") else ":".join(alias)]
+    return targets
+
+
+def _is_new_value(difference: Difference, bench: Bench, explained: set[str]) -> bool:
+    """A table may be restructured or a pattern recompiled; plain data is what users read."""
+    symbol = bench.slice.base.find(difference.kind.entry)
+    old, new = difference.steps()
+    if symbol is None or symbol.kind != "constant" or is_dunder(symbol.member):
+        return False
+    if explained.intersection(reader.key for reader in bench.slice.base.function_readers(symbol)):
+        return False
+    was, now = old.get("value", "<"), new.get("value", "<")
+    same_type = isinstance(was, str) or isinstance(now, str) or was[1] == now[1]
+    is_data = all(is_plain(side) or side[0] == "set" for side in (was, now))
+    return is_data and same_type and not str(was).startswith("re.compile(")

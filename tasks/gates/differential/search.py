@@ -1,0 +1,274 @@
+"""Looks for inputs on which the sides differ, steering toward one change."""
+
+import heapq
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from random import Random
+from typing import Any, NamedTuple
+
+from ...slice import Focus
+from .catalog import Catalog
+from .comparison import Compared, Comparison
+from .constants import Constants
+from .mutation import Mutator, Slot
+from .recipes import Case
+from .recorded import Seed
+from .source import size
+from .steering import Steering
+from .tally import Tally
+from .values import Values
+
+BATCH = 250
+INVENTED_PER_ENTRY = 12
+MOST_FOLLOW_UPS = 120
+MOST_STALLS = 3
+# Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
+GUARD_SECONDS = 120
+
+
+class Attempt(NamedTuple):
+    case: Case
+    origin: str
+    slot: Slot | None = None
+
+
+@dataclass(frozen=True)
+class Find:
+    """A case that did something new. Its `rank` is 0 if it met a changed comparison exactly,
+    1 if it reached the change, 2 if it came near, and 3 otherwise."""
+
+    case: Case
+    origin: str
+    index: int
+    gave: str
+    rank: int
+
+
+class Search:
+    def __init__(
+        self,
+        focus: Focus,
+        catalog: Catalog,
+        values: Values,
+        constants: Constants,
+        comparison: Comparison,
+        tally: Tally,
+        random: Random,
+    ) -> None:
+        self._focus = focus
+        self._near = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
+        self._catalog = catalog
+        self._constants = constants
+        self._comparison = comparison
+        self._tally = tally
+        self._random = random
+        wanted = [symbol.member for symbol in (focus.change.symbol, *focus.readers, *focus.users)]
+        self._mutator = Mutator(catalog, values, wanted, random)
+        self._steering = Steering(catalog, values, constants)
+        self._finds: list[list[Find]] = [[], [], [], []]
+        self._planned: list[tuple[int, int, Iterator[Attempt]]] = []
+        self._order = count()
+        self._features: set[Any] = set()
+        self._tried: set[str] = set()
+        self._stalls: Counter[Any] = Counter()
+        self._swept: Counter[str] = Counter()
+        self._since_news = 0
+
+    def run(self, seeds: list[Seed], entries: list[str], budget: int) -> bool:
+        """False if the time guard ended it early."""
+        deadline = time.monotonic() + GUARD_SECONDS
+        opening = [
+            Attempt(self._mutator.filled(seed.case), f"seen in {seed.origin}") for seed in seeds
+        ]
+        opening += self._invented(entries, [attempt.case for attempt in opening])
+        self._plan(-1, opening, len(opening))
+        spent, batch = 0, self._next_batch(min(budget, len(opening)))
+        while batch:
+            finish = self._comparison.begin([[attempt.case for attempt in batch]])
+            spent += len(batch)
+            # The next batch is made while this one runs, except when there is nothing to go on.
+            following = self._next_batch(budget - spent) if any(self._finds) else None
+            compared = finish(self._tally.needs_examples)[0]
+            self._tally.add(compared, [attempt.origin for attempt in batch])
+            for attempt, one in zip(batch, compared, strict=False):
+                self._learn(attempt, one)
+            batch = following or self._next_batch(budget - spent)
+            if time.monotonic() > deadline:
+                return False
+            if self._since_news > budget // 2 and self._tally.reached[self._focus]:
+                break
+        return True
+
+    def _invented(self, entries: list[str], recorded: list[Case]) -> Iterator[Attempt]:
+        for target in entries:
+            owner = target.rpartition(".")[0]
+            makers = [
+                c for c in recorded if any(self._catalog.is_a(step.made, owner) for step in c)
+            ]
+            for _ in range(INVENTED_PER_ENTRY):
+                yield Attempt(
+                    self._mutator.invented(target, makers), "generated from the signature"
+                )
+
+    def _plan(self, priority: int, attempts: Iterable[Attempt], most: int) -> None:
+        heapq.heappush(self._planned, (priority, next(self._order), islice(attempts, most)))
+
+    def _next_batch(self, left: int) -> list[Attempt]:
+        wanted = min(BATCH, left)
+        batch: list[Attempt] = []
+        planned_share = wanted if self._planned and self._planned[0][0] < 0 else wanted * 0.6
+        while self._planned and len(batch) < planned_share:
+            attempt = next(self._planned[0][2], None)
+            if attempt is None:
+                heapq.heappop(self._planned)
+            elif self._is_worth_trying(attempt):
+                batch.append(attempt)
+        for _ in range(4 * wanted if any(self._finds) else 0):
+            if len(batch) >= wanted:
+                break
+            find = self._some_find()
+            case, slot = self._mutator.mutated(find.case, find.index, find.gave)
+            if self._is_worth_trying(attempt := Attempt(case, _derived(find.origin), slot)):
+                batch.append(attempt)
+        return batch
+
+    def _some_find(self) -> Find:
+        weights = [
+            weight * bool(finds) for weight, finds in zip((4, 10, 3, 1), self._finds, strict=True)
+        ]
+        finds = self._random.choices(self._finds, weights)[0]
+        one, other = self._random.choice(finds), self._random.choice(finds)
+        return one if len(one.case) <= len(other.case) or self._random.random() < 0.5 else other
+
+    def _is_worth_trying(self, attempt: Attempt) -> bool:
+        key = repr([step[2:5] for step in attempt.case])
+        if key in self._tried or len(key) > 60_000:
+            return False
+        self._tried.add(key)
+        return not self._stalls or all(
+            self._stalls[risk] < MOST_STALLS for risk in self._risks(attempt.case)
+        )
+
+    def _risks(self, case: Case) -> Iterator[Any]:
+        """What tends to make a call run too long: a parameter with a number of a certain size."""
+        for step in case:
+            for parameter, value in self._catalog[step.target].bound(step):
+                for _, node in islice(value.walk(), 8):
+                    if node.shape in ("int", "float") and not 0 < node.value < 3000:
+                        yield step.target, parameter.name, node.value > 0
+
+    def _learn(self, attempt: Attempt, one: Compared) -> None:
+        self._since_news += 1
+        if "ends" in one.was or "ends" in one.now:
+            self._stalls.update(set(self._risks(one.case)))
+            return
+        steps = one.was["steps"][: len(one.case)]
+        if "unready" in steps[-1]:
+            return
+        raised = "raises" in steps[-1]
+        self._mutator.learn(attempt.slot, raised)
+        comparisons = [
+            (side.paths, *seen)
+            for side, result in (
+                (self._comparison.base, one.was),
+                (self._comparison.candidate, one.now),
+            )
+            for seen in result["comparisons"]
+            if self._is_new((side.paths.side, *seen[:2]))
+        ]
+        is_new = [self._is_new(feature) for feature in _features(one)]
+        if comparisons or any(is_new) or (attempt.origin.startswith("seen") and not raised):
+            exact = any(
+                p.is_changed(site) and how in (0, "same") for p, site, how, *_ in comparisons
+            )
+            self._keep(attempt, one, exact, comparisons, any(is_new))
+
+    def _is_new(self, feature: Any) -> bool:
+        known = feature in self._features
+        self._features.add(feature)
+        return not known
+
+    def _keep(
+        self, attempt: Attempt, one: Compared, exact: bool, comparisons: list[Any], new_path: bool
+    ) -> None:
+        find = self._find(attempt, one, exact)
+        self._finds[find.rank].append(find)
+        case, index, steering = find.case, find.index, self._steering
+        if find.rank < 3 and (comparisons or new_path):
+            self._since_news = 0
+        for paths, site, _, left, right in comparisons:
+            self._constants.learn(
+                t
+                for t in (right if isinstance(right, list) else [right])
+                if isinstance(t, str) and t
+            )
+            if paths.probes[site]["symbol"] in self._near or find.rank > 1:
+                priority = 0 if paths.is_changed(site) else 2
+                self._follow(priority, find, steering.toward(case, index, left, right), 24)
+        if find.rank == 0:
+            self._follow(0, find, steering.options(case, index))
+        elif find.rank < 3 and new_path and size(case) < 600:
+            # Each entry point is swept once before any is swept again.
+            self._swept[case[index].target] += 1
+            priority = find.rank - 1 + self._swept[case[index].target]
+            self._follow(
+                priority,
+                find,
+                chain(steering.repeats(case, index, find.gave), steering.boundaries(case, index)),
+            )
+            self._follow(priority, find, steering.options(case, index))
+
+    def _follow(
+        self, priority: int, find: Find, cases: Iterator[Case], most: int = MOST_FOLLOW_UPS
+    ) -> None:
+        self._plan(priority, (Attempt(case, _derived(find.origin)) for case in cases), most)
+
+    def _find(self, attempt: Attempt, one: Compared, exact: bool) -> Find:
+        ranks = [
+            1
+            if self._focus in old["reached"] | new["reached"]
+            else 2
+            if self._near & old["entered"]
+            else 3
+            for old, new in zip(one.was["steps"], one.now["steps"], strict=False)
+        ] or [3]
+        best = min(ranks)
+        index = min(len(ranks) - 1 - ranks[::-1].index(best), len(one.case) - 1)
+        outcome = one.was["steps"][index]
+        # A crash is a poor start, and a private call can only ever give a note.
+        crashed = self._comparison.judge.is_accident(one.case[index], outcome)
+        demoted = crashed or not self._catalog.is_public(one.case)
+        rank = min(3, best + 1 + crashed) if demoted else 0 if exact else best
+        value = outcome.get("value", "")
+        return Find(
+            one.case, attempt.origin, index, "" if isinstance(value, str) else value[1], rank
+        )
+
+
+def _derived(origin: str) -> str:
+    return f"mutated from a call {origin}" if origin.startswith("seen") else origin
+
+
+def _features(one: Compared) -> Iterator[Any]:
+    """New lines, new ways through the changed ones, and new kinds of result."""
+    for step, old, new in zip(one.case, one.was["steps"], one.now["steps"], strict=False):
+        value = old.get("value", "")
+        gave = old.get("raises") or (
+            _sketch(value) if isinstance(value, str) else (value[1], min(len(value[2]), 3))
+        )
+        yield step.target, old["branches"], new["branches"], gave
+        if len(old["hits"]) < 40:
+            yield old["hits"], new["hits"]
+        else:
+            yield from (
+                (side, hit) for side, outcome in enumerate((old, new)) for hit in outcome["hits"]
+            )
+
+
+def _sketch(scalar: str) -> str:
+    if scalar in ("None", "True", "False", "0", "''"):
+        return scalar
+    return "text" if scalar[:1] in "'\"" else "negative" if scalar[:1] == "-" else "other"

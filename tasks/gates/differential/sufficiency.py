@@ -1,0 +1,43 @@
+"""Whether the compared calls are evidence enough for each change."""
+
+from ....core.evidence import Gap
+from ...slice import Focus
+from .bench import Bench
+from .paths import symbols_on
+
+ADD_A_TEST = 'Add a test on the base that calls it, or set differential.unreached = "note".'
+
+
+def gap_for(focus: Focus, bench: Bench) -> Gap | None:
+    symbol, tally = focus.change.symbol, bench.tally
+    name = f"{symbol.name} ({symbol.path}:{focus.change.line})"
+    if not needs_evidence(focus):
+        return None
+    if not tally.reached[focus]:
+        if symbol.module is None:
+            remedy = "Name the folder that it is imported from in environment.import-roots."
+            return Gap(cause=f"{name} is in a file that cannot be imported.", remedy=remedy)
+        if failure := bench.comparison.base.worker.failures.get(symbol.module):
+            cause = f"{symbol.module} cannot be imported on the base: {': '.join(failure)}"
+            return Gap(
+                cause=cause, remedy="Add what it needs with --with or environment.requirements."
+            )
+        return Gap(cause=f"No compared call reached the change to {name}.", remedy=ADD_A_TEST)
+    if focus not in tally.reached_publicly and any(
+        kind.note == "private" and symbol.key in symbols_on(kind.branches)
+        for kind in tally.examples
+    ):
+        cause = f"{name} behaves differently, and no public call reached it to show the effect."
+        return Gap(cause=cause, remedy=ADD_A_TEST)
+    return None
+
+
+def needs_evidence(focus: Focus) -> bool:
+    """New code has no old behaviour, and data or deleted code that nothing uses has no effect."""
+    change = focus.change
+    if change.symbol.name.startswith("<"):
+        return True
+    if change.old is None:
+        return False
+    is_inert = change.new is None or change.old.kind in ("constant", "class")
+    return bool(focus.functions and focus.users) if is_inert else True

@@ -1,0 +1,74 @@
+"""What the search has seen: the evidence per change, and examples of each kind of difference."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from ...slice import Focus
+from .catalog import Catalog
+from .comparison import Compared
+from .judge import Difference, Judge, Kind
+from .recipes import Case
+from .source import size
+
+MOST_EXAMPLES = 30
+ENOUGH_EXAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Example:
+    """`history` ran before it in the same process, and may be what it depends on."""
+
+    difference: Difference
+    history: list[Case]
+    origin: str
+
+
+class Tally:
+    def __init__(self, foci: list[Focus], catalog: Catalog, judge: Judge) -> None:
+        self.calls = 0
+        self.reached: Counter[Focus] = Counter()
+        self.reached_publicly: set[Focus] = set()
+        self.examples: dict[Kind, list[Example]] = defaultdict(list)
+        self._catalog = catalog
+        self._judge = judge
+        self._by_class: dict[str, list[Focus]] = defaultdict(list)
+        for focus in foci:
+            symbol = focus.change.symbol
+            if symbol.kind == "class" or (symbol.kind == "constant" and symbol.owner):
+                name = symbol.name if symbol.kind == "class" else symbol.owner
+                self._by_class[f"{symbol.module}:{name}"].append(focus)
+
+    def needs_examples(self, difference: Difference) -> bool:
+        return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
+
+    def add(self, batch: list[Compared], origins: list[str]) -> None:
+        for position, one in enumerate(batch):
+            if "ends" not in one.was:
+                self._count(one)
+            if one.difference and len(self.examples[one.difference.kind]) < MOST_EXAMPLES:
+                history = [earlier.case for earlier in batch[:position]]
+                self.examples[one.difference.kind].append(
+                    Example(one.difference, history, origins[position])
+                )
+
+    def smallest_first(self, kind: Kind) -> list[Example]:
+        return sorted(self.examples[kind], key=lambda example: size(example.difference.case))
+
+    def _count(self, one: Compared) -> None:
+        last = len(one.case) - 1
+        for index, (old, new) in enumerate(zip(one.was["steps"], one.now["steps"], strict=False)):
+            step = one.case[min(index, last)]
+            if "unready" in old or "unready" in new:
+                return
+            self.calls += index <= last
+            # A call that only crashed, was refused its effect or gave only noise shows nothing.
+            hidden = any(field in ((), (index, "value")) for field in one.noise)
+            if hidden or "attempts" in old or self._judge.is_accident(step, old):
+                continue
+            reached = old["reached"] | new["reached"]
+            if self._by_class and step.made:
+                made = self._catalog[step.made].ancestors
+                reached = reached.union(*(self._by_class.get(name, ()) for name in made))
+            self.reached.update(reached)
+            if not reached <= self.reached_publicly and self._catalog.is_public(one.case):
+                self.reached_publicly |= reached

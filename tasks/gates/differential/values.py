@@ -1,0 +1,247 @@
+"""Values for a parameter: recorded, drawn, made from its type, or mutated from another."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+
+from .catalog import ANY, Catalog, Parameter
+from .constants import Constants
+from .recipes import COLLECTIONS, Case, Node, call, keyword, literal, node_from
+from .scalars import TEXT_EDGES, mutated_number, mutated_text
+
+MOST_KEPT = 120
+STARTING = {"none": None, "bool": False, "int": 1, "float": 1.0, "str": "a", "bytes": b"a"}
+UNDECLARED = [
+    "union",
+    ["int"],
+    ["int"],
+    ["str"],
+    ["str"],
+    ["float"],
+    ["list", ["int"]],
+    ["list", ["str"]],
+    ["dict", ["str"], ["int"]],
+    ["callable"],
+]
+FUNCTIONS = (
+    "lambda x: x",
+    "lambda *a, **k: True",
+    "lambda *a, **k: None",
+    "lambda x: len(str(x)) % 2",
+    "lambda *a: a",
+)
+TIME_UNITS = ("microseconds", "milliseconds", "seconds", "minutes", "hours", "days")
+STANDARD = {
+    "datetime:timedelta": (),
+    "datetime:date": (2024, 2, 29),
+    "datetime:datetime": (2024, 6, 15, 12, 0, 0),
+    "datetime:time": (12, 0, 0),
+    "decimal:Decimal": ("1.25",),
+    "pathlib:Path": ("a.txt",),
+}
+
+
+class Pool:
+    """The values that the tests passed, by where they passed them."""
+
+    def __init__(self, cases: Iterable[Case], catalog: Catalog) -> None:
+        found: dict[Any, dict[str, Node]] = defaultdict(dict)
+        for step in (step for case in cases for step in case):
+            for parameter, value in catalog[step.target].bound(step):
+                if not (value.holds("variable") or value.holds("hole")):
+                    for key in ((step.target, parameter.name), ("", parameter.name)):
+                        found[key][repr(value)] = value
+                    for place, part in value.walk():
+                        if len(place) < 4 and len(found[part.shape]) < MOST_KEPT:
+                            found[part.shape][repr(part)] = part
+        self._found = {key: list(values.values()) for key, values in found.items()}
+        self.texts = [node.value for node in self.shaped("str")]
+
+    def passed(self, target: str, parameter: str) -> list[Node]:
+        """With no target, to any parameter of that name."""
+        return self._found.get((target, parameter), [])
+
+    def shaped(self, shape: str) -> list[Node]:
+        return self._found.get(shape, [])
+
+
+class Values:
+    def __init__(
+        self,
+        catalog: Catalog,
+        pool: Pool,
+        drawn: dict[str, list[Node]],
+        constants: Constants,
+        random: Random,
+    ) -> None:
+        self._catalog = catalog
+        self._pool = pool
+        self._drawn = drawn
+        self._constants = constants
+        self._random = random
+
+    def known(self, target: str, parameter: Parameter) -> list[Node]:
+        """Values that the tests, the signature or the documentation show to make sense."""
+        passed = self._pool.passed(target, parameter.name) or self._pool.passed("", parameter.name)
+        found = [*passed, *filter(None, [parameter.default])]
+        for option in parameter.type[1:] if parameter.type[0] == "union" else [parameter.type]:
+            if option[0] == "literal":
+                found += map(self._catalog.publicly, map(node_from, option[1:]))
+            elif option[0] in ("bool", "none"):
+                found.append(literal(STARTING[option[0]]))
+        shapes = {node.shape for node in found}
+        if "bool" in shapes:
+            found += [literal(True), literal(False)]
+        if "str" in shapes and parameter.optional:
+            found += map(literal, self._catalog[target].words)
+        if parameter.type == ANY and "callable" in shapes:
+            # None in place of a function means "the identity" all over the standard library.
+            found.append(literal(None))
+        return found
+
+    def fresh(self, target: str, parameter: Parameter) -> Node:
+        known = self.known(target, parameter)
+        declared = parameter.type[0] not in ("any", "unknown")
+        telling = [node for node in known if node.shape != "NoneType"]
+        if known and self._random.random() < (0.5 if declared or not telling else 1):
+            node = self._random.choice(known)
+            return self.mutated(node) if self._random.random() < 0.3 else node
+        return self.of_type(parameter.type if declared else UNDECLARED)
+
+    def of_type(self, declared: list[Any], depth: int = 0) -> Node:
+        random = self._random
+        drawn = self._drawn.get(json.dumps(declared))
+        if drawn and random.random() < 0.3:
+            return random.choice(drawn)
+        kind, *inner = declared
+        if kind == "float" and random.random() < 0.3:
+            kind = "int"
+        if kind in STARTING:
+            similar = self._pool.shaped(kind)
+            node = random.choice(similar) if similar else literal(STARTING[kind])
+            return self.mutated(node) if random.random() < 0.7 else node
+        if kind == "union":
+            return self.of_type(random.choice(inner), depth)
+        if kind == "literal" and inner:
+            return self._catalog.publicly(node_from(random.choice(inner)))
+        if kind == "callable":
+            return random.choice(
+                [*self._pool.shaped("callable"), *(Node("code", f) for f in FUNCTIONS)]
+            )
+        if kind == "class":
+            return self._instance(inner[0], depth)
+        if kind in ("any", "unknown", "literal") or depth > 3:
+            return self.of_type([random.choice(("int", "str"))])
+        return self._collection(kind, inner, depth + 1)
+
+    def _collection(self, kind: str, inner: list[Any], depth: int) -> Node:
+        random = self._random
+        count = random.choice((0, 1, 2, 2, 3, 5))
+        if kind == "fixed":
+            return Node("tuple", None, tuple(self.of_type(part, depth) for part in inner))
+        if kind == "record":
+            pairs = [(literal(name), self.of_type(field, depth)) for name, field in inner]
+            return Node("dict", None, tuple(Node("pair", None, pair) for pair in pairs))
+        if kind == "dict":
+            pairs = [tuple(self.of_type(part, depth) for part in inner) for _ in range(count)]
+            return Node("dict", None, tuple(Node("pair", None, pair) for pair in pairs))
+        item = [random.choice(("int", "str"))] if inner[0] == ANY else inner[0]
+        items = tuple(self.of_type(item, depth) for _ in range(count))
+        if kind in ("sequence", "iterable"):
+            kind = random.choice(
+                ("list", "list", "tuple", "iterator" if kind == "iterable" else "list")
+            )
+        if kind == "iterator":
+            return call("builtins:iter", Node("list", None, items))
+        return Node(kind, None, items)
+
+    def _instance(self, target: str, depth: int) -> Node:
+        name = self._catalog.publicly(Node("name", target))
+        similar = self._pool.shaped(name.value)
+        signature = self._catalog.signatures.get(target)
+        if similar and (signature is None or self._random.random() < 0.5):
+            return self.mutated(self._random.choice(similar))
+        if target in STANDARD:
+            return self.mutated(call(target, *map(literal, STANDARD[target])))
+        if signature is None or depth > 2:
+            return self._random.choice(
+                self._drawn.get(json.dumps(["class", target])) or [literal(None)]
+            )
+        return Node("call", None, (name, *self.required(target, depth + 1)))
+
+    def required(self, target: str, depth: int = 0) -> list[Node]:
+        """Arguments for the parameters that have no default."""
+        arguments = []
+        for parameter in self._catalog[target].parameters:
+            if parameter.kind == "var_positional":
+                arguments += [
+                    self.fresh(target, parameter) for _ in range(self._random.randint(0, 3))
+                ]
+            elif not (parameter.optional or parameter.is_variadic):
+                nested = depth and parameter.type != ANY
+                value = (
+                    self.of_type(parameter.type, depth) if nested else self.fresh(target, parameter)
+                )
+                named = parameter.kind == "keyword_only"
+                arguments.append(keyword(parameter.name, value) if named else value)
+        return arguments
+
+    def mutated(self, node: Node) -> Node:
+        """A value of the same shape."""
+        random = self._random
+        if node.kind == "literal":
+            return literal(self._scalar(node.value))
+        if node.shape == "datetime:timedelta" and (len(node.parts) < 2 or random.random() < 0.5):
+            amount = literal(mutated_number(1, self._constants, random))
+            return call(node.shape, keyword(random.choice(TIME_UNITS), amount))
+        is_collection = node.kind in (*COLLECTIONS, "dict")
+        if is_collection and (not node.parts or random.random() < 0.5):
+            return node._replace(parts=tuple(self._rearranged(node)))
+        first = int(node.kind == "call")
+        if node.kind in ("attribute", "item") or len(node.parts) == first or random.random() < 0.1:
+            unique = node.kind in ("variable", "item", "name", "attribute", "pair", "keyword")
+            others = self._pool.shaped(node.shape) if ":" in node.shape or not unique else []
+            return random.choice(others or [node])
+        index = random.randrange(first, len(node.parts))
+        return node.replaced((index,), self.mutated(node.parts[index]))
+
+    def _scalar(self, value: Any) -> Any:
+        if isinstance(value, bool):
+            return not value
+        if isinstance(value, int | float):
+            return mutated_number(value, self._constants, self._random)
+        if isinstance(value, str):
+            return mutated_text(value, self._pool.texts, self._constants, self._random)
+        if isinstance(value, bytes):
+            text = mutated_text(value.decode("latin-1"), TEXT_EDGES, self._constants, self._random)
+            return text.encode("latin-1" if text and max(text) <= "\xff" else "utf-8", "replace")
+        return value
+
+    def _rearranged(self, node: Node) -> list[Node]:
+        random = self._random
+        parts = list(node.parts)
+        if not parts:
+            return list(random.choice(self._pool.shaped(node.kind) or [node]).parts)
+        some, at = random.choice(parts), random.randint(0, len(parts))
+        match random.randrange(8):
+            case 0:
+                return parts[::-1]
+            case 1:
+                return random.sample(parts, len(parts))
+            case 2:
+                return parts[: at - 1] + parts[at:] if at else []
+            case 3:
+                return [some]
+            case 4:
+                return [*parts[:at], some, *parts[at:]]
+            case 5:
+                length = int(abs(self._constants.number(random))) % 130 + random.randint(0, 1)
+                return (parts + [self._another(some) for _ in range(length - len(parts))])[:length]
+        return [*parts[:at], self._another(some), *parts[at:]]
+
+    def _another(self, part: Node) -> Node:
+        if part.kind == "pair":
+            return part._replace(parts=tuple(map(self.mutated, part.parts)))
+        return self.mutated(part)

@@ -1,0 +1,50 @@
+"""Confirms a difference by running its script on both sides, in new interpreters."""
+
+from concurrent.futures import Executor
+from typing import Any
+
+from ....core.evidence import Witness
+from ...trial import Side, Trial
+from .judge import Difference
+from .script import Script
+
+SCRIPT_SECONDS = 40
+
+
+class Confirmer:
+    def __init__(self, trial: Trial, packages: set[str], threads: Executor) -> None:
+        self._trial = trial
+        self._packages = packages
+        self._threads = threads
+
+    def confirmed(self, difference: Difference, origin: str, wary: bool) -> Witness | None:
+        """`wary` tries more hash seeds, for code that has been seen to vary on the base."""
+        script = Script(difference, self._packages)
+        variants = script.variants()
+        reads_pins = any(
+            "pinned" in s for side in (difference.was, difference.now) for s in side["steps"]
+        )
+        for text in variants[reads_pins:]:
+            if (expected := self.output_if_telling(text, 6 * wary)) is not None:
+                return Witness(**vars(script.told), script=text, expected=expected, origin=origin)
+        return None
+
+    def output_if_telling(self, script: str, more_seeds: int, guarded: bool = True) -> str | None:
+        """What the script prints on the base, if that is steady and the candidate's differs."""
+
+        def run(side: Side, hash_seed: int) -> dict[str, Any]:
+            return side.call(
+                "replay.session.run_script",
+                timeout=SCRIPT_SECONDS + 30,
+                script=script,
+                hash_seed=hash_seed,
+                seconds=SCRIPT_SECONDS,
+                guarded=guarded,
+            )
+
+        on_candidate = self._threads.submit(run, self._trial.candidate, 0)
+        was = run(self._trial.base, 0)
+        if on_candidate.result()["stdout"] == was["stdout"] or was["exit"] != 0:
+            return None
+        steady = all(run(self._trial.base, seed) == was for seed in range(2, 2 + more_seeds))
+        return was["stdout"] if steady else None

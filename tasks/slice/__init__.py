@@ -1,0 +1,143 @@
+"""The slice: what a patch changes, and the code that reads or calls it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ...core.errors import UsageError
+from ..trial import Side, Trial
+from .changes import Change, changes_between
+from .outline import MODULE_CODE, Symbol, encoded_sources, modules_of
+from .project import Project, is_dunder
+
+MOST_READERS = 12
+MOST_USERS = 200
+FILES_PER_CALL = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """A change that code on the base can feel."""
+
+    change: Change
+    readers: list[Symbol]
+    """The base's functions that feel it without running a changed line of their own."""
+    users: list[Symbol]
+    """Everything on the base that leads to it, nearest first."""
+
+    @property
+    def functions(self) -> list[Symbol]:
+        """The base's functions whose calls are worth recording."""
+        old = self.change.old
+        return [old, *self.readers] if old and old.kind == "function" else self.readers
+
+
+@dataclass(frozen=True)
+class Slice:
+    base: Project
+    candidate: Project
+    changes: list[Change]
+    foci: list[Focus]
+
+    def blind_spots(self) -> list[str]:
+        """What static analysis cannot follow, in the files that changed."""
+        paths = {focus.change.symbol.path for focus in self.foci}
+        return [
+            f"{s.path}:{s.line} {s.name} uses {call}(), so it may reach changed code unseen"
+            for s in self.base.symbols()
+            if s.path in paths
+            for call in s.facts["dynamic"]
+        ]
+
+
+def changed_sources(trial: Trial) -> list[str]:
+    layouts = (trial.base.layout, trial.candidate.layout)
+    return [path for path in trial.patch.changes if any(x.is_source(path) for x in layouts)]
+
+
+def slice_of(trial: Trial) -> Slice:
+    base, candidate = trial.base, trial.candidate
+
+    def outline(side: Side, paths: list[str]) -> dict[str, object]:
+        outlines = {}
+        for start in range(0, len(paths), FILES_PER_CALL):
+            sources = encoded_sources(side.tree, paths[start : start + FILES_PER_CALL])
+            outlines |= side.read("outline.files", sources=sources)
+        return outlines
+
+    sources = base.layout.sources()
+    before = trial.baseline.part("outline", sources, lambda: outline(base, sources))
+    paths = changed_sources(trial)
+    after = {path: facts for path, facts in before.items() if path not in trial.patch.changes}
+    after |= outline(candidate, [path for path in paths if path in candidate.tree])
+    return slice_between(
+        Project(modules_of(before, base.layout)),
+        Project(modules_of(after, candidate.layout)),
+        paths,
+        trial.settings.differential.symbols,
+    )
+
+
+def slice_between(
+    base: Project, candidate: Project, paths: list[str], by_hand: Sequence[str] = ()
+) -> Slice:
+    changes = changes_between(base, candidate, paths)
+    changed = {change.old for change in changes}
+    foci = [_focus(change, base, changed) for change in changes]
+    for key in by_hand:
+        symbol = _named_in_settings(key, base)
+        if symbol not in changed:
+            change = Change(symbol, symbol, candidate.find(key), symbol.statements[:1])
+            foci.append(_focus(change, base, changed))
+    return Slice(base, candidate, changes, [focus for focus in foci if focus])
+
+
+def _named_in_settings(key: str, base: Project) -> Symbol:
+    symbol = base.find(key)
+    if symbol is None:
+        raise UsageError(
+            "unknown-symbol",
+            f"differential.symbols names {key!r}, which the base does not define.",
+            'Write it as "package.module:function" or "package.module:Class.method".',
+        )
+    return symbol
+
+
+def _focus(change: Change, base: Project, changed: set[Symbol | None]) -> Focus | None:
+    old = change.old
+    if old is None:
+        readers = _disturbed_by(change.symbol, base)
+    elif old.kind == "function":
+        built = [s for s in base.readers(old) if s.kind != "function" or s.facts["decorated"]]
+        readers = [s for s in built if s.kind == "function"]
+        readers += [f for s in built if s.kind != "function" for f in base.function_readers(s)]
+    else:
+        readers = base.function_readers(old)
+    if old and old.kind in ("import", "alias"):
+        # An edited reader answers for itself, and an unread import is no change.
+        readers = [reader for reader in readers if reader not in changed]
+    runs_at_import = change.symbol.name == MODULE_CODE and change.symbol.path in base.modules
+    if not (readers or runs_at_import) and (old is None or old.kind in ("import", "alias")):
+        return None
+    readers = list(dict.fromkeys(readers))[:MOST_READERS]
+    users = list(islice(base.users([old] if old else readers), MOST_USERS))
+    return Focus(change, readers, users)
+
+
+def _disturbed_by(new: Symbol, base: Project) -> list[Symbol]:
+    """Old code that a new symbol can affect: by running at import, shadowing or overriding."""
+    module = base.modules.get(new.path)
+    if module is None:
+        return []
+    functions = [symbol for symbol in module.symbols.values() if symbol.kind == "function"]
+    if new.name == MODULE_CODE:
+        return base.function_readers(new)
+    if not new.owner:
+        return [function for function in functions if new.name in function.facts["names"]]
+    owner = module.symbols.get(new.owner)
+    if owner is None:
+        return []
+    callers = [s for s in base.symbols() if new.member in s.facts["attributes"]]
+    if not (callers or is_dunder(new.member) or owner.facts.get("bases")):
+        return []
+    return [s for s in (*base.members(owner), *callers) if s.kind == "function"]
