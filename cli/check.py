@@ -11,7 +11,7 @@ from .report_file import clear_report, write_report
 from .signals import stopping_cleanly
 
 
-@click.command()
+@click.command(short_help="Judge one patch.")
 @repo_argument
 @base_option
 @option("--head", metavar="REV", help="Judge this revision against its merge base.")

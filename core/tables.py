@@ -8,6 +8,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+# pandera imports a submodule of hypothesis first, which can deadlock with a gate's import of it.
+import hypothesis  # noqa: F401
 import pandera.polars as pa
 import polars as pl
 from pandera.errors import SchemaError, SchemaErrors

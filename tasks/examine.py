@@ -71,6 +71,6 @@ def new_trial(ref: TrialRef) -> Trial:
     environment = ref.frozen.environment
     baseline = Baseline(store, ref.frozen.baseline, ref.job.id)
     sandbox, _ = sandbox_for(job, environment.sandbox)
-    sides = open_sides(sandbox, environment, settings, baseline, tree, patch)
+    sides = open_sides(sandbox, environment, settings, baseline, tree, patch, job.tag)
     key = digest_of(environment.key, ref.candidate.digest, settings.model_dump(), seed)[:24]
     return Trial(patch, settings, seed, baseline, sides, EvidenceStore(store, baseline.id, key))

@@ -54,5 +54,5 @@ def sandbox_for(job: Job, choice: Literal["auto", "docker", "local"]) -> tuple[S
 def _baseline_id(job: Job, sandbox: str, runtime: str) -> str:
     """The pins are the baseline's first part, so whatever decides them stands in for them."""
     settings = job.settings.model_dump(include={"environment", "limits", "build"})
-    requirements = sorted(job.options.requirements)
-    return digest_of(job.tree_digest, sandbox, runtime, requirements, settings, code_digest())[:24]
+    environment = (sandbox, runtime, sorted(job.options.requirements))
+    return digest_of(job.tree_digest, job.tag, environment, settings, code_digest())[:24]

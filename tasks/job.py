@@ -45,6 +45,8 @@ class Candidate(Model):
 class Job(Model):
     repository: str
     base: BaseReport
+    tag: str | None
+    """The base's nearest tag, from which some projects take their version."""
     tree: str
     """The key of a blob: the base without its decisions, which no evidence may depend on."""
     tree_digest: str
@@ -87,6 +89,7 @@ def submit(store: Store, inputs: Inputs, options: Options, decisions: Sequence[P
     job = Job(
         repository=str(inputs.repository),
         base=BaseReport(name=inputs.base_name, commit=inputs.base_commit),
+        tag=inputs.tag,
         settings=load_settings(inputs.tip),
         decisions=load_decisions(inputs.tip, decisions),
         today=datetime.now(UTC).date(),
