@@ -12,7 +12,7 @@ COLOURED_HEADER = re.compile(rb"^\x1b\[[0-9;]{0,20}m(diff |--- )", re.MULTILINE)
 HEADER = re.compile(rb"^(diff --git |--- .*\n\+\+\+ ).*", re.MULTILINE)
 INDENTED_HEADER = re.compile(rb"^([ \t>]{1,16})(diff --git |--- .*\n\1\+\+\+ )", re.MULTILINE)
 MAIL_SEPARATOR = rb"From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d:\d\d "
-MAIL_START = re.compile(MAIL_SEPARATOR + rb"|[A-Z][\w-]*: .*\n([ \t].*\n)*+[A-Z][\w-]*: ")
+MAIL_START = re.compile(MAIL_SEPARATOR + rb"|([\w-]+:.*\n([ \t].*\n)*+){0,200}?(From|Subject): ")
 ENCODED_MAIL = re.compile(
     rb"^Content-(Transfer-Encoding: *(base64|quoted-printable)|Type: *multipart/)",
     re.MULTILINE | re.IGNORECASE,

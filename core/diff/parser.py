@@ -4,7 +4,7 @@ import re
 
 from ..limits import Budget
 from .envelope import MAIL_START, dedent
-from .hunks import BLANK, COMMIT_START, FENCE, NUMBERS, SIGNED, is_file_header, read_hunk
+from .hunks import BLANK, COMMIT_START, FENCE, NUMBERS, RECOUNTED, SIGNED, is_file_header, read_hunk
 from .names import dated_at_epoch, git_names, header_name, unquote
 from .sections import Binary, Repairs, Section
 
@@ -26,7 +26,7 @@ class Parser:
         self._fenced = False
         self._dedented = 0
         # Mail saved by a client starts with its headers, and has no separator line.
-        self._commit = int(bool(MAIL_START.match(b"".join(lines[:50]))))
+        self._commit = int(bool(MAIL_START.match(b"".join(lines[:500]))))
 
     def sections(self) -> list[Section]:
         found: list[Section] = []
@@ -72,6 +72,8 @@ class Parser:
         while header := GIT_HEADER.match(self._line):
             _read_git_header(section, header[1].decode(), header[2].removesuffix(b"\r"))
             self._take()
+        while self._line in BLANK and section.action == "edit" and not section.changes_mode:
+            self._take()
         if self._line.startswith(b"GIT binary patch"):
             self._take()
             section.binary = self._binary()
@@ -111,6 +113,8 @@ class Parser:
                 self._lines, self._at, in_git=section.git_header, fenced=self._fenced
             )
             section.hunks.append(hunk)
+            if self._fenced and not self._line and RECOUNTED in hunk.readings[0].repairs:
+                section.fault = "has a patch that is cut off before its closing fence"
         if not section.hunks and not section.git_header and section.action == "edit":
             section.fault = "has a header and no hunks"
         return section

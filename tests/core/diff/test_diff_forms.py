@@ -46,6 +46,7 @@ def creation(path, mode=b"100644", text=b"hello"):
         (b"\xef\xbb\xbf" + DIFF, "byte order mark"),
         (DIFF.decode().encode("utf-16"), "UTF-16"),
         (b"Here:\n```diff\n" + DIFF + b"```\n- It works.\n", "text around"),
+        (b"Cause: a typo\nFix: below\n" + DIFF, "text around"),
         (DIFF + b"\n- Moves the boundary.\n", "text after a hunk"),
         (HEADER + b"@@ -40,3 +40,3 @@\n" + BODY, "line number"),
         (HEADER + b"@@ -1,1 +1,1 @@\n" + BODY, "counts"),
@@ -68,6 +69,7 @@ def test_a_repair_is_made_and_named(data, repair):
     "header",
     [
         HEADER,
+        b"diff --git a/shop/fees.py b/shop/fees.py\n\n" + HEADER + b"\n",
         b"diff --git i/shop/fees.py w/shop/fees.py\n--- i/shop/fees.py\n+++ w/shop/fees.py\n",
         b"--- shop/fees.py.orig\t2026-01-02 03:04:05\n+++ shop/fees.py\t2026-01-02 03:04:06\n",
         b"--- old/shop/fees.py  2026-01-02 03:04:05 +0100\n+++ newer/shop/fees.py\n",
@@ -143,6 +145,7 @@ def test_a_line_number_chooses_between_equal_places_and_nothing_else_does():
         (HEADER + b"@@\n+import os\n", "no context"),
         (HEADER + HUNK.partition(b"+    if")[0], "cut off"),
         (HEADER + b"@@ -1,3 +1,5 @@\n" + BODY.partition(b">= 50")[0], "cut off"),
+        (b"```diff\n" + HEADER + b"@@ -1,5 +1,6 @@\n" + BODY, "cut off"),
         (HEADER, "no hunks"),
         (b"```\n" + DIFF + b"```\nThen:\n```\n@@ -5 +5 @@\n-a\n+b\n```\n", "no file header"),
         (DIFF.replace(b"fees.py", b"gone.py"), "is not in the base"),
