@@ -43,21 +43,23 @@ class Exclusions:
     def without_new_pragmas(self, texts: dict[str, tuple[str, str]]) -> dict[str, str]:
         """Each file's new text, less the comments and strings by which the patch would exclude
         something. A pragma that moved with its line, or whose line was edited, stays."""
-        diffs = {path: _LineDiff(*pair) for path, pair in texts.items()}
+        marked = {path: pair for path, pair in texts.items() if any(map(self._marks, pair))}
+        diffs = {path: _LineDiff(*pair) for path, pair in marked.items()}
         spare = [line for diff in diffs.values() for line in diff.given_up() if self._marks(line)]
-        return {path: self._disarm(texts[path][1], diffs[path].added, spare) for path in texts}
+        return {
+            path: self._disarm(new, diffs[path].added, spare) if path in diffs else new
+            for path, (_, new) in texts.items()
+        }
 
     def _matches(self, text: str) -> Iterator[re.Match[str]]:
         for pattern in (self.lines, self.branches):
             yield from re.finditer(pattern, text, re.MULTILINE)
 
-    def _marks(self, line: str) -> bool:
-        return any(self._matches(line))
+    def _marks(self, text: str) -> bool:
+        return any(self._matches(text))
 
     def _disarm(self, text: str, added: set[int], spare: list[str]) -> str:
         spans = [match.span() for match in self._matches(text)]
-        if not spans:
-            return text
         lines = text.split("\n")
         offsets = [0, 0, *accumulate(len(line) + 1 for line in lines)]
         letters = list(text)

@@ -56,7 +56,7 @@ def flaky_finding(test: str) -> Finding:
 
 
 def _old_test_files(trial: Trial, assertions: Evidence) -> dict[str, File | None]:
-    """Without rewritten snapshot files, on which the assertions gate already asks for a decision."""
+    """Less the rewritten snapshots, on which the assertions gate already asks for a decision."""
     rewritten = {one.test_id for one in assertions.findings if one.kind == REWRITTEN}
     paths = filter(trial.base.layout.is_test, trial.patch.changes)
     return {path: trial.base.tree.get(path) for path in paths if path not in rewritten}

@@ -3,6 +3,7 @@ from textwrap import dedent
 
 import pytest
 
+from patchgate.containers.bundle import guest_files
 from patchgate.containers.choose import choose_sandbox
 from patchgate.core.patch import Patch
 from patchgate.core.settings import Settings
@@ -10,7 +11,7 @@ from patchgate.core.store import open_store
 from patchgate.core.tree import File, Tree
 from patchgate.tasks.baseline import Baseline
 from patchgate.tasks.side import open_sides
-from patchgate.tasks.testrun import run_tests
+from patchgate.tasks.testrun import Observer, run_tests
 
 SETTINGS = Settings()
 SHOP = """
@@ -187,3 +188,30 @@ def test_canaries_fit_in_beside_every_style_of_test(side):
         "rows/test_rows.py::test_row[one]": "failed",
         "test_case.py::Old::test_plain": "passed",
     }
+
+
+def test_an_observer_starts_before_the_project_and_follows_a_test_into_its_subprocess(
+    side, monkeypatch
+):
+    diary = """
+        import sys
+        class start:
+            def __init__(self, options): self.seen = [options["title"], "shop" in sys.modules]
+            def enter(self, test): self.seen.append(test)
+            def leave(self): self.seen.append("left")
+            def finish(self): return self.seen
+        """
+    monkeypatch.setitem(guest_files(), "_patchgate/diary.py", dedent(diary))
+    project = side(
+        {
+            "conftest.py": "import shop",
+            "test_shop.py": """
+                import subprocess, sys
+                def test_spawn(): subprocess.run([sys.executable, "-c", "import shop"], check=True)
+                """,
+        }
+    )
+
+    run = run_tests(project, SETTINGS, observer=Observer("diary", {"title": "day"}))
+
+    assert run.observations == [["day", False, "test_shop.py::test_spawn", "left"]] * 2
