@@ -132,6 +132,10 @@ class ContainerWire:
         return self._stderr.decode(errors="replace").strip()
 
     def end(self) -> None:
+        # The engine will not remove a container whose output is waiting to be read.
+        if self._socket is not None:
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
         deadline = time.monotonic() + REMOVAL_SECONDS
         while time.monotonic() < deadline:
             try:
@@ -141,7 +145,7 @@ class ContainerWire:
             except APIError:
                 time.sleep(0.02)  # The engine is removing it already.
             except ENGINE_ERRORS:
-                return  # Releasing the socket still ends it.
+                return  # The hangup above ends it anyway.
 
     def release(self) -> None:
         if self._attachment is not None:

@@ -7,7 +7,6 @@ import os
 import resource
 import select
 import signal
-import sys
 from typing import Any
 
 from . import files, kernel, server, workspace
@@ -74,6 +73,7 @@ def _watch(server_ended: int, total_memory: int | None) -> None:
 def _end(server_pid: int) -> None:
     os.kill(server_pid, signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(server_pid, 0)[1])
-    print(f"The server ended with status {status}.", file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # The host may be gone.
+        os.write(2, f"The server ended with status {status}.\n".encode())
     if os.getpid() != 1:
         kernel.end_descendants()

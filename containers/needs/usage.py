@@ -9,7 +9,9 @@ from ...core.pytest_config import pytest_option, pytest_options
 from ...core.tree import Tree
 from .declared import lines, normal, read_toml, table
 
-IMPORT = re.compile(rb"""^[ \t]*(?:from|import)[ \t]+(\w+)|importorskip\(\s*["'](\w+)""", re.M)
+IMPORT = re.compile(
+    rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., ]+))|importorskip\(\s*[\"'](\w+)", re.MULTILINE
+)
 
 # Only packages in these tables are ever installed without the project naming them: a guess from
 # an import could fetch a stranger's package of the same name.
@@ -117,4 +119,5 @@ def module_names(package: str) -> set[str]:
 
 
 def _imports(code: bytes) -> set[str]:
-    return {normal((plain or optional).decode()) for plain, optional in set(IMPORT.findall(code))}
+    listed = ",".join(b"".join(groups).decode() for groups in set(IMPORT.findall(code)))
+    return set(map(normal, re.findall(r"(?:^|,) *(\w+)", listed)))

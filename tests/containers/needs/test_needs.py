@@ -1,0 +1,243 @@
+import io
+import zipfile
+
+import pytest
+
+from patchgate.containers.needs import may_change_needs, read_needs, read_packages
+from patchgate.containers.needs.poetry import specifier
+from patchgate.containers.sandbox import Unsatisfiable
+from patchgate.core.tree import File
+
+PROJECT = '[project]\nname = "shop"\nversion = "1"\n'
+SETUP = "from setuptools import setup\n"
+
+DECLARATIONS = {
+    "standard tables": {
+        "pyproject.toml": PROJECT
+        + """
+requires-python = ">=3.10"
+dependencies = ["rich>=13"]
+[project.optional-dependencies]
+tests = ["shop[fast]", "ruff", "pytest-checkdocs"]
+fast = ["responses"]
+docs = ["sphinx", "pillow"]
+"""
+    },
+    "dependency groups": {
+        "pyproject.toml": PROJECT
+        + """
+requires-python = ">=3.10"
+dependencies = ["rich>=13"]
+[dependency-groups]
+test = [{include-group = "Web_Mocks"}]
+web-mocks = ["responses", {include-group = "test"}]
+lint = ["mypy"]
+"""
+    },
+    "poetry": {
+        "pyproject.toml": """
+            [tool.poetry]
+            name = "shop"
+            [tool.poetry.dependencies]
+            python = ">=3.10"
+            rich = {version = ">=13"}
+            pandas = {version = "*", optional = true}
+            [tool.poetry.group.test.dependencies]
+            responses = "*"
+        """
+    },
+    "setup.cfg and tox.ini": {
+        "setup.py": SETUP + "setup()",
+        "setup.cfg": """
+            [options]
+            python_requires = >=3.10
+            install_requires =
+                # For tables.
+                rich>=13
+        """,
+        "tox.ini": """
+            [base]
+            deps = -r{toxinidir}/tools/ci.txt
+            [testenv]
+            deps =
+                {[base]deps}
+                old: django<2
+        """,
+        "tools/ci.txt": "responses \\\n  --hash=sha256:00\n--index-url https://example.invalid\n",
+    },
+    "setup.py with names": {
+        "setup.py": SETUP
+        + """
+BASE = ["rich>=13"]
+options = dict(python_requires=">=3.10", extras_require={"test": ["responses"] + lint()})
+setup(install_requires=[*BASE], **options)
+"""
+    },
+    "setup.py that reads a file": {
+        "setup.py": SETUP
+        + """
+with open("needs.txt") as file:
+    needs = file.read().splitlines()
+setup(install_requires=needs, python_requires=">=3.10")
+""",
+        "needs.txt": "rich>=13  # For tables.\n",
+        "requirements/tests.txt": "-r more.txt\n-e .\n",
+        "requirements/more.txt": "responses\n-r tests.txt\n",
+    },
+    "source distribution": {
+        "setup.py": SETUP + "setup(install_requires=compute())",
+        "PKG-INFO": "Name: shop\nRequires-Python: >=3.10\n\nRequires-Dist: only-in-the-readme",
+        "shop.egg-info/requires.txt": "rich>=13\n\n[test]\nresponses\n\n[docs]\nsphinx\n",
+    },
+    "PKG-INFO alone": {
+        "setup.py": SETUP + "setup(install_requires=compute())",
+        "PKG-INFO": """
+            Requires-Python: >=3.10
+            Requires-Dist: rich>=13
+            Requires-Dist: responses; extra == "test"
+        """,
+    },
+}
+
+
+@pytest.mark.parametrize("typed", ["plainly", "on Windows"])
+@pytest.mark.parametrize("style", DECLARATIONS)
+def test_every_way_to_declare_gives_the_same_needs(tree_of, style, typed):
+    tree = tree_of(DECLARATIONS[style])
+    if typed == "on Windows":
+        tree = tree_of(
+            {p: b"\xef\xbb\xbf\r\n" + f.data.replace(b"\n", b"\r\n") for p, f in tree.items()}
+        )
+
+    needs = read_needs(tree)
+
+    assert (needs.python, needs.runtime, needs.tests) == (">=3.10", ["rich>=13"], ["responses"])
+
+
+def test_other_groups_count_only_for_what_the_tests_use(tree_of):
+    extras = """[project.optional-dependencies]
+dev = ["ipython", "pytest-mock", "responses>1", "twine", "unused"]
+images = ["Pillow==1", "numpy"]
+"""
+    tests = "import responses\nImage = pytest.importorskip('PIL')\nimport never_declared"
+
+    needs = read_needs(tree_of({"pyproject.toml": PROJECT + extras, "tests/test_a.py": tests}))
+
+    assert needs.tests == ["Pillow", "pytest-mock", "responses>1"]
+
+
+def test_plugins_follow_from_pytests_options(tree_of):
+    options = """
+        [pytest]
+        addopts = --cov=shop -n 2 --no-header
+        asyncio_mode = auto
+        minversion = 7.1
+        filterwarnings =
+            ignore:slow:hypothesis.errors.HypothesisWarning
+    """
+    assert read_needs(tree_of({"pytest.ini": options})).tests == [
+        *("hypothesis", "pytest-asyncio", "pytest-cov", "pytest-xdist", "pytest>=7.1")
+    ]
+
+
+def test_helper_that_the_project_holds_is_not_fetched(tree_of):
+    files = {"tests/test_a.py": "import mock, freezegun", "tests/mock.py": ""}
+
+    assert read_needs(tree_of(files)).tests == ["freezegun"]
+
+
+def test_tools_too_old_for_the_gates_are_replaced_and_with_overrules(tree_of):
+    files = {"test-requirements.txt": "pytest==3.2\ncoverage<5\nresponses==1\nsix==1"}
+    needs = read_needs(tree_of(files))
+
+    assert needs.requirements(["Six>1"]) == [
+        *("Six>1", "coverage[toml]>=7", "pytest>=6.2.5", "responses==1", "six")
+    ]
+    assert "responses" in needs.requirements([], loose=True)
+
+
+def test_application_keeps_its_requirements_file_even_in_utf16(tree_of):
+    tree = tree_of({"requirements.txt": "flask==3.0.0\r\nblack==24.1\r\n".encode("utf-16")})
+
+    assert read_needs(tree).runtime == ["flask==3.0.0"]
+    assert read_packages(tree) == []
+
+
+def test_lock_file_and_age_say_which_versions_to_prefer(tree_of):
+    lock = '[[package]]\nname = "Rich"\nversion = "13.1"\n[[package]]\nname = "shop"\nversion = "1"'
+    old = PROJECT + 'classifiers = ["Programming Language :: Python :: 3.8"]'
+
+    needs = read_needs(tree_of({"pyproject.toml": old, "uv.lock": lock}))
+
+    assert needs.locked == ["rich==13.1"]
+    assert needs.of_its_time("3.11.7") == ["pytest==7.4.4"]
+    assert needs.of_its_time("3.14.0") == ["pytest==8.4.2"]
+
+
+def test_wheels_and_folders_of_the_tree_bring_their_own_needs(tree_of):
+    wheel = io.BytesIO()
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("ledger-1.dist-info/METADATA", "Requires-Dist: six")
+    tree = tree_of(
+        {
+            "requirements.txt": "./vendor/ledger-1-py3-none-any.whl\n-e libs/tax",
+            "vendor/ledger-1-py3-none-any.whl": wheel.getvalue(),
+            "libs/tax/pyproject.toml": '[project]\nname = "tax"\ndependencies = ["rich"]',
+        }
+    )
+
+    needs = read_needs(tree)
+
+    assert (needs.runtime, needs.own_names) == (["rich", "six"], ["ledger", "tax"])
+    assert len(read_packages(tree)) == 2
+
+
+@pytest.mark.parametrize(
+    "line", ["./vendor/gone.whl", "../outside", "x @ file:///etc", "rich >> 1"]
+)
+def test_requirement_that_names_nothing_in_the_tree(tree_of, line):
+    with pytest.raises(Unsatisfiable, match="names no package"):
+        read_needs(tree_of({"requirements.txt": line}))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": "project = 3\ntool = []\ndependency-groups = {a = 1}"},
+        {"pyproject.toml": "[tool.poetry.dependencies]\npython = 3"},
+        {"pyproject.toml": b"\xff[", "setup.cfg": "no section", "Pipfile.lock": "[]"},
+        {"setup.py": "print 'Python 2'", "tox.ini": "[testenv]\ndeps = {[nowhere]deps}"},
+        {"setup.py": "a = a + a\nsetup(install_requires=a, extras_require=3)"},
+    ],
+)
+def test_nonsense_declares_nothing(tree_of, files):
+    needs = read_needs(tree_of(files))
+
+    assert needs.runtime == needs.tests == []
+
+
+@pytest.mark.parametrize(
+    ("poetry", "standard"),
+    [
+        ("^1.2.3", ">=1.2.3,<2"),
+        ("^0.2.3", ">=0.2.3,<0.3"),
+        ("^0.0", ">=0.0,<0.1"),
+        ("~1.2.3", ">=1.2.3,<1.3"),
+        ("^2.0b1", ">=2.0b1,<3"),
+        ("1.2.*", "==1.2.*"),
+        (">= 1, < 2", ">=1,<2"),
+        ("^1 || ^2", ""),
+    ],
+)
+def test_poetry_constraints(poetry, standard):
+    assert specifier(poetry) == standard
+
+
+def test_only_declarations_and_new_imports_may_change_needs(tree_of):
+    tree = tree_of({"a.py": "import rich"})
+
+    assert not may_change_needs(
+        tree, {"a.py": File(b"import rich\nimport json"), "README.md": None}
+    )
+    assert may_change_needs(tree, {"a.py": File(b"import freezegun")})
+    assert may_change_needs(tree, {"setup.cfg": None})
