@@ -91,7 +91,7 @@ def _blocker(report: Report, finding: Finding, store: str | None) -> Iterator[st
     if finding.witness:
         yield f"  Reproduce: {command('patchgate', 'explain', *target)}"
     if can_be_accepted(report, finding):
-        yield f"  Intended?  {command('patchgate', 'accept', *target, '--reason', '...')}"
+        yield f'  Intended?  {command("patchgate", "accept", *target)} --reason "..."'
 
 
 def _note_lines(report: Report) -> list[str]:

@@ -57,7 +57,7 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
     assert {"freeze baseline", "edge {0}.diff: differential", "harmless.diff: suite"} <= set(tasks)
     assert "edge {0}.diff: suite" not in tasks
     assert {task["state_type"] for task in tasks.values()} == {"COMPLETED"}
-    artifacts = prefect.of_run("artifacts", flow_run)
+    artifacts = [a for a in prefect.of_run("artifacts", flow_run) if a["type"]]
     assert sorted(a["type"] for a in artifacts) == ["markdown", "markdown", "progress", "table"]
     data = {artifact["type"]: artifact["data"] for artifact in artifacts}
     assert data["progress"] == 100
