@@ -1,5 +1,7 @@
 """The `patchgate` command. A subcommand's module loads only when it is named."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -47,5 +49,8 @@ def main() -> None:
 
     Exit status: 0 pass, 1 block, 2 wrong usage or settings, 3 inconclusive.
     """
+    # Collecting among the libraries' long-lived objects costs a third of a short run's CPU time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

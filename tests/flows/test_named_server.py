@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -73,6 +74,17 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
     assert [refused["name"] for refused in batch["refused"]] == ["prose.diff"]
     gates = [gate for report in batch["reports"] for gate in report["gates"]]
     assert all(gate["reused"] for gate in gates if gate["status"] != "skipped")
+
+
+def test_a_stopped_batch_is_not_left_running(shipping, patches, patchgate, prefect):
+    words = ["batch", shipping.path, "--patches", patches]
+    with patchgate.start(*words, env=prefect.environment) as process:
+        assert "freeze baseline\n" in process.stderr
+        process.terminate()
+        process.communicate()
+
+    assert process.returncode == 128 + signal.SIGTERM
+    assert prefect.latest_flow_run()["state_type"] == "CRASHED"
 
 
 def test_only_an_outage_is_tried_again(prefect, tmp_path):
