@@ -74,6 +74,6 @@ def next_step(file: Path, added: int, base: str) -> str:
     from ..core.decisions import MANIFEST
 
     said = f"Added {counted(added, 'decision')} to" if added else "That was already in"
-    where = "" if file.match(MANIFEST) else f" as {MANIFEST}"
+    commit = "Commit it" if file.match(MANIFEST) else f"Commit its entries in {MANIFEST}"
     again = command("--decisions", str(file))
-    return f"{said} {plain(str(file))}.\nCommit it to {plain(base)}{where}, or check with {again}"
+    return f"{said} {plain(str(file))}.\n{commit} on {plain(base)}, or check again with {again}"

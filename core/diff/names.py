@@ -7,6 +7,8 @@ from ..limits import MAX_PATH_BYTES, check_path
 from .paths import parents, way_out
 from .sections import Repairs, Section
 
+# Room for two paths with every byte escaped. What is cut here is past the limit on paths anyway.
+LONGEST_HEADER = 10 * MAX_PATH_BYTES
 QUOTED = rb'"(?:[^"\\]|\\.)*+"'
 ESCAPES = dict(zip(b"abtnvfr", b"\a\b\t\n\v\f\r", strict=True))
 TIMESTAMP = re.compile(rb" \d{4}-\d\d-\d\d \d\d:\d\d[\d:.]*( [-+]\d{4})?$")
@@ -21,6 +23,7 @@ def unquote(written: bytes) -> str:
         code = match[1]
         return bytes([int(code, 8) if len(code) == 3 else ESCAPES.get(code[0], code[0])])
 
+    written = written[:LONGEST_HEADER]
     if re.fullmatch(QUOTED, written):
         written = re.sub(rb"\\([0-3][0-7]{2}|.)", unescape, written[1:-1])
     elif b"/" not in written:
@@ -30,7 +33,7 @@ def unquote(written: bytes) -> str:
 
 def header_name(line: bytes) -> str | None:
     """The name on a `---` or `+++` line, or None when it says that there is no such file."""
-    written, tab, _ = line[4:].rstrip(b"\r\n").lstrip(b" ").partition(b"\t")
+    written, tab, _ = line[4:LONGEST_HEADER].rstrip(b"\r\n").lstrip(b" ").partition(b"\t")
     name = unquote(written if tab else TIMESTAMP.sub(b"", written.rstrip()).rstrip())
     return None if name in NO_FILE else name
 
@@ -41,7 +44,7 @@ def dated_at_epoch(line: bytes) -> bool:
 
 def git_names(line: bytes) -> tuple[str, str]:
     """The two names on a `diff --git` line, where only their likeness shows the space between."""
-    both = line.removeprefix(b"diff --git ").rstrip(b"\r\n")[: 10 * MAX_PATH_BYTES]
+    both = line.removeprefix(b"diff --git ").rstrip(b"\r\n")[:LONGEST_HEADER]
     middle = len(both) // 2
     # Prefixes may differ in length, as in `old/` and `newer/`.
     for space in sorted(range(max(0, middle - 16), middle + 16), key=lambda at: abs(at - middle)):

@@ -27,7 +27,8 @@ def read_patch(name: str, data: bytes, base: Tree, subfolder: str = "") -> Patch
     application = Application(base, repairs)
     defects: dict[str, Defect] = {}
     for section in sections:
-        if defect := application.apply(section):
+        # After a file's first misfit, its later sections would only fail in its wake.
+        if section.old not in defects and (defect := application.apply(section)):
             defects.setdefault(defect.path, defect)
     sentences = tuple(map(printable, repairs.sentences()))
     if defects:

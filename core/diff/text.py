@@ -39,7 +39,7 @@ def apply_hunks(
 
 class Target:
     def __init__(self, lines: list[bytes], note: Callable[[str], None], budget: Budget) -> None:
-        budget.charge(steps=len(lines) // 8)
+        budget.charge(steps=len(lines) // 2)
         self.lines = lines
         self._trimmed = [line.rstrip() for line in lines]
         self._note = note
