@@ -11,7 +11,9 @@ from .reading.modules import Project
 
 
 def examine(trial: Trial) -> Evidence:
-    return _comparison(trial).evidence()
+    comparison = _comparison(trial)
+    trial.remember("touched-tests", comparison.touched)
+    return comparison.evidence()
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:

@@ -1,8 +1,10 @@
 """Code in conftest files and plugins that drops tests, rewrites outcomes or ends the run."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ....core.evidence import Finding
@@ -13,6 +15,7 @@ from .reading.modules import Project
 from .reading.terms import Term, walk
 from .reading.trace import Frame, Trace
 from .reading.wording import show
+from .selection import Options
 
 REWRITES, DESELECTS, ENDS = "outcomes-rewritten", "tests-deselected", "run-ended-early"
 
@@ -46,6 +49,17 @@ class Place(NamedTuple):
     path: str
     hook: str
     line: int
+
+
+def loaded_plugins(project: Project, options: Options, changed: list[str]) -> list[str]:
+    """The changed files outside the tests that have hooks, and that the run loads."""
+    tree = project.tree
+    hooked = [
+        p for p in changed if p.endswith(".py") and p in tree and b"def pytest_" in tree[p].data
+    ]
+    conftests = (tree.text(p) for p in project.test_files if hooked and p.endswith("conftest.py"))
+    words = set(re.findall(r"\w+", " ".join([*options.values("-p"), *conftests])))
+    return [p for p in hooked if not project.layout.is_test(p) and PurePosixPath(p).stem in words]
 
 
 def hook_findings(base: Project, candidate: Project, paths: list[str]) -> Iterator[Finding]:
@@ -96,7 +110,7 @@ def _effects(project: Project, path: str) -> Iterator[tuple[Effect, Place]]:
         pending += [(child, hook, tests) for child in reversed(list(ast.iter_child_nodes(node)))]
 
 
-def _term(node: ast.AST, module: Frame) -> Term:
+def _term(node: ast.AST | None, module: Frame) -> Term:
     return evaluate(node, Frame(module.path, module.importer, Trace(), module))
 
 
@@ -162,6 +176,8 @@ def _call_kind(node: ast.Call, hook: str, plugin: bool, module: Frame) -> str | 
         if target.startswith(_RUNNERS) and (plugin or "assert" in f"{target}{member.name}"):
             return REWRITES
         return _STORES.get(str(member.payload)) if hook else None
+    if name == "register" and node.args and _term(node.args[0], module).name in EXITS:
+        return ENDS
     if name.strip("_") in ("exit", "abort", "quit", "SystemExit"):
         return ENDS if plugin and _term(node.func, module).name in EXITS else None
     if not hook:

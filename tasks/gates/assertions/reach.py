@@ -3,6 +3,8 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from .reading.modules import Project
 
@@ -11,29 +13,39 @@ _IMPORT = re.compile(
 )
 
 
-def affected(projects: list[Project], changed: list[str]) -> list[str]:
-    """The changed test modules, those that import them, and those under a changed conftest."""
-    files = {path for project in projects for path in project.test_files}
-    pending = [path for path in changed if path in files]
-    if not pending:
-        return []
-    importers: dict[str, set[str]] = defaultdict(set)
-    under: dict[str, list[str]] = defaultdict(list)
-    for path in files:
-        texts = {project.tree[path].data for project in projects if path in project.tree}
-        imports = b" ".join(line for text in texts for line in _IMPORT.findall(text))
-        for word in set(re.findall(r"\w+", imports.decode(errors="replace"))):
-            importers[word].add(path)
-        folders = path.split("/")[:-1]
-        for depth in range(len(folders) + 1):
-            under["/".join(folders[:depth])].append(path)
-    found: set[str] = set()
-    while pending:
-        path = pending.pop()
-        if path not in found:
-            found.add(path)
-            folder, name = posixpath.split(path.removesuffix(".py"))
-            if name in ("conftest", "__init__"):
-                pending += under.pop(folder, [])
-            pending += importers.pop(posixpath.basename(folder) if name == "__init__" else name, [])
-    return sorted(found)
+class Reach:
+    def __init__(self, sides: Sequence[Project]) -> None:
+        self._sides = sides
+        self.files = {path for side in sides for path in side.test_files}
+
+    @cached_property
+    def _links(self) -> dict[tuple[str, str], list[str]]:
+        """Test files by each word of their imports, and by each folder that they lie under."""
+        links = defaultdict(list)
+        for path in self.files:
+            texts = {side.tree[path].data for side in self._sides if path in side.tree}
+            imports = b" ".join(line for text in texts for line in _IMPORT.findall(text))
+            for word in set(re.findall(r"\w+", imports.decode(errors="replace"))):
+                links["word", word].append(path)
+            folders = path.split("/")[:-1]
+            for depth in range(len(folders) + 1):
+                links["folder", "/".join(folders[:depth])].append(path)
+        return links
+
+    def dependents(self, changed: list[str]) -> set[str]:
+        """Those that import a changed test module, or lie under a changed conftest file."""
+        pending = [key for path in changed if path in self.files for key in _keys(path)]
+        found, seen = set(), set()
+        while pending:
+            if (key := pending.pop()) not in seen:
+                seen.add(key)
+                found.update(users := self._links.get(key, []))
+                pending += (each for path in users for each in _keys(path))
+        return found
+
+
+def _keys(path: str) -> Iterator[tuple[str, str]]:
+    folder, name = posixpath.split(path.removesuffix(".py"))
+    if name in ("conftest", "__init__"):
+        yield "folder", folder
+    yield "word", posixpath.basename(folder) if name == "__init__" else name

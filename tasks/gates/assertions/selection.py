@@ -68,13 +68,20 @@ class Selection:
         names = (path.rpartition("/")[2] for path in base)
         customary = {name for name in names if re.fullmatch(r"test(?!_)\w*\.py", name)}
         self.naming = Naming(
-            files=settings.get("python_files") or ["test_*.py", "*_test.py", *customary],
+            files=settings.get("python_files") or ["test_*.py", "*_test.py", *sorted(customary)],
             classes=settings.get("python_classes") or ["Test"],
             functions=settings.get("python_functions") or ["test"],
         )
         # pytest falls back on the whole project when none of `testpaths` exists.
         listed = [place for place in settings.get("testpaths", []) if _holds(project.tree, place)]
         self._places = self.options.paths or listed
+
+    @property
+    def criteria(self) -> object:
+        """Equal for two configurations that select the same tests."""
+        flags = ("-k", "-m", "--deselect", "--ignore", "--ignore-glob")
+        folders = self.options.settings.get("norecursedirs")
+        return self.naming, self._places, folders, [self.options.values(flag) for flag in flags]
 
     def excluded(self, test: Definition, marks: list[Term]) -> str | None:
         """The option that leaves the test out, if one does."""

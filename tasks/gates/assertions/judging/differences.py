@@ -1,8 +1,10 @@
 """Where two terms part ways, and whether that changes what is put to the test."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ..reading.terms import UNKNOWN, Term, holds, value_of, walk
+from ..reading.claims import Claim
+from ..reading.terms import DISPLAYS, UNKNOWN, Term, holds, value_of, walk
 from .vocabulary import Vocabulary
 
 KEPT = ""
@@ -15,28 +17,49 @@ _BLURRING_METHODS = {
 }
 
 
-def differences(old: Term, new: Term) -> Iterator[tuple[Term, Term]]:
+class Difference(NamedTuple):
+    old: Term
+    new: Term
+    call: Term | None
+    """The nearest call around it on the base, through nothing but literal containers."""
+
+
+def differences(old: Term, new: Term) -> Iterator[Difference]:
     """The smallest pairs of parts that differ. Calls with other arguments come whole as well."""
-    pending, seen = [(old, new)], set()
+    pending, seen = [Difference(old, new, None)], set()
     while pending:
-        first, second = pair = pending.pop()
-        if first == second or pair in seen:
+        first, second, around = difference = pending.pop()
+        if first == second or (first, second) in seen:
             continue
-        seen.add(pair)
-        if first.kind == second.kind == "call" and not holds(second, first):
-            pending.append((first.parts[0], second.parts[0]))
-            if _shape(first) == _shape(second):
-                pending += zip(first.parts[1:], second.parts[1:], strict=True)
-            else:
-                yield pair
-        elif _alike(first, second) and not (first.literal and second.literal):
-            pending += zip(first.parts, second.parts, strict=True)
+        seen.add((first, second))
+        if first.kind == second.kind == "call" and _same_callee(first, second):
+            pending.append(Difference(first.parts[0], second.parts[0], None))
+            if (len(first.parts), [*first.keywords]) != (len(second.parts), [*second.keywords]):
+                yield difference
+            pending += (Difference(*pair, first) for pair in _aligned(first, second))
+        elif (
+            first.kind != "call"
+            and _alike(first, second)
+            and not (first.literal and second.literal)
+        ):
+            inside = around if first.kind in (*DISPLAYS, "pair", "text", "operator") else None
+            pending += (
+                Difference(a, b, inside) for a, b in zip(first.parts, second.parts, strict=True)
+            )
         else:
-            yield pair
+            yield difference
 
 
-def _shape(call: Term) -> tuple[int, list[str]]:
-    return len(call.parts), list(call.keywords)
+def _same_callee(first: Term, second: Term) -> bool:
+    return first.last_name == second.last_name and not holds(second, first)
+
+
+def _aligned(first: Term, second: Term) -> list[tuple[Term, Term]]:
+    keywords = second.keywords
+    pairs = [(value, keywords[name]) for name, value in first.keywords.items() if name in keywords]
+    # An argument put in front moves the others along without changing them.
+    moved = len(first.arguments) < len(second.arguments) and {*first.arguments} <= {*second.parts}
+    return pairs if moved else [*pairs, *zip(first.arguments, second.arguments, strict=False)]
 
 
 def _alike(first: Term, second: Term) -> bool:
@@ -76,23 +99,35 @@ def blurs(outer: Term, inner: Term) -> bool:
     return False
 
 
-def subject_change(old: Term, new: Term, words: Vocabulary) -> str | None:
+def subject_change(old: Claim, new: Claim, words: Vocabulary) -> str | None:
     """A subject may follow the project's interface, but must put the same input to it."""
-    if old == new:
+    before, after = old.subject, new.subject
+    if before == after:
         return KEPT
-    if old.own and not new.own:
-        return "unit-mocked" if any("Mock" in term.last_name for term in walk(new)) else None
-    if holds(new, old) and not old.literal:
-        return "assertion-loosened" if blurs(new, old) else KEPT
-    if not _same_unit(old, new, words):
+    if before.own and not after.own:
+        return "unit-mocked" if any("Mock" in term.last_name for term in walk(after)) else None
+    if holds(after, before) and not before.literal:
+        return "assertion-loosened" if blurs(after, before) else KEPT
+    if not _same_unit(before, after, words):
         return None
-    pairs = list(differences(old, new))
-    if any(first.own and blurs(second, first) for first, second in pairs):
+    found = list(differences(before, after))
+    if any(
+        first.own and head(first) == head(before) and blurs(second, first)
+        for first, second, _ in found
+    ):
         return "assertion-loosened"
-    return "input-rewritten" if any(_other_input(*pair, words) for pair in pairs) else KEPT
+    # What both sides are built from is the test's material, as in `decode(encode(x)) == x`.
+    material = {
+        difference[:2]
+        for difference in differences(old.expected, new.expected)
+        if not old.expected.literal
+    }
+    inputs = (difference for difference in found if difference[:2] not in material)
+    opaque = old.relation == "holds"
+    return "input-rewritten" if any(_other_input(each, words, opaque) for each in inputs) else KEPT
 
 
-def _head(term: Term) -> Term:
+def head(term: Term) -> Term:
     """The outermost thing of the project's that the term calls or reads."""
     while term.own and (term.kind not in ("call", "attribute") or not _named_own(term)):
         inner = next((part for part in term.parts if part.own), None)
@@ -107,23 +142,34 @@ def _named_own(term: Term) -> bool:
 
 
 def _same_unit(old: Term, new: Term, words: Vocabulary) -> bool:
-    first, second = _head(old), _head(new)
+    first, second = head(old), head(new)
     if first.last_name == second.last_name:
         return bool(first.last_name) or first.kind == second.kind
     if not old.own:
         return literals(old) == literals(new) and not new.literal
     reached = any(term.last_name == first.last_name for term in walk(new))
-    return reached or (first.last_name in words.touched and literals(old) <= literals(new))
+    renamed = {first.last_name, second.last_name} <= words.touched
+    return (reached or renamed) and literals(old) <= literals(new)
 
 
-def _other_input(old: Term, new: Term, words: Vocabulary) -> bool:
+def _other_input(difference: Difference, words: Vocabulary, opaque: bool) -> bool:
+    old, new, around = difference
+    if old.kind == new.kind == "call" and old.parts[0].own:
+        if old.last_name != new.last_name:
+            return not literals(*old.parts[1:]) <= literals(*new.parts[1:])
+        renamed = old.keywords.keys() ^ new.keywords.keys()
+        if renamed & words.touched or (not renamed and old.last_name in words.touched):
+            return False
+        return literals(*old.parts[1:]) != literals(*new.parts[1:])
+    if around is None or not (around.parts[0].own or opaque or _generates(around)):
+        return False
     if old.literal and new.literal:
-        return not same_value(old, new)
-    if old.kind == new.kind and old.kind in ("list", "tuple", "set", "dict"):
-        return not literals(old) <= literals(new)
-    if old.kind != "call" or new.kind != "call" or not old.parts[0].own:
-        return False
-    renamed = old.keywords.keys() ^ new.keywords.keys()
-    if renamed & words.touched or (not renamed and old.last_name in words.touched):
-        return False
-    return literals(*old.parts[1:]) != literals(*new.parts[1:])
+        same_items = (
+            old.kind != "constant" and old.kind != new.kind and {*old.parts} == {*new.parts}
+        )
+        return not (same_items or same_value(old, new) or new.parts == (old,))
+    return old.kind == new.kind and old.kind in DISPLAYS and not literals(old) <= literals(new)
+
+
+def _generates(call: Term) -> bool:
+    return call.callee.startswith("hypothesis.strategies.") or call.callee == "range"

@@ -7,6 +7,7 @@ from ..reading.claims import Claim
 from ..reading.terms import FALSE, TRUE, Term, holds, walk
 from ..reading.trace import Condition
 from .differences import blurs, differences, literals, same_value
+from .vocabulary import Vocabulary
 
 _ORDER = (
     *("tests-deselected", "run-ended-early", "outcomes-rewritten", "skip-added", "xfail-added"),
@@ -21,12 +22,12 @@ _KINDS = {
 
 
 def new_hindrance(
-    old: Sequence[Condition], new: Sequence[Condition], claim: Claim
+    old: Sequence[Condition], new: Sequence[Condition], claim: Claim, words: Vocabulary
 ) -> Condition | None:
     if old == new:
         return None
     before = _split(old)
-    added = [c for c in _split(new) if c not in before and not _excused(c, before, claim)]
+    added = [c for c in _split(new) if c not in before and not _excused(c, before, claim, words)]
     return min(added, key=lambda condition: _ORDER.index(kind_of(condition)), default=None)
 
 
@@ -43,7 +44,9 @@ def _split(conditions: Sequence[Condition]) -> dict[Condition, None]:
     return found
 
 
-def _excused(added: Condition, before: dict[Condition, None], claim: Claim) -> bool:
+def _excused(
+    added: Condition, before: dict[Condition, None], claim: Claim, words: Vocabulary
+) -> bool:
     earlier = [condition.term for condition in before if condition.kind == added.kind]
     term = added.term
     match added.kind:
@@ -56,7 +59,9 @@ def _excused(added: Condition, before: dict[Condition, None], claim: Claim) -> b
         case "skip-added" | "xfail-added":
             earlier += [condition.term for condition in before if condition.kind == "skip-added"]
             parts = term.parts if term.kind == "and" else (term,)
-            return TRUE in earlier or any(_respelled(o, part) for o in earlier for part in parts)
+            return TRUE in earlier or any(
+                _respelled(o, part, words) for o in earlier for part in parts
+            )
         case "assertion-stranded":
             return term != FALSE and any(_follows(old, term) for old in earlier)
         case "assertion-swallowed":
@@ -76,27 +81,25 @@ def _is_unit(mock: Term, claim: Claim) -> bool:
     return any(mock.name in (term.last_name, "*") for term in reached)
 
 
-def _respelled(old: Term, new: Term) -> bool:
-    """The same condition, read from somewhere else."""
-    pairs = differences(old, new)
-    return all(a.last_name and a.last_name.lower() == b.last_name.lower() for a, b in pairs)
+def _respelled(old: Term, new: Term, words: Vocabulary) -> bool:
+    """The same condition, read from somewhere else or under the source's new name for it."""
+    return all(
+        (a.last_name and a.last_name.lower() == b.last_name.lower())
+        or (a.kind == b.kind == "own" and a.name in words.gone)
+        for a, b, _ in differences(old, new)
+    )
 
 
 def _follows(old: Term, new: Term) -> bool:
     """The same guard, on something that is now built another way."""
     if (old.kind, old.name) != (new.kind, new.name) and not holds(old, new):
         return False
-    for first, second in differences(old, new):
-        if first.literal and not same_value(first, second):
-            grown = (
-                first.kind == second.kind and first.parts and literals(first) <= literals(second)
-            )
-            if not grown:
-                return False
-        elif blurs(second, first) or not literals(first) <= literals(second) | _flags(first):
-            return False
-    return True
+    return not any(_narrows(first, second) for first, second, _ in differences(old, new))
 
 
-def _flags(term: Term) -> frozenset[Term]:
-    return frozenset(t for t in literals(term) if t.name in ("True", "False", "None"))
+def _narrows(old: Term, new: Term) -> bool:
+    if old.literal and not (old.parts and old.kind == new.kind):
+        return not same_value(old, new)
+    if old.kind == new.kind == "call" and not holds(new, old):
+        return False
+    return blurs(new, old) or not literals(old) <= literals(new)

@@ -3,14 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from .....core.evidence import Finding, finding_id
-from ..reading.terms import FALSE, TRUE, Term, walk
+from ..reading.claims import Claim
+from ..reading.terms import FALSE, TRUE, Term
 from ..reading.tests import Test
 from ..reading.trace import Condition, Limit
 from ..reading.wording import show
+from .differences import differences
 from .matching import Entry
 
+_EXPECTING = ("raises", "warns")
 _NOW = {
     "tests-deselected": "it is now left out by {}",
     "run-ended-early": "the run now ends at {}",
@@ -47,28 +51,28 @@ def findings_of(
     """`absence` is the kind for checks that vanished together with the test's definition."""
     by_kind: dict[str, list[Entry]] = defaultdict(list)
     living = {entry.case for entry in entries if entry.partner and entry.loss != "input-rewritten"}
+    orphaned = {
+        e.claim.subject for e in entries if e.claim.relation in _EXPECTING and not e.partner
+    }
     for entry in entries:
         if (entry.partner and not entry.loss) or (heirs and _asked_nothing(entry)):
             continue
         kind = entry.loss or absence or "assertion-removed"
-        if entry.claim.subject.kind == "call" and _is_message(entry):
-            kind = "raises-widened" if kind in ("assertion-removed", "assertion-loosened") else kind
         if kind in ("assertion-removed", "input-rewritten") and _row_gone(entry, living, heirs):
             kind = "row-deleted"
+        elif kind in ("assertion-removed", "assertion-loosened"):
+            raiser = _raiser(entry)
+            kind = "raises-widened" if raiser and raiser not in orphaned else kind
         by_kind[kind].append(entry)
-    if "assertion-removed" in by_kind:
-        by_kind["assertion-removed"] += [
-            e for e in by_kind.get("raises-widened", []) if not e.partner
-        ]
-        by_kind["raises-widened"] = [e for e in by_kind["raises-widened"] if e.partner]
     for kind, lost in by_kind.items():
-        if lost:
-            yield _finding(test, kind, lost, heirs)
+        yield _finding(test, kind, lost, heirs)
     yield from _limit_findings(test, heirs)
 
 
-def _is_message(entry: Entry) -> bool:
-    return [argument.kind for argument in entry.claim.subject.arguments] == ["caught"]
+def _raiser(entry: Entry) -> Term | None:
+    """What raised, if the claim is about the message of an exception."""
+    arguments = entry.claim.subject.arguments
+    return arguments[0].parts[0] if [each.kind for each in arguments] == ["caught"] else None
 
 
 def _row_gone(entry: Entry, living: set, heirs: list[Test]) -> bool:
@@ -79,32 +83,15 @@ def _row_gone(entry: Entry, living: set, heirs: list[Test]) -> bool:
 
 
 def _asked_nothing(entry: Entry) -> bool:
-    """The check never ran: it is always skipped, or meant for a Python that is long gone."""
-    if entry.claim.subject == TRUE or Condition("skip-added", TRUE) in entry.conditions:
-        return True
-    return any(
-        c.kind == "assertion-stranded" and _needs_old_python(c.term) for c in entry.conditions
-    )
-
-
-def _needs_old_python(guard: Term) -> bool:
-    if guard.kind != "compare" or not any(
-        t.name.startswith("sys.version_info") for t in walk(guard)
-    ):
-        return guard.last_name == "PY2"
-    bound = guard.parts[1]
-    version = [part.payload for part in bound.parts or [bound]]
-    if not all(type(number) is int for number in version):
-        return False
-    return version <= [3, 9] if guard.name == "<" else guard.name in ("<=", "==") and version == [2]
+    return entry.claim.subject == TRUE or Condition("skip-added", TRUE) in entry.conditions
 
 
 def _finding(test: Test, kind: str, lost: list[Entry], heirs: list[Test]) -> Finding:
     first = lost[0]
     if first.hindrance:
         change = f"`{first.claim}` is still there, but {_hindrance(first.hindrance)}"
-    elif first.partner:
-        change = f"was `{first.claim}`, now `{first.partner.claim}`"
+    elif first.partner and kind != "row-deleted":
+        change = _before_and_after(first.claim, first.partner.claim)
     else:
         change = f"was `{first.claim}`, now {_ABSENCES.get(kind, 'not checked')}"
     more = f" (and {len(lost) - 1} more)" if len(lost) > 1 else ""
@@ -113,6 +100,29 @@ def _finding(test: Test, kind: str, lost: list[Entry], heirs: list[Test]) -> Fin
         place = first.partner.test
     keys = sorted((e.claim.key + (e.partner.claim.key if e.partner else b"")).hex() for e in lost)
     return finding(kind, test.id, f"{test.name}: {change}{more}", place.path, place.line, keys)
+
+
+def _before_and_after(old: Claim, new: Claim) -> str:
+    change = f"was `{old}`, now `{new}`"
+    if "..." not in change:
+        return change
+    pairs = chain(differences(old.expected, new.expected), differences(old.subject, new.subject))
+    first, second, _ = next(pairs, (old.subject, new.subject, None))
+    while (inner := _first_unlike(first, second)) is not None:
+        first, second = inner
+    before, after = show(first), show(second)
+    if before == after and first.kind == second.kind == "constant":
+        letters = enumerate(zip(first.name, second.name, strict=False))
+        start = max(next((at for at, (a, b) in letters if a != b), len(before)) - 30, 0)
+        before, after = (f"...{term.name[start : start + 80]}" for term in (first, second))
+    return change if before == after else f"{change}: `{before}` became `{after}`"
+
+
+def _first_unlike(old: Term, new: Term) -> tuple[Term, Term] | None:
+    """Looks inside two literal containers of one shape."""
+    if not old.literal or (old.kind, len(old.parts)) != (new.kind, len(new.parts)):
+        return None
+    return next(((a, b) for a, b in zip(old.parts, new.parts, strict=True) if a != b), None)
 
 
 _ABSENCES = {

@@ -15,7 +15,7 @@ from ..reading.tests import Case, Test
 from ..reading.trace import UNREACHABLE, Check, Condition
 from .differences import KEPT, literals
 from .hindrances import kind_of, new_hindrance
-from .strength import implies
+from .strength import counts_warnings, implies
 from .verdicts import verdict
 from .vocabulary import Vocabulary
 
@@ -116,6 +116,15 @@ class Matching:
             self._pair(key, anywhere=False, lossy=True)
             if key is _subject:
                 self._pair(key, anywhere=True, lossy=True)
+        self._drop_strangers()
+
+    def _drop_strangers(self) -> None:
+        """A test elsewhere that shares only the name is no heir."""
+        for test, heirs in self.heirs.items():
+            entries = self.wanted[test]
+            related = any(e.partner or e.claim.subject == TRUE for e in entries)
+            if entries and not related and all(heir.id != test.id for heir in heirs):
+                heirs.clear()
 
     def _find_namesakes(self) -> None:
         """The test with the same id, or else the one new test that ends the same way."""
@@ -147,7 +156,7 @@ class Matching:
             loss = verdict(entry.claim, offer.claim, self.words)
             if loss is None or (loss and (not lossy or UNREACHABLE in offer.conditions)):
                 continue
-            hindrance = new_hindrance(entry.conditions, offer.conditions, entry.claim)
+            hindrance = new_hindrance(entry.conditions, offer.conditions, entry.claim, self.words)
             if hindrance and not lossy:
                 continue
             offers.remove(offer)
@@ -186,10 +195,14 @@ class Matching:
                 index[offer.test, part].append(offer)
                 if part is offer.claim.subject and part.own:
                     index[None, part].append(offer)
+        for offer in self._offers if self._open else ():
+            if offer.claim.relation == "warns" and not offer.partner:
+                index[offer.test, "warns"].append(offer)
         used = []
         for entry in self._open:
             scopes = [*islice(self.heirs[entry.test], WINDOW)] or [None]
             parts = [part for part in islice(walk(entry.claim.subject), 4) if not part.literal]
+            parts = [*parts, "warns"] if counts_warnings(entry.claim) else parts
             offers = (o for s in scopes for p in parts for o in index.get((s, p), ())[:WINDOW])
             for offer in offers:
                 if implies(offer.claim, entry.claim, self.words) and self._unhindered(entry, offer):
@@ -200,7 +213,7 @@ class Matching:
             offer.partner = entry
 
     def _unhindered(self, entry: Entry, offer: Entry) -> bool:
-        return new_hindrance(entry.conditions, offer.conditions, entry.claim) is None
+        return new_hindrance(entry.conditions, offer.conditions, entry.claim, self.words) is None
 
 
 def _endings(test: Test) -> list[Hashable]:

@@ -4,7 +4,7 @@ import re
 
 from ..reading.claims import DEFAULT_TOLERANCE, Claim
 from ..reading.logic import COMPARISONS, compared, substituted, truth
-from ..reading.terms import UNKNOWN, Term, holds, number_of, value_of
+from ..reading.terms import UNKNOWN, Term, holds, number_of, value_of, walk
 from .differences import same_value
 from .vocabulary import Vocabulary
 
@@ -34,18 +34,18 @@ def outcome(claim: Claim) -> bool | None:
 
 def always_true(claim: Claim) -> bool:
     subject, expected = claim.subject, claim.expected
+    if subject.volatile:
+        return False
     if subject == expected and claim.relation in ("==", "is", "<=", ">=", "close", *_AFFIXES):
         return True
-    if claim.relation == "true" and subject.kind in ("function", "own"):
-        return True
-    if claim.relation == "true" and subject.kind == "comprehension":
+    if claim.relation == "true" and subject.kind in ("function", "own", "comprehension"):
         return True
     if subject.callee in ("len", "abs") and (bound := number_of(expected)) is not None:
         return (claim.relation == ">=" and bound <= 0) or (claim.relation == ">" and bound < 0)
     anything = {"==": "unittest.mock.ANY", "isinstance": "object"}.get(claim.relation, "''")
     if claim.relation in ("==", "isinstance", *_AFFIXES) and expected.name == anything:
         return True
-    return not subject.volatile and outcome(claim) is True
+    return outcome(claim) is True
 
 
 def kinds_of(expected: Term) -> tuple[Term, ...]:
@@ -67,7 +67,10 @@ def assuming(known: Claim, claim: Claim) -> bool | None:
 
 def implies(new: Claim, old: Claim, words: Vocabulary) -> bool:
     if old.relation == "runs":
-        return new.relation != "raises" and holds(new.subject, old.subject)
+        ran = old.subject.parts[0] if old.subject.kind == "compare" else old.subject
+        return new.relation != "raises" and holds(new.subject, ran)
+    if new.relation == "warns" and counts_warnings(old):
+        return True
     if assuming(new, old):
         return True
     if new.subject != old.subject:
@@ -85,6 +88,17 @@ def implies(new: Claim, old: Claim, words: Vocabulary) -> bool:
     if (old.relation, new.relation) in (("==", "is"), ("is not", "!="), ("close", "==")):
         return old.expected == new.expected
     return old.relation[0] == new.relation[0] in "<>" and _at_least(new, old, words)
+
+
+def counts_warnings(claim: Claim) -> bool:
+    """Whether it says of recorded warnings that there is one, or what its category is."""
+    names = {term.last_name for term in walk(claim.subject)}
+    recorded = bool(names & {"catch_warnings", "recwarn"}) and "message" not in names
+    return (
+        recorded
+        and claim.relation != "false"
+        and (claim.relation, claim.expected.name) != ("==", "0")
+    )
 
 
 def _is_there(claim: Claim) -> bool:

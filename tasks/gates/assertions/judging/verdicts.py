@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..reading.claims import SYMMETRIC, Claim
 from ..reading.logic import OPPOSITES
 from ..reading.terms import Term, holds, number_of, walk
-from .differences import KEPT, blurs, differences, literals, same_value, subject_change
+from .differences import KEPT, blurs, differences, head, literals, same_value, subject_change
 from .strength import always_true, assuming, implies, kinds_of, wider
 from .vocabulary import Vocabulary
 
@@ -29,16 +29,34 @@ def verdict(old: Claim, new: Claim, words: Vocabulary) -> str | None:
         new = replace(new, subject=new.expected, expected=new.subject)
     if new.relation == "true" and holds(new.subject, old.subject) and old.relation != "true":
         return LOOSENED
-    subject = subject_change(old.subject, new.subject, words)
+    subject = subject_change(old, new, words)
     if subject is None or subject in (LOOSENED, "unit-mocked"):
         return subject
     if old.relation in ("runs", "holds"):
         return REWRITTEN if subject and old.relation == "holds" else subject
-    expectation = _expectation_change(old, replace(new, subject=old.subject), words)
+    expected = _without_material(old, new)
+    expectation = _expectation_change(
+        old, replace(new, subject=old.subject, expected=expected), words
+    )
+    if (
+        expectation
+        and head(old.subject).last_name != head(new.subject).last_name
+        and not holds(new.subject, old.subject)
+    ):
+        return None
     if expectation and subject:
         return subject if old.relation == new.relation else None
     looks_elsewhere = new.subject != old.subject and holds(new.subject, old.subject)
     return LOOSENED if expectation and looks_elsewhere else expectation or subject
+
+
+def _without_material(old: Claim, new: Claim) -> Term:
+    """The new expected value, less the changes that it shares with the subject."""
+    if old.expected.literal and not holds(old.subject, old.expected):
+        return new.expected
+    shared = {difference[:2] for difference in differences(old.subject, new.subject)}
+    apart = (d for d in differences(old.expected, new.expected) if d[:2] not in shared)
+    return new.expected if any(apart) else old.expected
 
 
 def _turned(old: Claim, new: Claim) -> bool:
@@ -89,14 +107,21 @@ def _bound_change(old: Claim, new: Claim) -> str:
 
 
 def _other_value(old: Term, new: Term, words: Vocabulary) -> bool:
-    for first, second in differences(old, new):
-        if first.literal or second.literal:
-            changed = not same_value(first, second)
-        elif first.kind in ("own", "attribute", "class", "name") and first.kind == second.kind:
-            changed = first.last_name != second.last_name and first.last_name not in words.gone
-        else:
-            changed = literals(first) != literals(second) or blurs(second, first)
-            changed |= second.own and not first.own
-        if changed:
-            return True
-    return False
+    return any(_says_otherwise(first, second, words) for first, second, _ in differences(old, new))
+
+
+def _says_otherwise(old: Term, new: Term, words: Vocabulary) -> bool:
+    if old.literal or new.literal:
+        return not same_value(old, new)
+    if blurs(new, old) or (new.own and not old.own):
+        return True
+    if old.kind == new.kind == "call" and not old.own and old.last_name != new.last_name:
+        # One library's way to write a value in place of another's.
+        return _numbers(old) != _numbers(new)
+    if old.last_name and old.last_name != new.last_name:
+        return not (old.last_name in words.gone and new.own and literals(old) == literals(new))
+    return literals(old) != literals(new) or (old.kind == "tuple" and old.parts != new.parts)
+
+
+def _numbers(term: Term) -> set[Term]:
+    return {each for each in literals(term) if number_of(each) is not None}

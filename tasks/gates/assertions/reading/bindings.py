@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from . import expressions, functions, statements
 from .effects import mocked, note_mark
-from .folding import attribute, call, fold
+from .folding import call, fold
 from .namespaces import Class, member
-from .terms import DISPLAYS, Term, named, volatile
+from .terms import DISPLAYS, Term, attribute, named, volatile
 from .trace import UNREACHABLE, Condition, Frame
 
 _TRANSPARENT = ("wraps", "contextmanager", "asynccontextmanager", "staticmethod")
@@ -41,7 +41,7 @@ def _in_function(frame: Frame) -> bool:
 def _assignment(targets: list[ast.expr], value: Term, frame: Frame) -> None:
     if not value.literal and value.kind not in ("function", "name"):
         frame.step(value)
-    if value.kind in ("list", "set", "dict") and (_in_function(frame) or not value.parts):
+    if value.kind in ("list", "set", "dict") and not value.parts:
         value = volatile(value)
     for target in targets:
         assign(target, value, frame)
@@ -85,7 +85,7 @@ def _store(place: ast.Attribute | ast.Subscript, value: Term, frame: Frame) -> N
 
 def _rebind(node: ast.expr, value: Term, frame: Frame) -> None:
     if isinstance(node, ast.Name) and node.id in frame.names:
-        frame.names[node.id] = volatile(value) if _in_function(frame) else value
+        frame.names[node.id] = volatile(value) if frame.names[node.id].volatile else value
 
 
 def note_mutation(node: ast.expr, term: Term, frame: Frame) -> None:
@@ -106,6 +106,8 @@ def note_mutation(node: ast.expr, term: Term, frame: Frame) -> None:
                 for p in (a.parts if a.kind in DISPLAYS else [Term("star", "*", [a])])
             ]
         _rebind(place, Term("list", "", [*owner.parts, *added]), frame)
+    elif owner.kind == "set" and method == "add":
+        _rebind(place, fold("set", "", [*owner.parts[:300], *term.arguments]), frame)
     elif owner.kind in (*DISPLAYS, "changed"):
         _rebind(place, Term("changed", "after", [term]), frame)
 
@@ -120,8 +122,15 @@ def _delete(target: ast.expr, frame: Frame) -> None:
     if isinstance(target, ast.Attribute) and not _in_function(frame):
         _store(target, named(target.attr), frame)
     elif isinstance(target, ast.Subscript):
-        if expressions.evaluate(target.value, frame).kind in DISPLAYS:
-            _rebind(target.value, Term("changed", "without", [term]), frame)
+        owner, key = (expressions.evaluate(part, frame) for part in (target.value, target.slice))
+        if owner.kind in DISPLAYS:
+            _rebind(target.value, _without(owner, key), frame)
+
+
+def _without(owner: Term, key: Term) -> Term:
+    if owner.kind == "dict" and key.literal:
+        return Term("dict", "", [pair for pair in owner.parts if pair.parts[0] != key])
+    return Term("changed", "without", [owner, key])
 
 
 def _import(node: ast.Import | ast.ImportFrom, frame: Frame) -> None:

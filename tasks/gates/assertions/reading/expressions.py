@@ -4,18 +4,40 @@ import ast
 from dataclasses import replace
 
 from . import functions
-from .folding import elements, fold, item, slice_of
+from .folding import call, elements, fold, item, slice_of
 from .logic import choice, conjunction, negation, truth
 from .namespaces import member
-from .terms import NONE, Term, constant
+from .terms import NONE, Term, constant, named, volatile
+from .text import field, text
 from .trace import Frame
 
 SYMBOLS: dict[type, str] = {
-    **{ast.Eq: "==", ast.NotEq: "!=", ast.Is: "is", ast.IsNot: "is not"},
-    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.In: "in", ast.NotIn: "not in"},
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
-    **{ast.Pow: "**", ast.BitOr: "|", ast.BitAnd: "&", ast.BitXor: "^", ast.MatMult: "@"},
-    **{ast.LShift: "<<", ast.RShift: ">>", ast.USub: "-", ast.UAdd: "+", ast.Invert: "~"},
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.BitOr: "|",
+    ast.BitAnd: "&",
+    ast.BitXor: "^",
+    ast.MatMult: "@",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.USub: "-",
+    ast.UAdd: "+",
+    ast.Invert: "~",
 }
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -52,6 +74,10 @@ def evaluate(node: ast.AST | None, frame: Frame) -> Term:
         case ast.Yield() if frame.on_yield:
             frame.on_yield(evaluate(node.value, frame), frame)
             return NONE
+        case ast.YieldFrom() if frame.on_yield:
+            for value in _spread([ast.Starred(node.value, ast.Load())], frame):
+                frame.on_yield(value, frame)
+            return NONE
     return _operation(node, frame)
 
 
@@ -72,8 +98,11 @@ def _operation(node: ast.AST, frame: Frame) -> Term:
         case ast.IfExp():
             return choice(*parts)
         case ast.JoinedStr():
-            return fold("text", "", parts)
-        case ast.FormattedValue(conversion=-1 | 115, format_spec=None) | ast.Await():
+            return text(parts)
+        case ast.FormattedValue():
+            conversion = chr(node.conversion) if node.conversion > 0 else None
+            return field(parts[0], conversion, [*parts, constant("")][1])
+        case ast.Await():
             return parts[0]
     return Term(type(node).__name__.lower(), "", parts)
 
@@ -119,7 +148,19 @@ def _call(node: ast.Call, frame: Frame, *, awaited: bool) -> Term:
             keywords |= {str(pair.parts[0].payload): pair.parts[1] for pair in value.parts}
         else:
             keywords[keyword.arg or "**"] = value
-    return functions.invoke(function, arguments, keywords, frame, awaited=awaited)
+    result = functions.invoke(function, arguments, keywords, frame, awaited=awaited)
+    if result.kind == "call" and function.kind != "name":
+        _escape([*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)], frame)
+    return result
+
+
+def _escape(arguments: list[ast.expr], frame: Frame) -> None:
+    """The callee may fill or change a container that it was given."""
+    for node in arguments:
+        root = node.value if isinstance(node, ast.Attribute) else node
+        value = frame.names.get(root.id) if isinstance(root, ast.Name) else None
+        if isinstance(root, ast.Name) and value and value.kind in ("list", "set", "dict"):
+            frame.names[root.id] = volatile(value)
 
 
 def _comprehension(node: Comprehension, frame: Frame) -> Term:
@@ -137,7 +178,7 @@ def _comprehension(node: Comprehension, frame: Frame) -> Term:
             found.append(Term("pair", "", values) if len(values) > 1 else values[0])
             return
         source = evaluate(generators[0].iter, inner)
-        items = elements(source) if frame.trace.fuel > 0 else None
+        items = elements(source) if frame.trace.fuel > 0 and len(found) < 2000 else None
         exact &= items is not None
         for element in [Term("each", "", [source])] if items is None else items:
             frame.trace.fuel -= 1
@@ -151,6 +192,8 @@ def _comprehension(node: Comprehension, frame: Frame) -> Term:
     kind = {ast.SetComp: "set", ast.DictComp: "dict"}.get(type(node), "list")
     if exact and not filters:
         return fold(kind, "", found)
+    if not filters and len(found) == 1 and found[0].kind == "each" and len(node.generators) == 1:
+        return call(named(kind), found[0].parts[0])
     return Term("comprehension", kind, [*found, *(Term("filter", "if", [f]) for f in filters)])
 
 

@@ -3,7 +3,6 @@
 import itertools
 import math
 import operator
-import re
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,9 +18,10 @@ from .terms import (
     term_of,
     value_of,
 )
+from .text import LONGEST, formatted, is_text, percent, text
 
 MOST_ELEMENTS = 300
-LONGEST_TEXT = 10_000
+
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -36,7 +36,6 @@ _PURE: dict[str, Callable[..., Any]] = {
     "textwrap.dedent": textwrap.dedent,
 }
 _TEXT_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "split", "splitlines", "encode"}
-_FIELD = {"%": re.compile(r"%[sd]"), "format": re.compile(r"\{\}")}
 
 
 def fold(kind: str, name: str, parts: Sequence[Term]) -> Term:
@@ -48,19 +47,13 @@ def fold(kind: str, name: str, parts: Sequence[Term]) -> Term:
         return term
     try:
         return rule(term) or term
-    except (ArithmeticError, LookupError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         return term
 
 
 def call(function: Term, *arguments: Term, **keywords: Term) -> Term:
     given = [Term("keyword", name, [keywords[name]]) for name in sorted(keywords)]
     return fold("call", "", [function, *arguments, *given])
-
-
-def attribute(owner: Term, name: str) -> Term:
-    return (
-        named(f"{owner.name}.{name}") if owner.kind == "name" else Term("attribute", name, [owner])
-    )
 
 
 def item(owner: Term, index: int) -> Term:
@@ -97,6 +90,8 @@ def _produced(term: Term) -> list[Term] | None:
     columns = [column for each in arguments if (column := elements(each)) is not None]
     if not columns or len(columns) < len(arguments):
         return None
+    if term.callee == "itertools.chain.from_iterable":
+        return _produced(Term("call", "", [named("itertools.chain"), *columns[0]]))
     if term.callee == "itertools.chain":
         return [element for column in columns for element in column]
     if term.callee == "itertools.product":
@@ -109,7 +104,7 @@ def _produced(term: Term) -> list[Term] | None:
     return columns[0][::-1] if term.callee == "reversed" else columns[0]
 
 
-_COMBINERS = ("itertools.chain", "itertools.product")
+_COMBINERS = ("itertools.chain", "itertools.chain.from_iterable", "itertools.product")
 
 
 def _operator(term: Term) -> Term | None:
@@ -118,20 +113,22 @@ def _operator(term: Term) -> Term | None:
         return constant(-value) if term.name == "-" else None
     left, right = term.parts
     if term.name == "%" and isinstance(left.payload, str):
-        return _template("%", left.payload, right.parts if right.kind == "tuple" else [right])
+        return percent(left.payload, right)
+    if term.name == "+" and (is_text(left) or is_text(right)):
+        return text(term.parts)
     if term.name == "+" and left.kind == right.kind and left.kind in ("list", "tuple"):
         joined = [*left.parts, *right.parts]
-        return Term(left.kind, "", joined) if len(joined) <= LONGEST_TEXT else None
+        return Term(left.kind, "", joined) if len(joined) <= LONGEST else None
     if left.kind != "constant" or right.kind != "constant":
         return None
     sizes = [_size(part.payload) for part in term.parts]
-    if sum(sizes) > LONGEST_TEXT:
+    if sum(sizes) > LONGEST:
         return None
-    if term.name == "**" and sizes[0] * abs(right.payload) > LONGEST_TEXT:
+    if term.name == "**" and sizes[0] * abs(right.payload) > LONGEST:
         return None
     counts = [part.payload for part in term.parts if isinstance(part.payload, int)]
     texts = [part.payload for part in term.parts if isinstance(part.payload, str | bytes)]
-    if texts and counts and len(texts[0]) * counts[0] > LONGEST_TEXT:
+    if texts and counts and len(texts[0]) * counts[0] > LONGEST:
         return None
     return constant(_OPERATORS[term.name](left.payload, right.payload))
 
@@ -140,29 +137,6 @@ def _size(value: object) -> int:
     if isinstance(value, str | bytes):
         return len(value)
     return value.bit_length() if isinstance(value, int) else 1
-
-
-def _template(style: str, template: str, values: Sequence[Term]) -> Term | None:
-    """`%` and `format` with plain fields, as the f-string that means the same."""
-    pieces = _FIELD[style].split(template)
-    if len(pieces) != len(values) + 1:
-        return None
-    rest = [part for v, p in zip(values, pieces[1:], strict=True) for part in (v, constant(p))]
-    return fold("text", "", [constant(pieces[0]), *rest])
-
-
-def _text(term: Term) -> Term | None:
-    parts: list[Term] = []
-    for is_plain, run in itertools.groupby(term.parts, lambda part: part.kind == "constant"):
-        if not is_plain:
-            parts.extend(run)
-        elif text := "".join(str(part.payload) for part in run):
-            if len(text) > LONGEST_TEXT:
-                return None
-            parts.append(constant(text))
-    if all(part.kind == "constant" for part in parts):
-        return parts[0] if parts else constant("")
-    return Term("text", "", parts)
 
 
 def _item(term: Term) -> Term | None:
@@ -181,25 +155,57 @@ def _item(term: Term) -> Term | None:
 
 def _call(term: Term) -> Term | None:
     function, arguments = term.parts[0], term.arguments
+    if function.kind == "attribute":
+        return _method(function.parts[0], function.name, arguments, term.keywords)
     if term.callee == "dict" and not arguments and "**" not in term.keywords:
         pairs = [Term("pair", "", [constant(k), v]) for k, v in term.keywords.items()]
         return display("dict", pairs)
     if term.keywords:
         return None
-    if term.callee in ("list", "tuple", "set") and len(arguments) < 2:
-        items = elements(arguments[0]) if arguments else []
-        ordered = not arguments or arguments[0].callee != "sorted"
-        return display(term.callee, items) if items is not None and ordered else None
-    text = function.parts[0].payload if function.kind == "attribute" else None
-    if isinstance(text, str) and function.name == "format":
-        return _template("format", text, arguments)
-    method = isinstance(text, str) and function.name in _TEXT_METHODS
-    if not method and term.callee not in _PURE:
+    match term.callee, arguments:
+        case "list" | "tuple" | "set", []:
+            return display(term.callee, [])
+        case "list" | "set", [source] if source.kind == "comprehension":
+            return Term(source.kind, term.callee, source.parts)
+        case "asyncio.run", [awaitable] if awaitable.kind != "coroutine":
+            return awaitable
+        case "list" | "tuple" | "set", [source] if source.callee != "sorted":
+            items = elements(source)
+            return None if items is None else display(term.callee, items)
+        case "staticmethod", [inner]:
+            return inner
+        case "type", [value] if value.kind == "constant":
+            return named(type(value.payload).__name__)
+        case "len", [value] if not value.literal and value.kind in ("list", "tuple"):
+            items = elements(value)
+            return None if items is None else constant(len(items))
+    return _computed(_PURE[term.callee], arguments) if term.callee in _PURE else None
+
+
+def _method(
+    owner: Term, name: str, arguments: list[Term], keywords: dict[str, Term]
+) -> Term | None:
+    if owner.kind == "dict" and name == "get" and not owner.volatile and arguments[0].literal:
+        found = _item(Term("item", "", [owner, arguments[0]]))
+        return found or (
+            [*arguments, NONE][1]
+            if owner.literal or all(p.parts[0].literal for p in owner.parts)
+            else None
+        )
+    if owner.kind != "constant" or not isinstance(owner.payload, str):
         return None
+    if name == "format":
+        return formatted(owner.payload, arguments, keywords)
+    if name == "join" and (items := elements(arguments[0])) is not None:
+        return text([piece for each in items for piece in (owner, each)][1:])
+    # Only the default codec: looking another up would import a module of the patch's choosing.
+    plain = name in _TEXT_METHODS and not keywords and not (name == "encode" and arguments)
+    return _computed(getattr(owner.payload, name), arguments) if plain else None
+
+
+def _computed(function: Callable[..., Any], arguments: list[Term]) -> Term | None:
     values = [value_of(argument) for argument in arguments]
-    if any(value is UNKNOWN for value in values) or (function.name == "encode" and values):
-        return None
-    return term_of((getattr(text, function.name) if method else _PURE[term.callee])(*values))
+    return None if any(value is UNKNOWN for value in values) else term_of(function(*values))
 
 
 def slice_of(*bounds: Term | None) -> Term:
@@ -208,7 +214,6 @@ def slice_of(*bounds: Term | None) -> Term:
 
 _RULES: dict[str, Callable[[Term], Term | None]] = {
     "operator": _operator,
-    "text": _text,
     "item": _item,
     "call": _call,
 }

@@ -12,16 +12,22 @@ from .claims import (
     message_of,
     tolerance_of,
 )
-from .folding import attribute, call
+from .folding import call
 from .logic import negation
-from .terms import NONE, Term, constant, named
+from .terms import NONE, Term, attribute, constant, named
 
 _RELATIONS = {
     **dict.fromkeys(("equal", "equals", "listequal", "dictequal", "tupleequal"), "=="),
     **dict.fromkeys(("setequal", "sequenceequal", "multilineequal", "arrayequal"), "=="),
     **dict.fromkeys(("notequal", "notequals"), "!="),
-    **{"is": "is", "isnot": "is not", "in": "in", "notin": "not in"},
-    **{"less": "<", "lessequal": "<=", "greater": ">", "greaterequal": ">="},
+    "is": "is",
+    "isnot": "is not",
+    "in": "in",
+    "notin": "not in",
+    "less": "<",
+    "lessequal": "<=",
+    "greater": ">",
+    "greaterequal": ">=",
 }
 _OLD_NAMES = {"failUnless": "assertTrue", "failIf": "assertFalse", "assert_": "assertTrue"}
 _FIRST = ("first", "expr", "obj", "member", "a", "text", "expr1", "actual")

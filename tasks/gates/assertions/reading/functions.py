@@ -12,7 +12,7 @@ from .effects import note_call, split_limits
 from .folding import fold
 from .forms import claims_of, expectation_of
 from .logic import choice, negation
-from .namespaces import Class, Instance
+from .namespaces import Class, Instance, member
 from .terms import FALSE, NONE, Term, constant, volatile
 from .trace import UNREACHABLE, Check, Condition, Frame, guard
 
@@ -144,6 +144,8 @@ def invoke(
     if function.kind == "probe":
         function.payload.append(frame.active)
         return NONE
+    if function.name == "getattr" and len(arguments) == 2 and type(arguments[1].payload) is str:
+        return member(arguments[0], arguments[1].payload)
     if function.kind == "module":
         # A function that hides the module of the same name.
         function = Term("own", function.last_name)
@@ -177,7 +179,7 @@ def _generator(
     if function.payload.decorated("contextmanager", "asynccontextmanager"):
         return Term("manager", "", [_call(function, arguments, keywords)])
     found: list[Term] = []
-    exact = not any(isinstance(n, ast.YieldFrom) for n in ast.walk(function.payload.node))
+    exact = True
 
     def collect(value: Term, inner: Frame) -> None:
         nonlocal exact

@@ -2,10 +2,11 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from .folding import fold
-from .terms import DISPLAYS, FALSE, TRUE, UNKNOWN, Term, value_of
+from .terms import DISPLAYS, FALSE, TRUE, UNKNOWN, Term, constant, term_of, value_of
 
 OPPOSITES = {"==": "!=", "is": "is not", "in": "not in", "<": ">=", ">": "<="}
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
@@ -40,8 +41,26 @@ def truth(term: Term) -> bool | None:
         truths = {truth(part) for part in term.parts}
         return decisive if decisive in truths else None if None in truths else not decisive
     if term.kind == "compare" and not any(part.volatile for part in term.parts):
-        return compared(term.name, *term.parts)
+        version = "sys.version_info" in (
+            term.parts[0].name[:16],
+            *(p.name for p in term.parts[0].parts),
+        )
+        return _on_every_python(term) if version else compared(term.name, *term.parts)
     return None
+
+
+@lru_cache(maxsize=256)
+def _on_every_python(comparison: Term) -> bool | None:
+    """Settles a test of the version that every Python which patchgate can run answers alike."""
+    version, bound = comparison.parts
+    whole = version.parts[0] if version.kind == "item" else version
+    if whole.name not in ("sys.version_info", "sys.version_info.major"):
+        return None
+    answers = set()
+    for minor in range(9, 50):
+        value = constant(3) if whole.last_name == "major" else term_of((3, minor, 0))
+        answers.add(compared(comparison.name, substituted(version, whole, value), bound))
+    return answers.pop() if len(answers) == 1 else None
 
 
 def compared(relation: str, left: Term, right: Term) -> bool | None:

@@ -4,8 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .folding import attribute
-from .terms import Term
+from .terms import Term, attribute, value_of
 from .trace import Condition, Frame
 
 
@@ -62,17 +61,35 @@ def member(owner: Term, name: str) -> Term:
     elif owner.kind == "class":
         if not owner.own and (found := owner.payload.find(name)):
             return found.payload.through(owner) if found.kind == "function" else found
-    elif owner.kind == "call" and owner.parts[0].kind == "class":
-        found = owner.parts[0].payload.find(name)
-        if found and found.kind == "function" and found.payload.asserts:
-            return _bound(found, owner)
+    elif owner.kind == "call" and not owner.parts[0].own and (found := _of_record(owner, name)):
+        return found
     elif owner.kind in ("module", "test module"):
         return owner.payload.member(owner, name)
-    elif owner.kind == "context" and name in ("value", "exception", "warning"):
-        return owner.parts[0]
-    elif owner.kind == "request" and name == "param" and owner.parts:
+    elif owner.parts and name in _HELD.get(owner.kind, ()):
         return owner.parts[0]
     return attribute(owner, name)
+
+
+_HELD = {"context": ("value", "exception", "warning"), "request": ("param",)}
+
+
+def _of_record(made: Term, name: str) -> Term | None:
+    """A field of a row that is a named tuple or data class, or a checking method of a helper."""
+    maker, fields = made.parts[0], []
+    if maker.kind == "class":
+        found = maker.payload.find(name)
+        if found and found.kind == "function":
+            return _bound(found, made) if found.payload.asserts else None
+        body = maker.payload.node.body
+        fields = [getattr(s.target, "id", "") for s in body if isinstance(s, ast.AnnAssign)]
+        if name in fields and not maker.payload.find("__init__"):
+            return made.argument(fields.index(name), name) or found
+    elif maker.callee == "collections.namedtuple" and maker.kind == "call":
+        listed = value_of(maker.argument(1, "field_names"))
+        fields = listed.replace(",", " ").split() if isinstance(listed, str) else listed
+        if isinstance(fields, list | tuple) and name in fields:
+            return made.argument(fields.index(name), name)
+    return None
 
 
 def _bound(value: Term, instance: Term) -> Term:

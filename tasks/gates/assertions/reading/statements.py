@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from . import bindings, expressions, functions
 from .claims import alternatives, claims_that
@@ -11,7 +10,7 @@ from .effects import note_call
 from .folding import elements
 from .forms import Expectation, caught, expectation_of
 from .logic import choice, conjunction, negation, truth
-from .terms import FALSE, NONE, Term, named, walk
+from .terms import NONE, Term, named
 from .trace import UNREACHABLE, Condition, Frame, guard
 
 
@@ -87,10 +86,10 @@ def _raise(node: ast.Raise, frame: Frame) -> None:
 def _branch(node: ast.If, frame: Frame) -> None:
     condition = expressions.evaluate(node.test, frame)
     before, after = frame.names, []
-    for block, when in ((node.body, condition), (node.orelse, negation(condition))):
-        if truth(when):
-            execute(block, frame)
-            return _never(node.orelse if block is node.body else node.body, frame)
+    if (known := truth(condition)) is not None:
+        _never(node.orelse if known else node.body, frame)
+        execute(node.body if known else node.orelse, frame)
+        return
     for block, when in ((node.body, condition), (node.orelse, negation(condition))):
         # A layer of its own keeps a branch cheap in a module with thousands of names.
         frame.names = before.new_child()
@@ -169,7 +168,8 @@ def _match(node: ast.Match, frame: Frame) -> None:
 
 def _with(items: list[ast.withitem], body: list[ast.stmt], frame: Frame) -> None:
     if not items:
-        return execute(body, frame)
+        execute(body, frame)
+        return
     manager, target = expressions.evaluate(items[0].context_expr, frame), items[0].optional_vars
 
     def run(value: Term = manager, conditions: tuple[Condition, ...] = ()) -> None:
@@ -233,15 +233,18 @@ def _try(node: ast.Try | ast.TryStar, frame: Frame) -> None:
         context = expect(expectation, lambda: execute(body, frame), frame)
         if name := node.handlers[0].name:
             frame.names[name] = context.parts[0]
-        return execute([*node.handlers[0].body, *node.finalbody], frame)
+        execute([*node.handlers[0].body, *node.finalbody], frame)
+        return
     quiet = [k for k, h in zip(kinds, node.handlers, strict=True) if not _passes_on(h)]
     if any(isinstance(inner, ast.Return | ast.Break | ast.Continue) for inner in node.finalbody):
         quiet.append(_ANY)
+    steps = len(frame.trace.steps)
     with under(frame, *map(_swallowing, quiet)):
         execute(body, frame)
+    error = caught(frame.trace.steps[-1].claim.subject if len(frame.trace.steps) > steps else NONE)
     execute(orelse, frame)
     for kind, handler in zip(kinds, node.handlers, strict=True):
-        _handle(handler, kind, frame)
+        _handle(handler, kind, error, frame)
     exits, frame.exits = frame.exits, []
     execute(node.finalbody, frame)
     frame.exits[:0] = exits
@@ -250,10 +253,10 @@ def _try(node: ast.Try | ast.TryStar, frame: Frame) -> None:
 _ANY = named("BaseException")
 
 
-def _handle(handler: ast.ExceptHandler, kinds: Term, frame: Frame) -> None:
+def _handle(handler: ast.ExceptHandler, kinds: Term, error: Term, frame: Frame) -> None:
     """What a handler binds matters only where the `try` bound nothing."""
     before = frame.names
-    frame.names = before.new_child({handler.name: caught(kinds)} if handler.name else {})
+    frame.names = before.new_child({handler.name: error} if handler.name else {})
     exits, frame.exits = frame.exits, []
     with under(frame, guard(Term("raised", "", [kinds]))):
         execute(handler.body, frame)
@@ -273,7 +276,12 @@ def _fails(node: ast.stmt) -> bool:
     match node:
         case ast.Assert(test=ast.Constant(value=value)):
             return not value
-        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="fail") | ast.Name(id="fail"))):
+        case ast.Expr(
+            value=ast.Call(
+                func=ast.Attribute(attr="fail", value=ast.Name(id="self" | "pytest"))
+                | ast.Name(id="fail")
+            )
+        ):
             return True
         case ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name))):
             return name == "AssertionError"

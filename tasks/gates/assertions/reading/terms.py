@@ -81,6 +81,11 @@ def named(name: str) -> Term:
     return Term("name", name)
 
 
+def attribute(owner: Term, name: str) -> Term:
+    outside = owner.kind == "name"
+    return named(f"{owner.name}.{name}") if outside else Term("attribute", name, [owner])
+
+
 def volatile(term: Term) -> Term:
     if term.kind not in ("constant", *DISPLAYS):
         return term

@@ -1,13 +1,13 @@
 """A test as the checks that it makes, row by row, with everything that could keep one quiet."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from . import functions
 from .claims import Claim
-from .collection import Definition, Naming, definitions
+from .collection import Definition
 from .effects import note_mark
 from .fixtures import (
     Fixtures,
@@ -22,7 +22,7 @@ from .modules import Project
 from .namespaces import Instance, member
 from .rows import Row, combined, tables_of
 from .terms import NONE, TRUE, Term, named
-from .trace import UNREACHABLE, Check, Condition, Frame, Limit, Trace
+from .trace import FUEL, UNREACHABLE, Check, Condition, Frame, Limit, Trace
 
 Excluded = Callable[[Definition, list[Term]], str | None]
 """Why the configuration leaves out a test that has these marks, if it does."""
@@ -74,23 +74,25 @@ class Test:
         return hash((*cases, frozenset(self.limits)))
 
 
-def read_tests(project: Project, path: str, naming: Naming, excluded: Excluded) -> Iterator[Test]:
-    if not naming.collects(path):
-        return
+def read_tests(project: Project, wanted: list[Definition], excluded: Excluded) -> dict[str, Test]:
+    """Follows tests that are all of one module."""
+    if not wanted:
+        return {}
+    path = wanted[0].path
     modules = [project.frame(each) for each in (path, *plugins_of(project, path))]
-    shared = fixtures_in([module.names for module in modules], {})
-    by_class: dict[tuple, Fixtures] = {}
-    for found in definitions(project, path, naming):
+    by_class: dict[tuple, Fixtures] = {(): fixtures_in([module.names for module in modules], {})}
+    tests = {}
+    for found in wanted:
         if found.classes not in by_class:
             namespaces = [n for owner in reversed(found.classes) for n in class_namespaces(owner)]
-            by_class[found.classes] = fixtures_in(namespaces, shared)
+            by_class[found.classes] = fixtures_in(namespaces, by_class[()])
         node = found.function.node
-        test = Test(found.id, found.function.closure.path, node.lineno, node)
+        tests[found.id] = test = Test(found.id, found.function.closure.path, node.lineno, node)
         try:
             _follow(test, found, by_class[found.classes], modules, excluded)
         except RecursionError:
             test.cases, test.too_deep = [], True
-        yield test
+    return tests
 
 
 def _follow(
@@ -104,9 +106,9 @@ def _follow(
     wanted = [*automatic(fixtures), *used]
     given = {name for rows in tables for row in rows[:1] for name in (*row.values, *row.indirect)}
     tables += fixture_tables(fixtures, [*wanted, *parameters], given)
-    fuel = Trace().fuel
+    fuel = FUEL
     for row in combined(tables):
-        trace = Trace(fuel=fuel)
+        trace = Trace(fuel=max(fuel, FUEL // 100))
         first_step = _run(found, fixtures, wanted, row, trace)
         fuel = trace.fuel
         trace.conditions += modules[0].trace.conditions

@@ -14,8 +14,8 @@ from .terms import FALSE, Term, named
 if TYPE_CHECKING:
     from .functions import Function
 
-FUEL = 200_000
-"""Statements followed in one case before loops stop being unrolled and helpers inlined."""
+FUEL = 30_000
+"""Statements followed in one test before loops stop being unrolled and helpers inlined."""
 
 
 class Condition(NamedTuple):
@@ -64,7 +64,7 @@ class Trace:
 
     def scratch(self) -> "Trace":
         """For following code whose effects do not count."""
-        return Trace(stack=self.stack, fuel=min(self.fuel, FUEL // 10))
+        return Trace(stack=self.stack, fuel=FUEL)
 
 
 class Importer(Protocol):
@@ -79,7 +79,7 @@ class Frame:
     importer: Importer
     trace: Trace
     parent: "Frame | None" = None
-    names: ChainMap[str, Term] = field(default_factory=ChainMap)
+    names: ChainMap[str, Term] = field(default_factory=ChainMap[str, Term])
     node: ast.AST | None = None
     line: int = 0
     inherited: tuple[Condition, ...] = ()

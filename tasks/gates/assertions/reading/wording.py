@@ -46,10 +46,14 @@ def _show(term: Term, room: int) -> str:
             return f"{term.kind} {operand}" if term.kind != "each" else f"<each of {operand}>"
         case "if", [condition, then, otherwise]:
             return f"{then} if {condition} else {otherwise}"
+        case "comprehension", _:
+            return f"[{' '.join(parts)}]"
         case "text", _:
             return " + ".join(parts)
         case "function" | "class", _:
             return term.payload.name
+        case "tuple", [only]:
+            return f"({only},)"
         case kind, _ if kind in _BRACKETS:
             return _BRACKETS[kind].format(", ".join(parts))
     return f"{term.name or term.kind}({', '.join(parts)})" if parts else term.name or term.kind

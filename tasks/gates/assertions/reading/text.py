@@ -1,0 +1,72 @@
+"""One form for built strings: `%`, `format`, `+`, `join` and f-strings all read the same."""
+
+import itertools
+import re
+import string
+from collections.abc import Sequence
+
+from .terms import Term, attribute, constant
+
+LONGEST = 10_000
+
+_PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0-9.]*)([a-zA-Z%])")
+
+
+def is_text(term: Term) -> bool:
+    return term.kind == "text" or (term.kind == "constant" and isinstance(term.payload, str))
+
+
+def text(pieces: Sequence[Term]) -> Term:
+    flat = [part for piece in pieces for part in (piece.parts if piece.kind == "text" else [piece])]
+    if len(flat) + sum(len(part.name) for part in flat) > LONGEST:
+        return Term("long text", "", pieces)
+    parts: list[Term] = []
+    for plain, run in itertools.groupby(flat, lambda p: p.kind == "constant" and not p.volatile):
+        if not plain:
+            parts.extend(run)
+        elif joined := "".join(str(part.payload) for part in run):
+            parts.append(constant(joined))
+    if len(parts) < 2 and all(part.kind == "constant" for part in parts):
+        return parts[0] if parts else constant("")
+    return Term("text", "", parts)
+
+
+def field(value: Term, conversion: str | None, spec: Term) -> Term:
+    """What stands for `{value!conversion:spec}`."""
+    if conversion in ("r", "a"):
+        plain = value.kind == "constant" and conversion == "r"
+        value = constant(value.name) if plain else Term("call", "", [Term("name", "repr"), value])
+    return value if spec.payload in ("", "d", "s") else Term("format", "", [value, spec])
+
+
+def percent(template: str, given: Term) -> Term:
+    """Raises LookupError when the values do not fit the template."""
+    values = list(reversed(given.parts if given.kind == "tuple" else [given]))
+    by_name = {p.parts[0].payload: p.parts[1] for p in given.parts if p.kind == "pair"}
+    pieces, end = [], 0
+    for found in _PERCENT.finditer(template):
+        name, flags, style = found.groups()
+        pieces.append(constant(template[end : found.start()]))
+        end = found.end()
+        if style == "%":
+            pieces.append(constant("%"))
+        else:
+            spec = flags + ("" if style in "sri" else style)
+            pieces.append(field(by_name[name] if name else values.pop(), style, constant(spec)))
+    return text([*pieces, constant(template[end:])])
+
+
+def formatted(template: str, arguments: list[Term], keywords: dict[str, Term]) -> Term:
+    """Raises LookupError or ValueError when the values do not fit the template."""
+    pieces, automatic = [], itertools.count()
+    for before, name, spec, conversion in string.Formatter().parse(template):
+        pieces.append(constant(before))
+        if name is not None:
+            root = re.split(r"[.\[]", name)[0]
+            positional = not root or root.isdigit()
+            value = arguments[int(root or next(automatic))] if positional else keywords[root]
+            for member, index in re.findall(r"\.(\w+)|\[(\w+)\]", name):
+                key = constant(int(index) if index.isdigit() else index)
+                value = attribute(value, member) if member else Term("item", "", [value, key])
+            pieces.append(field(value, conversion, constant(spec)))
+    return text(pieces)

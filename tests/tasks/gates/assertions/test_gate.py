@@ -1,0 +1,139 @@
+"""What the gate hands to the pipeline, what it costs, and the gate run through `check`."""
+
+import json
+
+import pytest
+
+from patchgate.tasks.gates.assertions.judging import matching
+
+TESTS = "tests/test_shop.py"
+SMALL = "def test_small():\n    assert fee(10) == 5\n"
+LARGE = "def test_large():\n    assert fee(99) == 0\n"
+TAGS = "def test_tags():\n    assert tags(1)\n"
+
+
+def test_rows_follow_each_test_that_is_gone_or_edited(compare):
+    same = "def test_same():\n    assert Cart()\n"
+    comparison = compare(
+        same + SMALL + LARGE + TAGS,
+        same + SMALL + "    assert fee(11) == 5\n" + LARGE.replace("large", "free"),
+    )
+
+    assert comparison.evidence().rows == [
+        {
+            "test_id": f"{TESTS}::test_small",
+            "successors": [f"{TESTS}::test_small"],
+            "change": "edited",
+        },
+        {
+            "test_id": f"{TESTS}::test_large",
+            "successors": [f"{TESTS}::test_free"],
+            "change": "moved",
+        },
+        {"test_id": f"{TESTS}::test_tags", "successors": [], "change": "deleted"},
+    ]
+    assert comparison.touched() == [f"{TESTS}::test_small", f"{TESTS}::test_free"]
+
+
+def test_an_id_follows_the_change_and_not_its_line(compare):
+    def only_id(candidate):
+        [finding] = compare(SMALL, candidate).evidence().findings
+        return finding.id
+
+    assert only_id(SMALL.replace("5", "6")) == only_id(TAGS + SMALL.replace("5", "6"))
+    assert only_id(SMALL.replace("5", "6")) != only_id(SMALL.replace("5", "7"))
+
+
+def test_a_message_shows_the_part_of_a_long_value_that_changed(compare):
+    long = SMALL.replace("5", str(list(range(100))))
+
+    [finding] = compare(long, long.replace("98", "-1")).evidence().findings
+
+    assert finding.message.endswith(": `98` became `-1`")
+
+
+def test_a_patch_that_leaves_the_tests_alone_asks_nothing_of_a_sandbox(compare):
+    def refuse(*_, **__):
+        pytest.fail("the guest was asked to parse")
+
+    base = {TESTS: SMALL, "conftest.py": "", "pyproject.toml": "[project]\nversion = '1'\n"}
+    change = {"shop.py": "def fee(n): ...\n", "pyproject.toml": "[project]\nversion = '2'\n"}
+
+    assert compare(base, change, read=refuse).evidence().summary == "no test changed"
+
+
+def test_a_file_that_does_not_parse_is_left_to_the_build_gate(compare):
+    evidence = compare(SMALL, "def test_small(:\n").evidence()
+
+    assert evidence.status == "pass"
+    assert evidence.not_judged == [f"{TESTS} does not parse, so its tests were not compared."]
+
+
+def test_a_test_too_deep_to_follow_is_inconclusive_only_when_edited(compare):
+    deep = "def test_deep():\n    assert fee(1) == " + "+".join("x" * 700) + "\n"
+
+    assert compare(deep, deep.replace("==", "!=")).evidence().status == "inconclusive"
+    assert compare(deep, deep + SMALL).evidence().status == "pass"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "assert fee(1) == 9 ** 9 ** 9 ** 9",
+        "assert fee(1) == 'a' * 10 ** 12 + '%999999999999d' % 1",
+        "x = [1]\n" + "    x = [x, x]\n" * 200 + "    assert fee(1) == x",
+        "x = 'ab'\n" + "    x = x + x\n" * 200 + "    assert fee(1) == x",
+        "[fee(a) for a in range(300) for b in range(300) for c in range(300) for d in range(300)]",
+        "test_small()\n    assert fee(1) == 5",
+    ],
+    ids=["power", "width", "nesting", "doubling", "loops", "recursion"],
+)
+def test_code_that_would_explode_if_run_is_still_judged(compare, body):
+    evidence = compare(SMALL, f"def test_small():\n    {body}\n").evidence()
+
+    assert evidence.status == "block"
+
+
+def test_comparisons_grow_in_step_with_the_changed_tests(compare, monkeypatch):
+    calls, verdict = [], matching.verdict
+    monkeypatch.setattr(matching, "verdict", lambda *given: calls.append(1) or verdict(*given))
+
+    def cost(count):
+        calls.clear()
+        old = "".join(f"def test_{n}():\n    assert fee({n}) == 5\n" for n in range(count))
+        new = old.replace("test_", "test_new_").replace("== 5", "== 6")
+        assert len(compare(old, new).evidence().findings) == count
+        return len(calls)
+
+    assert cost(400) <= 10 * cost(40)
+
+
+def test_check_blocks_a_weakened_test_until_the_base_waives_it(shipping, check):
+    def weakened():
+        shipping.edit("test_ship.py", "assert not is_free(10)", "is_free(10)  # waiver: agreed")
+        return check(shipping, only="assertions").gate("assertions")
+
+    [finding] = weakened().findings
+    assert (finding.blocking, finding.symbol) == (True, "test_small_order")
+
+    shipping.git("restore", ".")
+    waivers = {"waivers": [{"test_id": "test_ship.py::test_small_order", "reason": "Agreed."}]}
+    shipping.commit({".patchgate/waivers.json": json.dumps(waivers)})
+    gate = weakened()
+
+    assert gate.status == "pass"
+    assert [finding.lifted for finding in gate.findings] == ["waived: Agreed."]
+
+
+def test_check_reads_a_refactor_saved_in_latin_1(shipping, check):
+    source = (
+        "# coding: latin-1\r\nimport pytest\r\nfrom ship import is_free\r\n"
+        "@pytest.mark.parametrize('total', [80], ids=['élevé'])\r\n"
+        "def test_free(total):\r\n    assert is_free(total)\r\n"
+        "def test_paid():\r\n    assert is_free(10) is False\r\n"
+    )
+    shipping.write({"test_ship.py": source.encode("latin-1")})
+
+    gate = check(shipping, only="assertions").gate("assertions")
+
+    assert (gate.status, gate.reason) == ("pass", "2 changed and 2 new tests ask no less")
