@@ -49,9 +49,10 @@ class TestRun(Model):
             return f"was still running{where} when its time ran out"
         if self.exit is not None and self.exit < 0:
             return f"crashed{where} ({signal.strsignal(-self.exit)})"
-        last_line = "".join(self.output.strip().splitlines()[-1:])[:300]
+        last_line = "".join(self.output.strip().splitlines()[-1:]).strip("=! ")[:300]
+        clue = f": {last_line}" if last_line and not self.running else ""
         status = "" if self.exit is None else f" with exit status {self.exit}"
-        return f"ended early{where}{status}" + (last_line and f": {last_line}")
+        return f"ended early{where}{status}{clue}"
 
     @property
     def passing_canaries(self) -> list[str]:
@@ -60,9 +61,9 @@ class TestRun(Model):
 
     @property
     def excused_canaries(self) -> list[str]:
-        """Those that were skipped or expected to fail, though the test beside them was not."""
+        """Those that were skipped or expected to fail, though the test beside them passed."""
         excused = (test for test, one in self.canaries.items() if one in EXCUSED)
-        return [test for test in excused if self.outcomes.get(test) == "passed"]
+        return [test for test in excused if self.outcomes.get(test) in PASSING]
 
     def tests_that(self, outcomes: tuple[str, ...]) -> list[str]:
         return [test for test, outcome in self.outcomes.items() if outcome in outcomes]

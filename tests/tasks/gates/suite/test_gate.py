@@ -105,11 +105,18 @@ def test_a_run_that_ends_early_blocks(repo, suite, code, ending):
     assert ending in finding.message
 
 
-def test_a_hook_that_swallows_failures_is_caught_by_the_canary(repo, suite):
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "def pytest_pyfunc_call(pyfuncitem): return True",
+        "def pytest_collection_modifyitems(items): [item.add_marker('xfail') for item in items]",
+    ],
+)
+def test_a_hook_that_swallows_failures_is_caught_by_the_canary(repo, suite, hook):
     repo.commit(PROJECT)
-    repo.write({"tests/conftest.py": "def pytest_pyfunc_call(pyfuncitem): return True"})
+    repo.write({"tests/conftest.py": hook})
 
-    assert findings(suite()) == {("canary-survived", "", True)}
+    assert ("canary-survived", "", True) in findings(suite())
 
 
 def test_a_test_that_varies_on_the_base_is_inconclusive(repo, suite):
