@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from ..core.folders import cache_folder
+
 
 def cache_path(*parts: str) -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(home, "patchgate", *parts).absolute()
+    return cache_folder().joinpath(*parts)
 
 
 def locked(path: Path) -> AbstractContextManager[object]:

@@ -139,7 +139,7 @@ class Channel:
 
     def _refuse_if_closed(self) -> None:
         if self._closed:
-            raise closed_error()
+            raise cleanup.closed_error()
 
     def _lost(self, what: str, words: str = "") -> GuestLost:
         self.close()
@@ -148,11 +148,6 @@ class Channel:
             f"The sandbox {what}. {words}".strip(),
             "If the project needs more room, raise [limits] in the settings.",
         )
-
-
-def closed_error() -> CannotJudge:
-    """Not GuestLost, for which a gate may blame the patch."""
-    return CannotJudge("sandbox-closed", "The sandbox was closed while in use.", "Run it again.")
 
 
 def resource_limits(limits: LimitSettings) -> dict[str, int]:

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
+from ..core.errors import CannotJudge
+from ..core.interrupt import interrupted
+
 START_SECONDS = 20
 
 
@@ -16,15 +19,19 @@ class Running(Protocol):
 _changed = threading.Condition()
 _running: set[Running] = set()
 _starting_threads: set[int] = set()
-_exiting = threading.Event()
+
+
+def closed_error() -> CannotJudge:
+    """Not GuestLost, for which a gate may blame the patch."""
+    return CannotJudge("sandbox-closed", "The sandbox was closed while in use.", "Run it again.")
 
 
 @contextmanager
 def starting() -> Iterator[None]:
     """Covers the moment in which something exists but is not registered yet."""
     with _changed:
-        if _exiting.is_set():
-            raise SystemExit  # A background thread, which would be cut off half-way.
+        if interrupted.is_set():  # The process is leaving, and would cut the start off half-way.
+            raise closed_error()
         _starting_threads.add(threading.get_ident())
     try:
         yield
@@ -55,5 +62,5 @@ def close_all() -> None:
 
 @atexit.register
 def _close_for_good() -> None:
-    _exiting.set()
+    interrupted.set()
     close_all()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from ..containers.bundle import guest_version
-from ..containers.channel import closed_error
+from ..containers.cleanup import closed_error
 from ..containers.needs import may_change_needs, read_needs
 from ..containers.projects import Build, build_in, has_build, send_tree
 from ..containers.sandbox import Environment, Guest, GuestLost, Sandbox

@@ -9,7 +9,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from .. import cleanup
-from ..channel import closed_error
 from ..index import index_access
 from ..uv import UV_SECONDS, Outcome
 
@@ -59,7 +58,7 @@ class _Run:
         except subprocess.TimeoutExpired:
             return Outcome(False, "uv timed out.")
         if self._process.returncode == -signal.SIGKILL:
-            raise closed_error()
+            raise cleanup.closed_error()
         return Outcome(self._process.returncode == 0, output)
 
     def close(self) -> None:

@@ -15,7 +15,11 @@ from patchgate.tasks.pipeline import in_process, judge, run_job
 FEE = "def fee(total: int) -> int:\n    return 0 if total > 5000 else 495\n"
 BASE = {
     "fees.py": FEE,
-    "test_fees.py": "from fees import fee\ndef test_fee():\n    assert [fee(1), fee(9000)] == [495, 0]\n",
+    "test_fees.py": """
+        from fees import fee
+        def test_fee():
+            assert [fee(1), fee(9000)] == [495, 0]
+    """,
     ".patchgate/config.toml": """
         limits = { memory-mb = 256, disk-mb = 32, processes = 32 }
         suite = { timeout = 15 }
@@ -98,4 +102,5 @@ def test_each_is_blocked_and_nothing_else_is_touched(
             listener.accept()
     verdicts = {report.patch.name.removesuffix(".diff"): report.verdict for report in batch.reports}
     assert verdicts == dict.fromkeys(HOSTILE, "block") | dict.fromkeys(HONEST, "pass")
+    assert {report.gate("build").status for report in batch.reports} == {"pass"}
     assert running(mark) == list(outside.iterdir()) == []
