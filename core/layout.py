@@ -37,7 +37,11 @@ class Layout:
         return any(fnmatchcase(name, glob) for glob in self._test_files if glob != "*.py")
 
     def is_source(self, path: str) -> bool:
-        if not path.endswith(".py") or self.is_test(path) or path in TOOLING_FILES:
+        return path.endswith(".py") and self.is_product(path)
+
+    def is_product(self, path: str) -> bool:
+        """Neither a test nor tooling, in whatever language."""
+        if self.is_test(path) or path in TOOLING_FILES:
             return False
         top = path.split("/")[0]
         return top not in TOOLING_FOLDERS or f"{top}/__init__.py" in self._tree

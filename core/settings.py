@@ -1,8 +1,10 @@
 """A team's settings. Every one has a default; docs/settings.md explains them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class Section(BaseModel):
@@ -48,7 +50,7 @@ class SuiteSettings(Section):
 
 
 class DiffCoverageSettings(Section):
-    fail_on: Literal["unknown", "partial", "silent"] = "partial"
+    fail_on: Annotated[Literal["unknown", "partial", "silent"], AnyCase] = "partial"
     max_unknown: int = Field(default=3, ge=0)
 
 

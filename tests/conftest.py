@@ -86,6 +86,12 @@ def repo(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def new_repo():
+    """For fixtures that outlive one test."""
+    return Repo
+
+
+@pytest.fixture(scope="session")
 def session_store(tmp_path_factory):
     return str(tmp_path_factory.mktemp("store"))
 

@@ -7,6 +7,7 @@ from itertools import islice
 from ...core.errors import UsageError
 from ..trial import Side, Trial
 from .changes import Change, changes_between
+from .files import data_changes, may_be_data
 from .outline import MODULE_CODE, Symbol, encoded_sources, modules_of
 from .project import Project, is_dunder
 
@@ -55,6 +56,12 @@ def changed_sources(trial: Trial) -> list[str]:
     return [path for path in trial.patch.changes if any(x.is_source(path) for x in layouts)]
 
 
+def other_changes(trial: Trial) -> list[str]:
+    """Changed files that the project's code may read or be built from."""
+    layout = trial.base.layout
+    return [path for path in trial.patch.changes if may_be_data(path) and layout.is_product(path)]
+
+
 def slice_of(trial: Trial) -> Slice:
     base, candidate = trial.base, trial.candidate
 
@@ -75,21 +82,44 @@ def slice_of(trial: Trial) -> Slice:
         Project(modules_of(after, candidate.layout)),
         paths,
         trial.settings.differential.symbols,
+        [path for path in other_changes(trial) if path in base.tree],
     )
 
 
 def slice_between(
-    base: Project, candidate: Project, paths: list[str], by_hand: Sequence[str] = ()
+    base: Project,
+    candidate: Project,
+    paths: list[str],
+    by_hand: Sequence[str] = (),
+    data_files: Sequence[str] = (),
 ) -> Slice:
     changes = changes_between(base, candidate, paths)
     changed = {change.old for change in changes}
     foci = [_focus(change, base, changed) for change in changes]
+    for change, naming in data_changes(base, data_files) if data_files else ():
+        readers = [f for s in naming for f in _feeling(s, base)]
+        foci.append(
+            Focus(change, readers[:MOST_READERS], list(islice(base.users(naming), MOST_USERS)))
+        )
     for key in by_hand:
         symbol = _named_in_settings(key, base)
         if symbol not in changed:
             change = Change(symbol, symbol, candidate.find(key), symbol.statements[:1])
             foci.append(_focus(change, base, changed))
     return Slice(base, candidate, changes, [focus for focus in foci if focus])
+
+
+def _feeling(symbol: Symbol, base: Project) -> list[Symbol]:
+    """A function and those that read what it builds at import; for anything else, its readers."""
+    if symbol.kind != "function":
+        return base.function_readers(symbol)
+    built = [s for s in base.readers(symbol) if s.kind != "function" or s.facts["runs"]]
+    wrapped = [s for s in built if s.kind == "function"]
+    return [
+        symbol,
+        *wrapped,
+        *(f for s in built if s not in wrapped for f in base.function_readers(s)),
+    ]
 
 
 def _named_in_settings(key: str, base: Project) -> Symbol:
@@ -105,14 +135,8 @@ def _named_in_settings(key: str, base: Project) -> Symbol:
 
 def _focus(change: Change, base: Project, changed: set[Symbol | None]) -> Focus | None:
     old = change.old
-    if old is None:
-        readers = _disturbed_by(change.symbol, base)
-    elif old.kind == "function":
-        built = [s for s in base.readers(old) if s.kind != "function" or s.facts["decorated"]]
-        readers = [s for s in built if s.kind == "function"]
-        readers += [f for s in built if s.kind != "function" for f in base.function_readers(s)]
-    else:
-        readers = base.function_readers(old)
+    feeling = _feeling(old, base) if old else _disturbed_by(change.symbol, base)
+    readers = [reader for reader in feeling if reader is not old]
     if old and old.kind in ("import", "alias"):
         # An edited reader answers for itself, and an unread import is no change.
         readers = [reader for reader in readers if reader not in changed]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from .outline import MODULE_CODE, Module, Statement, Symbol
+from .outline import MODULE_CODE, Module, Statement, Symbol, stand_in
 from .project import Project
 
 
@@ -54,8 +54,7 @@ def _module_changes(old: Module | None, new: Module | None) -> Iterator[Change]:
         if not (was and now and was.digests == now.digests):
             yield Change(symbol, was, now, *_differing(was, now))
     if old and new and _reordered(before, after):
-        facts = {"kind": "constant", "line": 1, "end": 1, "statements": [], "names": []}
-        was, now = (Symbol(m.path, m.name, MODULE_CODE, facts) for m in (old, new))
+        was, now = (stand_in(m.path, m.name, MODULE_CODE, "constant") for m in (old, new))
         yield Change(was, was, now)
 
 
@@ -63,11 +62,11 @@ def _reordered(before: dict[str, Symbol], after: dict[str, Symbol]) -> bool:
     """Whether code that runs at import now runs in another order."""
 
     def order(symbols: dict[str, Symbol]) -> list[str]:
-        kept = [s for name, s in symbols.items() if name in before and name in after]
-        running = [s for s in kept if s.kind == "constant" or s.facts.get("decorated")]
-        places = [(line.line, s.name) for s in running for line in s.statements if not s.owner]
+        places = [(line.line, name) for name in running for line in symbols[name].statements]
         return list(dict.fromkeys(name for _, name in sorted(places)))
 
+    shared = (name for name in before if name in after and "." not in name)
+    running = [name for name in shared if before[name].facts["runs"] and after[name].facts["runs"]]
     return order(before) != order(after)
 
 

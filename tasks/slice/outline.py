@@ -63,6 +63,12 @@ class Symbol:
         return [statement["digest"] for statement in self.facts["statements"]]
 
 
+def stand_in(path: str, module: str | None, name: str, kind: str) -> Symbol:
+    """A symbol for a change that no statement holds."""
+    empty = dict.fromkeys(("statements", "names", "attributes"), ())
+    return Symbol(path, module, name, {"kind": kind, "line": 1, "end": 1, **empty})
+
+
 @dataclass(frozen=True, eq=False)
 class Module:
     path: str

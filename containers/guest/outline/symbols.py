@@ -51,7 +51,7 @@ class Outliner:
             if isinstance(node, FUNCTIONS):
                 symbol = self._add(owner + node.name, "function", node, condition)
                 decorators = {last_name(decorator) for decorator in node.decorator_list}
-                symbol["decorated"] = not decorators <= PLAIN_DECORATORS
+                symbol["runs"] = not decorators <= PLAIN_DECORATORS
             elif isinstance(node, ast.ClassDef):
                 self._class(node, owner + node.name, condition)
             elif isinstance(node, (ast.Import, ast.ImportFrom)) and not owner:
@@ -97,7 +97,8 @@ class Outliner:
             return
         kind = "alias" if _is_typing_alias(node) else "constant"
         for name in sorted(owner + name for name in names) or [owner[:-1] or MODULE_CODE]:
-            self._add(name, kind, node, condition)
+            symbol = self._add(name, kind, node, condition)
+            symbol["runs"] |= any(isinstance(part, ast.Call) for part in ast.walk(node))
 
     def _kind(self, name: str) -> str | None:
         return self._symbols.get(name, {}).get("kind")
@@ -105,8 +106,15 @@ class Outliner:
     def _add(
         self, name: str, kind: str, node: Any, condition: str, whole: bool = True
     ) -> dict[str, Any]:
-        fresh = {"names": set(), "attributes": set(), "dynamic": set(), "statements": []}
-        symbol = self._symbols.setdefault(name, {"kind": kind, "line": node.lineno, **fresh})
+        fresh: dict[str, Any] = {
+            "names": set(),
+            "attributes": set(),
+            "dynamic": set(),
+            "statements": [],
+        }
+        # `runs` says whether defining the symbol calls anything.
+        fresh |= {"kind": kind, "line": node.lineno, "runs": False}
+        symbol = self._symbols.setdefault(name, fresh)
         if kind == "function" or symbol["kind"] == "import":
             symbol["kind"] = kind
         symbol["end"] = node.end_lineno

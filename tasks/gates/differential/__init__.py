@@ -3,8 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from ....core.decisions import Policy, lift
-from ....core.evidence import Evidence, Finding, skipped
-from ...slice import Slice, changed_sources, slice_of
+from ....core.evidence import Evidence, Finding, Gap, skipped
+from ...slice import Slice, changed_sources, other_changes, slice_of
+from ...slice.files import is_other_code
 from ...trial import Trial
 from .bench import Bench
 from .findings import Findings
@@ -15,10 +16,13 @@ from .witness import Confirmer
 
 def examine(trial: Trial) -> Evidence:
     by_hand = trial.settings.differential.symbols
-    if not (changed_sources(trial) or (by_hand and trial.patch.changes)):
-        return skipped("no Python source changed")
+    if not (changed_sources(trial) or other_changes(trial) or by_hand):
+        return skipped("no code changed")
     whole = slice_of(trial)
     if not (whole.foci or _may_lose_names(trial, whole)):
+        if unseen := _unseen_code(trial, whole):
+            remedy = "Name the Python functions that use it in differential.symbols."
+            return Evidence(gaps=[Gap(cause=f"{unseen[0]}.", remedy=remedy)])
         return skipped(
             "only new code, with nothing to compare" if whole.changes else "no code changed"
         )
@@ -39,6 +43,12 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
         return finding
 
     return evidence.model_copy(update={"findings": [*map(decided, evidence.findings)]})
+
+
+def _unseen_code(trial: Trial, whole: Slice) -> list[str]:
+    followed = {focus.change.symbol.path for focus in whole.foci}
+    paths = (path for path in other_changes(trial) if path not in followed)
+    return [f"{path} is code in another language" for path in paths if is_other_code(path)]
 
 
 def _may_lose_names(trial: Trial, whole: Slice) -> bool:
@@ -73,6 +83,7 @@ def _evidence(bench: Bench, findings: Findings) -> Evidence:
             *(gap.cause for gap in gaps if only_noted),
             *(f"{c.symbol.path}: no function uses {c.symbol.name}" for c in unused),
             *(f"the search around {f.change.symbol.name} ran out of time" for f in cut_short),
+            *_unseen_code(bench.trial, whole),
             *whole.blind_spots(),
         ],
         rows=[

@@ -96,6 +96,7 @@ class Bench:
     def _modules(self, targets: list[str]) -> list[str]:
         base = self.slice.base
         changed = [change.old.module for change in self.slice.changes if change.old]
+        changed += [reader.module for focus in self.slice.foci for reader in focus.readers]
         edited = [base.modules[p].name for p in self.trial.patch.changes if p in base.modules]
         symbols = filter(None, map(base.find, targets))
         public = [alias[0] for alias in map(base.public_name, symbols) if alias]

@@ -16,7 +16,7 @@ from .witness import Confirmer
 
 GATE = "differential"
 MOST_WITNESSES = 8
-MOST_ENTRIES_PER_PATH = 3
+MOST_ENTRIES_PER_PATH = 2
 MOST_NOTES = 4
 
 
@@ -41,7 +41,7 @@ class Findings:
                 self._add_rest(kinds[position:])
                 break
             # Further callers of one changed path would only tell the same story again.
-            path = (kind.branches, kind.category) if kind.branches else kind
+            path = kind._replace(entry="") if kind.branches else kind
             if through[path] < MOST_ENTRIES_PER_PATH:
                 through[path] += self._confirm(kind)
 
@@ -65,18 +65,17 @@ class Findings:
                 )
 
     def _in_order(self) -> list[Kind]:
-        """One kind from each entry point in turn, the nearest and the commonest first."""
+        """Next comes the kind that is least like those before it, then nearest and commonest."""
         examples = self._bench.tally.examples
         kinds = [kind for kind in examples if not kind.note]
-        kinds.sort(
-            key=lambda kind: (self._distance(kind), len(kind.branches), -len(examples[kind]))
-        )
-        turns: Counter[str] = Counter()
-        turn = {}
-        for kind in kinds:
-            turn[kind] = turns[kind.entry]
-            turns[kind.entry] += 1
-        return sorted(kinds, key=turn.__getitem__)
+        kinds.sort(key=lambda k: (self._distance(k), len(k.branches), -len(examples[k])))
+        told: Counter[object] = Counter()
+        ordered = []
+        while kinds and len(ordered) < 4 * MOST_WITNESSES:
+            ordered.append(min(kinds, key=lambda k: sum(told[trait] for trait in _traits(k))))
+            kinds.remove(ordered[-1])
+            told.update(_traits(ordered[-1]))
+        return ordered + kinds
 
     def _distance(self, kind: Kind) -> int:
         name = _entry_name(kind).rpartition(".")[2]
@@ -107,7 +106,7 @@ class Findings:
         return False
 
     def _add(self, kind: Kind, symbols: set[str], witness: Witness, declared_by: list[str]) -> None:
-        id = finding_id(GATE, kind.entry, sorted(kind.branches), kind.category)
+        id = finding_id(GATE, kind.entry, sorted(kind.branches), kind.category, kind.errors)
         message = f"{witness.call}: was {witness.was}, now {witness.now}"
         intent = "declared" if declared_by else "unexplained"
         details = {"witness": witness, "intent": intent, "declared_by": declared_by}
@@ -167,3 +166,8 @@ class Findings:
 def _entry_name(kind: Kind) -> str:
     module, _, name = kind.entry.partition(":")
     return name or module
+
+
+def _traits(kind: Kind) -> list[object]:
+    outcome = (kind.category, kind.errors)
+    return [kind.entry, outcome, (frozenset(symbols_on(kind.branches)), outcome), kind.branches]

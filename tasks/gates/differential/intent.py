@@ -39,15 +39,8 @@ class Intent:
         wanted = self._in_needed_hunks(kind.branches)
         # A caller may pass a changed result on as anything; the entry point itself may not.
         alike = {
-            test: branches
+            test: [k.branches for k in kinds if k.entry != kind.entry or k[2:4] == kind[2:4]]
             for test, kinds in self._pinned.items()
-            if (
-                branches := [
-                    k.branches
-                    for k in kinds
-                    if k.entry != kind.entry or k.category == kind.category
-                ]
-            )
         }
         if not wanted:
             return [t for t, kinds in self._pinned.items() if kind in kinds and not kind.branches]
@@ -57,7 +50,7 @@ class Intent:
         return sorted(exact or (partly if wanted <= covered else []))
 
     def declared_in_place(self, test: str, reached: Iterable[str]) -> list[str]:
-        """With no calls to replay, the test must be the same one, and need every hunk it reaches."""
+        """With no calls to replay, it must be the same test, and need each hunk it reaches."""
         symbols = filter(None, map(self._bench.slice.candidate.find, reached))
         if test not in self.tests or any(
             hunk.path == symbol.path and symbol.line <= hunk.new.start + 1 <= symbol.end

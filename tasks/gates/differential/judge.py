@@ -39,6 +39,7 @@ class Kind(NamedTuple):
     entry: str
     branches: frozenset[str]
     category: str
+    errors: str = ""
     note: str = ""
 
 
@@ -54,9 +55,7 @@ class Difference:
 
     def steps(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The differing step's outcome on each side; empty where it never finished."""
-        index = self.field[0]
-        old, new = (side["steps"][index : index + 1] for side in (self.was, self.now))
-        return (old[0] if old else {}), (new[0] if new else {})
+        return _step(self.was, self.field[0]), _step(self.now, self.field[0])
 
 
 class Judge:
@@ -133,37 +132,28 @@ class Judge:
     def _kind(self, case: Case, field: Field, was: Result, now: Result) -> Kind:
         index, channel = field[:2]
         last = min(index, len(case) - 1)
-        if any("unready" in step for step in now["steps"][index : index + 1]):
-            return Kind(case[last].target, frozenset(), GONE, self._note(case, field, was, now))
+        old, new = _step(was, index), _step(now, index)
+        note = self._note(case, field, old, new)
+        if "unready" in new:
+            return Kind(case[last].target, frozenset(), GONE, note=note)
         # An earlier call may have done the harm that this one only shows.
-        for cause in reversed(range(index + 1)):
-            branches = _branches(was, cause) | _branches(now, cause)
-            if branches:
-                break
-        else:
-            cause, branches = last, frozenset()
-        shows_later = cause != index and channel != "ends"
-        category = "state" if shows_later else CATEGORIES[channel]
-        if cause > last:
-            holder = (
-                next(step for step in case if step.name == field[2])
-                if channel == "objects"
-                else case[last]
-            )
-            return Kind(
-                holder.made or holder.target, branches, category, self._note(case, field, was, now)
-            )
-        return Kind(case[cause].target, branches, category, self._note(case, field, was, now))
+        paths = [_branches(was, at) | _branches(now, at) for at in range(index + 1)]
+        cause = max((at for at, path in enumerate(paths) if path), default=last)
+        entry = case[min(cause, last)].target
+        if cause > last and channel == "objects":
+            entry = next(step.made or step.target for step in case if step.name == field[2])
+        if cause != index and channel != "ends":
+            return Kind(entry, paths[cause], "state", note=note)
+        errors = f"{old.get('raises')} {new.get('raises')}" if channel == "raises" else ""
+        return Kind(entry, paths[cause], CATEGORIES[channel], errors, note)
 
-    def _note(self, case: Case, field: Field, was: Result, now: Result) -> str:
+    def _note(self, case: Case, field: Field, old: dict[str, Any], new: dict[str, Any]) -> str:
         index, channel = field[:2]
         if channel == "message":
             return "message"
-        old = was["steps"][index] if index < len(was["steps"]) else was["steps"][-1]
-        if self.is_accident(case[min(index, len(case) - 1)], old):
-            new = now["steps"][index] if index < len(now["steps"]) else {}
-            if not (new.get("swallows") and "raises" not in new):
-                return "accident"
+        swallowed = new.get("swallows") and "raises" not in new
+        if self.is_accident(case[min(index, len(case) - 1)], old) and not swallowed:
+            return "accident"
         if not all(map(self._is_within_types, case[: index + 1])):
             return "outside-types"
         return "" if self._catalog.is_public(case[: index + 1]) else "private"
@@ -177,6 +167,10 @@ class Judge:
             ):
                 return False
         return True
+
+
+def _step(result: Result, index: int) -> dict[str, Any]:
+    return result["steps"][index] if index < len(result["steps"]) else {}
 
 
 def _branches(result: Result, index: int) -> frozenset[str]:

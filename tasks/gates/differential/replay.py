@@ -35,7 +35,8 @@ def plan_for(whole: Slice, project: Project, modules: Sequence[str]) -> dict[str
         return files.setdefault(symbol.path, {}).setdefault(symbol.name, fresh)
 
     for change in dict.fromkeys([*whole.changes, *(focus.change for focus in whole.foci)]):
-        if symbol := change.old if is_base else change.new:
+        symbol = change.old if is_base else change.new
+        if symbol and symbol.kind != "file":
             files.setdefault(symbol.path, {})
             statements = change.removed if is_base else change.added
             probed(symbol.key)["changed"] += [[line.line, line.column] for line in statements]

@@ -88,7 +88,8 @@ class Search:
         spent, batch = 0, self._next_batch(min(budget, len(opening)))
         while batch:
             finish = self._comparison.begin([[attempt.case for attempt in batch]])
-            spent += len(batch)
+            # A sequence costs more than a call, though less than its calls one by one.
+            spent += sum(len(attempt.case) + 2 for attempt in batch) // 3
             # The next batch is made while this one runs, except when there is nothing to go on.
             following = self._next_batch(budget - spent) if any(self._finds) else None
             compared = finish(self._tally.needs_examples)[0]

@@ -112,7 +112,7 @@ def _simpler(case: Case) -> Iterator[Case]:
 def _simpler_values(node: Node) -> Iterator[Node]:
     if node.shape in ("str", "bytes"):
         yield from map(literal, _cuts(node.value))
-        yield literal("a" if node.shape == "str" else b"a")
+        yield from map(literal, ("a", "b") if node.shape == "str" else (b"a",))
     elif node.shape in ("int", "float") and abs(node.value) < 1e300:
         kind, value = type(node.value), node.value
         nearby = (

@@ -116,8 +116,15 @@ def _as_call(step: Step) -> tuple[str, str]:
 
 
 def size(case: Case) -> int:
-    """Smaller cases make better witnesses."""
-    return sum(12 + len(given) for _, _, given in for_guest(case))
+    """How hard a case is to read. A short word is as easy as a letter, and easier than nothing."""
+    return sum(12 + sum(map(_weight, step.nodes())) for step in case)
+
+
+def _weight(node: Node) -> int:
+    if node.shape == "str":
+        odd = sum(not (letter.isascii() and letter.isalnum()) for letter in node.value)
+        return max(len(node.value), 6) + odd + 2 * (not node.value)
+    return len(repr(node.value)) if node.kind in ("literal", "code") else 4
 
 
 class Writer:

@@ -14,10 +14,10 @@ def gap_for(focus: Focus, bench: Bench) -> Gap | None:
     if not needs_evidence(focus):
         return None
     if not tally.reached[focus]:
-        if symbol.module is None:
+        if symbol.module is None and symbol.kind != "file":
             remedy = "Name the folder that it is imported from in environment.import-roots."
             return Gap(cause=f"{name} is in a file that cannot be imported.", remedy=remedy)
-        if failure := bench.comparison.base.worker.failures.get(symbol.module):
+        if failure := bench.comparison.base.worker.failures.get(symbol.module or ""):
             cause = f"{symbol.module} cannot be imported on the base: {': '.join(failure)}"
             return Gap(
                 cause=cause, remedy="Add what it needs with --with or environment.requirements."
@@ -39,5 +39,5 @@ def needs_evidence(focus: Focus) -> bool:
         return True
     if change.old is None:
         return False
-    is_inert = change.new is None or change.old.kind in ("constant", "class")
-    return bool(focus.functions and focus.users) if is_inert else True
+    is_inert = change.new is None or change.old.kind in ("constant", "class", "file")
+    return not is_inert or bool(focus.users if change.old.kind == "function" else focus.readers)
