@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import gc
 import importlib
@@ -11,6 +12,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -21,10 +23,13 @@ from .forks import HIGH_DESCRIPTOR, in_fork
 from .loading import Loader
 from .pins import Pins
 from .runner import Overrun, Runner
+from .surroundings import Surroundings
 
 HANGS, CRASHES = "hangs", "crashes the interpreter"
-WALL_FACTOR = 8
-MOST_STALLS = 6
+WALL_FACTOR = 4
+LEAST_WALL_SECONDS = 1
+MOST_STALLS = 2
+SLOW_SECONDS = 0.004
 
 
 class Worker:
@@ -38,6 +43,7 @@ class Worker:
         self._pins = Pins()
         self._loader = Loader(root, plan["files"])
         self._overran = False
+        self._modules: set[str] = set()
 
     def load(self) -> str:
         self._pins.step(0)
@@ -48,6 +54,7 @@ class Worker:
             except BaseException as error:
                 failures[name] = [type(error).__name__, str(error)[:300]]
         self._feedback.take_comparisons()
+        self._modules = set(sys.modules)
         gc.freeze()
         return json.dumps(
             {
@@ -76,6 +83,7 @@ class Worker:
             self._empty_folder()
             lines, status = in_fork(lambda r=rest: self._results(r, seconds), 5 + 20 * seconds)
             results += lines
+            self._import_ahead(lines)
             gave_up = bool(lines) and lines[-1].startswith('{"ends"')
             if len(results) < len(cases) and not gave_up:
                 stalled = status is None or status == -signal.SIGVTALRM
@@ -83,6 +91,15 @@ class Worker:
             if len(results) >= len(cases):
                 break
         return results[: len(cases)]
+
+    def _import_ahead(self, lines: list[str]) -> None:
+        """What a call imported from elsewhere, so that the next fork need not pay for it again."""
+        slow = (json.loads(line) for line in lines if '"imported":["' in line)
+        for name in sorted({name for result in slow for name in result["imported"]}):
+            self._modules.add(name)
+            if name.partition(".")[0] not in self._plan["packages"]:
+                with contextlib.suppress(Exception):
+                    importlib.import_module(name)
 
     def _empty_folder(self) -> None:
         for entry in os.scandir(self._folder):
@@ -93,9 +110,12 @@ class Worker:
         os.closerange(HIGH_DESCRIPTOR + 1, HIGH_DESCRIPTOR + 3)
         sys.dont_write_bytecode = True
         runner = Runner(self._root, self._encoder, self._feedback, self._pins)
+        surroundings = Surroundings(self._root, self._folder, **self._plan["files_read"])
         signal.signal(signal.SIGPROF, self._interrupt)
         signal.signal(signal.SIGALRM, self._interrupt)
         for case in cases:
+            surroundings.were_read = False
+            started = time.process_time()
             try:
                 _set_timers(seconds)
                 runner.run(case)
@@ -107,8 +127,16 @@ class Worker:
                 # The interrupted call may have left anything half done: start a new fork.
                 yield {"ends": HANGS, "steps": runner.steps, "hits": self._feedback.take_hits()}
                 return
+            result: dict[str, Any] = {
+                "steps": runner.steps,
+                "comparisons": self._feedback.take_comparisons(),
+            }
+            if surroundings.were_read:
+                result = {"steps": [], "comparisons": [], "void": True}
+            if (spent := time.process_time() - started) > SLOW_SECONDS:
+                result |= {"seconds": spent, "imported": sorted(sys.modules.keys() - self._modules)}
             runner.tidy()
-            yield {"steps": runner.steps, "comparisons": self._feedback.take_comparisons()}
+            yield result
 
     def _interrupt(self, *_: Any) -> None:
         self._overran = True
@@ -119,7 +147,7 @@ def _set_timers(seconds: float) -> None:
     # Processor time, so that a busy machine makes no call look slow. The last timer kills the
     # fork, for a call that is stuck inside C or swallows the interruption.
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.setitimer(signal.ITIMER_REAL, seconds * WALL_FACTOR)
+    signal.setitimer(signal.ITIMER_REAL, seconds and LEAST_WALL_SECONDS + seconds * WALL_FACTOR)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds * 2)
 
 

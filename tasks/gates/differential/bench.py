@@ -89,9 +89,14 @@ class Bench:
     def seeds_for(self, focus: Focus) -> list[Seed]:
         return [seed for function in focus.functions for seed in self._seeds.get(function.key, ())]
 
-    def unreplayable_tests(self, focus: Focus) -> list[str]:
-        parts = (self._recorded.get(function.key) for function in focus.functions)
-        return sorted({test for part in parts if part for test in part["unreplayable"]})
+    def unreplayed_tests(self, focus: Focus) -> list[str]:
+        """Those with calls that have no recipe; all of them, if replay never reached the change."""
+        parts = filter(None, (self._recorded.get(function.key) for function in focus.functions))
+        which = "unreplayable" if self.tally.reached[focus] else "tests"
+        return sorted({test for part in parts for test in part[which]})
+
+    def plan(self, project: Project) -> dict[str, Any]:
+        return plan_for(self.slice, project, self.modules, list(self.trial.patch.changes))
 
     def _modules(self, targets: list[str]) -> list[str]:
         base = self.slice.base
@@ -107,13 +112,12 @@ class Bench:
         )
 
     def _start(self, side: Side, name: str, project: Project) -> Probed:
-        worker = Worker(side, name, plan_for(self.slice, project, self.modules))
+        worker = Worker(side, name, self.plan(project))
         worker.prove(project)
         return Probed(worker, Paths(name, worker, self.slice))
 
     def _start_twin(self) -> Worker:
-        plan: dict[str, Any] = plan_for(self.slice, self.slice.base, self.modules)
-        return Worker(self.trial.base, "base's twin", plan, hash_seed=1)
+        return Worker(self.trial.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
 
 
 def _entries(focus: Focus, project: Project) -> list[str]:

@@ -48,6 +48,8 @@ class Signature:
             self.parameters = [Parameter(p.name, type=p.type) for p in padded]
         self.positional = [p for p in self.parameters if p.kind in POSITIONAL]
         self.by_name = {p.name: p for p in self.parameters if not p.is_variadic}
+        options = (p for p in self.by_name.values() if p.optional and p.kind != "positional_only")
+        self._options = [option for option in options if not option.name.startswith("_")]
         self.more = next((p for p in self.parameters if p.kind == "var_positional"), None)
         self.more_keywords = next((p for p in self.parameters if p.kind == "var_keyword"), None)
 
@@ -65,9 +67,8 @@ class Signature:
 
     def unused(self, step: Step) -> list[Parameter]:
         """Options that the step leaves at their defaults."""
-        given = {parameter.name for parameter, _ in self.bound(step)}
-        options = (p for p in self.by_name.values() if p.optional and p.kind != "positional_only")
-        return [p for p in options if p.name not in given and not p.name.startswith("_")]
+        given = self._options and {parameter.name for parameter, _ in self.bound(step)}
+        return [option for option in self._options if option.name not in given]
 
 
 class Catalog:

@@ -72,7 +72,7 @@ class InPlace:
         self._bench = bench
         self._trial = bench.trial
         self._foci = foci
-        chosen = (spread(bench.unreplayable_tests(focus), MOST_TESTS) for focus in foci)
+        chosen = (spread(bench.unreplayed_tests(focus), MOST_TESTS) for focus in foci)
         self._tests = sorted({test for tests in chosen for test in tests})
 
     def witnesses(self, confirmer: Confirmer) -> Iterator[tuple[Seen, Witness]]:

@@ -14,7 +14,7 @@ from .comparison import are_alike
 from .hunks import Hunk, hunks_between, undone
 from .judge import Kind
 from .recorded import observer_options, seed_from
-from .replay import Worker, plan_for
+from .replay import Worker
 from .source import for_guest
 from .tally import Example
 
@@ -160,7 +160,7 @@ class Intent:
 
     @cached_property
     def _reduced(self) -> Worker:
-        plan = plan_for(self._bench.slice, self._bench.slice.candidate, self._bench.modules)
+        plan = self._bench.plan(self._bench.slice.candidate)
         return Worker(self._trial.candidate, "reduced candidate", {**plan, "files": {}})
 
     def _reset(self, overlay: Changes) -> None:

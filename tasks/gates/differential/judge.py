@@ -79,7 +79,7 @@ class Judge:
 
     def noise(self, case: Case, was: Result, again: Result) -> list[Field]:
         """The fields in which the base differs from itself."""
-        if "ends" in again:
+        if "ends" in again or "void" in again:
             return [()]
         return [mismatch.field for mismatch in self._mismatches(case, was, again, careful=False)]
 

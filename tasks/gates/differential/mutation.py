@@ -33,7 +33,7 @@ class Mutator:
     def __init__(self, catalog: Catalog, values: Values, wanted: list[str], random: Random) -> None:
         self._catalog = catalog
         self._values = values
-        self._wanted = wanted
+        self._wanted = [n for n in wanted if not n.startswith("_") or n in (*OPERATORS, "__call__")]
         self._random = random
         self._tried: Counter[Slot] = Counter()
         self._wasted: Counter[Slot] = Counter()

@@ -32,7 +32,7 @@ def check_names(bench: Bench) -> None:
                 lost_modules.add(module)
             if difference.kind.category == GONE or _is_new_value(difference, bench, explained):
                 bench.tally.examples[difference.kind].insert(0, Example(difference, [], ORIGIN))
-    alike = {one.case[0].target for one in compared if "value" in one.was["steps"][0]}
+    alike = {one.case[0].target for one in compared if any("value" in s for s in one.was["steps"])}
     bench.tally.reached.update(
         focus
         for focus in bench.slice.foci

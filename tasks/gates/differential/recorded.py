@@ -26,7 +26,7 @@ class Seed:
 
 
 def recordings(trial: Trial, project: Project, functions: list[Symbol]) -> dict[str, Any]:
-    """By function: its `cases`, and the tests whose calls to it are `unreplayable`."""
+    """By function: its `cases`, its `tests`, and those whose calls to it are `unreplayable`."""
     by_key = {function.key: function for function in functions if function.module}
 
     def record(keys: list[str]) -> dict[str, Any]:
@@ -71,7 +71,11 @@ def _share(function: Symbol, tests: set[str], observations: list[Any]) -> dict[s
             cases.setdefault(digest_of(case["steps"]), kept)
     unreplayable = {test for seen in observations for test in seen["unreplayable"][function.key]}
     ordered = sorted(cases.values(), key=lambda case: case["test"])
-    return {"cases": spread(ordered, MOST_CASES), "unreplayable": sorted(unreplayable & tests)}
+    return {
+        "cases": spread(ordered, MOST_CASES),
+        "unreplayable": sorted(unreplayable & tests),
+        "tests": sorted(tests),
+    }
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:

@@ -9,7 +9,7 @@ from ...slice import Slice
 from ...slice.project import Project
 from ...trial import Side
 
-SECONDS_PER_CASE = 0.25
+SECONDS_PER_CASE = 2.0
 IMPORT_PATIENCE = 60
 PATIENCE = 600
 MOST_PROBED_USERS = 12
@@ -22,7 +22,9 @@ class WorkerLost(CannotJudge):
     pass
 
 
-def plan_for(whole: Slice, project: Project, modules: Sequence[str]) -> dict[str, Any]:
+def plan_for(
+    whole: Slice, project: Project, modules: Sequence[str], edited: Sequence[str]
+) -> dict[str, Any]:
     """Which of a side's functions get probes, and which modules are imported ahead of the calls."""
     is_base = project is whole.base
     files: dict[str, dict[str, Any]] = {}
@@ -49,6 +51,10 @@ def plan_for(whole: Slice, project: Project, modules: Sequence[str]) -> dict[str
     return {
         "files": files,
         "modules": [name for name in modules if name in known],
+        "files_read": {
+            "edited": edited,
+            "data": [f.change.symbol.path for f in whole.foci if f.change.symbol.kind == "file"],
+        },
         "packages": sorted({name.partition(".")[0] for name in known}),
     }
 

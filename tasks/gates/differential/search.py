@@ -14,6 +14,7 @@ from .catalog import Catalog
 from .comparison import Compared, Comparison
 from .constants import Constants
 from .mutation import Mutator, Slot
+from .pace import Pace
 from .recipes import Case
 from .recorded import Seed
 from .source import size
@@ -24,7 +25,7 @@ from .values import Values
 BATCH = 250
 INVENTED_PER_ENTRY = 12
 MOST_FOLLOW_UPS = 120
-MOST_STALLS = 3
+OPENING_SECONDS = 0.5
 # Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
 GUARD_SECONDS = 120
 
@@ -73,7 +74,7 @@ class Search:
         self._order = count()
         self._features: set[Any] = set()
         self._tried: set[str] = set()
-        self._stalls: Counter[Any] = Counter()
+        self._pace = Pace(catalog)
         self._swept: Counter[str] = Counter()
         self._since_news = 0
 
@@ -87,19 +88,26 @@ class Search:
         self._plan(-1, opening, len(opening))
         spent, batch = 0, self._next_batch(min(budget, len(opening)))
         while batch:
-            finish = self._comparison.begin([[attempt.case for attempt in batch]])
-            # A sequence costs more than a call, though less than its calls one by one.
-            spent += sum(len(attempt.case) + 2 for attempt in batch) // 3
+            seconds = self._pace.seconds if spent else OPENING_SECONDS
+            finish = self._comparison.begin([[attempt.case for attempt in batch]], seconds)
+            spent += _cost(batch)
             # The next batch is made while this one runs, except when there is nothing to go on.
             following = self._next_batch(budget - spent) if any(self._finds) else None
             compared = finish(self._tally.needs_examples)[0]
+            kinds = len(self._tally.examples)
             self._tally.add(compared, [attempt.origin for attempt in batch])
             for attempt, one in zip(batch, compared, strict=False):
                 self._learn(attempt, one)
-            batch = following or self._next_batch(budget - spent)
+            if len(self._tally.examples) > kinds:
+                self._since_news = 0
+            # Stalls cut a batch short. What is left of it goes first, less what looks like them.
+            left = [a for a in batch[len(compared) :] if not self._pace.is_risky(a.case)]
+            batch = left + (following or self._next_batch(budget - spent))
+            spent -= _cost(left)
             if time.monotonic() > deadline:
                 return False
-            if self._since_news > budget // 2 and self._tally.reached[self._focus]:
+            patience = budget // (8 if self._tally.differs(self._focus) else 2)
+            if self._since_news > patience and self._tally.reached[self._focus]:
                 break
         return True
 
@@ -149,22 +157,12 @@ class Search:
         if key in self._tried or len(key) > 60_000:
             return False
         self._tried.add(key)
-        return not self._stalls or all(
-            self._stalls[risk] < MOST_STALLS for risk in self._risks(attempt.case)
-        )
-
-    def _risks(self, case: Case) -> Iterator[Any]:
-        """What tends to make a call run too long: a parameter with a number of a certain size."""
-        for step in case:
-            for parameter, value in self._catalog[step.target].bound(step):
-                for _, node in islice(value.walk(), 8):
-                    if node.shape in ("int", "float") and not 0 < node.value < 3000:
-                        yield step.target, parameter.name, node.value > 0
+        return not self._pace.is_risky(attempt.case)
 
     def _learn(self, attempt: Attempt, one: Compared) -> None:
         self._since_news += 1
-        if "ends" in one.was or "ends" in one.now:
-            self._stalls.update(set(self._risks(one.case)))
+        self._pace.learn(one, is_recorded=attempt.origin.startswith("seen"))
+        if "ends" in one.was or "ends" in one.now or not (one.was["steps"] and one.now["steps"]):
             return
         steps = one.was["steps"][: len(one.case)]
         if "unready" in steps[-1]:
@@ -247,6 +245,11 @@ class Search:
         return Find(
             one.case, attempt.origin, index, "" if isinstance(value, str) else value[1], rank
         )
+
+
+def _cost(batch: list[Attempt]) -> int:
+    """A sequence costs more than a call, though less than its calls one by one."""
+    return sum(len(attempt.case) + 2 for attempt in batch) // 3
 
 
 def _derived(origin: str) -> str:

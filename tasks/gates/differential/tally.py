@@ -7,6 +7,7 @@ from ...slice import Focus
 from .catalog import Catalog
 from .comparison import Compared
 from .judge import Difference, Judge, Kind
+from .paths import symbols_on
 from .recipes import Case
 from .source import size
 
@@ -40,6 +41,10 @@ class Tally:
 
     def needs_examples(self, difference: Difference) -> bool:
         return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
+
+    def differs(self, focus: Focus) -> bool:
+        keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
+        return any(keys & symbols_on(kind.branches) for kind in self.examples if not kind.note)
 
     def add(self, batch: list[Compared], origins: list[str]) -> None:
         for position, one in enumerate(batch):

@@ -81,9 +81,16 @@ class Values:
         self._drawn = drawn
         self._constants = constants
         self._random = random
+        self._known: dict[tuple[str, str], list[Node]] = {}
 
     def known(self, target: str, parameter: Parameter) -> list[Node]:
         """Values that the tests, the signature or the documentation show to make sense."""
+        key = (target, parameter.name)
+        if key not in self._known:
+            self._known[key] = self._find_known(target, parameter)
+        return self._known[key]
+
+    def _find_known(self, target: str, parameter: Parameter) -> list[Node]:
         passed = self._pool.passed(target, parameter.name) or self._pool.passed("", parameter.name)
         found = [*passed, *filter(None, [parameter.default])]
         for option in parameter.type[1:] if parameter.type[0] == "union" else [parameter.type]:
@@ -104,7 +111,7 @@ class Values:
     def fresh(self, target: str, parameter: Parameter) -> Node:
         known = self.known(target, parameter)
         declared = parameter.type[0] not in ("any", "unknown")
-        telling = [node for node in known if node.shape != "NoneType"]
+        telling = any(node.shape != "NoneType" for node in known)
         if known and self._random.random() < (0.5 if declared or not telling else 1):
             node = self._random.choice(known)
             return self.mutated(node) if self._random.random() < 0.3 else node
