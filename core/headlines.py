@@ -52,8 +52,8 @@ def _report_headline(report: Report) -> str:
         return headline(leaders[0]).partition("\n")[0] + more
     if gaps := all_gaps(report):
         return gaps[0].cause.partition("\n")[0]
-    differential = report.gate("differential")
-    return differential.reason if differential.status == "pass" else ""
+    strongest_first = (report.gate("differential"), report.gate("suite"))
+    return next((gate.reason for gate in strongest_first if gate.status == "pass"), "")
 
 
 def _short(value: str) -> str:
