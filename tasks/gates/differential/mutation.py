@@ -130,10 +130,8 @@ class Mutator:
         match random.randrange(6) if step.style == "call" else None:
             case 0 if named:
                 del named[random.randrange(len(named))]
-            case 1 | 2 if signature.more_keywords:
-                name = random.choice(
-                    [n for n in "abcxyz" if n not in signature.by_name] or ["extra"]
-                )
+            case 1 | 2 if signature.more_keywords and (names := self._values.keywords(step.target)):
+                name = random.choice(names)
                 value = self._values.fresh(step.target, signature.more_keywords)
                 named = [k for k in named if k.value != name]
                 named.insert(random.randint(0, len(named)), keyword(name, value))

@@ -26,6 +26,7 @@ BATCH = 250
 INVENTED_PER_ENTRY = 12
 MOST_FOLLOW_UPS = 120
 OPENING_SECONDS = 0.5
+STALL_COST = 60
 # Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
 GUARD_SECONDS = 120
 
@@ -102,7 +103,9 @@ class Search:
                 self._since_news = 0
             # Stalls cut a batch short. What is left of it goes first, less what looks like them.
             left = [a for a in batch[len(compared) :] if not self._pace.is_risky(a.case)]
+            left = left if spent - _cost(left) < budget else []
             batch = left + (following or self._next_batch(budget - spent))
+            spent += STALL_COST * sum("ends" in one.was or "ends" in one.now for one in compared)
             spent -= _cost(left)
             if time.monotonic() > deadline:
                 return False

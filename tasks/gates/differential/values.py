@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from keyword import iskeyword
 from random import Random
 from typing import Any
 
@@ -48,7 +49,11 @@ class Pool:
 
     def __init__(self, cases: Iterable[Case], catalog: Catalog) -> None:
         found: dict[Any, dict[str, Node]] = defaultdict(dict)
+        self.called: set[str] = set()
+        self.keywords: dict[str, set[str]] = defaultdict(set)
         for step in (step for case in cases for step in case):
+            self.called.add(step.target)
+            self.keywords[step.target] |= {a.value for a in step.arguments if a.kind == "keyword"}
             for parameter, value in catalog[step.target].bound(step):
                 if not (value.holds("variable") or value.holds("hole")):
                     for key in ((step.target, parameter.name), ("", parameter.name)):
@@ -107,6 +112,14 @@ class Values:
             # None in place of a function means "the identity" all over the standard library.
             found.append(literal(None))
         return found
+
+    def keywords(self, target: str) -> list[str]:
+        """Names for `**keywords`: those that the code reads, or any if it takes any."""
+        own = self._catalog[target].by_name
+        read = [t for t in self._constants.far_texts if t.isidentifier() and not iskeyword(t)]
+        passed = sorted(self._pool.keywords[target].difference(own))
+        is_open = not set(passed) <= set(read) or not (read or target in self._pool.called)
+        return [name for name in (*passed, *("abxy" if is_open else read)) if name not in own]
 
     def fresh(self, target: str, parameter: Parameter) -> Node:
         known = self.known(target, parameter)
