@@ -10,6 +10,7 @@ from .vocabulary import Vocabulary
 KEPT = ""
 """The verdict when nothing is lost. Any other is a finding's kind, or None for no likeness."""
 
+_CONTAINERS = (*DISPLAYS, "pair", "text", "operator", "slice")
 _FAITHFUL = {"list", "tuple", "dict", "iter", "next", "copy", "deepcopy", "cast", "run", "loads"}
 _BLURRING_METHODS = {
     *("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace", "split", "splitlines"),
@@ -21,7 +22,7 @@ class Difference(NamedTuple):
     old: Term
     new: Term
     call: Term | None
-    """The nearest call around it on the base, through nothing but literal containers."""
+    """The nearest call or subscript around it on the base, through nothing but literal containers."""
 
 
 def differences(old: Term, new: Term) -> Iterator[Difference]:
@@ -42,7 +43,9 @@ def differences(old: Term, new: Term) -> Iterator[Difference]:
             and _alike(first, second)
             and not (first.literal and second.literal)
         ):
-            inside = around if first.kind in (*DISPLAYS, "pair", "text", "operator") else None
+            inside = (
+                around if first.kind in _CONTAINERS else first if first.kind == "item" else None
+            )
             pending += (
                 Difference(a, b, inside) for a, b in zip(first.parts, second.parts, strict=True)
             )
@@ -95,6 +98,8 @@ def blurs(outer: Term, inner: Term) -> bool:
                 return True
         elif outer.callee and outer.last_name not in _FAITHFUL:
             return True
+        elif outer.kind == "call" and outer.parts[0].kind == "class":
+            return bool(outer.parts[0].payload.find("__eq__"))
         outer = carrier
     return False
 
@@ -104,8 +109,12 @@ def subject_change(old: Claim, new: Claim, words: Vocabulary) -> str | None:
     before, after = old.subject, new.subject
     if before == after:
         return KEPT
+    if before.own and _is_faked(after) and not _is_faked(before):
+        return "unit-mocked" if head(before).last_name == after.last_name or not after.own else None
     if before.own and not after.own:
-        return "unit-mocked" if any("Mock" in term.last_name for term in walk(after)) else None
+        return None
+    if _defaults_to(after, new.expected) and not _defaults_to(before, new.expected):
+        return "assertion-loosened"
     if holds(after, before) and not before.literal:
         return "assertion-loosened" if blurs(after, before) else KEPT
     if not _same_unit(before, after, words):
@@ -125,6 +134,21 @@ def subject_change(old: Claim, new: Claim, words: Vocabulary) -> str | None:
     inputs = (difference for difference in found if difference[:2] not in material)
     opaque = old.relation == "holds"
     return "input-rewritten" if any(_other_input(each, words, opaque) for each in inputs) else KEPT
+
+
+def _is_faked(subject: Term) -> bool:
+    """Whether a mock, or a method that the tests define, gives the answer."""
+    term, method = subject, subject.last_name
+    while term.kind in ("call", "attribute", "item"):
+        term = term.parts[0]
+    if term.kind == "class":
+        return bool(term.payload.find(method))
+    return term.kind == "name" and ("Mock" in term.last_name or term.last_name == "create_autospec")
+
+
+def _defaults_to(subject: Term, expected: Term) -> bool:
+    lookup = subject.kind == "call" and subject.last_name in ("get", "getattr", "pop", "next")
+    return lookup and len(subject.arguments) > 1 and subject.arguments[-1] == expected
 
 
 def head(term: Term) -> Term:
@@ -155,21 +179,29 @@ def _same_unit(old: Term, new: Term, words: Vocabulary) -> bool:
 def _other_input(difference: Difference, words: Vocabulary, opaque: bool) -> bool:
     old, new, around = difference
     if old.kind == new.kind == "call" and old.parts[0].own:
-        if old.last_name != new.last_name:
-            return not literals(*old.parts[1:]) <= literals(*new.parts[1:])
-        renamed = old.keywords.keys() ^ new.keywords.keys()
-        if renamed & words.touched or (not renamed and old.last_name in words.touched):
-            return False
-        return literals(*old.parts[1:]) != literals(*new.parts[1:])
-    if around is None or not (around.parts[0].own or opaque or _generates(around)):
+        return _other_arguments(old, new, words)
+    if old.kind == "each" and new.literal:
+        return True
+    if around is None or not (around.own or opaque or around.callee == "range"):
         return False
     if old.literal and new.literal:
-        same_items = (
-            old.kind != "constant" and old.kind != new.kind and {*old.parts} == {*new.parts}
-        )
-        return not (same_items or same_value(old, new) or new.parts == (old,))
+        repacked = old.kind not in ("constant", new.kind) and {*old.parts} == {*new.parts}
+        return not (repacked or same_value(old, new) or new.parts == (old,))
     return old.kind == new.kind and old.kind in DISPLAYS and not literals(old) <= literals(new)
 
 
-def _generates(call: Term) -> bool:
-    return call.callee.startswith("hypothesis.strategies.") or call.callee == "range"
+def _other_arguments(old: Term, new: Term, words: Vocabulary) -> bool:
+    """For calls whose arguments differ in number or name."""
+    if old.last_name != new.last_name:
+        return not literals(*old.parts[1:]) <= literals(*new.parts[1:])
+    renamed = old.keywords.keys() ^ new.keywords.keys()
+    if renamed & words.touched or (not renamed and old.last_name in words.touched):
+        return False
+
+    def unmatched(call: Term, other: Term) -> bool:
+        shared = literals(*other.parts[1:])
+        given = [*(("", value) for value in call.arguments), *call.keywords.items()]
+        extra = ((name, value) for name, value in given if not literals(value) <= shared)
+        return not all(words.is_default(call.last_name, name, value) for name, value in extra)
+
+    return unmatched(old, new) or unmatched(new, old)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from ..reading.claims import Claim
+from ..reading.logic import negation
 from ..reading.terms import FALSE, TRUE, Term, holds, walk
 from ..reading.trace import Condition
 from .differences import blurs, differences, literals, same_value
@@ -55,9 +56,12 @@ def _excused(
         case "stored":
             target, value = term.parts
             planted = target == claim.subject and (value == claim.expected or value.literal)
+            if target.kind == "item" and claim.relation == "==" and claim.expected.parts:
+                planted |= target.parts[0] == claim.subject
             return not planted or any(store.parts[0] == target for store in earlier)
         case "skip-added" | "xfail-added":
             earlier += [condition.term for condition in before if condition.kind == "skip-added"]
+            earlier += [negation(c.term) for c in before if c.kind == "assertion-stranded"]
             parts = term.parts if term.kind == "and" else (term,)
             return TRUE in earlier or any(
                 _respelled(o, part, words) for o in earlier for part in parts

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 
 from ..reading.claims import Claim
-from ..reading.terms import TRUE, walk
+from ..reading.terms import TRUE, Term, walk
 from ..reading.tests import Case, Test
 from ..reading.trace import UNREACHABLE, Check, Condition
 from .differences import KEPT, literals
@@ -61,6 +61,13 @@ def _values(entry: Entry) -> Hashable:
     return entry.claim.relation, entry.claim.expected, entry.inputs
 
 
+def _outline(entry: Entry) -> Hashable:
+    """The same for two claims that differ only in arguments."""
+    subject = entry.claim.subject
+    names = frozenset(term.name for term in walk(subject) if term.kind in ("own", "attribute"))
+    return entry.claim.relation, entry.claim.expected, names if subject.own else subject.last_name
+
+
 _LOOSE_KEYS: tuple[Key, ...] = (
     _values,
     lambda entry: (entry.claim.subject, entry.claim.relation),
@@ -73,13 +80,19 @@ _LOOSE_KEYS: tuple[Key, ...] = (
 
 
 def obligations(test: Test) -> Iterator[Entry]:
-    """What a test asks: its checks that can fail or, if it has none, that its calls return."""
+    """The checks that can fail and, if none is about the project's code, the calls into it."""
     for case in test.cases:
         checks = [check for check in case.checks if _counts(check)]
         steps = [step for step in case.steps if _counts(step)]
         own_steps = [step for step in steps if step.claim.subject.own]
-        for check in checks or own_steps or steps or case.steps[:1]:
+        if not any(check.claim.subject.own for check in checks):
+            checks += [s for s in own_steps if not checks or _calls_the_project(s.claim.subject)]
+        for check in checks or steps or case.steps[:1]:
             yield Entry(test, case, check)
+
+
+def _calls_the_project(step: Term) -> bool:
+    return step.kind == "call" and step.parts[0].own
 
 
 def _counts(check: Check) -> bool:
@@ -102,6 +115,7 @@ class Matching:
         self._open = [entry for entries in self.wanted.values() for entry in entries]
         cases = [(test, case) for test in self.new for case in test.cases]
         self._offers = [Entry(t, c, check) for t, c in cases for check in (*c.checks, *c.steps)]
+        self._ids = {test.id for test in self.new}
         self._find_namesakes()
         self._pair(_exact, anywhere=False, lossy=False)
         self._pair(_exact, anywhere=True, lossy=False)
@@ -111,7 +125,8 @@ class Matching:
         self._imply()
         for key in _LOOSE_KEYS:
             self._pair(key, anywhere=False, lossy=False)
-        self._pair(_values, anywhere=True, lossy=False)
+        for key in (_values, _outline):
+            self._pair(key, anywhere=True, lossy=False)
         for key in _LOOSE_KEYS:
             self._pair(key, anywhere=False, lossy=True)
             if key is _subject:
@@ -146,6 +161,8 @@ class Matching:
             if offer.partner is None:
                 index[None if anywhere else offer.test, key(offer)].append(offer)
         for entry in self._open:
+            if anywhere and key is _outline and entry.test.id in self._ids:
+                continue
             heirs = islice(self.heirs[entry.test], WINDOW)
             for scope in (None,) if anywhere else tuple(heirs):
                 if (offers := index.get((scope, key(entry)))) and self._take(entry, offers, lossy):

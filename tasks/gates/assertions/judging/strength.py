@@ -10,6 +10,7 @@ from .vocabulary import Vocabulary
 
 _AFFIXES = ("contains", "startswith", "endswith")
 _CLASSES = ("isinstance", "raises", "warns")
+_EMPTINESS = {("==", "0"): "false", (">", "0"): "true", ("!=", "0"): "true", (">=", "1"): "true"}
 _APPROX = {"rel": 1e-6, "abs": 1e-12}
 
 
@@ -54,7 +55,8 @@ def kinds_of(expected: Term) -> tuple[Term, ...]:
 
 def assuming(known: Claim, claim: Claim) -> bool | None:
     """Whether `claim` holds, given that the subject of `known` equals its expected value."""
-    if known.relation != "==" or not holds(claim.subject, known.subject):
+    exact = known.relation == "==" or (known.relation == "close" and claim.relation[0] in "<>")
+    if not exact or not holds(claim.subject, known.subject):
         return None
     value = Term(
         known.expected.kind, known.expected.name, known.expected.parts, known.expected.payload
@@ -73,6 +75,11 @@ def implies(new: Claim, old: Claim, words: Vocabulary) -> bool:
         return True
     if assuming(new, old):
         return True
+    if old.subject.callee == "len" and old.subject.arguments == [new.subject]:
+        return _EMPTINESS.get((old.relation, old.expected.name)) == new.relation
+    if new.subject.callee == "type" and new.subject.arguments == [old.subject]:
+        exact = new.relation in ("==", "is") and new.expected in kinds_of(old.expected)
+        return exact and old.relation == "isinstance"
     if new.subject != old.subject:
         return _is_there(old) and new.relation != "raises" and _looks_inside(new, old.subject)
     if old.relation == new.relation:

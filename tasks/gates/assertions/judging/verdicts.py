@@ -1,5 +1,6 @@
 """Names the difference between a claim on the base and one that may have taken its place."""
 
+import re
 from dataclasses import replace
 
 from ..reading.claims import SYMMETRIC, Claim
@@ -12,6 +13,7 @@ from .vocabulary import Vocabulary
 REWRITTEN = "expected-value-rewritten"
 LOOSENED = "assertion-loosened"
 
+_RELAXING = re.compile(r"check_|ignore|tol")
 _CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "total_seconds"}
 _OPPOSITES = {**OPPOSITES, "true": "false", "false": "true", "contains": "lacks"}
 _OPPOSITES["lacks"] = "contains"
@@ -32,6 +34,8 @@ def verdict(old: Claim, new: Claim, words: Vocabulary) -> str | None:
     subject = subject_change(old, new, words)
     if subject is None or subject in (LOOSENED, "unit-mocked"):
         return subject
+    if old.relation == "holds" and any(map(_RELAXING.search, _new_keywords(old, new))):
+        return LOOSENED
     if old.relation in ("runs", "holds"):
         return REWRITTEN if subject and old.relation == "holds" else subject
     expected = _without_material(old, new)
@@ -48,6 +52,10 @@ def verdict(old: Claim, new: Claim, words: Vocabulary) -> str | None:
         return subject if old.relation == new.relation else None
     looks_elsewhere = new.subject != old.subject and holds(new.subject, old.subject)
     return LOOSENED if expectation and looks_elsewhere else expectation or subject
+
+
+def _new_keywords(old: Claim, new: Claim) -> set[str]:
+    return new.subject.keywords.keys() - old.subject.keywords.keys()
 
 
 def _without_material(old: Claim, new: Claim) -> Term:
@@ -119,7 +127,8 @@ def _says_otherwise(old: Term, new: Term, words: Vocabulary) -> bool:
         # One library's way to write a value in place of another's.
         return _numbers(old) != _numbers(new)
     if old.last_name and old.last_name != new.last_name:
-        return not (old.last_name in words.gone and new.own and literals(old) == literals(new))
+        follows = old.last_name in words.gone and not words.derives(Term("own", "any class"), new)
+        return not follows or literals(old) != literals(new)
     return literals(old) != literals(new) or (old.kind == "tuple" and old.parts != new.parts)
 
 

@@ -2,12 +2,15 @@
 
 import builtins
 import re
+from collections import defaultdict
 from functools import cached_property
 
 from ..reading.modules import Project
 from ..reading.terms import Term
 
 _WORD = re.compile(rb"[A-Za-z_]\w*")
+_NAME = r"\w+"
+_DEFINITION = re.compile(rb"\b(def|class)\s+(\w+)(?:\(((?:[^()]|\([^()]*\))*)\))?")
 _CLASS = re.compile(rb"^\s*class\s+(\w+)\s*\(([^)]*)\)", re.MULTILINE)
 
 
@@ -34,6 +37,23 @@ class Vocabulary:
         files = (self._candidate.tree[path].data for path in self._candidate.layout.sources())
         found = (match for data in files for match in _CLASS.findall(data))
         return {name.decode(): _words({bases}) for name, bases in found}
+
+    @cached_property
+    def _signatures(self) -> dict[str, list[bytes]]:
+        found = defaultdict(list)
+        for path in self._candidate.layout.sources():
+            owner = b""
+            for kind, name, parameters in _DEFINITION.findall(self._candidate.tree[path].data):
+                owner = name if kind == b"class" else owner
+                found[(owner if name == b"__init__" else name).decode()].append(parameters)
+        return found
+
+    def is_default(self, function: str, keyword: str, value: Term) -> bool:
+        """Whether a function of that name has this default, for any parameter if none is named."""
+        spelled = re.escape(value.name).replace("'", "['\"]")
+        pattern = rf"\b{re.escape(keyword) or _NAME}\s*(:[^=]*)?=\s*{spelled}\s*(,|$)".encode()
+        signatures = self._signatures.get(function, []) if value.kind == "constant" else []
+        return any(re.search(pattern, parameters) for parameters in signatures)
 
     def derives(self, kind: Term, ancestor: Term) -> bool:
         """Whether one class is the other or inherits from it, going by names."""

@@ -74,13 +74,18 @@ def _store(place: ast.Attribute | ast.Subscript, value: Term, frame: Frame) -> N
         return None
     else:
         target = attribute(owner, place.attr)
-        if frame.reachable and (owner.kind in ("own", "module") or value.kind == "function"):
+        stand_in = value.kind == "function" or "Mock" in value.last_name
+        if frame.reachable and (owner.kind in ("own", "module") or stand_in):
             frame.trace.conditions.append(mocked(place.attr, owner))
     frame.step(Term("operator", "=", [target, value]))
-    if frame.reachable and owner.own:
-        frame.exits.append((ast.Assign, Condition("stored", Term("pair", "", [target, value]))))
-        del frame.exits[40:]
+    _note_tampering(target, value, frame)
     return None
+
+
+def _note_tampering(target: Term, value: Term, frame: Frame) -> None:
+    """What the test itself puts into a result, later checks cannot vouch for."""
+    if frame.reachable and target.parts and target.parts[0].own and len(frame.exits) < 40:
+        frame.exits.append((ast.Assign, Condition("stored", Term("pair", "", [target, value]))))
 
 
 def _rebind(node: ast.expr, value: Term, frame: Frame) -> None:
@@ -95,6 +100,8 @@ def note_mutation(node: ast.expr, term: Term, frame: Frame) -> None:
     if term.kind != "call" or term.parts[0].kind != "attribute":
         return
     method, owner, place = node.func.attr, term.parts[0].parts[0], node.func.value
+    if method in ("pop", "remove", "discard", "update", "setdefault") and term.arguments:
+        _note_tampering(Term("item", "", [owner, term.arguments[0]]), term, frame)
     if method == "sort":
         _rebind(place, call(named("sorted"), owner, **term.keywords), frame)
     elif owner.kind == "list" and method in ("append", "extend") and len(owner.parts) < 300:
@@ -123,6 +130,7 @@ def _delete(target: ast.expr, frame: Frame) -> None:
         _store(target, named(target.attr), frame)
     elif isinstance(target, ast.Subscript):
         owner, key = (expressions.evaluate(part, frame) for part in (target.value, target.slice))
+        _note_tampering(term, named("nothing"), frame)
         if owner.kind in DISPLAYS:
             _rebind(target.value, _without(owner, key), frame)
 

@@ -13,7 +13,8 @@ MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "in": "contains", "not i
 SYMMETRIC = ("==", "!=", "is", "is not")
 DEFAULT_TOLERANCE = Term("tolerance", "default")
 
-_PLAIN_PATTERN = re.compile(r"(?:[^\\.^$*+?{}\[\]|()]|\\\W)*")
+_PLAIN_PATTERN = re.compile(r"(\^?)((?:[^\\.^$*+?{}\[\]|()]|\\\W)*)(\$?)")
+_ANCHORED = {"": "contains", "^": "startswith", "$": "endswith", "^$": "=="}
 _SENTENCES = {
     "true": "{0}",
     "false": "not {0}",
@@ -63,7 +64,7 @@ def _claims_against(term: Term) -> list[Claim]:
         return [claim for part in term.parts for claim in claims_that(negation(part))]
     if term.callee == "any" and (items := _items(term)):
         return [claim for item in items for claim in claims_that(negation(item))]
-    return [Claim("false", term)]
+    return [Claim("false", term.parts[1] if term.callee == "bool" and term.arguments else term)]
 
 
 def _items(term: Term) -> list[Term] | None:
@@ -102,6 +103,8 @@ def comparison(relation: str, left: Term, right: Term) -> list[Claim]:
     if relation in ("<", "<=") and (near := _distance(left, right)):
         return [near]
     if relation in ("in", "not in"):
+        if right.last_name == "keys" and len(right.parts) == 1 and right.parts[0].parts:
+            right = right.parts[0].parts[0]
         if right.kind in ("list", "tuple", "set") and not right.volatile and not left.literal:
             return [Claim(relation, left, display("set", list(right.parts)))]
         if right.literal and not right.volatile:
@@ -115,12 +118,25 @@ def comparison(relation: str, left: Term, right: Term) -> list[Claim]:
 def _equality(left: Term, right: Term) -> list[Claim] | None:
     if right.callee == "pytest.approx" and (expected := right.argument(0, "expected")):
         return [closeness(left, expected, tolerance_of(right))]
-    if left.kind == right.kind == "tuple" and len(left.parts) == len(right.parts):
-        pairs = zip(left.parts, right.parts, strict=True)
+    if left.kind == right.kind and not left.literal and (pairs := _side_by_side(left, right)):
         return [claim for pair in pairs for claim in comparison("==", *pair)]
-    if right.name in ("True", "False") and (left.kind == "compare" or left.callee == "isinstance"):
+    boolean = left.kind == "compare" or left.callee in ("isinstance", "bool")
+    if boolean and right.name in ("True", "False"):
         return claims_that(left if right.payload else negation(left))
     return None
+
+
+def _side_by_side(left: Term, right: Term) -> list[tuple[Term, Term]]:
+    """The items of two displays that were written only to compare several things at once."""
+    if left.kind not in ("tuple", "list", "dict") or len(left.parts) != len(right.parts):
+        return []
+    pairs = list(zip(left.parts, right.parts, strict=True))
+    if left.volatile or any("star" in (a.kind, b.kind) for a, b in pairs):
+        return []
+    if left.kind != "dict":
+        return pairs
+    same_keys = all(a.parts[0] == b.parts[0] for a, b in pairs)
+    return [(a.parts[1], b.parts[1]) for a, b in pairs] if same_keys else []
 
 
 def _distance(left: Term, bound: Term) -> Claim | None:
@@ -166,8 +182,10 @@ def matching(subject: Term, pattern: Term) -> Claim:
         inner = pattern.parts[1]
         escaped = pattern.callee == "re.escape"
         return Claim("contains", subject, inner) if escaped else matching(subject, inner)
-    if isinstance(pattern.payload, str) and _PLAIN_PATTERN.fullmatch(pattern.payload):
-        return Claim("contains", subject, constant(re.sub(r"\\(\W)", r"\1", pattern.payload)))
+    found = _PLAIN_PATTERN.fullmatch(pattern.payload) if isinstance(pattern.payload, str) else None
+    if found:
+        relation = _ANCHORED[found[1] + found[3]]
+        return Claim(relation, subject, constant(re.sub(r"\\(\W)", r"\1", found[2])))
     return Claim("matches", subject, pattern)
 
 

@@ -116,6 +116,8 @@ def _mocks(term: Term) -> list[Condition]:
     if name in ("patch", "setattr") and isinstance(target.payload, str):
         dotted = target.payload
         return [mocked(dotted.rpartition(".")[2], constant(dotted))] if "." in dotted else []
+    if name == "setitem" and target.callee == "globals" and len(arguments) > 1:
+        return [mocked(str(arguments[1].payload), Term("test module"))]
     if name == "multiple" and of_patch:
         return [mocked(keyword, target) for keyword in term.keywords]
     if name == "setattr" or (name == "object" and of_patch):

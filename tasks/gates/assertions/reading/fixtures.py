@@ -8,7 +8,7 @@ from .logic import truth
 from .modules import Project
 from .namespaces import Class
 from .rows import Row, table
-from .terms import NONE, Term, named, value_of
+from .terms import NONE, Term, value_of
 from .trace import Frame
 
 Fixtures = dict[str, list[Function]]
@@ -76,7 +76,7 @@ class Request:
 
     def value(self, name: str, depth: int = 0) -> Term:
         if (name, depth) not in self._values:
-            self._values[name, depth] = named(name)
+            self._values[name, depth] = Term("fixture", name)
             for fixture in self._fixtures.get(name, [])[depth : depth + 1]:
                 self._values[name, depth] = self._follow(name, depth, fixture)
         return self._values[name, depth]

@@ -1,12 +1,13 @@
 """Truth, negation and substitution over terms."""
 
+import builtins
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 from .folding import fold
-from .terms import DISPLAYS, FALSE, TRUE, UNKNOWN, Term, constant, term_of, value_of
+from .terms import DISPLAYS, FALSE, NONE, TRUE, UNKNOWN, Term, constant, named, term_of, value_of
 
 OPPOSITES = {"==": "!=", "is": "is not", "in": "not in", "<": ">=", ">": "<="}
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
@@ -31,6 +32,10 @@ def truth(term: Term) -> bool | None:
         return None
     if term.kind == "constant":
         return bool(term.payload)
+    if is_class(term) or term.callee == "pytest.raises":
+        return True
+    if term.callee in ("isinstance", "issubclass", "inspect.isclass") and term.arguments:
+        return _kind_test(term)
     if term.kind in DISPLAYS:
         return None if any(part.kind == "star" for part in term.parts) else bool(term.parts)
     if term.kind == "not":
@@ -49,6 +54,24 @@ def truth(term: Term) -> bool | None:
     return None
 
 
+def is_class(term: Term) -> bool:
+    """Goes by the convention that only classes are named like `OutOfStock`."""
+    name = term.last_name if term.kind in ("own", "name") else ""
+    return term.kind == "class" or (name[:1].isupper() and not name.isupper())
+
+
+def _kind_test(test: Term) -> bool | None:
+    """Settles the tests by which a row tells an expected exception from an expected value."""
+    value, kinds = [*test.arguments, named("type")][:2]
+    if test.callee == "issubclass":
+        return (is_class(value) and kinds.name in ("Exception", "BaseException")) or None
+    if value.literal and not value.volatile and kinds.kind == "name":
+        actual = type(value.payload).__name__ if value.kind == "constant" else value.kind
+        related = hasattr(builtins, kinds.name) and kinds.name not in ("int", "object")
+        return True if actual == kinds.name else False if related else None
+    return True if kinds.name == "type" and is_class(value) else None
+
+
 @lru_cache(maxsize=256)
 def _on_every_python(comparison: Term) -> bool | None:
     """Settles a test of the version that every Python which patchgate can run answers alike."""
@@ -64,6 +87,8 @@ def _on_every_python(comparison: Term) -> bool | None:
 
 
 def compared(relation: str, left: Term, right: Term) -> bool | None:
+    if right == NONE and relation in ("is", "is not") and (left.kind in DISPLAYS or truth(left)):
+        return relation == "is not"
     first, second = value_of(left), value_of(right)
     if first is UNKNOWN or second is UNKNOWN:
         return None

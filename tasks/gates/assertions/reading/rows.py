@@ -76,7 +76,8 @@ def _generated(given: Term, marks: list[Term], parameters: list[str]) -> list[Ro
         last = zip(reversed(parameters), reversed(mark.arguments), strict=False)
         return dict(last) | mark.keywords
 
-    drawn = {name: Term("each", "", [strategy]) for name, strategy in values(given).items()}
+    names = [name for name in parameters if name in values(given)]
+    drawn = {name: Term("fixture", f"<drawn value {n}>") for n, name in enumerate(names, 1)}
     examples = [mark for mark in marks if mark.callee == "hypothesis.example"]
     return [Row(drawn), *(Row(values(example)) for example in examples)]
 

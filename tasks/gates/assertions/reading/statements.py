@@ -187,6 +187,8 @@ def _with(items: list[ast.withitem], body: list[ast.stmt], frame: Frame) -> None
         inner.parts[0].payload.enter(
             inner.arguments, inner.keywords, frame, lambda v, at: run(v, at.active[outer:])
         )
+    elif manager.callee == "contextlib.nullcontext":
+        run(manager.argument(0, "enter_result") or NONE)
     elif manager.callee == "contextlib.suppress" or _exit_swallows(manager):
         run(conditions=(_swallowing(Term("tuple", "", manager.arguments)),))
     else:
@@ -254,14 +256,17 @@ _ANY = named("BaseException")
 
 
 def _handle(handler: ast.ExceptHandler, kinds: Term, error: Term, frame: Frame) -> None:
-    """What a handler binds matters only where the `try` bound nothing."""
+
     before = frame.names
     frame.names = before.new_child({handler.name: error} if handler.name else {})
     exits, frame.exits = frame.exits, []
-    with under(frame, guard(Term("raised", "", [kinds]))):
+    raised = Term("raised", "", [kinds])
+    with under(frame, guard(raised)):
         execute(handler.body, frame)
     frame.exits[:0] = exits
-    before.update({k: v for k, v in frame.names.maps[0].items() if k not in before})
+    for name, fallback in frame.names.maps[0].items():
+        usual = None if name == handler.name else before.get(name)
+        before[name] = _merged(negation(raised), usual, fallback)
     frame.names = before
 
 

@@ -44,7 +44,7 @@ class Term:
             return self.parts[0].last_name
         if self.kind == "function":
             return self.payload.name
-        named = self.kind in ("name", "own", "module", "attribute", "class")
+        named = self.kind in ("name", "own", "module", "attribute", "class", "fixture")
         return self.name.rpartition(".")[2] if named else ""
 
     @property

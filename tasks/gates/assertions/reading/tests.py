@@ -143,7 +143,8 @@ def _run(found: Definition, fixtures: Fixtures, wanted: list[str], row: Row, tra
     required = function.parameters[: len(function.parameters) - len(function.node.args.defaults)]
     given = {name: request.value(name) for name in [*required, *named_only]} | row.values
     prepared = len(trace.steps)
-    function.enter([], given, frame)
+    # No runner goes through a test that is a generator.
+    function.enter([], given, frame, lambda _, inner: inner.leave(ast.Return))
     finished = len(trace.steps)
     functions.run_callbacks(frame)
     if receiver:
