@@ -15,10 +15,12 @@ PROPOSED_DAYS = 14
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
     findings = [_decide(one, policy) for one in evidence.findings]
     flaky = [one.test_id for one in findings if one.kind == "flaky-test" and not one.lifted]
+    # That no test passed needs no explaining once a finding says why.
+    gaps = [] if any(one.blocking for one in findings) else evidence.gaps
     return evidence.model_copy(
         update={
             "findings": [*findings, *_expired(policy), *_stable(evidence, policy)],
-            "gaps": [*evidence.gaps, *(_needs_a_row(test, policy) for test in flaky if test)],
+            "gaps": [*gaps, *(_needs_a_row(test, policy) for test in flaky if test)],
         }
     )
 

@@ -12,7 +12,9 @@ PROJECT = {
 
 
 def test_untested_changes_block_whatever_settings_the_patch_adds_until_tested(repo, check):
-    repo.commit(PROJECT)
+    settings = b"\xef\xbb\xbf[coverage:report]\r\n\r\nexclude_also =\r\n  def debug\r\n"
+    repo.commit({**PROJECT, "setup.cfg": settings})
+    repo.write({"shop/tools.py": "def debug():\n    return 1\n"})
     repo.edit("shop/fees.py", "return 495", "if total > 50:\n        return 0\n    return 495")
     repo.edit("shop/fees.py", '"negative")', '"below zero")  # pragma: no cover')
     repo.write({".coveragerc": "[run]\nomit = shop/*\n[report]\nexclude_also = return 0\n"})

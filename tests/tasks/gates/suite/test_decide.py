@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from patchgate.core.decisions import Decisions, Policy, Quarantined, Waiver
-from patchgate.core.evidence import Evidence
+from patchgate.core.evidence import Evidence, Gap
 from patchgate.core.settings import Settings
 from patchgate.tasks.gates.suite import decide
 from patchgate.tasks.gates.suite.findings import finding
@@ -13,10 +13,10 @@ TEST = "t.py::test_a"
 TODAY = date(2030, 5, 10)
 
 
-def decided(kind=None, rows=(), **decisions):
+def decided(kind=None, rows=(), gaps=(), **decisions):
     findings = [finding(kind, TEST, "message")] if kind else []
     policy = Policy(Decisions(**decisions), Settings(), TODAY)
-    return decide(Evidence(findings=findings, rows=list(rows)), policy)
+    return decide(Evidence(findings=findings, rows=list(rows), gaps=list(gaps)), policy)
 
 
 def until(day):
@@ -64,3 +64,10 @@ def test_a_row_that_passed_twice_is_proposed_for_removal(base, kinds):
     evidence = decided(rows=rows, quarantine=until(20))
 
     assert ([f.kind for f in evidence.findings], evidence.status) == (kinds, "pass")
+
+
+def test_quarantining_the_only_test_leaves_no_evidence():
+    gaps = [Gap(cause="No test passed.", remedy="Add one.")]
+
+    assert decided("new-failure", gaps=gaps).gaps == []
+    assert decided("new-failure", gaps=gaps, quarantine=until(20)).status == "inconclusive"

@@ -204,3 +204,12 @@ def test_a_rewritten_snapshot_needs_no_second_decision(repo, suite):
     repo.edit("tests/golden/fee.txt", "495", "500")
 
     assert suite().status == "pass"
+
+
+def test_an_old_file_that_no_longer_imports_counts_against_its_edited_tests(repo, suite):
+    repo.commit(PROJECT)
+    repo.edit("shop/fees.py", "def wrap", "def gift_wrap")
+    repo.edit("tests/test_fees.py", "fee, wrap", "fee, gift_wrap")
+    repo.edit("tests/test_fees.py", "wrap(2)", "gift_wrap(2)")
+
+    assert findings(suite()) == {("old-test-fails", "test_wrap", True), KNOWN_BUG}
