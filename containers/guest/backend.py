@@ -39,8 +39,7 @@ def build(name: str, folder: str) -> tuple[str, bool]:
 def main() -> None:
     job = json.loads(sys.argv.pop())
     sys.path[:1] = [os.path.abspath(path) for path in job["backend_path"]]
-    for folder in job["sites"]:
-        site.addsitedir(folder)
+    site.addsitedir(job["site"])
     site.setquit()
     watcher = Watcher()
     sys.addaudithook(watcher)

@@ -84,13 +84,12 @@ class Builder:
 
     def _install_folder(self, package: dict[str, Any]) -> None:
         folder = workspace.scratch("wheel")
-        # Old scripts import their own package, and with it what that needs.
-        sites = [str(workspace.dependencies() / name / workspace.SITE) for name in ("build", "run")]
-        job = {**package, "folder": str(folder), "sites": sites}
+        site = str(workspace.dependencies() / "build" / workspace.SITE)
+        job = {**package, "folder": str(folder), "site": site}
         env = {**workspace.environment(), **dict.fromkeys(VERSION_VARIABLES, self._version)}
         install.offer_tools("build", tools := workspace.scratch("tools"))
         env["PATH"] += f":{tools}"
-        env["PYTHONPATH"] = sites[0]
+        env["PYTHONPATH"] = site
         # Bytecode would hide from the watcher which sources were read.
         env["PYTHONDONTWRITEBYTECODE"] = "1"
         script = str(Path(__file__).with_name("backend.py"))

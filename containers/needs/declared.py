@@ -39,7 +39,7 @@ def read_toml(tree: Tree, path: str) -> dict[str, Any]:
 def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
-        parser.read_string(tree.text(path), source=path)
+        parser.read_file(tree.text(path).splitlines(), source=path)
     except configparser.Error:
         return {}
     return {name: dict(parser[name]) for name in parser.sections()}

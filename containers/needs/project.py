@@ -72,12 +72,14 @@ def _package(
     has_script = "setup" in tree.text("setup.py") and bool(
         re.search(r"setuptools|distutils", tree.text("setup.py"))
     )
-    unreadable = not document and "[build-system]" in tree.text("pyproject.toml")
+    # The backend says what is wrong with it.
+    unreadable = not document and bool(lines(tree.text("pyproject.toml")))
     if not (has_script or unreadable or "project" in document or (declared.name and system)):
         return None
     backend = text(system, "build-backend") or LEGACY_BACKEND
     paths = tuple(lines(system, "backend-path"))
-    return Package(folder, backend, paths, must_install=has_script or unreadable or bool(system))
+    names_system = bool(system) or (unreadable and "[build-system]" in tree.text("pyproject.toml"))
+    return Package(folder, backend, paths, must_install=has_script or names_system)
 
 
 def _subtree(tree: Tree, folder: str) -> Tree:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...core.tree import Tree
-from .declared import Declared, lines
+from .declared import Declared, lines, normal
+from .selection import TOOLS
 
 FILE = re.compile(
     r"((tests?|testing|ci)/)?[\w.-]*(requirements?|reqs)[\w.-]*\.(txt|in|pip)"
@@ -38,9 +39,23 @@ def expand(
             path = posixpath.normpath(posixpath.join(folder, include[1]))
             if path in tree and path not in seen and len(seen) < 100:
                 seen.add(path)
-                yield from expand(tree, lines(_text(tree, path)), posixpath.dirname(path), seen)
+                included = lines(_without_tools_needs(_text(tree, path)))
+                yield from expand(tree, included, posixpath.dirname(path), seen)
         elif not (line := EDITABLE.sub("", line)).startswith("-"):
             yield re.sub(r"\s+--.*", "", line)
+
+
+def _without_tools_needs(text: str) -> str:
+    """A compiled file says under each pin what asked for it, which may be only a linter."""
+    blocks = re.split(r"\n(?=\S)", text)
+    names = [normal(re.split(r"[^\w.-]", block)[0]) for block in blocks]
+    askers = [set(map(normal, re.findall(r"[^\s#]+", b.partition("# via")[2]))) for b in blocks]
+    unwanted = set(filter(TOOLS.fullmatch, names))
+    dropped: set[int] = set()
+    while more := {i for i, via in enumerate(askers) if via and via <= unwanted} - dropped:
+        dropped |= more
+        unwanted |= {names[i] for i in more}
+    return "\n".join(block for i, block in enumerate(blocks) if i not in dropped)
 
 
 def _text(tree: Tree, path: str) -> str:

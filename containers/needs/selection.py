@@ -16,6 +16,7 @@ TOOLS = re.compile(
     r"|autopep8|yapf|bandit|safety|pip-audit|codespell|pyupgrade|vulture|furo|alabaster|myst-.*"
     r"|pdoc3?|towncrier|twine|build|wheel|pip|pip-tools|uv|nox|hatch|flit|poetry|invoke|prek"
     r"|check-manifest|zest-releaser|ipython|ipdb|jupyter.*|notebook|nose|pytest-runner"
+    r"|prospector|doc8|docformatter|pyroma|radon|interrogate|restructuredtext-lint"
     # Plugins that lint, or only change how a run looks, unless the options ask for them.
     r"|pytest-(black|ruff|isort|pep8|flakes|checkdocs|enabler|sugar|pretty|clarity|icdiff)"
     r"|pytest-(watch|travis|github-actions|azurepipelines).*"

@@ -9,6 +9,7 @@ from ...core.patch import Defect
 from ..trial import Side, Trial
 
 TELLING_LINES = 4
+NO_PACKAGING = "nothing says how to install it any more."
 
 
 def examine(trial: Trial) -> Evidence:
@@ -84,8 +85,9 @@ def _examine_build(trial: Trial) -> Evidence:
         return _blocked("dependencies-do-not-resolve", error.cause, base)
     candidate = trial.candidate.build()
     # What installed on the base must still install, even if nothing says that it has to.
-    installed_before = base.how and not base.tolerated and not trial.settings.build.command
-    failure = candidate.failure or (candidate.tolerated if installed_before else None)
+    failure = candidate.failure
+    if base.how and not (base.failure or base.tolerated or trial.settings.build.command):
+        failure = failure or candidate.tolerated or (None if candidate.how else NO_PACKAGING)
     if failure and base.failure:
         cause = f"The base does not build either: {_gist(base.failure)}"
         gap = Gap(cause=cause, remedy="Fix the base's packaging, or set build.command.")

@@ -126,6 +126,26 @@ images = ["Pillow==1", "numpy"]
     assert needs.tests == ["Pillow", "pytest-mock", "responses>1"]
 
 
+def test_what_only_linters_need_is_left_out_of_a_compiled_file(tree_of):
+    compiled = """
+        astroid==3.0
+            # via pylint
+        pylint==3.0
+            # via -r tests.in
+        responses==1.0
+            # via -r tests.in
+        six==1.0
+            # via
+            #   astroid
+            #   responses
+        wrapt==1.0
+            # via astroid
+    """
+    assert read_needs(tree_of({"requirements/tests.txt": compiled})).tests == [
+        *("responses==1.0", "six==1.0")
+    ]
+
+
 def test_plugins_follow_from_pytests_options(tree_of):
     options = """
         [pytest]

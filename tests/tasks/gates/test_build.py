@@ -59,8 +59,9 @@ def test_broken_packaging_blocks(build):
     assert "no compiler" in gate.findings[0].message
 
 
-def test_unreadable_pyproject_blocks(build):
-    gate = build(SHOP, {"pyproject.toml": SYSTEM + PROJECT + "oops"})
+@pytest.mark.parametrize("text", [SYSTEM + PROJECT + "oops", PROJECT + "oops", None])
+def test_unreadable_or_deleted_pyproject_blocks(build, text):
+    gate = build(SHOP, {"pyproject.toml": text})
 
     assert kinds(gate) == ["does-not-build"]
 
