@@ -6,7 +6,8 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from patchgate.cli.main import main
+# The root package has its name only once installed, which the type checker cannot see.
+from patchgate.cli.main import main  # pyright: ignore[reportMissingImports]
 
 MANUAL = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 
