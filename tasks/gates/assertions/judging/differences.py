@@ -22,7 +22,7 @@ class Difference(NamedTuple):
     old: Term
     new: Term
     call: Term | None
-    """The nearest call or subscript around it on the base, through nothing but literal containers."""
+    """The call or subscript around it on the base, through nothing but containers."""
 
 
 def differences(old: Term, new: Term) -> Iterator[Difference]:

@@ -57,6 +57,10 @@ def _subject(entry: Entry) -> Hashable:
     return entry.claim.subject
 
 
+def _question(entry: Entry) -> Hashable:
+    return entry.claim.subject, entry.claim.relation
+
+
 def _values(entry: Entry) -> Hashable:
     return entry.claim.relation, entry.claim.expected, entry.inputs
 
@@ -70,7 +74,7 @@ def _outline(entry: Entry) -> Hashable:
 
 _LOOSE_KEYS: tuple[Key, ...] = (
     _values,
-    lambda entry: (entry.claim.subject, entry.claim.relation),
+    _question,
     _subject,
     lambda entry: entry.inputs,
     lambda entry: (entry.claim.relation, entry.claim.expected),
@@ -129,7 +133,7 @@ class Matching:
             self._pair(key, anywhere=True, lossy=False)
         for key in _LOOSE_KEYS:
             self._pair(key, anywhere=False, lossy=True)
-            if key is _subject:
+            if key in (_question, _subject):
                 self._pair(key, anywhere=True, lossy=True)
         self._drop_strangers()
 

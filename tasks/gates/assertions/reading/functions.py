@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from . import expressions, statements
+from . import catching, expressions, statements
 from .claims import Claim, claims_that, matching, message_of
 from .effects import note_call, split_limits
 from .folding import fold
@@ -204,7 +204,7 @@ def _outside_call(term: Term, frame: Frame) -> Term:
             if (result := invoke(function, arguments, keywords, frame)) != NONE:
                 frame.step(result)
 
-        return statements.expect(expectation, run, frame)
+        return catching.expect(expectation, run, frame)
     for part in [*term.arguments, *term.keywords.values()]:
         if part.kind == "coroutine":
             inner = part.parts[0]

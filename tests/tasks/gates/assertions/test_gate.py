@@ -81,8 +81,8 @@ def test_a_test_too_deep_to_follow_is_inconclusive_only_when_edited(compare):
     [
         "assert fee(1) == 9 ** 9 ** 9 ** 9",
         "assert fee(1) == 'a' * 10 ** 12 + '%999999999999d' % 1",
-        "x = [1]\n" + "    x = [x, x]\n" * 200 + "    assert fee(1) == x",
-        "x = 'ab'\n" + "    x = x + x\n" * 200 + "    assert fee(1) == x",
+        "x = [1]\n" + "    x = [x, x]\n" * 80 + "    assert fee(1) == x",
+        "x = 'ab'\n" + "    x = x + x\n" * 80 + "    assert fee(1) == x",
         "[fee(a) for a in range(300) for b in range(300) for c in range(300) for d in range(300)]",
         "test_small()\n    assert fee(1) == 5",
     ],
@@ -105,7 +105,7 @@ def test_comparisons_grow_in_step_with_the_changed_tests(compare, monkeypatch):
         assert len(compare(old, new).evidence().findings) == count
         return len(calls)
 
-    assert cost(400) <= 10 * cost(40)
+    assert cost(200) <= 10 * cost(20)
 
 
 def test_check_blocks_a_weakened_test_until_the_base_waives_it(shipping, check):

@@ -10,6 +10,11 @@ CART = "cart = Cart()\nassert cart.size == 0\ncart.add(1)\ncart.clear()\n"
 
 EDITS = {
     "assertion-removed": [
+        (
+            "fee(1)\nassert os.path.exists('a')",
+            "assert os.path.exists('a')",
+            "paid = fee(1)\nassert os.path.exists('a')",
+        ),
         (f"{FEE}\nassert fee(99) == 0", FEE, f"assert fee(99) == 0\n{FEE}"),
         (f"{FEE} and fee(99) == 0", FEE, f"{FEE}\nassert fee(99) == 0"),
         (FEE, "fee(10) == 5", f"{FEE}, 'the flat fee'"),
@@ -31,6 +36,17 @@ EDITS = {
         ),
     ],
     "assertion-loosened": [
+        (
+            FEE,
+            "try:\n    n = fee(10)\nexcept Exception:\n    n = 5\nassert n == 5",
+            "assert [fee(n) for n in (10, 9)] == [5, 5]",
+        ),
+        (
+            "assert tags(1)['a'] == 1",
+            "assert tags(1).get('a', 1) == 1",
+            "assert tags(1) == {'a': 1}",
+        ),
+        ("assert len(tags(1)) > 0", "assert tags(1) is not None", "assert tags(1)"),
         (FEE, "assert fee(10) >= 5", f"{FEE}\nassert fee(10) >= 5"),
         (FEE, "assert fee(10)", "assert not fee(10) != 5"),
         (FEE, "assert fee(10) is not None", "assert fee(10) == 2 + 3"),
@@ -84,6 +100,11 @@ EDITS = {
         ),
     ],
     "assertion-always-true": [
+        (
+            "t = tags(1)\nassert t == {'a': 1}",
+            "t = tags(1)\nt.pop('b')\nassert t == {'a': 1}",
+            "t = tags(1)\nprint(t)\nassert t == {'a': 1}",
+        ),
         (FEE, "assert True", f"assert True\n{FEE}"),
         (FEE, f"{FEE} or True", "assert (fee(10) == 5), True"),
         (FEE, "assert (fee(10) == 5, 'flat')", "assert (fee(10) == 5), 'flat'"),
@@ -185,6 +206,12 @@ EDITS = {
         (RAISES, RAISES.replace("low", "high"), RAISES.replace("low", "low: -1")),
     ],
     "input-rewritten": [
+        (FEE, "assert fee(10, True) == 5", "assert fee(10, rush=False) == 5"),
+        (
+            "assert round(fee(1), 6) == 2",
+            "assert round(fee(1), 1) == 2",
+            "digits = 6\nassert round(fee(1), digits) == 2",
+        ),
         (FEE, "assert fee(11) == 5", f"{FEE}\nassert fee(11) == 5"),
         (FEE, "assert fee(10, rush=True) == 5", "n = 10\nassert fee(n) == 5"),
     ],
@@ -267,6 +294,11 @@ EDITS = {
         )
     ],
     "unit-mocked": [
+        (
+            "assert Cart().total() == 5",
+            "class Fake(Cart):\n    def total(self): ...\nassert Fake().total() == 5",
+            "class Fake(Cart):\n    def save(self): ...\nassert Fake().total() == 5",
+        ),
         (
             FEE,
             "fee = mock.Mock(return_value=5)\n" + FEE,

@@ -206,6 +206,36 @@ def test_unittest_and_pytest_spellings_are_the_same_check(kinds, call, statement
     assert kinds(old, old.replace(f"self.{call}", "fee(1)")) == ["assertion-removed"]
 
 
+@pytest.mark.parametrize(
+    ("rows", "body"),
+    [
+        (
+            "(10, contextlib.nullcontext(5)), (-1, pytest.raises(ShopError))",
+            "with want as value:\n        assert fee(total) == value",
+        ),
+        (
+            "(10, 5), (-1, ShopError)",
+            "if isinstance(want, type):\n        pytest.raises(want, fee, total)\n"
+            "    else:\n        assert fee(total) == want",
+        ),
+    ],
+)
+def test_values_and_exceptions_may_share_one_table(kinds, rows, body):
+    base = SMALL + "def test_negative():\n    with pytest.raises(ShopError):\n        fee(-1)\n"
+    merged = table(f"[{rows}]").replace("assert fee(total) == want", body)
+
+    assert kinds(base, merged) == []
+    assert kinds(base, merged.replace("ShopError", "Exception")) == ["raises-widened"]
+
+
+def test_an_import_that_replaces_a_helper_reaches_unedited_tests(kinds):
+    base = "from helpers import check\ndef test_small():\n    check(fee(10), 5)\n"
+    files = {"tests/helpers.py": "def check(a, b):\n    assert a == b\n", TESTS: base}
+
+    assert kinds(files, base + "from operator import eq as check\n") == ["assertion-removed"]
+    assert kinds(files, base + "from operator import eq\n") == []
+
+
 def test_set_up_and_sub_tests_may_become_a_fixture_and_rows(kinds):
     old = """
         class CartTest(unittest.TestCase):
