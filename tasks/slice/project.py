@@ -126,7 +126,8 @@ class Project:
         for name, module in sorted(self._by_name.items(), key=lambda item: item[0].count(".")):
             for offered in [*self.offered_names(module), *self._reexports(module)]:
                 for symbol in self.resolve(module, offered)[-1:]:
-                    names.setdefault(symbol, (name, offered))
+                    if symbol.kind != "import":
+                        names.setdefault(symbol, (name, offered))
         return names
 
     def _reexports(self, module: Module) -> Iterator[str]:

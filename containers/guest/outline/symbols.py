@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Iterator
 from typing import Any
 
@@ -95,7 +96,7 @@ class Outliner:
             strings = [n.value for n in ast.walk(node) if isinstance(n, ast.Constant)]
             self._exports = [*(self._exports or []), *(s for s in strings if isinstance(s, str))]
             return
-        kind = "alias" if _is_typing_alias(node) else "constant"
+        kind = "alias" if _is_typing_alias(node) and not owner else "constant"
         for name in sorted(owner + name for name in names) or [owner[:-1] or MODULE_CODE]:
             symbol = self._add(name, kind, node, condition)
             symbol["runs"] |= any(isinstance(part, ast.Call) for part in ast.walk(node))
@@ -177,6 +178,8 @@ def _is_typing_alias(node: ast.stmt) -> bool:
     if type(node).__name__ == "TypeAlias":
         return True
     value = node.value if isinstance(node, ast.Assign) else None
+    if isinstance(value, ast.Name):
+        return isinstance(getattr(builtins, value.id, None), type)
     if isinstance(value, ast.Call):
         return last_name(value) in ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType")
     if isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr):

@@ -15,7 +15,8 @@ from .shrink import isolated, shrunk
 from .witness import Confirmer
 
 GATE = "differential"
-MOST_WITNESSES = 8
+MOST_WITNESSES = 16
+SPARE_WITNESSES = 6
 MOST_ENTRIES_PER_PATH = 2
 MOST_NOTES = 4
 
@@ -35,9 +36,10 @@ class Findings:
 
     def confirm_differences(self) -> None:
         kinds = self._in_order()
+        most = min(MOST_WITNESSES, SPARE_WITNESSES + len(self._bench.slice.foci))
         through: Counter[object] = Counter()
         for position, kind in enumerate(kinds):
-            if len(self.found) >= MOST_WITNESSES:
+            if len(self.found) >= most:
                 self._add_rest(kinds[position:])
                 break
             # Further callers of one changed path would only tell the same story again.
@@ -72,14 +74,16 @@ class Findings:
         told: Counter[object] = Counter()
         ordered = []
         while kinds and len(ordered) < 4 * MOST_WITNESSES:
-            ordered.append(min(kinds, key=lambda k: sum(told[trait] for trait in _traits(k))))
+            ordered.append(min(kinds, key=lambda k: _staleness(k, told)))
             kinds.remove(ordered[-1])
             told.update(_traits(ordered[-1]))
         return ordered + kinds
 
     def _distance(self, kind: Kind) -> int:
         name = _entry_name(kind).rpartition(".")[2]
-        changed = {focus.change.symbol.member for focus in self._bench.slice.foci}
+        changed = {
+            part for focus in self._bench.slice.foci for part in focus.change.symbol.name.split(".")
+        }
         return 0 if name in changed else 1
 
     def _confirm(self, kind: Kind) -> bool:
@@ -169,5 +173,10 @@ def _entry_name(kind: Kind) -> str:
 
 
 def _traits(kind: Kind) -> list[object]:
-    outcome = (kind.category, kind.errors)
-    return [kind.entry, outcome, (frozenset(symbols_on(kind.branches)), outcome), kind.branches]
+    symbols = frozenset(symbols_on(kind.branches) or [kind.entry])
+    return [symbols, (symbols, kind.category, kind.errors), kind.entry, kind.branches]
+
+
+def _staleness(kind: Kind, told: Counter[object]) -> tuple[bool, int]:
+    traits = _traits(kind)
+    return told[traits[0]] > 0, sum(told[trait] for trait in traits[1:])

@@ -11,8 +11,11 @@ from .recipes import Case, Step
 from .replay import Result
 from .values import Pool
 
-# Raising these is how a special method answers, whether or not it says `raise` itself.
-PROTOCOL_ERRORS = ("KeyError", "IndexError", "StopIteration", "AttributeError")
+# Raising these is how such a method answers, whether or not it says `raise` itself.
+PROTOCOL_ERRORS = {
+    **dict.fromkeys(("__getitem__", "__delitem__", "pop", "popitem"), ("KeyError", "IndexError")),
+    "__next__": ("StopIteration",),
+}
 GONE = "missing-name"
 CATEGORIES = {
     "value": "result",
@@ -74,8 +77,10 @@ class Judge:
         if error is None or outcome["deliberate"] or (step.target, error) in self._expected:
             return False
         signature = self._catalog[step.target]
-        answers = signature.member.startswith("__") and error in PROTOCOL_ERRORS
-        return not (answers or error in signature.documented_errors)
+        return error not in (
+            *PROTOCOL_ERRORS.get(signature.member, ()),
+            *signature.documented_errors,
+        )
 
     def noise(self, case: Case, was: Result, again: Result) -> list[Field]:
         """The fields in which the base differs from itself."""

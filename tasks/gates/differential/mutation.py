@@ -155,9 +155,7 @@ class Mutator:
         random = self._random
         step = case[index]
         again = step._replace(name=fresh_name(case))
-        objects = [
-            earlier for earlier in case if earlier.made and self._catalog[earlier.made].members
-        ]
+        objects = [earlier for earlier in case if self._methods(earlier)]
         roll = random.random()
         if objects and roll < 0.6:
             for _ in range(random.choice((1, 1, 2, 3, 5))):
@@ -178,15 +176,16 @@ class Mutator:
             return joined(case, with_step(case, index, self._call(step, case[:index])))
         return (*case, again if random.random() < 0.2 else self._call(again, case))
 
+    def _methods(self, holder: Step) -> list[str]:
+        members = self._catalog[holder.made].members if holder.made else {}
+        operators = (name for name in members if name in OPERATORS and name not in INCIDENTAL)
+        wanted = (name for name in self._wanted if name in members)
+        public = (name for name in members if not name.startswith("_"))
+        return list(dict.fromkeys([*wanted, *public, *operators]))
+
     def _some_method(self, holder: Step) -> str:
-        members = self._catalog[holder.made or ""].members
-        wanted = [name for name in self._wanted if name in members][:4]
-        if wanted and self._random.random() < 0.5:
-            return self._random.choice(wanted)
-        usable = [
-            n for n in members if not n.startswith("_") or (n in OPERATORS and n not in INCIDENTAL)
-        ]
-        return self._random.choice(usable or wanted or ["__eq__"])
+        methods = self._methods(holder)
+        return self._random.choice(methods[:3] if self._random.random() < 0.4 else methods)
 
     def _method_step(self, case: Case, holder: Step, name: str) -> Step:
         random = self._random

@@ -1,0 +1,117 @@
+"""Noise, and differences that nobody was promised, do not block. Their twins do."""
+
+import pytest
+
+pytestmark = pytest.mark.xdist_group("differential-notes")
+
+SOURCE = """
+    import datetime, os, random, tempfile, time, uuid
+
+    def event(action: str) -> dict:
+        noise = [time.time(), datetime.datetime.now(), random.random(), str(uuid.uuid4())]
+        return {"noise": noise, "process": os.getpid(), "folder": tempfile.mkdtemp(), "do": action}
+
+    def unique(words: list[str]) -> list[str]:
+        return list(set(words))
+
+    def port(number: int) -> int:
+        if number < 1:
+            raise ValueError("bad port")
+        return number
+
+    def mean(values: list[int]) -> float:
+        return sum(values) / len(values)
+
+    def size(text: str) -> int:
+        return int(text)
+
+    def lookup(key: str) -> int:
+        return {"a": 1}[key]
+
+    def _grow(items):
+        return [*items, 0]
+
+    def padded(items: list[int]) -> list[int]:
+        return _grow(list(items))
+
+    def third(value: float) -> float:
+        return value / 3
+"""
+TESTS = """
+    import pytest
+    from lib import *
+
+    def test_all():
+        assert event("go")["do"] == "go"
+        assert sorted(unique(["a", "b", "c"])) == ["a", "b", "c"]
+        assert port(80) == size("80") == mean([80]) == third(240)
+        assert padded([1]) == [1, 0]
+        assert lookup("a") == 1
+        with pytest.raises(KeyError):
+            lookup("b")
+"""
+FILES = {"lib.py": SOURCE, "test_lib.py": TESTS}
+
+
+@pytest.fixture(scope="module")
+def harmless(judge):
+    edits = [
+        ('"do": action}', '"do": action + ""}'),
+        ("list(set(words))", "list(dict.fromkeys(words))"),
+        ("bad port", "a port starts at 1"),
+        ("sum(values) / len(values)", "sum(values) / len(values) if values else 0.0"),
+        ("return [*items, 0]", "items.append(0)\n    return items"),
+        ("value / 3", "value * (1 / 3)"),
+    ]
+    return judge(FILES, {"lib.py": edits}, budget=1200, settings="float-tolerance = 1e-9")
+
+
+@pytest.fixture(scope="module")
+def bad(judge):
+    edits = [
+        ('"do": action}', '"do": action[:9]}'),
+        (
+            "return int(text)",
+            "try:\n        return int(text)\n    except ValueError:\n        return 0",
+        ),
+        ('{"a": 1}[key]', '{"a": 1}.get(key)'),
+        ("[*items, 0]", "[*items[:5], 0]"),
+        ("value / 3", "value * (1 / 3)"),
+    ]
+    return judge(FILES, {"lib.py": edits}, budget=1200)
+
+
+def test_the_harmless_patch_passes(harmless):
+    assert (harmless.gate.status, harmless.report.blockers) == ("pass", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("port", "message"), ("mean", "accident"), ("_grow", "private")]
+)
+def test_is_a_note(harmless, name, kind):
+    assert [note.kind for note in harmless.findings(name, blocking=False)] == [kind]
+
+
+def test_a_change_beside_noise_blocks(bad):
+    assert bad.findings("event")[0].witness.call.endswith("['do']")
+
+
+def test_a_swallowed_crash_blocks(bad):
+    assert bad.witnesses("size")[0].endswith("was raises ValueError, now 0")
+
+
+def test_a_crash_that_a_test_expects_is_no_accident(bad):
+    assert bad.witnesses("lookup")[0].endswith("was raises KeyError, now None")
+
+
+def test_a_private_change_is_shown_through_its_public_caller(bad):
+    assert bad.findings("padded")
+    assert not bad.findings("_grow")
+
+
+def test_floats_compare_exactly_without_a_tolerance(bad):
+    assert bad.findings("third")
+
+
+def test_scripts_are_steady_despite_the_noise(bad):
+    bad.assert_scripts_tell_the_sides_apart()
