@@ -1,0 +1,1 @@
+"""Measurements of patchgate. docs/benchmarks.md holds the figures and the method."""
