@@ -14,6 +14,7 @@ from .tracing import Tracer
 MOST_STEPS = 400
 MOST_CONTEXT = 14
 MOST_PER_TEST = 40
+NOT_WRITTEN = ("reached", "work", "work_done", "uses")
 HOLE: Recipe = ["hole", None, []]
 PLAIN = {type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset}
 
@@ -66,11 +67,13 @@ class Recorder(Tracer):
         if function.member == "__init__" and function.role == "method":
             positional, extra, _ = arguments_of(frame)
             self._remember(positional[0][1] if positional else extra[0], step)
+        step["work"] = self.events_left
         self._steps.append(step)
         return step
 
     def end(self, call: Any, frame: types.FrameType, value: Any, error: str | None) -> None:
         call["raised"] = error
+        call["work_done"] = call["work"] - self.events_left
         call["gave_nothing"] = value is None and not call["made"]
         if type(value) in (list, tuple):
             for index, item in enumerate(value[:8]):
@@ -172,10 +175,11 @@ class Recorder(Tracer):
         if not all(step["whole"] for step in steps):
             for target in reached:
                 self._unreplayable[target].add(self._test)
-        written = [{k: v for k, v in step.items() if k != "reached"} for step in steps]
+        written = [{k: v for k, v in step.items() if k not in NOT_WRITTEN} for step in steps]
         case = {"steps": written, "reached": sorted(reached), "direct": direct}
         key = json.dumps(case)
-        tests = self._cases.setdefault(key, {**case, "tests": []})["tests"]
+        work = sum(step.get("work_done", 0) for step in steps)
+        tests = self._cases.setdefault(key, {**case, "tests": [], "work": work})["tests"]
         if self._test in tests:
             return False
         tests.append(self._test)

@@ -22,7 +22,7 @@ class Tracer:
     def __init__(self, root: str, modules: dict[str, str]) -> None:
         self.functions = Functions(root, modules)
         self._thread = 0
-        self._events_left = 0
+        self.events_left = 0
         self._outer: FrameType | None = None
         self._error: str | None = None
         self._started: dict[FrameType, Any] = {}
@@ -43,7 +43,7 @@ class Tracer:
         """Told of each line of an outermost frame for which `enters` asked for lines."""
 
     def watch(self) -> None:
-        self._thread, self._events_left, self._outer = threading.get_ident(), MOST_EVENTS, None
+        self._thread, self.events_left, self._outer = threading.get_ident(), MOST_EVENTS, None
         self.current = None
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)
@@ -62,8 +62,8 @@ class Tracer:
         return False
 
     def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
-        self._events_left -= 1
-        if self._events_left < 0:
+        self.events_left -= 1
+        if self.events_left < 0:
             sys.settrace(None)
             return None
         try:

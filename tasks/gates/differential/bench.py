@@ -1,5 +1,6 @@
 """Sets up one candidate's comparison: recordings, workers, catalog, and a search per change."""
 
+import time
 from concurrent.futures import Executor
 from itertools import islice
 from math import sqrt
@@ -15,6 +16,7 @@ from .comparison import Comparison, Probed
 from .constants import constants_for
 from .drawn import drawn_values
 from .judge import Judge
+from .pace import affordable_share
 from .paths import Paths
 from .recorded import Seed, recordings, seed_from, spread, targets_in
 from .replay import Worker, plan_for
@@ -25,6 +27,8 @@ from .values import Pool, Values
 MOST_ENTRIES = 14
 MOST_SUBCLASSES = 3
 LEAST_SHARE = 1 / 8
+# Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
+GUARD_SECONDS = 300
 
 
 class Bench:
@@ -73,6 +77,7 @@ class Bench:
             LEAST_SHARE, 1 / sqrt(len(foci) or 1)
         )
         cut_short = []
+        deadline = time.monotonic() + GUARD_SECONDS
         for focus in foci:
             random = Random(f"{self.trial.seed} {focus.change.symbol.key}")
             constants[focus].add_matches(drawn)
@@ -81,8 +86,9 @@ class Bench:
                 focus, self.catalog, values, constants[focus], self.comparison, self.tally, random
             )
             callable_entries = [t for t in self._entries[focus] if t in self.catalog.signatures]
-            seeds = spread(self.seeds_for(focus), max(1, int(budget / 8)))
-            if not search.run(seeds, callable_entries, max(1, int(budget))):
+            seeds = self.seeds_for(focus)
+            cases = max(1, int(budget * affordable_share(seeds)))
+            if not search.run(spread(seeds, 1 + cases // 6), callable_entries, cases, deadline):
                 cut_short.append(focus)
         return cut_short
 

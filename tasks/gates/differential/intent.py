@@ -64,7 +64,8 @@ class Intent:
         """Those whose new outcome depends on a hunk that no declaring test needs."""
         if not self._unneeded:
             return []
-        batches = [[for_guest(example.difference.case)] for example in examples]
+        differences = (example.difference for example in examples)
+        batches = [[for_guest(found.case[: found.field[0] + 1])] for found in differences]
         self._reset(undone(self._unneeded, self._trial.base.tree, self._trial.candidate.tree))
         reduced = self._reduced.run(batches)
         self._reset({})

@@ -3,16 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from statistics import median
 
 from .catalog import Catalog
 from .comparison import Compared
 from .recipes import Case
+from .recorded import Seed
 from .replay import SECONDS_PER_CASE
 
 LEAST_SECONDS = 0.05
-SLOWER_THAN_RECORDED = 5
+SLOWER_THAN_RECORDED = 10
 STALLS_TO_AVOID = 2
+USUAL_WORK = 1000
+LEAST_SHARE = 1 / 5
 Risk = tuple[str, str, int]
+
+
+def affordable_share(seeds: list[Seed]) -> float:
+    """Heavy calls get less of the budget."""
+    usual = median([seed.work for seed in seeds] or [0])
+    return max(LEAST_SHARE, USUAL_WORK / max(USUAL_WORK, usual))
 
 
 class Pace:
@@ -24,14 +34,18 @@ class Pace:
         self._stalled: Counter[Risk] = Counter()
         self._finished: Counter[Risk] = Counter()
 
-    def learn(self, one: Compared, is_recorded: bool) -> None:
-        if is_recorded and "ends" not in one.was and not one.was.get("imported"):
-            allowed = SLOWER_THAN_RECORDED * one.was.get("seconds", 0)
-            self.seconds = min(SECONDS_PER_CASE, max(self.seconds, allowed))
-        if "ends" in one.was or "ends" in one.now:
+    def set_by(self, recorded: list[Compared]) -> None:
+        usual = median([_seconds(one) for one in recorded] or [0])
+        self.seconds = min(SECONDS_PER_CASE, max(LEAST_SECONDS, SLOWER_THAN_RECORDED * usual))
+
+    def learn(self, one: Compared) -> None:
+        if self.is_slow(one):
             self._stalled.update(set(self._risks(one.case)))
         elif self._stalled and not any("raises" in step for step in one.was["steps"]):
             self._finished.update(set(self._risks(one.case)))
+
+    def is_slow(self, one: Compared) -> bool:
+        return "ends" in one.was or "ends" in one.now or _seconds(one) > self.seconds / 2
 
     def is_risky(self, case: Case) -> bool:
         """A large number that often finishes was only a bystander when another call stalled."""
@@ -47,3 +61,7 @@ class Pace:
                 for _, node in islice(value.walk(), 8):
                     if node.shape in ("int", "float") and not 0 < node.value < 3000:
                         yield step.target, parameter.name, (node.value > 0) + (node.value > 10**6)
+
+
+def _seconds(one: Compared) -> float:
+    return 0 if one.was.get("imported") else one.was.get("seconds", 0)

@@ -21,8 +21,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Seed:
+    """`work` counts the Python calls that it made: a cost that is the same on any machine."""
+
     case: Case
     origin: str
+    work: int
 
 
 def recordings(trial: Trial, project: Project, functions: list[Symbol]) -> dict[str, Any]:
@@ -67,7 +70,12 @@ def _share(function: Symbol, tests: set[str], observations: list[Any]) -> dict[s
     for case in (case for seen in observations for case in seen["cases"]):
         ours = [test for test in case["tests"] if test in tests or test.startswith(examples)]
         if ours and function.key in case["reached"]:
-            kept = {"steps": case["steps"], "direct": case["direct"], "test": min(ours)}
+            kept = {
+                "steps": case["steps"],
+                "direct": case["direct"],
+                "work": case["work"],
+                "test": min(ours),
+            }
             cases.setdefault(digest_of(case["steps"]), kept)
     unreplayable = {test for seen in observations for test in seen["unreplayable"][function.key]}
     ordered = sorted(cases.values(), key=lambda case: case["test"])
@@ -106,7 +114,7 @@ def seed_from(recorded: dict[str, Any], catalog: Catalog) -> Seed:
         arguments = tuple(map(catalog.publicly, _arguments(given, catalog[given["target"]])))
         style = STYLES.get(given["role"], "call")
         steps.append(Step(given["name"], given["target"], callee, arguments, style, given["made"]))
-    return Seed(joined(tuple(steps)), recorded.get("test", ""))
+    return Seed(joined(tuple(steps)), recorded.get("test", ""), recorded["work"])
 
 
 def _arguments(given: dict[str, Any], signature: Signature) -> list[Node]:

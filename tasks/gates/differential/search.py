@@ -3,7 +3,7 @@
 import heapq
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from random import Random
@@ -23,12 +23,11 @@ from .tally import Tally
 from .values import Values
 
 BATCH = 250
+PLANNED_SHARE = 0.6
 INVENTED_PER_ENTRY = 12
 MOST_FOLLOW_UPS = 120
 OPENING_SECONDS = 0.5
-STALL_COST = 60
-# Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
-GUARD_SECONDS = 120
+SLOW_COST = 25
 
 
 class Attempt(NamedTuple):
@@ -78,41 +77,48 @@ class Search:
         self._pace = Pace(catalog)
         self._swept: Counter[str] = Counter()
         self._since_news = 0
+        self._left = 0
 
-    def run(self, seeds: list[Seed], entries: list[str], budget: int) -> bool:
+    def run(self, seeds: list[Seed], entries: list[str], budget: int, deadline: float) -> bool:
         """False if the time guard ended it early."""
-        deadline = time.monotonic() + GUARD_SECONDS
         opening = [
             Attempt(self._mutator.filled(seed.case), f"seen in {seed.origin}") for seed in seeds
         ]
         opening += self._invented(entries, [attempt.case for attempt in opening])
-        self._plan(-1, opening, len(opening))
-        spent, batch = 0, self._next_batch(min(budget, len(opening)))
-        while batch:
-            seconds = self._pace.seconds if spent else OPENING_SECONDS
-            finish = self._comparison.begin([[attempt.case for attempt in batch]], seconds)
-            spent += _cost(batch)
-            # The next batch is made while this one runs, except when there is nothing to go on.
-            following = self._next_batch(budget - spent) if any(self._finds) else None
-            compared = finish(self._tally.needs_examples)[0]
-            kinds = len(self._tally.examples)
-            self._tally.add(compared, [attempt.origin for attempt in batch])
-            for attempt, one in zip(batch, compared, strict=False):
-                self._learn(attempt, one)
-            if len(self._tally.examples) > kinds:
-                self._since_news = 0
-            # Stalls cut a batch short. What is left of it goes first, less what looks like them.
-            left = [a for a in batch[len(compared) :] if not self._pace.is_risky(a.case)]
-            left = left if spent - _cost(left) < budget else []
-            batch = left + (following or self._next_batch(budget - spent))
-            spent += STALL_COST * sum("ends" in one.was or "ends" in one.now for one in compared)
-            spent -= _cost(left)
-            if time.monotonic() > deadline:
-                return False
+        opening = list(filter(self._is_worth_trying, opening))
+        self._left = budget
+        batch = self._absorb(opening, self._begin(opening, OPENING_SECONDS)(), len(seeds))
+        batch += self._next_batch()
+        while batch and time.monotonic() < deadline:
+            finish = self._begin(batch, self._pace.seconds)
+            following = self._next_batch()  # Made while the guests work.
+            batch = self._absorb(batch, finish()) + following
             patience = budget // (8 if self._tally.differs(self._focus) else 2)
             if self._since_news > patience and self._tally.reached[self._focus]:
-                break
-        return True
+                return True
+            batch = batch or self._next_batch()
+        return not batch
+
+    def _begin(self, batch: list[Attempt], seconds: float) -> Callable[[], list[Compared]]:
+        self._left -= _cost(batch)
+        finish = self._comparison.begin([[attempt.case for attempt in batch]], seconds)
+        return lambda: finish(self._tally.needs_examples)[0]
+
+    def _absorb(
+        self, batch: list[Attempt], compared: list[Compared], recorded: int = 0
+    ) -> list[Attempt]:
+        """Returns what is still to run of a batch that stalls cut short."""
+        if recorded:
+            self._pace.set_by(compared[:recorded])
+        kinds = len(self._tally.examples)
+        self._tally.add(compared, [attempt.origin for attempt in batch])
+        for attempt, one in zip(batch, compared, strict=False):
+            self._learn(attempt, one)
+        if len(self._tally.examples) > kinds:
+            self._since_news = 0
+        unfinished = batch[len(compared) :]
+        self._left += _cost(unfinished) - SLOW_COST * sum(map(self._pace.is_slow, compared))
+        return [a for a in unfinished if self._left > 0 and not self._pace.is_risky(a.case)]
 
     def _invented(self, entries: list[str], recorded: list[Case]) -> Iterator[Attempt]:
         for target in entries:
@@ -128,11 +134,10 @@ class Search:
     def _plan(self, priority: int, attempts: Iterable[Attempt], most: int) -> None:
         heapq.heappush(self._planned, (priority, next(self._order), islice(attempts, most)))
 
-    def _next_batch(self, left: int) -> list[Attempt]:
-        wanted = min(BATCH, left)
+    def _next_batch(self) -> list[Attempt]:
+        wanted = min(BATCH, self._left)
         batch: list[Attempt] = []
-        planned_share = wanted if self._planned and self._planned[0][0] < 0 else wanted * 0.6
-        while self._planned and len(batch) < planned_share:
+        while self._planned and len(batch) < wanted * PLANNED_SHARE:
             attempt = next(self._planned[0][2], None)
             if attempt is None:
                 heapq.heappop(self._planned)
@@ -164,11 +169,11 @@ class Search:
 
     def _learn(self, attempt: Attempt, one: Compared) -> None:
         self._since_news += 1
-        self._pace.learn(one, is_recorded=attempt.origin.startswith("seen"))
+        self._pace.learn(one)
         if "ends" in one.was or "ends" in one.now or not (one.was["steps"] and one.now["steps"]):
             return
         steps = one.was["steps"][: len(one.case)]
-        if "unready" in steps[-1]:
+        if "unready" in steps[-1] or (self._pace.is_slow(one) and any(self._finds)):
             return
         raised = "raises" in steps[-1]
         self._mutator.learn(attempt.slot, raised)

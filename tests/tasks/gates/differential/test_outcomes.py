@@ -48,7 +48,11 @@ CALL_TESTS = """
         assert steps(12) == 2
         assert level("info") == 20
 """
-LOOP = "count = 1\n    while number // 10:\n        number //= 10\n        count += 1\n    return count"
+LOOP = """count = 1
+    while number // 10:
+        number //= 10
+        count += 1
+    return count"""
 
 
 @pytest.fixture(scope="module")
