@@ -34,14 +34,16 @@ class Project:
         (self.repo / "parts").mkdir(parents=True)
         (self.repo / "parts/__init__.py").touch()
         (self.repo / "test_parts.py").write_text(TEST)
-        self._write("Before.")
+        self._write("Before.", size)
         self._git("init", "--initial-branch", "main")
         self._commit()
         self._git("switch", "--create", "candidate")
+        # A patch of one file builds the environment and the baseline.
+        self.edit("Warm.", files=1)
+        self.check()
 
-    def edit(self, attempt: int) -> None:
-        """A new patch each time, so that no stored evidence is reused."""
-        self._write(f"After {attempt}.")
+    def edit(self, comment: str, files: int) -> None:
+        self._write(comment, files)
         self._commit()
         self.patch.write_bytes(self._git("diff", "--no-ext-diff", "main", "candidate"))
 
@@ -57,8 +59,8 @@ class Project:
         if done.returncode != 0:
             sys.exit(f"the patch did not pass:\n{done.stdout}{done.stderr}")
 
-    def _write(self, comment: str) -> None:
-        for number in range(self.size):
+    def _write(self, comment: str, files: int) -> None:
+        for number in range(files):
             (self.repo / f"parts/m{number}.py").write_text(module(number, comment))
 
     def _commit(self) -> None:
@@ -96,17 +98,17 @@ def main() -> None:
     samples = {(name, size): [] for name in STEPS for size in SIZES}
     with tempfile.TemporaryDirectory() as scratch:
         projects = [Project(Path(scratch, str(size)), size, options.sandbox) for size in SIZES]
-        for attempt in range(options.repeats + 1):
+        for attempt in range(options.repeats):
             for project in projects:
-                project.edit(attempt)
+                # A new patch each time, so that no stored evidence is reused.
+                project.edit(f"After {attempt}.", files=project.size)
                 for name, step in STEPS.items():
                     samples[name, project.size].append(measure(step, project))
     print("| Step | 500 files, s | 5,000 files, s | Wall ratio | Host CPU ratio |")
     print("|---|---|---|---|---|")
     for name in STEPS:
-        # The first attempt built the environment and the baseline.
         (wall, cpu), (big_wall, big_cpu) = (
-            map(statistics.median, zip(*samples[name, size][1:], strict=True)) for size in SIZES
+            map(statistics.median, zip(*samples[name, size], strict=True)) for size in SIZES
         )
         ratios = f"{big_wall / wall:.1f}x | {big_cpu / cpu:.1f}x"
         print(f"| {name} | {wall:.2f} | {big_wall:.2f} | {ratios} |")
