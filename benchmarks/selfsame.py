@@ -18,6 +18,7 @@ from .releases import made_once
 TOOLS = ("selfsame==0.3.0",)
 LIMIT_SECONDS = 420
 """Above the 300 s after which its capture stops by itself and keeps what it has."""
+DIVERGENT = r"^X (.*(?:\n {6}.*)*)"
 
 
 def replay(place: Checkout, case: Case) -> Result:
@@ -30,7 +31,7 @@ def replay(place: Checkout, case: Case) -> Result:
     counts = json.loads(report.read_bytes())["summary"]
     if not counts["equivalent"] + counts["divergent"]:
         raise BenchmarkError(f"it could compare no function: {counts}")
-    return _result(finished, r"^X (.*(?:\n {6}.*)*)") | {"functions": counts}
+    return _result(finished, DIVERGENT) | {"functions": counts}
 
 
 def fuzz(place: Checkout, case: Case) -> Result:
@@ -60,11 +61,24 @@ def _capture(place: Checkout) -> Path:
             ["selfsame", "capture", *words, "--", *suite], LIMIT_SECONDS, PROBE_KEEP_BENCHMARK="1"
         )
         (folder / "output.txt").write_text(finished.output)
+        if file.exists():
+            _drop_unsteady(place, file)
 
     folder = made_once(place.folder / "capture", record)
     if not (folder / "calls.pickle").exists() or not _records(folder / "calls.pickle"):
         raise BenchmarkError(f"it captured no call; see {folder / 'output.txt'}")
     return folder / "calls.pickle"
+
+
+def _drop_unsteady(place: Checkout, capture: Path) -> None:
+    """A function that diverges unpatched, say by returning its path, would flag every case."""
+    unpatched = place.run(
+        ["selfsame", "replay", place.tree, "main", "WORKTREE", capture], LIMIT_SECONDS
+    )
+    names = {text.split()[0] for text in re.findall(DIVERGENT, unpatched.output, re.MULTILINE)}
+    records = _records(capture)
+    steady = {key: calls for key, calls in records.items() if key.partition("::")[2] not in names}
+    capture.write_bytes(pickle.dumps({"records": steady}))
 
 
 def _records(capture: Path) -> dict[str, list[bytes]]:
