@@ -6,10 +6,8 @@ import contextlib
 import dis
 import functools
 import importlib
-import io
 import os
 import shutil
-import sys
 import tempfile
 import types
 from typing import Any
@@ -18,10 +16,12 @@ from .encoding import MOST_DRAINED, Encoder
 from .feedback import Feedback
 from .guard import Guard
 from .pins import Pins
+from .printed import Printed
 
 RAISE = dis.opmap["RAISE_VARARGS"]
+UNFINISHED = (types.CoroutineType, types.AsyncGeneratorType, contextlib._GeneratorContextManager)
 IMMUTABLE = {int, float, complex, str, bytes, bool, type(None)}
-MOST_OUTPUT = 100_000
+LARGEST_FILE = 100_000
 
 
 class Overrun(BaseException):
@@ -43,34 +43,27 @@ def _pack(*arguments: Any, **keywords: Any) -> tuple[tuple[Any, ...], dict[str, 
     return arguments, keywords
 
 
-class _Output(io.BytesIO):
-    def write(self, data: Any) -> int:
-        return super().write(data) if self.tell() < MOST_OUTPUT else len(data)
-
-    def close(self) -> None:
-        """The project may close its stdout, but it is still to be read."""
-
-
 class Runner:
     """Make it in the process that will run the cases: the guard stays for good."""
 
-    def __init__(self, root: str, encoder: Encoder, feedback: Feedback, pins: Pins) -> None:
+    def __init__(
+        self, root: str, encoder: Encoder, feedback: Feedback, pins: Pins, printed: Printed
+    ) -> None:
         self._root = root + os.sep
         self._encoder = encoder
         self._feedback = feedback
         self._pins = pins
         self._folder = os.getcwd()
         self._guard = Guard(self._folder)
-        self._output = _Output()
-        self._stdout = io.TextIOWrapper(self._output, "utf-8", "replace", write_through=True)
+        self._printed = printed
         self._temporary_names: Any = tempfile._get_candidate_names()  # pyright: ignore
         self.steps: list[dict[str, Any]] = []
 
     def run(self, case: list[list[Any]]) -> None:
         """Fills `steps`, which keeps the finished ones if the case is cut short."""
         self.steps = []
-        names: dict[str, Any] = {"_ref": lookup, "_pack": _pack}
-        sys.stdout = self._stdout
+        names: dict[str, Any] = {"_ref": self._lookup, "_pack": _pack}
+        self._printed.install()
         for number, (name, callee, arguments) in enumerate(case):
             self._pins.step(number)
             if self._guard.wrote or number == 0:
@@ -93,6 +86,12 @@ class Runner:
                     shutil.rmtree(entry) if is_folder else os.remove(entry)
             self._guard.active, self._guard.wrote = True, False
 
+    def _lookup(self, target: str) -> Any:
+        # Looking up a bare module stands for importing it, which the worker has done already.
+        if target in self._printed.at_import:
+            print(self._printed.at_import[target], end="")
+        return lookup(target)
+
     def _step(self, names: dict[str, Any], name: str, callee: str, given: str) -> dict[str, Any]:
         encode = self._encoder.encode
         try:
@@ -107,9 +106,9 @@ class Runner:
         outcome: dict[str, Any] = {}
         try:
             value = function(*arguments, **keywords)
-            if isinstance(value, (types.CoroutineType, types.AsyncGeneratorType)):
+            if isinstance(value, UNFINISHED):
                 outcome["awaited"] = True
-                value = _run_coroutine(value if hasattr(value, "send") else _collected(value))
+                value = _finished(value)
             # A value that later steps use is left as it is, and looked at after them.
             outcome["value"] = encode(value, active=not name, drain=not name)
             if name:
@@ -158,11 +157,8 @@ class Runner:
         return {"raises": name, "message": message, "deliberate": deliberate}
 
     def _add_effects(self, outcome: dict[str, Any]) -> None:
-        if self._output.tell():
-            printed = self._output.getvalue().decode("utf-8", "replace")
-            outcome["stdout"] = self._encoder.encode(printed)
-            self._output.seek(0)
-            self._output.truncate()
+        if self._printed.tell():
+            outcome["stdout"] = self._encoder.encode(self._printed.take())
         if self._guard.attempts:
             outcome["attempts"] = self._guard.attempts[:]
             self._guard.attempts.clear()
@@ -181,8 +177,16 @@ def files_in(folder: str) -> dict[str, bytes]:
             with contextlib.suppress(OSError):
                 if os.path.isfile(place):
                     with open(place, "rb") as file:
-                        found[os.path.relpath(place, folder)] = file.read(MOST_OUTPUT)
+                        found[os.path.relpath(place, folder)] = file.read(LARGEST_FILE)
     return dict(sorted(found.items()))
+
+
+def _finished(value: Any) -> Any:
+    """Runs the body of a coroutine, an asynchronous generator or a generator's context manager."""
+    if hasattr(value, "__enter__"):
+        with value as given:
+            return given
+    return _run_coroutine(value if hasattr(value, "send") else _collected(value))
 
 
 async def _collected(generator: Any) -> Any:

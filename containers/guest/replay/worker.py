@@ -22,6 +22,7 @@ from .feedback import Feedback
 from .forks import HIGH_DESCRIPTOR, in_fork
 from .loading import Loader
 from .pins import Pins
+from .printed import Printed
 from .runner import Overrun, Runner
 from .surroundings import Surroundings
 
@@ -41,6 +42,7 @@ class Worker:
         self._encoder = Encoder(plan["packages"], masks)
         self._feedback = Feedback()
         self._pins = Pins()
+        self._printed = Printed()
         self._loader = Loader(root, plan["files"])
         self._overran = False
         self._modules: set[str] = set()
@@ -53,6 +55,7 @@ class Worker:
                 importlib.import_module(name)
             except BaseException as error:
                 failures[name] = [type(error).__name__, str(error)[:300]]
+            self._printed.at_import[f"{name}:"] = self._printed.take()
         self._feedback.take_comparisons()
         self._modules = set(sys.modules)
         gc.freeze()
@@ -100,6 +103,7 @@ class Worker:
             if name.partition(".")[0] not in self._plan["packages"]:
                 with contextlib.suppress(Exception):
                     importlib.import_module(name)
+        self._printed.take()
 
     def _empty_folder(self) -> None:
         for entry in os.scandir(self._folder):
@@ -109,7 +113,7 @@ class Worker:
     def _results(self, cases: list[Any], seconds: float) -> Iterator[dict[str, Any]]:
         os.closerange(HIGH_DESCRIPTOR + 1, HIGH_DESCRIPTOR + 3)
         sys.dont_write_bytecode = True
-        runner = Runner(self._root, self._encoder, self._feedback, self._pins)
+        runner = Runner(self._root, self._encoder, self._feedback, self._pins, self._printed)
         surroundings = Surroundings(self._root, self._folder, **self._plan["files_read"])
         signal.signal(signal.SIGPROF, self._interrupt)
         signal.signal(signal.SIGALRM, self._interrupt)
@@ -132,7 +136,7 @@ class Worker:
                 "comparisons": self._feedback.take_comparisons(),
             }
             if surroundings.were_read:
-                result = {"steps": [], "comparisons": [], "void": True}
+                result["void"] = True
             if (spent := time.process_time() - started) > SLOW_SECONDS:
                 result |= {"seconds": spent, "imported": sorted(sys.modules.keys() - self._modules)}
             runner.tidy()

@@ -95,7 +95,9 @@ class Comparison:
     ) -> list[Compared]:
         compared = list(map(Compared, cases, before, after))
         for one in compared:
-            if "ends" not in one.was and not are_alike(one.was, one.now):
+            if "void" in one.was:
+                one.was["steps"].clear()
+            elif "ends" not in one.was and not are_alike(one.was, one.now):
                 one.difference = self.judge.difference(one.case, one.was, one.now, [])
         return compared
 

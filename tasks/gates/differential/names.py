@@ -23,14 +23,16 @@ def check_names(bench: Bench) -> None:
     explained = {
         s for kind in bench.tally.examples if not kind.note for s in symbols_on(kind.branches)
     }
-    lost_modules = set()
+    told_modules = set()
     for one in compared:
         module, _, name = one.case[0].target.partition(":")
         difference = one.difference
-        if difference and module not in lost_modules:
-            if difference.kind.category == GONE and not name:
-                lost_modules.add(module)
-            if difference.kind.category == GONE or _is_new_value(difference, bench, explained):
+        if difference and module not in told_modules:
+            if not name:
+                told_modules.add(module)
+            if difference.kind.category in (GONE, "output") or _is_new_value(
+                difference, bench, explained
+            ):
                 bench.tally.examples[difference.kind].insert(0, Example(difference, [], ORIGIN))
     alike = {one.case[0].target for one in compared if any("value" in s for s in one.was["steps"])}
     bench.tally.reached.update(

@@ -16,6 +16,9 @@ AWAIT = """\
 def finished(value):
     async def collected():
         return iter([item async for item in value])
+    if hasattr(value, "__enter__"):
+        with value as given:
+            return given
     if inspect.isasyncgen(value):
         return asyncio.run(collected())
     return asyncio.run(value) if inspect.iscoroutine(value) else value

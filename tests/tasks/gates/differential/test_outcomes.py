@@ -208,3 +208,24 @@ def test_private_state_may_be_reshaped(judge):
     judged = judge({"lib.py": STATE, "test_lib.py": STATE_TESTS}, {"lib.py": edits}, budget=800)
 
     assert (judged.gate.status, judged.report.blockers) == ("pass", [])
+
+
+def test_context_managers_run_and_imports_are_heard(judge):
+    source = """
+        import contextlib
+
+        @contextlib.contextmanager
+        def opened(name: str):
+            yield name.strip()
+    """
+    edits = [
+        ("name.strip()", "name.lstrip()"),
+        ("import contextlib", "import contextlib\nprint(1)"),
+    ]
+    judged = judge({"lib.py": source}, {"lib.py": edits}, budget=500)
+
+    assert {f.symbol: f.kind for f in judged.report.blockers} == {
+        "opened": "result",
+        "lib": "output",
+    }
+    judged.assert_scripts_tell_the_sides_apart()
