@@ -2,11 +2,15 @@
 
 import getpass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ..core.text import command, counted, plain
 from .options import option, store_option
+
+if TYPE_CHECKING:
+    from ..core.report import BaseReport
 
 
 def _not_blank(_: click.Context, __: click.Parameter, text: str) -> str:
@@ -67,13 +71,14 @@ def accept(
     added = record(file, rows)
     for finding in chosen:
         click.echo(f"Accepted: {plain(headline(finding))}")
-    click.echo(next_step(file, added, report.base.name))
+    click.echo(next_step(file, added, report.base))
 
 
-def next_step(file: Path, added: int, base: str) -> str:
+def next_step(file: Path, added: int, base: "BaseReport") -> str:
     from ..core.decisions import MANIFEST
 
     said = f"Added {counted(added, 'decision')} to" if added else "That was already in"
-    commit = "Commit it" if file.match(MANIFEST) else f"Commit its entries in {MANIFEST}"
+    what = "it" if file.match(MANIFEST) else f"its entries in {MANIFEST}"
+    keep = f"Commit {what} on {plain(base.name)}" if base.commit else f"Keep {what} in the project"
     again = command("--decisions", str(file))
-    return f"{said} {plain(str(file))}.\n{commit} on {plain(base)}, or check again with {again}"
+    return f"{said} {plain(str(file))}.\n{keep}, or check again with {again}"
