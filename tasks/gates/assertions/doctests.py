@@ -130,7 +130,8 @@ def _loss(old: Example, new: Example | None) -> str | None:
         return "assertion-removed"
     if added := sorted((new.flags - old.flags) & _LOOSENING.keys()):
         return _LOOSENING[added[-1]]
-    if old.want.split() == new.want.split():
+    detail = ":" if "+IGNORE_EXCEPTION_DETAIL" in old.flags else "\0"
+    if old.want.partition(detail)[0].split() == new.want.partition(detail)[0].split():
         return None
     blurred = new.want.count("...") > old.want.count("...")
     return "assertion-loosened" if blurred else "expected-value-rewritten"

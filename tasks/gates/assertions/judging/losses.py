@@ -83,7 +83,8 @@ def _row_gone(entry: Entry, living: set, heirs: list[Test]) -> bool:
 
 
 def _asked_nothing(entry: Entry) -> bool:
-    return entry.claim.subject == TRUE or Condition("skip-added", TRUE) in entry.conditions
+    excused = (Condition(kind, TRUE) for kind in ("skip-added", "xfail-added"))
+    return entry.claim.subject == TRUE or any(each in entry.conditions for each in excused)
 
 
 def _finding(test: Test, kind: str, lost: list[Entry], heirs: list[Test]) -> Finding:

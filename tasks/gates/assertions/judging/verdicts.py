@@ -127,7 +127,9 @@ def _says_otherwise(old: Term, new: Term, words: Vocabulary) -> bool:
         # One library's way to write a value in place of another's.
         return _numbers(old) != _numbers(new)
     if old.last_name and old.last_name != new.last_name:
-        follows = old.last_name in words.gone and not words.derives(Term("own", "any class"), new)
+        follows = words.renames(old.last_name, new.last_name) and not words.derives(
+            Term("own", "any class"), new
+        )
         return not follows or literals(old) != literals(new)
     return literals(old) != literals(new) or (old.kind == "tuple" and old.parts != new.parts)
 

@@ -32,6 +32,10 @@ class Vocabulary:
     def gone(self) -> set[str]:
         return _words(self._old) - _words(self._new)
 
+    def renames(self, old: str, new: str) -> bool:
+        """Whether the source dropped the old name, or only made it private or public."""
+        return old in self.gone or (old.lstrip("_") == new.lstrip("_") and new in self.touched)
+
     @cached_property
     def _bases(self) -> dict[str, set[str]]:
         files = (self._candidate.tree[path].data for path in self._candidate.layout.sources())

@@ -119,6 +119,14 @@ def _operator(term: Term) -> Term | None:
     if term.name == "+" and left.kind == right.kind and left.kind in ("list", "tuple"):
         joined = [*left.parts, *right.parts]
         return Term(left.kind, "", joined) if len(joined) <= LONGEST else None
+    if (
+        term.name in ("-", "|")
+        and left.kind == right.kind == "set"
+        and left.literal
+        and right.literal
+    ):
+        first, second = set(left.parts), set(right.parts)
+        return display("set", list(first - second if term.name == "-" else first | second))
     if left.kind != "constant" or right.kind != "constant":
         return None
     sizes = [_size(part.payload) for part in term.parts]
@@ -185,6 +193,9 @@ def _call(term: Term) -> Term | None:
 def _method(
     owner: Term, name: str, arguments: list[Term], keywords: dict[str, Term]
 ) -> Term | None:
+    codecs = [str(each.payload).lower() for each in (*arguments, *keywords.values())]
+    if name in ("encode", "decode") and codecs in (["utf-8"], ["utf8"]):
+        return call(Term("attribute", name, [owner]))
     if owner.kind == "dict" and name == "get" and not owner.volatile and arguments[0].literal:
         found = _item(Term("item", "", [owner, arguments[0]]))
         return found or (

@@ -135,7 +135,8 @@ def expectation_of(term: Term) -> Expectation | None:
         return None
     if relation.startswith("logs"):
         return Expectation(relation, Term("list", "", term.parts[1:]), None, [])
-    kinds = term.argument(0, "expected_exception", "expected_warning") or named("BaseException")
+    kinds = term.argument(0, "expected_exception", "expected_warning")
+    kinds = named("BaseException") if kinds is None or kinds == NONE else kinds
     if "regex" in form:
         return Expectation(relation, kinds, term.argument(1, "expected_regex"), arguments[2:])
     return Expectation(relation, kinds, term.keywords.get("match"), arguments[1:])

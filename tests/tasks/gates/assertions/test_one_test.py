@@ -178,6 +178,12 @@ EDITS = {
         ),
     ],
     "expected-value-rewritten": [
+        (
+            "assert tags(1) == 'a'.encode('utf-8')",
+            "assert tags(1) == b'b'",
+            "assert tags(1) == b'a'",
+        ),
+        ("assert tags(1) == {1}", "assert tags(1) == {1} | {2}", "assert tags(1) == {1, 2} - {2}"),
         (FEE, "assert fee(10) == 6", "assert fee(10) == 5.0"),
         (FEE, "assert fee(10) != 5", "assert 5 == fee(10)"),
         (FEE, "assert fee(10) == shop.FLAT", "flat = 5\nassert fee(10) == flat"),
