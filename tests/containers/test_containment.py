@@ -230,7 +230,7 @@ def test_nothing_outlives_the_host(kind, environment, running, number, tmp_path,
         host.send_signal(number)
 
     assert eventually(lambda: not running(mark) and not containers_of(host.pid, kind))
-    assert eventually(lambda: not list(tmp_path.rglob("venv")))
+    assert eventually(lambda: not list(tmp_path.glob("patchgate-*")))
 
 
 def containers_of(pid, kind):
