@@ -19,6 +19,7 @@ class Project:
     def __init__(self, modules: dict[str, Module]) -> None:
         self.modules = modules
         self._by_name = {module.name: module for module in modules.values() if module.name}
+        self.packages = {name.partition(".")[0] for name in self._by_name}
 
     def symbols(self) -> Iterator[Symbol]:
         for module in self.modules.values():

@@ -93,14 +93,14 @@ class Encoder:
             return f"{_name(kind)}.{value._name_ or self._encode(value._value_)}"
         if kind is types.ModuleType:
             return "<module>"
-        if any("__call__" in vars(owner) for owner in kind.__mro__) and not self._is_ours(kind):
+        if any("__call__" in vars(owner) for owner in kind.__mro__) and not self.is_ours(kind):
             return "<function>"
-        if hasattr(kind, "getvalue") and not self._is_ours(kind):
+        if hasattr(kind, "getvalue") and not self.is_ours(kind):
             return ["object", kind.__name__, {"getvalue()": self._try(value.getvalue)}]
-        if hasattr(kind, "__next__") and (self._drain or not self._is_ours(kind)):
+        if hasattr(kind, "__next__") and (self._drain or not self.is_ours(kind)):
             return ["iterator", "iterator", self._drained(value)] if self._drain else "<iterator>"
         containers = (*SEQUENCES, dict, set, frozenset, BaseException, types.SimpleNamespace)
-        if self._is_ours(kind) or issubclass(kind, containers):
+        if self.is_ours(kind) or issubclass(kind, containers):
             return ["object", _name(kind), self._fields(value, kind)]
         if hasattr(kind, "tolist") and hasattr(kind, "shape"):
             parts = {"tolist()": self._try(value.tolist), "shape": self._encode(value.shape)}
@@ -189,7 +189,9 @@ class Encoder:
             shown["len()"] = self._try(len, value)
         if self._defines(kind, "__str__") and not issubclass(kind, BaseException):
             shown["str()"] = self._try(str, value)
-        if self._defines(kind, "__iter__") and not hasattr(kind, "__next__"):
+        if self._defines(kind, "__next__"):
+            shown["next()"] = self._try(next, value)
+        elif self._defines(kind, "__iter__"):
             shown["list()"] = self._try(lambda: list(itertools.islice(value, MOST_DRAINED)))
             if isinstance(value, Mapping):
                 shown["dict()"] = self._try(lambda: {key: value[key] for key in list(value)})
@@ -222,7 +224,7 @@ class Encoder:
     def _defines(self, kind: type, name: str) -> bool:
         return any(name in vars(owner) for owner in kind.__mro__ if self._is_own_class(owner))
 
-    def _is_ours(self, kind: type) -> bool:
+    def is_ours(self, kind: type) -> bool:
         return any(map(self._is_own_class, kind.__mro__))
 
     def _is_own_class(self, kind: type) -> bool:

@@ -110,7 +110,7 @@ class Runner:
                 outcome["awaited"] = True
                 value = _finished(value)
             # A value that later steps use is left as it is, and looked at after them.
-            outcome["value"] = encode(value, active=not name, drain=not name)
+            outcome["value"] = encode(value, not name, not (name or isinstance(function, type)))
             if name:
                 names[name] = value
         except (Overrun, MemoryError):
@@ -130,7 +130,9 @@ class Runner:
         kept = [name for name, _, _ in case if name]
         if kept:
             self._pins.step(len(case))
-            after = {name: self._encoder.encode(names[name], True, True) for name in kept}
+            # The project's own iterators are objects first, and may be slow and endless.
+            drains = {name: not self._encoder.is_ours(type(names[name])) for name in kept}
+            after = {name: self._encoder.encode(names[name], True, drains[name]) for name in kept}
             self.steps.append({"objects": after})
             self._add_effects(self.steps[-1])
 

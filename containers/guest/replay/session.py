@@ -10,7 +10,7 @@ import signal
 import subprocess
 from typing import Any
 
-from .. import processes, workspace
+from .. import kernel, processes, workspace
 
 LONGEST_REPLY = 48 << 20
 
@@ -23,6 +23,7 @@ def root() -> str:
 
 def start(name: str, plan: dict[str, Any], hash_seed: int, patience: float) -> Any:
     stop(name)
+    kernel.adopt_orphans()
     _workers[name] = subprocess.Popen(
         [workspace.python(), "-m", f"{__package__}.worker"],
         stdin=subprocess.PIPE,
@@ -61,6 +62,13 @@ def stop(name: str) -> None:
             os.killpg(worker.pid, signal.SIGKILL)
         with contextlib.suppress(OSError), worker:
             pass
+
+
+def stop_all() -> None:
+    """Also ends whatever the project started as it was imported."""
+    for name in list(_workers):
+        stop(name)
+    kernel.end_descendants(spare=set())
 
 
 def run_script(script: str, hash_seed: int, seconds: float, guarded: bool) -> dict[str, Any]:

@@ -9,7 +9,9 @@ from ...slice.files import is_other_code
 from ...trial import Trial
 from .bench import Bench
 from .findings import Findings
+from .importing import broken_import
 from .names import check_names
+from .replay import WorkerLost
 from .sufficiency import gap_for, needs_evidence
 from .witness import Confirmer
 
@@ -19,7 +21,7 @@ def examine(trial: Trial) -> Evidence:
     if not (changed_sources(trial) or other_changes(trial) or by_hand):
         return skipped("no code changed")
     whole = slice_of(trial)
-    if not (whole.foci or _may_lose_names(trial, whole)):
+    if not (whole.foci or _changes_importing(trial, whole)):
         if unseen := _unseen_code(trial, whole):
             remedy = "Name the Python functions that use it in differential.symbols."
             return Evidence(gaps=[Gap(cause=f"{unseen[0]}.", remedy=remedy)])
@@ -27,11 +29,19 @@ def examine(trial: Trial) -> Evidence:
             "only new code, with nothing to compare" if whole.changes else "no code changed"
         )
     threads = ThreadPoolExecutor(2)
+    confirmer = Confirmer(trial, whole.base.packages, threads)
     try:
         bench = Bench(trial, whole, threads)
-        return _evidence(bench, Findings(bench, Confirmer(trial, bench.catalog.packages, threads)))
+        evidence = _evidence(bench, Findings(bench, confirmer))
+    except WorkerLost:
+        if not (finding := broken_import(whole, confirmer)):
+            raise
+        evidence = Evidence(summary="the candidate cannot be imported", findings=[finding])
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
+    for side in (trial.base, trial.candidate):
+        side.call("replay.session.stop_all")
+    return evidence
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
@@ -51,12 +61,13 @@ def _unseen_code(trial: Trial, whole: Slice) -> list[str]:
     return [f"{path} is code in another language" for path in paths if is_other_code(path)]
 
 
-def _may_lose_names(trial: Trial, whole: Slice) -> bool:
-    """An edited import can break a module, and a removed one can take a public name with it."""
+def _changes_importing(trial: Trial, whole: Slice) -> bool:
+    """Code outside functions can break a module as it is imported, or take a name from it."""
     edited = (
         c
         for c in whole.changes
-        if c.symbol.kind == "import" and c.symbol.path in whole.base.modules
+        if (c.symbol.kind != "function" or c.symbol.facts["runs"])
+        and c.symbol.path in whole.base.modules
     )
     deleted = (path for path in changed_sources(trial) if path not in trial.candidate.tree)
     return any(edited) or any(deleted)

@@ -78,7 +78,7 @@ class Catalog:
         self.signatures = {target: Signature(target, facts) for target, facts in described.items()}
         self._project = project
         self._tested = {_top_level(target) for target in tested}
-        self.packages = {m.name.partition(".")[0] for m in project.modules.values() if m.name}
+        self.packages = project.packages
         self._aliases: dict[str, str | None] = {}
 
     def __getitem__(self, target: str) -> Signature:

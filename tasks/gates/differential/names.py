@@ -20,6 +20,7 @@ def check_names(bench: Bench) -> None:
     ]
     cases: list[Case] = [(Step("v0", t, Node("name", t), style="get"),) for t in targets]
     compared = bench.comparison.begin([cases])(lambda _: True)[0]
+    bench.tally.calls += len(compared)
     explained = {
         s for kind in bench.tally.examples if not kind.note for s in symbols_on(kind.branches)
     }

@@ -14,6 +14,8 @@ from .replay import SECONDS_PER_CASE
 LEAST_SECONDS = 0.05
 SLOWER_THAN_RECORDED = 10
 STALLS_TO_AVOID = 2
+LARGEST_BATCH = 250
+BATCH_SECONDS = 0.5
 USUAL_WORK = 1000
 LEAST_SHARE = 1 / 5
 Risk = tuple[str, str, int]
@@ -30,6 +32,8 @@ class Pace:
 
     def __init__(self, catalog: Catalog) -> None:
         self.seconds = LEAST_SECONDS
+        self.batch = LARGEST_BATCH
+        self.slow_seconds = 0.0
         self._catalog = catalog
         self._stalled: Counter[Risk] = Counter()
         self._finished: Counter[Risk] = Counter()
@@ -37,8 +41,10 @@ class Pace:
     def set_by(self, recorded: list[Compared]) -> None:
         usual = median([_seconds(one) for one in recorded] or [0])
         self.seconds = min(SECONDS_PER_CASE, max(LEAST_SECONDS, SLOWER_THAN_RECORDED * usual))
+        self.batch = min(LARGEST_BATCH, max(10, int(BATCH_SECONDS / max(usual, 1e-9))))
 
     def learn(self, one: Compared) -> None:
+        self.slow_seconds += _seconds(one)
         if self.is_slow(one):
             self._stalled.update(set(self._risks(one.case)))
         elif self._stalled and not any("raises" in step for step in one.was["steps"]):

@@ -10,7 +10,7 @@ from ...slice.project import Project
 from ...trial import Side
 
 SECONDS_PER_CASE = 2.0
-IMPORT_PATIENCE = 60
+IMPORT_PATIENCE = 40
 PATIENCE = 600
 MOST_PROBED_USERS = 12
 
@@ -55,7 +55,7 @@ def plan_for(
             "edited": edited,
             "data": [f.change.symbol.path for f in whole.foci if f.change.symbol.kind == "file"],
         },
-        "packages": sorted({name.partition(".")[0] for name in known}),
+        "packages": sorted(project.packages),
     }
 
 

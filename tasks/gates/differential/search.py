@@ -22,12 +22,12 @@ from .steering import Steering
 from .tally import Tally
 from .values import Values
 
-BATCH = 250
 PLANNED_SHARE = 0.6
 INVENTED_PER_ENTRY = 12
 MOST_FOLLOW_UPS = 120
 OPENING_SECONDS = 0.5
 SLOW_COST = 25
+SLOW_SECONDS_PER_CASE = 0.001
 
 
 class Attempt(NamedTuple):
@@ -94,7 +94,8 @@ class Search:
             following = self._next_batch()  # Made while the guests work.
             batch = self._absorb(batch, finish()) + following
             patience = budget // (8 if self._tally.differs(self._focus) else 2)
-            if self._since_news > patience and self._tally.reached[self._focus]:
+            is_dear = self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE
+            if (self._since_news > patience or is_dear) and self._tally.reached[self._focus]:
                 return True
             batch = batch or self._next_batch()
         return not batch
@@ -135,7 +136,7 @@ class Search:
         heapq.heappush(self._planned, (priority, next(self._order), islice(attempts, most)))
 
     def _next_batch(self) -> list[Attempt]:
-        wanted = min(BATCH, self._left)
+        wanted = min(self._pace.batch, self._left)
         batch: list[Attempt] = []
         while self._planned and len(batch) < wanted * PLANNED_SHARE:
             attempt = next(self._planned[0][2], None)

@@ -158,3 +158,10 @@ def test_a_mutated_path_deletes_nothing(judge, tmp_path):
     assert precious.read_text() == "keep"
     assert judged.findings("clean")[0].kind == "side-effect"
     assert "tries os.remove" in judged.findings("clean")[0].witness.now
+
+
+@pytest.mark.parametrize("code", ["LIMIT = 1 / 0", "import os\nos._exit(0)"])
+def test_new_code_that_breaks_the_import_blocks(judge, code):
+    judged = judge(FILES, {"store.py": [("def total", f"{code}\ndef total")]}, budget=100)
+
+    assert [finding.symbol for finding in judged.report.blockers] == ["store"]
