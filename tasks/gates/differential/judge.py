@@ -143,7 +143,8 @@ class Judge:
             return Kind(case[last].target, frozenset(), GONE, note=note)
         # An earlier call may have done the harm that this one only shows.
         paths = [_branches(was, at) | _branches(now, at) for at in range(index + 1)]
-        cause = max((at for at, path in enumerate(paths) if path), default=last)
+        on_path = [at for at, path in enumerate(paths) if path]
+        cause = max((at for at in on_path if at <= last), default=max(on_path, default=last))
         entry = case[min(cause, last)].target
         if cause > last and channel == "objects":
             entry = next(step.made or step.target for step in case if step.name == field[2])

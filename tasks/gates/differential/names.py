@@ -31,6 +31,7 @@ def check_names(bench: Bench) -> None:
         if difference and module not in told_modules:
             if not name:
                 told_modules.add(module)
+                _forget_names_in(module, bench)
             if difference.kind.category in (GONE, "output") or _is_new_value(
                 difference, bench, explained
             ):
@@ -41,6 +42,13 @@ def check_names(bench: Bench) -> None:
         for focus in bench.slice.foci
         if focus.change.symbol.key in alike and not focus.functions
     )
+
+
+def _forget_names_in(module: str, bench: Bench) -> None:
+    """One witness for a module that is gone speaks for all its names."""
+    for kind in list(bench.tally.examples):
+        if kind.category == GONE and kind.entry.startswith(f"{module}:"):
+            del bench.tally.examples[kind]
 
 
 def _targets(bench: Bench) -> list[str]:

@@ -123,6 +123,7 @@ class Steering:
     def toward(self, case: Case, index: int, left: Any, right: Any) -> Iterator[Case]:
         """Changes that might make the two sides of a comparison equal."""
         for goal in right[:12] if isinstance(right, list) else [right]:
+            yield from self._option_set_to(case, left, goal)
             for leaf in leaves(case, index):
                 if isinstance(left, str):
                     yield from _substitutions(case, leaf, left, goal)
@@ -132,6 +133,15 @@ class Steering:
                     yield from self._with_numbers(
                         case, leaf, [leaf[3].value + 1, leaf[3].value - 1]
                     )
+
+    def _option_set_to(self, case: Case, left: Any, right: Any) -> Iterator[Case]:
+        """One side of the comparison may be an option that was left at its default."""
+        for at, step in enumerate(case):
+            for option in self._catalog[step.target].unused(step) if left != right else ():
+                for default, other in ((left, right), (right, left)):
+                    if repr(option.default) == repr(literal(default)):
+                        chosen = keyword(option.name, literal(other))
+                        yield with_step(case, at, step.with_arguments((*step.arguments, chosen)))
 
     def _closer(self, case: Case, leaf: Leaf, left: float, right: float) -> Iterator[Case]:
         node, gap = leaf[3], right - left
