@@ -1,0 +1,47 @@
+"""The reference pages list what the code has, and nothing else."""
+
+import ast
+import re
+from pathlib import Path
+
+from patchgate.core import errors, evidence, report
+from patchgate.core.model import Model
+from patchgate.core.settings import Settings
+
+ROOT = Path(__file__).parent.parent
+LAYERS = ("cli", "flows", "tasks", "containers", "core")
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def slugs_in_the_source():
+    files = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    nodes = [node for path in files for node in ast.walk(ast.parse(path.read_bytes()))]
+    classes = {errors.PatchgateError.__name__}
+    bases = {n.name: set(map(ast.unparse, n.bases)) for n in nodes if isinstance(n, ast.ClassDef)}
+    while more := {name for name in bases if bases[name] & classes} - classes:
+        classes |= more
+    calls = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) in classes]
+    return {ast.literal_eval(call.args[0]) for call in calls}
+
+
+def test_every_error_has_one_heading_and_no_heading_is_stale():
+    assert re.findall(r"(?m)^## (.*)", page("errors.md")) == sorted(slugs_in_the_source())
+
+
+def test_every_setting_has_one_row_and_no_row_is_stale():
+    sections = Settings().model_dump(by_alias=True)
+    keys = [f"{section}.{key}" for section, values in sections.items() for key in values]
+
+    assert sorted(re.findall(r"(?m)^\| `(.*?)`", page("settings.md"))) == sorted(keys)
+
+
+def test_every_field_of_the_report_is_named():
+    classes = [*vars(report).values(), evidence.Gap]
+    models = [c for c in classes if isinstance(c, type) and issubclass(c, Model)]
+    fields = {f.alias or name for model in models for name, f in model.model_fields.items()}
+    named = re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", page("report.md"))))
+
+    assert fields - set(named) == set()
