@@ -15,6 +15,7 @@ from patchgate.containers.guest.testing.ids import StableIds, is_selected
         (f"{time.time()}-3", "<now>-3"),
         ("0xdeadbeef-2001-02-03 04:05:06-1000000000", "0xdeadbeef-2001-02-03 04:05:06-1000000000"),
     ],
+    ids=["address", "root", "temporary", "date", "epoch", "constants"],
 )
 def test_masks_only_what_differs_between_runs(monkeypatch, row, stable):
     monkeypatch.setenv("TMPDIR", "/run/tmp")
