@@ -11,10 +11,13 @@ import functools
 import gc
 import os
 import random
+import selectors
+import threading
 import time
 from typing import Any
 
 START = 1_718_454_896.0
+THREAD_PATIENCE = 0.5
 
 
 class Pins:
@@ -26,6 +29,7 @@ class Pins:
         self._step = 0
         self._draws = 0
         self._pin_clock()
+        self._pin_waiting()
         os.urandom = random._urandom = self._bytes  # pyright: ignore[reportAttributeAccessIssue]
 
     @property
@@ -51,7 +55,7 @@ class Pins:
     def _sleep(self, seconds: float) -> None:
         if seconds < 0:
             raise ValueError("sleep length must be non-negative")
-        self._now += seconds
+        self._now = self.now + seconds
 
     def _pin_clock(self) -> None:
         for name in ("time", "monotonic", "perf_counter"):
@@ -71,6 +75,20 @@ class Pins:
             "utcnow",
             lambda cls: cls.fromtimestamp(self.now, utc).replace(tzinfo=None),
         )
+
+    def _pin_waiting(self) -> None:
+        """The clock moves only by sleeping, so an event loop must sleep its way to a timer."""
+        really = selectors.DefaultSelector.select
+
+        def select(selector: Any, timeout: float | None = None) -> Any:
+            if not timeout:
+                return really(selector, timeout)
+            ready = really(selector, min(timeout, THREAD_PATIENCE) * (threading.active_count() > 1))
+            if not ready:
+                self._sleep(max(0, timeout) + 1e-6)
+            return ready
+
+        selectors.DefaultSelector.select = select  # pyright: ignore[reportAttributeAccessIssue]
 
 
 @functools.cache

@@ -188,7 +188,9 @@ def _finished(value: Any) -> Any:
     if hasattr(value, "__enter__"):
         with value as given:
             return given
-    return _run_coroutine(value if hasattr(value, "send") else _collected(value))
+    import asyncio  # Slow to import, and most projects never need it.
+
+    return asyncio.run(value if hasattr(value, "send") else _collected(value))
 
 
 async def _collected(generator: Any) -> Any:
@@ -198,22 +200,3 @@ async def _collected(generator: Any) -> Any:
         if len(items) == MOST_DRAINED:
             break
     return iter(items)
-
-
-def _run_coroutine(coroutine: Any) -> Any:
-    import asyncio
-    import selectors
-    import time
-
-    class Impatient(selectors.DefaultSelector):  # pyright: ignore[reportGeneralTypeIssues]
-        def select(self, timeout: float | None = None) -> Any:
-            # The pinned clock moves only by sleeping, so a timer must sleep its way there.
-            if timeout:
-                time.sleep(timeout + 1e-6)
-            return super().select(None if timeout is None else 0)
-
-    loop = asyncio.SelectorEventLoop(Impatient())
-    try:
-        return loop.run_until_complete(coroutine)
-    finally:
-        loop.close()

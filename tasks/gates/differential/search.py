@@ -23,6 +23,7 @@ from .tally import Tally
 from .values import Values
 
 PLANNED_SHARE = 0.6
+FIRST_BATCH = 40
 INVENTED_PER_ENTRY = 12
 MOST_FOLLOW_UPS = 120
 OPENING_SECONDS = 0.5
@@ -93,12 +94,20 @@ class Search:
             finish = self._begin(batch, self._pace.seconds)
             following = self._next_batch()  # Made while the guests work.
             batch = self._absorb(batch, finish()) + following
-            patience = budget // (8 if self._tally.differs(self._focus) else 2)
-            is_dear = self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE
-            if (self._since_news > patience or is_dear) and self._tally.reached[self._focus]:
+            if self._has_seen_enough(budget, len(following)):
                 return True
             batch = batch or self._next_batch()
         return not batch
+
+    def _has_seen_enough(self, budget: int, in_flight: int) -> bool:
+        if not self._tally.reached[self._focus]:
+            return False
+        if self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE:
+            return True
+        if self._tally.differs(self._focus):
+            return self._since_news > budget // 8
+        # Two batches were made before the latest news could steer them.
+        return self._since_news > max(budget // 2, 3 * in_flight)
 
     def _begin(self, batch: list[Attempt], seconds: float) -> Callable[[], list[Compared]]:
         self._left -= _cost(batch)
@@ -136,7 +145,8 @@ class Search:
         heapq.heappush(self._planned, (priority, next(self._order), islice(attempts, most)))
 
     def _next_batch(self) -> list[Attempt]:
-        wanted = min(self._pace.batch, self._left)
+        # Early batches are small, since what they find steers only those made after them.
+        wanted = min(self._pace.batch, self._left, max(FIRST_BATCH, len(self._tried) // 3))
         batch: list[Attempt] = []
         while self._planned and len(batch) < wanted * PLANNED_SHARE:
             attempt = next(self._planned[0][2], None)

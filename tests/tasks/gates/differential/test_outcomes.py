@@ -1,5 +1,7 @@
 """Everything that a caller could notice is compared, singly and in sequences."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.xdist_group("differential-outcomes")
@@ -7,6 +9,7 @@ pytestmark = pytest.mark.xdist_group("differential-outcomes")
 CALLS = """
     import asyncio
     import os
+    import time
 
     def found(names, name):
         return True if name in names else False
@@ -17,6 +20,11 @@ CALLS = """
     async def fetch(count):
         await asyncio.sleep(30 if count > 1000 else 0)
         return count + 1
+
+    def patiently(count):
+        time.sleep(600)
+        asyncio.run(asyncio.sleep(600))
+        return count
 
     def lowered(words):
         return [word.lower() for word in words]
@@ -61,6 +69,7 @@ def calls(judge):
         ("names else False", "names else None"),
         ("range(limit) if", "range(min(limit, 40)) if"),
         ("count + 1", "min(count, 2000) + 1"),
+        ("600))\n    return count", "600))\n    return [count]"),
         (
             "return [word.lower() for word in words]",
             "words[:] = map(str.lower, words)\n    return words[:]",
@@ -79,6 +88,7 @@ def calls(judge):
         ("found", "result", "was False, now None"),
         ("evens", "result", "list(evens("),
         ("fetch", "result", "now 2001"),
+        ("patiently", "result", "now ["),
         ("lowered", "argument", "lowered(argument); argument"),
         ("quiet", "output", "was silent, now prints"),
         ("tidy", "exception", "tidy('purge')"),
@@ -187,7 +197,10 @@ def test_the_projects_own_equality_is_not_trusted(state):
 
 
 def test_reordered_parameters_show_to_positional_callers(state):
-    assert ", True)" in state.findings("Door")[0].witness.call
+    assert any(
+        re.match(r"Door\('\w*', (True|False)\)\.\w+: was (True|False), now (True|False)", witness)
+        for witness in state.witnesses("Door")
+    )
 
 
 def test_scripts_of_sequences_tell_the_sides_apart(state):
