@@ -24,7 +24,7 @@ def slugs_in_the_source():
     while more := {name for name in bases if bases[name] & classes} - classes:
         classes |= more
     calls = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) in classes]
-    return {ast.literal_eval(call.args[0]) for call in calls}
+    return {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
 
 
 def test_every_error_has_one_heading_and_no_heading_is_stale():

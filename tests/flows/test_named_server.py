@@ -92,8 +92,7 @@ def test_only_an_outage_is_tried_again(prefect, tmp_path):
         """if True:
         from prefect import flow
         from patchgate.core.errors import CannotJudge, Outage
-        from patchgate.core.text import markdown
-from patchgate.flows import stages
+        from patchgate.flows import stages
 
         def fail(error):
             print(error.slug)
