@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from uv import find_uv_bin
+from patchgate.containers.local.uv_process import uv_program
 
 from patchgate.core.digest import digest_of
 
@@ -61,7 +61,7 @@ def checkout(library: Library, tools: Sequence[str] = ()) -> Iterator[Checkout]:
     needs = ["pytest", *library.pins, *library.test_needs, *tools]
 
     def install(folder: Path) -> None:
-        made, uv = Checkout(library, folder), find_uv_bin()
+        made, uv = Checkout(library, folder), uv_program()
         library.release.unpack(made.tree)
         require([uv, "venv", "--python", sys.executable, folder / "venv"])
         require(

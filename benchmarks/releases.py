@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from uv import find_uv_bin
 
+from patchgate.containers.local.uv_process import uv_program
 from patchgate.core.folders import cache_folder
 
 from .processes import require
@@ -33,7 +33,7 @@ class Release:
         def fetch(folder: Path) -> None:
             # pip would run the archive's build backend to read its metadata. unearth only fetches.
             wanted = ["--no-binary", f"{self.package}=={self.version}", "--download", folder]
-            require([find_uv_bin(), "tool", "run", "unearth", *wanted])
+            require([uv_program(), "tool", "run", "unearth", *wanted])
 
         return next(made_once(CACHE / "archives" / str(self), fetch).glob("*.tar.gz"))
 

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -14,11 +15,15 @@ from ..uv import UV_SECONDS, Outcome
 
 PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "UV_CACHE_DIR", "TMPDIR", "LANG")
 
+_finding = threading.Lock()
+
 
 def uv_program() -> str:
     from uv import find_uv_bin
 
-    return find_uv_bin()
+    # Before Python 3.12, a second thread can see sysconfig's variables half filled.
+    with _finding:
+        return find_uv_bin()
 
 
 def run_uv(arguments: Sequence[str], files: Mapping[str, str]) -> Outcome:

@@ -10,6 +10,7 @@ import contextlib
 import dataclasses
 import datetime
 import enum
+import functools
 import inspect
 import io
 import pathlib
@@ -27,6 +28,9 @@ LONGEST_TEXT = 20_000
 BY_TEXT = {"decimal:Decimal", "fractions:Fraction", "uuid:UUID", "zoneinfo:ZoneInfo"}
 BY_TEXT |= {f"ipaddress:IPv{n}{kind}" for n in (4, 6) for kind in ("Address", "Network")}
 PLAIN_ITERATORS = tuple(type(iter(kind)) for kind in ([], (), "", "é", b"", range(0)))
+
+
+_signature = functools.lru_cache(maxsize=256)(inspect.signature)
 
 
 class NoRecipe(Exception):
@@ -50,9 +54,10 @@ class Recipes:
         self._packages = set(packages)
         self._known = known
         self._parts_left = 0
+        self._globals: dict[int, Recipe] | None = None
 
     def attempt(self, value: Any) -> Recipe | None:
-        self._parts_left = MOST_PARTS
+        self._parts_left, self._globals = MOST_PARTS, None
         try:
             return self._recipe(value)
         except Exception:
@@ -177,12 +182,13 @@ class Recipes:
         """A sentinel or singleton that a module of the project names."""
         if not self.is_ours(type(value)) and type(value) is not object:
             return None
-        for name, module in list(sys.modules.items()):
-            if name.partition(".")[0] in self._packages and ".test" not in name:
-                for key, item in list(vars(module).items()):
-                    if item is value:
-                        return reference(name, key)
-        return None
+        if self._globals is None:
+            self._globals = {}
+            for name, module in list(sys.modules.items()):
+                if name.partition(".")[0] in self._packages and ".test" not in name:
+                    for key, item in list(vars(module).items()):
+                        self._globals.setdefault(id(item), reference(name, key))
+        return self._globals.get(id(value))
 
     def _rebuilt(self, value: Any) -> Recipe | None:
         """A constructor call whose arguments the object still holds under their own names."""
@@ -193,7 +199,7 @@ class Recipes:
         if callee is None or not (self.is_ours(kind) or dataclasses.is_dataclass(kind)):
             return callee and self._reduced(value)
         arguments = {}
-        for name, parameter in inspect.signature(kind).parameters.items():
+        for name, parameter in _signature(kind).parameters.items():
             held = [getattr(value, key) for key in (name, f"_{name}") if hasattr(value, key)]
             if held and held[0] is not parameter.default:
                 arguments[name] = held[0]

@@ -6,7 +6,7 @@ import ast
 import hashlib
 import os
 import sys
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import PathFinder, SourceFileLoader
 from types import CodeType
 from typing import Any
 
@@ -36,6 +36,12 @@ class Loader:
         instrument(tree, functions, self.probes)
         self._code[place] = compile(tree, place, "exec", dont_inherit=True)
         self._digests[place] = hashlib.sha256(source).hexdigest()
+
+    def compile_ahead(self, name: str) -> None:
+        """Forks write no bytecode, so each would compile a lazily imported module again."""
+        parent = name.rpartition(".")[0]
+        spec: Any = PathFinder.find_spec(name, sys.modules[parent].__path__ if parent else None)
+        self._code[os.path.realpath(spec.origin)] = spec.loader.get_code(name)
 
     def proof(self, name: str) -> list[str] | None:
         """Where a loaded module came from, and the hash of the source that this loader gave it."""

@@ -21,7 +21,7 @@ def root() -> str:
     return os.path.realpath(workspace.tree())
 
 
-def start(name: str, plan: dict[str, Any], hash_seed: int, patience: float) -> Any:
+def start(name: str, plan: dict[str, Any], hash_seed: int, patience: float) -> str:
     stop(name)
     kernel.adopt_orphans()
     _workers[name] = subprocess.Popen(
@@ -37,8 +37,8 @@ def start(name: str, plan: dict[str, Any], hash_seed: int, patience: float) -> A
     return ask(name, "load", {}, patience)
 
 
-def ask(name: str, request: str, arguments: dict[str, Any], patience: float) -> Any:
-    """None when the worker dies, stalls or answers with something that is not JSON."""
+def ask(name: str, request: str, arguments: dict[str, Any], patience: float) -> str:
+    """The worker's JSON, unparsed since it may be large. Empty if the worker dies or stalls."""
     _send(name, [request, arguments])
     pipe: Any = _workers[name].stdout
     reply = bytearray()
@@ -48,11 +48,10 @@ def ask(name: str, request: str, arguments: dict[str, Any], patience: float) -> 
         if not chunk:
             break
         reply += chunk
-    try:
-        return json.loads(reply)
-    except (ValueError, RecursionError):
-        stop(name)
-        return None
+    if reply.endswith(b"\n"):
+        return reply.decode("ascii", "replace")
+    stop(name)
+    return ""
 
 
 def stop(name: str) -> None:
@@ -82,6 +81,8 @@ def run_script(script: str, hash_seed: int, seconds: float, guarded: bool) -> di
         cwd=workspace.scratch("replay") if guarded else workspace.tree(),
         timeout=seconds,
     )
+    if not guarded:
+        workspace.fresh()
     with open(folder / "stdout", "rb") as file:
         printed = file.read(20_000).decode("utf-8", "replace")
     return {"stdout": printed, "exit": finished["exit"], "timed_out": finished["timed_out"]}

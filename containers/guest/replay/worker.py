@@ -96,13 +96,14 @@ class Worker:
         return results[: len(cases)]
 
     def _import_ahead(self, lines: list[str]) -> None:
-        """What a call imported from elsewhere, so that the next fork need not pay for it again."""
+        """What a call imported, so that the next fork need not pay for it again."""
         slow = (json.loads(line) for line in lines if '"imported":["' in line)
         for name in sorted({name for result in slow for name in result["imported"]}):
             self._modules.add(name)
-            if name.partition(".")[0] not in self._plan["packages"]:
-                with contextlib.suppress(Exception):
-                    importlib.import_module(name)
+            is_ours = name.partition(".")[0] in self._plan["packages"]
+            with contextlib.suppress(Exception):
+                # Importing the project's own module early could hide what a call does by it.
+                self._loader.compile_ahead(name) if is_ours else importlib.import_module(name)
         self._printed.take()
 
     def _empty_folder(self) -> None:

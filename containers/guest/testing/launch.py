@@ -48,6 +48,8 @@ def run(
     finally:
         hook.unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
+        # A file that the tests left on one side alone would make later calls differ.
+        workspace.fresh()
 
 
 def _command(runner: str, arguments: list[str], root: Path) -> list[str]:

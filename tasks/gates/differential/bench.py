@@ -40,7 +40,7 @@ class Bench:
         self._entries = {focus: _entries(focus, whole.base) for focus in whole.foci}
         cases = [case for part in self._recorded.values() for case in part["cases"]]
         changed = {change.old.key for change in whole.changes if change.old}
-        targets = sorted(targets_in(cases).union(changed, *self._entries.values()))
+        targets = sorted(_with_owners(targets_in(cases).union(changed, *self._entries.values())))
         self.modules = self._modules(targets)
         starting = threads.submit(self._start, trial.candidate, "candidate", whole.candidate)
         base = self._start(trial.base, "base", whole.base)
@@ -124,6 +124,12 @@ class Bench:
 
     def _start_twin(self) -> Worker:
         return Worker(self.trial.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
+
+
+def _with_owners(targets: set[str]) -> set[str]:
+    """A method can only be called on something that its class has made."""
+    methods = (target for target in targets if "." in target.partition(":")[2])
+    return targets | {method.rpartition(".")[0] for method in methods}
 
 
 def _entries(focus: Focus, project: Project) -> list[str]:

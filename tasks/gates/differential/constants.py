@@ -13,6 +13,7 @@ from ...slice.outline import Statement, Symbol
 from .recipes import Node
 
 LOOKS_LIKE_A_PATTERN = re.compile(r"\\[dwsbDWS]|\(\?|\[[^\]]+\][*+{]?|\([^)]*\|[^)]*\)")
+IS_A_PATTERN = re.compile(r"\\[dwsDWS]|\(\?[:=!<P]")
 MOST_PATTERNS = 4
 
 
@@ -26,6 +27,7 @@ class Constants:
         texts = [value for value in (*near, *far) if isinstance(value, str)]
         patterns = dict.fromkeys(text for text in texts if LOOKS_LIKE_A_PATTERN.search(text))
         self.patterns = list(patterns)[:MOST_PATTERNS]
+        self._near_patterns = [pattern for pattern in self.patterns if pattern in near]
 
     def number(self, random: Random) -> float:
         return _pick(random, self.near_numbers, self.far_numbers, [1, 2, 3, 10, 100, 1000])
@@ -36,8 +38,11 @@ class Constants:
     def add_matches(self, drawn: Mapping[str, list[Node]]) -> None:
         """Adds texts that the code's regular expressions match."""
         for pattern in self.patterns:
-            matches = drawn.get(json.dumps(["pattern", pattern]), [])
-            self.learn(node.value for node in matches[:12] if node.value)
+            nodes = drawn.get(json.dumps(["pattern", pattern]), [])
+            matches = [node.value for node in nodes[:12] if node.value]
+            self.learn(matches)
+            if pattern in self._near_patterns:
+                self.near_texts[:0] = matches[:2]
 
     def learn(self, texts: Iterable[str]) -> None:
         """Adds texts that the code was seen to compare its input with."""
@@ -58,7 +63,7 @@ def _texts(values: list[Any]) -> list[str]:
     texts = [v.decode("latin-1") if isinstance(v, bytes) else v for v in values]
     texts = [text for text in texts if isinstance(text, str) and text]
     words = (word for text in texts for word in re.findall(r"(?<!\\)[^\W\d_]{2,}", text)[:12])
-    whole = (text for text in texts if len(text) <= 40)
+    whole = (text for text in texts if len(text) <= 40 and not IS_A_PATTERN.search(text))
     return list(dict.fromkeys([*whole, *(word for word in words if not word.islower())]))[:200]
 
 

@@ -95,7 +95,6 @@ class Intent:
         was = run_tests(
             trial.base, trial.settings, select=touched, overlay=tests, timeout=TEST_SECONDS
         )
-        trial.base.call("workspace.fresh")
         self._recorded = [case for seen in now.observations for case in seen["cases"]]
         passing = (test for test, outcome in now.outcomes.items() if outcome == "passed")
         return sorted(
@@ -138,7 +137,6 @@ class Intent:
             )
             if all(run.outcomes.get(test) == "passed" for test in self.tests):
                 unneeded = trying
-        self._reset({})
         return unneeded
 
     def _in_needed_hunks(self, branches: frozenset[str]) -> frozenset[str]:

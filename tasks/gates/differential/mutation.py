@@ -79,7 +79,8 @@ class Mutator:
             return (Step("v0", target, callee, arguments, made=signature.makes),)
         owner = target.rpartition(".")[0]
         case = self._random.choice(makers) if makers else self.invented(owner, [])
-        holder = next(step for step in reversed(case) if self._catalog.is_a(step.made, owner))
+        holders = (step for step in reversed(case) if self._catalog.is_a(step.made, owner))
+        holder = next(holders, case[-1]._replace(made=owner))
         return (*case, self._method_step(case, holder, signature.member))
 
     def _value(self, target: str, parameter: Parameter, before: Case) -> Node:

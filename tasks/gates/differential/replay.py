@@ -1,5 +1,6 @@
 """A warm worker per side, and the proof that each one runs its own side's code."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -102,10 +103,11 @@ class Worker:
             )
         except GuestLost as lost:
             raise WorkerLost(lost.slug, lost.cause, lost.remedy) from lost
-        if reply is None:
+        try:
+            return json.loads(reply)
+        except (ValueError, RecursionError):
             raise WorkerLost(
                 "replay-failed",
                 f"The {self._name} hung or ended its process while it was imported or called.",
                 "Check that the changed modules can be imported, or raise limits.memory-mb.",
-            )
-        return reply
+            ) from None

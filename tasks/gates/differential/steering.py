@@ -64,7 +64,11 @@ class Steering:
             if node.shape in ("int", "float"):
                 yield from self._with_numbers(case, leaf, numbers)
             elif node.shape == "str":
-                added = (f for t in texts for f in (t, node.value + t, f"{t} {node.value}"))
+                added = (
+                    f
+                    for t in texts
+                    for f in (t, node.value + t, t + node.value, f"{t} {node.value}")
+                )
                 yield from (with_leaf(case, leaf, literal(t)) for t in (*added, *TEXT_EDGES[:6]))
             elif node.shape == "datetime:timedelta":
                 for unit, amount in product(TIME_UNITS, [0, 1, *self._constants.near_numbers[:3]]):

@@ -44,7 +44,7 @@ def strategy(declared: list[Any]) -> st.SearchStrategy[Any]:
     kind, *inner = declared
     match kind:
         case "pattern":
-            return st.from_regex(re.compile(inner[0]), fullmatch=True).filter(lambda s: len(s) < 60)
+            return _matches(inner[0]).filter(lambda text: len(text) < 60)
         case "union":
             return st.one_of([strategy(option) for option in inner])
         case "class":
@@ -58,6 +58,14 @@ def strategy(declared: list[Any]) -> st.SearchStrategy[Any]:
         case "list" | "sequence" | "iterable" | "tuple" | "set" | "frozenset" | "iterator":
             return st.lists(strategy(inner[0]), max_size=6).map(COLLECTIONS.get(kind, list))
     return SCALARS.get(kind, st.nothing())
+
+
+def _matches(pattern: str) -> st.SearchStrategy[str]:
+    """With the text that the pattern wants to find around a match."""
+    whole = re.compile(re.sub(r"(?<!\\)\(\?<?=", "(?:", pattern))
+    is_plain = pattern.isascii() and not re.search(r"\\[xuUN]", pattern)
+    letters = st.characters(codec="ascii" if is_plain else "utf-8")
+    return st.from_regex(whole, fullmatch=True, alphabet=letters)
 
 
 def draw(declared: list[Any], number: int) -> list[Any]:

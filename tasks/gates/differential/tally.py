@@ -47,14 +47,17 @@ class Tally:
         return any(keys & symbols_on(kind.branches) for kind in self.examples if not kind.note)
 
     def add(self, batch: list[Compared], origins: list[str]) -> None:
+        start = 0
         for position, one in enumerate(batch):
             if "ends" not in one.was:
                 self._count(one)
             if one.difference and len(self.examples[one.difference.kind]) < MOST_EXAMPLES:
-                history = [earlier.case for earlier in batch[:position]]
+                history = [earlier.case for earlier in batch[start:position]]
                 self.examples[one.difference.kind].append(
                     Example(one.difference, history, origins[position])
                 )
+            if "ends" in one.was or "ends" in one.now:
+                start = position + 1  # The next case ran in a new process.
 
     def smallest_first(self, kind: Kind) -> list[Example]:
         return sorted(self.examples[kind], key=lambda example: size(example.difference.case))
