@@ -18,8 +18,8 @@ SEED = 0
 MEASURED, TUNING = 22, 5
 HEADER = """\
 # Mutants that survive their library's suite, from `python -m benchmarks mutants --regenerate`.
-# Add `equivalent = "reason"` to one that no input can tell from the base. Those reasons are
-# model-labelled, and regenerating keeps them. Tune patchgate only on those with `tuning = true`.
+# Add `equivalent = "reason"` to one that is no behaviour change by the rules of
+# docs/differential.md. The reasons are model-labelled, and regenerating keeps them.
 """
 
 

@@ -18,7 +18,7 @@ from .drawn import drawn_values
 from .judge import Judge
 from .pace import affordable_share
 from .paths import Paths
-from .recorded import Seed, recordings, seed_from, spread, targets_in
+from .recorded import Seed, built_inside, recordings, seed_from, spread, targets_in
 from .replay import Worker, plan_for
 from .search import Search
 from .tally import Tally
@@ -40,7 +40,8 @@ class Bench:
         self._entries = {focus: _entries(focus, whole.base) for focus in whole.foci}
         cases = [case for part in self._recorded.values() for case in part["cases"]]
         changed = {change.old.key for change in whole.changes if change.old}
-        targets = sorted(_with_owners(targets_in(cases).union(changed, *self._entries.values())))
+        called = targets_in(cases) | built_inside(cases, whole.base.packages)
+        targets = sorted(_with_owners(called.union(changed, *self._entries.values())))
         self.modules = self._modules(targets)
         starting = threads.submit(self._start, trial.candidate, "candidate", whole.candidate)
         base = self._start(trial.base, "base", whole.base)

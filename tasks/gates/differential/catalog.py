@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ...slice.project import Project, looks_private
@@ -83,6 +84,14 @@ class Catalog:
 
     def __getitem__(self, target: str) -> Signature:
         return self.signatures.get(target) or Signature(target, {})
+
+    def named(self, public_name: str) -> Signature:
+        return self._by_public_name.get(public_name) or self[public_name]
+
+    @cached_property
+    def _by_public_name(self) -> dict[str, Signature]:
+        classes = (one for one in self.signatures.values() if one.kind == "class")
+        return {self._alias(one.target) or one.target: one for one in classes}
 
     def is_a(self, made: str | None, wanted: str) -> bool:
         return made is not None and wanted in (made, *self[made].ancestors)

@@ -110,6 +110,10 @@ class Mutator:
             0.12, 0.9 * self._wasted[slot] / (self._tried[slot] + 5)
         ):
             return step.with_value(index, random.choice(known))
+        alike = [v for p, v in signature.bound(step) if v.shape == old.shape and p is not parameter]
+        if alike and not parameter.optional and random.random() < 0.15:
+            # Ties between two arguments hardly ever come about by chance.
+            return step.with_value(index, self._values.mutated(random.choice(alike)))
         self._slot = slot
         is_fixed = old.shape == "NoneType" or not (
             old.parts or old.kind in ("literal", "list", "dict")

@@ -1,5 +1,6 @@
 """The calls that the base's tests and doctests make into the slice, kept with the baseline."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -95,6 +96,16 @@ def spread(items: Sequence[T], most: int) -> list[T]:
 def targets_in(cases: Iterable[dict[str, Any]]) -> set[str]:
     steps = [step for case in cases for step in case["steps"]]
     return {key for step in steps for key in (step["target"], step["made"], _owner(step)) if key}
+
+
+def built_inside(cases: Iterable[dict[str, Any]], packages: set[str]) -> set[str]:
+    """The project's classes whose constructors appear within arguments."""
+    steps = [step for case in cases for step in case["steps"]]
+    recipes = [recipe for s in steps for _, recipe in (*s["positional"], *s["keywords"])]
+    for recipe in recipes:
+        recipes += recipe[2]
+    names = {parts[0][1] for kind, _, parts in recipes if kind == "call" and parts[0][0] == "name"}
+    return {name for name in names if re.split("[.:]", name)[0] in packages}
 
 
 def _owner(step: dict[str, Any]) -> str | None:

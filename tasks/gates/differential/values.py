@@ -9,7 +9,7 @@ from typing import Any
 
 from .catalog import ANY, Catalog, Parameter
 from .constants import Constants
-from .recipes import COLLECTIONS, Case, Node, call, keyword, literal, node_from
+from .recipes import COLLECTIONS, Case, Node, Step, call, keyword, literal, node_from
 from .scalars import TEXT_EDGES, mutated_number, mutated_text
 
 MOST_KEPT = 120
@@ -25,6 +25,7 @@ UNDECLARED = [
     ["list", ["str"]],
     ["dict", ["str"], ["int"]],
     ["callable"],
+    ["class", "datetime:datetime"],
 ]
 FUNCTIONS = (
     "lambda x: x",
@@ -56,7 +57,11 @@ class Pool:
             self.keywords[step.target] |= {a.value for a in step.arguments if a.kind == "keyword"}
             for parameter, value in catalog[step.target].bound(step):
                 if not (value.holds("variable") or value.holds("hole")):
-                    for key in ((step.target, parameter.name), ("", parameter.name)):
+                    for key in (
+                        (step.target, parameter.name),
+                        ("", parameter.name),
+                        (step.target, ""),
+                    ):
                         found[key][repr(value)] = value
                     for place, part in value.walk():
                         if len(place) < 4 and len(found[part.shape]) < MOST_KEPT:
@@ -65,7 +70,7 @@ class Pool:
         self.texts = [node.value for node in self.shaped("str")]
 
     def passed(self, target: str, parameter: str) -> list[Node]:
-        """With no target, to any parameter of that name."""
+        """An empty target stands for any, and so does an empty parameter."""
         return self._found.get((target, parameter), [])
 
     def shaped(self, shape: str) -> list[Node]:
@@ -98,10 +103,11 @@ class Values:
     def _find_known(self, target: str, parameter: Parameter) -> list[Node]:
         passed = self._pool.passed(target, parameter.name) or self._pool.passed("", parameter.name)
         found = [*passed, *filter(None, [parameter.default])]
+        is_unused = parameter.optional and all(node.shape == "NoneType" for node in found)
         for option in parameter.type[1:] if parameter.type[0] == "union" else [parameter.type]:
             if option[0] == "literal":
                 found += map(self._catalog.publicly, map(node_from, option[1:]))
-            elif option[0] in ("bool", "none"):
+            elif option[0] in ("bool", "none") or (option[0] in STARTING and is_unused):
                 found.append(literal(STARTING[option[0]]))
         shapes = {node.shape for node in found}
         if "bool" in shapes:
@@ -128,6 +134,9 @@ class Values:
         if known and self._random.random() < (0.5 if declared or not telling else 1):
             node = self._random.choice(known)
             return self.mutated(node) if self._random.random() < 0.3 else node
+        beside = [] if declared else self._pool.passed(target, "")
+        if beside and self._random.random() < 0.4:
+            return self._random.choice(beside)
         return self.of_type(parameter.type if declared else UNDECLARED)
 
     def of_type(self, declared: list[Any], depth: int = 0) -> Node:
@@ -216,6 +225,8 @@ class Values:
         if node.shape == "datetime:timedelta" and (len(node.parts) < 2 or random.random() < 0.5):
             amount = literal(mutated_number(1, self._constants, random))
             return call(node.shape, keyword(random.choice(TIME_UNITS), amount))
+        if node.kind == "call" and random.random() < 0.4 and (longer := self._with_option(node)):
+            return longer
         is_collection = node.kind in (*COLLECTIONS, "dict")
         if is_collection and (not node.parts or random.random() < 0.5):
             return node._replace(parts=tuple(self._rearranged(node)))
@@ -226,6 +237,18 @@ class Values:
             return random.choice(others or [node])
         index = random.randrange(first, len(node.parts))
         return node.replaced((index,), self.mutated(node.parts[index]))
+
+    def _with_option(self, made: Node) -> Node | None:
+        """An object that is built inside an argument has options too."""
+        signature = self._catalog.named(made.shape)
+        unused = signature.unused(Step("", signature.target, made.parts[0], made.parts[1:]))
+        if not unused:
+            return None
+        option = self._random.choice(unused)
+        known = self.known(signature.target, option) or [self.of_type(option.type, depth=2)]
+        value = self._random.choice(known)
+        value = self.mutated(value) if value.kind == "literal" else value
+        return made._replace(parts=(*made.parts, keyword(option.name, value)))
 
     def _scalar(self, value: Any) -> Any:
         if isinstance(value, bool):
