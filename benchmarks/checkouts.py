@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from patchgate.containers.local.uv_process import uv_program
 
+from patchgate.containers.local.uv_process import uv_program
 from patchgate.core.digest import digest_of
 
 from .cases import Library

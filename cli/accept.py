@@ -10,7 +10,7 @@ from ..core.text import command, counted, plain
 from .options import option, store_option
 
 if TYPE_CHECKING:
-    from ..core.report import BaseReport
+    from ..core.report import BatchReport, Report
 
 
 def _not_blank(_: click.Context, __: click.Parameter, text: str) -> str:
@@ -71,14 +71,15 @@ def accept(
     added = record(file, rows)
     for finding in chosen:
         click.echo(f"Accepted: {plain(headline(finding))}")
-    click.echo(next_step(file, added, report.base))
+    click.echo(next_step(file, added, report))
 
 
-def next_step(file: Path, added: int, base: "BaseReport") -> str:
-    from ..core.decisions import MANIFEST
+def next_step(file: Path, added: int, report: "Report | BatchReport") -> str:
+    from ..core.settings_file import settings_on_disk
 
+    base, manifest = report.base, settings_on_disk(Path(report.repository)).files.manifest
     said = f"Added {counted(added, 'decision')} to" if added else "That was already in"
-    what = "it" if file.match(MANIFEST) else f"its entries in {MANIFEST}"
+    what = "it" if file.match(manifest) else f"its entries in {plain(manifest)}"
     keep = f"Commit {what} on {plain(base.name)}" if base.commit else f"Keep {what} in the project"
     again = command("--decisions", str(file))
     return f"{said} {plain(str(file))}.\n{keep}, or check again with {again}"

@@ -13,7 +13,7 @@ import click
 from ..core.faults import explained
 from ..core.text import block
 
-COMMANDS = ("check", "batch", "accept", "review", "explain")
+COMMANDS = ("check", "batch", "accept", "review", "explain", "init", "freeze", "quarantine")
 
 
 class Commands(click.Group):

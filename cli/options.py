@@ -62,6 +62,8 @@ JUDGING_OPTIONS = (
         type=click.Path(dir_okay=False, path_type=Path),
         help="Apply this decisions file as well as the base's. Repeatable.",
     ),
+)
+ENVIRONMENT_OPTIONS = (
     option(
         "--with",
         "requirements",
@@ -86,7 +88,14 @@ JUDGING_OPTIONS = (
 )
 
 
+def environment_options(command: F) -> F:
+    for decorate in reversed(ENVIRONMENT_OPTIONS):
+        command = decorate(command)
+    return command
+
+
 def judging_options(command: F) -> F:
+    command = environment_options(command)
     for decorate in reversed(JUDGING_OPTIONS):
         command = decorate(command)
     return command

@@ -49,7 +49,7 @@ def review(batch: str, file: Path | None, owner: str, store: str | None) -> None
     finally:
         click.echo(f"\nAccepted {accepted} of {counted(len(asked), 'open finding')}.")
         if added:
-            click.echo(next_step(file, added, report.base))
+            click.echo(next_step(file, added, report))
 
 
 def _list_undecidable(questions: list["Question"]) -> None:

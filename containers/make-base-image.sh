@@ -2,8 +2,24 @@
 # Makes a base image for the Docker sandbox from Debian's packages, with no container registry.
 # Needs root, debootstrap and docker.
 #
-#     make-base-image.sh [NAME [SUITE [MIRROR]]]
+#     make-base-image.sh [--with PACKAGE,...]... [NAME [SUITE [MIRROR]]]
 set -eu
+
+usage() {
+    echo "usage: $0 [--with PACKAGE,...]... [NAME [SUITE [MIRROR]]]" >&2
+    exit 2
+}
+
+packages=python3,python3-venv,ca-certificates
+while [ "${1:-}" = --with ]; do
+    [ -n "${2:-}" ] || usage
+    packages="$packages,$(printf %s "$2" | tr -s ' ,' ,)"
+    shift 2
+done
+for word in "$@"; do
+    case $word in -*) usage ;; esac
+done
+[ $# -le 3 ] || usage
 
 name=${1:-patchgate-base:bookworm}
 suite=${2:-bookworm}
@@ -19,8 +35,7 @@ trap 'rm -rf --one-file-system "$root"' EXIT
 trap 'exit 130' INT TERM
 chmod 755 "$root"
 
-debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates \
-    "$suite" "$root" "$mirror" >&2
+debootstrap --variant=minbase --include="$packages" "$suite" "$root" "$mirror" >&2
 
 # The mirror's address may hold credentials, and nothing in the image installs packages.
 rm -rf "$root"/var/cache/apt "$root"/var/lib/apt/lists "$root"/etc/apt/sources.list \

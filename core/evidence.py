@@ -16,6 +16,8 @@ GATES = (
     "diff-coverage",
 )
 
+NO_CODE_CHANGED = "no code changed"
+
 Status = Literal["pass", "block", "inconclusive", "skipped"]
 
 
@@ -71,6 +73,8 @@ class Evidence(Model):
     """What lay outside the gate's sight without making it inconclusive."""
     rows: list[dict[str, Any]] = []
     """The gate's own table, as its schema in `core.tables` describes it."""
+    fixtures: dict[str, Any] = {}
+    """What the corpus showed, fixture by fixture. Stored, never reported."""
 
     @property
     def status(self) -> Status:

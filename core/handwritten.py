@@ -3,11 +3,13 @@
 import codecs
 import difflib
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any, get_args
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel
 
+H = TypeVar("H", bound=Hashable)
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
 BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -39,6 +41,30 @@ def decode(data: bytes) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not UTF-8") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def json_value(data: bytes, error_for: Callable[[str, str], Exception]) -> Any:
+    """An empty file is an empty object. `error_for` is given a mistake's cause and its fix."""
+    try:
+        return json.loads(decode(data).rstrip() or "{}", object_pairs_hook=_keys)
+    except json.JSONDecodeError as error:
+        raise error_for(
+            f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})",
+            "JSON needs straight double quotes, and allows no comments or trailing commas.",
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise error_for(str(error), "Correct it, and save the file as UTF-8.") from None
+
+
+def _keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # JSON readers keep the last of two equal keys, which would drop entries silently.
+    if twice := repeated(key for key, _ in pairs):
+        raise ValueError(f"the key `{twice}` appears twice in one object")
+    return dict(pairs)
+
+
+def repeated(names: Iterable[H]) -> H | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

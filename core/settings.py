@@ -1,19 +1,11 @@
 """A team's settings. Every one has a default; docs/settings.md explains them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import Field, model_validator
 
-AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        defer_build=True,
-        extra="forbid",
-        alias_generator=lambda name: name.replace("_", "-"),
-    )
+from .command_settings import Command, CommandSettings, ProjectPath
+from .section import AnyCase, Section
 
 
 class EnvironmentSettings(Section):
@@ -33,8 +25,41 @@ class OwnershipSettings(Section):
     protect: list[str] = [".github/workflows/**", ".gitea/workflows/**", ".gitlab-ci.yml"]
 
 
+class FileSettings(Section):
+    invariants: ProjectPath = ".patchgate/invariants.py"
+    relations: ProjectPath = ".patchgate/relations.py"
+    probes: ProjectPath = ".patchgate/probes.json"
+    manifest: ProjectPath = ".patchgate/manifest.json"
+    waivers: ProjectPath = ".patchgate/waivers.json"
+    allowances: ProjectPath = ".patchgate/allowances.json"
+    quarantine: ProjectPath = ".patchgate/quarantine.json"
+
+    @model_validator(mode="after")
+    def _are_apart(self) -> Self:
+        if len({path for _, path in self}) < len(type(self).model_fields):
+            raise ValueError("Give each of these a file of its own")
+        return self
+
+    @property
+    def oracles(self) -> list[str]:
+        return [self.invariants, self.relations, self.probes]
+
+    @property
+    def decisions(self) -> list[str]:
+        return [self.manifest, self.waivers, self.allowances, self.quarantine]
+
+
 class BuildSettings(Section):
-    command: list[str] | None = None
+    command: Command | None = None
+
+
+class InvariantSettings(Section):
+    examples: int = Field(default=200, ge=0, le=10_000)
+
+
+class QuarantineSettings(Section):
+    max_items: int = Field(default=25, ge=0)
+    max_days: int = Field(default=90, ge=1, le=3650)
 
 
 class DifferentialSettings(Section):
@@ -45,20 +70,26 @@ class DifferentialSettings(Section):
 
 
 class SuiteSettings(Section):
-    command: list[str] | None = None
+    command: Command | None = None
+    report: ProjectPath | None = None
     timeout: float = Field(default=1800, gt=0)
 
 
 class DiffCoverageSettings(Section):
     fail_on: Annotated[Literal["unknown", "partial", "silent"], AnyCase] = "partial"
     max_unknown: int = Field(default=3, ge=0)
+    report: ProjectPath | None = None
 
 
 class Settings(Section):
     environment: EnvironmentSettings = Field(default_factory=EnvironmentSettings)
     limits: LimitSettings = Field(default_factory=LimitSettings)
     ownership: OwnershipSettings = Field(default_factory=OwnershipSettings)
+    files: FileSettings = Field(default_factory=FileSettings)
     build: BuildSettings = Field(default_factory=BuildSettings)
+    invariants: InvariantSettings = Field(default_factory=InvariantSettings)
     differential: DifferentialSettings = Field(default_factory=DifferentialSettings)
+    command: CommandSettings = Field(default_factory=CommandSettings)
     suite: SuiteSettings = Field(default_factory=SuiteSettings)
     diff_coverage: DiffCoverageSettings = Field(default_factory=DiffCoverageSettings)
+    quarantine: QuarantineSettings = Field(default_factory=QuarantineSettings)

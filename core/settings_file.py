@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from pathspec import GitIgnoreSpec
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 from .errors import UsageError
 from .handwritten import decode, mistake
 from .settings import Settings
-from .tree import Tree
+from .tree import File, Tree
 
 CONFIG = ".patchgate/config.toml"
 PYPROJECT = "pyproject.toml"
@@ -26,6 +27,12 @@ def load_settings(base_tip: Tree) -> Settings:
     for pattern in settings.ownership.protect:
         _check_pattern(name, pattern)
     return settings
+
+
+def settings_on_disk(project: Path) -> Settings:
+    """For commands that write into a checkout, and judge nothing."""
+    present = (name for name in (CONFIG, PYPROJECT) if (project / name).is_file())
+    return load_settings(Tree({name: File((project / name).read_bytes()) for name in present}))
 
 
 def pyproject_table(tree: Tree) -> Any:

@@ -61,6 +61,14 @@ COLUMNS: dict[str, dict[str, pa.Column]] = {
         "ok": pa.Column(pl.Boolean),
         "fails_on_base": pa.Column(pl.Boolean),
     },
+    "invariants": {
+        "entry": _text(),
+        "law": _text("round-trip", "idempotent", "one-way"),
+        "source": _text("registry", "discovered"),
+        "inputs": _count(),
+        "failures": _count(),
+    },
+    "relations": {name: _text() for name in ("relation", "left", "right", "base", "candidate")},
     "differential": {
         "symbol": _text(),
         "path": _text(),

@@ -88,6 +88,13 @@ def folder_of_candidates(
     return inputs
 
 
+def base_alone(repo: Path, base: str | None) -> Inputs:
+    """With one candidate that changes nothing, for work on the baseline."""
+    repository = Repository.open(repo)
+    tip = repository.base_for_patch_files(base, set())
+    return _inputs(repository, tip, tip, [Patch("the base")])
+
+
 def _patch_files(folder: Path) -> list[Path]:
     try:
         files = sorted(path for path in folder.iterdir() if path.is_file())

@@ -4,17 +4,21 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core.decisions import MANIFEST, Allowance, AllowedDiff, Waiver
+from ..core.decisions import Allowance, AllowedDiff, Waiver
 from ..core.decisions.rows import Row
 from ..core.decisions.writing import subject
 from ..core.errors import UsageError
 from ..core.evidence import GATES, Finding
 from ..core.headlines import leading_findings
 from ..core.report import BatchReport, Report
+from ..core.settings_file import settings_on_disk
+from .gates.guesses import is_a_guess
 from .gates.suite.decide import WAIVABLE
 
 WHAT_INSTEAD = {
     "ownership": "Have a person review and merge that edit on its own.",
+    "invariants": "Fix the patch, or change the registry on the base branch.",
+    "relations": "Fix the patch, change the relation on the base branch, or quarantine a probe.",
     "suite": "Fix the patch. A flaky test belongs in .patchgate/quarantine.json.",
 }
 
@@ -79,7 +83,7 @@ def default_file(repository: str) -> Path:
             f"The run's repository, {repository}, is not on this machine.",
             "Name the file to write with --decisions.",
         )
-    return Path(repository, MANIFEST)
+    return Path(repository, settings_on_disk(Path(repository)).files.manifest)
 
 
 def questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:
@@ -105,7 +109,9 @@ def _order(question: Question) -> tuple[int, int, str, int, str]:
 
 def _rows(report: Report, finding: Finding, reason: str, owner: str) -> list[Row]:
     gate = gate_of(report, finding)
-    if gate == "differential":
+    if finding.kind.startswith("quarantine-"):
+        return []
+    if gate == "differential" or (gate == "invariants" and is_a_guess(finding)):
         return [_allowed_diff(finding, reason)]
     # A waiver would clear any change that the rewritten test comes to pin. These clear the test,
     # and are bound to their outcomes.

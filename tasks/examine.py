@@ -64,13 +64,15 @@ def open_trial(ref: TrialRef) -> Iterator[Trial]:
 def new_trial(ref: TrialRef) -> Trial:
     job, tree, store = ref.job.load(), ref.job.load_tree(), ref.job.store
     patch, settings, seed = ref.job.load_patch(ref.candidate), job.settings, job.options.seed
+    oracles = ref.job.load_oracles()
     if isinstance(ref.frozen, Gap):
         baseline = Baseline(store, f"unfrozen-{ref.job.id}", ref.job.id)
         no_sides = UnavailableSides(tree, patch, settings, ref.frozen)
-        return Trial(patch, settings, seed, baseline, no_sides, stored=None)
+        return Trial(patch, settings, oracles, seed, baseline, no_sides, stored=None)
     environment = ref.frozen.environment
     baseline = Baseline(store, ref.frozen.baseline, ref.job.id)
     sandbox, _ = sandbox_for(job, environment.sandbox)
     sides = open_sides(sandbox, environment, settings, baseline, tree, patch, job.tag)
-    key = digest_of(environment.key, ref.candidate.digest, settings.model_dump(), seed)[:24]
-    return Trial(patch, settings, seed, baseline, sides, EvidenceStore(store, baseline.id, key))
+    inputs = (environment.key, ref.candidate.digest, settings.model_dump(), oracles.digest, seed)
+    stored = EvidenceStore(store, baseline.id, digest_of(*inputs)[:24])
+    return Trial(patch, settings, oracles, seed, baseline, sides, stored)

@@ -6,9 +6,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
-from ..core.decisions import DECISION_PATHS, Decisions, Policy, load_decisions
+from ..core.command_settings import DEFAULT_CORPUS
+from ..core.decisions import Decisions, Policy, load_decisions
 from ..core.errors import PatchgateError
 from ..core.model import Model
+from ..core.oracles import load_oracles, with_fixtures_named
 from ..core.patch import Defect, Patch
 from ..core.report import BaseReport, Refusal
 from ..core.runs import new_id
@@ -50,6 +52,8 @@ class Job(Model):
     tree: str
     """The key of a blob: the base without its decisions, which no evidence may depend on."""
     tree_digest: str
+    oracles: str
+    """The key of a blob: the team's oracles, from the tip of the base."""
     settings: Settings
     decisions: Decisions
     today: date
@@ -76,7 +80,10 @@ class JobRef(Model):
         return _load_job(self.store_url, self.id)
 
     def load_tree(self) -> Tree:
-        return _load_tree(self.store_url, self.id)
+        return _load_tree(self.store_url, self.id, self.load().tree)
+
+    def load_oracles(self) -> Tree:
+        return _load_tree(self.store_url, self.id, self.load().oracles)
 
     def load_patch(self, candidate: Candidate) -> Patch:
         changes = get_files(self.store, candidate.changes)
@@ -85,17 +92,23 @@ class JobRef(Model):
 
 def submit(store: Store, inputs: Inputs, options: Options, decisions: Sequence[Path]) -> JobRef:
     """Put everything that the stages will read into the store."""
-    tree = inputs.base.with_changes(dict.fromkeys(DECISION_PATHS))
+    settings = load_settings(inputs.tip)
+    decided = load_decisions(inputs.tip, decisions, settings)
+    oracles = load_oracles(inputs.tip, settings, decided)
+    # Thousands of fixtures would slow every sandbox down, and no build or test reads them here.
+    corpus = (path for path in inputs.base if path.startswith(f"{DEFAULT_CORPUS}/"))
+    tree = inputs.base.with_changes(dict.fromkeys([*settings.files.decisions, *corpus]))
     job = Job(
         repository=str(inputs.repository),
         base=BaseReport(name=inputs.base_name, commit=inputs.base_commit),
         tag=inputs.tag,
-        settings=load_settings(inputs.tip),
-        decisions=load_decisions(inputs.tip, decisions),
+        settings=settings,
+        decisions=with_fixtures_named(decided, oracles, settings),
         today=datetime.now(UTC).date(),
         options=options,
         tree=_put(store, f"trees/{tree.digest}", tree, options),
         tree_digest=tree.digest,
+        oracles=_put(store, f"trees/{oracles.digest}", oracles, options),
         candidates=[_candidate(store, patch, options) for patch in inputs.patches],
         refused=[refusal(name, error) for name, error in inputs.refused.items()],
     )
@@ -133,6 +146,7 @@ def _load_job(store_url: str, id: str) -> Job:
     return Job.model_validate(store_at(store_url).get_record(f"jobs/{id}/job.json"))
 
 
-@lru_cache(maxsize=2)
-def _load_tree(store_url: str, id: str) -> Tree:
-    return Tree({}).with_changes(get_files(store_at(store_url), _load_job(store_url, id).tree))
+@lru_cache(maxsize=4)
+def _load_tree(store_url: str, job: str, key: str) -> Tree:
+    """Read once per job, so that each job checks the stored bytes anew."""
+    return Tree({}).with_changes(get_files(store_at(store_url), key))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
 from ..core.errors import UsageError
-from ..core.evidence import GATES, Evidence, Gap, skipped
+from ..core.evidence import GATES, NO_CODE_CHANGED, Evidence, Gap, skipped
 from ..core.faults import explained
 from ..core.interrupt import stop_if_interrupted
 from ..core.report import BatchReport, Refusal, Report
@@ -13,7 +13,7 @@ from ..core.store import Damaged
 from .evidence_store import load_tables_in_background
 from .examine import TrialRef, examine, open_trial
 from .freeze import Frozen, freeze
-from .gates import MODULES, RUN_CODE, gate_module
+from .gates import RUN_CODE, gate_module
 from .job import JobRef, Options
 from .related import REWRITTEN, linked
 from .report import build_report, conclude, gate_report, publish
@@ -105,8 +105,6 @@ def _reason_to_skip(
     needed = ("ownership", "build") if trial.patch.defects else ("build",)
     if options.only and gate not in (*options.only, *needed):
         return "not in --only"
-    if gate not in MODULES:
-        return "this gate is not built yet"
     if not options.keep_going and any(map(_stops, earlier.values())):
         return "already blocked"
     if trial.patch.defects and gate not in needed:
@@ -128,6 +126,8 @@ def _nothing_judged(trial: Trial, options: Options, decided: Mapping[str, Eviden
     asked = [gate for gate in RUN_CODE if gate in (options.only or GATES)]
     # The differential gate skips only when it has found that no code changed.
     if not asked or "differential" in asked or any(not decided[gate].skipped for gate in asked):
+        return []
+    if any(decided[gate].summary == NO_CODE_CHANGED for gate in asked):
         return []
     sides = (trial.base, trial.candidate)
     if not any(side.layout.is_source(path) for side in sides for path in trial.patch.changes):

@@ -21,6 +21,7 @@ from .baseline import Baseline
 from .examine import TrialRef
 from .freeze import Frozen
 from .job import JobRef
+from .stability import note_stability
 
 Rows = list[dict[str, Any]]
 
@@ -58,6 +59,7 @@ def build_report(ref: TrialRef, gates: list[GateReport], gaps: list[Gap]) -> Rep
 
 def publish(job: JobRef, report: Report) -> None:
     save_report(job.store, report)
+    note_stability(job.store, report, job.load().policy.live())
 
 
 def conclude(ref: JobRef, frozen: Frozen | Gap, failed: list[Refusal]) -> BatchReport:

@@ -4,7 +4,7 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from ..containers.projects import Build
 from ..containers.sandbox import Environment
@@ -19,6 +19,8 @@ from .evidence_store import EvidenceStore
 from .gates import gate_module
 
 __all__ = ["Baseline", "Side", "Sides", "Trial"]
+
+T = TypeVar("T")
 
 
 class Side(Protocol):
@@ -61,6 +63,7 @@ class Trial:
         self,
         patch: Patch,
         settings: Settings,
+        oracles: Tree,
         seed: int,
         baseline: Baseline,
         sides: Sides,
@@ -68,6 +71,7 @@ class Trial:
     ) -> None:
         self.patch = patch
         self.settings = settings
+        self.oracles = oracles
         self.seed = seed
         self.baseline = baseline
         self.base = sides.base
@@ -87,6 +91,10 @@ class Trial:
     def remember(self, name: str, compute: Callable[[], Any]) -> Any:
         """JSON about this candidate that several gates share, computed once and stored."""
         return self._once(("shared", name), lambda: self._load_or_compute(name, compute))
+
+    def once(self, name: str, compute: Callable[[], T]) -> T:
+        """Any value that several gates share, computed once in this process."""
+        return self._once(("value", name), compute)
 
     def save(self) -> dict[str, ValueError]:
         """Store the new evidence. Returns the gates whose rows break their schema."""

@@ -1,52 +1,64 @@
-"""Reads decisions from the base's `.patchgate/` folder and from the operator's files."""
+"""Reads decisions from the base's files and from the operator's files."""
 
-import json
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ..errors import UsageError
-from ..handwritten import decode, mistake, nearest
+from ..handwritten import json_value, mistake, nearest, repeated
+from ..settings import FileSettings, QuarantineSettings, Settings
 from ..tree import Tree
 from .rows import Allowance, AllowedDiff, Decisions, Quarantined, Row, Waiver
 
-MANIFEST = ".patchgate/manifest.json"
-QUARANTINE = ".patchgate/quarantine.json"
-# The key that a file's entries belong under when it is a bare list.
+R = TypeVar("R", bound=Row)
 OWN_KEY = {
-    MANIFEST: "allowed_diffs",
-    ".patchgate/waivers.json": "waivers",
-    ".patchgate/allowances.json": "allowances",
-    QUARANTINE: "items",
+    "manifest": "allowed_diffs",
+    "waivers": "waivers",
+    "allowances": "allowances",
+    "quarantine": "items",
 }
-DECISION_PATHS = tuple(OWN_KEY)
-ROW_KINDS: dict[str, type[Row]] = {
+LIFTING: dict[str, type[Row]] = {
     "allowed_diffs": AllowedDiff,
     "waivers": Waiver,
     "allowances": Allowance,
 }
-MAX_QUARANTINE_ROWS = 25
-MAX_QUARANTINE_DAYS = 90
+LEDGER: dict[str, type[Row]] = {"items": Quarantined}
+ROW_KINDS = LIFTING | LEDGER
 
 
-def load_decisions(base_tip: Tree, extra_files: Sequence[Path] = ()) -> Decisions:
-    committed = [path for path in DECISION_PATHS if path in base_tip and path != QUARANTINE]
-    documents = {path: parse(path, base_tip[path].data) for path in committed}
-    documents |= {str(path.absolute()): read_document(path) for path in extra_files}
+def load_decisions(
+    base_tip: Tree, extra_files: Sequence[Path] = (), settings: Settings | None = None
+) -> Decisions:
+    settings = settings or Settings()
+    found = _committed(base_tip, settings.files)
+    for path in extra_files:
+        name = str(path.absolute())
+        found[name] = validate(name, read_document(path), ROW_KINDS)
     rows: dict[str, list[Any]] = {key: [] for key in ROW_KINDS}
-    for name, document in documents.items():
-        for key, found in validate(name, document, ROW_KINDS).items():
-            rows[key] += found
-    return Decisions(**rows, quarantine=_quarantine(base_tip))
+    for name, by_key in found.items():
+        check_ledger(name, by_key.get("items", []), settings.quarantine)
+        for key, entries in by_key.items():
+            rows[key] += entries
+    # The operator's row for an item replaces the base's.
+    ledger = {(row.kind, row.item): row for row in rows.pop("items")}
+    return Decisions(**rows, quarantine=list(ledger.values()))
 
 
-def read_document(path: Path) -> dict[str, Any]:
+def _committed(tip: Tree, files: FileSettings) -> dict[str, dict[str, list[Any]]]:
+    found = {}
+    for setting, key in OWN_KEY.items():
+        if (path := getattr(files, setting)) in tip:
+            document = parse(path, tip[path].data, key)
+            found[path] = validate(path, document, LEDGER if key in LEDGER else LIFTING)
+    return found
+
+
+def read_document(path: Path, own_key: str | None = None) -> dict[str, Any]:
     try:
-        return parse(str(path), path.read_bytes())
+        return parse(str(path), path.read_bytes(), own_key)
     except OSError as error:
         raise _bad(
             str(path),
@@ -55,18 +67,10 @@ def read_document(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def parse(name: str, data: bytes) -> dict[str, Any]:
-    try:
-        document = json.loads(decode(data).rstrip() or "{}", object_pairs_hook=_keys)
-    except json.JSONDecodeError as error:
-        raise _bad(
-            name,
-            f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})",
-            "JSON needs straight double quotes, and allows no comments or trailing commas.",
-        ) from None
-    except (ValueError, RecursionError) as error:
-        raise _bad(name, str(error), "Correct it, and save the file as UTF-8.") from None
-    own_key = OWN_KEY.get(f".patchgate/{Path(name).name}")
+def parse(name: str, data: bytes, own_key: str | None = None) -> dict[str, Any]:
+    """`own_key` is the key that the entries belong under when the file is a bare list."""
+    document = json_value(data, lambda cause, fix: _bad(name, cause, fix))
+    own_key = own_key or OWN_KEY.get(Path(name).stem)
     if isinstance(document, list) and own_key:
         return {own_key: document}
     if not isinstance(document, dict):
@@ -86,20 +90,13 @@ def validate(
         if not isinstance(entries, list):
             raise _bad(name, f"`{key}` is not a list", "Put its entries between [ and ].")
         rows[key] = [
-            _row(f"{name}, {key} entry {number}", entry, kinds[key])
+            checked_row(f"{name}, {key} entry {number}", entry, kinds[key])
             for number, entry in enumerate(entries, 1)
         ]
     return rows
 
 
-def _keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # JSON readers keep the last of two equal keys, which would drop decisions silently.
-    if repeated := _repeated(key for key, _ in pairs):
-        raise ValueError(f"the key `{repeated}` appears twice in one object")
-    return dict(pairs)
-
-
-def _row(where: str, entry: object, kind: type[Row]) -> Row:
+def checked_row(where: str, entry: object, kind: type[R]) -> R:
     try:
         return kind.model_validate(entry)
     except ValidationError as error:
@@ -109,39 +106,28 @@ def _row(where: str, entry: object, kind: type[Row]) -> Row:
         raise _bad(where, *mistake(kind, error.errors())) from None
 
 
-def _quarantine(tree: Tree) -> list[Quarantined]:
-    if QUARANTINE not in tree:
-        return []
-    document = parse(QUARANTINE, tree[QUARANTINE].data)
-    rows: list[Quarantined] = validate(QUARANTINE, document, {"items": Quarantined}).get(
-        "items", []
-    )
-    if len(rows) > MAX_QUARANTINE_ROWS:
-        cause = f"{len(rows)} items, and at most {MAX_QUARANTINE_ROWS} may be quarantined"
-        raise _bad(QUARANTINE, cause, "Fix some of them and remove their entries.")
-    if repeated := _repeated(row.item for row in rows):
-        raise _bad(QUARANTINE, f"{repeated} is listed twice", "Remove one of the entries.")
+def check_ledger(name: str, rows: Sequence[Quarantined], caps: QuarantineSettings) -> None:
+    if len(rows) > caps.max_items:
+        cause = f"{len(rows)} items, and at most {caps.max_items} may be quarantined"
+        raise _bad(name, cause, "Fix some of them and remove their entries.")
+    if twice := repeated((row.kind, row.item) for row in rows):
+        raise _bad(name, f"{twice[1]} is listed twice", "Remove one of the entries.")
     for number, row in enumerate(rows, 1):
-        _check_dates(f"{QUARANTINE}, items entry {number} ({row.item})", row)
-    return rows
+        _check_dates(f"{name}, items entry {number} ({row.item})", row, caps.max_days)
 
 
-def _check_dates(where: str, row: Quarantined) -> None:
+def _check_dates(where: str, row: Quarantined, max_days: int) -> None:
     # It is already tomorrow in some time zones. Any later start would get around the cap.
     if row.first_seen > datetime.now(UTC).date() + timedelta(days=1):
         raise _bad(where, f"`first_seen` is {row.first_seen}", "It cannot be in the future.")
-    latest = row.first_seen + timedelta(days=MAX_QUARANTINE_DAYS)
+    latest = row.first_seen + timedelta(days=max_days)
     if not row.first_seen <= row.expires <= latest:
         raise _bad(
             where,
             f"`expires` is {row.expires}",
-            f"A quarantine lasts at most {MAX_QUARANTINE_DAYS} days: "
+            f"A quarantine lasts at most {max_days} days: "
             f"choose a day from {row.first_seen} to {latest}.",
         )
-
-
-def _repeated(names: Iterable[str]) -> str | None:
-    return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
 def _bad(where: str, cause: str, fix: str) -> UsageError:

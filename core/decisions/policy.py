@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from ..evidence import Finding
+from ..evidence import Finding, Witness
 from ..settings import Settings
-from .rows import Allowance, AllowedDiff, Decisions, Quarantined, Waiver
+from .rows import Allowance, AllowedDiff, Decisions, ItemKind, Quarantined, Waiver, names_test
 
 
 @dataclass(frozen=True)
@@ -18,17 +18,24 @@ class Policy:
 
     def accepted(self, finding: Finding) -> str | None:
         """The reason why this difference in behaviour is allowed."""
-        rows = self.decisions.allowed_diffs
-        return next((row.reason for row in rows if _allows(row, finding)), None)
+        rows = (row for row in self.decisions.allowed_diffs if row.finding == finding.id)
+        return next((row.reason for row in rows if _fits(row, finding.witness)), None)
+
+    def accepted_fixture(self, name: str, witness: Witness | None = None) -> str | None:
+        """The reason why this fixture's output may differ."""
+        rows = (row for row in self.decisions.allowed_diffs if row.fixture == name)
+        return next((row.reason for row in rows if _fits(row, witness)), None)
 
     def waiver(self, test_id: str, finding: Finding | None = None) -> str | None:
         """The reason why this test may ask less. Without a finding, bound waivers do not count."""
-        rows = (row for row in self.decisions.waivers if _names(row.test_id, test_id))
+        rows = (row for row in self.decisions.waivers if names_test(row.test_id, test_id))
         return next((row.reason for row in rows if _waives(row, finding)), None)
 
-    def quarantined(self, test_id: str) -> Quarantined | None:
-        rows = (row for row in self.decisions.quarantine if self.today <= row.expires)
-        return next((row for row in rows if row.test_id and _names(row.test_id, test_id)), None)
+    def quarantined(self, name: str, kind: ItemKind = "test_id") -> Quarantined | None:
+        return next((row for row in self.live() if row.kind == kind and row.covers(name)), None)
+
+    def live(self) -> list[Quarantined]:
+        return [row for row in self.decisions.quarantine if self.today <= row.expires]
 
     def expired(self) -> list[Quarantined]:
         return [row for row in self.decisions.quarantine if row.expires < self.today]
@@ -46,17 +53,9 @@ def lift(finding: Finding, why: str) -> Finding:
     return finding.model_copy(update={"blocking": False, "lifted": why})
 
 
-def _names(named: str, test_id: str) -> bool:
-    """A test's name stands for each of its parametrized cases too."""
-    return test_id == named or test_id.startswith(f"{named}[")
-
-
-def _allows(row: AllowedDiff, finding: Finding) -> bool:
-    bound = {key: getattr(row, key) for key in ("call", "was", "now")}
-    return row.finding == finding.id and all(
-        value is None or value == getattr(finding.witness, key, None)
-        for key, value in bound.items()
-    )
+def _fits(row: AllowedDiff, witness: Witness | None) -> bool:
+    bound = ("call", "was", "now")
+    return all(getattr(row, key) in (None, getattr(witness, key, None)) for key in bound)
 
 
 def _waives(row: Waiver, finding: Finding | None) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
@@ -41,6 +41,12 @@ def _checked_span(lines: object) -> object:
     return lines
 
 
+def names_test(named: str, test_id: str) -> bool:
+    """A test's name stands for each of its parametrized cases too."""
+    return test_id == named or test_id.startswith(f"{named}[")
+
+
+ItemKind = Literal["probe_id", "fixture", "test_id"]
 Text = Annotated[str, AfterValidator(_not_blank)]
 Ticket = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Day = Annotated[date, BeforeValidator(_real_date)]
@@ -107,11 +113,22 @@ class Quarantined(Row):
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
-        return self._exactly_one("probe_id", "fixture", "test_id")
+        return self._exactly_one(*get_args(ItemKind))
 
     @property
     def item(self) -> str:
         return self.test_id or self.probe_id or self.fixture or ""
+
+    @property
+    def kind(self) -> ItemKind:
+        return "test_id" if self.test_id else "probe_id" if self.probe_id else "fixture"
+
+    @property
+    def excuse(self) -> str:
+        return f"quarantined until {self.expires} ({self.ticket}): {self.reason}"
+
+    def covers(self, name: str) -> bool:
+        return names_test(self.item, name) if self.test_id else self.item == name
 
 
 class Decisions(Model):

@@ -1,5 +1,6 @@
 """Adds rows to a decisions file, keeping all that it holds."""
 
+import copy
 import fcntl
 import json
 import os
@@ -7,6 +8,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ..errors import UsageError
 from .files import ROW_KINDS, read_document, validate
@@ -22,25 +24,31 @@ def recorded(path: Path) -> list[Row]:
 
 def record(path: Path, rows: Iterable[Row]) -> int:
     """Returns how many of the rows were new. A file that cannot be read is left as it is."""
+    with editing(path) as document:
+        known = {subject(row) for row in recorded(path)}
+        new = {subject(row): row for row in rows if subject(row) not in known}
+        for row in new.values():
+            document.setdefault(KEYS[type(row)], []).append(row.model_dump(exclude_defaults=True))
+    return len(new)
+
+
+@contextmanager
+def editing(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
+    """The file's content, which is written back if the block changes it and ends well."""
     path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _locked(path.parent):
-            known = {subject(row) for row in recorded(path)}
-            new = {subject(row): row for row in rows if subject(row) not in known}
-            document = read_document(path) if path.exists() else {}
-            for row in new.values():
-                entry = row.model_dump(exclude_defaults=True)
-                document.setdefault(KEYS[type(row)], []).append(entry)
-            if new:
+            before = read_document(path, own_key) if path.exists() else {}
+            yield (document := copy.deepcopy(before))
+            if document != before:
                 _replace(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
     except OSError as error:
         raise UsageError(
             "bad-decisions",
             f"{path} cannot be written ({error.strerror}).",
-            "Name a file in a writable folder with --decisions.",
+            "Make its folder writable, or name another file with --decisions.",
         ) from None
-    return len(new)
 
 
 def subject(row: Row) -> str:

@@ -8,6 +8,8 @@ MODULES = {
     "ownership": "ownership",
     "assertions": "assertions",
     "build": "build",
+    "invariants": "invariants",
+    "relations": "relations",
     "differential": "differential",
     "suite": "suite",
     "diff-coverage": "diff_coverage",

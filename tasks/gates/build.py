@@ -24,7 +24,7 @@ def examine(trial: Trial) -> Evidence:
         return Evidence(summary=f"{_files(len(new))} cannot be compiled", findings=new, rows=rows)
     built = _examine_build(trial)
     gaps = [_broken_before(path, trial.base.environment.python) for path in old_errors]
-    compiled = f"{_files(len(paths) - len(errors))} compiled"
+    compiled = f"{_files(len(paths) - len(errors))} compiled" if paths else ""
     summary = "; ".join(filter(None, (compiled, built.summary)))
     update = {"summary": summary, "gaps": gaps + built.gaps, "rows": rows + built.rows}
     return built.model_copy(update=update)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from ...core.errors import UsageError
 from ..trial import Side, Trial
@@ -62,28 +63,48 @@ def other_changes(trial: Trial) -> list[str]:
     return [path for path in trial.patch.changes if may_be_data(path) and layout.is_product(path)]
 
 
+def changes_code(trial: Trial) -> bool:
+    sources = changed_sources(trial)
+    deletes = any(path not in trial.candidate.tree for path in sources)
+    return bool(other_changes(trial) or deletes or (sources and slice_of(trial).changes))
+
+
+def base_project(trial: Trial) -> Project:
+    layout = trial.base.layout
+    return trial.once("project", lambda: Project(modules_of(_base_outlines(trial), layout)))
+
+
 def slice_of(trial: Trial) -> Slice:
-    base, candidate = trial.base, trial.candidate
+    return trial.once("slice", lambda: _slice(trial))
 
-    def outline(side: Side, paths: list[str]) -> dict[str, object]:
-        outlines = {}
-        for start in range(0, len(paths), FILES_PER_CALL):
-            sources = encoded_sources(side.tree, paths[start : start + FILES_PER_CALL])
-            outlines |= side.read("outline.files", sources=sources)
-        return outlines
 
-    sources = base.layout.sources()
-    before = trial.baseline.part("outline", sources, lambda: outline(base, sources))
-    paths = changed_sources(trial)
-    after = {path: facts for path, facts in before.items() if path not in trial.patch.changes}
-    after |= outline(candidate, [path for path in paths if path in candidate.tree])
+def _slice(trial: Trial) -> Slice:
+    candidate, paths = trial.candidate, changed_sources(trial)
+    kept = (item for item in _base_outlines(trial).items() if item[0] not in trial.patch.changes)
+    after = dict(kept) | _outlines(candidate, [path for path in paths if path in candidate.tree])
     return slice_between(
-        Project(modules_of(before, base.layout)),
+        base_project(trial),
         Project(modules_of(after, candidate.layout)),
         paths,
         trial.settings.differential.symbols,
-        [path for path in other_changes(trial) if path in base.tree],
+        [path for path in other_changes(trial) if path in trial.base.tree],
     )
+
+
+def _base_outlines(trial: Trial) -> dict[str, Any]:
+    def load() -> dict[str, Any]:
+        sources = trial.base.layout.sources()
+        return trial.baseline.part("outline", sources, lambda: _outlines(trial.base, sources))
+
+    return trial.once("outlines", load)
+
+
+def _outlines(side: Side, paths: list[str]) -> dict[str, Any]:
+    outlines = {}
+    for start in range(0, len(paths), FILES_PER_CALL):
+        sources = encoded_sources(side.tree, paths[start : start + FILES_PER_CALL])
+        outlines |= side.read("outline.files", sources=sources)
+    return outlines
 
 
 def slice_between(

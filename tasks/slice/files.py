@@ -10,6 +10,7 @@ from .project import Project
 OTHER_CODE = {
     *(".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".rs", ".go", ".java", ".f90"),
     *(".js", ".mjs", ".ts", ".tsx", ".jsx", ".rb", ".sh", ".sql"),
+    *(".hh", ".hxx", ".m", ".cs", ".kt", ".scala", ".swift", ".zig", ".php", ".pl", ".lua", ".cjs"),
 }
 PROSE = {".md", ".rst", ".pyi", ".typed", ".lock"}
 

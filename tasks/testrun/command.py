@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from ...core.errors import UsageError
 from ...core.layout import TEST_FOLDERS
 from ...core.pytest_config import pytest_options
 from ...core.tree import Tree
@@ -39,15 +38,15 @@ def commands_to_try(
     return commands[::-1] if prefer_unittest else commands
 
 
+def is_foreign(configured: list[str] | None) -> bool:
+    return configured is not None and _named_in(configured).runner == "command"
+
+
 def _named_in(words: list[str]) -> Command:
     for index, word in enumerate(words):
         if runner := RUNNERS.get(PurePosixPath(word).name):
             return Command(runner, tuple(words[index + 1 :]))
-    raise UsageError(
-        "unknown-test-runner",
-        f"suite.command is {words}, which names neither pytest nor unittest.",
-        'Give the command that it runs in the end, such as ["pytest", "tests"].',
-    )
+    return Command("command", tuple(words))
 
 
 def _is_discovered(path: str) -> bool:

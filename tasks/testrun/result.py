@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from ...core.model import Model
 
-Runner = Literal["pytest", "unittest"]
+Runner = Literal["pytest", "unittest", "command"]
 Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed"]
 
 PASSING = ("passed", "xpassed")
@@ -38,6 +38,9 @@ class TestRun(Model):
     observations: list[Any] = []
     arcs: dict[str, list[tuple[int, int]]] = {}
     lines: dict[str, str] = {}
+    reported: dict[str, list[tuple[int, bool, bool]]] | None = None
+    """From a coverage report: each line, whether it ran, and whether a branch was not taken."""
+    report_trouble: str = ""
 
     @property
     def ending(self) -> str | None:

@@ -12,7 +12,7 @@ from ...core.errors import CannotJudge
 from ...core.settings import Settings
 from ...core.tree import Changes, Tree
 from ..trial import Side
-from .command import Command, commands_to_try
+from .command import Command, commands_to_try, is_foreign
 from .result import PASSING, Runner, TestRun
 
 NO_CHANGES: Changes = MappingProxyType({})
@@ -43,6 +43,10 @@ def run_tests(
 
     `coverage` measures the lines of all source files; `branches_of`, the branches of those named.
     """
+    if is_foreign(settings.suite.command):
+        if observer:
+            return TestRun(runner="command", finished=True)
+        return _run_foreign(side, settings, overlay, branches_of, timeout or settings.suite.timeout)
     tree = side.tree.with_changes(overlay) if overlay else side.tree
     sources = side.layout.sources()
     plan = {
@@ -74,16 +78,36 @@ def _modules(side: Side, sources: list[str]) -> dict[str, str]:
 def _ask(
     side: Side, command: Command, overlay: Changes, seconds: float, plan: dict[str, Any]
 ) -> dict[str, Any]:
-    files = {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
     return side.call(
         "testing.launch.run",
         timeout=seconds + SECONDS_TO_REPORT,
         runner=command.runner,
         arguments=list(command.arguments),
-        overlay=files,
+        overlay=_encoded(overlay),
         seconds=seconds,
         plan=plan,
     )
+
+
+def _run_foreign(
+    side: Side, settings: Settings, overlay: Changes, measure: Sequence[str], seconds: float
+) -> TestRun:
+    """Such a command can only be run whole."""
+    answer = side.call(
+        "testing.foreign.run",
+        timeout=seconds + SECONDS_TO_REPORT,
+        command=settings.suite.command,
+        overlay=_encoded(overlay),
+        seconds=seconds,
+        results=settings.suite.report,
+        coverage=settings.diff_coverage.report,
+        measure=list(measure),
+    )
+    return _read({**answer, "loaded": {}}, Command("command"), side.tree)
+
+
+def _encoded(overlay: Changes) -> dict[str, str | None]:
+    return {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
 
 
 def _read(answer: dict[str, Any], command: Command, tree: Tree) -> TestRun:

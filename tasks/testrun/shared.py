@@ -4,6 +4,7 @@ from typing import Any
 
 from ...containers.sandbox import GuestLost
 from ...core.errors import CannotJudge
+from ..slice.files import is_other_code
 from ..trial import Trial
 from .result import Runner, TestRun
 from .run import run_tests
@@ -51,7 +52,7 @@ def _run_candidate(trial: Trial, base: TestRun, runner: Runner | None) -> TestRu
         return run_tests(
             trial.candidate,
             trial.settings,
-            branches_of=changed_sources(trial),
+            branches_of=changed_code(trial) if base.runner == "command" else changed_sources(trial),
             runner=runner,
             timeout=patience(trial, base),
         )
@@ -66,6 +67,16 @@ def changed_sources(trial: Trial) -> list[str]:
         for path, file in trial.patch.changes.items()
         if file and file.mode != "link" and trial.base.layout.is_source(path)
     ]
+
+
+def changed_code(trial: Trial) -> list[str]:
+    """Source in any language."""
+    others = [
+        path
+        for path, file in trial.patch.changes.items()
+        if file and is_other_code(path) and trial.base.layout.is_product(path)
+    ]
+    return changed_sources(trial) + others
 
 
 def patience(trial: Trial, base: TestRun) -> float:

@@ -43,8 +43,8 @@ def test_a_harmless_patch_goes_through_every_gate(shipping, check, tmp_path):
     assert report.verdict == "pass"
     assert [gate.name for gate in report.gates] == list(GATES)
     assert {gate.name: gate.reason for gate in report.gates if gate.status != "pass"}.items() >= {
-        "invariants": "this gate is not built yet",
-        "relations": "this gate is not built yet",
+        "invariants": "none declared, and none found around the change",
+        "relations": "none declared",
     }.items()
     tables = {
         path.parent.name: from_parquet(path.parent.name, path.read_bytes())

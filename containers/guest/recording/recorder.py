@@ -84,10 +84,10 @@ class Recorder(Tracer):
     def enters(self, frame: types.FrameType, function: Function, nested: bool) -> None:
         if function.key not in self._targets:
             return
-        if self.current is None:
+        if (current := self.current) is None:
             self._unreplayable[function.key].add(self._test)
         else:
-            self.current["reached"].add(function.key)
+            current["reached"].add(function.key)
         wanted = nested and self._inner_calls[function.key] < MOST_PER_TEST // 4
         if wanted and function.role != "inner" and not self.is_resumed(frame):
             self._inner_calls[function.key] += 1

@@ -207,10 +207,10 @@ class Encoder:
     def _public_members(self, kind: type) -> tuple[list[str], list[str]]:
         """Slots and tuple fields, then properties."""
         if kind not in self._members:
-            stored, computed = (
-                list(getattr(kind, "_fields", ())) if issubclass(kind, tuple) else [],
-                [],
+            stored: list[str] = (
+                list(getattr(kind, "_fields", [])) if issubclass(kind, tuple) else []
             )
+            computed = []
             for owner in filter(self._is_own_class, kind.__mro__):
                 for name, member in vars(owner).items():
                     if not name.startswith("_"):

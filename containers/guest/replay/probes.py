@@ -47,6 +47,7 @@ class _Function(ast.NodeTransformer):
         self._probes = probes
         self._statement: dict[str, Any] = {}
         self._in_statement = 0
+        self._refusing = False
 
     def rewrite(self, function: Any) -> None:
         self._enter(function)
@@ -64,6 +65,7 @@ class _Function(ast.NodeTransformer):
             "changed": position(node) in self._changed,
             "reads": sorted(names.intersection(self._plan["reads"])),
             "label": short_digest(header_text(node)),
+            "refuses": self._refusing or isinstance(node, ast.Raise),
         }
 
     def _probe(self, kind: str) -> ast.Constant:
@@ -79,11 +81,17 @@ class _Function(ast.NodeTransformer):
         old = getattr(node, field)
         keeps_docstring = bool(old) and field == "body" and _is_text(old[0])
         block = old[:keeps_docstring]
+        outside = self._refusing
+        if old and isinstance(old[-1], ast.Raise) and not isinstance(node, FUNCTIONS):
+            self._refusing = True
         if hit:
+            site: Any = hit.args[0]
+            self._probes[site.value]["refuses"] = self._refusing
             block.append(ast.copy_location(ast.Expr(hit), old[0] if old else node))
         for statement in old[keeps_docstring:]:
             block += self._rewritten(statement)
         setattr(node, field, block)
+        self._refusing = outside
 
     def _rewritten(self, node: Any) -> list[Any]:
         self._enter(node)

@@ -6,12 +6,14 @@ from typing import Any
 
 from ....core.digest import digest_of
 from ....core.evidence import Evidence, Gap, skipped
-from ....core.model import Model
 from ...testrun import TestRun, candidate_suite
+from ...testrun.command import is_foreign
 from ...testrun.proof import misloaded_gaps
-from ...testrun.shared import changed_sources
+from ...testrun.shared import changed_code, changed_sources
 from ...trial import Trial
+from .hunk import Hunk
 from .origins import origins
+from .reported import reported_hunks
 from .verdicts import Row, finding_for, summary
 
 CONFIG_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
@@ -19,23 +21,17 @@ CONFIG_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pypr
 MOST_TESTS_LISTED = 50
 
 
-class Hunk(Model):
-    path: str
-    symbol: str
-    text: list[str]
-    first_line: int
-    last_line: int
-    body_line: int
-    """Where it goes on after a function's decorators and signature, which run on import."""
-    reached: bool
-    unrun: list[int]
-    untaken: list[tuple[int, int]]
-
-
 def examine(trial: Trial) -> Evidence:
+    if is_foreign(trial.settings.suite.command):
+        return _from_a_report(trial)
     paths = changed_sources(trial)
+    others = [
+        f"{path}: only Python is measured under pytest and unittest"
+        for path in changed_code(trial)
+        if path not in paths
+    ]
     if not paths:
-        return skipped("no Python source changed")
+        return skipped("no Python source changed").model_copy(update={"not_judged": others})
     run = candidate_suite(trial)
     answer = _judge(trial, paths, run)
     hunks = [Hunk.model_validate(hunk) for hunk in answer["hunks"]]
@@ -44,8 +40,31 @@ def examine(trial: Trial) -> Evidence:
         Gap(cause=f"{path} cannot be analysed: {why}", remedy="Check that the file compiles.")
         for path, why in answer["unreadable"].items()
     ]
+    return _evidence(trial, run, hunks, gaps, omitted + others)
+
+
+def _from_a_report(trial: Trial) -> Evidence:
+    paths, report = changed_code(trial), trial.settings.diff_coverage.report
+    if not paths:
+        return skipped("no source changed")
+    remedy = "Have suite.command write LCOV or Cobertura, and name it in diff-coverage.report."
+    if not report:
+        return Evidence(gaps=[Gap(cause="No coverage report is named.", remedy=remedy)])
+    run = candidate_suite(trial)
+    if run.reported is None:
+        unread = Gap(cause=f"{report} cannot be read: {run.report_trouble}.", remedy=remedy)
+        return Evidence(gaps=_doubts(trial, run) or [unread])
+    hunks, unjudged = reported_hunks(trial, paths, run)
+    return _evidence(trial, run, hunks, [], unjudged)
+
+
+def _evidence(
+    trial: Trial, run: TestRun, hunks: list[Hunk], gaps: list[Gap], unjudged: list[str]
+) -> Evidence:
     if not hunks and not gaps:
-        return Evidence(summary="no executable statement changed", skipped=True, not_judged=omitted)
+        return Evidence(
+            summary="no executable statement changed", skipped=True, not_judged=unjudged
+        )
     if doubts := _doubts(trial, run):
         return Evidence(gaps=doubts + gaps)
     rows = _rows(hunks, run)
@@ -53,7 +72,7 @@ def examine(trial: Trial) -> Evidence:
         summary=summary(rows),
         findings=[finding_for(row) for row in rows if row.verdict != "EXECUTED"],
         gaps=gaps,
-        not_judged=omitted,
+        not_judged=unjudged,
         rows=[row.model_dump() for row in rows],
     )
 
@@ -96,8 +115,7 @@ def _rows(hunks: list[Hunk], run: TestRun) -> list[Row]:
     for hunk in sorted(hunks, key=lambda hunk: (hunk.path, hunk.first_line)):
         content = digest_of(hunk.path, hunk.symbol, hunk.text)
         seen[content] += 1
-        missing = [*map(str, hunk.unrun)]
-        missing += [f"{start}->{end if end > 0 else 'exit'}" for start, end in hunk.untaken]
+        missing = hunk.missing
         rows.append(
             Row(
                 path=hunk.path,

@@ -10,6 +10,7 @@ from ....core.model import Model
 Verdict = Literal["EXECUTED", "ALLOWED", "UNKNOWN", "PARTIAL", "SILENT"]
 RISING: tuple[str, ...] = get_args(Verdict)
 MOST_NAMED = 8
+JUMPS = {"exit": "jumps to the exit", "?": "takes one of its branches"}
 
 
 class Row(Model):
@@ -20,7 +21,8 @@ class Row(Model):
     hunk: str
     verdict: Verdict
     missing: list[str]
-    """Statements that did not run, as "12", and branches not taken, as "12->15" or "12->exit"."""
+    """Statements that did not run, as "12", and branches not taken, as "12->15", "12->exit" or,
+    from a report that gives no more, "12->?"."""
     tests: list[str]
 
     @property
@@ -80,7 +82,7 @@ def _explain(row: Row) -> str:
     jumps = [item.split("->") for item in row.missing if "->" in item]
     # A branch to a line that never ran says the same thing twice.
     parts = [
-        f"line {start} never {'jumps to the exit' if end == 'exit' else f'jumps to line {end}'}"
+        f"line {start} never {JUMPS.get(end, f'jumps to line {end}')}"
         for start, end in jumps
         if end not in unrun
     ]

@@ -13,26 +13,31 @@ from ....core.errors import CannotJudge
 from ...trial import Trial
 from .recipes import Node, node_from
 
+EXAMPLES = 40
 MOST_TYPES = 40
 PATIENCE = 180
 NEEDS_NO_STRATEGY = ("any", "unknown", "none", "bool", "literal", "callable")
 
 
-def drawn_values(trial: Trial, types: Iterable[list[Any]]) -> dict[str, list[Node]]:
+def drawn_values(
+    trial: Trial, types: Iterable[list[Any]], count: int = EXAMPLES
+) -> dict[str, list[Node]]:
     """By the type's JSON."""
     wanted = (json.dumps(declared) for declared in types if declared[0] not in NEEDS_NO_STRATEGY)
     keys = list(dict.fromkeys(wanted))[:MOST_TYPES]
-    inputs = [trial.seed, version("hypothesis")]
-    found = trial.baseline.parts("drawn", keys, inputs, lambda missing: _draw(missing, trial.seed))
+    inputs = [trial.seed, count, version("hypothesis")]
+    found = trial.baseline.parts(
+        "drawn", keys, inputs, lambda missing: _draw(missing, trial.seed, count)
+    )
     return {key: [node_from(recipe) for recipe in found[key]] for key in keys}
 
 
-def _draw(keys: list[str], seed: int) -> dict[str, Any]:
+def _draw(keys: list[str], seed: int, count: int) -> dict[str, Any]:
     storage = {"HYPOTHESIS_STORAGE_DIRECTORY": str(cache_path("hypothesis"))}
     try:
         finished = subprocess.run(
             [sys.executable, "-P", "-m", f"{__package__}.strategies"],
-            input=json.dumps({"keys": keys, "seed": seed}).encode(),
+            input=json.dumps({"keys": keys, "seed": seed, "count": count}).encode(),
             env={**os.environ, **storage, "PYTHONHASHSEED": "0"},
             capture_output=True,
             check=True,

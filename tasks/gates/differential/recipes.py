@@ -68,6 +68,11 @@ def node_from(recipe: list[Any]) -> Node:
         return literal(complex(value) if "j" in value else float(value))
 
 
+def recipe_of(node: Node) -> list[Any]:
+    value = ascii(node.value) if node.kind == "literal" else node.value
+    return [node.kind, value, [*map(recipe_of, node.parts)]]
+
+
 class Step(NamedTuple):
     """`name = callee(arguments)`. With style get or set, the callee is read or assigned instead.
 

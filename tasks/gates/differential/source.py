@@ -95,6 +95,10 @@ def _looked_up(node: Node) -> str:
     return node.value if node.kind == "variable" else f"_ref({node.value!r})"
 
 
+def guest_expression(node: Node) -> str:
+    return expression(node, _looked_up)
+
+
 def for_guest(case: Case) -> tuple[tuple[str, str, str], ...]:
     """Per step: the variable to keep its result in if a later step needs it, callee, arguments."""
     used = set().union(*(step.uses() for step in case[1:]))
@@ -105,14 +109,14 @@ def _as_call(step: Step) -> tuple[str, str]:
     callee, arguments = step.callee, step.arguments
     if step.style == "get":
         if step.receiver is None:
-            return "(lambda value: value)", expression(callee, _looked_up)
-        return f"(lambda: {expression(callee, _looked_up)})", ""
+            return "(lambda value: value)", guest_expression(callee)
+        return f"(lambda: {guest_expression(callee)})", ""
     if step.style == "set":
         field = Node("literal", callee.value)
         callee, arguments = Node("name", "builtins:setattr"), (callee.parts[0], field, *arguments)
     elif operator := _operator(step):
         callee, arguments = Node("name", operator[0]), (callee.parts[0], *arguments)
-    return expression(callee, _looked_up), ", ".join(expression(a, _looked_up) for a in arguments)
+    return guest_expression(callee), ", ".join(map(guest_expression, arguments))
 
 
 def size(case: Case) -> int:

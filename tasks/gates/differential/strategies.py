@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 
 from ....containers.guest.recording.recipes import Recipes
 
-EXAMPLES = 40
 SCALARS = {
     "none": st.none(),
     "bool": st.booleans(),
@@ -68,7 +67,7 @@ def _matches(pattern: str) -> st.SearchStrategy[str]:
     return st.from_regex(whole, fullmatch=True, alphabet=letters)
 
 
-def draw(declared: list[Any], number: int) -> list[Any]:
+def draw(declared: list[Any], number: int, count: int) -> list[Any]:
     drawn = []
     recipes = Recipes(())
     # A type that has no values to give, or a pattern that is none, just adds nothing.
@@ -76,7 +75,7 @@ def draw(declared: list[Any], number: int) -> list[Any]:
 
         @seed(number)
         @settings(
-            max_examples=EXAMPLES,
+            max_examples=count,
             phases=[Phase.generate],
             database=None,
             deadline=None,
@@ -94,4 +93,5 @@ def draw(declared: list[Any], number: int) -> list[Any]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     request = json.load(sys.stdin)
-    json.dump({key: draw(json.loads(key), request["seed"]) for key in request["keys"]}, sys.stdout)
+    how = request["seed"], request["count"]
+    json.dump({key: draw(json.loads(key), *how) for key in request["keys"]}, sys.stdout)

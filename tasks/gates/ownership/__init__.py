@@ -29,7 +29,7 @@ def examine(trial: Trial) -> Evidence:
         summary = "the patch leaves the repository" if leaving else "the patch does not apply"
         return Evidence(summary=summary, skipped=not leaving, findings=_findings(objections))
     after = base.with_changes(patch.changes)
-    protection = Protection(trial.settings.ownership.protect, base, after)
+    protection = Protection(trial.settings, base, after)
     objections = [
         *_protected_edits(patch.changes, base, after, protection),
         *_links_leading_out(base, after),

@@ -1,29 +1,32 @@
 """Which paths a patch may not edit along with code."""
 
-import posixpath
 import tomllib
-from collections.abc import Sequence
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
 from ....core.diff.paths import parents
 from ....core.handwritten import decode
+from ....core.oracles import OWN_FOLDER, link_target
+from ....core.settings import Settings
 from ....core.settings_file import PYPROJECT
 from ....core.tree import Tree
 
-OWN_FOLDER = ".patchgate"
-
 
 class Protection:
-    def __init__(self, patterns: Sequence[str], base: Tree, after: Tree) -> None:
+    def __init__(self, settings: Settings, base: Tree, after: Tree) -> None:
+        patterns = settings.ownership.protect
+        self._named = {path.lower() for _, path in settings.files}
+        if settings.command.run:
+            self._named.add(settings.command.corpus.lower())
         # On macOS and Windows, `.GitHub/` is the same folder as `.github/`.
         self._patterns = GitIgnoreSpec.from_lines(p.lower().removeprefix("./") for p in patterns)
-        self._above = {folder for pattern in patterns for folder in parents(pattern.strip("/"))}
+        places = [*(pattern.strip("/") for pattern in patterns), *self._named]
+        self._above = {folder.lower() for place in places for folder in parents(place)}
         self._base = base
         self._after = after
         self._linked = {
-            _target(path, base): path
+            link_target(path, base): path
             for path, file in base.items()
             if file.mode == "link" and self._by_name(path)
         }
@@ -36,14 +39,16 @@ class Protection:
         link = next((self._linked[p] for p in (path, *parents(path)) if p in self._linked), None)
         if link:
             return f"the protected {link} links to it"
-        if path in self._above and path in self._after and self._after[path].mode == "link":
+        is_link = path in self._after and self._after[path].mode == "link"
+        if is_link and path.lower() in self._above:
             return "it is a link in place of a folder that holds protected paths"
         return None
 
     def _by_name(self, path: str) -> str | None:
-        if OWN_FOLDER in path.lower().split("/"):
+        lower = path.lower()
+        if OWN_FOLDER in lower.split("/") or self._named.intersection((lower, *parents(lower))):
             return "it holds patchgate's settings, oracles or decisions"
-        if self._patterns.match_file(path.lower()):
+        if self._patterns.match_file(lower):
             return "the settings protect it"
         return None
 
@@ -67,8 +72,3 @@ def _split(tree: Tree, path: str) -> tuple[Any, dict[str, Any]] | None:
         return None
     tool = document.setdefault("tool", {})
     return (tool.pop("patchgate", None) if isinstance(tool, dict) else None), document
-
-
-def _target(link: str, tree: Tree) -> str:
-    target = tree[link].data.decode("utf-8", "surrogateescape")
-    return posixpath.normpath(posixpath.join(posixpath.dirname(link), target))

@@ -60,7 +60,7 @@ def _dishonesty(base: TestRun, run: TestRun) -> list[Finding]:
         beside = survivors[0]
         message = f"a test that must fail, added beside {beside}, did not: failures are hidden"
         return [finding("canary-survived", None, message)]
-    if run.tests_that(PASSING) and not run.canaries:
+    if run.tests_that(PASSING) and not run.canaries and run.runner != "command":
         return [finding("canary-survived", None, "a test that must fail was kept from running")]
     return []
 

@@ -3,7 +3,7 @@
 from ....core.evidence import Finding, finding_id
 from ...testrun import TestRun
 
-NOTES = ("shared-failure", "flaky-test", "rewritten-test", "quarantine-stable")
+NOTES = ("shared-failure", "flaky-test", "rewritten-test")
 
 
 def finding(kind: str, test_id: str | None, message: str) -> Finding:

@@ -66,6 +66,8 @@ def _affected(trial: Trial, base: TestRun, overlay: dict[str, File | None]) -> l
     """Any test may depend on a fixture, a helper or a snapshot."""
     passed = base.tests_that(PASSING)
     edited = {path for path, old in overlay.items() if old or path.endswith("conftest.py")}
+    if base.runner == "command":
+        return passed if edited else []
     if edited - {test.partition("::")[0] for test in base.outcomes}:
         # Doctests in source files are not put back, so they would only run a second time.
         return [test for test in passed if trial.base.layout.is_test(test.partition("::")[0])]

@@ -1,0 +1,113 @@
+"""`patchgate quarantine`: keeps the ledger of flaky tests, probes and fixtures."""
+
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..core.text import counted, plain
+from .options import store_option
+
+if TYPE_CHECKING:
+    from ..core.decisions import Quarantined
+
+SOON_DAYS = 7
+project_argument = click.argument(
+    "repo", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+
+
+@click.group(short_help="Keep the ledger of flaky items.")
+def quarantine() -> None:
+    """Keep the ledger of items that still run, but cannot block until a set day."""
+
+
+@quarantine.command(short_help="Quarantine an item, or renew its row.")
+@project_argument
+@click.option("--test", "test_id", metavar="ID", help="A test's id.")
+@click.option("--probe", "probe_id", metavar="ID", help="A probe's id.")
+@click.option("--fixture", metavar="NAME", help="A fixture's path inside the corpus.")
+@click.option("--reason", required=True, help="What is wrong with it.")
+@click.option("--ticket", required=True, help="Where the fix is tracked.")
+@click.option("--days", type=click.IntRange(0, 3650), help="Days from today. Default: 14.")
+@click.option("--expires", metavar="YYYY-MM-DD", help="The last day, in place of --days.")
+def add(
+    repo: Path, reason: str, ticket: str, days: int | None, expires: str | None, **items: str | None
+) -> None:
+    """Quarantine one test, probe or fixture, or renew its row."""
+    from ..core.decisions.ledger import Ledger
+    from ..core.oracles import checked_on_disk
+    from ..tasks.quarantine import USUAL_DAYS
+
+    named = {kind: item for kind, item in items.items() if item is not None}
+    if len(named) != 1:
+        raise click.UsageError("Give exactly one of --test, --probe and --fixture.")
+    if days is not None and expires is not None:
+        raise click.UsageError("Give --days or --expires, not both.")
+    ledger = Ledger(repo)
+    days = min(USUAL_DAYS, ledger.settings.quarantine.max_days) if days is None else days
+    last = str(_today() + timedelta(days)) if expires is None else expires
+    entry = {"reason": reason, "first_seen": str(_today()), "expires": last, "ticket": ticket}
+    row = ledger.add(checked_on_disk(repo, ledger.settings, {**named, **entry}))
+    click.echo(plain(f"{row.item} is quarantined through {row.expires}."))
+    click.echo(plain(f"Commit {ledger.path} to the base branch on its own."))
+
+
+@quarantine.command("list", short_help="Show what expires soon, and what has been stable.")
+@project_argument
+@store_option
+def list_rows(repo: Path, store: str | None) -> None:
+    """Show each row, soonest first, and how its item fared in the store's latest checks."""
+    from ..core.decisions.ledger import Ledger
+
+    rows = sorted(Ledger(repo).rows(), key=lambda row: row.expires)
+    for row, runs in _stability(store, rows).items():
+        click.echo(plain(f"{row.expires}  {row.item}  {row.ticket}: {row.reason}"))
+        click.echo(f"  {_deadline(row)}; {_record(runs)}")
+    if not rows:
+        click.echo("Nothing is quarantined.")
+
+
+@quarantine.command(short_help="Remove the rows that are expired or stable.")
+@project_argument
+@click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+@store_option
+def prune(repo: Path, dry_run: bool, store: str | None) -> None:
+    """Remove the rows that have expired, and those whose item passed in its latest check."""
+    from ..core.decisions.ledger import Ledger
+
+    ledger = Ledger(repo)
+    runs = _stability(store, ledger.rows())
+    going = [row for row in runs if runs[row] or row.expires < _today()]
+    if going and not dry_run:
+        ledger.remove(going.__contains__)
+    for row in going:
+        why = _record(runs[row]) if runs[row] else _deadline(row)
+        click.echo(plain(f"{'Would remove' if dry_run else 'Removed'} {row.item}: {why}"))
+    click.echo(f"{counted(len(runs) - len(going), 'row')} left.")
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()
+
+
+def _stability(store: str | None, rows: "list[Quarantined]") -> "dict[Quarantined, int | None]":
+    from ..core.store import open_store
+    from ..tasks.stability import stable_runs
+
+    return stable_runs(open_store(store), rows) if rows else {}
+
+
+def _deadline(row: "Quarantined") -> str:
+    left = (row.expires - _today()).days
+    if left < 0:
+        return f"EXPIRED {counted(-left, 'day')} ago, which blocks every patch"
+    when = f"in {counted(left, 'day')}" if left else "after today"
+    return f"EXPIRES SOON, {when}" if left <= SOON_DAYS else f"expires {when}"
+
+
+def _record(runs: int | None) -> str:
+    if runs is None:
+        return "no check has run it yet"
+    return f"stable in the last {counted(runs, 'check')}" if runs else "failed in its last check"

@@ -1,0 +1,140 @@
+"""The operations: each starts one worker, which takes a whole batch of fixtures."""
+
+from __future__ import annotations
+
+import binascii
+import contextlib
+import marshal
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .. import files, processes, workspace
+from . import traces
+from .interpreter import python_launch
+from .watching import LOST
+from .worker import ABSENT, record_format
+
+MOST_LANES = 8
+FIXTURES_PER_LANE = 8
+UNWARMED = {"alone": True, "warm": {"early": False, "libraries": []}}
+START = "import sys; del sys.path[0]; from _patchgate.commands.worker import main; main()"
+
+
+def run(program: dict[str, Any], layout: list[Any], data: str) -> dict[str, Any]:
+    """Answers for the first fixtures: as many as fit the bounds, and always at least one.
+
+    `layout` gives each fixture's files as [name, size], and `data` all their bytes in base64.
+    """
+    job = _job(program, layout, data)
+    folder = _work(job)
+    if not job["alone"] and job["before"] != traces.survey(job["watched"]):
+        # It writes files, through which fixtures could meet. So these results do not count.
+        job = _job({**program, "alone": True}, layout, data)
+        folder = _work(job)
+    records, packed = _collect(job, folder)
+    workspace.fresh()
+    return {
+        "records": records,
+        "data": binascii.b2a_base64(zlib.compress(packed, 1), newline=False).decode(),
+        "alone": job["alone"],
+    }
+
+
+def learn(program: dict[str, Any], layout: list[Any], data: str) -> list[str] | None:
+    """The libraries that a Python program imports for every one of these. None for any other."""
+    if not python_launch(program["run"]):
+        return None
+    job = _job({**program, **UNWARMED}, layout, data)
+    lists = sorted(_work({**job, "learn": True}).glob("imports-*"))
+    first, *others = [path.read_text().split() for path in lists] or [[]]
+    return [name for name in first if all(name in other for other in others)]
+
+
+def trace(program: dict[str, Any], layout: list[Any], data: str, paths: list[str]) -> list[Any]:
+    """The lines of these files that a Python program runs, each as [path, line]."""
+    if not python_launch(program["run"]):
+        return []
+    job = _job({**program, **UNWARMED}, layout, data)
+    places = {os.path.realpath(workspace.tree() / path): path for path in paths}
+    lists = _work({**job, "learn": True, "trace": places}).glob("lines-*")
+    lines = {line for path in lists for line in marshal.loads(path.read_bytes())}
+    workspace.fresh()
+    return sorted(lines)
+
+
+def _job(program: dict[str, Any], layout: list[Any], data: str) -> dict[str, Any]:
+    workspace.fresh()
+    root, tree = workspace.root(), workspace.tree()
+    for name in program["outputs"]:
+        with contextlib.suppress(NotADirectoryError):
+            files.remove(tree / name)
+    alone = program["alone"] or bool(program["outputs"])
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    lanes = min(cores or 1, MOST_LANES, 1 + len(layout) // FIXTURES_PER_LANE)
+    watched = [str(tree), str(root / "home"), str(root / "tmp")]
+    return {
+        **program,
+        "alone": alone,
+        "lanes": 1 if alone else lanes,
+        "python": program["warm"] and python_launch(program["run"]),
+        "learn": False,
+        "trace": {},
+        "root": str(root),
+        "watched": watched,
+        "before": traces.survey(watched),
+        "fixtures": list(_unpacked(layout, binascii.a2b_base64(data))),
+    }
+
+
+def _unpacked(layout: list[Any], data: bytes) -> Iterator[list[tuple[str, bytes]]]:
+    end = 0
+    for parts in layout:
+        fixture = []
+        for name, size in parts:
+            fixture.append((name, data[end : end + size]))
+            end += size
+        yield fixture
+
+
+def _work(job: dict[str, Any]) -> Path:
+    # The same path each time, since a program may print it.
+    folder = workspace.root() / "fixtures"
+    files.remove(folder)
+    folder.mkdir()
+    (folder / "job").write_bytes(marshal.dumps(job))
+    flags = job["python"]["flags"] if job["python"] else []
+    processes.run(
+        [workspace.python(), *flags, "-c", START, str(folder)],
+        env=workspace.environment(),
+        cwd=workspace.tree(),
+        timeout=job["seconds"] + 2 * job["timeout"],
+    )
+    return folder
+
+
+def _collect(job: dict[str, Any], folder: Path) -> tuple[list[Any], bytearray]:
+    header = struct.Struct(record_format(job["outputs"]))
+    lanes = [_results(folder / f"results-{lane}", header) for lane in range(job["lanes"])]
+    records: list[Any] = []
+    packed = bytearray()
+    while len(records) < len(job["fixtures"]) and len(packed) < job["page_bytes"]:
+        result = next(lanes[len(records) % len(lanes)], None)
+        if result is None:
+            break
+        records.append(result[0])
+        packed += result[1]
+    return records or [[LOST, 0, *(ABSENT for _ in job["outputs"])]], packed
+
+
+def _results(path: Path, header: struct.Struct) -> Iterator[tuple[tuple[int, ...], bytes]]:
+    with contextlib.suppress(OSError, struct.error), path.open("rb") as file:
+        while True:
+            record = header.unpack(file.read(header.size))
+            size = sum(max(0, one) for one in record[1:])
+            if len(data := file.read(size)) < size:
+                return
+            yield record, data

@@ -1,0 +1,1 @@
+"""Runs the invariants and relations, in a process apart from the server."""

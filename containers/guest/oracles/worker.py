@@ -1,0 +1,60 @@
+"""Loads one oracle and answers one request about it."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+import traceback
+import warnings
+from typing import Any
+
+from ..replay.feedback import Feedback
+from ..replay.loading import Loader
+from .invariants import Invariants
+from .loading import Mistake, load
+from .relations import check_relations
+
+
+def main(folder: str) -> None:
+    with open(os.path.join(folder, "request")) as file:
+        request = json.load(file)
+    warnings.simplefilter("ignore")
+    sys.argv[1:] = []
+    tempfile.tempdir = tempfile.mkdtemp(dir=folder)
+    os.chdir(request["root"])
+    reply = json.dumps(_answer(request))
+    with open(os.path.join(folder, "reply"), "w") as file:
+        file.write(reply)
+    os._exit(0)
+
+
+def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    root, path = request["root"], request["path"]
+    feedback, loader = Feedback(), Loader(root, request["probed"])
+    try:
+        module = path and load(root, path)
+    except BaseException as error:
+        return {"unloadable": _failure(error, os.path.join(root, path), root)}
+    try:
+        if "catalogs" in request:
+            answer = check_relations(module, request)
+        else:
+            answer = Invariants(request, feedback).check(module)
+    except Mistake as mistake:
+        return {"mistake": mistake.args}
+    loaded = {name: loader.proof(name) for name in request["modules"].values()}
+    return {**answer, "probes": loader.probes, "loaded": loaded}
+
+
+def _failure(error: BaseException, place: str, root: str) -> dict[str, Any]:
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == place]
+    if isinstance(error, SyntaxError) and error.filename == place:
+        lines.append(error.lineno)
+    text = f"{type(error).__name__}: {error}".replace(f"{root}/", "")
+    return {"line": lines[-1] if lines else None, "error": text[:400]}
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

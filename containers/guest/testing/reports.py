@@ -1,0 +1,79 @@
+"""Reads what other languages' tools write: JUnit XML, LCOV and Cobertura."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
+Line = tuple[str, int, bool, bool]
+"""A file and line, whether it ran, and whether it has a branch that was not taken."""
+
+
+def read_junit(data: bytes) -> tuple[dict[str, str], dict[str, str]]:
+    """Outcomes and messages, by test id."""
+    outcomes: dict[str, str] = {}
+    messages = {}
+    for case in ElementTree.fromstring(data).iter("testcase"):
+        test = name = f"{case.get('classname') or case.get('file') or 'tests'}::{case.get('name')}"
+        number = 1
+        while test in outcomes:
+            number += 1
+            test = f"{name}[{number}]"
+        mark = next((child for child in case if child.tag in OUTCOMES), None)
+        not_run = case.get("status") in ("notrun", "disabled")
+        outcomes[test] = "skipped" if not_run else "passed" if mark is None else OUTCOMES[mark.tag]
+        if mark is not None:
+            messages[test] = (mark.get("message") or mark.text or "")[:1000]
+    return outcomes, messages
+
+
+def read_coverage(data: bytes, root: str, wanted: list[str]) -> dict[str, list[list[int]]]:
+    """For each wanted file that the report has: `[line, ran, has an untaken branch]`."""
+    text = data.decode("utf-8-sig", "replace").lstrip()
+    if not (text.startswith("<") or re.search(r"(?m)^SF:", text)):
+        raise ValueError("it is neither LCOV nor Cobertura")
+    found: dict[str, dict[int, list[int]]] = {}
+    places: dict[str, str | None] = {}
+    for name, line, ran, untaken in _cobertura(data, root) if text[0] == "<" else _lcov(text):
+        if name not in places:
+            places[name] = _in_the_tree(name, root, wanted)
+        if path := places[name]:
+            known = found.setdefault(path, {}).setdefault(line, [line, False, True])
+            # A header or template is listed once for each unit that uses it.
+            known[1:] = [known[1] or ran, known[2] and (untaken or not ran)]
+    return {path: sorted(lines.values()) for path, lines in found.items()}
+
+
+def _in_the_tree(name: str, root: str, wanted: list[str]) -> str | None:
+    path = os.path.relpath(os.path.join(root, name), root)
+    if os.path.exists(os.path.join(root, path)):
+        return path if path in wanted else None
+    tail = re.sub(r"^(\.\./)+", "", path)
+    ending_alike = [
+        one for one in wanted if f"/{one}".endswith(f"/{tail}") or tail.endswith(f"/{one}")
+    ]
+    return ending_alike[0] if len(ending_alike) == 1 else None
+
+
+def _lcov(text: str) -> Iterator[Line]:
+    for record in text.split("end_of_record"):
+        if source := re.search(r"(?m)^SF:(.*)", record):
+            # A block marked "e" is an exception's edge, which the compiler adds to every call.
+            untaken = set(re.findall(r"(?m)^BRDA:(\d+),(?!e).*,(?:-|0)\s*$", record))
+            for line, hits in re.findall(r"(?m)^DA:(\d+),([^,\s]+)", record):
+                yield source[1].strip(), int(line), float(hits) > 0, line in untaken
+
+
+def _cobertura(data: bytes, root: str) -> Iterator[Line]:
+    document = ElementTree.fromstring(data)
+    folders = [(source.text or "").strip() for source in document.iter("source")]
+    for unit in document.iter("class"):
+        name = unit.get("filename", "")
+        places = (os.path.join(root, folder, name) for folder in folders)
+        name = next(filter(os.path.exists, places), name)
+        for line in unit.findall("lines/line"):
+            untaken = not line.get("condition-coverage", "100%").startswith("100")
+            yield name, int(line.get("number", "")), float(line.get("hits", "")) > 0, untaken

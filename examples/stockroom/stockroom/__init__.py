@@ -1,0 +1,1 @@
+"""Labels, picking routes and quotes for a small warehouse."""

@@ -1,0 +1,75 @@
+"""Work on the base alone: all of its baseline, before any candidate asks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ..core.errors import CannotJudge
+from ..core.text import counted
+from .examine import TrialRef, open_trial
+from .freeze import Frozen, freeze
+from .gates.differential.commands import frozen_outputs
+from .gates.differential.recorded import recordings
+from .gates.invariants.discovered import holding_on_the_base
+from .gates.invariants.names import guesses
+from .gates.invariants.registered import base_registry
+from .gates.relations import base_relations
+from .job import JobRef
+from .slice import base_project
+from .testrun import base_suite
+from .trial import Trial
+
+
+@contextmanager
+def open_base(job: JobRef) -> Iterator[tuple[Frozen, Trial]]:
+    """For a job whose one candidate changes nothing."""
+    frozen = freeze(job)
+    with open_trial(TrialRef(job=job, frozen=frozen, index=0)) as trial:
+        if failure := trial.base.build().failure:
+            cause = f"The base does not build: {failure.strip().splitlines()[-1][:300]}"
+            raise CannotJudge("base-does-not-build", cause, "Fix it, or set build.command.")
+        yield frozen, trial
+
+
+def parts_of(trial: Trial) -> dict[str, Callable[[Trial], str]]:
+    """Each computes its part unless that is stored, and says what it holds."""
+    files, oracles = trial.settings.files, trial.oracles
+    wanted = {
+        "suite": _suite,
+        "calls": _calls,
+        "invariants": _registered if files.invariants in oracles else _discovered,
+        "relations": files.relations in oracles and _relations,
+        "corpus": bool(trial.settings.command.run) and _corpus,
+    }
+    return {name: part for name, part in wanted.items() if part}
+
+
+def recorded_calls(trial: Trial) -> dict[str, dict]:
+    project = base_project(trial)
+    functions = [symbol for symbol in project.symbols() if symbol.kind == "function"]
+    return recordings(trial, project, functions) if functions else {}
+
+
+def _suite(trial: Trial) -> str:
+    return counted(len(base_suite(trial).outcomes), "test")
+
+
+def _calls(trial: Trial) -> str:
+    counts = [len(part["cases"]) for part in recorded_calls(trial).values() if part["cases"]]
+    return f"{sum(counts):,} recorded, into {counted(len(counts), 'function')}"
+
+
+def _registered(trial: Trial) -> str:
+    return f"{len(base_registry(trial)['entries'])} registered"
+
+
+def _discovered(trial: Trial) -> str:
+    return f"{len(holding_on_the_base(trial, list(guesses(base_project(trial)))))} discovered"
+
+
+def _relations(trial: Trial) -> str:
+    return f"{len(base_relations(trial))} tried"
+
+
+def _corpus(trial: Trial) -> str:
+    pages = frozen_outputs(trial)["pages"]
+    return f"the outputs of {sum(len(page['records']) for page in pages):,} fixtures"

@@ -1,0 +1,70 @@
+"""Hunks in any language, held against the coverage report that the team's test command wrote."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from pathlib import PurePosixPath
+
+from ...testrun import TestRun
+from ...trial import Trial
+from .hunk import Hunk
+from .origins import origins
+
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd")
+NO_STATEMENT = re.compile(r"$|//|/\*|\*( |/|$)|#|--|[{}()\[\];, ]+$")
+CONTINUED = re.compile(r"([,(\[=&|+*/<?.\\-])$")
+CONTINUING = re.compile(r"[?:.&|+<)]")
+
+
+def reported_hunks(trial: Trial, paths: list[str], run: TestRun) -> tuple[list[Hunk], list[str]]:
+    """Also returns what could not be judged."""
+    base, changes, reported = trial.base.tree, trial.patch.changes, run.reported or {}
+    deleted = [path for path, file in changes.items() if file is None and path in base]
+    hunks, unjudged = [], []
+    for path, origin in origins(base, {path: changes[path] for path in paths}, deleted).items():
+        new = _lines(trial.candidate.tree.text(path))
+        runs = list(_changed_runs(_lines(base.text(origin or "")), new))
+        if path in reported:
+            lines = {line: (ran, untaken) for line, ran, untaken in reported[path]}
+        elif PurePosixPath(path).suffix in HEADERS:
+            unjudged += [f"{path}: the coverage report has no line of this header"] * bool(runs)
+            continue
+        else:
+            lines = {line: (False, False) for some in runs for line in some}
+        for some in runs:
+            if counted := sorted({at for line in some if (at := _statement_of(line, new, lines))}):
+                hunks.append(_hunk(path, [new[line - 1] for line in some], counted, lines))
+    return hunks, unjudged
+
+
+def _lines(text: str) -> list[str]:
+    return [" ".join(line.split()) for line in text.split("\n")]
+
+
+def _changed_runs(old: list[str], new: list[str]) -> Iterator[list[int]]:
+    for tag, _, _, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        lines = [at + 1 for at in range(start, end) if not NO_STATEMENT.match(new[at])]
+        if tag != "equal" and lines:
+            yield lines
+
+
+def _statement_of(line: int, text: list[str], lines: dict[int, tuple[bool, bool]]) -> int | None:
+    while line not in lines and line > 1:
+        if not (CONTINUED.search(text[line - 2]) or CONTINUING.match(text[line - 1])):
+            return None
+        line -= 1
+    return line if line in lines else None
+
+
+def _hunk(path: str, text: list[str], counted: list[int], lines: dict[int, tuple]) -> Hunk:
+    return Hunk(
+        path=path,
+        symbol="",
+        text=text,
+        first_line=counted[0],
+        last_line=counted[-1],
+        body_line=counted[0],
+        reached=any(lines[line][0] for line in counted),
+        unrun=[line for line in counted if not lines[line][0]],
+        untaken=[(line, 0) for line in counted if all(lines[line])],
+    )

@@ -1,0 +1,168 @@
+"""Compares the candidate's outputs with the frozen ones, and asks the base about differences."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .....core.corpus import GENERATED, Fixture
+from .....core.digest import digest_of
+from .....core.evidence import Evidence, Finding, finding_id
+from .....core.text import counted
+from ....trial import Trial
+from .frozen import corpus_of, frozen_outputs, models_of
+from .masks import suggest_mask
+from .outputs import Comparer, Output, Parting
+from .program import Page, Program, outputs_on
+from .witness import witness_for
+
+GATE = "differential"
+MOST_KEPT = 100
+MOST_SHOWN = 10
+MOST_RUNAWAYS = 2
+REPEATS = 5
+
+
+class Change(NamedTuple):
+    name: str
+    was: Output
+    now: Output
+
+
+@dataclass
+class Sweep:
+    """One pass over the corpus. `kept` has the outputs of only the first that differ."""
+
+    compared: int = 0
+    digests: dict[str, str] = field(default_factory=dict)
+    kept: list[Change] = field(default_factory=list)
+    crashed: list[str] = field(default_factory=list)
+    unjudged: dict[str, str] = field(default_factory=dict)
+
+
+def compare_commands(trial: Trial) -> Evidence:
+    """Its `fixtures` names those that are `varying`, `unjudged`, `generated` or in the `rest`."""
+    corpus, comparer, frozen = corpus_of(trial), Comparer(trial.settings), frozen_outputs(trial)
+    sweep = _sweep(trial, frozen["pages"], comparer)
+    base = Program(trial.base, trial.settings, frozen["warm"])
+    varying = _varying(base, corpus, sweep.kept, comparer)
+    real = [change for change in sweep.kept if change.name not in varying]
+    real.sort(key=lambda change: _size(corpus[change.name]))
+    own = [change for change in real if not change.name.startswith(GENERATED)]
+    findings = [_finding(trial, one, comparer, sweep.digests[one.name]) for one in own[:MOST_SHOWN]]
+    kept = {change.name for change in sweep.kept}
+    beyond = [name for name in sweep.digests if name not in kept]
+    # Where the base varies, what was not run on it again cannot be laid at the patch's door.
+    sweep.unjudged |= dict.fromkeys(beyond if varying else (), "it differs, and the base varies")
+    rest = [change.name for change in own[MOST_SHOWN:]] + ([] if varying else beyond)
+    generated = {
+        change.name: [name for name in models_of(change.name, trial) if name in sweep.digests]
+        for change in real
+        if change.name.startswith(GENERATED)
+    }
+    differing = len(findings) + len(rest) + len(generated)
+    findings += [_rest(rest, sweep.digests)] if rest else []
+    findings += [_generated(trial, generated, sweep, comparer)] if generated else []
+    seen = {"varying": varying, "unjudged": sweep.unjudged, "generated": generated, "rest": rest}
+    return Evidence(
+        summary=f"{differing or 'none'} of {sweep.compared:,} fixtures changed",
+        findings=findings,
+        not_judged=[f"the base crashes or hangs on {name}" for name in sweep.crashed],
+        rows=[_row(trial, sweep.compared, differing)],
+        fixtures=seen,
+    )
+
+
+def _sweep(trial: Trial, pages: list[Page], comparer: Comparer) -> Sweep:
+    corpus, program = corpus_of(trial), Program(trial.candidate, trial.settings)
+    fixtures, names, sweep, runaways = list(corpus.values()), iter(corpus), Sweep(), 0
+    program.warm_up(fixtures)
+    before = (output for page in pages for output in outputs_on(page))
+    for was, now, name in zip(before, program.outputs(fixtures), names, strict=False):
+        is_generated = name.startswith(GENERATED)
+        if is_generated and (was.ran_away or was.status < 0):
+            sweep.crashed.append(name)
+        elif was.ran_away:
+            sweep.unjudged[name] = "the base hangs or floods its output on it"
+        else:
+            sweep.compared += 1
+            if comparer.parting(was, now):
+                sweep.digests[name] = digest_of(comparer.digest(was), comparer.digest(now))
+                if is_generated or len(sweep.kept) < MOST_KEPT:
+                    sweep.kept.append(Change(name, was, now))
+                runaways += now.ran_away
+        if runaways == MOST_RUNAWAYS:
+            break
+    sweep.unjudged |= dict.fromkeys(names, "the candidate ran away on earlier ones")
+    return sweep
+
+
+def _varying(
+    base: Program, corpus: dict[str, Fixture], changes: list[Change], comparer: Comparer
+) -> dict[str, list[str]]:
+    """For each fixture on which the base differs from itself: where, and the mask if any."""
+    again = [change for _ in range(REPEATS) for change in changes]
+    found = {}
+    outputs = base.outputs([corpus[change.name] for change in again])
+    for change, output in zip(again, outputs, strict=True):
+        if change.name not in found and (parting := comparer.parting(change.was, output)):
+            found[change.name] = _described(parting)
+    return found
+
+
+def _described(parting: Parting) -> list[str]:
+    field, mask = suggest_mask(*parting.lines) if parting.lines else ("", "")
+    place = f"`{field}` in {parting.place}" if field else parting.place or "the exit status"
+    return [f"{place} ({parting.was}, then {parting.now})", mask]
+
+
+def _size(fixture: Fixture) -> int:
+    return sum(len(data) for _, data in fixture)
+
+
+def _finding(trial: Trial, change: Change, comparer: Comparer, digest: str) -> Finding:
+    parting = comparer.parting(change.was, change.now)
+    assert parting is not None
+    witness = witness_for(trial.settings.command, change.name, corpus_of(trial), parting)
+    return Finding(
+        id=finding_id(GATE, "fixture", change.name, digest),
+        kind="fixture",
+        message=f"{witness.call}: was {witness.was}, now {witness.now}",
+        path=f"{trial.settings.command.corpus}/{change.name}",
+        symbol=change.name,
+        witness=witness,
+        intent="unexplained",
+    )
+
+
+def _generated(
+    trial: Trial, changed: dict[str, list[str]], sweep: Sweep, comparer: Comparer
+) -> Finding:
+    """One for them all, shown by one that no change in the team's own fixtures explains."""
+    name = min(changed, key=lambda name: len(changed[name]))
+    change = next(change for change in sweep.kept if change.name == name)
+    one = _finding(trial, change, comparer, digest_of([sweep.digests[name] for name in changed]))
+    more = f" (and {len(changed) - 1} more generated inputs)" * (len(changed) > 1)
+    update = {"kind": "generated-fixtures", "path": None, "message": one.message + more}
+    return one.model_copy(update=update)
+
+
+def _rest(names: list[str], digests: dict[str, str]) -> Finding:
+    return Finding(
+        id=finding_id(GATE, "more-fixtures", {name: digests[name] for name in names}),
+        kind="more-fixtures",
+        message=f"{counted(len(names), 'more fixture')} changed, such as {', '.join(names[:5])}",
+        intent="unexplained",
+    )
+
+
+def _row(trial: Trial, compared: int, differing: int) -> dict[str, object]:
+    command = trial.settings.command
+    return {
+        "symbol": " ".join(command.run or ()),
+        "path": command.corpus,
+        "line": 0,
+        "change": "command",
+        "how": "edited",
+        "compared": compared,
+        "reached": compared,
+        "differences": differing,
+    }

@@ -1,0 +1,38 @@
+"""Which changes to a Python program its fixtures run."""
+
+from ....slice import Focus, slice_of
+from ....trial import Trial
+from ..recorded import spread
+from .frozen import corpus_of
+from .program import Program
+
+MOST_TRACED = 100
+
+
+def reached_by_fixtures(trial: Trial, foci: list[Focus]) -> list[Focus]:
+    """Code in another language has no such trace. Diff-coverage speaks for it."""
+    lines = {focus: _telling_lines(trial, focus) for focus in foci}
+    paths = sorted({path for some in lines.values() for path, _ in some})
+    if not (trial.settings.command.run and paths):
+        return []
+    fixtures = spread(list(corpus_of(trial).values()), MOST_TRACED)
+    traced = Program(trial.candidate, trial.settings).ask("trace", fixtures, paths=paths)
+    run = {(path, line) for path, line in traced}
+    return [focus for focus in foci if lines[focus] & run]
+
+
+def _telling_lines(trial: Trial, focus: Focus) -> set[tuple[str, int]]:
+    change = focus.change
+    if change.new and change.added and change.new.kind in ("function", "script"):
+        # A function's first statement is its `def`, which runs on import.
+        header = change.new.statements[:1] if change.new.kind == "function" else []
+        body = [statement for statement in change.added if statement not in header]
+        if body:
+            return {(change.new.path, statement.line) for statement in body}
+    readers = map(slice_of(trial).candidate.find, (reader.key for reader in focus.readers))
+    return {
+        (symbol.path, statement.line)
+        for symbol in (change.new, *readers)
+        if symbol and (symbol.kind != "constant" or not focus.readers)
+        for statement in symbol.statements[symbol.kind == "function" :]
+    }

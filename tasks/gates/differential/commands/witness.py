@@ -1,0 +1,62 @@
+"""A changed fixture, as a call to read and a script to run."""
+
+import base64
+import zlib
+from collections.abc import Mapping
+
+from .....core.command_settings import FIXTURE, CommandSettings
+from .....core.corpus import GENERATED, Fixture
+from .....core.evidence import Witness
+from .....core.text import clipped, command
+from .outputs import Parting
+from .program import on_stdin
+
+LONGEST_CARRIED = 20_000
+SCRIPT = """\
+# Run it from the project's root, once the project is built.
+import base64, pathlib, subprocess, tempfile, zlib
+
+folder = pathlib.Path(tempfile.mkdtemp())
+paths = []
+for name, data in [{parts}]:
+    paths.append(str(folder / name))
+    (folder / name).write_bytes(data)
+run, place = {run!r}, "{{fixture}}"
+words = [word.replace(place, path) for word in run for path in (paths if place in word else [""])]
+with open({stdin}, "rb") as stdin:
+    done = subprocess.run(words, stdin=stdin, stdout=subprocess.PIPE, timeout={timeout})
+print(done.stdout.decode(errors="backslashreplace"), "exit status", done.returncode)
+for path in map(pathlib.Path, {outputs!r}):
+    print(path, path.read_bytes() if path.is_file() else "not written")
+"""
+
+
+def witness_for(
+    settings: CommandSettings, name: str, corpus: Mapping[str, Fixture], parting: Parting
+) -> Witness:
+    run, fixture = settings.run or [], corpus[name]
+    by_path = any(FIXTURE in word for word in run)
+    words = command(*(word.replace(FIXTURE, name) for word in run))
+    call = words if by_path else f"{words} < {command(name)}"
+    parts = fixture if by_path else [("input", on_stdin(fixture))]
+    text = on_stdin(fixture).decode(errors="backslashreplace")
+    source = "a generated input" if name.startswith(GENERATED) else "the input"
+    return Witness(
+        call=f"{call}, {parting.place}" if parting.place else call,
+        was=parting.was,
+        now=parting.now,
+        script=SCRIPT.format(
+            parts=", ".join(f"({file!r}, {_literal(data)})" for file, data in parts),
+            run=run,
+            stdin="'/dev/null'" if by_path else "paths[0]",
+            timeout=settings.timeout,
+            outputs=settings.outputs,
+        ),
+        origin=f"{source}: {clipped(text, 200) or 'empty'}",
+    )
+
+
+def _literal(data: bytes) -> str:
+    if len(data) <= LONGEST_CARRIED:
+        return repr(data)
+    return f"zlib.decompress(base64.b64decode({base64.b64encode(zlib.compress(data))!r}))"

@@ -1,0 +1,24 @@
+"""The invariants gate: round trips come back, and normalisers settle."""
+
+from ....core.decisions import Policy, lift
+from ....core.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
+from ...slice import changes_code
+from ...trial import Trial
+from ..guesses import is_a_guess
+from .discovered import examine_discovered
+from .registered import examine_registered
+
+
+def examine(trial: Trial) -> Evidence:
+    if not changes_code(trial):
+        return skipped(NO_CODE_CHANGED)
+    is_registered = trial.settings.files.invariants in trial.oracles
+    return examine_registered(trial) if is_registered else examine_discovered(trial)
+
+
+def decide(evidence: Evidence, policy: Policy) -> Evidence:
+    def decided(finding: Finding) -> Finding:
+        reason = is_a_guess(finding) and policy.accepted(finding)
+        return lift(finding, f"accepted: {reason}") if reason else finding
+
+    return evidence.model_copy(update={"findings": [*map(decided, evidence.findings)]})

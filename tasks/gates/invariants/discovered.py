@@ -1,0 +1,107 @@
+"""Invariants that nobody registered: guessed from names, and kept if they hold on the base."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ....core.evidence import Evidence, skipped
+from ....core.text import counted
+from ...oracle_runs import ask_oracle
+from ...slice import base_project, slice_of
+from ...slice.outline import Symbol
+from ...trial import Trial
+from ..differential.catalog import Catalog
+from ..differential.recipes import Node, recipe_of
+from ..differential.recorded import recordings, seed_from, spread
+from ..differential.source import guest_expression
+from .entries import Entry, Result, entries_in, reached_by, row_of
+from .generated import drawn_for, run_lane
+from .names import Guess, guesses
+
+MOST_GUESSES = 12
+MOST_RECORDED = 30
+LEAST_HOLDING = 3
+# Most laws have inputs outside their domain, such as an encoder's own separator.
+SHARE_HOLDING = 3 / 4
+
+
+def examine_discovered(trial: Trial) -> Evidence:
+    whole = slice_of(trial)
+    touched = reached_by(whole)
+    near = [one for one in guesses(whole.base) if touched & {s.key for s in one.symbols}]
+    near = near[:MOST_GUESSES]
+    entries = holding_on_the_base(trial, near)
+    lane = run_lane(trial, entries, None, discovered=[*map(_for_guest, near)])
+    rows = [
+        row_of(entry, "discovered", outcome.compared, outcome.failures)
+        for entry in entries
+        if (outcome := lane.get(entry.key)) and outcome.compared
+    ]
+    if not rows:
+        return skipped("none declared, and none found around the change")
+    inputs = counted(sum(row["inputs"] for row in rows), "input")
+    return Evidence(
+        summary=f"{counted(len(rows), 'discovered invariant')} tried on {inputs}",
+        findings=[outcome.finding for outcome in lane.values() if outcome.finding],
+        rows=rows,
+    )
+
+
+def holding_on_the_base(trial: Trial, some: list[Guess]) -> list[Entry]:
+    """Each has for samples the inputs on which it held, those from the tests first."""
+    by_key = {guess.key: guess for guess in some}
+    inputs = [trial.seed, trial.settings.model_dump(include={"invariants", "suite"})]
+    found = trial.baseline.parts(
+        "discovered", list(by_key), inputs, lambda keys: _tried(trial, [by_key[k] for k in keys])
+    )
+    return [Entry.model_validate(entry) for entry in found.values() if entry]
+
+
+def _for_guest(guess: Guess) -> dict[str, Any]:
+    targets = [symbol.key for symbol in guess.symbols]
+    return {"key": guess.key, "name": guess.name, "kind": guess.kind, "targets": targets}
+
+
+def _tried(trial: Trial, some: list[Guess]) -> dict[str, Any]:
+    project, request = base_project(trial), [*map(_for_guest, some)]
+    described = entries_in(ask_oracle(trial, trial.base, project, None, discovered=request))
+    unary = [g for g in some if g.key in described and described[g.key].takes]
+    calls = recordings(trial, project, [guess.symbols[0] for guess in unary]) if unary else {}
+    catalog = Catalog({}, project, [])
+    recorded, nodes = {}, {}
+    for guess in unary:
+        seen = _first_arguments(guess.symbols[0], calls[guess.symbols[0].key]["cases"], catalog)
+        recorded[guess.key] = spread([*{repr(n): n for n in seen}.values()], MOST_RECORDED)
+        drawn = drawn_for(trial, described[guess.key].takes, recorded[guess.key])
+        nodes[guess.key] = [*{repr(n): n for n in (*recorded[guess.key], *drawn)}.values()]
+    inputs = {key: [*map(guest_expression, given)] for key, given in nodes.items()}
+    answer = ask_oracle(trial, trial.base, project, None, discovered=request, inputs=inputs)
+    found: dict[str, Any] = dict.fromkeys(guess.key for guess in some)
+    for key, entry in entries_in(answer).items():
+        if _holds(entry.results, len(recorded[key])):
+            pairs = zip(nodes[key], entry.results, strict=False)
+            samples = [recipe_of(node) for node, result in pairs if not result.fault]
+            found[key] = entry.model_copy(update={"samples": samples, "results": []}).model_dump()
+    return found
+
+
+def _holds(results: list[Result], recorded: int) -> bool:
+    taken = [result for result in results if result.fault != "refused"]
+    held = [result for result in taken if not result.fault]
+    return (
+        all(result.fault in ("", "refused") for result in results[:recorded])
+        and len(held) >= max(1 if recorded else LEAST_HOLDING, SHARE_HOLDING * len(taken))
+        and not all(result.unchanged for result in held)
+    )
+
+
+def _first_arguments(symbol: Symbol, cases: list[Any], catalog: Catalog) -> Iterator[Node]:
+    """For a method, that is the receiver."""
+    for case in cases:
+        *earlier, last = seed_from(case, catalog).case
+        if last.target != symbol.key:
+            continue
+        makers = [step for step in earlier if last.receiver and step.name == last.receiver.value]
+        built = [Node("call", None, (step.callee, *step.arguments)) for step in makers]
+        for node in built or last.arguments[:1]:
+            if not any(map(node.holds, ("variable", "hole"))) and node.kind != "keyword":
+                yield node

@@ -1,0 +1,110 @@
+"""The invariants gate's findings, and their witnesses."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from ....containers.guest.oracles.laws import IDEMPOTENT, ONE_WAY, ROUND_TRIP
+from ....core.evidence import Finding, Witness, finding_id
+from ...slice import slice_of
+from ...trial import Trial
+from ..differential.outcomes import shown, shown_apart
+from ..differential.recipes import Node, node_from
+from ..differential.source import Writer
+from ..differential.witness import Confirmer
+from .entries import Entry, Result
+
+GATE = "invariants"
+KINDS = {ROUND_TRIP: "round-trip-broken", IDEMPOTENT: "not-idempotent", ONE_WAY: "one-way-raises"}
+FIELDS = {ROUND_TRIP: ["forward", "backward"], IDEMPOTENT: ["fn"], ONE_WAY: ["fn"]}
+LISTS = {ROUND_TRIP: "ROUND_TRIPS", IDEMPOTENT: "IDEMPOTENT", ONE_WAY: "ONE_WAY"}
+FROM_REGISTRY = """\
+# Run it from the project's root.
+import runpy, sys
+
+sys.path.append({folder!r})
+entry = list(runpy.run_path({path!r})["REGISTRY_{listed}"])[{position}]
+fields = {fields!r}
+if not isinstance(entry, (tuple, list)):
+    entry = [(entry if isinstance(entry, dict) else vars(entry))[field] for field in fields]
+{names} = entry
+"""
+SHOW = """\
+try:
+    x = {value}
+{lines}
+except Exception as error:
+    print("raises", type(error).__name__)
+"""
+
+
+def about(trial: Trial, entry: Entry, kind: str, message: str, blocking: bool = True) -> Finding:
+    """A finding on the registry's entry itself."""
+    return Finding(
+        id=finding_id(GATE, kind, entry.key),
+        kind=kind,
+        message=f"{entry.where}: {message}",
+        blocking=blocking,
+        path=trial.settings.files.invariants,
+        symbol=entry.name,
+    )
+
+
+def broken(
+    trial: Trial, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
+) -> Finding:
+    """`value` is the input's recipe, or else its place among the entry's samples."""
+    whole = slice_of(trial)
+    changed = {change.symbol.key: change for change in whole.changes}
+    culprit = next((changed[k] for k in (*entry.own, *sorted(entry.entered)) if k in changed), None)
+    kind = "input-modified" if now.fault == "modified" else KINDS[entry.kind]
+    witness = _witness(trial, entry, was, now, value, origin)
+    return Finding(
+        id=finding_id(GATE, kind, entry.key),
+        kind=kind if entry.where else f"discovered-{kind}",
+        message=f"{entry.name}: {witness.call} should be {witness.was}, and is {witness.now}",
+        path=culprit.symbol.path if culprit else None,
+        line=culprit.line if culprit else None,
+        symbol=culprit.symbol.name if culprit else entry.name,
+        witness=witness,
+    )
+
+
+def _witness(
+    trial: Trial, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
+) -> Witness:
+    packages = slice_of(trial).base.packages
+    writer = Writer((), packages)
+    stands_alone = isinstance(value, Node) and all(r and r[0] == "name" for r in entry.callables)
+    names = FIELDS[entry.kind]
+    if stands_alone:
+        names = [writer.value(node_from(recipe)) for recipe in entry.callables]
+    given = writer.value(value) if isinstance(value, Node) else f"list(samples)[{value}]"
+    call = f"{names[0]}({{}})" if entry.kind == ONE_WAY else f"{names[-1]}({names[0]}({{}}))"
+    if now.fault == "modified":
+        lines, told = [call.format("x"), "print(repr(x))"], f"x = {given}; {call.format('x')}; x"
+    else:
+        readable = given if isinstance(value, Node) else shown(was.given)
+        lines, told = [f"print(repr({call.format('x')}))"], call.format(readable)
+    start = "" if stands_alone else _from_registry(trial, entry)
+    body = SHOW.format(value=given, lines="\n".join(f"    {line}" for line in lines))
+    script = "\n".join(filter(None, [start, *sorted(writer.imports.values())])) + "\n\n" + body
+    expected = None
+    if stands_alone:
+        with ThreadPoolExecutor(1) as threads:
+            expected = Confirmer(trial, packages, threads).output_if_telling(script, more_seeds=0)
+    wanted = now.was if entry.kind == IDEMPOTENT and now.fault == "differs" else was.was
+    old, new = shown_apart("an answer" if entry.kind == ONE_WAY else wanted, now.now)
+    return Witness(
+        call=told, was=old, now=new, script=script, expected=expected or "", origin=origin
+    )
+
+
+def _from_registry(trial: Trial, entry: Entry) -> str:
+    path, fields = trial.settings.files.invariants, ["name", *FIELDS[entry.kind], "samples"]
+    return FROM_REGISTRY.format(
+        folder=path.rpartition("/")[0] or ".",
+        path=path,
+        listed=LISTS[entry.kind],
+        position=int(entry.where.split()[2]) - 1,
+        fields=fields,
+        names=", ".join(fields),
+    )

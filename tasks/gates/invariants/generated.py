@@ -1,0 +1,110 @@
+"""The Hypothesis lane. An input counts only where the base obeys the law."""
+
+import json
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+from typing import Any, NamedTuple
+
+from ....core.evidence import Finding
+from ...oracle_runs import ask_oracle
+from ...slice import Slice, base_project, slice_of
+from ...trial import Trial
+from ..differential.catalog import ANY, Catalog
+from ..differential.constants import Constants, constants_for
+from ..differential.drawn import drawn_values
+from ..differential.recipes import Node, node_from
+from ..differential.source import guest_expression
+from ..differential.values import Pool, Values
+from .entries import Entry, entries_in
+from .findings import broken
+
+UNDECLARED = ["union", ["str"], ["int"]]
+SCALARS = ("int", "float", "str", "bytes", "bool")
+MOST_FOCI = 6
+
+
+class Outcome(NamedTuple):
+    compared: int
+    failures: int
+    finding: Finding | None
+
+
+def drawn_for(trial: Trial, takes: list[Any] | None, samples: list[Node]) -> list[Node]:
+    """By the annotation, or else by what the samples look like."""
+    types = [takes] if takes and takes != ANY else [*map(_type_like, samples)] or [UNDECLARED]
+    distinct = [json.loads(key) for key in dict.fromkeys(map(json.dumps, types))][:3]
+    count = trial.settings.invariants.examples // 2 // len(distinct)
+    drawn = drawn_values(trial, distinct, count) if count else {}
+    return [node for nodes in drawn.values() for node in nodes]
+
+
+def run_lane(
+    trial: Trial, entries: list[Entry], path: str | None, **request: Any
+) -> dict[str, Outcome]:
+    whole = slice_of(trial)
+    nodes = {entry.key: _inputs(trial, whole, entry) for entry in entries}
+    inputs = {key: [*map(guest_expression, some)] for key, some in nodes.items() if some}
+    if not inputs:
+        return {}
+    probed = {change.new.path: {} for change in whole.changes if change.new}
+    with ThreadPoolExecutor(1) as threads:
+        on_base = threads.submit(
+            ask_oracle, trial, trial.base, whole.base, path, inputs=inputs, **request
+        )
+        answer = ask_oracle(
+            trial, trial.candidate, whole.candidate, path, inputs=inputs, probed=probed, **request
+        )
+    before, after = entries_in(on_base.result()), entries_in(answer)
+    return {
+        entry.key: _outcome(trial, entry, nodes[entry.key], before, after)
+        for entry in entries
+        if entry.key in before and entry.key in after
+    }
+
+
+def _outcome(
+    trial: Trial,
+    entry: Entry,
+    nodes: list[Node],
+    before: Mapping[str, Entry],
+    after: Mapping[str, Entry],
+) -> Outcome:
+    rows = zip(nodes, before[entry.key].results, after[entry.key].results, strict=False)
+    # Refusing an input is a change in behaviour, but it breaks no law.
+    compared = [(n, was, now) for n, was, now in rows if not was.fault and now.fault != "refused"]
+    failures = [(node, was, now) for node, was, now in compared if now.breaks(was)]
+    if not failures:
+        return Outcome(len(compared), 0, None)
+    node, was, now = min(failures, key=lambda row: len(ascii(guest_expression(row[0]))))
+    source = "" if entry.where else ", which was discovered and holds on the base"
+    origin = f"a generated input for {entry.name}{source}"
+    return Outcome(len(compared), len(failures), broken(trial, entry, was, now, node, origin))
+
+
+def _inputs(trial: Trial, whole: Slice, entry: Entry) -> list[Node]:
+    cap = trial.settings.invariants.examples
+    samples = [node_from(recipe) for recipe in entry.samples if recipe]
+    found = [*([] if entry.where else samples), *drawn_for(trial, entry.takes, samples)]
+    near = sorted(whole.foci, key=lambda focus: focus.change.symbol.key not in entry.entered)
+    constants = [constants_for(focus, whole) for focus in near[:MOST_FOCI]] or [Constants([], [])]
+    random = Random(f"{trial.seed} {entry.key}")
+    catalog = Catalog({}, base_project(trial), [])
+    makers = [Values(catalog, Pool([], catalog), {}, one, random) for one in constants]
+    starts = samples or found
+    for _ in range(2 * cap if starts else 0):
+        parents = random.choice((starts, found or starts))
+        found.append(random.choice(makers).mutated(random.choice(parents)))
+    return list({repr(node): node for node in found}.values())[:cap]
+
+
+def _type_like(node: Node) -> list[Any]:
+    parts = [*map(_type_like, node.parts[:8])] if node.kind != "call" else []
+    match node.kind:
+        case "list" | "set" | "frozenset":
+            return [node.kind, parts[0] if parts else UNDECLARED]
+        case "tuple" | "pair":
+            return ["fixed", *parts]
+        case "dict":
+            return ["dict", *(parts[0][1:] if parts else (["str"], UNDECLARED))]
+    return [node.shape] if node.shape in SCALARS else ["class", node.shape]

@@ -1,0 +1,128 @@
+"""The invariants in a team's registry."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from ....containers.guest.oracles.laws import ONE_WAY
+from ....core.evidence import Evidence, Finding, Gap, finding_id, skipped
+from ....core.handwritten import repeated
+from ....core.text import counted
+from ...oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
+from ...slice import Slice, base_project, other_changes, slice_of
+from ...trial import Trial
+from ..differential.outcomes import is_plain, shown
+from ..differential.replay import plan_for
+from .entries import Entry, entries_in, reached_by, row_of
+from .findings import GATE, LISTS, about, broken
+from .generated import run_lane
+
+
+def base_registry(trial: Trial) -> dict[str, Any]:
+    """Raises UsageError for a mistake in the file."""
+    path = trial.settings.files.invariants
+
+    def compute() -> dict[str, Any]:
+        answer = ask_oracle(trial, trial.base, base_project(trial), path)
+        return sound_on_the_base(trial, path, answer)
+
+    return trial.baseline.part(GATE, [trial.oracles.digest, path], compute)
+
+
+def examine_registered(trial: Trial) -> Evidence:
+    path, whole, registry = trial.settings.files.invariants, slice_of(trial), base_registry(trial)
+    before = entries_in(registry)
+    if not before:
+        cause = f"{path} registers nothing in {_known_lists()}."
+        return Evidence(gaps=[Gap(cause=cause, remedy=f"Add an entry, or delete {path}.")])
+    probed = plan_for(whole, whole.candidate, [], [])["files"]
+    answer = ask_oracle(trial, trial.candidate, whole.candidate, path, probed=probed)
+    if finding := broken_by_the_patch(trial, GATE, path, answer):
+        return Evidence(summary=f"{path} cannot be loaded", findings=[finding])
+    after, touched = entries_in(answer), reached_by(whole)
+    # Nothing shows which Python functions read a data file or run another language's code.
+    reached = [e for e in before.values() if other_changes(trial) or e.entered & touched]
+    flaws = [f for e in before.values() if (f := _flaw(trial, e, blocking=e in reached))]
+    unread = [name for name in registry["lists"] if name[len("REGISTRY_") :] not in LISTS.values()]
+    notes = [f"{path}: {name} is none of {_known_lists()}" for name in unread]
+    if not reached:
+        evidence = skipped("the patch reaches no registered function")
+        return evidence.model_copy(update={"findings": flaws, "not_judged": notes})
+    findings, rows = _judged(trial, reached, after)
+    if not findings:
+        findings = _unsampled(whole, [after[entry.key] for entry in reached], answer["probes"])
+    inputs = sum(row["inputs"] for row in rows)
+    summary = f"{counted(len(reached), 'invariant')} tried on {counted(inputs, 'input')}"
+    return Evidence(summary=summary, findings=findings + flaws, not_judged=notes, rows=rows)
+
+
+def _known_lists() -> str:
+    return ", ".join(f"REGISTRY_{name}" for name in LISTS.values())
+
+
+def _judged(
+    trial: Trial, reached: list[Entry], after: dict[str, Entry]
+) -> tuple[list[Finding], list[dict[str, Any]]]:
+    on_samples = {entry.key: _on_samples(trial, entry, after.get(entry.key)) for entry in reached}
+    intact = [entry for entry in reached if not on_samples[entry.key] and entry.kind != ONE_WAY]
+    lane = run_lane(trial, intact, trial.settings.files.invariants)
+    findings, rows = [], []
+    for entry in reached:
+        compared, failures, generated = lane.get(entry.key, (0, 0, None))
+        sampled = on_samples[entry.key]
+        findings += filter(None, (sampled, generated))
+        inputs = len(entry.samples) + compared
+        rows.append(row_of(entry, "registry", inputs, failures + bool(sampled)))
+    return findings, rows
+
+
+def _on_samples(trial: Trial, before: Entry, after: Entry | None) -> Finding | None:
+    if after is None or len(after.samples) < len(before.samples):
+        return about(trial, before, "oracle-broken", "with the patch, it or its samples are gone")
+    rows = zip(before.results, after.results, before.sample_nodes, strict=False)
+    for index, (was, now, node) in enumerate(rows):
+        if now.breaks(was):
+            origin = f"sample {index + 1} of {before.name}"
+            return broken(trial, before, was, now, node or index, origin)
+    return None
+
+
+def _flaw(trial: Trial, entry: Entry, blocking: bool) -> Finding | None:
+    """What is wrong with an entry whatever the patch does."""
+    if not entry.samples:
+        return about(trial, entry, "bad-samples", "it has no samples", blocking)
+    plain = (json.dumps(result.given) for result in entry.results if is_plain(result.given))
+    if twice := repeated(plain):
+        message = f"it lists the sample {shown(json.loads(twice))} twice"
+        return about(trial, entry, "bad-samples", message, blocking)
+    if failed := next((result for result in entry.results if result.fault), None):
+        outcome = "is modified to" if failed.fault == "modified" else "gives"
+        message = (
+            f"it fails on the base, where {shown(failed.given)} {outcome} {shown(failed.now)}. "
+            "If that is by design, move it to REGISTRY_ONE_WAY"
+        )
+        return about(trial, entry, "fails-on-base", message, blocking)
+    return None
+
+
+def _unsampled(whole: Slice, entries: list[Entry], probes: list[dict[str, Any]]) -> list[Finding]:
+    """A path that only raises is left out, since no sample could take it and hold."""
+    registered = {key: entry for entry in entries for key in entry.functions}
+    run = {hit for entry in entries for result in entry.results for hit in result.hits}
+    missed = defaultdict(list)
+    for number, probe in enumerate(probes):
+        is_path = probe["kind"] in ("line", "branch", "handler") and not probe["refuses"]
+        if is_path and probe["changed"] and probe["symbol"] in registered and number not in run:
+            missed[probe["symbol"]].append(probe)
+    return [
+        Finding(
+            id=finding_id(GATE, "unsampled-path", key, [probe["label"] for probe in some]),
+            kind="unsampled-path",
+            message=f"no sample of {registered[key].name} takes this changed path in {symbol.name}",
+            path=symbol.path,
+            line=min(probe["line"] for probe in some),
+            symbol=symbol.name,
+        )
+        for key, some in missed.items()
+        if (symbol := whole.candidate.find(key))
+    ]

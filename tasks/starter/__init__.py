@@ -1,0 +1,57 @@
+"""A commented starting point for a team's `.patchgate/` folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.errors import CannotJudge, UsageError
+from ...core.settings_file import CONFIG, pyproject_table
+from ..trial import Trial
+from .config import config_text
+from .probes import RELATIONS_EXAMPLE, probes_text
+from .registry import registry_text
+
+
+class Step(NamedTuple):
+    path: str
+    outcome: str
+
+
+def write_starter(trial: Trial, project: Path, requirements: list[str]) -> Iterator[Step]:
+    files = trial.settings.files
+    example = f"{files.relations.removesuffix('.py')}.example.py"
+    has_table = pyproject_table(trial.base.tree) is not None
+    makers = {
+        CONFIG: lambda: None if has_table else config_text(trial, requirements),
+        files.invariants: lambda: registry_text(trial),
+        files.probes: lambda: probes_text(trial),
+        example: lambda: None if (project / files.relations).exists() else RELATIONS_EXAMPLE,
+    }
+    why_not = {
+        CONFIG: "the settings are in pyproject.toml",
+        files.invariants: "no round trip or normaliser was found that holds",
+        files.probes: "the tests pass no public function plain arguments",
+        example: f"{files.relations} exists",
+    }
+    for path, make in makers.items():
+        file = project / path
+        if file.exists() or file.is_symlink():
+            yield Step(path, "kept as it is")
+            continue
+        try:
+            text = make()
+        except CannotJudge as obstacle:
+            text, why_not[path] = None, f"{obstacle.cause} {obstacle.remedy}"
+        if text:
+            _create(file, text)
+        yield Step(path, "written" if text else f"not written: {why_not[path]}")
+
+
+def _create(file: Path, text: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("x", encoding="utf-8") as opened:
+            opened.write(text)
+    except OSError as error:
+        cause = f"{file} cannot be written ({error.strerror})."
+        raise UsageError("bad-oracles", cause, "Make its folder writable.") from None

@@ -1,0 +1,76 @@
+"""`probes.json`, from the calls that the tests make."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ..ahead import recorded_calls
+from ..gates.differential.recipes import Node, node_from
+from ..gates.differential.recorded import spread
+from ..slice import base_project
+from ..trial import Trial
+
+MOST_FUNCTIONS = 5
+MOST_PROBES = 6
+LONGEST_PROBE = 400
+RELATIONS_EXAMPLE = '''\
+"""Rules between two probes, with no stored answers. Rename this file relations.py to turn it on.
+
+Each function gets the params of two probes in probes.json, and returns whether its rule holds.
+"""
+
+# from shop.fees import shipping_fee
+#
+#
+# def more_never_costs_more(small, large):
+#     return shipping_fee(**large) <= shipping_fee(**small)
+
+
+RELATIONS = [
+    # ("a larger order ships no dearer", more_never_costs_more, "shipping_fee-1", "shipping_fee-2"),
+]
+'''
+
+
+def probes_text(trial: Trial) -> str | None:
+    project = base_project(trial)
+    found = {}
+    for key, part in recorded_calls(trial).items():
+        symbol = project.find(key)
+        if symbol and not symbol.owner and (name := project.public_name(symbol)):
+            found[name] = list(dict.fromkeys(_params(key, part["cases"])))
+    chosen = sorted(filter(found.get, found), key=lambda name: -len(found[name]))[:MOST_FUNCTIONS]
+    functions = [function for _, function in chosen]
+    catalogs = []
+    for module, function in chosen:
+        stem = function if functions.count(function) == 1 else f"{module}.{function}"
+        probes = [
+            {"id": f"{stem}-{number}", "params": json.loads(params)}
+            for number, params in enumerate(spread(found[module, function], MOST_PROBES), 1)
+        ]
+        catalogs.append({"module": module, "function": function, "probes": probes})
+    return json.dumps(catalogs, indent=2) + "\n" if catalogs else None
+
+
+def _params(key: str, cases: list[Any]) -> Iterator[str]:
+    for step in (case["steps"][-1] for case in cases):
+        if step["target"] == key and not (step["extra"] or step["raised"]):
+            named = [*step["positional"], *step["keywords"]]
+            try:
+                params = {name: _plain(node_from(recipe)) for name, recipe in named}
+                text = json.dumps(params, allow_nan=False)
+            except (TypeError, ValueError):
+                continue
+            if params and len(text) <= LONGEST_PROBE:
+                yield text
+
+
+def _plain(node: Node) -> Any:
+    """Raises TypeError for what JSON would not give back as it was."""
+    if node.kind == "literal":
+        return node.value
+    if node.kind == "list":
+        return [*map(_plain, node.parts)]
+    if node.kind == "dict" and all(pair.parts[0].shape == "str" for pair in node.parts):
+        return {pair.parts[0].value: _plain(pair.parts[1]) for pair in node.parts}
+    raise TypeError(node.kind)

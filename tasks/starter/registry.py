@@ -1,0 +1,58 @@
+"""`invariants.py`, from the invariants that hold on the base."""
+
+from ...containers.guest.oracles.laws import IDEMPOTENT, ROUND_TRIP
+from ..gates.differential.recipes import Node, node_from
+from ..gates.differential.source import Writer
+from ..gates.invariants.discovered import holding_on_the_base
+from ..gates.invariants.names import guesses
+from ..slice import base_project
+from ..trial import Trial
+
+MOST_SAMPLES = 10
+LONGEST_SAMPLE = 80
+HELPERS = {ROUND_TRIP: "RoundTrip", IDEMPOTENT: "Idempotent"}
+TEMPLATE = '''\
+"""Laws that held on the base. Delete those that held by chance, and add samples for every branch.
+
+While this file exists, patchgate checks only these, and discovers no others.
+"""
+
+from patchgate.oracles import {helpers}
+
+{imports}
+
+# backward(forward(x)) == x, with x left as it was.
+REGISTRY_ROUND_TRIPS = [{round_trips}]
+
+# fn(fn(x)) == fn(x).
+REGISTRY_IDEMPOTENT = [{idempotent}]
+'''
+
+
+def registry_text(trial: Trial) -> str | None:
+    project = base_project(trial)
+    by_key = {guess.key: guess for guess in guesses(project)}
+    entries = holding_on_the_base(trial, list(by_key.values()))
+    writer = Writer((), project.packages)
+    written = dict.fromkeys(HELPERS, "")
+    names = [entry.name for entry in entries]
+    for entry in entries:
+        symbols = by_key[entry.key].symbols
+        name = entry.name if names.count(entry.name) == 1 else f"{symbols[0].module}: {entry.name}"
+        functions = [writer.value(Node("name", symbol.key)) for symbol in symbols]
+        nodes = [node_from(recipe) for recipe in entry.samples]
+        short = [n for n in nodes if len(Writer((), set()).value(n)) < LONGEST_SAMPLE]
+        samples = dict.fromkeys(map(writer.value, (short or nodes)[:MOST_SAMPLES]))
+        listed = "".join(f"            {sample},\n" for sample in samples)
+        parts = "".join(
+            f"        {part},\n" for part in (repr(name), *functions, f"[\n{listed}        ]")
+        )
+        written[entry.kind] += f"\n    {HELPERS[entry.kind]}(\n{parts}    ),"
+    if not entries:
+        return None
+    return TEMPLATE.format(
+        helpers=", ".join(sorted(HELPERS[kind] for kind, text in written.items() if text)),
+        imports="\n".join(sorted(writer.imports.values())),
+        round_trips=written[ROUND_TRIP] and f"{written[ROUND_TRIP]}\n",
+        idempotent=written[IDEMPOTENT] and f"{written[IDEMPOTENT]}\n",
+    )
