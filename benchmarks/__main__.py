@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from .options import Options
-from .parts import libraries, mutants, peers, rewrites, speed
+from .parts import fixtures, libraries, mutants, peers, rewrites, speed
 from .processes import BenchmarkError
 from .releases import CACHE
 
@@ -20,6 +20,7 @@ PARTS = {
     "rewrites": rewrites.measure,
     "peers": peers.measure,
     "speed": speed.measure,
+    "fixtures": fixtures.measure,
 }
 
 

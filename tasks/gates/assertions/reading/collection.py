@@ -1,5 +1,6 @@
 """Finds a module's tests as pytest and unittest would."""
 
+import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -93,6 +94,8 @@ def _enabled(switch: Term | None) -> bool:
 
 def _is_test(function: Function) -> bool:
     hidden = function.decorated("fixture", "property", "nottest")
+    # An old way to tell unittest what to load, which checks nothing itself.
+    hidden = hidden or (function.name == "test_suite" and "TestSuite" in ast.dump(function.node))
     return not hidden and _enabled(function.attributes.get("__test__"))
 
 

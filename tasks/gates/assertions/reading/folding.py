@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .paths import respelled
 from .terms import (
     DISPLAYS,
     NONE,
@@ -43,6 +44,8 @@ def fold(kind: str, name: str, parts: Sequence[Term]) -> Term:
         return display(kind, list(parts))
     term = Term(kind, name, parts)
     rule = _RULES.get(kind)
+    if term.callee == "typing.cast" and len(term.arguments) == 2:
+        return term.arguments[1]
     if rule is None or any(part.volatile for part in parts):
         return term
     try:
@@ -162,6 +165,8 @@ def _item(term: Term) -> Term | None:
 
 
 def _call(term: Term) -> Term | None:
+    if about_a_file := respelled(term):
+        return about_a_file
     function, arguments = term.parts[0], term.arguments
     if function.kind == "attribute":
         return _method(function.parts[0], function.name, arguments, term.keywords)

@@ -65,7 +65,7 @@ def _kind_test(test: Term) -> bool | None:
     value, kinds = [*test.arguments, named("type")][:2]
     if test.callee == "issubclass":
         return (is_class(value) and kinds.name in ("Exception", "BaseException")) or None
-    if value.literal and not value.volatile and kinds.kind == "name":
+    if (value.literal or value.kind in DISPLAYS) and not value.volatile and kinds.kind == "name":
         actual = type(value.payload).__name__ if value.kind == "constant" else value.kind
         related = hasattr(builtins, kinds.name) and kinds.name not in ("int", "object")
         return True if actual == kinds.name else False if related else None
@@ -89,6 +89,8 @@ def _on_every_python(comparison: Term) -> bool | None:
 def compared(relation: str, left: Term, right: Term) -> bool | None:
     if right == NONE and relation in ("is", "is not") and (left.kind in DISPLAYS or truth(left)):
         return relation == "is not"
+    if left == right and left.kind == "own" and relation in ("is", "is not"):
+        return relation == "is"
     first, second = value_of(left), value_of(right)
     if first is UNKNOWN or second is UNKNOWN:
         return None

@@ -6,7 +6,8 @@ from ..recorded import spread
 from .frozen import corpus_of
 from .program import Program
 
-MOST_TRACED = 100
+# Tracing is slow, and the first few fixtures mostly do.
+TRACED = (3, 200)
 
 
 def reached_by_fixtures(trial: Trial, foci: list[Focus]) -> list[Focus]:
@@ -15,9 +16,11 @@ def reached_by_fixtures(trial: Trial, foci: list[Focus]) -> list[Focus]:
     paths = sorted({path for some in lines.values() for path, _ in some})
     if not (trial.settings.command.run and paths):
         return []
-    fixtures = spread(list(corpus_of(trial).values()), MOST_TRACED)
-    traced = Program(trial.candidate, trial.settings).ask("trace", fixtures, paths=paths)
-    run = {(path, line) for path, line in traced}
+    program, run = Program(trial.candidate, trial.settings), set()
+    for count in TRACED:
+        if not all(some & run for some in lines.values()):
+            fixtures = spread(list(corpus_of(trial).values()), count)
+            run.update(map(tuple, program.ask("trace", fixtures, paths=paths)))
     return [focus for focus in foci if lines[focus] & run]
 
 

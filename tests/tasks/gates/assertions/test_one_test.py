@@ -21,6 +21,16 @@ EDITS = {
         (FEE, "print(fee(10))", "if fee(10) != 5:\n    pytest.fail('wrong')"),
         (FEE, "assert tags(10) == 5", "got = shop.fee(10)\nassert 5 == got"),
         ("fee(10)", "pass", FEE),
+        (
+            "fee(1)\nwith open(str(tmp_path / 'a')) as file:\n    assert file.read() == 'x'",
+            "fee(1)\n(tmp_path / 'a').read_text()",
+            "fee(1)\nassert (tmp_path / 'a').read_text() == 'x'",
+        ),
+        (
+            "for n in [1, 2]:\n    assert fee(n) == 5",
+            "import typing\nfor n in typing.cast(list, [1]):\n    assert fee(n) == 5",
+            "import typing\nfor n in typing.cast(list, [1, 2]):\n    assert fee(n) == 5",
+        ),
         (f"{CART}assert cart.size == 0", CART, f"{CART}cart.save()\nassert cart.size == 0"),
         (RAISES, "with contextlib.suppress(ShopError):\n    fee(-1)", f"cart = Cart()\n{RAISES}"),
         (
