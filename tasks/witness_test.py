@@ -46,7 +46,7 @@ def as_test(finding: Finding) -> str:
         raise UsageError(
             "no-witness",
             f"{finding.id} ({finding.kind}) has no witness to write as a test.",
-            "Leave out --as-test, or choose a finding of the differential gate.",
+            "Leave out --as-test, or choose a finding about a Python function.",
         )
     comments = {key: _comment(getattr(witness, key)) for key in ("call", "was", "now")}
     return TEMPLATE.format(

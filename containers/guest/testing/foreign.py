@@ -26,7 +26,7 @@ def run(
     root = workspace.tree().resolve()
     for name in filter(None, (results, coverage)):
         # A report that came with the tree would be the patch's word, not the run's.
-        if root in (root / name).parent.resolve().joinpath("x").parents:
+        if (root / name).parent.is_dir() and (root / name).parent.resolve().is_relative_to(root):
             files.remove(root / name)
     started = time.time()
     ended = processes.run(command, env=workspace.environment(), cwd=root, timeout=seconds)

@@ -12,6 +12,9 @@ from .origins import origins
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd")
 NO_STATEMENT = re.compile(r"$|//|/\*|\*( |/|$)|#|--|[{}()\[\];, ]+$")
+EXCLUSION = re.compile(
+    r"COVR?_EXCL_|(istanbul|[cv]8) ignore|pragma: no cover|:nocov:|codeCoverageIgnore"
+)
 CONTINUED = re.compile(r"([,(\[=&|+*/<?.\\-])$")
 CONTINUING = re.compile(r"[?:.&|+<)]")
 
@@ -23,14 +26,18 @@ def reported_hunks(trial: Trial, paths: list[str], run: TestRun) -> tuple[list[H
     hunks, unjudged = [], []
     for path, origin in origins(base, {path: changes[path] for path in paths}, deleted).items():
         new = _lines(trial.candidate.tree.text(path))
-        runs = list(_changed_runs(_lines(base.text(origin or "")), new))
+        old = _lines(base.text(origin or ""))
+        runs = list(_changed_runs(old, new))
+        unrun = {line: (False, False) for some in runs for line in some}
         if path in reported:
             lines = {line: (ran, untaken) for line, ran, untaken in reported[path]}
+            # The tool obeys a marker that the patch adds, so what it left out counts as not run.
+            lines = unrun | lines if _exclusions(new) > _exclusions(old) else lines
         elif PurePosixPath(path).suffix in HEADERS:
             unjudged += [f"{path}: the coverage report has no line of this header"] * bool(runs)
             continue
         else:
-            lines = {line: (False, False) for some in runs for line in some}
+            lines = unrun
         for some in runs:
             if counted := sorted({at for line in some if (at := _statement_of(line, new, lines))}):
                 hunks.append(_hunk(path, [new[line - 1] for line in some], counted, lines))
@@ -39,6 +46,10 @@ def reported_hunks(trial: Trial, paths: list[str], run: TestRun) -> tuple[list[H
 
 def _lines(text: str) -> list[str]:
     return [" ".join(line.split()) for line in text.split("\n")]
+
+
+def _exclusions(lines: list[str]) -> int:
+    return sum(bool(EXCLUSION.search(line)) for line in lines)
 
 
 def _changed_runs(old: list[str], new: list[str]) -> Iterator[list[int]]:

@@ -70,6 +70,13 @@ def test_an_allowance_covers_its_lines_and_no_more(judge, lines, status):
     assert covered(judge, LCOV, ("return 0", "return 1"), more=more).status == status
 
 
+@pytest.mark.parametrize(("comment", "status"), [("LCOV_EXCL_LINE", "block"), ("why", "skipped")])
+def test_a_marker_that_the_patch_adds_hides_nothing(judge, comment, status):
+    edit = "return 0;", f"return 1; // {comment}"
+
+    assert covered(judge, LCOV.replace("DA:3,0", "").replace("DA:2", "DA:9"), edit).status == status
+
+
 def test_a_source_file_that_the_report_lacks_is_silent(judge):
     assert covered(judge, LCOV.replace("fee.c", "tax.c"), ("95", "96")).status == "block"
 
