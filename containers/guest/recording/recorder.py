@@ -75,7 +75,7 @@ class Recorder(Tracer):
         call["raised"] = error
         call["work_done"] = call["work"] - self.events_left
         call["gave_nothing"] = value is None and not call["made"]
-        if type(value) in (list, tuple):
+        if value is not None and type(value) in (list, tuple):
             for index, item in enumerate(value[:8]):
                 self._note_origin(item, ["item", index, [["variable", call["name"], []]]])
         elif not call["made"]:
@@ -84,10 +84,10 @@ class Recorder(Tracer):
     def enters(self, frame: types.FrameType, function: Function, nested: bool) -> None:
         if function.key not in self._targets:
             return
-        if (current := self.current) is None:
+        if self.current is None:
             self._unreplayable[function.key].add(self._test)
         else:
-            current["reached"].add(function.key)
+            self.current["reached"].add(function.key)
         wanted = nested and self._inner_calls[function.key] < MOST_PER_TEST // 4
         if wanted and function.role != "inner" and not self.is_resumed(frame):
             self._inner_calls[function.key] += 1
