@@ -39,7 +39,7 @@ def test_no_settings_are_the_defaults(files):
         ("[diff-coverage]\nfail_on = 1", "`diff-coverage.fail_on`", "`diff-coverage.fail-on`?"),
         ("[diferential]", "unknown key `diferential`", "`differential`?"),
         ("budget = 5", "unknown key `budget`", "`differential.budget`?"),
-        ("[suite]\nzzz = 1", "`suite.zzz`", "command, timeout"),
+        ("[suite]\nzzz = 1", "`suite.zzz`", "command, report, timeout"),
         ('[diff-coverage]\nfail-on = "never"', 'fail-on` is "never"', "'partial'"),
         ("[differential]\nbudget = 0", "`differential.budget` is 0", "equal to 1"),
         ('[ownership]\nprotect = "ci"', "`ownership.protect`", "list"),

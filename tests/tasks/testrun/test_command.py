@@ -1,6 +1,5 @@
 import pytest
 
-from patchgate.core.errors import UsageError
 from patchgate.core.tree import File, Tree
 from patchgate.tasks.testrun.command import Command, commands_to_try
 
@@ -38,6 +37,5 @@ def test_a_configured_command_gives_runner_and_arguments(words, command):
     assert commands_to_try(Tree({}), words.split()) == [command]
 
 
-def test_a_command_that_names_no_runner_is_refused():
-    with pytest.raises(UsageError, match="neither pytest nor unittest"):
-        commands_to_try(Tree({}), ["make", "test"])
+def test_a_command_that_names_no_runner_is_run_as_it_is():
+    assert commands_to_try(Tree({}), ["make", "test"]) == [Command("command", ("make", "test"))]
