@@ -1,5 +1,6 @@
 """Makes a difference stand alone in a fresh process, then makes it small."""
 
+import time
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from .comparison import Comparison
 from .judge import Difference, Kind
 from .recipes import COLLECTIONS, Case, Node, is_complete, joined, literal, value_of, with_step
+from .replay import SECONDS_PER_CASE
 from .source import size
 from .tally import Example
 
@@ -14,6 +16,10 @@ MOST_ROUNDS = 14
 PER_ROUND = 60
 # Long enough that a call which is merely slower is not taken for one that never ends.
 HANG_SECONDS = 3.0
+# Only guards: a simpler case may never end, and a witness that is less small is still true.
+LEAST_SECONDS = 0.1
+SLOWER_THAN_THE_WITNESS = 5
+GUARD_SECONDS = 8
 
 
 def isolated(examples: list[Example], comparison: Comparison) -> tuple[Difference, Example] | None:
@@ -38,6 +44,7 @@ def isolated(examples: list[Example], comparison: Comparison) -> tuple[Differenc
 
 def _with_history(example: Example, comparison: Comparison) -> Difference | None:
     case, history = example.difference.case, example.history
+    deadline = time.monotonic() + 4 * GUARD_SECONDS
 
     def shows_after(earlier: list[Case]) -> bool:
         batch = comparison.begin([[*earlier, case]])(lambda _: True)[0]
@@ -49,7 +56,7 @@ def _with_history(example: Example, comparison: Comparison) -> Difference | None
     for _ in range(40):
         cuts = (history[:at] + history[at + chunk :] for at in range(0, len(history), chunk))
         shorter = next((cut for cut in islice(cuts, 6) if shows_after(cut)), None)
-        if shorter is None and chunk == 1:
+        if (shorter is None and chunk == 1) or time.monotonic() > deadline:
             break
         history = history if shorter is None else shorter
         chunk = max(1, min(chunk if shorter else chunk // 2, len(history) // 2))
@@ -60,28 +67,33 @@ def _with_history(example: Example, comparison: Comparison) -> Difference | None
 def shrunk(difference: Difference, comparison: Comparison) -> Difference:
     is_hang = difference.kind.category == "hang"
     share_a_process = not is_hang
+    spent = max(side.get("seconds", 0) for side in (difference.was, difference.now))
+    seconds = SECONDS_PER_CASE if is_hang else max(LEAST_SECONDS, SLOWER_THAN_THE_WITNESS * spent)
+    deadline = time.monotonic() + GUARD_SECONDS
     for _ in range(2 if is_hang else MOST_ROUNDS):
         limit = size(difference.case)
         smaller = [case for case in islice(_simpler(difference.case), 400) if size(case) < limit]
         cases = sorted(smaller, key=size)[: 4 if is_hang else PER_ROUND]
         found = None
         if share_a_process:
-            batch = comparison.begin([cases])(lambda _: False)[0]
+            batch = comparison.begin([cases], seconds)(lambda _: False)[0]
             promising = [one.case for one in batch if _is_like(one.difference, difference.kind)]
-            found = _first_like(promising[:1], difference.kind, comparison)
+            found = _first_like(promising[:1], difference.kind, comparison, seconds)
             # State left by one case has misled another, so each needs a process to itself.
             share_a_process = bool(found) or not (promising or len(difference.case) > 1)
         if not share_a_process:
-            found = _first_like(cases, difference.kind, comparison)
-        if found is None:
+            found = _first_like(cases, difference.kind, comparison, seconds)
+        difference = found or difference
+        if found is None or time.monotonic() > deadline:
             break
-        difference = found
     return difference
 
 
-def _first_like(cases: list[Case], kind: Kind, comparison: Comparison) -> Difference | None:
+def _first_like(
+    cases: list[Case], kind: Kind, comparison: Comparison, seconds: float
+) -> Difference | None:
     for start in range(0, len(cases), 12):
-        batches = comparison.begin([[case] for case in cases[start : start + 12]])(
+        batches = comparison.begin([[case] for case in cases[start : start + 12]], seconds)(
             lambda _: comparison.saw_noise
         )
         for one in (one for batch in batches for one in batch):
