@@ -15,7 +15,8 @@ from .journal import Result
 from .processes import BenchmarkError, Finished
 from .releases import made_once
 
-TOOLS = ("selfsame==0.3.0",)
+# Some suites' warning filters import coverage.
+TOOLS = ("selfsame==0.3.0", "coverage")
 LIMIT_SECONDS = 420
 """Above the 300 s after which its capture stops by itself and keeps what it has."""
 DIVERGENT = r"^X (.*(?:\n {6}.*)*)"
