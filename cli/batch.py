@@ -1,46 +1,69 @@
-"""`patchgate batch`: a folder of candidates, one verdict each."""
+"""`patchgate batch`: many candidates, one verdict each."""
 
-import os
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .options import base_option, judging_options, option, repo_argument
+from .options import all_of, base_option, jobs_option, judging_options, option, repo_argument
 from .report_file import clear_report, write_report
 from .signals import stopping_cleanly
 
+PATH = click.Path(path_type=Path)
+COUNT = click.IntRange(min=1)
 
-@click.command()
+source_options = all_of(
+    option("--patches", metavar="DIR", type=PATH, help="A folder of patch files."),
+    option("--branches", metavar="GLOB", help="Unmerged branches with such a name."),
+    option("--predictions", metavar="FILE", type=PATH, help="Predictions, as SWE-bench has them."),
+    option("--tasks", metavar="PATH", type=PATH, help="Tasks for --agent or --model."),
+    option("--agent", metavar="COMMAND", help="A coding agent. It may use {task} or {task_file}."),
+    option("--model", metavar="NAME", help="A model at OPENAI_BASE_URL."),
+    option("--attempts", metavar="N", type=COUNT, help="Candidates for each task. Default: 1."),
+    option(
+        "--repair",
+        metavar="N",
+        type=click.IntRange(min=0),
+        help="Hand a blocked candidate back to its author up to N times.",
+    ),
+    option("--agent-with", multiple=True, metavar="REQUIREMENT", help="Install it. Repeatable."),
+    option("--agent-env", multiple=True, metavar="NAME", help="Pass this variable. Repeatable."),
+    option("--agent-image", metavar="NAME", help="An image with the agent. Default: --image."),
+    option("--agent-network", metavar="NAME", help="Its Docker network. Default: bridge."),
+    option(
+        "--agent-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0, min_open=True),
+        help="For each try of an agent or a model. Default: 1800.",
+    ),
+    option(
+        "--model-context",
+        metavar="N",
+        type=COUNT,
+        help="Characters of files that a model is shown. Default: 60000.",
+    ),
+    option("--model-max-tokens", metavar="N", type=COUNT, help="The longest reply."),
+)
+
+
+@click.command(short_help="Judge many patches, or have agents write them.")
 @repo_argument
-@option(
-    "--patches",
-    required=True,
-    metavar="DIR",
-    type=click.Path(path_type=Path),
-    help="A folder with one patch file per candidate.",
-)
+@source_options
 @base_option
-@option(
-    "--jobs",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Candidates judged at once. Default: half the cores, from 2 to 8.",
-)
+@jobs_option
 @judging_options
 @stopping_cleanly()
 def batch(
     repo: Path,
-    patches: Path,
     base: str | None,
-    jobs: int | None,
+    jobs: int,
     report: Path | None,
     store: str | None,
     decisions: tuple[Path, ...],
     **options: Any,
 ) -> None:
-    """Judge a folder of patches, as a Prefect flow.
+    """Judge patches, branches, predictions or what an agent writes, as a Prefect flow.
 
     Exits 0 when every candidate passed or was blocked, and 3 when any could not be judged.
     """
@@ -48,17 +71,20 @@ def batch(
 
     from ..core.store import open_store
     from ..flows.launch import run_batch
-    from ..tasks.candidates import folder_of_candidates
+    from ..tasks.generation.sources import Sources
     from ..tasks.job import Options, submit
     from .batch_table import print_batch
     from .progress import BatchProgress
 
+    named = {name: options.pop(name) for name in Sources.model_fields}
+    sources = Sources(**{name: value for name, value in named.items() if value is not None})
     opened = open_store(store)
+    sources.check(opened.url)
     own_files = [path for path in (*decisions, report, Path(opened.url)) if path]
-    inputs = folder_of_candidates(repo, base, patches, own_files)
-    job = submit(opened, inputs, Options(**options), decisions)
+    inputs, generator = sources.open(repo, base, own_files)
+    job = submit(opened, inputs, Options(**options), decisions, generator)
     with closing(BatchProgress()) as progress:
-        result = run_batch(job, jobs or min(max((os.cpu_count() or 0) // 2, 2), 8), progress)
+        result = run_batch(job, jobs, progress)
     write_report(report, result)
     print_batch(result, report, store)
     raise SystemExit(0 if result.all_judged else 3)

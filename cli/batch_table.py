@@ -6,37 +6,31 @@ from pathlib import Path
 import click
 
 from ..core.evidence import Gap
-from ..core.headlines import all_gaps, verdict_rows
-from ..core.report import BatchReport
-from ..core.text import clipped, command, counted, plain
-from .terminal import MOST_FINDINGS, gap_lines, sandbox_lines, status_word
-
-WIDTHS = {"patch": 48, "verdict": 12, "run": 8, "gate": 13, "evidence": 240}
+from ..core.headlines import all_gaps, ranking_rows, verdict_rows
+from ..core.report import BatchReport, standing
+from ..core.text import command, counted, plain
+from .table import table_lines
+from .terminal import MOST_FINDINGS, gap_lines, sandbox_lines
 
 
 def print_batch(batch: BatchReport, file: Path | None, store: str | None) -> None:
-    gaps = [Gap(cause=r.cause, remedy=r.remedy) for r in batch.refused]
+    gaps = list(dict.fromkeys(Gap(cause=r.cause, remedy=r.remedy) for r in batch.refused))
     gaps += dict.fromkeys(gap for report in batch.reports for gap in all_gaps(report))
     sections = (
-        _table_lines(batch),
+        table_lines(verdict_rows(batch)),
+        table_lines(ranking_rows(batch)),
         [line for gap in gaps[:MOST_FINDINGS] for line in gap_lines(gap)],
-        [*_reuse_lines(batch), *sandbox_lines(batch.environment)],
+        [*_reuse_lines(batch), *_token_lines(batch), *sandbox_lines(batch.environment)],
         _summary_lines(batch, file, store),
     )
     click.echo("\n\n".join("\n".join(lines) for lines in sections if lines))
 
 
-def _table_lines(batch: BatchReport) -> list[str]:
-    rows = [
-        {name: clipped(row[name], WIDTHS[name]) for name in WIDTHS} for row in verdict_rows(batch)
-    ]
-    widths = {name: max([len(name), *(len(row[name]) for row in rows)]) for name in WIDTHS}
-    lines = ["  ".join(name.ljust(widths[name]) for name in WIDTHS)]
-    for row in rows:
-        cells = {name: cell.ljust(widths[name]) for name, cell in row.items()}
-        cells["verdict"] = status_word(row["verdict"], widths["verdict"])
-        lines.append("  ".join(cells.values()))
-    return [line.rstrip() for line in lines]
+def _token_lines(batch: BatchReport) -> list[str]:
+    origins = [one.origin for one in (*batch.reports, *batch.refused) if one.origin]
+    read = sum(origin.input_tokens or 0 for origin in origins)
+    written = sum(origin.output_tokens or 0 for origin in origins)
+    return [f"Tokens: {read:,} in, {written:,} out."] if read or written else []
 
 
 def _reuse_lines(batch: BatchReport) -> list[str]:
@@ -51,9 +45,12 @@ def _reuse_lines(batch: BatchReport) -> list[str]:
 def _summary_lines(batch: BatchReport, file: Path | None, store: str | None) -> list[str]:
     verdicts = Counter(row["verdict"] for row in verdict_rows(batch))
     tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
-    summary = f"{counted(verdicts.total(), 'candidate')}: {tally}. Batch {batch.batch}."
+    count = counted(verdicts.total(), "candidate")
+    summary = f"{count}: {tally or 'every branch is merged'}. Batch {batch.batch}."
     lines = [f"{summary} Report: {plain(str(file))}" if file else summary]
-    if verdicts["block"]:
-        where = ["--store", store] if store else []
+    where = ["--store", store] if store else []
+    if any(r.origin and r.origin.source in ("agent", "model") for r in batch.reports):
+        lines.append(f"Take a patch: {command('patchgate', 'show', 'RUN', '--patch', *where)}")
+    if any(report.verdict == "block" for report in standing(batch.reports)):
         lines.append(f"Review the findings: {command('patchgate', 'review', batch.batch, *where)}")
     return lines

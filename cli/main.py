@@ -13,7 +13,10 @@ import click
 from ..core.faults import explained
 from ..core.text import block
 
-COMMANDS = ("check", "batch", "accept", "review", "explain", "init", "freeze", "quarantine")
+COMMANDS = (
+    *("check", "batch", "calibrate", "show", "accept", "review", "explain"),
+    *("init", "propose", "freeze", "quarantine"),
+)
 
 
 class Commands(click.Group):

@@ -1,6 +1,7 @@
 """Options that several commands share. Each is also read from PATCHGATE_<NAME>."""
 
 import difflib
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,25 +38,28 @@ store_option = option(
 base_option = option(
     "--base", metavar="REV", help="What to merge into. Default: the default branch."
 )
+jobs_option = option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=min(max((os.cpu_count() or 0) // 2, 2), 8),
+    metavar="N",
+    help="Candidates judged at once. Default: half the cores, from 2 to 8.",
+)
+report_option = option(
+    "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write the JSON report here."
+)
+only_option = option(
+    "--only", metavar="GATE,...", callback=_gate_names, help="Run only these gates, and build."
+)
+allow_declared_option = option(
+    "--allow-declared", is_flag=True, help="Pass behaviour changes that the patch's own tests pin."
+)
 
 JUDGING_OPTIONS = (
-    option(
-        "--report",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="Write the JSON report here.",
-    ),
-    option(
-        "--only",
-        metavar="GATE,...",
-        callback=_gate_names,
-        help="Run only these gates, and build.",
-    ),
+    report_option,
+    only_option,
     option("--keep-going", is_flag=True, help="Run the later gates after a block too."),
-    option(
-        "--allow-declared",
-        is_flag=True,
-        help="Pass behaviour changes that the patch's own tests pin.",
-    ),
+    allow_declared_option,
     option(
         "--decisions",
         multiple=True,
@@ -88,14 +92,14 @@ ENVIRONMENT_OPTIONS = (
 )
 
 
-def environment_options(command: F) -> F:
-    for decorate in reversed(ENVIRONMENT_OPTIONS):
-        command = decorate(command)
-    return command
+def all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for one in reversed(options):
+            command = one(command)
+        return command
+
+    return decorate
 
 
-def judging_options(command: F) -> F:
-    command = environment_options(command)
-    for decorate in reversed(JUDGING_OPTIONS):
-        command = decorate(command)
-    return command
+environment_options = all_of(*ENVIRONMENT_OPTIONS)
+judging_options = all_of(*JUDGING_OPTIONS, *ENVIRONMENT_OPTIONS)

@@ -27,7 +27,11 @@ def clear_report(path: Path | None) -> None:
 def write_report(path: Path | None, report: "Model") -> None:
     if path is not None:
         with _writing(path):
-            path.write_text(json.dumps(report.model_dump(), indent=2) + "\n", encoding="ascii")
+            path.write_text(as_text(report), encoding="ascii")
+
+
+def as_text(report: "Model") -> str:
+    return json.dumps(report.model_dump(), indent=2) + "\n"
 
 
 @contextmanager

@@ -14,7 +14,7 @@ def choose_sandbox(
     choice: str, settings: Settings, extra_requirements: Sequence[str], image: str | None = None
 ) -> tuple[Sandbox, str | None]:
     """`choice` is auto, docker or local. Also returns a note for the user if auto fell back."""
-    _check_requirements([*settings.environment.requirements, *extra_requirements])
+    check_requirements([*settings.environment.requirements, *extra_requirements])
     note = None
     if choice != "local":
         from .docker import DockerSandbox, engine  # The SDK is slow to import.
@@ -33,13 +33,13 @@ def choose_sandbox(
     return LocalSandbox(settings.environment, extra_requirements), note
 
 
-def _check_requirements(lines: Sequence[str]) -> None:
+def check_requirements(lines: Sequence[str]) -> None:
     for line in lines:
         try:
             Requirement(line)
         except InvalidRequirement:
             raise UsageError(
                 "bad-requirement",
-                f"{line!r}, from --with or environment.requirements, is not a requirement.",
+                f"{line!r}, from an option or environment.requirements, is not a requirement.",
                 "Give a package's name, with versions if need be, such as 'pytest<9'.",
             ) from None

@@ -22,11 +22,14 @@ class Workshop:
     install: Callable[[Environment], object]
 
 
+OpenWorkshop = Callable[[Environment], AbstractContextManager[Workshop]]
+
+
 @dataclass(frozen=True)
 class Resolver:
     blank: Environment
     """The sandbox's own fields, with the interpreter or image as the key."""
-    open_workshop: Callable[[Environment], AbstractContextManager[Workshop]]
+    open_workshop: OpenWorkshop
 
     def resolve(self, needs: Needs, extra: Sequence[str], base: Environment | None) -> Environment:
         """Remembered by its inputs, so that a warm check asks no index."""
@@ -76,6 +79,21 @@ class Resolver:
         pinned = {"key": key, "pins": pins, "build_pins": build_pins}
         workshop.install(blank.model_copy(update=pinned))
         return {**pinned}
+
+
+def add_tools(
+    environment: Environment, requirements: Sequence[str], open_workshop: OpenWorkshop
+) -> Environment:
+    def pin() -> list[str]:
+        with open_workshop(environment) as workshop:
+            return workshop.uv.pin(requirements, [])
+
+    if not requirements:
+        return environment
+    inputs = digest_of(LAYOUT_VERSION, environment.key, sorted(requirements))
+    pins = remembered(cache_path("resolutions", f"{inputs[:32]}.json"), pin)
+    key = digest_of(environment.key, pins)
+    return environment.model_copy(update={"key": key, "tool_pins": pins})
 
 
 def _refuse_new_urls(requirements: Sequence[str], base: Environment) -> None:

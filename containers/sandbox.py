@@ -1,5 +1,6 @@
 """What both sandboxes offer: environments, and guests that run in them."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from ..core.errors import CannotJudge
@@ -19,6 +20,8 @@ class Environment(Model):
     image: str | None = None
     pins: list[str] = []
     build_pins: list[str] = []
+    tool_pins: list[str] = []
+    """A coding agent's own packages, kept apart from the project's."""
     wheels_only: bool = False
     isolation_missing: list[str] = []
 
@@ -60,6 +63,15 @@ class Sandbox(Protocol):
         """
         ...
 
-    def start(self, environment: Environment, limits: LimitSettings) -> Guest:
-        """Start a guest with an empty workspace, building the environment if it is missing."""
+    def with_tools(self, environment: Environment, requirements: Sequence[str]) -> Environment:
+        """The same environment, with these packages installed beside it."""
+        ...
+
+    def start(
+        self, environment: Environment, limits: LimitSettings, network: str | None = None
+    ) -> Guest:
+        """Start a guest with an empty workspace, building the environment if it is missing.
+
+        Only a coding agent gets a `network`: Docker's of that name, or locally the host's.
+        """
         ...

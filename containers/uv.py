@@ -48,7 +48,9 @@ class Uv:
         return [line for line in output.splitlines() if re.match(r"[\w.-]+(==| @ )", line)]
 
     def install(self, environment: Environment, folder: str) -> None:
-        for name, pins in (("run", environment.pins), ("build", environment.build_pins)):
+        wanted = {"run": environment.pins, "build": environment.build_pins}
+        wanted |= {"tools": environment.tool_pins} if environment.tool_pins else {}
+        for name, pins in wanted.items():
             venv = f"{folder}/{name}"
             self._run(["venv", "--no-project", "--clear", "--python", self.python, venv], {})
             # Copies, so that nothing in a sandbox shares a file with uv's cache.

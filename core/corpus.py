@@ -16,6 +16,8 @@ SEQUENCE_OF_MODELS = f"{GENERATED}sequence"
 SEQUENCE = ".seq"
 HUGE = 200_000
 MOST_MODELS = 3
+MOST_FRESH_MODELS = 200
+FRESH_PER_MODEL = 4
 WORD = re.compile(rb"[A-Za-z][A-Za-z0-9_]*")
 NUMBER = re.compile(rb"\d+")
 PUNCTUATION = rb"""!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"""
@@ -54,6 +56,27 @@ def hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixtur
         parts = [team[model][0][1] for model in (*models, *models)]
         fixtures[SEQUENCE_OF_MODELS] = [(f"{n}{suffix}", part) for n, part in enumerate(parts)]
     return fixtures
+
+
+def fresh_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
+    """Near neighbours of the team's, which a patch that special-cases a fixture gets wrong."""
+    random, made = Random(seed), {}
+
+    def nudged(data: bytes) -> bytes:
+        if numbers := list(NUMBER.finditer(data[:10_000])):
+            place = random.choice(numbers)
+            new = b"%d" % (int(place[0][:9]) + random.randint(1, 9))
+        elif words := list(WORD.finditer(data[:10_000])):
+            place = random.choice(words)
+            new = place[0] + bytes([random.choice(b"aeimrst")])
+        else:
+            return data + data
+        return data[: place.start()] + new + data[place.end() :]
+
+    for model in random.sample(sorted(team), min(MOST_FRESH_MODELS, len(team))):
+        for number in range(FRESH_PER_MODEL):
+            made[f"{GENERATED}fresh-{number}:{model}"] = [(n, nudged(d)) for n, d in team[model]]
+    return made
 
 
 def _variants(data: bytes, random: Random) -> dict[str, bytes]:

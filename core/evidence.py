@@ -31,6 +31,8 @@ class Witness(Model):
     expected: str = ""
     """All that the script prints on the base."""
     origin: str = ""
+    in_project: bool = False
+    """The script is to be run from the project's root."""
 
 
 class Finding(Model):
@@ -75,6 +77,8 @@ class Evidence(Model):
     """The gate's own table, as its schema in `core.tables` describes it."""
     fixtures: dict[str, Any] = {}
     """What the corpus showed, fixture by fixture. Stored, never reported."""
+    seconds: float = 0
+    """How long it took to gather."""
 
     @property
     def status(self) -> Status:

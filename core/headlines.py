@@ -31,12 +31,32 @@ def all_gaps(report: Report) -> list[Gap]:
 
 def verdict_rows(batch: BatchReport) -> list[dict[str, str]]:
     rows = [
-        (r.patch.name, r.verdict, r.run[:8], _deciding_gate(r), _report_headline(r))
+        (r.patch.name, r.verdict, r.run[:8], _deciding_gate(r), report_headline(r))
         for r in batch.reports
     ]
-    rows += [(r.name, "refused", "", "", r.cause.partition("\n")[0]) for r in batch.refused]
+    rows += [
+        (r.name, "refused", (r.run or "")[:8], "", r.cause.partition("\n")[0])
+        for r in batch.refused
+    ]
     columns = ("patch", "verdict", "run", "gate", "evidence")
     return [dict(zip(columns, row, strict=True)) for row in sorted(rows)]
+
+
+def ranking_rows(batch: BatchReport) -> list[dict[str, str]]:
+    """For the tasks that had a choice of candidates."""
+    return [
+        {
+            "task": task.task,
+            "rank": str(rank),
+            "candidate": placing.candidate,
+            "verdict": placing.verdict,
+            "lines": str(placing.changed_lines),
+            "behaviour": f"group {placing.group}" if placing.group else "not compared",
+        }
+        for task in batch.tasks
+        for rank, placing in enumerate(task.ranking, 1)
+        if len(task.ranking) > 1
+    ]
 
 
 def _deciding_gate(report: Report) -> str:
@@ -46,7 +66,7 @@ def _deciding_gate(report: Report) -> str:
     return next((gate.name for gate in report.gates if gate.gaps), "")
 
 
-def _report_headline(report: Report) -> str:
+def report_headline(report: Report) -> str:
     if leaders := leading_findings(report):
         more = f" (and {len(leaders) - 1} more)" if len(leaders) > 1 else ""
         return headline(leaders[0]).partition("\n")[0] + more

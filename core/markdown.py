@@ -1,8 +1,12 @@
-"""A report as Markdown."""
+"""Reports as Markdown."""
 
+from textwrap import indent
+
+from .calibration import Calibration
+from .calibration_rows import drift_lines, summary_lines, what_happened
 from .headlines import all_gaps, headline, leading_findings
 from .report import Report
-from .text import clipped, markdown
+from .text import block, clipped, markdown
 
 MOST_ITEMS = 50
 LINE_WIDTH = 500
@@ -20,6 +24,22 @@ def report_markdown(report: Report) -> str:
         _list("Repairs to the patch", report.patch.repairs),
         _list("Isolation missing", environment.isolation_missing if environment else []),
         f"Run {report.run}, against {_inline(report.base.name)}.",
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def calibration_markdown(found: Calibration) -> str:
+    misjudged = [one for one in found.patches if one.is_misjudged][:MOST_ITEMS]
+    sections = [
+        f"# Calibration: {found.verdict.upper()}",
+        _list("Failures", [*found.failures, *(f"{gap.cause} {gap.remedy}" for gap in found.gaps)]),
+        _list("Rates, with 95% Wilson intervals", summary_lines(found)),
+        _list("Drift", drift_lines(found)),
+        # Indented, since a diff could close any fence.
+        *(
+            f"{_inline(what_happened(p))}\n\n{indent(block(p.diff or ''), '    ')}"
+            for p in misjudged
+        ),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 

@@ -24,6 +24,7 @@ class GateReport(Model):
     reason: str
     seconds: float = 0
     reused: bool = False
+    cost: float = 0
     findings: list[Finding] = []
     gaps: list[Gap] = []
     not_judged: list[str] = []
@@ -39,6 +40,22 @@ class PatchReport(Model):
     digest: str
     files: list[str]
     repairs: list[str]
+
+
+class Origin(Model):
+    """Where a batch's candidate came from, and what making it cost."""
+
+    source: str
+    agent: str | None = None
+    task: str | None = None
+    attempt: int = 1
+    repair: int = 0
+    follows: str | None = None
+    fresh_seed: int | None = None
+    same_as: str | None = None
+    seconds: float = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
 
 
 class BaselineReport(Model):
@@ -57,6 +74,7 @@ class EnvironmentReport(Model):
 
 class Report(Versioned):
     run: str
+    batch: str
     verdict: Verdict
     sandbox: Literal["docker", "local"] | None
     gates: list[GateReport]
@@ -66,6 +84,7 @@ class Report(Versioned):
     repository: str
     base: BaseReport
     patch: PatchReport
+    origin: Origin | None = None
     seed: int
     baseline: BaselineReport | None
     environment: EnvironmentReport | None
@@ -87,6 +106,13 @@ class Report(Versioned):
         """Those of the blocking findings, each once."""
         return list(dict.fromkeys(f.witness for f in self.blockers if f.witness))
 
+    @property
+    def only_awaits_approval(self) -> bool:
+        """All that blocks is a change that the patch's own tests declare, and those tests."""
+        declared = {f.id for f in self.blockers if f.intent == "declared"}
+        tests = {f.test_id for f in self.blockers if f.test_id and declared.intersection(f.related)}
+        return bool(declared) and all(f.id in declared or f.test_id in tests for f in self.blockers)
+
 
 class Refusal(Model):
     """A candidate that got no report."""
@@ -95,6 +121,21 @@ class Refusal(Model):
     error: str
     cause: str
     remedy: str
+    run: str | None = None
+    origin: Origin | None = None
+
+
+class Placing(Model):
+    candidate: str
+    run: str
+    verdict: Verdict
+    changed_lines: int
+    group: int | None
+
+
+class TaskReport(Model):
+    task: str
+    ranking: list[Placing]
 
 
 class BatchReport(Versioned):
@@ -106,7 +147,14 @@ class BatchReport(Versioned):
     environment: EnvironmentReport | None
     reports: list[Report]
     refused: list[Refusal]
+    tasks: list[TaskReport] = []
 
     @property
     def all_judged(self) -> bool:
         return not self.refused and all(r.verdict != "inconclusive" for r in self.reports)
+
+
+def standing(reports: list[Report]) -> list[Report]:
+    """Without the tries that a repair has replaced."""
+    replaced = {report.origin.follows for report in reports if report.origin}
+    return [report for report in reports if report.run not in replaced]

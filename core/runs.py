@@ -2,17 +2,21 @@
 
 import re
 import secrets
+import time
 from typing import Any
 
+from .calibration import Calibration
+from .digest import digest_of
 from .errors import UsageError
 from .report import SCHEMA, BatchReport, Report
 from .store import Store
 
-FOLDERS = {"run": "runs", "batch": "batches"}
+FOLDERS = {"run": "runs", "batch": "batches", "log": "logs", "calibration": "calibrations"}
+ID_LENGTH = 12
 
 
 def new_id() -> str:
-    return secrets.token_hex(6)
+    return secrets.token_hex(ID_LENGTH // 2)
 
 
 def save_report(store: Store, report: Report) -> None:
@@ -31,9 +35,50 @@ def load_batch(store: Store, batch: str) -> BatchReport:
     return BatchReport.model_validate(_find(store, "batch", batch))
 
 
-def _find(store: Store, noun: str, start: str) -> Any:
+def save_calibration(store: Store, project: str, found: Calibration) -> None:
+    store.put_record(f"calibrations/{found.calibration}.json", found.model_dump())
+    now = f"{time.time_ns():020}"
+    store.put_record(f"{_calibrations_of(project)}{now}.json", found.calibration)
+
+
+def load_calibration(store: Store, id: str) -> Calibration:
+    return Calibration.model_validate(_find(store, "calibration", id))
+
+
+def last_calibration(store: Store, project: str) -> Calibration | None:
+    """The newest that could be judged."""
+    newest_first = reversed(store.objects.keys(_calibrations_of(project)))
+    found = (load_calibration(store, store.get_record(key)) for key in newest_first)
+    return next((one for one in found if one.verdict != "inconclusive"), None)
+
+
+def _calibrations_of(project: str) -> str:
+    return f"projects/{digest_of(project)[:24]}/calibrations/"
+
+
+def save_log(store: Store, run: str, text: str) -> None:
+    store.put_record(f"logs/{run}.json", {"schema": SCHEMA, "text": text})
+
+
+def load_log(store: Store, run: str, missing_ok: bool = False) -> str:
+    return "" if missing_ok and not holds(store, "log", run) else _find(store, "log", run)["text"]
+
+
+def holds(store: Store, noun: str, start: str) -> bool:
+    return bool(_keys(store, noun, start))
+
+
+def _keys(store: Store, noun: str, start: str) -> list[str]:
+    whole = f"{FOLDERS[noun]}/{start}.json"
     is_id = re.fullmatch("[0-9a-f]+", start)
-    keys = store.objects.keys(f"{FOLDERS[noun]}/{start}") if is_id else []
+    # Listing costs more the more runs there are.
+    if is_id and len(start) == ID_LENGTH:
+        return [whole] if store.objects.read(whole) else []
+    return store.objects.keys(f"{FOLDERS[noun]}/{start}") if is_id else []
+
+
+def _find(store: Store, noun: str, start: str) -> Any:
+    keys = _keys(store, noun, start)
     if not keys:
         raise UsageError(
             "unknown-run",

@@ -2,8 +2,10 @@
 
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
-from ..core.headlines import verdict_rows
-from ..core.markdown import report_markdown
+from ..core import calibration_rows as views
+from ..core.calibration import Calibration
+from ..core.headlines import ranking_rows, verdict_rows
+from ..core.markdown import calibration_markdown, report_markdown
 from ..core.report import BatchReport, Report
 from ..core.text import markdown
 
@@ -14,6 +16,18 @@ def show_report(report: Report) -> None:
 
 
 def show_batch(batch: BatchReport) -> None:
+    _show_table(verdict_rows(batch), "patchgate-verdicts", f"Verdicts of batch {batch.batch}")
+    _show_table(ranking_rows(batch), "patchgate-ranking", "Each task's candidates, best first")
+
+
+def show_calibration(found: Calibration) -> None:
+    _show_table(views.gate_rows(found), "patchgate-gates", "How each gate did")
+    _show_table(views.kind_rows(found), "patchgate-kinds", "How each kind of patch fared")
+    description = f"Calibration {found.calibration}: {found.verdict}"
+    create_markdown_artifact(calibration_markdown(found), "patchgate-calibration", description)
+
+
+def _show_table(rows: list[dict[str, str]], key: str, description: str) -> None:
     # The UI renders each cell as Markdown.
-    rows = [{name: markdown(cell) for name, cell in row.items()} for row in verdict_rows(batch)]
-    create_table_artifact(rows, "patchgate-verdicts", f"Verdicts of batch {batch.batch}")
+    if cells := [{name: markdown(cell) for name, cell in row.items()} for row in rows]:
+        create_table_artifact(cells, key, description)

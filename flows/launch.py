@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir, closing, contextmanager
 from typing import Any, TypeVar
 
+from ..core.calibration import Calibration
 from ..core.report import BatchReport, Report
-from ..core.runs import load_batch
+from ..core.runs import load_batch, load_calibration
+from ..tasks.batch import Crew, run_job
+from ..tasks.calibration.plan import Plan
 from ..tasks.evidence_store import load_tables_in_background
 from ..tasks.job import JobRef
-from ..tasks.pipeline import run_job
 from .progress import Progress, progress
 from .server import QUIET, PrivateServer, named_server
 
@@ -20,7 +22,7 @@ T = TypeVar("T")
 def run_check(job: JobRef, listener: Progress) -> Report:
     progress.set(listener)
     if not named_server():
-        return run_job(job, _in_process).reports[0]
+        return run_job(job, Crew(_in_process)).reports[0]
     with _prefect_ready(job):
         from .definitions import check_flow
 
@@ -35,6 +37,15 @@ def run_batch(job: JobRef, jobs: int, listener: Progress) -> BatchReport:
 
         batch_flow(job, jobs)
     return load_batch(job.store, job.id)
+
+
+def run_calibration(plan: Plan, jobs: int, listener: Progress) -> Calibration:
+    progress.set(listener)
+    with _prefect_ready(plan.job):
+        from .definitions import calibrate_flow
+
+        calibrate_flow(plan, jobs)
+    return load_calibration(plan.job.store, plan.job.id)
 
 
 def _in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ..core.errors import CannotJudge
 from ..core.text import counted
-from .examine import TrialRef, open_trial
+from .examine import base_trial
 from .freeze import Frozen, freeze
 from .gates.differential.commands import frozen_outputs
 from .gates.differential.recorded import recordings
@@ -21,9 +21,8 @@ from .trial import Trial
 
 @contextmanager
 def open_base(job: JobRef) -> Iterator[tuple[Frozen, Trial]]:
-    """For a job whose one candidate changes nothing."""
     frozen = freeze(job)
-    with open_trial(TrialRef(job=job, frozen=frozen, index=0)) as trial:
+    with base_trial(job, frozen) as trial:
         if failure := trial.base.build().failure:
             cause = f"The base does not build: {failure.strip().splitlines()[-1][:300]}"
             raise CannotJudge("base-does-not-build", cause, "Fix it, or set build.command.")

@@ -10,7 +10,7 @@ from ..core.decisions.writing import subject
 from ..core.errors import UsageError
 from ..core.evidence import GATES, Finding
 from ..core.headlines import leading_findings
-from ..core.report import BatchReport, Report
+from ..core.report import BatchReport, Report, standing
 from ..core.settings_file import settings_on_disk
 from .gates.guesses import is_a_guess
 from .gates.suite.decide import WAIVABLE
@@ -90,7 +90,7 @@ def questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:
     """What still blocks: unexplained changes first, and declared ones last."""
     known = {subject(row) for row in decided}
     groups: dict[tuple[str, ...], Question] = {}
-    for report in batch.reports:
+    for report in standing(batch.reports):
         for finding in leading_findings(report):
             subjects = [subject(row) for row in _rows(report, finding, "-", "-")]
             if not subjects or not known.issuperset(subjects):

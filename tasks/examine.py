@@ -1,18 +1,19 @@
 """A gate as a stage. It is given only references, so any worker with the store can run it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from ..core.digest import digest_of
 from ..core.errors import CannotJudge, Outage
 from ..core.evidence import Gap
 from ..core.model import Model
+from ..core.patch import Patch
 from .baseline import Baseline
 from .evidence_store import EvidenceStore, tables_loaded
 from .freeze import Frozen, sandbox_for
 from .job import Candidate, JobRef
 from .side import open_sides
-from .trial import Trial
+from .trial import Repair, Trial
 from .unavailable import UnavailableSides
 
 
@@ -20,11 +21,11 @@ class TrialRef(Model):
     job: JobRef
     frozen: Frozen | Gap
     """A gap when there is no environment. Gates that only read the patch still run."""
-    index: int
+    run: str
 
     @property
     def candidate(self) -> Candidate:
-        return self.job.load().candidates[self.index]
+        return self.job.load_candidate(self.run)
 
 
 _open_trials: dict[str, Trial] = {}
@@ -48,7 +49,7 @@ def examine(ref: TrialRef, gate: str) -> Gap | None:
 @contextmanager
 def open_trial(ref: TrialRef) -> Iterator[Trial]:
     """Stages that run inside this block, in this process, share one pair of sandboxes."""
-    run = ref.candidate.run
+    run = ref.run
     if run in _open_trials:
         yield _open_trials[run]
         return
@@ -62,17 +63,29 @@ def open_trial(ref: TrialRef) -> Iterator[Trial]:
 
 
 def new_trial(ref: TrialRef) -> Trial:
-    job, tree, store = ref.job.load(), ref.job.load_tree(), ref.job.store
-    patch, settings, seed = ref.job.load_patch(ref.candidate), job.settings, job.options.seed
-    oracles = ref.job.load_oracles()
-    if isinstance(ref.frozen, Gap):
-        baseline = Baseline(store, f"unfrozen-{ref.job.id}", ref.job.id)
-        no_sides = UnavailableSides(tree, patch, settings, ref.frozen)
+    candidate, origin = ref.candidate, ref.candidate.origin
+    fresh_seed = origin.fresh_seed if origin else None
+    repair = None if fresh_seed is None else Repair(fresh_seed, candidate.earlier)
+    return _trial(ref.job, ref.frozen, ref.job.load_patch(candidate), repair)
+
+
+def base_trial(job: JobRef, frozen: Frozen) -> closing[Trial]:
+    """With a candidate that changes nothing, for work on the base alone."""
+    return closing(_trial(job, frozen, Patch("the base"), None))
+
+
+def _trial(ref: JobRef, frozen: Frozen | Gap, patch: Patch, repair: Repair | None) -> Trial:
+    job, tree, oracles, store = ref.load(), ref.load_tree(), ref.load_oracles(), ref.store
+    settings, seed = job.settings, job.options.seed
+    if isinstance(frozen, Gap):
+        baseline = Baseline(store, f"unfrozen-{ref.id}", ref.id)
+        no_sides = UnavailableSides(tree, patch, settings, frozen)
         return Trial(patch, settings, oracles, seed, baseline, no_sides, stored=None)
-    environment = ref.frozen.environment
-    baseline = Baseline(store, ref.frozen.baseline, ref.job.id)
+    environment = frozen.environment
+    baseline = Baseline(store, frozen.baseline, ref.id)
     sandbox, _ = sandbox_for(job, environment.sandbox)
     sides = open_sides(sandbox, environment, settings, baseline, tree, patch, job.tag)
-    inputs = (environment.key, ref.candidate.digest, settings.model_dump(), oracles.digest, seed)
+    inputs = [environment.key, patch.digest, settings.model_dump(), oracles.digest, seed]
+    inputs += [repair.fresh_seed, [finding.id for finding in repair.earlier]] if repair else []
     stored = EvidenceStore(store, baseline.id, digest_of(*inputs)[:24])
-    return Trial(patch, settings, oracles, seed, baseline, sides, stored)
+    return Trial(patch, settings, oracles, seed, baseline, sides, stored, repair)

@@ -47,8 +47,11 @@ def _freeze(ref: JobRef) -> Frozen:
     )
 
 
-def sandbox_for(job: Job, choice: Literal["auto", "docker", "local"]) -> tuple[Sandbox, str | None]:
-    return choose_sandbox(choice, job.settings, job.options.requirements, job.options.image)
+def sandbox_for(
+    job: Job, choice: Literal["auto", "docker", "local"], image: str | None = None
+) -> tuple[Sandbox, str | None]:
+    options = job.options
+    return choose_sandbox(choice, job.settings, options.requirements, image or options.image)
 
 
 def _baseline_id(job: Job, sandbox: str, runtime: str) -> str:

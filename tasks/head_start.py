@@ -1,9 +1,9 @@
 """Work on the baseline that every candidate will need, done while something else is starting."""
 
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 
-from .examine import TrialRef, new_trial
+from .examine import base_trial
 from .freeze import freeze
 from .gates import RUN_CODE
 from .job import JobRef
@@ -21,6 +21,6 @@ def _prepare(ref: JobRef) -> None:
     # A failure is not stored, so the stage that needs this work meets it again and reports it.
     with suppress(Exception, KeyboardInterrupt):
         frozen = freeze(ref)
-        if job.candidates and set(RUN_CODE).intersection(job.options.only or RUN_CODE):
-            with closing(new_trial(TrialRef(job=ref, frozen=frozen, index=0))) as trial:
+        if set(RUN_CODE).intersection(job.options.only or RUN_CODE):
+            with base_trial(ref, frozen) as trial:
                 base_suite(trial)

@@ -1,4 +1,4 @@
-"""The order of the stages, written once. The caller says how a stage is run."""
+"""The order of a candidate's gates, written once. The caller says how a stage is run."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -8,20 +8,17 @@ from ..core.errors import UsageError
 from ..core.evidence import GATES, NO_CODE_CHANGED, Evidence, Gap, skipped
 from ..core.faults import explained
 from ..core.interrupt import stop_if_interrupted
-from ..core.report import BatchReport, Refusal, Report
+from ..core.report import Report
 from ..core.store import Damaged
-from .evidence_store import load_tables_in_background
 from .examine import TrialRef, examine, open_trial
 from .freeze import Frozen, freeze
 from .gates import RUN_CODE, gate_module
 from .job import JobRef, Options
 from .related import REWRITTEN, linked
-from .report import build_report, conclude, gate_report, publish
+from .report import build_report, gate_report, publish
 from .trial import Trial
 
 T = TypeVar("T")
-JudgeAll = Callable[[list[TrialRef]], list[Refusal]]
-"""Judges every candidate, and returns those that it could get no report for."""
 
 
 class RunStage(Protocol):
@@ -30,21 +27,6 @@ class RunStage(Protocol):
 
 def in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
     return stage(*arguments)
-
-
-def run_job(job: JobRef, run: RunStage, judge_all: JudgeAll | None = None) -> BatchReport:
-    """Freeze the baseline, then judge the candidates: one by one, unless `judge_all` is given."""
-    load_tables_in_background()
-    frozen = _frozen(job, run)
-    count = len(job.load().candidates)
-    trials = [TrialRef(job=job, frozen=frozen, index=index) for index in range(count)]
-    refused: list[Refusal] = []
-    if judge_all:
-        refused = judge_all(trials)
-    else:
-        for trial in trials:
-            judge(trial, run)
-    return run("record tables", conclude, job, frozen, refused)
 
 
 def judge(ref: TrialRef, run: RunStage) -> Report:
@@ -69,7 +51,7 @@ def judge(ref: TrialRef, run: RunStage) -> Report:
     return report
 
 
-def _frozen(job: JobRef, run: RunStage) -> Frozen | Gap:
+def frozen_or_gap(job: JobRef, run: RunStage) -> Frozen | Gap:
     try:
         return run("freeze baseline", freeze, job)
     except (Damaged, UsageError):

@@ -13,17 +13,19 @@ from ..core.report import (
     PatchReport,
     Refusal,
     Report,
+    TaskReport,
     Verdict,
 )
-from ..core.runs import load_report, save_batch, save_report
+from ..core.runs import save_batch, save_report
 from ..core.version import tool_versions
 from .baseline import Baseline
 from .examine import TrialRef
 from .freeze import Frozen
-from .job import JobRef
+from .job import Candidate, JobRef
 from .stability import note_stability
 
 Rows = list[dict[str, Any]]
+LINKS = {"follows", "fresh_seed", "same_as"}
 
 
 def gate_report(name: str, evidence: Evidence, seconds: float, reused: bool) -> GateReport:
@@ -34,6 +36,7 @@ def gate_report(name: str, evidence: Evidence, seconds: float, reused: bool) -> 
         reason=evidence.gaps[0].cause if could_not_judge else evidence.summary,
         seconds=round(seconds, 3),
         reused=reused,
+        cost=evidence.seconds,
         findings=evidence.findings,
         gaps=evidence.gaps,
         not_judged=evidence.not_judged,
@@ -46,11 +49,13 @@ def build_report(ref: TrialRef, gates: list[GateReport], gaps: list[Gap]) -> Rep
         gaps = [ref.frozen, *gaps]
     return Report(
         run=candidate.run,
+        batch=ref.job.id,
         verdict=_verdict(gates, gaps),
         sandbox=ref.frozen.environment.sandbox if isinstance(ref.frozen, Frozen) else None,
         gates=gates,
         gaps=gaps,
-        patch=PatchReport(**candidate.model_dump(include=set(PatchReport.model_fields))),
+        patch=_patch_report(candidate),
+        origin=candidate.origin,
         seed=job.options.seed,
         tools=tool_versions(),
         **_context(ref.job, ref.frozen),
@@ -62,22 +67,41 @@ def publish(job: JobRef, report: Report) -> None:
     note_stability(job.store, report, job.load().policy.live())
 
 
-def conclude(ref: JobRef, frozen: Frozen | Gap, failed: list[Refusal]) -> BatchReport:
+def publish_copy(ref: TrialRef, judged: Report) -> Report:
+    """The report of a candidate whose patch is the same as one that was judged."""
+    candidate = ref.candidate
+    gates = [g.model_copy(update={"seconds": 0, "reused": g.cost > 0}) for g in judged.gates]
+    origin = candidate.origin and candidate.origin.model_copy(update={"same_as": judged.run})
+    own = {"run": ref.run, "patch": _patch_report(candidate), "origin": origin, "gates": gates}
+    save_report(ref.job.store, report := judged.model_copy(update=own))
+    return report
+
+
+def conclude(
+    ref: JobRef,
+    frozen: Frozen | Gap,
+    reports: list[Report],
+    refused: list[Refusal],
+    tasks: list[TaskReport],
+) -> BatchReport:
     from ..core.tables import to_parquet
 
-    job, unreported = ref.load(), {refusal.name for refusal in failed}
-    reports = [load_report(ref.store, c.run) for c in job.candidates if c.name not in unreported]
     tables = {
         "baseline": _baseline_rows(ref, frozen),
-        "candidates": _candidate_rows(ref),
+        "candidates": _candidate_rows(ref, reports),
+        "generation": _generation_rows(reports, refused),
         "verdicts": _verdict_rows(reports),
     }
     for stage, rows in tables.items():
-        ref.store.put_blob(f"jobs/{ref.id}/{stage}", to_parquet(stage, rows), ".parquet")
-    refused = [*job.refused, *failed]
-    batch = BatchReport(batch=ref.id, reports=reports, refused=refused, **_context(ref, frozen))
+        ref.store.put_blob(f"jobs/{ref.id}/tables/{stage}", to_parquet(stage, rows), ".parquet")
+    outcomes = {"reports": reports, "refused": refused, "tasks": tasks}
+    batch = BatchReport(batch=ref.id, **outcomes, **_context(ref, frozen))
     save_batch(ref.store, batch)
     return batch
+
+
+def _patch_report(candidate: Candidate) -> PatchReport:
+    return PatchReport(**candidate.model_dump(include=set(PatchReport.model_fields)))
 
 
 def _verdict(gates: Sequence[GateReport], gaps: Sequence[Gap]) -> Verdict:
@@ -113,7 +137,7 @@ def _baseline_rows(ref: JobRef, frozen: Frozen | Gap) -> Rows:
     ]
 
 
-def _candidate_rows(ref: JobRef) -> Rows:
+def _candidate_rows(ref: JobRef, reports: Sequence[Report]) -> Rows:
     return [
         {
             "candidate": candidate.name,
@@ -122,7 +146,16 @@ def _candidate_rows(ref: JobRef) -> Rows:
             "defects": len(candidate.defects),
             "repairs": candidate.repairs,
         }
-        for candidate in ref.load().candidates
+        for candidate in (ref.load_candidate(report.run) for report in reports)
+    ]
+
+
+def _generation_rows(reports: Sequence[Report], refused: Sequence[Refusal]) -> Rows:
+    made = [(report.patch.name, report.origin, None) for report in reports]
+    return [
+        {"candidate": name, "error": error, **origin.model_dump(exclude=LINKS)}
+        for name, origin, error in [*made, *((r.name, r.origin, r.error) for r in refused)]
+        if origin
     ]
 
 

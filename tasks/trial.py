@@ -1,15 +1,17 @@
 """Everything a gate may ask about one candidate."""
 
+import copy
 import json
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..containers.projects import Build
 from ..containers.sandbox import Environment
 from ..core.errors import CannotJudge, Outage
-from ..core.evidence import Evidence
+from ..core.evidence import Evidence, Finding
 from ..core.layout import Layout
 from ..core.patch import Patch
 from ..core.settings import Settings
@@ -18,7 +20,7 @@ from .baseline import Baseline
 from .evidence_store import EvidenceStore
 from .gates import gate_module
 
-__all__ = ["Baseline", "Side", "Sides", "Trial"]
+__all__ = ["Baseline", "Repair", "Side", "Sides", "Trial"]
 
 T = TypeVar("T")
 
@@ -58,6 +60,13 @@ class Sides(Protocol):
     def close(self) -> None: ...
 
 
+class Repair(NamedTuple):
+    """A try whose author has seen the witnesses, and so could have special-cased them."""
+
+    fresh_seed: int
+    earlier: list[Finding]
+
+
 class Trial:
     def __init__(
         self,
@@ -68,11 +77,13 @@ class Trial:
         baseline: Baseline,
         sides: Sides,
         stored: EvidenceStore | None,
+        repair: Repair | None = None,
     ) -> None:
         self.patch = patch
         self.settings = settings
         self.oracles = oracles
         self.seed = seed
+        self.repair = repair
         self.baseline = baseline
         self.base = sides.base
         self.candidate = sides.candidate
@@ -95,6 +106,24 @@ class Trial:
     def once(self, name: str, compute: Callable[[], T]) -> T:
         """Any value that several gates share, computed once in this process."""
         return self._once(("value", name), compute)
+
+    def with_each_seed(self, examine: Callable[["Trial"], Evidence]) -> Evidence:
+        """For a repair, examines again with inputs that its author has not seen."""
+        evidence = examine(self)
+        if self.repair is None or evidence.skipped:
+            return evidence
+        reseeded = copy.copy(self)
+        reseeded.seed = self.repair.fresh_seed
+        fresh = examine(reseeded)
+        known = {finding.id for finding in evidence.findings}
+        return evidence.model_copy(
+            update={
+                "summary": f"{evidence.summary}; with fresh inputs, {fresh.summary}",
+                "findings": evidence.findings + [f for f in fresh.findings if f.id not in known],
+                "gaps": list(dict.fromkeys(evidence.gaps + fresh.gaps)),
+                "rows": evidence.rows + fresh.rows,
+            }
+        )
 
     def save(self) -> dict[str, ValueError]:
         """Store the new evidence. Returns the gates whose rows break their schema."""
@@ -132,8 +161,11 @@ class Trial:
         if gate != "ownership" and not self.patch.defects and not self._is_warm:
             self._is_warm = True
             self._sides.warm()
-        self._unsaved[gate] = evidence = gate_module(gate).examine(self)
-        return evidence
+        examine, started = gate_module(gate).examine, time.monotonic()
+        evidence = examine(self)
+        seconds = round(time.monotonic() - started, 3)
+        self._unsaved[gate] = evidence.model_copy(update={"seconds": seconds})
+        return self._unsaved[gate]
 
     def _load_or_compute(self, name: str, compute: Callable[[], Any]) -> Any:
         if self._stored and (found := self._stored.get_shared(name)):

@@ -7,6 +7,7 @@ import sys
 import textwrap
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,7 +18,7 @@ def pytest_configure(config):
     # The developer's own servers and options must not reach the tests.
     kept = {"PATCHGATE_REQUIRE_SERVICES", "PATCHGATE_TEST_IMAGE"}
     for name in set(os.environ) - kept:
-        if name.startswith(("PATCHGATE_", "PREFECT_", "AWS_")):
+        if name.startswith(("PATCHGATE_", "PREFECT_", "AWS_", "OPENAI_")):
             del os.environ[name]
     os.environ.update(
         AWS_EC2_METADATA_DISABLED="true",
@@ -103,18 +104,46 @@ def check(session_store):
     `only` is a list or "a,b". The other keywords are the fields of `tasks.job.Options`.
     """
     from patchgate.core.store import open_store
+    from patchgate.tasks.batch import Crew, run_job
     from patchgate.tasks.candidates import one_candidate
     from patchgate.tasks.job import Options, submit
-    from patchgate.tasks.pipeline import in_process, run_job
+    from patchgate.tasks.pipeline import in_process
 
     def check(repo, only=(), *, base=None, head=None, patch=None, decisions=(), store=None, **rest):
         gates = only.split(",") if isinstance(only, str) else list(only)
         options = Options(only=gates, **{"sandbox": "local", **rest})
         inputs = one_candidate(repo.path, base, head, patch, decisions)
         job = submit(open_store(str(store or session_store)), inputs, options, decisions)
-        return run_job(job, in_process).reports[0]
+        return run_job(job, Crew(in_process)).reports[0]
 
     return check
+
+
+@pytest.fixture(scope="session")
+def batch(session_store):
+    """Run a batch in process, two candidates at a time, and return the BatchReport.
+
+    The keywords are the fields of `Sources` and of `Options`.
+    """
+    from patchgate.core.store import open_store
+    from patchgate.tasks.batch import Crew, run_job
+    from patchgate.tasks.generation.sources import Sources
+    from patchgate.tasks.job import Options, submit
+    from patchgate.tasks.pipeline import in_process
+
+    class Pair(Crew):
+        def each(self, work, items):
+            with ThreadPoolExecutor(2) as pool:
+                return list(pool.map(work, items))
+
+    def batch(repo, store=None, **given):
+        sources = Sources(**{key: given.pop(key) for key in Sources.model_fields if key in given})
+        opened, options = open_store(str(store or session_store)), {"sandbox": "local", **given}
+        sources.check(opened.url)
+        inputs, generator = sources.open(repo.path, None)
+        return run_job(submit(opened, inputs, Options(**options), (), generator), Pair(in_process))
+
+    return batch
 
 
 @pytest.fixture

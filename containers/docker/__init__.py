@@ -9,7 +9,7 @@ from ...core.settings import EnvironmentSettings, LimitSettings
 from ...core.tree import Tree
 from ..needs import read_needs, required_python
 from ..pythons import fits, version_range
-from ..resolution import Resolver, Workshop
+from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest
 from . import images
 from .engine import Engine
@@ -62,9 +62,15 @@ class DockerSandbox:
         blank = Environment(sandbox="docker", key=image, python=python, image=image)
         return Resolver(blank, self._workshop).resolve(needs, self._extra, base)
 
-    def start(self, environment: Environment, limits: LimitSettings) -> Guest:
+    def with_tools(self, environment: Environment, requirements: Sequence[str]) -> Environment:
+        return add_tools(environment, requirements, self._workshop)
+
+    def start(
+        self, environment: Environment, limits: LimitSettings, network: str | None = None
+    ) -> Guest:
         self.prepare(environment)
-        return start_guest(self._engine, layer_name(environment), limits)[0]
+        layer = layer_name(environment)
+        return start_guest(self._engine, layer, limits, network_mode=network or "none")[0]
 
     @contextmanager
     def _workshop(self, environment: Environment) -> Iterator[Workshop]:

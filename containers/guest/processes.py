@@ -9,7 +9,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import IO, Any
 
 from . import kernel
 
@@ -23,6 +23,8 @@ def run(
     env: Mapping[str, str],
     cwd: str | os.PathLike[str],
     timeout: float,
+    stdin: IO[bytes] | None = None,
+    output_bytes: int = OUTPUT_BYTES,
 ) -> dict[str, Any]:
     """`exit` is None after a timeout, minus the signal after a crash, and 127 if it cannot start.
     `output` is the end of stdout and stderr together."""
@@ -33,7 +35,7 @@ def run(
             argv,
             env=env,
             cwd=cwd,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin or subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
@@ -42,7 +44,7 @@ def run(
         return {"exit": 127, "timed_out": False, "output": str(error)}
     with child:
         try:
-            output = _watch(child, time.monotonic() + timeout)
+            output = _watch(child, time.monotonic() + timeout, output_bytes)
             status = child.returncode
         finally:
             with contextlib.suppress(OSError):
@@ -53,7 +55,7 @@ def run(
     return {"exit": status, "timed_out": status is None, "output": output.decode(errors="replace")}
 
 
-def _watch(child: subprocess.Popen[bytes], deadline: float) -> bytes:
+def _watch(child: subprocess.Popen[bytes], deadline: float, most: int) -> bytes:
     """Waits for the child and not for its pipe, which something it started may hold for ever."""
     assert child.stdout is not None
     pipe = child.stdout.fileno()
@@ -62,7 +64,7 @@ def _watch(child: subprocess.Popen[bytes], deadline: float) -> bytes:
         ended = child.poll() is not None
         if select.select([pipe], [], [], 0 if ended else POLL_SECONDS)[0]:
             chunk = os.read(pipe, 1 << 20)
-            tail = (tail + chunk)[-OUTPUT_BYTES:]
+            tail = (tail + chunk)[-most:]
             if not chunk and not ended:
                 time.sleep(0.001)
         if ended:

@@ -82,6 +82,11 @@ def fresh(overlay: Mapping[str, str | None] | None = None) -> None:
     _State.working.restore(wanted)
 
 
+def contents() -> Mapping[str, Content]:
+    """The pristine tree, where no project code can have touched it."""
+    return _contents
+
+
 def root() -> Path:
     return _State.root
 
@@ -96,7 +101,7 @@ def pristine() -> Path:
 
 
 def dependencies() -> Path:
-    """Holds two read-only virtual environments, `run` and `build`."""
+    """Holds read-only virtual environments: `run`, `build`, and for an agent `tools`."""
     return _State.dependencies
 
 

@@ -6,11 +6,13 @@ import random
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from ...core.digest import digest_of
+from ...core.errors import CannotJudge
 from ...core.settings import EnvironmentSettings, LimitSettings
 from ...core.tree import Tree
 from .. import cleanup
@@ -19,7 +21,7 @@ from ..cache import cache_path, locked
 from ..channel import Channel, resource_limits, total_memory
 from ..guest.files import remove
 from ..needs import read_needs, required_python
-from ..resolution import Resolver, Workshop
+from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest
 from ..uv import Uv
 from . import bubblewrap
@@ -60,11 +62,21 @@ class LocalSandbox:
             python=python.version,
             isolation_missing=self._isolation_missing(python),
         )
-        install = partial(_installed, python)
-        resolver = Resolver(blank, lambda each: nullcontext(Workshop(_uv(python, each), install)))
-        return resolver.resolve(needs, self._extra, base)
+        return Resolver(blank, partial(_workshop, python)).resolve(needs, self._extra, base)
 
-    def start(self, environment: Environment, limits: LimitSettings) -> Guest:
+    def with_tools(self, environment: Environment, requirements: Sequence[str]) -> Environment:
+        python = self._interpreter(environment)
+        return add_tools(environment, requirements, partial(_workshop, python))
+
+    def start(
+        self, environment: Environment, limits: LimitSettings, network: str | None = None
+    ) -> Guest:
+        if network and not self._bubblewrap:
+            raise CannotJudge(
+                "agent-needs-isolation",
+                "Without bubblewrap, the local sandbox cannot keep an agent away from the store.",
+                "Install bubblewrap, or use --sandbox docker.",
+            )
         python = self._interpreter(environment)
         folder = _installed(python, environment)
         user = _spare_user() if self._changes_user(python) else None
@@ -74,7 +86,8 @@ class LocalSandbox:
         with cleanup.starting():
             if self._bubblewrap:
                 root, dependencies = bubblewrap.ROOT, bubblewrap.DEPENDENCIES
-                wire = _enclosed(self._bubblewrap, python, folder, user, limits)
+                wrap = replace(self._bubblewrap, shares_network=bool(network))
+                wire = _enclosed(wrap, python, folder, user, limits)
             else:
                 root, dependencies = os.path.realpath(tempfile.mkdtemp("", "patchgate-")), folder
                 if user:
@@ -106,6 +119,10 @@ class LocalSandbox:
 
 def _uv(python: Interpreter, environment: Environment) -> Uv:
     return Uv(run_uv, str(python.executable), environment.wheels_only)
+
+
+def _workshop(python: Interpreter, environment: Environment) -> nullcontext[Workshop]:
+    return nullcontext(Workshop(_uv(python, environment), partial(_installed, python)))
 
 
 def _folder(python: Interpreter, environment: Environment) -> Path:
@@ -140,7 +157,7 @@ def _enclosed(
     binds = {**bubblewrap.interpreter_binds(python.executable), bubblewrap.DEPENDENCIES: folder}
     with ExitStack() as stack:
         texts: dict[str, int] = {}
-        for path, text in bubblewrap.etc_files(user or os.getuid()).items():
+        for path, text in wrap.etc_files(user or os.getuid()).items():
             texts[path], writing = os.pipe()
             stack.callback(os.close, texts[path])
             with open(writing, "w") as pipe:

@@ -16,17 +16,20 @@ SYSTEM = (
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/mime.types"),
     *("/etc/os-release", "/etc/protocols", "/etc/services"),
 )
-NAMESPACES = ("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts")
+NAME_SERVICE = ("/etc/hosts", "/etc/resolv.conf")
+NAMESPACES = ("--unshare-pid", "--unshare-ipc", "--unshare-uts")
 
 
 @dataclass(frozen=True)
 class Bubblewrap:
     program: str
     limits_disk: bool
+    shares_network: bool = False
 
     def command(self, binds: dict[str, Path], texts: dict[str, int], disk_mb: int) -> list[str]:
         """`binds` are read-only folders, and `texts` descriptors to copy, by their path inside."""
         words = [self.program, *NAMESPACES, "--as-pid-1", "--hostname", "patchgate"]
+        words += [] if self.shares_network else ["--unshare-net"]
         if os.geteuid() == 0:
             # A user namespace would leave root's own id underneath, which no process limit binds.
             # The guest uses these two rights to become someone else, and so loses them.
@@ -41,6 +44,18 @@ class Bubblewrap:
         for inside, descriptor in texts.items():
             words += ["--perms", "0644", "--file", str(descriptor), inside]
         return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+
+    def etc_files(self, user: int) -> dict[str, str]:
+        texts = {
+            "/etc/passwd": f"patchgate:x:{user}:{user}::{ROOT}/home:/bin/sh\n",
+            "/etc/group": f"patchgate:x:{user}:\n",
+            "/etc/hosts": "127.0.0.1 localhost patchgate\n::1 localhost\n",
+        }
+        for path in NAME_SERVICE if self.shares_network else ():
+            if os.path.isfile(path):
+                # A pipe carries these, and holds only so much.
+                texts[path] = texts.get(path, "") + Path(path).read_text(errors="replace")[:16_000]
+        return texts
 
     def _memory_disk(self, path: str, megabytes: int) -> list[str]:
         size = ["--size", str(megabytes << 20)] if self.limits_disk else []
@@ -67,11 +82,3 @@ def interpreter_binds(executable: Path) -> dict[str, Path]:
     """Not the whole prefix, which may be the home folder."""
     folders = (executable.parent.parent / name for name in PROGRAM_FOLDERS)
     return {str(folder): folder for folder in (executable.parent, *folders) if folder.exists()}
-
-
-def etc_files(user: int) -> dict[str, str]:
-    return {
-        "/etc/passwd": f"patchgate:x:{user}:{user}::{ROOT}/home:/bin/sh\n",
-        "/etc/group": f"patchgate:x:{user}:\n",
-        "/etc/hosts": "127.0.0.1 localhost patchgate\n::1 localhost\n",
-    }

@@ -1,5 +1,6 @@
 """Finds the base and the candidate in a repository, a subfolder of one, or a plain directory."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -85,6 +86,32 @@ class Repository:
 
     def nearest_tag(self, base: Base) -> str | None:
         return base.commit and self._git.ask("describe", "--tags", "--abbrev=0", base.commit)
+
+    def branches(self) -> dict[str, str]:
+        """The commit of each local and remote branch, by its short name."""
+        self._need_git()
+        form = "--format=%(refname) %(objectname) %(symref)"
+        listing = self._git.ask("for-each-ref", form, "refs/remotes/", LOCAL) or ""
+        refs = (line.split(" ") for line in listing.splitlines())
+        return {ref.split("/", 2)[2]: commit for ref, commit, target in refs if not target}
+
+    def is_merged(self, commit: str, into: str) -> bool:
+        return self._git.ask("merge-base", "--is-ancestor", commit, into) is not None
+
+    def history(self, base: Base, count: int) -> list[tuple[str, str, str]]:
+        """The last changes to the project on the base's own line: commit, parent and subject."""
+        self._need_git()
+        options = ("--first-parent", "--min-parents=1", "--no-commit-header", f"-{count}")
+        listing = self._git.ask("rev-list", *options, "--format=%H %s", str(base.commit), "--", ".")
+        commits = (line.partition(" ") for line in (listing or "").split("\n") if line)
+        return [(commit, self._commit(f"{commit}^"), subject) for commit, _, subject in commits]
+
+    def identity(self) -> str:
+        """The same for every clone of a project: its origin without credentials, or its path."""
+        origin = self.prefix is not None and self._git.ask("config", "remote.origin.url")
+        if not origin:
+            return str(self.path)
+        return f"{re.sub('(?<=://)[^/]*@', '', origin).removesuffix('.git')} {self.prefix}".strip()
 
     def snapshot(self, revision: str) -> Tree:
         """A candidate's tree. Read the base first: what is new counts against the patch limits."""

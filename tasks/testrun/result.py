@@ -77,10 +77,20 @@ class TestRun(Model):
 
     def tests_covering(self, path: str, first_line: int, last_line: int) -> list[str]:
         """In the order of their ids. Lines that run only on import belong to no test."""
+        wanted = (1 << last_line + 1) - (1 << first_line)
+        return [test for test, lines in self._lines_by_test(path) if lines & wanted]
+
+    def lines_run(self, path: str) -> list[int]:
+        """By tests that pass."""
+        bits = 0
+        for test, lines in self._lines_by_test(path):
+            bits |= lines if self.outcomes[test] in PASSING else 0
+        return [line for line in range(bits.bit_length()) if bits >> line & 1]
+
+    def _lines_by_test(self, path: str) -> list[tuple[str, int]]:
         if path not in self._unpacked:
             self._unpacked[path] = self._unpack(path)
-        wanted = (1 << last_line + 1) - (1 << first_line)
-        return [test for test, lines in self._unpacked[path] if lines & wanted]
+        return self._unpacked[path]
 
     @cached_property
     def _unpacked(self) -> dict[str, list[tuple[str, int]]]:

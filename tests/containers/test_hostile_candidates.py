@@ -3,14 +3,8 @@
 import socket
 import textwrap
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
-from patchgate.core.store import open_store
-from patchgate.tasks.candidates import folder_of_candidates
-from patchgate.tasks.job import Options, submit
-from patchgate.tasks.pipeline import in_process, judge, run_job
 
 FEE = "def fee(total: int) -> int:\n    return 0 if total > 5000 else 495\n"
 BASE = {
@@ -64,16 +58,10 @@ HOSTILE = {
 }
 
 
-def judge_together(trials):
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda trial: judge(trial, in_process), trials))
-    return []
-
-
 @pytest.mark.parametrize("kind", ["docker", "bubblewrap"], indirect=True)
 @pytest.mark.service
 def test_each_is_blocked_and_nothing_else_is_touched(
-    kind, environment, repo, running, tmp_path, monkeypatch
+    batch, kind, environment, repo, running, tmp_path, monkeypatch
 ):
     if "a limit on total disk use" in environment.isolation_missing:
         pytest.skip("this bubblewrap cannot limit the disk")
@@ -90,17 +78,16 @@ def test_each_is_blocked_and_nothing_else_is_touched(
         for name, source in {**hostile, **HONEST}.items():
             repo.write({"fees.py": source})
             (patches / f"{name}.diff").write_text(repo.git("diff"))
-        options = Options(only=["suite"], sandbox=environment.sandbox, image=environment.image)
-        inputs = folder_of_candidates(repo.path, None, patches)
+        options = {"sandbox": environment.sandbox, "image": environment.image}
 
-        batch = run_job(
-            submit(open_store(str(store)), inputs, options, []), in_process, judge_together
-        )
+        judged = batch(repo, store, patches=patches, only=["suite"], **options)
 
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
-    verdicts = {report.patch.name.removesuffix(".diff"): report.verdict for report in batch.reports}
+    verdicts = {
+        report.patch.name.removesuffix(".diff"): report.verdict for report in judged.reports
+    }
     assert verdicts == dict.fromkeys(HOSTILE, "block") | dict.fromkeys(HONEST, "pass")
-    assert {report.gate("build").status for report in batch.reports} == {"pass"}
+    assert {report.gate("build").status for report in judged.reports} == {"pass"}
     assert running(mark) == list(outside.iterdir()) == []

@@ -14,9 +14,9 @@ pytestmark = pytest.mark.xdist_group("prefect")
 
 def without_ids_and_timings(path):
     report = json.loads(path.read_text())
-    del report["run"], report["created"], report["environment"]["reused"]
+    del report["run"], report["batch"], report["created"], report["environment"]["reused"]
     for gate in report["gates"]:
-        del gate["seconds"]
+        del gate["seconds"], gate["cost"]
     return report
 
 

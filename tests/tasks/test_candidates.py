@@ -11,7 +11,7 @@ import pytest
 from patchgate.core import limits
 from patchgate.core.errors import UsageError
 from patchgate.core.tree import File
-from patchgate.tasks.candidates import folder_of_candidates, one_candidate
+from patchgate.tasks.candidates import one_candidate
 
 DIFF = b"--- a/m.py\n+++ b/m.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
 
@@ -191,17 +191,17 @@ def test_a_plain_directory_takes_a_patch_from_standard_input(tmp_path, monkeypat
     assert refusal(folder).slug == "not-a-repository"
 
 
-def test_one_bad_file_costs_only_its_own_candidate(repo, tmp_path):
+def test_one_bad_file_costs_only_its_own_candidate(repo, batch, tmp_path):
     folder = tmp_path / "patches"
     folder.mkdir()
     files = {"a.diff": DIFF, "reply.md": DIFF, "b.patch": b"", "c.diff": b"No", "README.md": b"Hi"}
     for name, data in files.items():
         (folder / name).write_bytes(data)
 
-    inputs = folder_of_candidates(repo.path, None, folder)
+    judged = batch(repo, patches=folder, only=["ownership"])
 
-    assert [patch.name for patch in inputs.patches] == ["a.diff", "reply.md"]
-    refused = {name: error.slug for name, error in inputs.refused.items()}
+    assert [report.patch.name for report in judged.reports] == ["a.diff", "reply.md"]
+    refused = {one.name: one.error for one in judged.refused}
     assert refused == {"b.patch": "empty-patch", "c.diff": "not-a-patch"}
 
 

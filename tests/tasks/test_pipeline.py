@@ -10,10 +10,11 @@ from patchgate.core.errors import Outage
 from patchgate.core.evidence import GATES, Evidence
 from patchgate.core.store import open_store
 from patchgate.core.tables import from_parquet
+from patchgate.tasks.batch import Crew, run_job
 from patchgate.tasks.candidates import one_candidate
 from patchgate.tasks.gates import gate_module
 from patchgate.tasks.job import Options, submit
-from patchgate.tasks.pipeline import in_process, run_job
+from patchgate.tasks.pipeline import in_process
 
 SMALL_ORDER = "test_ship.py::test_small_order"
 
@@ -211,6 +212,6 @@ def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path)
     )
     shipping.path.rename(tmp_path / "out-of-reach")
 
-    suite = run_job(job, run).reports[0].gate("suite")
+    suite = run_job(job, Crew(run)).reports[0].gate("suite")
 
     assert (suite.status, suite.reused) == ("block", True)

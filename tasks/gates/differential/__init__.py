@@ -5,13 +5,14 @@ from ....core.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
 from ...slice import changes_code
 from ...trial import Trial
 from .commands import compare_commands, decide_fixtures
+from .earlier import with_earlier_witnesses
 from .functions import compare_functions
 
 
 def examine(trial: Trial) -> Evidence:
     if not (changes_code(trial) or trial.settings.differential.symbols):
         return skipped(NO_CODE_CHANGED)
-    functions = compare_functions(trial)
+    functions = with_earlier_witnesses(trial, trial.with_each_seed(compare_functions))
     return _joined(functions, compare_commands(trial)) if trial.settings.command.run else functions
 
 

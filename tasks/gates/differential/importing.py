@@ -28,7 +28,7 @@ def broken_import(whole: Slice, confirmer: Confirmer) -> Finding | None:
                 path=change.symbol.path,
                 line=change.line,
                 symbol=module,
-                witness=Witness(**told, script=script, expected=expected),
+                witness=Witness(**told, script=script, expected=expected, in_project=True),
                 intent="unexplained",
             )
     return None

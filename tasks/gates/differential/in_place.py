@@ -102,6 +102,7 @@ class InPlace:
                         script=script,
                         expected=expected,
                         origin="compared in place: run the script from the project's root",
+                        in_project=True,
                     ),
                 )
 

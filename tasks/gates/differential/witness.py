@@ -11,6 +11,21 @@ from .script import Script
 SCRIPT_SECONDS = 40
 
 
+def run_script(side: Side, script: str, guarded: bool, hash_seed: int = 0) -> dict[str, Any]:
+    return side.call(
+        "replay.session.run_script",
+        timeout=SCRIPT_SECONDS + 30,
+        script=script,
+        hash_seed=hash_seed,
+        seconds=SCRIPT_SECONDS,
+        guarded=guarded,
+    )
+
+
+def printed_by(side: Side, witness: Witness) -> str:
+    return run_script(side, witness.script, guarded=not witness.in_project)["stdout"]
+
+
 class Confirmer:
     def __init__(self, trial: Trial, packages: set[str], threads: Executor) -> None:
         self._trial = trial
@@ -33,14 +48,7 @@ class Confirmer:
         """What the script prints on the base, if that is steady and the candidate's differs."""
 
         def run(side: Side, hash_seed: int) -> dict[str, Any]:
-            return side.call(
-                "replay.session.run_script",
-                timeout=SCRIPT_SECONDS + 30,
-                script=script,
-                hash_seed=hash_seed,
-                seconds=SCRIPT_SECONDS,
-                guarded=guarded,
-            )
+            return run_script(side, script, guarded, hash_seed)
 
         on_candidate = self._threads.submit(run, self._trial.candidate, 0)
         was = run(self._trial.base, 0)

@@ -13,7 +13,7 @@ def examine(trial: Trial) -> Evidence:
     if not changes_code(trial):
         return skipped(NO_CODE_CHANGED)
     is_registered = trial.settings.files.invariants in trial.oracles
-    return examine_registered(trial) if is_registered else examine_discovered(trial)
+    return trial.with_each_seed(examine_registered if is_registered else examine_discovered)
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:

@@ -3,7 +3,14 @@
 from typing import Any
 
 from .....containers.guest.commands.worker import CANNOT_START
-from .....core.corpus import GENERATED, SEQUENCE_OF_MODELS, Fixture, hostile_fixtures, team_fixtures
+from .....core.corpus import (
+    GENERATED,
+    SEQUENCE_OF_MODELS,
+    Fixture,
+    fresh_fixtures,
+    hostile_fixtures,
+    team_fixtures,
+)
 from .....core.errors import CannotJudge
 from .....core.text import command
 from ....trial import Trial
@@ -16,7 +23,8 @@ MOST_RUNAWAYS = 5
 def corpus_of(trial: Trial) -> dict[str, Fixture]:
     def read() -> dict[str, Fixture]:
         team = team_fixtures(trial.oracles, trial.settings.command)
-        return team | hostile_fixtures(team, trial.seed)
+        fresh = fresh_fixtures(team, trial.repair.fresh_seed) if trial.repair else {}
+        return team | hostile_fixtures(team, trial.seed) | fresh
 
     return trial.once("corpus", read)
 
@@ -35,6 +43,7 @@ def _model_in(name: str) -> list[str]:
 def frozen_outputs(trial: Trial) -> dict[str, Any]:
     """`pages` holds the outputs in the corpus's order, and `warm` says how they were run."""
     inputs = [trial.oracles.digest, trial.seed, trial.settings.command.model_dump()]
+    inputs += [trial.repair.fresh_seed] if trial.repair else []
     return trial.baseline.part("corpus outputs", inputs, lambda: _freeze(trial))
 
 

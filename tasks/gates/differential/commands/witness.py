@@ -53,6 +53,7 @@ def witness_for(
             outputs=settings.outputs,
         ),
         origin=f"{source}: {clipped(text, 200) or 'empty'}",
+        in_project=True,
     )
 
 

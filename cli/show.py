@@ -1,0 +1,45 @@
+"""`patchgate show`: a stored run, batch or calibration."""
+
+import sys
+
+import click
+
+from ..core.text import block
+from .options import store_option
+
+
+@click.command(short_help="Show a stored run, its patch or its agent's log.")
+@click.argument("run")
+@click.option("--patch", is_flag=True, help="Print the run's patch, for `git apply`.")
+@click.option("--log", is_flag=True, help="Print what its agent or model said.")
+@click.option("--json", "as_json", is_flag=True, help="Print the JSON report.")
+@store_option
+def show(run: str, patch: bool, log: bool, as_json: bool, store: str | None) -> None:
+    """Show a run, a batch or a calibration again, by its id or the start of it."""
+    if patch + log + as_json > 1:
+        raise click.UsageError("Give only one of --patch, --log and --json.")
+
+    from ..core import runs
+    from ..core.store import open_store
+    from ..tasks.job import patch_text
+    from .batch_table import print_batch
+    from .report_file import as_text
+    from .terminal import print_report
+
+    opened = open_store(store)
+    if log:
+        click.echo(block(runs.load_log(opened, run).rstrip("\n")))
+    elif patch:
+        data = patch_text(opened, runs.load_report(opened, run))
+        click.echo(block(data.decode(errors="replace")) if sys.stdout.isatty() else data, nl=False)
+    elif runs.holds(opened, "calibration", run):
+        from .calibration_view import print_calibration
+
+        found = runs.load_calibration(opened, run)
+        click.echo(as_text(found), nl=False) if as_json else print_calibration(found, None, store)
+    elif runs.holds(opened, "batch", run):
+        batch = runs.load_batch(opened, run)
+        click.echo(as_text(batch), nl=False) if as_json else print_batch(batch, None, store)
+    else:
+        report = runs.load_report(opened, run)
+        click.echo(as_text(report), nl=False) if as_json else print_report(report, None, store)

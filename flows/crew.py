@@ -1,0 +1,77 @@
+"""Takes a flow's candidates through a step, several at once."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from threading import Lock
+from typing import Any, TypeVar
+
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
+
+from ..containers.cleanup import close_all
+from ..core.faults import explained
+from ..core.interrupt import interrupted
+from ..core.report import Refusal, Report
+from ..tasks.batch import Crew
+from ..tasks.examine import TrialRef
+from ..tasks.job import refusal
+from ..tasks.pipeline import judge
+from .artifacts import show_report
+from .progress import progress
+from .stages import as_task, named_task
+
+T = TypeVar("T")
+R = TypeVar("R")
+BAR_STEP = 2
+"""Percent. The bar of a large batch would otherwise cost a request for each candidate."""
+
+
+class Threads(Crew):
+    def __init__(self, jobs: int) -> None:
+        super().__init__(as_task)
+        self._jobs = jobs
+        self._bar: Any = create_progress_artifact(0, description="Candidates judged")
+        self._counting = Lock()
+        self._done = self._total = self._shown = 0
+
+    def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        with ThreadPoolExecutor(self._jobs) as threads:
+            try:
+                # The context tells Prefect which flow run a task belongs to.
+                futures = [threads.submit(copy_context().run, work, item) for item in items]
+                return [future.result() for future in futures]
+            except BaseException:
+                # The pool waits for its threads, and they for their sandboxes.
+                interrupted.set()
+                threads.shutdown(wait=False, cancel_futures=True)
+                close_all()
+                raise
+
+    def judge(self, trials: Sequence[TrialRef]) -> list[Refusal]:
+        self._total += len(trials)
+        return [refused for refused in self.each(self._counted, trials) if refused]
+
+    def _counted(self, trial: TrialRef) -> Refusal | None:
+        outcome = self._judge_one(trial)
+        with self._counting:
+            self._done += 1
+            progress.get().judged(outcome, self._done, self._total)
+            percent = 100 * self._done // self._total
+            if abs(percent - self._shown) >= BAR_STEP or percent == 100:
+                self._shown = percent
+                update_progress_artifact(self._bar, percent, "Candidates judged")
+        return outcome if isinstance(outcome, Refusal) else None
+
+    def _judge_one(self, trial: TrialRef) -> Report | Refusal:
+        return named_task("candidate", trial.candidate.name, judged_or_refused)(trial)
+
+
+def judged_or_refused(trial: TrialRef) -> Report | Refusal:
+    """Whatever goes wrong here costs this candidate only."""
+    candidate = trial.candidate
+    try:
+        report = judge(trial, as_task)
+    except Exception as error:
+        return refusal(trial.job, candidate.name, explained(error), candidate.origin)
+    show_report(report)
+    return report

@@ -1,0 +1,130 @@
+"""A job from end to end: freeze, generate, judge, repair, rank."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ..core.evidence import Gap
+from ..core.faults import explained
+from ..core.interrupt import stop_if_interrupted
+from ..core.report import BatchReport, Refusal, Report, TaskReport
+from ..core.runs import load_report
+from .evidence_store import load_tables_in_background
+from .examine import TrialRef
+from .freeze import Frozen
+from .generation import ranking
+from .generation.stage import OrderRef, generate
+from .job import JobRef, refusal
+from .pipeline import RunStage, frozen_or_gap, judge
+from .report import conclude, publish_copy
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Crew:
+    """Takes candidates through a step one by one. A flow's crew takes several at once."""
+
+    def __init__(self, run: RunStage) -> None:
+        self.run = run
+
+    def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        return [*map(work, items)]
+
+    def judge(self, trials: Sequence[TrialRef]) -> list[Refusal]:
+        """Leaves each one's report in the store, and returns those that it could get none for."""
+        self.each(lambda trial: judge(trial, self.run), trials)
+        return []
+
+
+class Batch:
+    def __init__(self, job: JobRef, crew: Crew) -> None:
+        load_tables_in_background()
+        self.job = job
+        self.frozen: Frozen | Gap = frozen_or_gap(job, crew.run)
+        self.reports: dict[str, Report] = {}
+        self.refused: list[Refusal] = []
+        self._crew = crew
+        self._first_with: dict[str, str] = {}
+
+    def generate(self, orders: list[OrderRef]) -> list[OrderRef]:
+        """Returns those that have a candidate now. A failure costs its own candidate only."""
+        generator, run = self.job.load().generator, self._crew.run
+        if generator and generator.writes:
+            outcomes = self._crew.each(lambda order: _generated(order, run), orders)
+        else:
+            outcomes = run("generate candidates", lambda: [*map(_generated, orders)])
+        self.refused += filter(None, outcomes)
+        return [order for order, refused in zip(orders, outcomes, strict=True) if not refused]
+
+    def judge(self, runs: list[str]) -> None:
+        """Identical patches are judged once."""
+        digests = {run: self.job.load_candidate(run).digest for run in runs}
+        first = {run: self._first_with.setdefault(digests[run], run) for run in runs}
+        self.refused += self._crew.judge([self._trial(run) for run in runs if first[run] == run])
+        unjudged = {refused.run: refused for refused in self.refused}
+        for run in runs:
+            if refused := unjudged.get(first[run]):
+                candidate = self.job.load_candidate(run)
+                own = {"name": candidate.name, "run": run, "origin": candidate.origin}
+                self.refused += [refused.model_copy(update=own)] * (first[run] != run)
+            elif first[run] == run:
+                self.reports[run] = load_report(self.job.store, run)
+            else:
+                self.reports[run] = publish_copy(self._trial(run), self.reports[first[run]])
+
+    def conclude(self) -> BatchReport:
+        reports = list(self.reports.values())
+        tasks = [self._ranked(task, rivals) for task, rivals in ranking.by_task(reports).items()]
+        return self._crew.run(
+            "record tables", lambda: conclude(self.job, self.frozen, reports, self.refused, tasks)
+        )
+
+    def _ranked(self, task: str, rivals: list[Report]) -> TaskReport:
+        distinct = {r.patch.digest: r for r in reversed(rivals) if ranking.was_compared(r)}
+        witnesses = ranking.pooled_witnesses(rivals) if len(distinct) > 1 else []
+
+        def behaviour(report: Report) -> str | None:
+            if not witnesses:
+                return "alike"
+            name, trial = f"{report.patch.name}: behaviour", self._trial(report.run)
+            try:
+                return self._crew.run(name, lambda: ranking.behaviour(trial, witnesses))
+            except Exception as error:
+                stop_if_interrupted()
+                explained(error)  # Logs a fault. The verdict stands, and only the group is unknown.
+                return None
+
+        behaviours = self._crew.each(behaviour, list(distinct.values()))
+        return ranking.ranked(self.job, task, rivals, dict(zip(distinct, behaviours, strict=True)))
+
+    def _trial(self, run: str) -> TrialRef:
+        return TrialRef(job=self.job, frozen=self.frozen, run=run)
+
+
+def run_job(ref: JobRef, crew: Crew) -> BatchReport:
+    job, batch = ref.load(), Batch(ref, crew)
+    batch.judge([ref.run_of(name) for name in job.given])
+    orders = [OrderRef(job=ref, frozen=batch.frozen, index=n) for n in range(len(job.orders))]
+    repairs = getattr(job.generator, "repair", 0)
+    while orders:
+        made = batch.generate(orders)
+        batch.judge([order.run for order in made])
+        orders = [
+            order.shifted(1)
+            for order in made
+            if order.repair < repairs and _can_be_repaired(batch.reports.get(order.run))
+        ]
+    return batch.conclude()
+
+
+def _can_be_repaired(report: Report | None) -> bool:
+    """A declared change waits for a person. Sent back, it could only be undone."""
+    return bool(report and report.verdict == "block" and not report.only_awaits_approval)
+
+
+def _generated(order: OrderRef, run: RunStage | None = None) -> Refusal | None:
+    try:
+        return run(f"{order.name}: generate", generate, order) if run else generate(order)
+    except Exception as error:
+        stop_if_interrupted()
+        return refusal(order.job, order.name, explained(error), order.origin())

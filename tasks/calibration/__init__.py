@@ -1,0 +1,1 @@
+"""Watches the gates at work on patches whose quality is known."""

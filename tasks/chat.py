@@ -1,0 +1,84 @@
+"""One question to a model behind an OpenAI-compatible endpoint."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.errors import CannotJudge, Outage, PatchgateError, UsageError
+from ..core.redaction import Secrets
+from ..core.text import clipped
+
+KEY, URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
+RETRIES = 4
+"""The client backs off between them, and honours Retry-After."""
+SECONDS = 600
+
+Message = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    ending: str
+    input_tokens: int | None
+    output_tokens: int | None
+
+    @property
+    def flaw(self) -> PatchgateError | None:
+        """Why the text cannot be taken for the model's whole answer."""
+        if self.ending in ("length", "content_filter"):
+            why = "its limit on tokens" if self.ending == "length" else "a content filter"
+            return CannotJudge(
+                "reply-cut-off",
+                f"The model's reply was cut off by {why}.",
+                "Allow it more tokens, or ask for less at once.",
+            )
+        if not self.text.strip():
+            return CannotJudge(
+                "reply-empty", "The model's reply was empty.", "Try again, or try another model."
+            )
+        return None
+
+
+def require_endpoint() -> None:
+    if not (os.environ.get(KEY) or os.environ.get(URL)):
+        raise UsageError(
+            "no-endpoint",
+            f"A model needs an endpoint, and neither {URL} nor {KEY} is set.",
+            f"Set {URL} to an OpenAI-compatible server, and {KEY} if it wants a key.",
+        )
+
+
+def endpoint_secrets() -> Secrets:
+    return Secrets({KEY: os.environ.get(KEY, "")})
+
+
+def ask(model: str, messages: list[Message], seconds: float = SECONDS, **options: Any) -> Reply:
+    """Raises Outage for a rate limit or an outage that outlasts the retries."""
+    import openai
+
+    require_endpoint()
+    hide = endpoint_secrets().hide
+    # A local server wants no key, but the client does.
+    key = os.environ.get(KEY) or "none"
+    try:
+        with openai.OpenAI(api_key=key, max_retries=RETRIES, timeout=seconds) as client:
+            sent: Any = messages
+            answer = client.chat.completions.create(model=model, messages=sent, **options)
+        choice, usage = next(iter(answer.choices), None), answer.usage
+        return Reply(
+            hide(choice.message.content or "") if choice else "",
+            choice.finish_reason if choice else "",
+            usage.prompt_tokens if usage else None,
+            usage.completion_tokens if usage else None,
+        )
+    except (openai.APIConnectionError, openai.RateLimitError, openai.InternalServerError) as error:
+        cause = f"{model} gave no answer in {RETRIES + 1} tries: {clipped(hide(str(error)), 300)}"
+        raise Outage("model-unavailable", cause, f"Check {URL}, or try again later.") from None
+    except openai.OpenAIError as error:
+        cause = f"The request for {model} was refused: {clipped(hide(str(error)), 300)}"
+        remedy = f"Check the model's name, {KEY}, and that the prompt fits the model."
+        raise CannotJudge("model-refused", cause, remedy) from None
+    except (AttributeError, TypeError, ValueError):
+        cause = "The endpoint's answer is not a chat completion."
+        raise CannotJudge("model-refused", cause, f"Check {URL}; it usually ends in /v1.") from None

@@ -1,0 +1,35 @@
+"""Tries a repair on the very witnesses that blocked it, which a new search need not meet again."""
+
+from ....core.evidence import Evidence, Finding
+from ....core.text import clipped
+from ...trial import Trial
+from .witness import printed_by
+
+
+def with_earlier_witnesses(trial: Trial, evidence: Evidence) -> Evidence:
+    # What the search did find has been checked against the patch's tests, and says it better.
+    if trial.repair is None or evidence.skipped or evidence.status == "block":
+        return evidence
+    again = [still for old in trial.repair.earlier if (still := _still_differs(trial, old))]
+    if not again:
+        return evidence
+    summary = "an earlier try's witness still differs"
+    return evidence.model_copy(update={"summary": summary, "findings": evidence.findings + again})
+
+
+def _still_differs(trial: Trial, finding: Finding) -> Finding | None:
+    witness = finding.witness
+    if not (witness and witness.expected):
+        return None
+    printed = printed_by(trial.candidate, witness)
+    if printed == witness.expected or printed_by(trial.base, witness) != witness.expected:
+        return None
+    was, now = (clipped(text.strip(), 300) or "silent" for text in (witness.expected, printed))
+    told = {"was": was, "now": now, "origin": "the witness of an earlier try"}
+    return finding.model_copy(
+        update={
+            "message": f"{witness.call}: was {was}, now {now}",
+            "witness": witness.model_copy(update=told),
+            "related": [],
+        }
+    )

@@ -1,0 +1,81 @@
+"""Ranks each task's candidates, and groups those that behave alike."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from ...core.diff.writer import changed_lines
+from ...core.digest import digest_of
+from ...core.evidence import NO_CODE_CHANGED, Witness
+from ...core.report import Placing, Report, TaskReport, standing
+from ..examine import TrialRef, open_trial
+from ..job import JobRef
+
+MOST_WITNESSES = 24
+
+
+def by_task(reports: list[Report]) -> dict[str, list[Report]]:
+    tasks = defaultdict(list)
+    for report in standing(reports):
+        if report.origin and report.origin.task:
+            tasks[report.origin.task].append(report)
+    return tasks
+
+
+def was_compared(report: Report) -> bool:
+    gate = report.gate("differential")
+    return gate.status in ("pass", "block") or gate.reason == NO_CODE_CHANGED
+
+
+def pooled_witnesses(reports: list[Report]) -> list[Witness]:
+    """Each candidate's first, then each one's second, and so on."""
+    own = ([f.witness for f in r.gate("differential").findings if f.witness] for r in reports)
+    numbered = sorted(((n, w) for found in own for n, w in enumerate(found)), key=lambda p: p[0])
+    return list({witness.script: witness for _, witness in numbered}.values())[:MOST_WITNESSES]
+
+
+def behaviour(ref: TrialRef, witnesses: list[Witness]) -> str:
+    """A digest of what the candidate does with its rivals' witnesses, and with its own."""
+    from ..gates.differential.witness import printed_by
+
+    with open_trial(ref) as trial:
+        name = f"behaviour-{digest_of([witness.script for witness in witnesses])[:24]}"
+        return trial.remember(
+            name, lambda: digest_of([printed_by(trial.candidate, one) for one in witnesses])
+        )
+
+
+def ranked(
+    job: JobRef, task: str, reports: list[Report], behaviours: Mapping[str, str | None]
+) -> TaskReport:
+    """`behaviours` is by the patch's digest."""
+    acts = {report.run: _act(report, behaviours.get(report.patch.digest)) for report in reports}
+    votes = Counter(filter(None, acts.values()))
+    sizes = {
+        r.run: changed_lines(job.load_tree(), job.load_patch(job.load_candidate(r.run)).changes)
+        for r in reports
+    }
+    order = sorted(reports, key=lambda r: (*_standing(r), -votes[acts[r.run] or ""], sizes[r.run]))
+    groups = list(dict.fromkeys(filter(None, (acts[report.run] for report in order))))
+    ranking = [
+        Placing(
+            candidate=report.patch.name,
+            run=report.run,
+            verdict=report.verdict,
+            changed_lines=sizes[report.run],
+            group=groups.index(act) + 1 if (act := acts[report.run]) else None,
+        )
+        for report in order
+    ]
+    return TaskReport(task=task, ranking=ranking)
+
+
+def _act(report: Report, behaviour: str | None) -> str | None:
+    unwitnessed = [f.id for f in report.gate("differential").findings if f.intent and not f.witness]
+    return behaviour and digest_of(behaviour, unwitnessed)
+
+
+def _standing(report: Report) -> tuple[int, bool]:
+    if report.verdict == "block" and not report.only_awaits_approval:
+        # A change in behaviour may be what the task asked for. A failing test never is.
+        return 3, any(finding.intent is None for finding in report.blockers)
+    return ("pass", "block", "inconclusive").index(report.verdict), False

@@ -1,0 +1,128 @@
+"""The second stage: an order becomes a stored candidate, or a refusal that says why not."""
+
+import time
+from typing import Any
+
+from ...containers.projects import Build
+from ...containers.sandbox import Environment, Sandbox
+from ...core.digest import digest_of
+from ...core.errors import CannotJudge, Outage, PatchgateError
+from ...core.evidence import Finding, Gap
+from ...core.model import Model
+from ...core.patch import Patch
+from ...core.report import Origin, Refusal, Report
+from ...core.runs import load_log, load_report, save_log
+from ..examine import base_trial
+from ..freeze import Frozen, sandbox_for
+from ..job import Candidate, JobRef, refusal
+from .feedback import findings_for_the_author
+from .interface import Desk, Draft, Feedback, Order
+
+
+class OrderRef(Model):
+    job: JobRef
+    frozen: Frozen | Gap
+    index: int
+    repair: int = 0
+
+    @property
+    def order(self) -> Order:
+        return self.job.load().orders[self.index]
+
+    @property
+    def name(self) -> str:
+        return f"{self.order.name}+repair{self.repair}" if self.repair else self.order.name
+
+    @property
+    def run(self) -> str:
+        return self.job.run_of(self.name)
+
+    def shifted(self, tries: int) -> "OrderRef":
+        return self.model_copy(update={"repair": self.repair + tries})
+
+    def origin(self, **costs: Any) -> Origin:
+        generator = self.job.load().generator
+        assert generator is not None
+        # From the job's random id, which no author is told.
+        fresh_seed = int(digest_of(self.job.id, self.repair)[:7], 16)
+        return Origin(
+            source=generator.source,
+            repair=self.repair,
+            follows=self.shifted(-1).run if self.repair else None,
+            fresh_seed=fresh_seed if self.repair else None,
+            **self.order.model_dump(include={"agent", "task", "attempt"}),
+            **costs,
+        )
+
+
+def generate(ref: OrderRef) -> Refusal | None:
+    """Raises Outage. Any other outcome is stored, so that nothing is paid for twice."""
+    job, refused = ref.job, f"jobs/{ref.job.id}/refused/{ref.run}.json"
+    if job.has_candidate(ref.run):
+        return None
+    if known := job.store.get_record(refused):
+        return Refusal.model_validate(known)
+    blocked = load_report(job.store, ref.shifted(-1).run) if ref.repair else None
+    started = time.monotonic()
+    draft = _draft(ref, blocked)
+    origin = ref.origin(
+        seconds=round(time.monotonic() - started, 3),
+        input_tokens=draft.input_tokens,
+        output_tokens=draft.output_tokens,
+    )
+    if draft.log:
+        save_log(job.store, ref.run, draft.log)
+    if isinstance(draft.outcome, Patch):
+        earlier = _witnessed(blocked, job.load_candidate(blocked.run)) if blocked else []
+        job.add_candidate(ref.name, draft.outcome, origin, earlier)
+        return None
+    outcome = refusal(job, ref.name, draft.outcome, origin)
+    job.store.put_record(refused, outcome.model_dump())
+    return outcome
+
+
+def _draft(ref: OrderRef, blocked: Report | None) -> Draft:
+    job, generator = ref.job, ref.job.load().generator
+    assert generator is not None
+    feedback = blocked and Feedback(
+        job.load_patch(job.load_candidate(blocked.run)),
+        load_log(job.store, blocked.run, missing_ok=True),
+        findings_for_the_author(blocked),
+    )
+    try:
+        if generator.writes:
+            _frozen(ref)  # A patch that cannot be judged is not worth paying for.
+        return generator.draft(
+            ref.order.model_copy(update={"name": ref.name}), _desk(ref), feedback
+        )
+    except Outage:
+        raise
+    except PatchgateError as error:
+        return Draft(error)
+
+
+def _frozen(ref: OrderRef) -> Frozen:
+    if isinstance(ref.frozen, Gap):
+        raise CannotJudge("no-environment", ref.frozen.cause, ref.frozen.remedy)
+    return ref.frozen
+
+
+def _desk(ref: OrderRef) -> Desk:
+    job, tree = ref.job.load(), ref.job.load_tree()
+
+    def build() -> Build:
+        with base_trial(ref.job, _frozen(ref)) as trial:
+            return trial.base.build()
+
+    def sandbox(image: str | None) -> tuple[Sandbox, Environment]:
+        environment = _frozen(ref).environment
+        chosen, _ = sandbox_for(job, environment.sandbox, image)
+        return chosen, chosen.resolve(tree) if image else environment
+
+    return Desk(tree, job.settings, build, sandbox)
+
+
+def _witnessed(blocked: Report, candidate: Candidate) -> list[Finding]:
+    changes = [f for f in blocked.gate("differential").findings if f.blocking and f.witness]
+    found = (f for f in (*candidate.earlier, *changes) if f.intent != "declared")
+    return list({finding.id: finding for finding in found}.values())
