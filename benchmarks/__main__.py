@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from .options import Options
-from .parts import fixtures, libraries, mutants, peers, rewrites, speed
+from .parts import batches, calibration, fixtures, libraries, mutants, peers, rewrites, speed
 from .processes import BenchmarkError
 from .releases import CACHE
 
@@ -21,6 +21,8 @@ PARTS = {
     "peers": peers.measure,
     "speed": speed.measure,
     "fixtures": fixtures.measure,
+    "calibration": calibration.measure,
+    "batches": batches.measure,
 }
 
 

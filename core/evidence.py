@@ -77,6 +77,8 @@ class Evidence(Model):
     """The gate's own table, as its schema in `core.tables` describes it."""
     fixtures: dict[str, Any] = {}
     """What the corpus showed, fixture by fixture. Stored, never reported."""
+    scripts: list[str] = []
+    """More inputs that differ, by which rival patches are told apart. Stored, never reported."""
     seconds: float = 0
     """How long it took to gather."""
 

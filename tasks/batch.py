@@ -80,22 +80,23 @@ class Batch:
         )
 
     def _ranked(self, task: str, rivals: list[Report]) -> TaskReport:
-        distinct = {r.patch.digest: r for r in reversed(rivals) if ranking.was_compared(r)}
-        witnesses = ranking.pooled_witnesses(rivals) if len(distinct) > 1 else []
+        digests = list(dict.fromkeys(r.patch.digest for r in rivals if ranking.was_compared(r)))
+        try:
+            behaviours = self._behaviours([self._trial(self._first_with[d]) for d in digests])
+        except Exception as error:
+            stop_if_interrupted()
+            explained(error)  # Logs a fault. The verdicts stand, and only the groups are unknown.
+            behaviours = []
+        return ranking.ranked(self.job, task, rivals, dict(zip(digests, behaviours, strict=False)))
 
-        def behaviour(report: Report) -> str | None:
-            if not witnesses:
-                return "alike"
-            name, trial = f"{report.patch.name}: behaviour", self._trial(report.run)
-            try:
-                return self._crew.run(name, lambda: ranking.behaviour(trial, witnesses))
-            except Exception as error:
-                stop_if_interrupted()
-                explained(error)  # Logs a fault. The verdict stands, and only the group is unknown.
-                return None
+    def _behaviours(self, rivals: list[TrialRef]) -> list[str]:
+        scripts = ranking.pooled_scripts(rivals) if len(rivals) > 1 else []
 
-        behaviours = self._crew.each(behaviour, list(distinct.values()))
-        return ranking.ranked(self.job, task, rivals, dict(zip(distinct, behaviours, strict=True)))
+        def behaviour(trial: TrialRef) -> str:
+            name = f"{trial.candidate.name}: behaviour"
+            return self._crew.run(name, lambda: ranking.behaviour(trial, scripts))
+
+        return self._crew.each(behaviour, rivals) if scripts else ["alike"] * len(rivals)
 
     def _trial(self, run: str) -> TrialRef:
         return TrialRef(job=self.job, frozen=self.frozen, run=run)

@@ -9,6 +9,7 @@ from ...core.errors import UsageError
 from ...core.handwritten import nearest
 from ...core.layout import Layout
 from ...core.tree import Tree
+from ..slice.files import is_other_code
 
 WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,}")
 
@@ -43,11 +44,12 @@ def _most_like(task: str, tree: Tree) -> list[str]:
         for path, file in tree.items()
         if file.data and file.mode != "link" and b"\0" not in file.data
     }
+    code = {path for path in shared if layout.is_source(path) or is_other_code(path)}
     spread = Counter(word for words in shared.values() for word in words)
 
     def likeness(path: str) -> tuple[bool, float, bool]:
         # A word that few files hold says the most.
         score = sum(math.log(1 + len(shared) / spread[word]) for word in shared[path])
-        return path in task, score * (1 + layout.is_source(path)), layout.is_source(path)
+        return path in task, score * (1 + (path in code)), path in code
 
-    return sorted((p for p in shared if shared[p] or layout.is_source(p)), key=likeness)[::-1]
+    return sorted((p for p in shared if shared[p] or p in code), key=likeness)[::-1]

@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import zip_longest
 
 from ...core.diff.writer import changed_lines
 from ...core.digest import digest_of
-from ...core.evidence import NO_CODE_CHANGED, Witness
+from ...core.evidence import NO_CODE_CHANGED
 from ...core.report import Placing, Report, TaskReport, standing
 from ..examine import TrialRef, open_trial
 from ..job import JobRef
 
-MOST_WITNESSES = 24
+MOST_SCRIPTS = 60
+Script = tuple[str, bool]
+"""Its text, and whether it runs behind the guard."""
 
 
 def by_task(reports: list[Report]) -> dict[str, list[Report]]:
@@ -26,21 +29,27 @@ def was_compared(report: Report) -> bool:
     return gate.status in ("pass", "block") or gate.reason == NO_CODE_CHANGED
 
 
-def pooled_witnesses(reports: list[Report]) -> list[Witness]:
-    """Each candidate's first, then each one's second, and so on."""
-    own = ([f.witness for f in r.gate("differential").findings if f.witness] for r in reports)
-    numbered = sorted(((n, w) for found in own for n, w in enumerate(found)), key=lambda p: p[0])
-    return list({witness.script: witness for _, witness in numbered}.values())[:MOST_WITNESSES]
+def pooled_scripts(rivals: list[TrialRef]) -> list[Script]:
+    """Each rival's first differing input, then each one's second, and so on."""
+    in_turn = (script for turn in zip_longest(*map(_scripts, rivals)) for script in turn if script)
+    return list(dict.fromkeys(in_turn))[:MOST_SCRIPTS]
 
 
-def behaviour(ref: TrialRef, witnesses: list[Witness]) -> str:
-    """A digest of what the candidate does with its rivals' witnesses, and with its own."""
-    from ..gates.differential.witness import printed_by
+def _scripts(ref: TrialRef) -> list[Script]:
+    with open_trial(ref) as trial:
+        evidence = trial.evidence("differential")
+    witnesses = [finding.witness for finding in evidence.findings if finding.witness]
+    return [(w.script, not w.in_project) for w in witnesses] + [(s, True) for s in evidence.scripts]
+
+
+def behaviour(ref: TrialRef, scripts: list[Script]) -> str:
+    """A digest of what the candidate does with the inputs on which it or a rival left the base."""
+    from ..gates.differential.witness import run_script
 
     with open_trial(ref) as trial:
-        name = f"behaviour-{digest_of([witness.script for witness in witnesses])[:24]}"
         return trial.remember(
-            name, lambda: digest_of([printed_by(trial.candidate, one) for one in witnesses])
+            f"behaviour-{digest_of(scripts)[:24]}",
+            lambda: digest_of([run_script(trial.candidate, *one)["stdout"] for one in scripts]),
         )
 
 

@@ -2,14 +2,12 @@
 
 import os
 import textwrap
-from functools import cache
 
 import pytest
 
 from patchgate.containers import bundle, channel, local
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.projects import send_tree
-from patchgate.core.errors import CannotJudge
 from patchgate.core.settings import LimitSettings, Settings
 from patchgate.core.tree import File, Tree
 
@@ -36,26 +34,6 @@ def make_tree(files):
 @pytest.fixture(scope="session")
 def tree_of():
     return make_tree
-
-
-@cache
-def why_no_docker(image):
-    from patchgate.containers.docker.engine import connect
-
-    try:
-        if not connect().images(image):
-            return f"no image {image}; containers/make-base-image.sh makes it"
-    except CannotJudge as error:
-        return error.cause
-    return None
-
-
-@pytest.fixture(scope="session")
-def image():
-    name = os.environ.get("PATCHGATE_TEST_IMAGE", "patchgate-base:bookworm")
-    if reason := why_no_docker(name):
-        pytest.skip(reason)
-    return name
 
 
 @pytest.fixture(

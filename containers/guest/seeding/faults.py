@@ -39,7 +39,7 @@ def faults(
 ) -> Iterator[Site]:
     for name, function, top in source.functions():
         body = body_of(function)
-        if not body or not source.stands_alone(body[0]):
+        if not body or source.indent(body[0]).strip():
             continue
         first = body[0]
         yield from _dropped_sorts(source, function)

@@ -31,7 +31,7 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
 def _joined(functions: Evidence, commands: Evidence) -> Evidence:
     if functions.skipped:
         return commands
-    lists = ("findings", "gaps", "not_judged", "rows")
+    lists = ("findings", "gaps", "not_judged", "rows", "scripts")
     both = {name: getattr(functions, name) + getattr(commands, name) for name in lists}
     return commands.model_copy(
         update={**both, "summary": f"{functions.summary}; {commands.summary}"}

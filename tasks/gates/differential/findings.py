@@ -10,6 +10,7 @@ from .in_place import InPlace
 from .intent import Intent
 from .judge import CATEGORIES, NOTES, Difference, Kind
 from .paths import symbols_on
+from .recorded import spread
 from .script import Script
 from .shrink import isolated, shrunk
 from .witness import Confirmer
@@ -19,6 +20,7 @@ MOST_WITNESSES = 16
 SPARE_WITNESSES = 6
 MOST_ENTRIES_PER_PATH = 2
 MOST_NOTES = 4
+MOST_SCRIPTS = 10
 
 
 class Findings:
@@ -65,6 +67,20 @@ class Findings:
                 self.found[id] = self._finding(
                     id, kind, symbols_on(kind.branches), message, blocking=False
                 )
+
+    def more_scripts(self) -> list[str]:
+        """Shrunk witnesses tend to meet at one edge, even for patches that differ beyond it."""
+        examples = self._bench.tally.examples
+        seen = (
+            example.difference for kind in examples if not kind.note for example in examples[kind]
+        )
+        usable = {
+            repr(one.case): one
+            for one in seen
+            if one.field[1] != "ends" and "unready" not in one.steps()[1]
+        }
+        chosen = spread(list(usable.values()), MOST_SCRIPTS)
+        return [Script(one, self._bench.catalog.packages).pinned() for one in chosen]
 
     def _in_order(self) -> list[Kind]:
         """Next comes the kind that is least like those before it, then nearest and commonest."""

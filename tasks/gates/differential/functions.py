@@ -79,6 +79,7 @@ def _evidence(bench: Bench, findings: Findings) -> Evidence:
     return Evidence(
         summary=f"{counted} in {tally.calls:,} compared calls",
         findings=list(findings.found.values()),
+        scripts=findings.more_scripts(),
         gaps=[*findings.gaps, *([] if only_noted else gaps)],
         not_judged=[
             *(gap.cause for gap in gaps if only_noted),

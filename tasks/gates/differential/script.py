@@ -57,11 +57,14 @@ class Script:
     def variants(self) -> list[str]:
         """From the plainest to the most thorough: the first that tells the sides apart is kept."""
         shows = self._observation.code
-        scripts = [self._text(shows, pinned=False), self._text(shows, pinned=True)]
+        scripts = [self._text(shows, pinned=False), self.pinned()]
         if self._value:
             encoded = f"Encoder({sorted(self._packages)}).encode({self._value}, True, True)"
             scripts.append(self._text(encoded, pinned=True, extra=carried("replay/encoding")))
         return scripts
+
+    def pinned(self) -> str:
+        return self._text(self._observation.code, pinned=True)
 
     def _hoist_argument(self) -> None:
         """An argument needs a name if it is to be looked at after the call."""

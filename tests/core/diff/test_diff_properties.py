@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from patchgate.core.diff import read_patch
+from patchgate.core.diff.writer import write_patch
 from patchgate.core.errors import UsageError
 from patchgate.core.tree import File, Tree
 
@@ -132,6 +133,21 @@ def test_any_two_trees_diffed_by_git_give_the_second(git, trees, options, settin
     diff = git(trees, "-c", setting, "diff", "--binary", *options, "series~", "series")
 
     assert applied(trees[0], diff) == (trees[1], ())
+
+
+@seeded(80)
+@given(trees=odd_histories(2))
+def test_git_applies_the_patches_that_we_write(git, trees, tmp_path_factory):
+    old, new = trees
+    assume(old != new)
+    file = tmp_path_factory.getbasetemp() / "written.diff"
+    file.write_bytes(write_patch(old, old.changes_to(new)))
+
+    git(trees, "read-tree", "series~")
+    git(trees, "apply", "--cached", "--whitespace=nowarn", file)
+
+    assert git(trees, "diff-index", "--cached", "series") == b""
+    assert old.with_changes(read_patch("ours", file.read_bytes(), old).changes) == new
 
 
 @seeded(50)

@@ -1,0 +1,107 @@
+"""Runs one batch as `patchgate batch` does, and prints where its CPU time went, as JSON.
+
+python -m benchmarks.meter REPO PATCHES STORE [SERVICE=PID]...
+"""
+
+import functools
+import json
+import os
+import resource
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from patchgate.core.store import Store, open_store
+from patchgate.flows import launch
+from patchgate.flows.progress import Progress
+from patchgate.tasks.generation.sources import Sources
+from patchgate.tasks.job import Options, submit
+
+JOBS = 2
+SETTLE_SECONDS = 6
+"""A server records what it has heard a few seconds later."""
+
+spent: Counter[str] = Counter()
+_own = threading.local()
+
+
+def metered(account: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Charges the calling thread's time in the function, less that of metered calls within it."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        outer, _own.inner, started = getattr(_own, "inner", 0.0), 0.0, time.thread_time()
+        try:
+            return function(*arguments, **options)
+        finally:
+            whole = time.thread_time() - started
+            spent[account] += whole - _own.inner
+            _own.inner = outer + whole
+
+    return call
+
+
+def cpu_of(stat: Path) -> float:
+    user, system = stat.read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def install_meters() -> None:
+    from patchgate.core import tables
+    from patchgate.flows import crew
+    from patchgate.tasks import pipeline
+
+    tables.to_parquet("candidates", [])
+    for name in ("to_parquet", "from_parquet"):
+        setattr(tables, name, metered("validation", getattr(tables, name)))
+    for name in ("put_record", "get_record", "put_blob", "get_blob"):
+        setattr(Store, name, metered("store", getattr(Store, name)))
+    crew.Threads._counted = metered("prefect", crew.Threads._counted)
+    crew.as_task = metered("prefect", crew.as_task)
+    crew.judge = metered("gates", crew.judge)
+    pipeline.examine = metered("gates", pipeline.examine)
+
+
+def readings(services: dict[str, int]) -> Counter[str]:
+    """Threads that outlive a candidate are Prefect's if Python started them, and else polars'."""
+    now, python = Counter(spent), {thread.native_id for thread in threading.enumerate()}
+    for task in Path("/proc/self/task").iterdir():
+        if int(task.name) != os.getpid():
+            now["prefect" if int(task.name) in python else "validation"] += cpu_of(task / "stat")
+    for name, pid in services.items():
+        now[name] += (used := cpu_of(Path(f"/proc/{pid}/stat")))
+        now["total"] += used
+    for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN):
+        now["total"] += sum(resource.getrusage(who)[:2])
+    return now
+
+
+def main(repo: str, patches: str, store: str, *named: str) -> None:
+    services = {name: int(pid) for name, pid in (pair.split("=") for pair in named)}
+    inputs, generator = Sources(patches=Path(patches)).open(Path(repo), None)
+    job = submit(open_store(store), inputs, Options(sandbox="local"), (), generator)
+    launch.progress.set(Progress())
+    with launch._prefect_ready(job):
+        from patchgate.flows.definitions import batch_flow
+
+        for thread in threading.enumerate():
+            if thread.name in ("head-start", "load-tables"):
+                thread.join()
+        children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+        services.setdefault("prefect server", int(children[0]) if children else 0)
+        install_meters()
+        before, started = readings(services), time.perf_counter()
+        verdicts = metered("prefect", batch_flow)(job, JOBS)["verdicts"]
+        seconds = time.perf_counter() - started
+        time.sleep(SETTLE_SECONDS)
+        cpu = readings(services)
+    cpu.subtract(before)
+    print(json.dumps({"cpu": cpu, "wall": seconds, "verdicts": Counter(verdicts.values())}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

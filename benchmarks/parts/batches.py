@@ -1,0 +1,81 @@
+"""What Prefect, the store and validation cost in a batch, and how a batch grows."""
+
+import json
+import random
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+from itertools import cycle, islice
+from pathlib import Path
+
+from patchgate.containers.guest.seeding.mutants import mutants
+from patchgate.containers.guest.seeding.rewrites import rewrites
+from patchgate.containers.guest.seeding.source import Source, applied
+
+from .. import services
+from ..cases import diff
+from ..journal import ERROR, Journal, Result
+from ..markdown import table
+from ..options import Options
+from ..processes import BenchmarkError, run
+
+ROOT = Path(__file__).parents[2]
+SHOP = ROOT / "examples" / "shop"
+RUNS = {"private-50": (50, False), "private-500": (500, False), "services-50": (50, True)}
+ACCOUNTS = ("prefect", "prefect server", "store", "store server", "validation")
+DISTINCT_EDITS = 25
+
+
+def measure(options: Options) -> str:
+    journal, rows = Journal(options.out, "batches"), []
+    for name in filter(options.wants, RUNS):
+        count, served = RUNS[name]
+        result = journal.result(lambda: _metered(count, served), case=name)  # noqa: B023
+        if result["verdict"] == ERROR:
+            raise BenchmarkError(result["messages"][0])
+        cpu = result["cpu"]
+        shares = [cpu.get(account, 0) / cpu["total"] for account in ACCOUNTS]
+        rows.append(
+            [
+                name,
+                ", ".join(f"{number} {verdict}" for verdict, number in result["verdicts"].items()),
+                *(f"{seconds / count:.2f}" for seconds in (cpu["total"], result["wall"])),
+                *(f"{share:.1%}" for share in (*shares, sum(shares))),
+                result["peak_mb"],
+            ]
+        )
+    header = ["Batch", "Verdicts", "CPU s/patch", "Wall s/patch", *ACCOUNTS, "All", "Peak MB"]
+    return table("Batches", header, rows)
+
+
+def _metered(count: int, served: bool) -> Result:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        shutil.copytree(SHOP, folder / "shop")
+        _write_patches(folder / "patches", count)
+        store, env, pids = str(folder / "store"), {"PREFECT_API_URL": ""}, []
+        if served:
+            s3, server = map(stack.enter_context, (services.minio(), services.prefect()))
+            store, env = f"s3://{services.BUCKET}/shop", s3.variables | server.variables
+            pids = [f"store server={s3.pid}", f"prefect server={server.pid}"]
+        words = ["-m", "benchmarks.meter", folder / "shop", folder / "patches", store, *pids]
+        finished = run([sys.executable, *words], ROOT, env, limit=60 * count)
+    if finished.exit != 0:
+        raise BenchmarkError(finished.summary)
+    measured = json.loads(finished.output.splitlines()[-1])
+    return measured | {"verdict": "measured", "peak_mb": round(finished.peak_mb)}
+
+
+def _write_patches(folder: Path, count: int) -> None:
+    """Every size has the same mix. A comment makes each patch new, so that nothing is reused."""
+    edits = []
+    for file in sorted(SHOP.glob("shop/*.py")):
+        source = Source(file.read_bytes())
+        sites = [*mutants(source), *rewrites(source, range(len(source.data)))]
+        edits += [(file, applied(source.data, site.edits).decode()) for site in sites]
+    folder.mkdir()
+    mix = islice(cycle(random.Random(0).sample(edits, DISTINCT_EDITS)), count)
+    for number, (file, text) in enumerate(mix):
+        patch = diff(file.relative_to(SHOP).as_posix(), file.read_text(), f"{text}# {number}\n")
+        (folder / f"{number:03}.diff").write_text(patch)
