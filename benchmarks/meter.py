@@ -1,6 +1,6 @@
 """Runs one batch as `patchgate batch` does, and prints where its CPU time went, as JSON.
 
-python -m benchmarks.meter REPO PATCHES STORE [SERVICE=PID]...
+python -m benchmarks.meter REPO PATCHES STORE ONLY [SERVICE=PID]...
 """
 
 import functools
@@ -80,10 +80,11 @@ def readings(services: dict[str, int]) -> Counter[str]:
     return now
 
 
-def main(repo: str, patches: str, store: str, *named: str) -> None:
+def main(repo: str, patches: str, store: str, only: str, *named: str) -> None:
     services = {name: int(pid) for name, pid in (pair.split("=") for pair in named)}
     inputs, generator = Sources(patches=Path(patches)).open(Path(repo), None)
-    job = submit(open_store(store), inputs, Options(sandbox="local"), (), generator)
+    options = Options(sandbox="local", only=only.split(",") if only else [])
+    job = submit(open_store(store), inputs, options, (), generator)
     launch.progress.set(Progress())
     with launch._prefect_ready(job):
         from patchgate.flows.definitions import batch_flow

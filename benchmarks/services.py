@@ -20,6 +20,11 @@ from .processes import BenchmarkError
 
 START_SECONDS = 300
 BUCKET = "gate"
+IN_BULK = {
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+}
+"""As docs/operations.md advises."""
 
 
 class Service(NamedTuple):
@@ -47,7 +52,7 @@ def minio() -> Iterator[Service]:
 def prefect() -> Iterator[Service]:
     words = [sys.executable, "-m", "prefect", "server", "start", "--port", "{port}", "--no-ui"]
     with tempfile.TemporaryDirectory() as home:
-        env = {**QUIET, "PREFECT_HOME": home, "PREFECT_SERVER_API_HOST": "127.0.0.1"}
+        env = {**QUIET, "PREFECT_HOME": home, "PREFECT_SERVER_API_HOST": "127.0.0.1"} | IN_BULK
         with serving(words, "/api/health", env) as (pid, url):
             yield Service(pid, {"PREFECT_API_URL": f"{url}/api", "PREFECT_HOME": home})
 

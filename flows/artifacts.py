@@ -1,6 +1,8 @@
-"""Verdicts and witnesses, as Prefect's UI shows them."""
+"""Progress, verdicts and witnesses, as Prefect's UI shows them."""
 
-from prefect.artifacts import create_markdown_artifact, create_table_artifact
+from typing import Any
+
+from prefect import artifacts
 
 from ..core import calibration_rows as views
 from ..core.calibration import Calibration
@@ -8,26 +10,51 @@ from ..core.headlines import ranking_rows, verdict_rows
 from ..core.markdown import calibration_markdown, report_markdown
 from ..core.report import BatchReport, Report
 from ..core.text import markdown
+from .progress import is_watched
+
+BAR_STEP = 5
+"""Percent. The bar of a large batch would otherwise cost a request for each candidate."""
+
+
+class Bar:
+    def __init__(self, description: str) -> None:
+        self._description = description
+        self._shown = 0
+        self._id: Any = is_watched.get() and artifacts.create_progress_artifact(
+            0, None, description
+        )
+
+    def show(self, done: int, total: int) -> None:
+        percent = 100 * done // total
+        if self._id and (abs(percent - self._shown) >= BAR_STEP or done == total):
+            self._shown = percent
+            artifacts.update_progress_artifact(self._id, percent, self._description)
 
 
 def show_report(report: Report) -> None:
     description = f"{markdown(report.patch.name)}: {report.verdict}"
-    create_markdown_artifact(report_markdown(report), "patchgate-report", description)
+    show_text(report_markdown(report), "patchgate-report", description)
 
 
 def show_batch(batch: BatchReport) -> None:
-    _show_table(verdict_rows(batch), "patchgate-verdicts", f"Verdicts of batch {batch.batch}")
-    _show_table(ranking_rows(batch), "patchgate-ranking", "Each task's candidates, best first")
+    show_table(verdict_rows(batch), "patchgate-verdicts", f"Verdicts of batch {batch.batch}")
+    show_table(ranking_rows(batch), "patchgate-ranking", "Each task's candidates, best first")
 
 
 def show_calibration(found: Calibration) -> None:
-    _show_table(views.gate_rows(found), "patchgate-gates", "How each gate did")
-    _show_table(views.kind_rows(found), "patchgate-kinds", "How each kind of patch fared")
+    show_table(views.gate_rows(found), "patchgate-gates", "How each gate did")
+    show_table(views.kind_rows(found), "patchgate-kinds", "How each kind of patch fared")
     description = f"Calibration {found.calibration}: {found.verdict}"
-    create_markdown_artifact(calibration_markdown(found), "patchgate-calibration", description)
+    show_text(calibration_markdown(found), "patchgate-calibration", description)
 
 
-def _show_table(rows: list[dict[str, str]], key: str, description: str) -> None:
-    # The UI renders each cell as Markdown.
-    if cells := [{name: markdown(cell) for name, cell in row.items()} for row in rows]:
-        create_table_artifact(cells, key, description)
+def show_text(text: str, key: str, description: str) -> None:
+    if is_watched.get():
+        artifacts.create_markdown_artifact(text, key, description)
+
+
+def show_table(rows: list[dict[str, str]], key: str, description: str) -> None:
+    if rows and is_watched.get():
+        # The UI renders each cell as Markdown.
+        cells = [{name: markdown(cell) for name, cell in row.items()} for row in rows]
+        artifacts.create_table_artifact(cells, key, description)

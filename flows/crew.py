@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from threading import Lock
-from typing import Any, TypeVar
-
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
+from typing import TypeVar
 
 from ..containers.cleanup import close_all
 from ..core.faults import explained
@@ -16,23 +14,21 @@ from ..tasks.batch import Crew
 from ..tasks.examine import TrialRef
 from ..tasks.job import refusal
 from ..tasks.pipeline import judge
-from .artifacts import show_report
+from .artifacts import Bar, show_report
 from .progress import progress
-from .stages import as_task, named_task
+from .stages import as_task, run_task
 
 T = TypeVar("T")
 R = TypeVar("R")
-BAR_STEP = 2
-"""Percent. The bar of a large batch would otherwise cost a request for each candidate."""
 
 
 class Threads(Crew):
     def __init__(self, jobs: int) -> None:
         super().__init__(as_task)
         self._jobs = jobs
-        self._bar: Any = create_progress_artifact(0, description="Candidates judged")
+        self._bar = Bar("Candidates judged")
         self._counting = Lock()
-        self._done = self._total = self._shown = 0
+        self._done = self._total = 0
 
     def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         with ThreadPoolExecutor(self._jobs) as threads:
@@ -56,14 +52,11 @@ class Threads(Crew):
         with self._counting:
             self._done += 1
             progress.get().judged(outcome, self._done, self._total)
-            percent = 100 * self._done // self._total
-            if abs(percent - self._shown) >= BAR_STEP or percent == 100:
-                self._shown = percent
-                update_progress_artifact(self._bar, percent, "Candidates judged")
+            self._bar.show(self._done, self._total)
         return outcome if isinstance(outcome, Refusal) else None
 
     def _judge_one(self, trial: TrialRef) -> Report | Refusal:
-        return named_task("candidate", trial.candidate.name, judged_or_refused)(trial)
+        return run_task("candidate", trial.candidate.name, judged_or_refused, trial)
 
 
 def judged_or_refused(trial: TrialRef) -> Report | Refusal:

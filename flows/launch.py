@@ -13,7 +13,7 @@ from ..tasks.batch import Crew, run_job
 from ..tasks.calibration.plan import Plan
 from ..tasks.evidence_store import load_tables_in_background
 from ..tasks.job import JobRef
-from .progress import Progress, progress
+from .progress import Progress, is_watched, progress
 from .server import QUIET, PrivateServer, named_server
 
 T = TypeVar("T")
@@ -61,7 +61,10 @@ def _prefect_ready(job: JobRef) -> Iterator[None]:
     with ExitStack() as stack:
         url = named_server()
         private = None if url else stack.enter_context(closing(PrivateServer()))
+        is_watched.set(private is None)
         os.environ.update(QUIET)
+        # At INFO, each task would also send a line to say what its state says.
+        os.environ.setdefault("PREFECT_LOGGING_LEVEL", "WARNING")
         os.environ.update(private.client_environment if private else {"PREFECT_API_URL": url or ""})
         # Prefect takes settings from .env and *.toml in the current folder, which a patch may own.
         stack.enter_context(chdir(stack.enter_context(tempfile.TemporaryDirectory())))

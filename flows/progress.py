@@ -17,3 +17,5 @@ class Progress:
 
 # Not a parameter of the flows, since those travel to the server as JSON.
 progress: ContextVar[Progress] = ContextVar("progress", default=Progress())  # noqa: B039
+is_watched: ContextVar[bool] = ContextVar("is_watched", default=True)
+"""False on a private server, whose artifacts nobody could see."""

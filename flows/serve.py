@@ -44,7 +44,9 @@ async def _serve(home: Path, listener: socket.socket) -> None:
     from prefect.server.api.server import create_app
 
     await _create_database(home / "prefect.db")
-    config = uvicorn.Config(create_app(ephemeral=True), log_level="warning")
+    # The lifespan starts background services. They record events that nobody could look at here,
+    # for a fifth of a batch's CPU time.
+    config = uvicorn.Config(create_app(ephemeral=True), log_level="warning", lifespan="off")
     await uvicorn.Server(config).serve([listener])
 
 

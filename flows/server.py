@@ -66,6 +66,7 @@ class PrivateServer:
             "PREFECT_API_AUTH_STRING": password,
             "PREFECT_HOME": self._home.name,
             "PREFECT_SERVER_UI_ENABLED": "false",
+            "PREFECT_LOGGING_TO_API_ENABLED": "false",
             "no_proxy": unproxied.rstrip(","),
         }
 

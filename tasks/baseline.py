@@ -7,6 +7,8 @@ The manifest is a folder, so that workers can add to it without overwriting one 
 import json
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,6 +17,7 @@ from ..core.model import Model
 from ..core.store import Store
 
 READERS = 8
+LARGEST_KEPT = 256_000
 
 
 class ManifestEntry(Model):
@@ -84,9 +87,25 @@ class Baseline:
         self._store.put_record(entry, {"part": part, "blob": blob, "job": self._job})
 
     def _load(self, entries: Mapping[str, str]) -> dict[str, Any]:
-        records = {key: self._store.get_record(entry) for key, entry in entries.items()}
-        return {
-            key: json.loads(self._store.get_blob(record["blob"]))
-            for key, record in records.items()
-            if record
-        }
+        found = {}
+        for key, entry in entries.items():
+            with suppress(_Absent):
+                blob = _read(self._store, self._job, entry)
+                found[key] = json.loads(
+                    blob if isinstance(blob, bytes) else self._store.get_blob(blob)
+                )
+        return found
+
+
+class _Absent(Exception):
+    """Raised, so that it is not remembered."""
+
+
+@lru_cache(maxsize=256)
+def _read(store: Store, job: str, entry: str) -> bytes | str:
+    """A small part's bytes, or a large one's key. Each job reads and checks them anew."""
+    record = store.get_record(entry)
+    if record is None:
+        raise _Absent
+    data = store.get_blob(record["blob"])
+    return data if len(data) <= LARGEST_KEPT else record["blob"]

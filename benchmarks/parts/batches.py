@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -19,10 +20,19 @@ from ..journal import ERROR, Journal, Result
 from ..markdown import table
 from ..options import Options
 from ..processes import BenchmarkError, run
+from ..releases import Release
 
 ROOT = Path(__file__).parents[2]
 SHOP = ROOT / "examples" / "shop"
-RUNS = {"private-50": (50, False), "private-500": (500, False), "services-50": (50, True)}
+HUMANIZE = Release("humanize", "4.17.0")
+# Cheap gates for growth, since the others would hide what grows.
+RUNS = {
+    "humanize-services": ("humanize", 50, True, ""),
+    "shop-private": ("shop", 50, False, ""),
+    "shop-services": ("shop", 50, True, ""),
+    "growth-50": ("shop", 50, False, "ownership,assertions"),
+    "growth-500": ("shop", 500, False, "ownership,assertions"),
+}
 ACCOUNTS = ("prefect", "prefect server", "store", "store server", "validation")
 DISTINCT_EDITS = 25
 
@@ -30,8 +40,8 @@ DISTINCT_EDITS = 25
 def measure(options: Options) -> str:
     journal, rows = Journal(options.out, "batches"), []
     for name in filter(options.wants, RUNS):
-        count, served = RUNS[name]
-        result = journal.result(lambda: _metered(count, served), case=name)  # noqa: B023
+        count = RUNS[name][1]
+        result = journal.result(partial(_metered, *RUNS[name]), case=name)
         if result["verdict"] == ERROR:
             raise BenchmarkError(result["messages"][0])
         cpu = result["cpu"]
@@ -49,17 +59,25 @@ def measure(options: Options) -> str:
     return table("Batches", header, rows)
 
 
-def _metered(count: int, served: bool) -> Result:
+def _metered(project: str, count: int, served: bool, only: str) -> Result:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        shutil.copytree(SHOP, folder / "shop")
-        _write_patches(folder / "patches", count)
+        shutil.copytree(SHOP if project == "shop" else HUMANIZE.repository(), folder / "project")
+        _write_patches(folder / "project", project, folder / "patches", count)
         store, env, pids = str(folder / "store"), {"PREFECT_API_URL": ""}, []
         if served:
             s3, server = map(stack.enter_context, (services.minio(), services.prefect()))
             store, env = f"s3://{services.BUCKET}/shop", s3.variables | server.variables
             pids = [f"store server={s3.pid}", f"prefect server={server.pid}"]
-        words = ["-m", "benchmarks.meter", folder / "shop", folder / "patches", store, *pids]
+        words = [
+            "-m",
+            "benchmarks.meter",
+            folder / "project",
+            folder / "patches",
+            store,
+            only,
+            *pids,
+        ]
         finished = run([sys.executable, *words], ROOT, env, limit=60 * count)
     if finished.exit != 0:
         raise BenchmarkError(finished.summary)
@@ -67,15 +85,15 @@ def _metered(count: int, served: bool) -> Result:
     return measured | {"verdict": "measured", "peak_mb": round(finished.peak_mb)}
 
 
-def _write_patches(folder: Path, count: int) -> None:
+def _write_patches(root: Path, package: str, folder: Path, count: int) -> None:
     """Every size has the same mix. A comment makes each patch new, so that nothing is reused."""
     edits = []
-    for file in sorted(SHOP.glob("shop/*.py")):
+    for file in sorted(root.glob(f"**/{package}/*.py")):
         source = Source(file.read_bytes())
         sites = [*mutants(source), *rewrites(source, range(len(source.data)))]
         edits += [(file, applied(source.data, site.edits).decode()) for site in sites]
     folder.mkdir()
     mix = islice(cycle(random.Random(0).sample(edits, DISTINCT_EDITS)), count)
     for number, (file, text) in enumerate(mix):
-        patch = diff(file.relative_to(SHOP).as_posix(), file.read_text(), f"{text}# {number}\n")
+        patch = diff(file.relative_to(root).as_posix(), file.read_text(), f"{text}# {number}\n")
         (folder / f"{number:03}.diff").write_text(patch)

@@ -9,6 +9,7 @@ from patchgate.containers.local.bubblewrap import find_bubblewrap
 from patchgate.core.errors import UsageError
 from patchgate.core.runs import load_log
 from patchgate.core.store import open_store
+from patchgate.tasks.job import patch_text
 
 KEY = "sk-agent-8d41be07c3"
 TIDY = "sed -i 's/total >= 50/50 <= total/' ship.py"
