@@ -4,7 +4,9 @@ import ast
 import re
 from pathlib import Path
 
-from patchgate.core import errors, evidence, report
+import pytest
+
+from patchgate.core import calibration, errors, evidence, report
 from patchgate.core.model import Model
 from patchgate.core.settings import Settings
 
@@ -38,10 +40,12 @@ def test_every_setting_has_one_row_and_no_row_is_stale():
     assert sorted(re.findall(r"(?m)^\| `(.*?)`", page("settings.md"))) == sorted(keys)
 
 
-def test_every_field_of_the_report_is_named():
-    classes = [*vars(report).values(), evidence.Gap]
+@pytest.mark.parametrize("module", [report, calibration])
+def test_every_field_of_a_report_is_named(module):
+    classes = [*vars(module).values(), evidence.Gap]
     models = [c for c in classes if isinstance(c, type) and issubclass(c, Model)]
+    text = page("report.md") + page("calibration.md") * (module is calibration)
     fields = {f.alias or name for model in models for name, f in model.model_fields.items()}
-    named = re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", page("report.md"))))
+    named = re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", text)))
 
     assert fields - set(named) == set()
