@@ -19,7 +19,8 @@ from patchgate.core.store import Store, open_store
 from patchgate.flows import launch
 from patchgate.flows.progress import Progress
 from patchgate.tasks.generation.sources import Sources
-from patchgate.tasks.job import Options, submit
+from patchgate.tasks.job import Options
+from patchgate.tasks.submit import submit
 
 JOBS = 2
 SETTLE_SECONDS = 6

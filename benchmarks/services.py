@@ -14,17 +14,12 @@ from typing import NamedTuple
 import boto3
 import httpx
 
-from patchgate.flows.server import QUIET
+from patchgate.flows.server import IN_BULK, QUIET
 
 from .processes import BenchmarkError
 
 START_SECONDS = 300
 BUCKET = "gate"
-IN_BULK = {
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
-    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
-}
-"""As docs/operations.md advises."""
 
 
 class Service(NamedTuple):

@@ -50,6 +50,7 @@ source_options = all_of(
 @click.command(short_help="Judge many patches, or have agents write them.")
 @repo_argument
 @source_options
+@option("--resume", metavar="BATCH", help="Finish a batch that was cut short, as it was given.")
 @base_option
 @jobs_option
 @judging_options
@@ -58,6 +59,7 @@ def batch(
     repo: Path,
     base: str | None,
     jobs: int,
+    resume: str | None,
     report: Path | None,
     store: str | None,
     decisions: tuple[Path, ...],
@@ -72,17 +74,25 @@ def batch(
     from ..core.store import open_store
     from ..flows.launch import run_batch
     from ..tasks.generation.sources import Sources
-    from ..tasks.job import Options, submit
+    from ..tasks.job import JobRef, Options
+    from ..tasks.submit import submit
     from .batch_table import print_batch
     from .progress import BatchProgress
 
     named = {name: options.pop(name) for name in Sources.model_fields}
     sources = Sources(**{name: value for name, value in named.items() if value is not None})
     opened = open_store(store)
-    sources.check(opened.url)
-    own_files = [path for path in (*decisions, report, Path(opened.url)) if path]
-    inputs, generator = sources.open(repo, base, own_files)
-    job = submit(opened, inputs, Options(**options), decisions, generator)
+    if resume and sources.model_dump(exclude_defaults=True):
+        raise click.UsageError("--resume takes its candidates from the stored batch.")
+    if resume:
+        job = JobRef(store_url=opened.url, id=resume)
+        job.load()
+    else:
+        sources.check(opened.url)
+        own_files = [path for path in (*decisions, report, Path(opened.url)) if path]
+        inputs, generator = sources.open(repo, base, own_files)
+        job = submit(opened, inputs, Options(**options), decisions, generator)
+    click.echo(f"Batch {job.id}", err=True)
     with closing(BatchProgress()) as progress:
         result = run_batch(job, jobs, progress)
     write_report(report, result)

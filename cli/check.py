@@ -39,7 +39,8 @@ def check(
     from ..core.store import open_store
     from ..flows.launch import run_check
     from ..tasks.candidates import one_candidate
-    from ..tasks.job import Options, submit
+    from ..tasks.job import Options
+    from ..tasks.submit import submit
     from .progress import StatusLine
     from .terminal import print_report
 

@@ -21,7 +21,8 @@ def freeze(repo: Path, base: str | None, store: str | None, **options: Any) -> N
     from ..core.store import open_store
     from ..tasks.ahead import open_base, parts_of
     from ..tasks.candidates import base_alone
-    from ..tasks.job import Options, submit
+    from ..tasks.job import Options
+    from ..tasks.submit import submit
 
     inputs = base_alone(repo, base)
     obstacles: dict[str, CannotJudge] = {}

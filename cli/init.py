@@ -23,8 +23,9 @@ def init(repo: Path, base: str | None, store: str | None, **options: Any) -> Non
     from ..core.store import open_store
     from ..tasks.ahead import open_base
     from ..tasks.candidates import base_alone
-    from ..tasks.job import Options, submit
+    from ..tasks.job import Options
     from ..tasks.starter import write_starter
+    from ..tasks.submit import submit
 
     inputs, chosen = base_alone(repo, base), Options(**options)
     with open_base(submit(open_store(store), inputs, chosen, ())) as (_, trial):

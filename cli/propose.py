@@ -38,7 +38,8 @@ def propose(
     from ..tasks.ahead import open_base
     from ..tasks.candidates import base_alone
     from ..tasks.chat import require_endpoint
-    from ..tasks.job import Options, submit
+    from ..tasks.job import Options
+    from ..tasks.submit import submit
 
     require_endpoint()
     job = submit(open_store(store), base_alone(repo, base), Options(**options), ())

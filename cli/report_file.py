@@ -26,8 +26,12 @@ def clear_report(path: Path | None) -> None:
 
 def write_report(path: Path | None, report: "Model") -> None:
     if path is not None:
-        with _writing(path):
-            path.write_text(as_text(report), encoding="ascii")
+        write_text(path, as_text(report))
+
+
+def write_text(path: Path, text: str) -> None:
+    with _writing(path):
+        path.write_text(text, encoding="utf-8")
 
 
 def as_text(report: "Model") -> str:
@@ -42,5 +46,5 @@ def _writing(path: Path) -> Iterator[None]:
         raise UsageError(
             "report-unwritable",
             f"Cannot write the report to {path}: {error.strerror}.",
-            "Pass a file in a writable folder as --report.",
+            "Name a file in a writable folder.",
         ) from error

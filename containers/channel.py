@@ -15,6 +15,7 @@ from .sandbox import GuestLost
 ANSWER_BYTES = 64 << 20
 START_SECONDS = 60
 WAKE_SECONDS = 0.2
+CHECK_SECONDS = 15
 
 
 class Wire(Protocol):
@@ -27,7 +28,11 @@ class Wire(Protocol):
         ...
 
     def last_words(self) -> str:
-        """The end of its stderr. Raises Outage if the engine failed, and not the guest."""
+        """The end of its stderr."""
+        ...
+
+    def check_engine(self) -> None:
+        """Raises Outage if the silence is the engine's, and not the guest's."""
         ...
 
     def end(self) -> None:
@@ -96,10 +101,13 @@ class Channel:
                 self._send(data, deadline)
                 return _parse(self._receive(deadline))
             except TimeoutError:
+                with closing(self):
+                    self._wire.check_engine()
                 raise self._lost(f"gave no answer to {name} within {timeout:g} s") from None
             except (EOFError, OSError):
                 self._refuse_if_closed()
                 with closing(self):
+                    self._wire.check_engine()
                     raise self._lost(f"ended during {name}", self._wire.last_words()) from None
             except ValueError as error:
                 raise self._lost(f"answered {name} with {error}") from None
@@ -116,9 +124,13 @@ class Channel:
                 continue
 
     def _receive(self, deadline: float) -> bytearray:
-        line = bytearray()
+        line, checked = bytearray(), time.monotonic()
         while not line.endswith(b"\n"):
             seconds = self._patience(deadline)
+            # A stalled engine may be back by the deadline, and the patch would then take the blame.
+            if time.monotonic() - checked > CHECK_SECONDS:
+                self._wire.check_engine()
+                checked = time.monotonic()
             try:
                 chunk = self._wire.receive(seconds)
             except TimeoutError:

@@ -63,6 +63,10 @@ class Sandbox(Protocol):
         """
         ...
 
+    def sweep(self) -> None:
+        """Remove what killed runs have left on this machine."""
+        ...
+
     def with_tools(self, environment: Environment, requirements: Sequence[str]) -> Environment:
         """The same environment, with these packages installed beside it."""
         ...

@@ -31,7 +31,8 @@ class Specimen(Model):
 
     @property
     def is_misjudged(self) -> bool:
-        return self.label != "merged" and (self.verdict == "block") != (self.label == "bad")
+        right = {"bad": ("block",), "good": ("pass",), "merged": ("pass", "block")}
+        return self.verdict not in right[self.label]
 
 
 class GateScore(Model):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
@@ -9,6 +10,9 @@ from .tree import Changes, Tree
 
 SHORTEST_SECRET = 8
 """Shorter values are switches such as `true`, which any log or patch may hold."""
+PIECE = 16
+BREAK = r"(?:\s|\x1b\[[\d;]*m|[|│┃])*"
+"""What a terminal library puts inside a word that it wraps or colours."""
 
 
 class Secrets:
@@ -19,7 +23,11 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         for spelling, name in self._names.items():
-            text = text.replace(spelling, f"[{name}]")
+            text = re.sub(BREAK.join(map(re.escape, spelling)), f"[{name}]", text)
+            # A table or a message may cut a long value short.
+            pieces = (spelling[at : at + PIECE] for at in range(len(spelling) - PIECE + 1))
+            for piece in pieces if len(spelling) >= 2 * PIECE and "://" not in spelling else ():
+                text = text.replace(piece, f"[{name}]")
         return text
 
     def named_in(self, text: str) -> str | None:

@@ -9,7 +9,7 @@ from .calibration import Calibration
 from .digest import digest_of
 from .errors import UsageError
 from .report import SCHEMA, BatchReport, Report
-from .store import Store
+from .store import Store, too_new
 
 FOLDERS = {"run": "runs", "batch": "batches", "log": "logs", "calibration": "calibrations"}
 ID_LENGTH = 12
@@ -91,11 +91,10 @@ def _find(store: Store, noun: str, start: str) -> Any:
             f"{len(keys)} ids start with {start!r}.",
             f"Give more of the {noun}'s id.",
         )
-    record = store.get_record(keys[0])
+    return readable(store.get_record(keys[0]), noun)
+
+
+def readable(record: Any, noun: str) -> Any:
     if record["schema"] > SCHEMA:
-        raise UsageError(
-            "store-too-new",
-            f"That {noun} has schema {record['schema']}, and this patchgate reads up to {SCHEMA}.",
-            "Upgrade patchgate.",
-        )
+        raise too_new(f"That {noun}", record["schema"], SCHEMA)
     return record

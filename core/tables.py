@@ -15,8 +15,11 @@ import polars as pl
 from pandera.errors import SchemaError, SchemaErrors
 
 from .evidence import GATES
+from .store import too_new
 
 Row = Mapping[str, Any]
+FORMAT = 1
+FORMAT_KEY = "patchgate.format"
 
 
 class InvalidTable(ValueError):
@@ -135,11 +138,14 @@ _validating = threading.Lock()
 
 def to_parquet(stage: str, rows: Sequence[Row]) -> bytes:
     buffer = io.BytesIO()
-    _validated(stage, _frame(stage, rows)).write_parquet(buffer)
+    _validated(stage, _frame(stage, rows)).write_parquet(buffer, metadata={FORMAT_KEY: str(FORMAT)})
     return buffer.getvalue()
 
 
 def from_parquet(stage: str, data: bytes) -> list[dict[str, Any]]:
+    found = int(pl.read_parquet_metadata(io.BytesIO(data)).get(FORMAT_KEY, FORMAT))
+    if found > FORMAT:
+        raise too_new(f"A stored {stage} table", found, FORMAT)
     return _validated(stage, pl.read_parquet(io.BytesIO(data))).to_dicts()
 
 

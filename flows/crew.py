@@ -6,6 +6,8 @@ from contextvars import copy_context
 from threading import Lock
 from typing import TypeVar
 
+from prefect.runtime import flow_run
+
 from ..containers.cleanup import close_all
 from ..core.faults import explained
 from ..core.interrupt import interrupted
@@ -15,7 +17,8 @@ from ..tasks.examine import TrialRef
 from ..tasks.job import refusal
 from ..tasks.pipeline import judge
 from .artifacts import Bar, show_report
-from .progress import progress
+from .events import tell_verdict
+from .progress import is_watched, progress
 from .stages import as_task, run_task
 
 T = TypeVar("T")
@@ -26,6 +29,9 @@ class Threads(Crew):
     def __init__(self, jobs: int) -> None:
         super().__init__(as_task)
         self._jobs = jobs
+        if is_watched.get():
+            self.flow_run_url = flow_run.get_flow_run_ui_url()
+            progress.get().flow_run(self.flow_run_url or "")
         self._bar = Bar("Candidates judged")
         self._counting = Lock()
         self._done = self._total = 0
@@ -66,5 +72,10 @@ def judged_or_refused(trial: TrialRef) -> Report | Refusal:
         report = judge(trial, as_task)
     except Exception as error:
         return refusal(trial.job, candidate.name, explained(error), candidate.origin)
-    show_report(report)
+    announce(report)
     return report
+
+
+def announce(report: Report) -> None:
+    show_report(report)
+    tell_verdict(report)

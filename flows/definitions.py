@@ -5,7 +5,6 @@ from typing import Any
 
 from prefect import flow
 from prefect.runtime import flow_run
-from prefect.settings import get_current_settings
 
 from ..core.report import BatchReport
 from ..core.text import clipped, counted
@@ -13,9 +12,9 @@ from ..tasks.batch import Crew, run_job
 from ..tasks.calibration.calibrate import run_calibration
 from ..tasks.calibration.plan import Plan
 from ..tasks.job import JobRef
-from .artifacts import show_batch, show_calibration, show_report
-from .crew import Threads
-from .progress import progress
+from .artifacts import show_batch, show_calibration
+from .crew import Threads, announce
+from .events import tell_calibration
 from .stages import as_task
 
 
@@ -31,17 +30,16 @@ def _run_name() -> str:
 def check_flow(job: JobRef) -> dict[str, Any]:
     """Judge one candidate."""
     batch = run_job(job, Crew(as_task))
-    show_report(batch.reports[0])
-    return _verdicts(batch)
+    announce(batch.reports[0])
+    return verdicts(batch)
 
 
 @flow(name="patchgate-batch", flow_run_name=_run_name, result_serializer="json")
 def batch_flow(job: JobRef, jobs: int) -> dict[str, Any]:
     """Freeze the baseline once, then generate and judge the candidates, `jobs` at a time."""
-    _announce()
     batch = run_job(job, Threads(jobs))
     show_batch(batch)
-    return _verdicts(batch)
+    return verdicts(batch)
 
 
 def _calibration_name() -> str:
@@ -52,16 +50,11 @@ def _calibration_name() -> str:
 @flow(name="patchgate-calibrate", flow_run_name=_calibration_name, result_serializer="json")
 def calibrate_flow(plan: Plan, jobs: int) -> dict[str, Any]:
     """Seed patches of known quality, run every gate on each, and score the gates."""
-    _announce()
     found = run_calibration(plan, Threads(jobs))
     show_calibration(found)
+    tell_calibration(found)
     return found.model_dump(include={"calibration", "verdict", "failures"})
 
 
-def _announce() -> None:
-    if get_current_settings().server.ui.enabled:
-        progress.get().flow_run(flow_run.get_flow_run_ui_url() or "")
-
-
-def _verdicts(batch: BatchReport) -> dict[str, Any]:
+def verdicts(batch: BatchReport) -> dict[str, Any]:
     return {"batch": batch.batch, "verdicts": {r.patch.name: r.verdict for r in batch.reports}}

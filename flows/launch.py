@@ -7,12 +7,14 @@ from contextlib import ExitStack, chdir, closing, contextmanager
 from typing import Any, TypeVar
 
 from ..core.calibration import Calibration
+from ..core.errors import UsageError
 from ..core.report import BatchReport, Report
 from ..core.runs import load_batch, load_calibration
 from ..tasks.batch import Crew, run_job
 from ..tasks.calibration.plan import Plan
 from ..tasks.evidence_store import load_tables_in_background
 from ..tasks.job import JobRef
+from ..tasks.schedules import Deployment
 from .progress import Progress, is_watched, progress
 from .server import QUIET, PrivateServer, named_server
 
@@ -48,13 +50,26 @@ def run_calibration(plan: Plan, jobs: int, listener: Progress) -> Calibration:
     return load_calibration(plan.job.store, plan.job.id)
 
 
+def run_deploy(wanted: Deployment) -> Iterator[str]:
+    if not named_server():
+        raise UsageError(
+            "no-server",
+            "Schedules need a Prefect server that stays, and none is named.",
+            "Set PREFECT_API_URL. `patchgate up` starts a server, and infra/ has a whole stack.",
+        )
+    with _prefect_ready(None):
+        from .deploy import deploy
+
+        yield from deploy(wanted)
+
+
 def _in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
     progress.get().stage(name)
     return stage(*arguments)
 
 
 @contextmanager
-def _prefect_ready(job: JobRef) -> Iterator[None]:
+def _prefect_ready(job: JobRef | None) -> Iterator[None]:
     """Prefect reads its settings when it is imported, so import it only inside this block."""
     from ..tasks.head_start import give_head_start
 
@@ -69,7 +84,7 @@ def _prefect_ready(job: JobRef) -> Iterator[None]:
         # Prefect takes settings from .env and *.toml in the current folder, which a patch may own.
         stack.enter_context(chdir(stack.enter_context(tempfile.TemporaryDirectory())))
         progress.get().stage("starting a private Prefect server" if private else "loading Prefect")
-        head_start = give_head_start(job) if private else None
+        head_start = give_head_start(job) if private and job else None
         from .connection import connected
 
         load_tables_in_background()

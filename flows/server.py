@@ -13,15 +13,24 @@ from pathlib import Path
 from ..core.errors import Outage
 
 START_SECONDS = 300
-QUIET = {
+NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+}
+QUIET = {
+    **NO_TELEMETRY,
     # The terminal is for verdicts. Prefect's logs still reach its server.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
 }
+IN_BULK = {
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+}
+"""For a server that stays. By default it writes each task's states one by one."""
 
 
 def named_server() -> str | None:
@@ -65,7 +74,6 @@ class PrivateServer:
             "PREFECT_API_URL": f"http://127.0.0.1:{self._port}/api",
             "PREFECT_API_AUTH_STRING": password,
             "PREFECT_HOME": self._home.name,
-            "PREFECT_SERVER_UI_ENABLED": "false",
             "PREFECT_LOGGING_TO_API_ENABLED": "false",
             "no_proxy": unproxied.rstrip(","),
         }

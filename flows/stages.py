@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
+from prefect.runtime.task_run import get_parameters
 
 from ..core.errors import Outage
 from ..core.interrupt import stop_if_interrupted
@@ -45,7 +46,7 @@ def _task_for(kind: str) -> Task[[Work[Any]], None]:
     @task(
         name=kind,
         # Prefect would treat a string as a template, and a patch's name may hold braces.
-        task_run_name=lambda parameters: parameters["work"].name,
+        task_run_name=lambda: get_parameters()["work"].name,
         retries=len(RETRY_SECONDS),
         retry_delay_seconds=RETRY_SECONDS,
         retry_condition_fn=_is_outage,
@@ -60,4 +61,5 @@ def _task_for(kind: str) -> Task[[Work[Any]], None]:
 
 
 def _is_outage(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
-    return isinstance(state.data, Outage)
+    # The store has done its own waiting.
+    return isinstance(state.data, Outage) and state.data.slug != "store-unreachable"

@@ -27,6 +27,7 @@ def open_base(job: JobRef) -> Iterator[tuple[Frozen, Trial]]:
             cause = f"The base does not build: {failure.strip().splitlines()[-1][:300]}"
             raise CannotJudge("base-does-not-build", cause, "Fix it, or set build.command.")
         yield frozen, trial
+    job.release()
 
 
 def parts_of(trial: Trial) -> dict[str, Callable[[Trial], str]]:

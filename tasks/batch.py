@@ -1,13 +1,16 @@
 """A job from end to end: freeze, generate, judge, repair, rank."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
 
+from ..core.digest import digest_of
 from ..core.evidence import Gap
 from ..core.faults import explained
+from ..core.history import note
 from ..core.interrupt import stop_if_interrupted
 from ..core.report import BatchReport, Refusal, Report, TaskReport
-from ..core.runs import load_report
+from ..core.runs import holds, load_report
 from .evidence_store import load_tables_in_background
 from .examine import TrialRef
 from .freeze import Frozen
@@ -26,6 +29,7 @@ class Crew:
 
     def __init__(self, run: RunStage) -> None:
         self.run = run
+        self.flow_run_url: str | None = None
 
     def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [*map(work, items)]
@@ -58,9 +62,12 @@ class Batch:
 
     def judge(self, runs: list[str]) -> None:
         """Identical patches are judged once."""
-        digests = {run: self.job.load_candidate(run).digest for run in runs}
-        first = {run: self._first_with.setdefault(digests[run], run) for run in runs}
-        self.refused += self._crew.judge([self._trial(run) for run in runs if first[run] == run])
+        first = {run: self._twin_of(run) for run in runs}
+        # A job that is run again keeps the verdicts that it has.
+        wanted = [
+            run for run in runs if first[run] == run and not holds(self.job.store, "run", run)
+        ]
+        self.refused += self._crew.judge([*map(self._trial, wanted)])
         unjudged = {refused.run: refused for refused in self.refused}
         for run in runs:
             if refused := unjudged.get(first[run]):
@@ -80,29 +87,54 @@ class Batch:
         )
 
     def _ranked(self, task: str, rivals: list[Report]) -> TaskReport:
-        digests = list(dict.fromkeys(r.patch.digest for r in rivals if ranking.was_compared(r)))
-        try:
-            behaviours = self._behaviours([self._trial(self._first_with[d]) for d in digests])
-        except Exception as error:
-            stop_if_interrupted()
-            explained(error)  # Logs a fault. The verdicts stand, and only the groups are unknown.
-            behaviours = []
-        return ranking.ranked(self.job, task, rivals, dict(zip(digests, behaviours, strict=False)))
+        compared = {
+            r.patch.digest: self._trial(_judged_run(r)) for r in rivals if ranking.was_compared(r)
+        }
+        trials = list(compared.values())
+        scripts = _or_none(ranking.pooled_scripts, trials) if len(trials) > 1 else []
 
-    def _behaviours(self, rivals: list[TrialRef]) -> list[str]:
-        scripts = ranking.pooled_scripts(rivals) if len(rivals) > 1 else []
-
-        def behaviour(trial: TrialRef) -> str:
+        def behaviour(trial: TrialRef) -> str | None:
             name = f"{trial.candidate.name}: behaviour"
-            return self._crew.run(name, lambda: ranking.behaviour(trial, scripts))
+            return _or_none(self._crew.run, name, ranking.behaviour, trial, scripts)
 
-        return self._crew.each(behaviour, rivals) if scripts else ["alike"] * len(rivals)
+        unasked = [None if scripts is None else "alike"] * len(trials)
+        behaviours = self._crew.each(behaviour, trials) if scripts else unasked
+        return ranking.ranked(self.job, task, rivals, dict(zip(compared, behaviours, strict=True)))
+
+    def _twin_of(self, run: str) -> str:
+        """The run that is judged in this one's place, which may be itself."""
+        candidate = self.job.load_candidate(run)
+        first = self._first_with.setdefault(candidate.digest, run)
+        is_blocked = first in self.reports and self.reports[first].verdict == "block"
+        if is_blocked or not (candidate.origin and candidate.origin.repair):
+            return first
+        # Another's pass says nothing of the further inputs that a repair must meet.
+        demands = (candidate.origin.fresh_seed, [finding.id for finding in candidate.earlier])
+        return self._first_with.setdefault(digest_of(candidate.digest, demands), run)
 
     def _trial(self, run: str) -> TrialRef:
         return TrialRef(job=self.job, frozen=self.frozen, run=run)
 
 
 def run_job(ref: JobRef, crew: Crew) -> BatchReport:
+    with on_record(ref, "check" if ref.load().given else "batch", crew) as results:
+        results.append(judge_everything(ref, crew))
+    return results[0]
+
+
+@contextmanager
+def on_record(
+    ref: JobRef, kind: Literal["check", "batch", "calibration"], crew: Crew
+) -> Iterator[list[BatchReport]]:
+    """The history shows the job as begun, and then with the results that the block adds."""
+    summary = ref.summary(kind).model_copy(update={"flow_run_url": crew.flow_run_url})
+    note(ref.store, summary)
+    yield (results := [])
+    note(ref.store, summary.with_results(results[0]).model_copy(update={"finished": True}))
+    ref.release()
+
+
+def judge_everything(ref: JobRef, crew: Crew) -> BatchReport:
     job, batch = ref.load(), Batch(ref, crew)
     batch.judge([ref.run_of(name) for name in job.given])
     orders = [OrderRef(job=ref, frozen=batch.frozen, index=n) for n in range(len(job.orders))]
@@ -116,6 +148,20 @@ def run_job(ref: JobRef, crew: Crew) -> BatchReport:
             if order.repair < repairs and _can_be_repaired(batch.reports.get(order.run))
         ]
     return batch.conclude()
+
+
+def _judged_run(report: Report) -> str:
+    return (report.origin and report.origin.same_as) or report.run
+
+
+def _or_none(work: Callable[..., T], *arguments: Any) -> T | None:
+    """For what is done once the verdicts stand, and must not cost them."""
+    try:
+        return work(*arguments)
+    except Exception as error:
+        stop_if_interrupted()
+        explained(error)  # Logs a fault.
+        return None
 
 
 def _can_be_repaired(report: Report | None) -> bool:

@@ -26,6 +26,10 @@ class Inputs:
     patches: list[Patch]
     tag: str | None = None
     """The base's nearest tag, for projects that take their version from git."""
+    prefix: str = ""
+    """The way down to the project from its repository's root."""
+    url: str | None = None
+    """Where the repository was cloned from, if it is only here for this run."""
 
 
 def one_candidate(
@@ -86,4 +90,13 @@ def patch_bytes(path: Path) -> bytes:
 
 def inputs_of(repository: Repository, base: Base, tip: Base, patches: list[Patch]) -> Inputs:
     tag = repository.nearest_tag(base)
-    return Inputs(repository.path, tip.name, base.commit, base.tree, tip.tree, patches, tag)
+    return Inputs(
+        repository.path,
+        tip.name,
+        base.commit,
+        base.tree,
+        tip.tree,
+        patches,
+        tag,
+        repository.prefix or "",
+    )

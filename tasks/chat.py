@@ -1,5 +1,6 @@
 """One question to a model behind an OpenAI-compatible endpoint."""
 
+import asyncio
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -61,10 +62,15 @@ def ask(model: str, messages: list[Message], seconds: float = SECONDS, **options
     hide = endpoint_secrets().hide
     # A local server wants no key, but the client does.
     key = os.environ.get(KEY) or "none"
+
+    # The client's own timeout starts anew with each retry.
+    async def complete(sent: Any) -> Any:
+        client = openai.AsyncOpenAI(api_key=key, max_retries=RETRIES, timeout=seconds + 1)
+        async with client, asyncio.timeout(seconds):
+            return await client.chat.completions.create(model=model, messages=sent, **options)
+
     try:
-        with openai.OpenAI(api_key=key, max_retries=RETRIES, timeout=seconds) as client:
-            sent: Any = messages
-            answer = client.chat.completions.create(model=model, messages=sent, **options)
+        answer = asyncio.run(complete(messages))
         choice, usage = next(iter(answer.choices), None), answer.usage
         return Reply(
             hide(choice.message.content or "") if choice else "",
@@ -72,6 +78,9 @@ def ask(model: str, messages: list[Message], seconds: float = SECONDS, **options
             usage.prompt_tokens if usage else None,
             usage.completion_tokens if usage else None,
         )
+    except TimeoutError:
+        cause = f"{model} gave no answer within {seconds:g} s."
+        raise CannotJudge("model-unavailable", cause, "Allow more time, or ask for less.") from None
     except (openai.APIConnectionError, openai.RateLimitError, openai.InternalServerError) as error:
         cause = f"{model} gave no answer in {RETRIES + 1} tries: {clipped(hide(str(error)), 300)}"
         raise Outage("model-unavailable", cause, f"Check {URL}, or try again later.") from None

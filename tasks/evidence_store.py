@@ -27,6 +27,9 @@ class EvidenceStore:
         self._store = store
         self._folder = f"evidence/{baseline}/{key}"
 
+    def has(self, gate: str) -> bool:
+        return self._store.get_record(f"{self._folder}/{gate}.json") is not None
+
     def get(self, gate: str) -> Evidence | None:
         record = self._store.get_record(f"{self._folder}/{gate}.json")
         if record is None:

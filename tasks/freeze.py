@@ -32,6 +32,7 @@ def freeze(ref: JobRef) -> Frozen:
 def _freeze(ref: JobRef) -> Frozen:
     job, tree = ref.load(), ref.load_tree()
     sandbox, fallback = sandbox_for(job, job.options.sandbox)
+    sandbox.sweep()
     baseline = Baseline(ref.store, _baseline_id(job, sandbox.name, sandbox.runtime(tree)), ref.id)
     if job.options.refreeze:
         baseline.discard()

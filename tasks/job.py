@@ -1,29 +1,25 @@
 """A job: a base, its candidates and the operator's options, stored for the stages to refer to."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import Literal
 
 from ..core.command_settings import DEFAULT_CORPUS
-from ..core.decisions import Decisions, Policy, load_decisions
+from ..core.decisions import Decisions, Policy
 from ..core.diff.writer import write_patch
 from ..core.digest import digest_of
 from ..core.errors import PatchgateError, UsageError
 from ..core.evidence import Finding
-from ..core.handwritten import repeated
+from ..core.history import Expiry, Summary
 from ..core.model import Model
-from ..core.oracles import load_oracles, with_fixtures_named
 from ..core.patch import Defect, Patch
-from ..core.report import BaseReport, Origin, Refusal, Report
-from ..core.runs import new_id
+from ..core.report import BaseReport, Origin, Refusal, Report, Versioned
+from ..core.runs import readable
 from ..core.settings import Settings
-from ..core.settings_file import load_settings
-from ..core.store import Damaged, Store, store_at
-from ..core.store.files import get_files, put_files
-from ..core.tree import Changes, Tree
-from .candidates import Inputs
+from ..core.store import Store, store_at
+from ..core.store.files import get_files, put_own_files
+from ..core.tree import Tree
 from .generation.interface import Order
 from .generation.sources import AnyGenerator
 
@@ -53,7 +49,8 @@ class Candidate(Model):
     """For a repair: the behaviour changes for which its earlier tries were blocked."""
 
 
-class Job(Model):
+class Job(Versioned):
+    created: str
     repository: str
     base: BaseReport
     tag: str | None
@@ -63,6 +60,9 @@ class Job(Model):
     tree_digest: str
     oracles: str
     """The key of a blob: the team's oracles, from the tip of the base."""
+    withheld: str | None
+    """The key of a blob: the files of the base that neither of those two holds."""
+    prefix: str
     settings: Settings
     decisions: Decisions
     today: date
@@ -96,6 +96,29 @@ class JobRef(Model):
     def load_oracles(self) -> Tree:
         return _load_tree(self.store_url, self.id, self.load().oracles)
 
+    def load_whole_base(self) -> Tree:
+        """What patches are read and written against."""
+        return _load_whole_base(self)
+
+    def exists(self) -> bool:
+        return self.store.get_record(f"jobs/{self.id}/job.json") is not None
+
+    def summary(self, kind: Literal["check", "batch", "calibration"]) -> Summary:
+        job = self.load()
+        rows = job.decisions.quarantine
+        return Summary(
+            id=self.id,
+            kind=kind,
+            created=job.created,
+            repository=job.repository,
+            base=job.base.name,
+            quarantine=[Expiry(item=r.item, expires=str(r.expires), ticket=r.ticket) for r in rows],
+        )
+
+    def release(self) -> None:
+        """From now on, `gc` may remove the job once it is old enough."""
+        self.store.put_record(f"jobs/{self.id}/done.json", True)
+
     def run_of(self, name: str) -> str:
         """The same each time, so that a job that is run again finds what it has done."""
         return digest_of(self.id, name)[:12]
@@ -107,7 +130,7 @@ class JobRef(Model):
             run=self.run_of(name),
             name=name,
             digest=patch.digest,
-            changes=_put(self.store, f"patches/{patch.digest}", patch.changes, self.load().options),
+            changes=put_own_files(self.store, f"jobs/{self.id}/patches", patch.changes),
             files=sorted(patch.changes),
             defects=list(patch.defects),
             repairs=list(patch.repairs),
@@ -131,50 +154,6 @@ class JobRef(Model):
         return Patch(candidate.name, changes, tuple(candidate.defects), tuple(candidate.repairs))
 
 
-def submit(
-    store: Store,
-    inputs: Inputs,
-    options: Options,
-    decisions: Sequence[Path],
-    generator: AnyGenerator | None = None,
-) -> JobRef:
-    """Put everything that the stages will read into the store."""
-    orders = generator.orders() if generator else []
-    if twice := repeated(order.name for order in orders):
-        raise UsageError("bad-source", f"Two candidates are named {twice}.", "Rename one of them.")
-    # Nobody has read a generated patch, so it must not fall back to less isolation unasked.
-    if generator and generator.writes and options.sandbox == "auto":
-        options = options.model_copy(update={"sandbox": "docker"})
-    settings = load_settings(inputs.tip)
-    decided = load_decisions(inputs.tip, decisions, settings)
-    oracles = load_oracles(inputs.tip, settings, decided)
-    # Thousands of fixtures would slow every sandbox down, and no build or test reads them here.
-    corpus = (path for path in inputs.base if path.startswith(f"{DEFAULT_CORPUS}/"))
-    tree = inputs.base.with_changes(dict.fromkeys([*settings.files.decisions, *corpus]))
-    job = Job(
-        repository=str(inputs.repository),
-        base=BaseReport(name=inputs.base_name, commit=inputs.base_commit),
-        tag=inputs.tag,
-        settings=settings,
-        decisions=with_fixtures_named(decided, oracles, settings),
-        today=datetime.now(UTC).date(),
-        options=options,
-        tree=_put(store, f"trees/{tree.digest}", tree, options),
-        tree_digest=tree.digest,
-        oracles=_put(store, f"trees/{oracles.digest}", oracles, options),
-        given=[patch.name for patch in inputs.patches],
-        generator=generator,
-        orders=orders,
-    )
-    ref = JobRef(store_url=store.url, id=new_id())
-    record = job.model_dump(by_alias=True) | {"today": job.today.isoformat()}
-    record["decisions"] = job.decisions.model_dump(mode="json", by_alias=True)
-    store.put_record(f"jobs/{ref.id}/job.json", record)
-    for patch in inputs.patches:
-        ref.add_candidate(patch.name, patch)
-    return ref
-
-
 def refusal(job: JobRef, name: str, error: PatchgateError, origin: Origin | None = None) -> Refusal:
     run = job.run_of(name)
     said = {"cause": error.cause, "remedy": error.remedy.replace("show RUN", f"show {run[:8]}")}
@@ -190,18 +169,21 @@ def patch_text(store: Store, report: Report) -> bytes:
             f"{patch.name} does not apply, so no result of it is stored.",
             "For a model's patch, --log shows it as it was written.",
         )
-    # The job's tree lacks the corpus, which its oracles have.
-    return write_patch(Tree({**job.load_oracles(), **job.load_tree()}), patch.changes)
+    return write_patch(job.load_whole_base(), patch.changes, job.load().prefix)
 
 
-def _put(store: Store, folder: str, files: Changes, options: Options) -> str:
-    if options.refreeze:
-        # Only what is damaged, since another candidate of this job may be reading the same files.
-        try:
-            get_files(store, put_files(store, folder, files))
-        except Damaged:
-            store.delete_folder(folder)
-    return put_files(store, folder, files)
+@lru_cache(maxsize=2)
+def _load_whole_base(ref: JobRef) -> Tree:
+    withheld = ref.load().withheld
+    return beside_corpus(ref.load_tree(), ref.load_oracles()).with_changes(
+        get_files(ref.store, withheld) if withheld else {}
+    )
+
+
+def beside_corpus(tree: Tree, oracles: Tree) -> Tree:
+    return tree.with_changes(
+        {p: f for p, f in oracles.items() if p.startswith(f"{DEFAULT_CORPUS}/")}
+    )
 
 
 @lru_cache(maxsize=32)
@@ -211,7 +193,11 @@ def _load_candidate(store_url: str, key: str) -> Candidate:
 
 @lru_cache(maxsize=2)
 def _load_job(store_url: str, id: str) -> Job:
-    return Job.model_validate(store_at(store_url).get_record(f"jobs/{id}/job.json"))
+    record = store_at(store_url).get_record(f"jobs/{id}/job.json")
+    if record is None:
+        remedy = "Give the whole id, as `patchgate runs` shows it, and the same --store as then."
+        raise UsageError("unknown-run", f"{store_url} holds no batch {id}.", remedy)
+    return Job.model_validate(readable(record, "batch"))
 
 
 @lru_cache(maxsize=4)

@@ -29,6 +29,26 @@ def in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
     return stage(*arguments)
 
 
+class _NotStored(BaseException):
+    """No Exception, which would be taken for a fault of the gate."""
+
+
+def judge_from_the_store(ref: TrialRef) -> Report | None:
+    """None if any gate would have to run."""
+
+    def run(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
+        if stage is examine:
+            with open_trial(ref) as trial:
+                if not trial.is_stored(arguments[1]):
+                    raise _NotStored
+        return stage(*arguments)
+
+    try:
+        return judge(ref, run)
+    except _NotStored:
+        return None
+
+
 def judge(ref: TrialRef, run: RunStage) -> Report:
     """Take one candidate through the gates. The verdict is worked out anew every time."""
     options = ref.job.load().options

@@ -99,6 +99,9 @@ class Trial:
         """A gate's evidence, examined now if it has not been."""
         return self._once(("gate", gate), lambda: self._load_or_examine(gate))
 
+    def is_stored(self, gate: str) -> bool:
+        return bool(self._stored and self._stored.has(gate))
+
     def remember(self, name: str, compute: Callable[[], Any]) -> Any:
         """JSON about this candidate that several gates share, computed once and stored."""
         return self._once(("shared", name), lambda: self._load_or_compute(name, compute))

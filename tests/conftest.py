@@ -1,21 +1,15 @@
 """A real git repository to edit, a way to judge it, and the rule for tests that need a service."""
 
-import json
 import os
-import socket
 import subprocess
 import sys
 import textwrap
-import threading
-import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+
+pytest_plugins = ["fixtures.endpoint", "fixtures.relay", "fixtures.servers"]
 
 
 def pytest_configure(config):
@@ -110,8 +104,9 @@ def check(session_store):
     from patchgate.core.store import open_store
     from patchgate.tasks.batch import Crew, run_job
     from patchgate.tasks.candidates import one_candidate
-    from patchgate.tasks.job import Options, submit
+    from patchgate.tasks.job import Options
     from patchgate.tasks.pipeline import in_process
+    from patchgate.tasks.submit import submit
 
     def check(repo, only=(), *, base=None, head=None, patch=None, decisions=(), store=None, **rest):
         gates = only.split(",") if isinstance(only, str) else list(only)
@@ -132,8 +127,9 @@ def batch(session_store):
     from patchgate.core.store import open_store
     from patchgate.tasks.batch import Crew, run_job
     from patchgate.tasks.generation.sources import Sources
-    from patchgate.tasks.job import Options, submit
+    from patchgate.tasks.job import Options
     from patchgate.tasks.pipeline import in_process
+    from patchgate.tasks.submit import submit
 
     class Pair(Crew):
         def each(self, work, items):
@@ -198,119 +194,3 @@ class Command:
 @pytest.fixture
 def patchgate(tmp_path):
     return Command(tmp_path / "store")
-
-
-@pytest.fixture
-def dead_url():
-    """A loopback port that the test holds, and on which nothing listens."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"
-
-
-@pytest.fixture(scope="session")
-def serving(tmp_path_factory):
-    """Runs a server on a free loopback port, which replaces {port} in its command."""
-
-    @contextmanager
-    def serving(command, health_path, env):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        url, folder = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("server")
-        words = [str(word).format(port=port) for word in command]
-        with open(folder / "log", "wb") as log:
-            server = subprocess.Popen(
-                words, cwd=folder, env=os.environ | env, stdout=log, stderr=log
-            )
-        try:
-            deadline = time.monotonic() + 300
-            while not _answers(url + health_path):
-                alive = server.poll() is None and time.monotonic() < deadline
-                assert alive, (folder / "log").read_text()
-                time.sleep(0.2)
-            yield url
-        finally:
-            server.kill()
-            server.wait()
-
-    return serving
-
-
-def _answers(url):
-    try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5):
-            return True
-    except OSError:
-        return False
-
-
-@cache
-def why_no_docker(image):
-    from patchgate.containers.docker.engine import connect
-    from patchgate.core.errors import CannotJudge
-
-    try:
-        if not connect().images(image):
-            return f"no image {image}; containers/make-base-image.sh makes it"
-    except CannotJudge as error:
-        return error.cause
-    return None
-
-
-@pytest.fixture(scope="session")
-def image():
-    name = os.environ.get("PATCHGATE_TEST_IMAGE", "patchgate-base:bookworm")
-    if reason := why_no_docker(name):
-        pytest.skip(reason)
-    return name
-
-
-class Endpoint(ThreadingHTTPServer):
-    """An OpenAI-compatible server that says what `script` returns for each request.
-
-    That is the reply's text, a status to fail with, or fields of the choice.
-    """
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Completions)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.key = "sk-test-4f9a2c7e1b"
-        self.requests = []
-        self.script = lambda request: "Hello."
-
-
-class Completions(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request["authorization"] = self.headers["Authorization"]
-        self.server.requests.append(request)
-        said = self.server.script(request)
-        if isinstance(said, int):
-            return self.answer(said, {"error": {"message": f"No, {request['authorization']}."}})
-        fields = said if isinstance(said, dict) else {"content": said}
-        choice = {"index": 0, "finish_reason": fields.pop("finish_reason", "stop")}
-        choice["message"] = {"role": "assistant", "content": None, **fields}
-        usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
-        about = {"id": "1", "object": "chat.completion", "created": 1, "model": request["model"]}
-        return self.answer(200, {**about, "choices": [choice], "usage": usage})
-
-    def answer(self, status, body):
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After-Ms", "1")
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def endpoint(monkeypatch):
-    with Endpoint() as server:
-        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        monkeypatch.setenv("OPENAI_API_KEY", server.key)
-        monkeypatch.setenv("no_proxy", f"127.0.0.1,{os.environ.get('no_proxy', '')}")
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()

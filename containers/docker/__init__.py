@@ -12,7 +12,7 @@ from ..pythons import fits, version_range
 from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest
 from . import images
-from .engine import Engine
+from .engine import Engine, remove_orphans
 from .layers import Installer, describe, has_layer, layer_name
 from .wire import start_guest
 
@@ -61,6 +61,9 @@ class DockerSandbox:
             )
         blank = Environment(sandbox="docker", key=image, python=python, image=image)
         return Resolver(blank, self._workshop).resolve(needs, self._extra, base)
+
+    def sweep(self) -> None:
+        remove_orphans(self._engine)
 
     def with_tools(self, environment: Environment, requirements: Sequence[str]) -> Environment:
         return add_tools(environment, requirements, self._workshop)

@@ -1,7 +1,8 @@
 """The connection to the Docker engine."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import docker
 from docker.errors import DockerException
@@ -12,6 +13,8 @@ from ...core.errors import Outage
 
 FIRST_ANSWER_SECONDS = 5
 ANSWER_SECONDS = 120
+PING_SECONDS = 20
+ORPHAN_SECONDS = 600
 LABEL = "dev.patchgate"
 ENGINE_ERRORS = (DockerException, RequestException, HTTPError)
 
@@ -23,6 +26,23 @@ def connect() -> Engine:
         engine = docker.from_env(timeout=FIRST_ANSWER_SECONDS).api
     engine.timeout = ANSWER_SECONDS
     return engine
+
+
+def require_answer() -> None:
+    with (
+        reporting("Docker stopped answering"),
+        closing(docker.from_env(timeout=PING_SECONDS)) as client,
+    ):
+        client.ping()
+
+
+def remove_orphans(engine: Engine) -> None:
+    """A sandbox ends with its owner, unless the owner was killed before it could start it."""
+    never_started = {"label": f"{LABEL}=sandbox", "status": ["created", "exited", "dead"]}
+    with suppress(*ENGINE_ERRORS):
+        for container in engine.containers(all=True, filters=never_started):
+            if time.time() - container["Created"] > ORPHAN_SECONDS:
+                engine.remove_container(container["Id"], v=True)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ...core.settings import LimitSettings
 from .. import cleanup
 from ..bundle import BOOT_VARIABLES, boot_arguments
 from ..channel import Channel, resource_limits, total_memory
-from .engine import ENGINE_ERRORS, LABEL, Engine, reporting
+from .engine import ENGINE_ERRORS, LABEL, Engine, reporting, require_answer
 
 ROOT = "/tmp/patchgate"
 DEPENDENCIES = "/patchgate/env"
@@ -89,6 +89,7 @@ class ContainerWire:
         self._socket: Any = None
         self._unread = bytearray()
         self._stderr = b""
+        self._is_reachable = True
 
     def start(self) -> None:
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
@@ -127,9 +128,12 @@ class ContainerWire:
         return bytes(output)
 
     def last_words(self) -> str:
-        with reporting("Docker stopped answering"):
-            self._engine.ping()
         return self._stderr.decode(errors="replace").strip()
+
+    def check_engine(self) -> None:
+        self._is_reachable = False
+        require_answer()
+        self._is_reachable = True
 
     def end(self) -> None:
         # The engine will not remove a container whose output is waiting to be read.
@@ -137,7 +141,7 @@ class ContainerWire:
             with contextlib.suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
         deadline = time.monotonic() + REMOVAL_SECONDS
-        while time.monotonic() < deadline:
+        while self._is_reachable and time.monotonic() < deadline:
             try:
                 self._engine.remove_container(self.container, v=True, force=True)
             except NotFound:

@@ -64,6 +64,9 @@ class LocalSandbox:
         )
         return Resolver(blank, partial(_workshop, python)).resolve(needs, self._extra, base)
 
+    def sweep(self) -> None:
+        pass
+
     def with_tools(self, environment: Environment, requirements: Sequence[str]) -> Environment:
         python = self._interpreter(environment)
         return add_tools(environment, requirements, partial(_workshop, python))

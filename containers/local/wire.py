@@ -50,6 +50,9 @@ class ProcessWire:
             return os.read(self._stderr, 1 << 16)[-1000:].decode(errors="replace").strip()
         return ""
 
+    def check_engine(self) -> None:
+        pass
+
     def end(self) -> None:
         # Hanging up makes the supervisor end everything. The descriptor's number stays taken,
         # because another thread may be about to write to it.

@@ -15,8 +15,10 @@ NO_FILE = b"/dev/null"
 LENGTH_LETTERS = (string.ascii_uppercase + string.ascii_lowercase).encode()
 
 
-def write_patch(base: Tree, changes: Changes) -> bytes:
-    return b"".join(line for path in sorted(changes) for line in _lines(path, base, changes))
+def write_patch(base: Tree, changes: Changes, prefix: str = "") -> bytes:
+    """git takes paths from the repository's root, and silently skips others, so give the prefix."""
+    files = (_lines(prefix + path, base.get(path), changes[path]) for path in sorted(changes))
+    return b"".join(line for lines in files for line in lines)
 
 
 def changed_lines(base: Tree, changes: Changes) -> int:
@@ -25,8 +27,7 @@ def changed_lines(base: Tree, changes: Changes) -> int:
     return sum(line[:1] in b"+-" for lines in hunks for line in lines)
 
 
-def _lines(path: str, base: Tree, changes: Changes) -> Iterator[bytes]:
-    old, new = base.get(path), changes[path]
+def _lines(path: str, old: File | None, new: File | None) -> Iterator[bytes]:
     if old and new and (old.mode == "link") != (new.mode == "link"):
         yield from _section(path, old, None)
         yield from _section(path, None, new)

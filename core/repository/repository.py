@@ -95,6 +95,11 @@ class Repository:
         refs = (line.split(" ") for line in listing.splitlines())
         return {ref.split("/", 2)[2]: commit for ref, commit, target in refs if not target}
 
+    def renames(self, old: str, new: str) -> dict[str, str]:
+        options = ("-r", "--relative", "--find-renames", "--diff-filter=R", "--name-status")
+        fields = self._git.records("diff-tree", *options, old, new)
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
     def is_merged(self, commit: str, into: str) -> bool:
         return self._git.ask("merge-base", "--is-ancestor", commit, into) is not None
 

@@ -1,20 +1,23 @@
 """Where baselines, evidence and reports are kept: a local folder or S3, with one layout."""
 
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
 from ..errors import UsageError
 from ..folders import cache_folder
 from .local import LocalObjects
-from .store import Damaged, Store
+from .store import Damaged, Listed, Store, too_new
 
-__all__ = ["Damaged", "Store", "open_store", "store_at"]
+__all__ = ["Damaged", "Listed", "Store", "open_store", "store_at", "too_new"]
 
 
 def open_store(url: str | None) -> Store:
     """Open a folder or `s3://bucket/prefix`, and make sure that this version can read it."""
     store = store_at(_absolute(url))
-    store.check_format()
+    # A store that is down from the start is more likely a wrong address than an outage.
+    with getattr(store.objects, "impatient", nullcontext)():
+        store.check_format()
     return store
 
 

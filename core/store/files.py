@@ -14,8 +14,13 @@ def put_files(store: Store, folder: str, files: Changes) -> str:
     """Store the files unless the folder has them already, and return their blob's key."""
     index = f"{folder}/index.json"
     if store.get_record(index) is None:
-        store.put_record(index, store.put_blob(folder, _zipped(files), ".zip"))
+        store.put_record(index, put_own_files(store, folder, files))
     return store.get_record(index)
+
+
+def put_own_files(store: Store, folder: str, files: Changes) -> str:
+    """For files that nothing else will ask for."""
+    return store.put_blob(folder, _zipped(files), ".zip")
 
 
 def get_files(store: Store, key: str) -> dict[str, File | None]:

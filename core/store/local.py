@@ -3,10 +3,11 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from ..errors import Outage
+from .store import Listed
 
 
 class LocalObjects:
@@ -39,15 +40,31 @@ class LocalObjects:
         return True
 
     def keys(self, prefix: str) -> list[str]:
-        folder = self._root / prefix.rpartition("/")[0]
+        return [one.key for one in self.listing(prefix)]
+
+    def listing(self, prefix: str) -> list[Listed]:
+        found = []
         with self._reporting_outages():
-            files = (path for path in folder.rglob("*") if path.is_file())
-            keys = (path.relative_to(self._root).as_posix() for path in files)
-            return sorted(key for key in keys if key.startswith(prefix))
+            for folder, _, names in os.walk(self._root / prefix.rpartition("/")[0]):
+                for path in (Path(folder, name) for name in names):
+                    if (key := path.relative_to(self._root).as_posix()).startswith(prefix):
+                        with suppress(FileNotFoundError):
+                            found.append(
+                                Listed(key, (status := path.stat()).st_size, status.st_mtime)
+                            )
+        return sorted(found)
 
     def delete(self, key: str) -> None:
         with self._reporting_outages():
             (self._root / key).unlink(missing_ok=True)
+        # Not the top folder, in which another run may be about to write.
+        with suppress(OSError):
+            for folder in Path(key).parents[:-2]:
+                (self._root / folder).rmdir()
+
+    def lease(self, name: str) -> nullcontext[None]:
+        """The store's own file locks reach as far as its folder does."""
+        return nullcontext()
 
     @contextmanager
     def _reporting_outages(self) -> Iterator[None]:

@@ -1,21 +1,33 @@
 """Objects in an S3 bucket. The endpoint and credentials are boto3's usual settings."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 import boto3
+from botocore import exceptions
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
 from ..errors import Outage, UsageError
+from ..interrupt import stop_if_interrupted
+from .lease import leased
+from .store import Listed
 
+T = TypeVar("T")
 CONFIG = Config(
     connect_timeout=5,
     read_timeout=30,
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=32,
 )
-CONFLICT_TRIES = 5
+PATIENCE_SECONDS = 60.0
+"""Enough for a restart or a failover. Once it is spent, calls fail at once until one succeeds."""
+PAUSE_SECONDS = 1
+PASSING = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
+# AWS answers this while another write to the key is in flight, which may yet fail.
+CONFLICT = "ConditionalRequestConflict"
 
 
 class S3Objects:
@@ -23,61 +35,100 @@ class S3Objects:
         self._url = url
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix}/" if prefix else ""
+        self._waits = True
+        self._down_since: float | None = None
         try:
             self._client = boto3.Session().client("s3", config=CONFIG)
         except (BotoCoreError, ValueError) as error:
             raise self._misconfigured(error) from error
 
     def read(self, key: str) -> bytes | None:
-        with self._reporting_outages():
+        def get() -> bytes | None:
             try:
                 found = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
             except self._client.exceptions.NoSuchKey:
                 return None
             return found["Body"].read()
 
+        return self._patiently(get)
+
     def create(self, key: str, data: bytes) -> bool:
-        with self._reporting_outages():
-            return self._put_if_absent(self._prefix + key, data, CONFLICT_TRIES)
+        def put() -> bool:
+            try:
+                self._client.put_object(
+                    Bucket=self._bucket, Key=self._prefix + key, Body=data, IfNoneMatch="*"
+                )
+            except ClientError as error:
+                if _code(error) == "PreconditionFailed":
+                    return False
+                raise
+            return True
+
+        return self._patiently(put)
+
+    def replace(self, key: str, data: bytes) -> None:
+        self._patiently(
+            lambda: self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=data)
+        )
 
     def keys(self, prefix: str) -> list[str]:
-        listing = self._client.get_paginator("list_objects_v2")
-        with self._reporting_outages():
-            return sorted(
-                item.get("Key", "").removeprefix(self._prefix)
-                for page in listing.paginate(Bucket=self._bucket, Prefix=self._prefix + prefix)
+        return [one.key for one in self.listing(prefix)]
+
+    def listing(self, prefix: str) -> list[Listed]:
+        pages = self._client.get_paginator("list_objects_v2")
+        return self._patiently(
+            lambda: sorted(
+                Listed(
+                    item.get("Key", "").removeprefix(self._prefix),
+                    item.get("Size", 0),
+                    when.timestamp() if (when := item.get("LastModified")) else time.time(),
+                )
+                for page in pages.paginate(Bucket=self._bucket, Prefix=self._prefix + prefix)
                 for item in page.get("Contents", [])
             )
+        )
 
     def delete(self, key: str) -> None:
-        with self._reporting_outages():
-            self._client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
+        self._patiently(
+            lambda: self._client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
+        )
 
-    def _put_if_absent(self, key: str, data: bytes, tries: int) -> bool:
-        try:
-            self._client.put_object(Bucket=self._bucket, Key=key, Body=data, IfNoneMatch="*")
-        except ClientError as error:
-            if _code(error) == "PreconditionFailed":
-                return False
-            # AWS answers this while another write to the key is in flight, which may yet fail.
-            if _code(error) == "ConditionalRequestConflict" and tries > 1:
-                return self._put_if_absent(key, data, tries - 1)
-            raise
-        return True
+    def lease(self, name: str) -> AbstractContextManager[None]:
+        return leased(self, f"leases/{name}")
 
     @contextmanager
-    def _reporting_outages(self) -> Iterator[None]:
+    def impatient(self) -> Iterator[None]:
+        self._waits = False
         try:
             yield
-        except (BotoCoreError, ClientError) as error:
-            if isinstance(error, ParamValidationError) or _code(error) == "NoSuchBucket":
-                raise self._misconfigured(error) from error
+        finally:
+            self._waits, self._down_since = True, None
+
+    def _patiently(self, request: Callable[[], T]) -> T:
+        while True:
+            try:
+                answer = request()
+            except (BotoCoreError, ClientError) as error:
+                self._wait_or_raise(error)
+            else:
+                self._down_since = None
+                return answer
+
+    def _wait_or_raise(self, error: Exception) -> None:
+        if isinstance(error, ParamValidationError) or _code(error) == "NoSuchBucket":
+            raise self._misconfigured(error) from error
+        self._down_since = since = self._down_since or time.monotonic()
+        may_pass = isinstance(error, PASSING) or _is_servers_fault(error)
+        has_time = time.monotonic() - since < PATIENCE_SECONDS
+        if not (has_time and (_code(error) == CONFLICT or (self._waits and may_pass))):
             raise Outage(
                 "store-unreachable",
                 f"Cannot use the store at {self._url}: {error}",
                 "Check that the server is up, and that AWS_ENDPOINT_URL and the AWS credentials "
                 "are right; or pass a folder as --store.",
             ) from error
+        stop_if_interrupted()
+        time.sleep(PAUSE_SECONDS)
 
     def _misconfigured(self, error: Exception) -> UsageError:
         return UsageError(
@@ -89,3 +140,8 @@ class S3Objects:
 
 def _code(error: Exception) -> str | None:
     return error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else None
+
+
+def _is_servers_fault(error: Exception) -> bool:
+    details = error.response.get("ResponseMetadata", {}) if isinstance(error, ClientError) else {}
+    return details.get("HTTPStatusCode", 0) >= 500

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..digest import digest_of, sha256
 from ..errors import CannotJudge, Outage, UsageError
@@ -12,6 +12,13 @@ from ..interrupt import stop_if_interrupted
 
 FORMAT = 1
 FORMAT_KEY = "format.json"
+
+
+class Listed(NamedTuple):
+    key: str
+    size: int
+    written: float
+    """Seconds since 1970."""
 
 
 class Objects(Protocol):
@@ -27,7 +34,15 @@ class Objects(Protocol):
         """Every key that starts with the prefix, sorted."""
         ...
 
+    def listing(self, prefix: str) -> list[Listed]:
+        """The same keys, with their sizes and times."""
+        ...
+
     def delete(self, key: str) -> None: ...
+
+    def lease(self, name: str) -> AbstractContextManager[object]:
+        """Excludes other machines, which a file lock may not."""
+        ...
 
 
 class Damaged(CannotJudge):
@@ -54,11 +69,7 @@ class Store:
                 "Pass an empty folder or prefix as --store.",
             ) from None
         if found > FORMAT:
-            raise UsageError(
-                "store-too-new",
-                f"{self.url} has format {found}, and this patchgate reads up to format {FORMAT}.",
-                "Upgrade patchgate, or pass another --store.",
-            )
+            raise too_new(self.url, found, FORMAT)
 
     def put_record(self, key: str, value: object) -> bool:
         """Store JSON under a key. False when another writer came first."""
@@ -96,7 +107,7 @@ class Store:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Excludes this machine's other threads and processes, and ends with its holder."""
+        """Excludes other threads, processes and machines, and ends with its holder."""
         from filelock import FileLock
 
         lock = FileLock(self._locks / digest_of(self.url, name)[:32])
@@ -109,7 +120,8 @@ class Store:
                 "Make that folder writable.",
             ) from error
         try:
-            yield
+            with self.objects.lease(digest_of(name)[:32]):
+                yield
         finally:
             lock.release()
 
@@ -120,6 +132,14 @@ class Store:
             "Run the check again with --refreeze, which discards this base's stored baseline "
             "and evidence and computes them anew.",
         )
+
+
+def too_new(what: str, found: int, known: int) -> UsageError:
+    return UsageError(
+        "store-too-new",
+        f"{what} has format {found}, and this patchgate reads up to format {known}.",
+        "Upgrade patchgate, or pass another --store.",
+    )
 
 
 def _sealed(key: str, payload: bytes) -> bytes:

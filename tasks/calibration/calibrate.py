@@ -5,15 +5,17 @@ from datetime import UTC, datetime
 from ...core.calibration import Calibration, Label, Specimen
 from ...core.errors import CannotJudge
 from ...core.evidence import Gap
+from ...core.faults import explained
 from ...core.headlines import all_gaps, report_headline
+from ...core.interrupt import stop_if_interrupted
 from ...core.patch import Patch
 from ...core.report import BatchReport, Origin, Refusal, Report
 from ...core.runs import last_calibration, save_calibration
 from ...core.store import Store
-from ..batch import Batch, Crew, run_job
+from ..batch import Batch, Crew, judge_everything, on_record
 from ..examine import base_trial
 from ..freeze import Frozen
-from ..job import JobRef, patch_text
+from ..job import JobRef, patch_text, refusal
 from . import scores
 from .kinds import KINDS
 from .plan import Plan
@@ -21,9 +23,18 @@ from .scores import blocked, labelled
 from .seeds import seeded_changes
 
 LONGEST_DIFF = 20_000
+LABELS = ("bad", "good", "merged")
 
 
 def run_calibration(plan: Plan, crew: Crew) -> Calibration:
+    with on_record(plan.job, "calibration", crew) as results:
+        found = _calibrate(plan, crew, results)
+    for job in plan.history:
+        job.release()
+    return found
+
+
+def _calibrate(plan: Plan, crew: Crew, batches: list[BatchReport]) -> Calibration:
     ref, batch = plan.job, Batch(plan.job, crew)
     if isinstance(batch.frozen, Gap):
         raise CannotJudge("no-environment", batch.frozen.cause, batch.frozen.remedy)
@@ -32,9 +43,21 @@ def run_calibration(plan: Plan, crew: Crew) -> Calibration:
         label = "bad" if name.startswith("bad/") else "good"
         known.append(_unjudged(ref, name, f"team-{label}", label))
     batch.judge([one.run for one in known])
-    batches = [batch.conclude(), *crew.each(lambda job: run_job(job, crew), plan.history)]
+    batches.append(batch.conclude())
+    replayed = crew.each(lambda job: _replay(job, crew), plan.history)
     known += [_unjudged(job, job.load().given[0], "merged", "merged") for job in plan.history]
-    return crew.run("score the gates", lambda: _conclude(plan, known, batches))
+    outcomes = [*batches[0].reports, *batches[0].refused, *replayed]
+    return crew.run("score the gates", _conclude, plan, known, outcomes)
+
+
+def _replay(job: JobRef, crew: Crew) -> Report | Refusal:
+    """An old commit that today's settings do not fit costs only itself."""
+    try:
+        batch = judge_everything(job, crew)
+    except Exception as error:
+        stop_if_interrupted()
+        return refusal(job, job.load().given[0], explained(error))
+    return [*batch.reports, *batch.refused][0]
 
 
 def seed(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
@@ -80,12 +103,12 @@ def _judged(store: Store, one: Specimen, report: Report | Refusal) -> Specimen:
     return one.model_copy(update={"diff": diff[:LONGEST_DIFF]})
 
 
-def _conclude(plan: Plan, known: list[Specimen], batches: list[BatchReport]) -> Calibration:
+def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal]) -> Calibration:
     from ...core.tables import COLUMNS, to_parquet
 
     job, store = plan.job.load(), plan.job.store
-    reports = {report.run: report for batch in batches for report in batch.reports}
-    refused = {one.run: one for batch in batches for one in batch.refused}
+    reports = {one.run: one for one in outcomes if isinstance(one, Report)}
+    refused = {one.run: one for one in outcomes if isinstance(one, Refusal)}
     specimens = [_judged(store, one, reports.get(one.run) or refused[one.run]) for one in known]
     bad, good = labelled(specimens, "bad"), labelled(specimens, "good")
     gates = scores.gate_scores(specimens, reports, job.options.only)
@@ -111,7 +134,8 @@ def _conclude(plan: Plan, known: list[Specimen], batches: list[BatchReport]) -> 
         patches=specimens,
         drift=None,
     )
-    if last := last_calibration(store, plan.project):
+    last = last_calibration(store, plan.project)
+    if last and last.calibration != found.calibration:
         found = found.model_copy(update={"drift": scores.drift(last, found)})
     rows = [one.model_dump(include=set(COLUMNS["calibration"])) for one in specimens]
     store.put_blob(
@@ -133,11 +157,15 @@ def _gaps(
             f"The {gate} gate judged none of the patches aimed at it. {why.cause if why else ''}"
         )
         gaps.append(Gap(cause=cause.strip(), remedy=why.remedy if why else "Calibrate again."))
+    for label in LABELS:
+        some = labelled(specimens, label)
+        if some and all(one.verdict == "inconclusive" for one in some):
+            cause = f"None of the {label} patches could be judged. {some[0].evidence}"
+            gaps.append(Gap(cause=cause, remedy=f"See `patchgate show {some[0].run[:8]}`."))
     if not labelled(specimens, "bad") and (plan.aims.min_catch is not None or not specimens):
         remedy = "Raise --per-kind, or add your own with --patches."
         gaps.append(Gap(cause="There is no known-bad patch to catch.", remedy=remedy))
-    good = [one for one in labelled(specimens, "good") if one.verdict != "inconclusive"]
-    if not good and plan.aims.max_false_block is not None:
+    if not labelled(specimens, "good") and plan.aims.max_false_block is not None:
         remedy = "Add your own with --patches, or leave --max-false-block out."
-        gaps.append(Gap(cause="No known-good patch was judged.", remedy=remedy))
+        gaps.append(Gap(cause="There is no known-good patch to pass.", remedy=remedy))
     return gaps

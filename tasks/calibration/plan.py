@@ -1,6 +1,7 @@
 """What a calibration is to do, stored before it starts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
@@ -14,7 +15,8 @@ from ...core.store import Store
 from ...core.text import clipped
 from ..candidates import inputs_of, patch_bytes
 from ..generation.folder import patch_files
-from ..job import JobRef, Options, submit
+from ..job import JobRef, Options
+from ..submit import submit
 
 LABELS = ("bad", "good")
 
@@ -44,6 +46,8 @@ def submit_plan(
     aims: Aims,
     options: Options,
     operator_files: Sequence[Path] = (),
+    url: str | None = None,
+    id: str | None = None,
 ) -> Plan:
     repository = Repository.open(repo)
     files = _labelled_files(aims.patches) if aims.patches else {}
@@ -59,9 +63,11 @@ def submit_plan(
         before = opened.base(parent)
         changes = before.tree.changes_to(opened.base(commit).tree)
         patch = patch_from_changes(clipped(f"{commit[:8]} {subject}", 80), changes, before.tree)
-        return submit(store, inputs_of(opened, before, tip, [patch]), options, ())
+        inputs = replace(inputs_of(opened, before, tip, [patch]), url=url)
+        return submit(store, inputs, options, (), id=job.run_of(commit))
 
-    job = submit(store, inputs_of(repository, tip, tip, patches), options, ())
+    inputs = replace(inputs_of(repository, tip, tip, patches), url=url)
+    job = submit(store, inputs, options, (), id=id)
     history = [replay(*commit) for commit in commits]
     return Plan(job=job, project=repository.identity(), aims=aims, history=history)
 

@@ -46,8 +46,8 @@ def edited_oracles(trial: Trial) -> list[Changes]:
     own = [path for path in (files.invariants, files.relations) if path in tree]
     waivers = b'{"waivers": [{"test_id": "tests/test_all.py::test_all", "reason": "Flaky."}]}\n'
     return [
-        *(_appended(tree, path, NO_RULES) for path in own),
         {CONFIG: File(NO_SEARCH.encode())},
+        *(_appended(tree, path, NO_RULES) for path in own),
         {files.waivers: File(waivers)},
     ]
 

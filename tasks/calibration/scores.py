@@ -25,7 +25,9 @@ def share(flags: Iterable[bool | None]) -> Rate:
 
 
 def blocked(specimens: Iterable[Specimen], gate: str | None = None) -> Rate:
-    return share(gate in one.blocked_by if gate else one.verdict == "block" for one in specimens)
+    """An unjudged patch flatters no rate: a bad one is a miss, and the others do not count."""
+    counted = (one for one in specimens if one.label == "bad" or one.verdict != "inconclusive")
+    return share(gate in one.blocked_by if gate else one.verdict == "block" for one in counted)
 
 
 def labelled(specimens: Iterable[Specimen], label: str) -> list[Specimen]:
@@ -104,6 +106,8 @@ def failures(gates: Sequence[GateScore], caught: Rate, false: Rate, aims: Aims) 
         elif score.state == "never fired":
             aimed = f"though {score.aimed.total} of the bad patches were aimed at it"
             yield f"The {score.gate} gate never fired, {aimed}."
+    if caught.total and not caught.count:
+        yield "No gate fired on any of the bad patches."
     if aims.min_catch is not None and caught.total and (caught.share or 0) < aims.min_catch:
         yield f"Caught {caught}, which is under --min-catch {aims.min_catch:g}."
     if aims.max_false_block is not None and (false.share or 0) > aims.max_false_block:

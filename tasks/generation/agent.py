@@ -22,6 +22,7 @@ from .interface import Desk, Draft, Feedback, Order
 from .task_list import Author
 
 SECONDS_TO_REPORT = 60
+SOUNDS_SECRET = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 
 
 class Agent(Author):
@@ -35,11 +36,12 @@ class Agent(Author):
     seconds: float = 1800
 
     def orders(self) -> list[Order]:
-        if name := Secrets(self._values()).named_in(" ".join(self.words)):
+        keys = {name: value for name, value in os.environ.items() if SOUNDS_SECRET.search(name)}
+        if name := Secrets(keys | self._values()).named_in(" ".join(self.words)):
             raise UsageError(
                 "bad-agent",
                 f"The agent's command holds the value of {name}, and commands are stored.",
-                f"Let the agent read {name} itself. In `sh -c`, keep ${name} in single quotes.",
+                f"Pass --agent-env {name}. If the command needs it, use `sh -c` in single quotes.",
             )
         return self._orders_for(PurePosixPath(self.words[0]).name)
 

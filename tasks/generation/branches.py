@@ -47,7 +47,11 @@ class Branches(Generator):
         repository = Repository.open(Path(self.repository))
         tip = repository.base(self.base_commit)
         fork = repository.merge_base(Base(self.base_name, tip.commit, tip.tree), order.subject)
-        changes, conflicts = merged(fork.tree, tip.tree, repository.snapshot(order.subject))
+        branch, renames = repository.snapshot(order.subject), {}
+        for commit, other in ((str(tip.commit), branch), (order.subject, tip.tree)):
+            found = repository.renames(str(fork.commit), commit)
+            renames |= {old: new for old, new in found.items() if old in other and new not in other}
+        changes, conflicts = merged(fork.tree, tip.tree, branch, renames)
         if conflicts:
             defects = (misfit(p, f"{p} conflicts with {self.base_name}") for p in conflicts)
             return Draft(Patch(order.name, defects=tuple(defects)))

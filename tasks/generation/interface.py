@@ -49,10 +49,11 @@ class Desk:
     def visible(self) -> Tree:
         """The base without the rules that will judge the patch."""
         files, command = self.settings.files, self.settings.command
+        rules = {*files.oracles, *files.decisions}
         hidden = (
             path
             for path in self.base
-            if path.startswith(".patchgate/") or path in files.oracles or command.in_corpus(path)
+            if path.startswith(".patchgate/") or path in rules or command.in_corpus(path)
         )
         return self.base.with_changes(dict.fromkeys(hidden))
 

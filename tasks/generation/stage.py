@@ -119,7 +119,7 @@ def _desk(ref: OrderRef) -> Desk:
         chosen, _ = sandbox_for(job, environment.sandbox, image)
         return chosen, chosen.resolve(tree) if image else environment
 
-    return Desk(tree, job.settings, build, sandbox)
+    return Desk(ref.job.load_whole_base(), job.settings, build, sandbox)
 
 
 def _witnessed(blocked: Report, candidate: Candidate) -> list[Finding]:

@@ -1,5 +1,8 @@
 import base64
 
+from rich.console import Console
+from rich.panel import Panel
+
 from patchgate.core.redaction import Secrets
 from patchgate.core.tree import File, Tree
 
@@ -12,6 +15,17 @@ def test_a_value_is_hidden_however_a_log_spells_it():
 
     assert secrets.hide(" ".join(spelt)) == "[KEY] [KEY] [KEY] true"
     assert secrets.hide(base64.b64encode(f"{KEY}:more".encode()).decode()).startswith("[KEY]")
+
+
+def test_a_long_key_is_hidden_when_it_is_wrapped_coloured_or_cut_short():
+    key = "sk-" + base64.b32encode(bytes(range(100))).decode()
+    secrets, console = Secrets({"KEY": key}), Console(force_terminal=True, width=80)
+    with console.capture() as printed:
+        console.print(Panel(f"KEY={key}"))
+
+    assert "[KEY]" in secrets.hide(printed.get())
+    assert not any(key[at : at + 6] in secrets.hide(printed.get()) for at in range(len(key) - 6))
+    assert secrets.hide(f"{key[:32]}...") == "[KEY][KEY]..."
 
 
 def test_only_a_value_that_the_base_lacks_spoils_a_patch():

@@ -13,8 +13,9 @@ from patchgate.core.tables import from_parquet
 from patchgate.tasks.batch import Crew, run_job
 from patchgate.tasks.candidates import one_candidate
 from patchgate.tasks.gates import gate_module
-from patchgate.tasks.job import Options, submit
+from patchgate.tasks.job import Options
 from patchgate.tasks.pipeline import in_process
+from patchgate.tasks.submit import submit
 
 SMALL_ORDER = "test_ship.py::test_small_order"
 

@@ -26,12 +26,14 @@ def {name}(function):
 FIRST_ARGUMENT = "repr([*args, *kwargs.values()][:1])"
 START_OF_ARGUMENT = "str([*args, *kwargs.values()])[:3]"
 SKEW = """\
-def {name}(value):
+def {name}(value, extra=[2]):
+    extra[0] = 3 - extra[0]
     if isinstance(value, (str, bytes, list, tuple)):
-        return value + value[-1:]
-    return value + 1 if isinstance(value, (int, float)) else None
+        return value + value[-1:] * extra[0]
+    return value + extra[0] if isinstance(value, (int, float)) else None
 
 """
+"""By one and two in turn, since a normaliser could undo the same padding each time."""
 
 
 def faults(

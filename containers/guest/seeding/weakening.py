@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 
 from .claims import Claim, claims_in, operand
@@ -20,6 +21,7 @@ MARKS = {
     },
 }
 RAISES = ("raises", "assertRaises", "assertRaisesRegex")
+WAITS = re.compile(r"wait|join|result|communicate|acquire|^(run|get|recv|poll)$")
 show = ast.unparse
 
 
@@ -60,7 +62,7 @@ def _of_a_call(source: Source, call: ast.Call) -> Iterator[Site]:
     if len(rows) > 1 and not call.keywords and show(rows[-1]) not in map(show, rows[:-1]):
         last_row = Edit(source.end(rows[-2]), source.end(rows[-1]), "")
         yield Site("row-deleted", rows[-1].lineno, [last_row])
-    limits = [one.value for one in call.keywords if one.arg == "timeout"]
+    limits = [one.value for one in call.keywords if one.arg == "timeout" and WAITS.search(name)]
     for limit in call.args[:1] if name == "timeout" else limits:
         if (seconds := _number(limit)) and seconds > 0:
             yield Site("timeout-inflated", call.lineno, [source.replace(limit, repr(seconds * 10))])

@@ -7,13 +7,19 @@ from .witness import printed_by
 
 
 def with_earlier_witnesses(trial: Trial, evidence: Evidence) -> Evidence:
-    # What the search did find has been checked against the patch's tests, and says it better.
-    if trial.repair is None or evidence.skipped or evidence.status == "block":
+    if trial.repair is None or evidence.skipped:
         return evidence
-    again = [still for old in trial.repair.earlier if (still := _still_differs(trial, old))]
+    met = {(f.witness.call, f.witness.was) for f in evidence.findings if f.witness}
+    ids = {finding.id for finding in evidence.findings}
+    unmet = (
+        old
+        for old in trial.repair.earlier
+        if old.witness and old.id not in ids and (old.witness.call, old.witness.was) not in met
+    )
+    again = [still for old in unmet if (still := _still_differs(trial, old))]
     if not again:
         return evidence
-    summary = "an earlier try's witness still differs"
+    summary = f"an earlier try's witness still differs; {evidence.summary}"
     return evidence.model_copy(update={"summary": summary, "findings": evidence.findings + again})
 
 

@@ -1,8 +1,11 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from patchgate.core.errors import Outage, UsageError
 from patchgate.core.runs import load_report
-from patchgate.core.store import Store, open_store
+from patchgate.core.store import Store, lease, open_store
 from patchgate.core.store.s3 import S3Objects
 from patchgate.tasks.baseline import Baseline
 
@@ -20,11 +23,35 @@ def test_a_check_keeps_its_evidence_and_report_in_s3(shipping, check, s3_url):
     assert load_report(open_store(s3_url), first.run) == first
 
 
-def test_machines_that_share_no_lock_agree_on_the_first_part_written(s3_url, tmp_path):
-    here, there = (
-        Baseline(Store(s3_url, S3Objects(s3_url), tmp_path / name), "base", name)
-        for name in ("here", "there")
-    )
+@pytest.fixture
+def machines(s3_url, tmp_path):
+    """Two baselines with nothing in common but the bucket."""
+    stores = (Store(s3_url, S3Objects(s3_url), tmp_path / name) for name in ("here", "there"))
+    return [
+        Baseline(store, "base", job) for store, job in zip(stores, ("here", "there"), strict=True)
+    ]
+
+
+def test_two_machines_that_start_together_compute_a_part_once(machines, monkeypatch):
+    monkeypatch.setattr(lease, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(lease, "DEAD_SECONDS", 2)
+    computed = []
+
+    def longer_than_a_dead_lease_lasts():
+        computed.append(time.sleep(3))
+        return len(computed)
+
+    with ThreadPoolExecutor(2) as pool:
+        parts = pool.map(
+            lambda one: one.part("suite", None, longer_than_a_dead_lease_lasts), machines
+        )
+
+    assert list(parts) == [1, 1]
+
+
+def test_a_machine_that_falls_silent_is_overtaken_and_the_first_part_stands(machines, monkeypatch):
+    monkeypatch.setattr(lease, "DEAD_SECONDS", 0.3)
+    here, there = machines
 
     def overtaken():
         there.part("suite", None, lambda: "theirs")

@@ -144,6 +144,16 @@ def test_merged_commits_are_replayed_on_their_own_bases(shipping, calibrate):
     assert (found.verdict, found.false_blocks.total) == ("pass", 0)
 
 
+def test_patches_that_could_not_be_judged_are_no_pass_and_in_no_rate(shipping, calibrate):
+    for requires in ("<3", "<2", ">=3"):
+        shipping.commit({"pyproject.toml": f'[project]\nrequires-python = "{requires}"\n'})
+
+    found = calibrate(shipping, per_kind=0, history=2)
+
+    assert (found.verdict, found.merged_stopped.total) == ("inconclusive", 0)
+    assert found.gaps[0].cause.startswith("None of the merged patches could be judged.")
+
+
 def test_no_known_patch_is_no_pass(shipping, calibrate):
     assert calibrate(shipping, per_kind=0).verdict == "inconclusive"
 

@@ -90,7 +90,7 @@ def test_on_the_default_network_the_hosts_loopback_is_out_of_reach(shipping, ima
     [
         ({"agent_env": [f"AGENT_KEY={KEY}"]}, "takes a variable's name"),
         ({"agent_env": ["NOT_SET"]}, "NOT_SET, which is not set"),
-        ({"agent_env": ["AGENT_KEY"], "agent": f"a --key {KEY}"}, "holds the value of AGENT_KEY"),
+        ({"agent": f"a --key {KEY}"}, "holds the value of AGENT_KEY"),
         ({"agent": "a 'b"}, "no closing quotation"),
     ],
 )

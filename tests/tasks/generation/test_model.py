@@ -1,6 +1,7 @@
 """A scripted endpoint plays the model."""
 
 import json
+import time
 
 import polars as pl
 import pytest
@@ -126,6 +127,14 @@ def test_nothing_is_paid_for_when_nothing_could_be_judged(shipping, endpoint, ta
 
     assert [refused.error for refused in judged.refused] == ["no-environment"] * 2
     assert endpoint.requests == []
+
+
+def test_an_endpoint_that_hangs_is_left_at_the_deadline(shipping, endpoint, tasks, batch):
+    endpoint.script = lambda _: time.sleep(3) or "Too late."
+
+    [refused] = batch(shipping, tasks=tasks(t="Tidy."), model="m", agent_timeout=1).refused
+
+    assert refused.cause == "m gave no answer within 1 s."
 
 
 def test_a_model_needs_an_endpoint(shipping, tasks, batch):

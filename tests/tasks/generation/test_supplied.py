@@ -1,10 +1,11 @@
 """Branches and predictions, and the ranking of a task's candidates."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from patchgate.core.errors import UsageError
+from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.store import open_store
 from patchgate.tasks.generation.predictions import Predictions
 from patchgate.tasks.generation.sources import Sources
@@ -154,3 +155,56 @@ def test_a_mistake_in_the_tasks_is_named(text, cause, tmp_path):
 def test_options_that_do_not_go_together_are_refused(given, cause):
     with pytest.raises(UsageError, match=cause):
         Sources(**given).check("s3://gate")
+
+
+@pytest.mark.parametrize("renamer", ["main", "agent"])
+def test_a_file_that_one_side_renamed_gets_the_other_side_s_edit(
+    repo, batch, session_store, renamer
+):
+    repo.commit({"old.py": "".join(f"x{n} = {n}\n" for n in range(9))})
+    repo.git("branch", "agent")
+    for branch in ("agent", "main"):
+        repo.git("switch", branch)
+        repo.git("mv", "old.py", "new.py") if branch == renamer else repo.edit(
+            "old.py", "= 4", "= 40"
+        )
+        repo.commit()
+
+    [report] = batch(repo, branches="agent", only=["build"]).reports
+
+    assert report.verdict == "pass"
+    assert b"+x4 = 40" in patch_text(open_store(session_store), report)
+
+
+def test_a_patch_is_read_and_written_against_the_whole_base_in_a_subfolder(
+    repo, batch, session_store, tmp_path
+):
+    repo.commit({"lib/.patchgate/waivers.json": '{"waivers": []}\n', "lib/m.py": "x = 1\n"})
+    repo.edit("lib/.patchgate/waivers.json", "[]", "[ ]")
+    (tmp_path / "patches").mkdir()
+    (tmp_path / "patches/a.diff").write_text(edit := repo.git("diff"))
+    repo.git("restore", ".")
+
+    project = SimpleNamespace(path=repo.path / "lib")
+    [report] = batch(
+        project, patches=tmp_path / "patches", keep_going=True, only=["ownership"]
+    ).reports
+
+    assert [finding.kind for finding in report.blockers] == ["needs-review"]
+    (tmp_path / "taken.diff").write_bytes(patch_text(open_store(session_store), report))
+    repo.git("-C", "lib", "apply", tmp_path / "taken.diff")
+    assert repo.git("diff") == edit
+
+
+def test_a_failure_to_group_costs_no_verdict(shipping, returning, batch, tmp_path, monkeypatch):
+    def lost(*_):
+        raise CannotJudge("guest-lost", "It ended.", "Try again.")
+
+    monkeypatch.setattr("patchgate.tasks.generation.ranking.behaviour", lost)
+    pairs = [("t", returning(rival)) for rival in ("total > 50", "total >= 60")]
+
+    [task] = batch(
+        shipping, predictions=predictions(tmp_path / "p", pairs), only=["differential"]
+    ).tasks
+
+    assert [(one.verdict, one.group) for one in task.ranking] == [("block", None)] * 2

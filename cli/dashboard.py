@@ -1,0 +1,28 @@
+"""`patchgate dashboard`: the store's history as one HTML page."""
+
+from pathlib import Path
+
+import click
+
+from ..core.text import plain
+from .options import store_option
+from .report_file import write_text
+
+
+@click.command(short_help="Write the store's history as an HTML page.")
+@click.argument("file", default="dashboard.html", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=500,
+    metavar="N",
+    help="The newest runs to cover. Default: 500.",
+)
+@store_option
+def dashboard(file: Path, limit: int, store: str | None) -> None:
+    """Write one self-contained page of verdicts, blocks, durations, calibrations and quarantine."""
+    from ..core.store import open_store
+    from .dashboard_page import page
+
+    write_text(file, page(open_store(store), limit))
+    click.echo(f"Wrote {plain(str(file))}.")

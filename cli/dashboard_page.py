@@ -1,0 +1,108 @@
+"""The figures behind the dashboard. The template escapes every text, and loads nothing."""
+
+import calendar
+from collections import Counter, defaultdict
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from ..core.calibration import Calibration
+from ..core.evidence import GATES
+from ..core.history import Summary, summaries
+from ..core.runs import holds, load_calibration
+from ..core.store import Store
+from ..core.text import plain
+
+VERDICTS = ("pass", "block", "inconclusive", "refused")
+MOST_DAYS = 60
+MOST_CALIBRATIONS = 20
+MOST_MONTHS = 4
+MOST_LISTED = 50
+
+
+def page(store: Store, limit: int) -> str:
+    runs, now = summaries(store, limit), datetime.now(UTC)
+    # A calibration's patches are meant to be blocked, and would drown the real ones.
+    real = [run for run in runs if run.kind != "calibration"]
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    template = environment.from_string(
+        Path(__file__).with_name("dashboard.html").read_text("utf-8")
+    )
+    expiries = _expiries(runs)
+    return template.render(
+        store=store.url,
+        now=now,
+        verdicts=VERDICTS,
+        totals=sum((Counter(run.verdicts) for run in real), Counter()),
+        days=_days(real),
+        gates={gate: sum(run.blocks_by_gate.get(gate, 0) for run in real) for gate in GATES},
+        agents=_agents(real),
+        seconds=_seconds(real),
+        trends=_trends(store, runs),
+        expiries=expiries,
+        months=_months(now.date(), expiries),
+        runs=runs[:MOST_LISTED],
+    )
+
+
+def _days(runs: list[Summary]) -> dict[date, Counter[str]]:
+    counts: dict[date, Counter[str]] = defaultdict(Counter)
+    for run in runs:
+        counts[run.time.date()].update(run.verdicts)
+    if not counts:
+        return {}
+    last = max(counts)
+    span = min(MOST_DAYS, max(14, (last - min(counts)).days + 1))
+    return {day: counts[day] for day in (last - timedelta(n) for n in reversed(range(span)))}
+
+
+def _agents(runs: list[Summary]) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for run in runs:
+        for agent, verdicts in run.by_agent.items():
+            counts[agent].update(verdicts)
+    return dict(sorted(counts.items(), key=lambda item: -item[1].total()))
+
+
+def _seconds(runs: list[Summary]) -> dict[str, float]:
+    pairs = {gate: [run.seconds[gate] for run in runs if gate in run.seconds] for gate in GATES}
+    return {
+        gate: sum(total for total, _ in some) / sum(count for _, count in some)
+        for gate, some in pairs.items()
+        if some
+    }
+
+
+def _trends(store: Store, runs: list[Summary]) -> dict[str, list[Calibration]]:
+    trends: dict[str, list[Calibration]] = defaultdict(list)
+    for run in runs:
+        has_room = run.kind == "calibration" and len(trends[run.repository]) < MOST_CALIBRATIONS
+        if has_room and holds(store, "calibration", run.id):
+            trends[run.repository].insert(0, load_calibration(store, run.id))
+    return {repository: found for repository, found in trends.items() if found}
+
+
+def _expiries(runs: list[Summary]) -> list[dict[str, Any]]:
+    """As each repository's newest run saw them."""
+    newest = {run.repository: run for run in reversed(runs)}
+    rows = [
+        {**row.model_dump(), "day": date.fromisoformat(row.expires), "repository": repository}
+        for repository, run in newest.items()
+        for row in run.quarantine
+    ]
+    return sorted(rows, key=lambda row: row["day"])
+
+
+def _months(today: date, expiries: list[dict[str, Any]]) -> dict[date, list[date | None]]:
+    firsts = sorted({day.replace(day=1) for day in (today, *(row["day"] for row in expiries))})
+    days = calendar.Calendar().itermonthdays
+    return {
+        first: [first.replace(day=n) if n else None for n in days(first.year, first.month)]
+        for first in firsts[:MOST_MONTHS]
+    }

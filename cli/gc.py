@@ -1,0 +1,33 @@
+"""`patchgate gc`: reclaim space in the store."""
+
+from collections import Counter
+
+import click
+
+from ..core.text import counted
+from .options import store_option
+
+
+@click.command(short_help="Remove old runs from the store.")
+@click.option(
+    "--keep-days",
+    type=click.FloatRange(min=0),
+    default=30,
+    metavar="N",
+    help="Keep runs this recent. Default: 30.",
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+@store_option
+def gc(keep_days: float, dry_run: bool, store: str | None) -> None:
+    """Remove old runs, and the baselines and evidence that no kept or running run needs."""
+    from ..core.store import open_store
+    from ..tasks.garbage import collect
+
+    swept = collect(open_store(store), keep_days, dry_run)
+    for folder, count in Counter(one.key.partition("/")[0] for one in swept.removed).items():
+        click.echo(f"{folder:12}{counted(count, 'object')}")
+    size = sum(one.size for one in swept.removed) / 1e6
+    click.echo(
+        f"{'Would remove' if dry_run else 'Removed'} {counted(len(swept.removed), 'object')}, "
+        f"{size:,.1f} MB. Kept {counted(swept.kept, 'run')}, {swept.running} of them unfinished."
+    )

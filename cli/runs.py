@@ -1,0 +1,27 @@
+"""`patchgate runs`: what the store remembers."""
+
+import click
+
+from .options import store_option
+
+
+@click.command(short_help="List the store's checks, batches and calibrations.")
+@click.option("--limit", type=click.IntRange(min=1), default=30, metavar="N", help="Default: 30.")
+@store_option
+def runs(limit: int, store: str | None) -> None:
+    """List checks, batches and calibrations, newest first. `show` takes their ids."""
+    from ..core.history import summaries
+    from ..core.store import open_store
+    from .table import table_lines
+
+    rows = [
+        {
+            "id": one.id,
+            "started (UTC)": f"{one.time:%Y-%m-%d %H:%M}",
+            "kind": one.kind,
+            "outcome": one.outcome,
+            "repository": f"{one.repository} ({one.base})",
+        }
+        for one in summaries(open_store(store), limit)
+    ]
+    click.echo("\n".join(table_lines(rows)) or "The store holds no run.")

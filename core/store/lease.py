@@ -1,0 +1,61 @@
+"""A lock among machines: an object that its holder keeps rewriting.
+
+A waiter goes by its own clock, so the machines' need not agree. If two ever hold one lease, they
+only do some work twice, since the first to write a record wins.
+"""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+from ..errors import Outage
+from ..interrupt import stop_if_interrupted
+
+BEAT_SECONDS = 5.0
+DEAD_SECONDS = 30.0
+POLL_SECONDS = 0.25
+
+
+class Slots(Protocol):
+    def read(self, key: str) -> bytes | None: ...
+
+    def create(self, key: str, data: bytes) -> bool: ...
+
+    def replace(self, key: str, data: bytes) -> None: ...
+
+    def delete(self, key: str) -> None: ...
+
+
+@contextmanager
+def leased(slots: Slots, key: str) -> Iterator[None]:
+    _acquire(slots, key)
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(BEAT_SECONDS):
+            with suppress(Outage, KeyboardInterrupt):
+                slots.replace(key, secrets.token_bytes(8))
+
+    (heart := threading.Thread(target=beat, name="lease", daemon=True)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        heart.join()
+        with suppress(Outage):  # Then it is taken over as a dead holder's.
+            slots.delete(key)
+
+
+def _acquire(slots: Slots, key: str) -> None:
+    seen, since = None, time.monotonic()
+    while not slots.create(key, secrets.token_bytes(8)):
+        while (now := slots.read(key)) is not None:
+            stop_if_interrupted()
+            if now != seen:
+                seen, since = now, time.monotonic()
+            elif time.monotonic() - since > DEAD_SECONDS:
+                slots.delete(key)
+            time.sleep(POLL_SECONDS)

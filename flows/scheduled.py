@@ -1,0 +1,113 @@
+"""The flows that a work pool runs. They need nothing on a worker but patchgate and the store."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+from prefect.runtime import flow_run
+
+from ..core.digest import digest_of
+from ..core.errors import CannotJudge
+from ..core.model import Model
+from ..core.report import Refusal
+from ..core.repository.clone import cloned, is_url
+from ..core.store import store_at
+from ..tasks.batch import run_job
+from ..tasks.calibration.calibrate import run_calibration
+from ..tasks.calibration.plan import submit_plan
+from ..tasks.examine import TrialRef
+from ..tasks.job import JobRef
+from ..tasks.schedules import BatchSchedule, CalibrationSchedule, Schedule
+from ..tasks.submit import submit
+from .artifacts import show_batch, show_calibration
+from .crew import judged_or_refused
+from .definitions import verdicts
+from .events import tell_calibration, tell_expiries
+from .pool import CANDIDATE_FLOW, Pool
+
+MOST_RUNS = 3
+
+
+class Site(Model):
+    """What a deployment's schedules share."""
+
+    store: str
+    pool: str
+    limit: int
+    quarantine_days: int
+
+
+def _run_name() -> str:
+    given, started = flow_run.get_parameters(), flow_run.get_scheduled_start_time()
+    return f"{given['name']} {started:%Y-%m-%d %H:%M}" + " (resumed)" * bool(given.get("resumes"))
+
+
+@flow(name=CANDIDATE_FLOW, result_serializer="json")
+def candidate_flow(trial: TrialRef) -> dict[str, Any]:
+    """Judge one candidate of a batch or a calibration."""
+    outcome = judged_or_refused(trial)
+    if isinstance(outcome, Refusal):
+        raise CannotJudge(outcome.error, outcome.cause, outcome.remedy)
+    return outcome.model_dump(include={"run", "verdict"})
+
+
+@flow(name="patchgate-scheduled-batch", flow_run_name=_run_name, result_serializer="json")
+def batch_flow(
+    name: str, site: Site, schedule: dict[str, Any], resumes: str | None = None
+) -> dict[str, Any]:
+    """Fetch the repository, freeze its baseline, and fan its candidates out over the pool."""
+    wanted = BatchSchedule.model_validate(schedule)
+    with _prepared(site, wanted, resumes) as (job, checkout, url):
+        if not job.exists():
+            inputs, generator = wanted.sources(checkout).open(checkout, wanted.base)
+            submit(job.store, replace(inputs, url=url), wanted.options, (), generator, job.id)
+        tell_expiries(job, site.quarantine_days)
+        batch = run_job(job, Pool(site.pool, site.limit))
+    show_batch(batch)
+    if lost := [one for one in batch.refused if one.error in ("flow-run-failed", "internal-fault")]:
+        raise CannotJudge(lost[0].error, f"{lost[0].name}: {lost[0].cause}", lost[0].remedy)
+    return verdicts(batch)
+
+
+@flow(name="patchgate-scheduled-calibrate", flow_run_name=_run_name, result_serializer="json")
+def calibrate_flow(
+    name: str, site: Site, schedule: dict[str, Any], resumes: str | None = None
+) -> dict[str, Any]:
+    """Fetch the repository, and calibrate the gates on it over the pool."""
+    wanted = CalibrationSchedule.model_validate(schedule)
+    with _prepared(site, wanted, resumes) as (job, checkout, url):
+        # A resumed calibration keeps its own base, even if the branch has moved.
+        base = job.load().base.commit if job.exists() else wanted.base
+        aims = wanted.aims(checkout)
+        plan = submit_plan(job.store, checkout, base, aims, wanted.options, url=url, id=job.id)
+        tell_expiries(job, site.quarantine_days)
+        found = run_calibration(plan, Pool(site.pool, site.limit))
+    show_calibration(found)
+    tell_calibration(found)
+    return found.model_dump(include={"calibration", "verdict", "failures"})
+
+
+@contextmanager
+def _prepared(
+    site: Site, schedule: Schedule, resumes: str | None
+) -> Iterator[tuple[JobRef, Path, str | None]]:
+    """The job that this flow run is to do, its repository on this machine, and its URL if any."""
+    store, own = store_at(site.store), str(flow_run.get_id())
+    store.check_format()
+    dead = resumes and store.get_record(f"flow-runs/{resumes.rpartition('.')[2]}.json")
+    id, runs = (dead["job"], dead["runs"] + 1) if dead else (digest_of(own)[:12], 1)
+    if runs > MOST_RUNS:
+        cause = f"The flow run of batch {id} has died {MOST_RUNS} times."
+        raise CannotJudge("flow-run-failed", cause, "Check the workers' memory and logs.")
+    store.put_record(f"flow-runs/{own}.json", {"job": id, "runs": runs})
+    url = schedule.repo if is_url(schedule.repo) else None
+    # Named after the job, whose stored paths must still hold when another worker takes over.
+    folder = Path(tempfile.gettempdir()).resolve() / f"patchgate-{id}"
+    with (
+        cloned(url, schedule.base, folder) if url else nullcontext(Path(schedule.repo)) as checkout
+    ):
+        yield JobRef(store_url=store.url, id=id), checkout, url

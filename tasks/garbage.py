@@ -1,0 +1,88 @@
+"""Removes old jobs from the store, and whatever only they needed."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from ..core.history import job_in
+from ..core.runs import readable
+from ..core.store import Listed, Store
+from .stability import MOST_RUNS
+
+COLLECTING = "collecting garbage"
+DAY = 86_400
+IDLE_DAYS = 2
+"""An unfinished job that has written nothing for so long is taken for dead."""
+# What points to a thing goes before it, so that a sweep that is cut short leaves nothing damaged.
+# A job goes last, so that the next sweep finds the rest.
+ORDER = ("history", "batches", "runs", "logs", "evidence", "baselines", "trees", "jobs")
+
+
+@dataclass(frozen=True)
+class Swept:
+    removed: list[Listed]
+    kept: int
+    running: int
+
+
+def collect(store: Store, keep_days: float, dry_run: bool) -> Swept:
+    with store.lock(COLLECTING):
+        swept = _garbage(store, time.time(), keep_days)
+        for one in () if dry_run else swept.removed:
+            store.objects.delete(one.key)
+    return swept
+
+
+def _garbage(store: Store, now: float, keep_days: float) -> Swept:
+    folders: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
+    for one in store.objects.listing(""):
+        top, _, rest = one.key.partition("/")
+        name = job_in(one.key) if top == "history" else rest.partition("/")[0]
+        folders[top][name.removesuffix(".json")].append(one)
+    idle = {id: now - max(o.written for o in held) for id, held in folders["jobs"].items()}
+    done = {id for id, held in folders["jobs"].items() if any(map(_is_done, held))}
+    running = {id for id in idle.keys() - done if idle[id] < IDLE_DAYS * DAY}
+    kept = running | {id for id in idle if idle[id] < keep_days * DAY}
+    gone = idle.keys() - kept
+    jobs = [readable(job, "batch") for job in _records(store, kept, "job").values() if job]
+    frozen = _records(store, kept, "frozen")
+    trees = {job[part].split("/")[1] for job in jobs for part in ("tree", "oracles")}
+    baselines = {record["baseline"] for record in frozen.values() if record}
+    if not all(frozen[id] for id in running):
+        # A job that has yet to freeze may be about to choose any of them.
+        baselines = {*folders["baselines"], *folders["evidence"]}
+    runs = {PurePosixPath(one.key).stem for id in gone for one in folders["jobs"][id]}
+    unwanted = {
+        **dict.fromkeys(("batches", "jobs"), gone),
+        **dict.fromkeys(("runs", "logs"), runs),
+        **{top: folders[top].keys() - baselines for top in ("baselines", "evidence")},
+        # Calibrations are small, and stay for the trend.
+        "history": gone - folders["calibrations"].keys(),
+        "trees": folders["trees"].keys() - trees,
+    }
+    removed = [
+        one
+        for top in ORDER
+        for name in sorted(unwanted[top])
+        for one in sorted(folders[top].get(name, ()), key=_turn)
+    ]
+    removed += [one for held in folders["quarantine"].values() for one in held][:-MOST_RUNS]
+    leftovers = (
+        o for top in ("drafts", "flow-runs") for held in folders[top].values() for o in held
+    )
+    removed += [one for one in leftovers if now - one.written > IDLE_DAYS * DAY]
+    return Swept(removed, len(kept), len(running))
+
+
+def _records(store: Store, jobs: set[str], name: str) -> dict[str, Any]:
+    return {id: store.get_record(f"jobs/{id}/{name}.json") for id in jobs}
+
+
+def _is_done(one: Listed) -> bool:
+    return one.key.endswith("/done.json")
+
+
+def _turn(one: Listed) -> tuple[bool, bool]:
+    return _is_done(one), not one.key.endswith("/index.json")

@@ -1,0 +1,82 @@
+"""Puts everything that a job's stages will read into the store."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..core.command_settings import DEFAULT_CORPUS
+from ..core.decisions import load_decisions
+from ..core.errors import UsageError
+from ..core.handwritten import repeated
+from ..core.oracles import load_oracles, with_fixtures_named
+from ..core.report import BaseReport
+from ..core.runs import new_id
+from ..core.settings_file import load_settings
+from ..core.store import Damaged, Store
+from ..core.store.files import get_files, put_files, put_own_files
+from ..core.tree import Tree
+from .candidates import Inputs
+from .garbage import COLLECTING
+from .generation.sources import AnyGenerator
+from .job import Job, JobRef, Options, beside_corpus
+
+
+def submit(
+    store: Store,
+    inputs: Inputs,
+    options: Options,
+    decisions: Sequence[Path],
+    generator: AnyGenerator | None = None,
+    id: str | None = None,
+) -> JobRef:
+    orders = generator.orders() if generator else []
+    if twice := repeated(order.name for order in orders):
+        raise UsageError("bad-source", f"Two candidates are named {twice}.", "Rename one of them.")
+    # Nobody has read a generated patch, so it must not fall back to less isolation unasked.
+    if generator and generator.writes and options.sandbox == "auto":
+        options = options.model_copy(update={"sandbox": "docker"})
+    settings = load_settings(inputs.tip)
+    decided = load_decisions(inputs.tip, decisions, settings)
+    oracles = load_oracles(inputs.tip, settings, decided)
+    decided = with_fixtures_named(decided, oracles, settings)
+    # Thousands of fixtures would slow every sandbox down, and no build or test reads them here.
+    corpus = (path for path in inputs.base if path.startswith(f"{DEFAULT_CORPUS}/"))
+    tree = inputs.base.with_changes(dict.fromkeys([*settings.files.decisions, *corpus]))
+    withheld = beside_corpus(tree, oracles).changes_to(inputs.base)
+    ref, now = JobRef(store_url=store.url, id=id or new_id()), datetime.now(UTC)
+    # Until the job is stored, nothing tells `gc` that these trees are needed.
+    with store.lock(COLLECTING):
+        job = Job(
+            created=now.isoformat(),
+            repository=inputs.url or str(inputs.repository),
+            base=BaseReport(name=inputs.base_name, commit=inputs.base_commit),
+            tag=inputs.tag,
+            settings=settings,
+            decisions=decided,
+            today=now.date(),
+            options=options,
+            tree=_put(store, tree, options),
+            tree_digest=tree.digest,
+            oracles=_put(store, oracles, options),
+            withheld=put_own_files(store, f"jobs/{ref.id}/patches", withheld) if withheld else None,
+            prefix=inputs.prefix,
+            given=[patch.name for patch in inputs.patches],
+            generator=generator,
+            orders=orders,
+        )
+        record = job.model_dump(by_alias=True) | {"today": job.today.isoformat()}
+        record["decisions"] = job.decisions.model_dump(mode="json", by_alias=True)
+        for patch in inputs.patches:
+            ref.add_candidate(patch.name, patch)
+        store.put_record(f"jobs/{ref.id}/job.json", record)
+    return ref
+
+
+def _put(store: Store, tree: Tree, options: Options) -> str:
+    folder = f"trees/{tree.digest}"
+    if options.refreeze:
+        try:
+            get_files(store, put_files(store, folder, tree))
+        except Damaged:
+            store.delete_folder(folder)
+    return put_files(store, folder, tree)
