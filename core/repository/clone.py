@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import Outage, UsageError
 from .git import Git
 
-URL = re.compile(r"[a-z+]+://|[^/]+@[^/]+:")
+URL = re.compile(r"[a-z][a-z0-9+]*://|[^/]+@[^/]+:")
 
 
 def is_url(repo: str) -> bool:

@@ -13,6 +13,7 @@ def test_the_example_loads_and_survives_the_trip_to_a_worker():
     wanted = read_deployment(EXAMPLE)
 
     nightly = wanted.batch["nightly"]
+    assert wanted.store == "s3://patchgate/shop"
     assert (nightly.options.keep_going, nightly.options.sandbox) == (True, "docker")
     assert wanted.calibrate["weekly"].aims(Path()).min_catch == 0.8
     sent = nightly.model_dump(mode="json", by_alias=True, exclude_defaults=True)
