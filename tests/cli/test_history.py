@@ -1,0 +1,85 @@
+"""`runs`, `show`, `dashboard` and `gc`, on a store that was written in the first format."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from patchgate.core import tables
+from patchgate.core.errors import UsageError
+from patchgate.core.history import Expiry, note, summaries
+from patchgate.core.store import open_store
+from patchgate.tasks.baseline import Baseline
+from patchgate.tasks.evidence_store import EvidenceStore
+
+FIRST_FORMAT = Path(__file__).parents[1] / "data" / "store-format-1.zip"
+
+
+@pytest.fixture
+def store(patchgate):
+    zipfile.ZipFile(FIRST_FORMAT).extractall(patchgate.store)
+    return open_store(str(patchgate.store))
+
+
+def test_a_store_of_the_first_format_opens_whole(store, patchgate):
+    calibration, batch = (line.split() for line in patchgate("runs").stdout.splitlines()[1:])
+    assert (calibration[3], " ".join(batch[3:8])) == ("calibration", "batch 1 block, 1 pass")
+    assert "Caught:       1/1" in patchgate("show", calibration[0]).stdout
+    blocked, _ = json.loads(patchgate("show", batch[0], "--json").stdout)["reports"]
+    assert "is_free(50): was True, now False" in patchgate("show", blocked["run"]).stdout
+    assert "+    return total > 50\n" in patchgate("show", blocked["run"], "--patch").stdout
+    assert "```diff" in patchgate("show", blocked["run"], "--log").stdout
+    assert Baseline(store, blocked["baseline"]["id"], "").verify()
+    keys = [key.split("/") for key in store.objects.keys("")]
+    read = [
+        tables.from_parquet(key[-2], store.get_blob("/".join(key)))
+        for key in keys
+        if key[-1].endswith(".parquet")
+    ]
+    read += [
+        EvidenceStore(store, *key[1:3]).get(key[3].removesuffix(".json"))
+        for key in keys
+        if key[0] == "evidence" and len(key) == 4
+    ]
+    assert len(read) > 30
+    assert "Would remove" in patchgate("gc", "--keep-days", 0, "--dry-run").stdout
+    assert len(store.objects.keys("")) >= len(keys)
+
+
+def test_a_newer_table_or_summary_is_refused(store, patchgate):
+    newer = io.BytesIO()
+    pl.DataFrame({"a": [1]}).write_parquet(newer, metadata={tables.FORMAT_KEY: "2"})
+    with pytest.raises(UsageError, match="table has format 2"):
+        tables.from_parquet("suite", newer.getvalue())
+
+    store.put_record("history/9-abc-begun.json", {"schema": 2})
+    result = patchgate("runs")
+
+    assert (result.returncode, result.stderr.partition(":")[0]) == (2, "error[store-too-new]")
+
+
+def test_the_dashboard_stands_alone_and_keeps_text_as_text(store, patchgate, tmp_path):
+    hostile = '<img src=x onerror="alert(1)">'
+    update = {
+        "id": "abc",
+        "by_agent": {hostile: {"block": 3}},
+        "quarantine": [Expiry(item=hostile, expires="2020-02-29", ticket="SHOP-7")],
+        "repository": "elsewhere",
+        "flow_run_url": "javascript:alert(1)",
+    }
+    note(store, summaries(store, 9)[-1].model_copy(update=update))
+
+    assert patchgate("dashboard", tmp_path / "page.html").returncode == 0
+
+    page = (tmp_path / "page.html").read_text()
+    assert not any(text in page for text in ("<img", "<script", "<link", "javascript:"))
+    assert all(text in page for text in ("&lt;img", "3 of 3", "February 2020", "1/1 100% (21-100)"))
+    assert "2 pass" in page
+
+
+def test_an_empty_store_has_a_dashboard_too(patchgate, tmp_path):
+    assert patchgate("dashboard", tmp_path / "page.html").returncode == 0
+    assert "Nothing is quarantined." in (tmp_path / "page.html").read_text()
