@@ -1,5 +1,4 @@
 # Start it with infra/up.sh, which first writes passwords into .env beside this file.
-name: patchgate
 
 x-patchgate: &patchgate
   image: ${PATCHGATE_STACK_IMAGE:-patchgate-stack:latest}

@@ -11,6 +11,7 @@ compose() {
 umask 077
 [ -f worker.env ] || echo "# Variables for the workers: index settings, git credentials, agents' keys." >worker.env
 [ -f .env ] || cat >.env <<END
+COMPOSE_PROJECT_NAME=patchgate
 POSTGRES_PASSWORD=$(secret)
 MINIO_ROOT_PASSWORD=$(secret)
 PREFECT_API_AUTH_STRING=patchgate:$(secret)

@@ -35,7 +35,7 @@ def until(condition, seconds=600):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.5)
+        time.sleep(0.2)
     return found
 
 
@@ -222,16 +222,17 @@ def test_a_batch_outlives_the_worker_that_runs_it_and_a_candidate(deployed, told
     site.start_worker("doomed", limit=2)
     parent = site.start("killed")
 
-    def built():
-        keys = [key for key in site.store.objects.keys("evidence/") if key.endswith("/build.json")]
-        return len(keys) > 1 and site.in_state("candidate", "COMPLETED") and sandboxes()
+    def one_is_judged_and_another_half_way():
+        gates = Counter(key.rpartition("/")[2] for key in site.store.objects.keys("evidence/"))
+        return gates["build.json"] > gates["differential.json"] > 0
 
     def sandboxes():
         return connect().containers(all=True, filters={"label": f"{LABEL}.process"})
 
-    until(built)
+    until(one_is_judged_and_another_half_way)
+    assert sandboxes()
     owners = {f"{socket.gethostname()}:{pid}" for pid in site.kill_worker("doomed")}
-    [finished] = site.in_state("candidate", "COMPLETED")
+    finished = {run["id"] for run in site.in_state("candidate", "COMPLETED")}
     stored = {key: site.store.objects.read(key) for key in site.store.objects.keys("runs/")}
     site.start_worker("spare", limit=3)
 
@@ -248,7 +249,7 @@ def test_a_batch_outlives_the_worker_that_runs_it_and_a_candidate(deployed, told
     [(cut_short, count)] = tries.most_common(1)
     assert (count, tries.total()) == (2, 5)
     assert next(r for r in batch.reports if r.patch.name == cut_short).gate("build").reused
-    assert finished["id"] in {run["id"] for run in site.in_state("candidate", "COMPLETED")}
+    assert set() < finished < {run["id"] for run in site.in_state("candidate", "COMPLETED")}
     assert not owners & {one["Labels"][f"{LABEL}.process"] for one in sandboxes()}
     assert any("Its worker fell silent" in body["text"] for body in told[1])
 
