@@ -7,6 +7,7 @@ import unicodedata
 # Controls, invisible formatting such as bidi overrides, surrogates, and line separators.
 UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 MARKDOWN_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+MAY_BE_MARKUP = re.compile(r"[][<>*`~&@\\|$]|://|www\.|\b_|_\b|^\s*(\d+[.)]|[-+#=])")
 
 
 def plain(text: str) -> str:
@@ -30,6 +31,14 @@ def clipped(text: str, width: int) -> str:
 def markdown(text: str) -> str:
     """Safe in a paragraph or a table cell: no markup, HTML, link or mention."""
     return MARKDOWN_PUNCTUATION.sub(lambda match: f"\\{match[0]}", plain(text)).strip()
+
+
+def cell(text: str) -> str:
+    """Safe whether or not it is rendered as Markdown, and readable either way."""
+    if not MAY_BE_MARKUP.search(text := plain(text)):
+        return text
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{ticks} {text} {ticks}"
 
 
 def command(*words: str) -> str:

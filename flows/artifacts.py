@@ -9,7 +9,7 @@ from ..core.calibration import Calibration
 from ..core.headlines import ranking_rows, verdict_rows
 from ..core.markdown import calibration_markdown, report_markdown
 from ..core.report import BatchReport, Report
-from ..core.text import markdown
+from ..core.text import cell
 from .progress import is_watched
 
 BAR_STEP = 5
@@ -32,7 +32,7 @@ class Bar:
 
 
 def show_report(report: Report) -> None:
-    description = f"{markdown(report.patch.name)}: {report.verdict}"
+    description = f"{cell(report.patch.name)}: {report.verdict}"
     show_text(report_markdown(report), "patchgate-report", description)
 
 
@@ -55,6 +55,6 @@ def show_text(text: str, key: str, description: str) -> None:
 
 def show_table(rows: list[dict[str, str]], key: str, description: str) -> None:
     if rows and is_watched.get():
-        # The UI renders each cell as Markdown.
-        cells = [{name: markdown(cell) for name, cell in row.items()} for row in rows]
+        # Prefect's older UI renders each cell as Markdown, and its newer one does not.
+        cells = [{name: cell(text) for name, text in row.items()} for row in rows]
         artifacts.create_table_artifact(cells, key, description)

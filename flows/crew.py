@@ -7,6 +7,7 @@ from threading import Lock
 from typing import TypeVar
 
 from prefect.runtime import flow_run
+from prefect.utilities.urls import url_for
 
 from ..containers.cleanup import close_all
 from ..core.faults import explained
@@ -30,7 +31,7 @@ class Threads(Crew):
         super().__init__(as_task)
         self._jobs = jobs
         if is_watched.get():
-            self.flow_run_url = flow_run.get_flow_run_ui_url()
+            self.flow_run_url = url_for("flow-run", obj_id=flow_run.get_id())
             progress.get().flow_run(self.flow_run_url or "")
         self._bar = Bar("Candidates judged")
         self._counting = Lock()

@@ -22,6 +22,7 @@ from .server import NO_TELEMETRY
 CANDIDATES, BATCHES = "candidates", "batches"
 VARIABLES = {
     **NO_TELEMETRY,
+    "PREFECT_LOGGING_LEVEL": "WARNING",
     "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(automations.HEARTBEAT_SECONDS),
 }
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from patchgate.core.text import block, clipped, command, markdown, plain
+from patchgate.core.text import block, cell, clipped, command, markdown, plain
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,15 @@ def test_a_command_hands_the_shell_exactly_its_words():
 
     assert line.isprintable()
     assert os.fsdecode(printed).split("\0")[:-1] == words
+
+
+def test_a_cell_is_quoted_only_if_it_could_be_markup():
+    texts = ["agent/fix-1: is_free(50)", "<img src=x>", "[a](b) `c`", "see https://x", "__init__"]
+
+    assert [*map(cell, texts)] == [
+        "agent/fix-1: is_free(50)",
+        "` <img src=x> `",
+        "`` [a](b) `c` ``",
+        "` see https://x `",
+        "` __init__ `",
+    ]

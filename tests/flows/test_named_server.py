@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from patchgate.core.text import markdown
 from patchgate.flows.server import QUIET, named_server
 
 pytestmark = pytest.mark.xdist_group("prefect")
@@ -62,7 +61,7 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
     assert sorted(a["type"] for a in artifacts) == ["markdown", "markdown", "progress", "table"]
     data = {artifact["type"]: artifact["data"] for artifact in artifacts}
     assert data["progress"] == 100
-    assert json.loads(data["table"])[0]["evidence"].endswith(markdown("was True, now False"))
+    assert json.loads(data["table"])[0]["evidence"].endswith("was True, now False")
 
     (patches / "prose.diff").write_text("I could not fix it.\n")
     second = patchgate(*words, env=prefect.environment)
