@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from .options import all_of, base_option, jobs_option, judging_options, option, repo_argument
 from .report_file import clear_report, write_report
@@ -75,6 +76,7 @@ def batch(
     from ..flows.launch import run_batch
     from ..tasks.generation.sources import Sources
     from ..tasks.job import JobRef, Options
+    from ..tasks.resume import resume_batch
     from ..tasks.submit import submit
     from .batch_table import print_batch
     from .progress import BatchProgress
@@ -82,11 +84,9 @@ def batch(
     named = {name: options.pop(name) for name in Sources.model_fields}
     sources = Sources(**{name: value for name, value in named.items() if value is not None})
     opened = open_store(store)
-    if resume and sources.model_dump(exclude_defaults=True):
-        raise click.UsageError("--resume takes its candidates from the stored batch.")
     if resume:
-        job = JobRef(store_url=opened.url, id=resume)
-        job.load()
+        _refuse_other_options(click.get_current_context())
+        job = resume_batch(JobRef(store_url=opened.url, id=resume))
     else:
         sources.check(opened.url)
         own_files = [path for path in (*decisions, report, Path(opened.url)) if path]
@@ -98,3 +98,12 @@ def batch(
     write_report(report, result)
     print_batch(result, report, store)
     raise SystemExit(0 if result.all_judged else 3)
+
+
+def _refuse_other_options(context: click.Context) -> None:
+    for one in context.command.params:
+        is_typed = context.get_parameter_source(one.name or "") == ParameterSource.COMMANDLINE
+        if is_typed and one.name not in ("resume", "store", "jobs", "report"):
+            raise click.UsageError(
+                f"--resume goes on as the batch began, so leave out {one.opts[0]}."
+            )

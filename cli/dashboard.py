@@ -24,5 +24,5 @@ def dashboard(file: Path, limit: int, store: str | None) -> None:
     from ..core.store import open_store
     from .dashboard_page import page
 
-    write_text(file, page(open_store(store), limit))
+    write_text(file, page(open_store(store, create=False), limit))
     click.echo(f"Wrote {plain(str(file))}.")

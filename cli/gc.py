@@ -23,7 +23,7 @@ def gc(keep_days: float, dry_run: bool, store: str | None) -> None:
     from ..core.store import open_store
     from ..tasks.garbage import collect
 
-    swept = collect(open_store(store), keep_days, dry_run)
+    swept = collect(open_store(store, create=False), keep_days, dry_run)
     for folder, count in Counter(one.key.partition("/")[0] for one in swept.removed).items():
         click.echo(f"{folder:12}{counted(count, 'object')}")
     size = sum(one.size for one in swept.removed) / 1e6

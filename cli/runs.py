@@ -22,6 +22,6 @@ def runs(limit: int, store: str | None) -> None:
             "outcome": one.outcome,
             "repository": f"{one.repository} ({one.base})",
         }
-        for one in summaries(open_store(store), limit)
+        for one in summaries(open_store(store, create=False), limit)
     ]
     click.echo("\n".join(table_lines(rows)) or "The store holds no run.")

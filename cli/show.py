@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from ..core.errors import UsageError
 from ..core.text import block
 from .options import store_option
 
@@ -21,12 +22,12 @@ def show(run: str, patch: bool, log: bool, as_json: bool, store: str | None) -> 
 
     from ..core import runs
     from ..core.store import open_store
-    from ..tasks.job import patch_text
+    from ..tasks.job import JobRef, patch_text
     from .batch_table import print_batch
     from .report_file import as_text
     from .terminal import print_report
 
-    opened = open_store(store)
+    opened = open_store(store, create=False)
     if log:
         click.echo(block(runs.load_log(opened, run).rstrip("\n")))
     elif patch:
@@ -40,6 +41,13 @@ def show(run: str, patch: bool, log: bool, as_json: bool, store: str | None) -> 
     elif runs.holds(opened, "batch", run):
         batch = runs.load_batch(opened, run)
         click.echo(as_text(batch), nl=False) if as_json else print_batch(batch, None, store)
+    elif (
+        not runs.holds(opened, "run", run)
+        and run.isalnum()
+        and JobRef(store_url=opened.url, id=run).exists()
+    ):
+        remedy = f"If it is a batch that is no longer running: patchgate batch --resume {run}"
+        raise UsageError("unknown-run", f"{run} is unfinished, so it has no report.", remedy)
     else:
         report = runs.load_report(opened, run)
         click.echo(as_text(report), nl=False) if as_json else print_report(report, None, store)

@@ -17,18 +17,14 @@ def choose_sandbox(
     check_requirements([*settings.environment.requirements, *extra_requirements])
     note = None
     if choice != "local":
-        from .docker import DockerSandbox, engine  # The SDK is slow to import.
+        from .docker import DockerSandbox  # The SDK is slow to import.
 
         try:
-            docker = DockerSandbox(
-                engine.connect(), settings.environment, extra_requirements, image
-            )
+            docker = DockerSandbox(None, settings.environment, extra_requirements, image)
             if choice == "auto":
                 docker.base_image(insist=False)
             return docker, None
         except CannotJudge as error:
-            if choice == "docker":
-                raise
             note = f"{error.cause} Using the local sandbox instead."
     return LocalSandbox(settings.environment, extra_requirements), note
 

@@ -1,5 +1,6 @@
 """A small record of each batch and calibration, so that listing them reads no report."""
 
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ from .runs import readable
 from .store import Store
 
 READERS = 8
+KEY = re.compile(r"history/\d{8}T\d+-[0-9a-f]{12}-(begun|finished)\.json")
 
 
 class Expiry(Model):
@@ -77,7 +79,7 @@ def job_in(key: str) -> str:
 def summaries(store: Store, most: int) -> list[Summary]:
     """Newest first."""
     # A job's finished record sorts after its begun one, and replaces it here.
-    latest = {job_in(key): key for key in store.objects.keys("history/")}
+    latest = {job_in(key): key for key in store.objects.keys("history/") if KEY.fullmatch(key)}
     with ThreadPoolExecutor(READERS) as pool:
         records = pool.map(store.get_record, sorted(latest.values(), reverse=True)[:most])
         return [Summary.model_validate(readable(record, "run")) for record in records if record]

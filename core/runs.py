@@ -19,8 +19,9 @@ def new_id() -> str:
     return secrets.token_hex(ID_LENGTH // 2)
 
 
-def save_report(store: Store, report: Report) -> None:
-    store.put_record(f"runs/{report.run}.json", report.model_dump())
+def save_report(store: Store, report: Report) -> bool:
+    """False when the run has a report already, which stands."""
+    return store.put_record(f"runs/{report.run}.json", report.model_dump())
 
 
 def save_batch(store: Store, batch: BatchReport) -> None:

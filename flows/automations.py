@@ -18,8 +18,8 @@ from .events import DRIFT, EXPIRING
 
 HEARTBEAT_SECONDS = 30
 SILENCES = {
-    "dead runs": ("heartbeat", timedelta(seconds=3 * HEARTBEAT_SECONDS)),
-    "runs that never start": ("Pending", timedelta(minutes=5)),
+    "dead runs": (["heartbeat"], timedelta(seconds=3 * HEARTBEAT_SECONDS)),
+    "runs that never start": (["Pending", "Running"], timedelta(minutes=5)),
 }
 RUN_TEXT = (
     "Flow run {{ flow_run.name }} ended as {{ flow_run.state.name }}: "
@@ -37,14 +37,14 @@ def for_dead_runs(pool: str) -> list[AutomationCore]:
             name=f"{pool}: {name}",
             trigger=_on_runs(
                 pool,
-                after={f"prefect.flow-run.{sign}"},
+                after={f"prefect.flow-run.{sign}" for sign in signs},
                 expect={"prefect.flow-run.*"},
                 posture=Posture.Proactive,
                 within=within,
             ),
             actions=[crash],
         )
-        for name, (sign, within) in SILENCES.items()
+        for name, (signs, within) in SILENCES.items()
     ]
 
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from prefect import get_client
@@ -10,7 +11,7 @@ from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.deployments import run_deployment
 from prefect.states import Cancelled
 
-from ..core.errors import CannotJudge
+from ..core.errors import CannotJudge, PatchgateError
 from ..core.interrupt import stop_if_interrupted
 from ..core.report import Refusal, Report
 from ..core.runs import holds, load_report
@@ -21,6 +22,7 @@ from ..tasks.pipeline import judge_from_the_store
 from .crew import Threads, announce
 
 CANDIDATE_FLOW = "patchgate-candidate"
+TAKEN_BACK = "No worker was free, so its batch took it back."
 TRIES = 3
 POLL_SECONDS = 2
 UNCLAIMED_SECONDS = 45
@@ -39,19 +41,23 @@ class Pool(Threads):
         self._is_starved = False
 
     def _judge_one(self, trial: TrialRef) -> Report | Refusal:
-        # A flow run costs seconds before it does anything.
-        if report := judge_from_the_store(trial):
-            announce(report)
-            return report
+        # A flow run costs seconds before it does anything. It will meet any obstacle again.
+        with suppress(PatchgateError):
+            if report := judge_from_the_store(trial):
+                announce(report)
+                return report
         return self._on_a_worker(trial, 1)
 
     def _on_a_worker(self, trial: TrialRef, attempt: int) -> Report | Refusal:
         child = self._finished(trial, self._start(trial, attempt))
+        if not isinstance(child, FlowRun):
+            return child
         if holds(trial.job.store, "run", trial.run):
             return load_report(trial.job.store, trial.run)
-        if child.state_type == StateType.CRASHED and attempt < TRIES:
-            return self._on_a_worker(trial, attempt + 1)
         said = clipped(child.state.message or "", 600) if child.state else ""
+        # One that was taken back has no report only if the batch that took it has died.
+        if (child.state_type == StateType.CRASHED or said == TAKEN_BACK) and attempt < TRIES:
+            return self._on_a_worker(trial, attempt + 1)
         cause = f"Its flow run ended as {child.state_name}, on try {attempt}. {said}".strip()
         error = CannotJudge("flow-run-failed", cause, f"See the flow run {child.id} in Prefect.")
         return refusal(trial.job, trial.candidate.name, error, trial.candidate.origin)
@@ -68,7 +74,8 @@ class Pool(Threads):
         assert isinstance(started, FlowRun)
         return started
 
-    def _finished(self, trial: TrialRef, child: FlowRun) -> FlowRun:
+    def _finished(self, trial: TrialRef, child: FlowRun) -> FlowRun | Report | Refusal:
+        """The run once it has ended, or the outcome of judging its candidate here."""
         with get_client(sync_client=True) as client:
             while not (child.state and child.state.is_final()):
                 stop_if_interrupted()
@@ -76,9 +83,8 @@ class Pool(Threads):
                 child = client.read_flow_run(child.id)
                 if self._nobody_will_come(child) and self._helping.acquire(blocking=False):
                     try:
-                        taken = Cancelled(message="No worker was free, so its batch judged it.")
-                        client.set_flow_run_state(child.id, taken)
-                        super()._judge_one(trial)
+                        client.set_flow_run_state(child.id, Cancelled(message=TAKEN_BACK))
+                        return super()._judge_one(trial)
                     finally:
                         self._helping.release()
         return child

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
+from prefect import flow, get_run_logger
 from prefect.runtime import flow_run
 
 from ..core.digest import digest_of
-from ..core.errors import CannotJudge
+from ..core.errors import CannotJudge, UsageError
+from ..core.headlines import all_gaps
 from ..core.model import Model
 from ..core.report import Refusal
 from ..core.repository.clone import cloned, is_url
@@ -21,6 +22,7 @@ from ..tasks.calibration.calibrate import run_calibration
 from ..tasks.calibration.plan import submit_plan
 from ..tasks.examine import TrialRef
 from ..tasks.job import JobRef
+from ..tasks.resume import revive
 from ..tasks.schedules import BatchSchedule, CalibrationSchedule, Schedule
 from ..tasks.submit import submit
 from .artifacts import show_batch, show_calibration
@@ -62,14 +64,25 @@ def batch_flow(
     """Fetch the repository, freeze its baseline, and fan its candidates out over the pool."""
     wanted = BatchSchedule.model_validate(schedule)
     with _prepared(site, wanted, resumes) as (job, checkout, url):
-        if not job.exists():
-            inputs, generator = wanted.sources(checkout).open(checkout, wanted.base)
-            submit(job.store, replace(inputs, url=url), wanted.options, (), generator, job.id)
+        try:
+            if not revive(job):
+                inputs, generator = wanted.sources(checkout).open(checkout, wanted.base)
+                submit(job.store, replace(inputs, url=url), wanted.options, (), generator, job.id)
+        except UsageError as error:
+            if error.slug != "no-patches":
+                raise
+            get_run_logger().warning("There is nothing to judge. %s", error.cause)
+            return {"batch": None, "verdicts": {}}
         tell_expiries(job, site.quarantine_days)
         batch = run_job(job, Pool(site.pool, site.limit))
     show_batch(batch)
     if lost := [one for one in batch.refused if one.error in ("flow-run-failed", "internal-fault")]:
         raise CannotJudge(lost[0].error, f"{lost[0].name}: {lost[0].cause}", lost[0].remedy)
+    if batch.environment is None:
+        # No candidate could pass, and somebody has to be told.
+        why = [gap for report in batch.reports for gap in all_gaps(report)] + batch.refused
+        if why:
+            raise CannotJudge("no-environment", why[0].cause, why[0].remedy)
     return verdicts(batch)
 
 
@@ -81,7 +94,7 @@ def calibrate_flow(
     wanted = CalibrationSchedule.model_validate(schedule)
     with _prepared(site, wanted, resumes) as (job, checkout, url):
         # A resumed calibration keeps its own base, even if the branch has moved.
-        base = job.load().base.commit if job.exists() else wanted.base
+        base = job.load().base.commit if revive(job) else wanted.base
         aims = wanted.aims(checkout)
         plan = submit_plan(job.store, checkout, base, aims, wanted.options, url=url, id=job.id)
         tell_expiries(job, site.quarantine_days)

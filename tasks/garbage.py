@@ -1,12 +1,13 @@
 """Removes old jobs from the store, and whatever only they needed."""
 
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..core.history import job_in
+from ..core import history
 from ..core.runs import readable
 from ..core.store import Listed, Store
 from .stability import MOST_RUNS
@@ -18,6 +19,12 @@ IDLE_DAYS = 2
 # What points to a thing goes before it, so that a sweep that is cut short leaves nothing damaged.
 # A job goes last, so that the next sweep finds the rest.
 ORDER = ("history", "batches", "runs", "logs", "evidence", "baselines", "trees", "jobs")
+OURS = re.compile(
+    r"(runs|logs|batches|calibrations)/[0-9a-f]{12}\.json|jobs/[0-9a-f]{12}/.+"
+    r"|(baselines|evidence)/[0-9a-f]{24}/.+|trees/[0-9a-f]{64}/.+|drafts/[0-9a-f]{32}"
+    r"|quarantine/\d{8}T\d+-[0-9a-f]{12}\.json|flow-runs/[0-9a-f-]{36}\.json|" + history.KEY.pattern
+)
+"""A store may share its folder or bucket with other things."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +44,19 @@ def collect(store: Store, keep_days: float, dry_run: bool) -> Swept:
 
 def _garbage(store: Store, now: float, keep_days: float) -> Swept:
     folders: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
-    for one in store.objects.listing(""):
+    for one in (one for one in store.objects.listing("") if OURS.fullmatch(one.key)):
         top, _, rest = one.key.partition("/")
-        name = job_in(one.key) if top == "history" else rest.partition("/")[0]
+        name = history.job_in(one.key) if top == "history" else rest.partition("/")[0]
         folders[top][name.removesuffix(".json")].append(one)
-    idle = {id: now - max(o.written for o in held) for id, held in folders["jobs"].items()}
+    own_runs = {
+        id: {PurePosixPath(o.key).stem for o in held} for id, held in folders["jobs"].items()
+    }
+    reports = {
+        id: [o for run in own for o in folders["runs"].get(run, ())] for id, own in own_runs.items()
+    }
+    idle = {
+        id: now - max(o.written for o in held + reports[id]) for id, held in folders["jobs"].items()
+    }
     done = {id for id, held in folders["jobs"].items() if any(map(_is_done, held))}
     running = {id for id in idle.keys() - done if idle[id] < IDLE_DAYS * DAY}
     kept = running | {id for id in idle if idle[id] < keep_days * DAY}
@@ -53,7 +68,7 @@ def _garbage(store: Store, now: float, keep_days: float) -> Swept:
     if not all(frozen[id] for id in running):
         # A job that has yet to freeze may be about to choose any of them.
         baselines = {*folders["baselines"], *folders["evidence"]}
-    runs = {PurePosixPath(one.key).stem for id in gone for one in folders["jobs"][id]}
+    runs = {run for id in gone for run in own_runs[id]}
     unwanted = {
         **dict.fromkeys(("batches", "jobs"), gone),
         **dict.fromkeys(("runs", "logs"), runs),

@@ -98,7 +98,7 @@ class JobRef(Model):
 
     def load_whole_base(self) -> Tree:
         """What patches are read and written against."""
-        return _load_whole_base(self)
+        return _load_whole_base(self.store_url, self.id)
 
     def exists(self) -> bool:
         return self.store.get_record(f"jobs/{self.id}/job.json") is not None
@@ -173,7 +173,8 @@ def patch_text(store: Store, report: Report) -> bytes:
 
 
 @lru_cache(maxsize=2)
-def _load_whole_base(ref: JobRef) -> Tree:
+def _load_whole_base(store_url: str, id: str) -> Tree:
+    ref = JobRef(store_url=store_url, id=id)
     withheld = ref.load().withheld
     return beside_corpus(ref.load_tree(), ref.load_oracles()).with_changes(
         get_files(ref.store, withheld) if withheld else {}

@@ -67,8 +67,7 @@ def judge(ref: TrialRef, run: RunStage) -> Report:
         for gate, evidence in linked(decided).items()
     ]
     report = build_report(ref, gates, _nothing_judged(trial, options, decided))
-    run(f"{ref.candidate.name}: report", publish, ref.job, report)
-    return report
+    return run(f"{ref.candidate.name}: report", publish, ref.job, report)
 
 
 def frozen_or_gap(job: JobRef, run: RunStage) -> Frozen | Gap:

@@ -16,7 +16,7 @@ from ..core.report import (
     TaskReport,
     Verdict,
 )
-from ..core.runs import save_batch, save_report
+from ..core.runs import load_report, save_batch, save_report
 from ..core.version import tool_versions
 from .baseline import Baseline
 from .examine import TrialRef
@@ -62,9 +62,12 @@ def build_report(ref: TrialRef, gates: list[GateReport], gaps: list[Gap]) -> Rep
     )
 
 
-def publish(job: JobRef, report: Report) -> None:
-    save_report(job.store, report)
+def publish(job: JobRef, report: Report) -> Report:
+    """Returns the report that stands, which is another worker's if that one came first."""
+    if not save_report(job.store, report):
+        return load_report(job.store, report.run)
     note_stability(job.store, report, job.load().policy.live())
+    return report
 
 
 def publish_copy(ref: TrialRef, judged: Report) -> Report:

@@ -14,6 +14,7 @@ from ..core.handwritten import mistake
 from ..core.records import read_text
 from ..core.repository.clone import is_url
 from ..core.section import Section
+from ..core.store import absolute_url
 from .calibration.plan import Aims
 from .generation.sources import Sources
 from .job import Options
@@ -40,7 +41,7 @@ class Schedule(Section):
     @field_validator("repo")
     @classmethod
     def _holds_no_password(cls, repo: str) -> str:
-        if re.match(r"https?://[^/]*@", repo):
+        if re.match(r"[a-z+]*https?://[^/]*@|[a-z+]+://[^/@]*:[^/]*@", repo):
             raise _bad("`repo` holds a password or token", "Give it to the worker's git instead.")
         return repo
 
@@ -123,7 +124,7 @@ def read_deployment(file: Path) -> Deployment:
         except UsageError as error:
             cause, remedy = (text.replace("--", "") for text in (error.cause, error.remedy))
             raise _bad(f"{file}, [batch.{name}]: {cause.rstrip('.')}", remedy) from None
-    return top.model_copy(update={**found, "store": _beside(file, top.store)})
+    return top.model_copy(update={**found, "store": absolute_url(_beside(file, top.store))})
 
 
 def _checked(where: str, kind: type[M], table: dict[str, Any]) -> M:

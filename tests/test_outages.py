@@ -12,6 +12,7 @@ from patchgate.containers.docker import engine
 from patchgate.core.errors import Outage
 from patchgate.core.history import summaries
 from patchgate.core.store import open_store, s3
+from patchgate.tasks import pipeline
 from patchgate.tasks.gates import gate_module
 
 
@@ -126,6 +127,23 @@ def test_the_engine_stops_answering(
     assert (report.verdict, report.blockers) == ("inconclusive", [])
     assert report.gate("suite").reason.startswith("Docker stopped answering")
     assert check(shipping, "suite", sandbox="docker", image=image).verdict == "pass"
+
+
+@pytest.mark.service
+def test_the_engine_is_gone_as_a_candidate_starts(harmless, check, image, dead_url, monkeypatch):
+    freeze = pipeline.freeze
+
+    def freeze_then_lose_it(job):
+        frozen = freeze(job)
+        monkeypatch.setenv("DOCKER_HOST", dead_url.replace("http", "tcp"))
+        return frozen
+
+    monkeypatch.setattr(pipeline, "freeze", freeze_then_lose_it)
+
+    report = check(harmless, "build", sandbox="docker", image=image)
+
+    assert report.verdict == "inconclusive"
+    assert report.gate("build").reason.startswith("Docker did not answer")
 
 
 @pytest.mark.service

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from typing import Literal
 
 from ...core.errors import CannotJudge
@@ -12,7 +13,7 @@ from ..pythons import fits, version_range
 from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest
 from . import images
-from .engine import Engine, remove_orphans
+from .engine import Engine, connect, remove_orphans
 from .layers import Installer, describe, has_layer, layer_name
 from .wire import start_guest
 
@@ -22,15 +23,20 @@ class DockerSandbox:
 
     def __init__(
         self,
-        engine: Engine,
+        engine: Engine | None,
         settings: EnvironmentSettings,
         extra: Sequence[str] = (),
         image: str | None = None,
     ) -> None:
-        self._engine = engine
+        self._given = engine
         self._python = settings.python
         self._image = image or settings.image
         self._extra = [*settings.requirements, *extra]
+
+    @cached_property
+    def _engine(self) -> Engine:
+        """Connected by the stage that first needs it, which can then be tried again."""
+        return self._given or connect()
 
     def base_image(self, requires: str = "", *, insist: bool = True) -> str:
         if self._image:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 from ..errors import Outage, UsageError
 from .git import Git
 
@@ -19,6 +21,12 @@ def is_url(repo: str) -> bool:
 @contextmanager
 def cloned(url: str, base: str | None, folder: Path) -> Iterator[Path]:
     """With every branch, and the base checked out."""
+    # A run that was wrongly taken for dead may still be using the folder.
+    with FileLock(f"{folder}.lock"):
+        yield from _cloned(url, base, folder)
+
+
+def _cloned(url: str, base: str | None, folder: Path) -> Iterator[Path]:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700)
     try:

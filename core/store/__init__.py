@@ -9,15 +9,15 @@ from ..folders import cache_folder
 from .local import LocalObjects
 from .store import Damaged, Listed, Store, too_new
 
-__all__ = ["Damaged", "Listed", "Store", "open_store", "store_at", "too_new"]
+__all__ = ["Damaged", "Listed", "Store", "absolute_url", "open_store", "store_at", "too_new"]
 
 
-def open_store(url: str | None) -> Store:
+def open_store(url: str | None, create: bool = True) -> Store:
     """Open a folder or `s3://bucket/prefix`, and make sure that this version can read it."""
-    store = store_at(_absolute(url))
+    store = store_at(absolute_url(url))
     # A store that is down from the start is more likely a wrong address than an outage.
     with getattr(store.objects, "impatient", nullcontext)():
-        store.check_format()
+        store.check_format(create)
     return store
 
 
@@ -31,7 +31,7 @@ def store_at(url: str) -> Store:
     return Store(url, LocalObjects(Path(url)), locks=Path(url, "locks"))
 
 
-def _absolute(url: str | None) -> str:
+def absolute_url(url: str | None) -> str:
     if not url:
         return str(cache_folder() / "store")
     if url.startswith("s3://"):

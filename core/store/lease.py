@@ -1,7 +1,6 @@
 """A lock among machines: an object that its holder keeps rewriting.
 
-A waiter goes by its own clock, so the machines' need not agree. If two ever hold one lease, they
-only do some work twice, since the first to write a record wins.
+A waiter goes by its own clock, so the machines' need not agree.
 """
 
 import secrets
@@ -50,12 +49,12 @@ def leased(slots: Slots, key: str) -> Iterator[None]:
 
 
 def _acquire(slots: Slots, key: str) -> None:
-    seen, since = None, time.monotonic()
+    seen, silent_polls = None, 0
     while not slots.create(key, secrets.token_bytes(8)):
         while (now := slots.read(key)) is not None:
             stop_if_interrupted()
-            if now != seen:
-                seen, since = now, time.monotonic()
-            elif time.monotonic() - since > DEAD_SECONDS:
+            # Polls and not seconds, since during an outage the holder could not renew it either.
+            seen, silent_polls = now, silent_polls + 1 if now == seen else 0
+            if silent_polls * POLL_SECONDS > DEAD_SECONDS:
                 slots.delete(key)
             time.sleep(POLL_SECONDS)

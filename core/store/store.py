@@ -55,8 +55,11 @@ class Store:
         self.objects = objects
         self._locks = locks
 
-    def check_format(self) -> None:
+    def check_format(self, create: bool = True) -> None:
         stamp = self.objects.read(FORMAT_KEY)
+        if stamp is None and not create:
+            cause = f"{self.url} is no store: patchgate has never written there."
+            raise UsageError("bad-store", cause, "Pass the --store that your runs use.")
         if stamp is None:
             self.objects.create(FORMAT_KEY, json.dumps({"format": FORMAT}).encode())
             return

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import zipfile
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def test_a_newer_table_or_summary_is_refused(store, patchgate):
     with pytest.raises(UsageError, match="table has format 2"):
         tables.from_parquet("suite", newer.getvalue())
 
-    store.put_record("history/9-abc-begun.json", {"schema": 2})
+    store.put_record("history/20990101T0-0123456789ab-begun.json", {"schema": 2})
     result = patchgate("runs")
 
     assert (result.returncode, result.stderr.partition(":")[0]) == (2, "error[store-too-new]")
@@ -64,7 +65,7 @@ def test_a_newer_table_or_summary_is_refused(store, patchgate):
 def test_the_dashboard_stands_alone_and_keeps_text_as_text(store, patchgate, tmp_path):
     hostile = '<img src=x onerror="alert(1)">'
     update = {
-        "id": "abc",
+        "id": "0123456789ab",
         "by_agent": {hostile: {"block": 3}},
         "quarantine": [Expiry(item=hostile, expires="2020-02-29", ticket="SHOP-7")],
         "repository": "elsewhere",
@@ -81,5 +82,35 @@ def test_the_dashboard_stands_alone_and_keeps_text_as_text(store, patchgate, tmp
 
 
 def test_an_empty_store_has_a_dashboard_too(patchgate, tmp_path):
+    open_store(str(patchgate.store))
+
     assert patchgate("dashboard", tmp_path / "page.html").returncode == 0
     assert "Nothing is quarantined." in (tmp_path / "page.html").read_text()
+
+
+def test_what_is_not_patchgate_s_is_left_alone(store, patchgate, tmp_path):
+    names = ["evidence/a.pdf", "jobs/etl/train.py", "runs/train/x", "history/.DS_Store", "drafts/a"]
+    for name in names:
+        store.objects.create(name, b"Mine.")
+        os.utime(patchgate.store / name, (0, 0))
+    (tmp_path / "mine").mkdir()
+
+    assert (patchgate("runs").returncode, patchgate("gc", "--keep-days", 0).returncode) == (0, 0)
+
+    assert store.objects.keys("trees/") == []
+    assert {store.objects.read(name) for name in names} == {b"Mine."}
+    assert patchgate("gc", "--store", tmp_path / "mine").returncode == 2
+    assert list((tmp_path / "mine").iterdir()) == []
+
+
+def test_only_an_unfinished_batch_is_resumed_and_only_as_it_began(store, patchgate):
+    calibration, batch = summaries(store, 9)
+
+    said = [
+        patchgate("batch", "--resume", id).stderr for id in (batch.id, calibration.id, "0" * 12)
+    ]
+
+    assert "has ended" in said[0]
+    assert "is no batch" in said[1]
+    assert "holds no batch" in said[2]
+    assert "leave out --seed" in patchgate("batch", "--resume", batch.id, "--seed", 1).stderr

@@ -257,6 +257,7 @@ def test_a_batch_outlives_the_worker_that_runs_it_and_a_candidate(deployed, told
 def test_one_slot_is_enough_and_faults_and_drift_are_told(deployed, told, tmp_path):
     site = deployed(
         batch_alone='branches = "agent/a"',
+        batch_quiet='branches = "nobody/*"',
         batch_lost=f'branches = "*"\nrepo = "file://{tmp_path}/nowhere"',
         calibrate_blind='per-kind = 0\nhistory = 1\nonly = ["ownership"]',
     )
@@ -264,6 +265,7 @@ def test_one_slot_is_enough_and_faults_and_drift_are_told(deployed, told, tmp_pa
 
     assert site.ended(site.start("alone"))["type"] == "COMPLETED"
     assert verdicts_of(site.latest_batch()) == {"a": "block"}
+    assert site.ended(site.start("quiet"))["type"] == "COMPLETED"
     assert site.ended(site.start("lost"))["type"] == "FAILED"
     until(lambda: any("cannot be cloned" in body["text"] for body in told[1]), 60)
     assert site.ended(site.start("blind", "calibrate"))["type"] == "COMPLETED"

@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -11,6 +12,7 @@ from patchgate.tasks.candidates import one_candidate
 from patchgate.tasks.garbage import collect
 from patchgate.tasks.job import Options, patch_text
 from patchgate.tasks.pipeline import in_process
+from patchgate.tasks.resume import revive
 from patchgate.tasks.submit import submit
 
 
@@ -72,3 +74,16 @@ def test_an_unfinished_job_goes_once_it_has_long_been_idle(shipping, store, monk
     collect(store, 0, dry_run=False)
 
     assert folders(store) == set()
+
+
+def test_a_job_that_is_resumed_after_days_counts_as_running(shipping, tmp_path):
+    shipping.edit("ship.py", "50", "51")
+    store = open_store(str(tmp_path / "store"))
+    job = submit(store, one_candidate(shipping.path, None, None, None), Options(), ())
+    for path in (tmp_path / "store").rglob("*"):
+        os.utime(path, (0, 0))
+    assert collect(store, 0, dry_run=True).running == 0
+
+    assert revive(job)
+
+    assert collect(store, 0, dry_run=False).removed == []

@@ -41,6 +41,8 @@ def test_the_repository_is_beside_the_file_and_other_paths_are_in_the_repository
         (NIGHTLY + 'branches = "*"\nonly = ["suit"]', "List some of"),
         (NIGHTLY.replace(".nightly", ""), r"as in \[batch.nightly\]"),
         (NIGHTLY.replace("shop", "https://me:hunter2@forge.invalid/shop"), "holds a password"),
+        (NIGHTLY.replace("shop", "ssh://me:hunter2@forge.invalid/shop"), "holds a password"),
+        (NIGHTLY.replace("s3:", "gs:") + 'branches = "*"', "not a kind of store"),
         ("store = s3://gate", "not valid TOML"),
     ],
 )
