@@ -20,7 +20,7 @@ def choose_sandbox(
         from .docker import DockerSandbox  # The SDK is slow to import.
 
         try:
-            docker = DockerSandbox(None, settings.environment, extra_requirements, image)
+            docker = DockerSandbox(settings.environment, extra_requirements, image)
             if choice == "auto":
                 docker.base_image(insist=False)
             return docker, None

@@ -12,8 +12,8 @@ from ..needs import read_needs, required_python
 from ..pythons import fits, version_range
 from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest
-from . import images
-from .engine import Engine, connect, remove_orphans
+from . import engine, images
+from .engine import Engine, remove_orphans
 from .layers import Installer, describe, has_layer, layer_name
 from .wire import start_guest
 
@@ -23,12 +23,10 @@ class DockerSandbox:
 
     def __init__(
         self,
-        engine: Engine | None,
         settings: EnvironmentSettings,
         extra: Sequence[str] = (),
         image: str | None = None,
     ) -> None:
-        self._given = engine
         self._python = settings.python
         self._image = image or settings.image
         self._extra = [*settings.requirements, *extra]
@@ -36,7 +34,7 @@ class DockerSandbox:
     @cached_property
     def _engine(self) -> Engine:
         """Connected by the stage that first needs it, which can then be tried again."""
-        return self._given or connect()
+        return engine.connect()
 
     def base_image(self, requires: str = "", *, insist: bool = True) -> str:
         if self._image:

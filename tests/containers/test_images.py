@@ -36,6 +36,8 @@ class Engine:
 @pytest.fixture
 def engine(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    # Should the stand-in ever be bypassed, no real engine must be asked to pull.
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
     stand_in = Engine()
     monkeypatch.setattr(engine_module, "connect", lambda: stand_in)
     return stand_in
@@ -94,7 +96,7 @@ def test_without_an_engine_auto_falls_back_and_docker_is_an_outage(monkeypatch, 
     assert sandbox.name == "local"
     assert note.startswith("Docker did not answer: No such file or directory.")
     with pytest.raises(Outage):
-        choose_sandbox("docker", Settings(), [])
+        runtime("docker")
 
 
 @pytest.mark.parametrize("line", ["--index-url=x", "pytest 9", ""])

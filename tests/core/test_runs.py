@@ -26,7 +26,7 @@ def test_the_start_of_an_id_is_enough(store):
 
 @pytest.mark.parametrize(
     ("id", "said"),
-    [("ab", "2 ids start"), ("cd", "holds no batch"), ("../f", "holds no"), ("ff", "schema 2")],
+    [("ab", "2 ids start"), ("cd", "holds no batch"), ("../f", "holds no"), ("ff", "format 2")],
 )
 def test_an_id_that_names_no_one_readable_batch_is_refused(store, id, said):
     with pytest.raises(UsageError, match=said):
