@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from pathlib import Path
 from typing import Any
 
-from . import files, processes, workspace
+from . import files, install, processes, workspace
 
 LOG_BYTES = 1_000_000
 GIT = ("git", "-c", "user.name=patchgate", "-c", "user.email=patchgate@localhost")
@@ -33,7 +34,7 @@ def run(words: list[str], task: str, variables: dict[str, str], seconds: float) 
     env = workspace.environment()
     # After the project's own commands, so that `python` and `pytest` are the project's.
     first, _, rest = env["PATH"].partition(":")
-    env["PATH"] = f"{first}:{workspace.dependencies()}/tools/bin:{rest}"
+    env["PATH"] = f"{first}:{_own_commands()}:{rest}"
     with open(file if argv == words else os.devnull, "rb") as stdin:
         return processes.run(
             argv,
@@ -43,6 +44,14 @@ def run(words: list[str], task: str, variables: dict[str, str], seconds: float) 
             stdin=stdin,
             output_bytes=LOG_BYTES,
         )
+
+
+def _own_commands() -> Path:
+    """Their first lines name where they were installed, which a sandbox may see elsewhere."""
+    folder, tools = workspace.scratch("commands"), workspace.dependencies() / "tools"
+    if tools.exists():
+        install.offer_tools("tools", folder, str(tools / "bin" / "python"))
+    return folder
 
 
 def edited() -> dict[str, int | None]:

@@ -31,8 +31,8 @@ def portable(data: bytes) -> bytes:
     return data if b"\0" in data else data.replace(os.fsencode(workspace.root()), ROOT_MARK)
 
 
-def offer_tools(environment: str, folder: Path) -> None:
-    """Puts the dependencies' commands in a folder, to be run by the workspace's interpreter."""
+def offer_tools(environment: str, folder: Path, python: str | None = None) -> None:
+    """Puts the dependencies' commands in a folder, to be run by `python` or the workspace's."""
     for tool in (workspace.dependencies() / environment / "bin").iterdir():
         target = folder / tool.name
         if os.path.lexists(target) or tool.name.startswith("activate") or not tool.is_file():
@@ -41,7 +41,7 @@ def offer_tools(environment: str, folder: Path) -> None:
             first = script.readline(1000)
             # A long interpreter path hides in a second line that both sh and Python can read.
             if first.startswith(b"#!") and (b"python" in first or script.peek()[:7] == b"'''exec"):
-                text = f"#!{workspace.python()}\n".encode() + script.read()
+                text = f"#!{python or workspace.python()}\n".encode() + script.read()
                 files.write(target.parent, tool.name, text, "executable")
             else:
                 target.symlink_to(tool)

@@ -23,6 +23,7 @@ CONTEXT = {
 def report_with(**gates):
     return Report(
         run="0123456789ab",
+        batch="ba9876543210",
         verdict="block",
         sandbox="local",
         gates=[

@@ -16,7 +16,8 @@ class Prefect:
         return httpx.post(f"{self.url}/{kind}/filter", json=filters, trust_env=False).json()
 
     def latest_flow_run(self):
-        return self.find("flow_runs", sort="START_TIME_DESC")[0]
+        started = {"start_time": {"is_null_": False}}
+        return self.find("flow_runs", flow_runs=started, sort="START_TIME_DESC")[0]
 
     def of_run(self, kind, flow_run):
         return self.find(kind, flow_runs={"id": {"any_": [flow_run["id"]]}})
