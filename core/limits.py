@@ -1,5 +1,6 @@
 """How much patchgate reads. Each limit is far above real use; docs/patches.md lists them."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from .errors import UsageError
@@ -69,3 +70,17 @@ def check_path(path: str) -> None:
             f"has a path over {MAX_PATH_BYTES} bytes, or a name over {MAX_NAME_BYTES}: "
             f"{path[:60]!r}..."
         )
+
+
+def in_portions(sizes: Mapping[str, int], most: int) -> Iterator[list[str]]:
+    """The names, in lists of up to `most` bytes. A larger one gets a list of its own."""
+    names: list[str] = []
+    total = 0
+    for name, size in sizes.items():
+        if names and total + size > most:
+            yield names
+            names, total = [], 0
+        names.append(name)
+        total += size
+    if names:
+        yield names

@@ -6,6 +6,7 @@ from typing import Any
 from prefect import flow
 from prefect.runtime import flow_run
 
+from ..core.calibration import Calibration
 from ..core.report import BatchReport
 from ..core.text import clipped, counted
 from ..tasks.batch import Crew, run_job
@@ -50,7 +51,11 @@ def _calibration_name() -> str:
 @flow(name="patchgate-calibrate", flow_run_name=_calibration_name, result_serializer="json")
 def calibrate_flow(plan: Plan, jobs: int) -> dict[str, Any]:
     """Seed patches of known quality, run every gate on each, and score the gates."""
-    found = run_calibration(plan, Threads(jobs))
+    return announce_calibration(run_calibration(plan, Threads(jobs)))
+
+
+def announce_calibration(found: Calibration) -> dict[str, Any]:
+    """Returns the flow's result."""
     show_calibration(found)
     tell_calibration(found)
     return found.model_dump(include={"calibration", "verdict", "failures"})

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.deployments import run_deployment
@@ -81,7 +82,7 @@ class Pool(Threads):
                 stop_if_interrupted()
                 time.sleep(POLL_SECONDS)
                 child = client.read_flow_run(child.id)
-                if self._nobody_will_come(child) and self._helping.acquire(blocking=False):
+                if self._nobody_will_come(child, client) and self._helping.acquire(blocking=False):
                     try:
                         client.set_flow_run_state(child.id, Cancelled(message=TAKEN_BACK))
                         return super()._judge_one(trial)
@@ -89,7 +90,7 @@ class Pool(Threads):
                         self._helping.release()
         return child
 
-    def _nobody_will_come(self, child: FlowRun) -> bool:
+    def _nobody_will_come(self, child: FlowRun, client: SyncPrefectClient) -> bool:
         """Waiting batches may hold every worker's last slot, and would then wait for ever."""
         if child.state_type != StateType.SCHEDULED or child.created is None:
             return False
@@ -98,7 +99,6 @@ class Pool(Threads):
             return False
         at_work = {"type": {"any_": [StateType.PENDING, StateType.RUNNING]}}
         wanted = {"tags": {"all_": [candidate_tag(self._pool)]}, "state": at_work}
-        with get_client(sync_client=True) as client:
-            busy = client.read_flow_runs(flow_run_filter=FlowRunFilter(**wanted), limit=1)
+        busy = client.read_flow_runs(flow_run_filter=FlowRunFilter(**wanted), limit=1)
         self._is_starved = not busy
         return self._is_starved

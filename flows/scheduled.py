@@ -25,10 +25,10 @@ from ..tasks.job import JobRef
 from ..tasks.resume import revive
 from ..tasks.schedules import BatchSchedule, CalibrationSchedule, Schedule
 from ..tasks.submit import submit
-from .artifacts import show_batch, show_calibration
+from .artifacts import show_batch
 from .crew import judged_or_refused
-from .definitions import verdicts
-from .events import tell_calibration, tell_expiries
+from .definitions import announce_calibration, verdicts
+from .events import tell_expiries
 from .pool import CANDIDATE_FLOW, Pool
 
 MOST_RUNS = 3
@@ -99,9 +99,7 @@ def calibrate_flow(
         plan = submit_plan(job.store, checkout, base, aims, wanted.options, url=url, id=job.id)
         tell_expiries(job, site.quarantine_days)
         found = run_calibration(plan, Pool(site.pool, site.limit))
-    show_calibration(found)
-    tell_calibration(found)
-    return found.model_dump(include={"calibration", "verdict", "failures"})
+    return announce_calibration(found)
 
 
 @contextmanager

@@ -70,10 +70,12 @@ class Batch:
         self.refused += self._crew.judge([*map(self._trial, wanted)])
         unjudged = {refused.run: refused for refused in self.refused}
         for run in runs:
+            if run in unjudged:
+                continue
             if refused := unjudged.get(first[run]):
                 candidate = self.job.load_candidate(run)
                 own = {"name": candidate.name, "run": run, "origin": candidate.origin}
-                self.refused += [refused.model_copy(update=own)] * (first[run] != run)
+                self.refused.append(refused.model_copy(update=own))
             elif first[run] == run:
                 self.reports[run] = load_report(self.job.store, run)
             else:

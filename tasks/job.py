@@ -15,7 +15,7 @@ from ..core.history import Expiry, Summary
 from ..core.model import Model
 from ..core.patch import Defect, Patch
 from ..core.report import BaseReport, Origin, Refusal, Report, Versioned
-from ..core.runs import readable
+from ..core.runs import ID_LENGTH, readable
 from ..core.settings import Settings
 from ..core.store import Store, store_at
 from ..core.store.files import get_files, put_own_files
@@ -121,11 +121,11 @@ class JobRef(Model):
 
     def run_of(self, name: str) -> str:
         """The same each time, so that a job that is run again finds what it has done."""
-        return digest_of(self.id, name)[:12]
+        return digest_of(self.id, name)[:ID_LENGTH]
 
     def add_candidate(
         self, name: str, patch: Patch, origin: Origin | None = None, earlier: Sequence[Finding] = ()
-    ) -> Candidate:
+    ) -> None:
         candidate = Candidate(
             run=self.run_of(name),
             name=name,
@@ -138,7 +138,6 @@ class JobRef(Model):
             earlier=list(earlier),
         )
         self.store.put_record(self._key_of(candidate.run), candidate.model_dump())
-        return self.load_candidate(candidate.run)
 
     def has_candidate(self, run: str) -> bool:
         return self.store.get_record(self._key_of(run)) is not None

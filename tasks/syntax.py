@@ -2,9 +2,11 @@
 
 import ast
 import base64
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
+
+from ..core.limits import in_portions
 
 Read = Callable[..., Any]
 """A side's `read`."""
@@ -24,24 +26,11 @@ _SCALARS: dict[str, Callable[[str], Any]] = {
 def parse_sources(read: Read, sources: Mapping[str, bytes]) -> dict[str, ast.Module | None]:
     """Each source's tree, with None for one that does not parse. No sources start no guest."""
     trees: dict[str, ast.Module | None] = {}
-    for batch in _batches(sources):
+    for batch in in_portions({name: len(data) for name, data in sources.items()}, BATCH_BYTES):
         encoded = [base64.b64encode(sources[name]).decode() for name in batch]
         for name, flat in zip(batch, read("syntax.parse", sources=encoded), strict=True):
             trees[name] = _rebuild(flat) if flat else None
     return trees
-
-
-def _batches(sources: Mapping[str, bytes]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for name, source in sources.items():
-        if batch and size + len(source) > BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(name)
-        size += len(source)
-    if batch:
-        yield batch
 
 
 def _rebuild(flat: list[Any]) -> ast.Module:

@@ -1,6 +1,7 @@
 """A calibration from end to end: freeze, seed, judge with every gate, score."""
 
 from datetime import UTC, datetime
+from typing import get_args
 
 from ...core.calibration import Calibration, Label, Specimen
 from ...core.errors import CannotJudge
@@ -23,7 +24,6 @@ from .scores import blocked, labelled
 from .seeds import seeded_changes
 
 LONGEST_DIFF = 20_000
-LABELS = ("bad", "good", "merged")
 
 
 def run_calibration(plan: Plan, crew: Crew) -> Calibration:
@@ -157,7 +157,7 @@ def _gaps(
             f"The {gate} gate judged none of the patches aimed at it. {why.cause if why else ''}"
         )
         gaps.append(Gap(cause=cause.strip(), remedy=why.remedy if why else "Calibrate again."))
-    for label in LABELS:
+    for label in get_args(Label):
         some = labelled(specimens, label)
         if some and all(one.verdict == "inconclusive" for one in some):
             cause = f"None of the {label} patches could be judged. {some[0].evidence}"

@@ -3,13 +3,12 @@
 import base64
 import posixpath
 import re
-from collections.abc import Iterator
 
 from pathspec import GitIgnoreSpec
 
 from ...containers.projects import BATCH_BYTES
 from ...containers.sandbox import Guest
-from ...core.limits import MAX_PATCH_BYTES, Budget, too_large
+from ...core.limits import MAX_PATCH_BYTES, Budget, in_portions, too_large
 from ...core.repository.disk import LEFT_BY_TOOLS
 from ...core.tree import File, Tree
 
@@ -25,7 +24,7 @@ def edits_in(guest: Guest, base: Tree) -> dict[str, File | None]:
     if sum(present.values()) > MAX_PATCH_BYTES:
         raise too_large(f"has more than {MAX_PATCH_BYTES >> 20} MB of edited files")
     edits: dict[str, File | None] = dict.fromkeys(kept)
-    for names in _batches(present):
+    for names in in_portions(present, BATCH_BYTES):
         for path, (mode, data) in guest.call("agent.read", names=names).items():
             edits[path] = File(base64.b64decode(data), mode)
     return edits
@@ -52,14 +51,3 @@ class _Litter:
         rulings = (self._ignored[at].check_file(path[len(at) :]).include for at in nearest_first)
         is_ignored = next((ruling for ruling in rulings if ruling is not None), False)
         return is_ignored or path.startswith(self._environments)
-
-
-def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
-    names, total = [], 0
-    for name, size in sizes.items():
-        if names and total + size > BATCH_BYTES:
-            yield names
-            names, total = [], 0
-        names.append(name)
-        total += size
-    yield names
