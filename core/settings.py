@@ -92,6 +92,7 @@ class DifferentialSettings(Section):
     symbols: list[str] = []
     float_tolerance: float = Field(default=0, ge=0)
     unreached: Literal["inconclusive", "note"] = "inconclusive"
+    allow_declared: bool = False
 
 
 class SuiteSettings(Section):
