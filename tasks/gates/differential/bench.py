@@ -14,6 +14,7 @@ from ...trial import Side, Trial
 from .catalog import Catalog
 from .comparison import Comparison, Probed
 from .constants import constants_for
+from .demotion import Demotion
 from .drawn import drawn_values
 from .judge import Judge
 from .pace import affordable_share
@@ -59,9 +60,8 @@ class Bench:
         )
         steps = (step for case in cases for step in case["steps"])
         expected = {(step["target"], step["raised"]) for step in steps if step["raised"]}
-        judge = Judge(
-            self.catalog, self._pool, expected, trial.settings.differential.float_tolerance
-        )
+        demotion = Demotion(self.catalog, self._pool, expected)
+        judge = Judge(demotion, trial.settings.differential.float_tolerance)
         self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
         self.tally = Tally(whole.foci, self.catalog, judge)
 

@@ -6,10 +6,11 @@ from functools import cached_property
 from ....core.evidence import Finding, Gap, Witness, finding_id
 from ...slice import Focus
 from .bench import Bench
+from .demotion import NOTES
 from .frameworks import set_up_source
 from .in_place import InPlace
 from .intent import Intent
-from .judge import CATEGORIES, NOTES, Difference, Kind
+from .judge import CATEGORIES, Difference, Kind
 from .paths import symbols_on
 from .recorded import spread
 from .script import Script

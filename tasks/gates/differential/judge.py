@@ -4,18 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .catalog import Catalog
-from .declared_types import conforms
+from .demotion import Demotion
 from .outcomes import Field, Mismatch, mismatches, overlaps
-from .recipes import Case, Step
+from .recipes import Case
 from .replay import Result
-from .values import Pool
 
-# Raising these is how such a method answers, whether or not it says `raise` itself.
-PROTOCOL_ERRORS = {
-    **dict.fromkeys(("__getitem__", "__delitem__", "pop", "popitem"), ("KeyError", "IndexError")),
-    "__next__": ("StopIteration",),
-}
 GONE = "missing-name"
 CATEGORIES = {
     "value": "result",
@@ -27,12 +20,6 @@ CATEGORIES = {
     "files": "side-effect",
     "ends": "hang",
     "message": "exception",
-}
-NOTES = {
-    "message": "only the exception's message changed",
-    "accident": "the base crashed by accident on this input",
-    "outside-types": "the input is outside the declared types",
-    "private": "seen only by calling private code",
 }
 
 
@@ -62,25 +49,9 @@ class Difference:
 
 
 class Judge:
-    """`expected` holds the (target, exception) pairs that the base's tests provoke."""
-
-    def __init__(
-        self, catalog: Catalog, pool: Pool, expected: set[tuple[str, str]], tolerance: float
-    ) -> None:
-        self._catalog = catalog
-        self._pool = pool
-        self._expected = expected
+    def __init__(self, demotion: Demotion, tolerance: float) -> None:
+        self.demotion = demotion
         self._tolerance = tolerance
-
-    def is_accident(self, step: Step, outcome: dict[str, Any]) -> bool:
-        error = outcome.get("raises")
-        if error is None or outcome["deliberate"] or (step.target, error) in self._expected:
-            return False
-        signature = self._catalog[step.target]
-        return error not in (
-            *PROTOCOL_ERRORS.get(signature.member, ()),
-            *signature.documented_errors,
-        )
 
     def noise(self, case: Case, was: Result, again: Result) -> list[Field]:
         """The fields in which the base differs from itself."""
@@ -118,7 +89,7 @@ class Judge:
                 yield Mismatch((index, "raises"), None, None)
                 return
             # What a crash leaves half done is nobody's promise.
-            if careful and index < len(case) and self.is_accident(case[index], old):
+            if careful and index < len(case) and self.demotion.is_accident(case[index], old):
                 return
             yield from self._within(index, old, new)
 
@@ -138,7 +109,7 @@ class Judge:
         index, channel = field[:2]
         last = min(index, len(case) - 1)
         old, new = _step(was, index), _step(now, index)
-        note = self._note(case, field, old, new)
+        note = "message" if channel == "message" else self.demotion.note(case, index, old, new)
         if "unready" in new:
             return Kind(case[last].target, frozenset(), GONE, note=note)
         # An earlier call may have done the harm that this one only shows.
@@ -152,27 +123,6 @@ class Judge:
             return Kind(entry, paths[cause], "state", note=note)
         errors = f"{old.get('raises')} {new.get('raises')}" if channel == "raises" else ""
         return Kind(entry, paths[cause], CATEGORIES[channel], errors, note)
-
-    def _note(self, case: Case, field: Field, old: dict[str, Any], new: dict[str, Any]) -> str:
-        index, channel = field[:2]
-        if channel == "message":
-            return "message"
-        swallowed = new.get("swallows") and "raises" not in new
-        if self.is_accident(case[min(index, len(case) - 1)], old) and not swallowed:
-            return "accident"
-        if not all(map(self._is_within_types, case[: index + 1])):
-            return "outside-types"
-        return "" if self._catalog.is_public(case[: index + 1]) else "private"
-
-    def _is_within_types(self, step: Step) -> bool:
-        for parameter, value in self._catalog[step.target].bound(step):
-            tested = [*self._pool.passed(step.target, parameter.name), parameter.default]
-            exceptions = [node for node in tested if node and not conforms(node, parameter.type)]
-            if not (
-                conforms(value, parameter.type) or value.shape in {n.shape for n in exceptions}
-            ):
-                return False
-        return True
 
 
 def _step(result: Result, index: int) -> dict[str, Any]:

@@ -258,7 +258,7 @@ class Search:
         index = min(len(ranks) - 1 - ranks[::-1].index(best), len(one.case) - 1)
         outcome = one.was["steps"][index]
         # A crash is a poor start, and a private call can only ever give a note.
-        crashed = self._comparison.judge.is_accident(one.case[index], outcome)
+        crashed = self._comparison.judge.demotion.is_accident(one.case[index], outcome)
         demoted = crashed or not self._catalog.is_public(one.case)
         rank = min(3, best + 1 + crashed) if demoted else 0 if exact else best
         value = outcome.get("value", "")

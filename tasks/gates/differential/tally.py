@@ -72,7 +72,7 @@ class Tally:
                 return
             self.calls += index <= last
             # A call that only crashed, was refused its effect or gave only noise shows nothing.
-            if "attempts" in old or self._judge.is_accident(step, old):
+            if "attempts" in old or self._judge.demotion.is_accident(step, old):
                 continue
             reached = old["reached"] | new["reached"]
             if any(field in ((), (index, "value")) for field in one.noise):
