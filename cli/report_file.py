@@ -1,12 +1,16 @@
-"""The file that --report names."""
+"""The file that --report names, and others that are written in the same way."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import click
+
+from ..core.earlier_outputs import remember_output
 from ..core.errors import UsageError
+from ..core.output_files import is_stream, resolve_output, write_output
 
 if TYPE_CHECKING:
     from ..core.model import Model
@@ -14,14 +18,18 @@ if TYPE_CHECKING:
 
 def clear_report(path: Path | None) -> None:
     """Fail before the work if the file cannot be written, and leave no older verdict in it."""
-    if path is None:
+    if path is None or (target := find_target(path)) is None:
         return
     with _writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_file() or not path.exists():
-            path.write_bytes(b"")
-            if not path.is_symlink():
-                path.unlink()
+        write_output(target, "")
+        target.unlink()
+
+
+def find_target(path: Path) -> Path | None:
+    """Return the file that writing to `path` replaces, or None if the path names a stream."""
+    project = command_parameters().get("repo")
+    with _writing(path):
+        return None if is_stream(path, project) else resolve_output(path, project)
 
 
 def write_report(path: Path | None, report: "Model") -> None:
@@ -30,12 +38,21 @@ def write_report(path: Path | None, report: "Model") -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    target = find_target(path)
     with _writing(path):
-        path.write_text(text, encoding="utf-8")
+        write_output(target or path, text)
+    if target:
+        remember_output(target)
 
 
 def as_text(report: "Model") -> str:
     return json.dumps(report.model_dump(), indent=2) + "\n"
+
+
+def command_parameters() -> dict[str, Any]:
+    """Return the arguments and options of the command that is running."""
+    context = click.get_current_context(silent=True)
+    return context.params if context else {}
 
 
 @contextmanager

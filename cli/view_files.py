@@ -1,5 +1,6 @@
 """The files that --markdown, --sarif, --junit and --html name, beside that of --report."""
 
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import click
 
 from ..core.errors import UsageError
+from ..core.output_files import find_checkout
 from .options import all_of, option
-from .report_file import clear_report, write_text
+from .report_file import clear_report, command_parameters, find_target, write_text
 
 FORMATS = {
     "markdown": "Write Markdown for a pull request here.",
@@ -52,19 +54,46 @@ def clear_files(report: Path | None, views: Mapping[str, Path]) -> None:
     """One file that cannot be written must not leave an older verdict in the others."""
     files = {**({"report": report} if report else {}), **views}
     errors = []
-    for path in files.values():
+    taken: dict[Path, str] = {}
+    for name, path in files.items():
         try:
+            if (target := find_target(path)) is None:
+                continue
+            if (first := taken.setdefault(target, name)) != name:
+                raise _name_clash(f"--{first} and --{name} both name {path}.")
+            _refuse_an_input(name, target)
             clear_report(path)
         except UsageError as error:
             errors.append(error)
     if errors:
         raise errors[0]
-    taken: dict[Path, str] = {}
-    for name, path in files.items():
-        is_device = path.exists() and not path.is_file()
-        if not is_device and (first := taken.setdefault(path.resolve(), name)) != name:
-            cause = f"--{first} and --{name} both name {path}."
-            raise UsageError("report-unwritable", cause, "Give each a file of its own.")
+
+
+def _refuse_an_input(name: str, target: Path) -> None:
+    """Replacing a file that the run reads would lose it, and would change what is judged."""
+    if not target.exists():
+        return
+    given = command_parameters()
+    inputs = [given.get("patch"), given.get("predictions"), given.get("tasks")]
+    for path in filter(None, [*inputs, *given.get("decisions", ())]):
+        if os.path.realpath(path) == str(target):
+            raise _name_clash(f"--{name} names {path}, which this command reads.")
+    if find_checkout(target) and _is_tracked(target):
+        raise UsageError(
+            "report-unwritable",
+            f"--{name} names {target}, which git tracks, so it is part of what is judged.",
+            "Name another file. If it is an old report, remove it with `git rm` first.",
+        )
+
+
+def _is_tracked(file: Path) -> bool:
+    from ..core.repository.git import Git  # This package is too slow to import for --help.
+
+    return bool(Git(file.parent).ask("ls-files", "--", f":(literal){file.name}"))
+
+
+def _name_clash(cause: str) -> UsageError:
+    return UsageError("report-unwritable", cause, "Give each a file of its own.")
 
 
 def write_views(views: Mapping[str, Path], render: Callable[[str], str]) -> None:

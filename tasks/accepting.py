@@ -10,6 +10,7 @@ from ..core.decisions.writing import subject
 from ..core.errors import UsageError
 from ..core.evidence import GATES, Finding
 from ..core.headlines import gate_of, leading_findings, twins
+from ..core.output_files import resolve_output
 from ..core.report import BatchReport, Report, standing
 from ..core.settings_file import settings_on_disk
 from .gates.guesses import is_a_guess
@@ -75,7 +76,8 @@ def default_file(repository: str) -> Path:
             f"The run's repository, {repository}, is not on this machine.",
             "Name the file to write with --decisions.",
         )
-    return Path(repository, settings_on_disk(Path(repository)).files.manifest)
+    project = Path(repository)
+    return resolve_output(project / settings_on_disk(project).files.manifest, project)
 
 
 def questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..output_files import resolve_output
 from ..settings_file import settings_on_disk
 from .files import LEDGER, check_ledger, checked_row, read_document, validate
 from .rows import Quarantined
@@ -13,7 +14,7 @@ from .writing import editing
 class Ledger:
     def __init__(self, project: Path) -> None:
         self.settings = settings_on_disk(project)
-        self.path = project / self.settings.files.quarantine
+        self.path = resolve_output(project / self.settings.files.quarantine, project)
 
     def rows(self) -> list[Quarantined]:
         """Past the caps too, so that a ledger which breaks them can be listed and pruned."""

@@ -4,13 +4,13 @@ import copy
 import fcntl
 import json
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError
+from ..output_files import resolve_output, write_output
 from .files import ROW_KINDS, read_document, validate
 from .rows import Row
 
@@ -35,14 +35,14 @@ def record(path: Path, rows: Iterable[Row]) -> int:
 @contextmanager
 def editing(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
     """The file's content, which is written back if the block changes it and ends well."""
-    path = path.resolve()
+    path = resolve_output(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _locked(path.parent):
             before = read_document(path, own_key) if path.exists() else {}
             yield (document := copy.deepcopy(before))
             if document != before:
-                _replace(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+                write_output(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
     except OSError as error:
         raise UsageError(
             "bad-decisions",
@@ -65,18 +65,3 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
-
-
-def _replace(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        draft.unlink(missing_ok=True)
-        with draft.open("x", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

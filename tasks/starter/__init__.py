@@ -1,10 +1,12 @@
 """A commented starting point for a team's `.patchgate/` folder."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import CannotJudge, UsageError
+from ...core.output_files import write_output
 from ...core.settings_file import CONFIG, pyproject_table
 from ..trial import Trial
 from .config import config_text
@@ -42,16 +44,16 @@ def write_starter(trial: Trial, project: Path, requirements: list[str]) -> Itera
             text = make()
         except CannotJudge as obstacle:
             text, why_not[path] = None, f"{obstacle.cause} {obstacle.remedy}"
+        if text and os.path.lexists(file):
+            text, why_not[path] = None, "it was created in the meantime"
         if text:
-            _create(file, text)
+            _create(file, text, project)
         yield Step(path, "written" if text else f"not written: {why_not[path]}")
 
 
-def _create(file: Path, text: str) -> None:
+def _create(file: Path, text: str, project: Path) -> None:
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as opened:
-            opened.write(text)
+        write_output(file, text, project)
     except OSError as error:
         cause = f"{file} cannot be written ({error.strerror})."
         raise UsageError("bad-oracles", cause, "Make its folder writable.") from None
