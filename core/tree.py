@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from .decoding import SAVE_AS_UTF8, NotText, decode, decode_escaped, decode_python
 from .digest import digest_of, sha256
+from .errors import CannotJudge
 
 Mode = Literal["file", "executable", "link"]
 GIT_MODES: dict[str, Mode] = {"100755": "executable", "100775": "executable", "120000": "link"}
@@ -48,9 +50,20 @@ class Tree(Mapping[str, File]):
         return digest_of([(path, file.mode, file.digest) for path, file in self._files.items()])
 
     def text(self, path: str) -> str:
-        """A configuration file's text; empty when there is no such file."""
+        """Return a file's text, to be parsed; empty when there is no such file."""
         file = self._files.get(path)
-        return file.data.decode("utf-8-sig", "replace") if file else ""
+        if file is None:
+            return ""
+        try:
+            return decode_python(file.data) if path.endswith(".py") else decode(file.data)
+        except NotText as error:
+            cause = f"{path} cannot be read: {error}."
+            raise CannotJudge("unreadable-file", cause, SAVE_AS_UTF8) from None
+
+    def escaped_text(self, path: str) -> str:
+        """Return any file's content, to be searched, compared or shown. This never fails."""
+        file = self._files.get(path)
+        return decode_escaped(file.data) if file else ""
 
     def with_changes(self, changes: Changes) -> "Tree":
         merged = {**self._files, **changes}
