@@ -1,6 +1,5 @@
 """Settings of the command differential, for programs in any language."""
 
-import posixpath
 import re
 import shlex
 from typing import Annotated, Self
@@ -8,6 +7,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from .section import Section
+from .typed_paths import path_in_project
 
 DEFAULT_CORPUS = ".patchgate/corpus"
 FIXTURE = "{fixture}"
@@ -32,13 +32,6 @@ def _runnable(words: list[str]) -> list[str]:
     return words
 
 
-def _inside_project(path: str) -> str:
-    clean = posixpath.normpath(path.strip().replace("\\", "/"))
-    if clean.split("/")[0] in ("", ".", "..") or "\0" in clean:
-        raise ValueError("Write a path inside the project, from its root")
-    return clean
-
-
 def _mask(pattern: str) -> str:
     try:
         compiled = re.compile(pattern, re.MULTILINE)
@@ -53,7 +46,7 @@ def _mask(pattern: str) -> str:
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Command = Annotated[list[str], BeforeValidator(_words), AfterValidator(_runnable)]
-ProjectPath = Annotated[str, AfterValidator(_inside_project)]
+ProjectPath = Annotated[str, AfterValidator(path_in_project)]
 
 
 class CommandSettings(Section):

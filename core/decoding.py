@@ -4,7 +4,7 @@ from importlib.util import decode_source
 
 import webencodings
 
-SAVE_AS_UTF8 = 'Save the file as UTF-8. In Excel, that is the file type "CSV UTF-8".'
+SAVE_AS_UTF8 = "Save the file as UTF-8."
 
 
 class NotText(ValueError):

@@ -1,66 +1,27 @@
-"""Reads files that people type, and words their mistakes."""
+"""Finds and words the mistakes in files that people type."""
 
-import codecs
 import difflib
 import json
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel
 
+from .decoding import decode as decode
+
 H = TypeVar("H", bound=Hashable)
-# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+ZERO_WIDTH_SPACES = ("\u200b", "\u2060", "\ufeff")
 
 
-def wide_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, as Windows shells and editors write them, or None."""
-    for mark, encoding in BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    start = data[:8]
-    if len(start) == 8 and start.count(0) == 4:
-        if not any(start[1::2]):
-            return "utf-16-le"
-        if not any(start[::2]):
-            return "utf-16-be"
-    return None
+def is_unusual_space(character: str) -> bool:
+    """Whether it looks like a space, or like nothing, though parsers take it for a letter."""
+    return character in ZERO_WIDTH_SPACES or (character.isspace() and not character.isascii())
 
 
-def decode(data: bytes) -> str:
-    """Text with LF line ends. Raises ValueError, naming the line, for an unknown encoding."""
-    try:
-        text = data.decode(wide_encoding(data) or "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def json_value(data: bytes, error_for: Callable[[str, str], Exception]) -> Any:
-    """An empty file is an empty object. `error_for` is given a mistake's cause and its fix."""
-    try:
-        return json.loads(decode(data).rstrip() or "{}", object_pairs_hook=_keys)
-    except json.JSONDecodeError as error:
-        raise error_for(
-            f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})",
-            "JSON needs straight double quotes, and allows no comments or trailing commas.",
-        ) from None
-    except (ValueError, RecursionError) as error:
-        raise error_for(str(error), "Correct it, and save the file as UTF-8.") from None
-
-
-def _keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # JSON readers keep the last of two equal keys, which would drop entries silently.
-    if twice := repeated(key for key, _ in pairs):
-        raise ValueError(f"the key `{twice}` appears twice in one object")
-    return dict(pairs)
+def character_name(character: str) -> str:
+    return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
 
 
 def repeated(names: Iterable[H]) -> H | None:
@@ -91,12 +52,12 @@ def mistake(model: type[BaseModel], errors: Iterable[Mapping[str, Any]]) -> tupl
 
 def _suggestion(model: type[BaseModel], where: list[str]) -> str:
     *parents, word = where
-    siblings = _fields(model)
+    siblings = fields_of(model)
     for parent in parents:
-        siblings = _fields(siblings[parent])
+        siblings = fields_of(siblings[parent])
     # A key in the wrong table is as common as a misspelt one.
     elsewhere = {
-        key: f"{table}.{key}" for table, kind in _fields(model).items() for key in _fields(kind)
+        key: f"{table}.{key}" for table, kind in fields_of(model).items() for key in fields_of(kind)
     }
     if word in elsewhere:
         return f"Did you mean `{elsewhere[word]}`?"
@@ -107,7 +68,8 @@ def _suggestion(model: type[BaseModel], where: list[str]) -> str:
     return f"The keys here are: {', '.join(siblings)}."
 
 
-def _fields(annotation: Any) -> dict[str, Any]:
+def fields_of(annotation: Any) -> dict[str, Any]:
+    """Return the type of each key of a model, as users spell the key. Other types have none."""
     for kind in (annotation, *get_args(annotation)):
         if isinstance(kind, type) and issubclass(kind, BaseModel):
             fields = kind.model_fields.items()

@@ -6,6 +6,7 @@ import tomllib
 from pathlib import PurePosixPath
 from typing import Any
 
+from .errors import CannotJudge
 from .pytest_config import pytest_options
 from .tree import Tree
 
@@ -42,14 +43,15 @@ def _packaged_folders(tree: Tree) -> list[str]:
 
 def _is_packaged(tree: Tree, folder: str) -> bool:
     paths = (posixpath.join(folder, name) for name in ("pyproject.toml", "setup.py"))
-    return any(PACKAGING.search(tree.text(path)) for path in paths)
+    return any(PACKAGING.search(tree.escaped_text(path)) for path in paths)
 
 
 def _uv_workspace(tree: Tree) -> dict[str, Any]:
-    text = tree.text("pyproject.toml")
+    """Empty if the file cannot be read, which reading the project's needs reports."""
     try:
+        text = tree.text("pyproject.toml")
         return dict(tomllib.loads(text)["tool"]["uv"]["workspace"]) if "workspace" in text else {}
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except (CannotJudge, ValueError, TypeError, KeyError, RecursionError):
         return {}
 
 

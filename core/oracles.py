@@ -1,7 +1,8 @@
 """Which of a project's files are a team's oracles. They count only from the tip of the base."""
 
 import posixpath
-from pathlib import Path
+import re
+from pathlib import Path, PurePosixPath
 
 from .command_settings import DEFAULT_CORPUS
 from .corpus import fixture_named, team_fixtures
@@ -10,10 +11,11 @@ from .decisions.files import checked_row
 from .handwritten import nearest
 from .probes import bad_oracle, read_catalogs, unknown_probe
 from .settings import FileSettings, Settings
-from .settings_file import CONFIG
+from .settings_file import CONFIG, OWN_FOLDER
 from .tree import File, Tree
 
-OWN_FOLDER = ".patchgate"
+# The usual name of an oracle or a decisions file, give or take case, a plural and the format.
+USUAL_NAME = re.compile(r"\.patch[-_]?gate/([a-z]+?)s?(\.(py|jsonl?|jsonc|ya?ml|toml|csv|txt))+")
 
 
 def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tree:
@@ -29,6 +31,7 @@ def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tr
     }
     oracles = Tree(found)
     _check_named_files(oracles, files, base_tip)
+    _check_misnamed_files(files, base_tip)
     _check_probes(oracles, files, decisions)
     corpus = settings.command.corpus
     if corpus != DEFAULT_CORPUS and not any(map(settings.command.in_corpus, oracles)):
@@ -87,6 +90,23 @@ def _check_named_files(oracles: Tree, files: FileSettings, tip: Tree) -> None:
             match = nearest(path, (known for known in tip if known.endswith((".py", ".json"))))
             fix = f"Did you mean {match}?" if match else "Commit it, or remove the setting."
             raise bad_oracle(path, f"`files.{key}` names it, but the base has no such file", fix)
+
+
+def _check_misnamed_files(files: FileSettings, tip: Tree) -> None:
+    """A registry saved as `invariant.py` would leave its gate skipped, and the patch passed."""
+    in_use = {path for _, path in files}
+    absent = {key.removesuffix("s"): (key, path) for key, path in files if path not in tip}
+    for path in tip:
+        match = USUAL_NAME.fullmatch(path.lower())
+        if not match or match[1] not in absent or path in in_use:
+            continue
+        key, expected = absent[match[1]]
+        # Beside Python oracles lie their helpers and their data, under any name.
+        is_python = ".py" in PurePosixPath(path).suffixes
+        if is_python != expected.endswith(".py"):
+            continue
+        fix = f"Rename it to {expected}, or name it in `files.{key}`."
+        raise bad_oracle(path, "patchgate does not read a file of this name", fix)
 
 
 def _check_probes(oracles: Tree, files: FileSettings, decisions: Decisions) -> None:

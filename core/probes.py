@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from .decisions.rows import Id, Text
 from .errors import UsageError
-from .handwritten import json_value, mistake, nearest, repeated
+from .handwritten import mistake, nearest, repeated
+from .json_text import read_json
 from .model import Model
 
 SHAPE = '{"module": ..., "function": ..., "probes": [{"id": ..., "params": {...}}]}'
@@ -40,7 +41,7 @@ class Catalog(Model):
 
 
 def read_catalogs(name: str, data: bytes) -> list[Catalog]:
-    document = json_value(data, lambda cause, fix: bad_oracle(name, cause, fix))
+    document = read_json(data, lambda cause, fix: bad_oracle(name, cause, fix))
     if not isinstance(document, dict | list):
         raise bad_oracle(name, "not a catalog", f"Write {SHAPE}, or a list of those.")
     listed = document if isinstance(document, list) else [document] if document else []

@@ -5,6 +5,7 @@ import shlex
 import tomllib
 from typing import Any
 
+from .errors import CannotJudge
 from .tree import Tree
 
 CONFIG_FILES = (
@@ -22,7 +23,7 @@ def pytest_options(tree: Tree) -> dict[str, Any]:
     """Empty when there are none, or they cannot be read: pytest then reports that itself."""
     for name in CONFIG_FILES:
         if name in tree:
-            options = _options_in(name, tree.text(name))
+            options = _options_in(name, tree)
             if options or "pytest" in name:
                 return options
     return {}
@@ -38,8 +39,9 @@ def pytest_option(tree: Tree, name: str) -> list[str]:
         return str(value).split()
 
 
-def _options_in(name: str, text: str) -> dict[str, Any]:
+def _options_in(name: str, tree: Tree) -> dict[str, Any]:
     try:
+        text = tree.text(name)
         if name == "pyproject.toml":
             table = tomllib.loads(text).get("tool", {}).get("pytest", {})
             return dict(table.get("ini_options", table))
@@ -48,5 +50,5 @@ def _options_in(name: str, text: str) -> dict[str, Any]:
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         parser.read_string(text)
         return dict(parser["tool:pytest" if name == "setup.cfg" else "pytest"])
-    except (ValueError, TypeError, AttributeError, KeyError, configparser.Error):
+    except (CannotJudge, ValueError, TypeError, AttributeError, KeyError, configparser.Error):
         return {}

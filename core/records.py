@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .decoding import SAVE_AS_UTF8, NotText, decode
 from .errors import UsageError
-from .handwritten import decode
+from .json_text import RepeatedKey, describe, parse_json
 
 
 class Record(NamedTuple):
@@ -23,18 +24,22 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes())
     except OSError as error:
         cause, remedy = error.strerror, "Check the path."
-    except ValueError as error:
-        cause, remedy = str(error), "Save it as UTF-8."
+    except NotText as error:
+        cause, remedy = str(error), SAVE_AS_UTF8
     raise UsageError("unreadable-file", f"{path} cannot be read ({cause}).", remedy)
 
 
 def read_records(text: str, wrapper: str, id_key: str) -> list[Record]:
     """One JSON document may hold a list, a list under `wrapper`, or objects by their `id_key`."""
     try:
-        document = json.loads(text)
+        # Whether the text is one document must be settled before its keys are checked.
+        json.loads(text)
+        document = parse_json(text)
+    except RepeatedKey as error:
+        return [_invalid("the file", error)]
     except (ValueError, RecursionError) as error:
         lines = [(f"line {n}", line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-        if lines and lines[0][1].lstrip().startswith("[") | (lines[0][1].strip() == "{"):
+        if lines and _starts_a_document(lines[0][1].strip()):
             return [_invalid(f"line {getattr(error, 'lineno', 1)}", error)]
         return [_line(place, line) for place, line in lines]
     if isinstance(document, dict):
@@ -46,16 +51,26 @@ def read_records(text: str, wrapper: str, id_key: str) -> list[Record]:
     return [_record(f"entry {number}", value) for number, value in enumerate(listed, 1)]
 
 
+def _starts_a_document(first_line: str) -> bool:
+    """In JSON Lines, the first line would be one whole object."""
+    return first_line.startswith("[") or first_line.endswith(("[", "{"))
+
+
 def _line(place: str, line: str) -> Record:
     try:
-        return _record(place, json.loads(line))
+        return _record(place, parse_json(line))
     except (ValueError, RecursionError) as error:
         return _invalid(place, error)
 
 
 def _invalid(place: str, error: Exception) -> Record:
-    return Record(place, {}, f"is not valid JSON ({getattr(error, 'msg', 'too deep')})")
+    if isinstance(error, RepeatedKey):
+        return Record(place, {}, f"has the key `{error.key}` twice in one object; keep one")
+    cause = describe(error) if isinstance(error, json.JSONDecodeError) else "too deep or too long"
+    return Record(place, {}, f"is not valid JSON ({cause})")
 
 
 def _record(place: str, value: object) -> Record:
-    return Record(place, value) if isinstance(value, dict) else Record(place, {}, "is no object")
+    if isinstance(value, dict):
+        return Record(place, value)
+    return Record(place, {}, "is not an object")

@@ -2,22 +2,35 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 from pydantic import ValidationError
 
+from .decoding import SAVE_AS_UTF8, NotText, decode
 from .errors import UsageError
-from .handwritten import decode, mistake
+from .handwritten import character_name, is_unusual_space, mistake
+from .misplaced_settings import OWN_NAME, misnamed_files, misnamed_tables
 from .settings import Settings
 from .tree import File, Tree
+from .typed_paths import normalize_path
 
-CONFIG = ".patchgate/config.toml"
+OWN_FOLDER = ".patchgate"
+CONFIG = f"{OWN_FOLDER}/config.toml"
 PYPROJECT = "pyproject.toml"
+NAMES_NO_FILE = re.compile(r"^[A-Za-z]:/|\*")
+"""A Windows drive, or a wildcard."""
 
 
 def load_settings(base_tip: Tree) -> Settings:
+    for description in misplaced_settings(base_tip).values():
+        raise UsageError(
+            "bad-settings",
+            f"The base has {description}, where patchgate does not read settings.",
+            f"Put them under [tool.patchgate] of {PYPROJECT}, or in {CONFIG}.",
+        )
     name, table = _find(base_tip)
     try:
         settings = Settings.model_validate(table)
@@ -26,7 +39,22 @@ def load_settings(base_tip: Tree) -> Settings:
         raise UsageError("bad-settings", f"{name} on the base: {cause}.", fix) from None
     for pattern in settings.ownership.protect:
         _check_pattern(name, pattern)
+    _check_optional_files(name, settings)
     return settings
+
+
+def misplaced_settings(tree: Tree) -> dict[str, str]:
+    """Describe, by path, the settings that would be ignored."""
+    found = {path: f"settings in {path}" for path in misnamed_files(tree) if path != CONFIG}
+    with suppress(UsageError):  # Loading the settings reports a file that cannot be parsed.
+        if headings := misnamed_tables(_parse(tree, PYPROJECT)):
+            found[PYPROJECT] = f"{headings[0]} in {PYPROJECT}"
+    for path in (OWN_FOLDER, CONFIG, PYPROJECT):
+        if path in tree and tree[path].mode == "link":
+            target = tree.escaped_text(path)
+            if path != PYPROJECT or "[tool.patchgate" in tree.escaped_text(normalize_path(target)):
+                found[path] = f"{path} as a link to {target}"
+    return found
 
 
 def settings_on_disk(project: Path) -> Settings:
@@ -41,7 +69,7 @@ def pyproject_table(tree: Tree) -> Any:
         return _tool_table(_parse(tree, PYPROJECT))
     except UsageError:
         # A broken pyproject.toml that holds no settings is the build gate's to report.
-        if "patchgate" in tree.text(PYPROJECT):
+        if re.search(OWN_NAME, tree.escaped_text(PYPROJECT), re.IGNORECASE):
             raise
         return None
 
@@ -55,6 +83,17 @@ def _check_pattern(name: str, pattern: str) -> None:
             f"{name} on the base: {pattern!r} in `ownership.protect` is not a pattern.",
             "Write it as a line of .gitignore, such as `migrations/` or `*.sql`.",
         ) from None
+
+
+def _check_optional_files(name: str, settings: Settings) -> None:
+    """These files may be absent, so nothing later would notice a path that can name none."""
+    for path in (*settings.files.decisions, *settings.command.outputs):
+        if NAMES_NO_FILE.search(path):
+            raise UsageError(
+                "bad-settings",
+                f"{name} on the base: {path!r} is not the path of one file in the project.",
+                "Name each file from the project's root, with no wildcard.",
+            )
 
 
 def _find(tree: Tree) -> tuple[str, Any]:
@@ -81,9 +120,19 @@ def _tool_table(document: dict[str, Any]) -> Any:
 def _parse(tree: Tree, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(decode(tree[name].data)) if name in tree else {}
+    except NotText as error:
+        raise UsageError("bad-settings", f"{name} on the base: {error}.", SAVE_AS_UTF8) from None
     except (ValueError, RecursionError) as error:
         raise UsageError(
             "bad-settings",
-            f"{name} on the base is not valid TOML: {error}.",
+            f"{name} on the base is not valid TOML: {error}{_hidden_cause(tree, name, error)}.",
             "Correct it and commit it to the base branch.",
         ) from None
+
+
+def _hidden_cause(tree: Tree, name: str, error: Exception) -> str:
+    """Name a space on the faulty line that an editor shows as an ordinary one."""
+    line = re.search(r"at line (\d+)", str(error))
+    text = tree.text(name).split("\n")[int(line[1]) - 1] if line else ""
+    space = next(filter(is_unusual_space, text), None)
+    return f"; that line has {character_name(space)}" if space else ""

@@ -5,21 +5,16 @@ import io
 import re
 from collections.abc import Collection
 
-from .handwritten import decode, repeated
+from .handwritten import repeated
 from .records import Record
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 20
-NOT_WESTERN = re.compile(rb"[\x80-\xff]{5}")
-"""Western words have no such run of accents, and those of other scripts do."""
 
 
-def read_rows(data: bytes, wanted: Collection[str]) -> list[Record]:
-    """Keys are the header's cells, in lower case. `wanted` ones show it, and the delimiter.
-
-    Raises ValueError for an encoding that cannot be told.
-    """
-    text = re.sub(r'\A"?sep=.\"?\n', "\n", _text(data))
+def read_rows(text: str, wanted: Collection[str]) -> list[Record]:
+    """Keys are the header's cells, in lower case. `wanted` ones show it, and the delimiter."""
+    text = re.sub(r'\A"?sep=.\"?\n', "\n", text)
     top = text.split("\n")[:HEADER_WITHIN]
     delimiter = max(DELIMITERS, key=lambda d: max(_known(line.split(d), wanted) for line in top))
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
@@ -38,19 +33,12 @@ def read_rows(data: bytes, wanted: Collection[str]) -> list[Record]:
     if rows and _known(rows[start][1], wanted) == len(wanted):
         rows = rows[start:]
     names = _names(rows[0][1]) if rows else []
+    # A cell under an unnamed last column may be the rest of a text with an unquoted delimiter.
+    while names and not names[-1]:
+        names.pop()
     if twice := repeated(filter(None, names)):
         return [Record(rows[0][0], {}, f"has two columns named `{twice}`")]
     return [_record(place, names, cells) for place, cells in rows[1:]]
-
-
-def _text(data: bytes) -> str:
-    try:
-        return decode(data)
-    except ValueError:
-        if NOT_WESTERN.search(data):
-            raise
-        # What Excel's plain "CSV" is, in western Europe and the Americas.
-        return decode(data.decode("cp1252", "replace").encode())
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -67,5 +55,6 @@ def _filled(cells: list[str]) -> int:
 
 def _record(place: str, names: list[str], cells: list[str]) -> Record:
     if _filled(cells[len(names) :]):
-        return Record(place, {}, "has more cells than the first row; quote those with a delimiter")
+        fault = "has more cells than the header has names; quote those that hold a delimiter"
+        return Record(place, {}, fault)
     return Record(place, {n: cell for n, cell in zip(names, cells, strict=False) if cell.strip()})

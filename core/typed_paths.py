@@ -7,7 +7,6 @@ import re
 FORWARD_SLASHES = str.maketrans(
     {"\\": "/", "\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t"}
 )
-DRIVE = re.compile(r"[A-Za-z]:/")
 FILE_OF_TEST = re.compile(r"[^:\[]+\.\w+(?=::|$)")
 
 
@@ -16,18 +15,10 @@ def normalize_path(path: str) -> str:
     return posixpath.normpath(path.strip().translate(FORWARD_SLASHES))
 
 
-def folder_in_project(path: str) -> str:
+def path_in_project(path: str) -> str:
     """Return the normal form. Raises ValueError for a path that leads out of the project."""
     normal = normalize_path(path)
-    if normal.split("/")[0] in ("", "..") or DRIVE.match(normal) or "\0" in normal:
-        raise ValueError("Write a path inside the project, from its root")
-    return normal
-
-
-def path_in_project(path: str) -> str:
-    """As `folder_in_project`, but the root itself will not do."""
-    normal = folder_in_project(path)
-    if normal == ".":
+    if normal.split("/")[0] in ("", ".", "..") or "\0" in normal:
         raise ValueError("Write a path inside the project, from its root")
     return normal
 

@@ -1,12 +1,11 @@
 """Runs a team's oracle on one side, and turns what is wrong with the file into a clear error."""
 
 import base64
-import codecs
 from typing import Any
 
+from ..core.decoding import SAVE_AS_UTF8, NotText, decode_python
 from ..core.errors import CannotJudge, UsageError
 from ..core.evidence import Finding, finding_id
-from ..core.handwritten import decode
 from ..core.probes import bad_oracle
 from .slice.project import Project
 from .trial import Side, Trial
@@ -41,6 +40,8 @@ def ask_oracle(
 
 
 def sound_on_the_base(trial: Trial, path: str, answer: Answer) -> Answer:
+    if "unloadable" in answer and (error := _encoding_error(trial, path)):
+        raise error
     if error := _error(trial, path, answer):
         raise error
     return answer
@@ -73,11 +74,14 @@ def _error(trial: Trial, path: str, answer: Answer) -> UsageError | None:
 
 def _oracle_files(trial: Trial) -> dict[str, str]:
     paths = (path for path in trial.oracles if not trial.settings.command.in_corpus(path))
-    return {path: base64.b64encode(_readable(path, trial)).decode() for path in paths}
+    return {path: base64.b64encode(trial.oracles[path].data).decode() for path in paths}
 
 
-def _readable(path: str, trial: Trial) -> bytes:
-    """Python itself cannot read what some Windows editors and shells save."""
-    data = trial.oracles[path].data
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return decode(data).encode() if is_wide and path.endswith(".py") else data
+def _encoding_error(trial: Trial, path: str) -> UsageError | None:
+    """Python's own message about a wrong encoding does not say what to do."""
+    try:
+        if path in trial.oracles:
+            decode_python(trial.oracles[path].data)
+    except NotText as error:
+        return bad_oracle(path, f"it cannot be imported ({error})", SAVE_AS_UTF8)
+    return None

@@ -7,7 +7,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...core.errors import CannotJudge
 from ...core.tree import Tree
+from ..sandbox import Unsatisfiable
 
 TESTS = "tests"
 
@@ -28,10 +30,19 @@ def normal(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def read_toml(tree: Tree, path: str) -> dict[str, Any]:
-    """Empty when unreadable: the build backend or pytest then reports that in its own words."""
+def read_declaration(tree: Tree, path: str) -> str:
+    """Return the text of a file that says what to install; empty when there is no such file."""
     try:
-        return tomllib.loads(tree.text(path))
+        return tree.text(path)
+    except CannotJudge as error:
+        # A patch that saves such a file in a wrong encoding breaks the build, and is blocked.
+        raise Unsatisfiable(error.slug, error.cause, error.remedy) from None
+
+
+def read_toml(tree: Tree, path: str) -> dict[str, Any]:
+    """Empty for invalid TOML: the build backend or pytest then reports that in its own words."""
+    try:
+        return tomllib.loads(read_declaration(tree, path))
     except (ValueError, RecursionError):
         return {}
 
@@ -39,7 +50,7 @@ def read_toml(tree: Tree, path: str) -> dict[str, Any]:
 def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
-        parser.read_file(tree.text(path).splitlines(), source=path)
+        parser.read_file(read_declaration(tree, path).splitlines(), source=path)
     except configparser.Error:
         return {}
     return {name: dict(parser[name]) for name in parser.sections()}

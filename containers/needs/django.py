@@ -35,7 +35,7 @@ def django_script(tree: Tree) -> list[str] | None:
         if path.endswith("manage.py"):
             # Discovery starts in the working folder, and enters only packages.
             return [path, "test", *[folder] * (is_root and folder != ".")]
-        if "pytest" not in tree.text(path):
+        if "pytest" not in tree.escaped_text(path):
             return [path]
     return None
 
@@ -70,10 +70,10 @@ def _places(tree: Tree, configured: Sequence[str]) -> Iterator[str]:
     yield " ".join(f"{key.upper()}={value}" for key, value in pytest_options(tree).items())
     yield from map(" ".join, tox_commands(tree))
     yield tox_variables(tree)
-    yield from (tree.text(path) for path in tree if path.endswith("conftest.py"))
+    yield from (tree.escaped_text(path) for path in tree if path.endswith("conftest.py"))
     if not _configures_in_code(tree, "conftest.py"):
-        yield tree.text((django_script(tree) or [""])[0])
-        yield tree.text("Makefile")
+        yield tree.escaped_text((django_script(tree) or [""])[0])
+        yield tree.escaped_text("Makefile")
 
 
 def _is_module(tree: Tree, name: str) -> bool:

@@ -5,7 +5,7 @@ import re
 
 from ...core.tree import Tree
 from ..pythons import fits
-from .declared import items, normal, read_toml, table, text
+from .declared import items, normal, read_declaration, read_toml, table, text
 
 TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 
@@ -17,7 +17,7 @@ def locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
         for package in items(lock, "package") + items(lock, "packages"):
             versions.append((text(package, "name"), text(package, "version")))
     try:
-        pipfile = json.loads(tree.text("Pipfile.lock"))
+        pipfile = json.loads(read_declaration(tree, "Pipfile.lock"))
     except (ValueError, RecursionError):
         pipfile = {}
     for name, package in (table(pipfile, "develop") | table(pipfile, "default")).items():
@@ -30,7 +30,8 @@ def locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
 
 def newest_python_claimed(tree: Tree) -> int | None:
     """The minor version of the newest Python 3 among the project's classifiers."""
-    declarations = "".join(map(tree.text, ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")))
+    paths = ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")
+    declarations = "".join(map(tree.escaped_text, paths))
     return max(map(int, re.findall(r"Python :: 3\.(\d\d?)\b", declarations)), default=None)
 
 

@@ -46,7 +46,9 @@ def read_folder(whole: Tree, folder: str) -> tuple[Declared, Package | None]:
     else:
         family = package.backend.partition(".")[0]
         declared.build += ["setuptools"] if package.backend == LEGACY_BACKEND else []
-        declared.build += [WITH_PKG_RESOURCES] if "pkg_resources" in tree.text("setup.py") else []
+        declared.build += (
+            [WITH_PKG_RESOURCES] if "pkg_resources" in tree.escaped_text("setup.py") else []
+        )
         declared.build += [ASKED_FOR_LATER[family]] if family in ASKED_FOR_LATER else []
     return declared, package
 
@@ -69,16 +71,18 @@ def _package(
     tool, system = table(document, "tool"), table(document, "build-system")
     if False in (dig(tool, "uv", "package"), dig(tool, "poetry", "package-mode")):
         return None
-    has_script = "setup" in tree.text("setup.py") and bool(
-        re.search(r"setuptools|distutils", tree.text("setup.py"))
+    has_script = "setup" in tree.escaped_text("setup.py") and bool(
+        re.search(r"setuptools|distutils", tree.escaped_text("setup.py"))
     )
     # The backend says what is wrong with it.
-    unreadable = not document and bool(lines(tree.text("pyproject.toml")))
+    unreadable = not document and bool(lines(tree.escaped_text("pyproject.toml")))
     if not (has_script or unreadable or "project" in document or (declared.name and system)):
         return None
     backend = text(system, "build-backend") or LEGACY_BACKEND
     paths = tuple(lines(system, "backend-path"))
-    names_system = bool(system) or (unreadable and "[build-system]" in tree.text("pyproject.toml"))
+    names_system = bool(system) or (
+        unreadable and "[build-system]" in tree.escaped_text("pyproject.toml")
+    )
     return Package(folder, backend, paths, must_install=has_script or names_system)
 
 

@@ -1,12 +1,12 @@
 """Requirements files, in pip's format."""
 
-import codecs
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
 from ...core.tree import Tree
-from .declared import Declared, lines, normal
+from ...core.typed_paths import normalize_path
+from .declared import Declared, lines, normal, read_declaration
 from .selection import TOOLS
 
 FILE = re.compile(
@@ -36,10 +36,10 @@ def expand(
     seen = set() if seen is None else seen
     for line in written:
         if include := INCLUDE.match(line):
-            path = posixpath.normpath(posixpath.join(folder, include[1]))
+            path = posixpath.normpath(posixpath.join(folder, normalize_path(include[1])))
             if path in tree and path not in seen and len(seen) < 100:
                 seen.add(path)
-                included = lines(_without_tools_needs(_text(tree, path)))
+                included = lines(_without_tools_needs(read_declaration(tree, path)))
                 yield from expand(tree, included, posixpath.dirname(path), seen)
         elif not (line := EDITABLE.sub("", line)).startswith("-"):
             yield re.sub(r"\s+--.*", "", line)
@@ -56,10 +56,3 @@ def _without_tools_needs(text: str) -> str:
         dropped |= more
         unwanted |= {names[i] for i in more}
     return "\n".join(block for i, block in enumerate(blocks) if i not in dropped)
-
-
-def _text(tree: Tree, path: str) -> str:
-    data = tree[path].data
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # PowerShell's `pip freeze >`.
-        return data.decode("utf-16", "replace")
-    return tree.text(path)

@@ -5,6 +5,7 @@ import re
 from packaging.requirements import Requirement
 
 from ...core.handwritten import nearest
+from ...core.typed_paths import normalize_path
 from ..sandbox import Unsatisfiable
 from .declared import normal
 from .usage import Usage, module_names
@@ -46,7 +47,7 @@ def named_lines(key: str, names: list[str] | None, declared: dict[str, list[str]
     known = {normal(name): written for name, written in declared.items()}
     found = []
     for name in names or ():
-        plain = normal(re.sub(r"\.(txt|in|pip)$", "", name))
+        plain = normal(re.sub(r"\.(txt|in|pip)$", "", normalize_path(name)))
         if plain not in known:
             filled = sorted(name for name, written in declared.items() if written)
             match = nearest(name, filled)

@@ -28,12 +28,12 @@ def read_setuptools(tree: Tree, declared: Declared) -> None:
 def read_metadata(tree: Tree, declared: Declared) -> None:
     """Fills in what only running setup.py could tell. It may be out of date, so it comes last."""
     built = Declared()
-    for line in metadata_values(tree.text("PKG-INFO"), "Requires-Dist"):
+    for line in metadata_values(tree.escaped_text("PKG-INFO"), "Requires-Dist"):
         extra = EXTRA_MARKER.search(line)
         target = built.extras[normal(extra[2])] if extra else built.runtime
         target.append(EXTRA_MARKER.sub("", line).rstrip("; "))
     for path in filter(EGG_REQUIREMENTS.fullmatch, tree):
-        parts = ["", *re.split(r"^\[(.*)\]\s*$", tree.text(path), flags=re.MULTILINE)]
+        parts = ["", *re.split(r"^\[(.*)\]\s*$", tree.escaped_text(path), flags=re.MULTILINE)]
         for section, written in zip(parts[::2], parts[1::2], strict=True):
             _add_section(built, section, lines(written))
     declared.name = declared.name or package_info(tree, "Name") or None
@@ -44,7 +44,7 @@ def read_metadata(tree: Tree, declared: Declared) -> None:
 
 
 def package_info(tree: Tree, field: str) -> str:
-    return next(iter(metadata_values(tree.text("PKG-INFO"), field)), "")
+    return next(iter(metadata_values(tree.escaped_text("PKG-INFO"), field)), "")
 
 
 def metadata_values(metadata: str, field: str) -> list[str]:

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ..errors import UsageError
-from ..handwritten import json_value, mistake, nearest, repeated
+from ..handwritten import mistake, nearest, repeated
+from ..json_text import read_json
 from ..settings import FileSettings, QuarantineSettings, Settings
 from ..tree import Tree
 from .rows import Allowance, AllowedDiff, Decisions, Quarantined, Row, Waiver
@@ -69,7 +70,7 @@ def read_document(path: Path, own_key: str | None = None) -> dict[str, Any]:
 
 def parse(name: str, data: bytes, own_key: str | None = None) -> dict[str, Any]:
     """`own_key` is the key that the entries belong under when the file is a bare list."""
-    document = json_value(data, lambda cause, fix: _bad(name, cause, fix))
+    document = read_json(data, lambda cause, fix: _bad(name, cause, fix))
     own_key = own_key or OWN_KEY.get(Path(name).stem)
     if isinstance(document, list) and own_key:
         return {own_key: document}

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
 from ..model import Model
+from ..typed_paths import normalize_path, normalize_test_id
 
 
 def _not_blank(text: str) -> str:
@@ -51,7 +52,8 @@ Text = Annotated[str, AfterValidator(_not_blank)]
 Id = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 """People write a number for one, too."""
 Day = Annotated[date, BeforeValidator(_real_date)]
-FilePath = Annotated[Text, AfterValidator(lambda path: path.replace("\\", "/").removeprefix("./"))]
+FilePath = Annotated[Text, AfterValidator(normalize_path)]
+TestId = Annotated[Text, AfterValidator(normalize_test_id)]
 Span = Annotated[int | str, BeforeValidator(_checked_span)]
 
 
@@ -82,7 +84,7 @@ class AllowedDiff(Row):
 class Waiver(Row):
     """With `finding` and `message`, it holds for that weakening of the test alone."""
 
-    test_id: Text
+    test_id: TestId
     reason: Text
     finding: Text | None = None
     message: str | None = None
@@ -104,9 +106,9 @@ class Allowance(Row):
 
 
 class Quarantined(Row):
-    probe_id: Text | None = None
+    probe_id: Id | None = None
     fixture: Text | None = None
-    test_id: Text | None = None
+    test_id: TestId | None = None
     reason: Text
     first_seen: Day
     expires: Day

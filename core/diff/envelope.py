@@ -2,11 +2,12 @@
 
 import re
 
-from ..handwritten import wide_encoding
+import webencodings
+
+from ..errors import UsageError
 from ..limits import MAX_MAIL_PARTS, MAX_PATCH_BYTES, MAX_PATCH_LINES, MEGABYTE, too_large
 from .sections import Repairs
 
-BOM = b"\xef\xbb\xbf"
 COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
 COLOURED_HEADER = re.compile(rb"^\x1b\[[0-9;]{0,20}m(diff |--- )", re.MULTILINE)
 HEADER = re.compile(rb"^(diff --git |--- .*\n\+\+\+ ).*", re.MULTILINE)
@@ -23,7 +24,7 @@ def unwrap(data: bytes, repairs: Repairs) -> list[bytes]:
     """The patch's lines, each with its line end; only the last may lack one."""
     if len(data) > MAX_PATCH_BYTES:
         raise too_large(f"file is over {MAX_PATCH_BYTES // MEGABYTE} MB")
-    data = _as_utf8(data, repairs)
+    data = _without_byte_order_mark(data, repairs)
     if b"\n" not in data and b"\r" in data:
         repairs.note("read CR line ends as LF")
         data = data.replace(b"\r", b"\n")
@@ -42,6 +43,9 @@ def unwrap(data: bytes, repairs: Repairs) -> list[bytes]:
     if (header := HEADER.search(data)) and header[0].endswith(b"\r"):
         repairs.note("read the patch file's CRLF line ends as LF")
         data = data.replace(b"\r\n", b"\n")
+    if header is None and b"\0" in data:
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise _not_readable(f"holds no unified diff, and line {line} has a NUL, as UTF-16 does")
     return split_lines(data)
 
 
@@ -60,16 +64,26 @@ def _check_line_count(data: bytes) -> None:
         raise too_large(f"file has more than {MAX_PATCH_LINES:,} lines")
 
 
-def _as_utf8(data: bytes, repairs: Repairs) -> bytes:
-    if encoding := wide_encoding(data):
-        try:
-            data = data.decode(encoding).encode()
-        except UnicodeError:
-            return data
-        repairs.note(f"converted the patch file from {encoding[:6].upper()}")
-    if data.startswith(BOM):
+def _without_byte_order_mark(data: bytes, repairs: Repairs) -> bytes:
+    """PowerShell saves a patch as UTF-16. Any other patch keeps its bytes, text or not."""
+    try:
+        text, encoding = webencodings.decode(data, "utf-8", errors="surrogateescape")
+    except UnicodeDecodeError:
+        raise _not_readable("starts as UTF-16 does, but is damaged") from None
+    unmarked = text.encode("utf-8", "surrogateescape")
+    if encoding.name != "utf-8":
+        repairs.note("converted the patch file from UTF-16")
+    elif unmarked != data:
         repairs.note("removed a byte order mark")
-    return data.removeprefix(BOM)
+    return unmarked
+
+
+def _not_readable(cause: str) -> UsageError:
+    return UsageError(
+        "not-a-patch",
+        f"The patch file {cause}.",
+        "Let git write the file, with `git diff --output=FILE`, or save it as UTF-8.",
+    )
 
 
 def _decoded_mail(mail: bytes) -> bytes:

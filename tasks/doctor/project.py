@@ -45,13 +45,19 @@ def read_project(repo: Path, base: str | None, extra: Sequence[str]) -> Project:
         lines.append(_settings(settings, inputs.repository, inputs.base_name))
     except PatchgateError as error:
         lines.append(gap("settings", error))
-    python = settings.environment.python or preferred_python(tree) or "any from 3.9"
     lines += [
-        Line("python", python),
+        looked_at("python", lambda: _python(tree, settings)),
         looked_at("needs", lambda: _needs(tree, settings, extra)),
-        *_code(tree, settings),
     ]
+    try:
+        lines += _code(tree, settings)
+    except PatchgateError as error:
+        lines.append(gap("tests", error))
     return Project(lines, tree, settings)
+
+
+def _python(tree: Tree, settings: Settings) -> str:
+    return settings.environment.python or preferred_python(tree) or "any from 3.9"
 
 
 def _settings(settings: Settings, folder: Path, base: str) -> Line:

@@ -1,12 +1,15 @@
 """Reads scenarios, and holds a file to what it said when it was first used."""
 
 import json
+import re
 import time
 from typing import Any
 
+from ...core.decoding import SAVE_AS_UTF8, NotText, decode
 from ...core.digest import digest_of
 from ...core.errors import UsageError
-from ...core.handwritten import decode, nearest, repeated
+from ...core.handwritten import nearest, repeated
+from ...core.json_text import parse_json
 from ...core.model import Model
 from ...core.records import Record, read_records
 from ...core.spreadsheet import read_rows
@@ -15,7 +18,11 @@ from .files import Source
 from .scoring import Check, checks_in
 
 KEYS = ("id", "prompt", "expect")
-MOST_NAMED = 5
+MAX_NAMED = 5
+SPREADSHEETS = (".csv", ".tsv", ".txt")
+# As JSON writes a number. So 007 is text, and so is 12e45, which is more often a code.
+NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?")
+FINAL_ZERO = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+0")
 
 
 class Scenario(Model):
@@ -57,7 +64,7 @@ def freeze(store: Store, source: Source, scenarios: list[Scenario], anew: bool) 
     with store.lock(folder):
         earlier = store.objects.keys(folder)
         frozen = store.get_record(earlier[-1])["digests"] if earlier else None
-        if frozen == now:
+        if frozen in (now, _digests_with_cells_as_text(source, scenarios)):
             return None
         if frozen and not anew:
             raise UsageError(
@@ -77,8 +84,8 @@ def _changes(old: dict[str, str], new: dict[str, str]) -> str:
         "added": [id for id in new if id not in old],
     }
     return "; ".join(
-        f"{kind} {', '.join(ids[:MOST_NAMED])}"
-        + f" and {len(ids) - MOST_NAMED} more" * (len(ids) > MOST_NAMED)
+        f"{kind} {', '.join(ids[:MAX_NAMED])}"
+        + f" and {len(ids) - MAX_NAMED} more" * (len(ids) > MAX_NAMED)
         for kind, ids in kinds.items()
         if ids
     )
@@ -86,22 +93,54 @@ def _changes(old: dict[str, str], new: dict[str, str]) -> str:
 
 def _records(source: Source) -> list[Record]:
     try:
-        if source.path.suffix.lower() in (".csv", ".tsv", ".txt"):
-            return [_with_checks(row) for row in read_rows(source.data, KEYS)]
-        return read_records(decode(source.data), "scenarios", "id")
-    except ValueError as error:
-        raise _bad(f"{source.name}: {error}.", "Save it as UTF-8.") from None
+        text = decode(source.data)
+    except NotText as error:
+        remedy = f'{SAVE_AS_UTF8} In Excel, that is the file type "CSV UTF-8".'
+        raise _bad(f"{source.name}: {error}.", remedy) from None
+    if source.path.suffix.lower() in SPREADSHEETS:
+        return [_with_parsed_expect(row) for row in read_rows(text, KEYS)]
+    return read_records(text, "scenarios", "id")
 
 
-def _with_checks(row: Record) -> Record:
-    """A cell holds a plain answer, or checks as JSON."""
-    cell = row.fields.get("expect", "").strip()
-    if not cell.lstrip("[ ").startswith("{"):
+def _with_parsed_expect(row: Record) -> Record:
+    if row.fault or "expect" not in row.fields:
         return row
     try:
-        return row._replace(fields=row.fields | {"expect": json.loads(cell)})
-    except ValueError:
-        return row._replace(fault="has an `expect` that starts as JSON does, and is not JSON")
+        return row._replace(fields=row.fields | {"expect": _parse_cell(row.fields["expect"])})
+    except ValueError as error:
+        return row._replace(fault=f"has a wrong `expect`: {error}")
+
+
+def _parse_cell(cell: str) -> Any:
+    """Return what the cell would mean in JSON: checks, a number, a truth value, or else text."""
+    bare = cell.strip()
+    if FINAL_ZERO.fullmatch(bare):
+        number = json.loads(bare)
+        raise ValueError(
+            f"{bare} may be a number or a text such as a version. Write {number} for the number, "
+            f'or {{"equals": "{bare}"}} for the text'
+        )
+    if NUMBER.fullmatch(bare) or bare.lower() in ("true", "false"):
+        return json.loads(bare.lower())
+    if not bare.lstrip("[ \n").startswith("{"):
+        return cell
+    try:
+        return parse_json(bare)
+    except (json.JSONDecodeError, RecursionError):
+        raise ValueError("it starts as JSON does, and is not JSON") from None
+
+
+def _digests_with_cells_as_text(source: Source, scenarios: list[Scenario]) -> dict[str, str]:
+    """A store may hold a spreadsheet that was frozen when its numbers were read as text."""
+    if source.path.suffix.lower() not in SPREADSHEETS:
+        return {}
+    digests = {}
+    for scenario, row in zip(scenarios, read_rows(decode(source.data), KEYS), strict=True):
+        cell = row.fields["expect"]
+        if isinstance(_parse_cell(cell), int | float):
+            scenario = scenario.model_copy(update={"checks": checks_in(cell)})
+        digests[scenario.id] = scenario.digest
+    return digests
 
 
 def _scenario(record: Record) -> Scenario:

@@ -52,7 +52,7 @@ def checks_in(expect: Any) -> list[Check]:
     for key in expect.keys() - {*KINDS, "field"}:
         meant = nearest(key, [*KINDS, "field"])
         known = f"did you mean `{meant}`" if meant else f"use {', '.join(KINDS)} or field"
-        raise ValueError(f"`{key}` is no check; {known}")
+        raise ValueError(f"`{key}` is not a check; {known}")
     field = expect.get("field")
     if "field" in expect and not (isinstance(field, str) and field):
         raise ValueError("`field` must be a path such as `items.0.label`")
@@ -65,6 +65,8 @@ def _check(kind: Kind, value: Any, field: str | None) -> Check:
     if kind != "equals":
         if isinstance(value, list | dict) or value is None:
             raise ValueError(f"`{kind}` takes one text; list several checks to require them all")
+        if isinstance(value, float):
+            raise ValueError(f"put the {value} of `{kind}` in quotes, or final zeros are lost")
         value = _as_text(value)
         if not value.strip():
             raise ValueError(f"an empty `{kind}` would accept every reply")
@@ -72,7 +74,7 @@ def _check(kind: Kind, value: Any, field: str | None) -> Check:
         try:
             re.compile(value)
         except re.error as error:
-            raise ValueError(f"{value!r} is no regular expression ({error})") from None
+            raise ValueError(f"{value!r} is not a regular expression ({error})") from None
     return Check(kind=kind, value=value, field=field)
 
 

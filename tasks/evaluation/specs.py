@@ -8,13 +8,16 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
+from ...core.decoding import SAVE_AS_UTF8, NotText, decode
 from ...core.digest import digest_of
 from ...core.errors import UsageError
 from ...core.evaluation import Placement
-from ...core.handwritten import decode, json_value, mistake, nearest
+from ...core.handwritten import character_name, is_unusual_space, mistake, nearest
+from ...core.json_text import parse_json, read_json
 from ...core.model import Model
 from ...core.section import AnyCase
 from .files import Source
+from .yaml_text import parse_yaml
 
 OURS_TO_SET = ("model", "messages", "stream", "n")
 
@@ -27,6 +30,13 @@ class Open(Model):
 
 class ModelSpec(Open):
     name: str = Field(min_length=1)
+
+    @field_validator("name")
+    @classmethod
+    def _has_no_unusual_space(cls, name: str) -> str:
+        for character in filter(is_unusual_space, name):
+            raise ValueError(f"Remove its {character_name(character)}")
+        return name
 
 
 class Spec(Open):
@@ -82,20 +92,18 @@ def read_spec(source: Source) -> Spec:
 def _document(source: Source) -> Any:
     bad, suffix = partial(_bad, source.name), source.path.suffix.lower()
     if suffix == ".json":
-        return json_value(source.data, bad)
+        return read_json(source.data, bad)
     if suffix not in (".toml", ".yaml", ".yml"):
         raise bad("its format is unknown", "End its name in .json, .yaml or .toml.")
-    from ruamel.yaml import YAML, YAMLError
-
     try:
         text = decode(source.data)
-        found = tomllib.loads(text) if suffix == ".toml" else YAML(typ="safe", pure=True).load(text)
+        found = tomllib.loads(text) if suffix == ".toml" else parse_yaml(text)
         # Both formats have dates, which a request cannot carry.
-        return json.loads(json.dumps(found, default=str))
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        said = f"{getattr(error, 'problem', '')} at line {mark.line + 1}" if mark else error
-        raise bad(f"not valid {suffix[1:].upper()} ({said})", "Correct it.") from None
+        return parse_json(json.dumps(found, default=str))
+    except NotText as error:
+        raise bad(str(error), SAVE_AS_UTF8) from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise bad(f"not valid {suffix[1:].upper()} ({error})", "Correct it.") from None
 
 
 def _bad(name: str, cause: str, remedy: str) -> UsageError:

@@ -30,7 +30,7 @@ def shown_files(tree: Tree, task: str, named: Sequence[str], characters: int) ->
     if not chosen:
         cause = "No file of the project fits into the prompt."
         raise UsageError("bad-tasks", cause, "Raise --model-context, or give the task `files`.")
-    return "\n\n".join(fenced(path, tree.text(path)) for path in chosen)
+    return "\n\n".join(fenced(path, tree.escaped_text(path)) for path in chosen)
 
 
 def fenced(title: str, text: str) -> str:
@@ -41,7 +41,7 @@ def fenced(title: str, text: str) -> str:
 def _most_like(task: str, tree: Tree) -> list[str]:
     layout, asked = Layout(tree), set(WORD.findall(task.lower()))
     shared = {
-        path: asked.intersection(WORD.findall(f"{path} {tree.text(path)}".lower()))
+        path: asked.intersection(WORD.findall(f"{path} {tree.escaped_text(path)}".lower()))
         for path, file in tree.items()
         if file.data and file.mode != "link" and b"\0" not in file.data
     }

@@ -38,7 +38,9 @@ class _Litter:
             path.removesuffix("pyvenv.cfg") for path in new_paths if path.endswith("/pyvenv.cfg")
         )
         self._ignored = {
-            path.removesuffix(".gitignore"): GitIgnoreSpec.from_lines(base.text(path).splitlines())
+            path.removesuffix(".gitignore"): GitIgnoreSpec.from_lines(
+                base.escaped_text(path).splitlines()
+            )
             for path in base
             if posixpath.basename(path) == ".gitignore"
         }

@@ -6,6 +6,7 @@ from typing import ClassVar
 from ...core.errors import UsageError
 from ...core.handwritten import repeated
 from ...core.records import Record, read_records, read_text
+from ...core.typed_paths import normalize_path
 from .interface import Generator, Order
 
 PROSE = (".md", ".txt")
@@ -63,7 +64,7 @@ def _task(path: Path, record: Record) -> Order:
         raise _bad(path, f"{record.place} has no `prompt`")
     if not isinstance(files, list) or not all(isinstance(file, str) for file in files):
         raise _bad(path, f"{record.place} has `files` that are no paths", "Give a list of paths.")
-    paths = [file.replace("\\", "/").removeprefix("./") for file in files]
+    paths = [normalize_path(file) for file in files]
     return Order(name=str(id).strip(), task=str(id).strip(), subject=prompt.strip(), files=paths)
 
 

@@ -103,7 +103,7 @@ def test_how_a_file_was_saved_makes_no_difference(encoding):
         ("allowances", [ALLOWANCE | {"lines": "9-3"}], '"9-3"', "ranges"),
         ("manifest", {"allowed-diffs": []}, "`allowed-diffs`", "`allowed_diffs`?"),
         ("manifest", {"waivers": {}}, "not a list", "["),
-        ("manifest", b'{"waivers": [], "waivers": []}', "twice", "Correct"),
+        ("manifest", b'{"waivers": [], "waivers": []}', "twice", "Merge"),
         ("manifest", b'{\n"waivers": [],}', "line 2", "trailing commas"),
     ],
 )

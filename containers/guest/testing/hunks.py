@@ -20,17 +20,18 @@ UNREADABLE = (SyntaxError, ValueError, RecursionError, CoverageException)
 def judge(files: dict[str, dict[str, Any]], config_files: dict[str, str]) -> dict[str, Any]:
     """`files` gives each path's `old` and `new` bytes, in base64, and its `arcs`."""
     exclusions = Exclusions(config_files)
-    texts = {path: (_text(file["old"]), _text(file["new"])) for path, file in files.items()}
     answer: dict[str, Any] = {"hunks": [], "omitted": [], "unreadable": {}}
-    runs = {}
+    texts, runs = {}, {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for path, (old, new) in list(texts.items()):
+        for path, sides in files.items():
             try:
+                old, new = _text(sides["old"]), _text(sides["new"])
                 runs[path] = changed_runs(old, new)
             except UNREADABLE as error:
                 answer["unreadable"][path] = str(error)
-                del texts[path]
+            else:
+                texts[path] = old, new
         for path, text in exclusions.without_new_pragmas(texts).items():
             if runs[path] and exclusions.omits(path):
                 answer["omitted"].append(path)
@@ -46,11 +47,11 @@ def judge(files: dict[str, dict[str, Any]], config_files: dict[str, str]) -> dic
 
 
 def _text(encoded: str) -> str:
-    data = base64.b64decode(encoded)
     try:
-        return decode_source(data)
-    except (SyntaxError, ValueError):
-        return data.decode("latin-1")
+        return decode_source(base64.b64decode(encoded))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not {error.encoding.upper()}; save it as that") from None
 
 
 class MeasuredFile:

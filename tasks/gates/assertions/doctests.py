@@ -53,7 +53,10 @@ class Doctests:
         file = self._project.tree.get(path)
         if file is None or b">>> " not in file.data or not self.runs(path):
             return []
-        return list(_examples(path, self._project.tree.text(path).splitlines(), self._name(path)))
+        # A project may give its text files any encoding, with pytest's doctest_encoding.
+        tree = self._project.tree
+        text = tree.text(path) if path.endswith(".py") else tree.escaped_text(path)
+        return list(_examples(path, text.splitlines(), self._name(path)))
 
     def _name(self, path: str) -> str:
         return self._project.layout.module_name(path) or path.rpartition("/")[2]

@@ -57,7 +57,9 @@ def loaded_plugins(project: Project, options: Options, changed: list[str]) -> li
     hooked = [
         p for p in changed if p.endswith(".py") and p in tree and b"def pytest_" in tree[p].data
     ]
-    conftests = (tree.text(p) for p in project.test_files if hooked and p.endswith("conftest.py"))
+    conftests = (
+        tree.escaped_text(p) for p in project.test_files if hooked and p.endswith("conftest.py")
+    )
     words = set(re.findall(r"\w+", " ".join([*options.values("-p"), *conftests])))
     return [p for p in hooked if not project.layout.is_test(p) and PurePosixPath(p).stem in words]
 

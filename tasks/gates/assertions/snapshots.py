@@ -43,8 +43,8 @@ def snapshot_findings(
             continue
         if path not in candidate and arrived[base[path].digest]:
             continue
-        now = _entries(path, candidate.text(path)) if path in candidate else {}
-        for name, old in _entries(path, base.text(path)).items():
+        now = _entries(path, candidate.escaped_text(path)) if path in candidate else {}
+        for name, old in _entries(path, base.escaped_text(path)).items():
             if old not in now.values() if name not in now else not _kept(path, old, now[name]):
                 yield _finding(path, name, old, now.get(name), candidate.get(path))
 

@@ -25,8 +25,8 @@ def reported_hunks(trial: Trial, paths: list[str], run: TestRun) -> tuple[list[H
     deleted = [path for path, file in changes.items() if file is None and path in base]
     hunks, unjudged = [], []
     for path, origin in origins(base, {path: changes[path] for path in paths}, deleted).items():
-        new = _lines(trial.candidate.tree.text(path))
-        old = _lines(base.text(origin or ""))
+        new = _lines(trial.candidate.tree.escaped_text(path))
+        old = _lines(base.escaped_text(origin or ""))
         runs = list(_changed_runs(old, new))
         unrun = {line: (False, False) for some in runs for line in some}
         if path in reported:

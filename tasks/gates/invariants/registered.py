@@ -2,11 +2,13 @@
 
 import json
 from collections import defaultdict
+from difflib import get_close_matches
 from typing import Any
 
 from ....containers.guest.oracles.laws import ONE_WAY
 from ....core.evidence import Evidence, Finding, Gap, finding_id, skipped
 from ....core.handwritten import repeated
+from ....core.probes import bad_oracle
 from ....core.text import counted
 from ...oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
 from ...slice import Slice, base_project, other_changes, slice_of
@@ -44,6 +46,7 @@ def examine_registered(trial: Trial) -> Evidence:
     reached = [e for e in before.values() if other_changes(trial) or e.entered & touched]
     flaws = [f for e in before.values() if (f := _flaw(trial, e, blocking=e in reached))]
     unread = [name for name in registry["lists"] if name[len("REGISTRY_") :] not in LISTS.values()]
+    _refuse_misspelt_lists(path, unread)
     notes = [f"{path}: {name} is none of {_known_lists()}" for name in unread]
     if not reached:
         evidence = skipped("the patch reaches no registered function")
@@ -54,6 +57,15 @@ def examine_registered(trial: Trial) -> Evidence:
     inputs = sum(row["inputs"] for row in rows)
     summary = f"{counted(len(reached), 'invariant')} tried on {counted(inputs, 'input')}"
     return Evidence(summary=summary, findings=findings + flaws, not_judged=notes, rows=rows)
+
+
+def _refuse_misspelt_lists(path: str, unread: list[str]) -> None:
+    """The laws in a misspelt list would never be checked."""
+    for name in unread:
+        if meant := get_close_matches(
+            name.upper().removeprefix("REGISTRY_"), LISTS.values(), 1, 0.8
+        ):
+            raise bad_oracle(path, f"{name} is not read", f"Did you mean REGISTRY_{meant[0]}?")
 
 
 def _known_lists() -> str:

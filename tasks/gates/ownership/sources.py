@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join, normpath
 
-from ....core.handwritten import decode
+from ....core.decoding import NotText, decode
 from ....core.tree import Changes, Tree
+from ....core.typed_paths import normalize_path
 from .formats import in_configuration, in_lock, in_script, in_toml
 from .requirements import Source, included_files, sources_in_line
 
@@ -27,13 +29,22 @@ def new_sources(changes: Changes, base: Tree, after: Tree) -> Iterator[tuple[str
     listed_before, listed = _requirement_files(base), _requirement_files(after)
     touched = {*changes, *(listed - listed_before)}
     paths = [path for path in after if path in touched]
-    found = [(path, source) for path in paths for source in _sources(path, after, listed)]
+    found = []
+    for path in paths:
+        try:
+            found += [(path, source) for source in _sources(path, after, listed)]
+        except NotText as error:
+            # An installer may read it in another encoding, and find sources that we cannot see.
+            yield path, None, f"text that cannot be searched for dependencies ({error})"
     if not found:
         return
-    known = {source for path in base for source in _sources(path, base, listed_before)}
+    known: set[Source] = set()
+    for path in base:
+        with suppress(NotText):  # What such a file names counts as new, which is the safe side.
+            known.update(_sources(path, base, listed_before))
     new = [(p, s) for p, s in dict.fromkeys(found) if s not in known and not PYPI.match(s.location)]
     for path, source in new[:MOST_SOURCES]:
-        before, mention, _ = after.text(path).partition(source.location)
+        before, mention, _ = after.escaped_text(path).partition(source.location)
         yield path, before.count("\n") + 1 if mention else None, str(source)
 
 
@@ -43,8 +54,8 @@ def _requirement_files(tree: Tree) -> set[str]:
     ahead = [*found, *(path for path in tree if _is_named(path, (*TOML_FILES, *LINE_FILES)))]
     while ahead:
         path = ahead.pop()
-        for name in included_files(_text(tree, path)):
-            included = normpath(join(dirname(path), name))
+        for name in included_files(tree.escaped_text(path)):
+            included = normpath(join(dirname(path), normalize_path(name)))
             # In a configuration file, `-c` may be any tool's option.
             is_list = path in found or name.endswith(LIST_SUFFIXES)
             if is_list and included in tree and included not in found:
@@ -62,23 +73,17 @@ def _is_named(path: str, globs: tuple[str, ...]) -> bool:
     return any(fnmatchcase(basename(path), glob) for glob in globs)
 
 
-def _text(tree: Tree, path: str) -> str:
-    try:
-        return decode(tree[path].data)
-    except ValueError:
-        return tree.text(path)
-
-
 def _sources(path: str, tree: Tree, requirement_files: set[str]) -> list[Source]:
+    data = tree[path].data
     if _is_named(path, LOCK_FILES):
-        return list(in_lock(_text(tree, path)))
+        return list(in_lock(decode(data)))
     if _is_named(path, TOML_FILES):
-        return in_toml(_text(tree, path))
+        return in_toml(decode(data))
     if _is_named(path, SCRIPTS):
-        return list(in_script(tree[path].data))
+        return list(in_script(data))
     if _is_named(path, LINE_FILES):
-        return list(in_configuration(_text(tree, path), basename(path)))
+        return list(in_configuration(decode(data), basename(path)))
     if path in requirement_files:
-        lines = _text(tree, path).replace("\\\n", "").splitlines()
+        lines = decode(data).replace("\\\n", "").splitlines()
         return [source for line in lines for source in sources_in_line(line)]
     return []

@@ -253,7 +253,7 @@ def test_requirement_that_names_nothing_in_the_tree(tree_of, line):
     [
         {"pyproject.toml": "project = 3\ntool = []\ndependency-groups = {a = 1}"},
         {"pyproject.toml": "[tool.poetry.dependencies]\npython = 3"},
-        {"pyproject.toml": b"\xff[", "setup.cfg": "no section", "Pipfile.lock": "[]"},
+        {"pyproject.toml": "[", "setup.cfg": "no section", "Pipfile.lock": "[]"},
         {"setup.py": "print 'Python 2'", "tox.ini": "[testenv]\ndeps = {[nowhere]deps}"},
         {"setup.py": "a = a + a\nsetup(install_requires=a, extras_require=3)"},
     ],

@@ -182,7 +182,6 @@ DAMAGE = {
     "crlf": lambda diff: diff.replace(b"\n", b"\r\n"),
     "byte order mark": lambda diff: b"\xef\xbb\xbf" + diff,
     "utf-16": lambda diff: diff.decode().replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 with no mark": lambda diff: diff.decode().encode("utf-16-be"),
     "fence": lambda diff: b"Done:\n\n```diff\n" + diff + b"```\n\n- Tests pass.\n",
     "fence in a list": lambda diff: b"1. Apply\n" + indented(b"```\n" + diff + b"```\n", b"   "),
     "prose": lambda diff: b"Done:\n\n" + diff + b"\nWhat changed:\n- one thing\n- another\n",

@@ -66,7 +66,7 @@ def test_scoring(expect, right, wrong):
         ("s.json", json.dumps({"scenarios": TWO}).encode("utf-16")),
         ("s.jsonl", "\r\n\r\n".join(map(json.dumps, TWO))),
         ("s.csv", CSV.replace("\n", "\r\n").encode("utf-8-sig")),
-        ("s.CSV", f"sep=;\n{SEMICOLONS};;\n".encode("cp1252")),
+        ("s.CSV", f"sep=;\n{SEMICOLONS};;\n"),
         ("s.txt", CSV.replace(",", "\t").replace("Café\t", "Café,").encode("utf-16")),
         ("s.csv", CSV.replace("id,prompt,expect", '\n"ID", Prompt ,Expect,notes,')),
     ],
@@ -83,13 +83,37 @@ def test_every_format_gives_the_same_scenarios(name, content):
         ("s.json", "[]", "holds no scenario"),
         ("s.json", json.dumps(TWO * 2), "two scenarios with the id '1'"),
         ("s.jsonl", json.dumps(TWO[0]) + "\n{oops", "line 2 is not valid JSON"),
-        ("s.json", json.dumps([TWO[0] | {"expect": {"regex": "("}}]), "no regular expression"),
+        ("s.json", json.dumps([TWO[0] | {"expect": {"regex": "("}}]), "not a regular expression"),
         ("s.json", json.dumps([TWO[0] | {"expect": {"contain": "x"}}]), "did you mean `contains`"),
         ("s.json", json.dumps([TWO[0] | {"expect": {"contains": " "}}]), "accept every reply"),
         ("s.json", json.dumps([TWO[0] | {"expect": ["a", "b"]}]), "for alternatives"),
         ("s.csv", "id,prompt,expected\n1,a,b", r"line 2 has no `expect` \(rename `expected`\)"),
         ("s.csv", "id;prompt;expect\n1;Ошибка;bug".encode("cp1251"), "line 2 is not UTF-8"),
         ("s.csv", "id,prompt,expect\n1,東京都の天気,b".encode("cp932"), "line 2 is not UTF-8"),
+        ("s.csv", "id,prompt,expect\n1,Where?,Łódź".encode("cp1250"), "line 2 is not UTF-8"),
+        ("s.csv", "id,prompt,expect".encode("utf-16-le"), "line 1 is not UTF-8 text"),
+        (
+            "s.json",
+            '{"a": {"prompt": "p", "expect": 1}, "a": {"prompt": "q", "expect": 2}}',
+            "`a` twice",
+        ),
+        (
+            "s.jsonl",
+            '{"id": 1, "prompt": "p", "expect": 1, "expect": 2}\n{}',
+            "line 1 has the key `expect` twice",
+        ),
+        (
+            "s.csv",
+            'id;prompt;expect\n1;p;{"contains": "a", "contains": "b"}',
+            "`contains` appears twice",
+        ),
+        ("s.csv", "id,prompt,expect,Expect\n1,p,a,b", "two columns named `expect`"),
+        ("s.csv", "id,prompt,expect\n1,p,3.10", "line 2 .* 3.10 may be a number or a text"),
+        ("s.json", '[{"id": 1, "prompt": "p", "expect": {"contains": 4.50}}]', "in quotes"),
+        ("s.json", '[{"id":\xa01}]', "NO-BREAK SPACE"),
+        ("s.json", '{"scenarios": [\n\n{"id": 1,}\n]}', "line 3 .*comma"),
+        ("s.jsonl", "```json\n{}\n```", "line 1 .*code fence"),
+        ("s.csv", "id,prompt,expect,\n1,a, b,c", "line 2 has more cells"),
         ("s.csv", "id,prompt,expect\n1,a, b,c", "line 2 has more cells"),
         ("s.csv", 'id,prompt,expect\n1,"a,b\n2,c,d', "line 2 has a quote out of place"),
     ],
@@ -117,6 +141,13 @@ def test_a_spec_is_the_same_in_each_format():
         ("a.yaml", "model: m\ninstructions: Answer: bug", "not valid YAML.*line 2"),
         ("a.yaml", "model: !!python/name:os.system", "not valid YAML"),
         ("a.yaml", "model: m\ninstructions: x\nconfg: {}", "Did you mean `config`"),
+        ("a.yaml", "model:\n  name:\xa0m\ninstructions: x", "line 2 has U.00A0 NO-BREAK SPACE"),
+        ("a.yaml", "model: \xa0m\ninstructions: x", "line 1 has U.00A0"),
+        ("a.yaml", "model:\xa0m\ninstructions: x", "line 1 has U.00A0"),
+        ("a.yaml", "model: m\ninstructions: x\nconfig:\n\xa0\xa0seed: 1", "line 4 has U.00A0"),
+        ("a.yaml", "model: m\ninstructions: x\nconfig:\n  seed: 1\u200b", "line 4 has U.200B"),
+        ("a.toml", 'model = "m\xa0"\ninstructions = "x"', "Remove its U.00A0"),
+        ("a.yaml", "<<: {model: m}\ninstructions: a\ninstructions: b", "duplicate key.*line 3"),
         ("a.yaml", "", "no keys"),
         ("a.toml", 'instructions = "x"', "`model` is missing"),
         ("a.yaml", "model: m\ninstructions: x\nconfig: {messages: []}", "`config.messages`"),
@@ -177,3 +208,43 @@ def test_a_title_above_the_header_is_skipped_but_never_a_scenario():
     assert titled == read_scenarios(source("s.csv", CSV))
     with pytest.raises(UsageError, match="has no `id`"):
         read_scenarios(source("s.csv", f"a,Sorted above the header,bug\n{CSV}"))
+
+
+def test_a_no_break_space_in_prose_is_kept():
+    text = "model: m\ninstructions: Oui ou non\xa0? 5\xa0km\nnote: 'a:\xa0b'"
+
+    spec = read_spec(source("a.yaml", text))
+
+    assert spec.instructions == "Oui ou non\xa0? 5\xa0km"
+    assert spec.for_a_harness == {"note": "a:\xa0b"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "right", "wrong"),
+    [
+        ("4.5", 4.5, "4.50", "45"),
+        (" -42", -42, "-42.0", "42"),
+        ("1E-05", 0.00001, "0.00001", "1"),
+        ("TRUE", True, "true", "1"),
+        ("007", "007", "007", "7"),
+        ('{"equals": "3.10"}', "3.10", "3.10", "3.1"),
+    ],
+)
+def test_a_cell_judges_replies_as_the_same_value_does_in_json(cell, value, right, wrong):
+    [from_csv] = read_scenarios(source("s.csv", f"id;prompt;expect\n1;p;{cell}"))
+    [from_json] = read_scenarios(
+        source("s.json", json.dumps([{"id": 1, "prompt": "p", "expect": value}]))
+    )
+
+    assert (from_csv.accepts(right), from_csv.accepts(wrong)) == (True, False)
+    assert from_csv.digest == from_json.digest
+
+
+def test_a_spreadsheet_frozen_with_its_numbers_as_text_is_still_unchanged(tmp_path):
+    store, path = open_store(str(tmp_path / "store")), tmp_path / "s.csv"
+    path.write_text("id,prompt,expect\n1,p,4.5")
+    found = read_source(str(path))
+    as_text = read_scenarios(source("s.json", '[{"id": 1, "prompt": "p", "expect": "4.5"}]'))
+    freeze(store, found, as_text, anew=False)
+
+    assert freeze(store, found, read_scenarios(found), anew=False) is None

@@ -150,11 +150,28 @@ def test_entries_may_be_dicts_or_objects_in_a_file_from_windows(gate, repo):
         "import types, lib\r\n\r\nREGISTRY_ROUND_TRIPS = [dict(name='w', samples=[['a', 'b']],\r\n"
         " forward=lambda x: lib.pack(x), backward=lambda x: lib.unpack(x))]\r\n"
         "REGISTRY_IDEMPOTENT = (types.SimpleNamespace(name='s', fn=lib.squeeze, samples=('a',)),)"
-    ).encode("utf-16")
+    ).encode("utf-8-sig")
 
     [finding] = blockers(gate(('split(",")', 'split(";")'), registry=registry)).values()
 
     assert (finding.symbol, finding.witness.call) == ("unpack", "backward(forward(['a', 'b']))")
+
+
+@pytest.mark.parametrize(
+    ("registry", "said"),
+    [
+        ("REGISTRY_IDEMPOTENT = []".encode("utf-16"), "line 1 or 2 is not UTF-8.*\nSave the file"),
+        (
+            "import lib\nREGISTRY_IDEMPOTENT = [('s', lib.squeeze, ['a'])]\n"
+            "REGISTRY_ROUNDTRIPS = [('w', lib.pack, lib.unpack, [['a', 'b']])]",
+            "Did you mean REGISTRY_ROUND_TRIPS",
+        ),
+    ],
+    ids=["utf-16", "misspelt list"],
+)
+def test_a_registry_that_would_not_be_read_is_refused(gate, registry, said):
+    with pytest.raises(UsageError, match=said):
+        gate(('split(",")', 'split(";")'), registry=registry)
 
 
 def test_the_script_of_an_entry_with_no_name_to_import_loads_the_registry(gate, repo):

@@ -172,3 +172,12 @@ def test_code_for_type_checkers_needs_no_test(hunks):
     own_exclusions = {".coveragerc": "[report]\nexclude_lines = never"}
 
     assert hunks(old, new, config=own_exclusions) == [("real", False, [6], [])]
+
+
+def test_source_that_is_not_in_its_declared_encoding_is_named_with_the_line():
+    old, new = b"a = 1\n", "a = 1\nb = 2\nc = 'Łódź'\n".encode("cp1250")
+    sides = {"old": base64.b64encode(old), "new": base64.b64encode(new), "arcs": []}
+
+    answer = judge({"shop.py": sides}, {})
+
+    assert answer["unreadable"] == {"shop.py": "line 3 is not UTF-8; save it as that"}
