@@ -17,7 +17,7 @@ from .gates.guesses import is_a_guess
 from .gates.suite.decide import WAIVABLE
 
 WHAT_INSTEAD = {
-    "ownership": "Have a person review and merge that edit on its own.",
+    "ownership": "Keep the patch's paths and links inside the project.",
     "invariants": "Fix the patch, or change the registry on the base branch.",
     "relations": "Fix the patch, change the relation on the base branch, or quarantine a probe.",
     "suite": "Fix the patch. A flaky test belongs in .patchgate/quarantine.json.",
@@ -105,6 +105,9 @@ def _rows(report: Report, finding: Finding, reason: str, owner: str) -> list[Row
     gate = gate_of(report, finding)
     if finding.kind.startswith("quarantine-"):
         return []
+    if gate == "ownership" and finding.hunk:
+        # The digest of the edit, so that the decision excuses no other edit of the same file.
+        return [AllowedDiff(finding=finding.id, reason=reason, now=finding.hunk)]
     if gate == "differential" or (gate == "invariants" and is_a_guess(finding)):
         return [_allowed_diff(finding, reason)]
     # A waiver would clear any change that the rewritten test comes to pin. These clear the test,

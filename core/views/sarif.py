@@ -1,6 +1,7 @@
 """A report as SARIF 2.1.0, in the part of it that GitHub's code scanning reads."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -95,7 +96,9 @@ def _location(report: Report, path: str | None, line: int | None) -> Json:
     """GitHub rejects a result with no location, so the first changed file stands in."""
     if not path or {"", ".."}.intersection(path.split("/")):
         path, line = next(iter(report.patch.files), "."), None
-    uri = quote(NO_BYTE.sub("?", f"{report.prefix or ''}{path}"), errors="surrogateescape")
+    # A protected file above a project's own folder has a path that starts with `../`.
+    from_root = posixpath.normpath(f"{report.prefix or ''}{path}")
+    uri = quote(NO_BYTE.sub("?", from_root), errors="surrogateescape")
     return {
         "physicalLocation": {
             "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
