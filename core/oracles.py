@@ -9,6 +9,8 @@ from .corpus import fixture_named, team_fixtures
 from .decisions import AllowedDiff, Decisions, Quarantined
 from .decisions.files import checked_row
 from .handwritten import nearest
+from .layout import Layout
+from .oracle_helpers import imported_helpers
 from .probes import bad_oracle, read_catalogs, unknown_probe
 from .settings import FileSettings, Settings
 from .settings_file import CONFIG, OWN_FOLDER
@@ -19,7 +21,7 @@ USUAL_NAME = re.compile(r"\.patch[-_]?gate/([a-z]+?)s?(\.(py|jsonl?|jsonc|ya?ml|
 
 
 def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tree:
-    """The registry, the relations, their probes, the corpus, and what lies beside them."""
+    """The registry, the relations, their probes, the corpus, and the helpers of those."""
     files = settings.files
     apart = {*files.decisions, CONFIG}
     found = {
@@ -29,6 +31,10 @@ def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tr
         or settings.command.in_corpus(path)
         or (path.startswith(f"{OWN_FOLDER}/") and path not in apart)
     }
+    if scripts := [path for path in (files.invariants, files.relations) if path in found]:
+        layout = Layout(base_tip, settings.environment.import_roots)
+        helpers = imported_helpers(scripts, base_tip, layout)
+        found |= {path: _followed(path, base_tip) for path in helpers}
     oracles = Tree(found)
     _check_named_files(oracles, files, base_tip)
     _check_misnamed_files(files, base_tip)

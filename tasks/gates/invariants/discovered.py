@@ -17,7 +17,7 @@ from .entries import Entry, Result, entries_in, reached_by, row_of
 from .generated import drawn_for, run_lane
 from .names import Guess, guesses
 
-MOST_GUESSES = 12
+MAX_GUESSES = 12
 MOST_RECORDED = 30
 LEAST_HOLDING = 3
 # Most laws have inputs outside their domain, such as an encoder's own separator.
@@ -28,7 +28,11 @@ def examine_discovered(trial: Trial) -> Evidence:
     whole = slice_of(trial)
     touched = reached_by(whole)
     near = [one for one in guesses(whole.base) if touched & {s.key for s in one.symbols}]
-    near = near[:MOST_GUESSES]
+    near, untried = near[:MAX_GUESSES], near[MAX_GUESSES:]
+    notes = []
+    if untried:
+        names = ", ".join(guess.name for guess in untried)
+        notes.append(f"Only {MAX_GUESSES} guessed invariants are tried, and not these: {names}")
     entries = holding_on_the_base(trial, near)
     lane = run_lane(trial, entries, None, discovered=[*map(_for_guest, near)])
     rows = [
@@ -37,12 +41,14 @@ def examine_discovered(trial: Trial) -> Evidence:
         if (outcome := lane.get(entry.key)) and outcome.compared
     ]
     if not rows:
-        return skipped("none declared, and none found around the change")
+        evidence = skipped("none declared, and none found around the change")
+        return evidence.model_copy(update={"not_judged": notes})
     inputs = counted(sum(row["inputs"] for row in rows), "input")
     return Evidence(
         summary=f"{counted(len(rows), 'discovered invariant')} tried on {inputs}",
         findings=[outcome.finding for outcome in lane.values() if outcome.finding],
         rows=rows,
+        not_judged=notes,
     )
 
 

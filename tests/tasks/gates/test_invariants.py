@@ -174,6 +174,32 @@ def test_a_registry_that_would_not_be_read_is_refused(gate, registry, said):
         gate(('split(",")', 'split(";")'), registry=registry)
 
 
+def test_a_patch_cannot_weaken_the_test_helpers_that_the_registry_imports(repo, check):
+    repo.commit(
+        {
+            "lib.py": LIB,
+            REGISTRY: "import lib\nfrom tests.laws import (\n    back,\n)\n"
+            "REGISTRY_ROUND_TRIPS = [('w', lib.pack, back, [['a', 'b']])]",
+            "tests/laws.py": "from .steps import *",
+            "tests/steps.py": "import lib\ndef back(text):\n    return lib.unpack(text)",
+            ".patchgate/config.toml": "[invariants]\nexamples = 0",
+        }
+    )
+    repo.edit("lib.py", 'split(",")', 'split(";")')
+    repo.edit("tests/steps.py", "lib.unpack(text)", "lib.unpack(text)[0].split(',')")
+
+    assert list(blockers(check(repo, "invariants").gate("invariants"))) == ["round-trip-broken"]
+
+
+def test_guesses_beyond_the_cap_are_named(gate, monkeypatch):
+    monkeypatch.setattr("patchgate.tasks.gates.invariants.discovered.MAX_GUESSES", 0)
+
+    [note] = gate(HARMLESS, registry=None).not_judged
+
+    assert "not these" in note
+    assert "pack" in note
+
+
 def test_the_script_of_an_entry_with_no_name_to_import_loads_the_registry(gate, repo):
     registry = (
         "import lib\nREGISTRY_ROUND_TRIPS = [('w', lambda x: lib.pack(x), lib.unpack, [['a']])]"
