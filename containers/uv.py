@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core.errors import CannotJudge, Outage
+from ..core.redaction import redact
 from .sandbox import Environment, Unsatisfiable
 
 UV_SECONDS = 1800
@@ -72,7 +73,8 @@ class Uv:
 
 
 def explain(output: str) -> CannotJudge:
-    lines = [line for line in output.splitlines() if not line.startswith(("warning:", "Using "))]
+    lines = redact(output).splitlines()
+    lines = [line for line in lines if not line.startswith(("warning:", "Using "))]
     text = " ".join(re.sub(r"[\u2500-\u25ff\xd7]", " ", " ".join(lines)).split())
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)
     cause = text if len(text) <= 900 else f"{text[:450]} ... {text[-450:]}"

@@ -1,5 +1,7 @@
 """Errors that a user reads. Each slug is a heading in docs/errors.md."""
 
+from .credentials import mask_credentials
+
 
 class PatchgateError(Exception):
     """Names the cause and the next step."""
@@ -7,6 +9,8 @@ class PatchgateError(Exception):
     exit_code = 3
 
     def __init__(self, slug: str, cause: str, remedy: str) -> None:
+        # Any error may quote an address, and may end up in a report that is published.
+        cause, remedy = mask_credentials(cause), mask_credentials(remedy)
         super().__init__(slug, cause, remedy)
         self.slug = slug
         self.cause = cause

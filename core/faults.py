@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 
 from .errors import CannotJudge, PatchgateError
 from .folders import cache_folder
+from .redaction import redact
 
 
 def explained(error: Exception) -> PatchgateError:
     """The error itself if it was written for users, else one that points to a log of it."""
     if isinstance(error, PatchgateError):
         return error
-    summary = "".join(traceback.format_exception_only(error)).strip().splitlines()[0][:300]
+    summary = redact("".join(traceback.format_exception_only(error))).strip().splitlines()[0][:300]
     return CannotJudge(
         "internal-fault",
         f"patchgate failed, which says nothing about the patch: {summary}",
@@ -26,7 +27,7 @@ def _log(error: Exception) -> str:
         folder.mkdir(parents=True, exist_ok=True)
         descriptor, path = tempfile.mkstemp(".log", f"{datetime.now(UTC):%Y%m%d-%H%M%S}-", folder)
         with open(descriptor, "w", encoding="utf-8", errors="backslashreplace") as log:
-            traceback.print_exception(error, file=log)
+            log.write(redact("".join(traceback.format_exception(error))))
     except OSError as failure:
         return f"Please report this. No log could be written in {folder}: {failure.strerror}."
     return f"Please report this, with the log {path}"

@@ -1,24 +1,66 @@
-"""Keeps the values of an operator's variables out of everything that is stored or shown."""
+"""Keeps an operator's credentials out of everything that is stored or shown.
+
+Pass text from outside, such as a command's output or a server's error, through `redact` before
+cutting it short: half of a credential is no longer recognised. Evidence is never redacted. It comes
+from a sandbox that holds no credentials, and a witness must stay runnable.
+"""
 
 import base64
 import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
+from .credentials import MASK, URL_PASSWORD, credentials_in, mask_credentials
 from .tree import Changes, Tree
 
-SHORTEST_SECRET = 8
-"""Shorter values are switches such as `true`, which any log or patch may hold."""
-PIECE = 16
-BREAK = r"(?:\s|\x1b\[[\d;]*m|[|│┃])*"
+MIN_SECRET_LENGTH = 8
+"""Any log or patch may hold a shorter value by chance."""
+MIN_PASSWORD_LENGTH = 3
+"""A short password is still hidden where it stands as a word of its own."""
+SWITCHES = {"true", "false", "yes", "off", "none", "null"}
+PIECE_LENGTH = 16
+LINE_WRAP = r"(?:\s|\x1b\[[\d;]*m|[|│┃])*"
 """What a terminal library puts inside a word that it wraps or colours."""
-SOUNDS_SECRET = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+WORD_START = r"(?:(?<![^\W_])|(?<=%[0-9A-F]{2})|(?<=\\[nt])|(?<=\dm))"
+"""A word also starts after an escape: %3A, a quoted newline, or a colour."""
+PASSWORD_VARIABLE = re.compile(r"(PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD)(_\d+)?$", re.IGNORECASE)
+KEY_VARIABLE = re.compile(
+    r"(KEY|TOKEN|SECRET|SECRET_KEY_BASE|_PAT|_AUTH|AUTH_STRING|WEBHOOK(_URL)?)(_\d+)?$",
+    re.IGNORECASE,
+)
+
+
+def redact(text: str) -> str:
+    """Hide the credentials in this process's variables, and whatever has the shape of one."""
+    text = _environment_secrets().hide_values(text)
+    # A password that the text gives away in a URL may be repeated beside it.
+    quoted = Secrets({})
+    for match in credentials_in(text):
+        if match.re is URL_PASSWORD:
+            quoted.add_match(match, MASK)
+    return quoted.hide_values(mask_credentials(text))
+
+
+def credential_in_command(command: str) -> str | None:
+    """Describe the credential that a command line holds, without repeating it."""
+    if name := _environment_secrets().named_in(command):
+        return f"the value of {name}"
+    for match in credentials_in(command):
+        # A short value after `--api-key=` or `--max-token=` is a dummy or a number.
+        if match.re is URL_PASSWORD or len(match["secret"]) >= MIN_SECRET_LENGTH:
+            return "a password or token"
+    return None
 
 
 def keys_in_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if SOUNDS_SECRET.search(name)}
+    """Return the variables whose names say that the whole value is secret."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if KEY_VARIABLE.search(name) or PASSWORD_VARIABLE.search(name)
+    }
 
 
 def without_credentials(url: str) -> str:
@@ -26,39 +68,88 @@ def without_credentials(url: str) -> str:
 
 
 class Secrets:
+    """The values of some variables, and the credentials inside them, in all their spellings."""
+
     def __init__(self, variables: Mapping[str, str]) -> None:
-        spellings = {s: name for name, value in variables.items() for s in _spellings(value)}
-        # Longest first, since one value may hold another.
-        self._names = dict(sorted(spellings.items(), key=lambda item: -len(item[0])))
+        self._labels: dict[str, str] = {}
+        self._short_labels: dict[str, str] = {}
+        for name, value in variables.items():
+            self._add(value, f"[{name}]", is_password=bool(PASSWORD_VARIABLE.search(name)))
+            for match in credentials_in(value):
+                self.add_match(match, f"[{name}]")
+
+    def add_match(self, match: re.Match[str], label: str) -> None:
+        """Add a credential that was found inside a longer value, as written and as decoded."""
+        secret, user = match["secret"], match.groupdict().get("user")
+        if user is not None:
+            basic_auth = base64.b64encode(_bytes(unquote(f"{user}:{secret}"))).decode()
+            self._add(basic_auth, label, is_password=False)
+        # In postgres:postgres@db, to hide the word everywhere would only give the password away.
+        if secret != user:
+            unescaped = re.sub(r"\\(.)", r"\1", secret)
+            for form in (secret, unquote(secret), unquote_plus(secret), unescaped):
+                self._add(form, label, is_password=True)
 
     def hide(self, text: str) -> str:
-        for spelling, name in self._names.items():
-            text = re.sub(BREAK.join(map(re.escape, spelling)), f"[{name}]", text)
-            # A table or a message may cut a long value short.
-            pieces = (spelling[at : at + PIECE] for at in range(len(spelling) - PIECE + 1))
-            for piece in pieces if len(spelling) >= 2 * PIECE and "://" not in spelling else ():
-                text = text.replace(piece, f"[{name}]")
+        """Hide these values, and all that `redact` hides."""
+        return redact(self.hide_values(text))
+
+    def hide_values(self, text: str) -> str:
+        """Hide these values alone, for text such as a patch, whose made-up passwords must stay."""
+        # Longest first, since one value may hold another.
+        for spelling in sorted(self._labels, key=len, reverse=True):
+            label = self._labels[spelling]
+            text = re.sub(LINE_WRAP.join(map(re.escape, spelling)), label, text)
+            for piece in _pieces(spelling):
+                text = text.replace(piece, label)
+        for word, label in self._short_labels.items():
+            text = re.sub(rf"{WORD_START}{re.escape(word)}(?![^\W_])", label, text)
         return text
 
     def named_in(self, text: str) -> str | None:
-        return next((name for spelling, name in self._names.items() if spelling in text), None)
+        """Return the name of a variable whose secret the text holds."""
+        labels = (label for spelling, label in self._labels.items() if spelling in text)
+        return next((label.strip("[]") for label in labels), None)
 
     def added_by(self, changes: Changes, base: Tree) -> str | None:
-        """The name of a variable whose value the changes hold, and the base does not."""
-        for spelling, name in self._names.items():
+        """Return the name of a variable whose secret the changes hold, and the base does not."""
+        for spelling, label in self._labels.items():
             data = _bytes(spelling)
             added = (spelling in path or data in f.data for path, f in changes.items() if f)
             if any(added) and not any(spelling in p or data in f.data for p, f in base.items()):
-                return name
+                return label.strip("[]")
         return None
 
+    def _add(self, value: str, label: str, is_password: bool) -> None:
+        for line in map(str.strip, (value, *value.splitlines())):
+            if len(line) >= MIN_SECRET_LENGTH:
+                # What follows the value would change the last group of four.
+                encoded = base64.b64encode(_bytes(line)[: len(_bytes(line)) // 3 * 3]).decode()
+                self._labels |= dict.fromkeys([*_spellings(line), encoded], label)
+            elif is_password and len(line) >= MIN_PASSWORD_LENGTH and line.lower() not in SWITCHES:
+                self._short_labels |= dict.fromkeys(_spellings(line), label)
 
-def _spellings(value: str) -> Iterator[str]:
-    for part in dict.fromkeys(piece.strip() for piece in (value, *value.splitlines())):
-        if len(part) >= SHORTEST_SECRET:
-            yield from (part, json.dumps(part)[1:-1], quote(_bytes(part), safe=""))
-            # What follows the value would change the last group of four.
-            yield base64.b64encode(_bytes(part)[: len(_bytes(part)) // 3 * 3]).decode()
+
+def _environment_secrets() -> Secrets:
+    secrets = Secrets(keys_in_environment())
+    for name, value in os.environ.items():
+        for match in credentials_in(value):
+            secrets.add_match(match, f"[{name}]")
+    return secrets
+
+
+def _spellings(value: str) -> list[str]:
+    """Return the value as it is, and as JSON, Python and a URL would quote it."""
+    data = _bytes(value)
+    in_code = [json.dumps(value)[1:-1], repr(value)[1:-1], repr(data)[2:-1]]
+    return [value, *in_code, quote(data, safe=""), quote(data), quote_plus(data)]
+
+
+def _pieces(spelling: str) -> Iterator[str]:
+    """Yield the parts of a long key that may be left when a table or a message cuts it short."""
+    if len(spelling) >= 2 * PIECE_LENGTH and "://" not in spelling:
+        for start in range(len(spelling) - PIECE_LENGTH + 1):
+            yield spelling[start : start + PIECE_LENGTH]
 
 
 def _bytes(text: str) -> bytes:

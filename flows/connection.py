@@ -9,6 +9,7 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 
 from ..core.errors import Outage
+from ..core.redaction import redact
 
 DRAIN_SECONDS = 20
 
@@ -31,7 +32,7 @@ def connected() -> Iterator[None]:
 
 
 def _unreachable(error: Exception) -> Outage:
-    said = str(error.__cause__ or error).partition("\n")[0]
+    said = redact(str(error.__cause__ or error)).partition("\n")[0]
     return Outage(
         "prefect-unreachable",
         f"The Prefect server that your settings name does not answer as it should: {said}",

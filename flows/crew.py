@@ -12,6 +12,7 @@ from prefect.utilities.urls import url_for
 from ..containers.cleanup import close_all
 from ..core.faults import explained
 from ..core.interrupt import interrupted
+from ..core.redaction import without_credentials
 from ..core.report import Refusal, Report
 from ..tasks.batch import Crew
 from ..tasks.examine import TrialRef
@@ -33,7 +34,8 @@ class TaskCrew(Crew):
         super().__init__(as_task)
         self._jobs = jobs
         if is_watched.get():
-            self.flow_run_url = url_for("flow-run", obj_id=flow_run.get_id())
+            url = url_for("flow-run", obj_id=flow_run.get_id())
+            self.flow_run_url = url and without_credentials(url)
             progress.get().flow_run(self.flow_run_url or "")
 
     def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:

@@ -18,6 +18,7 @@ from ..tasks.job import JobRef
 from .artifacts import show_batch, show_calibration, show_evaluation
 from .crew import JudgingCrew, TaskCrew, announce
 from .events import tell_calibration, tell_evaluation
+from .hiding import hiding_credentials
 from .stages import as_task
 
 
@@ -32,16 +33,18 @@ def _run_name() -> str:
 @flow(name="patchgate-check", flow_run_name=_run_name, result_serializer="json")
 def check_flow(job: JobRef) -> dict[str, Any]:
     """Judge one candidate."""
-    batch = run_job(job, Crew(as_task))
-    announce(batch.reports[0])
+    with hiding_credentials():
+        batch = run_job(job, Crew(as_task))
+        announce(batch.reports[0])
     return verdicts(batch)
 
 
 @flow(name="patchgate-batch", flow_run_name=_run_name, result_serializer="json")
 def batch_flow(job: JobRef, jobs: int) -> dict[str, Any]:
     """Freeze the baseline once, then generate and judge the candidates, `jobs` at a time."""
-    batch = run_job(job, JudgingCrew(jobs))
-    show_batch(batch)
+    with hiding_credentials():
+        batch = run_job(job, JudgingCrew(jobs))
+        show_batch(batch)
     return verdicts(batch)
 
 
@@ -53,7 +56,8 @@ def _calibration_name() -> str:
 @flow(name="patchgate-calibrate", flow_run_name=_calibration_name, result_serializer="json")
 def calibrate_flow(plan: Plan, jobs: int) -> dict[str, Any]:
     """Seed patches of known quality, run every gate on each, and score the gates."""
-    return announce_calibration(run_calibration(plan, JudgingCrew(jobs)))
+    with hiding_credentials():
+        return announce_calibration(run_calibration(plan, JudgingCrew(jobs)))
 
 
 def announce_calibration(found: Calibration) -> dict[str, Any]:
@@ -72,9 +76,10 @@ def _eval_name() -> str:
 @flow(name="patchgate-eval", flow_run_name=_eval_name, result_serializer="json")
 def eval_flow(ref: EvalRef, jobs: int) -> dict[str, Any]:
     """Prove that both arms' instructions arrive, then compare their replies, `jobs` at a time."""
-    found = evaluate(ref, TaskCrew(jobs))
-    show_evaluation(found)
-    tell_evaluation(found)
+    with hiding_credentials():
+        found = evaluate(ref, TaskCrew(jobs))
+        show_evaluation(found)
+        tell_evaluation(found)
     return found.model_dump(include={"evaluation", "verdict"})
 
 

@@ -30,6 +30,7 @@ from .artifacts import show_batch
 from .crew import judged_or_refused
 from .definitions import announce_calibration, verdicts
 from .events import tell_expiries
+from .hiding import hiding_credentials
 from .pool import CANDIDATE_FLOW, Pool
 
 MOST_RUNS = 3
@@ -64,7 +65,7 @@ def batch_flow(
 ) -> dict[str, Any]:
     """Fetch the repository, freeze its baseline, and fan its candidates out over the pool."""
     wanted = BatchSchedule.model_validate(schedule)
-    with _prepared(site, wanted, resumes) as (job, checkout, url):
+    with hiding_credentials(), _prepared(site, wanted, resumes) as (job, checkout, url):
         try:
             if not revive(job):
                 inputs, generator = wanted.sources(checkout).open(checkout, wanted.base)
@@ -93,7 +94,7 @@ def calibrate_flow(
 ) -> dict[str, Any]:
     """Fetch the repository, and calibrate the gates on it over the pool."""
     wanted = CalibrationSchedule.model_validate(schedule)
-    with _prepared(site, wanted, resumes) as (job, checkout, url):
+    with hiding_credentials(), _prepared(site, wanted, resumes) as (job, checkout, url):
         # A resumed calibration keeps its own base, even if the branch has moved.
         base = job.load().base.commit if revive(job) else wanted.base
         aims = wanted.aims(checkout)

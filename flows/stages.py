@@ -12,6 +12,7 @@ from prefect.runtime.task_run import get_parameters
 from ..core.errors import Outage
 from ..core.interrupt import stop_if_interrupted
 from ..core.text import clipped
+from .hiding import hiding_credentials
 from .progress import progress
 
 T = TypeVar("T")
@@ -55,7 +56,8 @@ def _task_for(kind: str) -> Task[[Work[Any]], None]:
         result_serializer="json",
     )
     def stage(work: Work[Any]) -> None:
-        work.do()
+        with hiding_credentials():
+            work.do()
 
     return stage
 

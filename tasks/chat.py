@@ -15,7 +15,14 @@ RETRIES = 4
 """The client backs off between them, and honours Retry-After."""
 SECONDS = 600
 
+BAD_REQUEST_STATUSES = (400, 413, 422)
+"""These blame the request itself. Others, such as 401 and 404, blame the key or the address."""
+
 Message = dict[str, str]
+
+
+class RequestFailed(CannotJudge):
+    """This request got no usable answer, though the next one may."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,8 @@ def ask(model: str, messages: list[Message], seconds: float = SECONDS, **options
     import openai
 
     require_endpoint()
-    hide = endpoint_secrets().hide
+    secrets = endpoint_secrets()
+    hide = secrets.hide
     # A local server wants no key, but the client does.
     key = os.environ.get(KEY) or "none"
 
@@ -81,24 +89,29 @@ def ask(model: str, messages: list[Message], seconds: float = SECONDS, **options
             cause = f"{model} failed while answering: {said}"
             raise Outage("model-unavailable", cause, "Try again later.")
         return Reply(
-            hide(_text_of(choice.message)),
+            # A reply may be a patch, whose made-up passwords must stay as they are.
+            secrets.hide_values(_text_of(choice.message)),
             choice.finish_reason or "",
             usage.prompt_tokens if usage else None,
             usage.completion_tokens if usage else None,
         )
     except TimeoutError:
         cause = f"{model} gave no answer within {seconds:g} s."
-        raise CannotJudge("model-unavailable", cause, "Allow more time, or ask for less.") from None
+        remedy = "Allow more time, or ask for less."
+        raise RequestFailed("model-unavailable", cause, remedy) from None
     except (openai.APIConnectionError, openai.RateLimitError, openai.InternalServerError) as error:
         cause = f"{model} gave no answer in {RETRIES + 1} tries: {clipped(hide(str(error)), 300)}"
         raise Outage("model-unavailable", cause, f"Check {URL}, or try again later.") from None
     except openai.OpenAIError as error:
         cause = f"The request for {model} was refused: {clipped(hide(str(error)), 300)}"
         remedy = f"Check the model's name, {KEY}, and that the prompt fits the model."
-        raise CannotJudge("model-refused", cause, remedy) from None
+        is_bad_request = getattr(error, "status_code", None) in BAD_REQUEST_STATUSES
+        kind = RequestFailed if is_bad_request else CannotJudge
+        raise kind("model-refused", cause, remedy) from None
     except (AttributeError, TypeError, ValueError):
         cause = "The endpoint's answer is not a chat completion."
-        raise CannotJudge("model-refused", cause, f"Check {URL}; it usually ends in /v1.") from None
+        remedy = f"Check {URL}; it usually ends in /v1."
+        raise RequestFailed("model-refused", cause, remedy) from None
 
 
 def _text_of(message: Any) -> str:

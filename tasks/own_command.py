@@ -4,13 +4,13 @@ import shlex
 import shutil
 
 from ..core.errors import UsageError
-from ..core.redaction import Secrets, keys_in_environment
+from ..core.redaction import credential_in_command
 
 
 def command_words(flag: str, command: str) -> list[str]:
-    if name := Secrets(keys_in_environment()).named_in(command):
-        cause = f"holds the value of {name}, and commands are stored"
-        raise bad_command(flag, cause, "Leave it out: the command inherits your variables.")
+    if credential := credential_in_command(command):
+        cause = f"holds {credential}, and commands are stored"
+        raise bad_command(flag, cause, "Put it in a variable, which the command inherits.")
     try:
         words = shlex.split(command)
     except ValueError as error:

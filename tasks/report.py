@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from ..core.credentials import mask_credentials
 from ..core.evidence import Evidence, Finding, Gap
 from ..core.report import (
     BaselineReport,
@@ -144,7 +145,9 @@ def _context(ref: JobRef, frozen: Frozen | Gap) -> dict[str, Any]:
     return context | {
         "baseline": BaselineReport(id=frozen.baseline, reused=frozen.baseline_reused),
         "environment": EnvironmentReport(
-            **frozen.environment.model_dump(include=set(EnvironmentReport.model_fields)),
+            **frozen.environment.model_dump(include=set(EnvironmentReport.model_fields) - {"pins"}),
+            # A dependency may be given as a URL that holds a token.
+            pins=[*map(mask_credentials, frozen.environment.pins)],
             reused=frozen.environment_reused,
             fallback=frozen.fallback,
         ),

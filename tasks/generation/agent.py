@@ -14,7 +14,7 @@ from ...core.diff import patch_from_changes
 from ...core.errors import CannotJudge, PatchgateError, UsageError
 from ...core.layout import Layout
 from ...core.patch import Patch
-from ...core.redaction import Secrets, keys_in_environment
+from ...core.redaction import Secrets, credential_in_command
 from ...core.text import clipped
 from ...core.tree import Changes
 from .edits import edits_in
@@ -35,11 +35,14 @@ class Agent(Author):
     seconds: float = 1800
 
     def orders(self) -> list[Order]:
-        if name := Secrets(keys_in_environment() | self._values()).named_in(" ".join(self.words)):
+        command = " ".join(self.words)
+        name = Secrets(self._values()).named_in(command)
+        if credential := f"the value of {name}" if name else credential_in_command(command):
             raise UsageError(
                 "bad-agent",
-                f"The agent's command holds the value of {name}, and commands are stored.",
-                f"Pass --agent-env {name}. If the command needs it, use `sh -c` in single quotes.",
+                f"The agent's command holds {credential}, and commands are stored.",
+                "Pass its variable with --agent-env. If the command needs it, use `sh -c` in "
+                "single quotes.",
             )
         return self._orders_for(PurePosixPath(self.words[0]).name)
 
