@@ -1,8 +1,10 @@
 """Objects in an S3 bucket. The endpoint and credentials are boto3's usual settings."""
 
+import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
 import boto3
@@ -12,6 +14,7 @@ from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
 from ..errors import Outage, UsageError
 from ..interrupt import stop_if_interrupted
+from ..redaction import redact
 from .lease import leased
 from .store import Listed
 
@@ -37,6 +40,8 @@ class S3Objects:
         self._prefix = f"{prefix}/" if prefix else ""
         self._waits = True
         self._down_since: float | None = None
+        self._probing = threading.Lock()
+        self._keeps_first_write = False
         try:
             self._client = boto3.Session().client("s3", config=CONFIG)
         except (BotoCoreError, ValueError) as error:
@@ -53,6 +58,29 @@ class S3Objects:
         return self._patiently(get)
 
     def create(self, key: str, data: bytes) -> bool:
+        self._require_conditional_writes()
+        return self._put_if_absent(key, data)
+
+    def _require_conditional_writes(self) -> None:
+        """Refuse a server that lets a second write replace the first.
+
+        Records and leases both rest on If-None-Match, and some servers accept the header and
+        ignore it. The probe waits for the first write, so that reading needs no right to write.
+        """
+        with self._probing:
+            if self._keeps_first_write:
+                return
+            # Leases are the only objects that the shipped bucket policy lets a worker delete.
+            key = f"leases/probe-{uuid.uuid4().hex}"
+            self._put_if_absent(key, b"first")
+            was_overwritten = self._put_if_absent(key, b"second")
+            with suppress(Outage):
+                self.delete(key)
+            if was_overwritten:
+                raise self._lacks_conditional_writes("ignores")
+            self._keeps_first_write = True
+
+    def _put_if_absent(self, key: str, data: bytes) -> bool:
         def put() -> bool:
             try:
                 self._client.put_object(
@@ -61,6 +89,8 @@ class S3Objects:
             except ClientError as error:
                 if _code(error) == "PreconditionFailed":
                     return False
+                if _code(error) == "NotImplemented":
+                    raise self._lacks_conditional_writes("does not support") from error
                 raise
             return True
 
@@ -123,17 +153,26 @@ class S3Objects:
         if not (has_time and (_code(error) == CONFLICT or (self._waits and may_pass))):
             raise Outage(
                 "store-unreachable",
-                f"Cannot use the store at {self._url}: {error}",
+                f"Cannot use the store at {self._url}: {redact(str(error))}",
                 "Check that the server is up, and that AWS_ENDPOINT_URL and the AWS credentials "
                 "are right; or pass a folder as --store.",
             ) from error
         stop_if_interrupted()
         time.sleep(PAUSE_SECONDS)
 
+    def _lacks_conditional_writes(self, how: str) -> UsageError:
+        return UsageError(
+            "store-overwrites",
+            f"The server behind {self._url} {how} If-None-Match on writes, so one run could "
+            "replace another's verdict. Nothing was stored.",
+            "Use a server that honours the header, such as AWS S3 or a current MinIO, and check "
+            "that no proxy drops it; or pass a folder as --store.",
+        )
+
     def _misconfigured(self, error: Exception) -> UsageError:
         return UsageError(
             "bad-store",
-            f"Cannot use the store at {self._url}: {str(error).splitlines()[0]}",
+            f"Cannot use the store at {self._url}: {redact(str(error)).splitlines()[0]}",
             "Pass s3://bucket/prefix with a bucket that exists, and check the AWS settings.",
         )
 
