@@ -165,4 +165,20 @@ def _gaps(
     if not labelled(specimens, "good") and plan.aims.max_false_block is not None:
         remedy = "Add your own with --patches, or leave --max-false-block out."
         gaps.append(Gap(cause="There is no known-good patch to pass.", remedy=remedy))
-    return gaps
+    return gaps or _false_block_gaps(labelled(specimens, "good"), plan.aims.max_false_block)
+
+
+def _false_block_gaps(good: list[Specimen], limit: float | None) -> list[Gap]:
+    """A limit is not met if it holds only by leaving out the patches that got no verdict."""
+    unjudged = [one for one in good if one.verdict == "inconclusive"]
+    if limit is None or not unjudged:
+        return []
+    false_blocks = blocked(good)
+    at_worst = (false_blocks.count + len(unjudged)) / len(good)
+    if not (false_blocks.share or 0) <= limit < at_worst:
+        return []
+    cause = (
+        f"{len(unjudged)} of the {len(good)} good patches could not be judged, so false blocks "
+        f"may be over --max-false-block {limit:g}. {unjudged[0].evidence}"
+    )
+    return [Gap(cause=cause, remedy=f"See `patchgate show {unjudged[0].run[:8]}`.")]

@@ -4,15 +4,16 @@ import json
 
 import pytest
 
+from patchgate.core.calibration import Specimen
 from patchgate.core.errors import UsageError
 from patchgate.core.rates import rate
 from patchgate.core.store import open_store
 from patchgate.core.views.calibration import calibration_markdown
 from patchgate.tasks.batch import Crew
 from patchgate.tasks.calibration import kinds
-from patchgate.tasks.calibration.calibrate import run_calibration
-from patchgate.tasks.calibration.plan import Aims, submit_plan
-from patchgate.tasks.job import Options
+from patchgate.tasks.calibration.calibrate import _gaps, run_calibration
+from patchgate.tasks.calibration.plan import Aims, Plan, submit_plan
+from patchgate.tasks.job import JobRef, Options
 from patchgate.tasks.pipeline import in_process
 
 ORACLES = {
@@ -189,3 +190,17 @@ def test_the_command_names_a_disabled_gate_and_each_broken_limit(
     report = json.loads((tmp_path / "report.json").read_text())
     assert last.startswith(f"FAIL. Calibration {report['calibration']}.")
     assert json.loads(patchgate("show", report["calibration"][:8], "--json").stdout) == report
+
+
+@pytest.mark.parametrize(("limit", "is_in_doubt"), [(0.05, True), (0.75, False), (None, False)])
+def test_a_limit_is_not_met_by_leaving_out_good_patches_with_no_verdict(limit, is_in_doubt):
+    good = [
+        Specimen(name="p", kind="team-good", label="good", aimed_at=None, run="1", verdict=verdict)
+        for verdict in ("pass", "inconclusive", "inconclusive", "inconclusive")
+    ]
+    job = JobRef(store_url="unused", id="1")
+    plan = Plan(job=job, project="shop", aims=Aims(max_false_block=limit), history=[])
+
+    causes = [gap.cause for gap in _gaps(plan, good, [], {})]
+
+    assert any("3 of the 4 good patches" in cause for cause in causes) == is_in_doubt
