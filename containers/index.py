@@ -7,6 +7,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.decoding import SAVE_AS_UTF8, NotText, decode, decode_escaped
+from ..core.errors import CannotJudge
+
 UV_VARIABLES = re.compile(
     r"UV_(DEFAULT_INDEX|INDEX(_.+)?|EXTRA_INDEX_URL|FIND_LINKS|INSECURE_HOST|OFFLINE"
     r"|NATIVE_TLS|SYSTEM_CERTS|HTTP_TIMEOUT|HTTP_RETRIES|EXCLUDE_NEWER)|(?i:(https?|all|no)_proxy)"
@@ -68,12 +71,23 @@ def _pip_settings() -> dict[str, str]:
     usual = ("/etc/pip.conf", "~/.pip/pip.conf", _config("pip/pip.conf"))
     for path in (*usual, os.environ.get("PIP_CONFIG_FILE")):
         with contextlib.suppress(configparser.Error):
-            parser.read_string(_first_text(path))
+            parser.read_string(_pip_conf(path))
     pairs = [
         pair for name in ("global", "install") if name in parser for pair in parser.items(name)
     ]
     pairs += [(name[4:], value) for name, value in os.environ.items() if name.startswith("PIP_")]
     return {key.lower().replace("_", "-"): value for key, value in pairs}
+
+
+def _pip_conf(path: str | None) -> str:
+    """Passing over a file in a wrong encoding would send a private package's name to PyPI."""
+    try:
+        return decode(Path(path).expanduser().read_bytes()) if path else ""
+    except OSError:
+        return ""
+    except NotText as error:
+        cause = f"{path} cannot be read: {error}."
+        raise CannotJudge("unreadable-file", cause, SAVE_AS_UTF8) from None
 
 
 def _usable_links(text: str) -> list[str]:
@@ -91,7 +105,8 @@ def _config(name: str) -> str:
 
 
 def _first_text(*paths: str | None) -> str:
+    """Return a file that is only handed on. Certificate bundles have comments in any encoding."""
     for path in filter(None, paths):
         with contextlib.suppress(OSError):
-            return Path(path).expanduser().read_text("utf-8-sig", "replace")
+            return decode_escaped(Path(path).expanduser().read_bytes())
     return ""

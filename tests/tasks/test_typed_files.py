@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from patchgate.containers.index import index_access
 from patchgate.containers.needs import read_needs
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.decisions import Decisions, load_decisions
-from patchgate.core.errors import UsageError
+from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.layout import Layout
 from patchgate.core.oracles import load_oracles
 from patchgate.core.settings import EnvironmentSettings, Settings
@@ -111,6 +112,20 @@ def test_a_snapshot_that_changes_only_in_bytes_that_are_not_utf8_is_rewritten():
     [finding] = snapshot_findings(base, candidate, Layout(base), [path])
 
     assert finding.kind == "expected-value-rewritten"
+
+
+def test_the_index_in_a_pip_conf_is_never_passed_over(tmp_path, monkeypatch):
+    file, text = tmp_path / "pip.conf", "[global]\nindex-url = https://example.invalid/simple\n"
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(file))
+    for name in ("PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX"):
+        monkeypatch.delenv(name, raising=False)
+
+    file.write_bytes(text.encode("utf-16"))
+    assert index_access().variables["UV_INDEX_URL"] == "https://example.invalid/simple"
+
+    file.write_bytes(text.encode("utf-16-le"))
+    with pytest.raises(CannotJudge, match="cannot be read: line 1"):
+        index_access()
 
 
 def test_a_base_file_that_cannot_be_read_makes_a_check_inconclusive(shipping, check):
