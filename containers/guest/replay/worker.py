@@ -60,6 +60,8 @@ class Worker:
             except BaseException as error:
                 failures[name] = [type(error).__name__, str(error)[:300]]
             self._printed.at_import[f"{name}:"] = self._printed.take()
+        # Lets the base's calls reach code that the patch renamed.
+        exec(self._plan["aliases"], {})
         self._feedback.take_comparisons()
         self._modules = set(sys.modules)
         gc.freeze()

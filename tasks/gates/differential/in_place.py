@@ -177,7 +177,7 @@ class InPlace:
 
     def _count(self, pairs: list[Pair]) -> None:
         tally = self._bench.tally
-        tally.calls += len(pairs)
+        tally.calls += sum(1 for one in pairs if one.reached and not one.is_hidden)
         for focus in self._foci:
             keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
             reaching = [one for one in pairs if keys & one.reached]

@@ -57,6 +57,7 @@ def plan_for(
             "data": [f.change.symbol.path for f in whole.foci if f.change.symbol.kind == "file"],
         },
         "packages": sorted(project.packages),
+        "aliases": "",
     }
 
 

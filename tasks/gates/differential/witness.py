@@ -28,14 +28,18 @@ def printed_by(side: Side, witness: Witness) -> str:
 
 
 class Confirmer:
-    def __init__(self, trial: Trial, packages: set[str], threads: Executor) -> None:
+    def __init__(
+        self, trial: Trial, packages: set[str], threads: Executor, aliases: str = ""
+    ) -> None:
+        self._aliases = aliases
         self._trial = trial
         self._packages = packages
         self._threads = threads
 
     def confirmed(self, difference: Difference, origin: str, wary: bool) -> Witness | None:
         """`wary` tries more hash seeds, for code that has been seen to vary on the base."""
-        script = Script(difference, self._packages, set_up_source(self._trial))
+        set_up = f"{set_up_source(self._trial)}\n{self._aliases}".strip("\n")
+        script = Script(difference, self._packages, set_up)
         variants = script.variants()
         reads_pins = any(
             "pinned" in s for side in (difference.was, difference.now) for s in side["steps"]
