@@ -121,21 +121,69 @@ def test_the_check_action_says_that_it_needs_a_pull_request(tmp_path):
     assert (done.returncode, "judges a pull request" in done.stdout) == (2, True)
 
 
-def test_the_gitlab_job_fails_with_the_witness_in_its_test_report(shipping, proposed, patchgate):
-    job, checkout = read("gitlab/patchgate.yml")["patchgate"], shipping.path.with_name("job")
-    shipping.git("clone", "--quiet", "--bare", ".", "../target.git")
-    shipping.git("clone", "--quiet", "--branch", "agent", ".", checkout)
-    # Installation has tests of its own.
-    installed = f'mkdir "$gate/bin" && ln -s {PATCHGATE} "$gate/bin"'
-    script = [installed if "pip install" in line else line for line in job["script"]]
-    env = job["variables"] | patchgate.environment
-    env |= {"CI_MERGE_REQUEST_PROJECT_URL": shipping.path.with_name("target")}
-    env |= {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main", "CI_COMMIT_SHA": proposed}
-    env |= {"TMPDIR": shipping.path.parent}
-    del env["DOCKER_HOST"]
+@pytest.mark.service
+def test_the_check_action_fetches_lfs_content_and_submodules(shipping, new_repo, tmp_path):
+    if not shutil.which("git-lfs"):
+        pytest.skip("git-lfs is not on PATH")
+    library = new_repo(tmp_path / "library")
+    pinned = library.commit({"lib.py": "A = 1\n"})
+    shipping.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library.path)
+    shipping.commit()
+    shipping.git("clone", "--quiet", f"file://{shipping.path}", job := tmp_path / "job")
+    shipping.git("checkout", "--quiet", "-b", "agent")
+    shipping.git("lfs", "install", "--local")
+    shipping.git("lfs", "track", "*.csv")
+    head = shipping.commit({"rates.csv": "zone,kilos\n"})
+    env = {"GITHUB_SERVER_URL": "https://hub.invalid", "GIT_ALLOW_PROTOCOL": "file"}
 
-    done = subprocess.run(["bash", "-ec", "\n".join(script)], cwd=checkout, env=os.environ | env)
+    pull = {"base.ref": "main", "head.sha": head}
+    Runner(tmp_path, env).run("check", job, pull, options="--help")
 
-    assert done.returncode == 1
-    [failure] = ElementTree.parse(checkout / job["artifacts"]["reports"]["junit"]).iter("failure")
-    assert "is_free(50)" in failure.text
+    contents = [file.read_text() for file in job.glob(".git/lfs/objects/*/*/*")]
+    assert (contents, (job / "rates.csv").exists()) == (["zone,kilos\n"], False)
+    assert shipping.git("-C", job / "library", "rev-parse", "HEAD").strip() == pinned
+
+
+@pytest.fixture
+def run_gitlab_job(shipping, patchgate):
+    """Runs the job for a commit on `agent`, and returns its exit status and its failures."""
+
+    def run(commit, target, **variables):
+        job, checkout = read("gitlab/patchgate.yml")["patchgate"], shipping.path.with_name("job")
+        if not checkout.exists():
+            shipping.git("clone", "--quiet", "--bare", ".", "../target.git")
+            shipping.git("clone", "--quiet", "--branch", "agent", ".", checkout)
+        # Installation has tests of its own.
+        installed = f'mkdir "$gate/bin" && ln -s {PATCHGATE} "$gate/bin"'
+        script = "\n".join(installed if "pip install" in line else line for line in job["script"])
+        env = job["variables"] | patchgate.environment | variables
+        env |= {"CI_MERGE_REQUEST_PROJECT_URL": shipping.path.with_name("target")}
+        env |= {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": target, "CI_COMMIT_SHA": commit}
+        env |= {"CI_DEFAULT_BRANCH": "main", "TMPDIR": shipping.path.parent}
+        del env["DOCKER_HOST"]
+        done = subprocess.run(["bash", "-ec", script], cwd=checkout, env=os.environ | env)
+        failures = ElementTree.parse(checkout / job["artifacts"]["reports"]["junit"])
+        return done.returncode, [failure.text for failure in failures.iter("failure")]
+
+    return run
+
+
+def test_the_gitlab_job_fails_with_the_witness_in_its_test_report(proposed, run_gitlab_job):
+    status, [failure] = run_gitlab_job(proposed, "main")
+
+    assert (status, "is_free(50)" in failure) == (1, True)
+
+
+def test_the_gitlab_job_judges_a_stack_for_the_default_branch_too(shipping, run_gitlab_job):
+    shipping.git("checkout", "--quiet", "-b", "part-1")
+    shipping.commit({".gitlab-ci.yml": "{}\n"})
+    shipping.git("checkout", "--quiet", "-b", "agent")
+    commit = shipping.commit({"NOTES": "Harmless."})
+
+    def run(is_protected):
+        variables = {"CI_MERGE_REQUEST_TARGET_BRANCH_PROTECTED": is_protected}
+        return run_gitlab_job(commit, "part-1", PATCHGATE_ONLY="ownership", **variables)
+
+    status, failures = run("false")
+    assert (status, ".gitlab-ci.yml" in "".join(failures)) == (1, True)
+    assert run("true") == (0, [])
