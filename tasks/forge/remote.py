@@ -4,20 +4,20 @@ import os
 import re
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from ...core.errors import UsageError
 from ...core.model import Model
 from ...core.repository import Repository
+from .address import GITHUB, Address, bad_remote, parse_address
 
 Kind = Literal["github", "gitea"]
 TOKENS: dict[Kind, tuple[str, ...]] = {
     "github": ("GITHUB_TOKEN", "GH_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN"),
     "gitea": ("GITEA_TOKEN",),
 }
-GITHUB = "https://github.com"
 OTHER_FORGES = ("https://gitlab.com", "https://bitbucket.org")
-SCP_LIKE = re.compile(r"(?:[\w.-]+@)?([\w.-]+):(?!//)/?(.+)")
+SERVER_URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/[\w.~-]+)*")
+ENTERPRISE_CLOUD = re.compile(r"https://[\w.-]+\.ghe\.com")
 
 
 class Remote(Model):
@@ -33,7 +33,7 @@ class Remote(Model):
     def api(self) -> str:
         if self.kind == "gitea":
             return f"{self.server}/api/v1"
-        if self.server == GITHUB or self.server.endswith(".ghe.com"):
+        if self.server == GITHUB or ENTERPRISE_CLOUD.fullmatch(self.server):
             return self.server.replace("://", "://api.")
         return f"{self.server}/api/v3"
 
@@ -51,44 +51,60 @@ class Remote(Model):
 
 
 def find_remote(url: str | None, kind: Kind | None, repository: str) -> Remote:
-    """Without a URL, the origin of `repository`, which is a folder or itself a URL."""
-    if not url and Path(repository).is_dir():
-        url = Repository.open(Path(repository)).origin()
-    elif not url and ":" in repository:
-        url = repository
+    """Choose the forge that gets the token, which must be one that the user named.
+
+    `url` is an address that the user typed. Without it, the repository is the origin of
+    `repository`, which is a folder or itself a URL. Whoever made the clone or the stored run chose
+    that address, so it can only select among the forges that are named already.
+    """
+    address = parse_address(url or _find_origin(repository))
+    for named_kind, server in _list_named_forges():
+        if kind in (None, named_kind) and address.is_on(server):
+            return Remote(kind=named_kind, server=server, owner=address.owner, name=address.name)
     if not url:
-        raise _bad(f"{repository} has no origin, so its forge is unknown.")
-    server, owner, name = _parts(url)
-    # A token goes only to the kind of forge that it is for, so nothing else is guessed.
-    kind = kind or ("github" if server == GITHUB else None)
-    if not kind and os.environ.get(TOKENS["gitea"][0]) and server not in OTHER_FORGES:
-        kind = "gitea"
-    if kind is None:
-        raise _bad(
-            f"It is not known what kind of forge {server} is.",
-            "Set GITEA_TOKEN for Gitea, or pass --forge github for GitHub Enterprise. "
-            "If that host is an SSH alias, pass --remote https://HOST/OWNER/NAME.",
+        raise bad_remote(
+            f"The origin is on {address.server}, which you have not named as your "
+            f"{f'{kind} ' if kind else ''}forge, so no token is sent to it.",
+            f"If you trust it, pass --remote {address}, or set GITEA_SERVER_URL or "
+            "GITHUB_SERVER_URL to the forge's web address.",
         )
-    return Remote(kind=kind, server=server, owner=owner, name=name)
+    kind = kind or _guess_kind(address)
+    return Remote(kind=kind, server=address.server, owner=address.owner, name=address.name)
 
 
-def _parts(url: str) -> tuple[str, str, str]:
-    scp = SCP_LIKE.fullmatch(url := url.strip())
-    try:
-        parts = urlsplit(f"ssh://{scp[1]}/{scp[2]}" if scp else url)
-        *root, owner, name = parts.path.rstrip("/").removesuffix(".git").split("/")
-    except ValueError:
-        parts, root, owner, name = urlsplit(""), [], "", ""
-    if not (parts.hostname and re.fullmatch(r"[\w.-]+/[\w.-]+", f"{owner}/{name}")):
-        raise _bad(f"{re.sub('//.*@', '//', url)} is not the address of a repository on a forge.")
-    if parts.hostname in ("github.com", "www.github.com", "ssh.github.com"):
-        if any(root):
-            raise _bad(f"{parts.path} is a page of a repository, not the repository.")
-        return GITHUB, owner, name
-    if parts.scheme not in ("http", "https"):
-        return f"https://{parts.hostname}", owner, name
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{'/'.join(root)}", owner, name
+def _find_origin(repository: str) -> str:
+    if Path(repository).is_dir():
+        origin = Repository.open(Path(repository)).origin()
+    else:
+        origin = repository if ":" in repository else None
+    if not origin:
+        raise bad_remote(f"{repository} has no origin, so its forge is unknown.")
+    return origin
 
 
-def _bad(cause: str, remedy: str = "Pass --remote https://HOST/OWNER/NAME.") -> UsageError:
-    return UsageError("bad-remote", cause, remedy)
+def _list_named_forges() -> list[tuple[Kind, str]]:
+    # Gitea's Actions give their own server in GitHub's variable.
+    actions_kind: Kind = "gitea" if os.environ.get("GITEA_ACTIONS") == "true" else "github"
+    variables: dict[str, Kind] = {"GITEA_SERVER_URL": "gitea", "GITHUB_SERVER_URL": actions_kind}
+    forges: list[tuple[Kind, str]] = [("github", GITHUB)]
+    for variable, kind in variables.items():
+        if not (server := os.environ.get(variable, "").strip().rstrip("/")):
+            continue
+        if not SERVER_URL.fullmatch(server):
+            cause = f"{variable} is not the web address of a forge."
+            raise bad_remote(cause, "Write it as https://HOST, without a user or a password.")
+        forges.append((kind, server))
+    return forges
+
+
+def _guess_kind(address: Address) -> Kind:
+    """Take an address for Gitea's if there is a token for Gitea, and nothing speaks against it."""
+    is_other_forge = address.server in OTHER_FORGES or ENTERPRISE_CLOUD.fullmatch(address.server)
+    token_is_for_another = os.environ.get("GITEA_SERVER_URL")
+    if os.environ.get("GITEA_TOKEN") and not (is_other_forge or token_is_for_another):
+        return "gitea"
+    raise bad_remote(
+        f"It is not known what kind of forge {address.server} is.",
+        "Pass --forge gitea, or --forge github for GitHub Enterprise. "
+        "If that host is an SSH alias, pass --remote https://HOST/OWNER/NAME.",
+    )
