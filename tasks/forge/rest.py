@@ -1,5 +1,6 @@
 """What the REST APIs of GitHub and Gitea have in common."""
 
+import time
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -11,9 +12,12 @@ from ...core.errors import CannotJudge, Outage
 from ...core.redaction import Secrets
 from ...core.text import clipped
 from .interface import Change, Entry
+from .rate_limits import read_wait
 from .remote import Remote
 
 SECONDS = 60
+MAX_WAIT_SECONDS = 300
+"""For rate limits, over all the requests of one command."""
 FOLDER = "040000"
 
 
@@ -23,7 +27,9 @@ class Rest:
         token = remote.required_token()
         self._secrets = Secrets({"token": token})
         headers = {"Authorization": f"Bearer {token}", "User-Agent": "patchgate"}
-        self._client = httpx.Client(headers=headers, timeout=SECONDS)
+        # A redirect could take the token, or a write, to an address that nobody named.
+        self._client = httpx.Client(headers=headers, timeout=SECONDS, follow_redirects=False)
+        self._seconds_waited = 0.0
 
     def close(self) -> None:
         self._client.close()
@@ -83,10 +89,25 @@ class Rest:
     def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         if not path.startswith("/"):
             path = f"/repos/{self.remote.owner}/{self.remote.name}/{path}".rstrip("/")
-        try:
-            return self._client.request(method, self.remote.api + path, **options)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise self._outage(str(error)) from None
+        while True:
+            try:
+                response = self._client.request(method, self.remote.api + path, **options)
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                raise self._outage(str(error)) from None
+            if (seconds := read_wait(response)) is None:
+                return response
+            self._wait(seconds)
+
+    def _wait(self, seconds: float) -> None:
+        self._seconds_waited += seconds
+        if self._seconds_waited > MAX_WAIT_SECONDS:
+            # This is no Outage, since callers retry those within seconds.
+            raise CannotJudge(
+                "forge-unreachable",
+                f"{self.remote.server} limits the rate, and asks for a wait of {seconds:.0f} s.",
+                "Run the same command again after that; it repeats nothing.",
+            )
+        time.sleep(seconds)
 
     def _body(self, response: httpx.Response) -> Any:
         try:
@@ -100,8 +121,7 @@ class Rest:
         if response.has_redirect_location:
             said = f"moved to {response.headers['Location']}"
         said = clipped(self._secrets.hide(f"{response.status_code}, {said}"), 300)
-        is_limited = response.status_code in (403, 429) and "rate limit" in said.lower()
-        if response.is_server_error or response.status_code == 429 or is_limited:
+        if response.is_server_error:
             raise self._outage(said)
         raise CannotJudge(
             "forge-refused",
