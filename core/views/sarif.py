@@ -94,10 +94,11 @@ def _fingerprints(id: str) -> Json:
 
 def _location(report: Report, path: str | None, line: int | None) -> Json:
     """GitHub rejects a result with no location, so the first changed file stands in."""
-    if not path or {"", ".."}.intersection(path.split("/")):
-        path, line = next(iter(report.patch.files), "."), None
+    prefix = report.prefix or ""
     # A protected file above a project's own folder has a path that starts with `../`.
-    from_root = posixpath.normpath(f"{report.prefix or ''}{path}")
+    from_root = posixpath.normpath(posixpath.join(prefix, path or ""))
+    if not path or from_root.split("/")[0] in ("", ".."):
+        from_root, line = prefix + next(iter(report.patch.files), "."), None
     uri = quote(NO_BYTE.sub("?", from_root), errors="surrogateescape")
     return {
         "physicalLocation": {

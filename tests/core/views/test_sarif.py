@@ -92,9 +92,15 @@ def test_a_path_is_a_uri_from_the_repository_s_root():
     assert unquote_to_bytes(uri).endswith(b"/\xc3\xa9\xe9.py")
 
 
-@pytest.mark.parametrize("path", [None, "../../outside.py", "/etc/passwd"])
+@pytest.mark.parametrize("path", [None, "../../../outside.py", "/etc/passwd"])
 def test_a_finding_with_no_place_in_the_project_points_at_a_changed_file(path):
     assert place_of(results_of(path=path, line=7)[0]) == ("services/shop/fee.py", 1)
+
+
+def test_a_file_above_the_project_is_placed_from_the_repository_s_root():
+    [result] = results_of(path="../../.gitlab-ci.yml", line=7)
+
+    assert place_of(result) == (".gitlab-ci.yml", 7)
 
 
 def test_a_lifted_finding_is_a_suppressed_note():
