@@ -6,11 +6,10 @@ from pathlib import Path
 
 from ..core.decisions import Allowance, AllowedDiff, Waiver
 from ..core.decisions.rows import Row
-from ..core.decisions.writing import subject
+from ..core.decisions.writing import locate_decisions, subject
 from ..core.errors import UsageError
 from ..core.evidence import GATES, Finding
 from ..core.headlines import gate_of, leading_findings, twins
-from ..core.output_files import resolve_output
 from ..core.report import BatchReport, Report, standing
 from ..core.settings_file import settings_on_disk
 from .gates.guesses import is_a_guess
@@ -77,7 +76,7 @@ def default_file(repository: str) -> Path:
             "Name the file to write with --decisions.",
         )
     project = Path(repository)
-    return resolve_output(project / settings_on_disk(project).files.manifest, project)
+    return locate_decisions(project, settings_on_disk(project).files.manifest)
 
 
 def questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:

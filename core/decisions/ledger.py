@@ -4,17 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..output_files import resolve_output
 from ..settings_file import settings_on_disk
 from .files import LEDGER, check_ledger, checked_row, read_document, validate
 from .rows import Quarantined
-from .writing import editing
+from .writing import editing, locate_decisions
 
 
 class Ledger:
     def __init__(self, project: Path) -> None:
         self.settings = settings_on_disk(project)
-        self.path = resolve_output(project / self.settings.files.quarantine, project)
+        self.path = locate_decisions(project, self.settings.files.quarantine)
 
     def rows(self) -> list[Quarantined]:
         """Past the caps too, so that a ledger which breaks them can be listed and pruned."""

@@ -32,6 +32,14 @@ def record(path: Path, rows: Iterable[Row]) -> int:
     return len(new)
 
 
+def locate_decisions(project: Path, name: str) -> Path:
+    """Return a decisions file that a checkout's settings name. Those may be a candidate's."""
+    if ".git" in name.lower().split("/"):
+        cause = f"The settings name {name} for decisions, which is among git's own files."
+        raise UsageError("bad-decisions", cause, "Correct `files` in the settings.")
+    return resolve_output(project / name, project)
+
+
 @contextmanager
 def editing(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
     """The file's content, which is written back if the block changes it and ends well."""

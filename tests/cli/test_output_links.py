@@ -112,6 +112,15 @@ def test_decisions_and_starter_files_stay_in_the_project(run, shipping, outside,
         _create(shipping.path / ".patchgate/config.toml", "# Settings", shipping.path)
 
 
+def test_a_checkout_s_settings_cannot_put_decisions_among_git_s_own_files(run, shipping):
+    shipping.write({".patchgate/config.toml": 'files.quarantine = ".git/commondir"\n'})
+
+    result = run(*QUARANTINE)
+
+    assert not (shipping.path / ".git/commondir").exists()
+    assert (result.exit_code, "git's own" in result.stderr) == (2, True)
+
+
 def test_a_store_is_not_opened_through_a_link(run, shipping, outside):
     (shipping.path / ".store").symlink_to(outside.parent)
 
