@@ -3,10 +3,11 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from .command_settings import Command, CommandSettings, ProjectPath
 from .section import AnyCase, Section
+from .typed_paths import normalize_path
 
 OWN_VARIABLES = ("HOME", "PATH", "PYTHONHASHSEED", "PYTHONHOME", "TMPDIR", "VIRTUAL_ENV")
 
@@ -18,7 +19,7 @@ class EnvironmentSettings(Section):
     requirements: list[str] = []
     extras: list[str] | None = None
     groups: list[str] | None = None
-    import_roots: list[str] = []
+    import_roots: list[Annotated[str, AfterValidator(normalize_path)]] = []
     variables: dict[str, str] = {}
 
     @field_validator("variables")
@@ -92,7 +93,7 @@ class DifferentialSettings(Section):
     symbols: list[str] = []
     float_tolerance: float = Field(default=0, ge=0)
     unreached: Literal["inconclusive", "note"] = "inconclusive"
-    allow_declared: bool = False
+    allow_declared: bool | None = None
 
 
 class SuiteSettings(Section):
