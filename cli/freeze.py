@@ -27,8 +27,6 @@ def freeze(repo: Path, base: str | None, store: str | None, **options: Any) -> N
     inputs = base_alone(repo, base)
     obstacles: dict[str, CannotJudge] = {}
     with open_base(submit(open_store(store), inputs, Options(**options), ())) as (frozen, trial):
-        if frozen.fallback:
-            click.echo(plain(frozen.fallback), err=True)
         environment = frozen.environment
         click.echo(f"{'environment':13}Python {environment.python}, {environment.sandbox} sandbox")
         for name, compute in parts_of(trial).items():

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import sys
 from difflib import get_close_matches
@@ -12,7 +13,7 @@ from typing import Any
 import click
 
 from ..core.faults import explained
-from ..core.text import block
+from ..core.text import block, plain
 
 COMMANDS = (
     *("check", "doctor", "batch", "calibrate", "show", "accept", "review", "explain"),
@@ -20,6 +21,15 @@ COMMANDS = (
     *("deploy", "up", "runs", "dashboard", "gc"),
     *("init", "propose", "freeze", "quarantine"),
 )
+
+
+class Notices(logging.Handler):
+    """Shows on standard error what the user should know before a run ends, such as its sandbox."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # On a terminal, the status line has to be cleared first.
+        start = "\r\x1b[K" if sys.stderr.isatty() else ""
+        click.echo(start + plain(record.getMessage()), err=True)
 
 
 class Commands(click.Group):
@@ -64,5 +74,8 @@ def main() -> None:
     # Collecting among the libraries' long-lived objects costs a third of a short run's CPU time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    log = logging.getLogger("patchgate.containers")
+    log.handlers, log.propagate = [Notices()], False
+    log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,5 +1,6 @@
 """Picks the sandbox."""
 
+import logging
 from collections.abc import Sequence
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -7,7 +8,12 @@ from packaging.requirements import InvalidRequirement, Requirement
 from ..core.errors import CannotJudge, UsageError
 from ..core.settings import Settings
 from .local import LocalSandbox
+from .local.bubblewrap import Unusable, try_bubblewrap
 from .sandbox import Sandbox, StoredContext
+
+log = logging.getLogger(__name__)
+
+BARE_ON_REQUEST = "Only for a patch that you trust, --sandbox local runs it without isolation."
 
 
 def choose_sandbox(
@@ -16,21 +22,38 @@ def choose_sandbox(
     extra_requirements: Sequence[str],
     image: str | None = None,
     context: StoredContext | None = None,
+    must_isolate: bool = False,
 ) -> tuple[Sandbox, str | None]:
-    """`choice` is auto, docker or local. Also returns a note for the user if auto fell back."""
-    check_requirements([*settings.environment.requirements, *extra_requirements])
-    note = None
-    if choice != "local":
-        from .docker import DockerSandbox  # The SDK is slow to import.
+    """`choice` is auto, docker or local. Also returns why auto did not use Docker, if it did not.
 
-        try:
-            docker = DockerSandbox(settings.environment, extra_requirements, image, context)
-            if choice == "auto":
-                docker.require_usable()
-            return docker, None
-        except CannotJudge as error:
-            note = f"{error.cause} Using the local sandbox instead."
-    return LocalSandbox(settings.environment, extra_requirements), note
+    `must_isolate` is for the later stages of a run in which auto has chosen the local sandbox.
+    """
+    check_requirements([*settings.environment.requirements, *extra_requirements])
+    if choice == "local":
+        return LocalSandbox(settings.environment, extra_requirements, must_isolate), None
+    from .docker import DockerSandbox  # The SDK is slow to import.
+
+    docker = DockerSandbox(settings.environment, extra_requirements, image, context)
+    if choice == "docker":
+        return docker, None
+    try:
+        docker.require_usable()
+    except CannotJudge as no_docker:
+        if isinstance(bubblewrap := try_bubblewrap(), Unusable):
+            raise _no_isolation(no_docker, bubblewrap) from None
+        note = f"{no_docker.cause} Using the local sandbox instead, inside bubblewrap."
+        log.warning(note)
+        return LocalSandbox(settings.environment, extra_requirements, must_isolate=True), note
+    log.info("Using the Docker sandbox.")
+    return docker, None
+
+
+def _no_isolation(no_docker: CannotJudge, bubblewrap: Unusable) -> CannotJudge:
+    causes = ["No sandbox can isolate project code, so none was run.", no_docker.cause]
+    remedies = [f"Make one of them work. {no_docker.remedy}", bubblewrap.remedy, BARE_ON_REQUEST]
+    return CannotJudge(
+        "no-isolation", "\n".join([*causes, bubblewrap.cause]), "\n".join(filter(None, remedies))
+    )
 
 
 def check_requirements(lines: Sequence[str]) -> None:

@@ -66,7 +66,8 @@ def sandbox_for(
 ) -> tuple[Sandbox, str | None]:
     options = job.options
     image = image or options.image
-    return choose_sandbox(choice, job.settings, options.requirements, image, context)
+    must_isolate = options.sandbox != "local"
+    return choose_sandbox(choice, job.settings, options.requirements, image, context, must_isolate)
 
 
 def _baseline_id(job: Job, sandbox: str, runtime: str) -> str:

@@ -1,10 +1,12 @@
 """The Docker sandbox: a base image by digest, a dependency layer, and a container per guest."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import Literal
 
+from ...core.digest import digest_of
 from ...core.errors import CannotJudge
 from ...core.settings import EnvironmentSettings, LimitSettings
 from ...core.tree import Tree
@@ -12,11 +14,13 @@ from ..needs import preferred_python, read_needs, required_python
 from ..pythons import fits, version_range
 from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest, StoredContext
-from . import engine, images
+from . import engine, guards, images
 from .dockerfile import build_image, context_of, image_name
 from .engine import Engine, remove_orphans
 from .layers import Installer, describe, has_layer, layer_name
-from .wire import start_guest
+from .wire import Created, start_guest
+
+log = logging.getLogger(__name__)
 
 
 class DockerSandbox:
@@ -41,6 +45,10 @@ class DockerSandbox:
     def _engine(self) -> Engine:
         """Connected by the stage that first needs it, which can then be tried again."""
         return engine.connect()
+
+    @cached_property
+    def isolation_missing(self) -> list[str]:
+        return guards.find_missing_guards(self._engine)
 
     def require_usable(self) -> None:
         """A Dockerfile that fails to build is no reason to fall back to less isolation."""
@@ -69,7 +77,12 @@ class DockerSandbox:
         return f"{name}, with Python {self._fitting_python(reference, base)}"
 
     def runtime(self, tree: Tree) -> str:
-        return self._image_for(tree)[1]
+        identity = self._image_for(tree)[1]
+        if not self.isolation_missing:
+            return identity
+        log.warning("This Docker engine lacks %s.", "; ".join(self.isolation_missing))
+        # A stored environment also says what isolation it lacks.
+        return f"{identity} {digest_of(self.isolation_missing)[:8]}"
 
     def prepare(self, environment: Environment) -> bool:
         if has_layer(self._engine, environment):
@@ -87,7 +100,12 @@ class DockerSandbox:
         python = self._fitting_python(identity, None if base else tree)
         context = base.context if base else self._context if self._dockerfile else None
         blank = Environment(
-            sandbox="docker", key=identity, python=python, image=image, context=context
+            sandbox="docker",
+            key=identity,
+            python=python,
+            image=image,
+            context=context,
+            isolation_missing=base.isolation_missing if base else self.isolation_missing,
         )
         return Resolver(blank, self._workshop).resolve(needs, self._extra, base)
 
@@ -101,8 +119,20 @@ class DockerSandbox:
         self, environment: Environment, limits: LimitSettings, network: str | None = None
     ) -> Guest:
         self.prepare(environment)
-        layer = layer_name(environment)
-        return start_guest(self._engine, layer, limits, network_mode=network or "none")[0]
+        missing = self.isolation_missing
+
+        def require_guards(created: Created) -> None:
+            guards.require_guards(environment.isolation_missing, missing, created.warnings)
+
+        guest, _ = start_guest(
+            self._engine,
+            layer_name(environment),
+            limits,
+            require_guards,
+            watches_memory=guards.MEMORY.name in missing,
+            network_mode=network or "none",
+        )
+        return guest
 
     def _fitting_python(self, image: str, base: Tree | None) -> str:
         """A candidate gets its base's interpreter, whatever it asks for."""

@@ -18,7 +18,7 @@ from ...core.errors import CannotJudge, UsageError
 from ...core.handwritten import nearest
 from ...core.tree import Tree
 from ..cache import cache_path, locked
-from .engine import LABEL, Engine, reason, reporting
+from .engine import LABEL, Engine, helper_failures, reason, reporting
 from .images import reference_of
 
 SILENT_SECONDS = 1800
@@ -72,7 +72,8 @@ def _build(engine: Engine, context: Tree, dockerfile: str, name: str) -> None:
                 decode=True,
             ):
                 if "error" in event:
-                    raise _failed(dockerfile, " ".join([*log, event["error"]]))
+                    said = " ".join([*log, event["error"]])
+                    raise _failed(dockerfile, said + helper_failures(engine))
                 lines = re.sub(r"\x1b\[\d*m", "", event.get("stream", "")).splitlines()
                 log.extend(s for s in lines if s.strip() and not s.startswith((" --->", "Remov")))
         except DockerException as error:

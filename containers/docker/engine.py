@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import Any
 
 import docker
 from docker.errors import DockerException
@@ -10,6 +11,7 @@ from requests import RequestException
 from urllib3.exceptions import HTTPError
 
 from ...core.errors import Outage
+from .credentials import Credentials
 
 FIRST_ANSWER_SECONDS = 5
 ANSWER_SECONDS = 120
@@ -21,11 +23,18 @@ ENGINE_ERRORS = (DockerException, RequestException, HTTPError)
 Engine = docker.APIClient
 
 
-def connect() -> Engine:
+def connect(credentials: type[Credentials] = Credentials) -> Engine:
     with reporting("Docker did not answer"):
-        engine = docker.from_env(timeout=FIRST_ANSWER_SECONDS).api
+        engine: Any = docker.from_env(timeout=FIRST_ANSWER_SECONDS).api
     engine.timeout = ANSWER_SECONDS
+    engine._auth_configs = credentials(engine._auth_configs)
     return engine
+
+
+def helper_failures(engine: Engine) -> str:
+    """What the credential helpers that have failed on this connection said, in brackets."""
+    credentials = getattr(engine, "_auth_configs", None)
+    return credentials.describe_failures() if isinstance(credentials, Credentials) else ""
 
 
 def require_answer() -> None:
@@ -50,7 +59,7 @@ def reporting(what: str) -> Iterator[None]:
     try:
         yield
     except ENGINE_ERRORS as error:
-        remedy = "Check that `docker info` works for this user, or pass --sandbox local."
+        remedy = "Check that `docker info` works for this user."
         raise Outage("docker-unavailable", f"{what}: {reason(error)}.", remedy) from error
 
 

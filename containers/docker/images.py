@@ -8,7 +8,7 @@ from ...core.digest import digest_of
 from ...core.errors import CannotJudge
 from ..cache import cache_path, keep, recall
 from ..pythons import fits, version_range
-from .engine import ENGINE_ERRORS, Engine, reason, reporting
+from .engine import ENGINE_ERRORS, Engine, helper_failures, reason, reporting
 
 DEFAULT_PYTHONS = ("3.12", "3.13", "3.11", "3.14", "3.10", "3.9")
 """In order of preference: the widest choice of wheels first."""
@@ -55,7 +55,7 @@ def require_pullable(engine: Engine, name: str) -> None:
     try:
         engine.inspect_distribution(name)
     except ENGINE_ERRORS as error:
-        raise _unavailable(name, reason(error)) from None
+        raise _unavailable(name, reason(error) + helper_failures(engine)) from None
 
 
 def _pull(engine: Engine, name: str) -> str:
@@ -65,7 +65,7 @@ def _pull(engine: Engine, name: str) -> str:
             if "error" in event:
                 raise DockerException(event["error"])
     except ENGINE_ERRORS as error:
-        return reason(error)
+        return reason(error) + helper_failures(engine)
     return ""
 
 
@@ -83,5 +83,5 @@ def _unavailable(name: str, why: str) -> CannotJudge:
     return CannotJudge(
         "image-unavailable",
         f"The image {name} is not here and cannot be pulled: {why}.",
-        "Name another with --image (see docs/sandboxes.md), or pass --sandbox local.",
+        "Pull it, or name another with --image (see docs/sandboxes.md).",
     )

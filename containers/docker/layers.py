@@ -21,7 +21,8 @@ from ..index import index_access
 from ..local.uv_process import run_uv, uv_program
 from ..sandbox import Environment
 from ..uv import UV_SECONDS, Outcome, Uv, explain
-from .engine import LABEL, Engine, reporting
+from .credentials import NoCredentials
+from .engine import LABEL, Engine, connect, reporting
 from .wire import DEPENDENCIES, NOBODY, ROOT, start_guest
 
 INSTALLER_LIMITS = LimitSettings.model_validate({"memory-mb": 8192, "processes": 2048})
@@ -71,7 +72,7 @@ class Installer:
             engine,
             image,
             INSTALLER_LIMITS,
-            lambda container: engine.put_archive(container, "/", _toolbox(program)),
+            lambda created: engine.put_archive(created.id, "/", _toolbox(program)),
             # The index, or the proxy before it, may be on the host's loopback.
             network_mode="host",
             read_only=False,
@@ -103,8 +104,11 @@ class Installer:
         )
 
     def _build(self, environment: Environment) -> None:
-        with self._context(DOCKERFILE.format(image=environment.image)) as context:
-            events = self._engine.build(
+        with (
+            closing(connect(NoCredentials)) as anonymous,
+            self._context(DOCKERFILE.format(image=environment.image)) as context,
+        ):
+            events = anonymous.build(
                 fileobj=context,
                 custom_context=True,
                 tag=layer_name(environment),

@@ -6,7 +6,7 @@ import socket
 import struct
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from docker.errors import APIError, NotFound
 
@@ -24,24 +24,38 @@ STDOUT = 1
 REMOVAL_SECONDS = 30
 
 
+class Created(NamedTuple):
+    """A container that has not been started yet."""
+
+    id: str
+    warnings: list[str]
+    """The engine names here each limit that it has dropped."""
+
+
 def start_guest(
     engine: Engine,
     image: str,
     limits: LimitSettings,
-    before_start: Callable[[str], object] = lambda container: None,
+    before_start: Callable[[Created], object] = lambda created: None,
+    watches_memory: bool = False,
     **exceptions: Any,
 ) -> tuple[Channel, str]:
-    """Also returns the container's id. `exceptions` replace parts of the host configuration."""
+    """Also returns the container's id. `exceptions` replace parts of the host configuration.
+
+    With `watches_memory` the guest keeps to the limit on total memory by itself.
+    """
     with cleanup.starting(), reporting("Docker could not start a container"):
-        wire = ContainerWire(engine, _create(engine, image, _hardened(limits) | exceptions))
+        created = _create(engine, image, _hardened(limits) | exceptions)
+        wire = ContainerWire(engine, created.id)
         guest = Channel(wire)
         try:
-            before_start(wire.container)
+            before_start(created)
             wire.start()
         except BaseException:
             guest.close()
             raise
-    guest.greet(ROOT, DEPENDENCIES, resource_limits(limits))
+    watched = total_memory(limits) if watches_memory else None
+    guest.greet(ROOT, DEPENDENCIES, resource_limits(limits), total_memory=watched)
     return guest, wire.container
 
 
@@ -62,7 +76,7 @@ def _hardened(limits: LimitSettings) -> dict[str, Any]:
     }
 
 
-def _create(engine: Engine, image: str, host: dict[str, Any]) -> str:
+def _create(engine: Engine, image: str, host: dict[str, Any]) -> Created:
     config = {
         "Image": image,
         "Entrypoint": ["python3"],
@@ -78,7 +92,8 @@ def _create(engine: Engine, image: str, host: dict[str, Any]) -> str:
         "StdinOnce": True,
         "HostConfig": engine.create_host_config(**host),
     }
-    return engine.create_container_from_config(config)["Id"]
+    answer = engine.create_container_from_config(config)
+    return Created(answer["Id"], answer.get("Warnings") or [])
 
 
 class ContainerWire:

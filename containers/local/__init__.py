@@ -26,16 +26,22 @@ from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest
 from ..uv import Uv
 from . import bubblewrap
-from .bubblewrap import Bubblewrap, find_bubblewrap
+from .bubblewrap import Bubblewrap, Unusable, find_bubblewrap, try_bubblewrap
 from .interpreter import Interpreter, find_interpreter
 from .uv_process import run_uv
 from .wire import ProcessWire
+
+MISSING_WHEN_BARE = ("network isolation", "file system isolation", "process isolation")
 
 
 class LocalSandbox:
     name: Literal["docker", "local"] = "local"
 
-    def __init__(self, settings: EnvironmentSettings, extra: Sequence[str] = ()) -> None:
+    def __init__(
+        self, settings: EnvironmentSettings, extra: Sequence[str] = (), must_isolate: bool = False
+    ) -> None:
+        """With `must_isolate`, nothing runs where bubblewrap does not work."""
+        self._must_isolate = must_isolate
         self._settings = settings
         self._python = settings.python
         self._extra = [*settings.requirements, *extra]
@@ -64,7 +70,7 @@ class LocalSandbox:
             sandbox="local",
             key=python.identity,
             python=python.version,
-            isolation_missing=self._isolation_missing(python),
+            isolation_missing=base.isolation_missing if base else self._isolation_missing(python),
         )
         return Resolver(blank, partial(_workshop, python)).resolve(needs, self._extra, base)
 
@@ -79,12 +85,10 @@ class LocalSandbox:
         self, environment: Environment, limits: LimitSettings, network: str | None = None
     ) -> Guest:
         if network and not self._bubblewrap:
-            raise CannotJudge(
-                "agent-needs-isolation",
-                "Without bubblewrap, the local sandbox cannot keep an agent away from the store.",
-                "Install bubblewrap, or use --sandbox docker.",
-            )
+            cause = "The local sandbox cannot keep an agent away from the store."
+            raise _lacking_bubblewrap("agent-needs-isolation", cause, "Or use --sandbox docker.")
         python = self._interpreter(environment)
+        self._require_isolation(environment, python)
         folder = _installed(python, environment)
         user = _spare_user() if self._changes_user(python) else None
         bounds = resource_limits(limits)
@@ -104,6 +108,18 @@ class LocalSandbox:
         guest.greet(root, str(dependencies), bounds, user, total_memory(limits))
         return guest
 
+    def _require_isolation(self, environment: Environment, python: Interpreter) -> None:
+        """A run may be resumed, or taken over by a worker, on a machine that offers less."""
+        if self._must_isolate and not self._bubblewrap:
+            cause = "Project code would run without isolation on this machine."
+            raise _lacking_bubblewrap("no-isolation", cause, "Or start a new run here.")
+        admitted = environment.isolation_missing
+        if set(MISSING_WHEN_BARE).issubset(admitted):
+            return
+        if lost := [guard for guard in self._isolation_missing(python) if guard not in admitted]:
+            cause = f"This run counts on what this machine lacks: {'; '.join(lost)}."
+            raise _lacking_bubblewrap("isolation-lost", cause, "A new run would say what it lacks.")
+
     def _python_for(self, tree: Tree) -> Interpreter:
         with suppress(CannotJudge):
             return find_interpreter(self._python, preferred_python(tree))
@@ -121,12 +137,18 @@ class LocalSandbox:
     def _isolation_missing(self, python: Interpreter) -> list[str]:
         missing = ["a hard limit on total memory", "a sandbox for installing dependencies"]
         if self._bubblewrap is None:
-            missing = ["network isolation", "file system isolation", "process isolation", *missing]
+            missing = [*MISSING_WHEN_BARE, *missing]
             if not self._changes_user(python):
                 missing += ["a user of its own", "a limit on processes"]
         if not (self._bubblewrap and self._bubblewrap.limits_disk):
             missing.append("a limit on total disk use")
         return missing
+
+
+def _lacking_bubblewrap(slug: str, cause: str, alternative: str) -> CannotJudge:
+    found = try_bubblewrap()
+    why = found if isinstance(found, Unusable) else Unusable("", "")
+    return CannotJudge(slug, f"{cause} {why.cause}".strip(), f"{why.remedy} {alternative}".strip())
 
 
 def _uv(python: Interpreter, environment: Environment) -> Uv:

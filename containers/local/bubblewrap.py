@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,12 @@ SYSTEM = (
 )
 NAME_SERVICE = ("/etc/hosts", "/etc/resolv.conf")
 NAMESPACES = ("--unshare-pid", "--unshare-ipc", "--unshare-uts")
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+APPARMOR_SYMPTOMS = ("Failed RTM_NEWADDR", "setting up uid map: Permission denied")
+APPARMOR_REMEDY = (
+    "Give bwrap an AppArmor profile (see docs/sandboxes.md), or lift the restriction with "
+    "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`."
+)
 
 
 @dataclass(frozen=True)
@@ -62,20 +69,50 @@ class Bubblewrap:
         return ["--perms", "1777", *size, "--tmpfs", path]
 
 
-@cache
+@dataclass(frozen=True)
+class Unusable:
+    """Why bubblewrap does not work on this machine."""
+
+    cause: str
+    remedy: str
+
+
 def find_bubblewrap() -> Bubblewrap | None:
-    """Tries it, because containers and some distributions forbid the namespaces it needs."""
+    found = try_bubblewrap()
+    return found if isinstance(found, Bubblewrap) else None
+
+
+@cache
+def try_bubblewrap() -> Bubblewrap | Unusable:
+    """Runs it, because containers and some distributions forbid the namespaces that it needs."""
     program = shutil.which("bwrap")
     if program is None:
-        return None
+        if sys.platform != "linux":
+            return Unusable("Bubblewrap exists only for Linux.", "")
+        remedy = "Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`)."
+        return Unusable("Bubblewrap is not installed.", remedy)
+    said = ""
     for limits_disk in (True, False):  # Sizes came with version 0.7.
         found = Bubblewrap(program, limits_disk)
-        trial = subprocess.run(
-            [*found.command({}, {}, 16), "/bin/sh", "-c", ""], capture_output=True
-        )
+        command = [*found.command({}, {}, 16), "/bin/sh", "-c", ""]
+        trial = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if trial.returncode == 0:
             return found
-    return None
+        said = " ".join(trial.stderr.split())[:200] or f"exit status {trial.returncode}"
+    return _explain_failure(said.rstrip("."))
+
+
+def _explain_failure(said: str) -> Unusable:
+    cause = f"Bubblewrap is installed, but fails: {said}."
+    if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
+        return Unusable(f"{cause} AppArmor restricts user namespaces here.", APPARMOR_REMEDY)
+    if any(symptom in said for symptom in APPARMOR_SYMPTOMS):
+        return Unusable(f"{cause} AppArmor's restriction usually causes that.", APPARMOR_REMEDY)
+    remedy = (
+        "Bubblewrap must be version 0.5 or later, and be allowed to make namespaces, "
+        "which most containers forbid."
+    )
+    return Unusable(cause, remedy)
 
 
 def interpreter_binds(executable: Path) -> dict[str, Path]:

@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
+from ...containers.choose import BARE_ON_REQUEST
 from ...containers.docker import DockerSandbox
 from ...containers.local import LocalSandbox
-from ...containers.local.bubblewrap import find_bubblewrap
+from ...containers.local.bubblewrap import Unusable, try_bubblewrap
 from ...core.errors import Outage, PatchgateError
 from ...core.store import Unwritten, absolute_url, open_store, store_at
 from ..job import Options
-from .lines import Line, looked_at
+from .lines import Line, gap, looked_at
 from .project import Project
 
 FALLS_BACK = "A check will use the local sandbox, and agents' patches will not be judged."
@@ -19,18 +20,32 @@ def sandbox_lines(project: Project, options: Options) -> list[Line]:
     if options.sandbox == "local":
         return [_local(project)]
     docker = DockerSandbox(project.settings.environment, image=options.image)
-    lines = [looked_at("engine", docker.describe_engine)]
-    has_engine = lines[0].status == "ok"
+    lines = [_engine(docker)]
+    has_engine = lines[0].status != "gap"
     if has_engine:
         lines.append(looked_at("image", lambda: docker.describe_image(project.tree)))
     insists = has_engine and project.settings.environment.dockerfile and not options.image
     if lines[-1].status == "ok" or options.sandbox == "docker" or insists:
         return lines
+    if isinstance(bubblewrap := try_bubblewrap(), Unusable):
+        said = f"{bubblewrap.cause} Without it or Docker, a check will run no project code."
+        return [*lines, Line("sandbox", said, "gap", f"{bubblewrap.remedy} {BARE_ON_REQUEST}")]
     return [*(line.softened(FALLS_BACK) for line in lines), _local(project)]
 
 
 def store_line(url: str | None) -> Line:
     return looked_at("store", lambda: _store(url))
+
+
+def _engine(docker: DockerSandbox) -> Line:
+    try:
+        version, missing = docker.describe_engine(), docker.isolation_missing
+    except PatchgateError as error:
+        return gap("engine", error)
+    if not missing:
+        return Line("engine", version)
+    remedy = "An engine needs cgroup v2 for these when it is rootless. See `docker info`."
+    return Line("engine", f"{version}. It lacks {'; '.join(missing)}.", "note", remedy)
 
 
 def _local(project: Project) -> Line:
@@ -39,8 +54,10 @@ def _local(project: Project) -> Line:
     except PatchgateError as error:
         return Line("sandbox", error.cause, "gap", error.remedy)
     said = f"local, with Python {python}. It lacks {'; '.join(missing)}."
-    remedy = "Docker has these." if find_bubblewrap() else "Install bubblewrap, or use Docker."
-    return Line("sandbox", said, "note", remedy)
+    if isinstance(bubblewrap := try_bubblewrap(), Unusable):
+        remedy = f"{bubblewrap.remedy} Docker has all of these."
+        return Line("sandbox", f"{said} {bubblewrap.cause}", "note", remedy)
+    return Line("sandbox", said, "note", "Docker has these.")
 
 
 def _store(url: str | None) -> str:

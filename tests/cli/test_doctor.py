@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from patchgate.cli.main import main
+from patchgate.containers.local.bubblewrap import find_bubblewrap
 
 PYPROJECT = """
     [build-system]
@@ -93,7 +94,10 @@ def test_each_service_that_is_down_is_a_gap_of_its_own(repo, patchgate, dead_url
         assert remedy in " ".join(done.stdout.split())
 
 
+@pytest.mark.service
 def test_without_an_engine_a_check_still_runs(shipping, doctor, dead_url, monkeypatch):
+    if not find_bubblewrap():
+        pytest.skip("bubblewrap is missing, or may not make namespaces here")
     monkeypatch.setenv("DOCKER_HOST", dead_url.replace("http", "tcp"))
 
     status, said = doctor("--sandbox", "auto")

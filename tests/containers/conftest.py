@@ -52,6 +52,12 @@ def kind(request, monkeypatch):
 
 
 @pytest.fixture
+def needs_bubblewrap():
+    if not local.find_bubblewrap():
+        pytest.skip("bubblewrap is missing, or may not make namespaces here")
+
+
+@pytest.fixture
 def sandbox(kind, request):
     if kind == "docker":
         return choose_sandbox("docker", Settings(), [], request.getfixturevalue("image"))[0]

@@ -19,6 +19,9 @@ class Engine:
         self.local = {}
         self.pulled = []
 
+    def info(self):
+        return {"MemoryLimit": True, "SwapLimit": True, "PidsLimit": True}
+
     def inspect_image(self, name):
         if name not in self.local:
             raise ImageNotFound(name)
@@ -74,7 +77,8 @@ def test_operators_image_wins_over_the_settings(engine):
     assert engine.pulled == []
 
 
-def test_auto_falls_back_and_does_not_wait_for_the_registry_again(engine):
+@pytest.mark.service
+def test_auto_falls_back_and_does_not_wait_for_the_registry_again(engine, needs_bubblewrap):
     engine.registry.clear()
 
     for _ in range(2):
@@ -88,7 +92,10 @@ def test_auto_falls_back_and_does_not_wait_for_the_registry_again(engine):
     assert len(engine.pulled) == 2
 
 
-def test_without_an_engine_auto_falls_back_and_docker_is_an_outage(monkeypatch, tmp_path):
+@pytest.mark.service
+def test_without_an_engine_auto_falls_back_and_docker_is_an_outage(
+    monkeypatch, tmp_path, needs_bubblewrap
+):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
 
     sandbox, note = choose_sandbox("auto", Settings(), [])
