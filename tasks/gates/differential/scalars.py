@@ -5,18 +5,17 @@ import re
 from collections.abc import Sequence
 from random import Random
 
+from .characters import draw_character
 from .constants import Constants, suggested_by
 
 INTEGER_EDGES = (0, 1, -1, 2, 3, -2, 5, 7, 9, 10, 11, 12, 59, 60, 99, 100, 255, 256, 1000, 1024)
-FLOAT_EDGES = (0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, 0.1, 0.001, 1e-9, 0.999999, 12.75, 1e16)
+FLOAT_EDGES = (0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, 0.1, 0.001, 1e-9, 0.999999, 1e16)
 TEXT_EDGES = ("", " ", "a", "A", "0", "-1", "1.5", "a b", " a ", "a\nb", "é", "a,b", "aa", "\n")
 PUNCTUATION = " \t\n\r,.;:-_/\\'\"()[]{}<>=+*&%$#@!?|~^`\x00"
-# Accented, special in case mapping, wide, astral, a letter with no name, a digit and a space from
-# other scripts, combining, joiners, right to left, unassigned.
-UNUSUAL = "éßİ中😀\U00017000٣\u00a0\u0301\u200c\u200dא\u0378"
 NUMBER = re.compile(r"\d+")
 WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 LONGEST = 3000
+UNUSUAL_SHARE = 0.25
 
 
 def as_number(value: float, like: type) -> float | None:
@@ -103,9 +102,9 @@ def _character(constants: Constants, random: Random) -> str:
     code = constants.number(random)
     if isinstance(code, int) and 31 < code < 0xD800 and random.random() < 0.2:
         return chr(code + random.randint(-1, 1))
-    return random.choice(
-        random.choice((PUNCTUATION, "aAzZ019", UNUSUAL, constants.text(random) or "a"))
-    )
+    if random.random() < UNUSUAL_SHARE:
+        return draw_character(random)
+    return random.choice(random.choice((PUNCTUATION, "aAzZ019", constants.text(random) or "a")))
 
 
 def _with_other_words(text: str, other: str, constants: Constants, random: Random) -> str:
