@@ -13,7 +13,8 @@ PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", 
 
 
 def option(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
-    variable = "PATCHGATE_" + flag.removeprefix("--").replace("-", "_").upper()
+    name = flag.partition("/")[0].removeprefix("--")
+    variable = "PATCHGATE_" + name.replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, **attributes)
 
 
@@ -66,7 +67,10 @@ only_option = option(
     "--only", metavar="GATE,...", callback=_gate_names, help="Run only these gates, and build."
 )
 allow_declared_option = option(
-    "--allow-declared", is_flag=True, help="Pass behaviour changes that the patch's own tests pin."
+    "--allow-declared/--no-allow-declared",
+    default=None,
+    help="Pass the behaviour changes that the patch's own tests pin, or block them all. "
+    "Default: of those, only a fixed crash passes.",
 )
 
 JUDGING_OPTIONS = (
@@ -121,11 +125,16 @@ def all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 where_options = all_of(*WHERE_OPTIONS)
 environment_options = all_of(*ENVIRONMENT_OPTIONS)
 forge_options = all_of(
-    option("--remote", metavar="URL", help="The repository on its forge. Default: its origin."),
+    option(
+        "--remote",
+        metavar="URL",
+        help="The repository on its forge. Default: its origin, if that is on github.com, "
+        "GITHUB_SERVER_URL or GITEA_SERVER_URL.",
+    ),
     option(
         "--forge",
         type=click.Choice(["github", "gitea"]),
-        help="Default: github on github.com, else gitea if GITEA_TOKEN is set.",
+        help="The kind of forge at --remote. Default: gitea if GITEA_TOKEN is set.",
     ),
 )
 judging_options = all_of(*JUDGING_OPTIONS, *ENVIRONMENT_OPTIONS)

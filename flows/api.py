@@ -29,7 +29,7 @@ def check(
     patch: StrPath | bytes | None = None,
     only: Sequence[str] = (),
     keep_going: bool = False,
-    allow_declared: bool = False,
+    allow_declared: bool | None = None,
     decisions: Sequence[StrPath] = (),
     requirements: Sequence[str] = (),
     sandbox: Literal["auto", "docker", "local"] = "auto",

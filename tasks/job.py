@@ -27,7 +27,8 @@ from .generation.sources import AnyGenerator
 class Options(Model):
     only: list[str] = []
     keep_going: bool = False
-    allow_declared: bool = False
+    allow_declared: bool | None = None
+    """None leaves it to the settings."""
     requirements: list[str] = []
     sandbox: Literal["auto", "docker", "local"] = "auto"
     image: str | None = None
@@ -75,7 +76,10 @@ class Job(Versioned):
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(self.decisions, self.settings, self.today, self.options.allow_declared)
+        allow_declared = self.options.allow_declared
+        if allow_declared is None:
+            allow_declared = self.settings.differential.allow_declared
+        return Policy(self.decisions, self.settings, self.today, allow_declared)
 
 
 class JobRef(Model):

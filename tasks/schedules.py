@@ -36,7 +36,7 @@ class Schedule(Section):
     image: str | None = None
     requirements: Words = Field(default=[], alias="with")
     only: Words = []
-    allow_declared: bool = False
+    allow_declared: bool | None = None
     seed: int = 0
 
     @field_validator("repo")

@@ -14,7 +14,8 @@ class Policy:
     decisions: Decisions
     settings: Settings
     today: date
-    allow_declared: bool = False
+    allow_declared: bool | None = None
+    """Whether changes that the patch's tests pin may pass. None passes only fixed crashes."""
 
     def accepted(self, finding: Finding) -> str | None:
         """The reason why this difference in behaviour is allowed."""
