@@ -7,10 +7,11 @@ from typing import Any
 
 from ...core.errors import UsageError
 from ..trial import Side, Trial
-from .changes import Change, changes_between
+from .changes import Change, change_between, changes_between
 from .files import data_changes, may_be_data
 from .outline import MODULE_CODE, Symbol, encoded_sources, modules_of
 from .project import Project, is_dunder
+from .renames import Rename
 
 MOST_READERS = 12
 MOST_USERS = 200
@@ -128,6 +129,19 @@ def slice_between(
             change = Change(symbol, symbol, candidate.find(key), symbol.statements[:1])
             foci.append(_focus(change, base, changed))
     return Slice(base, candidate, changes, [focus for focus in foci if focus])
+
+
+def slice_with_renames(whole: Slice, renames: list[Rename]) -> Slice:
+    """The same slice with each rename as one edit, and not as a removal and an addition."""
+    paired = {symbol for rename in renames for symbol in (rename.old, rename.new)}
+    edits = [change_between(rename.old, rename.old, rename.new) for rename in renames]
+    changes = [*edits, *(change for change in whole.changes if change.symbol not in paired)]
+    changed = {change.old for change in changes}
+    foci = [
+        *filter(None, (_focus(change, whole.base, changed) for change in edits)),
+        *(focus for focus in whole.foci if focus.change.symbol not in paired),
+    ]
+    return Slice(whole.base, whole.candidate, changes, foci)
 
 
 def _feeling(symbol: Symbol, base: Project) -> list[Symbol]:

@@ -42,6 +42,10 @@ def changes_between(base: Project, candidate: Project, paths: list[str]) -> list
     return found
 
 
+def change_between(symbol: Symbol, old: Symbol | None, new: Symbol | None) -> Change:
+    return Change(symbol, old, new, *_differing(old, new))
+
+
 def _same_module(module: Module, there: Project, here: Project) -> Module | None:
     moved = (m for m in there.modules.values() if m.path not in here.modules)
     return next((m for m in moved if m.name and m.name == module.name), None)
@@ -52,7 +56,7 @@ def _module_changes(old: Module | None, new: Module | None) -> Iterator[Change]:
     for name, symbol in {**after, **before}.items():
         was, now = before.get(name), after.get(name)
         if not (was and now and was.digests == now.digests):
-            yield Change(symbol, was, now, *_differing(was, now))
+            yield change_between(symbol, was, now)
     if old and new and _reordered(before, after):
         was, now = (stand_in(m.path, m.name, MODULE_CODE, "constant") for m in (old, new))
         yield Change(was, was, now)

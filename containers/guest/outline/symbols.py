@@ -53,6 +53,8 @@ class Outliner:
                 symbol = self._add(owner + node.name, "function", node, condition)
                 decorators = {last_name(decorator) for decorator in node.decorator_list}
                 symbol["runs"] = not decorators <= PLAIN_DECORATORS
+                named = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
+                symbol["parameters"] = [parameter.arg for parameter in named]
             elif isinstance(node, ast.ClassDef):
                 self._class(node, owner + node.name, condition)
             elif isinstance(node, (ast.Import, ast.ImportFrom)) and not owner:

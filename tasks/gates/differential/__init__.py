@@ -7,6 +7,7 @@ from ...trial import Trial
 from .commands import compare_commands, decide_fixtures
 from .earlier import with_earlier_witnesses
 from .exports import with_lost_exports
+from .findings import CRASH_GONE
 from .functions import compare_functions
 
 
@@ -22,7 +23,10 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     def decided(finding: Finding) -> Finding:
         if finding.blocking and (reason := policy.accepted(finding)):
             return lift(finding, f"accepted: {reason}")
-        if finding.blocking and finding.intent == "declared" and policy.allow_declared:
+        may_be_declared = policy.allow_declared
+        if may_be_declared is None:
+            may_be_declared = finding.kind == CRASH_GONE
+        if finding.blocking and finding.intent == "declared" and may_be_declared:
             return lift(finding, f"declared by {', '.join(finding.declared_by[:3])}")
         return finding
 

@@ -16,12 +16,13 @@ from .comparison import Comparison, Probed
 from .constants import constants_for
 from .demotion import Demotion
 from .drawn import drawn_values
+from .frameworks import set_up_source
 from .judge import Judge
 from .pace import affordable_share
 from .paths import Paths
 from .recorded import Seed, built_inside, recordings, seed_from, spread, targets_in
 from .replay import Worker, plan_for
-from .search import Search
+from .search import CutShort, Search
 from .tally import Tally
 from .values import Pool, Values
 
@@ -33,7 +34,10 @@ GUARD_SECONDS = 300
 
 
 class Bench:
-    def __init__(self, trial: Trial, whole: Slice, threads: Executor) -> None:
+    def __init__(self, trial: Trial, whole: Slice, threads: Executor, aliases: str = "") -> None:
+        """`aliases` is Python source that gives renamed code its old names back."""
+        self._aliases = aliases
+        self.set_up = set_up_source(trial) + aliases
         self.trial = trial
         self.slice = whole
         functions = [function for focus in whole.foci for function in focus.functions]
@@ -55,18 +59,18 @@ class Bench:
             key: [seed_from(case, self.catalog) for case in part["cases"]]
             for key, part in self._recorded.items()
         }
-        self._pool = Pool(
+        self.pool = Pool(
             (seed.case for seeds in self._seeds.values() for seed in seeds), self.catalog
         )
         steps = (step for case in cases for step in case["steps"])
         expected = {(step["target"], step["raised"]) for step in steps if step["raised"]}
-        demotion = Demotion(self.catalog, self._pool, expected)
+        demotion = Demotion(self.catalog, self.pool, expected)
         judge = Judge(demotion, trial.settings.differential.float_tolerance)
         self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
         self.tally = Tally(whole.foci, self.catalog, judge)
 
-    def search(self) -> list[Focus]:
-        """Searches around every change. Returns those for which the time guard cut it short."""
+    def search(self) -> dict[Focus, CutShort]:
+        """Search around every change, and return those for which that was cut short."""
         foci = self.slice.foci
         constants = {focus: constants_for(focus, self.slice) for focus in foci}
         entries = {target for targets in self._entries.values() for target in targets}
@@ -77,20 +81,20 @@ class Bench:
         budget = self.trial.settings.differential.budget * max(
             LEAST_SHARE, 1 / sqrt(len(foci) or 1)
         )
-        cut_short = []
+        cut_short = {}
         deadline = time.monotonic() + GUARD_SECONDS
         for focus in foci:
             random = Random(f"{self.trial.seed} {focus.change.symbol.key}")
             constants[focus].add_matches(drawn)
-            values = Values(self.catalog, self._pool, drawn, constants[focus], random)
+            values = Values(self.catalog, self.pool, drawn, constants[focus], random)
             search = Search(
                 focus, self.catalog, values, constants[focus], self.comparison, self.tally, random
             )
             callable_entries = [t for t in self._entries[focus] if t in self.catalog.signatures]
             seeds = self.seeds_for(focus)
             cases = max(1, int(budget * affordable_share(seeds)))
-            if not search.run(spread(seeds, 1 + cases // 6), callable_entries, cases, deadline):
-                cut_short.append(focus)
+            if why := search.run(spread(seeds, 1 + cases // 6), callable_entries, cases, deadline):
+                cut_short[focus] = why
         return cut_short
 
     def seeds_for(self, focus: Focus) -> list[Seed]:
@@ -103,7 +107,8 @@ class Bench:
         return sorted({test for part in parts for test in part[which]})
 
     def plan(self, project: Project) -> dict[str, Any]:
-        return plan_for(self.slice, project, self.modules, list(self.trial.patch.changes))
+        plan = plan_for(self.slice, project, self.modules, list(self.trial.patch.changes))
+        return plan if project is self.slice.base else {**plan, "aliases": self._aliases}
 
     def _modules(self, targets: list[str]) -> list[str]:
         base = self.slice.base

@@ -1,13 +1,11 @@
 """Turns the kinds of difference that the search saw into confirmed findings, and notes."""
 
 from collections import Counter
-from functools import cached_property
 
 from ....core.evidence import Finding, Gap, Witness, finding_id
 from ...slice import Focus
 from .bench import Bench
 from .demotion import NOTES
-from .frameworks import set_up_source
 from .in_place import InPlace
 from .intent import Intent
 from .judge import CATEGORIES, Difference, Kind
@@ -15,9 +13,13 @@ from .paths import symbols_on
 from .recorded import spread
 from .script import Script
 from .shrink import isolated, shrunk
-from .witness import Confirmer
+from .signatures import find_broken_signatures
+from .witness import Confirmer, run_script
 
 GATE = "differential"
+CRASH_GONE = "crash-gone"
+"""The kind of a finding for a call that crashed on the base, and now returns."""
+STEADINESS_SEEDS = range(2, 8)
 MOST_WITNESSES = 16
 SPARE_WITNESSES = 6
 MOST_ENTRIES_PER_PATH = 2
@@ -26,20 +28,21 @@ MOST_SCRIPTS = 10
 
 
 class Findings:
-    def __init__(self, bench: Bench, confirmer: Confirmer) -> None:
+    def __init__(self, bench: Bench, confirmer: Confirmer, intent: Intent) -> None:
         self.found: dict[str, Finding] = {}
         self.gaps: list[Gap] = []
         self.by_focus: Counter[Focus] = Counter()
         self._bench = bench
         self._confirmer = confirmer
+        self._intent = intent
         self._done: set[Kind] = set()
-
-    @cached_property
-    def _intent(self) -> Intent:
-        return Intent(self._bench)
+        self._considered: set[Kind] = set()
+        self._without_witness: list[Kind] = []
 
     def confirm_differences(self) -> None:
-        kinds = self._in_order()
+        """Give a witness to each blocking kind that has come up since the last call."""
+        kinds = [kind for kind in self._in_order() if kind not in self._considered]
+        self._considered.update(kinds)
         most = min(MOST_WITNESSES, SPARE_WITNESSES + len(self._bench.slice.foci))
         through: Counter[object] = Counter()
         for position, kind in enumerate(kinds):
@@ -55,7 +58,18 @@ class Findings:
         for seen, witness in InPlace(self._bench, foci).witnesses(self._confirmer):
             kind = Kind(seen.was["function"], frozenset(), CATEGORIES[seen.field[0]])
             declared_by = self._intent.declared_in_place(seen.test, seen.reached)
-            self._add(kind, seen.reached, witness, declared_by)
+            self._add(kind, seen.reached, witness, [] if kind.category == "secret" else declared_by)
+
+    def check_signatures(self) -> None:
+        """A replayed call that is now refused tells the same story, and with real arguments."""
+        witnessed = {
+            finding.symbol
+            for finding in self.found.values()
+            if finding.witness and finding.witness.now == "raises TypeError"
+        }
+        for finding in find_broken_signatures(self._bench, self._confirmer):
+            if finding.symbol not in witnessed:
+                self.found[finding.id] = finding
 
     def add_notes(self) -> None:
         kinds = {(kind.note, kind.entry): kind for kind in self._bench.tally.examples if kind.note}
@@ -81,7 +95,7 @@ class Findings:
             if one.field[1] != "ends" and "unready" not in one.steps()[1]
         }
         chosen = spread(list(usable.values()), MOST_SCRIPTS)
-        set_up = set_up_source(self._bench.trial)
+        set_up = self._bench.set_up
         return [Script(one, self._bench.catalog.packages, set_up).pinned() for one in chosen]
 
     def _in_order(self) -> list[Kind]:
@@ -108,7 +122,12 @@ class Findings:
         comparison = self._bench.comparison
         examples = self._bench.tally.smallest_first(kind)
         found = isolated(examples, comparison)
-        if found is None or found[0].kind in self._done:
+        if found is None:
+            # A hang that ends when it is given more time was only a slow call.
+            if kind.category != "hang" and not comparison.saw_noise:
+                self._add_gap(examples[0].difference)
+            return False
+        if found[0].kind in self._done:
             return False
         difference, example = found
         self._done.add(difference.kind)
@@ -121,23 +140,43 @@ class Findings:
         small = difference if stray else shrunk(difference, comparison)
         for attempt in (small, difference) if small is not difference else (small,):
             if witness := self._confirmer.confirmed(attempt, example.origin, comparison.saw_noise):
-                self._add(attempt.kind, symbols_on(attempt.kind.branches), witness, declared_by)
+                symbols = symbols_on(attempt.kind.branches)
+                id = self._add(attempt.kind, symbols, witness, declared_by)
+                if self._is_crash_gone(attempt):
+                    self.found[id] = self.found[id].model_copy(update={"kind": CRASH_GONE})
                 return True
-        if not comparison.saw_noise:
+        if not (comparison.saw_noise and self._varies_on_the_base(small)):
             self._add_gap(small)
         return False
 
-    def _add(self, kind: Kind, symbols: set[str], witness: Witness, declared_by: list[str]) -> None:
+    def _is_crash_gone(self, difference: Difference) -> bool:
+        """A handler that the patch adds has not fixed a crash, but hidden it."""
+        old, new = difference.steps()
+        step = difference.case[min(difference.field[0], len(difference.case) - 1)]
+        has_crashed = self._bench.comparison.judge.demotion.is_crash(step, old)
+        return has_crashed and "value" in new and not new["swallows"]
+
+    def _varies_on_the_base(self, difference: Difference) -> bool:
+        """Two runs of the base can agree by chance, as on the order of a small set."""
+        script = Script(difference, self._bench.catalog.packages, self._bench.set_up).pinned()
+        base = self._bench.trial.base
+        return (
+            len({run_script(base, script, True, seed)["stdout"] for seed in STEADINESS_SEEDS}) > 1
+        )
+
+    def _add(self, kind: Kind, symbols: set[str], witness: Witness, declared_by: list[str]) -> str:
         id = finding_id(GATE, kind.entry, sorted(kind.branches), kind.category, kind.errors)
         message = f"{witness.call}: was {witness.was}, now {witness.now}"
         intent = "declared" if declared_by else "unexplained"
         details = {"witness": witness, "intent": intent, "declared_by": declared_by}
         self.found[id] = self._finding(id, kind, symbols, message).model_copy(update=details)
         self.by_focus.update(self._foci(kind, symbols))
+        return id
 
     def _add_rest(self, kinds: list[Kind]) -> None:
         """So that accepting the witnesses shown cannot let the others through unseen."""
-        kinds = [kind for kind in kinds if kind not in self._done]
+        self._without_witness += kinds
+        kinds = [kind for kind in self._without_witness if kind not in self._done]
         tests = [self._intent.declared_by(kind) for kind in kinds]
         examples = self._bench.tally.examples
         declared = all(tests) and not self._intent.stray(
@@ -179,7 +218,7 @@ class Findings:
             kind=kind.note or kind.category,
             message=message,
             blocking=blocking,
-            path=change and change.symbol.path,
+            path=change and (change.new or change.symbol).path,
             line=change and change.line,
             symbol=_entry_name(kind),
         )

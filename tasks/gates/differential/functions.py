@@ -1,6 +1,6 @@
 """Compares the Python functions in the slice."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 from ....core.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from ...slice import Slice, changed_sources, other_changes, slice_of
@@ -10,9 +10,13 @@ from .bench import Bench
 from .commands import reached_by_fixtures
 from .findings import Findings
 from .importing import broken_import
+from .intent import Intent
 from .names import check_names
+from .private_code import PrivateDifferences
+from .renamed import join_comparisons, plan_second_comparison
 from .replay import WorkerLost
 from .sufficiency import gap_for, needs_evidence
+from .summary import Searched, write_evidence
 from .witness import Confirmer
 
 
@@ -26,19 +30,26 @@ def compare_functions(trial: Trial) -> Evidence:
             "only new code, with nothing to compare" if whole.changes else NO_CODE_CHANGED
         )
     threads = ThreadPoolExecutor(2)
-    confirmer = Confirmer(trial, whole.base.packages, threads)
     try:
-        bench = Bench(trial, whole, threads)
-        evidence = _evidence(bench, Findings(bench, confirmer))
-    except WorkerLost:
-        if not (finding := broken_import(whole, confirmer)):
-            raise
-        evidence = Evidence(summary="the candidate cannot be imported", findings=[finding])
+        evidence = _compare(trial, whole, threads)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     for side in (trial.base, trial.candidate):
         side.call("replay.session.stop_all")
     return evidence
+
+
+def _compare(trial: Trial, whole: Slice, threads: Executor) -> Evidence:
+    try:
+        searched = _search(trial, whole, threads)
+    except WorkerLost:
+        if not (finding := broken_import(whole, Confirmer(trial, whole.base.packages, threads))):
+            raise
+        return Evidence(summary="the candidate cannot be imported", findings=[finding])
+    if renamed := plan_second_comparison(trial, whole, searched):
+        second = _search(trial, renamed.slice, threads, renamed.aliases)
+        searched = join_comparisons(searched, second, renamed)
+    return write_evidence(searched, trial.settings.differential.unreached == "note")
 
 
 def _unseen_code(trial: Trial, whole: Slice) -> list[str]:
@@ -61,31 +72,42 @@ def _changes_importing(trial: Trial, whole: Slice) -> bool:
     return any(edited) or any(deleted)
 
 
-def _evidence(bench: Bench, findings: Findings) -> Evidence:
-    whole, tally = bench.slice, bench.tally
+def _search(trial: Trial, whole: Slice, threads: Executor, aliases: str = "") -> Searched:
+    bench = Bench(trial, whole, threads, aliases)
+    tally, intent, private = bench.tally, Intent(bench), PrivateDifferences(bench)
+    findings = Findings(bench, Confirmer(trial, whole.base.packages, threads, aliases), intent)
     cut_short = bench.search()
+    for example in intent.list_examples():
+        tally.examples[example.difference.kind].append(example)
+    private.try_through_callers()
     check_names(bench)
     findings.confirm_differences()
-    findings.compare_in_place([focus for focus in whole.foci if not findings.by_focus[focus]])
-    counted = f"{len(findings.found) or 'no'} behaviour change{'s' * (len(findings.found) > 1)}"
+    # The base's tests run in processes of their own, where renamed code has only its new name.
+    unexplored = [focus for focus in whole.foci if not (aliases or findings.by_focus[focus])]
+    findings.compare_in_place(unexplored)
+    private.block_the_unsafe({focus for focus in unexplored if findings.by_focus[focus]})
+    findings.confirm_differences()
+    if not aliases:
+        findings.check_signatures()
     findings.add_notes()
     short = {f: gap for f in whole.foci if not findings.by_focus[f] and (gap := gap_for(f, bench))}
-    vouched_for = reached_by_fixtures(bench.trial, list(short)) if short else []
-    gaps = [gap for focus, gap in short.items() if focus not in vouched_for]
-    only_noted = bench.trial.settings.differential.unreached == "note"
+    by_fixtures = reached_by_fixtures(trial, list(short)) if short else []
     unused = [
         f.change for f in whole.foci if f.change.old and not (needs_evidence(f) or tally.reached[f])
     ]
-    return Evidence(
-        summary=f"{counted} in {tally.calls:,} compared calls",
+    return Searched(
         findings=list(findings.found.values()),
         scripts=findings.more_scripts(),
-        gaps=[*findings.gaps, *([] if only_noted else gaps)],
+        gaps=findings.gaps,
+        unjudged={f.change.symbol: gap for f, gap in short.items() if f not in by_fixtures},
+        vouched_for={focus.change.symbol for focus in (*tally.reached_publicly, *by_fixtures)},
+        cut_short={focus.change.symbol: why for focus, why in cut_short.items()},
+        calls=tally.calls,
+        reached={focus.change.symbol: tally.reached[focus] for focus in whole.foci},
+        declaring_tests=intent.tests,
         not_judged=[
-            *(gap.cause for gap in gaps if only_noted),
             *(f"{c.symbol.path}: no function uses {c.symbol.name}" for c in unused),
-            *(f"the search around {f.change.symbol.name} ran out of time" for f in cut_short),
-            *_unseen_code(bench.trial, whole),
+            *_unseen_code(trial, whole),
             *whole.blind_spots(),
         ],
         rows=[

@@ -12,7 +12,7 @@ from ..assertions import touched_tests
 from .bench import Bench
 from .comparison import are_alike
 from .hunks import Hunk, hunks_between, undone
-from .judge import Kind
+from .judge import Difference, Kind
 from .recorded import observer_options, seed_from
 from .replay import Worker
 from .source import for_guest
@@ -28,13 +28,20 @@ class Intent:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._trial = trial = bench.trial
-        self._recorded: list[dict] = []
-        edits_tests = any(map(trial.candidate.layout.is_test, trial.patch.changes))
-        self.tests = self._declaring(touched_tests(trial)) if edits_tests else []
+        self.tests, self._recorded = trial.once("declaring-tests", self._run_touched_tests)
+
+    def list_examples(self) -> list[Example]:
+        """The blocking differences that the declaring tests' own calls show."""
+        return [
+            Example(difference, [], f"seen in {tests[0]}")
+            for difference, tests in self._differences
+            if not difference.kind.note
+        ]
 
     def declared_by(self, kind: Kind) -> list[str]:
         """The tests whose own calls differ in this way, along the same changed path."""
-        if not self.tests:
+        # A test's own calls may leak a secret too, but no test asks for that.
+        if not self.tests or kind.category == "secret":
             return []
         wanted = self._in_needed_hunks(kind.branches)
         # A caller may pass a changed result on as anything; the entry point itself may not.
@@ -76,10 +83,13 @@ class Intent:
             if not all(map(are_alike, with_all, without))
         ]
 
-    def _declaring(self, touched: list[str]) -> list[str]:
-        if not touched:
-            return []
+    def _run_touched_tests(self) -> tuple[list[str], list[dict]]:
+        """Return the declaring tests, and the calls that the added and edited tests make."""
         trial, whole = self._trial, self._bench.slice
+        edits_tests = any(map(trial.candidate.layout.is_test, trial.patch.changes))
+        touched = touched_tests(trial) if edits_tests else []
+        if not touched:
+            return [], []
         changed = [c.new.key for c in whole.changes if c.new and c.new.kind == "function"]
         targets = sorted({*changed, *(f.key for focus in whole.foci for f in focus.functions)})
         observer = Observer(
@@ -95,24 +105,32 @@ class Intent:
         was = run_tests(
             trial.base, trial.settings, select=touched, overlay=tests, timeout=TEST_SECONDS
         )
-        self._recorded = [case for seen in now.observations for case in seen["cases"]]
+        recorded = [case for seen in now.observations for case in seen["cases"]]
         passing = (test for test, outcome in now.outcomes.items() if outcome == "passed")
-        return sorted(
-            test for test in passing if was.outcomes.get(test, "error") in ("failed", "error")
-        )
+        declaring = (t for t in passing if was.outcomes.get(t, "error") in ("failed", "error"))
+        return sorted(declaring), recorded
 
     @cached_property
-    def _pinned(self) -> dict[str, set[Kind]]:
+    def _differences(self) -> list[tuple[Difference, list[str]]]:
+        """Each of the declaring tests' calls that differs, with the tests that make it."""
         recorded = [
             c for c in self._recorded if c["direct"] and set(c["tests"]).intersection(self.tests)
         ]
         recorded = [case for case in recorded if all(step["whole"] for step in case["steps"])][:200]
         cases = [seed_from(case, self._bench.catalog).case for case in recorded]
+        differences = self._bench.comparison.alone(cases) if cases else []
+        return [
+            (difference, sorted(set(case["tests"]).intersection(self.tests)))
+            for case, difference in zip(recorded, differences, strict=True)
+            if difference and difference.kind.note != "message"
+        ]
+
+    @cached_property
+    def _pinned(self) -> dict[str, set[Kind]]:
         pinned = defaultdict(set)
-        for case, difference in zip(recorded, self._bench.comparison.alone(cases), strict=True):
-            if difference and difference.kind.note != "message":
-                for test in set(case["tests"]).intersection(self.tests):
-                    pinned[test].add(difference.kind._replace(note=""))
+        for difference, tests in self._differences:
+            for test in tests:
+                pinned[test].add(difference.kind._replace(note=""))
         return pinned
 
     @cached_property

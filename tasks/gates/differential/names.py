@@ -20,7 +20,6 @@ def check_names(bench: Bench) -> None:
     ]
     cases: list[Case] = [(Step("v0", t, Node("name", t), style="get"),) for t in targets]
     compared = bench.comparison.begin([cases])(lambda _: True)[0]
-    bench.tally.calls += len(compared)
     explained = {
         s for kind in bench.tally.examples if not kind.note for s in symbols_on(kind.branches)
     }
@@ -32,16 +31,14 @@ def check_names(bench: Bench) -> None:
             if not name:
                 told_modules.add(module)
                 _forget_names_in(module, bench)
-            if difference.kind.category in (GONE, "output") or _is_new_value(
+            if difference.kind.category in (GONE, "output", "warning") or _is_new_value(
                 difference, bench, explained
             ):
                 bench.tally.examples[difference.kind].insert(0, Example(difference, [], ORIGIN))
     alike = {one.case[0].target for one in compared if any("value" in s for s in one.was["steps"])}
-    bench.tally.reached.update(
-        focus
-        for focus in bench.slice.foci
-        if focus.change.symbol.key in alike and not focus.functions
-    )
+    read = [f for f in bench.slice.foci if f.change.symbol.key in alike and not f.functions]
+    bench.tally.reached.update(read)
+    bench.tally.calls += len(read)
 
 
 def _forget_names_in(module: str, bench: Bench) -> None:
@@ -72,7 +69,10 @@ def _is_new_value(difference: Difference, bench: Bench, explained: set[str]) -> 
     old, new = difference.steps()
     if symbol is None or symbol.kind != "constant" or is_dunder(symbol.member):
         return False
-    if explained.intersection(reader.key for reader in bench.slice.base.function_readers(symbol)):
+    readers = bench.slice.base.function_readers(symbol)
+    if not readers:
+        return True  # It is there only for users, and no call can show what it means to them.
+    if explained.intersection(reader.key for reader in readers):
         return False
     was, now = old.get("value", "<"), new.get("value", "<")
     same_type = isinstance(was, str) or isinstance(now, str) or was[1] == now[1]

@@ -43,6 +43,8 @@ def plan_for(
             files.setdefault(symbol.path, {})
             statements = change.removed if is_base else change.added
             probed(symbol.key)["changed"] += [[line.line, line.column] for line in statements]
+            # A renamed function reports under its old name, so that the sides can be matched.
+            probed(symbol.key)["key"] = change.symbol.key
     for focus in whole.foci:
         for reader in focus.readers:
             probed(reader.key)["reads"].append(focus.change.symbol.member)
@@ -87,10 +89,18 @@ class Worker:
         return self._call("ask", PATIENCE, request="describe", arguments={"targets": targets})
 
     def run(
-        self, batches: Sequence[Sequence[Wire]], seconds: float = SECONDS_PER_CASE
+        self,
+        batches: Sequence[Sequence[Wire]],
+        seconds: float = SECONDS_PER_CASE,
+        in_full: bool = False,
     ) -> list[list[Result]]:
-        """A batch's results stop short if too many of its cases stall."""
-        arguments = {"batches": batches, "seconds": seconds}
+        """A batch's results stop short if too many of its cases stall.
+
+        `in_full` spells out long values, where otherwise a digest stands for their tails.
+        """
+        arguments = {"batches": batches, "seconds": seconds} | (
+            {"in_full": True} if in_full else {}
+        )
         return self._call("ask", PATIENCE, request="run", arguments=arguments)
 
     def _call(self, operation: str, patience: float, **arguments: Any) -> Any:

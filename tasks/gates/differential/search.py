@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from itertools import chain, count, islice
 from random import Random
 from typing import Any, NamedTuple
@@ -29,6 +30,13 @@ MOST_FOLLOW_UPS = 120
 OPENING_SECONDS = 0.5
 SLOW_COST = 25
 SLOW_SECONDS_PER_CASE = 0.001
+
+
+class CutShort(Enum):
+    """Why a search ended before it had spent its budget or run out of new things to try."""
+
+    OUT_OF_TIME = "the time for searching ran out"
+    SLOW_CALLS = "its calls are slow"
 
 
 class Attempt(NamedTuple):
@@ -80,8 +88,9 @@ class Search:
         self._since_news = 0
         self._left = 0
 
-    def run(self, seeds: list[Seed], entries: list[str], budget: int, deadline: float) -> bool:
-        """False if the time guard ended it early."""
+    def run(
+        self, seeds: list[Seed], entries: list[str], budget: int, deadline: float
+    ) -> CutShort | None:
         opening = [
             Attempt(self._mutator.filled(seed.case), f"seen in {seed.origin}") for seed in seeds
         ]
@@ -95,15 +104,16 @@ class Search:
             following = self._next_batch()  # Made while the guests work.
             batch = self._absorb(batch, finish()) + following
             if self._has_seen_enough(budget, len(following)):
-                return True
+                return None
             batch = batch or self._next_batch()
-        return not batch
+            is_slow = self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE
+            if batch and is_slow and self._tally.reached[self._focus]:
+                return CutShort.SLOW_CALLS
+        return CutShort.OUT_OF_TIME if batch else None
 
     def _has_seen_enough(self, budget: int, in_flight: int) -> bool:
         if not self._tally.reached[self._focus]:
             return False
-        if self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE:
-            return True
         if self._tally.differs(self._focus):
             return self._since_news > budget // 8
         # Two batches were made before the latest news could steer them.
@@ -258,7 +268,7 @@ class Search:
         index = min(len(ranks) - 1 - ranks[::-1].index(best), len(one.case) - 1)
         outcome = one.was["steps"][index]
         # A crash is a poor start, and a private call can only ever give a note.
-        crashed = self._comparison.judge.demotion.is_accident(one.case[index], outcome)
+        crashed = self._comparison.judge.demotion.is_crash(one.case[index], outcome)
         demoted = crashed or not self._catalog.is_public(one.case)
         rank = min(3, best + 1 + crashed) if demoted else 0 if exact else best
         value = outcome.get("value", "")

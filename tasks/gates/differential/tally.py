@@ -13,6 +13,7 @@ from .source import size
 
 MOST_EXAMPLES = 30
 ENOUGH_EXAMPLES = 4
+MAX_CARRIERS_PER_ENTRY = 8
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,15 @@ class Example:
 class Tally:
     def __init__(self, foci: list[Focus], catalog: Catalog, judge: Judge) -> None:
         self.calls = 0
+        """The distinct compared calls that ran changed code."""
         self.reached: Counter[Focus] = Counter()
         self.reached_publicly: set[Focus] = set()
         self.noisy: set[Focus] = set()
         self.differing_in: dict[Focus, str] = {}
         self.examples: dict[Kind, list[Example]] = defaultdict(list)
+        self.carriers: dict[Focus, dict[str, list[Case]]] = {focus: {} for focus in foci}
+        """For each change and entry point, some calls that lead from the one to the other."""
+        self._counted: set[int] = set()
         self._catalog = catalog
         self._judge = judge
         self._by_class: dict[str, list[Focus]] = defaultdict(list)
@@ -70,9 +75,8 @@ class Tally:
             step = one.case[min(index, last)]
             if "unready" in old or "unready" in new:
                 return
-            self.calls += index <= last
             # A call that only crashed, was refused its effect or gave only noise shows nothing.
-            if "attempts" in old or self._judge.demotion.is_accident(step, old):
+            if "attempts" in old or self._judge.demotion.is_crash(step, old):
                 continue
             reached = old["reached"] | new["reached"]
             if any(field in ((), (index, "value")) for field in one.noise):
@@ -81,6 +85,19 @@ class Tally:
             if self._by_class and step.made:
                 made = self._catalog[step.made].ancestors
                 reached = reached.union(*(self._by_class.get(name, ()) for name in made))
-            self.reached.update(reached)
-            if not reached <= self.reached_publicly and self._catalog.is_public(one.case):
-                self.reached_publicly |= reached
+            if reached:
+                self._count_evidence(one.case[: index + 1], reached, "raises" in old)
+
+    def _count_evidence(self, steps: Case, reached: frozenset[Focus], raised: bool) -> None:
+        """Many cases begin with the same calls, and the searches of two changes may overlap."""
+        identity = hash(repr([(step.callee, step.arguments) for step in steps]))
+        new = [focus for focus in reached if hash((identity, focus)) not in self._counted]
+        self.calls += identity not in self._counted
+        self._counted.update([identity, *(hash((identity, focus)) for focus in new)])
+        self.reached.update(new)
+        if not reached <= self.reached_publicly and self._catalog.is_public(steps):
+            self.reached_publicly |= reached
+        for focus in () if raised else new:
+            carriers = self.carriers[focus].setdefault(steps[-1].target, [])
+            if len(carriers) < MAX_CARRIERS_PER_ENTRY:
+                carriers.append(steps)

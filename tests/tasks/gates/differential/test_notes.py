@@ -59,7 +59,7 @@ def harmless(judge):
         ('"do": action}', '"do": action + ""}'),
         ("list(set(words))", "list(dict.fromkeys(words))"),
         ("bad port", "a port starts at 1"),
-        ("sum(values) / len(values)", "sum(values) / len(values) if values else 0.0"),
+        ("sum(values) / len(values)", "sum(values) / len(values) if values else values[0]"),
         ("return [*items, 0]", "items.append(0)\n    return items"),
         ("value / 3", "value * (1 / 3)"),
     ]

@@ -1,0 +1,64 @@
+"""The gate's one line claims no more than the calls that ran changed code can show."""
+
+import unicodedata
+from random import Random
+
+from patchgate.tasks.gates.differential import bench
+from patchgate.tasks.gates.differential.characters import draw_character
+
+SOURCE = """
+    def label(code: str) -> str:
+        if code == "x-17":
+            return "rare" * 2
+        return code
+"""
+TESTS = "from tags import label\ndef test_label(): assert label('x-17') and label('a')"
+FILES = {"tags.py": SOURCE, "test_tags.py": TESTS}
+HARMLESS = {"tags.py": [('"rare" * 2', '"rarerare"')]}
+
+
+def test_calls_that_missed_the_change_are_not_counted(judge):
+
+    gate = judge(FILES, HARMLESS, budget=600).gate
+
+    opening, _, rest = gate.reason.partition(" in ")
+    count, _, rest = rest.partition(" ")
+    assert (opening, rest[-21:]) == ("no behaviour change", "that ran changed code")
+    # One input reaches the change. It counts again only by keyword, or after other calls.
+    assert 1 <= int(count) < 60
+
+
+def test_a_search_that_ran_out_of_time_is_no_pass(judge, monkeypatch):
+    monkeypatch.setattr(bench, "GUARD_SECONDS", 0)
+    gate = judge(FILES, HARMLESS, budget=601).gate
+
+    assert gate.status == "inconclusive"
+    assert gate.reason.startswith("The search around label was cut short")
+
+
+def test_a_search_that_slow_calls_ended_says_so(judge):
+    source = "def total(n: int) -> int:\n    return sum(range(400_000)) + n"
+    gate = judge({"slow.py": source}, {"slow.py": [("+ n", "+ n + 0")]}, budget=300).gate
+
+    assert gate.status == "pass"
+    assert gate.reason.startswith("no witness in ")
+    assert gate.reason.endswith("; the search was cut short")
+
+
+def test_a_change_that_only_the_patch_s_own_test_reaches_is_reported(judge):
+    source = "import zlib\ndef is_banned(word: str) -> bool:\n    return not word"
+    edits = {
+        "ban.py": [("not word", "not word or zlib.crc32(word.encode('utf-8')) == 891568578")],
+        "test_ban.py": "from ban import is_banned\ndef test_abc(): assert is_banned('abc')",
+    }
+    judged = judge({"ban.py": source}, edits, budget=50)
+
+    assert judged.witnesses("is_banned") == ["is_banned('abc'): was False, now True"]
+
+
+def test_unusual_characters_come_from_every_category_that_can_be_encoded():
+    random = Random(0)
+    drawn = {unicodedata.category(draw_character(random)) for _ in range(1000)}
+
+    assert len(drawn) == 29
+    assert "Cs" not in drawn
