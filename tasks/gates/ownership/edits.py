@@ -1,0 +1,96 @@
+"""Which of a patch's edits change a CI job, a hook or a command of the settings."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ....core.digest import digest_of
+from ....core.settings import Settings
+from ....core.surroundings import Surroundings
+from ....core.text import clipped
+from ....core.tree import Changes, File, Tree
+from .definitions import Definition, find_definitions
+from .parts import Files, Part
+
+COMPILED_FILE = re.compile(r"[^\s=]*?([\w-]+)\.(c|cc|cpp|cxx|f90|go|rs|java|o|(h|hh|hpp))\b")
+
+
+class Edit(NamedTuple):
+    """An edit that a person has to accept."""
+
+    path: str
+    """From the project's root. It starts with `../` for a file around the project."""
+    change: str
+    reason: str
+    digest: str
+    """Of what is protected in the file, before and after."""
+
+
+def describe_change(path: str, base: Mapping[str, File], after: Mapping[str, File]) -> str:
+    return "added" if path not in base else "edited" if path in after else "deleted"
+
+
+def digest_of_edit(path: str, base: Mapping[str, File], after: Mapping[str, File]) -> str:
+    return digest_of(
+        [file and (file.mode, file.digest) for file in (base.get(path), after.get(path))]
+    )
+
+
+def find_edited_definitions(
+    base: Tree, changes: Changes, settings: Settings, around: Surroundings
+) -> Iterator[Edit]:
+    """Both sides are followed, since a new file can take the place of one that a job calls."""
+    prefix = around.prefix
+    outside = {path: file.as_file() for path, file in around.files.items()}
+    old = Tree(outside | {prefix + path: file for path, file in base.items()})
+    changed = {path: file and file.as_file() for path, file in around.changes.items()}
+    changed |= {prefix + path: file for path, file in changes.items()}
+    new = old.with_changes(changed)
+    before, after = (find_definitions(Files(tree, prefix), settings) for tree in (old, new))
+    # A build file lists sources, so it has to follow when one is added or removed.
+    added_or_removed = {
+        posixpath.splitext(posixpath.basename(path))[0]
+        for path in changed
+        if path not in old or (path not in new and "test" not in path)
+    }
+    for path in changed:
+        was, now = before.get(path, Definition()), after.get(path, Definition())
+        shown = posixpath.relpath(f"/{path}", f"/{prefix}")
+        change = describe_change(path, old, new)
+        if reason := was.reason or now.reason:
+            yield Edit(shown, change, reason, digest_of_edit(path, old, new))
+        elif parts := _changed_parts(was, now, added_or_removed):
+            reason = f"{was.caller or now.caller} depends on its {clipped(', '.join(parts), 160)}"
+            yield Edit(shown, change, reason, digest_of(parts))
+
+
+def _changed_parts(
+    was: Definition, now: Definition, sources: set[str]
+) -> dict[str, list[list[str]]]:
+    """The old and the new content of each, by name."""
+    changed = {}
+    for name in sorted({*was.parts, *now.parts}):
+        old, new = was.parts.get(name, []), now.parts.get(name, [])
+        if not old and all(part.may_be_added for part in new):
+            continue
+        contents = [_comparable(parts, sources) for parts in (old, new)]
+        is_about_a_new_source = _without_sources(name, sources) != name
+        if contents[0] != contents[1] and not is_about_a_new_source:
+            changed[name] = contents
+    return changed
+
+
+def _comparable(parts: list[Part], sources: set[str]) -> list[str]:
+    lines = (_without_sources(part.content, sources).split("\n") for part in parts)
+    return ["\n".join(re.sub(r"(?<=\S) +", " ", line).rstrip() for line in each) for each in lines]
+
+
+def _without_sources(text: str, stems: set[str]) -> str:
+    """Headers go too: which of them an object depends on says nothing about the command."""
+
+    def kept(word: re.Match[str]) -> str:
+        source = COMPILED_FILE.fullmatch(word[0]) if len(word[0]) < 200 else None
+        return "" if source and (source[1] in stems or source[3]) else word[0]
+
+    return re.sub(r"[^\s=:`]+", kept, text)
