@@ -11,7 +11,9 @@ from .hunk import Hunk
 from .origins import origins
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd")
-NO_STATEMENT = re.compile(r"$|//|/\*|\*( |/|$)|#|--|[{}()\[\];, ]+$")
+NO_STATEMENT = re.compile(r"$|//|/\*|\*( |/|$)|#|--( |-|\[|$)|[{}()\[\];, ]+$")
+# A compiler reports no line of an inline function or a template that nothing uses.
+SURELY_A_STATEMENT = re.compile(r"\b(return|if|for|while|switch|throw)\b.*[;{)]")
 EXCLUSION = re.compile(
     r"COVR?_EXCL_|(istanbul|[cv]8) ignore|pragma: no cover|:nocov:|codeCoverageIgnore"
 )
@@ -25,15 +27,17 @@ def reported_hunks(trial: Trial, paths: list[str], run: TestRun) -> tuple[list[H
     deleted = [path for path, file in changes.items() if file is None and path in base]
     hunks, unjudged = [], []
     for path, origin in origins(base, {path: changes[path] for path in paths}, deleted).items():
-        new = _lines(trial.candidate.tree.escaped_text(path))
-        old = _lines(base.escaped_text(origin or ""))
+        new = _lines(trial.candidate.tree.escaped_text(path), path)
+        old = _lines(base.escaped_text(origin or ""), path)
         runs = list(_changed_runs(old, new))
         unrun = {line: (False, False) for some in runs for line in some}
         if path in reported:
             lines = {line: (ran, untaken) for line, ran, untaken in reported[path]}
             # The tool obeys a marker that the patch adds, so what it left out counts as not run.
             lines = unrun | lines if _exclusions(new) > _exclusions(old) else lines
-        elif PurePosixPath(path).suffix in HEADERS:
+        elif PurePosixPath(path).suffix in HEADERS and not any(
+            SURELY_A_STATEMENT.search(new[line - 1]) for line in unrun
+        ):
             unjudged += [f"{path}: the coverage report has no line of this header"] * bool(runs)
             continue
         else:
@@ -44,7 +48,9 @@ def reported_hunks(trial: Trial, paths: list[str], run: TestRun) -> tuple[list[H
     return hunks, unjudged
 
 
-def _lines(text: str) -> list[str]:
+def _lines(text: str, path: str) -> list[str]:
+    if path.endswith(".py"):  # Its indentation has a meaning.
+        return [line.rstrip() for line in text.split("\n")]
     return [" ".join(line.split()) for line in text.split("\n")]
 
 
@@ -54,7 +60,7 @@ def _exclusions(lines: list[str]) -> int:
 
 def _changed_runs(old: list[str], new: list[str]) -> Iterator[list[int]]:
     for tag, _, _, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        lines = [at + 1 for at in range(start, end) if not NO_STATEMENT.match(new[at])]
+        lines = [at + 1 for at in range(start, end) if not NO_STATEMENT.match(new[at].lstrip())]
         if tag != "equal" and lines:
             yield lines
 
