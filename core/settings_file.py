@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pathspec import GitIgnoreSpec
 from pydantic import ValidationError
 
 from .decoding import SAVE_AS_UTF8, NotText, decode
 from .errors import UsageError
 from .handwritten import character_name, is_unusual_space, mistake
 from .misplaced_settings import OWN_NAME, misnamed_files, misnamed_tables
+from .patterns import clean_pattern
 from .settings import Settings
 from .tree import File, Tree
 from .typed_paths import normalize_path
@@ -76,13 +76,10 @@ def pyproject_table(tree: Tree) -> Any:
 
 def _check_pattern(name: str, pattern: str) -> None:
     try:
-        GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error):
-        raise UsageError(
-            "bad-settings",
-            f"{name} on the base: {pattern!r} in `ownership.protect` is not a pattern.",
-            "Write it as a line of .gitignore, such as `migrations/` or `*.sql`.",
-        ) from None
+        clean_pattern(pattern)
+    except ValueError as error:
+        cause = f"{name} on the base: {pattern!r} in `ownership.protect` is not a pattern."
+        raise UsageError("bad-settings", cause, f"{error}.") from None
 
 
 def _check_optional_files(name: str, settings: Settings) -> None:

@@ -133,10 +133,12 @@ def test_other_mentions_of_patchgate_are_not_taken_for_settings():
 def test_a_path_may_be_typed_with_backslashes():
     text = rb"""
     files.waivers = '.\ci\waivers.json'
+    environment.import-roots = ['src\lib', '.']
     suite.report = "build\tests\report.xml"
     """
 
     settings = load({CONFIG: text})
 
     assert settings.files.waivers == "ci/waivers.json"
+    assert settings.environment.import_roots == ["src/lib", "."]
     assert settings.suite.report == "build/tests/report.xml"

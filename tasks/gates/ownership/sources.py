@@ -17,7 +17,6 @@ REQUIREMENT_FILES = ("*requirements*", "*constraints*", "reqs*")
 TOML_FILES = ("pyproject.toml", "uv.toml", "pdm.toml", "hatch.toml", "tox.toml", "Pipfile")
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile.lock")
 LINE_FILES = ("setup.cfg", "tox.ini", "pip.conf", "pip.ini", "environment*.y*ml", ".gitmodules")
-MOST_SOURCES = 50
 SCRIPTS = ("setup.py", "noxfile.py")
 
 # Lock files name the address of every download; those that PyPI serves are no new source.
@@ -43,7 +42,7 @@ def new_sources(changes: Changes, base: Tree, after: Tree) -> Iterator[tuple[str
         with suppress(NotText):  # What such a file names counts as new, which is the safe side.
             known.update(_sources(path, base, listed_before))
     new = [(p, s) for p, s in dict.fromkeys(found) if s not in known and not PYPI.match(s.location)]
-    for path, source in new[:MOST_SOURCES]:
+    for path, source in new:
         before, mention, _ = after.escaped_text(path).partition(source.location)
         yield path, before.count("\n") + 1 if mention else None, str(source)
 
