@@ -6,6 +6,7 @@ from functools import cached_property
 from ....core.evidence import Evidence, Finding, Gap
 from ....core.pytest_config import CONFIG_FILES
 from .absences import Absences
+from .case_files import case_file_findings
 from .configuration import configuration_findings
 from .doctests import Doctests, doctest_findings
 from .edits import shape, untouched
@@ -19,6 +20,7 @@ from .reading.modules import Project
 from .reading.tests import Test, read_tests
 from .selection import Selection
 from .snapshots import snapshot_findings
+from .strategies import profile_findings, strategy_findings
 
 _FLATTEN = "Move the nested expression into smaller parts, or review this test by hand."
 
@@ -98,6 +100,7 @@ class Comparison:
         for test in old.values():
             heirs = list(matching.heirs[test])
             findings += findings_of(test, matching.wanted[test], heirs, absences.of(test, heirs))
+            findings += strategy_findings(test, heirs)
             change = "edited" if test.id in new else "moved" if heirs else "deleted"
             rows.append({"test_id": test.id, "successors": [h.id for h in heirs], "change": change})
         findings += self._outside_tests(set(readable))
@@ -123,6 +126,8 @@ class Comparison:
             base, candidate, [*sorted(readable.intersection(changed)), *plugins]
         )
         yield from snapshot_findings(base.tree, candidate.tree, base.layout, changed)
+        yield from case_file_findings(base.tree, candidate.tree, base.layout, changed)
+        yield from profile_findings(base, candidate, sorted(readable.intersection(changed)))
         documents = changed if old.flags == new.flags else sorted({*base.tree, *changed})
         yield from doctest_findings(Doctests(base, old), Doctests(candidate, new), documents)
 

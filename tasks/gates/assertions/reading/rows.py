@@ -71,15 +71,22 @@ def _row(names: list[str], entry: Term, bare: bool) -> Row:
     return Row({name: item(entry, index) for index, name in enumerate(names)})
 
 
-def _generated(given: Term, marks: list[Term], parameters: list[str]) -> list[Row]:
-    def values(mark: Term) -> dict[str, Term]:
-        last = zip(reversed(parameters), reversed(mark.arguments), strict=False)
-        return dict(last) | mark.keywords
+def strategies_of(marks: list[Term], parameters: list[str]) -> list[Term]:
+    """What Hypothesis draws from, in the order of the parameters."""
+    given = (_by_parameter(m, parameters) for m in marks if m.callee == "hypothesis.given")
+    return [values[name] for values in given for name in parameters if name in values]
 
-    names = [name for name in parameters if name in values(given)]
+
+def _by_parameter(mark: Term, parameters: list[str]) -> dict[str, Term]:
+    last = zip(reversed(parameters), reversed(mark.arguments), strict=False)
+    return dict(last) | mark.keywords
+
+
+def _generated(given: Term, marks: list[Term], parameters: list[str]) -> list[Row]:
+    names = [name for name in parameters if name in _by_parameter(given, parameters)]
     drawn = {name: Term("fixture", f"<drawn value {n}>") for n, name in enumerate(names, 1)}
     examples = [mark for mark in marks if mark.callee == "hypothesis.example"]
-    return [Row(drawn), *(Row(values(example)) for example in examples)]
+    return [Row(drawn), *(Row(_by_parameter(example, parameters)) for example in examples)]
 
 
 def combined(tables: list[list[Row]]) -> list[Row]:

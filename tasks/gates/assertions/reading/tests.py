@@ -20,7 +20,7 @@ from .fixtures import (
 )
 from .modules import Project
 from .namespaces import Instance, member
-from .rows import Row, combined, tables_of
+from .rows import Row, combined, strategies_of, tables_of
 from .terms import NONE, TRUE, Term, named
 from .trace import FUEL, UNREACHABLE, Check, Condition, Frame, Limit, Trace
 
@@ -55,6 +55,9 @@ class Test:
     cases: list[Case] = field(default_factory=list)
     limits: set[Limit] = field(default_factory=set)
     called: set[str] = field(default_factory=set)
+    strategies: list[Term] = field(default_factory=list)
+    settings: Term | None = None
+    """Its `hypothesis.settings` decorator."""
     too_deep: bool = False
 
     @property
@@ -71,7 +74,7 @@ class Test:
             (*((c.claim.key, c.conditions) for c in (*case.checks, *case.steps)), *case.conditions)
             for case in self.cases
         )
-        return hash((*cases, frozenset(self.limits)))
+        return hash((*cases, frozenset(self.limits), *self.strategies, self.settings))
 
 
 def read_tests(project: Project, wanted: list[Definition], excluded: Excluded) -> dict[str, Test]:
@@ -102,6 +105,8 @@ def _follow(
     bound = found.classes and not found.function.decorated("staticmethod")
     parameters = found.function.parameters[1 if bound else 0 :]
     tables = tables_of(marks, parameters)
+    test.strategies = strategies_of(marks, parameters)
+    test.settings = next((mark for mark in marks if mark.callee == "hypothesis.settings"), None)
     used = [str(n.payload) for m in marks if m.last_name == "usefixtures" for n in m.arguments]
     wanted = [*automatic(fixtures), *used]
     given = {name for rows in tables for row in rows[:1] for name in (*row.values, *row.indirect)}

@@ -1,0 +1,170 @@
+"""Finds Hypothesis tests that now try fewer examples, or draw them from a narrower range."""
+
+import ast
+import math
+from collections.abc import Iterator
+
+from ....core.evidence import Finding
+from .judging.losses import finding
+from .reading.folding import elements
+from .reading.modules import Project
+from .reading.terms import FALSE, NONE, TRUE, Term, number_of
+from .reading.tests import Test
+from .reading.wording import show
+
+KIND = "examples-narrowed"
+DEFAULT_EXAMPLES = 100
+STRATEGIES = "hypothesis.strategies."
+POSITIONAL_NAMES = {
+    **dict.fromkeys(("integers", "floats", "decimals", "fractions"), ("min_value", "max_value")),
+    **dict.fromkeys(("dates", "datetimes", "times", "timedeltas"), ("min_value", "max_value")),
+    **dict.fromkeys(("lists", "sets", "frozensets", "sampled_from"), ("elements",)),
+    "text": ("alphabet",),
+    "dictionaries": ("keys", "values"),
+}
+LISTED_VALUES = ("just", "none", "sampled_from")
+
+
+def strategy_findings(test: Test, heirs: list[Test]) -> Iterator[Finding]:
+    """A test that has lost `@given` altogether is reported for the checks that went with it."""
+    heirs = [heir for heir in heirs if heir.strategies]
+    # A test may be split into several that share its range between them.
+    if test.strategies and len(heirs) == 1 and (loss := _loss(test, heirs[0])):
+        yield finding(KIND, test.id, loss, heirs[0].path, heirs[0].line)
+
+
+def profile_findings(base: Project, candidate: Project, paths: list[str]) -> Iterator[Finding]:
+    """For `settings.register_profile` and `load_profile`, which hold for every test."""
+    for path in paths:
+        old, new = (_profiles(side, path) for side in (base, candidate))
+        for name, count in new.items():
+            if name in old and _is_far_fewer(old[name], count):
+                which = f"the profile {name!r}" if name else "the profile that is loaded"
+                message = f"{which} had {old[name]:g} examples, and now has {count:g}"
+                yield finding(KIND, path, message, path, None)
+                break
+
+
+def _loss(old: Test, new: Test) -> str | None:
+    before, after = _example_count(old.settings), _example_count(new.settings)
+    if _is_far_fewer(before, after):
+        return f"it tried {before:g} examples, and now tries {after:g}"
+    if len(old.strategies) == len(new.strategies):
+        for was, now in zip(old.strategies, new.strategies, strict=True):
+            if now not in old.strategies and _narrows(was, now):
+                return f"it drew from `{show(was)}`, and now draws from `{show(now)}`"
+    return None
+
+
+def _is_far_fewer(before: float, after: float) -> bool:
+    """Half or less, as a timeout counts from twice as much."""
+    return after < before and after <= before / 2
+
+
+def _example_count(settings: Term | None) -> float:
+    """Not a number when the text does not show it, so that no comparison holds."""
+    options = settings.keywords if settings else {}
+    phases = elements(options["phases"]) if "phases" in options else None
+    if phases is not None and all(phase.last_name != "generate" for phase in phases):
+        return 0
+    if "max_examples" not in options:
+        return math.nan if settings and settings.arguments else DEFAULT_EXAMPLES
+    count = number_of(options["max_examples"])
+    return math.nan if count is None else count
+
+
+def _profiles(side: Project, path: str) -> dict[str, float]:
+    """The examples of each profile, and under the empty name of the one that is always loaded."""
+    module = side.syntax(path) if path in side.tree else None
+    counts: dict[str, float] = {"": DEFAULT_EXAMPLES}
+    if module is None or b"_profile" not in side.tree[path].data:
+        return counts
+    for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
+        if getattr(call.func, "attr", "") == "register_profile" and (name := _profile_name(call)):
+            options = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
+            count = options.get("max_examples", str(DEFAULT_EXAMPLES))
+            phases = options.get("phases", "")
+            is_off = phases.startswith(("[Phase.", "(Phase.")) and "generate" not in phases
+            counts[name] = 0 if is_off else int(count) if count.isdecimal() else math.nan
+    for statement in getattr(module, "body", []):
+        match statement:
+            case ast.Expr(value=ast.Call(func=ast.Attribute(attr="load_profile")) as call):
+                counts[""] = counts.get(_profile_name(call) or "?", math.nan)
+    return counts
+
+
+def _profile_name(call: ast.Call) -> str | None:
+    match call.args:
+        case [ast.Constant(value=str(name)), *_]:
+            return name
+    return None
+
+
+def _narrows(old: Term, new: Term) -> bool:
+    """Only where the text shows that some values are no longer drawn."""
+    before, after = _branches(old), _branches(new)
+    if len(before) > 1 or len(after) > 1:
+        added = [branch for branch in after if branch not in before]
+        gone = [branch for branch in before if branch not in after]
+        return any(all(_narrows(was, now) for now in added) for was in gone)
+    [old], [new] = before, after
+    if old == new:
+        return False
+    (old_method, old_source), (new_method, new_source) = _method(old), _method(new)
+    if new_method and new_method == old_method:
+        return _narrows(old_source, new_source)
+    if new_method == "filter":
+        return new_source == old or _narrows(old, new_source)
+    old_name, new_name = _strategy_name(old), _strategy_name(new)
+    if old_name and old_name == new_name:
+        was, now = _options(old), _options(new)
+        return any(_option_narrows(name, was.get(name), value) for name, value in now.items())
+    return old_name in POSITIONAL_NAMES and old_name != "sampled_from" and new_name in LISTED_VALUES
+
+
+def _option_narrows(name: str, old: Term | None, new: Term) -> bool:
+    if old == new or new == NONE:
+        return False
+    old = None if old == NONE else old
+    if name.startswith(("min_", "max_")):
+        before, after = number_of(old), number_of(new)
+        if old is None:
+            return not (name == "min_size" and after == 0)
+        if before is None or after is None:
+            return False
+        return after > before if name.startswith("min_") else after < before
+    if name.startswith("allow_"):
+        return new == FALSE
+    if name in ("unique", "exclude_min", "exclude_max"):
+        return new == TRUE
+    if old is None:
+        return name == "alphabet" and new.literal
+    was, now = elements(old), elements(new)
+    return not set(was) <= set(now) if was is not None and now is not None else _narrows(old, new)
+
+
+def _branches(strategy: Term) -> list[Term]:
+    if _strategy_name(strategy) == "one_of" and strategy.arguments:
+        return [branch for each in strategy.arguments for branch in _branches(each)]
+    if strategy.name == "|" and len(strategy.parts) == 2:
+        return [branch for each in strategy.parts for branch in _branches(each)]
+    return [strategy]
+
+
+def _method(strategy: Term) -> tuple[str, Term]:
+    """`map` and `text()` for `text().map(str)`."""
+    if strategy.kind == "call" and strategy.parts[0].kind == "attribute":
+        return strategy.parts[0].name, strategy.parts[0].parts[0]
+    return "", strategy
+
+
+def _strategy_name(strategy: Term) -> str:
+    callee = strategy.callee
+    return callee.removeprefix(STRATEGIES) if callee.startswith(STRATEGIES) else ""
+
+
+def _options(strategy: Term) -> dict[str, Term]:
+    names = POSITIONAL_NAMES.get(_strategy_name(strategy), ())
+    arguments = strategy.arguments
+    numbered = [*names, *map(str, range(len(names), len(arguments)))]
+    return dict(zip(numbered, arguments, strict=False)) | strategy.keywords
