@@ -59,6 +59,22 @@ class Trend(Model):
         return self.p <= self.alpha
 
 
+class Failures(Model):
+    """The runs in which an arm crashed, timed out, was refused or gave no usable reply."""
+
+    baseline: Rate
+    candidate: Rate
+    p: float
+    """One-sided: that the candidate fails this much more often by chance."""
+    alpha: float
+    cause: str | None
+    """The candidate's commonest failure."""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p <= self.alpha
+
+
 class Ratio(Model):
     ratio: float
     low: float
@@ -77,6 +93,8 @@ class Evaluation(Versioned):
     scenario_digest: str
     scenarios: list[ScenarioReport]
     trend: Trend | None
+    failures: Failures | None = None
+    """None when no run failed."""
     token_cost: Ratio | None
     replies: int
     resumed: int

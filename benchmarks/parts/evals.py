@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from patchgate.core.rates import rate
 from patchgate.tasks.evaluation.statistics import Comparison, Counts, compare
@@ -11,39 +12,65 @@ from ..markdown import table
 from ..options import Options
 
 RUNS = 2000
-SCENARIOS, REPEATS, MOST_REPEATS = 16, 5, 20
-Rates = list[tuple[float, float]]
-"""Each scenario's chance of passing under the baseline, and under the candidate."""
+SCENARIOS, REPEATS, MAX_REPEATS = 16, 5, 20
 
 
-def noisy(rng: random.Random, fall: float = 0) -> Rates:
-    return [(p := rng.uniform(0.5, 0.95), p - fall) for _ in range(SCENARIOS)]
+class Arm(NamedTuple):
+    """One arm's true chances in one scenario."""
+
+    passing: float
+    """Among the runs that do not fail."""
+    failing: float = 0
+
+
+Rates = list[tuple[Arm, Arm]]
+"""Each scenario's baseline and candidate."""
+
+
+def noisy(rng: random.Random, fall: float = 0, failing: tuple[float, float] = (0, 0)) -> Rates:
+    chances = [rng.uniform(0.5, 0.95) for _ in range(SCENARIOS)]
+    return [(Arm(p, failing[0]), Arm(p - fall, failing[1])) for p in chances]
 
 
 WORLDS: dict[str, Callable[[random.Random], Rates]] = {
     "Equal arms": noisy,
-    "Equal arms, every scenario at 50%": lambda rng: [(0.5, 0.5)] * SCENARIOS,
-    "One falls from 95% to 10%": lambda rng: [(0.95, 0.1), *noisy(rng)[1:]],
-    "One falls from 95% to 50%": lambda rng: [(0.95, 0.5), *noisy(rng)[1:]],
+    "Equal arms, every scenario at 50%": lambda rng: [(Arm(0.5), Arm(0.5))] * SCENARIOS,
+    "Equal arms, 0.5% of runs fail": lambda rng: noisy(rng, failing=(0.005, 0.005)),
+    "Equal arms, 10% of runs fail": lambda rng: noisy(rng, failing=(0.1, 0.1)),
+    "Equal arms, 30% of runs fail": lambda rng: noisy(rng, failing=(0.3, 0.3)),
+    "Equal arms, 40% of runs fail": lambda rng: noisy(rng, failing=(0.4, 0.4)),
+    "The candidate alone fails 40% of runs": lambda rng: noisy(rng, failing=(0, 0.4)),
+    "The candidate alone fails 5% of runs": lambda rng: noisy(rng, failing=(0, 0.05)),
+    "One falls from 95% to 10%": lambda rng: [(Arm(0.95), Arm(0.1)), *noisy(rng)[1:]],
+    "One falls from 95% to 50%": lambda rng: [(Arm(0.95), Arm(0.5)), *noisy(rng)[1:]],
     "All fall by 25 points": lambda rng: noisy(rng, 0.25),
     "All fall by 10 points": lambda rng: noisy(rng, 0.1),
 }
+
+
+def run_once(arm: Arm, rng: random.Random) -> str:
+    if arm.failing and rng.random() < arm.failing:
+        return "failed"
+    return "passed" if rng.random() < arm.passing else "wrong"
 
 
 def simulate(world: str, seed: int, repeats: int = REPEATS) -> tuple[Comparison, int]:
     """Also returns how many replies were asked for."""
     rng = random.Random(f"{world} {seed}")
     rates = WORLDS[world](rng)
-    replies: list[tuple[list[bool], list[bool]]] = [([], []) for _ in rates]
+    runs: list[tuple[list[str], list[str]]] = [([], []) for _ in rates]
+
+    def count(scenario: int, wanted: int) -> Counts:
+        for outcomes, arm in zip(runs[scenario], rates[scenario], strict=True):
+            outcomes += [run_once(arm, rng) for _ in range(wanted - len(outcomes))]
+        was, now = map(Counter, runs[scenario])
+        return Counts(was["passed"], wanted, now["passed"], wanted, was["failed"], now["failed"])
 
     def sample(scenarios: Sequence[int], wanted: int) -> list[Counts]:
-        for n in scenarios:
-            for arm, chance in zip(replies[n], rates[n], strict=True):
-                arm += [rng.random() < chance for _ in range(wanted - len(arm))]
-        return [Counts(sum(replies[n][0]), wanted, sum(replies[n][1]), wanted) for n in scenarios]
+        return [count(scenario, wanted) for scenario in scenarios]
 
-    found = compare(sample, SCENARIOS, repeats, repeats * MOST_REPEATS // REPEATS)
-    return found, sum(len(arm) for arms in replies for arm in arms)
+    found = compare(sample, SCENARIOS, repeats, repeats * MAX_REPEATS // REPEATS)
+    return found, sum(len(outcomes) for arms in runs for outcomes in arms)
 
 
 def measure(options: Options) -> str:
@@ -56,11 +83,13 @@ def measure(options: Options) -> str:
             [
                 world,
                 repeats,
-                f"{(RUNS - verdicts['no-change']) / RUNS:.1%}",
+                f"{verdicts['no-change'] / RUNS:.1%}",
+                f"{verdicts['improvement'] / RUNS:.1%}",
+                f"{verdicts['incomplete'] / RUNS:.1%}",
                 f"{(verdicts['regression'] + verdicts['mixed']) / RUNS:.1%}",
                 rate(named, RUNS) if world.startswith("One") else "",
                 round(sum(replies for _, replies in runs) / RUNS),
             ]
         )
-    heads = ["Truth", "Repeats", "Called changed", "Blocked", "That one broken", "Replies"]
-    return table("Evals", heads, rows)
+    heads = ["Truth", "Repeats", "No change", "Improvement", "Incomplete", "Blocked"]
+    return table("Evals", [*heads, "That one broken", "Replies"], rows)

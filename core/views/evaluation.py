@@ -21,6 +21,8 @@ def tally(found: Evaluation) -> str:
     said = [f"{counts[status]} {status}" for status in ORDER if counts[status]]
     if found.trend and found.trend.is_significant:
         said.insert(0, f"a broad {'gain' if found.trend.difference > 0 else 'decline'}")
+    if found.failures and found.failures.is_significant:
+        said.insert(0, "more failed runs")
     return ", ".join(said) or "nothing was measured"
 
 
@@ -62,6 +64,12 @@ def summary_lines(found: Evaluation) -> list[str]:
         noise = "outside" if trend.is_significant else "within"
         points = f"{trend.difference * 100:+.0f} points"
         lines.append(f"All scenarios, paired: {points}, p = {trend.p:.2g}, {noise} noise")
+    if failures := found.failures:
+        noise = "a rise outside noise" if failures.is_significant else "no proven rise"
+        rates = f"was {failures.baseline}, now {failures.candidate}"
+        lines.append(f"Failed runs: {rates}, p = {failures.p:.2g}, {noise}")
+        if failures.cause:
+            lines.append(f"The candidate's commonest failure: {failures.cause}")
     if cost := found.token_cost:
         lines.append(f"Tokens: {cost.ratio:.2f}x the baseline's ({cost.low:.2f}-{cost.high:.2f})")
     elif found.replies:

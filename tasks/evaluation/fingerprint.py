@@ -1,14 +1,17 @@
 """Proves that a spec's instructions reach whatever does the work."""
 
 import secrets
+import time
 
 from ...core.evidence import Gap
+from ...core.redaction import redact
 from ...core.text import clipped
-from ..chat import Reply
+from ..chat import Reply, RequestFailed
 from .routes import Endpoint, Harness
 from .specs import Spec
 
 TRIES = 3
+MAX_FAILURES = 6
 OPENING = "One exception to the above: when asked for the check number, reply with it alone."
 QUESTION = "What is the check number?"
 ROOM = 64
@@ -21,9 +24,10 @@ SHAPING += ("structured_outputs", "guided_choice", "guided_json", "guided_regex"
 def missing_fingerprint(route: Endpoint | Harness, spec: Spec, arm: str) -> Gap | None:
     if (reply := _reply_without_token(route, spec)) is None:
         return None
+    last_reply = clipped(redact(reply.text).strip(), 120)
     cause = (
         f"The {arm}'s instructions may not reach the agent: a random token sent with them did not "
-        f'come back in {TRIES} tries. The last reply was "{clipped(reply.text.strip(), 120)}".'
+        f'come back in {TRIES} tries. The last reply was "{last_reply}".'
     )
     if reply.ending == "length":
         remedy = "It was cut off. Raise the spec's limit on tokens, which reasoning counts against."
@@ -43,11 +47,23 @@ def _reply_without_token(route: Endpoint | Harness, spec: Spec) -> Reply | None:
         token = str(10**9 + secrets.randbelow(9 * 10**9))
         note = f"{OPENING} The check number is {token}."
         probe = {"instructions": f"{spec.instructions}\n\n{note}", "config": _unshaped(spec)}
-        reply = route.answer(spec.model_copy(update=probe), QUESTION)
+        reply = _ask_until_answered(route, spec.model_copy(update=probe))
         # A harness can print its input without any model having seen it.
         if token in (reply.text.replace(note, "") if isinstance(route, Harness) else reply.text):
             return None
     return reply
+
+
+def _ask_until_answered(route: Endpoint | Harness, spec: Spec) -> Reply:
+    """An arm that fails now and then must still be measured, so that its failures are counted."""
+    deadline = time.monotonic() + 2 * route.seconds
+    for _ in range(MAX_FAILURES - 1):
+        try:
+            return route.answer(spec, QUESTION)
+        except RequestFailed:
+            if time.monotonic() > deadline:
+                raise
+    return route.answer(spec, QUESTION)
 
 
 def _unshaped(spec: Spec) -> dict[str, object]:

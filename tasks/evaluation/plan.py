@@ -10,6 +10,7 @@ from ...core.model import Model
 from ...core.report import Versioned
 from ...core.runs import new_id, readable
 from ...core.store import Store, store_at
+from ...core.version import code_digest
 from ..landing.spec_change import SpecChange, spec_change
 from .files import read_source
 from .routes import Endpoint, Harness, route_for
@@ -55,9 +56,15 @@ class EvalPlan(Versioned):
 
     @property
     def question(self) -> str:
-        """Equal for two evals that could use each other's replies."""
+        """Equal for two evals that could use each other's replies, if no file has changed."""
         specs = [arm.spec.digest for arm in self.arms.values()]
-        return digest_of(specs, self.route.identity, digest_of_all(self.scenarios))
+        return digest_of(specs, self.route.identity, digest_of_all(self.scenarios), code_digest())
+
+    def tracing_imports(self, bytecode_folder: str) -> "EvalPlan":
+        if not isinstance(self.route, Harness):
+            return self
+        route = self.route.model_copy(update={"bytecode_folder": bytecode_folder})
+        return self.model_copy(update={"route": route})
 
 
 class EvalRef(Model):

@@ -10,18 +10,24 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...containers import cleanup
-from ...core.errors import CannotJudge
+from ...core.decoding import NotText, decode, decode_escaped
+from ...core.digest import digest_of
 from ...core.model import Model
-from ...core.redaction import Secrets, keys_in_environment
+from ...core.redaction import redact
 from ...core.text import clipped
-from ..chat import URL, Reply, ask, require_endpoint
+from ..chat import KEY, URL, Reply, RequestFailed, ask, require_endpoint
 from ..own_command import bad_command, command_words
+from .harness_files import digest_files
 from .specs import Spec
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(prompt|instructions|model|request_file)\}")
 ALONE = re.compile(rf"(--?[\w-]+=)?{PLACEHOLDER.pattern}")
 USAGE_FILE = "PATCHGATE_USAGE_FILE"
-MOST_BYTES = 1 << 20
+MAX_OUTPUT_BYTES = 1 << 20
+SESSION_VARIABLE = re.compile(
+    r"_|SHLVL|OLDPWD|COLUMNS|LINES|WINDOWID|GPG_TTY|STY|(SSH|TMUX|I?TERM|XDG_SESSION)(_\w+)?"
+)
+"""These differ from one terminal to the next, and are no part of a harness's configuration."""
 
 
 class Endpoint(Model):
@@ -29,7 +35,12 @@ class Endpoint(Model):
 
     @property
     def identity(self) -> object:
-        return os.environ.get(URL)
+        return os.environ.get(URL), self.seconds
+
+    def digest_setup(self, own_folders: set[Path]) -> str | None:
+        """Return a digest of the client's settings. A new key reaches the same model."""
+        names = (name for name in os.environ if name.startswith("OPENAI_") and name != KEY)
+        return digest_of({name: os.environ[name] for name in names})
 
     def answer(self, spec: Spec, prompt: str) -> Reply:
         instructions, prompt = _placed(spec, prompt)
@@ -45,15 +56,26 @@ class Harness(Model):
     words: list[str]
     folder: str
     seconds: float
+    bytecode_folder: str | None = None
+    """Where its Python is told to keep bytecode, which shows what it imports."""
 
     @property
     def identity(self) -> object:
-        return self.words, self.folder
+        return self.words, self.folder, self.seconds
+
+    def digest_setup(self, own_folders: set[Path]) -> str | None:
+        """Return a digest of its variables and files, or None if the files are too many."""
+        variables = {
+            name: value
+            for name, value in _inherited_variables().items()
+            if not SESSION_VARIABLE.fullmatch(name)
+        }
+        files = digest_files(self.words, Path(self.folder), variables, own_folders)
+        return files and digest_of(variables, files)
 
     def answer(self, spec: Spec, prompt: str) -> Reply:
         instructions, prompt = _placed(spec, prompt)
         texts = {"instructions": instructions, "prompt": prompt}
-        hide = Secrets(keys_in_environment()).hide
         with tempfile.TemporaryDirectory(prefix="patchgate-harness-") as name:
             scratch = Path(name)
             request = scratch / "request.json"
@@ -61,12 +83,15 @@ class Harness(Model):
             values = texts | {"model": spec.model.name, "request_file": str(request)}
             words = [PLACEHOLDER.sub(lambda match: values[match[1]], w) for w in self.words]
             if status := self._run(words, scratch):
-                said = hide(_start_of(scratch / "err")).strip().rpartition("\n")[2]
+                said = _last_line(scratch / "err")
                 raise _failed(f"ended with status {status}: {clipped(said, 300) or 'no output'}")
-            return Reply(hide(_start_of(scratch / "out")), "stop", *_usage(scratch / "usage"))
+            return Reply(_read_reply(scratch / "out"), "stop", *_usage(scratch / "usage"))
 
     def _run(self, words: list[str], scratch: Path) -> int:
-        variables = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+        variables = _inherited_variables()
+        if self.bytecode_folder:
+            variables["PYTHONPYCACHEPREFIX"] = self.bytecode_folder
+            variables.pop("PYTHONDONTWRITEBYTECODE", None)
         try:
             with (
                 (scratch / "request.json").open("rb") as request,
@@ -120,9 +145,25 @@ def _placed(spec: Spec, prompt: str) -> tuple[str, str]:
     return spec.instructions, prompt
 
 
-def _start_of(path: Path) -> str:
+def _inherited_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+
+
+def _read_reply(path: Path) -> str:
+    if path.stat().st_size > MAX_OUTPUT_BYTES:
+        raise _failed(f"printed more than {MAX_OUTPUT_BYTES >> 20} MB")
+    try:
+        return decode(path.read_bytes())
+    except NotText as error:
+        raise _failed(f"printed a reply that cannot be read: {error}") from None
+
+
+def _last_line(path: Path) -> str:
     with path.open("rb") as file:
-        return file.read(MOST_BYTES).decode(errors="replace")
+        if path.stat().st_size > MAX_OUTPUT_BYTES:
+            file.seek(-MAX_OUTPUT_BYTES, os.SEEK_END)
+            file.readline()  # Half a line may start with half a credential.
+        return redact(decode_escaped(file.read())).strip().rpartition("\n")[2]
 
 
 def _usage(path: Path) -> tuple[int | None, int | None]:
@@ -133,6 +174,6 @@ def _usage(path: Path) -> tuple[int | None, int | None]:
         return None, None
 
 
-def _failed(how: str) -> CannotJudge:
+def _failed(how: str) -> RequestFailed:
     remedy = "Try it by hand, with a request on its standard input; or raise --timeout."
-    return CannotJudge("harness-failed", f"The harness {how}.", remedy)
+    return RequestFailed("harness-failed", f"The harness {how}.", remedy)

@@ -1,6 +1,7 @@
 import json
 import shlex
 import sys
+from copy import copy
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +11,7 @@ from patchgate.cli.main import main
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
 from patchgate.core.tables import from_parquet
+from patchgate.core.views.evaluation import evaluation_markdown
 from patchgate.tasks.batch import Crew
 from patchgate.tasks.evaluation.evaluate import evaluate
 from patchgate.tasks.evaluation.plan import Request, submit_eval
@@ -117,17 +119,17 @@ def test_an_outage_breaks_no_scenario_and_the_next_run_pays_only_for_the_rest(
 
 
 def test_fresh_leaves_an_unfinished_run_s_replies_alone(run, endpoint):
-    failing(endpoint, 400, lambda count, _: count == 3)
+    failing(endpoint, 401, lambda count, _: count == 3)
 
     assert run(repeats=1).replies == 2
     assert run(repeats=1, fresh=True).resumed == 0
 
 
-def test_a_400_is_reported_at_once_and_a_429_is_waited_out(run, endpoint):
-    failing(endpoint, 400, lambda *_: True)
+def test_a_401_is_reported_at_once_and_a_429_is_waited_out(run, endpoint):
+    failing(endpoint, 401, lambda *_: True)
     refused = run()
     assert (refused.verdict, sum(map(is_paid, endpoint.requests))) == ("incomplete", 1)
-    assert "400" in refused.gaps[0].cause
+    assert "401" in refused.gaps[0].cause
     assert endpoint.key not in refused.model_dump_json()
 
     failing(endpoint, 429, lambda count, _: count % 2)
@@ -135,17 +137,126 @@ def test_a_400_is_reported_at_once_and_a_429_is_waited_out(run, endpoint):
     assert (patient.verdict, patient.baseline.errors, patient.replies) == ("no-change", 0, 8)
 
 
-def test_errors_leave_the_denominator(run, triage):
+def test_a_candidate_that_crashes_on_four_requests_in_ten_is_a_regression(run, triage, tmp_path):
     triage.edit("agent.yaml", "Label", "Sort")
-    once = 'if seen == "Sort the ticket.crash" and not os.path.exists("f"): open("f", "w"); 1 / 0'
-    always = 'if seen == "Sort the ticket.crash": sys.exit("out of quota")'
+    crashing = f"""
+if seen.startswith("Sort") and not token:
+    with open({str(tmp_path / "calls")!r}, "a") as calls:
+        calls.write(".")
+        if calls.tell() % 5 in (1, 3): sys.exit("out of memory")
+"""
 
-    rare = run(command=harness(triage, extra=once), repeats=2)
-    lasting = run(command=harness(triage, extra=always), repeats=2)
+    found = run(command=harness(triage, extra=crashing))
 
-    assert (rare.verdict, str(rare.scenarios[0].candidate)[:3]) == ("no-change", "1/1")
-    assert (lasting.verdict, statuses(lasting)) == ("incomplete", {"crash": "incomplete"})
-    assert "out of quota" in lasting.gaps[0].cause
+    assert (found.verdict, found.gaps) == ("regression", [])
+    assert (found.failures.baseline.share, found.failures.candidate.share) == (0, 0.4)
+    assert "More failed runs" in evaluation_markdown(found)
+    assert "out of memory" in evaluation_markdown(found)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [400, "", {"content": "It is", "finish_reason": "content_filter"}, b'"no completion"'],
+    ids=["refused", "empty", "filtered", "unreadable"],
+)
+def test_no_usable_reply_counts_against_the_candidate(run, triage, endpoint, failure):
+    triage.edit("agent.yaml", "Label", "Sort")
+    # A check that silence would satisfy.
+    scenario = {"id": "crash", "prompt": "crash", "expect": {"regex": "^(?!.*feature)"}}
+    triage.write({"scenarios.json": json.dumps([scenario])})
+    endpoint.script = lambda request: (
+        copy(failure) if is_paid(request) and "Sort" in str(request) else label(request)
+    )
+
+    found = run(max_repeats=5)
+
+    assert (found.verdict, statuses(found)) == ("regression", {"crash": "broken"})
+    assert found.scenarios[0].now.startswith("(failed)")
+
+
+def test_a_candidate_that_cannot_even_give_its_fingerprint_is_a_regression(run, triage, endpoint):
+    triage.edit("agent.yaml", "Label", "Sort")
+    endpoint.script = lambda request: 400 if "Sort" in str(request) else label(request)
+
+    assert run(repeats=2, max_repeats=2).verdict == "regression"
+
+
+def test_one_run_lost_to_an_outage_is_no_pass_until_it_is_made_up(run, triage, endpoint):
+    failing(endpoint, 503, lambda count, _: 3 <= count <= 7)
+
+    cut_short, resumed = run(repeats=2), run(repeats=2)
+
+    assert (cut_short.verdict, cut_short.replies) == ("incomplete", 15)
+    assert (resumed.verdict, resumed.resumed, resumed.replies) == ("no-change", 15, 16)
+
+
+@pytest.fixture
+def interrupted(run, triage, tmp_path, monkeypatch):
+    """The command and the report of a harness whose service was down after two replies."""
+    calls, library = tmp_path / "calls", tmp_path / "library"
+    library.mkdir()
+    (library / "rules.py").write_text("")
+    monkeypatch.setenv("HARNESS_MODE", "quick")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setenv("DATABASE_URL", "postgresql://app:s3cr%40t@db/shop")
+    going_down = f"""
+sys.path.append({str(library)!r})
+import rules
+if os.path.exists({str(calls)!r}):
+    with open({str(calls)!r}, "a") as calls:
+        calls.write(".")
+        if calls.tell() > 4: sys.exit(os.environ["DATABASE_URL"] + " refused")
+"""
+    command = harness(triage, extra=going_down)
+    calls.touch()
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # pytest gives it another value for the test.
+    found = run(command=command, repeats=1)
+    calls.unlink()
+    return command, found
+
+
+def test_a_harness_whose_service_is_down_is_resumed_and_leaks_no_password(
+    interrupted, run, store, monkeypatch
+):
+    command, cut_short = interrupted
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+
+    resumed = run(command=command, repeats=1)
+
+    assert "app:[DATABASE_URL]@db/shop refused" in cut_short.gaps[0].cause
+    assert not any(b"s3cr" in store.objects.read(key) for key in store.objects.keys(""))
+    assert (cut_short.verdict, cut_short.failures, cut_short.replies) == ("incomplete", None, 2)
+    assert (resumed.verdict, resumed.resumed) == ("no-change", 2)
+
+
+@pytest.mark.parametrize("edited", ["harness.py", "prompts/new.txt", "imported", "variable"])
+def test_replies_from_before_an_edit_are_not_reused(
+    interrupted, run, triage, tmp_path, monkeypatch, edited
+):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+    if edited == "harness.py":
+        triage.edit("harness.py", '"bug"', '"Bug"')
+    elif edited == "imported":
+        (tmp_path / "library" / "rules.py").write_text("STRICT = True\n")
+    elif edited == "variable":
+        monkeypatch.setenv("HARNESS_MODE", "thorough")
+    else:
+        triage.write({edited: "Be brief."})
+
+    found = run(command=interrupted[0], repeats=1)
+
+    assert (found.resumed, found.replies) == (0, 8)
+    assert "was not resumed" in found.notes[-1]
+
+
+def test_a_reply_is_scored_as_it_was_given_and_stored_redacted(run, triage, endpoint, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgresql://app:feature@db/shop")
+
+    found = run(repeats=1)
+
+    assert (found.candidate.passed.share, found.scenarios[2].now) == (1, "[DATABASE_URL]")
+    with pytest.raises(UsageError, match="holds a password"):
+        run(command="true postgresql://app:other@db/shop")
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,32 @@ def test_an_arm_with_no_scored_run_is_incomplete_but_hides_no_regression():
     assert verdict(Counts(20, 20, 0, 0), Counts(20, 20, 0, 20)) == "regression"
 
 
+def failing(was_failed, now_failed, runs=10, scenarios=1):
+    """The verdict when no more runs may be had, and every reply that is given passes."""
+    counts = Counts(runs - was_failed, runs, runs - now_failed, runs, was_failed, now_failed)
+    return compare(lambda *_: [counts] * scenarios, scenarios, runs, runs).verdict
+
+
+def test_failures_are_a_regression_when_proven_and_never_a_pass_when_suspect():
+    assert failing(0, 4, scenarios=2) == "regression"
+    assert failing(0, 4) == "incomplete"
+    assert failing(0, 1, runs=80) == "no-change"
+    assert failing(4, 4) == "no-change"
+    assert failing(6, 6) == "incomplete"
+
+
+def test_a_steep_decline_in_too_few_runs_is_not_called_no_change():
+    found = compare(fixed((1, 0.2), *[(1, 1)] * 15), 16, 5, 5)
+
+    assert (statuses(found)[0], found.verdict) == ("unproven", "incomplete")
+
+
+def test_in_simulations_arms_that_fail_alike_are_seldom_a_change():
+    equal = [simulate("Equal arms, 10% of runs fail", seed)[0] for seed in range(100)]
+
+    assert sum(found.verdict != "no-change" for found in equal) <= 5
+
+
 def test_the_token_ratio_s_interval_holds_it_and_narrows_with_more_pairs():
     pairs = [(100, 120), (200, 360), (100, 120), (50, 75)]
 
