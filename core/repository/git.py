@@ -2,32 +2,44 @@
 
 import os
 import subprocess
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import UsageError
 
 OVERRIDES = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "core.untrackedCache=false")
-# These say where configuration is, which `safe.directory` and credentials need. Other GIT_
-# variables, set for instance while a hook runs, would point git at another repository or index.
-KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
+# These say where configuration is, and how to reach a server and log in. Other GIT_ variables,
+# set for instance while a hook runs, would point git at another repository or index.
+KEPT_VARIABLES = (
+    *("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_ALLOW_PROTOCOL", "GIT_ASKPASS"),
+    *("GIT_HTTP_", "GIT_PROXY_", "GIT_SSH", "GIT_SSL_"),
+)
+
+
+def split_records(output: bytes) -> list[str]:
+    return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
+
+
+def join_records(records: Iterable[str]) -> bytes:
+    return "".join(f"{record}\0" for record in records).encode("utf-8", "surrogateescape")
 
 
 @dataclass(frozen=True)
 class Git:
     folder: Path
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     def ask(self, *arguments: str) -> str | None:
         """A one-line answer, or None when git has none."""
-        done = self._start(arguments)
+        done = self.attempt(arguments)
         return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else None
 
-    def records(self, command: str, *arguments: str) -> list[str]:
-        output = self.run(command, "-z", *arguments)
-        return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
+    def records(self, command: str, *arguments: str, stdin: bytes = b"") -> list[str]:
+        return split_records(self.run(command, "-z", *arguments, stdin=stdin))
 
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        done = self._start(arguments, stdin)
+        done = self.attempt(arguments, stdin)
         if done.returncode != 0:
             raise self.unreadable(" ".join(done.stderr.decode(errors="replace").split()))
         return done.stdout
@@ -39,15 +51,16 @@ class Git:
             "Make `git status` and `git fsck` succeed there, then try again.",
         )
 
-    def _start(
+    def attempt(
         self, arguments: tuple[str, ...], stdin: bytes = b""
     ) -> subprocess.CompletedProcess[bytes]:
+        """Run a command whose exit status the caller will read."""
         environment = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith("GIT_") or name.startswith(KEPT_VARIABLES)
         }
-        environment |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **self.variables}
         options = [word for override in OVERRIDES for word in ("-c", override)]
         command = ["git", "--no-optional-locks", "--no-replace-objects", *options, *arguments]
         try:
