@@ -5,7 +5,7 @@ from typing import Literal
 from .evidence import Gap
 from .model import Model
 from .rates import Rate
-from .report import Versioned
+from .report import BaseReport, Versioned
 
 ArmName = Literal["baseline", "candidate"]
 ARMS: tuple[ArmName, ArmName] = ("baseline", "candidate")
@@ -86,6 +86,8 @@ class Evaluation(Versioned):
     verdict: EvalVerdict
     created: str
     commit: str | None
+    base: BaseReport | None = None
+    """The revision that holds the baseline's spec. None if that is not committed."""
     baseline: ArmReport
     candidate: ArmReport
     identical: bool

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import UsageError
 from ..folders import cache_folder
+from ..output_files import resolve_output
 from .local import LocalObjects
 from .store import Damaged, Listed, Store, Unwritten, too_new
 
@@ -51,4 +52,4 @@ def absolute_url(url: str | None) -> str:
             f"{url} is not a kind of store that patchgate knows.",
             "Pass a folder or s3://bucket/prefix as --store.",
         )
-    return str(Path(folder).expanduser().resolve())
+    return str(resolve_output(Path(folder).expanduser()))

@@ -109,6 +109,7 @@ def _report(
         verdict=verdict,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         commit=plan.commit,
+        base=plan.base,
         identical=arms["baseline"].digest == arms["candidate"].digest,
         scenario_file=plan.scenario_file,
         scenario_digest=digest_of_all(plan.scenarios),

@@ -7,11 +7,11 @@ from ...core.digest import digest_of
 from ...core.errors import UsageError
 from ...core.evaluation import ArmName
 from ...core.model import Model
-from ...core.report import Versioned
+from ...core.report import BaseReport, Versioned
 from ...core.runs import new_id, readable
 from ...core.store import Store, store_at
 from ...core.version import code_digest
-from ..landing.spec_change import SpecChange, spec_change
+from ..landing.spec_change import SpecChange, find_base, spec_change
 from .files import read_source
 from .routes import Endpoint, Harness, route_for
 from .scenarios import Scenario, digest_of_all, freeze, read_scenarios
@@ -43,6 +43,8 @@ class EvalPlan(Versioned):
     created: str
     repository: str
     commit: str | None
+    base: BaseReport | None = None
+    """The revision that holds the baseline's spec. None if that is not committed."""
     arms: dict[ArmName, Arm]
     route: Harness | Endpoint
     scenario_file: str
@@ -107,6 +109,7 @@ def submit_eval(store: Store, request: Request) -> EvalRef:
         created=datetime.now(UTC).isoformat(),
         repository=str(old.repository.path),
         commit=new.repository.commit(new.revision) if new and new.revision else None,
+        base=find_base(old),
         arms={
             "baseline": Arm(source=old.name, spec=was),
             "candidate": Arm(source=(new or old).name, spec=now),
