@@ -10,6 +10,7 @@ MOST_GAPS = 3
 def decide_fixtures(evidence: Evidence, policy: Policy) -> Evidence:
     seen = evidence.fixtures
     varying, unjudged = seen.get("varying", {}), seen.get("unjudged", {})
+    unrepeated = seen.get("unrepeated", {})
 
     def excuse(name: str, witness: Witness | None = None) -> str | None:
         if row := policy.quarantined(name, "fixture"):
@@ -36,12 +37,15 @@ def decide_fixtures(evidence: Evidence, policy: Policy) -> Evidence:
             findings.append(lift(_varies(name, place), row.excuse))
         else:
             gaps.setdefault(mask, _needs_a_mask(policy, name, place, mask))
+    for name, count in unrepeated.items():
+        if not policy.quarantined(name, "fixture"):
+            gaps[name] = _too_rare(policy, name, count)
     if not gaps and not any(finding.blocking for finding in findings):
         remedy = "Settle the other fixtures first, or raise command.timeout."
         for name, why in unjudged.items():
             if why not in gaps and not policy.quarantined(name, "fixture"):
                 gaps[why] = Gap(cause=f"{name} was not judged: {why}.", remedy=remedy)
-    unsteady = {*varying, *unjudged, *seen.get("rest", ()), *seen.get("generated", ())}
+    unsteady = {*varying, *unrepeated, *unjudged, *seen.get("rest", ()), *seen.get("generated", ())}
     unsteady.update(finding.symbol for finding in evidence.findings)
     rows = (row for row in policy.live() if row.fixture and seen)
     findings += ledger_findings(policy, "fixture", (r.item for r in rows if r.item not in unsteady))
@@ -56,6 +60,12 @@ def _varies(name: str, place: str) -> Finding:
         message=f"{name} varies on the base: {place}",
         symbol=name,
     )
+
+
+def _too_rare(policy: Policy, name: str, count: str) -> Gap:
+    quarantine = row_to_paste(policy, "fixture", name, "its output varies on the same code")
+    cause = f"{name} differed on the candidate, but {count}: too few to blame the patch."
+    return Gap(cause=cause, remedy=f"Make its output steady, or {quarantine}")
 
 
 def _needs_a_mask(policy: Policy, name: str, place: str, mask: str) -> Gap:

@@ -1,7 +1,6 @@
 """Compares the candidate's outputs with the frozen ones, and asks the base about differences."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from .....core.corpus import GENERATED, Fixture
 from .....core.digest import digest_of
@@ -9,22 +8,16 @@ from .....core.evidence import Evidence, Finding, finding_id
 from .....core.text import counted
 from ....trial import Trial
 from .frozen import corpus_of, frozen_outputs, models_of
-from .masks import suggest_mask
-from .outputs import Comparer, Output, Parting
+from .outputs import Comparer
 from .program import Page, Program, outputs_on
+from .repeats import Change, Repeater
 from .witness import witness_for
 
 GATE = "differential"
 MOST_KEPT = 100
 MOST_SHOWN = 10
 MOST_RUNAWAYS = 2
-REPEATS = 5
-
-
-class Change(NamedTuple):
-    name: str
-    was: Output
-    now: Output
+HOUSEKEEPING = (".gitkeep", ".keep", ".gitignore", ".gitattributes", ".DS_Store")
 
 
 @dataclass
@@ -32,6 +25,7 @@ class Sweep:
     """One pass over the corpus. `kept` has the outputs of only the first that differ."""
 
     compared: int = 0
+    masked: int = 0
     digests: dict[str, str] = field(default_factory=dict)
     kept: list[Change] = field(default_factory=list)
     crashed: list[str] = field(default_factory=list)
@@ -39,20 +33,23 @@ class Sweep:
 
 
 def compare_commands(trial: Trial) -> Evidence:
-    """Its `fixtures` names those that are `varying`, `unjudged`, `generated` or in the `rest`."""
+    """Its `fixtures` names those that are `varying`, `unrepeated`, `unjudged`, `generated` or in
+    the `rest`."""
     corpus, comparer, frozen = corpus_of(trial), Comparer(trial.settings), frozen_outputs(trial)
-    sweep = _sweep(trial, frozen["pages"], comparer)
+    candidate = Program(trial.candidate, trial.settings)
+    sweep = _sweep(candidate, corpus, frozen["pages"], comparer)
     base = Program(trial.base, trial.settings, frozen["warm"])
-    varying = _varying(base, corpus, sweep.kept, comparer)
-    real = [change for change in sweep.kept if change.name not in varying]
+    varying, unrepeated = Repeater(base, candidate, corpus, comparer).find_doubts(sweep.kept)
+    unsteady = {*varying, *unrepeated}
+    real = [change for change in sweep.kept if change.name not in unsteady]
     real.sort(key=lambda change: _size(corpus[change.name]))
     own = [change for change in real if not change.name.startswith(GENERATED)]
     findings = [_finding(trial, one, comparer, sweep.digests[one.name]) for one in own[:MOST_SHOWN]]
     kept = {change.name for change in sweep.kept}
     beyond = [name for name in sweep.digests if name not in kept]
-    # Where the base varies, what was not run on it again cannot be laid at the patch's door.
-    sweep.unjudged |= dict.fromkeys(beyond if varying else (), "it differs, and the base varies")
-    rest = [change.name for change in own[MOST_SHOWN:]] + ([] if varying else beyond)
+    # Where outputs vary, what was not run again cannot be laid at the patch's door.
+    sweep.unjudged |= dict.fromkeys(beyond if unsteady else (), "it differs, and others vary")
+    rest = [change.name for change in own[MOST_SHOWN:]] + ([] if unsteady else beyond)
     generated = {
         change.name: [name for name in models_of(change.name, trial) if name in sweep.digests]
         for change in real
@@ -65,14 +62,15 @@ def compare_commands(trial: Trial) -> Evidence:
     return Evidence(
         summary=f"{differing or 'none'} of {sweep.compared:,} fixtures changed",
         findings=findings,
-        not_judged=[f"the base crashes or hangs on {name}" for name in sweep.crashed],
+        not_judged=_left_out(trial, sweep),
         rows=[_row(trial, sweep.compared, differing)],
-        fixtures=seen,
+        fixtures={**seen, "unrepeated": unrepeated},
     )
 
 
-def _sweep(trial: Trial, pages: list[Page], comparer: Comparer) -> Sweep:
-    corpus, program = corpus_of(trial), Program(trial.candidate, trial.settings)
+def _sweep(
+    program: Program, corpus: dict[str, Fixture], pages: list[Page], comparer: Comparer
+) -> Sweep:
     fixtures, names, sweep, runaways = list(corpus.values()), iter(corpus), Sweep(), 0
     program.warm_up(fixtures)
     before = (output for page in pages for output in outputs_on(page))
@@ -89,29 +87,27 @@ def _sweep(trial: Trial, pages: list[Page], comparer: Comparer) -> Sweep:
                 if is_generated or len(sweep.kept) < MOST_KEPT:
                     sweep.kept.append(Change(name, was, now))
                 runaways += now.ran_away
+            elif was != now:
+                sweep.masked += 1
         if runaways == MOST_RUNAWAYS:
             break
     sweep.unjudged |= dict.fromkeys(names, "the candidate ran away on earlier ones")
     return sweep
 
 
-def _varying(
-    base: Program, corpus: dict[str, Fixture], changes: list[Change], comparer: Comparer
-) -> dict[str, list[str]]:
-    """For each fixture on which the base differs from itself: where, and the mask if any."""
-    again = [change for _ in range(REPEATS) for change in changes]
-    found = {}
-    outputs = base.outputs([corpus[change.name] for change in again])
-    for change, output in zip(again, outputs, strict=True):
-        if change.name not in found and (parting := comparer.parting(change.was, output)):
-            found[change.name] = _described(parting)
-    return found
-
-
-def _described(parting: Parting) -> list[str]:
-    field, mask = suggest_mask(*parting.lines) if parting.lines else ("", "")
-    place = f"`{field}` in {parting.place}" if field else parting.place or "the exit status"
-    return [f"{place} ({parting.was}, then {parting.now})", mask]
+def _left_out(trial: Trial, sweep: Sweep) -> list[str]:
+    """All that the comparison did not see, so that a pass claims no more than it showed."""
+    notes = [f"the base crashes or hangs on {name}" for name in sweep.crashed]
+    if sweep.masked:
+        notes.append(
+            f"what command.masks or float-tolerance hid in {counted(sweep.masked, 'fixture')}"
+        )
+    in_corpus = filter(trial.settings.command.in_corpus, trial.oracles)
+    names = (path.removeprefix(f"{trial.settings.command.corpus}/") for path in in_corpus)
+    hidden = [name for name in names if "/." in f"/{name}" and not name.endswith(HOUSEKEEPING)]
+    if hidden:
+        notes.append(f"{counted(len(hidden), 'hidden file')} in the corpus, such as {hidden[0]}")
+    return notes
 
 
 def _size(fixture: Fixture) -> int:

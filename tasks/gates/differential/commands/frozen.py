@@ -14,10 +14,14 @@ from .....core.corpus import (
 from .....core.errors import CannotJudge
 from .....core.text import command
 from ....trial import Trial
-from .outputs import Output
+from .outputs import Comparer, Output
 from .program import Program, outputs_on
 
 MOST_RUNAWAYS = 5
+CHECK_THE_COMMAND = (
+    "Check command.run, build.command and command.timeout. "
+    "A fixture arrives on standard input, or as the file {fixture}."
+)
 
 
 def corpus_of(trial: Trial) -> dict[str, Fixture]:
@@ -51,22 +55,60 @@ def _freeze(trial: Trial) -> dict[str, Any]:
     corpus, program = corpus_of(trial), Program(trial.base, trial.settings)
     fixtures, names = list(corpus.values()), iter(corpus)
     program.warm_up(fixtures)
-    pages, runaways, distinct = [], 0, set()
+    pages, runaways, survey = [], 0, Survey(Comparer(trial.settings))
     for page in program.pages(fixtures):
         pages.append(page)
         for output, name in zip(outputs_on(page), names, strict=False):
             runaways += output.ran_away and not name.startswith(GENERATED)
             if runaways >= MOST_RUNAWAYS:
                 raise _unusable(trial, f"{output.ending} on {name}, and on others")
-            if len(distinct) < 2:
-                distinct.add(output)
-    only = distinct.pop()
-    if only.status == CANNOT_START and not distinct:
-        raise _unusable(trial, f"cannot be started: {_said(only)}")
-    if not distinct:
-        [loud] = Program(trial.base, trial.settings).outputs(fixtures[:1], stderr=True)
-        raise _unusable(trial, f"answers every fixture alike, with {only.ending}: {_said(loud)}")
+            survey.add(name, output)
+    _require_telling_outputs(trial, survey, fixtures[0])
     return {"pages": pages, "warm": program.warm}
+
+
+class Survey:
+    """Gathers whether the base's outputs could show a change at all."""
+
+    def __init__(self, comparer: Comparer) -> None:
+        self._comparer = comparer
+        self.distinct: list[Output] = []
+        """Up to two that differ."""
+        self.differs_after_masks = False
+        self.written_streams: set[int] = set()
+        self.team_fixtures = 0
+        self.silent_failures = 0
+
+    def add(self, name: str, output: Output) -> None:
+        if len(self.distinct) < 2 and output not in self.distinct:
+            self.distinct.append(output)
+        if not self.differs_after_masks:
+            self.differs_after_masks = bool(self._comparer.parting(self.distinct[0], output))
+        self.written_streams.update(n for n, data in enumerate(output.streams) if data is not None)
+        if not name.startswith(GENERATED):
+            self.team_fixtures += 1
+            self.silent_failures += output.status != 0 and not any(output.streams)
+
+
+def _require_telling_outputs(trial: Trial, survey: Survey, first_fixture: Fixture) -> None:
+    def complaint() -> str:
+        [loud] = Program(trial.base, trial.settings).outputs([first_fixture], stderr=True)
+        return f"with {loud.ending}: {_said(loud)}"
+
+    first, *others = survey.distinct
+    if not others and first.status == CANNOT_START:
+        raise _unusable(trial, f"cannot be started: {_said(first)}")
+    if not others:
+        raise _unusable(trial, f"answers every fixture alike, {complaint()}")
+    if survey.team_fixtures and survey.silent_failures == survey.team_fixtures:
+        raise _unusable(trial, f"fails on every fixture of the corpus, {complaint()}")
+    if not survey.differs_after_masks:
+        how = "answers every fixture alike once masks and the float tolerance are applied"
+        raise _unusable(trial, how, "Narrow command.masks or differential.float-tolerance.")
+    for place, name in enumerate(trial.settings.command.outputs, 1):
+        if place not in survey.written_streams:
+            remedy = "Name each file in command.outputs by its path from the project's root."
+            raise _unusable(trial, f"never writes the file {name}", remedy)
 
 
 def _said(output: Output) -> str:
@@ -74,10 +116,6 @@ def _said(output: Output) -> str:
     return lines[-1][:300] if lines else "no output"
 
 
-def _unusable(trial: Trial, how: str) -> CannotJudge:
-    return CannotJudge(
-        "command-unusable",
-        f"On the base, {command(*trial.settings.command.run or ())} {how}.",
-        "Check command.run, build.command and command.timeout. "
-        "A fixture arrives on standard input, or as the file {fixture}.",
-    )
+def _unusable(trial: Trial, how: str, remedy: str = CHECK_THE_COMMAND) -> CannotJudge:
+    cause = f"On the base, {command(*trial.settings.command.run or ())} {how}."
+    return CannotJudge("command-unusable", cause, remedy)

@@ -231,3 +231,36 @@ def test_fixtures_are_evidence_only_for_the_python_that_they_run(repo, check, fi
     repo.edit("tool.py", 'print("rare", end="")', 'sys.stdout.write("rare")')
 
     assert check(repo, "differential").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "settings", "said"),
+    [
+        (ECHO, 'outputs = ["out.csv"]', "never writes the file out.csv"),
+        ("break; done; echo $key | cksum; while false; do :", "masks = ['[0-9]+']", "once masks"),
+        ("echo no rates >&2; exit 2", "", "every fixture of the corpus, with exit status 2: no"),
+    ],
+)
+def test_outputs_that_could_not_show_a_change_are_no_evidence(gate, old, settings, said):
+    judged = gate(f"true; {old}", old, settings)
+
+    assert judged.status == "inconclusive"
+    assert said in judged.reason
+
+
+def test_a_difference_that_does_not_come_back_is_not_blamed_on_the_patch(gate):
+    once = f'[ "$key$value" = b2.5 ] && mkdir "$HOME/../once" && echo late; {ECHO}'
+
+    judged = gate(once, corpus={"one.txt": "a 1\n", "two.txt": "b 2.5\n"})
+
+    assert judged.status == "inconclusive"
+    assert "differed again in 0 of 20 reruns" in judged.reason
+
+
+def test_a_pass_says_what_was_masked_or_skipped(gate):
+    corpus = {"one.txt": "a 1\n", ".env": "b 2\n", ".gitkeep": ""}
+    gate(f"{ECHO}; echo v2", f"{ECHO}; echo v1", "masks = ['^v[0-9]$']", corpus=corpus)
+
+    notes = "\n".join(gate.report.gate("differential").not_judged)
+    assert "what command.masks or float-tolerance hid in" in notes
+    assert "1 hidden file in the corpus, such as .env" in notes
