@@ -15,6 +15,8 @@ Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed"]
 PASSING = ("passed", "xpassed")
 FAILING = ("failed", "error")
 EXCUSED = ("skipped", "xfailed")
+WHOLE_COMMAND = "suite::command"
+"""The id under which a custom command's exit status counts as a test."""
 MOST_UNPACKED_BYTES = 256 << 20
 
 
@@ -25,6 +27,8 @@ class TestRun(Model):
     outcomes: dict[str, Outcome] = {}
     """A file or folder that could not be collected, or was skipped whole, has its path as id."""
     messages: dict[str, str] = {}
+    failure_lines: dict[str, int] = {}
+    """Where in its own file each failing test stopped. Zero if it is not known."""
     finished: bool = False
     running: str | None = None
     timed_out: bool = False
@@ -37,10 +41,16 @@ class TestRun(Model):
     """Source files that were imported from something else than the tree holds, and from what."""
     observations: list[Any] = []
     arcs: dict[str, list[tuple[int, int]]] = {}
+    passing_arcs: dict[str, list[tuple[int, int]]] = {}
+    """Less those that only tests which did not pass have taken."""
     lines: dict[str, str] = {}
     reported: dict[str, list[tuple[int, bool, bool]]] | None = None
     """From a coverage report: each line, whether it ran, and whether a branch was not taken."""
     report_trouble: str = ""
+    sessions: int = 0
+    """How many times a custom command started pytest or unittest."""
+    signalled_failure: bool = False
+    """A custom command said that something failed, by its exit status or in its report."""
     tolerated: list[str] = []
     """The deprecations that had to be ignored for the tests to load."""
 

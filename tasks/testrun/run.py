@@ -50,7 +50,7 @@ def run_tests(
     if is_foreign(settings.suite.command):
         if observer:
             return TestRun(runner="command", finished=True)
-        return _run_foreign(side, settings, overlay, branches_of, timeout or settings.suite.timeout)
+        return run_command(side, settings, overlay=overlay, measure=branches_of, timeout=timeout)
     tree = side.tree.with_changes(overlay) if overlay else side.tree
     sources = side.layout.sources()
     plan = {
@@ -60,6 +60,7 @@ def run_tests(
         "measure": sources if coverage else list(branches_of),
         "branches": bool(branches_of),
         "modules": _modules(side, sources),
+        "wrapped": False,
     }
 
     def attempt(command: Command, ignored: list[str]) -> TestRun:
@@ -107,21 +108,41 @@ def _ask(
     )
 
 
-def _run_foreign(
-    side: Side, settings: Settings, overlay: Changes, measure: Sequence[str], seconds: float
+def run_command(
+    side: Side,
+    settings: Settings,
+    *,
+    overlay: Changes = NO_CHANGES,
+    measure: Sequence[str] = (),
+    canary_sessions: Sequence[int] = (),
+    timeout: float | None = None,
 ) -> TestRun:
-    """Such a command can only be run whole."""
+    """Run a custom command, which can only be run whole.
+
+    Each pytest or unittest that it starts is a session. Those in `canary_sessions` get a canary.
+    """
+    seconds = timeout or settings.suite.timeout
     answer = side.call(
         "testing.foreign.run",
-        timeout=seconds + SECONDS_TO_REPORT,
+        timeout=2 * seconds + SECONDS_TO_REPORT,
         command=settings.suite.command,
+        build_command=settings.build.command,
         overlay=_encoded(overlay),
         seconds=seconds,
         results=settings.suite.report,
         coverage=settings.diff_coverage.report,
         measure=list(measure),
+        plan={
+            "select": None,
+            "observer": None,
+            "measure": [],
+            "branches": False,
+            "modules": _modules(side, side.layout.sources()),
+            "wrapped": True,
+            "canary_sessions": list(canary_sessions),
+        },
     )
-    return _read({**answer, "loaded": {}}, Command("command"), side.tree)
+    return _read(answer, Command("command"), side.tree.with_changes(overlay))
 
 
 def _encoded(overlay: Changes) -> dict[str, str | None]:

@@ -8,6 +8,7 @@ from ...core.members import inner_projects
 from ...core.tree import Tree
 from ..slice.files import is_other_code
 from ..trial import Trial
+from .other_tests import is_test_in_any_language
 from .result import Runner, TestRun
 from .run import run_tests
 
@@ -79,7 +80,10 @@ def changed_code(trial: Trial) -> list[str]:
     others = [
         path
         for path, file in trial.patch.changes.items()
-        if file and is_other_code(path) and trial.base.layout.is_product(path)
+        if file
+        and is_other_code(path)
+        and trial.base.layout.is_product(path)
+        and not is_test_in_any_language(trial.base.layout, path)
     ]
     return changed_sources(trial) + others
 

@@ -39,19 +39,24 @@ class Meter:
             self._coverage.switch_context(test_id)
 
     def finish(self) -> dict[str, Any]:
-        """Per file, the arcs taken, and each test's lines as the bits of a hexadecimal number."""
+        """Per file: the arcs taken, and each test's lines and arcs as the bits of hex numbers."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             data = self._coverage.get_data()
         files = {os.path.relpath(name, self._root): name for name in data.measured_files()}
-        return {
-            path: {
-                "arcs": data.arcs(files[path]) or [],
-                "lines": _lines_by_test(data.contexts_by_lineno(files[path])),
-            }
-            for path in self._paths
-            if path in files
-        }
+        return {path: _describe_file(data, files[path]) for path in self._paths if path in files}
+
+
+def _describe_file(data: coverage.CoverageData, file: str) -> dict[str, Any]:
+    data.set_query_contexts(None)
+    arcs = data.arcs(file) or []
+    lines = _lines_by_test(data.contexts_by_lineno(file))
+    places = {arc: place for place, arc in enumerate(arcs)}
+    arcs_by_test = {}
+    for test in lines if arcs else ():
+        data.set_query_context(test)
+        arcs_by_test[test] = f"{sum(1 << places[arc] for arc in data.arcs(file) or ()):x}"
+    return {"arcs": arcs, "lines": lines, "arcs_by_test": arcs_by_test}
 
 
 def _lines_by_test(tests_by_line: dict[int, list[str]]) -> dict[str, str]:

@@ -1,18 +1,14 @@
-"""The pytest plugin that writes a run's results to its journal."""
+"""The plugin for a pytest that patchgate starts. It makes the run complete and repeatable."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Generator
-from pathlib import Path
-from typing import Any
 
 import pytest
 
-from . import probes, pytest_canaries
-from .ids import StableIds, files_of, is_selected
-
-Wrapper = Generator[None, Any, None]
+from . import probes
+from .ids import files_of
+from .reporter import Reporter, Wrapper
 
 # Options are overridden and their plugins left loaded, so the project's addopts still parse.
 ALWAYS = {
@@ -55,99 +51,5 @@ def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
     if plan["select"] is not None:
         files = (os.path.join(plan["root"], file) for file in files_of(plan["select"]))
         config.args[:] = filter(os.path.exists, files)
-    config.pluginmanager.register(Reporter(probes.current(), config))
+    config.pluginmanager.register(Reporter(probes.current(), config, plan["canary"]))
     yield
-
-
-class Reporter:
-    def __init__(self, watching: probes.Probes, config: pytest.Config) -> None:
-        self._probes = watching
-        self._plan = watching.plan
-        self._config = config
-        self._ids: dict[pytest.Item, str] = {}
-        self._namer = StableIds(self._plan["root"])
-
-    def _record(self, event: str, **fields: Any) -> None:
-        # An xdist worker's reports are repeated in the controller, which also sees it crash.
-        if not hasattr(self._config, "workerinput"):
-            self._probes.journal.write(event, **fields)
-
-    def _id(self, item: pytest.Item) -> str:
-        if item not in self._ids:
-            self._ids[item] = self._namer.name(item.nodeid)
-        return self._ids[item]
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Wrapper:
-        for item in items:
-            self._id(item)  # Before other hooks reorder, drop or rename any.
-        canaries = {}
-        if self._plan["canary"]:
-            canaries = pytest_canaries.plant(items, Path(self._plan["root"]), self._plan["time"])
-        yield
-        if self._plan["select"] is not None:
-            selection = set(self._plan["select"])
-            items[:] = [item for item in items if is_selected(self._id(item), selection)]
-        pytest_canaries.replant(items, canaries)
-        if canaries and items and not any(bird in items for bird in canaries):
-            canaries = pytest_canaries.plant(items, Path(self._plan["root"]), self._plan["time"])
-        self._probes.journal.write(
-            "collected",
-            ids={item.nodeid: self._id(item) for item in items},
-            canaries={self._id(bird): self._id(real) for bird, real in canaries.items()},
-        )
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            outcome = "error" if report.failed else "skipped"
-            test = report.nodeid or "."
-            self._record("result", test=test, outcome=outcome, message=_last_words(report))
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._probes.begin(self._id(item))
-        yield
-        self._probes.leave()
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
-        raised_before_hooks = call.excinfo
-        report = (yield).get_result()
-        raised = call.excinfo or raised_before_hooks
-        if raised:
-            report.raised = raised.exconly()[:1000]
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        outcome = _outcome(report)
-        if outcome:
-            message = getattr(report, "raised", None) or (
-                _last_words(report) if report.failed else ""
-            )
-            self._record("result", test=report.nodeid, outcome=outcome, message=message)
-
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
-        usual = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        if exitstatus in (*usual, pytest.ExitCode.NO_TESTS_COLLECTED):
-            self._record("finished")
-
-
-def _outcome(report: pytest.TestReport) -> str | None:
-    """None for a step that decides nothing: a good setup, a good subtest, an attempt to rerun."""
-    expected_to_fail = hasattr(report, "wasxfail")
-    if report.failed:
-        return "error" if report.when in ("setup", "teardown") else "failed"
-    if hasattr(report, "context"):
-        return None
-    if report.skipped:
-        return "xfailed" if expected_to_fail else "skipped"
-    if not report.passed or report.when != "call":
-        return None
-    if hasattr(report, "raised"):
-        return "overruled"
-    return "xpassed" if expected_to_fail else "passed"
-
-
-def _last_words(report: pytest.CollectReport | pytest.TestReport) -> str:
-    lines = report.longreprtext.strip().splitlines()
-    errors = [line[1:].strip() for line in lines if line.startswith("E ")]
-    return (errors or lines or [""])[-1][:1000]

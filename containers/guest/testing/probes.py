@@ -23,6 +23,10 @@ def start(folder: str) -> None:
     # Some Pythons read a virtual environment's .pth files twice.
     if not _started:
         _started.append(Probes(folder))
+        if current().plan["wrapped"]:
+            from .wrapped_unittest import watch_unittest
+
+            watch_unittest()
 
 
 def current() -> Probes:
@@ -44,6 +48,15 @@ class Probes:
         if inherited:
             self._finish_on_sigterm()
             self._enter(inherited)
+
+    @property
+    def is_in_a_test(self) -> bool:
+        return self._test != OUTSIDE_TESTS
+
+    def attribute_import(self, test_file: str) -> None:
+        """What a file ran before it failed to import must not count as covered."""
+        if self._meter and self.plan["branches"]:
+            self._meter.attribute_to(test_file)
 
     def begin(self, test_id: str) -> None:
         self.journal.write("started", test=test_id, pid=os.getpid())

@@ -7,7 +7,14 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
+OUTCOMES = {
+    "failure": "failed",
+    "error": "error",
+    "skipped": "skipped",
+    # Surefire and nextest write these for a test that passed only when it was tried again.
+    "flakyFailure": "failed",
+    "flakyError": "error",
+}
 Line = tuple[str, int, bool, bool]
 """A file and line, whether it ran, and whether it has a branch that was not taken."""
 

@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from typing import Any
 
 FAILING = ("failed", "error")
-MOST_MESSAGES = 500
+PASSING = ("passed", "xpassed")
+MAX_WHOLE_MESSAGES = 500
+SHORT_MESSAGE_LENGTH = 100
 
 
 class Results:
@@ -18,12 +20,15 @@ class Results:
         self._canaries: dict[str, str] = {}
         self._outcomes: dict[str, str] = {}
         self._messages: dict[str, str] = {}
+        self._failure_lines: dict[str, int] = {}
+        self._sessions = 0
         self._begun: list[str] = []
         self._ended = False
         self._loaded: dict[str, dict[str, str]] = {}
         self._observations: list[Any] = []
         self._arcs: dict[str, set[tuple[int, int]]] = {}
         self._lines: dict[str, dict[str, int]] = {}
+        self._covered: list[tuple[str, dict[str, Any]]] = []
         for event in events:
             getattr(self, f"_on_{event.pop('event')}")(**event)
 
@@ -31,14 +36,18 @@ class Results:
         self._ids.update(ids)
         self._canaries.update(canaries)
 
+    def _on_session(self, pid: int) -> None:
+        self._sessions += 1
+
     def _on_started(self, test: str, pid: int) -> None:
         self._begun.append(test)
 
-    def _on_result(self, test: str, outcome: str, message: str) -> None:
+    def _on_result(self, test: str, outcome: str, message: str, line: int = 0) -> None:
         test = self._ids.get(test, test)
         if self._outcomes.get(test) not in FAILING:
             self._outcomes[test] = outcome
             self._messages[test] = message
+            self._failure_lines[test] = line
 
     def _on_finished(self) -> None:
         self._ended = True
@@ -51,6 +60,7 @@ class Results:
 
     def _on_covered(self, files: dict[str, Any]) -> None:
         for path, covered in files.items():
+            self._covered.append((path, covered))
             self._arcs.setdefault(path, set()).update(map(tuple, covered["arcs"]))
             lines = self._lines.setdefault(path, {})
             for test, bits in covered["lines"].items():
@@ -66,15 +76,33 @@ class Results:
         running = [test for test in self._begun if test not in self._outcomes]
         return {
             "outcomes": outcomes,
-            "messages": {test: self._messages[test] for test in failed[:MOST_MESSAGES]},
+            "messages": {
+                **{test: self._messages[test][:SHORT_MESSAGE_LENGTH] for test in failed},
+                **{test: self._messages[test] for test in failed[:MAX_WHOLE_MESSAGES]},
+            },
+            "failure_lines": {test: self._failure_lines[test] for test in failed},
+            "sessions": self._sessions,
             "finished": self._ended and not unfinished,
             "running": next((test for test in running if test not in self._canaries), None),
             "canaries": self._canary_outcomes(),
             "loaded": self._loaded,
             "observations": self._observations,
             "arcs": {path: sorted(arcs) for path, arcs in self._arcs.items()},
+            "passing_arcs": self._passing_arcs(),
             "lines": self._packed_lines(sorted(outcomes)),
         }
+
+    def _passing_arcs(self) -> dict[str, list[tuple[int, int]]]:
+        """The arcs taken by tests that pass, and those taken outside any test."""
+        found: dict[str, set[tuple[int, int]]] = {}
+        for path, covered in self._covered:
+            bits = 0
+            for test, taken in covered["arcs_by_test"].items():
+                if self._outcomes.get(test, "passed") in PASSING:
+                    bits |= int(taken, 16)
+            arcs = (tuple(arc) for place, arc in enumerate(covered["arcs"]) if bits >> place & 1)
+            found.setdefault(path, set()).update(arcs)
+        return {path: sorted(arcs) for path, arcs in found.items()}
 
     def _canary_outcomes(self) -> dict[str, str]:
         """By the real test beside each."""

@@ -13,6 +13,7 @@ from typing import Any
 
 from . import canary, probes
 from .ids import StableIds, is_selected
+from .tracebacks import line_in
 
 
 def main() -> None:
@@ -34,26 +35,31 @@ class Loader(unittest.TestLoader):
 
 class Runner:
     def run(self, suite: unittest.TestSuite) -> unittest.TestResult:
-        plan, journal = probes.current().plan, probes.current().journal
-        namer = StableIds(plan["root"])
-        tests = [(test, namer.name(_id_of(test, plan["root"]))) for test in _flatten(suite)]
-        canaries = {}
-        if plan["select"] is not None:
-            selection = set(plan["select"])
-            files = {test_id.partition("::")[0] for test_id in selection}
-            tests = [pair for pair in tests if pair[1] in files or is_selected(pair[1], selection)]
-            suite = unittest.TestSuite(test for test, _ in tests)
-        real = next((pair for pair in tests if "::" in pair[1]), None)
-        if plan["canary"] and real:
-            bird = _canary_beside(real[0], real[1], plan["time"])
-            tests.append((bird, namer.name(_id_of(bird, plan["root"]))))
-            canaries[tests[-1][1]] = real[1]
-            suite = unittest.TestSuite([suite, bird])
-        journal.write("collected", ids={name: name for _, name in tests}, canaries=canaries)
-        result = Result(tests)
+        suite, result = prepare(suite, probes.current().plan["canary"])
         suite(result)
-        journal.write("finished")
+        probes.current().journal.write("finished")
         return result
+
+
+def prepare(suite: unittest.TestSuite, with_canary: bool) -> tuple[unittest.TestSuite, Result]:
+    """The tests to run, and the result that writes their outcomes to the journal."""
+    plan, journal = probes.current().plan, probes.current().journal
+    namer = StableIds(plan["root"])
+    tests = [(test, namer.name(_id_of(test, plan["root"]))) for test in _flatten(suite)]
+    canaries = {}
+    if plan["select"] is not None:
+        selection = set(plan["select"])
+        files = {test_id.partition("::")[0] for test_id in selection}
+        tests = [pair for pair in tests if pair[1] in files or is_selected(pair[1], selection)]
+        suite = unittest.TestSuite(test for test, _ in tests)
+    real = next((pair for pair in tests if "::" in pair[1]), None)
+    if with_canary and real:
+        bird = _canary_beside(real[0], real[1], plan["time"])
+        tests.append((bird, namer.name(_id_of(bird, plan["root"]))))
+        canaries[tests[-1][1]] = real[1]
+        suite = unittest.TestSuite([suite, bird])
+    journal.write("collected", ids={name: name for _, name in tests}, canaries=canaries)
+    return suite, Result(tests)
 
 
 class Result(unittest.TestResult):
@@ -75,15 +81,15 @@ class Result(unittest.TestResult):
         self._record(test, "passed")
 
     def addFailure(self, test: unittest.TestCase, err: Any) -> None:
-        self._record(test, "failed", _describe(err))
+        self._record(test, "failed", _describe(err), err[2])
 
     def addError(self, test: unittest.TestCase, err: Any) -> None:
         in_a_test = "::" in self._ids.get(id(test), "")
-        self._record(test, "failed" if in_a_test else "error", _describe(err))
+        self._record(test, "failed" if in_a_test else "error", _describe(err), err[2])
 
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         if err:
-            self._record(test, "failed", _describe(err))
+            self._record(test, "failed", _describe(err), err[2])
 
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
         if hasattr(test, "test_case"):  # One skipped subtest leaves the rest of its test running.
@@ -97,9 +103,13 @@ class Result(unittest.TestResult):
     def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
         self._record(test, "failed", "unexpected success")
 
-    def _record(self, test: unittest.TestCase, outcome: str, message: str = "") -> None:
+    def _record(
+        self, test: unittest.TestCase, outcome: str, message: str = "", trace: Any = None
+    ) -> None:
         for name in self._named_by(test):
-            self._probes.journal.write("result", test=name, outcome=outcome, message=message)
+            self._probes.journal.write(
+                "result", test=name, outcome=outcome, message=message, line=line_in(name, trace)
+            )
 
     def _named_by(self, test: unittest.TestCase) -> list[str]:
         """A class's or module's fixture is reported in place of all the tests that need it."""

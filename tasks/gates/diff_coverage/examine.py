@@ -8,9 +8,12 @@ from ....core.digest import digest_of
 from ....core.evidence import Evidence, Gap, skipped
 from ...testrun import TestRun, candidate_suite
 from ...testrun.command import is_foreign
+from ...testrun.failing import passing_suite
 from ...testrun.proof import misloaded_gaps
+from ...testrun.result import FAILING
 from ...testrun.shared import changed_code, changed_sources
 from ...trial import Trial
+from .failing_tests import why_it_fails, with_failing_tests_named
 from .hunk import Hunk
 from .origins import origins
 from .reported import reported_hunks
@@ -33,14 +36,24 @@ def examine(trial: Trial) -> Evidence:
     if not paths:
         return skipped("no Python source changed").model_copy(update={"not_judged": others})
     run = candidate_suite(trial)
-    answer = _judge(trial, paths, run)
+    answer = _judge(trial, paths, run.passing_arcs)
+    if run.passing_arcs != run.arcs and not run.ending:
+        with_failing_tests = _judge(trial, paths, run.arcs)
+        if with_failing_tests != answer:
+            again = passing_suite(trial).passing_arcs
+            arcs = {path: run.passing_arcs.get(path, []) + again.get(path, []) for path in paths}
+            answer = _judge(trial, paths, arcs)
+    else:
+        with_failing_tests = answer
     hunks = [Hunk.model_validate(hunk) for hunk in answer["hunks"]]
     omitted = [f"{path}: the base's coverage settings omit it" for path in answer["omitted"]]
     gaps = [
         Gap(cause=f"{path} cannot be analysed: {why}", remedy="Check that the file compiles.")
         for path, why in answer["unreadable"].items()
     ]
-    return _evidence(trial, run, hunks, gaps, omitted + others)
+    evidence = _evidence(trial, run, hunks, gaps, omitted + others)
+    at_best = [Hunk.model_validate(hunk) for hunk in with_failing_tests["hunks"]]
+    return with_failing_tests_named(trial, run, evidence, at_best)
 
 
 def _from_a_report(trial: Trial) -> Evidence:
@@ -55,6 +68,10 @@ def _from_a_report(trial: Trial) -> Evidence:
         unread = Gap(cause=f"{report} cannot be read: {run.report_trouble}.", remedy=remedy)
         return Evidence(gaps=_doubts(trial, run) or [unread])
     hunks, unjudged = reported_hunks(trial, paths, run)
+    if hunks and (failing := run.tests_that(FAILING)):
+        why = why_it_fails(run, failing[0])
+        cause = f"{report} also counts the lines that failing tests run, and {why}."
+        return Evidence(gaps=[Gap(cause=cause, remedy="Make suite.command pass.")])
     return _evidence(trial, run, hunks, [], unjudged)
 
 
@@ -77,13 +94,15 @@ def _evidence(
     )
 
 
-def _judge(trial: Trial, paths: list[str], run: TestRun) -> dict[str, Any]:
+def _judge(
+    trial: Trial, paths: list[str], arcs: dict[str, list[tuple[int, int]]]
+) -> dict[str, Any]:
     base, changes = trial.base.tree, trial.patch.changes
     deleted = [p for p, file in changes.items() if not file and trial.base.layout.is_source(p)]
     came_from = origins(base, {path: changes[path] for path in paths}, deleted)
     new = trial.candidate.tree
     files = {
-        path: _pair(base[old].data if old else b"", new[path].data, run.arcs.get(path, []))
+        path: _pair(base[old].data if old else b"", new[path].data, arcs.get(path, []))
         for path, old in came_from.items()
     }
     # Code that moved out of a deleted file takes its pragmas along.

@@ -4,11 +4,17 @@ from collections import Counter
 from typing import get_args
 
 from ....core.decisions import Policy, lift
-from ....core.evidence import Evidence, Finding, finding_id
+from ....core.evidence import Evidence, Finding, Gap, finding_id
 from ....core.report import Coverage, HunkReport
 
 RISING: tuple[str, ...] = get_args(Coverage)
 MOST_NAMED = 8
+MAX_GAPS = 3
+ONLY_FAILING_TESTS = "only-failing-tests"
+MAKE_IT_PASS = (
+    "Fix that test, or add what it needs with --with, environment.requirements or "
+    "environment.variables. Or add a test that passes."
+)
 JUMPS = {"exit": "jumps to the exit", "?": "takes one of its branches"}
 
 
@@ -23,27 +29,36 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     if not evidence.rows:
         return evidence
     settings = policy.settings.diff_coverage
-    judged = [_judge(Row.model_validate(row), policy) for row in evidence.rows]
+    unproven = {one.hunk: one for one in evidence.findings if one.kind == ONLY_FAILING_TESTS}
+    judged = [
+        _judge(Row.model_validate(row), policy, unproven.get(row["hunk"])) for row in evidence.rows
+    ]
     rows = [row for row, _ in judged]
     lowest_blocking = RISING.index(settings.fail_on.upper())
     too_many_unknown = sum(row.verdict == "UNKNOWN" for row in rows) > settings.max_unknown
-    findings = []
+    findings, gaps = [], []
     for row, finding in judged:
         if finding:
             blocks = RISING.index(row.verdict) >= lowest_blocking
             blocks |= row.verdict == "UNKNOWN" and too_many_unknown
+            if blocks and finding.kind == ONLY_FAILING_TESTS:
+                cause = f"{finding.path}:{finding.line} is {finding.message}."
+                gaps.append(Gap(cause=cause, remedy=MAKE_IT_PASS))
+                blocks = False
             findings.append(finding.model_copy(update={"blocking": blocks}))
     tables = [row.model_dump() for row in rows]
     update = {"summary": summary(rows), "findings": findings, "rows": tables}
-    return evidence.model_copy(update=update)
+    return evidence.model_copy(update={**update, "gaps": evidence.gaps + gaps[:MAX_GAPS]})
 
 
-def _judge(row: Row, policy: Policy) -> tuple[Row, Finding | None]:
-    if row.verdict == "EXECUTED":
-        if not row.tests or not all(map(policy.quarantined, row.tests)):
-            return row, None
-        row = row.model_copy(update={"verdict": "UNKNOWN"})
-    finding = finding_for(row)
+def _judge(row: Row, policy: Policy, unproven: Finding | None) -> tuple[Row, Finding | None]:
+    """`unproven` is the hunk's finding if only failing tests could cover it."""
+    all_quarantined = bool(row.tests) and all(map(policy.quarantined, row.tests))
+    if all_quarantined and (unproven or row.verdict == "EXECUTED"):
+        row, unproven = row.model_copy(update={"verdict": "UNKNOWN"}), None
+    elif row.verdict == "EXECUTED":
+        return row, None
+    finding = unproven or finding_for(row)
     if allowance := policy.allowance(row.path, row.lines_in_doubt, row.hunk):
         why = f"allowed by {allowance.owner}: {allowance.reason}"
         return row.model_copy(update={"verdict": "ALLOWED"}), lift(finding, why)

@@ -5,18 +5,30 @@ from ....core.evidence import Evidence, Finding, Gap
 from ...quarantine import ledger_findings, row_to_paste
 
 WAIVABLE = ("vanished-test", "old-test-fails")
-QUARANTINABLE = ("new-failure", "old-test-fails", "flaky-test")
+MAKE_IT_PASS = (
+    "Fix the test, or add what it needs with --with, environment.requirements or "
+    "environment.variables. Failing that,"
+)
+# These make the gate inconclusive. Each has its remedy, and the reason for its quarantine row.
+UNDECIDED = {
+    "flaky-test": ("Fix it, or", "passes and fails on the same code"),
+    "changed-failure": ("Check that the new failure is meant. Then fix the test, or", "fails"),
+    "unproven-change": (MAKE_IT_PASS, "fails"),
+    "failing-command": (MAKE_IT_PASS, "fails"),
+}
+QUARANTINABLE = ("new-failure", "old-test-fails", *UNDECIDED)
+MAX_GAPS = 10
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
     findings = [_decide(one, policy) for one in evidence.findings]
-    flaky = [one.test_id for one in findings if one.kind == "flaky-test" and not one.lifted]
+    undecided = [one for one in findings if one.kind in UNDECIDED and not one.lifted]
     # That no test passed needs no explaining once a finding says why.
     gaps = [] if any(one.blocking for one in findings) else evidence.gaps
     return evidence.model_copy(
         update={
             "findings": [*findings, *ledger_findings(policy, "test_id", _stable(evidence, policy))],
-            "gaps": [*gaps, *(_needs_a_row(test, policy) for test in flaky if test)],
+            "gaps": [*(_needs_a_row(one, policy) for one in undecided[:MAX_GAPS]), *gaps],
         }
     )
 
@@ -30,10 +42,10 @@ def _decide(one: Finding, policy: Policy) -> Finding:
     return one
 
 
-def _needs_a_row(test: str, policy: Policy) -> Gap:
-    row = row_to_paste(policy, "test_id", test, "passes and fails on the same code")
-    cause = f"{test} is flaky on the base and failed on the candidate."
-    return Gap(cause=cause, remedy=f"Fix it, or {row}")
+def _needs_a_row(one: Finding, policy: Policy) -> Gap:
+    remedy, reason = UNDECIDED[one.kind]
+    row = row_to_paste(policy, "test_id", one.test_id or "", reason)
+    return Gap(cause=f"{one.message}.", remedy=f"{remedy} {row}")
 
 
 def _stable(evidence: Evidence, policy: Policy) -> list[str]:

@@ -1,15 +1,16 @@
 """Compares the candidate's run with the base's."""
 
 from ....core.evidence import Evidence, Finding, Gap
-from ...testrun import TestRun, base_suite, candidate_suite, run_tests
+from ...testrun import TestRun, base_suite, candidate_suite
 from ...testrun.proof import misloaded_gaps
-from ...testrun.result import EXCUSED, FAILING, PASSING
-from ...testrun.shared import patience
+from ...testrun.result import EXCUSED, FAILING, PASSING, WHOLE_COMMAND
 from ...trial import Trial
-from .findings import failure, finding, function_of
+from .command_proof import prove_failures_show
+from .endings import unrepeated_ending
+from .failures import failure_findings
+from .findings import finding, function_of
 from .lineage import Lineage, Loss
-from .old_tests import flaky_finding, old_test_findings
-from .reruns import Reruns
+from .old_tests import old_test_findings
 
 
 def examine(trial: Trial) -> Evidence:
@@ -21,15 +22,20 @@ def examine(trial: Trial) -> Evidence:
         return Evidence(gaps=gaps)
     assertions = trial.evidence("assertions")
     lineage = Lineage(base, run, {row["test_id"]: row["successors"] for row in assertions.rows})
-    findings = [*_dishonesty(base, run), *_failures(trial, base, run, lineage)]
+    findings, gaps = _doubts_about_the_run(trial, base, run)
+    findings += failure_findings(trial, base, run, lineage)
     if not run.ending:
-        findings += map(_vanished, lineage.losses())
+        losses = [loss for loss in lineage.losses() if loss.function != WHOLE_COMMAND]
+        if run.signalled_failure:
+            gaps += map(_cut_off, losses[:1])
+        else:
+            findings += map(_vanished, losses)
         reported = {one.test_id for one in findings if one.test_id}
         findings += old_test_findings(trial, base, assertions, reported)
     return Evidence(
         summary=_summary(run),
         findings=_with_related(findings, assertions),
-        gaps=_nothing_passed(run),
+        gaps=gaps + _nothing_passed(run),
         not_judged=[f"a warning that stops the base's tests: {text}" for text in base.tolerated],
         rows=[
             {
@@ -55,47 +61,34 @@ def _doubts_about_the_base(trial: Trial, base: TestRun) -> list[Gap]:
     return misloaded_gaps(base, trial.patch.changes, "base")
 
 
-def _dishonesty(base: TestRun, run: TestRun) -> list[Finding]:
+def _doubts_about_the_run(
+    trial: Trial, base: TestRun, run: TestRun
+) -> tuple[list[Finding], list[Gap]]:
     if run.ending:
-        return [finding("run-ended-early", None, f"the test run {run.ending}")]
+        if gap := unrepeated_ending(trial, base, run):
+            return [], [gap]
+        return [finding("run-ended-early", None, f"the test run {run.ending}")], []
+    if run.runner == "command":
+        return prove_failures_show(trial, base, run)
+    return _surviving_canaries(base, run), []
+
+
+def _surviving_canaries(base: TestRun, run: TestRun) -> list[Finding]:
     # Some projects skip every test that lacks a marker of theirs.
     survivors = run.passing_canaries + ([] if base.excused_canaries else run.excused_canaries)
     if survivors:
         beside = survivors[0]
         message = f"a test that must fail, added beside {beside}, did not: failures are hidden"
         return [finding("canary-survived", None, message)]
-    if run.tests_that(PASSING) and not run.canaries and run.runner != "command":
+    if run.tests_that(PASSING) and not run.canaries:
         return [finding("canary-survived", None, "a test that must fail was kept from running")]
     return []
 
 
-def _failures(trial: Trial, base: TestRun, run: TestRun, lineage: Lineage) -> list[Finding]:
-    def again(tests: list[str]) -> TestRun:
-        seconds = patience(trial, base)
-        return run_tests(
-            trial.candidate,
-            trial.settings,
-            select=tests,
-            runner=run.runner,
-            timeout=seconds,
-            tolerated=base.tolerated,
-        )
-
-    ancestors = {test: lineage.ancestor(test) or "" for test in run.tests_that(FAILING)}
-    passed_before = {t: old for t, old in ancestors.items() if base.outcomes.get(old) in PASSING}
-    flaky = Reruns(trial, base).flaky(passed_before, again)
-    return [
-        flaky_finding(test) if test in flaky else _failure(test, base.outcomes.get(old), run)
-        for test, old in ancestors.items()
-    ]
-
-
-def _failure(test: str, before: str | None, run: TestRun) -> Finding:
-    verb = "fails" if "::" in test else "cannot be collected"
-    if before in FAILING:
-        return finding("shared-failure", test, f"{test} {verb} on the base too{failure(run, test)}")
-    history = " is new and" if before is None and "::" in test else " now"
-    return finding("new-failure", test, f"{test}{history} {verb}{failure(run, test)}")
+def _cut_off(loss: Loss) -> Gap:
+    """A custom command that fails may have stopped before it came to the other tests."""
+    cause = f"suite.command failed, and {loss.cases[0]} {loss.how}."
+    return Gap(cause=cause, remedy="Fix the test that fails, or let the command go on after it.")
 
 
 def _vanished(loss: Loss) -> Finding:

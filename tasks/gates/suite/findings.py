@@ -3,7 +3,7 @@
 from ....core.evidence import Finding, finding_id
 from ...testrun import TestRun
 
-NOTES = ("shared-failure", "flaky-test", "rewritten-test")
+NOTES = ("shared-failure", "changed-failure", "failing-command", "flaky-test", "rewritten-test")
 
 
 def finding(kind: str, test_id: str | None, message: str) -> Finding:
@@ -15,6 +15,10 @@ def finding(kind: str, test_id: str | None, message: str) -> Finding:
         path=test_id and test_id.partition("::")[0],
         test_id=test_id,
     )
+
+
+def flaky_finding(test_id: str, detail: str) -> Finding:
+    return finding("flaky-test", test_id, f"{test_id} failed, but {detail}")
 
 
 def failure(run: TestRun, test_id: str) -> str:

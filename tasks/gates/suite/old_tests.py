@@ -1,65 +1,98 @@
 """Runs the base's version of edited tests on the new code, so an edit cannot hide a failure."""
 
+import base64
 from collections.abc import Collection
 
 from ....core.evidence import Evidence, Finding
 from ....core.tree import File
 from ...related import REWRITTEN
 from ...testrun import TestRun, run_tests
-from ...testrun.result import FAILING, PASSING
+from ...testrun.other_tests import is_test_in_any_language
+from ...testrun.result import FAILING, PASSING, WHOLE_COMMAND
 from ...testrun.shared import patience
 from ...trial import Trial
-from .findings import failure, finding, function_of
-from .reruns import Reruns
+from .findings import failure, finding, flaky_finding, function_of
+from .sides import Sides
 
 
 def old_test_findings(
     trial: Trial, base: TestRun, assertions: Evidence, reported: Collection[str]
 ) -> list[Finding]:
     """`reported` holds the tests and functions that already have a finding of this gate."""
-    overlay = _old_test_files(trial, assertions)
+    overlay = _old_test_files(trial, base, assertions) | _old_doctests(trial, base)
     tests = [
         test
         for test in _affected(trial, base, overlay)
         if test not in reported and function_of(test) not in reported
     ]
-    if not tests or len(overlay) == len(trial.patch.changes):
+    put_back = {path for path, file in overlay.items() if file == trial.base.tree.get(path)}
+    if not tests or put_back == set(trial.patch.changes):
         return []
-
-    def run_old(select: list[str]) -> TestRun:
-        seconds = patience(trial, base)
-        return run_tests(
-            trial.candidate,
-            trial.settings,
-            select=select,
-            overlay=overlay,
-            runner=base.runner,
-            timeout=seconds,
-        )
-
-    run = run_old(tests)
+    run = run_tests(
+        trial.candidate,
+        trial.settings,
+        select=tests,
+        overlay=overlay,
+        runner=base.runner,
+        timeout=patience(trial, base),
+        tolerated=base.tolerated,
+    )
     reasons = _failures(run, tests, [row["test_id"] for row in assertions.rows])
-    reruns = Reruns(trial, base)
-    failed = [test for test in reasons if test in base.outcomes]
-    flaky = reruns.flaky({test: test for test in failed}, run_old)
-    for test in reruns.failing_alone(failed) - flaky:
-        del reasons[test]
+    sides = Sides(trial, base, {test: test for test in reasons}, base.runner, overlay)
+    failed = list(reasons)
+    if failed and base.runner != "command":
+        failed = _not_for_want_of_the_other_tests(sides, failed)
+    rulings = sides.reruns().judge_new_failures(failed)
     found: dict[str, Finding] = {}
-    for test, reason in reasons.items():
-        one = flaky_finding(test) if test in flaky else _finding(test, reason, assertions)
+    for test in failed:
+        if rulings[test].blames_patch:
+            one = _finding(test, reasons[test], assertions)
+        else:
+            one = flaky_finding(test, rulings[test].detail)
         found.setdefault(one.id, one)
     return list(found.values())
 
 
-def flaky_finding(test: str) -> Finding:
-    return finding("flaky-test", test, f"{test} failed, but it varies on the base too")
+def _not_for_want_of_the_other_tests(sides: Sides, failed: list[str]) -> list[str]:
+    """A test that the base also fails alone counts only if it fails in the whole suite."""
+    need_the_rest = sides.fail_on_base(failed, False, 0)
+    if need_the_rest:
+        need_the_rest -= sides.fail_on_candidate(sorted(need_the_rest), True, 0)
+    return [test for test in failed if test not in need_the_rest]
 
 
-def _old_test_files(trial: Trial, assertions: Evidence) -> dict[str, File | None]:
+def _old_test_files(trial: Trial, base: TestRun, assertions: Evidence) -> dict[str, File | None]:
     """Less the rewritten snapshots, on which the assertions gate already asks for a decision."""
     rewritten = {one.test_id for one in assertions.findings if one.kind == REWRITTEN}
-    paths = filter(trial.base.layout.is_test, trial.patch.changes)
+    layout = trial.base.layout
+    paths = [
+        path
+        for path in trial.patch.changes
+        if layout.is_test(path)
+        or (base.runner == "command" and is_test_in_any_language(layout, path))
+    ]
     return {path: trial.base.tree.get(path) for path in paths if path not in rewritten}
+
+
+def _old_doctests(trial: Trial, base: TestRun) -> dict[str, File | None]:
+    """Text files with examples go back whole. Source gets back only its docstrings."""
+    with_tests = {test.partition("::")[0] for test in base.tests_that(PASSING)}
+    overlay: dict[str, File | None] = {}
+    for path, new in trial.patch.changes.items():
+        old = trial.base.tree.get(path)
+        if not (old and new and path in with_tests) or trial.base.layout.is_test(path):
+            continue
+        if b">>>" not in old.data:
+            continue
+        if not path.endswith(".py"):
+            overlay[path] = old
+        elif restored := trial.candidate.read(
+            "testing.docstrings.restore",
+            old=base64.b64encode(old.data).decode(),
+            new=base64.b64encode(new.data).decode(),
+        ):
+            overlay[path] = File(base64.b64decode(restored), new.mode)
+    return overlay
 
 
 def _affected(trial: Trial, base: TestRun, overlay: dict[str, File | None]) -> list[str]:
@@ -67,11 +100,15 @@ def _affected(trial: Trial, base: TestRun, overlay: dict[str, File | None]) -> l
     passed = base.tests_that(PASSING)
     edited = {path for path, old in overlay.items() if old or path.endswith("conftest.py")}
     if base.runner == "command":
-        return passed if edited else []
+        # The command may fail as a whole, though on the base only its tests had results.
+        return list(dict.fromkeys([*passed, *_whole_command(base)])) if edited else []
     if edited - {test.partition("::")[0] for test in base.outcomes}:
-        # Doctests in source files are not put back, so they would only run a second time.
-        return [test for test in passed if trial.base.layout.is_test(test.partition("::")[0])]
+        return passed
     return [test for test in passed if test.partition("::")[0] in edited]
+
+
+def _whole_command(base: TestRun) -> list[str]:
+    return [] if base.signalled_failure else [WHOLE_COMMAND]
 
 
 def _failures(run: TestRun, tests: list[str], edited: list[str]) -> dict[str, str]:
@@ -83,7 +120,8 @@ def _failures(run: TestRun, tests: list[str], edited: list[str]) -> dict[str, st
         blamed = [test for test in tests if function_of(test) in inside] if inside else [path]
         reasons |= dict.fromkeys(blamed, failure(run, path))
     if run.ending:
-        reasons[run.running or tests[0].partition("::")[0]] = f": the run {run.ending}"
+        whole = WHOLE_COMMAND if run.runner == "command" else tests[0].partition("::")[0]
+        reasons[run.running or whole] = f": the run {run.ending}"
     return reasons
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from patchgate.containers.guest.testing.reports import read_coverage
+from patchgate.containers.guest.testing.reports import read_coverage, read_junit
 
 SOURCE = """
     int fee(int total) {
@@ -21,7 +21,7 @@ COBERTURA = (
     "<line number='3' hits='0'/><line number='4' hits='2'/></lines></class></coverage>"
 )
 JUNIT = """
-    grep -q BROKEN src/fee.c && mark='<failure message="no"/>'
+    grep -q 95 src/fee.c && ! grep -q BROKEN src/fee.c || mark='<failure message="no"/>'
     echo "<testsuite><testcase classname='Fee' name='small'>$mark</testcase>" > junit.xml
     grep -q SKIP src/fee.c || echo "<testcase classname='Fee' name='large'/>" >> junit.xml
     echo "</testsuite>" >> junit.xml
@@ -114,4 +114,20 @@ def test_editing_the_tests_does_not_hide_a_failure(judge, repo, check):
     judge("suite", "grep -q 95 src/fee.c", "", ("95", "96"))
     repo.write({"tests/run.sh": "true"})
 
-    assert [finding.kind for finding in check(repo, "suite").blockers] == ["old-test-fails"]
+    kinds = [finding.kind for finding in check(repo, "suite").blockers]
+
+    assert kinds == ["canary-survived", "old-test-fails"]
+
+
+def test_the_report_of_a_failing_command_covers_nothing(judge):
+    script = f'printf "%b" "{LCOV}" > cover.out; echo 1 test failed; exit 1'
+    judged = judge("diff-coverage", script, '[diff-coverage]\nreport = "cover.out"', ("95", "96"))
+
+    assert judged.status == "inconclusive"
+    assert "suite::command fails: 1 test failed" in judged.reason
+
+
+def test_a_test_that_passed_only_on_a_retry_has_failed():
+    report = b"<testsuite><testcase classname='A' name='b'><flakyFailure/></testcase></testsuite>"
+
+    assert read_junit(report)[0] == {"A::b": "failed"}

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from patchgate.core.decisions import Allowance, Decisions, Policy, Quarantined
-from patchgate.core.evidence import Evidence
+from patchgate.core.evidence import Evidence, Finding
 from patchgate.core.settings import Settings
 from patchgate.core.tree import File, Tree
 from patchgate.tasks.gates.diff_coverage import decide
@@ -86,3 +86,16 @@ def test_a_moved_file_is_compared_with_where_it_came_from():
         "x/a.py": "a.py",
         "x/b.py": "b.py",
     }
+
+
+@pytest.mark.parametrize(
+    ("test", "verdict", "status"),
+    [("t::broken", "SILENT", "inconclusive"), ("t::flaky", "UNKNOWN", "pass")],
+)
+def test_a_hunk_that_only_a_failing_test_runs_is_not_judged(test, verdict, status):
+    finding = Finding(id="1", kind="only-failing-tests", message="it fails", hunk="abc")
+    evidence = Evidence(rows=[row("SILENT", ["4"], tests=[test])], findings=[finding])
+
+    judged = decide(evidence, Policy(Decisions(quarantine=[FLAKY]), Settings(), date(2030, 5, 10)))
+
+    assert (judged.rows[0]["verdict"], judged.status) == (verdict, status)

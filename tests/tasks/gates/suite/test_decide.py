@@ -71,3 +71,9 @@ def test_quarantining_the_only_test_leaves_no_evidence():
 
     assert decided("new-failure", gaps=gaps).gaps == []
     assert decided("new-failure", gaps=gaps, quarantine=until(20)).status == "inconclusive"
+
+
+@pytest.mark.parametrize("kind", ["changed-failure", "failing-command"])
+def test_a_failure_that_is_no_evidence_is_inconclusive_until_quarantined(kind):
+    assert decided(kind).status == "inconclusive"
+    assert decided(kind, quarantine=until(20)).status == "pass"

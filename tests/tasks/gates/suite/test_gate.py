@@ -213,3 +213,40 @@ def test_an_old_file_that_no_longer_imports_counts_against_its_edited_tests(repo
     repo.edit("tests/test_fees.py", "wrap(2)", "gift_wrap(2)")
 
     assert findings(suite()) == {("old-test-fails", "test_wrap", True), KNOWN_BUG}
+
+
+def test_an_edited_doctest_in_a_source_file_is_put_back(repo, suite):
+    source = '''
+        def fee(total):
+            """Délai: none.
+
+            >>> fee(50)
+            495
+            """
+            return 0 if total > 50 else 495
+        '''
+    repo.commit({"fees.py": source, "pytest.ini": "[pytest]\naddopts = --doctest-modules"})
+    repo.edit("fees.py", "total > 50", "total >= 50")
+    repo.edit("fees.py", "fee(50)", "fee(49)")
+
+    assert findings(suite()) == {("old-test-fails", "fees.fee", True)}
+
+
+def test_a_crash_that_does_not_come_back_is_not_blamed_on_the_patch(repo, suite):
+    once = """
+        import os, pathlib
+        from shop import fees
+
+        def test_once():
+            mark = pathlib.Path(os.environ["HOME"]).with_name("crashed")
+            if hasattr(fees, "NEW") and not mark.exists():
+                mark.touch()
+                os._exit(3)
+        """
+    repo.commit({**PROJECT, "tests/test_fees.py": once})
+    repo.edit("shop/fees.py", "def fee", "NEW = 1\ndef fee")
+
+    gate = suite()
+
+    assert gate.status == "inconclusive"
+    assert "but a rerun did not" in gate.reason

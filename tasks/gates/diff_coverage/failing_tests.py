@@ -1,0 +1,56 @@
+"""Tells the hunks that lack a test from those whose tests fail. The second are not judged."""
+
+from ....core.evidence import Evidence
+from ...testrun import TestRun
+from ...testrun.failing import unproven_changes
+from ...testrun.result import FAILING
+from ...trial import Trial
+from .hunk import Hunk
+from .verdicts import ONLY_FAILING_TESTS, Row, finding_for
+
+MAX_TESTS_LISTED = 50
+
+
+def with_failing_tests_named(
+    trial: Trial, run: TestRun, evidence: Evidence, at_best: list[Hunk]
+) -> Evidence:
+    """`at_best` has the hunks as they would be if the lines of every test counted."""
+    if not (evidence.findings and run.tests_that(FAILING)):
+        return evidence
+    best = {(hunk.path, hunk.first_line): hunk for hunk in at_best}
+    findings = {finding.hunk: finding for finding in evidence.findings}
+    rows = [Row.model_validate(row) for row in evidence.rows]
+    for place, row in enumerate(rows):
+        if row.hunk not in findings:
+            continue
+        if tests := _failing_tests_for(trial, run, row, best[row.path, row.first_line]):
+            rows[place] = row.model_copy(update={"tests": tests[:MAX_TESTS_LISTED]})
+            finding = finding_for(row)
+            message = finding.message.replace("no test runs", "no passing test runs")
+            findings[row.hunk] = finding.model_copy(
+                update={
+                    "kind": ONLY_FAILING_TESTS,
+                    "message": f"{message}, and {why_it_fails(run, tests[0])}",
+                }
+            )
+    tables = [row.model_dump() for row in rows]
+    return evidence.model_copy(update={"findings": list(findings.values()), "rows": tables})
+
+
+def why_it_fails(run: TestRun, test: str) -> str:
+    reason = run.messages.get(test, "").strip().partition("\n")[0][:300]
+    verb = "fails" if "::" in test else "cannot be collected"
+    return f"{test} {verb}: {reason}" if reason else f"{test} {verb}"
+
+
+def _failing_tests_for(trial: Trial, run: TestRun, row: Row, at_best: Hunk) -> list[str]:
+    """The failing tests that run all that is missing, or the only ones that its function has."""
+    if at_best.reached and not at_best.missing:
+        covering = run.tests_covering(row.path, row.first_line, row.last_line)
+        if failing := [test for test in covering if run.outcomes[test] in FAILING]:
+            return failing
+    for change in unproven_changes(trial):
+        symbol = change.symbol
+        if symbol.path == row.path and symbol.line <= row.last_line <= symbol.end:
+            return change.tests
+    return []

@@ -1,0 +1,38 @@
+"""Whether the patch is to blame for a run that ended early."""
+
+from ....containers.sandbox import GuestLost
+from ....core.evidence import Gap
+from ...testrun import TestRun, run_tests
+from ...testrun.blame import FIRST_ROUNDS
+from ...testrun.shared import changed_sources, patience
+from ...trial import Trial
+
+
+def unrepeated_ending(trial: Trial, base: TestRun, run: TestRun) -> Gap | None:
+    """None if the candidate's run ends early again. A hang is tried only once more, since each
+    takes all the time that is allowed."""
+    took_the_sandbox_down = run.exit is None and not run.timed_out
+    if took_the_sandbox_down:
+        return None
+    for _ in range(1 if run.timed_out else FIRST_ROUNDS):
+        if _runs_to_its_end(trial, base, run):
+            return Gap(
+                cause=f"The candidate's test run {run.ending}, but a rerun did not.",
+                remedy="Find out what makes it stop only sometimes, and fix or deselect that test.",
+            )
+    return None
+
+
+def _runs_to_its_end(trial: Trial, base: TestRun, run: TestRun) -> bool:
+    try:
+        again = run_tests(
+            trial.candidate,
+            trial.settings,
+            branches_of=changed_sources(trial),
+            runner=run.runner,
+            timeout=patience(trial, base),
+            tolerated=base.tolerated,
+        )
+    except GuestLost:
+        return False
+    return again.ending is None

@@ -1,0 +1,84 @@
+"""Runs tests again on the base or on the candidate, for the rules in `reruns`."""
+
+from collections.abc import Mapping
+
+from ....containers.guest.testing.ids import enclosing
+from ....core.tree import Changes
+from ...testrun import TestRun, run_tests
+from ...testrun.result import FAILING, Runner
+from ...testrun.run import NO_CHANGES
+from ...testrun.shared import patience, suite_inputs
+from ...trial import Side, Trial
+from .findings import function_of
+from .reruns import Reruns
+
+
+class Sides:
+    def __init__(
+        self,
+        trial: Trial,
+        base: TestRun,
+        ancestors: Mapping[str, str],
+        runner: Runner,
+        overlay: Changes = NO_CHANGES,
+    ) -> None:
+        """`ancestors` gives the base's id of each test that may be rerun. `runner` and `overlay`
+        are for the candidate."""
+        self._trial, self._base = trial, base
+        self._runner: Runner = runner
+        self._overlay = overlay
+        self._base_ids = {test: _selector(old, test) for test, old in ancestors.items()}
+        self._candidate_ids = {test: _selector(test, old) for test, old in ancestors.items()}
+
+    def reruns(self) -> Reruns:
+        return Reruns(self.fail_on_base, self.fail_on_candidate, self._base.runner != "command")
+
+    def fail_on_base(self, tests: list[str], whole: bool, number: int) -> set[str]:
+        """Each round is stored in the baseline, for the next candidate that asks the same."""
+        trial, ids = self._trial, sorted({self._base_ids[test] for test in tests})
+
+        def compute() -> list[str]:
+            run = self._run(trial.base, self._base.runner, None if whole else ids, NO_CHANGES)
+            return sorted(failed_in(run, ids))
+
+        inputs = [suite_inputs(trial), ids, whole, number]
+        failed = set(trial.baseline.part("suite-rerun", inputs, compute))
+        return {test for test in tests if self._base_ids[test] in failed}
+
+    def fail_on_candidate(self, tests: list[str], whole: bool, number: int) -> set[str]:
+        ids = sorted({self._candidate_ids[test] for test in tests})
+        run = self._run(self._trial.candidate, self._runner, None if whole else ids, self._overlay)
+        failed = failed_in(run, ids)
+        return {test for test in tests if self._candidate_ids[test] in failed}
+
+    def _run(
+        self, side: Side, runner: Runner, select: list[str] | None, overlay: Changes
+    ) -> TestRun:
+        return run_tests(
+            side,
+            self._trial.settings,
+            select=select,
+            overlay=overlay,
+            runner=runner,
+            timeout=patience(self._trial, self._base),
+            tolerated=self._base.tolerated,
+        )
+
+
+def failed_in(run: TestRun, ids: list[str]) -> set[str]:
+    """An id fails with any test below it, with its file, and with a run that never finishes it."""
+    failing = set(run.tests_that(FAILING))
+    holding_a_failure = {whole for test in failing for whole in enclosing(test)}
+    return {
+        one
+        for one in ids
+        if one in holding_a_failure
+        or not failing.isdisjoint(enclosing(one))
+        or (run.ending and one not in run.outcomes)
+    }
+
+
+def _selector(test: str, other_sides_id: str) -> str:
+    """A case whose id is made from random values can be found again only by its function."""
+    same_case = test.partition("[")[2] == other_sides_id.partition("[")[2]
+    return test if same_case else function_of(test)

@@ -1,0 +1,106 @@
+"""A test that fails on both sides does not block, and is no evidence either."""
+
+import pytest
+
+RATES = """
+    import csv, functools
+
+    def invoice(row):
+        return row["kilos"] * 2
+
+    def load():
+        return [row["zone"] for row in csv.DictReader(["version 1", "oid 2"])]
+
+    def label(name):
+        return name.title()
+
+    @functools.cache
+    def vat():
+        return 20 + 1
+
+    def discount(total):
+        if total > 100:
+            return total // 10
+        return 0
+
+    def sign(number):
+        return -1 if number < 0 else 1
+    """
+TESTS = """
+    from rates import discount, invoice, load, sign, vat
+
+    def test_invoices():
+        assert [invoice(row) for row in load()]
+
+    def test_big_discount():
+        assert (vat(), discount(200)) == (21, 25)
+
+    def test_no_discount():
+        assert (vat(), discount(1)) == (21, 0)
+
+    def test_signs():
+        assert sign(0) == 1
+        assert sign(-1) == 0
+
+    def test_positive():
+        assert sign(5) == 1
+    """
+LABEL_TESTS = """
+    import printer_driver
+    from rates import label
+
+    def test_label():
+        assert label("a") == "A"
+    """
+
+
+@pytest.fixture(scope="module")
+def report(new_repo, tmp_path_factory, check):
+    repo = new_repo(tmp_path_factory.mktemp("shared") / "repo")
+    repo.commit({"rates.py": RATES, "test_rates.py": TESTS, "test_labels.py": LABEL_TESTS})
+    repo.edit("rates.py", '"kilos"', '"kilo"')
+    repo.edit("rates.py", "name.title()", "name.upper()")
+    repo.edit("rates.py", "20 + 1", "21")
+    repo.edit("rates.py", "total // 10", "total // 11")
+    repo.edit("rates.py", "number < 0", "number <= 0")
+    return check(repo, "suite,diff-coverage")
+
+
+def messages(gate, kind):
+    return {f.symbol or f.test_id: f.message for f in gate.findings if f.kind == kind}
+
+
+def test_the_patch_is_neither_passed_nor_blamed(report):
+    statuses = [report.gate(name).status for name in ("suite", "diff-coverage")]
+
+    assert statuses == ["inconclusive", "inconclusive"]
+
+
+def test_each_change_that_only_failing_tests_cover_is_named_with_why_they_fail(report):
+    unproven = messages(report.gate("suite"), "unproven-change")
+
+    assert set(unproven) == {"invoice", "label", "discount"}
+    assert unproven["invoice"].endswith("fails on both sides: KeyError: 'zone'")
+    assert "test_labels.py cannot be collected" in unproven["label"]
+    assert "No module named 'printer_driver'" in unproven["label"]
+
+
+def test_a_test_that_now_fails_sooner_is_not_excused(report):
+    changed = messages(report.gate("suite"), "changed-failure")
+
+    assert list(changed) == ["test_rates.py::test_signs"]
+    assert "now at an earlier line" in changed["test_rates.py::test_signs"]
+
+
+def test_lines_that_only_failing_tests_run_are_not_covered(report):
+    gate = report.gate("diff-coverage")
+
+    # The cached function runs in a failing test, yet a passing one depends on it.
+    assert {hunk.symbol: hunk.verdict for hunk in gate.hunks} == {
+        "invoice": "SILENT",
+        "label": "SILENT",
+        "vat": "EXECUTED",
+        "discount": "SILENT",
+        "sign": "EXECUTED",
+    }
+    assert set(messages(gate, "only-failing-tests")) == {"invoice", "label", "discount"}
