@@ -1,8 +1,12 @@
 """From what a project needs to an environment that is known to install."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, canonicalize_version
 
 from ..core.digest import digest_of
 from ..core.errors import CannotJudge
@@ -37,6 +41,7 @@ class Resolver:
         strict, loose = needs.requirements(extra), needs.requirements(extra, loose=True)
         if base is not None:
             _refuse_new_urls([*strict, *needs.build], base)
+        newly_locked = [pin for pin in needs.locked if base and pin not in base.locked]
         asked = (
             strict,
             loose,
@@ -45,7 +50,7 @@ class Resolver:
             needs.own_names,
             needs.of_its_time(blank.python),
         )
-        inputs = digest_of(LAYOUT_VERSION, blank.key, asked, base and base.key)
+        inputs = digest_of(LAYOUT_VERSION, blank.key, asked, base and base.key, newly_locked)
 
         def first_that_installs() -> dict[str, object]:
             with self.open_workshop(blank) as workshop:
@@ -57,10 +62,13 @@ class Resolver:
                     nothing_to_free = strict == loose and not needs.locked
                     if error.slug != "requirement-not-met" or mistaken or nothing_to_free:
                         raise
-                    return self._attempt(workshop, blank, needs, loose, [], base)
+                    return self._attempt(workshop, blank, needs, loose, newly_locked, base)
 
         path = cache_path("resolutions", f"{inputs[:32]}.json")
-        return blank.model_copy(update=remembered(path, first_that_installs))
+        resolved = blank.model_copy(update=remembered(path, first_that_installs))
+        if base is not None:
+            _require_newly_locked(needs.locked, base, resolved, extra)
+        return resolved.model_copy(update={"locked": needs.locked})
 
     def _attempt(
         self,
@@ -94,6 +102,27 @@ def add_tools(
     pins = remembered(cache_path("resolutions", f"{inputs[:32]}.json"), pin)
     key = digest_of(environment.key, pins)
     return environment.model_copy(update={"key": key, "tool_pins": pins})
+
+
+def _require_newly_locked(
+    locked: list[str], base: Environment, resolved: Environment, extra: Sequence[str]
+) -> None:
+    """A patch that moves a locked version cannot be judged with another version in its place."""
+    overruled = {canonicalize_name(Requirement(line).name) for line in extra}
+    installed = dict(pin.split("==", 1) for pin in resolved.pins if re.fullmatch(r"\S+==\S+", pin))
+    for pin in sorted({*locked} - {*base.locked}):
+        name = pin.partition("==")[0]
+        if name not in installed or name in overruled:
+            continue
+        # A lock file may hold a version for each Python or platform.
+        versions = [each.partition("==")[2] for each in locked if each.startswith(f"{name}==")]
+        if canonicalize_version(installed[name]) not in map(canonicalize_version, versions):
+            raise CannotJudge(
+                "requirement-not-met",
+                f"The patch locks {pin}, but only {name}=={installed[name]} could be installed.",
+                "Check that the index has a wheel of that version for this Python, and that the "
+                f"lock file is up to date. `--with {name}=={installed[name]}` judges it with that.",
+            )
 
 
 def _refuse_new_urls(requirements: Sequence[str], base: Environment) -> None:

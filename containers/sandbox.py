@@ -34,6 +34,8 @@ class Environment(Model):
     """What the image is built from, on an engine that lacks it."""
     pins: list[str] = []
     build_pins: list[str] = []
+    locked: list[str] = []
+    """What the project's lock file asks for, which the pins follow as far as it installs."""
     tool_pins: list[str] = []
     """A coding agent's own packages, kept apart from the project's."""
     wheels_only: bool = False

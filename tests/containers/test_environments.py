@@ -114,6 +114,20 @@ def test_lock_file_is_followed_and_with_overrules_it(resolve):
     assert resolve(files, "tax>1").pins == ["tax==2.0"]
 
 
+def test_a_version_that_the_candidate_locks_is_never_replaced(resolve):
+    def locked(tax, source=""):
+        lock = f'[[package]]\nname = "tax"\nversion = "{tax}"\n{source}'
+        return {**project("tax"), "uv.lock": lock}
+
+    base = resolve(locked("1.0"))
+    other_platform = '[[package]]\nname = "colorama"\nversion = "0.4"'
+
+    assert resolve(locked("2", other_platform), base=base).pins == ["tax==2.0"]
+    assert resolve(locked("3.0"), "tax<2", base=base).pins == ["tax==1.0"]
+    with pytest.raises(CannotJudge, match=r"locks tax==3\.0"):
+        resolve(locked("3.0"), base=base)
+
+
 def test_test_tools_that_rule_each_other_out_are_freed(resolve):
     files = {**project(), "test-requirements.txt": "plugin\ntax==2.0"}
 
