@@ -13,7 +13,12 @@ from .options import COUNT, forge_options, option, store_option
 @forge_options
 @option("--commit", metavar="ID", help="The commit that was judged. Default: the run's.")
 @option("--pull", type=COUNT, metavar="N", help="Default: those at that commit.")
-@option("--context", metavar="NAME", help="The status's name. Default: patchgate.")
+@option("--into", metavar="BRANCH", help="The branch that it was judged for. Default: the run's.")
+@option(
+    "--context",
+    metavar="NAME",
+    help="The status's name. Default: patchgate. A base other than the default adds @BRANCH.",
+)
 @option("--link", metavar="URL", help="Where the status leads, such as the CI run.")
 @store_option
 def publish(
@@ -22,19 +27,22 @@ def publish(
     forge: Literal["github", "gitea"] | None,
     commit: str | None,
     pull: int | None,
+    into: str | None,
     context: str | None,
     link: str | None,
     store: str | None,
 ) -> None:
     """Publish a check or an eval to GitHub or Gitea. RUN is its id, or its --report file.
 
-    It runs no project code. Exits 0 once published, whatever the verdict.
+    It runs no project code. Exits 0 once published, whatever the verdict. A pass is published
+    only while its base is the tip of the branch.
     """
     from ..core.named_run import named_verdict
     from ..tasks import publish as publishing
     from ..tasks.forge.remote import find_remote
+    from ..tasks.notice import make_notice
 
-    notice = publishing.notice_of(named_verdict(run, store), commit, context)
+    notice = make_notice(named_verdict(run, store), commit, context)
     # Never the report's own repository: that file must not choose where the token goes.
-    for line in publishing.publish(find_remote(remote, forge, "."), notice, pull, link):
+    for line in publishing.publish(find_remote(remote, forge, "."), notice, pull, into, link):
         click.echo(plain(line))

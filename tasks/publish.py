@@ -4,68 +4,44 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from ..core import evaluation, report
-from ..core.errors import Outage, UsageError
-from ..core.evaluation import Evaluation
-from ..core.headlines import report_headline
-from ..core.report import Report
-from ..core.text import clipped
-from ..core.views.evaluation import evaluation_markdown, tally, verdict_words
-from ..core.views.pull_request import report_markdown
+from ..core.errors import Outage
+from .forge.bases import find_base_branches
 from .forge.interface import Pull
 from .forge.remote import Remote
 from .forge.rest import Rest
+from .notice import Notice, name_status, wrong_commit
 
 T = TypeVar("T")
-STATES = {0: "success", 1: "failure", 3: "error"}
-DESCRIPTION_WIDTH = 140
 RETRY_SECONDS = (2, 8, 20)
 
 
-@dataclass(frozen=True)
-class Notice:
-    commit: str
-    context: str
-    state: str
-    description: str
-    markdown: str
-
-
-def notice_of(found: Report | Evaluation, commit: str | None, context: str | None) -> Notice:
-    if isinstance(found, Report):
-        judged, code = found.patch.commit, report.EXIT_CODES[found.verdict]
-        said, markdown = f"{found.verdict}: {report_headline(found)}", report_markdown(found)
-    else:
-        judged, code = found.commit, evaluation.EXIT_CODES[found.verdict]
-        said, markdown = f"{verdict_words(found)}: {tally(found)}", evaluation_markdown(found)
-    given, commit = commit, commit.strip().lower() if commit else judged
-    if not (commit and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit)):
-        cause = f"{given} is no whole commit id." if commit else "The run judged no commit."
-        raise _wrong_commit(cause, "Judge a revision, or pass the change's whole id as --commit.")
-    if judged and judged != commit:
-        raise _wrong_commit(f"The run judged {judged}, not {commit}.", "Judge that commit.")
-    usual = "patchgate" if isinstance(found, Report) else "patchgate/eval"
-    # GitHub refuses characters of four bytes in a status.
-    said = clipped(re.sub("[\U00010000-\U0010ffff]", "?", said), DESCRIPTION_WIDTH)
-    return Notice(commit, context or usual, STATES[code], said, markdown)
-
-
-def publish(remote: Remote, notice: Notice, pull: int | None, link: str | None) -> Iterator[str]:
-    """Yields what was done. The status comes first, since it is what guards the merge."""
-    status = {name: getattr(notice, name) for name in ("state", "context", "description")}
+def publish(
+    remote: Remote, notice: Notice, pull: int | None, into: str | None, link: str | None
+) -> Iterator[str]:
+    """Yields what was done. The status comes before the comment, since it guards the merge."""
+    status = {"state": notice.state, "description": notice.description}
+    status |= {"target_url": link} if link else {}
     with closing(Rest(remote)) as forge:
-        status |= {"target_url": link} if link else {}
-        _patiently(partial(_set_status, forge, notice.commit, status))
-        yield f"Status {notice.context} of {notice.commit[:10]}: {notice.state}."
+        default_branch = _patiently(partial(forge.get, ""))["default_branch"]
         pulls = _patiently(partial(_pulls_at, forge, notice.commit, pull))
+        others = [*(one.into for one in pulls), default_branch]
+        branches = _patiently(
+            partial(find_base_branches, forge, notice.base, into, others, notice.is_success)
+        )
+        for branch in branches:
+            name = name_status(notice.context, branch, default_branch)
+            _patiently(partial(_set_status, forge, notice.commit, status | {"context": name}))
+            yield f"Status {name} of {notice.commit[:10]}: {notice.state}."
         if not pulls:
             yield "No comment: no open pull request now ends at that commit."
         for one in pulls:
-            yield _patiently(partial(_comment, forge, one, notice))
+            if one.into in branches:
+                yield _patiently(partial(_comment, forge, one, notice))
+            else:
+                yield f"No comment: {one.url} goes into {one.into}, which this run did not judge."
 
 
 def _set_status(forge: Rest, commit: str, status: dict[str, str]) -> None:
@@ -74,7 +50,7 @@ def _set_status(forge: Rest, commit: str, status: dict[str, str]) -> None:
     except Outage:
         # Gitea answers 500 for a commit that it does not have.
         if forge.get(f"git/commits/{commit}", absent=(404,)) is None:
-            raise _wrong_commit(f"{forge.remote} has no {commit}.", "Push it first.") from None
+            raise wrong_commit(f"{forge.remote} has no {commit}.", "Push it first.") from None
         raise
 
 
@@ -110,7 +86,3 @@ def _patiently(step: Callable[[], T]) -> T:
         except Outage:
             time.sleep(seconds)
     return step()
-
-
-def _wrong_commit(cause: str, remedy: str) -> UsageError:
-    return UsageError("wrong-commit", cause, remedy)

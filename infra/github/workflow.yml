@@ -1,5 +1,6 @@
 # Copy this to .github/workflows/patchgate.yml. In both places, replace OWNER/patchgate and @main
-# with where you keep patchgate, and a commit. Then require the status `patchgate`.
+# with where you keep patchgate, and a commit. Then require the status `patchgate` on the default
+# branch, and `patchgate@BRANCH` on any other.
 name: patchgate
 
 # With this event the workflow comes from the default branch, so a pull request cannot rewrite its

@@ -46,11 +46,13 @@ class Pull:
     url: str
     head: str
     is_open: bool
+    into: str
 
     @classmethod
     def read(cls, found: Mapping[str, Any]) -> "Pull":
         is_open = found["state"] == "open"
-        return cls(found["number"], found["html_url"], found["head"]["sha"], is_open)
+        head, into = found["head"]["sha"], found["base"]["ref"]
+        return cls(found["number"], found["html_url"], head, is_open, into)
 
 
 class Forge(Protocol):

@@ -1,17 +1,15 @@
 """The operator's options for a landing, checked before any server starts."""
 
 import os
-import re
 
 from ...core.errors import UsageError
 from ...core.model import Model
 from ...core.store import Store, store_at
 from ...core.text import plain
+from ..forge.branch_names import is_branch_name
 from ..forge.remote import Kind, Remote, find_remote
 from ..own_command import command_words
 from .proposal import Proposal, proposal_of
-
-NO_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|^[-/]|[/.]$|\.lock(/|$)")
 
 
 class Landing(Model):
@@ -51,9 +49,9 @@ def plan_landing(
     if not mcp:
         found.required_token()
     branch = branch or f"patchgate/{change.digest[:12]}"
-    if NO_BRANCH.search(change.into) or change.into == "HEAD":
+    if not is_branch_name(change.into):
         raise _bad_branch(f"The base, {change.into}, is no branch.", "Name its branch with --into.")
-    if NO_BRANCH.search(branch) or branch == change.into or branch.startswith("refs/"):
+    if not is_branch_name(branch) or branch == change.into or branch.startswith("refs/"):
         raise _bad_branch(f"{branch!r} cannot name a new branch.", "Choose another --branch.")
     is_url = mcp and mcp.startswith(("http://", "https://"))
     return Landing(

@@ -32,37 +32,19 @@ def push(shipping, check, tmp_path, monkeypatch):
     return push
 
 
-def open_pull(gitea):
-    fields = {"head": "agent", "base": "main", "title": "Tidy"}
-    gitea.wait_until(lambda: gitea.request("POST", "pulls", **fields).is_success)
-
-
 @pytest.mark.service
 @pytest.mark.xdist_group("gitea")
 def test_a_block_prevents_the_merge_until_a_later_commit_passes(push, gitea):
-    def merge():
-        """Gitea refuses every merge while it is still looking for conflicts."""
-        answers = []
-
-        def is_answered():
-            answers.append(gitea.request("POST", "pulls/1/merge", Do="merge"))
-            return "try again later" not in answers[-1].text
-
-        gitea.wait_until(is_answered)
-        return answers[-1]
-
     def comments():
         return [one["body"] for one in gitea.request("GET", "issues/1/comments").json()]
 
-    rule = {"enable_status_check": True, "status_check_contexts": ["patchgate"]}
     blocked, blocked_report = push(CHANGED)
-    rule |= {"rule_name": "main", "block_admin_merge_override": True}
-    gitea.request("POST", "branch_protections", **rule).raise_for_status()
-    open_pull(gitea)
+    gitea.require_status("main", "patchgate")
+    gitea.open_pull("agent", "main")
     others = [f"{MARK}\nAll is well.", "One", "Two", "Three"]
     for text in others:
         gitea.request("POST", "issues/1/comments", "other", body=text).raise_for_status()
-    assert "status checks" in merge().text
+    assert "status checks" in gitea.merge(1).text
 
     unpushed = json.loads(blocked_report.read_text())
     unpushed["patch"]["commit"] = "a" * 40
@@ -75,18 +57,18 @@ def test_a_block_prevents_the_merge_until_a_later_commit_passes(push, gitea):
     assert (status["status"], status["target_url"]) == ("failure", "http://ci.invalid/1")
     assert "is_free(50)" in status["description"]
     assert "`is_free(50)`: was `True`, now `False`" in comments()[-1]
-    assert "status checks" in merge().text
+    assert "status checks" in gitea.merge(1).text
 
     passed, passed_report = push(HARMLESS)
     gitea.wait_until(lambda: gitea.pulls()[0]["head"]["sha"] == passed)
-    assert "status checks" in merge().text
+    assert "status checks" in gitea.merge(1).text
     assert "Comment updated" in publish(passed_report).output
     assert "No comment" in publish(blocked_report, "--pull", 1).output
 
     *unchanged, ours = comments()
     assert unchanged == others
     assert "patchgate: PASS" in ours and passed in ours
-    assert merge().is_success
+    assert gitea.merge(1).is_success
 
 
 class TestOnGitHub:

@@ -3,7 +3,9 @@ description: Sets the commit status and the comment from a check's report. It ru
 
 inputs:
   context:
-    description: The name of the status, which branch protection requires.
+    description: >-
+      The name of the status, which the default branch's protection requires. For a pull request
+      into another branch, @BRANCH is added to it.
     default: patchgate
   artifact:
     description: The name of the artifact that the check wrote.
