@@ -15,7 +15,7 @@ from .view_files import check_view_options, clear_files, take_views, write_views
 @click.command(short_help="Judge one patch.")
 @repo_argument
 @base_option
-@option("--head", metavar="REV", help="Judge this revision against its merge base.")
+@option("--head", metavar="REV", help="Judge this revision as it would merge.")
 @option(
     "--patch",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),

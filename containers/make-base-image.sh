@@ -10,7 +10,7 @@ usage() {
     exit 2
 }
 
-packages=python3,python3-venv,ca-certificates
+packages=python3,python3-venv,ca-certificates,git
 while [ "${1:-}" = --with ]; do
     [ -n "${2:-}" ] || usage
     packages="$packages,$(printf %s "$2" | tr -s ' ,' ,)"

@@ -10,9 +10,12 @@ from .tree import Changes
 
 @dataclass(frozen=True)
 class Defect:
-    """Why a patch cannot be applied. Ownership reports those that leave; build, the others."""
+    """Why a patch cannot be applied. Ownership reports those that leave; build, the others.
 
-    kind: Literal["leaves-repository", "does-not-apply"]
+    A conflict with the base is no fault of the patch, so it is inconclusive.
+    """
+
+    kind: Literal["leaves-repository", "does-not-apply", "conflict"]
     path: str
     message: str
     line: int | None = None

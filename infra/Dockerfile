@@ -2,7 +2,8 @@
 ARG PYTHON_IMAGE=python:3.12-slim
 FROM ${PYTHON_IMAGE}
 
-RUN command -v git || (apt-get update && apt-get install -y --no-install-recommends git openssh-client \
+RUN command -v git-lfs || (apt-get update \
+    && apt-get install -y --no-install-recommends git git-lfs openssh-client \
     && rm -rf /var/lib/apt/lists/*)
 COPY . /src
 RUN python3 -m venv /opt/patchgate \

@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf --one-file-system "$work"' EXIT
 root=$work/root
 
-debootstrap --variant=minbase --include=python3,ca-certificates,git,openssh-client,postgresql \
+debootstrap --variant=minbase --include=python3,ca-certificates,git,git-lfs,openssh-client,postgresql \
     bookworm "$root" ${1:+"$1"} >&2
 rm -rf "$root"/var/cache/apt "$root"/var/lib/apt/lists "$root"/etc/apt/sources.list \
     "$root"/var/log/bootstrap.log "$root"/var/lib/postgresql/* "$root"/usr/share/doc

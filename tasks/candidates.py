@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.diff import patch_from_changes, read_patch
+from ..core.diff.paths import printable
 from ..core.errors import UsageError
 from ..core.limits import MAX_PATCH_BYTES
-from ..core.patch import Patch
-from ..core.repository import Base, Repository
+from ..core.patch import Defect, Patch
+from ..core.repository import Base, Conflict, Repository
+from ..core.repository.checkout import Checkout
 from ..core.tree import Tree
 
 
@@ -24,6 +26,8 @@ class Inputs:
     tip: Tree
     """Where settings and decisions come from."""
     patches: list[Patch]
+    checkout: Checkout
+    """How to make of these trees what a checkout would hold."""
     tag: str | None = None
     """The base's nearest tag, for projects that take their version from git."""
     prefix: str = ""
@@ -53,20 +57,33 @@ def one_candidate(
         patch = read_patch(name, patch_bytes(patch_file), tip.tree, repository.prefix or "")
         return inputs_of(repository, tip, tip, [patch])
     tip = repository.base(base)
-    fork = repository.merge_base(tip, head or "HEAD")
-    commit = repository.commit(head) if head else None
-    candidate = repository.snapshot(commit) if commit else repository.working_tree(own)
-    changes = fork.tree.changes_to(candidate)
-    if not head:
-        changes = {path: new for path, new in changes.items() if repository.path / path not in own}
-    if not (changes or allow_empty):
+    if head:
+        commit, merged = repository.commit(head), repository.merge_revision(tip, head)
+    else:
+        commit, merged = None, repository.merge_working_tree(tip, own)
+        if isinstance(merged, Tree):
+            kept = (path for path in {*tip.tree, *merged} if repository.path / path in own)
+            merged = merged.with_changes({path: tip.tree.get(path) for path in kept})
+    patch = patch_from_merge(head or "working tree", merged, tip, commit)
+    if not (patch.changes or patch.defects or allow_empty):
         raise UsageError(
             "empty-patch",
             f"{head or 'The working tree'} changes nothing in {repository.path} since {tip.name}.",
             "Name the candidate with --head or --patch, or an earlier --base.",
         )
-    patch = patch_from_changes(head or "working tree", changes, fork.tree)
-    return inputs_of(repository, fork, tip, [replace(patch, commit=commit)])
+    return inputs_of(repository, tip, tip, [patch])
+
+
+def patch_from_merge(name: str, merged: Tree | Conflict, tip: Base, commit: str | None) -> Patch:
+    """What merging the candidate does to the tip of the base. `commit` is the candidate's own."""
+    if isinstance(merged, Tree):
+        patch = patch_from_changes(name, tip.tree.changes_to(merged), tip.tree)
+        return replace(patch, commit=commit)
+    defects = [
+        Defect("conflict", path, f"{path or 'A renamed folder'} conflicts with {tip.name}")
+        for path in map(printable, merged.paths or [""])
+    ]
+    return Patch(name, defects=tuple(defects), commit=commit)
 
 
 def base_alone(repo: Path, base: str | None) -> Inputs:
@@ -99,6 +116,7 @@ def inputs_of(repository: Repository, base: Base, tip: Base, patches: list[Patch
         base.tree,
         tip.tree,
         patches,
+        repository.describe_checkout(base),
         tag,
         repository.prefix or "",
     )

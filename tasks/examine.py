@@ -9,6 +9,7 @@ from ..core.evidence import Gap
 from ..core.model import Model
 from ..core.patch import Patch
 from .baseline import Baseline
+from .checkouts import as_checked_out
 from .evidence_store import EvidenceStore, tables_loaded
 from .freeze import Frozen, sandbox_for
 from .job import Candidate, JobRef
@@ -66,7 +67,8 @@ def new_trial(ref: TrialRef) -> Trial:
     candidate, origin = ref.candidate, ref.candidate.origin
     fresh_seed = origin.fresh_seed if origin else None
     repair = None if fresh_seed is None else Repair(fresh_seed, candidate.earlier)
-    return _trial(ref.job, ref.frozen, ref.job.load_patch(candidate), repair)
+    patch = as_checked_out(ref.job, ref.job.load_patch(candidate))
+    return _trial(ref.job, ref.frozen, patch, repair)
 
 
 def base_trial(job: JobRef, frozen: Frozen) -> closing[Trial]:

@@ -16,6 +16,7 @@ from ..containers.projects import Build, build_in, has_build, send_tree
 from ..containers.sandbox import Environment, Guest, GuestLost, Sandbox
 from ..core.errors import CannotJudge, Outage
 from ..core.layout import Layout
+from ..core.lfs import list_placeholders, missing_content
 from ..core.patch import Patch
 from ..core.settings import Settings
 from ..core.tree import Tree
@@ -55,6 +56,7 @@ class SandboxedSide(ABC):
         self._sandbox = sandbox
         self._settings = settings
         self._tag = tag
+        self._placeholders = list_placeholders(tree)
         self._in_use = threading.RLock()
         self._guest: Guest | None = None
         self._unpacked = False
@@ -76,7 +78,9 @@ class SandboxedSide(ABC):
         build = self.build()
         with self._in_use:
             self._with_guest(lambda guest: self._unpack(guest, build))
-            return self._with_guest(lambda g: g.call(operation, timeout=timeout, **arguments))
+            answer = self._with_guest(lambda g: g.call(operation, timeout=timeout, **arguments))
+            self._with_guest(self._require_real_content)
+            return answer
 
     def warm(self) -> None:
         # Whatever goes wrong here goes wrong again for the gate that needs it, which reports it.
@@ -126,10 +130,19 @@ class SandboxedSide(ABC):
             output=output,
             variables=self._settings.environment.variables,
             django_settings=django_settings(self.tree, self._settings),
+            tag=self._tag,
+            placeholders=self._placeholders,
         )
 
+    def _require_real_content(self, guest: Guest) -> None:
+        """Whatever came of reading a placeholder is no evidence, for the patch or against it."""
+        if self._placeholders and (path := guest.call("workspace.find_read_placeholder")):
+            raise missing_content(path)
+
     def _build_in(self, guest: Guest, seconds: float) -> Build:
-        return build_in(guest, self.tree, self._settings, self._tag, seconds)
+        build = build_in(guest, self.tree, self._settings, self._tag, seconds)
+        self._require_real_content(guest)
+        return build
 
     def _build_apart(self, seconds: float) -> Build:
         """In a guest of its own, so that nothing of the build stays but the files it made."""

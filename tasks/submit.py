@@ -8,6 +8,7 @@ from ..core.command_settings import DEFAULT_CORPUS
 from ..core.decisions import load_decisions
 from ..core.errors import UsageError
 from ..core.handwritten import repeated
+from ..core.lfs import list_placeholders, missing_content
 from ..core.oracles import load_oracles, with_fixtures_named
 from ..core.report import BaseReport
 from ..core.runs import new_id
@@ -17,6 +18,7 @@ from ..core.store import Damaged, Store
 from ..core.store.files import get_files, put_files, put_own_files
 from ..core.tree import Tree
 from .candidates import Inputs
+from .checkouts import room_for_lfs, save_checkout, save_converted_files
 from .freeze import context_record
 from .garbage import COLLECTING
 from .generation.sources import AnyGenerator
@@ -39,12 +41,14 @@ def submit(
         options = options.model_copy(update={"sandbox": "docker"})
     settings = load_settings(inputs.tip)
     decided = load_decisions(inputs.tip, decisions, settings)
-    oracles = load_oracles(inputs.tip, settings, decided)
+    base, tip = _check_out(inputs, settings)
+    oracles = load_oracles(tip, settings, decided)
+    _require_lfs_content(oracles)
     decided = with_fixtures_named(decided, oracles, settings)
-    context = _image_context(inputs.tip, settings, options)
+    context = _image_context(tip, settings, options)
     # Thousands of fixtures would slow every sandbox down, and no build or test reads them here.
     corpus = (path for path in inputs.base if path.startswith(f"{DEFAULT_CORPUS}/"))
-    tree = inputs.base.with_changes(dict.fromkeys([*settings.files.decisions, *corpus]))
+    tree = base.with_changes(dict.fromkeys([*settings.files.decisions, *corpus]))
     withheld = beside_corpus(tree, oracles).changes_to(inputs.base)
     ref, now = JobRef(store_url=store.url, id=id or new_id()), datetime.now(UTC)
     # Until the job is stored, nothing tells `gc` that these trees are needed.
@@ -72,10 +76,26 @@ def submit(
         if context:
             key = put_own_files(store, f"jobs/{ref.id}/patches", context)
             store.put_record(context_record(ref.id), key)
+        save_checkout(ref, inputs.checkout)
         for patch in inputs.patches:
+            save_converted_files(ref, patch, inputs.base, settings)
             ref.add_candidate(patch.name, patch)
         store.put_record(f"jobs/{ref.id}/job.json", record)
     return ref
+
+
+def _check_out(inputs: Inputs, settings: Settings) -> tuple[Tree, Tree]:
+    """The base and its tip, as a checkout would hold them."""
+    room = room_for_lfs(settings)
+    base = inputs.checkout.convert_tree(inputs.base, room)
+    return base, base if inputs.tip is inputs.base else inputs.checkout.convert_tree(
+        inputs.tip, room
+    )
+
+
+def _require_lfs_content(oracles: Tree) -> None:
+    if missing := list_placeholders(oracles):
+        raise missing_content(missing[0])
 
 
 def _image_context(tip: Tree, settings: Settings, options: Options) -> Tree | None:

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
 from . import files, install, processes, workspace
 
 LOG_BYTES = 1_000_000
-GIT = ("git", "-c", "user.name=patchgate", "-c", "user.email=patchgate@localhost")
 PLACEHOLDER = re.compile(r"\{task(_file)?\}")
 
 
 def check_out(edits: dict[str, files.Entry | None]) -> None:
-    """Commits the tree, for agents that use git, then lays an earlier try's edits over it."""
-    if shutil.which("git"):
-        for words in (["init"], ["add", "--all"], ["commit", "--message", "Base"]):
-            env = workspace.environment()
-            processes.run([*GIT, *words], env=env, cwd=workspace.tree(), timeout=100)
+    """Lays an earlier try's edits over the tree."""
     for name, entry in sorted(edits.items(), key=lambda edit: edit[1] is not None):
         if entry is None:
             files.remove(workspace.tree() / name)

@@ -74,10 +74,10 @@ def remove(path: str | Path) -> None:
 
 
 def walk(root: Path, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
-    """Regular files and links by their path from `root`, without bytecode caches."""
+    """Regular files and links by their path from `root`, without bytecode caches or `.git`."""
     for entry in list(os.scandir(root / prefix)):
         if entry.is_dir(follow_symlinks=False):
-            if entry.name != "__pycache__":
+            if entry.name != "__pycache__" and prefix + entry.name != ".git":
                 yield from walk(root, f"{prefix}{entry.name}/")
         elif entry.is_symlink() or entry.is_file():
             yield prefix + entry.name, entry.stat(follow_symlinks=False)

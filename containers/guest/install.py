@@ -16,11 +16,14 @@ def prepare(
     output: dict[str, Any] | None = None,
     variables: dict[str, str] | None = None,
     django_settings: str | None = None,
+    tag: str | None = None,
+    placeholders: list[str] | None = None,
 ) -> None:
     """Completes the workspace once the tree is sent. `output` is that of an earlier build."""
     workspace.set_import_roots(import_roots)
     workspace.set_variables(variables or {}, django_settings)
     offer_tools("run", workspace.venv() / "bin")
+    workspace.check_out(tag, placeholders or [])
     apply(output or {"tree": {}, "venv": {}})
 
 

@@ -8,8 +8,9 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from . import django_setup, files
+from . import django_setup, files, own_repository
 from .mirror import Content, Mirror
+from .placeholders import Placeholders
 
 SITE = "lib/python{}.{}/site-packages".format(*sys.version_info)
 
@@ -18,9 +19,11 @@ class _State:
     root: Path
     dependencies: Path
     working: Mirror
+    placeholders: Placeholders | None = None
 
 
 _contents: dict[str, Content] = {}
+_repository: dict[str, Content] = {}
 _from_image: dict[str, str] = {}
 _from_settings: dict[str, str] = {}
 _for_django: dict[str, str] = {}
@@ -76,9 +79,30 @@ def add(entries: Mapping[str, files.Entry | None]) -> None:
             _contents[name] = files.decode(entry), entry[0]
 
 
+def check_out(tag: str | None, placeholders: list[str]) -> None:
+    """Writes the tree as a checkout. `placeholders` stand in for content that is missing."""
+    _State.placeholders = None
+    _repository.clear()
+    fresh()
+    size = sum(len(data) for data, _ in _contents.values())
+    _repository.update(
+        own_repository.create(tree(), size, tag, placeholders, environment()["PATH"])
+    )
+    # Git has just read them, so they are written again.
+    for name in placeholders:
+        files.remove(tree() / name)
+    fresh()
+    _State.placeholders = Placeholders(tree(), placeholders, root() / "tmp" / "probe")
+
+
+def find_read_placeholder() -> str | None:
+    return _State.placeholders.find_read() if _State.placeholders else None
+
+
 def fresh(overlay: Mapping[str, str | None] | None = None) -> None:
     """Resets the tree to pristine with the overlay on top, and empties HOME and TMPDIR."""
-    wanted = dict(_contents)
+    find_read_placeholder()
+    wanted = {**_contents, **_repository}
     for name, text in (overlay or {}).items():
         _, mode = wanted.pop(name, (b"", "file"))
         if text is not None:

@@ -5,67 +5,94 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ..earlier_outputs import is_earlier_output
 from ..errors import UsageError
+from ..lfs import read_pointer
 from ..limits import Budget
 from ..submodule import GITLINK
 from ..tree import File, Mode
+from .filters import list_touched, refuse_filtered_edits
+from .ignored import find_ignored
 from .objects import Entry, Objects
 
 LEFT_BY_TOOLS = re.compile(
     r"\.git|\.hg|\.svn|__pycache__|node_modules|\.tox|\.nox|\.hypothesis|\.\w+_cache|.+\.egg-info"
     r"|\.coverage|\.DS_Store"
 )
-LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\nsize \d+\n")
+
+
+@dataclass(frozen=True)
+class WorkingTree:
+    files: dict[str, File]
+    edited: list[str]
+    """The files whose bytes come from the disk. The others are as git stores them."""
 
 
 def plain_directory(root: Path, left_out: Collection[Path]) -> dict[str, File]:
+    paths = list(_walk(root, left_out))
+    # A source distribution was published whole, with generated files that its project ignores.
+    if "PKG-INFO" not in paths:
+        ignored = find_ignored(root, paths, is_plain_directory=True)
+        paths = [path for path in paths if path not in ignored]
     budget = Budget(of_project=True)
-    found = {path: _read(root / path, None, budget) for path in _walk(root, left_out)}
+    found = {path: _read(root / path, None, budget) for path in paths}
     return {path: file for path, file in found.items() if file}
 
 
-def working_tree(objects: Objects, budget: Budget, left_out: Collection[Path]) -> dict[str, File]:
-    """What `git add --all` would stage, if only `.gitignore` files said what to ignore."""
+def working_tree(objects: Objects, budget: Budget, left_out: Collection[Path]) -> WorkingTree:
+    """What `git add --all` would stage."""
     root = objects.git.folder
-    entries, sparse = _index(objects)
+    entries = _index(objects)
     trusts_modes = objects.git.ask("config", "--type=bool", "core.fileMode") != "false"
     is_real_folder = cache(lambda folder: folder.resolve() == folder)
-    files = {}
     staged = objects.files([entry for entry in entries if entry.mode != GITLINK], budget)
-    for path, known in staged.items():
+    files: dict[str, File | None] = {**staged}
+    for path in list_touched(objects.git).intersection(staged):
+        known = staged[path]
         # A tracked folder that has become a link must not lead to files outside.
         file = _read(root / path, known, budget) if is_real_folder((root / path).parent) else None
         if file and not trusts_modes and "link" not in (file.mode, known.mode):
             file = File(file.data, known.mode)
-        files[path] = file or (known if path in sparse else None)
+        files[path] = file
     for path in _untracked(objects, left_out):
         files[path] = _read(root / path, None, budget)
+    present = {path: file for path, file in files.items() if file}
+    edited = [
+        path
+        for path, file in present.items()
+        if path not in staged or file.data != staged[path].data
+    ]
+    refuse_filtered_edits(objects.git, edited)
     for entry in entries:
         if entry.mode == GITLINK:
-            files |= _submodule(objects, entry, budget)
-    return {path: file for path, file in files.items() if file}
+            inner = _submodule(objects, entry, budget)
+            present |= inner.files
+            edited += inner.edited
+    return WorkingTree(present, edited)
 
 
-def _index(objects: Objects) -> tuple[list[Entry], set[str]]:
-    """The tracked files, and those of them that a sparse checkout leaves off the disk."""
-    entries, sparse = [], set()
-    for record in objects.git.records("ls-files", "--stage", "-t"):
+def _index(objects: Objects) -> list[Entry]:
+    entries = []
+    for record in objects.git.records("ls-files", "--stage"):
         details, path = record.split("\t", 1)
-        tag, mode, object_id, _ = details.split()
+        mode, object_id, _ = details.split()
         entries.append(Entry(path, mode, object_id))
-        if tag == "S":
-            sparse.add(path)
-    return entries, sparse
+    return entries
 
 
-def _submodule(objects: Objects, entry: Entry, budget: Budget) -> dict[str, File]:
-    inner = objects.submodule(entry.path)
-    if inner is None:
-        return objects.files([entry], budget)
-    return {f"{entry.path}/{path}": file for path, file in working_tree(inner, budget, ()).items()}
+def _submodule(objects: Objects, entry: Entry, budget: Budget) -> WorkingTree:
+    checked_out = objects.submodule(entry.path)
+    if checked_out is None:
+        return WorkingTree(objects.files([entry], budget), [])
+    inner = working_tree(checked_out, budget, ())
+    return WorkingTree(
+        {f"{entry.path}/{path}": file for path, file in inner.files.items()},
+        [f"{entry.path}/{path}" for path in inner.edited],
+    )
 
 
 def _untracked(objects: Objects, left_out: Collection[Path]) -> Iterator[str]:
@@ -74,9 +101,11 @@ def _untracked(objects: Objects, left_out: Collection[Path]) -> Iterator[str]:
         parent = path.rpartition("/")[0]
         return _is_litter(objects.git.folder / path, left_out) or bool(parent and is_litter(parent))
 
-    for path in objects.git.records("ls-files", "--others", "--exclude-per-directory=.gitignore"):
+    for path in objects.git.records("ls-files", "--others", "--exclude-standard"):
         # A trailing slash marks another repository, nested in this one.
-        if not path.endswith("/") and not is_litter(path):
+        if path.endswith("/") or is_litter(path):
+            continue
+        if not is_earlier_output(objects.git.folder / path):
             yield path
 
 
@@ -131,11 +160,11 @@ def _read(path: Path, known: File | None, budget: Budget) -> File | None:
 
 
 def _is_content_of(known: File, path: Path) -> bool:
-    pointer = LFS_POINTER.fullmatch(known.data)
+    pointer = read_pointer(known)
     if pointer is None:
         return False
     with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest() == pointer[1].decode()
+        return hashlib.file_digest(content, "sha256").hexdigest() == pointer.sha256
 
 
 def _unreadable(path: Path, error: OSError) -> UsageError:

@@ -1,6 +1,7 @@
 """Turns git's trees and blobs into files."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,12 @@ class Objects:
 
     git: Git
     blobs: dict[str, bytes] = field(default_factory=dict)
+
+    def list_submodules(self, commit: str) -> list[str]:
+        """Those that the commit has, and those that the index has."""
+        records = self.git.records("ls-tree", "-r", commit)
+        records += self.git.records("ls-files", "--stage")
+        return [record.split("\t", 1)[1] for record in records if record.startswith(GITLINK)]
 
     def commit(self, commit: str, budget: Budget, *paths: str) -> dict[str, File]:
         """The files of a commit that lie under git's folder, or only those at these paths."""
@@ -50,12 +57,28 @@ class Objects:
         checked_out = folder.resolve() == folder and Path(folder, ".git").exists()
         return Objects(Git(folder), self.blobs) if checked_out else None
 
+    def list_submodule_repositories(self) -> list[Path]:
+        """Where git keeps this repository's submodules, checked out or not, nested ones too."""
+        # A linked worktree has submodules of its own, beside those of the main one.
+        homes = self.git.ask("rev-parse", "--git-dir", "--git-common-dir") or ""
+        folders = {(self.git.folder / home / "modules").resolve() for home in homes.split("\n")}
+        return [found for folder in sorted(folders) for found in _find_repositories(folder)]
+
     def _submodule_files(self, entry: Entry, budget: Budget) -> dict[str, File]:
-        inner = self.submodule(entry.path)
-        if inner is None or inner.git.ask("cat-file", "-t", entry.object_id) != "commit":
-            return pointer_to(entry.path, entry.object_id)
-        files = inner.commit(entry.object_id, budget)
-        return {f"{entry.path}/{path}": file for path, file in files.items()}
+        for inner in self._list_holders(entry.path):
+            if inner.git.ask("cat-file", "-t", entry.object_id) == "commit":
+                files = inner.commit(entry.object_id, budget)
+                return {f"{entry.path}/{path}": file for path, file in files.items()}
+        return pointer_to(entry.path, entry.object_id)
+
+    def _list_holders(self, path: str) -> Iterator["Objects"]:
+        """The repositories that may have a submodule's commit. Its id proves which one does."""
+        if checked_out := self.submodule(path):
+            yield checked_out
+        for folder in self.list_submodule_repositories():
+            # Without a work tree of our choosing, git looks for one that may be gone.
+            variables = {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(folder)}
+            yield Objects(Git(folder, variables), self.blobs)
 
     def _read(self, object_ids: list[str], budget: Budget) -> None:
         wanted = [name for name in dict.fromkeys(object_ids) if name not in self.blobs]
@@ -71,3 +94,12 @@ class Objects:
         for name in wanted:
             self.blobs[name] = stream.read(int(stream.readline().split()[2]))
             stream.read(1)
+
+
+def _find_repositories(folder: Path) -> Iterator[Path]:
+    if (folder / "HEAD").is_file():
+        yield folder
+        yield from _find_repositories(folder / "modules")
+    elif folder.is_dir():
+        for child in sorted(folder.iterdir()):
+            yield from _find_repositories(child)

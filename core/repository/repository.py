@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..diff.paths import parents
 from ..errors import UsageError
 from ..handwritten import nearest
 from ..limits import Budget
 from ..redaction import without_credentials
+from ..submodule import list_submodules
 from ..tree import File, Tree
 from . import disk
+from .checkout import Checkout
 from .git import Git
+from .merge import Conflict, merge_commit, merge_working_tree
 from .objects import Objects
+from .scratch import ATTRIBUTES
 
 USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 LOCAL, ORIGIN = "refs/heads/", "refs/remotes/origin/"
@@ -70,19 +75,62 @@ class Repository:
             return Base(self.path.name, None, Tree(disk.plain_directory(self.path, left_out)))
         return self.base(revision or self.default_branch or "HEAD")
 
-    def merge_base(self, base: Base, head: str) -> Base:
-        commit = self._git.ask("merge-base", str(base.commit), self.commit(head))
-        if commit is None:
+    def merge_revision(self, base: Base, head: str) -> Tree | Conflict:
+        """The project as it would be once the revision is merged into the base."""
+        commit = self.commit(head)
+        if self._contains_base([commit], base, head):
+            return self.snapshot(commit)
+        return merge_commit(self._objects, str(base.commit), commit)
+
+    def merge_working_tree(self, base: Base, left_out: Collection[Path]) -> Tree | Conflict:
+        """The same for the working tree. No file at or under a path in `left_out` is added."""
+        self._need_work_tree()
+        # While a merge is under way, the next commit will have two parents.
+        merging = self._git.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD")
+        heads = [self.commit("HEAD"), *filter(None, [merging])]
+        if self._contains_base(heads, base, "HEAD"):
+            return self._read_working_tree(base, left_out)
+        committed = self._base_at("HEAD", heads[0])
+        working = self._read_working_tree(committed, left_out)
+        tip, prefix = str(base.commit), self.prefix or ""
+        return merge_working_tree(self._objects, prefix, tip, heads, committed.tree, working)
+
+    def _contains_base(self, heads: list[str], base: Base, name: str) -> bool:
+        fork = self._git.ask("merge-base", str(base.commit), *heads)
+        if fork is None:
             shallow = self._git.ask("rev-parse", "--is-shallow-repository") == "true"
             raise UsageError(
                 "no-merge-base",
-                f"{base.name} and {head} share no commit"
+                f"{base.name} and {name} share no commit"
                 + (" in this shallow clone." if shallow else "."),
                 "Run `git fetch --unshallow`, or check out with `fetch-depth: 0` in CI."
                 if shallow
                 else "Pass the branch that the candidate started from as --base.",
             )
-        return base if commit == base.commit else self._base_at(base.name, commit)
+        return fork == base.commit
+
+    def describe_checkout(self, base: Base) -> Checkout:
+        if self.prefix is None:
+            return Checkout(folder=str(self.path), is_plain_directory=True)
+        outer = {}
+        for folder in (*parents(self.prefix.rstrip("/")), "") if self.prefix else ():
+            path = f"{folder}/{ATTRIBUTES}".lstrip("/")
+            found = self._git.attempt(("cat-file", "blob", f"{base.commit}:{path}"))
+            if found.returncode == 0:
+                outer[path] = found.stdout.decode("latin-1")
+        return Checkout(
+            folder=str(self.path),
+            prefix=self.prefix,
+            outer_attributes=outer,
+            lfs_stores=[str(store) for store in self._list_lfs_stores(base)],
+        )
+
+    def _list_lfs_stores(self, base: Base) -> list[Path]:
+        home = (self.path / str(self._git.ask("rev-parse", "--git-common-dir"))).resolve()
+        own = home / (self._git.ask("config", "--type=path", "lfs.storage") or "lfs")
+        submodules = self._objects.list_submodule_repositories()
+        submodules += [self.path / folder / ".git" for folder in list_submodules(base.tree)]
+        return [own, *(folder / "lfs" for folder in submodules)]
 
     def nearest_tag(self, base: Base) -> str | None:
         return base.commit and self._git.ask("describe", "--tags", "--abbrev=0", base.commit)
@@ -94,11 +142,6 @@ class Repository:
         listing = self._git.ask("for-each-ref", form, "refs/remotes/", LOCAL) or ""
         refs = (line.split(" ") for line in listing.splitlines())
         return {ref.split("/", 2)[2]: commit for ref, commit, target in refs if not target}
-
-    def renames(self, old: str, new: str) -> dict[str, str]:
-        options = ("-r", "--relative", "--find-renames", "--diff-filter=R", "--name-status")
-        fields = self._git.records("diff-tree", *options, old, new)
-        return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def is_merged(self, commit: str, into: str) -> bool:
         return self._git.ask("merge-base", "--is-ancestor", commit, into) is not None
@@ -129,8 +172,11 @@ class Repository:
         name = path.relative_to(self.path).as_posix()
         return self._objects.commit(self.commit(revision), Budget(of_project=True), name).get(name)
 
-    def working_tree(self, left_out: Collection[Path] = ()) -> Tree:
-        """Untracked files are included, but for those at or under a path in `left_out`."""
+    def _read_working_tree(self, known: Base, left_out: Collection[Path]) -> Tree:
+        found = disk.working_tree(self._objects, Budget(), left_out)
+        return self.describe_checkout(known).restore_stored_form(Tree(found.files), found.edited)
+
+    def _need_work_tree(self) -> None:
         self._need_git()
         if self._git.ask("rev-parse", "--is-inside-work-tree") != "true":
             raise UsageError(
@@ -138,7 +184,6 @@ class Repository:
                 f"{self.path} has no working tree.",
                 "Name the candidate with --head or --patch.",
             )
-        return Tree(disk.working_tree(self._objects, Budget(), left_out))
 
     @cached_property
     def default_branch(self) -> str | None:

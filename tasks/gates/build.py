@@ -4,8 +4,12 @@ from typing import Any
 
 from ...containers.projects import Build, in_batches
 from ...containers.sandbox import Unsatisfiable
+from ...core.diff.paths import printable
 from ...core.evidence import Evidence, Finding, Gap, finding_id, skipped
+from ...core.lfs import list_placeholders
 from ...core.patch import Defect
+from ...core.submodule import find_user_of, list_absent_submodules
+from ...core.text import counted
 from ..trial import Side, Trial
 
 TELLING_LINES = 4
@@ -26,15 +30,51 @@ def examine(trial: Trial) -> Evidence:
     new = [_syntax_finding(path, error) for path, error in errors.items() if path not in old_errors]
     if new:
         return Evidence(summary=f"{_files(len(new))} cannot be compiled", findings=new, rows=rows)
+    if needed := _find_needed_submodules(trial):
+        return Evidence(gaps=needed, rows=rows)
     built = _examine_build(trial)
     gaps = [_broken_before(path, trial.base.environment.python) for path in old_errors]
     compiled = f"{_files(len(paths) - len(errors))} compiled" if paths else ""
     summary = "; ".join(filter(None, (compiled, built.summary)))
     update = {"summary": summary, "gaps": gaps + built.gaps, "rows": rows + built.rows}
+    update["not_judged"] = built.not_judged + _describe_missing_files(trial)
     return built.model_copy(update=update)
 
 
+def _find_needed_submodules(trial: Trial) -> list[Gap]:
+    """Without its files, a failure and a success would both say nothing about the patch."""
+    users = {
+        folder: user
+        for side in (trial.candidate, trial.base)
+        for folder in list_absent_submodules(side.tree)
+        if (user := find_user_of(folder, side.tree))
+    }
+    return [
+        Gap(
+            cause=printable(f"The submodule {folder} is not at hand, and {user} may need it."),
+            remedy="Run `git submodule update --init --recursive`. If the patch moves it, "
+            "also run `git submodule foreach --recursive git fetch`.",
+        )
+        for folder, user in users.items()
+    ]
+
+
+def _describe_missing_files(trial: Trial) -> list[str]:
+    notes = [
+        printable(f"The submodule {folder} is not at hand. No code or configuration names it.")
+        for folder in list_absent_submodules(trial.candidate.tree)
+    ]
+    if missing := list_placeholders(trial.candidate.tree):
+        files = f"{counted(len(missing), 'file')}, such as {printable(missing[0])}"
+        notes.append(f"The sandbox lacks the Git LFS content of {files}.")
+    return notes
+
+
 def _not_applied(defects: tuple[Defect, ...]) -> Evidence:
+    if conflicts := [defect.message for defect in defects if defect.kind == "conflict"]:
+        others = f" ({len(conflicts)} files in all)" if conflicts[1:] else ""
+        remedy = "Rebase the candidate onto the base, or merge the base into it, and check again."
+        return Evidence(gaps=[Gap(cause=f"{conflicts[0]}{others}.", remedy=remedy)])
     findings = [
         Finding(
             id=finding_id("build", defect.kind, defect.path, defect.message),

@@ -5,13 +5,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
-from ...core.diff import patch_from_changes
-from ...core.diff.changes import misfit
 from ...core.errors import UsageError
-from ...core.patch import Patch
-from ...core.repository import Base, Repository
-from ...core.repository.merge import merged
-from ...core.tree import Changes, Tree
+from ...core.repository import Repository
+from ..candidates import patch_from_merge
 from .interface import Desk, Draft, Feedback, Generator, Order
 
 
@@ -46,25 +42,13 @@ class Branches(Generator):
 
     def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft:
         repository = Repository.open(Path(self.repository))
-        tip = repository.base(self.base_commit)
-        fork = repository.merge_base(Base(self.base_name, tip.commit, tip.tree), order.subject)
-        branch, renames = repository.snapshot(order.subject), {}
-        for commit, other in ((str(tip.commit), branch), (order.subject, tip.tree)):
-            found = repository.renames(str(fork.commit), commit)
-            renames |= {old: new for old, new in found.items() if old in other and new not in other}
-        changes, conflicts = merged(fork.tree, tip.tree, branch, renames)
-        if conflicts:
-            defects = (misfit(p, f"{p} conflicts with {self.base_name}") for p in conflicts)
-            return Draft(Patch(order.name, defects=tuple(defects), commit=order.subject))
-        moved = [] if fork.commit == tip.commit else [f"Merged with the newer {self.base_name}."]
-        patch = self._patch(order.name, changes, tip.tree, moved)
-        return Draft(replace(patch, commit=order.subject))
-
-    def _patch(self, name: str, changes: Changes, base: Tree, repairs: list[str]) -> Patch:
-        if not changes:
+        tip = replace(repository.base(self.base_commit), name=self.base_name)
+        merged = repository.merge_revision(tip, order.subject)
+        patch = patch_from_merge(order.name, merged, tip, order.subject)
+        if not (patch.changes or patch.defects):
             raise UsageError(
                 "empty-patch",
-                f"Merging {name} would change nothing in {self.repository}.",
+                f"Merging {order.name} would change nothing in {self.repository}.",
                 "Delete the branch, or narrow the glob.",
             )
-        return patch_from_changes(name, changes, base, repairs)
+        return Draft(patch)

@@ -12,7 +12,7 @@ from ...core.model import Model
 from ...core.oracles import OWN_FOLDER
 from ...core.patch import Patch
 from ...core.settings import Settings
-from ...core.tree import Tree
+from ...core.tree import Changes, Tree
 
 
 class Order(Model):
@@ -45,6 +45,8 @@ class Desk:
     build: Callable[[], Build]
     sandbox: Callable[[str | None], tuple[Sandbox, Environment]]
     """The project's environment, on another image if one is named."""
+    lfs_content: Changes
+    """For the files that are pointers in the base."""
 
     @property
     def visible(self) -> Tree:
@@ -56,7 +58,7 @@ class Desk:
             for path in self.base
             if path.startswith(f"{OWN_FOLDER}/") or path in rules or command.in_corpus(path)
         )
-        return self.base.with_changes(dict.fromkeys(hidden))
+        return self.base.with_changes({**self.lfs_content, **dict.fromkeys(hidden)})
 
 
 @dataclass(frozen=True)

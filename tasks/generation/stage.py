@@ -1,6 +1,7 @@
 """The second stage: an order becomes a stored candidate, or a refusal that says why not."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from ...containers.projects import Build
@@ -8,10 +9,12 @@ from ...containers.sandbox import Environment, Sandbox
 from ...core.digest import digest_of
 from ...core.errors import CannotJudge, Outage, PatchgateError
 from ...core.evidence import Finding, Gap
+from ...core.lfs import read_pointer
 from ...core.model import Model
 from ...core.patch import Patch
 from ...core.report import Origin, Refusal, Report
 from ...core.runs import load_log, load_report, save_log
+from ..checkouts import save_converted_files, without_ignored_files
 from ..examine import base_trial
 from ..freeze import Frozen, sandbox_for
 from ..job import Candidate, JobRef, refusal
@@ -74,6 +77,7 @@ def generate(ref: OrderRef) -> Refusal | None:
         save_log(job.store, ref.run, draft.log)
     if isinstance(draft.outcome, Patch):
         earlier = _witnessed(blocked, job.load_candidate(blocked.run)) if blocked else []
+        save_converted_files(job, draft.outcome, job.load_whole_base(), job.load().settings)
         job.add_candidate(ref.name, draft.outcome, origin, earlier)
         return None
     outcome = refusal(job, ref.name, draft.outcome, origin)
@@ -92,13 +96,24 @@ def _draft(ref: OrderRef, blocked: Report | None) -> Draft:
     try:
         if generator.writes:
             _frozen(ref)  # A patch that cannot be judged is not worth paying for.
-        return generator.draft(
-            ref.order.model_copy(update={"name": ref.name}), _desk(ref), feedback
-        )
+        order = ref.order.model_copy(update={"name": ref.name})
+        draft = generator.draft(order, _desk(ref), feedback)
+        return _tidy_agents_patch(job, draft) if generator.source == "agent" else draft
     except Outage:
         raise
     except PatchgateError as error:
         return Draft(error)
+
+
+def _tidy_agents_patch(job: JobRef, draft: Draft) -> Draft:
+    if not isinstance(draft.outcome, Patch):
+        return draft
+    patch = without_ignored_files(job, draft.outcome)
+    if patch.changes or patch.defects:
+        return replace(draft, outcome=patch)
+    cause = "The agent only wrote files that git ignores."
+    remedy = "Read its output with `patchgate show RUN --log`."
+    return replace(draft, outcome=CannotJudge("agent-changed-nothing", cause, remedy))
 
 
 def _frozen(ref: OrderRef) -> Frozen:
@@ -119,7 +134,9 @@ def _desk(ref: OrderRef) -> Desk:
         chosen, _ = sandbox_for(job, environment.sandbox, image)
         return chosen, chosen.resolve(tree) if image else environment
 
-    return Desk(ref.job.load_whole_base(), job.settings, build, sandbox)
+    base = ref.job.load_whole_base()
+    lfs_content = {path: tree[path] for path in tree if path in base and read_pointer(base[path])}
+    return Desk(base, job.settings, build, sandbox, lfs_content)
 
 
 def _witnessed(blocked: Report, candidate: Candidate) -> list[Finding]:

@@ -8,13 +8,17 @@ from ...core.errors import UsageError
 from ...core.evaluation import EXIT_CODES, Evaluation
 from ...core.report import BaseReport, Report
 from ...core.store import Store
-from ...core.submodule import POINTER
+from ...core.submodule import POINTER, list_submodules
 from ...core.text import clipped
+from ...core.tree import Changes, Tree
 from ...core.views.evaluation import evaluation_markdown, verdict_words
 from ...core.views.pull_request import report_markdown
+from ..checkouts import load_checkout
 from ..evaluation.plan import EvalRef
 from ..forge.interface import Change, Edit, unwritable
 from ..job import JobRef
+
+PUSH_IT = "Commit and push it yourself."
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,23 @@ def _of_patch(store: Store, report: Report, into: str | None) -> Proposal:
     job = JobRef(store_url=store.url, id=report.batch)
     base, prefix = job.load_whole_base(), job.load().prefix
     changes = job.load_patch(job.load_candidate(report.run)).changes
+    _require_plain_files(job, base, changes)
     edits = {prefix + path: Edit(base.get(path), file) for path, file in sorted(changes.items())}
     name = report.origin.task if report.origin and report.origin.task else report.patch.name
     title = f"Apply {clipped(name, 100)}"
     change = _change(report.base, into, edits)
     return Proposal(report.run, report.repository, change, title, report_markdown(report))
+
+
+def _require_plain_files(job: JobRef, base: Tree, changes: Changes) -> None:
+    """A forge's API would write these as ordinary files of the project, which they are not."""
+    after = base.with_changes(changes)
+    for folder in (*list_submodules(base), *list_submodules(after)):
+        if any(path.startswith(f"{folder}/") for path in changes):
+            raise _refused(f"The patch moves a submodule or edits it: {folder}.", PUSH_IT)
+    checkout, written = load_checkout(job), [path for path in changes if path in after]
+    if checkout and (in_lfs := checkout.list_lfs_paths(after, written)):
+        raise _refused(f"The patch writes {in_lfs[0]}, which is kept in Git LFS.", PUSH_IT)
 
 
 def _of_eval(store: Store, found: Evaluation, into: str | None) -> Proposal:
@@ -70,7 +86,7 @@ def _change(base: BaseReport, into: str | None, edits: dict[str, Edit]) -> Chang
         raise _refused("The patch changes nothing.", "Land another run.")
     for path in edits:
         if PurePosixPath(path).name == POINTER:
-            raise _refused("The patch moves a submodule.", "Commit and push it yourself.")
+            raise _refused("The patch moves a submodule.", PUSH_IT)
         if path.encode(errors="replace").decode() != path:
             raise unwritable("A forge's API", f"write {path}, whose name is not UTF-8")
     name = base.name.removeprefix("refs/heads/").removeprefix("refs/remotes/")

@@ -49,18 +49,18 @@ def test_the_working_tree_is_all_that_git_would_add(repo):
     }
 
 
-def test_a_revision_is_compared_with_its_merge_base_and_settings_come_from_the_tip(repo, base):
+def test_a_revision_is_compared_with_the_tip_of_the_base_and_no_tag_poses_as_that(repo):
     repo.git("switch", "--create", "agent")
     repo.commit({"m.py": "x = 2\n"})
     repo.git("switch", "main")
-    repo.commit({"later.py": ""})
+    tip = repo.commit({"later.py": ""})
     repo.git("tag", "main", "agent")
 
     inputs = one_candidate(repo.path, None, "agent", None)
 
     assert list(inputs.patches[0].changes) == ["m.py"]
-    assert (inputs.base_name, inputs.base_commit) == ("main", base)
-    assert (list(inputs.base), list(inputs.tip)) == (["m.py"], ["later.py", "m.py"])
+    assert (inputs.base_name, inputs.base_commit) == ("main", tip)
+    assert list(inputs.base) == list(inputs.tip) == ["later.py", "m.py"]
 
 
 def test_the_base_knows_its_nearest_tag(repo):
@@ -87,7 +87,9 @@ def test_the_default_branch_is_origins_and_a_stale_local_copy_gives_way(repo, tm
 
 
 def test_nothing_configured_is_run_and_the_checkout_is_untouched(repo, tmp_path):
-    repo.commit({".gitattributes": "*.py filter=spy diff=spy\n"})
+    repo.commit({".gitattributes": "*.py diff=spy\n*.txt filter=spy\n", "same.txt": "text\n"})
+    # As after an edit within the second in which the index was written.
+    os.utime(repo.path / ".git/index", (1e9, 1e9))
     spy = tmp_path / "spy"
     spy.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
     spy.chmod(0o755)
@@ -106,10 +108,9 @@ def test_nothing_configured_is_run_and_the_checkout_is_untouched(repo, tmp_path)
 
 
 def test_personal_git_settings_change_nothing(repo, tmp_path, monkeypatch):
-    repo.write({"m.py": "x = 2\n", "naïve.py": "y\n", ".git/info/exclude": "*.py\n"})
-    (tmp_path / "ignore").write_text("*.py\n")
+    repo.write({"m.py": "x = 2\n", "naïve.py": "y\n"})
     (tmp_path / "config").write_text(
-        f"[core]\nexcludesFile = {tmp_path}/ignore\nautocrlf = true\nquotePath = true\n"
+        "[core]\nautocrlf = true\nquotePath = true\n"
         "[diff]\nnoprefix = true\n[color]\nui = always\n[status]\nshowUntrackedFiles = no\n"
     )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
@@ -167,7 +168,7 @@ def test_a_submodule_is_its_files_or_else_its_commit(repo, tmp_path):
     repo.git("update-index", "--cacheinfo", f"160000,{'1' * 40},lib")
     (tmp_path / "bump.diff").write_text(repo.git("diff", "--cached"))
 
-    moved = {"lib/.submodule-commit": b"Subproject commit " + b"1" * 40 + b"\n"}
+    moved = {"lib/.submodule-commit": b"Subproject commit " + b"1" * 40 + b"\n", "lib/m.py": None}
     assert changes(repo.path) == moved
     assert changes(repo.path, patch=tmp_path / "bump.diff") == moved
 

@@ -34,12 +34,12 @@ def test_each_branch_is_judged_as_it_would_merge(repo, batch, outcomes, session_
 
     judged = batch(repo, branches="agent/*", only=["build"])
 
-    assert outcomes(judged) == {"agent/apart": "pass", "agent/clash": "block"}
+    assert outcomes(judged) == {"agent/apart": "pass", "agent/clash": "inconclusive"}
     apart, clash = judged.reports
     patch = patch_text(open_store(session_store), apart)
     assert patch.endswith(b"-b = 2\n+b = 20\n")
     assert b"a = " not in patch
-    assert "m.py conflicts with main" in clash.blockers[0].message
+    assert "m.py conflicts with main" in clash.gate("build").reason
     assert repo.git("count-objects") == objects
 
 

@@ -1,0 +1,50 @@
+"""Tests can ask git about their own project, and a read of missing content is noticed."""
+
+from contextlib import closing
+
+import pytest
+
+from patchgate.containers.needs.git_usage import runs_git
+from patchgate.containers.projects import send_tree
+from patchgate.core.settings import LimitSettings
+
+QUESTIONS = (
+    "git describe --dirty; git ls-files; git remote; git status --short; git log --format=%s"
+)
+
+
+def test_the_tree_is_a_clean_repository_for_every_run(sandbox, environment, tree_of):
+    files = {".gitignore": "*.log\n", "kept.log": "", "m.py": "x = 1\n", "big.bin": "missing"}
+
+    with closing(sandbox.start(environment, LimitSettings())) as guest:
+
+        def shell(script):
+            variables = {"task": "", "variables": {}, "seconds": 60}
+            return guest.call("agent.run", words=["sh", "-c", script], **variables)["output"]
+
+        send_tree(guest, tree_of(files))
+        guest.call("install.prepare", import_roots=["."], tag="v1.2", placeholders=["big.bin"])
+        first = shell(QUESTIONS)
+        shell("git rm -q m.py; git -c user.name=a -c user.email=a@a commit -qm Gone")
+        guest.call("workspace.renew")
+
+        answers = ["v1.2", ".gitignore", "big.bin", "kept.log", "m.py", "Check out the project"]
+        assert first.splitlines() == shell(QUESTIONS).splitlines() == answers
+        assert guest.call("workspace.find_read_placeholder") is None
+        shell("cat big.bin")
+        guest.call("workspace.renew")
+        assert guest.call("workspace.find_read_placeholder") == "big.bin"
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "expected"),
+    [
+        ("notes.py", 'subprocess.run(["git", "log"])', True),
+        ("tests/test_a.py", "check_output('git ls-files', shell=True)", True),
+        ("notes.py", "from git import Repo", True),
+        ("notes.py", "import github  # Kept in git, at .git", False),
+        ("docs/conf.py", 'subprocess.run(["git", "log"])', False),
+    ],
+)
+def test_a_project_that_runs_git_is_recognised(tree_of, path, source, expected):
+    assert runs_git(tree_of({path: source})) is expected
