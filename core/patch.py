@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from .digest import digest_of
+from .surroundings import Surroundings
 from .tree import Changes
 
 
@@ -30,8 +31,16 @@ class Patch:
     defects: tuple[Defect, ...] = ()
     repairs: tuple[str, ...] = ()
     commit: str | None = None
+    surroundings: Surroundings | None = None
+    """The repository's CI files, for a project in a subfolder."""
+
+    @property
+    def is_empty(self) -> bool:
+        changes_outside = self.surroundings and self.surroundings.changes
+        return not (self.changes or self.defects or changes_outside)
 
     @cached_property
     def digest(self) -> str:
         files = {path: file and (file.mode, file.digest) for path, file in self.changes.items()}
-        return digest_of(files, [vars(defect) for defect in self.defects])
+        around = [self.surroundings.model_dump()] if self.surroundings else []
+        return digest_of(files, [vars(defect) for defect in self.defects], *around)

@@ -12,7 +12,9 @@ from ..core.limits import MAX_PATCH_BYTES
 from ..core.patch import Defect, Patch
 from ..core.repository import Base, Conflict, Repository
 from ..core.repository.checkout import Checkout
+from ..core.surroundings import Surroundings
 from ..core.tree import Tree
+from .gates.ownership.outside import read_surroundings
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Inputs:
     """The way down to the project from its repository's root."""
     url: str | None = None
     """Where the repository was cloned from, if it is only here for this run."""
+    surroundings: Surroundings | None = None
 
 
 def one_candidate(
@@ -65,7 +68,9 @@ def one_candidate(
             kept = (path for path in {*tip.tree, *merged} if repository.path / path in own)
             merged = merged.with_changes({path: tip.tree.get(path) for path in kept})
     patch = patch_from_merge(head or "working tree", merged, tip, commit)
-    if not (patch.changes or patch.defects or allow_empty):
+    surroundings = read_surroundings(repository, tip, commit, working_tree=not head)
+    patch = replace(patch, surroundings=surroundings)
+    if patch.is_empty and not allow_empty:
         raise UsageError(
             "empty-patch",
             f"{head or 'The working tree'} changes nothing in {repository.path} since {tip.name}.",
@@ -119,4 +124,5 @@ def inputs_of(repository: Repository, base: Base, tip: Base, patches: list[Patch
         repository.describe_checkout(base),
         tag,
         repository.prefix or "",
+        surroundings=read_surroundings(repository, tip),
     )

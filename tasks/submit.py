@@ -67,6 +67,7 @@ def submit(
             oracles=_put(store, oracles, options),
             withheld=put_own_files(store, f"jobs/{ref.id}/patches", withheld) if withheld else None,
             prefix=inputs.prefix,
+            surroundings=inputs.surroundings,
             given=[patch.name for patch in inputs.patches],
             generator=generator,
             orders=orders,

@@ -8,6 +8,7 @@ from typing import Literal
 from ...core.errors import UsageError
 from ...core.repository import Repository
 from ..candidates import patch_from_merge
+from ..gates.ownership.outside import read_surroundings
 from .interface import Desk, Draft, Feedback, Generator, Order
 
 
@@ -45,7 +46,8 @@ class Branches(Generator):
         tip = replace(repository.base(self.base_commit), name=self.base_name)
         merged = repository.merge_revision(tip, order.subject)
         patch = patch_from_merge(order.name, merged, tip, order.subject)
-        if not (patch.changes or patch.defects):
+        patch = replace(patch, surroundings=read_surroundings(repository, tip, order.subject))
+        if patch.is_empty:
             raise UsageError(
                 "empty-patch",
                 f"Merging {order.name} would change nothing in {self.repository}.",
