@@ -11,7 +11,7 @@ from ...containers.guest.oracles.laws import ONE_WAY
 from ...containers.guest.seeding.source import applied
 from ...core.probes import read_catalogs
 from ...core.tree import Changes, File
-from ..gates.invariants.discovered import MOST_GUESSES, holding_on_the_base
+from ..gates.invariants.discovered import MAX_GUESSES, holding_on_the_base
 from ..gates.invariants.entries import entries_in
 from ..gates.invariants.names import guesses
 from ..gates.invariants.registered import base_registry
@@ -102,7 +102,7 @@ def _inverses(trial: Trial) -> Iterator[Symbol]:
     if trial.settings.files.invariants in trial.oracles:
         entries = list(entries_in(base_registry(trial)).values())
     else:
-        entries = holding_on_the_base(trial, list(guesses(project))[:MOST_GUESSES])
+        entries = holding_on_the_base(trial, list(guesses(project))[:MAX_GUESSES])
     keys = (entry.functions[-1] for entry in entries if entry.functions and entry.kind != ONE_WAY)
     return filter(None, map(project.find, keys))
 
