@@ -11,6 +11,7 @@ from ...core.errors import CannotJudge
 from ...core.settings import EnvironmentSettings, LimitSettings
 from ...core.tree import Tree
 from ..needs import preferred_python, read_needs, required_python
+from ..needs.git_usage import runs_git
 from ..pythons import fits, version_range
 from ..resolution import Resolver, Workshop, add_tools
 from ..sandbox import Environment, Guest, StoredContext
@@ -54,10 +55,10 @@ class DockerSandbox:
         """A Dockerfile that fails to build is no reason to fall back to less isolation."""
         _ = self._engine if self._dockerfile else self.base_image(insist=False)
 
-    def base_image(self, requires: str = "", *, insist: bool = True) -> str:
+    def base_image(self, requires: str = "", *, with_git: bool = False, insist: bool = True) -> str:
         if self._image:
             return images.obtain(self._engine, self._image, insist=insist)
-        default = images.default_image(self._python, requires)
+        default = images.default_image(self._python, requires, with_git)
         return images.pinned(self._engine, default, insist=insist)
 
     def describe_engine(self) -> str:
@@ -70,7 +71,8 @@ class DockerSandbox:
             name = image_name(context_of(base, self._dockerfile), self._dockerfile)
             state = "is built" if images.reference_of(self._engine, name) else "will be built"
             return f"{self._dockerfile} {state}"
-        name = self._image or images.default_image(self._python, preferred_python(base))
+        default = images.default_image(self._python, preferred_python(base), runs_git(base))
+        name = self._image or default
         if not (reference := images.reference_of(self._engine, name)):
             images.require_pullable(self._engine, name)
             return f"{name} can be pulled"
@@ -150,7 +152,9 @@ class DockerSandbox:
     def _image_for(self, base: Tree) -> tuple[str, str]:
         """The name by which any worker can get it, and the digest or id that it has here."""
         if not self._dockerfile:
-            return (reference := self.base_image(preferred_python(base))), reference
+            with_git = not self._image and runs_git(base)
+            reference = self.base_image(preferred_python(base), with_git=with_git)
+            return reference, reference
         files = self._context.load() if self._context else context_of(base, self._dockerfile)
         name = image_name(files, self._dockerfile)
         return name, build_image(self._engine, files, self._dockerfile)

@@ -16,6 +16,7 @@ from docker.utils.build import PatternMatcher
 from ...core.digest import digest_of
 from ...core.errors import CannotJudge, UsageError
 from ...core.handwritten import nearest
+from ...core.redaction import redact
 from ...core.tree import Tree
 from ..cache import cache_path, locked
 from .engine import LABEL, Engine, helper_failures, reason, reporting
@@ -86,7 +87,7 @@ def _build(engine: Engine, context: Tree, dockerfile: str, name: str) -> None:
 def _failed(dockerfile: str, said: str) -> CannotJudge:
     return CannotJudge(
         "image-unavailable",
-        f"{dockerfile} does not build: {said[-600:]}",
+        f"{dockerfile} does not build: {redact(said)[-600:]}",
         "Correct it on the base, or change environment.dockerfile. "
         "BuildKit's own syntax needs an image built beforehand, named as environment.image.",
     )

@@ -15,11 +15,12 @@ DEFAULT_PYTHONS = ("3.12", "3.13", "3.11", "3.14", "3.10", "3.9")
 RETRY_PULL_SECONDS = 3600
 
 
-def default_image(setting: str | None, requires: str) -> str:
+def default_image(setting: str | None, requires: str, with_git: bool = False) -> str:
+    variant = "" if with_git else "-slim"
     if setting and version_range(setting):
-        return f"python:{setting}-slim"
+        return f"python:{setting}{variant}"
     suitable = (version for version in DEFAULT_PYTHONS if fits(f"{version}.99", requires))
-    return f"python:{next(suitable, DEFAULT_PYTHONS[0])}-slim"
+    return f"python:{next(suitable, DEFAULT_PYTHONS[0])}{variant}"
 
 
 def pinned(engine: Engine, name: str, *, insist: bool = True) -> str:

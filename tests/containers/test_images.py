@@ -14,6 +14,7 @@ class Engine:
     def __init__(self):
         self.registry = {
             "python:3.12-slim": "python@sha256:a",
+            "python:3.12": "python@sha256:full",
             "python:3.13-slim": "python@sha256:c",
         }
         self.local = {}
@@ -65,6 +66,10 @@ def test_default_image_suits_the_project_or_the_setting(engine, tree_of):
     tree = tree_of({"pyproject.toml": '[project]\nrequires-python = ">=3.13"'})
 
     assert runtime(tree=tree) == runtime(python="3.13") == "python@sha256:c"
+
+
+def test_a_project_that_runs_git_gets_an_image_that_has_it(engine, tree_of):
+    assert runtime(tree=tree_of({"notes.py": 'run(["git", "log"])'})) == "python@sha256:full"
 
 
 def test_operators_image_wins_over_the_settings(engine):
