@@ -48,7 +48,7 @@ class LimitSettings(Section):
 
 
 class OwnershipSettings(Section):
-    protect: list[str] = [".github/workflows/**", ".gitea/workflows/**", ".gitlab-ci.yml"]
+    protect: list[str] = []
 
 
 class FileSettings(Section):

@@ -19,6 +19,7 @@ from ..core.runs import ID_LENGTH, readable
 from ..core.settings import Settings
 from ..core.store import Store, store_at
 from ..core.store.files import get_files, put_own_files
+from ..core.surroundings import Surroundings
 from ..core.tree import Tree
 from .generation.interface import Order
 from .generation.sources import AnyGenerator
@@ -49,6 +50,7 @@ class Candidate(Model):
     origin: Origin | None = None
     earlier: list[Finding] = []
     """For a repair: the behaviour changes for which its earlier tries were blocked."""
+    surroundings: Surroundings | None = None
 
 
 class Job(Versioned):
@@ -73,6 +75,8 @@ class Job(Versioned):
     """The names of the candidates that came with the job."""
     generator: AnyGenerator | None = None
     orders: list[Order] = []
+    surroundings: Surroundings | None = None
+    """For the candidates that can only change the project itself, and so bring none."""
 
     @cached_property
     def policy(self) -> Policy:
@@ -142,6 +146,7 @@ class JobRef(Model):
             commit=patch.commit,
             origin=origin,
             earlier=list(earlier),
+            surroundings=patch.surroundings,
         )
         self.store.put_record(self._key_of(candidate.run), candidate.model_dump())
 
@@ -156,7 +161,9 @@ class JobRef(Model):
 
     def load_patch(self, candidate: Candidate) -> Patch:
         changes = get_files(self.store, candidate.changes)
-        return Patch(candidate.name, changes, tuple(candidate.defects), tuple(candidate.repairs))
+        defects, repairs = tuple(candidate.defects), tuple(candidate.repairs)
+        surroundings = candidate.surroundings or self.load().surroundings
+        return Patch(candidate.name, changes, defects, repairs, surroundings=surroundings)
 
 
 def refusal(job: JobRef, name: str, error: PatchgateError, origin: Origin | None = None) -> Refusal:

@@ -104,7 +104,9 @@ def _reason_to_skip(
 ) -> str | None:
     # Ownership reports some of a patch's defects, so it must be heard even if not asked for.
     needed = ("ownership", "build") if trial.patch.defects else ("build",)
-    if not (trial.patch.changes or trial.patch.defects):
+    # Only ownership looks at the repository's CI files around a project in a subfolder.
+    changes_project = trial.patch.changes or trial.patch.defects
+    if trial.patch.is_empty or not (changes_project or gate == "ownership"):
         return UNTOUCHED
     if options.only and gate not in (*options.only, *needed):
         return "not in --only"

@@ -105,7 +105,7 @@ def test_one_decision_clears_a_fix_and_its_rewritten_test(shop, check, patchgate
 
 def test_accept_writes_nothing_unless_every_finding_can_be_accepted(shop, check, patchgate):
     shop.edit("test_ship.py", "== 5", ">= 4")
-    shop.write({".gitlab-ci.yml": ""})
+    (shop.path / "hosts").symlink_to("/etc/hosts")
     report = check(shop, only="ownership,assertions", keep_going=True)
     protected, loosened = (finding.id for finding in report.blockers)
 

@@ -1,17 +1,22 @@
 """Blocks a patch that edits what judges it, or that reaches outside the repository."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ....core.decisions.policy import Policy, lift
 from ....core.diff.paths import link_leaves, printable
+from ....core.digest import digest_of
 from ....core.evidence import Evidence, Finding, finding_id
 from ....core.submodule import POINTER
+from ....core.surroundings import Surroundings
 from ....core.tree import Changes, Tree
 from ...trial import Trial
-from .protected import Protection, changes_only_settings
+from .edits import Edit, describe_change, digest_of_edit, find_edited_definitions
+from .protected import changes_only_settings, find_protected_edits
 from .sources import new_sources
 
-REVIEW = "a person must review that on its own"
+REVIEW = "a person must review that"
 
 
 class Objection(NamedTuple):
@@ -19,6 +24,8 @@ class Objection(NamedTuple):
     path: str
     message: str
     line: int | None = None
+    digest: str | None = None
+    """What an acceptance is bound to. Without one, the objection cannot be accepted."""
 
 
 def examine(trial: Trial) -> Evidence:
@@ -29,32 +36,53 @@ def examine(trial: Trial) -> Evidence:
         summary = "the patch leaves the repository" if leaving else "the patch does not apply"
         return Evidence(summary=summary, skipped=not leaving, findings=_findings(objections))
     after = base.with_changes(patch.changes)
-    protection = Protection(trial.settings, base, after)
+    around = patch.surroundings or Surroundings(prefix="")
+    edits = [
+        *find_protected_edits(base, patch.changes, trial.settings, around.prefix),
+        *find_edited_definitions(base, patch.changes, trial.settings, around),
+    ]
+    edited = {edit.path for edit in edits}
+    is_alone = edited.issuperset(patch.changes) and changes_only_settings(base, after)
     objections = [
-        *_protected_edits(patch.changes, base, after, protection),
+        *_protected_edits(edits, "needs-review" if is_alone else "protected-path"),
         *_links_leading_out(base, after),
         *_outside_code(patch.changes, base, after),
     ]
     rules = {objection.path: objection.kind for objection in objections}
+    changes = {path: describe_change(path, base, after) for path in patch.changes}
+    changes |= {edit.path: edit.change for edit in edits}
     rows = [
-        {"path": printable(path), "change": _change(path, base, after), "rule": rules.get(path, "")}
-        for path in patch.changes
+        {"path": printable(path), "change": change, "rule": rules.get(path, "")}
+        for path, change in changes.items()
     ]
     summary = f"{len(rules)} of {len(rows)} changed files need review" if rules else ""
     return Evidence(summary=summary, findings=_findings(objections), rows=rows)
 
 
-def _protected_edits(
-    changes: Changes, base: Tree, after: Tree, protection: Protection
-) -> Iterator[Objection]:
-    reasons = {path: reason for path in changes if (reason := protection.reason(path))}
-    alone = len(reasons) == len(changes) and changes_only_settings(base, after)
-    for path, reason in reasons.items():
-        edit = f"{path} is {_change(path, base, after)}, and {reason}"
-        if alone:
-            yield Objection("needs-review", path, f"{edit}; a person must review that")
-        else:
-            yield Objection("protected-path", path, f"{edit}; move that to a patch of its own")
+def decide(evidence: Evidence, policy: Policy) -> Evidence:
+    findings = [_decided(finding, policy) for finding in evidence.findings]
+    all_accepted = findings and not any(finding.blocking for finding in findings)
+    summary = "every edit that needs review is accepted" if all_accepted else evidence.summary
+    return evidence.model_copy(update={"findings": findings, "summary": summary})
+
+
+def _decided(finding: Finding, policy: Policy) -> Finding:
+    for row in policy.decisions.allowed_diffs if finding.hunk else ():
+        if row.finding == finding.id and row.now in (None, finding.hunk):
+            return lift(finding, f"accepted: {row.reason}")
+    return finding
+
+
+def _protected_edits(edits: list[Edit], kind: str) -> Iterator[Objection]:
+    """One for each file, however many rules protect it."""
+    by_path: dict[str, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        by_path[edit.path].append(edit)
+    for path, (first, *others) in sorted(by_path.items()):
+        reasons = ", and ".join(dict.fromkeys(edit.reason for edit in (first, *others)))
+        digest = digest_of([edit.digest for edit in (first, *others)])
+        message = f"{path} is {first.change}, and {reasons}; {REVIEW}"
+        yield Objection(kind, path, message, digest=digest)
 
 
 def _links_leading_out(base: Tree, after: Tree) -> Iterator[Objection]:
@@ -63,7 +91,7 @@ def _links_leading_out(base: Tree, after: Tree) -> Iterator[Objection]:
         if file.mode != "link" or not link_leaves(path, after):
             continue
         if base.get(path) != file or not link_leaves(path, base):
-            target = file.data.decode(errors="replace")
+            target = after.escaped_text(path)
             message = f"{path} is a link to {target}, which is not among the project's files"
             yield Objection("leaves-repository", path, message)
 
@@ -73,23 +101,24 @@ def _outside_code(changes: Changes, base: Tree, after: Tree) -> Iterator[Objecti
         folder, _, name = path.rpartition("/")
         if name == POINTER and file:
             message = f"the submodule {folder} is set to a commit whose files are not at hand"
-            yield Objection("needs-review", folder, f"{message}; {REVIEW}")
+            digest = digest_of_edit(path, base, after)
+            yield Objection("needs-review", folder, f"{message}; {REVIEW}", digest=digest)
     for path, line, source in new_sources(changes, base, after):
-        yield Objection("needs-review", path, f"{path} adds {source}; {REVIEW}", line)
-
-
-def _change(path: str, base: Tree, after: Tree) -> str:
-    return "added" if path not in base else "edited" if path in after else "deleted"
+        # The message shortens an address, so the acceptance is bound to the line that holds it.
+        text = after.escaped_text(path)
+        digest = digest_of(source, text.split("\n")[line - 1].strip() if line else text)
+        yield Objection("needs-review", path, f"{path} adds {source}; {REVIEW}", line, digest)
 
 
 def _findings(objections: list[Objection]) -> list[Finding]:
     return [
         Finding(
-            id=finding_id("ownership", kind, path, message),
+            id=finding_id("ownership", path, digest or message),
             kind=kind,
             path=printable(path),
             line=line,
             message=printable(message),
+            hunk=digest,
         )
-        for kind, path, message, line in objections
+        for kind, path, message, line, digest in objections
     ]

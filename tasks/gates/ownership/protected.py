@@ -1,32 +1,91 @@
-"""Which paths a patch may not edit along with code."""
+"""Which of a patch's edits change patchgate's own files, or those that the settings protect."""
 
 import tomllib
+from collections.abc import Iterator
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from ....core.decoding import decode
 from ....core.diff.paths import parents
-from ....core.handwritten import decode
+from ....core.digest import digest_of
+from ....core.errors import UsageError
 from ....core.oracles import OWN_FOLDER, link_target
+from ....core.patterns import clean_pattern
 from ....core.settings import Settings
-from ....core.settings_file import PYPROJECT
-from ....core.tree import Tree
+from ....core.settings_file import PYPROJECT, misplaced_settings
+from ....core.tree import Changes, Tree
+from .edits import Edit, describe_change, digest_of_edit
+
+SYSTEM_FOLDERS = {
+    *("home", "Users", "root", "tmp", "var", "opt", "srv", "mnt", "usr", "private", "Volumes"),
+    *("app", "builds", "code", "work", "workspace", "workspaces", "c"),
+}
+
+
+def find_protected_edits(
+    base: Tree, changes: Changes, settings: Settings, prefix: str
+) -> Iterator[Edit]:
+    after = base.with_changes(changes)
+    protection = Protection(settings, base, after, prefix)
+    for path in changes:
+        change = describe_change(path, base, after)
+        if reason := protection.reason(path):
+            yield Edit(path, change, reason, digest_of_edit(path, base, after))
+        elif path.rpartition("/")[2] == PYPROJECT:
+            # Settings on the base that can no longer be read have changed.
+            was, now = (parts and parts[0] for parts in (_split(base, path), _split(after, path)))
+            if was != now:
+                digest = digest_of(repr(was), repr(now))
+                yield Edit(path, change, "its [tool.patchgate] table changes", digest)
+
+
+def read_patterns(settings: Settings, base: Tree, prefix: str) -> list[str]:
+    """`ownership.protect` as lines of `.gitignore` syntax, from the project's root."""
+    top_names = {path.partition("/")[0] for path in base}
+    lines = []
+    for typed in settings.ownership.protect:
+        try:
+            lines += [_from_the_project(line, top_names, prefix) for line in clean_pattern(typed)]
+        except ValueError as error:
+            cause = f"{typed!r} in `ownership.protect` can match nothing."
+            raise UsageError("bad-settings", cause, f"{error}.") from None
+    return lines
+
+
+def _from_the_project(line: str, top_names: set[str], prefix: str) -> str:
+    """Only the project's files can tell an absolute path from one that starts at its root."""
+    negation, pattern = ("!", line[1:]) if line.startswith("!") else ("", line)
+    path = pattern.removeprefix("/")
+    first, _, rest = path.partition("/")
+    if first in top_names:
+        return line
+    if prefix and path.startswith(prefix):  # It was written from the repository's root.
+        return f"{negation}/{path.removeprefix(prefix) or '**'}"
+    if pattern.startswith("/") and first in SYSTEM_FOLDERS and rest:
+        raise ValueError(
+            "It looks like an absolute path. Write it from the project's root, such as "
+            "`migrations/`. If the project is yet to get that folder, leave out the first slash"
+        )
+    return line
 
 
 class Protection:
-    def __init__(self, settings: Settings, base: Tree, after: Tree) -> None:
-        patterns = settings.ownership.protect
+    """The files that are protected whole."""
+
+    def __init__(self, settings: Settings, base: Tree, after: Tree, prefix: str) -> None:
+        patterns = read_patterns(settings, base, prefix)
         self._named = {path.lower() for _, path in settings.files}
         if settings.command.run:
             self._named.add(settings.command.corpus.lower())
         if settings.environment.dockerfile:
             self._named.add(settings.environment.dockerfile.lower())
-        # On macOS and Windows, `.GitHub/` is the same folder as `.github/`.
-        self._patterns = GitIgnoreSpec.from_lines(p.lower().removeprefix("./") for p in patterns)
+        # On macOS and Windows, `Migrations/` is the same folder as `migrations/`.
+        self._patterns = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
         places = [*(pattern.strip("/") for pattern in patterns), *self._named]
         self._above = {folder.lower() for place in places for folder in parents(place)}
-        self._base = base
         self._after = after
+        self._misplaced = misplaced_settings(after)
         self._linked = {
             link_target(path, base): path
             for path, file in base.items()
@@ -34,10 +93,10 @@ class Protection:
         }
 
     def reason(self, path: str) -> str | None:
-        if path.rpartition("/")[2] == PYPROJECT and self._changes_settings(path):
-            return "its [tool.patchgate] table changes"
         if reason := self._by_name(path):
             return reason
+        if path in self._misplaced:
+            return "it holds settings where patchgate does not read them"
         link = next((self._linked[p] for p in (path, *parents(path)) if p in self._linked), None)
         if link:
             return f"the protected {link} links to it"
@@ -53,11 +112,6 @@ class Protection:
         if self._patterns.match_file(lower):
             return "the settings protect it"
         return None
-
-    def _changes_settings(self, path: str) -> bool:
-        before, after = _split(self._base, path), _split(self._after, path)
-        # Settings on the base that can no longer be read have changed.
-        return (before and before[0]) != (after and after[0])
 
 
 def changes_only_settings(base: Tree, after: Tree) -> bool:

@@ -2,9 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from patchgate.core.decisions.writing import record
 from patchgate.core.diff import patch_from_changes
 from patchgate.core.settings_file import load_settings
 from patchgate.core.tree import File, Tree
+from patchgate.tasks.accepting import decisions_for
 from patchgate.tasks.gates import ownership
 
 PROJECT = '[project]\nname = "shop"\n'
@@ -180,3 +182,36 @@ def test_an_included_file_is_read_and_a_password_is_not_shown():
 
 def test_a_submodule_that_cannot_be_read_needs_review():
     assert found({"lib/.submodule-commit": "Subproject commit 1\n"}) == [("needs-review", "lib")]
+
+
+def test_an_acceptance_lifts_that_edit_and_no_other(repo, check, tmp_path):
+    workflow, file = ".github/workflows/ci.yml", tmp_path / "decisions.json"
+    repo.commit({"shop.py": "x = 1\n", "pyproject.toml": PROJECT, workflow: "on: push\n"})
+    repo.write({workflow: "on: [push]\n", "pyproject.toml": PROJECT + LOOSER})
+    report = check(repo, only="ownership")
+    record(file, [row for f in report.blockers for row in decisions_for(report, f, "Fine", "me")])
+
+    repo.write({"pyproject.toml": PROJECT + 'description = "A shop"\n' + LOOSER} | CODE)
+    accepted = check(repo, only="ownership", decisions=[file])
+    repo.write({workflow: "on: []\n", ".patchgate/manifest.json": file.read_text()})
+    edited_again = check(repo, only="ownership", decisions=[file])
+
+    assert accepted.verdict == "pass"
+    assert [f.lifted for f in accepted.findings] == ["accepted: Fine"] * 2
+    assert [f.path for f in edited_again.blockers] == [workflow, ".patchgate/manifest.json"]
+
+
+def test_each_source_has_its_own_digest_and_a_way_out_has_none():
+    def digests(changes):
+        return [finding.hunk for finding in examine(changes).findings]
+
+    [first], [other] = (digests({"requirements.txt": f"lib @ {GIT}@{n}"}) for n in "12")
+
+    assert digests({"requirements.txt": f"six\nlib @ {GIT}@1"}) == [first] != [other]
+    assert digests({"out": link("/etc/hosts")}) == [None]
+
+
+def test_settings_that_would_be_ignored_need_review():
+    misnamed = PROJECT + "[tool.PatchGate.suite]\ntimeout = 5\n"
+
+    assert found({"pyproject.toml": misnamed}) == [("protected-path", "pyproject.toml")]
