@@ -113,7 +113,8 @@ def test_bytecode_is_kept_and_never_stale(start):
 def test_committed_bytecode_is_not_unpacked(start):
     guest = start({"m.py": "", "__pycache__/m.cpython-311.pyc": b"forged"})
 
-    assert guest.run("find", ".", "-type", "f")["output"] == "./m.py\n"
+    listing = guest.run("find", ".", "-type", "f", "-not", "-path", "./.git/*")
+    assert listing["output"] == "./m.py\n"
 
 
 def test_guests_share_nothing(start):
