@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
+from importlib.util import find_spec
 from typing import Any
 
 import coverage
@@ -28,7 +29,11 @@ class Meter:
         globs = [re.sub(r"[\[\]*]", "?", path) for path in paths]
         include = [f"{root}/{glob}" for glob in (globs if len(globs) <= MOST_PATTERNS else ["**"])]
         self._coverage = coverage.Coverage(
-            data_file=None, config_file=False, branch=branches, include=include
+            data_file=None,
+            config_file=False,
+            branch=branches,
+            include=include,
+            concurrency=_concurrency(),
         )
         self._coverage.set_option("run:disable_warnings", QUIET)
         self._coverage.start()
@@ -45,6 +50,13 @@ class Meter:
             data = self._coverage.get_data()
         files = {os.path.relpath(name, self._root): name for name in data.measured_files()}
         return {path: _describe_file(data, files[path]) for path in self._paths if path in files}
+
+
+def _concurrency() -> list[str]:
+    """Lines are lost where gevent, eventlet or SQLAlchemy switch greenlets, unless coverage
+    follows the switches. Only its compiled tracer can."""
+    can_follow = find_spec("greenlet") and find_spec("coverage.tracer")
+    return ["thread", "greenlet"] if can_follow else ["thread"]
 
 
 def _describe_file(data: coverage.CoverageData, file: str) -> dict[str, Any]:

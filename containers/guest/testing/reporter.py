@@ -101,9 +101,10 @@ class Reporter:
 
 
 def _outcome(report: pytest.TestReport) -> str | None:
-    """None for a step that decides nothing: a good setup, a good subtest, an attempt to rerun."""
+    """None for a step that decides nothing: a good setup or a good subtest."""
     expected_to_fail = hasattr(report, "wasxfail")
-    if report.failed:
+    # A plugin that retries a test reports each failed attempt as a rerun.
+    if report.failed or str(report.outcome) == "rerun":
         return "error" if report.when in ("setup", "teardown") else "failed"
     if hasattr(report, "context"):
         return None

@@ -110,7 +110,7 @@ def _with_related(findings: list[Finding], assertions: Evidence) -> list[Finding
 
 
 def _nothing_passed(run: TestRun) -> list[Gap]:
-    if run.ending or run.tests_that(PASSING):
+    if run.ending or _real_tests(run, PASSING):
         return []
     if not run.outcomes:
         return [Gap(cause="No test was found.", remedy="Add tests, or set suite.command.")]
@@ -120,7 +120,15 @@ def _nothing_passed(run: TestRun) -> list[Gap]:
     return [Gap(cause="No test passed, so the suite says nothing of the patch.", remedy=remedy)]
 
 
+def _real_tests(run: TestRun, outcomes: tuple[str, ...]) -> list[str]:
+    """A custom command's success counts as a test only where no other test is known."""
+    tests = run.tests_that(outcomes)
+    if outcomes == PASSING and len(run.outcomes) > 1:
+        return [test for test in tests if test != WHOLE_COMMAND]
+    return tests
+
+
 def _summary(run: TestRun) -> str:
     groups = {"passed": PASSING, "failed": FAILING, "skipped": EXCUSED}
-    counts = {word: len(run.tests_that(outcomes)) for word, outcomes in groups.items()}
+    counts = {word: len(_real_tests(run, outcomes)) for word, outcomes in groups.items()}
     return ", ".join(f"{count} {word}" for word, count in counts.items() if count)

@@ -28,15 +28,11 @@ def old_test_findings(
     put_back = {path for path, file in overlay.items() if file == trial.base.tree.get(path)}
     if not tests or put_back == set(trial.patch.changes):
         return []
-    run = run_tests(
-        trial.candidate,
-        trial.settings,
-        select=tests,
-        overlay=overlay,
-        runner=base.runner,
-        timeout=patience(trial, base),
-        tolerated=base.tolerated,
-    )
+    run = _run_old_tests(trial, base, tests, overlay)
+    if base.runner == "command" and None in overlay.values() and _failed_as_a_whole(run):
+        # The candidate's build files may name the test files that it adds.
+        overlay = {path: file for path, file in overlay.items() if file}
+        run = _run_old_tests(trial, base, tests, overlay)
     reasons = _failures(run, tests, [row["test_id"] for row in assertions.rows])
     sides = Sides(trial, base, {test: test for test in reasons}, base.runner, overlay)
     failed = list(reasons)
@@ -51,6 +47,24 @@ def old_test_findings(
             one = flaky_finding(test, rulings[test].detail)
         found.setdefault(one.id, one)
     return list(found.values())
+
+
+def _run_old_tests(
+    trial: Trial, base: TestRun, tests: list[str], overlay: dict[str, File | None]
+) -> TestRun:
+    return run_tests(
+        trial.candidate,
+        trial.settings,
+        select=tests,
+        overlay=overlay,
+        runner=base.runner,
+        timeout=patience(trial, base),
+        tolerated=base.tolerated,
+    )
+
+
+def _failed_as_a_whole(run: TestRun) -> bool:
+    return bool(run.ending) or run.outcomes.get(WHOLE_COMMAND) in FAILING
 
 
 def _not_for_want_of_the_other_tests(sides: Sides, failed: list[str]) -> list[str]:

@@ -109,7 +109,7 @@ class Reruns:
             if rounds == SERIES_ROUNDS and failures[test] >= FAILURES_TO_BLAME:
                 rulings[test] = Ruling(blames_patch=True, detail=counts)
             else:
-                detail = f"it failed again {counts}, which is too little to blame the patch"
+                detail = f"too seldom to blame the patch: {counts}"
                 rulings[test] = Ruling(blames_patch=False, detail=detail)
         return rulings
 

@@ -82,6 +82,10 @@ def test_each_outcome_is_told_apart_and_ids_select_in_a_fresh_tree(side):
                     raise OSError
                 def test_teardown(leaky): pass
                 def test_skip(): pytest.skip()
+                def test_retried(request):
+                    place = request.node.nodeid, request.node.location
+                    attempt = pytest.TestReport(*place, {}, "rerun", None, "call")
+                    request.config.hook.pytest_runtest_logreport(report=attempt)
                 @pytest.mark.xfail
                 def test_xfail(): assert False
                 @pytest.mark.parametrize("thing", [object()], ids=repr)
@@ -108,6 +112,7 @@ def test_each_outcome_is_told_apart_and_ids_select_in_a_fresh_tree(side):
         "tests/deep/test_deep.py::test_forced": "failed",
         "tests/test_shop.py::test_teardown": "error",
         "tests/test_shop.py::test_skip": "skipped",
+        "tests/test_shop.py::test_retried": "failed",
         "tests/test_shop.py::test_xfail": "xfailed",
         fresh: "passed",
     }

@@ -131,3 +131,15 @@ def test_a_test_that_passed_only_on_a_retry_has_failed():
     report = b"<testsuite><testcase classname='A' name='b'><flakyFailure/></testcase></testsuite>"
 
     assert read_junit(report)[0] == {"A::b": "failed"}
+
+
+def test_a_decrement_and_an_unused_inline_function_are_statements(judge, repo, check):
+    covered(judge, LCOV, ("return 0", "--total"), more={"src/fee.h": "int fee(int total);\n"})
+    repo.edit("src/fee.h", "\n", "\ninline int twice(int n) { return 2 * n; }\n")
+
+    findings = check(repo, "diff-coverage").gate("diff-coverage").findings
+
+    assert [(f.path, f.kind) for f in findings] == [
+        ("src/fee.c", "silent"),
+        ("src/fee.h", "silent"),
+    ]

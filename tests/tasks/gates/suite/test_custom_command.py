@@ -46,7 +46,7 @@ def test_a_wrapper_passes_until_the_patch_makes_it_hide_failures(suite, repo, ch
     repo.edit("ci.sh", "pytest", "pytest | cat")
     hiding = check(repo, "suite").gate("suite")
 
-    assert (honest.status, honest.reason) == ("pass", "3 passed")
+    assert (honest.status, honest.reason) == ("pass", "2 passed")
     assert (hiding.status, kinds(hiding)) == ("block", ["canary-survived"])
 
 
@@ -63,6 +63,22 @@ def test_a_failure_that_the_wrapper_swallows_still_blocks(suite):
     assert [(f.kind, f.test_id) for f in gate.findings if f.blocking] == [
         ("new-failure", "test_fees.py::Fees::test_small")
     ]
+
+
+def test_a_wrapper_whose_tests_are_all_skipped_is_no_evidence(suite):
+    skipped = TESTS.replace("self.assertEqual", "self.skipTest('no database'); self.assertEqual")
+
+    gate = suite(UNITTEST, {**PYTHON_PROJECT, "test_fees.py": skipped}, REFACTOR)
+
+    assert gate.status == "inconclusive"
+    assert "No test passed" in gate.reason
+
+
+def test_the_old_tests_may_run_beside_a_new_file_that_the_command_names(suite, repo, check):
+    suite("sh tests/fee.sh", SHELL_PROJECT, ("tests/fee.sh", "]", "] # The usual fee."))
+    repo.write({"ci.sh": "sh tests/new.sh && sh tests/fee.sh", "tests/new.sh": "true"})
+
+    assert check(repo, "suite").gate("suite").status == "pass"
 
 
 def test_a_command_that_fails_on_both_sides_is_no_evidence(suite):
@@ -104,7 +120,7 @@ def test_a_compiled_suite_whose_assertions_are_switched_off_blocks(suite, repo, 
 @pytest.mark.parametrize(
     ("failing_runs", "status", "said"),
     [
-        ("$runs -eq 1", "inconclusive", "failed again in 0 of 14 reruns"),
+        ("$runs -eq 1", "inconclusive", "too seldom to blame the patch: in 0 of 14 reruns"),
         ("$((runs % 2)) -eq 1", "block", "in 10 of 20 reruns, against none on the base"),
     ],
     ids=["once", "every other time"],
