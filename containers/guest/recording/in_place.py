@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import random
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
 from ..kernel import SPARE_USERS
-from ..replay.encoding import Encoder
+from ..replay.abilities import Abilities
+from ..replay.effects import describe_error, describe_warnings_and_logs
+from ..replay.encoding import BRIEF, IN_FULL, MAX_DRAINED, Encoder
+from ..replay.written import modes_of
 from .functions import RESUMABLE, Function, arguments_of
 from .tracing import Tracer
+from .watching import LiveEffects
 
 MOST_CALLS = 150
 
@@ -23,13 +29,29 @@ def start(options: dict[str, Any]) -> InPlace:
 
 
 class InPlace(Tracer):
-    """`lines` gives, by function, the lines whose running counts as reaching a change."""
+    """`lines` gives, by function, the lines whose running counts as reaching a change.
 
-    def __init__(self, root: str, modules: dict[str, str], lines: dict[str, list[int]]) -> None:
+    `in_full` names, by test, function and entry, the calls whose long values are spelled out.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        modules: dict[str, str],
+        lines: dict[str, list[int]],
+        in_full: list[list[Any]],
+    ) -> None:
         super().__init__(root, modules)
+        self._root = os.path.realpath(root) + os.sep
+        self._in_full = {tuple(call) for call in in_full}
         self._lines = {key: set(numbers) for key, numbers in lines.items()}
         packages = {name.partition(".")[0] for name in modules.values()}
-        self._encoder = Encoder(packages, {root: "<project>"})
+        self._encoder = Encoder(packages, {root: "<project>", tempfile.gettempdir(): "<temporary>"})
+        self._effects = LiveEffects(packages)
+        self._abilities = Abilities(packages)
+        self._test = ""
+        self._last_error: BaseException | None = None
+        self._resumable_frames: set[FrameType] = set()
         self._tests: dict[str, list[dict[str, Any]]] = {}
         self._calls: list[dict[str, Any]] = []
         self._entries: Counter[str] = Counter()
@@ -49,12 +71,14 @@ class InPlace(Tracer):
 
     def enter(self, test_id: str) -> None:
         self._calls = self._tests[test_id] = []
+        self._test = test_id
         self._entries.clear()
         random.seed(0)
         self.watch()
 
     def leave(self) -> None:
         self.rest()
+        self._resumable_frames.clear()
 
     def finish(self) -> dict[str, Any]:
         return self._tests
@@ -65,17 +89,61 @@ class InPlace(Tracer):
         positional, _, keywords = arguments_of(frame)
         arguments = {**dict(positional), **keywords}
         call = {"function": function.key, "entry": self._entries[function.key], "reached": []}
-        return {**call, "given": self._encoded(arguments), "live": arguments}
+        if frame.f_code.co_flags & inspect.CO_GENERATOR:
+            call["yields"] = []
+        self._set_limits(call)
+        call.update(given=self._encoded(arguments), live=arguments)
+        self._effects.listen()
+        return call
+
+    def raises(self, error: BaseException) -> None:
+        self._last_error = error
+
+    def pauses(self, call: Any, frame: FrameType, value: Any) -> None:
+        if "yields" in call and len(call["yields"]) < MAX_DRAINED:
+            call["yields"].append(value)
 
     def end(self, call: Any, frame: FrameType, value: Any, error: str | None) -> None:
-        call["arguments"] = self._encoded(call.pop("live"))
-        call.update({"raises": error} if error else {"value": self._encoder.encode(value)})
-        if frame.f_code.co_flags & RESUMABLE:
-            call["entry"] = self._entries[call["function"]] - 1
+        raised, self._last_error = self._last_error if error else None, None
+        self._set_limits(call)
+        self._effects.logged.note_exit(raised)
+        call.update(self._describe_effects())
+        if "yields" in call:
+            value, call["yields"] = call["yields"], True
+        arguments = call.pop("live")
+        if raised:
+            call.update(describe_error(raised, self._root, self._encoder))
+        else:
+            call["value"] = self._encoder.encode(value)
+            call["abilities"] = {"": self._abilities.of(value)}
+        # What a crash leaves half done is nobody's promise.
+        if not raised or call["deliberate"]:
+            call["arguments"] = self._encoded(arguments)
         self._calls.append(call)
 
+    def _set_limits(self, call: dict[str, Any]) -> None:
+        if (self._test, call["function"], call["entry"]) in self._in_full:
+            call["in_full"] = True
+        self._encoder.limits = IN_FULL if "in_full" in call else BRIEF
+
+    def _describe_effects(self) -> dict[str, Any]:
+        live, encoder = self._effects, self._encoder
+        effects = describe_warnings_and_logs(live.warned, live.logged, encoder)
+        if live.printed:
+            effects["stdout"] = encoder.encode("".join(live.printed))
+        if contents := live.contents():
+            effects.update(files=encoder.encode(contents), modes=modes_of(live.places))
+        if changes := live.settings.changes():
+            effects["process"] = {name: encoder.text(text) for name, text in changes.items()}
+        if live.slept:
+            effects["slept"] = live.slept
+        return effects
+
     def enters(self, frame: FrameType, function: Function, nested: bool) -> Any:
-        self._entries[function.key] += function.role != "inner"
+        if function.role != "inner" and frame not in self._resumable_frames:
+            self._entries[function.key] += 1
+            if frame.f_code.co_flags & RESUMABLE:
+                self._resumable_frames.add(frame)
         if function.key not in self._lines:
             return None
         self._reach(function.key, frame.f_code.co_firstlineno)

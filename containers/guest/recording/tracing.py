@@ -42,6 +42,12 @@ class Tracer:
     def line(self, frame: FrameType) -> None:
         """Told of each line of an outermost frame for which `enters` asked for lines."""
 
+    def raises(self, error: BaseException) -> None:
+        """Told of each exception in an outermost frame, including those that it then handles."""
+
+    def pauses(self, call: Any, frame: FrameType, value: Any) -> None:
+        """Told each time that an outermost frame yields or awaits."""
+
     def watch(self) -> None:
         self._thread, self.events_left, self._outer = threading.get_ident(), MOST_EVENTS, None
         self.current = None
@@ -95,11 +101,14 @@ class Tracer:
             self.line(frame)
         elif event == "exception":
             self._error = argument[0].__name__
+            self.raises(argument[1].with_traceback(argument[2]))
         elif event == "return" and frame is self._outer:
             call, self._outer, self.current = self.current, None, None
             operation = frame.f_code.co_code[frame.f_lasti]
             paused = operation in PAUSES and frame.f_code.co_flags & RESUMABLE
-            if call is not None and not paused:
+            if call is not None and paused:
+                self.pauses(call, frame, argument)
+            elif call is not None:
                 try:
                     self.end(call, frame, argument, None if operation in RETURNS else self._error)
                 except Exception:

@@ -1,7 +1,8 @@
 """Turns a value into JSON by type and structure, never through the project's __eq__ or __repr__.
 
 A scalar becomes its source text. Anything else is `[kind, type name, parts]`, where parts is a
-list, or for an object a dict. A witness's script may carry this file.
+list, or for an object a dict. What lies past the limits becomes a digest. A witness's script may
+carry this file.
 """
 
 from __future__ import annotations
@@ -13,17 +14,34 @@ import hashlib
 import itertools
 import json
 import re
+import time
 import types
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
+
+from .digests import DIGEST_MARK, MAX_DIGESTED_BYTES, Digester
+
+
+class Limits(NamedTuple):
+    parts: int
+    items: int
+    drained: int
+    depth: int
+    text: int
+
 
 UNSEEN = "..."
-MOST_PARTS = 800
-MOST_ITEMS = 200
-MOST_DRAINED = 100
-DEEPEST = 12
-LONGEST_TEXT = 3000
+MAX_DRAINED = 10_000
+BRIEF = Limits(parts=800, items=200, drained=100, depth=12, text=3000)
+IN_FULL = Limits(parts=100_000, items=200_000, drained=MAX_DRAINED, depth=100, text=4_000_000)
+MAX_PARTS_PER_MEMBER = 40
+MAX_DIGESTED_PARTS = 10_000
+# Once a generator has seemed endless this often, it is no longer followed so far.
+MAX_ENDLESS_DRAINS = 2
+MAX_DRAINED_IF_ENDLESS = 500
+ITEMS_PER_CLOCK_CHECK = 50
 ADDRESS = re.compile(r"(?: at|\bid=) ?'?(?:0x[0-9a-fA-F]{6,}|\d{9,})'?")
+PYTEST_FOLDER = re.compile(r"pytest-of-[^/]+/pytest-\d+")
 SCALARS = (int, float, complex, str, bytes)
 SEQUENCES = (list, tuple, collections.deque)
 VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
@@ -38,24 +56,46 @@ class Encoder:
         self._masks = dict(masks or {})
         self._members: dict[type, tuple[list[str], list[str]]] = {}
         self._open: list[int] = []
-        self._parts_left = 0
-        self._active = self._drain = False
+        self._parts_left = self._digested_parts_left = self._properties_open = 0
+        self._active = self._drain = self._is_digesting = False
+        self._times_endless: collections.Counter[Any] = collections.Counter()
+        self._times_slow: collections.Counter[Any] = collections.Counter()
+        self._digester = Digester(self._describe_for_digest)
+        self.limits = BRIEF
+        self.seconds_to_drain = float("inf")
+        self.is_inspecting = False
+        """True while the project's code runs only because an object is being looked at."""
+        self.forget_draining()
+
+    def forget_draining(self) -> None:
+        self.items_drained = 0
+        self.left_undrained = False
+        self.error_while_draining: Exception | None = None
 
     def encode(self, value: Any, active: bool = False, drain: bool = False) -> Any:
         """`active` may run the project's properties and loops; `drain` uses up iterators."""
-        self._parts_left, self._active, self._drain = MOST_PARTS, active, drain
+        self._parts_left, self._active, self._drain = self.limits.parts, active, drain
+        self._digested_parts_left, self._properties_open = MAX_DIGESTED_PARTS, 0
+        self._is_digesting = self.is_inspecting = False
+        self._digester.bytes_left = MAX_DIGESTED_BYTES
         self._open.clear()
         return self._encode(value)
 
-    def text(self, text: str) -> str:
+    def mask(self, text: str) -> str:
         for varying, fixed in self._masks.items():
             if varying in text:
                 text = text.replace(varying, fixed)
         if " at 0x" in text or "id=" in text:
             text = ADDRESS.sub("", text)
-        if len(text) > LONGEST_TEXT:
+        if "pytest-of-" in text:
+            text = PYTEST_FOLDER.sub("pytest", text)
+        return text
+
+    def text(self, text: str) -> str:
+        text = self.mask(text)
+        if len(text) > self.limits.text:
             digest = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:12]
-            return f"{text[:LONGEST_TEXT]}... ({len(text)} characters, {digest})"
+            return f"{text[: self.limits.text]}{DIGEST_MARK}{digest}"
         return text
 
     def _encode(self, value: Any) -> Any:
@@ -63,15 +103,36 @@ class Encoder:
         if kind in SCALARS or value is None or kind is bool:
             return self._scalar(value, kind)
         self._parts_left -= 1
-        if self._parts_left < 0 or len(self._open) > DEEPEST:
-            return UNSEEN
         if id(value) in self._open:
             return "<cycle>"
+        if self._parts_left < 0 or len(self._open) > self.limits.depth:
+            # Properties can make new objects without end, as `parent` or `inverse` do.
+            return UNSEEN if self._properties_open > 1 else self._digest(value)
         self._open.append(id(value))
         try:
             return self._compound(value, kind)
         finally:
             self._open.pop()
+
+    def _digest(self, value: Any) -> str:
+        return self._digester.digest(value) if self._digester.bytes_left > 0 else UNSEEN
+
+    def _describe_for_digest(self, value: Any) -> str:
+        if id(value) in self._open:
+            return "<cycle>"
+        if self._digested_parts_left <= 0:
+            return UNSEEN
+        before = self._parts_left, self._active, self._is_digesting, self.limits
+        self._digested_parts_left -= 1
+        self._parts_left = MAX_PARTS_PER_MEMBER
+        self._active = self._active and not self._is_digesting
+        self._is_digesting = True
+        self.limits = self.limits._replace(depth=len(self._open) + BRIEF.depth)
+        try:
+            return str(self._encode(value))
+        finally:
+            self._digested_parts_left -= MAX_PARTS_PER_MEMBER - 1 - max(self._parts_left, 0)
+            self._parts_left, self._active, self._is_digesting, self.limits = before
 
     def _scalar(self, value: Any, kind: Any) -> str:
         if kind is str or kind is bytes:
@@ -98,13 +159,16 @@ class Encoder:
         if hasattr(kind, "getvalue") and not self.is_ours(kind):
             return ["object", kind.__name__, {"getvalue()": self._try(value.getvalue)}]
         if hasattr(kind, "__next__") and (self._drain or not self.is_ours(kind)):
-            return ["iterator", "iterator", self._drained(value)] if self._drain else "<iterator>"
+            return self._iterator(value) if self._drain else "<iterator>"
         containers = (*SEQUENCES, dict, set, frozenset, BaseException, types.SimpleNamespace)
         if self.is_ours(kind) or issubclass(kind, containers):
             return ["object", _name(kind), self._fields(value, kind)]
         if hasattr(kind, "tolist") and hasattr(kind, "shape"):
             parts = {"tolist()": self._try(value.tolist), "shape": self._encode(value.shape)}
             return ["object", kind.__name__, parts]
+        if hasattr(kind, "to_dict") and hasattr(kind, "shape"):
+            # A data frame's repr leaves out the rows in the middle.
+            return ["object", kind.__name__, {"to_dict()": self._try(value.to_dict)}]
         if kind.__repr__ is object.__repr__:
             return f"<{kind.__name__}>"
         try:
@@ -113,37 +177,103 @@ class Encoder:
             return f"<{kind.__name__}>"
 
     def _items(self, items: Any) -> list[Any]:
-        taken = list(itertools.islice(items, MOST_ITEMS + 1))
-        encoded = [self._encode(item) for item in taken[:MOST_ITEMS]]
-        if len(taken) > MOST_ITEMS:
-            rest = list(itertools.islice(items, MOST_ITEMS, None))
-            plain = [item if type(item) in SCALARS else None for item in rest]
-            digest = hashlib.sha256(ascii(plain).encode()).hexdigest()[:12]
-            encoded.append(f"<{len(rest)} more, {digest}>")
-        return encoded
+        items = list(items)
+        encoded = []
+        for item in items[: self.limits.items]:
+            if self._parts_left < 0:
+                break
+            encoded.append(self._encode(item))
+        rest = items[len(encoded) :]
+        return [*encoded, self._digest(rest)] if rest else encoded
 
     def _pairs(self, pairs: Any) -> list[Any]:
-        taken = itertools.islice(pairs, MOST_PARTS)
-        return [[self._encode(key), self._encode(item)] for key, item in list(taken)]
+        pairs = list(pairs)
+        encoded = []
+        for key, item in pairs[: self.limits.parts]:
+            if self._parts_left < 0:
+                break
+            encoded.append([self._encode(key), self._encode(item)])
+        rest = pairs[len(encoded) :]
+        return [*encoded, [UNSEEN, self._digest(rest)]] if rest else encoded
 
     def _unordered(self, items: Any) -> list[Any]:
         # Each member gets the same allowance, or the order of iteration would show.
         left = self._parts_left
+        allowance = MAX_PARTS_PER_MEMBER * self.limits.parts // BRIEF.parts
         encoded = []
         for item in list(items):
-            self._parts_left = min(left, 40)
+            self._parts_left = min(left, allowance)
             encoded.append(self._encode(item))
         self._parts_left = left - len(encoded)
-        return sorted(encoded, key=json.dumps)[:MOST_PARTS]
+        encoded.sort(key=json.dumps)
+        kept, rest = encoded[: self.limits.parts], encoded[self.limits.parts :]
+        return [*kept, self._digest(rest)] if rest else kept
 
-    def _drained(self, iterator: Iterator[Any]) -> list[Any]:
-        items = []
+    def _iterator(self, iterator: Iterator[Any]) -> list[Any]:
+        items: list[Any] = []
         try:
-            for item in itertools.islice(iterator, MOST_DRAINED):
-                items.append(self._encode(item))
+            self._drain_into(items, iterator)
         except Exception as error:
             items.append(f"raises {type(error).__name__}")
-        return items
+            if len(self._open) == 1:
+                self.error_while_draining = error
+        return ["iterator", "iterator", items]
+
+    def _drain_into(self, items: list[Any], iterator: Iterator[Any]) -> None:
+        """The list ends with UNSEEN if the iterator may have more to give."""
+        deadline = time.process_time() + self.seconds_to_drain
+        for item in itertools.islice(iterator, self.limits.drained):
+            self.items_drained += 1
+            items.append(self._encode(item))
+            if len(items) > BRIEF.drained and time.process_time() > deadline:
+                self.left_undrained = True
+                items.append(UNSEEN)
+                return
+        if len(items) < self.limits.drained:
+            return
+        rest: list[Any] = []
+        has_ended = False
+        try:
+            has_ended = self._take_rest(rest, iterator)
+        finally:
+            self.items_drained += len(rest)
+            if rest:
+                items.append(self._digest(rest))
+        if not has_ended:
+            self.left_undrained = True
+            items.append(UNSEEN)
+
+    def _take_rest(self, rest: list[Any], iterator: Iterator[Any]) -> bool:
+        """Take items for as long as that is cheap, and tell whether the iterator ended."""
+        source = getattr(iterator, "gi_code", type(iterator))
+        if self._times_slow[source] >= MAX_ENDLESS_DRAINS:
+            return False
+        seems_endless = self._times_endless[source] >= MAX_ENDLESS_DRAINS
+        wanted = (MAX_DRAINED_IF_ENDLESS if seems_endless else MAX_DRAINED) - self.limits.drained
+        deadline = time.process_time() + self.seconds_to_drain
+        while len(rest) < wanted:
+            expected = len(rest) + ITEMS_PER_CLOCK_CHECK
+            rest.extend(itertools.islice(iterator, ITEMS_PER_CLOCK_CHECK))
+            if len(rest) < expected:
+                return True
+            if time.process_time() > deadline:
+                self._times_slow[source] += 1
+                rest.clear()  # Where time runs out varies, and so would the digest.
+                self.items_drained += expected
+                return False
+        self._times_endless[source] += 1
+        return False
+
+    def _iterated(self, value: Any) -> Any:
+        items: list[Any] = []
+        was_inspecting, self.is_inspecting = self.is_inspecting, True
+        try:
+            self._drain_into(items, iter(value))
+        except Exception as error:
+            return f"raises {type(error).__name__}"
+        finally:
+            self.is_inspecting = was_inspecting
+        return ["sequence", "list", items]
 
     def _fields(self, value: Any, kind: type) -> dict[str, Any]:
         fields = self._contents(value, kind)
@@ -156,7 +286,9 @@ class Encoder:
         names = (names - set(computed)) | set(stored) | set(computed if self._active else ())
         drain, self._drain = self._drain, False
         for name in sorted(names):
+            self._properties_open += name in computed
             fields[name] = self._try(getattr, value, name)
+            self._properties_open -= name in computed
         if self._active and len(self._open) == 1:
             fields.update(self._shown(value, kind))
         self._drain = drain
@@ -192,16 +324,19 @@ class Encoder:
         if self._defines(kind, "__next__"):
             shown["next()"] = self._try(next, value)
         elif self._defines(kind, "__iter__"):
-            shown["list()"] = self._try(lambda: list(itertools.islice(value, MOST_DRAINED)))
+            shown["list()"] = self._iterated(value)
             if isinstance(value, Mapping):
                 shown["dict()"] = self._try(lambda: {key: value[key] for key in list(value)})
         return shown
 
     def _try(self, function: Any, *arguments: Any) -> Any:
+        was_inspecting, self.is_inspecting = self.is_inspecting, True
         try:
             value = function(*arguments)
         except Exception as error:
             return f"raises {type(error).__name__}"
+        finally:
+            self.is_inspecting = was_inspecting
         return self._encode(value)
 
     def _public_members(self, kind: type) -> tuple[list[str], list[str]]:

@@ -41,6 +41,7 @@ def in_fork(work: Callable[[], Iterable[Any]], patience: float) -> tuple[list[st
 
 
 def _serve(work: Callable[[], Iterable[Any]], writer: int) -> None:
+    end_process = os._exit  # The work may replace it.
     try:
         os.dup2(writer, HIGH_DESCRIPTOR)
         os.close(writer)
@@ -50,7 +51,7 @@ def _serve(work: Callable[[], Iterable[Any]], writer: int) -> None:
                 pipe.write(json.dumps(item, separators=(",", ":")).encode() + b"\n")
                 pipe.flush()
     finally:
-        os._exit(0)
+        end_process(0)
 
 
 def limit_resources(extra_memory: int) -> None:

@@ -9,6 +9,8 @@ import os
 import sys
 from typing import Any
 
+MAX_ATTEMPTS = 200
+MAX_ATTEMPT_LENGTH = 4000
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 CHANGES_PATHS = {
     **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.chown"), 1),
@@ -16,6 +18,8 @@ CHANGES_PATHS = {
     **dict.fromkeys(("shutil.rmtree", "sqlite3.connect"), 1),
     **dict.fromkeys(("os.rename", "os.link", "os.symlink"), 2),
 }
+SETS_MODE = ("os.chmod", "os.mkdir")
+CHANGES_PROCESS = ("os.chdir", "os.putenv", "os.unsetenv")
 # What to keep of each refused event's arguments.
 FORBIDDEN = {
     **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"), (1, 2)),
@@ -32,6 +36,7 @@ class Guard:
     def __init__(self, folder: str) -> None:
         self.attempts: list[str] = []
         self.wrote = False
+        self.changed_process = False
         self.active = True
         self._folder = os.path.realpath(folder)
         sys.addaudithook(self._audit)
@@ -43,23 +48,26 @@ class Guard:
             if arguments[2] & WRITING:
                 self._allow_inside("write", arguments[0])
         elif event in CHANGES_PATHS:
+            mode = [oct(arguments[1])] if event in SETS_MODE else []
             for path in arguments[: CHANGES_PATHS[event]]:
-                self._allow_inside(event, path)
+                self._allow_inside(event, path, *mode)
+        elif event in CHANGES_PROCESS:
+            self.changed_process = True
         elif event in FORBIDDEN:
             start, stop = FORBIDDEN[event]
             self._refuse(event, *arguments[start:stop])
 
-    def _allow_inside(self, event: str, path: Any) -> None:
+    def _allow_inside(self, event: str, path: Any, *details: str) -> None:
         if isinstance(path, int):
             return
         place = os.path.realpath(os.fsdecode(path))
         if place.startswith(self._folder + os.sep):
             self.wrote = True
         elif place not in (os.devnull, self._folder) or event not in ("write", "os.mkdir"):
-            self._refuse(event, os.fsdecode(path))
+            self._refuse(event, os.fsdecode(path), *details)
 
     def _refuse(self, event: str, *details: Any) -> None:
         attempt = " ".join([event, *map(repr, details)]).replace(self._folder, "<scratch>")
-        if len(self.attempts) < 20:
-            self.attempts.append(attempt[:300])
+        if len(self.attempts) < MAX_ATTEMPTS:
+            self.attempts.append(attempt[:MAX_ATTEMPT_LENGTH])
         raise PermissionError(f"refused while comparing calls: {attempt}")

@@ -28,6 +28,7 @@ class Pins:
         self._now = START
         self._step = 0
         self._draws = 0
+        self.slept = 0.0
         self._pin_clock()
         self._pin_waiting()
         os.urandom = random._urandom = self._bytes  # pyright: ignore[reportAttributeAccessIssue]
@@ -45,6 +46,7 @@ class Pins:
         self._were_read, self._step = False, number
         self._now = START if number == 0 else self._now + 1
         self._draws = number << 32
+        self.slept = 0.0
         random.seed(number)
 
     def _bytes(self, size: int) -> bytes:
@@ -53,9 +55,10 @@ class Pins:
         return random.Random(self._draws).randbytes(size)
 
     def _sleep(self, seconds: float) -> None:
-        if seconds < 0:
+        if not seconds >= 0:
             raise ValueError("sleep length must be non-negative")
         self._now = self.now + seconds
+        self.slept += seconds
 
     def _pin_clock(self) -> None:
         for name in ("time", "monotonic", "perf_counter"):

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import sys
+from collections.abc import Callable
 from typing import Any
 
-MOST_BYTES = 100_000
+MAX_BYTES = 1 << 20
 
 
 class Printed(io.BytesIO):
     def __init__(self) -> None:
         super().__init__()
-        self.at_import: dict[str, str] = {}
+        self.is_muted: Callable[[], bool] = lambda: False
+        self._overflow: Any = None
         self._stream = io.TextIOWrapper(self, "utf-8", "replace", write_through=True)
         self.install()
 
@@ -23,10 +26,19 @@ class Printed(io.BytesIO):
         text = self.getvalue().decode("utf-8", "replace")
         self.seek(0)
         self.truncate()
+        if self._overflow:
+            text += self._overflow.hexdigest()
+            self._overflow = None
         return text
 
     def write(self, data: Any) -> int:
-        return super().write(data) if self.tell() < MOST_BYTES else len(data)
+        if not self.is_muted():
+            room = max(0, MAX_BYTES - self.tell())
+            super().write(data[:room])
+            if len(data) > room:
+                self._overflow = self._overflow or hashlib.sha256()
+                self._overflow.update(data[room:])
+        return len(data)
 
     def fileno(self) -> int:
         return 1

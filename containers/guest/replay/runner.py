@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
-import dis
 import functools
 import importlib
 import os
-import shutil
 import tempfile
 import types
 from typing import Any
 
-from .encoding import MOST_DRAINED, Encoder
+from .abilities import Abilities
+from .effects import Listeners, describe_error, empty_folder
+from .encoding import BRIEF, Encoder
 from .feedback import Feedback
+from .finishing import UNFINISHED, finished
 from .guard import Guard
 from .pins import Pins
-from .printed import Printed
+from .raised import end_process
+from .written import ProcessSettings, contents_of, modes_of, places_in
 
-RAISE = dis.opmap["RAISE_VARARGS"]
-UNFINISHED = (types.CoroutineType, types.AsyncGeneratorType, contextlib._GeneratorContextManager)
 IMMUTABLE = {int, float, complex, str, bytes, bool, type(None)}
-LARGEST_FILE = 100_000
 
 
 class Overrun(BaseException):
@@ -47,7 +45,7 @@ class Runner:
     """Make it in the process that will run the cases: the guard stays for good."""
 
     def __init__(
-        self, root: str, encoder: Encoder, feedback: Feedback, pins: Pins, printed: Printed
+        self, root: str, encoder: Encoder, feedback: Feedback, pins: Pins, listeners: Listeners
     ) -> None:
         self._root = root + os.sep
         self._encoder = encoder
@@ -55,20 +53,24 @@ class Runner:
         self._pins = pins
         self._folder = os.getcwd()
         self._guard = Guard(self._folder)
-        self._printed = printed
+        self._listeners = listeners
+        self._abilities = Abilities(listeners.packages)
+        self._settings = ProcessSettings()
+        self._settings_changed = False
+        os._exit = end_process
         self._temporary_names: Any = tempfile._get_candidate_names()  # pyright: ignore
         self.steps: list[dict[str, Any]] = []
 
     def run(self, case: list[list[Any]]) -> None:
         """Fills `steps`, which keeps the finished ones if the case is cut short. Then `tidy`."""
         names: dict[str, Any] = {"_ref": self._lookup, "_pack": _pack}
-        self._printed.install()
+        self._listeners.printed.install()
         for number, (name, callee, arguments) in enumerate(case):
-            self._pins.step(number)
+            self._begin(number)
             if self._guard.wrote or number == 0:
                 self._temporary_names.rng.seed(number)
-            outcome = self._step(names, name, callee, arguments)
-            self._finish(outcome)
+            outcome, results = self._step(names, name, callee, arguments)
+            self._finish(outcome, results)
             if "unready" in outcome or (name and name not in names):
                 break
         else:
@@ -76,42 +78,55 @@ class Runner:
 
     def tidy(self) -> None:
         self.steps = []
+        if self._settings_changed or self._guard.changed_process:
+            self._settings.restore()
+            self._settings_changed = self._guard.changed_process = False
         if self._guard.wrote:
             self._guard.active = False
-            os.chdir(self._folder)
-            for entry in os.scandir(self._folder):
-                with contextlib.suppress(OSError):
-                    is_folder = entry.is_dir(follow_symlinks=False)
-                    shutil.rmtree(entry) if is_folder else os.remove(entry)
+            empty_folder(self._folder)
             self._guard.active, self._guard.wrote = True, False
+
+    def _begin(self, number: int) -> None:
+        self._pins.step(number)
+        self._listeners.listen()
+        self._encoder.forget_draining()
 
     def _lookup(self, target: str) -> Any:
         # Looking up a bare module stands for importing it, which the worker has done already.
-        if target in self._printed.at_import:
-            print(self._printed.at_import[target], end="")
+        if target.endswith(":"):
+            self._listeners.repeat_import(target[:-1])
         return lookup(target)
 
-    def _step(self, names: dict[str, Any], name: str, callee: str, given: str) -> dict[str, Any]:
+    def _step(
+        self, names: dict[str, Any], name: str, callee: str, given: str
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the call's outcome, and under the key "" its result if no later step needs it."""
         encode = self._encoder.encode
         try:
             function, (arguments, keywords) = eval(_compiled(f"{callee}, _pack({given})"), names)
         except Exception as error:
-            return {"unready": True, **self._raised(error)}
+            return {"unready": True, **self._raised(error)}, {}
         watched = {
             str(key): value
             for key, value in (*enumerate(arguments), *keywords.items())
             if type(value) not in IMMUTABLE
         }
         outcome: dict[str, Any] = {}
+        results = {}
         try:
             value = function(*arguments, **keywords)
             if isinstance(value, UNFINISHED):
                 outcome["awaited"] = True
-                value = _finished(value)
+                value = finished(value)
             # A value that later steps use is left as it is, and looked at after them.
             outcome["value"] = encode(value, not name, not (name or isinstance(function, type)))
             if name:
                 names[name] = value
+            elif type(value) not in IMMUTABLE:
+                results[""] = value
+            if late_error := self._encoder.error_while_draining:
+                outcome.update(self._raised(late_error))
+                del outcome["raises"]  # The value's last item says so.
         except (Overrun, MemoryError):
             raise
         except BaseException as error:
@@ -123,80 +138,58 @@ class Runner:
                 key: encode(value, drain=spent and id(value) not in kept)
                 for key, value in watched.items()
             }
-        return outcome
+        return outcome, results
 
     def _look_at_what_is_left(self, names: dict[str, Any], case: list[list[Any]]) -> None:
         kept = [name for name, _, _ in case if name]
         if kept:
-            self._pins.step(len(case))
+            self._begin(len(case))
             # The project's own iterators are objects first, and may be slow and endless.
             drains = {name: not self._encoder.is_ours(type(names[name])) for name in kept}
             after = {name: self._encoder.encode(names[name], True, drains[name]) for name in kept}
-            self._finish({"objects": after})
+            self._finish({"objects": after}, {name: names[name] for name in kept})
 
     def _raised(self, error: BaseException) -> dict[str, Any]:
-        trace = error.__traceback__
-        while trace and trace.tb_next:
-            trace = trace.tb_next
-        code = trace.tb_frame.f_code if trace else None
-        deliberate = bool(
-            trace
-            and code
-            and code.co_filename.startswith(self._root)
-            and code.co_code[trace.tb_lasti] == RAISE
-        )
-        try:
-            message = self._encoder.text(str(error))[:200]
-        except Exception:
-            message = ""
-        # Callers catch by public name, so a private subclass is its public parent.
-        names = [kind.__name__ for kind in type(error).__mro__]
-        name = next(name for name in names if not name.startswith("_"))
-        if isinstance(error, SystemExit):
-            name, deliberate = f"SystemExit({error.code if type(error.code) is int else 1})", True
-        return {"raises": name, "message": message, "deliberate": deliberate}
+        self._listeners.logged.note_exit(error)
+        return describe_error(error, self._root, self._encoder)
 
-    def _finish(self, outcome: dict[str, Any]) -> None:
-        if self._printed.tell():
-            outcome["stdout"] = self._encoder.encode(self._printed.take())
-        if self._guard.attempts:
-            outcome["attempts"] = self._guard.attempts[:]
-            self._guard.attempts.clear()
-        if self._guard.wrote:
-            outcome["files"] = self._encoder.encode(files_in(self._folder))
+    def _finish(self, outcome: dict[str, Any], results: dict[str, Any]) -> None:
+        outcome.update(self._listeners.report())
+        outcome.update(self._side_effects())
+        if self._encoder.items_drained >= BRIEF.drained:
+            outcome["drained"] = self._encoder.items_drained
+            outcome["undrained"] = self._encoder.left_undrained
         if self._pins.were_used():
             outcome["pinned"] = True
         outcome["hits"] = self._feedback.take_hits()
+        if results:
+            outcome.update(self._try_abilities(results))
         # Last, since time can run out at any line, and half a step is no use to the host.
         self.steps.append(outcome)
 
+    def _side_effects(self) -> dict[str, Any]:
+        effects: dict[str, Any] = {}
+        if self._guard.attempts:
+            effects["attempts"] = self._guard.attempts[:]
+            self._guard.attempts.clear()
+        if self._guard.wrote:
+            places = places_in(self._folder)
+            contents = contents_of(places, self._listeners.logged.files)
+            effects["files"] = self._encoder.encode(contents)
+            effects["modes"] = modes_of(places)
+        if changes := self._settings.changes(only_umask=not self._guard.changed_process):
+            self._settings_changed = True
+            effects["process"] = {key: self._encoder.text(text) for key, text in changes.items()}
+        if self._pins.slept:
+            effects["slept"] = float(self._pins.slept)
+        return effects
 
-def files_in(folder: str) -> dict[str, bytes]:
-    found = {}
-    for parent, _, names in os.walk(folder):
-        for name in names[:50]:
-            place = os.path.join(parent, name)
-            with contextlib.suppress(OSError):
-                if os.path.isfile(place):
-                    with open(place, "rb") as file:
-                        found[os.path.relpath(place, folder)] = file.read(LARGEST_FILE)
-    return dict(sorted(found.items()))
-
-
-def _finished(value: Any) -> Any:
-    """Runs the body of a coroutine, an asynchronous generator or a generator's context manager."""
-    if hasattr(value, "__enter__"):
-        with value as given:
-            return given
-    import asyncio  # Slow to import, and most projects never need it.
-
-    return asyncio.run(value if hasattr(value, "send") else _collected(value))
-
-
-async def _collected(generator: Any) -> Any:
-    items = []
-    async for item in generator:
-        items.append(item)
-        if len(items) == MOST_DRAINED:
-            break
-    return iter(items)
+    def _try_abilities(self, results: dict[str, Any]) -> dict[str, Any]:
+        tried = {name: self._abilities.of(value) for name, value in results.items()}
+        if not any(tried.values()):
+            return {}
+        # What the project's code did while it was copied is no part of any call's outcome.
+        self._listeners.printed.take()
+        self._guard.attempts.clear()
+        self._feedback.take_hits()
+        return {"abilities": tried}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import os
 import select
@@ -13,6 +14,7 @@ from typing import Any
 from .. import kernel, processes, workspace
 
 LONGEST_REPLY = 48 << 20
+MAX_SCRIPT_OUTPUT = 20_000
 
 _workers: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -85,7 +87,9 @@ def run_script(script: str, hash_seed: int, seconds: float, guarded: bool) -> di
     if not guarded:
         workspace.fresh()
     with open(folder / "stdout", "rb") as file:
-        printed = file.read(20_000).decode("utf-8", "replace")
+        printed = file.read(MAX_SCRIPT_OUTPUT).decode("utf-8", "replace")
+        if rest := file.read(LONGEST_REPLY):
+            printed += f"... (the rest has SHA-256 {hashlib.sha256(rest).hexdigest()})"
     return {"stdout": printed, "exit": finished["exit"], "timed_out": finished["timed_out"]}
 
 

@@ -8,23 +8,21 @@ import gc
 import importlib
 import json
 import os
-import shutil
 import signal
 import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from .. import django_setup
-from .encoding import Encoder
+from .effects import Listeners, empty_folder
+from .encoding import BRIEF, IN_FULL, Encoder
 from .feedback import Feedback
 from .forks import HIGH_DESCRIPTOR, in_fork
 from .identity import Identity
 from .loading import Loader
 from .pins import Pins
-from .printed import Printed
 from .runner import Overrun, Runner
 from .surroundings import Surroundings
 
@@ -33,6 +31,7 @@ WALL_FACTOR = 4
 LEAST_WALL_SECONDS = 1
 MOST_STALLS = 2
 SLOW_SECONDS = 0.004
+SHARE_OF_TIME_TO_DRAIN = 1 / 5
 
 
 class Worker:
@@ -45,7 +44,7 @@ class Worker:
         self._feedback = Feedback()
         self._pins = Pins()
         self._identity = Identity()
-        self._printed = Printed()
+        self._listeners = Listeners(plan["packages"], self._encoder)
         self._loader = Loader(root, plan["files"])
         self._overran = False
         self._modules: set[str] = set()
@@ -56,10 +55,10 @@ class Worker:
         failures = {}
         for name in self._plan["modules"]:
             try:
-                importlib.import_module(name)
+                with self._listeners.importing(name):
+                    importlib.import_module(name)
             except BaseException as error:
                 failures[name] = [type(error).__name__, str(error)[:300]]
-            self._printed.at_import[f"{name}:"] = self._printed.take()
         # Lets the base's calls reach code that the patch renamed.
         exec(self._plan["aliases"], {})
         self._feedback.take_comparisons()
@@ -80,8 +79,10 @@ class Worker:
         lines, _ = in_fork(lambda: [describe(targets, self._plan["packages"])], 60)
         return lines[0] if lines else "{}"
 
-    def run(self, batches: list[list[Any]], seconds: float) -> str:
-        """Each batch starts from the state just after import."""
+    def run(self, batches: list[list[Any]], seconds: float, in_full: bool = False) -> str:
+        """Each batch starts from the state just after import. `in_full` spells out long values."""
+        self._encoder.limits = IN_FULL if in_full else BRIEF
+        self._encoder.seconds_to_drain = seconds * SHARE_OF_TIME_TO_DRAIN
         return "[" + ",".join(f"[{','.join(self._batch(b, seconds))}]" for b in batches) + "]"
 
     def _batch(self, cases: list[Any], seconds: float) -> list[str]:
@@ -89,7 +90,7 @@ class Worker:
         results: list[str] = []
         for _ in range(MOST_STALLS):
             rest = cases[len(results) :]
-            self._empty_folder()
+            empty_folder(self._folder)
             lines, status = in_fork(lambda r=rest: self._results(r, seconds), 5 + 20 * seconds)
             results += lines
             self._import_ahead(lines)
@@ -110,17 +111,12 @@ class Worker:
             with contextlib.suppress(Exception):
                 # Importing the project's own module early could hide what a call does by it.
                 self._loader.compile_ahead(name) if is_ours else importlib.import_module(name)
-        self._printed.take()
-
-    def _empty_folder(self) -> None:
-        for entry in os.scandir(self._folder):
-            is_folder = entry.is_dir(follow_symlinks=False)
-            shutil.rmtree(entry, ignore_errors=True) if is_folder else os.remove(entry)
+        self._listeners.printed.take()
 
     def _results(self, cases: list[Any], seconds: float) -> Iterator[dict[str, Any]]:
         os.closerange(HIGH_DESCRIPTOR + 1, HIGH_DESCRIPTOR + 3)
         sys.dont_write_bytecode = True
-        runner = Runner(self._root, self._encoder, self._feedback, self._pins, self._printed)
+        runner = Runner(self._root, self._encoder, self._feedback, self._pins, self._listeners)
         surroundings = Surroundings(self._root, self._folder, **self._plan["files_read"])
         signal.signal(signal.SIGPROF, self._interrupt)
         signal.signal(signal.SIGALRM, self._interrupt)
@@ -171,7 +167,6 @@ def main() -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
-    warnings.simplefilter("ignore")
     sys.argv[1:] = []
     worker = Worker(**json.loads(requests.readline()))
     for line in requests:

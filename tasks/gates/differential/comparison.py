@@ -1,18 +1,26 @@
 """Runs the same cases on both sides at once, with the base against itself to find the noise."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .judge import Difference, Judge
+from .channels import WORDING, leak_mismatches, outcome_mismatches
+from .judge import Difference, Judge, Kind
 from .outcomes import Field
 from .paths import Paths
 from .recipes import Case
-from .replay import SECONDS_PER_CASE, Result, Worker
+from .replay import SECONDS_PER_CASE, Result, Wire, Worker
 from .source import for_guest
 
-OBSERVED = ("value", "raises", "arguments", "objects", "stdout", "files", "attempts", "message")
+OBSERVED = (
+    *("value", "raises", "message", "attributes", "arguments", "objects", "abilities"),
+    *("stdout", "warnings", "logs", "files", "modes", "process", "attempts", "slept"),
+)
+# A long value costs many times more in full, and a few examples of one kind are enough.
+MAX_IN_FULL_PER_KIND = 4
+WHOLE_CASE: Field = ()
 
 
 @dataclass
@@ -29,8 +37,10 @@ class Probed:
     worker: Worker
     paths: Paths
 
-    def run(self, batches: Sequence[Sequence[object]], seconds: float) -> list[list[Result]]:
-        results = self.worker.run(batches, seconds)  # pyright: ignore[reportArgumentType]
+    def run(
+        self, batches: Sequence[Sequence[Wire]], seconds: float, in_full: bool = False
+    ) -> list[list[Result]]:
+        results = self.worker.run(batches, seconds, in_full)
         for batch in results:
             for result in batch:
                 self.paths.annotate(result)
@@ -79,6 +89,8 @@ class Comparison:
                 again = self._twin.run([wires[index] for index in doubtful], seconds)
                 for index, results in zip(doubtful, again, strict=True):
                     self._mask_noise(compared[index], results)
+            for batch in compared:
+                self._resolve_digests(batch)
             return compared
 
         return finish
@@ -97,20 +109,64 @@ class Comparison:
         for one in compared:
             if "void" in one.was:
                 one.was["steps"].clear()
-            elif "ends" not in one.was and not are_alike(one.was, one.now):
+            elif "ends" not in one.was and not _are_identical(one.was, one.now):
                 one.difference = self.judge.difference(one.case, one.was, one.now, [])
         return compared
 
     def _mask_noise(self, batch: list[Compared], again: list[Result]) -> None:
         for one, result in zip(batch, again, strict=False):
-            if "ends" not in one.was and not are_alike(one.was, result):
+            if "ends" not in one.was and not _are_identical(one.was, result):
                 one.noise = self.judge.noise(one.case, one.was, result)
                 self.saw_noise = self.saw_noise or bool(one.noise)
                 if one.difference:
                     one.difference = self.judge.difference(one.case, one.was, one.now, one.noise)
 
+    def _resolve_digests(self, batch: list[Compared]) -> None:
+        """Where digests differ, run the case again with its long values spelled out.
+
+        Tolerance, noise and the order of sets then count as they do for short values, and the
+        witness can name the place. A case that is not run again is no evidence either way.
+        """
+        times_run: Counter[Kind] = Counter()
+        for one in batch:
+            if one.difference and one.difference.is_abridged:
+                kind, one.difference, one.noise = one.difference.kind, None, [WHOLE_CASE]
+                times_run[kind] += 1
+                if times_run[kind] <= MAX_IN_FULL_PER_KIND:
+                    self._compare_in_full(one)
+
+    def _compare_in_full(self, one: Compared) -> None:
+        wires = [[for_guest(one.case)]]
+        running = [
+            self._threads.submit(side.run, wires, SECONDS_PER_CASE, True)
+            for side in (self.base, self.candidate)
+        ]
+        was, now = (future.result()[0][0] for future in running)
+        if "ends" in was or "ends" in now or "void" in was:
+            return
+        was["in_full"] = True
+        one.noise = []
+        if self.judge.difference(one.case, was, now, []):
+            again = self._twin.run(wires, SECONDS_PER_CASE, True)[0][0]
+            one.noise = self.judge.noise(one.case, was, again)
+            self.saw_noise = self.saw_noise or bool(one.noise)
+            one.difference = self.judge.difference(one.case, was, now, one.noise)
+
 
 def are_alike(was: Result, now: Result) -> bool:
+    """Tell whether two results differ in nothing but wording."""
+    if "ends" in now or len(was["steps"]) != len(now["steps"]):
+        return False
+    pairs = list(zip(was["steps"], now["steps"], strict=True))
+    return all(
+        old.get("raises") == new.get("raises")
+        and not any(leak_mismatches(old, new))
+        and all(found.field[0] in WORDING for found in outcome_mismatches(old, new, 0))
+        for old, new in (*pairs, *(pair[::-1] for pair in pairs))
+    )
+
+
+def _are_identical(was: Result, now: Result) -> bool:
     return (
         "ends" not in now
         and len(was["steps"]) == len(now["steps"])

@@ -10,41 +10,19 @@ from ...slice.project import Project
 from ...testrun import Observer, base_suite, run_tests
 from ...trial import Side
 from .bench import Bench
+from .channels import WORDING, leak_mismatches, outcome_mismatches, warned_by_both
 from .frameworks import one_test_source
-from .observation import Observation, observe
-from .outcomes import Field, mismatches, overlaps, shown
+from .in_place_script import observe_in_place, write_script
+from .outcomes import Field, Mismatch, Noise, mismatches
 from .recipes import Node, Step
 from .recorded import observer_options, spread
 from .witness import Confirmer
 
 MOST_TESTS = 30
-MOST_CONFIRMED = 3
+MOST_CONFIRMED = 8
+MAX_CALLS_IN_FULL = 8
 Call = dict[str, Any]
 Calls = dict[str, list[Call]]
-SCRIPT = """\
-import contextlib, dis, io, random, sys
-
-entries, seen = [], []
-
-def on_call(frame, event, argument):
-    code = frame.f_code
-    owned = {owner!r} in getattr(code, "co_qualname", {owner!r})
-    if owned and code.co_name == {member!r} and code.co_filename.endswith({path!r}):
-        entries.append(dict(frame.f_locals))
-        return on_exit if len(entries) == {entry} else None
-
-def on_exit(frame, event, value, errors=[]):
-    arguments = entries[{entry} - 1]
-    if event == "exception":
-        errors.append(value[0].__name__)
-    elif event == "return":
-        raised = errors and "RETURN" not in dis.opname[frame.f_code.co_code[frame.f_lasti]]
-        seen.append("raises " + errors[-1] if raised else {code})
-    return on_exit
-
-{run}
-print(*seen)
-"""
 
 
 @dataclass(frozen=True)
@@ -56,6 +34,9 @@ class Pair:
     now: Call
     field: Field
     is_hidden: bool
+    is_amid_noise: bool
+    digests_differ: bool
+    """Long values differ in their digests, so the call has to be compared in full."""
 
     @property
     def reached(self) -> set[str]:
@@ -67,6 +48,7 @@ class InPlace:
         self._bench = bench
         self._trial = bench.trial
         self._foci = foci
+        self._in_full: list[tuple[str, str, int]] = []
         self._tests = sorted({test for focus in foci for test in self._tests_for(focus)})
 
     def _tests_for(self, focus: Focus) -> list[str]:
@@ -91,6 +73,13 @@ class InPlace:
         before = trial.baseline.part("in-place", inputs, lambda: self._run(trial.base, whole.base))
         after = self._run(trial.candidate, whole.candidate)
         compared = self._compared(before, after, before)
+        if abridged := _calls_to_compare_in_full(compared):
+            self._in_full = abridged
+            for side in (trial.base, trial.candidate):
+                side.call("workspace.renew")
+            before = self._run(trial.base, whole.base)
+            after = self._run(trial.candidate, whole.candidate)
+            compared = self._compared(before, after, before)
         if any(one.field for pairs in compared.values() for one in pairs):
             # The stored run may be days old. What moved since then is noise, not the patch.
             trial.base.call("workspace.renew")
@@ -99,7 +88,9 @@ class InPlace:
         seen = [one for pairs in compared.values() for one in _differences(pairs)]
         by_function = {one.was["function"]: one for one in reversed(seen)}
         for one in list(by_function.values())[:MOST_CONFIRMED]:
-            observation = _observed(one)
+            observation = observe_in_place(
+                one.field, one.was, one.now, whole.base.packages, one.is_amid_noise
+            )
             script = self._script(one, observation.code)
             if expected := confirmer.output_if_telling(script, more_seeds=2, guarded=False):
                 yield (
@@ -119,7 +110,8 @@ class InPlace:
         base = self._trial.base
         edited = [path for path in self._trial.patch.changes if base.layout.is_test(path)]
         overlay = {path: base.tree.get(path) for path in edited}
-        options = observer_options(side, project, lines=self._lines(project))
+        lines = self._lines(project)
+        options = observer_options(side, project, lines=lines, in_full=self._in_full)
         observer = Observer("recording.in_place", options)
         run = run_tests(
             side, self._trial.settings, select=self._tests, overlay=overlay, observer=observer
@@ -160,20 +152,27 @@ class InPlace:
     def _compared(self, before: Calls, after: Calls, again: Calls) -> dict[str, list[Pair]]:
         tolerance = self._trial.settings.differential.float_tolerance
 
-        def pair(test: str, was: Call, now: Call, other: Call) -> Pair:
-            noise = list(_fields(was, other, 0))
-            fields = _fields(was, now, tolerance)
-            telling = (f for f in fields if not any(overlaps(f, n) for n in noise))
-            is_hidden = ("value",) in noise or ("raises",) in noise
-            return Pair(test, was, now, next(telling, ()), is_hidden)
+        def pairs(test: str) -> Iterator[Pair]:
+            warned: set[str] = set()
+            runs = (before[test], after.get(test, []), again.get(test, []))
+            for was, now, other in self._paired(*runs):
+                noise = [found.field for found in _call_mismatches(was, other, 0, warned)]
+                masks = Noise(noise)
+                found = list(_call_mismatches(was, now, tolerance, warned))
+                abridged = [one for one in found if one.involves_digest and "in_full" not in was]
+                telling = [one for one in found if not masks.hides(one.field)]
+                field = next((one.field for one in telling if one not in abridged), ())
+                is_unresolved = not field and bool(telling)
+                is_hidden = ("value",) in noise or ("raises",) in noise or is_unresolved
+                # A generator's items are seen as they come, but a returned iterator's are not.
+                if was.get("yields") != now.get("yields") and field[:1] == ("value",):
+                    field, is_hidden = (), True
+                yield Pair(
+                    test, was, now, field, is_hidden, bool(noise), bool(abridged) and not field
+                )
+                warned |= warned_by_both(was, now)
 
-        return {
-            test: [
-                pair(test, *calls)
-                for calls in self._paired(was, after.get(test, []), again.get(test, []))
-            ]
-            for test, was in before.items()
-        }
+        return {test: list(pairs(test)) for test in before}
 
     def _count(self, pairs: list[Pair]) -> None:
         tally = self._bench.tally
@@ -191,11 +190,10 @@ class InPlace:
 
     def _script(self, one: Pair, code: str) -> str:
         symbol = self._bench.slice.base.find(one.was["function"])
-        path, owner = (symbol.path, symbol.owner) if symbol else ("", "")
-        entry = one.was["entry"] + 1
+        place = (symbol.path, symbol.owner) if symbol else ("", "")
         run = one_test_source(self._trial, one.test)
-        return SCRIPT.format(
-            member=_member(one.was), path=path, owner=owner, entry=entry, code=code, run=run
+        return write_script(
+            one.field[0], one.was, code, place, run, self._bench.slice.base.packages
         )
 
 
@@ -219,33 +217,21 @@ def _member(call: Call) -> str:
     return call["function"].replace(":", ".").rpartition(".")[2]
 
 
-def _fields(was: Call, now: Call, tolerance: float) -> Iterator[Field]:
-    def within(channel: str) -> Iterator[Field]:
-        for name, old in was[channel].items():
-            found = mismatches(old, now[channel].get(name, old), tolerance, (channel, name))
-            yield from (mismatch.field for mismatch in found)
+def _calls_to_compare_in_full(compared: dict[str, list[Pair]]) -> list[tuple[str, str, int]]:
+    abridged = [one for pairs in compared.values() for one in pairs if one.digests_differ]
+    chosen = spread([one for one in abridged if one.reached] or abridged, MAX_CALLS_IN_FULL)
+    return [(one.test, one.was["function"], one.was["entry"]) for one in chosen]
 
-    yield from within("given")
+
+def _call_mismatches(
+    was: Call, now: Call, tolerance: float, warned_earlier: set[str]
+) -> Iterator[Mismatch]:
+    for name, old in was["given"].items():
+        found = mismatches(old, now["given"].get(name, old), tolerance, ("given", name))
+        yield from (mismatch for mismatch in found if not mismatch.involves_digest)
+    yield from leak_mismatches(was, now)
     if was.get("raises") != now.get("raises"):
-        yield ("raises",)
-    elif "value" in was:
-        yield from (m.field for m in mismatches(was["value"], now["value"], tolerance, ("value",)))
-        yield from within("arguments")
-
-
-def _observed(one: Pair) -> Observation:
-    call = f"{one.was['function'].partition(':')[2]}(...)"
-    channel, *field = one.field
-    if channel == "raises":
-        was, now = (
-            f"raises {c['raises']}" if "raises" in c else shown(c["value"])
-            for c in (one.was, one.now)
-        )
-        return Observation(call, "'returns'", was, now)
-    if channel == "value":
-        seen = observe("value", one.was["value"], one.now["value"], tuple(field))
-        return seen._replace(label=seen.label.replace("value", call, 1))
-    name, *rest = field
-    holder = f"arguments[{name!r}]"
-    seen = observe(holder, one.was[channel][name], one.now[channel][name], tuple(rest))
-    return seen._replace(label=f"{seen.label.replace(holder, name)} after {call}")
+        yield Mismatch(("raises",), None, None)
+    else:
+        found = outcome_mismatches(was, now, tolerance, warned_earlier)
+        yield from (mismatch for mismatch in found if mismatch.field[0] not in WORDING)

@@ -1,11 +1,19 @@
 """Decides whether two results of one case differ, and whether that is a block or a note."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from ....containers.guest.replay.digests import DIGEST_MARK
+from .channels import (
+    WORDING,
+    leak_mismatches,
+    outcome_mismatches,
+    warned_by_both,
+    were_drained_unequally,
+)
 from .demotion import Demotion
-from .outcomes import Field, Mismatch, mismatches, overlaps
+from .outcomes import Field, Mismatch, Noise
 from .recipes import Case
 from .replay import Result
 
@@ -20,7 +28,19 @@ CATEGORIES = {
     "files": "side-effect",
     "ends": "hang",
     "message": "exception",
+    "attributes": "exception",
+    "wording": "exception",
+    "abilities": "result",
+    "modes": "side-effect",
+    "process": "side-effect",
+    "slept": "sleep",
+    "warnings": "warning",
+    "warning-text": "warning",
+    "secret": "secret",
+    "logs": "output",
 }
+# These share a category with another channel, whose witness must not speak for them.
+TOLD_APART = ("attributes", "abilities", "modes", "process")
 
 
 class Kind(NamedTuple):
@@ -42,6 +62,9 @@ class Difference:
     field: Field
     was: Result
     now: Result
+    is_abridged: bool = False
+    """Only digests differ, which is no difference until the values are compared in full."""
+    is_amid_noise: bool = False
 
     def steps(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The differing step's outcome on each side; empty where it never finished."""
@@ -57,25 +80,43 @@ class Judge:
         """The fields in which the base differs from itself."""
         if "ends" in again or "void" in again:
             return [()]
-        return [mismatch.field for mismatch in self._mismatches(case, was, again, careful=False)]
+        # Noise in one part of a digest must not hide the other parts.
+        return [
+            mismatch.field
+            for mismatch in self._mismatches(case, was, again, careful=False)
+            if not _is_abridged(mismatch, was)
+        ]
 
     def difference(
         self, case: Case, was: Result, now: Result, noise: list[Field]
     ) -> Difference | None:
-        """The first difference that blocks, else the first note."""
-        noted = None
+        """Return the first real difference, else one between digests, else one of wording."""
+        masks = Noise(noise)
+        abridged = reworded = None
         for mismatch in self._mismatches(case, was, now, careful=True):
-            if not any(overlaps(mismatch.field, field) for field in noise):
-                kind = self._kind(case, mismatch.field, was, now)
-                found = Difference(case, kind, mismatch.field, was, now)
-                if kind.note != "message":
-                    return found
-                noted = noted or found
-        return noted
+            if masks.hides(mismatch.field):
+                continue
+            if mismatch.field[1] in WORDING:
+                reworded = reworded or mismatch
+            elif _is_abridged(mismatch, was):
+                abridged = abridged or mismatch
+            # Past the limits of a full comparison, a digest cannot allow for the tolerance.
+            elif not (self._tolerance and _is_only_digests(mismatch)):
+                found = self._difference(case, mismatch, was, now)
+                return replace(found, is_amid_noise=bool(noise))
+        weaker = abridged or reworded
+        return weaker and self._difference(case, weaker, was, now, is_abridged=bool(abridged))
+
+    def _difference(
+        self, case: Case, mismatch: Mismatch, was: Result, now: Result, is_abridged: bool = False
+    ) -> Difference:
+        kind = self._kind(case, mismatch.field, was, now)
+        return Difference(case, kind, mismatch.field, was, now, is_abridged)
 
     def _mismatches(
         self, case: Case, was: Result, now: Result, careful: bool
     ) -> Iterator[Mismatch]:
+        warned: set[str] = set()
         for index, old in enumerate(was["steps"]):
             if "unready" in old:
                 return
@@ -85,31 +126,25 @@ class Judge:
                     yield Mismatch((index if "hits" in now else len(case) - 1, "ends"), None, None)
                 return
             new = now["steps"][index]
+            # A leak comes first, so that an intended change to the same call cannot hide it.
+            if index < len(case) and "unready" not in new:
+                yield from _at_step(index, leak_mismatches(old, new))
             if old.get("raises") != new.get("raises"):
                 yield Mismatch((index, "raises"), None, None)
                 return
             # What a crash leaves half done is nobody's promise.
             if careful and index < len(case) and self.demotion.is_accident(case[index], old):
                 return
-            yield from self._within(index, old, new)
-
-    def _within(self, index: int, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Mismatch]:
-        for channel in ("value", "stdout", "files"):
-            was, now = old.get(channel, "''"), new.get(channel, "''")
-            yield from mismatches(was, now, self._tolerance, (index, channel))
-        for channel in ("arguments", "objects"):
-            for key, was in old.get(channel, {}).items():
-                now = new.get(channel, {}).get(key, was)
-                yield from mismatches(was, now, self._tolerance, (index, channel, key))
-        for channel in ("attempts", "message"):
-            if old.get(channel) != new.get(channel):
-                yield Mismatch((index, channel), None, None)
+            yield from _at_step(index, outcome_mismatches(old, new, self._tolerance, warned))
+            if were_drained_unequally(old, new):
+                return
+            warned |= warned_by_both(old, new)
 
     def _kind(self, case: Case, field: Field, was: Result, now: Result) -> Kind:
         index, channel = field[:2]
         last = min(index, len(case) - 1)
         old, new = _step(was, index), _step(now, index)
-        note = "message" if channel == "message" else self.demotion.note(case, index, old, new)
+        note = "message" if channel in WORDING else self.demotion.note(case, index, old, new)
         if "unready" in new:
             return Kind(case[last].target, frozenset(), GONE, note=note)
         # An earlier call may have done the harm that this one only shows.
@@ -117,12 +152,26 @@ class Judge:
         on_path = [at for at, path in enumerate(paths) if path]
         cause = max((at for at in on_path if at <= last), default=max(on_path, default=last))
         entry = case[min(cause, last)].target
-        if cause > last and channel == "objects":
+        if cause > last and channel in ("objects", "abilities"):
             entry = next(step.made or step.target for step in case if step.name == field[2])
-        if cause != index and channel != "ends":
+        if cause != index and channel not in ("ends", "secret"):
             return Kind(entry, paths[cause], "state", note=note)
-        errors = f"{old.get('raises')} {new.get('raises')}" if channel == "raises" else ""
+        errors = channel if channel in TOLD_APART else ""
+        if channel == "raises":
+            errors = f"{old.get('raises')} {new.get('raises')}"
         return Kind(entry, paths[cause], CATEGORIES[channel], errors, note)
+
+
+def _at_step(index: int, found: Iterator[Mismatch]) -> Iterator[Mismatch]:
+    return (mismatch._replace(field=(index, *mismatch.field)) for mismatch in found)
+
+
+def _is_abridged(mismatch: Mismatch, was: Result) -> bool:
+    return "in_full" not in was and mismatch.involves_digest
+
+
+def _is_only_digests(mismatch: Mismatch) -> bool:
+    return isinstance(mismatch.was, str) and mismatch.was.startswith(DIGEST_MARK)
 
 
 def _step(result: Result, index: int) -> dict[str, Any]:

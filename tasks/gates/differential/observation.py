@@ -2,10 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from ....containers.guest.replay.encoding import MOST_DRAINED
-from .outcomes import LONGEST_SHOWN, Field, is_plain, shown, shown_apart
+from ....containers.guest.replay.encoding import BRIEF, UNSEEN
+from .outcomes import LONGEST_SHOWN, Field, common_length, is_plain, shown, shown_apart
 
-METHODS = ("getvalue()", "tolist()")
+METHODS = ("getvalue()", "tolist()", "to_dict()")
+# Of a long text, a script prints only this much on each side of the first difference.
+WINDOW = 500
 
 
 class Observation(NamedTuple):
@@ -17,16 +19,20 @@ class Observation(NamedTuple):
     now: str
 
 
-def observe(value: str, was: Any, now: Any, field: Field) -> Observation:
-    """Follows the field into `value` only until what is left is plain and short."""
+def observe(value: str, was: Any, now: Any, field: Field, amid_noise: bool = False) -> Observation:
+    """Follows the field into `value` only until what is left is plain and short.
+
+    `amid_noise` follows it to its end, since the parts beside it may vary from run to run.
+    """
     label = code = value
     while True:
         if _kind(was) == _kind(now) == "iterator":
-            label, code = f"list({label})", f"[x for _, x in zip(range({MOST_DRAINED}), {code})]"
-            was, now = (["sequence", "list", side[2]] for side in (was, now))
+            was, now = (_known_items(side) for side in (was, now))
+            count = max(BRIEF.drained, len(was[2]), len(now[2]))
+            label, code = f"list({label})", f"[x for _, x in zip(range({count}), {code})]"
             if raised := _raised_while_drained(was, now):
                 return Observation(label, f"len({code})", *raised)
-        plain = is_plain(was) and is_plain(now)
+        plain = not amid_noise and is_plain(was) and is_plain(now)
         if not field or (plain and max(len(shown(was)), len(shown(now))) < LONGEST_SHOWN // 2):
             break
         key, *rest = field
@@ -35,6 +41,11 @@ def observe(value: str, was: Any, now: Any, field: Field) -> Observation:
         label, code = form.replace("\0", label), form.replace("\0", code)
         was, now = (_part(side, key) for side in (was, now))
     return _whole(label, code, was, now)
+
+
+def _known_items(iterator: Any) -> Any:
+    items = iterator[2]
+    return ["sequence", "list", items[:-1] if items[-1:] == [UNSEEN] else items]
 
 
 def _kind(value: Any) -> str:
@@ -70,7 +81,9 @@ def _part(value: Any, key: Any) -> Any:
 def _whole(label: str, code: str, was: Any, now: Any) -> Observation:
     old, new = shown_apart(was, now)
     if all(is_plain(side) or str(side).startswith("raises ") for side in (was, now)):
-        return Observation(label, f"repr({code})", old, new)
+        start = common_length(was, now) - WINDOW
+        window = f"[{start}:{start + 2 * WINDOW}]" if start > 0 else ""
+        return Observation(label, f"repr({code}){window}", old, new)
     if _kind(was) != _kind(now) or _kind(was) == "scalar" or was[1] != now[1]:
         return Observation(label, f"type({code}).__name__", old, new)
     if _kind(was) == "set":

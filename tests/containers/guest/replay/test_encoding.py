@@ -1,11 +1,12 @@
 import copy
+import itertools
 import json
 
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from patchgate.containers.guest.recording.recipes import Recipes
-from patchgate.containers.guest.replay.encoding import Encoder
+from patchgate.containers.guest.replay.encoding import UNSEEN, Encoder
 from patchgate.containers.guest.replay.runner import lookup
 from patchgate.tasks.gates.differential.outcomes import mismatches
 from patchgate.tasks.gates.differential.recipes import node_from
@@ -108,4 +109,25 @@ def test_cycles_and_endless_iterators_end():
     loop.append(loop)
 
     assert encode(loop) == ["sequence", "list", ["<cycle>"]]
-    assert len(encode(iter(int, 1), drain=True)[2]) == 100
+    assert encode(iter(int, 1), drain=True)[2][-1] == UNSEEN
+
+
+def test_an_endless_generator_is_followed_far_only_at_first():
+    encoder = Encoder([])
+    taken = []
+    for _ in range(4):
+        encoder.forget_draining()
+        encoder.encode((n for n in itertools.count()), drain=True)
+        taken.append(encoder.items_drained)
+
+    assert taken == [10_000, 10_000, 500, 500]
+
+
+def test_cycles_and_shared_parts_past_the_limits_end():
+    loop, shared = [], []
+    loop += [loop, loop]
+    for _ in range(200):
+        shared = [shared, shared]
+
+    assert not differ([*range(300), loop], [*range(300), loop])
+    assert not differ(shared, shared)

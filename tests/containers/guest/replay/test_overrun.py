@@ -7,9 +7,10 @@ import sys
 # In a process of its own, since a runner's guard and pinned clock stay for good.
 INTERRUPTED_AT_EACH_LINE = """
 import itertools, json, os, sys
-from patchgate.containers.guest.replay import encoding, feedback, pins, printed, runner
+from patchgate.containers.guest.replay import effects, encoding, feedback, pins, runner
 
-parts = encoding.Encoder([], {}), feedback.Feedback(), pins.Pins(), printed.Printed()
+encoder = encoding.Encoder([], {})
+parts = encoder, feedback.Feedback(), pins.Pins(), effects.Listeners([], encoder)
 cases = runner.Runner(os.getcwd(), *parts)
 
 def interrupt(frame, event, _):
