@@ -57,7 +57,7 @@ def accept(
     owner: str,
     store: str | None,
 ) -> None:
-    """Accept behaviour changes, weakened tests or uncovered hunks.
+    """Accept behaviour changes, weakened tests, protected edits or uncovered hunks.
 
     RUN is an id, or a --report file of the project in the current folder.
     """
