@@ -4,7 +4,7 @@ import base64
 from collections.abc import Collection
 
 from ....core.evidence import Evidence, Finding
-from ....core.tree import File
+from ....core.tree import Changes, File
 from ...related import REWRITTEN
 from ...testrun import TestRun, run_tests
 from ...testrun.other_tests import is_test_in_any_language
@@ -49,9 +49,7 @@ def old_test_findings(
     return list(found.values())
 
 
-def _run_old_tests(
-    trial: Trial, base: TestRun, tests: list[str], overlay: dict[str, File | None]
-) -> TestRun:
+def _run_old_tests(trial: Trial, base: TestRun, tests: list[str], overlay: Changes) -> TestRun:
     return run_tests(
         trial.candidate,
         trial.settings,
