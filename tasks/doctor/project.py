@@ -18,6 +18,7 @@ from ...core.settings_file import load_settings, settings_on_disk
 from ...core.text import counted
 from ...core.tree import Tree
 from ..candidates import base_alone
+from ..gates.ownership.protected import read_patterns
 from ..testrun.command import Command, commands_to_try
 from .lines import Line, gap, looked_at, some
 
@@ -41,6 +42,7 @@ def read_project(repo: Path, base: str | None, extra: Sequence[str]) -> Project:
     settings = Settings()
     try:
         settings = load_settings(tree)
+        read_patterns(settings, tree, inputs.prefix)
         load_oracles(tree, settings, load_decisions(tree, (), settings))
         lines.append(_settings(settings, inputs.repository, inputs.base_name))
     except PatchgateError as error:
