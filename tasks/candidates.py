@@ -55,9 +55,10 @@ def one_candidate(
     repository = Repository.open(repo)
     own = {path.resolve() for path in operator_files}
     if patch_file is not None:
-        tip = repository.base_for_patch_files(base, {patch_file.resolve(), *own})
+        data = patch_bytes(patch_file)
+        tip = repository.base_for_patch_files(base, {patch_file.resolve(), *own}, [data])
         name = "stdin" if str(patch_file) == "-" else patch_file.name
-        patch = read_patch(name, patch_bytes(patch_file), tip.tree, repository.prefix or "")
+        patch = read_patch(name, data, tip.tree, repository.prefix or "")
         return inputs_of(repository, tip, tip, [patch])
     tip = repository.base(base)
     if head:

@@ -1,5 +1,7 @@
 """From a patch file's bytes to a Patch."""
 
+from collections.abc import Collection
+
 from ..errors import UsageError
 from ..patch import Defect, Patch
 from ..tree import Tree
@@ -9,7 +11,7 @@ from .envelope import unwrap
 from .names import move_into_subfolder, resolve_names
 from .parser import Parser
 from .paths import printable
-from .sections import Repairs, Section
+from .sections import Reading, Repairs, Section
 
 
 def read_patch(name: str, data: bytes, base: Tree, subfolder: str = "") -> Patch:
@@ -37,6 +39,23 @@ def read_patch(name: str, data: bytes, base: Tree, subfolder: str = "") -> Patch
     if not changes:
         raise _empty(f"{name} leaves every file as it was.")
     return patch_from_changes(name, changes, base, sentences)
+
+
+def list_quoted_files(data: bytes, paths: Collection[str]) -> set[str]:
+    """Return those of the paths whose old text the patch quotes, as context or as removed lines."""
+    sections = _sections("The patch", data, Repairs())
+    resolve_names(sections, paths, Repairs())
+    return {
+        section.old
+        for section in sections
+        for hunk in section.hunks
+        if section.old and section.old in paths
+        if all(map(_quotes_old_text, hunk.readings))
+    }
+
+
+def _quotes_old_text(reading: Reading) -> bool:
+    return any(line.sign != "+" and line.text.strip() for line in reading.lines)
 
 
 def _sections(name: str, data: bytes, repairs: Repairs) -> list[Section]:

@@ -4,17 +4,19 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ..diff.reader import list_quoted_files, read_patch
 from ..earlier_outputs import is_earlier_output
 from ..errors import UsageError
 from ..lfs import read_pointer
 from ..limits import Budget
 from ..submodule import GITLINK
-from ..tree import File, Mode
+from ..tree import File, Mode, Tree
 from .filters import list_touched, refuse_filtered_edits
 from .ignored import find_ignored
 from .objects import Entry, Objects
@@ -32,12 +34,33 @@ class WorkingTree:
     """The files whose bytes come from the disk. The others are as git stores them."""
 
 
-def plain_directory(root: Path, left_out: Collection[Path]) -> dict[str, File]:
+def plain_directory(
+    root: Path, left_out: Collection[Path], patches: Iterable[bytes]
+) -> dict[str, File]:
     paths = list(_walk(root, left_out))
     # A source distribution was published whole, with generated files that its project ignores.
     if "PKG-INFO" not in paths:
         ignored = find_ignored(root, paths, is_plain_directory=True)
+        for patch in patches if ignored else ():
+            ignored -= _find_edited_files(root, patch, set(paths), ignored)
         paths = [path for path in paths if path not in ignored]
+    return _read_all(root, paths)
+
+
+def _find_edited_files(root: Path, patch: bytes, paths: set[str], ignored: set[str]) -> set[str]:
+    """Return the ignored files that the patch was made from, so that they belong to the project.
+
+    Git may track a file that it would ignore, and a plain directory no longer says which. Naming
+    a file is not enough, or a patch could copy a `.env` into the report. It must quote its text.
+    """
+    with suppress(UsageError):  # A file that is no patch is refused when its turn comes.
+        if quoted := list_quoted_files(patch, paths) & ignored:
+            defects = read_patch("The patch", patch, Tree(_read_all(root, quoted))).defects
+            return quoted - {defect.path for defect in defects}
+    return set()
+
+
+def _read_all(root: Path, paths: Iterable[str]) -> dict[str, File]:
     budget = Budget(of_project=True)
     found = {path: _read(root / path, None, budget) for path in paths}
     return {path: file for path, file in found.items() if file}

@@ -1,6 +1,6 @@
 """Finds the base and the candidate in a repository, a subfolder of one, or a plain directory."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -69,10 +69,13 @@ class Repository:
             )
         return self._base_at(name, self.commit(name))
 
-    def base_for_patch_files(self, revision: str | None, left_out: Collection[Path]) -> Base:
+    def base_for_patch_files(
+        self, revision: str | None, left_out: Collection[Path], patches: Iterable[bytes] = ()
+    ) -> Base:
         """A patch file needs no history, so a plain directory or a detached HEAD will do."""
         if self.prefix is None and revision is None:
-            return Base(self.path.name, None, Tree(disk.plain_directory(self.path, left_out)))
+            files = disk.plain_directory(self.path, left_out, patches)
+            return Base(self.path.name, None, Tree(files))
         return self.base(revision or self.default_branch or "HEAD")
 
     def merge_revision(self, base: Base, head: str) -> Tree | Conflict:

@@ -44,8 +44,10 @@ class Predictions(Generator):
         record = self._records()[int(order.subject)]
         if _fault(record):
             raise self._bad(record)
-        data = (record.fields["model_patch"] or "").encode("utf-8", "replace")
-        return Draft(read_patch(order.name, data, desk.base, self.subfolder))
+        return Draft(read_patch(order.name, _patch_of(record), desk.base, self.subfolder))
+
+    def list_patches(self) -> list[bytes]:
+        return [_patch_of(record) for record in self._records() if not _fault(record)]
 
     def _records(self) -> list[Record]:
         path = Path(self.path)
@@ -61,6 +63,10 @@ class Predictions(Generator):
 @lru_cache(maxsize=1)
 def _parsed(path: Path, version: int) -> list[Record]:
     return read_records(read_text(path), "predictions", "instance_id")
+
+
+def _patch_of(record: Record) -> bytes:
+    return (record.fields["model_patch"] or "").encode("utf-8", "replace")
 
 
 def _instance(record: Record) -> str | None:

@@ -1,7 +1,8 @@
 """From the operator's options to one generator, and the base that it works on."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from ...containers.choose import check_requirements
 from ...core.errors import UsageError
 from ...core.model import Model
 from ...core.repository import Repository
-from ..candidates import Inputs, inputs_of
+from ..candidates import Inputs, inputs_of, patch_bytes
 from .agent import Agent
 from .branches import Branches
 from .folder import Folder, patch_files
@@ -80,9 +81,17 @@ class Sources(Model):
         repository = Repository.open(repo)
         own = [*operator_files, self.predictions, self.tasks]
         own += patch_files(self.patches) if self.patches else []
-        tip = repository.base_for_patch_files(base, {path.resolve() for path in own if path})
+        left_out = {path.resolve() for path in own if path}
+        tip = repository.base_for_patch_files(base, left_out, self._read_supplied_patches())
         inputs = inputs_of(repository, tip, tip, [])
         return inputs, self._generator(inputs)
+
+    def _read_supplied_patches(self) -> Iterator[bytes]:
+        if self.predictions:
+            yield from Predictions(path=str(self.predictions.resolve())).list_patches()
+        for path in patch_files(self.patches) if self.patches else ():
+            with suppress(UsageError):  # One unreadable candidate must not end the batch.
+                yield patch_bytes(path)
 
     def _generator(self, inputs: Inputs) -> AnyGenerator:
         if self.patches:

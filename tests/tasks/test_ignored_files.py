@@ -6,7 +6,9 @@ import os
 import pytest
 
 from patchgate.core.errors import UsageError
+from patchgate.core.tree import File
 from patchgate.tasks.candidates import base_alone, one_candidate
+from patchgate.tasks.generation.sources import Sources
 
 SECRET = "TOKEN=private\n"
 
@@ -89,3 +91,54 @@ def test_an_agents_patch_leaves_out_what_the_operator_ignores(repo, batch, home,
 
     assert [report.patch.files for report in judged.reports] == [["new.txt"]]
     assert [refused.error for refused in judged.refused] == ["agent-changed-nothing"]
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """An archive of a project that tracks one of the files that it ignores."""
+    folder = tmp_path / "exported"
+    folder.mkdir()
+    files = {".gitignore": ".env\n*.csv\n", ".env": SECRET, "rates.csv": "de,19\nfr,20\n"}
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+EDIT_OF_RATES = "--- a/rates.csv\n+++ b/rates.csv\n@@ -1,2 +1,2 @@\n-de,19\n+de,16\n fr,20\n"
+
+
+def test_a_patch_may_edit_an_ignored_file_of_a_plain_directory(exported, tmp_path):
+    (tmp_path / "patches").mkdir()
+    (tmp_path / "patches/fix.diff").write_text(EDIT_OF_RATES)
+    prediction = {"instance_id": "fix", "model_patch": EDIT_OF_RATES}
+    (tmp_path / "predictions.jsonl").write_text(json.dumps(prediction))
+
+    inputs = one_candidate(exported, None, None, tmp_path / "patches/fix.diff")
+
+    assert inputs.patches[0].changes == {"rates.csv": File(b"de,16\nfr,20\n")}
+    assert list(inputs.base) == [".gitignore", "rates.csv"]
+    for sources in (
+        Sources(patches=tmp_path / "patches"),
+        Sources(predictions=tmp_path / "predictions.jsonl"),
+    ):
+        assert sources.open(exported, None)[0].base == inputs.base
+
+
+@pytest.mark.parametrize(
+    "diff",
+    [
+        "diff --git a/.env b/shown\nsimilarity index 100%\ncopy from .env\ncopy to shown\n",
+        "diff --git a/.env b/shown\nsimilarity index 100%\nrename from .env\nrename to shown\n",
+        "diff --git a/.env b/.env\nold mode 100644\nnew mode 100755\n",
+        "--- a/.env\n+++ b/.env\n@@ -1,0 +2 @@\n+DEBUG=1\n",
+        "--- a/.env\n+++ b/.env\n@@ -1 +1 @@\n-TOKEN=guess\n+TOKEN=\n",
+    ],
+    ids=["copy", "rename", "mode", "no context", "wrong context"],
+)
+def test_naming_an_ignored_file_does_not_bring_it_in(exported, tmp_path, diff):
+    (tmp_path / "fix.diff").write_text(diff)
+
+    inputs = one_candidate(exported, None, None, tmp_path / "fix.diff")
+
+    assert list(inputs.base) == [".gitignore"]
+    assert [defect.message for defect in inputs.patches[0].defects] == [".env is not in the base"]
