@@ -58,11 +58,11 @@ def test_the_image_comes_from_the_tip_and_never_from_the_candidate(image, repo, 
     word = uuid.uuid4().hex
     test = f"def test_tool(): assert open('/opt/tool').read() == {word!r}"
     dockerfile = f"FROM {image}\nCOPY ci/tool /opt/tool\n"
-    repo.commit({"test_tool.py": test, "ci/Dockerfile": dockerfile, "ci/tool": "old"})
+    repo.commit({"test_tool.py": test, "ci/Dockerfile": dockerfile, "ci/tool": word})
     repo.git("checkout", "--quiet", "-b", "agent")
     repo.commit({"ci/Dockerfile": f"FROM {image}\nRUN false\n", "ci/tool": "candidate's"})
     repo.git("checkout", "--quiet", "main")
-    repo.commit({"pyproject.toml": SETTINGS, "ci/tool": word})
+    repo.commit({"pyproject.toml": SETTINGS})
 
     report = check(repo, "ownership,suite", head="agent", sandbox="docker", keep_going=True)
 

@@ -52,8 +52,22 @@ def _loss(old: Test, new: Test) -> str | None:
     if len(old.strategies) == len(new.strategies):
         for was, now in zip(old.strategies, new.strategies, strict=True):
             if now not in old.strategies and _narrows(was, now):
-                return f"it drew from `{show(was)}`, and now draws from `{show(now)}`"
+                shown = [show(each).replace(STRATEGIES, "") for each in _innermost(was, now)]
+                return f"it drew from `{shown[0]}`, and now draws from `{shown[1]}`"
     return None
+
+
+def _innermost(old: Term, new: Term) -> tuple[Term, Term]:
+    """The smallest strategies within the two that hold all of their difference."""
+    found = old, new
+    while (old.kind, old.name, len(old.parts)) == (new.kind, new.name, len(new.parts)):
+        differing = [pair for pair in zip(old.parts, new.parts, strict=True) if pair[0] != pair[1]]
+        if len(differing) != 1:
+            break
+        [(old, new)] = differing
+        if old.kind == new.kind == "call" and _strategy_name(old) and _strategy_name(new):
+            found = old, new
+    return found
 
 
 def _is_far_fewer(before: float, after: float) -> bool:
