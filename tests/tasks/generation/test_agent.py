@@ -114,7 +114,7 @@ def test_generated_patches_never_fall_back_to_the_local_sandbox(
     [refused] = batch(shipping, tasks=tasks(t=TIDY), agent="sh", sandbox="auto").refused
 
     assert refused.cause.startswith("Docker did not answer")
-    assert "--sandbox local" in refused.remedy
+    assert "docker info" in refused.remedy
 
 
 @pytest.mark.service
