@@ -86,7 +86,9 @@ class LocalSandbox:
     ) -> Guest:
         if network and not self._bubblewrap:
             cause = "The local sandbox cannot keep an agent away from the store."
-            raise _lacking_bubblewrap("agent-needs-isolation", cause, "Or use --sandbox docker.")
+            raise CannotJudge(
+                "agent-needs-isolation", *_explain_bubblewrap(cause, "Or use --sandbox docker.")
+            )
         python = self._interpreter(environment)
         self._require_isolation(environment, python)
         folder = _installed(python, environment)
@@ -112,13 +114,17 @@ class LocalSandbox:
         """A run may be resumed, or taken over by a worker, on a machine that offers less."""
         if self._must_isolate and not self._bubblewrap:
             cause = "Project code would run without isolation on this machine."
-            raise _lacking_bubblewrap("no-isolation", cause, "Or start a new run here.")
+            raise CannotJudge(
+                "no-isolation", *_explain_bubblewrap(cause, "Or start a new run here.")
+            )
         admitted = environment.isolation_missing
         if set(MISSING_WHEN_BARE).issubset(admitted):
             return
         if lost := [guard for guard in self._isolation_missing(python) if guard not in admitted]:
             cause = f"This run counts on what this machine lacks: {'; '.join(lost)}."
-            raise _lacking_bubblewrap("isolation-lost", cause, "A new run would say what it lacks.")
+            raise CannotJudge(
+                "isolation-lost", *_explain_bubblewrap(cause, "A new run would say what it lacks.")
+            )
 
     def _python_for(self, tree: Tree) -> Interpreter:
         with suppress(CannotJudge):
@@ -145,10 +151,11 @@ class LocalSandbox:
         return missing
 
 
-def _lacking_bubblewrap(slug: str, cause: str, alternative: str) -> CannotJudge:
+def _explain_bubblewrap(cause: str, alternative: str) -> tuple[str, str]:
+    """Return the cause and the remedy, with why bubblewrap does not work here."""
     found = try_bubblewrap()
     why = found if isinstance(found, Unusable) else Unusable("", "")
-    return CannotJudge(slug, f"{cause} {why.cause}".strip(), f"{why.remedy} {alternative}".strip())
+    return f"{cause} {why.cause}".strip(), f"{why.remedy} {alternative}".strip()
 
 
 def _uv(python: Interpreter, environment: Environment) -> Uv:
