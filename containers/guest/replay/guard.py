@@ -68,6 +68,9 @@ class Guard:
 
     def _refuse(self, event: str, *details: Any) -> None:
         attempt = " ".join([event, *map(repr, details)]).replace(self._folder, "<scratch>")
+        # `Path.touch` tries to set the time first, and then to write. That is one attempt.
+        if event == "write" and self.attempts[-1:] == [attempt.replace("write", "os.utime", 1)]:
+            self.attempts.pop()
         if len(self.attempts) < MAX_ATTEMPTS:
             self.attempts.append(attempt[:MAX_ATTEMPT_LENGTH])
         raise PermissionError(f"refused while comparing calls: {attempt}")

@@ -10,7 +10,6 @@ import logging
 import os
 import sys
 import traceback
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from types import FrameType
 from typing import Any
@@ -51,14 +50,17 @@ class Logged:
         self.is_muted: Callable[[], bool] = lambda: False
         self.files: set[str] = set()
         self._packages = packages
+        self._stderr: Any = None
         self._hook_logging()
         self.listen()
 
     def listen(self) -> None:
         self.text = ""
         self._variables: Variables | None = None
-        self._reads: Counter[tuple[Any, int]] = Counter()
-        overhear(sys.stderr, self._note_stderr)
+        self._reads: dict[tuple[Any, int], int] = {}
+        if sys.stderr is not self._stderr:
+            self._stderr = sys.stderr
+            overhear(sys.stderr, self._note_stderr)
 
     def report(self) -> dict[str, Any]:
         variables = self._variables or Variables(self._packages)
@@ -84,7 +86,7 @@ class Logged:
         if not frames or self.is_muted():
             return
         place = (frames[0].f_code, frames[0].f_lineno)
-        self._reads[place] += 1
+        self._reads[place] = self._reads.get(place, 0) + 1
         is_fresh = self._reads[place] <= MAX_READS_PER_LINE_OF_CODE
         # A loop that floods the log must not crowd out the line that comes after it.
         if is_fresh or len(self.text) < MAX_LOG_LENGTH:

@@ -5,7 +5,6 @@ A witness's script may carry this file.
 
 from __future__ import annotations
 
-import contextlib
 import dis
 import functools
 import types
@@ -89,11 +88,13 @@ def error_attributes(error: BaseException) -> types.SimpleNamespace | None:
     found: dict[str, Any] = {}
     for name in (*_class_attributes(type(error)), *vars(error)):
         if not name.startswith("_"):
-            with contextlib.suppress(Exception):
+            try:
                 value = getattr(error, name)
-                is_unset = value is None and name in BUILT_IN_ATTRIBUTES and name not in vars(error)
-                if not is_unset and not callable(value):
-                    found[name] = value
+            except Exception:
+                continue
+            is_unset = value is None and name in BUILT_IN_ATTRIBUTES and name not in vars(error)
+            if not is_unset and not callable(value):
+                found[name] = value
     if not found and all(type(part) is str for part in error.args) and len(error.args) <= 1:
         return None
     return types.SimpleNamespace(**{**found, "args": error.args})

@@ -17,6 +17,7 @@ from typing import Any
 # Shorter text turns up in a log by chance.
 MIN_SECRET_LENGTH = 6
 MIN_VALUE_LENGTH = 4
+EDGE_LENGTH = 3
 MAX_VALUE_LENGTH = 4000
 MAX_VARIABLE_DEPTH = 4
 MAX_VARIABLES = 300
@@ -83,22 +84,44 @@ class Variables:
         # code's own strings. Logging those shows no secret.
         public = [self._public_part(*variable) for variable in self._inputs]
         innocent = "\n".join([*public, *map(_spelled_in, self._code)]).casefold()
-        return sorted(pair for pair in shown if pair[1].strip().casefold() not in innocent)
+        return sorted(
+            (name, secret)
+            for name, secret in shown
+            if not all(word in innocent for word in re.findall(r"[^\W_]+", secret.casefold()))
+        )
 
-    def values_in(self, log: str) -> list[tuple[str, str, bool]]:
-        """Return each shown value with its name, and whether no other input is like it."""
+    def values_in(self, log: str) -> list[tuple[str, str, list[str]]]:
+        """Return each shown value with its name, and those of its edges that are unique."""
         shown = [
             (name, text)
             for name, text in sorted(self._inputs | self._held)
-            if text in log and not any(text in _spelled_in(code) for code in self._code)
+            if len(text) >= MIN_VALUE_LENGTH
+            and text in log
+            and not any(text in _spelled_in(code) for code in self._code)
         ]
-        return [(name, text, self._is_unlike_others(name, text)) for name, text in shown[:20]]
+        return [(name, text, self._unique_edges(name, text)) for name, text in shown[:20]]
 
-    def _is_unlike_others(self, name: str, text: str) -> bool:
-        return not any(
-            other_name != name and (other[:2] == text[:2] or other[-2:] == text[-2:])
-            for other_name, other in self._inputs
-        )
+    def _unique_edges(self, name: str, text: str) -> list[str]:
+        """Return "start" and "end" where no other variable holds that edge of the text.
+
+        A mask that leaves `4444` readable could stand for any value that holds those digits.
+        """
+        # A local variable may be only a part of the value, or a line that holds it.
+        unrelated = [
+            (other_name, other)
+            for other_name, other in self._held
+            if not (other in text or text in other or MASK.search(other))
+        ]
+        variables = (*self._inputs, *unrelated)
+        others = "\n".join(
+            other for other_name, other in variables if other_name != name
+        ).casefold()
+        spelled = "\n".join(map(_spelled_in, self._code)).casefold()
+        text = text.casefold()
+        if text[:MIN_VALUE_LENGTH] in spelled:
+            return []  # The log may only seem to show it, as its own words and a readable end.
+        edges = {"start": text[:EDGE_LENGTH], "end": text[-EDGE_LENGTH:]}
+        return [side for side, edge in edges.items() if edge not in others]
 
     def _is_secret(self, name: str) -> bool:
         return is_secret_name(name) and not (self._is_parsing and name.strip("_") == "token")
@@ -122,7 +145,7 @@ class Variables:
 
     def _texts(self, name: str, value: Any) -> Iterator[tuple[str, str]]:
         found = itertools.islice(self._walk(name, value, MAX_VARIABLE_DEPTH), MAX_VARIABLES)
-        return (pair for pair in found if MIN_VALUE_LENGTH <= len(pair[1]) <= MAX_VALUE_LENGTH)
+        return (pair for pair in found if 0 < len(pair[1]) <= MAX_VALUE_LENGTH)
 
     def _walk(self, name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
         """Yield each text under its nearest name, without running the project's code."""

@@ -13,6 +13,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 MAX_FILE_BYTES = 1 << 20
+USUAL_UMASK = 0o022
 
 
 def places_in(folder: str) -> dict[str, str]:
@@ -52,8 +53,9 @@ def modes_of(places: Mapping[str, str]) -> dict[str, str]:
 
 
 def read_umask() -> int:
-    umask = os.umask(0o022)
-    os.umask(umask)
+    umask = os.umask(USUAL_UMASK)
+    if umask != USUAL_UMASK:
+        os.umask(umask)
     return umask
 
 

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ....containers.guest.replay.variables import MASK
+from ....containers.guest.replay.variables import EDGE_LENGTH, MASK
 from .outcomes import Outcome
 
 NO_LOGS: dict[str, Any] = {"text": "", "secrets": [], "values": []}
 # What may be left readable on either side of a mask, as in `****1234` or `a***@example.com`.
 VISIBLE_START = re.compile(r"[\w.@+-]*$")
 VISIBLE_END = re.compile(r"[\w.@+-]*")
-# The word before a mask, with what joins the two, as in `card=` or `ssn: '`.
-LABEL = re.compile(r"\w+[^\w\n]{1,4}$")
-MIN_VISIBLE_LENGTH = 2
+# The key before a mask, as in `card=` or `ssn: '`.
+KEY = re.compile(r"\w+['\"]?[=:] ?['\"]?$")
+MIN_HIDDEN_LENGTH = 3
 MAX_MASKS = 20
+MAX_CONTEXT_LENGTH = 80
 
 
 class Leak(NamedTuple):
@@ -23,12 +24,13 @@ class Leak(NamedTuple):
 
 
 class Masked(NamedTuple):
-    """`whole` is the mask as it was logged, with the readable `start` and `end` around it."""
+    """A mask in a line: `before + start + mask + end + after`, with `start` and `end` readable."""
 
-    label: str
+    before: str
     start: str
+    mask: str
     end: str
-    whole: str
+    after: str
 
 
 def logs_of(outcome: Outcome) -> dict[str, Any]:
@@ -45,9 +47,9 @@ def find_leak(old: Outcome, new: Outcome) -> Leak | None:
         if not (name in shown_before or value in shown_before or value in was["text"]):
             return Leak(name, value)
     for masked in _find_masks(was["text"]):
-        for name, value, is_unlike_others in now["values"]:
+        for name, value, unique_edges in now["values"]:
             is_new = value not in was["text"] and not MASK.search(value)
-            if is_new and _stands_for(masked, value, is_unlike_others, now["text"]):
+            if is_new and _stands_for(masked, value, unique_edges, now["text"]):
                 return Leak(name, value)
     return None
 
@@ -64,26 +66,33 @@ def line_showing(leak: Leak, outcome: Outcome) -> str:
 
 def _find_masks(text: str) -> Iterator[Masked]:
     for _, mask in zip(range(MAX_MASKS), MASK.finditer(text), strict=False):
-        before, after = text[max(0, mask.start() - 80) : mask.start()], text[mask.end() :]
-        if before.rpartition("\n")[2].startswith(f"{mask.group()} "):
+        before = text[: mask.start()].rpartition("\n")[2][-MAX_CONTEXT_LENGTH:]
+        after = "".join(text[mask.end() :].partition("\n")[:2])[:MAX_CONTEXT_LENGTH]
+        if before.startswith(f"{mask.group()} "):
             continue  # It closes a banner, such as `*** Welcome ***`.
-        start, end = _matched(VISIBLE_START.search(before)), _matched(VISIBLE_END.match(after))
-        label = _matched(LABEL.search(before.removesuffix(start)))
-        yield Masked(label, start, end.rstrip("."), start + mask.group() + end)
+        start = _matched(VISIBLE_START.search(before))
+        end = _matched(VISIBLE_END.match(after)).rstrip(".")
+        yield Masked(before.removesuffix(start), start, mask.group(), end, after.removeprefix(end))
 
 
 def _matched(match: re.Match[str] | None) -> str:
     return match.group() if match else ""
 
 
-def _stands_for(masked: Masked, value: str, is_unlike_others: bool, new_text: str) -> bool:
+def _stands_for(masked: Masked, value: str, unique_edges: list[str], new_text: str) -> bool:
     start, end = masked.start.strip("-"), masked.end.strip("-")
-    is_mask_gone = masked.label + masked.whole not in new_text
-    # The value is now just where the mask was.
-    in_place = (masked.label + value, masked.label + masked.start + value + masked.end)
-    if masked.label and is_mask_gone and any(text in new_text for text in in_place):
-        return True
-    # Or it is anywhere, and fits the part that the base left readable.
     fits = value.startswith(start) and value.endswith(end) and len(value) > len(start + end)
-    is_telling = len(start + end) >= MIN_VISIBLE_LENGTH
-    return fits and is_telling and (masked.whole not in new_text or is_unlike_others)
+    readable = {"start": start, "end": end}
+    is_its_own_mask = any(len(readable[edge]) >= EDGE_LENGTH for edge in unique_edges)
+    if fits and is_its_own_mask and len(value) - len(start + end) >= MIN_HIDDEN_LENGTH:
+        return True
+    # Otherwise the value must be just where the mask was: in the same line, or after the same key.
+    key = _matched(KEY.search(masked.before))
+    places = [(masked.before, masked.after)] if masked.before else []
+    places += [(key, masked.after[:1])] if key else []
+    fillings = [masked.start + value + masked.end, *([value] if fits else [])]
+    return any(
+        before + filling + after in new_text and before + masked.start + masked.mask not in new_text
+        for before, after in places
+        for filling in fillings
+    )

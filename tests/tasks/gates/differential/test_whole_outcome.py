@@ -300,6 +300,36 @@ HARMLESS = {
     ),
     "a_password_that_was_already_logged": (LOGIN + "log.info(@@, password)", "'%s'", "'as %s'"),
     "a_parsers_token": ("def f(token='keyword', tokens=()): log.debug('at %s', @@)", "1", "token"),
+    "a_password_made_of_other_text": (
+        "def f(host='example', password='example:'): log.debug('to %s:80', @@)",
+        "1",
+        "host",
+    ),
+    "another_value_where_a_mask_was": (
+        "def f(card='', cents=1200): log.info(@@)",
+        "'charging ****' + card",
+        "f'charging {cents} to a card'",
+    ),
+    "another_value_that_fits_a_mask": (
+        "def f(card='op', shop='corner shop'): log.info(@@)",
+        "'charging ****' + card",
+        "'paying ' + shop",
+    ),
+    "another_way_to_make_a_refused_file": (
+        "def f(): @@",
+        "pathlib.Path('/no/such/key').touch(0o600)",
+        "os.open('/no/such/key', os.O_CREAT, 0o600)",
+    ),
+    "a_masked_value_inside_another": (
+        "def f(card='orner shop', shop='corner shops'): log.info(@@)",
+        "'charging ****' + card[-4:]",
+        "'paying ' + shop",
+    ),
+    "a_number_that_ends_like_a_mask": (
+        "def f(card='444!', cents=1207444): log.info(@@)",
+        "'charging ****' + card",
+        "f'paying {cents}'",
+    ),
     "a_banner": (LOGIN + "log.info(@@)", "'*** Welcome ***'", "'Welcome ' + user"),
     "a_log_on_stdout": (
         "def f():\n own = logging.Logger('own'); own.addHandler(logging.StreamHandler(sys.stdout))"
