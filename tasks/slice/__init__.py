@@ -134,7 +134,7 @@ def slice_between(
 def slice_with_renames(whole: Slice, renames: list[Rename]) -> Slice:
     """The same slice with each rename as one edit, and not as a removal and an addition."""
     paired = {symbol for rename in renames for symbol in (rename.old, rename.new)}
-    edits = [change_between(rename.old, rename.old, rename.new) for rename in renames]
+    edits = list(map(_as_edit, renames))
     changes = [*edits, *(change for change in whole.changes if change.symbol not in paired)]
     changed = {change.old for change in changes}
     foci = [
@@ -142,6 +142,14 @@ def slice_with_renames(whole: Slice, renames: list[Rename]) -> Slice:
         *(focus for focus in whole.foci if focus.change.symbol not in paired),
     ]
     return Slice(whole.base, whole.candidate, changes, foci)
+
+
+def _as_edit(rename: Rename) -> Change:
+    """Code that only moved has no changed line, so every call to it counts as reaching it."""
+    old, new = rename.old, rename.new
+    if old.digests == new.digests:
+        return Change(old, old, new, old.statements[:1], new.statements[:1])
+    return change_between(old, old, new)
 
 
 def _feeling(symbol: Symbol, base: Project) -> list[Symbol]:

@@ -13,6 +13,7 @@ from .outline import Symbol
 KINDS = ("class", "function", "constant")
 """Classes come first, since a method is looked for only in the class that replaced its own."""
 MIN_SIMILARITY = 0.6
+MIN_SHARED_WORDS = 2
 MAX_COMPARISONS = 20_000
 MAX_TOKENS = 600
 TOKEN = re.compile(rb"\w+|\S")
@@ -42,8 +43,14 @@ def find_renames(changes: list[Change], base: Tree, candidate: Tree) -> list[Ren
         for score, old, new in sorted(scored, key=lambda item: -item[0]):
             if score >= MIN_SIMILARITY and taken.isdisjoint((old, new)):
                 taken.update((old, new))
-                renames[old] = Rename(old, new, is_edited=read_old(old) != read_new(new))
+                is_edited = read_old(old) != read_new(new) or _differs_in_syntax(old, new)
+                renames[old] = Rename(old, new, is_edited)
     return list(renames.values())
+
+
+def _differs_in_syntax(old: Symbol, new: Symbol) -> bool:
+    """This sees what the tokens miss: indentation, decorators and the inside of strings."""
+    return old.digests[1:] != new.digests[1:] or _list_words(old) != _list_words(new)
 
 
 def _is_same_kind(change: Change) -> bool:
@@ -58,7 +65,9 @@ def _list_possible_pairs(
         for old in (symbol for symbol in removed if _can_be_renamed(symbol, kind)):
             owner = owners.get(_get_owner_key(old), _get_owner_key(old))
             for new in added:
-                if _can_be_renamed(new, kind) and _get_owner_key(new) == owner:
+                if _can_be_renamed(new, kind) and (
+                    _get_owner_key(new) == owner or _is_same_static_function(old, new)
+                ):
                     yield old, new
 
     # A patch that moves a whole package has too many pairs to score, but keeps its names.
@@ -67,6 +76,14 @@ def _list_possible_pairs(
 
 def _can_be_renamed(symbol: Symbol, kind: str) -> bool:
     return symbol.kind == kind and bool(symbol.module) and symbol.member.isidentifier()
+
+
+def _is_same_static_function(old: Symbol, new: Symbol) -> bool:
+    """A function that takes no `self` or `cls` may move into or out of a class."""
+    if old.kind != "function" or old.member != new.member:
+        return False
+    parameters = old.facts["parameters"]
+    return parameters == new.facts["parameters"] and parameters[:1] not in (["self"], ["cls"])
 
 
 def _get_owner_key(symbol: Symbol) -> str:
@@ -78,7 +95,29 @@ def _score(old: Symbol, new: Symbol, old_tokens: list[bytes], new_tokens: list[b
     matcher = SequenceMatcher(None, old_tokens[:MAX_TOKENS], new_tokens[:MAX_TOKENS], False)
     if old.member == new.member:
         return 1 + matcher.quick_ratio()
-    return matcher.ratio() if matcher.quick_ratio() >= MIN_SIMILARITY else 0
+    similarity = matcher.ratio() if matcher.quick_ratio() >= MIN_SIMILARITY else 0
+    return max(similarity, MIN_SIMILARITY) if _is_rewritten(old, new) else similarity
+
+
+def _is_rewritten(old: Symbol, new: Symbol) -> bool:
+    """A public function in another shape takes as many arguments, and uses mostly the same words.
+
+    A private one needs no pairing, since its callers are compared.
+    """
+    if old.kind != "function" or old.member.startswith("_") or new.member.startswith("_"):
+        return False
+    if len(old.facts["parameters"]) != len(new.facts["parameters"]):
+        return False
+    before, after = _list_words(old), _list_words(new)
+    mean_count = (len(before) + len(after)) / 2
+    return len(before & after) >= max(MIN_SHARED_WORDS, MIN_SIMILARITY * mean_count)
+
+
+def _list_words(symbol: Symbol) -> set[str]:
+    """The literals, names and attributes that it uses, apart from its own name and parameters."""
+    literals = (literal for statement in symbol.statements for literal in statement.literals)
+    words = {*literals, *symbol.facts["names"], *symbol.facts["attributes"]}
+    return words - {symbol.member, *symbol.facts.get("parameters", ())}
 
 
 def _read_tokens(symbol: Symbol, tree: Tree) -> list[bytes]:

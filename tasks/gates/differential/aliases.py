@@ -24,29 +24,39 @@ def import_or_invent(name):
 def keep_name(old_owner, old_name, new_owner, new_name):
     """Where the patch is applied, make the old name lead to the renamed code."""
     try:
-        value = inspect.getattr_static(pkgutil.resolve_name(new_owner), new_name)
+        source = pkgutil.resolve_name(new_owner)
+        value = inspect.getattr_static(source, new_name)
         import_or_invent(old_owner.partition(":")[0])
         owner = pkgutil.resolve_name(old_owner)
+        if inspect.ismodule(source) != inspect.ismodule(owner):
+            value = getattr(source, new_name)
+            value = value if inspect.ismodule(owner) else staticmethod(value)
         if not hasattr(owner, old_name):
             setattr(owner, old_name, value)
             if isinstance(value, type):
                 value.__name__ = value.__qualname__ = old_name
-    except (ImportError, AttributeError):
-        pass
+    except (Exception, SystemExit):
+        pass  # The new name is not there, or its module cannot be imported.
 '''
 KEEP_KEYWORDS = '''\
 import functools, inspect, pkgutil
 
 def keep_keywords(owner, name, new_names):
     """Where the patch is applied, make the function take its parameters' old names."""
-    owner = pkgutil.resolve_name(owner)
-    stored = inspect.getattr_static(owner, name, None)
-    function = getattr(stored, "__func__", stored)
-    parameters = inspect.signature(function).parameters if callable(function) else {}
+    try:
+        owner = pkgutil.resolve_name(owner)
+        stored = inspect.getattr_static(owner, name)
+        function = getattr(stored, "__func__", stored)
+        parameters = inspect.signature(function).parameters
+    except (Exception, SystemExit):
+        return  # It is no function, or its module cannot be imported.
     if all(new_name in parameters for new_name in new_names.values()):
         @functools.wraps(function)
         def adapted(*arguments, **keywords):
             return function(*arguments, **{new_names.get(k, k): v for k, v in keywords.items()})
+        for attribute in dir(function):  # Such as a cached function's cache_clear.
+            if not attribute.startswith("_"):
+                setattr(adapted, attribute, getattr(function, attribute, None))
         setattr(owner, name, adapted if function is stored else type(stored)(adapted))
 '''
 

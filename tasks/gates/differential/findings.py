@@ -210,9 +210,9 @@ class Findings:
     ) -> Finding:
         whole = self._bench.slice
         changes = [focus.change for focus in self._foci(kind, symbols)] or whole.changes
-        change = next(
-            (c for c in changes if c.symbol.key == kind.entry), changes[0] if changes else None
-        )
+        own = [c for c in changes if c.symbol.key == kind.entry]
+        in_module = [c for c in changes if f"{c.symbol.module}:" == kind.entry]
+        change = next(iter(own or in_module or changes), None)
         return Finding(
             id=id,
             kind=kind.note or kind.category,

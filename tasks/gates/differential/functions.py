@@ -16,7 +16,7 @@ from .private_code import PrivateDifferences
 from .renamed import join_comparisons, plan_second_comparison
 from .replay import WorkerLost
 from .sufficiency import gap_for, needs_evidence
-from .summary import Searched, write_evidence
+from .summary import Searched, describe_unused, write_evidence
 from .witness import Confirmer
 
 
@@ -106,7 +106,7 @@ def _search(trial: Trial, whole: Slice, threads: Executor, aliases: str = "") ->
         reached={focus.change.symbol: tally.reached[focus] for focus in whole.foci},
         declaring_tests=intent.tests,
         not_judged=[
-            *(f"{c.symbol.path}: no function uses {c.symbol.name}" for c in unused),
+            *(describe_unused(change.symbol) for change in unused),
             *_unseen_code(trial, whole),
             *whole.blind_spots(),
         ],

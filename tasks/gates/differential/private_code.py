@@ -10,6 +10,7 @@ from itertools import chain, islice
 
 from ...slice import Focus
 from .bench import Bench
+from .demotion import BUG_ERRORS
 from .judge import Difference, Kind
 from .paths import symbols_on
 from .plausibility import Fit
@@ -64,11 +65,11 @@ class PrivateDifferences:
         ]
 
     def _list_telling_examples(self, kind: Kind) -> list[Example]:
-        """Those with arguments that a caller could pass, and for which the base gave an answer."""
+        """Those with arguments that a caller could pass, which the base answered or refused."""
         return [
             example
             for example in self._tally.smallest_first(kind)
-            if "raises" not in example.difference.steps()[0]
+            if example.difference.steps()[0].get("raises") not in BUG_ERRORS
             if all(self._demotion.inputs.rate(s) >= Fit.UNKNOWN for s in example.difference.case)
         ]
 

@@ -14,7 +14,7 @@ from ...slice.renames import find_renames
 from ...trial import Trial
 from .aliases import find_renamed_parameters, write_aliases
 from .judge import GONE
-from .summary import Searched
+from .summary import Searched, describe_unused
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,17 @@ def join_comparisons(first: Searched, second: Searched, renamed: Renamed) -> Sea
         for symbol, gap in second.unjudged.items()
         if symbol in renamed.edited and symbol not in first.vouched_for
     }
+    # The first comparison could not call these at all, for want of their names.
+    judged = {symbol for symbol in renamed.new_names if second.reached.get(symbol)}
+    unjudged |= {symbol: gap for symbol, gap in first.unjudged.items() if symbol not in judged}
+    outdated = set(map(describe_unused, judged))
     return replace(
         first,
         findings=[*first.findings, *news],
         scripts=[*first.scripts, *second.scripts],
         gaps=list(dict.fromkeys([*first.gaps, *second.gaps])),
-        unjudged={**unjudged, **first.unjudged},
+        unjudged=unjudged,
+        not_judged=[text for text in first.not_judged if text not in outdated],
         cut_short={**second.cut_short, **first.cut_short},
         calls=max(first.calls, second.calls),
         reached={

@@ -32,6 +32,10 @@ class Searched:
     not_judged: list[str]
 
 
+def describe_unused(symbol: Symbol) -> str:
+    return f"{symbol.path}: no function uses {symbol.name}"
+
+
 def write_evidence(searched: Searched, unreached_is_a_note: bool) -> Evidence:
     unjudged = list(searched.unjudged.values())
     cut_short = {

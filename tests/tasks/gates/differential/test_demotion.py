@@ -49,6 +49,15 @@ SOURCE = """
         weights = pathlib.Path(__file__).with_name("weights.txt").read_text().split()
         return _surcharge(sum(map(int, weights)))
 
+    def _check_weight(kilos):
+        if kilos > 70:
+            raise ValueError("too heavy")
+        return kilos
+
+    def parcel():
+        weights = pathlib.Path(__file__).with_name("weights.txt").read_text().split()
+        return _check_weight(sum(map(int, weights)))
+
     def _pair(number):
         return [number, number + 1]
 
@@ -70,7 +79,7 @@ TESTS = """
         move({"a": 1, "b": 2}, "a", "b")
         assert units('{"codes": ["nail/box", "screw/bag"]}') == ["box", "bag"]
         assert initials("red green") == "RG"
-        assert postage() == 0 and span(1) == 3 and doubled(2) == 4
+        assert postage() == 0 and parcel() == 7 and span(1) == 3 and doubled(2) == 4
 """
 FILES = {"lib.py": SOURCE, "test_lib.py": TESTS, "weights.txt": "3 4"}
 
@@ -87,6 +96,7 @@ def bad(judge):
         ),
         ('code.partition("/")[2] or', 'code.split("/", 1)[1] or'),
         ("kilos > 31", "kilos >= 31"),
+        ("kilos > 70", "kilos > 71"),
         ("red|green", "red"),
     ]
     return judge(FILES, {"lib.py": edits}, budget=1200)
@@ -130,6 +140,10 @@ def test_a_helper_s_new_crash_is_shown_through_its_public_caller(bad):
 
 def test_a_helper_s_new_answer_blocks_when_its_unchanged_caller_cannot_be_steered(bad):
     assert bad.witnesses("_surcharge") == ["_surcharge(31): was 0, now 5"]
+
+
+def test_so_does_a_value_that_such_a_helper_no_longer_refuses(bad):
+    assert bad.witnesses("_check_weight") == ["_check_weight(71): was raises ValueError, now 71"]
 
 
 def test_a_public_constant_that_only_users_read_is_compared_whatever_its_type(bad):

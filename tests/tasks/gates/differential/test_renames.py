@@ -23,6 +23,16 @@ FEES = """
 
         def fits(self, items: int) -> bool:
             return items < self.limit
+
+    def grade(points: int) -> str:
+        return "pass" if points > 49 else "fail"
+
+    class Order:
+        number = 1
+
+        @staticmethod
+        def late(days: int) -> bool:
+            return days > 14
 """
 TESTS = """
     from shop import fee
@@ -54,6 +64,14 @@ def renamed(judge):
             ("class Basket", "class Cart"),
             ("def fits", "def holds"),
             ("items < self", "items <= self"),
+            ("def grade(points: int)", "def verdict(score: int)"),
+            (
+                'return "pass" if points > 49 else "fail"',
+                'is_enough = score >= 49\n    if not is_enough:\n        return "fail"\n'
+                '    return "pass"',
+            ),
+            ("    @staticmethod\n    def late", "def late"),
+            ("    return days > 14", "return days >= 14"),
         ],
         "shop/words.py": None,
         "shop/text.py": "def plural(count: int) -> str:\n    return 's' if count > 1 else ''",
@@ -86,6 +104,20 @@ def test_so_is_that_behind_a_renamed_parameter(renamed):
     assert "90)" in list_results(renamed, "tax")[0].witness.call
 
 
+def test_so_is_that_of_a_function_that_was_renamed_and_rewritten(renamed):
+    assert list_results(renamed, "grade")[0].message == (
+        "grade(49): was 'fail', now 'pass' (as verdict)"
+    )
+
+
+def test_so_is_that_of_a_static_method_that_left_its_class(renamed):
+    assert "late(14): was False, now True" in list_results(renamed, "late")[0].message
+
+
+def test_what_was_compared_under_its_new_name_is_not_listed_as_unjudged(renamed):
+    assert not [text for text in renamed.gate.not_judged if text.endswith("uses fee")]
+
+
 def test_a_pure_rename_shows_only_the_lost_name_and_the_caller_that_still_uses_it(renamed):
     assert {finding.kind for finding in renamed.findings("half")} == {"missing-name"}
     assert renamed.witnesses("quarter")[0].endswith("now raises NameError")
@@ -93,6 +125,58 @@ def test_a_pure_rename_shows_only_the_lost_name_and_the_caller_that_still_uses_i
 
 def test_one_script_serves_both_sides(renamed):
     renamed.assert_scripts_tell_the_sides_apart()
+
+
+@pytest.fixture(scope="module")
+def only_renamed(judge):
+    stock = """
+        import functools
+
+        class Bin:
+            def __init__(self, size: int):
+                self.size = size
+
+        @functools.lru_cache
+        def rate(zone: int) -> int:
+            return zone * 3
+
+        def refresh(number: int) -> int:
+            rate.cache_clear()
+            return rate(number)
+    """
+    words = """
+        def stem(word: str) -> str:
+            return word.rstrip("s")
+
+        def plural(word: str) -> str:
+            return stem(word) + "s"
+    """
+    mail = "import os\nKEY = os.environ['MAIL_KEY']\ndef send(text): return text\n"
+    files = {"stock.py": stock, "words.py": words, "mail.py": mail}
+    edits = {
+        "stock.py": [("Bin", "Crate"), ("(zone", "(region"), ("zone *", "region *")],
+        "words.py": None,
+        "text.py": words,
+        "mail.py": mail.replace("text", "body"),
+    }
+    return judge(files, edits, budget=200)
+
+
+def test_pure_renames_leave_nothing_but_the_old_names_to_accept(only_renamed):
+    blocking = [finding for finding in only_renamed.gate.findings if finding.blocking]
+
+    assert {finding.symbol for finding in blocking} == {"Bin", "words", "rate"}
+    assert only_renamed.gaps("Bin") == only_renamed.gaps("stem") == []
+
+
+def test_a_module_that_is_gone_is_reported_at_its_own_path(only_renamed):
+    assert [finding.path for finding in only_renamed.findings("words")] == ["words.py"]
+
+
+def test_a_renamed_parameter_in_a_module_that_cannot_be_imported_names_that_cause(only_renamed):
+    assert [gap.cause for gap in only_renamed.gate.gaps] == [
+        "mail cannot be imported on the base: KeyError: 'MAIL_KEY'"
+    ]
 
 
 def test_a_renamed_helper_s_new_boundary_is_found(judge):
