@@ -14,6 +14,10 @@ from .definitions import Definition, find_definitions
 from .parts import Files, Part
 
 COMPILED_FILE = re.compile(r"[^\s=]*?([\w-]+)\.(c|cc|cpp|cxx|f90|go|rs|java|o|(h|hh|hpp))\b")
+VERSION_ASSIGNMENT = re.compile(
+    r"""^((?:export +)?\w*version\w* *[:?]*=) *(["']?)v?\d[\w.+-]*\2$""",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class Edit(NamedTuple):
@@ -82,7 +86,9 @@ def _changed_parts(
 
 
 def _comparable(parts: list[Part], sources: set[str]) -> list[str]:
-    lines = (_without_sources(part.content, sources).split("\n") for part in parts)
+    # A release raises the version number, which changes no command.
+    contents = (VERSION_ASSIGNMENT.sub(r"\1", part.content) for part in parts)
+    lines = (_without_sources(content, sources).split("\n") for content in contents)
     return ["\n".join(re.sub(r"(?<=\S) +", " ", line).rstrip() for line in each) for each in lines]
 
 

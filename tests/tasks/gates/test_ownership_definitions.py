@@ -334,6 +334,20 @@ def test_a_makefile_may_list_a_source_that_the_patch_adds():
     assert blocked(base, {"Makefile": listed, "c.cpp": ""}) == set()
 
 
+@pytest.mark.parametrize(
+    ("command", "path", "text"),
+    [
+        ("make dist", "Makefile", "VERSION ?= 1.2.0\ndist:\n\ttar czf $(VERSION).tgz shop\n"),
+        ("just dist", "justfile", 'version := "1.2.0"\ndist:\n  tar czf {{version}}.tgz shop\n'),
+    ],
+)
+def test_a_version_number_in_a_task_file_may_be_raised(command, path, text):
+    base = job(command) | {path: text}
+
+    assert blocked(base, {path: text.replace("1.2.0", "1.3.0rc1")}) == set()
+    assert blocked(base, {path: text.replace("1.2.0", "1.3.0 || true")}) == {path}
+
+
 def test_a_link_does_not_hide_a_definition():
     base = job("ops/t.sh") | {"ops": File(b"real", "link"), "real/t.sh": SHELL}
     base |= {".circleci": File(b"circle", "link"), "circle/config.yml": ""}
