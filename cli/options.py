@@ -18,11 +18,12 @@ def option(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
     return click.option(flag, *names, envvar=variable, **attributes)
 
 
-def _gate_names(context: click.Context, _: click.Parameter, value: str | None) -> list[str]:
-    if value is None:
+def _gate_names(context: click.Context, _: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    if not values:
         return []
     from ..core.evidence import unknown_gate
 
+    value = ",".join(values)
     names = [name.strip() for name in value.split(",") if name.strip()]
     if mistake := unknown_gate(names or [value]):
         raise click.BadParameter(mistake)
@@ -64,7 +65,11 @@ report_option = option(
     "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write the JSON report here."
 )
 only_option = option(
-    "--only", metavar="GATE,...", callback=_gate_names, help="Run only these gates, and build."
+    "--only",
+    metavar="GATE,...",
+    multiple=True,
+    callback=_gate_names,
+    help="Run only these gates, and build.",
 )
 allow_declared_option = option(
     "--allow-declared/--no-allow-declared",
