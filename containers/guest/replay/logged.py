@@ -104,14 +104,15 @@ class Logged:
             return is_enabled(logger, level) or self._is_project_about_to_log()
 
         def note_and_handle(logger: logging.Logger, record: logging.LogRecord) -> None:
-            with contextlib.suppress(Exception):
-                self._note(_record_text(logger, record), project_frames(self._packages))
             if is_enabled(logger, record.levelno) or not self._is_project_about_to_log():
                 was_emitting, self.is_emitting = self.is_emitting, True
                 try:
                     call_handlers(logger, record)
                 finally:
                     self.is_emitting = was_emitting
+            # Second, since a filter that drops repeats must see the real record first.
+            with contextlib.suppress(Exception):
+                self._note(_record_text(logger, record), project_frames(self._packages))
 
         def make_and_note(handler: logging.FileHandler, *arguments: Any, **options: Any) -> None:
             make_file_handler(handler, *arguments, **options)

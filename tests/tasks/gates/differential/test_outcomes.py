@@ -235,10 +235,12 @@ def test_context_managers_run_and_imports_are_heard(judge):
         ("name.strip()", "name.lstrip()"),
         ("import contextlib", "import contextlib\nprint(1)"),
     ]
-    judged = judge({"lib.py": source}, {"lib.py": edits}, budget=500)
+    files = {"lib.py": source, "legacy.py": "import warnings\nwarnings.warn('use lib')"}
+    judged = judge(files, {"lib.py": edits, "legacy.py": "import warnings"}, budget=500)
 
     assert {f.symbol: f.kind for f in judged.report.blockers} == {
         "opened": "result",
         "lib": "output",
+        "legacy": "warning",
     }
     judged.assert_scripts_tell_the_sides_apart()
