@@ -20,6 +20,8 @@ GATES = (
 
 UNTOUCHED = "nothing in the project changes"
 NO_CODE_CHANGED = "no code changed"
+REWRITTEN = "expected-value-rewritten"
+"""The kind of finding for a test that now expects another value. Several gates look for it."""
 
 Status = Literal["pass", "block", "inconclusive", "skipped"]
 

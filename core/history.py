@@ -15,6 +15,9 @@ from .store import Store
 READERS = 8
 KEY = re.compile(r"history/\d{8}T\d+-[0-9a-f]{12}-(begun|finished)\.json")
 
+MAX_STABILITY_RECORDS = 50
+"""For how many runs the store remembers how the quarantined items fared."""
+
 
 class Expiry(Model):
     item: str

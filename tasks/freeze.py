@@ -8,7 +8,7 @@ from ..core.digest import digest_of
 from ..core.model import Model
 from ..core.version import code_digest
 from .baseline import Baseline
-from .job import Job, JobRef
+from .job import Job, JobRef, context_record
 
 
 class Frozen(Model):
@@ -27,11 +27,6 @@ def freeze(ref: JobRef) -> Frozen:
             if ref.store.get_record(key) is None:
                 ref.store.put_record(key, _freeze(ref).model_dump())
     return Frozen.model_validate(ref.store.get_record(key))
-
-
-def context_record(job: str) -> str:
-    """Holds the key of the team's Dockerfile and its files, if the job has one."""
-    return f"jobs/{job}/image.json"
 
 
 def _freeze(ref: JobRef) -> Frozen:

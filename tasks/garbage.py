@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ..core import history
+from ..core.history import MAX_STABILITY_RECORDS
 from ..core.runs import readable
 from ..core.store import Listed, Store
-from .stability import MOST_RUNS
 
 COLLECTING = "collecting garbage"
 DAY = 86_400
@@ -83,7 +83,9 @@ def _garbage(store: Store, now: float, keep_days: float) -> Swept:
         for name in sorted(unwanted[top])
         for one in sorted(folders[top].get(name, ()), key=_turn)
     ]
-    removed += [one for held in folders["quarantine"].values() for one in held][:-MOST_RUNS]
+    removed += [one for held in folders["quarantine"].values() for one in held][
+        :-MAX_STABILITY_RECORDS
+    ]
     # An eval's report stays, as a calibration's does.
     for held in folders["samples"].values():
         days = keep_days if any(map(_is_done, held)) else max(keep_days, IDLE_DAYS)

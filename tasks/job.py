@@ -166,6 +166,11 @@ class JobRef(Model):
         return Patch(candidate.name, changes, defects, repairs, surroundings=surroundings)
 
 
+def context_record(job: str) -> str:
+    """Holds the key of the team's Dockerfile and its files, if the job has one."""
+    return f"jobs/{job}/image.json"
+
+
 def refusal(job: JobRef, name: str, error: PatchgateError, origin: Origin | None = None) -> Refusal:
     run = job.run_of(name)
     said = {"cause": error.cause, "remedy": error.remedy.replace("show RUN", f"show {run[:8]}")}

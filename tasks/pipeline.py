@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
 from ..core.errors import UsageError
-from ..core.evidence import GATES, NO_CODE_CHANGED, UNTOUCHED, Evidence, Gap, skipped
+from ..core.evidence import GATES, NO_CODE_CHANGED, REWRITTEN, UNTOUCHED, Evidence, Gap, skipped
 from ..core.faults import explained
 from ..core.interrupt import stop_if_interrupted
 from ..core.report import Report
@@ -14,7 +14,7 @@ from .examine import TrialRef, examine, open_trial
 from .freeze import Frozen, freeze
 from .gates import RUN_CODE, gate_module
 from .job import JobRef, Options
-from .related import REWRITTEN, linked
+from .related import linked
 from .report import build_report, gate_report, store_report
 from .trial import Trial
 

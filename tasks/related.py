@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 
 from ..core.decisions import lift
-from ..core.evidence import Evidence, Finding
-
-REWRITTEN = "expected-value-rewritten"
+from ..core.evidence import REWRITTEN, Evidence, Finding
 
 
 def linked(decided: Mapping[str, Evidence]) -> dict[str, Evidence]:

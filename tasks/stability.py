@@ -5,11 +5,10 @@ from datetime import UTC, datetime
 
 from ..core.decisions import Quarantined
 from ..core.digest import digest_of
+from ..core.history import MAX_STABILITY_RECORDS
 from ..core.report import Report
 from ..core.store import Store
 from .quarantine import GATE_OF, STABLE
-
-MOST_RUNS = 50
 
 
 def note_stability(store: Store, report: Report, rows: Iterable[Quarantined]) -> None:
@@ -27,7 +26,7 @@ def note_stability(store: Store, report: Report, rows: Iterable[Quarantined]) ->
 
 def stable_runs(store: Store, rows: Iterable[Quarantined]) -> dict[Quarantined, int | None]:
     """For how many of the latest checks in a row each held on both sides. None if none saw it."""
-    keys = store.objects.keys("quarantine/")[-MOST_RUNS:]
+    keys = store.objects.keys("quarantine/")[-MAX_STABILITY_RECORDS:]
     latest_first = [store.get_record(key) for key in reversed(keys)]
     counts = {}
     for row in rows:

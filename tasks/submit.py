@@ -19,10 +19,9 @@ from ..core.store.files import get_files, put_files, put_own_files
 from ..core.tree import Tree
 from .candidates import Inputs
 from .checkouts import room_for_lfs, save_checkout, save_converted_files
-from .freeze import context_record
 from .garbage import COLLECTING
 from .generation.sources import AnyGenerator
-from .job import Job, JobRef, Options, beside_corpus
+from .job import Job, JobRef, Options, beside_corpus, context_record
 
 
 def submit(

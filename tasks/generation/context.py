@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...core.errors import UsageError
+from ...core.file_types import is_other_code
 from ...core.handwritten import nearest
 from ...core.layout import Layout
 from ...core.text import backticks
 from ...core.tree import Tree
-from ..slice.files import is_other_code
 
 WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,}")
 

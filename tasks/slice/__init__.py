@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any
 
 from ...core.errors import UsageError
+from ...core.file_types import may_be_data
 from ..trial import Side, Trial
 from .changes import Change, change_between, changes_between
-from .files import data_changes, may_be_data
+from .files import data_changes
 from .outline import MODULE_CODE, Symbol, encoded_sources, modules_of
 from .project import Project, is_dunder
 from .renames import Rename

@@ -7,21 +7,6 @@ from .changes import Change
 from .outline import Symbol, stand_in
 from .project import Project
 
-OTHER_CODE = {
-    *(".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".rs", ".go", ".java", ".f90"),
-    *(".js", ".mjs", ".ts", ".tsx", ".jsx", ".rb", ".sh", ".sql"),
-    *(".hh", ".hxx", ".m", ".cs", ".kt", ".scala", ".swift", ".zig", ".php", ".pl", ".lua", ".cjs"),
-}
-PROSE = {".md", ".rst", ".pyi", ".typed", ".lock"}
-
-
-def is_other_code(path: str) -> bool:
-    return PurePosixPath(path).suffix in OTHER_CODE
-
-
-def may_be_data(path: str) -> bool:
-    return PurePosixPath(path).suffix not in (*PROSE, ".py")
-
 
 def data_changes(base: Project, paths: Iterable[str]) -> Iterator[tuple[Change, list[Symbol]]]:
     """Each file as a constant, with the symbols that name it, or failing that its folder."""

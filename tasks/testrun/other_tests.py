@@ -2,8 +2,8 @@
 
 import re
 
+from ...core.file_types import is_other_code
 from ...core.layout import Layout
-from ..slice.files import is_other_code
 
 # Go, JavaScript, Ruby, Java, C and Perl keep their tests in places that Python does not.
 TEST_PATH = re.compile(

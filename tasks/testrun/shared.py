@@ -4,9 +4,9 @@ from typing import Any
 
 from ...containers.sandbox import GuestLost
 from ...core.errors import CannotJudge
+from ...core.file_types import is_other_code
 from ...core.members import inner_projects
 from ...core.tree import Tree
-from ..slice.files import is_other_code
 from ..trial import Trial
 from .other_tests import is_test_in_any_language
 from .result import Runner, TestRun

@@ -3,8 +3,8 @@
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 from ....core.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
+from ....core.file_types import is_other_code
 from ...slice import Slice, changed_sources, other_changes, slice_of
-from ...slice.files import is_other_code
 from ...trial import Trial
 from .bench import Bench
 from .commands import reached_by_fixtures

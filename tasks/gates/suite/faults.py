@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from ....core.file_types import is_other_code
 from ....core.layout import Layout
 from ....core.tree import File, Tree
-from ...slice.files import is_other_code
 from ...testrun.other_tests import TEST_ONLY_SUFFIXES, is_test_in_any_language
 
 FEW_LINES = 3

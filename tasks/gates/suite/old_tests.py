@@ -3,9 +3,8 @@
 import base64
 from collections.abc import Collection
 
-from ....core.evidence import Evidence, Finding
+from ....core.evidence import REWRITTEN, Evidence, Finding
 from ....core.tree import Changes, File
-from ...related import REWRITTEN
 from ...testrun import TestRun, run_tests
 from ...testrun.other_tests import is_test_in_any_language
 from ...testrun.result import FAILING, PASSING, WHOLE_COMMAND

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ....related import REWRITTEN
+from .....core.evidence import REWRITTEN
 from ..reading.claims import SYMMETRIC, Claim
 from ..reading.logic import OPPOSITES
 from ..reading.terms import Term, holds, number_of, walk
