@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .core.errors import PatchgateError
-    from .core.report import Report
-    from .flows.api import check
+    from patchgate.core.errors import PatchgateError
+    from patchgate.core.models.report import Report
+    from patchgate.flows.api import check
 
 __all__ = ["PatchgateError", "Report", "check"]
-_HOMES = {"PatchgateError": "core.errors", "Report": "core.report", "check": "flows.api"}
+_HOMES = {"PatchgateError": "core.errors", "Report": "core.models.report", "check": "flows.api"}
 
 
 def __dir__() -> list[str]:

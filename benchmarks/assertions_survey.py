@@ -17,12 +17,12 @@ from pathlib import Path
 from typing import Any
 
 from patchgate.containers.guest import syntax
-from patchgate.core.evidence import Evidence
-from patchgate.core.layout import Layout
-from patchgate.core.tree import File, Tree
+from patchgate.core.models.evidence import Evidence
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.project.layout import Layout
+from patchgate.tasks.analysis.syntax import parse_sources
 from patchgate.tasks.gates.assertions.comparison import Comparison
 from patchgate.tasks.gates.assertions.reading.modules import Project
-from patchgate.tasks.syntax import parse_sources
 
 from .releases import Release
 

@@ -18,9 +18,9 @@ from typing import Any
 from patchgate.core.store import Store, open_store
 from patchgate.flows import launch
 from patchgate.flows.progress import Progress
-from patchgate.tasks.generation.sources import Sources
-from patchgate.tasks.job import Options
-from patchgate.tasks.submit import submit
+from patchgate.tasks.generate.sources import Sources
+from patchgate.tasks.submit.job import Options
+from patchgate.tasks.submit.submission import submit
 
 JOBS = 2
 SETTLE_SECONDS = 6
@@ -52,7 +52,7 @@ def cpu_of(stat: Path) -> float:
 
 
 def install_meters() -> None:
-    from patchgate.core import tables
+    from patchgate.core.store import tables
     from patchgate.flows import crew
     from patchgate.tasks import pipeline
 

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from patchgate.tasks.candidates import one_candidate
+from patchgate.tasks.generate.candidates import one_candidate
 
 SIZES = (500, 5000)
 GIT = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid")

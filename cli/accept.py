@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..core.text import command, counted, plain
-from .options import option, store_option
+from patchgate.cli.options import option, store_option
+from patchgate.core.text import command, counted, plain
 
 if TYPE_CHECKING:
-    from ..core.report import BatchReport, Report
+    from patchgate.core.models.report import BatchReport, Report
 
 
 def _not_blank(_: click.Context, __: click.Parameter, text: str) -> str:
@@ -61,10 +61,10 @@ def accept(
 
     RUN is an id, or a --report file of the project in the current folder.
     """
-    from ..core.decisions.writing import record
-    from ..core.headlines import headline
-    from ..core.named_run import named_report
-    from ..tasks.accepting import decisions_for, default_file, find
+    from patchgate.core.decisions.writing import record
+    from patchgate.core.models.headlines import headline
+    from patchgate.core.store.named_run import named_report
+    from patchgate.tasks.decide.accepting import decisions_for, default_file, find
 
     report = named_report(run, store)
     chosen = [find(report, start) for start in findings]
@@ -77,7 +77,7 @@ def accept(
 
 
 def next_step(file: Path, added: int, report: "Report | BatchReport") -> str:
-    from ..core.settings_file import settings_on_disk
+    from patchgate.core.settings.loading import settings_on_disk
 
     base, manifest = report.base, settings_on_disk(Path(report.repository)).files.manifest
     said = f"Added {counted(added, 'decision')} to" if added else "That was already in"

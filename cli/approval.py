@@ -6,9 +6,9 @@ import termios
 
 import click
 
-from ..core.text import verbatim
-from ..flows.progress import progress
-from ..tasks.landing.approval import Write
+from patchgate.core.text import verbatim
+from patchgate.flows.progress import progress
+from patchgate.tasks.land.approval import Write
 
 
 def ask_at_terminal(write: Write, seconds: float) -> str | None:

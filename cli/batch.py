@@ -7,10 +7,24 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from .options import COUNT, all_of, base_option, jobs_option, judging_options, option, repo_argument
-from .report_file import write_report
-from .signals import stopping_cleanly
-from .view_files import BATCH_FORMATS, batch_view_options, clear_files, take_views, write_views
+from patchgate.cli.options import (
+    COUNT,
+    all_of,
+    base_option,
+    jobs_option,
+    judging_options,
+    option,
+    repo_argument,
+)
+from patchgate.cli.report_file import write_report
+from patchgate.cli.signals import stopping_cleanly
+from patchgate.cli.view_files import (
+    BATCH_FORMATS,
+    batch_view_options,
+    clear_files,
+    take_views,
+    write_views,
+)
 
 PATH = click.Path(path_type=Path)
 
@@ -74,15 +88,15 @@ def batch(
     views = take_views(options)
     clear_files(report, views)
 
-    from ..core.store import open_store
-    from ..flows.launch import run_batch
-    from ..tasks.generation.sources import Sources
-    from ..tasks.job import JobRef, Options
-    from ..tasks.resume import resume_batch
-    from ..tasks.submit import submit
-    from ..tasks.views import batch_view
-    from .batch_table import print_batch
-    from .progress import BatchProgress
+    from patchgate.cli.batch_table import print_batch
+    from patchgate.cli.progress import BatchProgress
+    from patchgate.core.store import open_store
+    from patchgate.flows.launch import run_batch
+    from patchgate.tasks.generate.sources import Sources
+    from patchgate.tasks.report.formats import batch_view
+    from patchgate.tasks.submit.job import JobRef, Options
+    from patchgate.tasks.submit.resume import resume_batch
+    from patchgate.tasks.submit.submission import submit
 
     named = {name: options.pop(name) for name in Sources.model_fields}
     sources = Sources(**{name: value for name, value in named.items() if value is not None})

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from ..core.headlines import batch_gaps, ranking_rows, tally, verdict_rows
-from ..core.report import BatchReport, standing
-from ..core.text import command, plain
-from .table import table_lines
-from .terminal import MOST_FINDINGS, gap_lines, sandbox_lines
+from patchgate.cli.table import table_lines
+from patchgate.cli.terminal import MOST_FINDINGS, gap_lines, sandbox_lines
+from patchgate.core.models.headlines import batch_gaps, ranking_rows, tally, verdict_rows
+from patchgate.core.models.report import BatchReport, standing
+from patchgate.core.text import command, plain
 
 
 def print_batch(batch: BatchReport, file: Path | None, store: str | None) -> None:

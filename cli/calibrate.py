@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .options import (
+from patchgate.cli.options import (
     allow_declared_option,
     base_option,
     environment_options,
@@ -16,8 +16,8 @@ from .options import (
     repo_argument,
     report_option,
 )
-from .report_file import clear_report, write_report
-from .signals import stopping_cleanly
+from patchgate.cli.report_file import clear_report, write_report
+from patchgate.cli.signals import stopping_cleanly
 
 
 def _share(context: click.Context, _: click.Parameter, text: str | None) -> float | None:
@@ -72,13 +72,13 @@ def calibrate(
     """
     clear_report(report)
 
-    from ..core.calibration import EXIT_CODES
-    from ..core.store import open_store
-    from ..flows.launch import run_calibration
-    from ..tasks.calibration.plan import Aims, submit_plan
-    from ..tasks.job import Options
-    from .calibration_view import print_calibration
-    from .progress import BatchProgress
+    from patchgate.cli.calibration_view import print_calibration
+    from patchgate.cli.progress import BatchProgress
+    from patchgate.core.models.calibration import EXIT_CODES
+    from patchgate.core.store import open_store
+    from patchgate.flows.launch import run_calibration
+    from patchgate.tasks.calibrate.plan import Aims, submit_plan
+    from patchgate.tasks.submit.job import Options
 
     aims = Aims(**{name: options.pop(name) for name in Aims.model_fields})
     opened = open_store(store)

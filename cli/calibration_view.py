@@ -5,11 +5,11 @@ from textwrap import indent
 
 import click
 
-from ..core.calibration import Calibration
-from ..core.text import block, clipped, command, plain
-from ..core.views import calibration as views
-from .table import table_lines
-from .terminal import LINE_WIDTH, gap_lines
+from patchgate.cli.table import table_lines
+from patchgate.cli.terminal import LINE_WIDTH, gap_lines
+from patchgate.core.models.calibration import Calibration
+from patchgate.core.text import block, clipped, command, plain
+from patchgate.tasks.report.views import calibration as views
 
 MOST_DIFF_LINES = 40
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from .options import base_option, judging_options, option, repo_argument
-from .report_file import write_report
-from .signals import stopping_cleanly
-from .view_files import check_view_options, clear_files, take_views, write_views
+from patchgate.cli.options import base_option, judging_options, option, repo_argument
+from patchgate.cli.report_file import write_report
+from patchgate.cli.signals import stopping_cleanly
+from patchgate.cli.view_files import check_view_options, clear_files, take_views, write_views
 
 
 @click.command(short_help="Judge one patch.")
@@ -44,15 +44,15 @@ def check(
     views = take_views(options)
     clear_files(report, views)
 
-    from ..core.report import EXIT_CODES
-    from ..core.store import open_store
-    from ..flows.launch import run_check
-    from ..tasks.candidates import one_candidate
-    from ..tasks.job import Options
-    from ..tasks.submit import submit
-    from ..tasks.views import report_view
-    from .progress import StatusLine
-    from .terminal import print_report
+    from patchgate.cli.progress import StatusLine
+    from patchgate.cli.terminal import print_report
+    from patchgate.core.models.report import EXIT_CODES
+    from patchgate.core.store import open_store
+    from patchgate.flows.launch import run_check
+    from patchgate.tasks.generate.candidates import one_candidate
+    from patchgate.tasks.report.formats import report_view
+    from patchgate.tasks.submit.job import Options
+    from patchgate.tasks.submit.submission import submit
 
     opened = open_store(store)
     own_files = [path for path in (*decisions, report, *views.values(), Path(opened.url)) if path]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from ..core.text import plain
-from .options import store_option
-from .report_file import write_text
+from patchgate.cli.options import store_option
+from patchgate.cli.report_file import write_text
+from patchgate.core.text import plain
 
 
 @click.command(short_help="Write the store's history as an HTML page.")
@@ -21,8 +21,8 @@ from .report_file import write_text
 @store_option
 def dashboard(file: Path, limit: int, store: str | None) -> None:
     """Write one self-contained page of verdicts, blocks, durations, calibrations and quarantine."""
-    from ..core.store import open_store
-    from .dashboard_page import page
+    from patchgate.cli.dashboard_page import page
+    from patchgate.core.store import open_store
 
     write_text(file, page(open_store(store, create=False), limit))
     click.echo(f"Wrote {plain(str(file))}.")

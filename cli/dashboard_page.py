@@ -8,12 +8,12 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from ..core.calibration import Calibration
-from ..core.evidence import GATES
-from ..core.history import Summary, summaries
-from ..core.runs import holds, load_calibration
-from ..core.store import Store
-from ..core.text import plain
+from patchgate.core.models.calibration import Calibration
+from patchgate.core.models.evidence import GATES
+from patchgate.core.store import Store
+from patchgate.core.store.history import Summary, summaries
+from patchgate.core.store.runs import holds, load_calibration
+from patchgate.core.text import plain
 
 VERDICTS = ("pass", "block", "inconclusive", "refused")
 MOST_DAYS = 60

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
-from ..core.text import command, plain
+from patchgate.core.text import command, plain
 
 
 @click.command(short_help="Schedule batches and calibrations on a work pool.")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def deploy(file: Path) -> None:
     """Register the schedules in FILE on the Prefect server. Run it again after each change."""
-    from ..flows.launch import run_deploy
-    from ..tasks.schedules import read_deployment
+    from patchgate.flows.deploy.schedules import read_deployment
+    from patchgate.flows.launch import run_deploy
 
     wanted = read_deployment(file)
     for line in run_deploy(wanted):

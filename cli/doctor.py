@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..core.text import counted, plain
-from .options import base_option, repo_argument, where_options
-from .signals import stopping_cleanly
+from patchgate.cli.options import base_option, repo_argument, where_options
+from patchgate.cli.signals import stopping_cleanly
+from patchgate.core.text import counted, plain
 
 if TYPE_CHECKING:
-    from ..tasks.doctor.lines import Line
+    from patchgate.tasks.doctor.lines import Line
 
 WIDTH = 100
 TOPIC_WIDTH = 10
@@ -28,11 +28,11 @@ def doctor(repo: Path, base: str | None, store: str | None, **given: Any) -> Non
 
     Exits 3 if a gap would leave a check without a verdict.
     """
-    from ..flows.launch import describe_server
-    from ..tasks.doctor.lines import looked_at
-    from ..tasks.doctor.machine import sandbox_lines, store_line
-    from ..tasks.doctor.project import read_project
-    from ..tasks.job import Options
+    from patchgate.flows.launch import describe_server
+    from patchgate.tasks.doctor.lines import looked_at
+    from patchgate.tasks.doctor.machine import sandbox_lines, store_line
+    from patchgate.tasks.doctor.project import read_project
+    from patchgate.tasks.submit.job import Options
 
     options = Options(**given)
     project = read_project(repo, base, options.requirements)
@@ -48,7 +48,7 @@ def doctor(repo: Path, base: str | None, store: str | None, **given: Any) -> Non
 
 def _show(*lines: "Line") -> int:
     """Returns how many are gaps."""
-    from .terminal import status_word
+    from patchgate.cli.terminal import status_word
 
     margin = TOPIC_WIDTH + STATUS_WIDTH
     for line in lines:

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from .options import COUNT, option, report_option, store_option
-from .report_file import clear_report, write_report
-from .signals import stopping_cleanly
+from patchgate.cli.options import COUNT, option, report_option, store_option
+from patchgate.cli.report_file import clear_report, write_report
+from patchgate.cli.signals import stopping_cleanly
 
 
 @click.command(short_help="Judge a change to an agent's instructions or model.")
@@ -52,12 +52,12 @@ def eval(placement: bool, jobs: int, report: Path | None, store: str | None, **g
         raise click.UsageError("--max-repeats may not be less than --repeats.")
     clear_report(report)
 
-    from ..core.evaluation import EXIT_CODES
-    from ..core.store import open_store
-    from ..flows.launch import run_eval
-    from ..tasks.evaluation.plan import Request, submit_eval
-    from .evaluation_view import print_evaluation
-    from .progress import BatchProgress
+    from patchgate.cli.evaluation_view import print_evaluation
+    from patchgate.cli.progress import BatchProgress
+    from patchgate.core.models.evaluation import EXIT_CODES
+    from patchgate.core.store import open_store
+    from patchgate.flows.launch import run_eval
+    from patchgate.tasks.evaluate.plan import Request, submit_eval
 
     ref = submit_eval(open_store(store), Request(**given))
     with closing(BatchProgress()) as progress:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from ..core.evaluation import Evaluation
-from ..core.text import clipped, plain
-from ..core.views import evaluation as views
-from .table import table_lines
-from .terminal import LINE_WIDTH, gap_lines
+from patchgate.cli.table import table_lines
+from patchgate.cli.terminal import LINE_WIDTH, gap_lines
+from patchgate.core.models.evaluation import Evaluation
+from patchgate.core.text import clipped, plain
+from patchgate.tasks.report.views import evaluation as views
 
 MOST_ROWS = 20
 MOST_CHANGES = 5

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..core.text import block, plain
-from .options import store_option
+from patchgate.cli.options import store_option
+from patchgate.core.text import block, plain
 
 if TYPE_CHECKING:
-    from ..core.evidence import Finding
-    from ..core.report import Report
+    from patchgate.core.models.evidence import Finding
+    from patchgate.core.models.report import Report
 
 LABEL_WIDTH = 13
 
@@ -29,9 +29,9 @@ def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
 
     RUN is an id, or a --report file.
     """
-    from ..core.named_run import named_report
-    from ..tasks import pinning
-    from ..tasks.accepting import find
+    from patchgate.core.store.named_run import named_report
+    from patchgate.tasks.decide.accepting import find
+    from patchgate.tasks.report import witness_as_test as pinning
 
     report = named_report(run, store)
     found = find(report, finding)
@@ -43,7 +43,7 @@ def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
 
 
 def explanation(report: "Report", finding: "Finding") -> str:
-    from ..core.headlines import gate_of, place
+    from patchgate.core.models.headlines import gate_of, place
 
     witness = finding.witness
     state = "blocks" if finding.blocking else "is allowed" if finding.lifted else "is a note"

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from ..core.text import plain
-from .options import base_option, environment_options, repo_argument
-from .signals import stopping_cleanly
+from patchgate.cli.options import base_option, environment_options, repo_argument
+from patchgate.cli.signals import stopping_cleanly
+from patchgate.core.text import plain
 
 
 @click.command(short_help="Build the baseline ahead of time.")
@@ -17,12 +17,12 @@ from .signals import stopping_cleanly
 @stopping_cleanly()
 def freeze(repo: Path, base: str | None, store: str | None, **options: Any) -> None:
     """Build the baseline now, so that no check waits for it. Give later checks the same options."""
-    from ..core.errors import CannotJudge
-    from ..core.store import open_store
-    from ..tasks.ahead import open_base, parts_of
-    from ..tasks.candidates import base_alone
-    from ..tasks.job import Options
-    from ..tasks.submit import submit
+    from patchgate.core.errors import CannotJudge
+    from patchgate.core.store import open_store
+    from patchgate.tasks.batch.precompute import open_base, parts_of
+    from patchgate.tasks.generate.candidates import base_alone
+    from patchgate.tasks.submit.job import Options
+    from patchgate.tasks.submit.submission import submit
 
     inputs = base_alone(repo, base)
     obstacles: dict[str, CannotJudge] = {}

@@ -4,8 +4,8 @@ from collections import Counter
 
 import click
 
-from ..core.text import counted
-from .options import store_option
+from patchgate.cli.options import store_option
+from patchgate.core.text import counted
 
 
 @click.command(short_help="Remove old runs from the store.")
@@ -20,8 +20,8 @@ from .options import store_option
 @store_option
 def gc(keep_days: float, dry_run: bool, store: str | None) -> None:
     """Remove old runs, and the baselines and evidence that no kept or running run needs."""
-    from ..core.store import open_store
-    from ..tasks.garbage import collect
+    from patchgate.core.store import open_store
+    from patchgate.tasks.submit.garbage import collect
 
     swept = collect(open_store(store, create=False), keep_days, dry_run)
     for folder, count in Counter(one.key.partition("/")[0] for one in swept.removed).items():

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from ..core.text import plain
-from .options import base_option, environment_options, repo_argument
-from .signals import stopping_cleanly
+from patchgate.cli.options import base_option, environment_options, repo_argument
+from patchgate.cli.signals import stopping_cleanly
+from patchgate.core.text import plain
 
 
 @click.command(short_help="Write a starting point for settings and oracles.")
@@ -20,12 +20,12 @@ def init(repo: Path, base: str | None, store: str | None, **options: Any) -> Non
 
     No file is overwritten.
     """
-    from ..core.store import open_store
-    from ..tasks.ahead import open_base
-    from ..tasks.candidates import base_alone
-    from ..tasks.job import Options
-    from ..tasks.starter import write_starter
-    from ..tasks.submit import submit
+    from patchgate.core.store import open_store
+    from patchgate.tasks.batch.precompute import open_base
+    from patchgate.tasks.generate.candidates import base_alone
+    from patchgate.tasks.starter import write_starter
+    from patchgate.tasks.submit.job import Options
+    from patchgate.tasks.submit.submission import submit
 
     inputs, chosen = base_alone(repo, base), Options(**options)
     with open_base(submit(open_store(store), inputs, chosen, ())) as (_, trial):

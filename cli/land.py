@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from ..core.errors import UsageError
-from ..core.text import plain
-from .options import forge_options, option, store_option
-from .signals import stopping_cleanly
+from patchgate.cli.options import forge_options, option, store_option
+from patchgate.cli.signals import stopping_cleanly
+from patchgate.core.errors import UsageError
+from patchgate.core.text import plain
 
 
 @click.command(short_help="Open a pull request for a run, with approval of each write.")
@@ -38,12 +38,12 @@ def land(run: str, approve_in: str | None, store: str | None, **options: Any) ->
 
     It never merges. Exits 1 when a write is refused or gets no answer.
     """
-    from ..core.store import open_store
-    from ..flows.launch import run_landing
-    from ..flows.server import named_server
-    from ..tasks.landing.request import plan_landing
-    from .approval import ask_at_terminal
-    from .progress import BatchProgress
+    from patchgate.cli.approval import ask_at_terminal
+    from patchgate.cli.progress import BatchProgress
+    from patchgate.core.store import open_store
+    from patchgate.flows.launch import run_landing
+    from patchgate.flows.server import named_server
+    from patchgate.tasks.land.request import plan_landing
 
     landing = plan_landing(open_store(store, create=False), run, **options)
     at_terminal = approve_in != "prefect" and sys.stdin.isatty() and sys.stderr.isatty()

@@ -12,8 +12,8 @@ from typing import Any
 
 import click
 
-from ..core.faults import explained
-from ..core.text import block, plain
+from patchgate.core.faults import explained
+from patchgate.core.text import block, plain
 
 COMMANDS = (
     *("check", "doctor", "batch", "calibrate", "show", "accept", "review", "explain"),

@@ -21,7 +21,7 @@ def option(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
 def _gate_names(context: click.Context, _: click.Parameter, values: tuple[str, ...]) -> list[str]:
     if not values:
         return []
-    from ..core.evidence import unknown_gate
+    from patchgate.core.models.evidence import unknown_gate
 
     value = ",".join(values)
     names = [name.strip() for name in value.split(",") if name.strip()]

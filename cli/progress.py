@@ -4,9 +4,9 @@ import shutil
 import sys
 import threading
 
-from ..core.report import Refusal, Report
-from ..core.text import clipped, plain
-from ..flows.progress import Progress
+from patchgate.core.models.report import Refusal, Report
+from patchgate.core.text import clipped, plain
+from patchgate.flows.progress import Progress
 
 CLEAR_LINE = "\r\x1b[K"
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from ..core.text import plain
-from .options import base_option, environment_options, option, repo_argument
-from .signals import stopping_cleanly
+from patchgate.cli.options import base_option, environment_options, option, repo_argument
+from patchgate.cli.signals import stopping_cleanly
+from patchgate.core.text import plain
 
 
 @click.command(short_help="Have a model propose probes and samples, for you to review.")
@@ -33,13 +33,13 @@ def propose(
     **options: Any,
 ) -> None:
     """Print inputs that a model proposes, as JSON. No gate uses one until you commit it."""
-    from ..core.store import open_store
-    from ..tasks import proposals
-    from ..tasks.ahead import open_base
-    from ..tasks.candidates import base_alone
-    from ..tasks.chat import require_endpoint
-    from ..tasks.job import Options
-    from ..tasks.submit import submit
+    from patchgate.core.store import open_store
+    from patchgate.tasks.batch.precompute import open_base
+    from patchgate.tasks.generate.candidates import base_alone
+    from patchgate.tasks.services.chat import require_endpoint
+    from patchgate.tasks.starter import proposals
+    from patchgate.tasks.submit.job import Options
+    from patchgate.tasks.submit.submission import submit
 
     require_endpoint()
     job = submit(open_store(store), base_alone(repo, base), Options(**options), ())

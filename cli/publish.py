@@ -4,8 +4,8 @@ from typing import Literal
 
 import click
 
-from ..core.text import plain
-from .options import COUNT, forge_options, option, store_option
+from patchgate.cli.options import COUNT, forge_options, option, store_option
+from patchgate.core.text import plain
 
 
 @click.command(short_help="Set a commit's status, and keep one comment up to date.")
@@ -37,10 +37,10 @@ def publish(
     It runs no project code. Exits 0 once published, whatever the verdict. A pass is published
     only while its base is the tip of the branch.
     """
-    from ..core.named_run import named_verdict
-    from ..tasks import publish as publishing
-    from ..tasks.forge.remote import find_remote
-    from ..tasks.notice import make_notice
+    from patchgate.core.store.named_run import named_verdict
+    from patchgate.tasks.land import publish as publishing
+    from patchgate.tasks.land.forge.remote import find_remote
+    from patchgate.tasks.land.notice import make_notice
 
     notice = make_notice(named_verdict(run, store), commit, context)
     # Never the report's own repository: that file must not choose where the token goes.

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..core.text import counted, plain
-from .options import store_option
+from patchgate.cli.options import store_option
+from patchgate.core.text import counted, plain
 
 if TYPE_CHECKING:
-    from ..core.decisions import Quarantined
+    from patchgate.core.decisions import Quarantined
 
 SOON_DAYS = 7
 project_argument = click.argument(
@@ -36,9 +36,9 @@ def add(
     repo: Path, reason: str, ticket: str, days: int | None, expires: str | None, **items: str | None
 ) -> None:
     """Quarantine one test, probe or fixture, or renew its row."""
-    from ..core.decisions.ledger import Ledger
-    from ..core.oracles import checked_on_disk
-    from ..tasks.quarantine import USUAL_DAYS
+    from patchgate.core.decisions.ledger import Ledger
+    from patchgate.core.project.oracles import checked_on_disk
+    from patchgate.tasks.analysis.quarantine import USUAL_DAYS
 
     named = {kind: item for kind, item in items.items() if item is not None}
     if len(named) != 1:
@@ -59,7 +59,7 @@ def add(
 @store_option
 def list_rows(repo: Path, store: str | None) -> None:
     """Show each row, soonest first, and how its item fared in the store's latest checks."""
-    from ..core.decisions.ledger import Ledger
+    from patchgate.core.decisions.ledger import Ledger
 
     rows = sorted(Ledger(repo).rows(), key=lambda row: row.expires)
     for row, runs in _stability(store, rows).items():
@@ -75,7 +75,7 @@ def list_rows(repo: Path, store: str | None) -> None:
 @store_option
 def prune(repo: Path, dry_run: bool, store: str | None) -> None:
     """Remove the rows that have expired, and those whose item passed in its latest check."""
-    from ..core.decisions.ledger import Ledger
+    from patchgate.core.decisions.ledger import Ledger
 
     ledger = Ledger(repo)
     runs = _stability(store, ledger.rows())
@@ -93,8 +93,8 @@ def _today() -> date:
 
 
 def _stability(store: str | None, rows: "list[Quarantined]") -> "dict[Quarantined, int | None]":
-    from ..core.store import open_store
-    from ..tasks.stability import stable_runs
+    from patchgate.core.store import open_store
+    from patchgate.tasks.decide.stability import stable_runs
 
     return stable_runs(open_store(store), rows) if rows else {}
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..core.earlier_outputs import remember_output
-from ..core.errors import UsageError
-from ..core.output_files import is_stream, resolve_output, write_output
+from patchgate.core.errors import UsageError
+from patchgate.core.user_files.earlier_outputs import remember_output
+from patchgate.core.user_files.output_files import is_stream, resolve_output, write_output
 
 if TYPE_CHECKING:
-    from ..core.model import Model
+    from patchgate.core.models.base import Model
 
 
 def clear_report(path: Path | None) -> None:

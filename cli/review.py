@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..core.text import clipped, counted
-from .accept import file_option, next_step, owner_option
-from .options import store_option
+from patchgate.cli.accept import file_option, next_step, owner_option
+from patchgate.cli.options import store_option
+from patchgate.core.text import clipped, counted
 
 if TYPE_CHECKING:
-    from ..tasks.accepting import Question
+    from patchgate.tasks.decide.accepting import Question
 
 PROMPT = "[a]ccept, [s]kip, [d]etails or [q]uit"
 
@@ -25,10 +25,10 @@ def review(batch: str, file: Path | None, owner: str, store: str | None) -> None
 
     Each answer is saved at once. Running it again asks only what is still open.
     """
-    from ..core.decisions.writing import record, recorded
-    from ..core.runs import load_batch
-    from ..core.store import open_store
-    from ..tasks.accepting import decisions_for, default_file, questions
+    from patchgate.core.decisions.writing import record, recorded
+    from patchgate.core.store import open_store
+    from patchgate.core.store.runs import load_batch
+    from patchgate.tasks.decide.accepting import decisions_for, default_file, questions
 
     report = load_batch(open_store(store), batch)
     file = file or default_file(report.repository)
@@ -60,8 +60,8 @@ def _list_undecidable(questions: list["Question"]) -> None:
 
 
 def _show(question: "Question", mark: str) -> None:
-    from ..core.headlines import gate_of, twins
-    from .terminal import LINE_WIDTH, finding_lines
+    from patchgate.cli.terminal import LINE_WIDTH, finding_lines
+    from patchgate.core.models.headlines import gate_of, twins
 
     report, finding = question.report, question.finding
     heading = f"{mark} {gate_of(report, finding)}, in {', '.join(question.patches)}"
@@ -73,7 +73,7 @@ def _show(question: "Question", mark: str) -> None:
 
 def _ask(question: "Question") -> str | None:
     """The reason for accepting, or None to skip. Quitting raises EOFError, as Ctrl-D does."""
-    from .explain import explanation
+    from patchgate.cli.explain import explanation
 
     while True:
         match input(f"{PROMPT}? ").strip().lower():

@@ -2,7 +2,7 @@
 
 import click
 
-from .options import store_option
+from patchgate.cli.options import store_option
 
 
 @click.command(short_help="List the store's runs.")
@@ -10,9 +10,9 @@ from .options import store_option
 @store_option
 def runs(limit: int, store: str | None) -> None:
     """List checks, batches, calibrations and evals, newest first. `show` takes their ids."""
-    from ..core.history import summaries
-    from ..core.store import open_store
-    from .table import table_lines
+    from patchgate.cli.table import table_lines
+    from patchgate.core.store import open_store
+    from patchgate.core.store.history import summaries
 
     rows = [
         {

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..core.errors import UsageError
-from ..core.text import block
-from .options import store_option
-from .view_files import BATCH_FORMATS, FORMATS, one_patch_only
+from patchgate.cli.options import store_option
+from patchgate.cli.view_files import BATCH_FORMATS, FORMATS, one_patch_only
+from patchgate.core.errors import UsageError
+from patchgate.core.text import block
 
 if TYPE_CHECKING:
-    from ..core.evaluation import Evaluation
+    from patchgate.core.models.evaluation import Evaluation
 
 
 @click.command(short_help="Show a stored run, its patch or its agent's log.")
@@ -28,13 +28,12 @@ def show(
     if patch + log + as_json + bool(format) > 1:
         raise click.UsageError("Give only one of --patch, --log, --json and --format.")
 
-    from ..core import runs
-    from ..core.store import open_store
-    from ..tasks.job import JobRef, patch_text
-    from ..tasks.views import batch_view, report_view
-    from .batch_table import print_batch
-    from .report_file import as_text
-    from .terminal import print_report
+    from patchgate.cli.batch_table import print_batch
+    from patchgate.cli.report_file import as_text
+    from patchgate.cli.terminal import print_report
+    from patchgate.core.store import open_store, runs
+    from patchgate.tasks.report.formats import batch_view, report_view
+    from patchgate.tasks.submit.job import JobRef, patch_text
 
     opened = open_store(store, create=False)
     if log:
@@ -43,7 +42,7 @@ def show(
         data = patch_text(opened, runs.load_report(opened, run))
         click.echo(block(data.decode(errors="replace")) if sys.stdout.isatty() else data, nl=False)
     elif runs.holds(opened, "calibration", run):
-        from .calibration_view import print_calibration
+        from patchgate.cli.calibration_view import print_calibration
 
         if format:
             raise click.UsageError(f"{run} is a calibration, which has no --format. Use --json.")
@@ -74,9 +73,9 @@ def show(
 
 
 def _show_evaluation(found: "Evaluation", as_json: bool, format: str | None) -> None:
-    from ..core.views.evaluation import evaluation_markdown
-    from .evaluation_view import print_evaluation
-    from .report_file import as_text
+    from patchgate.cli.evaluation_view import print_evaluation
+    from patchgate.cli.report_file import as_text
+    from patchgate.tasks.report.views.evaluation import evaluation_markdown
 
     if format not in (None, "markdown"):
         raise click.UsageError(f"An eval has no {format} view. Use --format markdown, or --json.")

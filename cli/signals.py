@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from ..core.interrupt import interrupted
+from patchgate.core.interrupt import interrupted
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE_SECONDS = 15
@@ -41,7 +41,7 @@ def stopping_cleanly() -> Iterator[None]:
 
 
 def _close_sandboxes() -> None:
-    from ..containers.cleanup import close_all
+    from patchgate.containers.cleanup import close_all
 
     close_all()
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..core.text import clipped
-from .terminal import status_word
+from patchgate.cli.terminal import status_word
+from patchgate.core.text import clipped
 
 WIDEST = 48
 WIDEST_LAST = 240

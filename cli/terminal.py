@@ -8,8 +8,8 @@ from typing import NamedTuple
 import click
 from rich.cells import cell_len, set_cell_size
 
-from ..core.evidence import Finding, Gap
-from ..core.headlines import (
+from patchgate.core.models.evidence import Finding, Gap
+from patchgate.core.models.headlines import (
     all_gaps,
     headline,
     leading_findings,
@@ -18,9 +18,9 @@ from ..core.headlines import (
     twin_headlines,
     verdict_reason,
 )
-from ..core.report import EnvironmentReport, Report
-from ..core.text import clipped, command, plain
-from ..tasks.accepting import can_be_accepted
+from patchgate.core.models.report import EnvironmentReport, Report
+from patchgate.core.text import clipped, command, plain
+from patchgate.tasks.decide.accepting import can_be_accepted
 
 ROWS, COLUMNS = 40, 100
 MOST_FINDINGS = 5

@@ -7,9 +7,9 @@ import sys
 
 import click
 
-from ..core.errors import UsageError
-from ..core.folders import cache_folder
-from ..flows.server import IN_BULK, NO_TELEMETRY, without_prefect
+from patchgate.core.errors import UsageError
+from patchgate.core.folders import cache_folder
+from patchgate.flows.server import IN_BULK, NO_TELEMETRY, without_prefect
 
 
 @click.command(short_help="Start a Prefect server and its UI.")

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from ..core.errors import UsageError
-from ..core.output_files import find_checkout
-from .options import all_of, option
-from .report_file import clear_report, command_parameters, find_target, write_text
+from patchgate.cli.options import all_of, option
+from patchgate.cli.report_file import clear_report, command_parameters, find_target, write_text
+from patchgate.core.errors import UsageError
+from patchgate.core.user_files.output_files import find_checkout
 
 FORMATS = {
     "markdown": "Write Markdown for a pull request here.",
@@ -87,7 +87,7 @@ def _refuse_an_input(name: str, target: Path) -> None:
 
 
 def _is_tracked(file: Path) -> bool:
-    from ..core.repository.git import Git  # This package is too slow to import for --help.
+    from patchgate.core.repository.git import Git  # This package is too slow to import for --help.
 
     return bool(Git(file.parent).ask("ls-files", "--", f":(literal){file.name}"))
 

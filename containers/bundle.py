@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from ..core.digest import digest_of
+from patchgate.core.digest import digest_of
 
 GUEST = Path(__file__).with_name("guest")
 

@@ -6,11 +6,11 @@ import time
 from contextlib import closing
 from typing import Any, Protocol
 
-from ..core.errors import CannotJudge
-from ..core.settings import LimitSettings
-from . import cleanup
-from .bundle import guest_files
-from .sandbox import GuestLost
+from patchgate.containers import cleanup
+from patchgate.containers.bundle import guest_files
+from patchgate.containers.sandbox import GuestLost
+from patchgate.core.errors import CannotJudge
+from patchgate.core.settings.schema import LimitSettings
 
 ANSWER_BYTES = 64 << 20
 START_SECONDS = 60

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from ..core.errors import CannotJudge, UsageError
-from ..core.settings import Settings
-from .local import LocalSandbox
-from .local.bubblewrap import Unusable, try_bubblewrap
-from .sandbox import Sandbox, StoredContext
+from patchgate.containers.local import LocalSandbox
+from patchgate.containers.local.bubblewrap import Unusable, try_bubblewrap
+from patchgate.containers.sandbox import Sandbox, StoredContext
+from patchgate.core.errors import CannotJudge, UsageError
+from patchgate.core.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def choose_sandbox(
     check_requirements([*settings.environment.requirements, *extra_requirements])
     if choice == "local":
         return LocalSandbox(settings.environment, extra_requirements, must_isolate), None
-    from .docker import DockerSandbox  # The SDK is slow to import.
+    from patchgate.containers.docker import DockerSandbox  # The SDK is slow to import.
 
     docker = DockerSandbox(settings.environment, extra_requirements, image, context)
     if choice == "docker":

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from ..core.errors import CannotJudge
-from ..core.interrupt import interrupted
+from patchgate.core.errors import CannotJudge
+from patchgate.core.interrupt import interrupted
 
 START_SECONDS = 20
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from ..core.limits import in_portions
-from ..core.model import Model
-from ..core.settings import Settings
-from ..core.tree import Changes, Tree
-from .needs import read_packages
-from .needs.setuptools_files import package_info
-from .sandbox import Guest
+from patchgate.containers.environment.needs import read_packages
+from patchgate.containers.environment.needs.setuptools_files import package_info
+from patchgate.containers.sandbox import Guest
+from patchgate.core.models.base import Model
+from patchgate.core.patch.limits import in_portions
+from patchgate.core.patch.tree import Changes, Tree
+from patchgate.core.settings.schema import Settings
 
 BATCH_BYTES = 8 << 20
 UNKNOWN_VERSION = "0.0.0"

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
-from ..core.errors import CannotJudge
-from ..core.model import Model
-from ..core.settings import LimitSettings
-from ..core.store import store_at
-from ..core.store.files import get_files
-from ..core.tree import Tree
+from patchgate.core.errors import CannotJudge
+from patchgate.core.models.base import Model
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import LimitSettings
+from patchgate.core.store import store_at
+from patchgate.core.store.files import get_files
 
 
 class StoredContext(Model):

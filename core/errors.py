@@ -1,6 +1,6 @@
 """Errors that a user reads. Each slug is a heading in docs/errors.md."""
 
-from .credentials import mask_credentials
+from patchgate.core.credentials import mask_credentials
 
 
 class PatchgateError(Exception):

@@ -4,9 +4,9 @@ import tempfile
 import traceback
 from datetime import UTC, datetime
 
-from .errors import CannotJudge, PatchgateError
-from .folders import cache_folder
-from .redaction import redact
+from patchgate.core.errors import CannotJudge, PatchgateError
+from patchgate.core.folders import cache_folder
+from patchgate.core.redaction import redact
 
 
 def explained(error: Exception) -> PatchgateError:

@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
-from .credentials import MASK, URL_PASSWORD, credentials_in, mask_credentials
-from .tree import Changes, Tree
+from patchgate.core.credentials import MASK, URL_PASSWORD, credentials_in, mask_credentials
+from patchgate.core.patch.tree import Changes, Tree
 
 MIN_SECRET_LENGTH = 8
 """Any log or patch may hold a shorter value by chance."""

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from .digest import digest_of, sha256
+from patchgate.core.digest import digest_of, sha256
 
 JUDGING_FOLDERS = ("core", "containers", "tasks")
 

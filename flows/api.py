@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from ..core.errors import UsageError
-from ..core.evidence import unknown_gate
-from ..core.report import Report
-from ..core.store import open_store
-from ..tasks.batch import Crew, run_job
-from ..tasks.candidates import one_candidate
-from ..tasks.job import Options
-from ..tasks.pipeline import in_process
-from ..tasks.submit import submit
+from patchgate.core.errors import UsageError
+from patchgate.core.models.evidence import unknown_gate
+from patchgate.core.models.report import Report
+from patchgate.core.store import open_store
+from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.pipeline import in_process
+from patchgate.tasks.submit.job import Options
+from patchgate.tasks.submit.submission import submit
 
 StrPath = str | PathLike[str]
 

@@ -8,10 +8,10 @@ from prefect.exceptions import FlowPauseTimeout
 from prefect.input import RunInput
 from pydantic import ValidationError
 
-from ..core.text import verbatim
-from ..tasks.landing.approval import Write
-from .artifacts import show_text
-from .progress import progress
+from patchgate.core.text import verbatim
+from patchgate.flows.artifacts import show_text
+from patchgate.flows.progress import progress
+from patchgate.tasks.land.approval import Write
 
 POLL_SECONDS = 1
 

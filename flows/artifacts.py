@@ -4,15 +4,15 @@ from typing import Any
 
 from prefect import artifacts
 
-from ..core.calibration import Calibration
-from ..core.evaluation import Evaluation
-from ..core.headlines import ranking_rows, verdict_rows
-from ..core.report import BatchReport, Report
-from ..core.text import cell
-from ..core.views import calibration as views
-from ..core.views.evaluation import evaluation_markdown
-from ..core.views.pull_request import report_markdown
-from .progress import is_watched
+from patchgate.core.models.calibration import Calibration
+from patchgate.core.models.evaluation import Evaluation
+from patchgate.core.models.headlines import ranking_rows, verdict_rows
+from patchgate.core.models.report import BatchReport, Report
+from patchgate.core.text import cell
+from patchgate.flows.progress import is_watched
+from patchgate.tasks.report.views import calibration as views
+from patchgate.tasks.report.views.evaluation import evaluation_markdown
+from patchgate.tasks.report.views.pull_request import report_markdown
 
 BAR_STEP = 5
 """Percent. The bar of a large batch would otherwise cost a request for each candidate."""

@@ -8,8 +8,8 @@ from prefect import get_client
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 
-from ..core.errors import Outage
-from ..core.redaction import redact
+from patchgate.core.errors import Outage
+from patchgate.core.redaction import redact
 
 DRAIN_SECONDS = 20
 

@@ -9,19 +9,19 @@ from typing import TypeVar
 from prefect.runtime import flow_run
 from prefect.utilities.urls import url_for
 
-from ..containers.cleanup import close_all
-from ..core.faults import explained
-from ..core.interrupt import interrupted
-from ..core.redaction import without_credentials
-from ..core.report import Refusal, Report
-from ..tasks.batch import Crew
-from ..tasks.examine import TrialRef
-from ..tasks.job import refusal
-from ..tasks.pipeline import judge
-from .artifacts import Bar, show_report
-from .events import tell_verdict
-from .progress import is_watched, progress
-from .stages import as_task, run_task
+from patchgate.containers.cleanup import close_all
+from patchgate.core.faults import explained
+from patchgate.core.interrupt import interrupted
+from patchgate.core.models.report import Refusal, Report
+from patchgate.core.redaction import without_credentials
+from patchgate.flows.artifacts import Bar, show_report
+from patchgate.flows.events import tell_verdict
+from patchgate.flows.progress import is_watched, progress
+from patchgate.flows.stages import as_task, run_task
+from patchgate.tasks.batch.steps import Crew
+from patchgate.tasks.context.opening import TrialRef
+from patchgate.tasks.pipeline import judge
+from patchgate.tasks.submit.job import refusal
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -6,20 +6,20 @@ from typing import Any
 from prefect import flow
 from prefect.runtime import flow_run
 
-from ..core.calibration import Calibration
-from ..core.report import BatchReport
-from ..core.text import clipped, counted
-from ..tasks.batch import Crew, run_job
-from ..tasks.calibration.calibrate import run_calibration
-from ..tasks.calibration.plan import Plan
-from ..tasks.evaluation.evaluate import evaluate
-from ..tasks.evaluation.plan import EvalRef
-from ..tasks.job import JobRef
-from .artifacts import show_batch, show_calibration, show_evaluation
-from .crew import JudgingCrew, TaskCrew, announce
-from .events import tell_calibration, tell_evaluation
-from .hiding import hiding_credentials
-from .stages import as_task
+from patchgate.core.models.calibration import Calibration
+from patchgate.core.models.report import BatchReport
+from patchgate.core.text import clipped, counted
+from patchgate.flows.artifacts import show_batch, show_calibration, show_evaluation
+from patchgate.flows.crew import JudgingCrew, TaskCrew, announce
+from patchgate.flows.events import tell_calibration, tell_evaluation
+from patchgate.flows.hiding import hiding_credentials
+from patchgate.flows.stages import as_task
+from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.calibrate.calibrate import run_calibration
+from patchgate.tasks.calibrate.plan import Plan
+from patchgate.tasks.evaluate.evaluate import evaluate
+from patchgate.tasks.evaluate.plan import EvalRef
+from patchgate.tasks.submit.job import JobRef
 
 
 def _run_name() -> str:

@@ -5,14 +5,14 @@ from typing import Any
 
 from prefect.events import emit_event
 
-from ..core.calibration import Calibration
-from ..core.evaluation import Evaluation
-from ..core.headlines import report_headline
-from ..core.report import Report
-from ..core.text import clipped
-from ..core.views.evaluation import tally
-from ..tasks.job import JobRef
-from .progress import is_watched
+from patchgate.core.models.calibration import Calibration
+from patchgate.core.models.evaluation import Evaluation
+from patchgate.core.models.headlines import report_headline
+from patchgate.core.models.report import Report
+from patchgate.core.text import clipped
+from patchgate.flows.progress import is_watched
+from patchgate.tasks.report.views.evaluation import tally
+from patchgate.tasks.submit.job import JobRef
 
 DRIFT = "patchgate.calibration.drift"
 EXPIRING = "patchgate.quarantine.expiring"

@@ -5,9 +5,9 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core.errors import PatchgateError
-from ..core.faults import explained
-from ..core.redaction import redact
+from patchgate.core.errors import PatchgateError
+from patchgate.core.faults import explained
+from patchgate.core.redaction import redact
 
 RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
 

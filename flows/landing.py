@@ -7,12 +7,12 @@ from typing import Any
 from prefect import flow
 from prefect.runtime import flow_run
 
-from ..core.text import clipped
-from ..tasks.landing.approval import Ask
-from ..tasks.landing.request import Landing
-from ..tasks.landing.steps import land
-from .approval import ask_in_prefect
-from .crew import TaskCrew
+from patchgate.core.text import clipped
+from patchgate.flows.approval import ask_in_prefect
+from patchgate.flows.crew import TaskCrew
+from patchgate.tasks.land.approval import Ask
+from patchgate.tasks.land.request import Landing
+from patchgate.tasks.land.steps import land
 
 asker: ContextVar[Ask] = ContextVar("asker", default=ask_in_prefect)
 

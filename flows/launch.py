@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir, closing, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..core.calibration import Calibration
-from ..core.errors import UsageError
-from ..core.evaluation import Evaluation
-from ..core.redaction import without_credentials
-from ..core.report import BatchReport, Report
-from ..core.runs import load_batch, load_calibration, load_evaluation
-from ..tasks.batch import Crew, run_job
-from ..tasks.calibration.plan import Plan
-from ..tasks.evidence_store import load_tables_in_background
-from ..tasks.job import JobRef
-from ..tasks.schedules import Deployment
-from .progress import Progress, is_watched, progress
-from .server import QUIET, PrivateServer, named_server
+from patchgate.core.errors import UsageError
+from patchgate.core.models.calibration import Calibration
+from patchgate.core.models.evaluation import Evaluation
+from patchgate.core.models.report import BatchReport, Report
+from patchgate.core.redaction import without_credentials
+from patchgate.core.store.runs import load_batch, load_calibration, load_evaluation
+from patchgate.flows.deploy.schedules import Deployment
+from patchgate.flows.progress import Progress, is_watched, progress
+from patchgate.flows.server import QUIET, PrivateServer, named_server
+from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.calibrate.plan import Plan
+from patchgate.tasks.context.evidence_store import load_tables_in_background
+from patchgate.tasks.submit.job import JobRef
 
 if TYPE_CHECKING:  # A check should not wait for these to load.
-    from ..tasks.evaluation.plan import EvalRef
-    from ..tasks.landing.approval import Ask
-    from ..tasks.landing.request import Landing
+    from patchgate.tasks.evaluate.plan import EvalRef
+    from patchgate.tasks.land.approval import Ask
+    from patchgate.tasks.land.request import Landing
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ def run_check(job: JobRef, listener: Progress) -> Report:
     if not named_server():
         return run_job(job, Crew(_in_process)).reports[0]
     with _prefect_ready(job):
-        from .definitions import check_flow
+        from patchgate.flows.definitions import check_flow
 
         check_flow(job)
     return load_batch(job.store, job.id).reports[0]
@@ -42,7 +42,7 @@ def run_check(job: JobRef, listener: Progress) -> Report:
 def run_batch(job: JobRef, jobs: int, listener: Progress) -> BatchReport:
     progress.set(listener)
     with _prefect_ready(job):
-        from .definitions import batch_flow
+        from patchgate.flows.definitions import batch_flow
 
         batch_flow(job, jobs)
     return load_batch(job.store, job.id)
@@ -51,7 +51,7 @@ def run_batch(job: JobRef, jobs: int, listener: Progress) -> BatchReport:
 def run_calibration(plan: Plan, jobs: int, listener: Progress) -> Calibration:
     progress.set(listener)
     with _prefect_ready(plan.job):
-        from .definitions import calibrate_flow
+        from patchgate.flows.definitions import calibrate_flow
 
         calibrate_flow(plan, jobs)
     return load_calibration(plan.job.store, plan.job.id)
@@ -60,7 +60,7 @@ def run_calibration(plan: Plan, jobs: int, listener: Progress) -> Calibration:
 def run_eval(ref: "EvalRef", jobs: int, listener: Progress) -> Evaluation:
     progress.set(listener)
     with _prefect_ready(None):
-        from .definitions import eval_flow
+        from patchgate.flows.definitions import eval_flow
 
         eval_flow(ref, jobs)
     return load_evaluation(ref.store, ref.id)
@@ -70,7 +70,7 @@ def run_landing(landing: "Landing", ask: "Ask | None", listener: Progress) -> di
     """With nobody to `ask`, the flow run pauses."""
     progress.set(listener)
     with _prefect_ready(None):
-        from .landing import asker, land_flow
+        from patchgate.flows.landing import asker, land_flow
 
         if ask:
             asker.set(ask)
@@ -85,7 +85,7 @@ def run_deploy(wanted: Deployment) -> Iterator[str]:
             "Set PREFECT_API_URL. `patchgate up` starts a server, and infra/ has a whole stack.",
         )
     with _prefect_ready(None):
-        from .deploy import deploy
+        from patchgate.flows.deploy.deployments import deploy
 
         yield from deploy(wanted)
 
@@ -106,7 +106,7 @@ def _in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
 @contextmanager
 def _prefect_ready(job: JobRef | None) -> Iterator[None]:
     """Prefect reads its settings when it is imported, so import it only inside this block."""
-    from ..tasks.head_start import give_head_start
+    from patchgate.tasks.batch.head_start import give_head_start
 
     with ExitStack() as stack:
         url = named_server()
@@ -120,7 +120,7 @@ def _prefect_ready(job: JobRef | None) -> Iterator[None]:
         stack.enter_context(chdir(stack.enter_context(tempfile.TemporaryDirectory())))
         progress.get().stage("starting a private Prefect server" if private else "loading Prefect")
         head_start = give_head_start(job) if private and job else None
-        from .connection import connected
+        from patchgate.flows.connection import connected
 
         load_tables_in_background()
         if private:

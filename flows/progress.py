@@ -2,7 +2,7 @@
 
 from contextvars import ContextVar
 
-from ..core.report import Refusal, Report
+from patchgate.core.models.report import Refusal, Report
 
 
 class Progress:

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from ..core.folders import cache_folder
+from patchgate.core.folders import cache_folder
 
 
 def _end_with_parent(home: Path) -> None:

@@ -10,7 +10,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from ..core.errors import Outage
+from patchgate.core.errors import Outage
 
 START_SECONDS = 300
 NO_TELEMETRY = {

@@ -9,11 +9,11 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.runtime.task_run import get_parameters
 
-from ..core.errors import Outage
-from ..core.interrupt import stop_if_interrupted
-from ..core.text import clipped
-from .hiding import hiding_credentials
-from .progress import progress
+from patchgate.core.errors import Outage
+from patchgate.core.interrupt import stop_if_interrupted
+from patchgate.core.text import clipped
+from patchgate.flows.hiding import hiding_credentials
+from patchgate.flows.progress import progress
 
 T = TypeVar("T")
 RETRY_SECONDS = [2.0, 8.0, 20.0]

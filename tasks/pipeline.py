@@ -4,19 +4,27 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
-from ..core.errors import UsageError
-from ..core.evidence import GATES, NO_CODE_CHANGED, REWRITTEN, UNTOUCHED, Evidence, Gap, skipped
-from ..core.faults import explained
-from ..core.interrupt import stop_if_interrupted
-from ..core.report import Report
-from ..core.store import Damaged
-from .examine import TrialRef, examine, open_trial
-from .freeze import Frozen, freeze
-from .gates import RUN_CODE, gate_module
-from .job import JobRef, Options
-from .related import linked
-from .report import build_report, gate_report, store_report
-from .trial import Trial
+from patchgate.core.errors import UsageError
+from patchgate.core.faults import explained
+from patchgate.core.interrupt import stop_if_interrupted
+from patchgate.core.models.evidence import (
+    GATES,
+    NO_CODE_CHANGED,
+    REWRITTEN,
+    UNTOUCHED,
+    Evidence,
+    Gap,
+    skipped,
+)
+from patchgate.core.models.report import Report
+from patchgate.core.store import Damaged
+from patchgate.tasks.baseline.freeze import Frozen, freeze
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.opening import TrialRef, examine, open_trial
+from patchgate.tasks.decide.link_findings import linked
+from patchgate.tasks.gates import RUN_CODE, gate_module
+from patchgate.tasks.report.building import build_report, gate_report, store_report
+from patchgate.tasks.submit.job import JobRef, Options
 
 T = TypeVar("T")
 

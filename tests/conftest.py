@@ -106,11 +106,11 @@ def check(session_store):
     `only` is a list or "a,b". The other keywords are the fields of `tasks.job.Options`.
     """
     from patchgate.core.store import open_store
-    from patchgate.tasks.batch import Crew, run_job
-    from patchgate.tasks.candidates import one_candidate
-    from patchgate.tasks.job import Options
+    from patchgate.tasks.batch.steps import Crew, run_job
+    from patchgate.tasks.generate.candidates import one_candidate
     from patchgate.tasks.pipeline import in_process
-    from patchgate.tasks.submit import submit
+    from patchgate.tasks.submit.job import Options
+    from patchgate.tasks.submit.submission import submit
 
     def check(repo, only=(), *, base=None, head=None, patch=None, decisions=(), store=None, **rest):
         gates = only.split(",") if isinstance(only, str) else list(only)
@@ -129,11 +129,11 @@ def batch(session_store):
     The keywords are the fields of `Sources` and of `Options`.
     """
     from patchgate.core.store import open_store
-    from patchgate.tasks.batch import Crew, run_job
-    from patchgate.tasks.generation.sources import Sources
-    from patchgate.tasks.job import Options
+    from patchgate.tasks.batch.steps import Crew, run_job
+    from patchgate.tasks.generate.sources import Sources
     from patchgate.tasks.pipeline import in_process
-    from patchgate.tasks.submit import submit
+    from patchgate.tasks.submit.job import Options
+    from patchgate.tasks.submit.submission import submit
 
     class Pair(Crew):
         def each(self, work, items):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from patchgate.core import calibration, errors, evaluation, evidence, report
-from patchgate.core.model import Model
-from patchgate.core.settings import Settings
+from patchgate.core import errors
+from patchgate.core.models import calibration, evaluation, evidence, report
+from patchgate.core.models.base import Model
+from patchgate.core.settings.schema import Settings
 
 ROOT = Path(__file__).parent.parent
 LAYERS = ("cli", "flows", "tasks", "containers", "core")

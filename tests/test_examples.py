@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from patchgate.tasks.candidates import one_candidate
+from patchgate.tasks.generate.candidates import one_candidate
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PATCHES = sorted((EXAMPLES / "patches").iterdir())

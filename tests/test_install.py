@@ -28,6 +28,7 @@ def clone(tmp_path_factory, new_repo):
         shutil.copytree(
             ROOT / folder, clone.path / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
+    shutil.copytree(ROOT / "src", clone.path / "src", True, shutil.ignore_patterns("__pycache__"))
     for name in (*MODULES, "pyproject.toml", "uv.lock", "README.md"):
         shutil.copy(ROOT / name, clone.path)
     clone.commit()

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from patchgate.tasks.accepting import decisions_for
+from patchgate.tasks.decide.accepting import decisions_for
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 IMAGES = {"stockroom": "patchgate-base:bookworm", "tariff": "patchgate-cpp:bookworm"}

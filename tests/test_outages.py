@@ -10,8 +10,8 @@ import pytest
 from patchgate.containers import channel
 from patchgate.containers.docker import engine
 from patchgate.core.errors import Outage
-from patchgate.core.history import summaries
 from patchgate.core.store import open_store, s3
+from patchgate.core.store.history import summaries
 from patchgate.tasks import pipeline
 from patchgate.tasks.gates import gate_module
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from patchgate.core.calibration import Calibration
-from patchgate.core.evidence import GATES
-from patchgate.core.views import calibration as views
+from patchgate.core.models.calibration import Calibration
+from patchgate.core.models.evidence import GATES
+from patchgate.tasks.report.views import calibration as views
 
 from ..cases import Library, libraries
 from ..markdown import table

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from patchgate.core.rates import rate
-from patchgate.tasks.evaluation.statistics import Comparison, Counts, compare
+from patchgate.core.models.rates import rate
+from patchgate.tasks.evaluate.statistics import Comparison, Counts, compare
 
 from ..markdown import table
 from ..options import Options

@@ -6,20 +6,20 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import Literal
 
-from ...core.digest import digest_of
-from ...core.errors import CannotJudge
-from ...core.settings import EnvironmentSettings, LimitSettings
-from ...core.tree import Tree
-from ..needs import preferred_python, read_needs, required_python
-from ..needs.git_usage import runs_git
-from ..pythons import fits, version_range
-from ..resolution import Resolver, Workshop, add_tools
-from ..sandbox import Environment, Guest, StoredContext
-from . import engine, guards, images
-from .dockerfile import build_image, context_of, image_name
-from .engine import Engine, remove_orphans
-from .layers import Installer, describe, has_layer, layer_name
-from .wire import Created, start_guest
+from patchgate.containers.docker import engine, guards, images
+from patchgate.containers.docker.dockerfile import build_image, context_of, image_name
+from patchgate.containers.docker.engine import Engine, remove_orphans
+from patchgate.containers.docker.layers import Installer, describe, has_layer, layer_name
+from patchgate.containers.docker.wire import Created, start_guest
+from patchgate.containers.environment.needs import preferred_python, read_needs, required_python
+from patchgate.containers.environment.needs.git_usage import runs_git
+from patchgate.containers.environment.pythons import fits, version_range
+from patchgate.containers.environment.resolution import Resolver, Workshop, add_tools
+from patchgate.containers.sandbox import Environment, Guest, StoredContext
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import CannotJudge
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import EnvironmentSettings, LimitSettings
 
 log = logging.getLogger(__name__)
 

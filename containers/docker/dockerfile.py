@@ -13,14 +13,14 @@ from typing import Any
 from docker.errors import DockerException
 from docker.utils.build import PatternMatcher
 
-from ...core.digest import digest_of
-from ...core.errors import CannotJudge, UsageError
-from ...core.handwritten import nearest
-from ...core.redaction import redact
-from ...core.tree import Tree
-from ..cache import cache_path, locked
-from .engine import LABEL, Engine, helper_failures, reason, reporting
-from .images import reference_of
+from patchgate.containers.docker.engine import LABEL, Engine, helper_failures, reason, reporting
+from patchgate.containers.docker.images import reference_of
+from patchgate.containers.environment.cache import cache_path, locked
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import CannotJudge, UsageError
+from patchgate.core.patch.tree import Tree
+from patchgate.core.redaction import redact
+from patchgate.core.user_files.mistakes import nearest
 
 SILENT_SECONDS = 1800
 COPY = re.compile(r"^[ \t]*(?:COPY|ADD)[ \t]+((?:--\S+[ \t]+)*)(.*)", re.I | re.M)

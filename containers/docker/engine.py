@@ -10,8 +10,8 @@ from docker.errors import DockerException
 from requests import RequestException
 from urllib3.exceptions import HTTPError
 
-from ...core.errors import Outage
-from .credentials import Credentials
+from patchgate.containers.docker.credentials import Credentials
+from patchgate.core.errors import Outage
 
 FIRST_ANSWER_SECONDS = 5
 ANSWER_SECONDS = 120

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ...core.errors import CannotJudge
-from .engine import Engine, reporting
+from patchgate.containers.docker.engine import Engine, reporting
+from patchgate.core.errors import CannotJudge
 
 
 class Guard(NamedTuple):

@@ -4,11 +4,17 @@ import time
 
 from docker.errors import DockerException, ImageNotFound
 
-from ...core.digest import digest_of
-from ...core.errors import CannotJudge
-from ..cache import cache_path, keep, recall
-from ..pythons import fits, version_range
-from .engine import ENGINE_ERRORS, Engine, helper_failures, reason, reporting
+from patchgate.containers.docker.engine import (
+    ENGINE_ERRORS,
+    Engine,
+    helper_failures,
+    reason,
+    reporting,
+)
+from patchgate.containers.environment.cache import cache_path, keep, recall
+from patchgate.containers.environment.pythons import fits, version_range
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import CannotJudge
 
 DEFAULT_PYTHONS = ("3.12", "3.13", "3.11", "3.14", "3.10", "3.9")
 """In order of preference: the widest choice of wheels first."""

@@ -14,16 +14,16 @@ from typing import IO
 
 from docker.errors import DockerException, ImageNotFound
 
-from ...core.digest import digest_of
-from ...core.settings import LimitSettings
-from ..cache import cache_path, locked, remembered
-from ..index import index_access
-from ..local.uv_process import run_uv, uv_program
-from ..sandbox import Environment
-from ..uv import UV_SECONDS, Outcome, Uv, explain
-from .credentials import NoCredentials
-from .engine import LABEL, Engine, connect, reporting
-from .wire import DEPENDENCIES, NOBODY, ROOT, start_guest
+from patchgate.containers.docker.credentials import NoCredentials
+from patchgate.containers.docker.engine import LABEL, Engine, connect, reporting
+from patchgate.containers.docker.wire import DEPENDENCIES, NOBODY, ROOT, start_guest
+from patchgate.containers.environment.cache import cache_path, locked, remembered
+from patchgate.containers.environment.index import index_access
+from patchgate.containers.environment.uv import UV_SECONDS, Outcome, Uv, explain
+from patchgate.containers.local.uv_process import run_uv, uv_program
+from patchgate.containers.sandbox import Environment
+from patchgate.core.digest import digest_of
+from patchgate.core.settings.schema import LimitSettings
 
 INSTALLER_LIMITS = LimitSettings.model_validate({"memory-mb": 8192, "processes": 2048})
 # Official images ship without bytecode, and a read-only root could never keep any.

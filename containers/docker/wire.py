@@ -10,11 +10,17 @@ from typing import Any, NamedTuple
 
 from docker.errors import APIError, NotFound
 
-from ...core.settings import LimitSettings
-from .. import cleanup
-from ..bundle import BOOT_VARIABLES, boot_arguments
-from ..channel import Channel, resource_limits, total_memory
-from .engine import ENGINE_ERRORS, LABEL, Engine, reporting, require_answer
+from patchgate.containers import cleanup
+from patchgate.containers.bundle import BOOT_VARIABLES, boot_arguments
+from patchgate.containers.channel import Channel, resource_limits, total_memory
+from patchgate.containers.docker.engine import (
+    ENGINE_ERRORS,
+    LABEL,
+    Engine,
+    reporting,
+    require_answer,
+)
+from patchgate.core.settings.schema import LimitSettings
 
 ROOT = "/tmp/patchgate"
 DEPENDENCIES = "/patchgate/env"

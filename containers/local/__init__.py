@@ -11,25 +11,30 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from ...core.digest import digest_of
-from ...core.errors import CannotJudge
-from ...core.settings import EnvironmentSettings, LimitSettings
-from ...core.tree import Tree
-from .. import cleanup
-from ..bundle import boot_arguments
-from ..cache import cache_path, locked
-from ..channel import Channel, resource_limits, total_memory
-from ..guest.files import remove
-from ..guest.kernel import SPARE_USERS
-from ..needs import preferred_python, read_needs, required_python
-from ..resolution import Resolver, Workshop, add_tools
-from ..sandbox import Environment, Guest
-from ..uv import Uv
-from . import bubblewrap
-from .bubblewrap import Bubblewrap, Unusable, find_bubblewrap, try_bubblewrap
-from .interpreter import Interpreter, find_interpreter
-from .uv_process import run_uv
-from .wire import ProcessWire
+from patchgate.containers import cleanup
+from patchgate.containers.bundle import boot_arguments
+from patchgate.containers.channel import Channel, resource_limits, total_memory
+from patchgate.containers.environment.cache import cache_path, locked
+from patchgate.containers.environment.needs import preferred_python, read_needs, required_python
+from patchgate.containers.environment.resolution import Resolver, Workshop, add_tools
+from patchgate.containers.environment.uv import Uv
+from patchgate.containers.guest.files import remove
+from patchgate.containers.guest.kernel import SPARE_USERS
+from patchgate.containers.local import bubblewrap
+from patchgate.containers.local.bubblewrap import (
+    Bubblewrap,
+    Unusable,
+    find_bubblewrap,
+    try_bubblewrap,
+)
+from patchgate.containers.local.interpreter import Interpreter, find_interpreter
+from patchgate.containers.local.uv_process import run_uv
+from patchgate.containers.local.wire import ProcessWire
+from patchgate.containers.sandbox import Environment, Guest
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import CannotJudge
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import EnvironmentSettings, LimitSettings
 
 MISSING_WHEN_BARE = ("network isolation", "file system isolation", "process isolation")
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ...core.errors import CannotJudge
-from ..pythons import fits, version_range
-from .uv_process import uv_program
+from patchgate.containers.environment.pythons import fits, version_range
+from patchgate.containers.local.uv_process import uv_program
+from patchgate.core.errors import CannotJudge
 
 DESCRIBE = "import platform as p, sys; print(p.python_version(), sys._base_executable)"
 

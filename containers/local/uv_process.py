@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from .. import cleanup
-from ..index import index_access
-from ..uv import UV_SECONDS, Outcome
+from patchgate.containers import cleanup
+from patchgate.containers.environment.index import index_access
+from patchgate.containers.environment.uv import UV_SECONDS, Outcome
 
 PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "UV_CACHE_DIR", "TMPDIR", "LANG")
 

@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..bundle import BOOT_VARIABLES
-from ..guest.files import remove
+from patchgate.containers.bundle import BOOT_VARIABLES
+from patchgate.containers.guest.files import remove
 
 GRACE_SECONDS = 5
 

@@ -1,8 +1,8 @@
 """What people have decided: intended changes, waivers, coverage allowances and quarantine."""
 
-from .files import load_decisions
-from .policy import Policy, lift
-from .rows import Allowance, AllowedDiff, Decisions, Quarantined, Waiver
+from patchgate.core.decisions.files import load_decisions
+from patchgate.core.decisions.policy import Policy, lift
+from patchgate.core.decisions.rows import Allowance, AllowedDiff, Decisions, Quarantined, Waiver
 
 __all__ = [
     "Allowance",

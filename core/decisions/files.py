@@ -7,12 +7,19 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from ..errors import UsageError
-from ..handwritten import mistake, nearest, repeated
-from ..json_text import read_json
-from ..settings import FileSettings, QuarantineSettings, Settings
-from ..tree import Tree
-from .rows import Allowance, AllowedDiff, Decisions, Quarantined, Row, Waiver
+from patchgate.core.decisions.rows import (
+    Allowance,
+    AllowedDiff,
+    Decisions,
+    Quarantined,
+    Row,
+    Waiver,
+)
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import FileSettings, QuarantineSettings, Settings
+from patchgate.core.user_files.json_text import read_json
+from patchgate.core.user_files.mistakes import mistake, nearest, repeated
 
 R = TypeVar("R", bound=Row)
 OWN_KEY = {

@@ -4,10 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..settings_file import settings_on_disk
-from .files import LEDGER, check_ledger, checked_row, read_document, validate
-from .rows import Quarantined
-from .writing import editing, locate_decisions
+from patchgate.core.decisions.files import (
+    LEDGER,
+    check_ledger,
+    checked_row,
+    read_document,
+    validate,
+)
+from patchgate.core.decisions.rows import Quarantined
+from patchgate.core.decisions.writing import editing, locate_decisions
+from patchgate.core.settings.loading import settings_on_disk
 
 
 class Ledger:

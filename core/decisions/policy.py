@@ -4,9 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from ..evidence import Finding, Witness
-from ..settings import Settings
-from .rows import Allowance, AllowedDiff, Decisions, ItemKind, Quarantined, Waiver, names_test
+from patchgate.core.decisions.rows import (
+    Allowance,
+    AllowedDiff,
+    Decisions,
+    ItemKind,
+    Quarantined,
+    Waiver,
+    names_test,
+)
+from patchgate.core.models.evidence import Finding, Witness
+from patchgate.core.settings.schema import Settings
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
-from ..model import Model
-from ..typed_paths import normalize_path, normalize_test_id
+from patchgate.core.models.base import Model
+from patchgate.core.user_files.typed_paths import normalize_path, normalize_test_id
 
 
 def _not_blank(text: str) -> str:

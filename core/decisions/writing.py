@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import UsageError
-from ..output_files import resolve_output, write_output
-from .files import ROW_KINDS, read_document, validate
-from .rows import Row
+from patchgate.core.decisions.files import ROW_KINDS, read_document, validate
+from patchgate.core.decisions.rows import Row
+from patchgate.core.errors import UsageError
+from patchgate.core.user_files.output_files import resolve_output, write_output
 
 KEYS = {kind: key for key, kind in ROW_KINDS.items()}
 

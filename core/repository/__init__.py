@@ -1,6 +1,6 @@
 """The user's repository, read through git's plumbing and never written."""
 
-from .merge import Conflict
-from .repository import Base, Repository
+from patchgate.core.repository.merge import Conflict
+from patchgate.core.repository.repository import Base, Repository
 
 __all__ = ["Base", "Conflict", "Repository"]

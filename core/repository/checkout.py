@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ..lfs import Pointer, make_placeholder, read_pointer
-from ..model import Model
-from ..tree import Changes, File, Tree
-from .attributes import read_attributes
-from .scratch import ATTRIBUTES
+from patchgate.core.models.base import Model
+from patchgate.core.patch.lfs import Pointer, make_placeholder, read_pointer
+from patchgate.core.patch.tree import Changes, File, Tree
+from patchgate.core.repository.attributes import read_attributes
+from patchgate.core.repository.scratch import ATTRIBUTES
 
 
 class Checkout(Model):

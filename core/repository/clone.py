@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..errors import Outage, UsageError
-from ..redaction import without_credentials
-from .git import Git
+from patchgate.core.errors import Outage, UsageError
+from patchgate.core.redaction import without_credentials
+from patchgate.core.repository.git import Git
 
 URL = re.compile(r"[a-z][a-z0-9+]*://|[^/]+@[^/]+:")
 

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ..diff.reader import list_quoted_files, read_patch
-from ..earlier_outputs import is_earlier_output
-from ..errors import UsageError
-from ..lfs import read_pointer
-from ..limits import Budget
-from ..submodule import GITLINK
-from ..tree import File, Mode, Tree
-from .filters import list_touched, refuse_filtered_edits
-from .ignored import find_ignored
-from .objects import Entry, Objects
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.diff.reader import list_quoted_files, read_patch
+from patchgate.core.patch.lfs import read_pointer
+from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.submodule import GITLINK
+from patchgate.core.patch.tree import File, Mode, Tree
+from patchgate.core.repository.filters import list_touched, refuse_filtered_edits
+from patchgate.core.repository.ignored import find_ignored
+from patchgate.core.repository.objects import Entry, Objects
+from patchgate.core.user_files.earlier_outputs import is_earlier_output
 
 LEFT_BY_TOOLS = re.compile(
     r"\.git|\.hg|\.svn|__pycache__|node_modules|\.tox|\.nox|\.hypothesis|\.\w+_cache|.+\.egg-info"

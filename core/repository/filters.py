@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from ..diff.paths import printable
-from ..errors import UsageError
-from ..text import command
-from .git import Git, join_records, split_records
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.diff.paths import printable
+from patchgate.core.repository.git import Git, join_records, split_records
+from patchgate.core.text import command
 
 
 def list_touched(git: Git) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import UsageError
+from patchgate.core.errors import UsageError
 
 OVERRIDES = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "core.untrackedCache=false")
 # These say where configuration is, and how to reach a server and log in. Other GIT_ variables,

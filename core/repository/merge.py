@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from ..errors import CannotJudge
-from ..limits import Budget
-from ..tree import Changes, Tree
-from .git import Git, split_records
-from .objects import Objects
-from .scratch import Scratch, scratch_repository
+from patchgate.core.errors import CannotJudge
+from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.tree import Changes, Tree
+from patchgate.core.repository.git import Git, split_records
+from patchgate.core.repository.objects import Objects
+from patchgate.core.repository.scratch import Scratch, scratch_repository
 
 IDENTITY = ("-c", "user.name=patchgate", "-c", "user.email=patchgate@localhost")
 

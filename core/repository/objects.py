@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..limits import Budget
-from ..submodule import GITLINK, pointer_to
-from ..tree import GIT_MODES, File
-from .git import Git
+from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.submodule import GITLINK, pointer_to
+from patchgate.core.patch.tree import GIT_MODES, File
+from patchgate.core.repository.git import Git
 
 
 @dataclass(frozen=True)

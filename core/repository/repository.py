@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..diff.paths import parents
-from ..errors import UsageError
-from ..handwritten import nearest
-from ..limits import Budget
-from ..redaction import without_credentials
-from ..submodule import list_submodules
-from ..tree import File, Tree
-from . import disk
-from .checkout import Checkout
-from .git import Git
-from .merge import Conflict, merge_commit, merge_working_tree
-from .objects import Objects
-from .scratch import ATTRIBUTES
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.diff.paths import parents
+from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.submodule import list_submodules
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.redaction import without_credentials
+from patchgate.core.repository import disk
+from patchgate.core.repository.checkout import Checkout
+from patchgate.core.repository.git import Git
+from patchgate.core.repository.merge import Conflict, merge_commit, merge_working_tree
+from patchgate.core.repository.objects import Objects
+from patchgate.core.repository.scratch import ATTRIBUTES
+from patchgate.core.user_files.mistakes import nearest
 
 USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 LOCAL, ORIGIN = "refs/heads/", "refs/remotes/origin/"

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..tree import Changes
-from .git import Git, join_records
+from patchgate.core.patch.tree import Changes
+from patchgate.core.repository.git import Git, join_records
 
 ATTRIBUTES = ".gitattributes"
 INDEX_MODES = {"file": "100644", "executable": "100755", "link": "120000"}

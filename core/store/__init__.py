@@ -3,11 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from ..errors import UsageError
-from ..folders import cache_folder
-from ..output_files import resolve_output
-from .local import LocalObjects
-from .store import Damaged, Listed, Store, Unwritten, too_new
+from patchgate.core.errors import UsageError
+from patchgate.core.folders import cache_folder
+from patchgate.core.store.local import LocalObjects
+from patchgate.core.store.store import Damaged, Listed, Store, Unwritten, too_new
+from patchgate.core.user_files.output_files import resolve_output
 
 __all__ = [
     "Damaged",
@@ -34,7 +34,7 @@ def open_store(url: str | None, create: bool = True) -> Store:
 def store_at(url: str) -> Store:
     """The store behind a reference, whose URL came from `open_store`."""
     if url.startswith("s3://"):
-        from .s3 import S3Objects
+        from patchgate.core.store.s3 import S3Objects
 
         return Store(url, S3Objects(url), locks=cache_folder() / "locks")
     return Store(url, LocalObjects(Path(url)), locks=Path(url, "locks"))

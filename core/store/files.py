@@ -4,8 +4,8 @@ import io
 import zipfile
 from typing import cast
 
-from ..tree import Changes, File, Mode
-from .store import Store
+from patchgate.core.patch.tree import Changes, File, Mode
+from patchgate.core.store.store import Store
 
 DELETED = "deleted"
 

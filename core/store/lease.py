@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
-from ..errors import Outage
-from ..interrupt import stop_if_interrupted
+from patchgate.core.errors import Outage
+from patchgate.core.interrupt import stop_if_interrupted
 
 BEAT_SECONDS = 5.0
 DEAD_SECONDS = 30.0

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from ..errors import Outage
-from .store import Listed
+from patchgate.core.errors import Outage
+from patchgate.core.store.store import Listed
 
 
 class LocalObjects:

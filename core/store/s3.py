@@ -12,11 +12,11 @@ from botocore import exceptions
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
-from ..errors import Outage, UsageError
-from ..interrupt import stop_if_interrupted
-from ..redaction import redact
-from .lease import leased
-from .store import Listed
+from patchgate.core.errors import Outage, UsageError
+from patchgate.core.interrupt import stop_if_interrupted
+from patchgate.core.redaction import redact
+from patchgate.core.store.lease import leased
+from patchgate.core.store.store import Listed
 
 T = TypeVar("T")
 CONFIG = Config(

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, Protocol
 
-from ..digest import digest_of, sha256
-from ..errors import CannotJudge, Outage, UsageError
-from ..interrupt import stop_if_interrupted
+from patchgate.core.digest import digest_of, sha256
+from patchgate.core.errors import CannotJudge, Outage, UsageError
+from patchgate.core.interrupt import stop_if_interrupted
 
 FORMAT = 1
 FORMAT_KEY = "format.json"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ...core.errors import PatchgateError
+from patchgate.core.errors import PatchgateError
 
 MOST_NAMED = 6
 

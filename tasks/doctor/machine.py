@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
-from ...containers.choose import BARE_ON_REQUEST
-from ...containers.docker import DockerSandbox
-from ...containers.local import LocalSandbox
-from ...containers.local.bubblewrap import Unusable, try_bubblewrap
-from ...core.errors import Outage, PatchgateError
-from ...core.store import Unwritten, absolute_url, open_store, store_at
-from ..job import Options
-from .lines import Line, gap, looked_at
-from .project import Project
+from patchgate.containers.choose import BARE_ON_REQUEST
+from patchgate.containers.docker import DockerSandbox
+from patchgate.containers.local import LocalSandbox
+from patchgate.containers.local.bubblewrap import Unusable, try_bubblewrap
+from patchgate.core.errors import Outage, PatchgateError
+from patchgate.core.store import Unwritten, absolute_url, open_store, store_at
+from patchgate.tasks.doctor.lines import Line, gap, looked_at
+from patchgate.tasks.doctor.project import Project
+from patchgate.tasks.submit.job import Options
 
 FALLS_BACK = "A check will use the local sandbox, and agents' patches will not be judged."
 

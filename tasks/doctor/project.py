@@ -6,21 +6,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...containers.choose import check_requirements
-from ...containers.needs import preferred_python, read_needs, read_packages
-from ...containers.needs.django import django_settings
-from ...core.decisions import load_decisions
-from ...core.errors import PatchgateError, UsageError
-from ...core.layout import Layout
-from ...core.oracles import load_oracles
-from ...core.settings import Settings
-from ...core.settings_file import load_settings, settings_on_disk
-from ...core.text import counted
-from ...core.tree import Tree
-from ..candidates import base_alone
-from ..gates.ownership.protected import read_patterns
-from ..testrun.command import Command, commands_to_try
-from .lines import Line, gap, looked_at, some
+from patchgate.containers.choose import check_requirements
+from patchgate.containers.environment.needs import preferred_python, read_needs, read_packages
+from patchgate.containers.environment.needs.django import django_settings
+from patchgate.core.decisions import load_decisions
+from patchgate.core.errors import PatchgateError, UsageError
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.layout import Layout
+from patchgate.core.project.oracles import load_oracles
+from patchgate.core.settings.loading import load_settings, settings_on_disk
+from patchgate.core.settings.schema import Settings
+from patchgate.core.text import counted
+from patchgate.tasks.analysis.testrun.command import Command, commands_to_try
+from patchgate.tasks.doctor.lines import Line, gap, looked_at, some
+from patchgate.tasks.gates.ownership.protected import read_patterns
+from patchgate.tasks.generate.candidates import base_alone
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from ...containers.projects import Build, in_batches
-from ...containers.sandbox import Unsatisfiable
-from ...core.diff.paths import printable
-from ...core.evidence import Evidence, Finding, Gap, finding_id, skipped
-from ...core.lfs import list_placeholders
-from ...core.patch import Defect
-from ...core.submodule import find_user_of, list_absent_submodules
-from ...core.text import counted
-from ..trial import Side, Trial
+from patchgate.containers.projects import Build, in_batches
+from patchgate.containers.sandbox import Unsatisfiable
+from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, skipped
+from patchgate.core.patch.diff.paths import printable
+from patchgate.core.patch.lfs import list_placeholders
+from patchgate.core.patch.model import Defect
+from patchgate.core.patch.submodule import find_user_of, list_absent_submodules
+from patchgate.core.text import counted
+from patchgate.tasks.context.gate_context import Side, Trial
 
 TELLING_LINES = 4
 NO_PACKAGING = "nothing says how to install it any more."

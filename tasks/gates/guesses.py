@@ -1,6 +1,6 @@
 """Which of the invariants gate's findings a person may accept."""
 
-from ...core.evidence import Finding
+from patchgate.core.models.evidence import Finding
 
 
 def is_a_guess(finding: Finding) -> bool:

@@ -3,14 +3,22 @@
 import json
 from typing import Any
 
-from ...core.decisions import Policy, lift
-from ...core.evidence import NO_CODE_CHANGED, Evidence, Finding, Gap, Witness, finding_id, skipped
-from ...core.probes import Catalog, read_catalogs, unknown_probe
-from ...core.text import clipped, counted
-from ..oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
-from ..quarantine import ledger_findings
-from ..slice import base_project, changes_code, slice_of
-from ..trial import Trial
+from patchgate.core.decisions import Policy, lift
+from patchgate.core.models.evidence import (
+    NO_CODE_CHANGED,
+    Evidence,
+    Finding,
+    Gap,
+    Witness,
+    finding_id,
+    skipped,
+)
+from patchgate.core.project.probes import Catalog, read_catalogs, unknown_probe
+from patchgate.core.text import clipped, counted
+from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
+from patchgate.tasks.analysis.quarantine import ledger_findings
+from patchgate.tasks.analysis.slice import base_project, changes_code, slice_of
+from patchgate.tasks.context.gate_context import Trial
 
 GATE = "relations"
 HOLDS = "True"

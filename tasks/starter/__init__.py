@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.errors import CannotJudge, UsageError
-from ...core.output_files import write_output
-from ...core.settings_file import CONFIG, pyproject_table
-from ..trial import Trial
-from .config import config_text
-from .probes import RELATIONS_EXAMPLE, probes_text
-from .registry import registry_text
+from patchgate.core.errors import CannotJudge, UsageError
+from patchgate.core.settings.loading import CONFIG, pyproject_table
+from patchgate.core.user_files.output_files import write_output
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.starter.config import config_text
+from patchgate.tasks.starter.probes import RELATIONS_EXAMPLE, probes_text
+from patchgate.tasks.starter.registry import registry_text
 
 
 class Step(NamedTuple):

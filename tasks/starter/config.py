@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 
-from ...containers.needs.django import django_script
-from ...core.errors import CannotJudge
-from ..testrun import base_suite
-from ..trial import Trial
+from patchgate.containers.environment.needs.django import django_script
+from patchgate.core.errors import CannotJudge
+from patchgate.tasks.analysis.testrun import base_suite
+from patchgate.tasks.context.gate_context import Trial
 
 BUILDS = {
     "CMakeLists.txt": (

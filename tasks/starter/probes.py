@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..ahead import recorded_calls
-from ..gates.differential.recipes import Node, node_from
-from ..gates.differential.recorded import spread
-from ..slice import base_project
-from ..trial import Trial
+from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.recorded import spread
+from patchgate.tasks.analysis.slice import base_project
+from patchgate.tasks.batch.precompute import recorded_calls
+from patchgate.tasks.context.gate_context import Trial
 
 MOST_FUNCTIONS = 5
 MOST_PROBES = 6

@@ -1,12 +1,12 @@
 """`invariants.py`, from the invariants that hold on the base."""
 
-from ...containers.guest.oracles.laws import IDEMPOTENT, ROUND_TRIP
-from ..gates.differential.recipes import Node, node_from
-from ..gates.differential.source import Writer
-from ..gates.invariants.discovered import holding_on_the_base
-from ..gates.invariants.names import guesses
-from ..slice import base_project
-from ..trial import Trial
+from patchgate.containers.guest.oracles.laws import IDEMPOTENT, ROUND_TRIP
+from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.source import Writer
+from patchgate.tasks.analysis.slice import base_project
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.invariants.discovered import holding_on_the_base
+from patchgate.tasks.gates.invariants.names import guesses
 
 MOST_SAMPLES = 10
 LONGEST_SAMPLE = 80

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from patchgate.cli.main import main
-from patchgate.tasks import candidates
+from patchgate.tasks.generate import candidates
 
 
 @pytest.fixture

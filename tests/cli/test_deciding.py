@@ -11,11 +11,11 @@ import pytest
 from click.testing import CliRunner
 
 from patchgate.cli.main import main
-from patchgate.core.evidence import Finding, Witness
-from patchgate.core.report import BatchReport
-from patchgate.core.runs import new_id, save_batch
+from patchgate.core.models.evidence import Finding, Witness
+from patchgate.core.models.report import BatchReport
 from patchgate.core.store import open_store
-from patchgate.tasks.pinning import as_test
+from patchgate.core.store.runs import new_id, save_batch
+from patchgate.tasks.report.witness_as_test import as_test
 
 SHOP = {
     ".patchgate/config.toml": "differential.budget = 400\n",

@@ -9,13 +9,12 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from patchgate.core import tables
 from patchgate.core.errors import UsageError
-from patchgate.core.history import Expiry, note, summaries
-from patchgate.core.store import open_store
-from patchgate.tasks.baseline import Baseline
-from patchgate.tasks.evidence_store import EvidenceStore
-from patchgate.tasks.landing.proposal import proposal_of
+from patchgate.core.store import open_store, tables
+from patchgate.core.store.history import Expiry, note, summaries
+from patchgate.tasks.baseline.parts import Baseline
+from patchgate.tasks.context.evidence_store import EvidenceStore
+from patchgate.tasks.land.proposal import proposal_of
 
 FIRST_FORMAT = Path(__file__).parents[1] / "data" / "store-format-1.zip"
 

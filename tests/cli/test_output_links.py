@@ -12,7 +12,7 @@ from patchgate.cli.report_file import clear_report, write_report, write_text
 from patchgate.core.decisions.writing import record
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
-from patchgate.tasks.candidates import one_candidate
+from patchgate.tasks.generate.candidates import one_candidate
 from patchgate.tasks.starter import _create
 
 PRECIOUS = '{"items": []}'

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from patchgate.cli.main import main
 from patchgate.cli.report_file import write_report
-from patchgate.core.headlines import report_headline
-from patchgate.core.report import Report
+from patchgate.core.models.headlines import report_headline
+from patchgate.core.models.report import Report
 
 
 @pytest.fixture

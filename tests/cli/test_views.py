@@ -11,8 +11,8 @@ from rich.cells import cell_len
 
 from patchgate.cli.batch_table import print_batch
 from patchgate.cli.terminal import print_report
-from patchgate.core.evidence import Finding, Witness
-from patchgate.core.report import BatchReport
+from patchgate.core.models.evidence import Finding, Witness
+from patchgate.core.models.report import BatchReport
 
 
 def test_the_terminal_gets_no_control_character_and_no_forged_line(capsys):

@@ -8,8 +8,8 @@ import pytest
 from patchgate.containers import bundle, channel, local
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.projects import send_tree
-from patchgate.core.settings import LimitSettings, Settings
-from patchgate.core.tree import File, Tree
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.settings.schema import LimitSettings, Settings
 
 PROBE = """
 from . import processes, workspace

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from patchgate.core.tree import File
+from patchgate.core.patch.tree import File
 
 SLEEPER = "subprocess.Popen(['sh', '-c', 'sleep 120; :', {mark!r}], start_new_session=True)"
 
@@ -199,8 +199,8 @@ HOST = """
 import sys
 from patchgate.containers import local
 from patchgate.containers.choose import choose_sandbox
-from patchgate.core.settings import LimitSettings, Settings
-from patchgate.core.tree import Tree
+from patchgate.core.settings.schema import LimitSettings, Settings
+from patchgate.core.patch.tree import Tree
 
 kind, image, mark = sys.argv[1], sys.argv[2], input()
 if kind == "bare":

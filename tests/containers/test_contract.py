@@ -6,11 +6,12 @@ import threading
 
 import pytest
 
-from patchgate.containers import channel, resolution
+from patchgate.containers import channel
 from patchgate.containers.cleanup import close_all
+from patchgate.containers.environment import resolution
 from patchgate.containers.sandbox import Environment, GuestLost
 from patchgate.core.errors import CannotJudge
-from patchgate.core.tree import File, Tree
+from patchgate.core.patch.tree import File, Tree
 
 
 def encoded(text):

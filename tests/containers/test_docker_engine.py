@@ -11,8 +11,8 @@ import pytest
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.docker import engine, layers
 from patchgate.core.errors import CannotJudge
-from patchgate.core.settings import LimitSettings, Settings
-from patchgate.core.tree import Tree
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import LimitSettings, Settings
 
 pytestmark = pytest.mark.service
 

@@ -9,7 +9,7 @@ import pytest
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.docker.dockerfile import context_of, image_name
 from patchgate.core.errors import CannotJudge, UsageError
-from patchgate.core.settings import Settings
+from patchgate.core.settings.schema import Settings
 
 SETTINGS = '[tool.patchgate.environment]\ndockerfile = "ci/Dockerfile"\n'
 

@@ -13,13 +13,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from patchgate.containers import needs
 from patchgate.containers.choose import choose_sandbox
-from patchgate.containers.index import index_access
+from patchgate.containers.environment import needs
+from patchgate.containers.environment.index import index_access
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.errors import CannotJudge, Outage
-from patchgate.core.settings import LimitSettings, Settings
-from patchgate.core.tree import Tree
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import LimitSettings, Settings
 
 PASSWORD = "made-up-index-password"
 

@@ -6,8 +6,8 @@ from docker.errors import APIError, ImageNotFound
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.docker import engine as engine_module
 from patchgate.core.errors import CannotJudge, Outage, UsageError
-from patchgate.core.settings import Settings
-from patchgate.core.tree import Tree
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import Settings
 
 
 class Engine:

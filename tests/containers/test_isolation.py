@@ -10,15 +10,15 @@ from patchgate.cli.main import main
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.local import LocalSandbox, bubblewrap
 from patchgate.core.errors import CannotJudge
-from patchgate.core.settings import Settings
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.schema import Settings
 from patchgate.core.store import open_store
-from patchgate.core.tree import Tree
-from patchgate.tasks.batch import Crew, run_job
-from patchgate.tasks.candidates import one_candidate
-from patchgate.tasks.freeze import freeze
-from patchgate.tasks.job import Options
+from patchgate.tasks.baseline.freeze import freeze
+from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.generate.candidates import one_candidate
 from patchgate.tasks.pipeline import in_process
-from patchgate.tasks.submit import submit
+from patchgate.tasks.submit.job import Options
+from patchgate.tasks.submit.submission import submit
 
 BWRAP_ERROR = "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"
 

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from patchgate.containers.needs.git_usage import runs_git
+from patchgate.containers.environment.needs.git_usage import runs_git
 from patchgate.containers.projects import send_tree
-from patchgate.core.settings import LimitSettings
+from patchgate.core.settings.schema import LimitSettings
 
 QUESTIONS = (
     "git describe --dirty; git ls-files; git remote; git status --short; git log --format=%s"

@@ -5,9 +5,9 @@ import pytest
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.sandbox import GuestLost
 from patchgate.core.errors import CannotJudge
-from patchgate.core.patch import Patch
-from patchgate.core.settings import Settings
-from patchgate.tasks.side import open_sides
+from patchgate.core.patch.model import Patch
+from patchgate.core.settings.schema import Settings
+from patchgate.tasks.context.side import open_sides
 
 SHOP = {
     "pyproject.toml": '[project]\nname = "shop"\ndynamic = ["version"]\n'

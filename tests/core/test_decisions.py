@@ -7,9 +7,9 @@ import pytest
 from patchgate.core.decisions import AllowedDiff, Decisions, Policy, Waiver, load_decisions
 from patchgate.core.decisions.writing import record
 from patchgate.core.errors import UsageError
-from patchgate.core.evidence import Finding, Witness
-from patchgate.core.settings import Settings
-from patchgate.core.tree import File, Tree
+from patchgate.core.models.evidence import Finding, Witness
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.settings.schema import Settings
 
 FLAKY = {
     "test_id": "t.py::test_x",

@@ -5,11 +5,11 @@ import pytest
 from rich.console import Console
 from rich.panel import Panel
 
-from patchgate.containers.uv import explain
+from patchgate.containers.environment.uv import explain
 from patchgate.core.errors import Outage
 from patchgate.core.faults import explained
+from patchgate.core.patch.tree import File, Tree
 from patchgate.core.redaction import Secrets, redact
-from patchgate.core.tree import File, Tree
 
 KEY = 'sk/1"234567890'
 

@@ -7,15 +7,15 @@ import pytest
 
 from patchgate.containers.local import LocalSandbox
 from patchgate.core.errors import Outage
-from patchgate.core.evidence import GATES, Evidence
+from patchgate.core.models.evidence import GATES, Evidence
 from patchgate.core.store import open_store
-from patchgate.core.tables import from_parquet
-from patchgate.tasks.batch import Crew, run_job
-from patchgate.tasks.candidates import one_candidate
+from patchgate.core.store.tables import from_parquet
+from patchgate.tasks.batch.steps import Crew, run_job
 from patchgate.tasks.gates import gate_module
-from patchgate.tasks.job import Options
+from patchgate.tasks.generate.candidates import one_candidate
 from patchgate.tasks.pipeline import in_process
-from patchgate.tasks.submit import submit
+from patchgate.tasks.submit.job import Options
+from patchgate.tasks.submit.submission import submit
 
 SMALL_ORDER = "test_ship.py::test_small_order"
 
@@ -196,7 +196,7 @@ def test_a_fault_of_ours_is_inconclusive_and_logged(shipping, check, monkeypatch
 def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path):
     worker = """if True:
         import sys
-        from patchgate.tasks.examine import TrialRef, examine
+        from patchgate.tasks.context.opening import TrialRef, examine
         assert examine(TrialRef.model_validate_json(sys.argv[1]), "suite") is None
     """
 

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from ....core.decisions import Policy, lift
-from ....core.evidence import Evidence, Finding
-from ...syntax import parse_sources
-from ...trial import Trial
-from .comparison import Comparison
-from .reading.modules import Project
+from patchgate.core.decisions import Policy, lift
+from patchgate.core.models.evidence import Evidence, Finding
+from patchgate.tasks.analysis.syntax import parse_sources
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.assertions.comparison import Comparison
+from patchgate.tasks.gates.assertions.reading.modules import Project
 
 
 def examine(trial: Trial) -> Evidence:

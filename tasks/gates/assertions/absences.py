@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from .edits import shape
-from .reading.modules import Project
-from .reading.tests import Test
+from patchgate.tasks.gates.assertions.edits import shape
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.tests import Test
 
 
 class Absences:

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ....core.evidence import Finding
-from ....core.layout import Layout
-from ....core.tree import Tree
-from .judging.losses import finding
-from .snapshots import is_snapshot
+from patchgate.core.models.evidence import Finding
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.layout import Layout
+from patchgate.tasks.gates.assertions.judging.losses import finding
+from patchgate.tasks.gates.assertions.snapshots import is_snapshot
 
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".txt")
 # A folder named `cases` usually holds one case in each file, and not rows of them.

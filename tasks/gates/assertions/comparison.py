@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from ....core.evidence import Evidence, Finding, Gap
-from ....core.pytest_config import CONFIG_FILES
-from .absences import Absences
-from .case_files import case_file_findings
-from .configuration import configuration_findings
-from .doctests import Doctests, doctest_findings
-from .edits import shape, untouched
-from .hooks import hook_findings, loaded_plugins
-from .judging.losses import findings_of
-from .judging.matching import Matching
-from .judging.vocabulary import Vocabulary
-from .reach import Reach
-from .reading.collection import definitions
-from .reading.modules import Project
-from .reading.tests import Test, read_tests
-from .selection import Selection
-from .snapshots import snapshot_findings
-from .strategies import profile_findings, strategy_findings
+from patchgate.core.models.evidence import Evidence, Finding, Gap
+from patchgate.core.project.pytest_config import CONFIG_FILES
+from patchgate.tasks.gates.assertions.absences import Absences
+from patchgate.tasks.gates.assertions.case_files import case_file_findings
+from patchgate.tasks.gates.assertions.configuration import configuration_findings
+from patchgate.tasks.gates.assertions.doctests import Doctests, doctest_findings
+from patchgate.tasks.gates.assertions.edits import shape, untouched
+from patchgate.tasks.gates.assertions.hooks import hook_findings, loaded_plugins
+from patchgate.tasks.gates.assertions.judging.losses import findings_of
+from patchgate.tasks.gates.assertions.judging.matching import Matching
+from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.reach import Reach
+from patchgate.tasks.gates.assertions.reading.collection import definitions
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.tests import Test, read_tests
+from patchgate.tasks.gates.assertions.selection import Selection
+from patchgate.tasks.gates.assertions.snapshots import snapshot_findings
+from patchgate.tasks.gates.assertions.strategies import profile_findings, strategy_findings
 
 _FLATTEN = "Move the nested expression into smaller parts, or review this test by hand."
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from ....core.evidence import Finding
-from .judging.losses import finding
-from .selection import Options
+from patchgate.core.models.evidence import Finding
+from patchgate.tasks.gates.assertions.judging.losses import finding
+from patchgate.tasks.gates.assertions.selection import Options
 
 _FLAGS = {
     "run-ended-early": (

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from ....core.evidence import Finding
-from .judging.losses import finding
-from .reading.modules import Project
-from .selection import Options
+from patchgate.core.models.evidence import Finding
+from patchgate.tasks.gates.assertions.judging.losses import finding
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.selection import Options
 
 _DIRECTIVE = re.compile(r"#\s*doctest:\s*(.*)$", re.MULTILINE)
 _DEFINITION = re.compile(r"(\s*)(?:async\s+)?(?:def|class)\s+(\w+)")

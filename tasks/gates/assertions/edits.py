@@ -4,8 +4,8 @@ import ast
 import builtins
 from collections.abc import Container, Iterable
 
-from .reading.collection import Definition
-from .reading.trace import Frame
+from patchgate.tasks.gates.assertions.reading.collection import Definition
+from patchgate.tasks.gates.assertions.reading.trace import Frame
 
 _IMPORTED = ("name", "own", "module")
 

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ....core.evidence import Finding
-from .judging.losses import finding
-from .reading.effects import EXITS
-from .reading.expressions import evaluate
-from .reading.modules import Project
-from .reading.terms import Term, walk
-from .reading.trace import Frame, Trace
-from .reading.wording import show
-from .selection import Options
+from patchgate.core.models.evidence import Finding
+from patchgate.tasks.gates.assertions.judging.losses import finding
+from patchgate.tasks.gates.assertions.reading.effects import EXITS
+from patchgate.tasks.gates.assertions.reading.expressions import evaluate
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.terms import Term, walk
+from patchgate.tasks.gates.assertions.reading.trace import Frame, Trace
+from patchgate.tasks.gates.assertions.reading.wording import show
+from patchgate.tasks.gates.assertions.selection import Options
 
 REWRITES, DESELECTS, ENDS = "outcomes-rewritten", "tests-deselected", "run-ended-early"
 

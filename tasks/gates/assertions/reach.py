@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from .reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.modules import Project
 
 _IMPORT = re.compile(
     rb"^[ \t]*(?:from|import)[ \t][^\n(]*(?:\([^)]*\))?|pytest_plugins[^\])]*", re.MULTILINE

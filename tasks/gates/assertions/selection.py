@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from ....core.pytest_config import pytest_option, pytest_options
-from ....core.tree import Tree
-from .reading.collection import Definition, Naming
-from .reading.modules import Project
-from .reading.terms import Term, walk
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.pytest_config import pytest_option, pytest_options
+from patchgate.tasks.gates.assertions.reading.collection import Definition, Naming
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.terms import Term, walk
 
 _WITH_VALUE = {
     *("-k", "-m", "-p", "-o", "-W", "-n", "-c", "-r", "--deselect", "--ignore", "--ignore-glob"),

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from ....core.evidence import Finding
-from ....core.layout import Layout
-from ....core.tree import File, Tree
-from .judging.losses import finding
+from patchgate.core.models.evidence import Finding
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.project.layout import Layout
+from patchgate.tasks.gates.assertions.judging.losses import finding
 
 _ANYWHERE = {"__snapshots__", "snapshots", "golden", "goldens"}
 _SUFFIXES = {".ambr", ".snap", ".golden", ".approved", ".expected"}

@@ -4,13 +4,13 @@ import ast
 import math
 from collections.abc import Iterator
 
-from ....core.evidence import Finding
-from .judging.losses import finding
-from .reading.folding import elements
-from .reading.modules import Project
-from .reading.terms import FALSE, NONE, TRUE, Term, number_of
-from .reading.tests import Test
-from .reading.wording import show
+from patchgate.core.models.evidence import Finding
+from patchgate.tasks.gates.assertions.judging.losses import finding
+from patchgate.tasks.gates.assertions.reading.folding import elements
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.terms import FALSE, NONE, TRUE, Term, number_of
+from patchgate.tasks.gates.assertions.reading.tests import Test
+from patchgate.tasks.gates.assertions.reading.wording import show
 
 KIND = "examples-narrowed"
 DEFAULT_EXAMPLES = 100

@@ -4,20 +4,20 @@ import base64
 from collections import Counter
 from typing import Any
 
-from ....core.digest import digest_of
-from ....core.evidence import Evidence, Gap, skipped
-from ...testrun import TestRun, candidate_suite
-from ...testrun.command import is_foreign
-from ...testrun.failing import passing_suite
-from ...testrun.proof import misloaded_gaps
-from ...testrun.result import FAILING
-from ...testrun.shared import changed_code, changed_sources
-from ...trial import Trial
-from .failing_tests import why_it_fails, with_failing_tests_named
-from .hunk import Hunk
-from .origins import origins
-from .reported import reported_hunks
-from .verdicts import Row, finding_for, summary
+from patchgate.core.digest import digest_of
+from patchgate.core.models.evidence import Evidence, Gap, skipped
+from patchgate.tasks.analysis.testrun import TestRun, candidate_suite
+from patchgate.tasks.analysis.testrun.command import is_foreign
+from patchgate.tasks.analysis.testrun.failing import passing_suite
+from patchgate.tasks.analysis.testrun.proof import misloaded_gaps
+from patchgate.tasks.analysis.testrun.result import FAILING
+from patchgate.tasks.analysis.testrun.shared import changed_code, changed_sources
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.diff_coverage.failing_tests import why_it_fails, with_failing_tests_named
+from patchgate.tasks.gates.diff_coverage.hunk import Hunk
+from patchgate.tasks.gates.diff_coverage.origins import origins
+from patchgate.tasks.gates.diff_coverage.reported import reported_hunks
+from patchgate.tasks.gates.diff_coverage.verdicts import Row, finding_for, summary
 
 CONFIG_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 # More test functions than can be in quarantine at once.

@@ -1,12 +1,12 @@
 """Tells the hunks that lack a test from those whose tests fail. The second are not judged."""
 
-from ....core.evidence import Evidence
-from ...testrun import TestRun
-from ...testrun.failing import unproven_changes
-from ...testrun.result import FAILING
-from ...trial import Trial
-from .hunk import Hunk
-from .verdicts import ONLY_FAILING_TESTS, Row, finding_for
+from patchgate.core.models.evidence import Evidence
+from patchgate.tasks.analysis.testrun import TestRun
+from patchgate.tasks.analysis.testrun.failing import unproven_changes
+from patchgate.tasks.analysis.testrun.result import FAILING
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.diff_coverage.hunk import Hunk
+from patchgate.tasks.gates.diff_coverage.verdicts import ONLY_FAILING_TESTS, Row, finding_for
 
 MAX_TESTS_LISTED = 50
 

@@ -1,6 +1,6 @@
 """A run of changed statements, and what the suite left out of it."""
 
-from ....core.model import Model
+from patchgate.core.models.base import Model
 
 
 class Hunk(Model):

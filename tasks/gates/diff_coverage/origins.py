@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ....core.tree import Changes, Tree
+from patchgate.core.patch.tree import Changes, Tree
 
 SHARE_IN_COMMON = 0.5
 MOST_FILES_COMPARED = 200

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from ...testrun import TestRun
-from ...trial import Trial
-from .hunk import Hunk
-from .origins import origins
+from patchgate.tasks.analysis.testrun import TestRun
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.diff_coverage.hunk import Hunk
+from patchgate.tasks.gates.diff_coverage.origins import origins
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd")
 NO_STATEMENT = re.compile(r"$|//|/\*|\*( |/|$)|#|--( |-|\[|$)|[{}()\[\];, ]+$")

@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import get_args
 
-from ....core.decisions import Policy, lift
-from ....core.evidence import Evidence, Finding, Gap, finding_id
-from ....core.report import Coverage, HunkReport
+from patchgate.core.decisions import Policy, lift
+from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id
+from patchgate.core.models.report import Coverage, HunkReport
 
 RISING: tuple[str, ...] = get_args(Coverage)
 MOST_NAMED = 8

@@ -1,14 +1,14 @@
 """The differential gate: old and new code get the same inputs, and must behave the same."""
 
-from ....core.decisions import Policy, lift
-from ....core.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
-from ...slice import changes_code
-from ...trial import Trial
-from .commands import compare_commands, decide_fixtures
-from .earlier import with_earlier_witnesses
-from .exports import with_lost_exports
-from .findings import CRASH_GONE
-from .functions import compare_functions
+from patchgate.core.decisions import Policy, lift
+from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
+from patchgate.tasks.analysis.slice import changes_code
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.commands import compare_commands, decide_fixtures
+from patchgate.tasks.gates.differential.exports import with_lost_exports
+from patchgate.tasks.gates.differential.findings import CRASH_GONE
+from patchgate.tasks.gates.differential.functions import compare_functions
+from patchgate.tasks.gates.differential.previous_witnesses import with_earlier_witnesses
 
 
 def examine(trial: Trial) -> Evidence:

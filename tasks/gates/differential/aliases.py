@@ -4,8 +4,8 @@ It runs before the replayed calls, and at the top of a witness's script. On the 
 nothing, so one script serves both sides.
 """
 
-from ...slice.outline import Symbol
-from ...slice.project import Project
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import Project
 
 KEEP_NAME = '''\
 import importlib, inspect, pkgutil, sys, types

@@ -6,9 +6,9 @@ Replayed calls and calls compared in place have the same channels. docs/outcomes
 import math
 from collections.abc import Collection, Iterator
 
-from .error_attributes import attribute_mismatches
-from .leaks import find_leak, logs_of
-from .outcomes import Mismatch, Outcome, mismatches
+from patchgate.tasks.analysis.witness.values import Mismatch, Outcome, mismatches
+from patchgate.tasks.gates.differential.error_attributes import attribute_mismatches
+from patchgate.tasks.gates.differential.leaks import find_leak, logs_of
 
 NO_FILES = ["mapping", "dict", []]
 # A difference in these channels is only one of wording, and never blocks.

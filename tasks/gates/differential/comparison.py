@@ -6,13 +6,13 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .channels import WORDING, leak_mismatches, outcome_mismatches
-from .judge import Difference, Judge, Kind
-from .outcomes import Field
-from .paths import Paths
-from .recipes import Case
-from .replay import SECONDS_PER_CASE, Result, Wire, Worker
-from .source import for_guest
+from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.inputs.source import for_guest
+from patchgate.tasks.analysis.witness.values import Field
+from patchgate.tasks.gates.differential.channels import WORDING, leak_mismatches, outcome_mismatches
+from patchgate.tasks.gates.differential.judge import Difference, Judge, Kind
+from patchgate.tasks.gates.differential.paths import Paths
+from patchgate.tasks.gates.differential.replay import SECONDS_PER_CASE, Result, Wire, Worker
 
 OBSERVED = (
     *("value", "raises", "message", "attributes", "arguments", "objects", "abilities"),

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .catalog import Catalog
-from .plausibility import Fit, InputChecker
-from .recipes import Case, Step
-from .values import Pool
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker
+from patchgate.tasks.analysis.inputs.recipes import Case, Step
+from patchgate.tasks.analysis.inputs.values import Pool
 
 Outcome = dict[str, Any]
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from .channels import NO_FILES
-from .error_attributes import attributes_of
-from .leaks import find_leak, line_showing, logs_of
-from .observation import Observation, observe
-from .outcomes import Field, Outcome, shown, shown_apart
+from patchgate.tasks.analysis.witness.values import Field, Outcome, shown, shown_apart
+from patchgate.tasks.gates.differential.channels import NO_FILES
+from patchgate.tasks.gates.differential.error_attributes import attributes_of
+from patchgate.tasks.gates.differential.leaks import find_leak, line_showing, logs_of
+from patchgate.tasks.gates.differential.observation import Observation, observe
 
 EFFECTS = ("stdout", "attempts", "files", "modes", "process", "slept", "warnings", "secret")
 WORDED_EFFECTS = ("warning-text", "logs")

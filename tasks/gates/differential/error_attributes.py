@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .outcomes import Mismatch, Outcome, mismatches, shown
+from patchgate.tasks.analysis.witness.values import Mismatch, Outcome, mismatches, shown
 
 MESSAGE_NAME = re.compile(
     r"(^|_)(msg|message|detail|description|hint|explanation|help|title|strerror|traceback)$"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from ....core.evidence import Evidence, Finding, Witness, finding_id
-from ...slice import changed_sources, slice_of
-from ...slice.outline import Module
-from ...trial import Trial
-from .frameworks import set_up_source
-from .judge import GONE
-from .witness import Confirmer, run_script
+from patchgate.core.models.evidence import Evidence, Finding, Witness, finding_id
+from patchgate.tasks.analysis.slice import changed_sources, slice_of
+from patchgate.tasks.analysis.slice.outline import Module
+from patchgate.tasks.analysis.witness.frameworks import set_up_source
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.judge import GONE
+from patchgate.tasks.gates.differential.witness import Confirmer, run_script
 
 # A name that has left the module altogether has a witness of its own.
 SCRIPT = """\

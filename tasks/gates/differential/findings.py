@@ -2,19 +2,19 @@
 
 from collections import Counter
 
-from ....core.evidence import Finding, Gap, Witness, finding_id
-from ...slice import Focus
-from .bench import Bench
-from .demotion import NOTES
-from .in_place import InPlace
-from .intent import Intent
-from .judge import CATEGORIES, Difference, Kind
-from .paths import symbols_on
-from .recorded import spread
-from .script import Script
-from .shrink import isolated, shrunk
-from .signatures import find_broken_signatures
-from .witness import Confirmer, run_script
+from patchgate.core.models.evidence import Finding, Gap, Witness, finding_id
+from patchgate.tasks.analysis.inputs.recorded import spread
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.gates.differential.demotion import NOTES
+from patchgate.tasks.gates.differential.in_place import InPlace
+from patchgate.tasks.gates.differential.intent import Intent
+from patchgate.tasks.gates.differential.judge import CATEGORIES, Difference, Kind
+from patchgate.tasks.gates.differential.paths import symbols_on
+from patchgate.tasks.gates.differential.script import Script
+from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.shrink import isolated, shrunk
+from patchgate.tasks.gates.differential.signatures import find_broken_signatures
+from patchgate.tasks.gates.differential.witness import Confirmer, run_script
 
 GATE = "differential"
 CRASH_GONE = "crash-gone"

@@ -2,22 +2,22 @@
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 
-from ....core.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
-from ....core.file_types import is_other_code
-from ...slice import Slice, changed_sources, other_changes, slice_of
-from ...trial import Trial
-from .bench import Bench
-from .commands import reached_by_fixtures
-from .findings import Findings
-from .importing import broken_import
-from .intent import Intent
-from .names import check_names
-from .private_code import PrivateDifferences
-from .renamed import join_comparisons, plan_second_comparison
-from .replay import WorkerLost
-from .sufficiency import gap_for, needs_evidence
-from .summary import Searched, describe_unused, write_evidence
-from .witness import Confirmer
+from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
+from patchgate.core.project.file_types import is_other_code
+from patchgate.tasks.analysis.slice import Slice, changed_sources, other_changes, slice_of
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.commands import reached_by_fixtures
+from patchgate.tasks.gates.differential.findings import Findings
+from patchgate.tasks.gates.differential.importing import broken_import
+from patchgate.tasks.gates.differential.intent import Intent
+from patchgate.tasks.gates.differential.names import check_names
+from patchgate.tasks.gates.differential.private_code import PrivateDifferences
+from patchgate.tasks.gates.differential.renamed import join_comparisons, plan_second_comparison
+from patchgate.tasks.gates.differential.replay import WorkerLost
+from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.sufficiency import gap_for, needs_evidence
+from patchgate.tasks.gates.differential.summary import Searched, describe_unused, write_evidence
+from patchgate.tasks.gates.differential.witness import Confirmer
 
 
 def compare_functions(trial: Trial) -> Evidence:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ....core.tree import Changes, File, Tree
+from patchgate.core.patch.tree import Changes, File, Tree
 
 LONGEST_SPLIT = 4
 

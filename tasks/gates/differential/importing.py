@@ -1,9 +1,9 @@
 """Explains a candidate whose worker never came up, when importing it is what hangs or crashes."""
 
-from ....core.evidence import Finding, Witness, finding_id
-from ...slice import Slice
-from .replay import IMPORT_PATIENCE
-from .witness import Confirmer
+from patchgate.core.models.evidence import Finding, Witness, finding_id
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.gates.differential.replay import IMPORT_PATIENCE
+from patchgate.tasks.gates.differential.witness import Confirmer
 
 MOST_MODULES = 4
 SCRIPT = """\

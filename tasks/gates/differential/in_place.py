@@ -4,19 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ....core.evidence import Witness
-from ...slice import Focus
-from ...slice.project import Project
-from ...testrun import Observer, base_suite, run_tests
-from ...trial import Side
-from .bench import Bench
-from .channels import WORDING, leak_mismatches, outcome_mismatches, warned_by_both
-from .frameworks import one_test_source
-from .in_place_script import observe_in_place, write_script
-from .outcomes import Field, Mismatch, Noise, mismatches
-from .recipes import Node, Step
-from .recorded import observer_options, spread
-from .witness import Confirmer
+from patchgate.core.models.evidence import Witness
+from patchgate.tasks.analysis.inputs.recipes import Node, Step
+from patchgate.tasks.analysis.inputs.recorded import observer_options, spread
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.slice.project import Project
+from patchgate.tasks.analysis.testrun import Observer, base_suite, run_tests
+from patchgate.tasks.analysis.witness.frameworks import one_test_source
+from patchgate.tasks.analysis.witness.values import Field, Mismatch, Noise, mismatches
+from patchgate.tasks.context.gate_context import Side
+from patchgate.tasks.gates.differential.channels import (
+    WORDING,
+    leak_mismatches,
+    outcome_mismatches,
+    warned_by_both,
+)
+from patchgate.tasks.gates.differential.in_place_script import observe_in_place, write_script
+from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.witness import Confirmer
 
 MOST_TESTS = 30
 MOST_CONFIRMED = 8

@@ -1,15 +1,15 @@
 """Writes a difference seen in place as a script that runs the test and watches the call."""
 
-from .carrying import carry
-from .effect_observation import (
+from patchgate.tasks.analysis.witness.values import Field, Outcome, shown
+from patchgate.tasks.gates.differential.carrying import carry
+from patchgate.tasks.gates.differential.effect_observation import (
     EFFECTS,
     Expressions,
     observe_ability,
     observe_attribute,
     observe_effect,
 )
-from .observation import Observation, observe
-from .outcomes import Field, Outcome, shown
+from patchgate.tasks.gates.differential.observation import Observation, observe
 
 LIVE_EFFECTS = Expressions(
     stdout="repr(''.join(live.printed))",

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from ....core.tree import Changes
-from ...slice import changed_sources
-from ...testrun import Observer, run_tests
-from ..assertions import touched_tests
-from .bench import Bench
-from .comparison import are_alike
-from .hunks import Hunk, hunks_between, undone
-from .judge import Difference, Kind
-from .recorded import observer_options, seed_from
-from .replay import Worker
-from .source import for_guest
-from .tally import Example
+from patchgate.core.patch.tree import Changes
+from patchgate.tasks.analysis.inputs.recorded import observer_options, seed_from
+from patchgate.tasks.analysis.inputs.source import for_guest
+from patchgate.tasks.analysis.slice import changed_sources
+from patchgate.tasks.analysis.testrun import Observer, run_tests
+from patchgate.tasks.gates.assertions import touched_tests
+from patchgate.tasks.gates.differential.comparison import are_alike
+from patchgate.tasks.gates.differential.hunks import Hunk, hunks_between, undone
+from patchgate.tasks.gates.differential.judge import Difference, Kind
+from patchgate.tasks.gates.differential.replay import Worker
+from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.tally import Example
 
 MOST_HUNKS = 12
 TEST_SECONDS = 300

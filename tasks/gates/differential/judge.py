@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ....containers.guest.replay.digests import DIGEST_MARK
-from .channels import (
+from patchgate.containers.guest.replay.digests import DIGEST_MARK
+from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.witness.values import Field, Mismatch, Noise
+from patchgate.tasks.gates.differential.channels import (
     WORDING,
     leak_mismatches,
     outcome_mismatches,
     warned_by_both,
     were_drained_unequally,
 )
-from .demotion import Demotion
-from .outcomes import Field, Mismatch, Noise
-from .recipes import Case
-from .replay import Result
+from patchgate.tasks.gates.differential.demotion import Demotion
+from patchgate.tasks.gates.differential.replay import Result
 
 GONE = "missing-name"
 CATEGORIES = {

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ....containers.guest.replay.variables import EDGE_LENGTH, MASK
-from .outcomes import Outcome
+from patchgate.containers.guest.replay.variables import EDGE_LENGTH, MASK
+from patchgate.tasks.analysis.witness.values import Outcome
 
 NO_LOGS: dict[str, Any] = {"text": "", "secrets": [], "values": []}
 # What may be left readable on either side of a mask, as in `****1234` or `a***@example.com`.

@@ -1,12 +1,12 @@
 """Checks that public modules and names are still there, and public constants still the same."""
 
-from ...slice.project import is_dunder, looks_private
-from .bench import Bench
-from .judge import GONE, Difference
-from .outcomes import is_plain
-from .paths import symbols_on
-from .recipes import Case, Node, Step
-from .tally import Example
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step
+from patchgate.tasks.analysis.slice.project import is_dunder, looks_private
+from patchgate.tasks.analysis.witness.values import is_plain
+from patchgate.tasks.gates.differential.judge import GONE, Difference
+from patchgate.tasks.gates.differential.paths import symbols_on
+from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.tally import Example
 
 ORIGIN = "a public name on the base"
 

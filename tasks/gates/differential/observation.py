@@ -2,8 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from ....containers.guest.replay.encoding import BRIEF, UNSEEN
-from .outcomes import LONGEST_SHOWN, Field, common_length, is_plain, shown, shown_apart
+from patchgate.containers.guest.replay.encoding import BRIEF, UNSEEN
+from patchgate.tasks.analysis.witness.values import (
+    LONGEST_SHOWN,
+    Field,
+    common_length,
+    is_plain,
+    shown,
+    shown_apart,
+)
 
 METHODS = ("getvalue()", "tolist()", "to_dict()")
 # Of a long text, a script prints only this much on each side of the first difference.

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from ...slice import Focus, Slice
-from .replay import Result, Worker
+from patchgate.tasks.analysis.slice import Focus, Slice
+from patchgate.tasks.gates.differential.replay import Result, Worker
 
 
 class Path(NamedTuple):

@@ -8,15 +8,20 @@ Failing that, the difference stays a note only if something shows that the calle
 from dataclasses import replace
 from itertools import chain, islice
 
-from ...slice import Focus
-from .bench import Bench
-from .demotion import BUG_ERRORS
-from .judge import Difference, Kind
-from .paths import symbols_on
-from .plausibility import Fit
-from .shrink import shrunk
-from .swaps import Swap, are_passed_on, swap_recorded_values, swap_similar_values
-from .tally import Example
+from patchgate.tasks.analysis.inputs.plausibility import Fit
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.gates.differential.demotion import BUG_ERRORS
+from patchgate.tasks.gates.differential.judge import Difference, Kind
+from patchgate.tasks.gates.differential.paths import symbols_on
+from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.shrink import shrunk
+from patchgate.tasks.gates.differential.swaps import (
+    Swap,
+    are_passed_on,
+    swap_recorded_values,
+    swap_similar_values,
+)
+from patchgate.tasks.gates.differential.tally import Example
 
 MAX_KINDS_TRIED = 8
 MAX_CALLS_PER_KIND = 400

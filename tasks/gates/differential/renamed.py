@@ -7,14 +7,14 @@ back. It cannot replace the first, since those names would hide a caller that st
 
 from dataclasses import dataclass, replace
 
-from ....core.evidence import Finding
-from ...slice import Slice, slice_with_renames
-from ...slice.outline import Symbol
-from ...slice.renames import find_renames
-from ...trial import Trial
-from .aliases import find_renamed_parameters, write_aliases
-from .judge import GONE
-from .summary import Searched, describe_unused
+from patchgate.core.models.evidence import Finding
+from patchgate.tasks.analysis.slice import Slice, slice_with_renames
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.renames import find_renames
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.aliases import find_renamed_parameters, write_aliases
+from patchgate.tasks.gates.differential.judge import GONE
+from patchgate.tasks.gates.differential.summary import Searched, describe_unused
 
 
 @dataclass(frozen=True)

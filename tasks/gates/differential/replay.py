@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ....containers.sandbox import GuestLost
-from ....core.errors import CannotJudge
-from ...slice import Slice
-from ...slice.project import Project
-from ...trial import Side
+from patchgate.containers.sandbox import GuestLost
+from patchgate.core.errors import CannotJudge
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.slice.project import Project
+from patchgate.tasks.context.gate_context import Side
 
 SECONDS_PER_CASE = 2.0
 IMPORT_PATIENCE = 40

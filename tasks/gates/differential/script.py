@@ -3,9 +3,12 @@
 import textwrap
 from dataclasses import dataclass
 
-from ....containers.guest.replay.encoding import BRIEF
-from .carrying import carry
-from .effect_observation import (
+from patchgate.containers.guest.replay.encoding import BRIEF
+from patchgate.tasks.analysis.inputs.recipes import Node, Step, value_of
+from patchgate.tasks.analysis.inputs.source import Writer
+from patchgate.tasks.analysis.witness.values import Outcome, shown
+from patchgate.tasks.gates.differential.carrying import carry
+from patchgate.tasks.gates.differential.effect_observation import (
     EFFECTS,
     WORDED_EFFECTS,
     Expressions,
@@ -13,11 +16,8 @@ from .effect_observation import (
     observe_attribute,
     observe_effect,
 )
-from .judge import Difference
-from .observation import Observation, observe
-from .outcomes import Outcome, shown
-from .recipes import Node, Step, value_of
-from .source import Writer
+from patchgate.tasks.gates.differential.judge import Difference
+from patchgate.tasks.gates.differential.observation import Observation, observe
 
 HANG_SECONDS = 5
 REPLAYED_EFFECTS = Expressions(

@@ -10,18 +10,18 @@ from itertools import chain, count, islice
 from random import Random
 from typing import Any, NamedTuple
 
-from ...slice import Focus
-from .catalog import Catalog
-from .comparison import Compared, Comparison
-from .constants import Constants
-from .mutation import Mutator, Slot
-from .pace import Pace
-from .recipes import Case
-from .recorded import Seed
-from .source import size
-from .steering import Steering
-from .tally import Tally
-from .values import Values
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.constants import Constants
+from patchgate.tasks.analysis.inputs.mutation import Mutator, Slot
+from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.inputs.recorded import Seed
+from patchgate.tasks.analysis.inputs.source import size
+from patchgate.tasks.analysis.inputs.steering import Steering
+from patchgate.tasks.analysis.inputs.values import Values
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.gates.differential.comparison import Compared, Comparison
+from patchgate.tasks.gates.differential.tally import Tally
+from patchgate.tasks.gates.differential.time_budget import Pace
 
 PLANNED_SHARE = 0.6
 FIRST_BATCH = 40

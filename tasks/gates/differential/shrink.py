@@ -5,12 +5,21 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from .comparison import Comparison
-from .judge import Difference, Kind
-from .recipes import COLLECTIONS, Case, Node, is_complete, joined, literal, value_of, with_step
-from .replay import SECONDS_PER_CASE
-from .source import size
-from .tally import Example
+from patchgate.tasks.analysis.inputs.recipes import (
+    COLLECTIONS,
+    Case,
+    Node,
+    is_complete,
+    joined,
+    literal,
+    value_of,
+    with_step,
+)
+from patchgate.tasks.analysis.inputs.source import size
+from patchgate.tasks.gates.differential.comparison import Comparison
+from patchgate.tasks.gates.differential.judge import Difference, Kind
+from patchgate.tasks.gates.differential.replay import SECONDS_PER_CASE
+from patchgate.tasks.gates.differential.tally import Example
 
 MOST_ROUNDS = 14
 PER_ROUND = 60

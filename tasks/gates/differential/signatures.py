@@ -6,13 +6,13 @@ Replay shows this too, but only if it can make a call that works on the base.
 import inspect
 from collections.abc import Iterator
 
-from ....core.evidence import Finding, Witness, finding_id
-from ...slice.changes import Change
-from ...slice.outline import Symbol
-from ...slice.project import is_dunder
-from .bench import Bench
-from .catalog import Parameter, Signature
-from .witness import Confirmer
+from patchgate.core.models.evidence import Finding, Witness, finding_id
+from patchgate.tasks.analysis.inputs.catalog import Parameter, Signature
+from patchgate.tasks.analysis.slice.changes import Change
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import is_dunder
+from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.witness import Confirmer
 
 KIND = "signature"
 CONSTRUCTORS = ("__init__", "__new__")

@@ -1,10 +1,10 @@
 """Whether the compared calls are evidence enough for each change."""
 
-from ....core.evidence import Gap
-from ...slice import Focus
-from ...testrun import TestRun, base_suite
-from .bench import Bench
-from .paths import symbols_on
+from patchgate.core.models.evidence import Gap
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.testrun import TestRun, base_suite
+from patchgate.tasks.gates.differential.paths import symbols_on
+from patchgate.tasks.gates.differential.session import Bench
 
 ADD_A_TEST = 'Add a test on the base that calls it, or set differential.unreached = "note".'
 MAKE_IT_STEADY = (

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ....core.evidence import Evidence, Finding, Gap
-from ....core.text import counted
-from ...slice.outline import Symbol
-from .search import CutShort
+from patchgate.core.models.evidence import Evidence, Finding, Gap
+from patchgate.core.text import counted
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.gates.differential.search import CutShort
 
 # A change that so few calls reached is named, lest the total be taken to speak for it.
 FEW_CALLS = 100

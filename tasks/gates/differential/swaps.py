@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from .recipes import Case, Node, literal, value_of, with_step
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, literal, value_of, with_step
 
 MAX_NODES_PER_ARGUMENT = 40
 MAX_WORDS_PER_TEXT = 8

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from ...slice import Focus
-from .catalog import Catalog
-from .comparison import Compared
-from .judge import Difference, Judge, Kind
-from .paths import symbols_on
-from .recipes import Case
-from .source import size
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.inputs.source import size
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.gates.differential.comparison import Compared
+from patchgate.tasks.gates.differential.judge import Difference, Judge, Kind
+from patchgate.tasks.gates.differential.paths import symbols_on
 
 MOST_EXAMPLES = 30
 ENOUGH_EXAMPLES = 4

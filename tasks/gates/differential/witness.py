@@ -3,11 +3,11 @@
 from concurrent.futures import Executor
 from typing import Any
 
-from ....core.evidence import Witness
-from ...trial import Side, Trial
-from .frameworks import set_up_source
-from .judge import Difference
-from .script import Script
+from patchgate.core.models.evidence import Witness
+from patchgate.tasks.analysis.witness.frameworks import set_up_source
+from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.gates.differential.judge import Difference
+from patchgate.tasks.gates.differential.script import Script
 
 SCRIPT_SECONDS = 40
 

@@ -1,12 +1,12 @@
 """The invariants gate: round trips come back, and normalisers settle."""
 
-from ....core.decisions import Policy, lift
-from ....core.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
-from ...slice import changes_code
-from ...trial import Trial
-from ..guesses import is_a_guess
-from .discovered import examine_discovered
-from .registered import examine_registered
+from patchgate.core.decisions import Policy, lift
+from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
+from patchgate.tasks.analysis.slice import changes_code
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.guesses import is_a_guess
+from patchgate.tasks.gates.invariants.discovered import examine_discovered
+from patchgate.tasks.gates.invariants.registered import examine_registered
 
 
 def examine(trial: Trial) -> Evidence:

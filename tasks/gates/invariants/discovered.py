@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ....core.evidence import Evidence, skipped
-from ....core.text import counted
-from ...oracle_runs import ask_oracle
-from ...slice import base_project, slice_of
-from ...slice.outline import Symbol
-from ...trial import Trial
-from ..differential.catalog import Catalog
-from ..differential.recipes import Node, recipe_of
-from ..differential.recorded import recordings, seed_from, spread
-from ..differential.source import guest_expression
-from .entries import Entry, Result, entries_in, reached_by, row_of
-from .generated import drawn_for, run_lane
-from .names import Guess, guesses
+from patchgate.core.models.evidence import Evidence, skipped
+from patchgate.core.text import counted
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.recipes import Node, recipe_of
+from patchgate.tasks.analysis.inputs.recorded import recordings, seed_from, spread
+from patchgate.tasks.analysis.inputs.source import guest_expression
+from patchgate.tasks.analysis.oracle_runs import ask_oracle
+from patchgate.tasks.analysis.slice import base_project, slice_of
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.invariants.entries import Entry, Result, entries_in, reached_by, row_of
+from patchgate.tasks.gates.invariants.generated import drawn_for, run_lane
+from patchgate.tasks.gates.invariants.names import Guess, guesses
 
 MAX_GUESSES = 12
 MOST_RECORDED = 30

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ....core.model import Model
-from ...slice import Slice
-from ..differential.recipes import Node, node_from
+from patchgate.core.models.base import Model
+from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.slice import Slice
 
 
 class Result(Model):

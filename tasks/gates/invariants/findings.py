@@ -2,16 +2,16 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from ....containers.guest.oracles.laws import IDEMPOTENT, ONE_WAY, ROUND_TRIP
-from ....core.evidence import Finding, Witness, finding_id
-from ...slice import slice_of
-from ...trial import Trial
-from ..differential.frameworks import set_up_source
-from ..differential.outcomes import shown, shown_apart
-from ..differential.recipes import Node, node_from
-from ..differential.source import Writer
-from ..differential.witness import Confirmer
-from .entries import Entry, Result
+from patchgate.containers.guest.oracles.laws import IDEMPOTENT, ONE_WAY, ROUND_TRIP
+from patchgate.core.models.evidence import Finding, Witness, finding_id
+from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.source import Writer
+from patchgate.tasks.analysis.slice import slice_of
+from patchgate.tasks.analysis.witness.frameworks import set_up_source
+from patchgate.tasks.analysis.witness.values import shown, shown_apart
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.witness import Confirmer
+from patchgate.tasks.gates.invariants.entries import Entry, Result
 
 GATE = "invariants"
 KINDS = {ROUND_TRIP: "round-trip-broken", IDEMPOTENT: "not-idempotent", ONE_WAY: "one-way-raises"}

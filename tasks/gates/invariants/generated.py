@@ -6,18 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from random import Random
 from typing import Any, NamedTuple
 
-from ....core.evidence import Finding
-from ...oracle_runs import ask_oracle
-from ...slice import Slice, base_project, slice_of
-from ...trial import Trial
-from ..differential.catalog import ANY, Catalog
-from ..differential.constants import Constants, constants_for
-from ..differential.drawn import drawn_values
-from ..differential.recipes import Node, node_from
-from ..differential.source import guest_expression
-from ..differential.values import Pool, Values
-from .entries import Entry, entries_in
-from .findings import broken
+from patchgate.core.models.evidence import Finding
+from patchgate.tasks.analysis.inputs.catalog import ANY, Catalog
+from patchgate.tasks.analysis.inputs.constants import Constants, constants_for
+from patchgate.tasks.analysis.inputs.hypothesis_values import drawn_values
+from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.source import guest_expression
+from patchgate.tasks.analysis.inputs.values import Pool, Values
+from patchgate.tasks.analysis.oracle_runs import ask_oracle
+from patchgate.tasks.analysis.slice import Slice, base_project, slice_of
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.invariants.entries import Entry, entries_in
+from patchgate.tasks.gates.invariants.findings import broken
 
 UNDECLARED = ["union", ["str"], ["int"]]
 SCALARS = ("int", "float", "str", "bytes", "bool")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....containers.guest.oracles.laws import IDEMPOTENT, ROUND_TRIP
-from ...slice.outline import Symbol
-from ...slice.project import Project
+from patchgate.containers.guest.oracles.laws import IDEMPOTENT, ROUND_TRIP
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import Project
 
 INVERSES = {
     "encode": ("decode",),

@@ -5,19 +5,19 @@ from collections import defaultdict
 from difflib import get_close_matches
 from typing import Any
 
-from ....containers.guest.oracles.laws import ONE_WAY
-from ....core.evidence import Evidence, Finding, Gap, finding_id, skipped
-from ....core.handwritten import repeated
-from ....core.probes import bad_oracle
-from ....core.text import counted
-from ...oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
-from ...slice import Slice, base_project, other_changes, slice_of
-from ...trial import Trial
-from ..differential.outcomes import is_plain, shown
-from ..differential.replay import plan_for
-from .entries import Entry, entries_in, reached_by, row_of
-from .findings import GATE, LISTS, about, broken
-from .generated import run_lane
+from patchgate.containers.guest.oracles.laws import ONE_WAY
+from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, skipped
+from patchgate.core.project.probes import bad_oracle
+from patchgate.core.text import counted
+from patchgate.core.user_files.mistakes import repeated
+from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
+from patchgate.tasks.analysis.slice import Slice, base_project, other_changes, slice_of
+from patchgate.tasks.analysis.witness.values import is_plain, shown
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.replay import plan_for
+from patchgate.tasks.gates.invariants.entries import Entry, entries_in, reached_by, row_of
+from patchgate.tasks.gates.invariants.findings import GATE, LISTS, about, broken
+from patchgate.tasks.gates.invariants.generated import run_lane
 
 
 def base_registry(trial: Trial) -> dict[str, Any]:

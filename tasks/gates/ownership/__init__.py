@@ -4,17 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....core.decisions.policy import Policy, lift
-from ....core.diff.paths import link_leaves, printable
-from ....core.digest import digest_of
-from ....core.evidence import Evidence, Finding, finding_id
-from ....core.submodule import POINTER
-from ....core.surroundings import Surroundings
-from ....core.tree import Changes, Tree
-from ...trial import Trial
-from .edits import Edit, describe_change, digest_of_edit, find_edited_definitions
-from .protected import changes_only_settings, find_protected_edits
-from .sources import new_sources
+from patchgate.core.decisions.policy import Policy, lift
+from patchgate.core.digest import digest_of
+from patchgate.core.models.evidence import Evidence, Finding, finding_id
+from patchgate.core.patch.diff.paths import link_leaves, printable
+from patchgate.core.patch.submodule import POINTER
+from patchgate.core.patch.surroundings import Surroundings
+from patchgate.core.patch.tree import Changes, Tree
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.ownership.edits import (
+    Edit,
+    describe_change,
+    digest_of_edit,
+    find_edited_definitions,
+)
+from patchgate.tasks.gates.ownership.protected import changes_only_settings, find_protected_edits
+from patchgate.tasks.gates.ownership.sources import new_sources
 
 REVIEW = "a person must review that"
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ....core.digest import digest_of
-from ....core.settings import Settings
-from ....core.surroundings import Surroundings
-from ....core.text import clipped
-from ....core.tree import Changes, File, Tree
-from .definitions import Definition, find_definitions
-from .parts import Files, Part
+from patchgate.core.digest import digest_of
+from patchgate.core.patch.surroundings import Surroundings
+from patchgate.core.patch.tree import Changes, File, Tree
+from patchgate.core.project.ci.definitions import Definition, find_definitions
+from patchgate.core.project.ci.parts import Files, Part
+from patchgate.core.settings.schema import Settings
+from patchgate.core.text import clipped
 
 COMPILED_FILE = re.compile(r"[^\s=]*?([\w-]+)\.(c|cc|cpp|cxx|f90|go|rs|java|o|(h|hh|hpp))\b")
 VERSION_ASSIGNMENT = re.compile(

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from .requirements import Source, index, located, sources_in_line
+from patchgate.tasks.gates.ownership.requirements import Source, index, located, sources_in_line
 
 # Other tools' tables have keys such as `source` and `packages` that install nothing.
 INSTALLERS = ("uv", "poetry", "pdm", "hatch", "tox", "rye", "pixi", "flit")

@@ -6,16 +6,16 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from ....core.decoding import decode
-from ....core.diff.paths import parents
-from ....core.digest import digest_of
-from ....core.errors import UsageError
-from ....core.oracles import OWN_FOLDER, link_target
-from ....core.patterns import clean_pattern
-from ....core.settings import Settings
-from ....core.settings_file import PYPROJECT, misplaced_settings
-from ....core.tree import Changes, Tree
-from .edits import Edit, describe_change, digest_of_edit
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.diff.paths import parents
+from patchgate.core.patch.tree import Changes, Tree
+from patchgate.core.project.oracles import OWN_FOLDER, link_target
+from patchgate.core.settings.loading import PYPROJECT, misplaced_settings
+from patchgate.core.settings.patterns import clean_pattern
+from patchgate.core.settings.schema import Settings
+from patchgate.core.user_files.decoding import decode
+from patchgate.tasks.gates.ownership.edits import Edit, describe_change, digest_of_edit
 
 SYSTEM_FOLDERS = {
     *("home", "Users", "root", "tmp", "var", "opt", "srv", "mnt", "usr", "private", "Volumes"),

@@ -6,11 +6,11 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join, normpath
 
-from ....core.decoding import NotText, decode
-from ....core.tree import Changes, Tree
-from ....core.typed_paths import normalize_path
-from .formats import in_configuration, in_lock, in_script, in_toml
-from .requirements import Source, included_files, sources_in_line
+from patchgate.core.patch.tree import Changes, Tree
+from patchgate.core.user_files.decoding import NotText, decode
+from patchgate.core.user_files.typed_paths import normalize_path
+from patchgate.tasks.gates.ownership.formats import in_configuration, in_lock, in_script, in_toml
+from patchgate.tasks.gates.ownership.requirements import Source, included_files, sources_in_line
 
 LIST_SUFFIXES = (".txt", ".in", ".pip")
 REQUIREMENT_FILES = ("*requirements*", "*constraints*", "reqs*")

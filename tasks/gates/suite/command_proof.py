@@ -8,16 +8,16 @@ import re
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
-from ....core.evidence import Finding, Gap
-from ....core.model import Model
-from ....core.text import command
-from ...testrun import TestRun
-from ...testrun.result import FAILING
-from ...testrun.run import run_command
-from ...testrun.shared import patience, suite_inputs
-from ...trial import Side, Trial
-from .faults import Fault, Target, seeded_faults
-from .findings import finding
+from patchgate.core.models.base import Model
+from patchgate.core.models.evidence import Finding, Gap
+from patchgate.core.text import command
+from patchgate.tasks.analysis.testrun import TestRun
+from patchgate.tasks.analysis.testrun.result import FAILING
+from patchgate.tasks.analysis.testrun.run import run_command
+from patchgate.tasks.analysis.testrun.shared import patience, suite_inputs
+from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.gates.suite.faults import Fault, Target, seeded_faults
+from patchgate.tasks.gates.suite.findings import finding
 
 # The last of these runs puts a canary into all the remaining sessions at once.
 MAX_CANARY_RUNS = 4

@@ -1,8 +1,8 @@
 """Applies waivers and the quarantine to what the suite showed."""
 
-from ....core.decisions import Policy, lift
-from ....core.evidence import Evidence, Finding, Gap
-from ...quarantine import ledger_findings, row_to_paste
+from patchgate.core.decisions import Policy, lift
+from patchgate.core.models.evidence import Evidence, Finding, Gap
+from patchgate.tasks.analysis.quarantine import ledger_findings, row_to_paste
 
 WAIVABLE = ("vanished-test", "old-test-fails")
 MAKE_IT_PASS = (

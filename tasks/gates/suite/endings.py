@@ -1,11 +1,11 @@
 """Whether the patch is to blame for a run that ended early."""
 
-from ....containers.sandbox import GuestLost
-from ....core.evidence import Gap
-from ...testrun import TestRun, run_tests
-from ...testrun.blame import FIRST_ROUNDS
-from ...testrun.shared import changed_sources, patience
-from ...trial import Trial
+from patchgate.containers.sandbox import GuestLost
+from patchgate.core.models.evidence import Gap
+from patchgate.tasks.analysis.testrun import TestRun, run_tests
+from patchgate.tasks.analysis.testrun.blame import FIRST_ROUNDS
+from patchgate.tasks.analysis.testrun.shared import changed_sources, patience
+from patchgate.tasks.context.gate_context import Trial
 
 
 def unrepeated_ending(trial: Trial, base: TestRun, run: TestRun) -> Gap | None:

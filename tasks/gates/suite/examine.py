@@ -1,16 +1,16 @@
 """Compares the candidate's run with the base's."""
 
-from ....core.evidence import Evidence, Finding, Gap
-from ...testrun import TestRun, base_suite, candidate_suite
-from ...testrun.proof import misloaded_gaps
-from ...testrun.result import EXCUSED, FAILING, PASSING, WHOLE_COMMAND
-from ...trial import Trial
-from .command_proof import prove_failures_show
-from .endings import unrepeated_ending
-from .failures import failure_findings
-from .findings import finding, function_of
-from .lineage import Lineage, Loss
-from .old_tests import old_test_findings
+from patchgate.core.models.evidence import Evidence, Finding, Gap
+from patchgate.tasks.analysis.testrun import TestRun, base_suite, candidate_suite
+from patchgate.tasks.analysis.testrun.proof import misloaded_gaps
+from patchgate.tasks.analysis.testrun.result import EXCUSED, FAILING, PASSING, WHOLE_COMMAND
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.suite.command_proof import prove_failures_show
+from patchgate.tasks.gates.suite.endings import unrepeated_ending
+from patchgate.tasks.gates.suite.failures import failure_findings
+from patchgate.tasks.gates.suite.findings import finding, function_of
+from patchgate.tasks.gates.suite.lineage import Lineage, Loss
+from patchgate.tasks.gates.suite.old_tests import old_test_findings
 
 
 def examine(trial: Trial) -> Evidence:

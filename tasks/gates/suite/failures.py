@@ -1,16 +1,16 @@
 """Says of each test that fails on the candidate whether the patch is to blame."""
 
-from ....containers.guest.testing.ids import enclosing
-from ....core.evidence import Finding, finding_id
-from ...testrun import TestRun
-from ...testrun.failing import failing_tests_on_the_change, unproven_changes
-from ...testrun.result import FAILING, PASSING, WHOLE_COMMAND
-from ...trial import Trial
-from .findings import failure, finding, flaky_finding
-from .lineage import Lineage
-from .reruns import REPEATED, Ruling
-from .shared_failures import how_it_got_worse
-from .sides import Sides
+from patchgate.containers.guest.testing.ids import enclosing
+from patchgate.core.models.evidence import Finding, finding_id
+from patchgate.tasks.analysis.testrun import TestRun
+from patchgate.tasks.analysis.testrun.failing import failing_tests_on_the_change, unproven_changes
+from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.suite.findings import failure, finding, flaky_finding
+from patchgate.tasks.gates.suite.lineage import Lineage
+from patchgate.tasks.gates.suite.reruns import REPEATED, Ruling
+from patchgate.tasks.gates.suite.shared_failures import how_it_got_worse
+from patchgate.tasks.gates.suite.sides import Sides
 
 # More than can be in quarantine at once, unless the settings allow more.
 MAX_TESTS_OF_A_CHANGE = 50

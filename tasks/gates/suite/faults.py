@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ....core.file_types import is_other_code
-from ....core.layout import Layout
-from ....core.tree import File, Tree
-from ...testrun.other_tests import TEST_ONLY_SUFFIXES, is_test_in_any_language
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.project.file_types import is_other_code
+from patchgate.core.project.layout import Layout
+from patchgate.tasks.analysis.testrun.other_tests import TEST_ONLY_SUFFIXES, is_test_in_any_language
 
 FEW_LINES = 3
 SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".rb", ".pl", ".lua", ".php", ".sql")

@@ -1,7 +1,7 @@
 """The suite gate's findings."""
 
-from ....core.evidence import Finding, finding_id
-from ...testrun import TestRun
+from patchgate.core.models.evidence import Finding, finding_id
+from patchgate.tasks.analysis.testrun import TestRun
 
 NOTES = ("shared-failure", "changed-failure", "failing-command", "flaky-test", "rewritten-test")
 

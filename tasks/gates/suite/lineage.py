@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ....containers.guest.testing.ids import enclosing
-from ...testrun import TestRun
-from ...testrun.result import EXCUSED
-from .findings import function_of
+from patchgate.containers.guest.testing.ids import enclosing
+from patchgate.tasks.analysis.testrun import TestRun
+from patchgate.tasks.analysis.testrun.result import EXCUSED
+from patchgate.tasks.gates.suite.findings import function_of
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,15 @@
 import base64
 from collections.abc import Collection
 
-from ....core.evidence import REWRITTEN, Evidence, Finding
-from ....core.tree import Changes, File
-from ...testrun import TestRun, run_tests
-from ...testrun.other_tests import is_test_in_any_language
-from ...testrun.result import FAILING, PASSING, WHOLE_COMMAND
-from ...testrun.shared import patience
-from ...trial import Trial
-from .findings import failure, finding, flaky_finding, function_of
-from .sides import Sides
+from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
+from patchgate.core.patch.tree import Changes, File
+from patchgate.tasks.analysis.testrun import TestRun, run_tests
+from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
+from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
+from patchgate.tasks.analysis.testrun.shared import patience
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.suite.findings import failure, finding, flaky_finding, function_of
+from patchgate.tasks.gates.suite.sides import Sides
 
 
 def old_test_findings(

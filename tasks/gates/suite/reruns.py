@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from ...testrun.blame import FAILURES_TO_BLAME, FIRST_ROUNDS, SERIES_ROUNDS
+from patchgate.tasks.analysis.testrun.blame import FAILURES_TO_BLAME, FIRST_ROUNDS, SERIES_ROUNDS
 
 MAX_SERIES_SECONDS = 600
 

@@ -3,8 +3,8 @@
 import re
 from difflib import SequenceMatcher
 
-from ...testrun import TestRun
-from ...trial import Trial
+from patchgate.tasks.analysis.testrun import TestRun
+from patchgate.tasks.context.gate_context import Trial
 
 EXCEPTION = re.compile(r"(?:[\w<>]+\.)*(_*[A-Z]\w*)(?::|$)")
 

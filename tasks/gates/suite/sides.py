@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from ....containers.guest.testing.ids import enclosing
-from ....core.tree import Changes
-from ...testrun import TestRun, run_tests
-from ...testrun.result import FAILING, Runner
-from ...testrun.run import NO_CHANGES
-from ...testrun.shared import patience, suite_inputs
-from ...trial import Side, Trial
-from .findings import function_of
-from .reruns import Reruns
+from patchgate.containers.guest.testing.ids import enclosing
+from patchgate.core.patch.tree import Changes
+from patchgate.tasks.analysis.testrun import TestRun, run_tests
+from patchgate.tasks.analysis.testrun.result import FAILING, Runner
+from patchgate.tasks.analysis.testrun.run import NO_CHANGES
+from patchgate.tasks.analysis.testrun.shared import patience, suite_inputs
+from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.gates.suite.findings import function_of
+from patchgate.tasks.gates.suite.reruns import Reruns
 
 
 class Sides:

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from patchgate.core.errors import Outage, UsageError
-from patchgate.core.runs import load_report
 from patchgate.core.store import Store, lease, open_store
+from patchgate.core.store.runs import load_report
 from patchgate.core.store.s3 import S3Objects
-from patchgate.tasks.baseline import Baseline
+from patchgate.tasks.baseline.parts import Baseline
 
 pytestmark = pytest.mark.xdist_group("s3")
 

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from patchgate.core.errors import UsageError
+from patchgate.core.patch.tree import File
 from patchgate.core.store import Damaged, open_store
 from patchgate.core.store.files import get_files, put_files
-from patchgate.core.tree import File
 
 
 def overwrite(store, key, data):

@@ -1,6 +1,6 @@
 import pytest
 
-from patchgate.tasks import side
+from patchgate.tasks.context import side
 
 SYSTEM = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
 PROJECT = '[project]\nname = "shop"\nversion = "1.0"\n'

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from patchgate.core.errors import UsageError
-from patchgate.tasks.accepting import decisions_for
+from patchgate.tasks.decide.accepting import decisions_for
 
 REGISTRY = ".patchgate/invariants.py"
 LIB = """

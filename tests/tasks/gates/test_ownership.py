@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import pytest
 
 from patchgate.core.decisions.writing import record
-from patchgate.core.diff import patch_from_changes
-from patchgate.core.settings_file import load_settings
-from patchgate.core.tree import File, Tree
-from patchgate.tasks.accepting import decisions_for
+from patchgate.core.patch.diff import patch_from_changes
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.settings.loading import load_settings
+from patchgate.tasks.decide.accepting import decisions_for
 from patchgate.tasks.gates import ownership
 
 PROJECT = '[project]\nname = "shop"\n'

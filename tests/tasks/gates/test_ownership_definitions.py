@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from patchgate.core.diff import patch_from_changes
 from patchgate.core.errors import UsageError
-from patchgate.core.settings_file import load_settings
-from patchgate.core.tree import File, Tree
+from patchgate.core.patch.diff import patch_from_changes
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.settings.loading import load_settings
 from patchgate.tasks.gates import ownership
 
 WORKFLOW = ".github/workflows/ci.yml"

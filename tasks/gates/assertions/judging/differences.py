@@ -3,9 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..reading.claims import Claim
-from ..reading.terms import DISPLAYS, UNKNOWN, Term, holds, value_of, walk
-from .vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.reading.claims import Claim
+from patchgate.tasks.gates.assertions.reading.terms import (
+    DISPLAYS,
+    UNKNOWN,
+    Term,
+    holds,
+    value_of,
+    walk,
+)
 
 KEPT = ""
 """The verdict when nothing is lost. Any other is a finding's kind, or None for no likeness."""

@@ -3,12 +3,17 @@
 import sys
 from collections.abc import Sequence
 
-from ..reading.claims import Claim
-from ..reading.logic import negation
-from ..reading.terms import FALSE, TRUE, Term, holds, walk
-from ..reading.trace import Condition
-from .differences import blurs, differences, literals, same_value
-from .vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.judging.differences import (
+    blurs,
+    differences,
+    literals,
+    same_value,
+)
+from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.reading.claims import Claim
+from patchgate.tasks.gates.assertions.reading.logic import negation
+from patchgate.tasks.gates.assertions.reading.terms import FALSE, TRUE, Term, holds, walk
+from patchgate.tasks.gates.assertions.reading.trace import Condition
 
 _ORDER = (
     *("tests-deselected", "run-ended-early", "outcomes-rewritten", "skip-added", "xfail-added"),

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from .....core.evidence import Finding, finding_id
-from ..reading.claims import Claim
-from ..reading.terms import FALSE, TRUE, Term
-from ..reading.tests import Test
-from ..reading.trace import Condition, Limit
-from ..reading.wording import show
-from .differences import differences
-from .matching import Entry
+from patchgate.core.models.evidence import Finding, finding_id
+from patchgate.tasks.gates.assertions.judging.differences import differences
+from patchgate.tasks.gates.assertions.judging.matching import Entry
+from patchgate.tasks.gates.assertions.reading.claims import Claim
+from patchgate.tasks.gates.assertions.reading.terms import FALSE, TRUE, Term
+from patchgate.tasks.gates.assertions.reading.tests import Test
+from patchgate.tasks.gates.assertions.reading.trace import Condition, Limit
+from patchgate.tasks.gates.assertions.reading.wording import show
 
 _EXPECTING = ("raises", "warns")
 _NOW = {

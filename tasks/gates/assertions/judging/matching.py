@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from ..reading.claims import Claim
-from ..reading.terms import TRUE, Term, walk
-from ..reading.tests import Case, Test
-from ..reading.trace import UNREACHABLE, Check, Condition
-from .differences import KEPT, literals
-from .hindrances import kind_of, new_hindrance
-from .strength import counts_warnings, implies
-from .verdicts import verdict
-from .vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.judging.differences import KEPT, literals
+from patchgate.tasks.gates.assertions.judging.hindrances import kind_of, new_hindrance
+from patchgate.tasks.gates.assertions.judging.strength import counts_warnings, implies
+from patchgate.tasks.gates.assertions.judging.verdicts import verdict
+from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.reading.claims import Claim
+from patchgate.tasks.gates.assertions.reading.terms import TRUE, Term, walk
+from patchgate.tasks.gates.assertions.reading.tests import Case, Test
+from patchgate.tasks.gates.assertions.reading.trace import UNREACHABLE, Check, Condition
 
 WINDOW = 12
 

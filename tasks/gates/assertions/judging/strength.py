@@ -2,11 +2,18 @@
 
 import re
 
-from ..reading.claims import DEFAULT_TOLERANCE, Claim
-from ..reading.logic import COMPARISONS, compared, substituted, truth
-from ..reading.terms import UNKNOWN, Term, holds, number_of, value_of, walk
-from .differences import same_value
-from .vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.judging.differences import same_value
+from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.reading.claims import DEFAULT_TOLERANCE, Claim
+from patchgate.tasks.gates.assertions.reading.logic import COMPARISONS, compared, substituted, truth
+from patchgate.tasks.gates.assertions.reading.terms import (
+    UNKNOWN,
+    Term,
+    holds,
+    number_of,
+    value_of,
+    walk,
+)
 
 _AFFIXES = ("contains", "startswith", "endswith")
 _CLASSES = ("isinstance", "raises", "warns")

@@ -3,13 +3,27 @@
 import re
 from dataclasses import replace
 
-from .....core.evidence import REWRITTEN
-from ..reading.claims import SYMMETRIC, Claim
-from ..reading.logic import OPPOSITES
-from ..reading.terms import Term, holds, number_of, walk
-from .differences import KEPT, blurs, differences, head, literals, same_value, subject_change
-from .strength import always_true, assuming, implies, kinds_of, wider
-from .vocabulary import Vocabulary
+from patchgate.core.models.evidence import REWRITTEN
+from patchgate.tasks.gates.assertions.judging.differences import (
+    KEPT,
+    blurs,
+    differences,
+    head,
+    literals,
+    same_value,
+    subject_change,
+)
+from patchgate.tasks.gates.assertions.judging.strength import (
+    always_true,
+    assuming,
+    implies,
+    kinds_of,
+    wider,
+)
+from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
+from patchgate.tasks.gates.assertions.reading.claims import SYMMETRIC, Claim
+from patchgate.tasks.gates.assertions.reading.logic import OPPOSITES
+from patchgate.tasks.gates.assertions.reading.terms import Term, holds, number_of, walk
 
 LOOSENED = "assertion-loosened"
 

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from ..reading.modules import Project
-from ..reading.terms import Term
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.terms import Term
 
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 _NAME = r"\w+"

@@ -3,12 +3,18 @@
 import ast
 from dataclasses import replace
 
-from . import expressions, functions, statements
-from .effects import mocked, note_mark
-from .folding import call, fold
-from .namespaces import Class, member
-from .terms import DISPLAYS, Term, attribute, named, volatile
-from .trace import UNREACHABLE, Condition, Frame
+from patchgate.tasks.gates.assertions.reading import expressions, functions, statements
+from patchgate.tasks.gates.assertions.reading.effects import mocked, note_mark
+from patchgate.tasks.gates.assertions.reading.folding import call, fold
+from patchgate.tasks.gates.assertions.reading.namespaces import Class, member
+from patchgate.tasks.gates.assertions.reading.terms import (
+    DISPLAYS,
+    Term,
+    attribute,
+    named,
+    volatile,
+)
+from patchgate.tasks.gates.assertions.reading.trace import UNREACHABLE, Condition, Frame
 
 _TRANSPARENT = ("wraps", "contextmanager", "asynccontextmanager", "staticmethod")
 

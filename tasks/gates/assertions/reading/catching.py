@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Callable
 
-from . import bindings, expressions, statements
-from .claims import alternatives
-from .forms import Expectation, caught, expectation_of
-from .logic import negation
-from .terms import NONE, Term, named
-from .trace import UNREACHABLE, Condition, Frame, guard
+from patchgate.tasks.gates.assertions.reading import bindings, expressions, statements
+from patchgate.tasks.gates.assertions.reading.claims import alternatives
+from patchgate.tasks.gates.assertions.reading.forms import Expectation, caught, expectation_of
+from patchgate.tasks.gates.assertions.reading.logic import negation
+from patchgate.tasks.gates.assertions.reading.terms import NONE, Term, named
+from patchgate.tasks.gates.assertions.reading.trace import UNREACHABLE, Condition, Frame, guard
 
 
 def follow_with(items: list[ast.withitem], body: list[ast.stmt], frame: Frame) -> None:

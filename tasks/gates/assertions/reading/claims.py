@@ -4,10 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from .folding import call, elements
-from .logic import negation
-from .terms import NONE, Term, constant, display, named, number_of
-from .wording import show
+from patchgate.tasks.gates.assertions.reading.folding import call, elements
+from patchgate.tasks.gates.assertions.reading.logic import negation
+from patchgate.tasks.gates.assertions.reading.terms import (
+    NONE,
+    Term,
+    constant,
+    display,
+    named,
+    number_of,
+)
+from patchgate.tasks.gates.assertions.reading.wording import show
 
 MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "in": "contains", "not in": "lacks"}
 SYMMETRIC = ("==", "!=", "is", "is not")

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from .folding import elements
-from .functions import Function
-from .logic import truth
-from .modules import Project
-from .namespaces import Class
-from .terms import Term
-from .trace import Frame
+from patchgate.tasks.gates.assertions.reading.folding import elements
+from patchgate.tasks.gates.assertions.reading.functions import Function
+from patchgate.tasks.gates.assertions.reading.logic import truth
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.namespaces import Class
+from patchgate.tasks.gates.assertions.reading.terms import Term
+from patchgate.tasks.gates.assertions.reading.trace import Frame
 
 
 @dataclass(frozen=True)

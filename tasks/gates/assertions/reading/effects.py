@@ -3,9 +3,16 @@
 import math
 import re
 
-from .logic import conjunction, negation, truth
-from .terms import NONE, TRUE, Term, constant, named, number_of
-from .trace import Condition, Frame, Limit, Trace
+from patchgate.tasks.gates.assertions.reading.logic import conjunction, negation, truth
+from patchgate.tasks.gates.assertions.reading.terms import (
+    NONE,
+    TRUE,
+    Term,
+    constant,
+    named,
+    number_of,
+)
+from patchgate.tasks.gates.assertions.reading.trace import Condition, Frame, Limit, Trace
 
 EXITS = {"os._exit", "sys.exit", "pytest.exit", "os.abort", "exit", "quit", "SystemExit"}
 _SKIPS = {"pytest.skip", "pytest.xfail", "unittest.SkipTest", "pytest.skip.Exception"}

@@ -3,13 +3,13 @@
 import ast
 from dataclasses import replace
 
-from . import functions
-from .folding import call, elements, fold, item, slice_of
-from .logic import choice, conjunction, negation, truth
-from .namespaces import member
-from .terms import NONE, Term, constant, named, volatile
-from .text import field, text
-from .trace import Frame
+from patchgate.tasks.gates.assertions.reading import functions
+from patchgate.tasks.gates.assertions.reading.folding import call, elements, fold, item, slice_of
+from patchgate.tasks.gates.assertions.reading.logic import choice, conjunction, negation, truth
+from patchgate.tasks.gates.assertions.reading.namespaces import member
+from patchgate.tasks.gates.assertions.reading.terms import NONE, Term, constant, named, volatile
+from patchgate.tasks.gates.assertions.reading.text import field, text
+from patchgate.tasks.gates.assertions.reading.trace import Frame
 
 SYMBOLS: dict[type, str] = {
     ast.Eq: "==",

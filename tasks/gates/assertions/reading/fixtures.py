@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from .folding import elements
-from .functions import Function
-from .logic import truth
-from .modules import Project
-from .namespaces import Class
-from .rows import Row, table
-from .terms import NONE, Term, value_of
-from .trace import Frame
+from patchgate.tasks.gates.assertions.reading.folding import elements
+from patchgate.tasks.gates.assertions.reading.functions import Function
+from patchgate.tasks.gates.assertions.reading.logic import truth
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.namespaces import Class
+from patchgate.tasks.gates.assertions.reading.rows import Row, table
+from patchgate.tasks.gates.assertions.reading.terms import NONE, Term, value_of
+from patchgate.tasks.gates.assertions.reading.trace import Frame
 
 Fixtures = dict[str, list[Function]]
 """By name: the nearest definition, then those that it overrides."""

@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .paths import respelled
-from .terms import (
+from patchgate.tasks.gates.assertions.reading.paths import respelled
+from patchgate.tasks.gates.assertions.reading.terms import (
     DISPLAYS,
     NONE,
     UNKNOWN,
@@ -19,7 +19,7 @@ from .terms import (
     term_of,
     value_of,
 )
-from .text import LONGEST, formatted, is_text, percent, text
+from patchgate.tasks.gates.assertions.reading.text import LONGEST, formatted, is_text, percent, text
 
 MOST_ELEMENTS = 300
 

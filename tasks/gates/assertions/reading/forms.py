@@ -2,7 +2,7 @@
 
 import re
 
-from .claims import (
+from patchgate.tasks.gates.assertions.reading.claims import (
     Claim,
     alternatives,
     claims_that,
@@ -12,9 +12,9 @@ from .claims import (
     message_of,
     tolerance_of,
 )
-from .folding import call
-from .logic import negation
-from .terms import NONE, Term, attribute, constant, named
+from patchgate.tasks.gates.assertions.reading.folding import call
+from patchgate.tasks.gates.assertions.reading.logic import negation
+from patchgate.tasks.gates.assertions.reading.terms import NONE, Term, attribute, constant, named
 
 _RELATIONS = {
     **dict.fromkeys(("equal", "equals", "listequal", "dictequal", "tupleequal"), "=="),

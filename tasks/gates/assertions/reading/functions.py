@@ -6,15 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from . import catching, expressions, statements
-from .claims import Claim, claims_that, matching, message_of
-from .effects import note_call, split_limits
-from .folding import fold
-from .forms import claims_of, expectation_of
-from .logic import choice, negation
-from .namespaces import Class, Instance, member
-from .terms import FALSE, NONE, Term, constant, volatile
-from .trace import UNREACHABLE, Check, Condition, Frame, guard
+from patchgate.tasks.gates.assertions.reading import catching, expressions, statements
+from patchgate.tasks.gates.assertions.reading.claims import Claim, claims_that, matching, message_of
+from patchgate.tasks.gates.assertions.reading.effects import note_call, split_limits
+from patchgate.tasks.gates.assertions.reading.folding import fold
+from patchgate.tasks.gates.assertions.reading.forms import claims_of, expectation_of
+from patchgate.tasks.gates.assertions.reading.logic import choice, negation
+from patchgate.tasks.gates.assertions.reading.namespaces import Class, Instance, member
+from patchgate.tasks.gates.assertions.reading.terms import FALSE, NONE, Term, constant, volatile
+from patchgate.tasks.gates.assertions.reading.trace import (
+    UNREACHABLE,
+    Check,
+    Condition,
+    Frame,
+    guard,
+)
 
 DEEPEST = 12
 _ASSERTING = re.compile(r"_*(assert|fail|raises|warns|check|verify|expect)")

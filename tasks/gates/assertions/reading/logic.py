@@ -6,8 +6,19 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from .folding import fold
-from .terms import DISPLAYS, FALSE, NONE, TRUE, UNKNOWN, Term, constant, named, term_of, value_of
+from patchgate.tasks.gates.assertions.reading.folding import fold
+from patchgate.tasks.gates.assertions.reading.terms import (
+    DISPLAYS,
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Term,
+    constant,
+    named,
+    term_of,
+    value_of,
+)
 
 OPPOSITES = {"==": "!=", "is": "is not", "in": "not in", "<": ">=", ">": "<="}
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()}

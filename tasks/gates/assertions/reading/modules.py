@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
-from .....core.layout import Layout
-from .....core.tree import Tree
-from . import statements
-from .terms import Term, named
-from .trace import Frame, Trace
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.layout import Layout
+from patchgate.tasks.gates.assertions.reading import statements
+from patchgate.tasks.gates.assertions.reading.terms import Term, named
+from patchgate.tasks.gates.assertions.reading.trace import Frame, Trace
 
 Parse = Callable[[Mapping[str, bytes]], Mapping[str, ast.Module | None]]
 

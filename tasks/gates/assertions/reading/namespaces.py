@@ -4,8 +4,8 @@ import ast
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .terms import Term, attribute, value_of
-from .trace import Condition, Frame
+from patchgate.tasks.gates.assertions.reading.terms import Term, attribute, value_of
+from patchgate.tasks.gates.assertions.reading.trace import Condition, Frame
 
 
 @dataclass(eq=False)

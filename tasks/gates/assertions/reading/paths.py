@@ -1,6 +1,6 @@
 """One spelling for a file's path and for its content, whether by `open` or by `pathlib`."""
 
-from .terms import Term, constant, value_of
+from patchgate.tasks.gates.assertions.reading.terms import Term, constant, value_of
 
 _FOLDERS = ("tmp_path", "tmpdir")
 _PATH_CLASSES = ("pathlib.Path", "pathlib.PurePath")

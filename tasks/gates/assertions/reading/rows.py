@@ -4,8 +4,8 @@ import itertools
 import math
 from dataclasses import dataclass, field
 
-from .folding import elements, item
-from .terms import Term, value_of
+from patchgate.tasks.gates.assertions.reading.folding import elements, item
+from patchgate.tasks.gates.assertions.reading.terms import Term, value_of
 
 MOST_ROWS = 2000
 """Past this many combinations, tables are gone through side by side instead."""

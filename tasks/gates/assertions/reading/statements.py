@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from . import bindings, catching, expressions, functions
-from .claims import claims_that
-from .effects import note_call
-from .folding import elements
-from .logic import choice, conjunction, negation, truth
-from .terms import NONE, Term, named
-from .trace import UNREACHABLE, Condition, Frame, guard
+from patchgate.tasks.gates.assertions.reading import bindings, catching, expressions, functions
+from patchgate.tasks.gates.assertions.reading.claims import claims_that
+from patchgate.tasks.gates.assertions.reading.effects import note_call
+from patchgate.tasks.gates.assertions.reading.folding import elements
+from patchgate.tasks.gates.assertions.reading.logic import choice, conjunction, negation, truth
+from patchgate.tasks.gates.assertions.reading.terms import NONE, Term, named
+from patchgate.tasks.gates.assertions.reading.trace import UNREACHABLE, Condition, Frame, guard
 
 
 def execute(block: list[ast.stmt], frame: Frame) -> None:

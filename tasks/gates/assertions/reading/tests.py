@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from . import functions
-from .claims import Claim
-from .collection import Definition
-from .effects import note_mark
-from .fixtures import (
+from patchgate.tasks.gates.assertions.reading import functions
+from patchgate.tasks.gates.assertions.reading.claims import Claim
+from patchgate.tasks.gates.assertions.reading.collection import Definition
+from patchgate.tasks.gates.assertions.reading.effects import note_mark
+from patchgate.tasks.gates.assertions.reading.fixtures import (
     Fixtures,
     Request,
     automatic,
@@ -18,11 +18,19 @@ from .fixtures import (
     fixtures_in,
     plugins_of,
 )
-from .modules import Project
-from .namespaces import Instance, member
-from .rows import Row, combined, strategies_of, tables_of
-from .terms import NONE, TRUE, Term, named
-from .trace import FUEL, UNREACHABLE, Check, Condition, Frame, Limit, Trace
+from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.reading.namespaces import Instance, member
+from patchgate.tasks.gates.assertions.reading.rows import Row, combined, strategies_of, tables_of
+from patchgate.tasks.gates.assertions.reading.terms import NONE, TRUE, Term, named
+from patchgate.tasks.gates.assertions.reading.trace import (
+    FUEL,
+    UNREACHABLE,
+    Check,
+    Condition,
+    Frame,
+    Limit,
+    Trace,
+)
 
 Excluded = Callable[[Definition, list[Term]], str | None]
 """Why the configuration leaves out a test that has these marks, if it does."""

@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Sequence
 
-from .terms import Term, attribute, constant
+from patchgate.tasks.gates.assertions.reading.terms import Term, attribute, constant
 
 LONGEST = 10_000
 

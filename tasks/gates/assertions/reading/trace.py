@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from .claims import Claim
-from .logic import conjunction, negation, truth
-from .terms import FALSE, Term, named
+from patchgate.tasks.gates.assertions.reading.claims import Claim
+from patchgate.tasks.gates.assertions.reading.logic import conjunction, negation, truth
+from patchgate.tasks.gates.assertions.reading.terms import FALSE, Term, named
 
 if TYPE_CHECKING:
-    from .functions import Function
+    from patchgate.tasks.gates.assertions.reading.functions import Function
 
 FUEL = 30_000
 """Statements followed in one test before loops stop being unrolled and helpers inlined."""

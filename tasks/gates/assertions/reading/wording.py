@@ -1,6 +1,6 @@
 """Writes a term as Python, briefly."""
 
-from .terms import NONE, Term
+from patchgate.tasks.gates.assertions.reading.terms import NONE, Term
 
 WIDTH = 160
 _BRACKETS = {"list": "[{}]", "tuple": "({})", "set": "{{{}}}", "dict": "{{{}}}"}

@@ -1,8 +1,8 @@
 """Applies the manifest and the quarantine to what the fixtures showed."""
 
-from .....core.decisions import Policy, lift
-from .....core.evidence import Evidence, Finding, Gap, Witness, finding_id
-from ....quarantine import ledger_findings, row_to_paste
+from patchgate.core.decisions import Policy, lift
+from patchgate.core.models.evidence import Evidence, Finding, Gap, Witness, finding_id
+from patchgate.tasks.analysis.quarantine import ledger_findings, row_to_paste
 
 MOST_GAPS = 3
 

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from .....core.corpus import GENERATED, Fixture
-from .....core.digest import digest_of
-from .....core.evidence import Evidence, Finding, finding_id
-from .....core.text import counted
-from ....trial import Trial
-from .frozen import corpus_of, frozen_outputs, models_of
-from .outputs import Comparer
-from .program import Page, Program, outputs_on
-from .repeats import Change, Repeater
-from .witness import witness_for
+from patchgate.core.digest import digest_of
+from patchgate.core.models.evidence import Evidence, Finding, finding_id
+from patchgate.core.project.corpus import GENERATED, Fixture
+from patchgate.core.text import counted
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.commands.frozen import corpus_of, frozen_outputs, models_of
+from patchgate.tasks.gates.differential.commands.outputs import Comparer
+from patchgate.tasks.gates.differential.commands.program import Page, Program, outputs_on
+from patchgate.tasks.gates.differential.commands.repeats import Change, Repeater
+from patchgate.tasks.gates.differential.commands.witness import witness_for
 
 GATE = "differential"
 MOST_KEPT = 100

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from .....containers.guest.commands.worker import CANNOT_START
-from .....core.corpus import (
+from patchgate.containers.guest.commands.worker import CANNOT_START
+from patchgate.core.errors import CannotJudge
+from patchgate.core.project.corpus import (
     GENERATED,
     SEQUENCE_OF_MODELS,
     Fixture,
@@ -11,11 +12,10 @@ from .....core.corpus import (
     hostile_fixtures,
     team_fixtures,
 )
-from .....core.errors import CannotJudge
-from .....core.text import command
-from ....trial import Trial
-from .outputs import Comparer, Output
-from .program import Program, outputs_on
+from patchgate.core.text import command
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output
+from patchgate.tasks.gates.differential.commands.program import Program, outputs_on
 
 MOST_RUNAWAYS = 5
 CHECK_THE_COMMAND = (

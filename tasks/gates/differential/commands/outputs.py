@@ -6,10 +6,10 @@ import signal
 from itertools import zip_longest
 from typing import NamedTuple
 
-from .....containers.guest.commands.watching import FLOODED, HUNG, LOST
-from .....core.digest import digest_of
-from .....core.settings import Settings
-from ..outcomes import shown_apart
+from patchgate.containers.guest.commands.watching import FLOODED, HUNG, LOST
+from patchgate.core.digest import digest_of
+from patchgate.core.settings.schema import Settings
+from patchgate.tasks.analysis.witness.values import shown_apart
 
 FLOAT = re.compile(r"(-?\d+\.\d+(?:[eE][-+]?\d+)?|-?\d+[eE][-+]?\d+)")
 ENDINGS = {HUNG: "hangs", FLOODED: "floods its output", LOST: "gives no result"}

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .....core.corpus import Fixture
-from .....core.settings import Settings
-from ....trial import Side
-from .outputs import Comparer, Output
+from patchgate.core.project.corpus import Fixture
+from patchgate.core.settings.schema import Settings
+from patchgate.tasks.context.gate_context import Side
+from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output
 
 PAGE_FIXTURES = 4000
 PAGE_BYTES = 8 << 20

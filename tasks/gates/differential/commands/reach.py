@@ -1,10 +1,10 @@
 """Which changes to a Python program its fixtures run."""
 
-from ....slice import Focus, slice_of
-from ....trial import Trial
-from ..recorded import spread
-from .frozen import corpus_of
-from .program import Program
+from patchgate.tasks.analysis.inputs.recorded import spread
+from patchgate.tasks.analysis.slice import Focus, slice_of
+from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.gates.differential.commands.frozen import corpus_of
+from patchgate.tasks.gates.differential.commands.program import Program
 
 # Tracing is slow, and the first few fixtures mostly do.
 TRACED = (3, 200)

@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from .....core.corpus import Fixture
-from ....testrun.blame import FAILURES_TO_BLAME, FIRST_ROUNDS, SERIES_ROUNDS
-from .masks import suggest_mask
-from .outputs import Comparer, Output, Parting
-from .program import Program
+from patchgate.core.project.corpus import Fixture
+from patchgate.tasks.analysis.testrun.blame import FAILURES_TO_BLAME, FIRST_ROUNDS, SERIES_ROUNDS
+from patchgate.tasks.gates.differential.commands.masks import suggest_mask
+from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output, Parting
+from patchgate.tasks.gates.differential.commands.program import Program
 
 BASE_ROUNDS = 5
 

@@ -4,12 +4,12 @@ import base64
 import zlib
 from collections.abc import Mapping
 
-from .....core.command_settings import FIXTURE, CommandSettings
-from .....core.corpus import GENERATED, Fixture
-from .....core.evidence import Witness
-from .....core.text import clipped, command
-from .outputs import Parting
-from .program import on_stdin
+from patchgate.core.models.evidence import Witness
+from patchgate.core.project.corpus import GENERATED, Fixture
+from patchgate.core.settings.commands import FIXTURE, CommandSettings
+from patchgate.core.text import clipped, command
+from patchgate.tasks.gates.differential.commands.outputs import Parting
+from patchgate.tasks.gates.differential.commands.program import on_stdin
 
 LONGEST_CARRIED = 20_000
 SCRIPT = """\

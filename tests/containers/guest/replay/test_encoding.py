@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from patchgate.containers.guest.recording.recipes import Recipes
 from patchgate.containers.guest.replay.encoding import UNSEEN, Encoder
 from patchgate.containers.guest.replay.runner import lookup
-from patchgate.tasks.gates.differential.outcomes import mismatches
-from patchgate.tasks.gates.differential.recipes import node_from
-from patchgate.tasks.gates.differential.source import expression
+from patchgate.tasks.analysis.inputs.recipes import node_from
+from patchgate.tasks.analysis.inputs.source import expression
+from patchgate.tasks.analysis.witness.values import mismatches
 
 scalars = st.one_of(
     st.none(), st.booleans(), st.integers(), st.floats(), st.text(max_size=5), st.binary(max_size=5)

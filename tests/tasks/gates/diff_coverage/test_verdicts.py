@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from patchgate.core.decisions import Allowance, Decisions, Policy, Quarantined
-from patchgate.core.evidence import Evidence, Finding
-from patchgate.core.settings import Settings
-from patchgate.core.tree import File, Tree
+from patchgate.core.models.evidence import Evidence, Finding
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.settings.schema import Settings
 from patchgate.tasks.gates.diff_coverage import decide
 from patchgate.tasks.gates.diff_coverage.origins import origins
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from patchgate.core.errors import UsageError
-from patchgate.tasks.accepting import decisions_for
+from patchgate.tasks.decide.accepting import decisions_for
 from patchgate.tasks.gates.differential.commands.masks import suggest_mask
 
 PROGRAM = """

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from patchgate.tasks.gates.differential.catalog import Catalog
-from patchgate.tasks.gates.differential.constants import Constants
-from patchgate.tasks.gates.differential.recipes import Node, Step, literal
-from patchgate.tasks.gates.differential.steering import Steering
-from patchgate.tasks.gates.differential.values import Pool, Values
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.constants import Constants
+from patchgate.tasks.analysis.inputs.recipes import Node, Step, literal
+from patchgate.tasks.analysis.inputs.steering import Steering
+from patchgate.tasks.analysis.inputs.values import Pool, Values
 
 TOO_MANY = 20_000
 

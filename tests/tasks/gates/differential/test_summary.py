@@ -3,8 +3,8 @@
 import unicodedata
 from random import Random
 
-from patchgate.tasks.gates.differential import bench
-from patchgate.tasks.gates.differential.characters import draw_character
+from patchgate.tasks.analysis.inputs.characters import draw_character
+from patchgate.tasks.gates.differential import session as bench
 
 SOURCE = """
     def label(code: str) -> str:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import pytest
 
+from patchgate.tasks.analysis.inputs.recipes import Node, Step
 from patchgate.tasks.gates.differential.comparison import Comparison, Probed
 from patchgate.tasks.gates.differential.judge import Judge
-from patchgate.tasks.gates.differential.recipes import Node, Step
 from patchgate.tasks.gates.differential.script import Script
 
 pytestmark = pytest.mark.xdist_group("differential-whole-outcome")

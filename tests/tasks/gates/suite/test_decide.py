@@ -4,8 +4,8 @@ from datetime import date
 import pytest
 
 from patchgate.core.decisions import Decisions, Policy, Quarantined, Waiver
-from patchgate.core.evidence import Evidence, Gap
-from patchgate.core.settings import Settings
+from patchgate.core.models.evidence import Evidence, Gap
+from patchgate.core.settings.schema import Settings
 from patchgate.tasks.gates.suite import decide
 from patchgate.tasks.gates.suite.findings import finding
 

@@ -1,7 +1,7 @@
 import pytest
 
-from patchgate.core.layout import Layout
-from patchgate.core.tree import File, Tree
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.project.layout import Layout
 from patchgate.tasks.gates.suite.faults import seeded_faults
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.gates.suite.lineage import Lineage
-from patchgate.tasks.testrun import TestRun
 
 
 def lineage(before, after, successors=None):

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
+from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.gates.suite.reruns import Reruns
 from patchgate.tasks.gates.suite.sides import failed_in
-from patchgate.tasks.testrun import TestRun
 
 ALWAYS = "F" * 30
 

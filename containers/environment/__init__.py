@@ -1,0 +1,1 @@
+"""Works out what a project needs, and pins and installs it."""

@@ -1,0 +1,90 @@
+"""Pins and installs dependencies with uv, wherever the sandbox runs it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from patchgate.containers.sandbox import Environment, Unsatisfiable
+from patchgate.core.errors import CannotJudge, Outage
+from patchgate.core.redaction import redact
+
+UV_SECONDS = 1800
+NETWORK_TROUBLE = re.compile(
+    r"failed to fetch|error sending request|request failed|timed out|network (connectivity|was)"
+    r"|could not be queried|status (client|server) error",
+    re.IGNORECASE,
+)
+
+
+class Outcome(NamedTuple):
+    succeeded: bool
+    output: str
+
+
+RunUv = Callable[[Sequence[str], Mapping[str, str]], Outcome]
+"""Runs uv with these arguments, in a folder that holds these files."""
+
+
+@dataclass(frozen=True)
+class Uv:
+    run: RunUv
+    python: str
+    wheels_only: bool
+
+    def pin(
+        self, requirements: Sequence[str], preferred: Sequence[str], without: Sequence[str] = ()
+    ) -> list[str]:
+        """Packages in `without` are left out, even when another one requires them."""
+        if not requirements:
+            return []
+        files = {
+            "requirements.in": "\n".join(requirements),
+            "pins.txt": "\n".join(preferred),
+            "without.txt": "\n".join(f"{name}; python_version < '0'" for name in without),
+        }
+        arguments = ["requirements.in", "--output-file=pins.txt", "--override=without.txt"]
+        plain = ["--no-header", "--no-annotate", "--python", self.python]
+        output = self._run(["pip", "compile", *arguments, *plain, *self._sources], files)
+        return [line for line in output.splitlines() if re.match(r"[\w.-]+(==| @ )", line)]
+
+    def install(self, environment: Environment, folder: str) -> None:
+        wanted = {"run": environment.pins, "build": environment.build_pins}
+        wanted |= {"tools": environment.tool_pins} if environment.tool_pins else {}
+        for name, pins in wanted.items():
+            venv = f"{folder}/{name}"
+            self._run(["venv", "--no-project", "--clear", "--python", self.python, venv], {})
+            # Copies, so that nothing in a sandbox shares a file with uv's cache.
+            options = ["--no-deps", "--compile-bytecode", "--link-mode=copy", *self._sources]
+            arguments = ["pip", "install", "--python", venv, "-r", "pins.txt", *options]
+            if pins:
+                self._run(arguments, {"pins.txt": "\n".join(pins)})
+
+    @property
+    def _sources(self) -> list[str]:
+        return ["--only-binary=:all:"] if self.wheels_only else []
+
+    def _run(self, arguments: list[str], files: dict[str, str]) -> str:
+        quiet = ["--no-python-downloads", "--no-progress", "--color=never"]
+        outcome = self.run([*arguments, *quiet], files)
+        if not outcome.succeeded:
+            raise explain(outcome.output)
+        return outcome.output
+
+
+def explain(output: str) -> CannotJudge:
+    lines = redact(output).splitlines()
+    lines = [line for line in lines if not line.startswith(("warning:", "Using "))]
+    text = " ".join(re.sub(r"[\u2500-\u25ff\xd7]", " ", " ".join(lines)).split())
+    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    cause = text if len(text) <= 900 else f"{text[:450]} ... {text[-450:]}"
+    if NETWORK_TROUBLE.search(text):
+        remedy = "Check the index, proxy and CA settings of pip or uv, and try again."
+        return Outage("index-unreachable", f"The package index did not answer: {cause}", remedy)
+    remedy = (
+        "Correct the requirement, give a version that works in environment.requirements or with "
+        "--with, or choose environment.extras, environment.groups or environment.python."
+    )
+    lacks_wheel = re.search(r"usable wheels|building from source is disabled", text, re.IGNORECASE)
+    kind = Unsatisfiable if "No solution found" in text and not lacks_wheel else CannotJudge
+    return kind("requirement-not-met", f"The dependencies cannot be installed: {cause}", remedy)

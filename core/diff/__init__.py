@@ -1,6 +1,0 @@
-"""Reads patch files as they really arrive, and applies them to a tree in memory."""
-
-from .changes import patch_from_changes
-from .reader import read_patch
-
-__all__ = ["patch_from_changes", "read_patch"]

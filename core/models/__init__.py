@@ -1,0 +1,1 @@
+"""The records that are stored and reported: evidence, reports, calibrations and evals."""

@@ -1,0 +1,109 @@
+"""What a gate found. It is stored, so it never depends on decisions or on today's date."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from patchgate.core.digest import digest_of
+from patchgate.core.models.base import Model
+from patchgate.core.user_files.mistakes import nearest
+
+GATES = (
+    "ownership",
+    "assertions",
+    "build",
+    "invariants",
+    "relations",
+    "differential",
+    "suite",
+    "diff-coverage",
+)
+
+UNTOUCHED = "nothing in the project changes"
+NO_CODE_CHANGED = "no code changed"
+REWRITTEN = "expected-value-rewritten"
+"""The kind of finding for a test that now expects another value. Several gates look for it."""
+
+Status = Literal["pass", "block", "inconclusive", "skipped"]
+
+
+class Witness(Model):
+    """An input whose behaviour changed. `script` prints the outcome without patchgate."""
+
+    call: str
+    was: str
+    now: str
+    script: str
+    expected: str = ""
+    """All that the script prints on the base."""
+    origin: str = ""
+    in_project: bool = False
+    """The script is to be run from the project's root."""
+
+
+class Finding(Model):
+    id: str
+    kind: str
+    message: str
+    blocking: bool = True
+    path: str | None = None
+    line: int | None = None
+    symbol: str | None = None
+    witness: Witness | None = None
+    test_id: str | None = None
+    hunk: str | None = None
+    intent: Literal["declared", "unexplained"] | None = None
+    declared_by: list[str] = []
+    related: list[str] = []
+    """Ids of other gates' findings that the same decision clears."""
+    lifted: str | None = None
+    """The decision or option that made this finding stop blocking."""
+
+
+def finding_id(gate: str, *identity: object) -> str:
+    """Stable across runs, as long as the identity holds no line number, time or seed."""
+    return digest_of(gate, identity)[:10]
+
+
+class Gap(Model):
+    """Why a gate could not judge."""
+
+    cause: str
+    remedy: str
+
+
+class Evidence(Model):
+    summary: str = ""
+    skipped: bool = False
+    findings: list[Finding] = []
+    gaps: list[Gap] = []
+    not_judged: list[str] = []
+    """What lay outside the gate's sight without making it inconclusive."""
+    rows: list[dict[str, Any]] = []
+    """The gate's own table, as its schema in `core.tables` describes it."""
+    fixtures: dict[str, Any] = {}
+    """What the corpus showed, fixture by fixture. Stored, never reported."""
+    scripts: list[str] = []
+    """More inputs that differ, by which rival patches are told apart. Stored, never reported."""
+    seconds: float = 0
+    """How long it took to gather."""
+
+    @property
+    def status(self) -> Status:
+        if any(finding.blocking for finding in self.findings):
+            return "block"
+        if self.gaps:
+            return "inconclusive"
+        return "skipped" if self.skipped else "pass"
+
+
+def skipped(reason: str) -> Evidence:
+    return Evidence(summary=reason, skipped=True)
+
+
+def unknown_gate(names: Iterable[str]) -> str | None:
+    """What to tell somebody who has mistyped one."""
+    for name in names:
+        if name not in GATES:
+            hint = f" Did you mean {match}?" if (match := nearest(name, GATES)) else ""
+            return f"{name!r} is no gate.{hint} Gates: {', '.join(GATES)}."
+    return None

@@ -1,0 +1,1 @@
+"""Trees of files, the patches between them, and the reading of patch files."""

@@ -1,0 +1,86 @@
+"""How much patchgate reads. Each limit is far above real use; docs/patches.md lists them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from patchgate.core.errors import UsageError
+
+MEGABYTE = 1 << 20
+MAX_PATCH_BYTES = 32 * MEGABYTE
+MAX_PATCH_LINES = 1_000_000
+MAX_CHANGED_FILES = 20_000
+MAX_CHANGED_BYTES = 128 * MEGABYTE
+MAX_NESTING = 64
+MAX_PATH_BYTES = 1024
+MAX_NAME_BYTES = 255
+MAX_MAIL_PARTS = 20
+MAX_SEARCH_STEPS = 5_000_000
+MAX_PROJECT_FILES = 200_000
+MAX_PROJECT_BYTES = 1024 * MEGABYTE
+
+
+def too_large(cause: str) -> UsageError:
+    return UsageError(
+        "patch-too-large",
+        f"The patch {cause}.",
+        "Split it, or leave generated files out of it (in a working tree, through .gitignore).",
+    )
+
+
+def _project_too_large(cause: str) -> UsageError:
+    return UsageError(
+        "project-too-large",
+        f"The project {cause}.",
+        "Name the subfolder that holds the Python project as REPO.",
+    )
+
+
+@dataclass
+class Budget:
+    """Charged before anything is read or unpacked, so that a refusal is quick."""
+
+    of_project: bool = False
+    files: int = 0
+    size: int = 0
+    steps: int = 0
+    """Keeps the search for misplaced hunks from growing with the square of a patch's size."""
+
+    def charge(self, *, files: int = 0, size: int = 0, steps: int = 0) -> None:
+        self.steps += steps
+        if self.steps > MAX_SEARCH_STEPS:
+            raise too_large(f"takes more than {MAX_SEARCH_STEPS:,} steps to apply")
+        self.files += files
+        self.size += size
+        if self.of_project:
+            max_files, max_size, refusal = MAX_PROJECT_FILES, MAX_PROJECT_BYTES, _project_too_large
+        else:
+            max_files, max_size, refusal = MAX_CHANGED_FILES, MAX_CHANGED_BYTES, too_large
+        if self.files > max_files:
+            raise refusal(f"has more than {max_files:,} files")
+        if self.size > max_size:
+            raise refusal(f"has more than {max_size // MEGABYTE} MB of file contents")
+
+
+def check_path(path: str) -> None:
+    names = path.encode("utf-8", "surrogateescape").split(b"/")
+    if len(names) > MAX_NESTING:
+        raise too_large(f"nests {path[:60]!r}... more than {MAX_NESTING} levels deep")
+    if len(b"/".join(names)) > MAX_PATH_BYTES or max(map(len, names)) > MAX_NAME_BYTES:
+        raise too_large(
+            f"has a path over {MAX_PATH_BYTES} bytes, or a name over {MAX_NAME_BYTES}: "
+            f"{path[:60]!r}..."
+        )
+
+
+def in_portions(sizes: Mapping[str, int], most: int) -> Iterator[list[str]]:
+    """The names, in lists of up to `most` bytes. A larger one gets a list of its own."""
+    names: list[str] = []
+    total = 0
+    for name, size in sizes.items():
+        if names and total + size > most:
+            yield names
+            names, total = [], 0
+        names.append(name)
+        total += size
+    if names:
+        yield names

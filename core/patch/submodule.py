@@ -1,0 +1,51 @@
+"""Submodules in a tree. Their files lie among the project's, or a pointer stands in for them."""
+
+import re
+
+from patchgate.core.patch.tree import File, Tree
+
+GITLINK = "160000"
+POINTER = ".submodule-commit"
+GITMODULES = ".gitmodules"
+PATH_SETTING = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?(.+?)/?"?[ \t\r]*$', re.MULTILINE)
+DOCUMENTATION_FOLDERS = {"doc", "docs"}
+PROSE = (".md", ".rst")
+
+
+def pointer_to(folder: str, commit: str) -> dict[str, File]:
+    """Stand in for files that are not at hand, so that moving the submodule is still a change."""
+    return {f"{folder}/{POINTER}": File(f"Subproject commit {commit}\n".encode())}
+
+
+def list_submodules(tree: Tree) -> list[str]:
+    """The folders that the tree's `.gitmodules` files name, nested ones too."""
+    return [
+        path.removesuffix(GITMODULES) + folder
+        for path in tree
+        if path.rpartition("/")[2] == GITMODULES
+        for folder in PATH_SETTING.findall(tree.escaped_text(path))
+    ]
+
+
+def list_absent_submodules(tree: Tree) -> list[str]:
+    return [path.removesuffix(f"/{POINTER}") for path in tree if path.endswith(f"/{POINTER}")]
+
+
+def find_user_of(submodule: str, tree: Tree) -> str | None:
+    """A file through which a build or a test could come to need the submodule, if there is one.
+
+    That is any file, other than documentation and git's own, that names a folder on the way to it.
+    """
+    folders = [name for name in submodule.split("/") if name not in DOCUMENTATION_FOLDERS]
+    if not folders:
+        return None
+    names = "|".join(map(re.escape, folders)).encode("utf-8", "surrogateescape")
+    mention = re.compile(rb"(?<!\w)(%s)(?!\w)" % names)
+    for path, file in tree.items():
+        name = path.rpartition("/")[2]
+        is_documentation = path.partition("/")[0] in DOCUMENTATION_FOLDERS or name.endswith(PROSE)
+        if is_documentation or name.startswith(".git") or name == POINTER:
+            continue
+        if mention.search(file.data):
+            return path
+    return None

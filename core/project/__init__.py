@@ -1,0 +1,1 @@
+"""What a project's files say about it, read without running any of them."""

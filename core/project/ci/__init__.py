@@ -1,0 +1,1 @@
+"""Follows CI jobs, hooks and commands to the files that define them."""

@@ -1,0 +1,114 @@
+"""A command's fixtures: the team's files, and a seeded hostile set."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from random import Random
+
+from patchgate.core.patch.tree import Tree
+from patchgate.core.settings.commands import CommandSettings
+
+Fixture = list[tuple[str, bytes]]
+"""File names with their bytes. Several make a sequence, which goes to one process."""
+
+GENERATED = "generated:"
+SEQUENCE_OF_MODELS = f"{GENERATED}sequence"
+SEQUENCE = ".seq"
+HUGE = 200_000
+MOST_MODELS = 3
+MOST_FRESH_MODELS = 200
+FRESH_PER_MODEL = 4
+WORD = re.compile(rb"[A-Za-z][A-Za-z0-9_]*")
+NUMBER = re.compile(rb"\d+")
+PUNCTUATION = rb"""!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"""
+NON_ASCII = "é中😀ß\u0301".encode()
+
+
+def team_fixtures(oracles: Tree, settings: CommandSettings) -> dict[str, Fixture]:
+    """By their path inside the corpus. Hidden files are none."""
+    found: dict[str, Fixture] = {}
+    for path in filter(settings.in_corpus, oracles):
+        name = path[len(settings.corpus) + 1 :]
+        folder, file = posixpath.split(name)
+        if "/." not in f"/{name}":
+            key = folder if folder.endswith(SEQUENCE) else name
+            found.setdefault(key, []).append((file, oracles[path].data))
+    return found
+
+
+def hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
+    """Some stand alone. The others are made from the team's, to get past the program's parser."""
+    random = Random(seed)
+    models = random.sample(sorted(team), min(MOST_MODELS, len(team)))
+    suffix = posixpath.splitext(team[models[0]][0][0])[1] if models else ""
+    made = {
+        "empty": b"",
+        "huge": b"x" * HUGE + b"\n",
+        "punctuation": PUNCTUATION + b"\n",
+        "spaces": b" \t \n\n  \n",
+        "non-ascii": NON_ASCII + b"\n",
+        "repeated-keys": b"key=1\nkey=2\nkey=1\n",
+    }
+    for model in models:
+        made |= {f"{how}:{model}": new for how, new in _variants(team[model][0][1], random).items()}
+    fixtures = {GENERATED + name: [(f"input{suffix}", data)] for name, data in made.items()}
+    if models:
+        parts = [team[model][0][1] for model in (*models, *models)]
+        fixtures[SEQUENCE_OF_MODELS] = [(f"{n}{suffix}", part) for n, part in enumerate(parts)]
+    return fixtures
+
+
+def fresh_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
+    """Near neighbours of the team's, which a patch that special-cases a fixture gets wrong."""
+    random, made = Random(seed), {}
+
+    def nudged(data: bytes) -> bytes:
+        if numbers := list(NUMBER.finditer(data[:10_000])):
+            place = random.choice(numbers)
+            new = b"%d" % (int(place[0][:9]) + random.randint(1, 9))
+        elif words := list(WORD.finditer(data[:10_000])):
+            place = random.choice(words)
+            new = place[0] + bytes([random.choice(b"aeimrst")])
+        else:
+            return data + data
+        return data[: place.start()] + new + data[place.end() :]
+
+    for model in random.sample(sorted(team), min(MOST_FRESH_MODELS, len(team))):
+        for number in range(FRESH_PER_MODEL):
+            made[f"{GENERATED}fresh-{number}:{model}"] = [(n, nudged(d)) for n, d in team[model]]
+    return made
+
+
+def _variants(data: bytes, random: Random) -> dict[str, bytes]:
+    def with_one(pattern: re.Pattern[bytes], form: bytes) -> bytes:
+        """NUL in the form stands for the text that it replaces."""
+        if not (places := list(pattern.finditer(data[:10_000]))):
+            return data
+        place = random.choice(places)
+        return data[: place.start()] + form.replace(b"\0", place[0]) + data[place.end() :]
+
+    whole = data if data.endswith(b"\n") else data + b"\n"
+    other_values = NUMBER.sub(lambda found: b"%d" % (int(found[0][:9]) + 1), whole)
+    variants = {
+        "empty": with_one(WORD, b""),
+        "huge": with_one(WORD, b"\0" + b"x" * 5000),
+        "huge-number": with_one(NUMBER, b"\0" + b"9" * 6),
+        "punctuation": with_one(WORD, b"\0" + bytes(random.sample(PUNCTUATION, 3))),
+        "spaces": with_one(WORD, b" \0  a "),
+        "non-ascii": with_one(WORD, b"\0" + NON_ASCII),
+        "repeated-keys": whole + other_values + whole,
+    }
+    return {how: new for how, new in variants.items() if new != data}
+
+
+def fixture_named(typed: str, names: Iterable[str]) -> str | None:
+    """A name may leave out its suffix, or start with the corpus's own path."""
+    if typed.startswith(GENERATED):
+        return typed
+    typed = typed.replace("\\", "/")
+    tails = [typed, *(typed[slash.end() :] for slash in re.finditer("/", typed))]
+    names = set(names)
+    if exact := next((tail for tail in tails if tail in names), None):
+        return exact
+    stems = [name for name in names if posixpath.splitext(name)[0] == typed]
+    return stems[0] if len(stems) == 1 else None

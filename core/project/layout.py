@@ -1,0 +1,88 @@
+"""Which of a project's files are source, which are tests, and how the source is imported."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.members import member_folders
+from patchgate.core.project.pytest_config import pytest_option
+
+TEST_FOLDERS = {"test", "tests", "testing"}
+TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "test.py", "conftest.py")
+TOOLING_FOLDERS = {"docs", "doc", "examples", "benchmarks", ".patchgate", ".github"}
+TOOLING_FILES = {"setup.py", "noxfile.py"}
+NEEDS_PYTEST = re.compile(
+    rb"^[ \t]*(import|from) pytest\b|^(async )?def test(?!_suite\(\))|^class Test\w*:", re.M
+)
+
+
+class Layout:
+    def __init__(self, tree: Tree, extra_roots: Sequence[str] = ()) -> None:
+        self._tree = tree
+        self._test_files = (*TEST_FILES, *pytest_option(tree, "python_files"))
+        self.members = member_folders(tree)
+        named = [*extra_roots, *pytest_option(tree, "pythonpath")]
+        usual = self._source_folders("")
+        for member in self.members:
+            usual += self._source_folders(f"{member}/") or [member]
+        roots = (
+            PurePosixPath(root).as_posix() for root in (*named, *usual, *self._django_site(), ".")
+        )
+        self.import_roots = list(dict.fromkeys(roots))
+
+    def _source_folders(self, prefix: str) -> list[str]:
+        return [prefix + name for name in ("src", "lib") if self._is_plain_folder(prefix + name)]
+
+    def _in_its_project(self, path: str) -> tuple[str, str]:
+        """The folder of the member that holds the file, as a prefix, and the rest of the path."""
+        holders = (f"{member}/" for member in self.members if path.startswith(f"{member}/"))
+        prefix = max(holders, key=len, default="")
+        return prefix, path.removeprefix(prefix)
+
+    def _is_plain_folder(self, name: str) -> bool:
+        holds_python = any(p.startswith(f"{name}/") and p.endswith(".py") for p in self._tree)
+        return holds_python and f"{name}/__init__.py" not in self._tree
+
+    def _django_site(self) -> list[str]:
+        """The folder of a `manage.py` that has all the tests, and so is no mere example."""
+        scripts = (p for p in self._tree if p.endswith("/manage.py") and p.count("/") == 1)
+        folders = [folder for p in scripts if self._is_plain_folder(folder := p.partition("/")[0])]
+        tests = [p for p in self._tree if p.endswith(".py") and self.is_test(p)] if folders else []
+        return [f for f in folders if {test.partition("/")[0] for test in tests} == {f}]
+
+    def is_test(self, path: str) -> bool:
+        """True for tests and for what supports them: helpers, fixtures and snapshots."""
+        *folders, name = self._in_its_project(path)[1].split("/")
+        # Inside a package, `testing` is usually an API for the project's own users.
+        if TEST_FOLDERS.intersection(folders[:1]) or "tests" in folders:
+            return True
+        if name == "test.py":
+            return not folders
+        return any(fnmatchcase(name, glob) for glob in self._test_files if glob != "*.py")
+
+    def is_source(self, path: str) -> bool:
+        return path.endswith(".py") and self.is_product(path)
+
+    def is_product(self, path: str) -> bool:
+        """Neither a test nor tooling, in whatever language."""
+        prefix, inner = self._in_its_project(path)
+        if self.is_test(path) or inner in TOOLING_FILES:
+            return False
+        top = inner.split("/")[0]
+        return top not in TOOLING_FOLDERS or f"{prefix}{top}/__init__.py" in self._tree
+
+    def sources(self) -> list[str]:
+        return [p for p, file in self._tree.items() if self.is_source(p) and file.mode != "link"]
+
+    def module_name(self, path: str) -> str | None:
+        """The name that imports this file, or None when no name can."""
+        file = PurePosixPath(path).with_suffix("")
+        for root in sorted(self.import_roots, key=lambda root: -len(PurePosixPath(root).parts)):
+            if file.is_relative_to(root):
+                parts = file.relative_to(root).parts
+                parts = parts[:-1] if parts[-1:] == ("__init__",) else parts
+                if parts and all(part.isidentifier() for part in parts):
+                    return ".".join(parts)
+        return None

@@ -1,0 +1,60 @@
+"""The projects that a monorepo holds in its folders."""
+
+import posixpath
+import re
+import tomllib
+from pathlib import PurePosixPath
+from typing import Any
+
+from patchgate.core.errors import CannotJudge
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.pytest_config import pytest_options
+
+PACKAGING = re.compile(r"^\s*\[(project|tool\.poetry)\]|\bsetup\(", re.M)
+NOT_PROJECTS = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks|vendor|third.party)/")
+
+
+def member_folders(tree: Tree) -> list[str]:
+    """Those of a uv workspace, or the several projects under a root that declares nothing."""
+    if workspace := _uv_workspace(tree):
+        return [
+            folder
+            for folder in _packaged_folders(tree)
+            if _is_listed(folder, workspace.get("members"))
+            and not _is_listed(folder, workspace.get("exclude"))
+        ]
+    inner = inner_projects(tree)
+    return inner if len(inner) > 1 and not pytest_options(tree) else []
+
+
+def inner_projects(tree: Tree) -> list[str]:
+    """The outermost folders with packaging. None where the root is itself a project."""
+    folders = _packaged_folders(tree)
+    if not folders or _is_packaged(tree, "") or "requirements.txt" in tree:
+        return []
+    return [one for one in folders if not any(one.startswith(f"{other}/") for other in folders)]
+
+
+def _packaged_folders(tree: Tree) -> list[str]:
+    paths = (path for path in tree if path.endswith(("/pyproject.toml", "/setup.py")))
+    folders = {posixpath.dirname(path) for path in paths if not NOT_PROJECTS.search(path)}
+    return sorted(f for f in folders if f"{f}/__init__.py" not in tree and _is_packaged(tree, f))
+
+
+def _is_packaged(tree: Tree, folder: str) -> bool:
+    paths = (posixpath.join(folder, name) for name in ("pyproject.toml", "setup.py"))
+    return any(PACKAGING.search(tree.escaped_text(path)) for path in paths)
+
+
+def _uv_workspace(tree: Tree) -> dict[str, Any]:
+    """Empty if the file cannot be read, which reading the project's needs reports."""
+    try:
+        text = tree.text("pyproject.toml")
+        return dict(tomllib.loads(text)["tool"]["uv"]["workspace"]) if "workspace" in text else {}
+    except (CannotJudge, ValueError, TypeError, KeyError, RecursionError):
+        return {}
+
+
+def _is_listed(folder: str, globs: object) -> bool:
+    listed = globs if isinstance(globs, list) else []
+    return any(PurePosixPath("/", folder).match(f"/{glob}") for glob in listed)

@@ -1,0 +1,54 @@
+"""Reads a project's pytest options from wherever pytest would."""
+
+import configparser
+import shlex
+import tomllib
+from typing import Any
+
+from patchgate.core.errors import CannotJudge
+from patchgate.core.patch.tree import Tree
+
+CONFIG_FILES = (
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
+
+
+def pytest_options(tree: Tree) -> dict[str, Any]:
+    """Empty when there are none, or they cannot be read: pytest then reports that itself."""
+    for name in CONFIG_FILES:
+        if name in tree:
+            options = _options_in(name, tree)
+            if options or "pytest" in name:
+                return options
+    return {}
+
+
+def pytest_option(tree: Tree, name: str) -> list[str]:
+    value = pytest_options(tree).get(name, [])
+    if isinstance(value, list):
+        return [str(word) for word in value]
+    try:
+        return shlex.split(str(value))
+    except ValueError:
+        return str(value).split()
+
+
+def _options_in(name: str, tree: Tree) -> dict[str, Any]:
+    try:
+        text = tree.text(name)
+        if name == "pyproject.toml":
+            table = tomllib.loads(text).get("tool", {}).get("pytest", {})
+            return dict(table.get("ini_options", table))
+        if name.endswith(".toml"):
+            return dict(tomllib.loads(text).get("pytest", {}))
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        parser.read_string(text)
+        return dict(parser["tool:pytest" if name == "setup.cfg" else "pytest"])
+    except (CannotJudge, ValueError, TypeError, AttributeError, KeyError, configparser.Error):
+        return {}

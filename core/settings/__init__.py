@@ -1,0 +1,1 @@
+"""A team's settings: what they hold, and how they are found and checked."""

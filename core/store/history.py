@@ -1,0 +1,88 @@
+"""A small record of each batch, calibration and eval, so that listing them reads no report."""
+
+import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Literal
+
+from patchgate.core.models.base import Model
+from patchgate.core.models.headlines import verdict_rows
+from patchgate.core.models.report import BatchReport, Versioned
+from patchgate.core.store import Store
+from patchgate.core.store.runs import readable
+
+READERS = 8
+KEY = re.compile(r"history/\d{8}T\d+-[0-9a-f]{12}-(begun|finished)\.json")
+
+MAX_STABILITY_RECORDS = 50
+"""For how many runs the store remembers how the quarantined items fared."""
+
+
+class Expiry(Model):
+    item: str
+    expires: str
+    ticket: str
+
+
+class Summary(Versioned):
+    id: str
+    kind: Literal["check", "batch", "calibration", "eval"]
+    created: str
+    repository: str
+    base: str
+    quarantine: list[Expiry] = []
+    finished: bool = False
+    verdicts: dict[str, int] = {}
+    blocks_by_gate: dict[str, int] = {}
+    by_agent: dict[str, dict[str, int]] = {}
+    seconds: dict[str, list[float]] = {}
+    """By gate: the total, and how many candidates it ran for."""
+    flow_run_url: str | None = None
+
+    @property
+    def time(self) -> datetime:
+        return datetime.fromisoformat(self.created).astimezone(UTC)
+
+    @property
+    def outcome(self) -> str:
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(self.verdicts.items()))
+        return (tally or "no candidates") if self.finished else "unfinished"
+
+    def with_results(self, batch: BatchReport) -> "Summary":
+        by_agent: dict[str, Counter[str]] = {}
+        seconds: dict[str, list[float]] = {}
+        for report in batch.reports:
+            agent = report.origin and (report.origin.agent or report.origin.source)
+            by_agent.setdefault(agent or "check", Counter())[report.verdict] += 1
+            for gate in report.gates:
+                if gate.cost and not gate.reused:
+                    total, count = seconds.get(gate.name, (0, 0))
+                    seconds[gate.name] = [round(total + gate.cost, 3), count + 1]
+        blockers = (g.name for r in batch.reports for g in r.gates if g.status == "block")
+        results = {
+            "verdicts": dict(Counter(row["verdict"] for row in verdict_rows(batch))),
+            "blocks_by_gate": dict(Counter(blockers)),
+            "by_agent": {agent: dict(counts) for agent, counts in by_agent.items()},
+            "seconds": seconds,
+        }
+        return self.model_copy(update=results)
+
+
+def note(store: Store, summary: Summary) -> None:
+    stage = "finished" if summary.finished else "begun"
+    key = f"history/{summary.time:%Y%m%dT%H%M%S%f}-{summary.id}-{stage}.json"
+    store.put_record(key, summary.model_dump())
+
+
+def job_in(key: str) -> str:
+    return key.split("-")[1]
+
+
+def summaries(store: Store, most: int) -> list[Summary]:
+    """Newest first."""
+    # A job's finished record sorts after its begun one, and replaces it here.
+    latest = {job_in(key): key for key in store.objects.keys("history/") if KEY.fullmatch(key)}
+    with ThreadPoolExecutor(READERS) as pool:
+        records = pool.map(store.get_record, sorted(latest.values(), reverse=True)[:most])
+        return [Summary.model_validate(readable(record, "run")) for record in records if record]

@@ -1,0 +1,77 @@
+"""Finds and words the mistakes in files that people type."""
+
+import difflib
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel
+
+from patchgate.core.user_files.decoding import decode as decode
+
+H = TypeVar("H", bound=Hashable)
+ZERO_WIDTH_SPACES = ("\u200b", "\u2060", "\ufeff")
+
+
+def is_unusual_space(character: str) -> bool:
+    """Whether it looks like a space, or like nothing, though parsers take it for a letter."""
+    return character in ZERO_WIDTH_SPACES or (character.isspace() and not character.isascii())
+
+
+def character_name(character: str) -> str:
+    return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
+
+
+def repeated(names: Iterable[H]) -> H | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    matches = difflib.get_close_matches(word.strip().lower(), list(known), n=1)
+    return matches[0] if matches else None
+
+
+def mistake(model: type[BaseModel], errors: Iterable[Mapping[str, Any]]) -> tuple[str, str]:
+    """The cause and the fix of the most telling of a model's validation errors."""
+    # A misspelt key is also a missing one, and the misspelling says more.
+    error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
+    where = [part for part in error["loc"] if isinstance(part, str)]
+    key = ".".join(where)
+    if error["type"] == "extra_forbidden":
+        return f"unknown key `{key}`", _suggestion(model, where)
+    if error["type"] == "missing":
+        return f"`{key}` is missing", "Add it."
+    advice = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    if error["type"] == "model_type":
+        advice = "It should be a table of keys and values"
+    value = json.dumps(error["input"], default=str, ensure_ascii=False)[:120]
+    return (f"`{key}` is {value}" if key else f"{value} is not valid"), f"{advice}."
+
+
+def _suggestion(model: type[BaseModel], where: list[str]) -> str:
+    *parents, word = where
+    siblings = fields_of(model)
+    for parent in parents:
+        siblings = fields_of(siblings[parent])
+    # A key in the wrong table is as common as a misspelt one.
+    elsewhere = {
+        key: f"{table}.{key}" for table, kind in fields_of(model).items() for key in fields_of(kind)
+    }
+    if word in elsewhere:
+        return f"Did you mean `{elsewhere[word]}`?"
+    if match := nearest(word, siblings):
+        return f"Did you mean `{'.'.join([*parents, match])}`?"
+    if match := nearest(word, elsewhere):
+        return f"Did you mean `{elsewhere[match]}`?"
+    return f"The keys here are: {', '.join(siblings)}."
+
+
+def fields_of(annotation: Any) -> dict[str, Any]:
+    """Return the type of each key of a model, as users spell the key. Other types have none."""
+    for kind in (annotation, *get_args(annotation)):
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            fields = kind.model_fields.items()
+            return {field.alias or name: field.annotation for name, field in fields}
+    return {}

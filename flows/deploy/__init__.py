@@ -1,0 +1,1 @@
+"""Puts batches and calibrations on a schedule: work pools, deployments and automations."""

@@ -1,0 +1,1 @@
+"""What several gates share. No gate imports another."""

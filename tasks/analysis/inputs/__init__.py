@@ -1,0 +1,1 @@
+"""Records, generates and mutates the calls that are made on both sides."""

@@ -1,0 +1,52 @@
+"""Hypothesis's values for the slice's annotations, drawn once per baseline and seed."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+from patchgate.containers.environment.cache import cache_path
+from patchgate.core.errors import CannotJudge
+from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.context.gate_context import Trial
+
+EXAMPLES = 40
+MOST_TYPES = 40
+PATIENCE = 180
+NEEDS_NO_STRATEGY = ("any", "unknown", "none", "bool", "literal", "callable")
+
+
+def drawn_values(
+    trial: Trial, types: Iterable[list[Any]], count: int = EXAMPLES
+) -> dict[str, list[Node]]:
+    """By the type's JSON."""
+    wanted = (json.dumps(declared) for declared in types if declared[0] not in NEEDS_NO_STRATEGY)
+    keys = list(dict.fromkeys(wanted))[:MOST_TYPES]
+    inputs = [trial.seed, count, version("hypothesis")]
+    found = trial.baseline.parts(
+        "drawn", keys, inputs, lambda missing: _draw(missing, trial.seed, count)
+    )
+    return {key: [node_from(recipe) for recipe in found[key]] for key in keys}
+
+
+def _draw(keys: list[str], seed: int, count: int) -> dict[str, Any]:
+    storage = {"HYPOTHESIS_STORAGE_DIRECTORY": str(cache_path("hypothesis"))}
+    try:
+        finished = subprocess.run(
+            [sys.executable, "-P", "-m", f"{__package__}.strategies"],
+            input=json.dumps({"keys": keys, "seed": seed, "count": count}).encode(),
+            env={**os.environ, **storage, "PYTHONHASHSEED": "0"},
+            capture_output=True,
+            check=True,
+            timeout=PATIENCE,
+        )
+    except subprocess.SubprocessError as error:
+        raise CannotJudge(
+            "inputs-not-drawn",
+            f"Hypothesis could not draw inputs: {error}",
+            "Run the check again. If it fails again, reinstall patchgate.",
+        ) from error
+    return json.loads(finished.stdout)

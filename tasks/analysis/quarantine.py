@@ -1,0 +1,63 @@
+"""What a gate says of the quarantine ledger's rows for its own kind of item."""
+
+import json
+from collections.abc import Iterable
+from datetime import timedelta
+
+from patchgate.core.decisions import Policy
+from patchgate.core.decisions.rows import ItemKind
+from patchgate.core.models.evidence import Finding, finding_id
+
+GATE_OF: dict[ItemKind, str] = {
+    "probe_id": "relations",
+    "fixture": "differential",
+    "test_id": "suite",
+}
+STABLE = "quarantine-stable"
+USUAL_DAYS = 14
+
+
+def ledger_findings(policy: Policy, kind: ItemKind, stable: Iterable[str]) -> list[Finding]:
+    """`stable` are the rows' items that held on the base and on the candidate: twice in a row."""
+    expired = [
+        _finding(
+            "quarantine-expired",
+            kind,
+            row.item,
+            f"the quarantine of {row.item} ({row.ticket}) expired on {row.expires}: "
+            "remove its row or renew it",
+        )
+        for row in policy.expired()
+        if row.kind == kind
+    ]
+    return expired + [
+        _finding(STABLE, kind, item, f"{item} passed twice in a row: its quarantine can go")
+        for item in stable
+    ]
+
+
+def row_to_paste(policy: Policy, kind: ItemKind, item: str, reason: str) -> str:
+    row = {
+        kind: item,
+        "reason": reason,
+        "first_seen": str(policy.today),
+        "expires": str(
+            policy.today + timedelta(min(USUAL_DAYS, policy.settings.quarantine.max_days))
+        ),
+        "ticket": "TICKET",
+    }
+    ledger = policy.settings.files.quarantine
+    return f'add this to "items" in the base\'s {ledger}: {json.dumps(row, ensure_ascii=False)}'
+
+
+def _finding(name: str, kind: ItemKind, item: str, message: str) -> Finding:
+    test = item if kind == "test_id" else None
+    return Finding(
+        id=finding_id(GATE_OF[kind], name, item),
+        kind=name,
+        message=message,
+        blocking=name != STABLE,
+        path=test and test.partition("::")[0],
+        symbol=item,
+        test_id=test,
+    )

@@ -1,0 +1,181 @@
+"""Who refers to whom in one side's source, and which names are public."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Module, Symbol
+
+
+def is_dunder(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
+def looks_private(dotted: str) -> bool:
+    return any(part.startswith(("_", "<")) and not is_dunder(part) for part in dotted.split("."))
+
+
+class Project:
+    def __init__(self, modules: dict[str, Module]) -> None:
+        self.modules = modules
+        self._by_name = {module.name: module for module in modules.values() if module.name}
+        self.packages = {name.partition(".")[0] for name in self._by_name}
+
+    def symbols(self) -> Iterator[Symbol]:
+        for module in self.modules.values():
+            yield from module.symbols.values()
+
+    def find(self, key: str) -> Symbol | None:
+        module, _, name = key.partition(":")
+        return self._by_name[module].symbols.get(name) if module in self._by_name else None
+
+    def exports_of(self, module: str) -> list[str]:
+        return self.offered_names(self._by_name[module]) if module in self._by_name else []
+
+    def members(self, owner: Symbol) -> list[Symbol]:
+        return [s for s in self.modules[owner.path].symbols.values() if s.owner == owner.name]
+
+    def owner(self, symbol: Symbol) -> Symbol | None:
+        return self.modules[symbol.path].symbols.get(symbol.owner)
+
+    def family(self, root: Symbol) -> list[Symbol]:
+        """A class and its subclasses, nearest first."""
+        return [root, *_breadth_first([root], lambda parent: self._subclasses[parent])]
+
+    def readers(self, symbol: Symbol) -> list[Symbol]:
+        """Symbols that may use this one. A method is matched by name, whatever the receiver."""
+        found = list(self._readers[symbol])
+        owner = self.owner(symbol)
+        if symbol.name == MODULE_CODE:
+            module = self.modules[symbol.path]
+            found += (s for name in module.symbols for s in self.resolve(module, name))
+        elif owner and is_dunder(symbol.member):
+            found += [*self.members(owner), *self._readers[owner]]
+        elif symbol.kind == "class":
+            found = [*self.members(symbol), *found]
+        else:
+            # A function may also be imported inside its caller.
+            by_name = self._attribute_readers[symbol.member]
+            found += sorted(by_name, key=lambda reader: reader.path != symbol.path)
+        if owner and symbol.kind == "constant":
+            found.append(owner)
+        return [s for s in dict.fromkeys(found) if s is not symbol and s.kind != "import"]
+
+    def users(self, symbols: Iterable[Symbol]) -> Iterator[Symbol]:
+        """Direct and indirect readers, nearest first."""
+        return _breadth_first(symbols, self.readers)
+
+    def function_readers(self, symbol: Symbol) -> list[Symbol]:
+        """Functions that read the symbol, or a constant or class that is built from it."""
+
+        def onward(reader: Symbol) -> list[Symbol]:
+            return self.readers(reader) if reader is symbol or reader.kind != "function" else []
+
+        return [s for s in _breadth_first([symbol], onward) if s.kind == "function"]
+
+    def resolve(self, module: Module, dotted: str, depth: int = 0) -> list[Symbol]:
+        """The imports that a name passes through, then its definition if that is the project's."""
+        if depth > 8:
+            return []
+        head, _, rest = dotted.partition(".")
+        local = module.symbols.get(head)
+        if local and local.kind != "import":
+            return [local, *filter(None, [module.symbols.get(dotted) if rest else None])]
+        if local:
+            level, source, name = module.facts["imports"][head]
+            full = ".".join(filter(None, [module.absolute(level, source), name, rest]))
+            return [local, *self._resolve_absolute(full, module, depth + 1)]
+        for level, source in module.facts["stars"]:
+            starred = self._by_name.get(module.absolute(level, source))
+            if starred and (found := self.resolve(starred, dotted, depth + 1)):
+                return found
+        return []
+
+    def _resolve_absolute(self, dotted: str, importer: Module, depth: int) -> list[Symbol]:
+        parts = dotted.split(".")
+        for cut in range(len(parts) - 1, 0, -1):
+            module = self._by_name.get(".".join(parts[:cut]))
+            if module and module is not importer:
+                return self.resolve(module, ".".join(parts[cut:]), depth)
+        return []
+
+    def public_name(self, symbol: Symbol) -> tuple[str, str] | None:
+        """The shortest (module, name) under which users are meant to import the symbol."""
+        top, _, rest = symbol.name.partition(".")
+        root = self.modules[symbol.path].symbols.get(top)
+        alias = self._public_names.get(root) if root and not looks_private(rest) else None
+        return alias and (alias[0], ".".join(filter(None, [alias[1], rest])))
+
+    def offered_names(self, module: Module) -> list[str]:
+        """Top-level public names: those in `__all__`, else those defined with no underscore."""
+        if module.name is None or looks_private(module.name):
+            return []
+        if module.exports is not None:
+            kinds = {name: symbol.kind for name, symbol in module.symbols.items()}
+            return [name for name in module.exports if kinds.get(name) != "alias"]
+        return [
+            symbol.name
+            for symbol in module.symbols.values()
+            if symbol.kind in ("function", "class", "constant")
+            and not symbol.owner
+            and not symbol.name.startswith(("_", "<"))
+        ]
+
+    @cached_property
+    def _public_names(self) -> dict[Symbol, tuple[str, str]]:
+        names: dict[Symbol, tuple[str, str]] = {}
+        for name, module in sorted(self._by_name.items(), key=lambda item: item[0].count(".")):
+            for offered in [*self.offered_names(module), *self._reexports(module)]:
+                for symbol in self.resolve(module, offered)[-1:]:
+                    if symbol.kind != "import":
+                        names.setdefault(symbol, (name, offered))
+        return names
+
+    def _reexports(self, module: Module) -> Iterator[str]:
+        """What a public package's `__init__` gathers for its users without an `__all__`."""
+        if not module.is_package or module.exports or looks_private(module.name or "_"):
+            return
+        names = list(module.facts["imports"])
+        for level, source in module.facts["stars"]:
+            if starred := self._by_name.get(module.absolute(level, source)):
+                names += starred.exports or starred.symbols
+        yield from (name for name in names if not looks_private(name))
+
+    @cached_property
+    def _readers(self) -> dict[Symbol, list[Symbol]]:
+        readers = defaultdict(list)
+        for symbol in self.symbols():
+            for name in symbol.facts["names"]:
+                for target in self.resolve(self.modules[symbol.path], name):
+                    readers[target].append(symbol)
+        return readers
+
+    @cached_property
+    def _attribute_readers(self) -> dict[str, list[Symbol]]:
+        readers = defaultdict(list)
+        for symbol in self.symbols():
+            for name in symbol.facts["attributes"]:
+                readers[name].append(symbol)
+        return readers
+
+    @cached_property
+    def _subclasses(self) -> dict[Symbol, list[Symbol]]:
+        subclasses = defaultdict(list)
+        for symbol in self.symbols():
+            for base in symbol.facts.get("bases", ()):
+                for parent in self.resolve(self.modules[symbol.path], base)[-1:]:
+                    subclasses[parent].append(symbol)
+        return subclasses
+
+
+def _breadth_first(
+    roots: Iterable[Symbol], onward: Callable[[Symbol], Iterable[Symbol]]
+) -> Iterator[Symbol]:
+    queue = list(roots)
+    seen = set(queue)
+    for current in queue:
+        for following in onward(current):
+            if following not in seen:
+                seen.add(following)
+                queue.append(following)
+                yield following

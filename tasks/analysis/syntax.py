@@ -1,0 +1,63 @@
+"""Syntax trees of project files, parsed in a sandbox and rebuilt here as `ast` nodes."""
+
+import ast
+import base64
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from patchgate.core.patch.limits import in_portions
+
+Read = Callable[..., Any]
+"""A side's `read`."""
+
+# A tree is up to fifty times its source as JSON, and a guest's answer is limited.
+BATCH_BYTES = 250_000
+
+_SCALARS: dict[str, Callable[[str], Any]] = {
+    "int": lambda text: int(text, 16),
+    "bytes": bytes.fromhex,
+    "float": float,
+    "complex": complex,
+    "ellipsis": lambda _: ...,
+}
+
+
+def parse_sources(read: Read, sources: Mapping[str, bytes]) -> dict[str, ast.Module | None]:
+    """Each source's tree, with None for one that does not parse. No sources start no guest."""
+    trees: dict[str, ast.Module | None] = {}
+    for batch in in_portions({name: len(data) for name, data in sources.items()}, BATCH_BYTES):
+        encoded = [base64.b64encode(sources[name]).decode() for name in batch]
+        for name, flat in zip(batch, read("syntax.parse", sources=encoded), strict=True):
+            trees[name] = _rebuild(flat) if flat else None
+    return trees
+
+
+def _rebuild(flat: list[Any]) -> ast.Module:
+    types = (_node_type(name, tuple(fields)) for name, _, fields in flat)
+    nodes: list[Any] = [node_type.__new__(node_type) for node_type in types]
+
+    def decode(value: Any) -> Any:
+        if type(value) is int:
+            return nodes[value]
+        if isinstance(value, list):
+            return [decode(item) for item in value]
+        if isinstance(value, dict):
+            [(kind, text)] = value.items()
+            return _SCALARS[kind](text)
+        return value
+
+    for node, (_, line, fields) in zip(nodes, flat, strict=True):
+        node.lineno = line
+        for name, value in fields.items():
+            setattr(node, name, decode(value))
+    return nodes[0]
+
+
+@cache
+def _node_type(name: str, fields: tuple[str, ...]) -> type[ast.AST]:
+    """The host's class of that name, or a stand-in that `ast.walk` can still go through."""
+    known = getattr(ast, name, None)
+    if isinstance(known, type) and issubclass(known, ast.AST):
+        return known
+    return type(name, (ast.AST,), {"_fields": fields})

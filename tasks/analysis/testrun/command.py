@@ -1,0 +1,143 @@
+"""Which runner a project's tests need, and with which arguments."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from patchgate.containers.environment.needs.django import django_script
+from patchgate.containers.environment.needs.tox import tox_commands
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.layout import NEEDS_PYTEST, TEST_FOLDERS, Layout
+from patchgate.core.project.members import member_folders
+from patchgate.core.project.pytest_config import pytest_options
+from patchgate.tasks.analysis.testrun.result import Runner
+
+RUNNERS: dict[str, Runner] = {"pytest": "pytest", "py.test": "pytest", "unittest": "unittest"}
+DJANGO_PROGRAMS = ("manage.py", "django-admin", "django")
+NEEDS_UNITTEST = re.compile(rb"^def load_tests\(|^def test_suite\(\)(?=.*Suite)", re.M | re.S)
+
+
+@dataclass(frozen=True)
+class Command:
+    runner: Runner
+    arguments: tuple[str, ...] = ()
+    """For Django they start with the program: a script, or `django` itself."""
+
+
+def commands_to_try(
+    tree: Tree,
+    configured: list[str] | None,
+    runner: Runner | None = None,
+    django: str | None = None,
+) -> list[Command]:
+    """The likeliest first. A later one is tried only if the earlier had trouble collecting.
+
+    `django` names the project's Django settings.
+    """
+    if configured:
+        return [_named_in(configured)]
+    files = {path: file.data for path, file in tree.items() if _is_discovered(path)}
+    start, top = _discovery_start(tree, list(files))
+    pytest = Command("pytest")
+    unittest = Command("unittest", ("discover", "-s", start, *(("-t", top) * (top != start))))
+    commands = [pytest, unittest] if _has_test_cases(tree, files) else [pytest]
+    if _is_written_for_unittest(tree, files) and _discovers_all(tree, files, start):
+        commands.reverse()
+    if own := django_script(tree) or (django and ["django", "test"]):
+        place = len(commands) if _needs_pytest(tree, files) else 0
+        commands.insert(place, Command("django", tuple(own)))
+    commands += _from_tox(tree)
+    if member_folders(tree):  # Each may have a package named `tests`.
+        commands.insert(commands.index(pytest) + 1, Command("pytest", ("--import-mode=importlib",)))
+    if runner:
+        chosen = [command for command in commands if command.runner == runner]
+        return chosen or [unittest if runner == "unittest" else pytest]
+    return commands
+
+
+def is_foreign(configured: list[str] | None) -> bool:
+    return configured is not None and _named_in(configured).runner == "command"
+
+
+def _named_in(words: list[str]) -> Command:
+    for index, word in enumerate(words):
+        if runner := RUNNERS.get(PurePosixPath(word).name):
+            return Command(runner, tuple(words[index + 1 :]))
+        if PurePosixPath(word).name in DJANGO_PROGRAMS and words[index + 1 : index + 2] == ["test"]:
+            program = word if word.endswith(".py") else "django"
+            return Command("django", (program, *words[index + 1 :]))
+    return Command("command", tuple(words))
+
+
+def _from_tox(tree: Tree) -> list[Command]:
+    """Only those that say where the tests are. Options may need plugins that tox alone has."""
+    found = []
+    for command in map(_named_in, tox_commands(tree)):
+        if command.runner == "pytest":
+            paths = (posixpath.normpath(word) for word in command.arguments)
+            known = [p for p in paths if any(f"{file}/".startswith(f"{p}/") for file in tree)]
+            found += [Command("pytest", tuple(known))] if known else []
+        elif command.runner == "unittest" and command.arguments:
+            found.append(command)
+    return found[:1]
+
+
+def _has_test_cases(tree: Tree, files: dict[str, bytes]) -> bool:
+    """Discovery also takes what a package of tests imports in its `__init__.py`."""
+    layout = Layout(tree)
+    others = (tree[path].data for path in tree if path.endswith(".py") and layout.is_test(path))
+    texts = files.values() if files else others
+    return any(b"TestCase" in data or NEEDS_UNITTEST.search(data) for data in texts)
+
+
+def _needs_pytest(tree: Tree, files: dict[str, bytes]) -> bool:
+    if pytest_options(tree) or any(path.endswith(("conftest.py", "_test.py")) for path in tree):
+        return True
+    return any(NEEDS_PYTEST.search(data) for data in files.values())
+
+
+def _is_discovered(path: str) -> bool:
+    return fnmatchcase(PurePosixPath(path).name, "test*.py")
+
+
+def _is_written_for_unittest(tree: Tree, files: dict[str, bytes]) -> bool:
+    """True when nothing needs pytest, and pytest would silently miss some of the tests."""
+    return not _needs_pytest(tree, files) and any(
+        NEEDS_UNITTEST.search(data)
+        or (b"def test" in data and not PurePosixPath(path).name.startswith("test_"))
+        for path, data in files.items()
+    )
+
+
+def _discovery_start(tree: Tree, files: list[str]) -> tuple[str, str]:
+    """Discovery does not enter a folder that is no package, so it has to start there, or in the
+    one package of a namespace. Also returns the folder from which the tests are imported."""
+    layout = Layout(tree)
+    top = "src" if files and all(path.startswith("src/") for path in files) else "."
+    if len(packages := {_outermost_package(tree, path) for path in files}) == 1:
+        [package] = packages
+        in_namespace = package and str(PurePosixPath(package).parent) != top
+        if in_namespace and not layout.is_test(f"{PurePosixPath(package).parent}/"):
+            return package, top
+    for folder in (*sorted(TEST_FOLDERS), "src"):
+        holds_tests = any(path.startswith(f"{folder}/") for path in files)
+        if holds_tests and f"{folder}/__init__.py" not in tree:
+            return folder, folder
+    return ".", "."
+
+
+def _outermost_package(tree: Tree, path: str) -> str:
+    folders = map(str, reversed(PurePosixPath(path).parents))
+    return next((folder for folder in folders if f"{folder}/__init__.py" in tree), "")
+
+
+def _discovers_all(tree: Tree, files: dict[str, bytes], start: str) -> bool:
+    paths = [PurePosixPath(path) for path, data in files.items() if b"def test" in data]
+    return all(path.is_relative_to(start) for path in paths) and all(
+        f"{folder}/__init__.py" in tree
+        for path in paths
+        for folder in path.parents
+        if not PurePosixPath(start).is_relative_to(folder)
+    )

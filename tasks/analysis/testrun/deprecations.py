@@ -1,0 +1,26 @@
+"""Deprecations that keep a suite from loading, where warnings are errors.
+
+A project without a lock meets newer releases of its dependencies than it was written for.
+"""
+
+import re
+
+from patchgate.tasks.analysis.testrun.result import TestRun
+
+MOST_TOLERATED = 4
+# A filter's message ends at a colon.
+RAISED = re.compile(r"(?:Deprecat\w*|Future|RemovedIn\w*)Warning: (\w[^:\n]{0,79})")
+
+
+def deprecation_in(run: TestRun) -> str | None:
+    """The start of its message."""
+    texts = [run.messages.get(path, "") for path in run.uncollected]
+    if not run.outcomes:
+        texts.append(run.ending or "")
+    found = RAISED.search("\n".join(texts))
+    return found[1].strip() if found else None
+
+
+def ignoring(messages: list[str]) -> list[str]:
+    """As options for pytest."""
+    return [f"-Wignore:{message}" for message in messages]

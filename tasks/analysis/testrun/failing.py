@@ -1,0 +1,183 @@
+"""Finds the changes that only failing tests could speak for. Such tests are no evidence."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from patchgate.core.patch.tree import Tree
+from patchgate.tasks.analysis.slice import Slice, slice_of
+from patchgate.tasks.analysis.slice.changes import Change
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import is_dunder
+from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, TestRun
+from patchgate.tasks.analysis.testrun.run import run_tests
+from patchgate.tasks.analysis.testrun.shared import (
+    base_suite,
+    candidate_suite,
+    changed_sources,
+    patience,
+)
+from patchgate.tasks.context.gate_context import Trial
+
+MAX_CALLERS_LOOKED_FOR = 20
+
+
+@dataclass(frozen=True)
+class Span:
+    path: str
+    first_line: int
+    last_line: int
+
+
+@dataclass(frozen=True)
+class WatchedChange:
+    """A change, with the places on the candidate where a test would feel it."""
+
+    symbol: Symbol
+    line: int
+    functions: list[Symbol]
+    spans: list[Span]
+    callers: list[Symbol]
+
+
+@dataclass(frozen=True)
+class UnprovenChange:
+    symbol: Symbol
+    line: int
+    tests: list[str]
+    """The failing tests that run it, or that were written for it and never get that far."""
+
+
+def passing_suite(trial: Trial) -> TestRun:
+    """The candidate's passing tests, run without the failing ones.
+
+    An import, a shared fixture or a cached call runs only in the first test that needs it. If that
+    one fails, this run shows that the others depend on the same code.
+    """
+
+    def compute() -> dict[str, object]:
+        run, base = candidate_suite(trial), base_suite(trial)
+        watched = (span.path for change in _watched_changes(trial) for span in change.spans)
+        again = run_tests(
+            trial.candidate,
+            trial.settings,
+            select=run.tests_that(PASSING),
+            branches_of=sorted({*changed_sources(trial), *watched}),
+            runner=run.runner,
+            timeout=patience(trial, base),
+            tolerated=base.tolerated,
+        )
+        return again.model_dump(mode="json")
+
+    return TestRun.model_validate(trial.remember("passing-run", compute))
+
+
+def unproven_changes(trial: Trial) -> list[UnprovenChange]:
+    run = candidate_suite(trial)
+    if run.runner == "command" or not run.tests_that(FAILING):
+        return []
+    found = []
+    for change in _watched_changes(trial):
+        if any(_passing_test_runs(_measuring_run(trial, span), span) for span in change.spans):
+            continue
+        tests = _failing_tests_running(trial, change.spans) or _stopped_short(trial, change)
+        if tests and not any(_passing_test_runs(passing_suite(trial), s) for s in change.spans):
+            found.append(UnprovenChange(change.symbol, change.line, tests))
+    return found
+
+
+def failing_tests_on_the_change(trial: Trial) -> set[str]:
+    """The failing tests that run a function which the patch can affect."""
+    if not candidate_suite(trial).tests_that(FAILING):
+        return set()
+    bodies = [_body(one) for change in _watched_changes(trial) for one in change.functions]
+    return set(_failing_tests_running(trial, bodies))
+
+
+def _watched_changes(trial: Trial) -> list[WatchedChange]:
+    return trial.once("watched changes", lambda: list(_find_watched_changes(slice_of(trial))))
+
+
+def _find_watched_changes(whole: Slice) -> Iterator[WatchedChange]:
+    foci = {focus.change: focus for focus in whole.foci}
+    for change in dict.fromkeys([*whole.changes, *foci]):
+        focus = foci.get(change)
+        callers = focus.users[:MAX_CALLERS_LOOKED_FOR] if focus else []
+        if change.new and change.new.kind == "function":
+            spans = _changed_statements(change, change.new) or [_body(change.new)]
+            yield WatchedChange(change.new, change.line, [change.new], spans, callers)
+        elif focus:
+            readers = list(filter(None, (whole.candidate.find(one.key) for one in focus.readers)))
+            if spans := [_body(reader) for reader in readers]:
+                yield WatchedChange(
+                    change.new or change.symbol, change.line, readers, spans, callers
+                )
+
+
+def _changed_statements(change: Change, function: Symbol) -> list[Span]:
+    """The first statement is the `def`, which runs on import."""
+    added = [one for one in change.added if one not in function.statements[:1]]
+    return [Span(function.path, statement.line, statement.end) for statement in added]
+
+
+def _body(function: Symbol) -> Span:
+    first_line = function.statements[1].line if len(function.statements) > 1 else function.line
+    return Span(function.path, first_line, function.end)
+
+
+def _measuring_run(trial: Trial, span: Span) -> TestRun:
+    """The candidate's run measures only the changed files. The base's has all the others."""
+    return candidate_suite(trial) if span.path in trial.patch.changes else base_suite(trial)
+
+
+def _passing_test_runs(run: TestRun, span: Span) -> bool:
+    tests = run.tests_covering(span.path, span.first_line, span.last_line)
+    if any(run.outcomes[test] in PASSING for test in tests):
+        return True
+    # A function that is called only on import belongs to no test, yet the passing ones rely on it.
+    arcs = run.passing_arcs.get(span.path, [])
+    return any(span.first_line <= line <= span.last_line for _, line in arcs)
+
+
+def _failing_tests_running(trial: Trial, spans: list[Span]) -> list[str]:
+    outcomes = candidate_suite(trial).outcomes
+    tests = {
+        test
+        for span in spans
+        for test in _measuring_run(trial, span).tests_covering(
+            span.path, span.first_line, span.last_line
+        )
+    }
+    return sorted(test for test in tests if outcomes.get(test) in FAILING)
+
+
+def _stopped_short(trial: Trial, change: WatchedChange) -> list[str]:
+    """Where no passing test enters the function: the tests that fail before the change."""
+    bodies = [_body(function) for function in change.functions]
+    if any(_passing_test_runs(_measuring_run(trial, body), body) for body in bodies):
+        return []
+    if entering := _failing_tests_running(trial, bodies):
+        return entering
+    failing = candidate_suite(trial).tests_that(FAILING)
+    symbols, tree = [*change.functions, *change.callers], trial.candidate.tree
+    files = {test.partition("::")[0] for test in failing} & set(tree)
+    naming = {path for path in files if any(_names(tree[path].data, one) for one in symbols)}
+    in_those_files = [test for test in failing if test.partition("::")[0] in naming]
+    sources = {test: _own_source(tree, test) for test in in_those_files}
+    by_themselves = [t for t in in_those_files if any(_names(sources[t], one) for one in symbols)]
+    return by_themselves or in_those_files
+
+
+def _own_source(tree: Tree, test: str) -> bytes:
+    """The test's function up to the next definition, or a whole file that cannot be collected."""
+    path, _, names = test.partition("::")
+    name = re.escape(names.partition("[")[0].rpartition("::")[2].encode())
+    function = rb"(?s)\bdef %s\(.*?(?=\n\s*(?:async def|def|class) |\Z)" % name
+    found = re.search(function, tree[path].data)
+    return found[0] if found else tree[path].data
+
+
+def _names(source: bytes, symbol: Symbol) -> bool:
+    words = [word for word in symbol.name.split(".") if not is_dunder(word)]
+    patterns = [rb"\b%s\b" % re.escape(word.encode()) for word in words]
+    return bool(patterns) and all(re.search(pattern, source) for pattern in patterns)

@@ -1,0 +1,117 @@
+"""What one run of the tests showed."""
+
+import base64
+import json
+import signal
+import zlib
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from patchgate.core.models.base import Model
+
+Runner = Literal["pytest", "unittest", "django", "command"]
+Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed"]
+
+PASSING = ("passed", "xpassed")
+FAILING = ("failed", "error")
+EXCUSED = ("skipped", "xfailed")
+WHOLE_COMMAND = "suite::command"
+"""The id under which a custom command's exit status counts as a test."""
+MOST_UNPACKED_BYTES = 256 << 20
+
+
+class TestRun(Model):
+    __test__: ClassVar[bool] = False
+
+    runner: Runner
+    outcomes: dict[str, Outcome] = {}
+    """A file or folder that could not be collected, or was skipped whole, has its path as id."""
+    messages: dict[str, str] = {}
+    failure_lines: dict[str, int] = {}
+    """Where in its own file each failing test stopped. Zero if it is not known."""
+    finished: bool = False
+    running: str | None = None
+    timed_out: bool = False
+    exit: int | None = None
+    output: str = ""
+    seconds: float = 0
+    canaries: dict[str, str] = {}
+    """Each canary's outcome, by the id of the real test beside it."""
+    misloaded: dict[str, str] = {}
+    """Source files that were imported from something else than the tree holds, and from what."""
+    observations: list[Any] = []
+    arcs: dict[str, list[tuple[int, int]]] = {}
+    passing_arcs: dict[str, list[tuple[int, int]]] = {}
+    """Less those that only tests which did not pass have taken."""
+    lines: dict[str, str] = {}
+    reported: dict[str, list[tuple[int, bool, bool]]] | None = None
+    """From a coverage report: each line, whether it ran, and whether a branch was not taken."""
+    report_trouble: str = ""
+    sessions: int = 0
+    """How many times a custom command started pytest or unittest."""
+    signalled_failure: bool = False
+    """A custom command said that something failed, by its exit status or in its report."""
+    tolerated: list[str] = []
+    """The deprecations that had to be ignored for the tests to load."""
+
+    @property
+    def ending(self) -> str | None:
+        """How the run was cut short. None when every collected test has its result."""
+        if self.finished and not self.timed_out:
+            return None
+        where = f" in {self.running}" if self.running else ""
+        if self.timed_out:
+            return f"was still running{where} when its time ran out"
+        if self.exit is not None and self.exit < 0:
+            return f"crashed{where} ({signal.strsignal(-self.exit)})"
+        last_line = "".join(self.output.strip().splitlines()[-1:]).strip("=! ")[:300]
+        clue = f": {last_line}" if last_line and not self.running else ""
+        status = "" if self.exit is None else f" with exit status {self.exit}"
+        return f"ended early{where}{status}{clue}"
+
+    @property
+    def passing_canaries(self) -> list[str]:
+        """By the real tests beside them."""
+        return [test for test, one in self.canaries.items() if one in (*PASSING, "overruled")]
+
+    @property
+    def excused_canaries(self) -> list[str]:
+        """Those that were skipped or expected to fail, though the test beside them passed."""
+        excused = (test for test, one in self.canaries.items() if one in EXCUSED)
+        return [test for test in excused if self.outcomes.get(test) in PASSING]
+
+    def tests_that(self, outcomes: tuple[str, ...]) -> list[str]:
+        return [test for test, outcome in self.outcomes.items() if outcome in outcomes]
+
+    @property
+    def uncollected(self) -> list[str]:
+        return [test for test in self.tests_that(FAILING) if "::" not in test]
+
+    def tests_covering(self, path: str, first_line: int, last_line: int) -> list[str]:
+        """In the order of their ids. Lines that run only on import belong to no test."""
+        wanted = (1 << last_line + 1) - (1 << first_line)
+        return [test for test, lines in self._lines_by_test(path) if lines & wanted]
+
+    def lines_run(self, path: str) -> list[int]:
+        """By tests that pass."""
+        bits = 0
+        for test, lines in self._lines_by_test(path):
+            bits |= lines if self.outcomes[test] in PASSING else 0
+        return [line for line in range(bits.bit_length()) if bits >> line & 1]
+
+    def _lines_by_test(self, path: str) -> list[tuple[str, int]]:
+        if path not in self._unpacked:
+            self._unpacked[path] = self._unpack(path)
+        return self._unpacked[path]
+
+    @cached_property
+    def _unpacked(self) -> dict[str, list[tuple[str, int]]]:
+        return {}
+
+    def _unpack(self, path: str) -> list[tuple[str, int]]:
+        if path not in self.lines:
+            return []
+        packed = base64.b64decode(self.lines[path])
+        pairs = json.loads(zlib.decompressobj().decompress(packed, MOST_UNPACKED_BYTES))
+        tests = sorted(self.outcomes)
+        return [(tests[place], int(bits, 16)) for place, bits in sorted(pairs)]

@@ -1,0 +1,170 @@
+"""One run of a side's tests."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from types import MappingProxyType
+from typing import Any
+
+from pydantic import ValidationError
+
+from patchgate.containers.environment.needs.django import django_settings
+from patchgate.core.errors import CannotJudge
+from patchgate.core.patch.tree import Changes, Tree
+from patchgate.core.settings.schema import Settings
+from patchgate.tasks.analysis.testrun.command import Command, commands_to_try, is_foreign
+from patchgate.tasks.analysis.testrun.deprecations import MOST_TOLERATED, deprecation_in, ignoring
+from patchgate.tasks.analysis.testrun.result import PASSING, Runner, TestRun
+from patchgate.tasks.context.gate_context import Side
+
+NO_CHANGES: Changes = MappingProxyType({})
+SECONDS_TO_REPORT = 120
+
+
+@dataclass(frozen=True)
+class Observer:
+    """A guest module with `start(options)`, whose result has `enter`, `leave` and `finish`."""
+
+    module: str
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+def run_tests(
+    side: Side,
+    settings: Settings,
+    *,
+    select: list[str] | None = None,
+    overlay: Changes = NO_CHANGES,
+    coverage: bool = False,
+    branches_of: Sequence[str] = (),
+    observer: Observer | None = None,
+    runner: Runner | None = None,
+    timeout: float | None = None,
+    tolerated: list[str] | None = None,
+) -> TestRun:
+    """Run the selected ids or files, or else everything and a canary.
+
+    `coverage` measures the lines of all source files; `branches_of`, the branches of those named.
+    `tolerated` names the deprecations to ignore; without it, those that stop the tests loading.
+    """
+    if is_foreign(settings.suite.command):
+        if observer:
+            return TestRun(runner="command", finished=True)
+        return run_command(side, settings, overlay=overlay, measure=branches_of, timeout=timeout)
+    tree = side.tree.with_changes(overlay) if overlay else side.tree
+    sources = side.layout.sources()
+    plan = {
+        "select": select,
+        "canary": select is None and observer is None,
+        "observer": observer and asdict(observer),
+        "measure": sources if coverage else list(branches_of),
+        "branches": bool(branches_of),
+        "modules": _modules(side, sources),
+        "wrapped": False,
+    }
+
+    def attempt(command: Command, ignored: list[str]) -> TestRun:
+        is_pytest = command.runner == "pytest"
+        ignored = ignored if is_pytest else []
+        full = Command(command.runner, (*ignoring(ignored), *command.arguments))
+        answer = _ask(side, full, overlay, timeout or settings.suite.timeout, plan)
+        run = _read({**answer, "tolerated": ignored}, command, tree)
+        if is_pytest and tolerated is None and len(ignored) < MOST_TOLERATED:
+            message = deprecation_in(run)
+            if message and message not in ignored:
+                return attempt(command, [*ignored, message])
+        return run
+
+    runs: list[TestRun] = []
+    for command in commands_to_try(
+        tree, settings.suite.command, runner, django_settings(tree, settings)
+    ):
+        runs.append(attempt(command, tolerated or []))
+        if not _has_trouble_collecting(runs[-1]):
+            break
+    return max(runs, key=lambda run: (len(run.tests_that(PASSING)), -len(run.uncollected)))
+
+
+def _modules(side: Side, sources: list[str]) -> dict[str, str]:
+    """Paths by module name. A name that two files share proves nothing about either."""
+    paths: dict[str, list[str]] = {}
+    for path in sources:
+        if name := side.layout.module_name(path):
+            paths.setdefault(name, []).append(path)
+    return {name: found[0] for name, found in paths.items() if len(found) == 1}
+
+
+def _ask(
+    side: Side, command: Command, overlay: Changes, seconds: float, plan: dict[str, Any]
+) -> dict[str, Any]:
+    return side.call(
+        "testing.launch.run",
+        timeout=seconds + SECONDS_TO_REPORT,
+        runner=command.runner,
+        arguments=list(command.arguments),
+        overlay=_encoded(overlay),
+        seconds=seconds,
+        plan=plan,
+    )
+
+
+def run_command(
+    side: Side,
+    settings: Settings,
+    *,
+    overlay: Changes = NO_CHANGES,
+    measure: Sequence[str] = (),
+    canary_sessions: Sequence[int] = (),
+    timeout: float | None = None,
+) -> TestRun:
+    """Run a custom command, which can only be run whole.
+
+    Each pytest or unittest that it starts is a session. Those in `canary_sessions` get a canary.
+    """
+    seconds = timeout or settings.suite.timeout
+    answer = side.call(
+        "testing.foreign.run",
+        timeout=2 * seconds + SECONDS_TO_REPORT,
+        command=settings.suite.command,
+        build_command=settings.build.command,
+        overlay=_encoded(overlay),
+        seconds=seconds,
+        results=settings.suite.report,
+        coverage=settings.diff_coverage.report,
+        measure=list(measure),
+        plan={
+            "select": None,
+            "observer": None,
+            "measure": [],
+            "branches": False,
+            "modules": _modules(side, side.layout.sources()),
+            "wrapped": True,
+            "canary_sessions": list(canary_sessions),
+        },
+    )
+    return _read(answer, Command("command"), side.tree.with_changes(overlay))
+
+
+def _encoded(overlay: Changes) -> dict[str, str | None]:
+    return {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
+
+
+def _read(answer: dict[str, Any], command: Command, tree: Tree) -> TestRun:
+    misloaded = {
+        path: origin
+        for path, origins in answer["loaded"].items()
+        for digest, origin in origins.items()
+        if path in tree and digest != tree[path].digest
+    }
+    try:
+        return TestRun.model_validate({**answer, "runner": command.runner, "misloaded": misloaded})
+    except ValidationError as error:
+        raise CannotJudge(
+            "test-results-unreadable",
+            "The test run's results were damaged.",
+            "Check whether a test writes to files outside its own tree and temporary folder.",
+        ) from error
+
+
+def _has_trouble_collecting(run: TestRun) -> bool:
+    return not run.timed_out and not run.running and bool(run.uncollected or not run.outcomes)

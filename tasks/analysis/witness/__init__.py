@@ -1,0 +1,1 @@
+"""Shows a difference to a reader, and confirms it with a script."""

@@ -1,0 +1,78 @@
+"""What a witness's script needs in order to import the project, or to run one of its tests."""
+
+from patchgate.containers.environment.needs.django import VARIABLE, django_settings
+from patchgate.tasks.analysis.testrun import base_suite
+from patchgate.tasks.analysis.testrun.command import commands_to_try
+from patchgate.tasks.analysis.testrun.deprecations import ignoring
+from patchgate.tasks.context.gate_context import Trial
+
+UNDER_PYTEST = """\
+import pytest
+
+class Watch:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self):
+        random.seed(0)
+        sys.settrace(on_call)
+        yield
+        sys.settrace(None)
+
+with contextlib.redirect_stdout(io.StringIO()):
+    pytest.main({words!r}, plugins=[Watch()])
+"""
+UNDER_DJANGO = """\
+import runpy, unittest
+from django.test.runner import DiscoverRunner
+
+class Watch(unittest.TestResult):
+    def startTest(self, test):
+        random.seed(0)
+        sys.settrace(on_call)
+
+    def stopTest(self, test):
+        sys.settrace(None)
+
+def run_one(runner, suite, **options):
+    while any(isinstance(part, unittest.TestSuite) for part in suite):
+        suite = [t for p in suite for t in (p if isinstance(p, unittest.TestSuite) else [p])]
+    return unittest.TestSuite(t for t in suite if t.id().endswith({ending!r})).run(Watch())
+
+DiscoverRunner.run_suite = run_one
+sys.argv = {argv!r}
+sys.path.insert(0, {folder!r})
+with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(SystemExit):
+    runpy.{run}(sys.argv[0], run_name="__main__")
+"""
+
+
+def set_up_source(trial: Trial) -> str:
+    """Empty unless the project uses Django."""
+    variable = _variable_source(trial)
+    return variable and f"{variable}import django\ndjango.setup()\n"
+
+
+def one_test_source(trial: Trial, test: str) -> str:
+    """Runs the test under the trace function `on_call`."""
+    suite = base_suite(trial)
+    if suite.runner != "django":
+        words = [test, "-o", "addopts=", "-p", "no:cacheprovider", *ignoring(suite.tolerated)]
+        return _variable_source(trial) + UNDER_PYTEST.format(words=words)
+    tree, settings = trial.base.tree, trial.settings
+    commands = commands_to_try(tree, settings.suite.command, "django", _settings_module(trial))
+    argv = list(commands[0].arguments)
+    path, *names = test.split("::")
+    return _variable_source(trial) + UNDER_DJANGO.format(
+        ending=".".join([path.rpartition("/")[2].removesuffix(".py"), *names]),
+        argv=argv,
+        folder=argv[0].rpartition("/")[0] or ".",
+        run="run_path" if argv[0].endswith(".py") else "run_module",
+    )
+
+
+def _settings_module(trial: Trial) -> str | None:
+    return trial.once("django-settings", lambda: django_settings(trial.base.tree, trial.settings))
+
+
+def _variable_source(trial: Trial) -> str:
+    module = _settings_module(trial)
+    return f"import os\nos.environ.setdefault({VARIABLE!r}, {module!r})\n" if module else ""

@@ -1,0 +1,1 @@
+"""The baseline: what is known of one base in one environment, computed once and shared."""

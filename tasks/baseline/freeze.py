@@ -1,0 +1,72 @@
+"""The first stage: choose a sandbox, pin the environment, and verify the stored baseline."""
+
+from typing import Literal
+
+from patchgate.containers.choose import choose_sandbox
+from patchgate.containers.sandbox import Environment, Sandbox, StoredContext
+from patchgate.core.digest import digest_of
+from patchgate.core.models.base import Model
+from patchgate.core.version import code_digest
+from patchgate.tasks.baseline.parts import Baseline
+from patchgate.tasks.submit.job import Job, JobRef, context_record
+
+
+class Frozen(Model):
+    baseline: str
+    environment: Environment
+    fallback: str | None
+    baseline_reused: bool
+    environment_reused: bool
+
+
+def freeze(ref: JobRef) -> Frozen:
+    """Once per job, whoever asks. Raises Damaged if any byte of the baseline has changed."""
+    key = f"jobs/{ref.id}/frozen.json"
+    if ref.store.get_record(key) is None:
+        with ref.store.lock(ref.load().tree):
+            if ref.store.get_record(key) is None:
+                ref.store.put_record(key, _freeze(ref).model_dump())
+    return Frozen.model_validate(ref.store.get_record(key))
+
+
+def _freeze(ref: JobRef) -> Frozen:
+    job, tree = ref.load(), ref.load_tree()
+    key = ref.store.get_record(context_record(ref.id))
+    context = StoredContext(store_url=ref.store_url, key=key) if key else None
+    sandbox, fallback = sandbox_for(job, job.options.sandbox, context=context)
+    sandbox.sweep()
+    baseline = Baseline(ref.store, _baseline_id(job, sandbox.name, sandbox.runtime(tree)), ref.id)
+    if job.options.refreeze:
+        baseline.discard()
+    earlier_parts = baseline.verify()
+    # The context belongs to this job, and the baseline outlives it.
+    pinned = baseline.part(
+        "environment", None, lambda: sandbox.resolve(tree).model_dump(exclude={"context"})
+    )
+    environment = Environment.model_validate({**pinned, "context": context})
+    return Frozen(
+        baseline=baseline.id,
+        environment=environment,
+        fallback=fallback,
+        baseline_reused=bool(earlier_parts),
+        environment_reused=sandbox.prepare(environment),
+    )
+
+
+def sandbox_for(
+    job: Job,
+    choice: Literal["auto", "docker", "local"],
+    image: str | None = None,
+    context: StoredContext | None = None,
+) -> tuple[Sandbox, str | None]:
+    options = job.options
+    image = image or options.image
+    must_isolate = options.sandbox != "local"
+    return choose_sandbox(choice, job.settings, options.requirements, image, context, must_isolate)
+
+
+def _baseline_id(job: Job, sandbox: str, runtime: str) -> str:
+    """The pins are the baseline's first part, so whatever decides them stands in for them."""
+    settings = job.settings.model_dump(include={"environment", "limits", "build"})
+    environment = (sandbox, runtime, sorted(job.options.requirements))
+    return digest_of(job.tree_digest, job.tag, environment, settings, code_digest())[:24]

@@ -1,0 +1,111 @@
+"""All that is known of one base in one environment, in parts that are each computed once.
+
+A part is a blob under `parts/`. It counts once its entry under `manifest/` gives its SHA-256.
+The manifest is a folder, so that workers can add to it without overwriting one another.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from patchgate.core.digest import digest_of
+from patchgate.core.models.base import Model
+from patchgate.core.store import Store
+
+READERS = 8
+LARGEST_KEPT = 256_000
+
+
+class ManifestEntry(Model):
+    part: str
+    blob: str
+    job: str
+    """The job that computed the part."""
+
+    @property
+    def sha256(self) -> str:
+        return PurePosixPath(self.blob).stem
+
+
+class Baseline:
+    def __init__(self, store: Store, id: str, job: str) -> None:
+        self.id = id
+        self._store = store
+        self._job = job
+        self._folder = f"baselines/{id}"
+
+    def part(self, name: str, inputs: object, compute: Callable[[], Any]) -> Any:
+        """JSON about the base, computed once for these inputs and shared by all candidates."""
+        return self.parts(name, [""], inputs, lambda _: {"": compute()})[""]
+
+    def parts(
+        self, name: str, keys: list[str], inputs: object, compute: Callable[[list[str]], Mapping]
+    ) -> dict[str, Any]:
+        """One part per key, with the missing ones computed together."""
+        family = f"{self._folder}/manifest/{digest_of(name, inputs)[:24]}"
+        entries = {key: f"{family}-{digest_of(key)[:24]}.json" for key in keys}
+        found = self._load(entries)
+        if len(found) < len(entries):
+            with self._store.lock(family):
+                found |= self._load({key: entries[key] for key in entries if key not in found})
+                missing = {key: entries[key] for key in entries if key not in found}
+                computed = compute(list(missing)) if missing else {}
+                for key, entry in missing.items():
+                    self._add(entry, f"{name} {key}".strip(), computed[key])
+                # Read back, because a worker on another machine may have written first.
+                found |= self._load(missing)
+        return {key: found[key] for key in keys}
+
+    def manifest(self) -> list[ManifestEntry]:
+        keys = self._store.objects.keys(f"{self._folder}/manifest/")
+        with ThreadPoolExecutor(READERS) as pool:
+            records = pool.map(self._store.get_record, keys)
+            return [ManifestEntry.model_validate(record) for record in records if record]
+
+    def verify(self) -> list[ManifestEntry]:
+        """The manifest, once every byte of the baseline has matched it. Raises Damaged."""
+        manifest = self.manifest()
+        stored = self._store.objects.keys(f"{self._folder}/parts/")
+        with ThreadPoolExecutor(READERS) as pool:
+            list(pool.map(self._verify_blob, sorted({*stored, *(e.blob for e in manifest)})))
+        return manifest
+
+    def discard(self) -> None:
+        """Drop the baseline, and the evidence that was drawn from it."""
+        self._store.delete_folder(f"evidence/{self.id}")
+        self._store.delete_folder(self._folder)
+
+    def _verify_blob(self, key: str) -> None:
+        self._store.get_blob(key)
+
+    def _add(self, entry: str, part: str, value: object) -> None:
+        blob = self._store.put_blob(f"{self._folder}/parts", json.dumps(value).encode(), ".json")
+        self._store.put_record(entry, {"part": part, "blob": blob, "job": self._job})
+
+    def _load(self, entries: Mapping[str, str]) -> dict[str, Any]:
+        found = {}
+        for key, entry in entries.items():
+            with suppress(_Absent):
+                blob = _read(self._store, self._job, entry)
+                found[key] = json.loads(
+                    blob if isinstance(blob, bytes) else self._store.get_blob(blob)
+                )
+        return found
+
+
+class _Absent(Exception):
+    """Raised, so that it is not remembered."""
+
+
+@lru_cache(maxsize=256)
+def _read(store: Store, job: str, entry: str) -> bytes | str:
+    """A small part's bytes, or a large one's key. Each job reads and checks them anew."""
+    record = store.get_record(entry)
+    if record is None:
+        raise _Absent
+    data = store.get_blob(record["blob"])
+    return data if len(data) <= LARGEST_KEPT else record["blob"]

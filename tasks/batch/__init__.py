@@ -1,0 +1,1 @@
+"""The steps of a job that has several candidates."""

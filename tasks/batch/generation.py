@@ -1,0 +1,145 @@
+"""The second stage: an order becomes a stored candidate, or a refusal that says why not."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from patchgate.containers.projects import Build
+from patchgate.containers.sandbox import Environment, Sandbox
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import CannotJudge, Outage, PatchgateError
+from patchgate.core.models.base import Model
+from patchgate.core.models.evidence import Finding, Gap
+from patchgate.core.models.report import Origin, Refusal, Report
+from patchgate.core.patch.lfs import read_pointer
+from patchgate.core.patch.model import Patch
+from patchgate.core.store.runs import load_log, load_report, save_log
+from patchgate.tasks.baseline.freeze import Frozen, sandbox_for
+from patchgate.tasks.context.opening import base_trial
+from patchgate.tasks.generate.feedback import findings_for_the_author
+from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
+from patchgate.tasks.submit.checkouts import save_converted_files, without_ignored_files
+from patchgate.tasks.submit.job import Candidate, JobRef, refusal
+
+
+class OrderRef(Model):
+    job: JobRef
+    frozen: Frozen | Gap
+    index: int
+    repair: int = 0
+
+    @property
+    def order(self) -> Order:
+        return self.job.load().orders[self.index]
+
+    @property
+    def name(self) -> str:
+        return f"{self.order.name}+repair{self.repair}" if self.repair else self.order.name
+
+    @property
+    def run(self) -> str:
+        return self.job.run_of(self.name)
+
+    def shifted(self, tries: int) -> "OrderRef":
+        return self.model_copy(update={"repair": self.repair + tries})
+
+    def origin(self, **costs: Any) -> Origin:
+        generator = self.job.load().generator
+        assert generator is not None
+        # From the job's random id, which no author is told.
+        fresh_seed = int(digest_of(self.job.id, self.repair)[:7], 16)
+        return Origin(
+            source=generator.source,
+            repair=self.repair,
+            follows=self.shifted(-1).run if self.repair else None,
+            fresh_seed=fresh_seed if self.repair else None,
+            **self.order.model_dump(include={"agent", "task", "attempt"}),
+            **costs,
+        )
+
+
+def generate(ref: OrderRef) -> Refusal | None:
+    """Raises Outage. Any other outcome is stored, so that nothing is paid for twice."""
+    job, refused = ref.job, f"jobs/{ref.job.id}/refused/{ref.run}.json"
+    if job.has_candidate(ref.run):
+        return None
+    if known := job.store.get_record(refused):
+        return Refusal.model_validate(known)
+    blocked = load_report(job.store, ref.shifted(-1).run) if ref.repair else None
+    started = time.monotonic()
+    draft = _draft(ref, blocked)
+    origin = ref.origin(
+        seconds=round(time.monotonic() - started, 3),
+        input_tokens=draft.input_tokens,
+        output_tokens=draft.output_tokens,
+    )
+    if draft.log:
+        save_log(job.store, ref.run, draft.log)
+    if isinstance(draft.outcome, Patch):
+        earlier = _witnessed(blocked, job.load_candidate(blocked.run)) if blocked else []
+        save_converted_files(job, draft.outcome, job.load_whole_base(), job.load().settings)
+        job.add_candidate(ref.name, draft.outcome, origin, earlier)
+        return None
+    outcome = refusal(job, ref.name, draft.outcome, origin)
+    job.store.put_record(refused, outcome.model_dump())
+    return outcome
+
+
+def _draft(ref: OrderRef, blocked: Report | None) -> Draft:
+    job, generator = ref.job, ref.job.load().generator
+    assert generator is not None
+    feedback = blocked and Feedback(
+        job.load_patch(job.load_candidate(blocked.run)),
+        load_log(job.store, blocked.run, missing_ok=True),
+        findings_for_the_author(blocked),
+    )
+    try:
+        if generator.writes:
+            _frozen(ref)  # A patch that cannot be judged is not worth paying for.
+        order = ref.order.model_copy(update={"name": ref.name})
+        draft = generator.draft(order, _desk(ref), feedback)
+        return _tidy_agents_patch(job, draft) if generator.source == "agent" else draft
+    except Outage:
+        raise
+    except PatchgateError as error:
+        return Draft(error)
+
+
+def _tidy_agents_patch(job: JobRef, draft: Draft) -> Draft:
+    if not isinstance(draft.outcome, Patch):
+        return draft
+    patch = without_ignored_files(job, draft.outcome)
+    if patch.changes or patch.defects:
+        return replace(draft, outcome=patch)
+    cause = "The agent only wrote files that git ignores."
+    remedy = "Read its output with `patchgate show RUN --log`."
+    return replace(draft, outcome=CannotJudge("agent-changed-nothing", cause, remedy))
+
+
+def _frozen(ref: OrderRef) -> Frozen:
+    if isinstance(ref.frozen, Gap):
+        raise CannotJudge("no-environment", ref.frozen.cause, ref.frozen.remedy)
+    return ref.frozen
+
+
+def _desk(ref: OrderRef) -> Desk:
+    job, tree = ref.job.load(), ref.job.load_tree()
+
+    def build() -> Build:
+        with base_trial(ref.job, _frozen(ref)) as trial:
+            return trial.base.build()
+
+    def sandbox(image: str | None) -> tuple[Sandbox, Environment]:
+        environment = _frozen(ref).environment
+        chosen, _ = sandbox_for(job, environment.sandbox, image)
+        return chosen, chosen.resolve(tree) if image else environment
+
+    base = ref.job.load_whole_base()
+    lfs_content = {path: tree[path] for path in tree if path in base and read_pointer(base[path])}
+    return Desk(base, job.settings, build, sandbox, lfs_content)
+
+
+def _witnessed(blocked: Report, candidate: Candidate) -> list[Finding]:
+    changes = [f for f in blocked.gate("differential").findings if f.blocking and f.witness]
+    found = (f for f in (*candidate.earlier, *changes) if f.intent != "declared")
+    return list({finding.id: finding for finding in found}.values())

@@ -1,0 +1,184 @@
+"""A calibration from end to end: freeze, seed, judge with every gate, score."""
+
+from datetime import UTC, datetime
+from typing import get_args
+
+from patchgate.core.errors import CannotJudge
+from patchgate.core.faults import explained
+from patchgate.core.interrupt import stop_if_interrupted
+from patchgate.core.models.calibration import Calibration, Label, Specimen
+from patchgate.core.models.evidence import Gap
+from patchgate.core.models.headlines import all_gaps, report_headline
+from patchgate.core.models.report import Origin, Refusal, Report
+from patchgate.core.patch.model import Patch
+from patchgate.core.store import Store
+from patchgate.core.store.runs import last_calibration, save_calibration
+from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.tasks.batch.steps import Batch, Crew, begin_job, finish_job, judge_everything
+from patchgate.tasks.calibrate import scores
+from patchgate.tasks.calibrate.kinds import KINDS
+from patchgate.tasks.calibrate.plan import Plan
+from patchgate.tasks.calibrate.scores import blocked, labelled
+from patchgate.tasks.calibrate.seeds import seeded_changes
+from patchgate.tasks.context.opening import base_trial
+from patchgate.tasks.submit.job import JobRef, patch_text, refusal
+
+LONGEST_DIFF = 20_000
+
+
+def run_calibration(plan: Plan, crew: Crew) -> Calibration:
+    begun = begin_job(plan.job, "calibration", crew)
+    ref, batch = plan.job, Batch(plan.job, crew)
+    if isinstance(batch.frozen, Gap):
+        raise CannotJudge("no-environment", batch.frozen.cause, batch.frozen.remedy)
+    known = crew.run("seed patches", seed, ref, batch.frozen, plan.aims.per_kind)
+    for name in ref.load().given:
+        label = "bad" if name.startswith("bad/") else "good"
+        known.append(_unjudged(ref, name, f"team-{label}", label))
+    batch.judge([one.run for one in known])
+    judged = batch.conclude()
+    replayed = crew.each(lambda job: _replay(job, crew), plan.history)
+    known += [_unjudged(job, job.load().given[0], "merged", "merged") for job in plan.history]
+    outcomes = [*judged.reports, *judged.refused, *replayed]
+    found = crew.run("score the gates", _conclude, plan, known, outcomes)
+    finish_job(ref, begun, judged)
+    for job in plan.history:
+        job.release()
+    return found
+
+
+def _replay(job: JobRef, crew: Crew) -> Report | Refusal:
+    """An old commit that today's settings do not fit costs only itself."""
+    try:
+        batch = judge_everything(job, crew)
+    except Exception as error:
+        stop_if_interrupted()
+        return refusal(job, job.load().given[0], explained(error))
+    return [*batch.reports, *batch.refused][0]
+
+
+def seed(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
+    if not per_kind:
+        return []
+    with base_trial(job, frozen) as trial:
+        by_kind = seeded_changes(trial, per_kind)
+    known, digests = [], set()
+    for kind, made in by_kind.items():
+        for number, changes in enumerate(made, 1):
+            patch = Patch(f"{kind}-{number}", changes)
+            if patch.digest not in digests:
+                digests.add(patch.digest)
+                job.add_candidate(patch.name, patch, Origin(source="seeded"))
+                label = "bad" if KINDS[kind].aimed_at else "good"
+                known.append(_unjudged(job, patch.name, kind, label))
+    return known
+
+
+def _unjudged(job: JobRef, name: str, kind: str, label: Label) -> Specimen:
+    aimed_at = KINDS[kind].aimed_at if kind in KINDS else None
+    return Specimen(name=name, kind=kind, label=label, aimed_at=aimed_at, run=job.run_of(name))
+
+
+def _judged(store: Store, one: Specimen, report: Report | Refusal) -> Specimen:
+    if isinstance(report, Refusal):
+        return one.model_copy(update={"evidence": report.cause})
+    doubtful = one.kind in KINDS and KINDS[one.kind].may_be_equivalent
+    one = one.model_copy(
+        update={
+            "verdict": report.verdict,
+            "blocked_by": [gate.name for gate in report.gates if gate.status == "block"],
+            "suite_alone": scores.suite_alone(report),
+            "declared": report.only_awaits_approval,
+            "may_be_equivalent": doubtful and report.verdict != "block",
+            "seconds": round(sum(gate.cost for gate in report.gates), 3),
+            "evidence": report_headline(report),
+        }
+    )
+    if not one.is_misjudged or not report.patch.files:
+        return one
+    diff = patch_text(store, report).decode(errors="replace")
+    return one.model_copy(update={"diff": diff[:LONGEST_DIFF]})
+
+
+def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal]) -> Calibration:
+    from patchgate.core.store.tables import COLUMNS, to_parquet
+
+    job, store = plan.job.load(), plan.job.store
+    reports = {one.run: one for one in outcomes if isinstance(one, Report)}
+    refused = {one.run: one for one in outcomes if isinstance(one, Refusal)}
+    specimens = [_judged(store, one, reports.get(one.run) or refused[one.run]) for one in known]
+    bad, good = labelled(specimens, "bad"), labelled(specimens, "good")
+    gates = scores.gate_scores(specimens, reports, job.options.only)
+    failures = list(scores.failures(gates, blocked(bad), blocked(good), plan.aims))
+    gaps = _gaps(plan, specimens, [g.gate for g in gates if g.state == "could not judge"], reports)
+    found = Calibration(
+        calibration=plan.job.id,
+        verdict="inconclusive" if gaps else "fail" if failures else "pass",
+        failures=failures,
+        gaps=gaps,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        repository=job.repository,
+        base=job.base,
+        seed=job.options.seed,
+        caught=blocked(bad),
+        false_blocks=blocked(good),
+        suite_caught=scores.share(one.suite_alone for one in bad),
+        suite_false_blocks=scores.share(one.suite_alone for one in good),
+        merged_stopped=blocked(labelled(specimens, "merged")),
+        gates=gates,
+        kinds=scores.kind_scores(specimens),
+        not_seeded=[k for k in KINDS if plan.aims.per_kind and k not in {s.kind for s in known}],
+        patches=specimens,
+        drift=None,
+    )
+    last = last_calibration(store, plan.project)
+    if last and last.calibration != found.calibration:
+        found = found.model_copy(update={"drift": scores.drift(last, found)})
+    rows = [one.model_dump(include=set(COLUMNS["calibration"])) for one in specimens]
+    store.put_blob(
+        f"jobs/{plan.job.id}/tables/calibration", to_parquet("calibration", rows), ".parquet"
+    )
+    save_calibration(store, plan.project, found)
+    return found
+
+
+def _gaps(
+    plan: Plan, specimens: list[Specimen], unheard: list[str], reports: dict[str, Report]
+) -> list[Gap]:
+    """No evidence is no pass, here too."""
+    gaps = []
+    for gate in unheard:
+        aimed = (reports.get(one.run) for one in specimens if one.aimed_at == gate)
+        why = next((gap for report in aimed if report for gap in all_gaps(report)), None)
+        cause = (
+            f"The {gate} gate judged none of the patches aimed at it. {why.cause if why else ''}"
+        )
+        gaps.append(Gap(cause=cause.strip(), remedy=why.remedy if why else "Calibrate again."))
+    for label in get_args(Label):
+        some = labelled(specimens, label)
+        if some and all(one.verdict == "inconclusive" for one in some):
+            cause = f"None of the {label} patches could be judged. {some[0].evidence}"
+            gaps.append(Gap(cause=cause, remedy=f"See `patchgate show {some[0].run[:8]}`."))
+    if not labelled(specimens, "bad") and (plan.aims.min_catch is not None or not specimens):
+        remedy = "Raise --per-kind, or add your own with --patches."
+        gaps.append(Gap(cause="There is no known-bad patch to catch.", remedy=remedy))
+    if not labelled(specimens, "good") and plan.aims.max_false_block is not None:
+        remedy = "Add your own with --patches, or leave --max-false-block out."
+        gaps.append(Gap(cause="There is no known-good patch to pass.", remedy=remedy))
+    return gaps or _false_block_gaps(labelled(specimens, "good"), plan.aims.max_false_block)
+
+
+def _false_block_gaps(good: list[Specimen], limit: float | None) -> list[Gap]:
+    """A limit is not met if it holds only by leaving out the patches that got no verdict."""
+    unjudged = [one for one in good if one.verdict == "inconclusive"]
+    if limit is None or not unjudged:
+        return []
+    false_blocks = blocked(good)
+    at_worst = (false_blocks.count + len(unjudged)) / len(good)
+    if not (false_blocks.share or 0) <= limit < at_worst:
+        return []
+    cause = (
+        f"{len(unjudged)} of the {len(good)} good patches could not be judged, so false blocks "
+        f"may be over --max-false-block {limit:g}. {unjudged[0].evidence}"
+    )
+    return [Gap(cause=cause, remedy=f"See `patchgate show {unjudged[0].run[:8]}`.")]

@@ -1,0 +1,96 @@
+"""What a calibration is to do, stored before it starts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import Field
+
+from patchgate.core.errors import UsageError
+from patchgate.core.models.base import Model
+from patchgate.core.patch.diff import patch_from_changes, read_patch
+from patchgate.core.patch.model import Patch
+from patchgate.core.repository import Base, Repository
+from patchgate.core.store import Store
+from patchgate.core.text import clipped
+from patchgate.tasks.generate.candidates import inputs_of, patch_bytes
+from patchgate.tasks.generate.folder import patch_files
+from patchgate.tasks.submit.job import JobRef, Options
+from patchgate.tasks.submit.submission import submit
+
+LABELS = ("bad", "good")
+
+
+class Aims(Model):
+    """The options that only `calibrate` has."""
+
+    per_kind: int = Field(default=2, ge=0)
+    patches: Path | None = None
+    history: int = Field(default=0, ge=0)
+    min_catch: float | None = Field(default=None, ge=0, le=1)
+    max_false_block: float | None = Field(default=None, ge=0, le=1)
+
+
+class Plan(Model):
+    job: JobRef
+    project: str
+    aims: Aims
+    history: list[JobRef]
+    """A job for each merged commit, since each has a base of its own."""
+
+
+def submit_plan(
+    store: Store,
+    repo: Path,
+    base: str | None,
+    aims: Aims,
+    options: Options,
+    operator_files: Sequence[Path] = (),
+    url: str | None = None,
+    id: str | None = None,
+) -> Plan:
+    repository = Repository.open(repo)
+    files = _labelled_files(aims.patches) if aims.patches else {}
+    own = {path.resolve() for path in (*files.values(), *operator_files)}
+    tip = repository.base_for_patch_files(base, own)
+    patches = [_labelled(name, path, tip, repository) for name, path in files.items()]
+    options = options.model_copy(update={"keep_going": True})
+    commits = repository.history(tip, aims.history) if aims.history else []
+
+    def replay(commit: str, parent: str, subject: str) -> JobRef:
+        # Opened anew, so that the limits on a patch's size do not add up over the commits.
+        opened = Repository.open(repo)
+        before = opened.base(parent)
+        changes = before.tree.changes_to(opened.base(commit).tree)
+        patch = patch_from_changes(clipped(f"{commit[:8]} {subject}", 80), changes, before.tree)
+        inputs = replace(inputs_of(opened, before, tip, [patch]), url=url)
+        return submit(store, inputs, options, (), id=job.run_of(commit))
+
+    inputs = replace(inputs_of(repository, tip, tip, patches), url=url)
+    job = submit(store, inputs, options, (), id=id)
+    history = [replay(*commit) for commit in commits]
+    return Plan(job=job, project=repository.identity(), aims=aims, history=history)
+
+
+def _labelled_files(folder: Path) -> dict[str, Path]:
+    unlabelled = patch_files(folder)
+    folders = [one for one in sorted(folder.iterdir()) if one.name.lower() in LABELS]
+    found = {
+        f"{one.name.lower()}/{file.name}": file for one in folders for file in patch_files(one)
+    }
+    if unlabelled or not found:
+        cause = (
+            f"{unlabelled[0]} has no label" if unlabelled else f"{folder} holds no labelled patch"
+        )
+        remedy = f"Put each patch in {folder / 'bad'} or {folder / 'good'}."
+        raise UsageError("no-patches", f"{cause}.", remedy)
+    return found
+
+
+def _labelled(name: str, path: Path, tip: Base, repository: Repository) -> Patch:
+    patch = read_patch(name, patch_bytes(path), tip.tree, repository.prefix or "")
+    # A stale patch is blocked whatever it does, which would pass for a catch.
+    if stale := [defect for defect in patch.defects if defect.kind == "does-not-apply"]:
+        cause = f"{path} does not apply to {tip.name}: {stale[0].message}."
+        raise UsageError("stale-patch", cause, "Rebase it, or take it out of the folder.")
+    return patch

@@ -1,0 +1,145 @@
+"""From the reports of known patches to rates, drift and failures."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
+
+from patchgate.core.models.calibration import (
+    Calibration,
+    Drift,
+    GateScore,
+    GateState,
+    KindScore,
+    Shift,
+    Specimen,
+)
+from patchgate.core.models.evidence import GATES
+from patchgate.core.models.rates import Rate, rate
+from patchgate.core.models.report import Report
+from patchgate.tasks.calibrate.plan import Aims
+
+
+def share(flags: Iterable[bool | None]) -> Rate:
+    """None is left out."""
+    known = [flag for flag in flags if flag is not None]
+    return rate(sum(known), len(known))
+
+
+def blocked(specimens: Iterable[Specimen], gate: str | None = None) -> Rate:
+    """An unjudged patch flatters no rate: a bad one is a miss, and the others do not count."""
+    counted = (one for one in specimens if one.label == "bad" or one.verdict != "inconclusive")
+    return share(gate in one.blocked_by if gate else one.verdict == "block" for one in counted)
+
+
+def labelled(specimens: Iterable[Specimen], label: str) -> list[Specimen]:
+    return [one for one in specimens if one.label == label]
+
+
+def suite_alone(report: Report) -> bool | None:
+    """Whether the project's own test command would have failed. None if it was not run."""
+    suite = report.gate("suite")
+    if report.gate("build").status == "block":
+        return True
+    if suite.status not in ("pass", "block"):
+        return None
+    # A run that ends early with status 0 looks green to everyone but patchgate.
+    broke = (f.kind == "run-ended-early" and "status 0" not in f.message for f in suite.findings)
+    return any(broke) or any(finding.kind == "new-failure" for finding in suite.findings)
+
+
+def gate_scores(
+    specimens: Sequence[Specimen], reports: Mapping[str, Report], only: Sequence[str]
+) -> list[GateScore]:
+    bad, good = labelled(specimens, "bad"), labelled(specimens, "good")
+    judged = [reports[one.run] for one in (*bad, *good) if one.run in reports]
+
+    def state(gate: str, aimed: list[Specimen]) -> GateState:
+        if only and gate not in (*only, "build"):
+            return "left out"
+        if blocked(bad, gate).count:
+            return "fired"
+        if not aimed:
+            return "not tried"
+        heard = (reports[one.run] for one in aimed if one.run in reports)
+        stood_by = any(r.gate(gate).status != "inconclusive" and _built(r) for r in heard)
+        return "never fired" if stood_by else "could not judge"
+
+    return [
+        GateScore(
+            gate=gate,
+            state=state(gate, aimed := [one for one in bad if one.aimed_at == gate]),
+            aimed=blocked(aimed, gate),
+            caught=blocked(bad, gate),
+            false_blocks=blocked(good, gate),
+            alone=sum(one.blocked_by == [gate] for one in bad),
+            seconds=round(fmean([report.gate(gate).cost for report in judged] or [0]), 3),
+        )
+        for gate in GATES
+    ]
+
+
+def _built(report: Report) -> bool:
+    return report.gate("build").status != "inconclusive"
+
+
+def kind_scores(specimens: Sequence[Specimen]) -> list[KindScore]:
+    kinds: dict[str, list[Specimen]] = {}
+    for one in sorted(specimens, key=lambda one: one.label):
+        kinds.setdefault(one.kind, []).append(one)
+    return [
+        KindScore(
+            kind=kind,
+            label=some[0].label,
+            blocked=blocked(some),
+            suite_alone=share(one.suite_alone for one in some),
+            by_gate={gate: blocked(some, gate) for gate in GATES},
+            inconclusive=sum(one.verdict == "inconclusive" for one in some),
+            seconds=round(fmean(one.seconds for one in some), 3),
+        )
+        for kind, some in kinds.items()
+    ]
+
+
+def failures(gates: Sequence[GateScore], caught: Rate, false: Rate, aims: Aims) -> Iterator[str]:
+    for score in gates:
+        if score.state == "left out":
+            yield f"The {score.gate} gate is disabled by --only, so it never fired."
+        elif score.state == "never fired":
+            aimed = f"though {score.aimed.total} of the bad patches were aimed at it"
+            yield f"The {score.gate} gate never fired, {aimed}."
+    if caught.total and not caught.count:
+        yield "No gate fired on any of the bad patches."
+    if aims.min_catch is not None and caught.total and (caught.share or 0) < aims.min_catch:
+        yield f"Caught {caught}, which is under --min-catch {aims.min_catch:g}."
+    if aims.max_false_block is not None and (false.share or 0) > aims.max_false_block:
+        yield f"False blocks {false}, which is over --max-false-block {aims.max_false_block:g}."
+
+
+def drift(last: Calibration, now: Calibration) -> Drift:
+    before, after = dict(_tracked(last)), dict(_tracked(now))
+    shifts = [
+        Shift(
+            what=what,
+            was=old,
+            now=new,
+            worse=(new.count * old.total > old.count * new.total) != is_catch,
+            beyond_noise=not old.overlaps(new),
+        )
+        for (what, is_catch), new in after.items()
+        if (old := before.get((what, is_catch))) and old.total and new.total
+        if old.share != new.share
+    ]
+    fired = {score.gate for score in last.gates if score.state == "fired"}
+    silent = [score.gate for score in now.gates if score.gate in fired and score.state != "fired"]
+    return Drift(since=last.calibration, created=last.created, shifts=shifts, fell_silent=silent)
+
+
+def _tracked(found: Calibration) -> Iterator[tuple[tuple[str, bool], Rate]]:
+    """Each rate by its name, and whether more of it is better."""
+    yield ("caught", True), found.caught
+    yield ("false blocks", False), found.false_blocks
+    for score in found.gates:
+        yield (f"{score.gate}, of those aimed at it", True), score.aimed
+        yield (f"{score.gate}, false blocks", False), score.false_blocks
+    for kind in found.kinds:
+        if kind.label != "merged":
+            yield (kind.kind, kind.label == "bad"), kind.blocked

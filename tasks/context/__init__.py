@@ -1,0 +1,1 @@
+"""What a gate is given: the patch, the settings, and a sandbox for each side."""

@@ -1,0 +1,180 @@
+"""Everything a gate may ask about one candidate."""
+
+import copy
+import json
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from patchgate.containers.projects import Build
+from patchgate.containers.sandbox import Environment
+from patchgate.core.errors import CannotJudge, Outage
+from patchgate.core.models.evidence import Evidence, Finding
+from patchgate.core.patch.model import Patch
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.layout import Layout
+from patchgate.core.settings.schema import Settings
+from patchgate.tasks.baseline.parts import Baseline
+from patchgate.tasks.context.evidence_store import EvidenceStore
+from patchgate.tasks.gates import gate_module
+
+__all__ = ["Baseline", "Repair", "Side", "Sides", "Trial"]
+
+T = TypeVar("T")
+
+
+class Side(Protocol):
+    """The base or the candidate. Its guest starts on first use."""
+
+    @property
+    def tree(self) -> Tree: ...
+
+    @property
+    def layout(self) -> Layout: ...
+
+    @property
+    def environment(self) -> Environment: ...
+
+    def build(self) -> Build: ...
+
+    def read(self, operation: str, /, **arguments: Any) -> Any:
+        """Run a guest operation that only reads its arguments, and needs no workspace."""
+        ...
+
+    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
+        """Run a guest operation, with this side's tree unpacked and the project installed."""
+        ...
+
+
+class Sides(Protocol):
+    @property
+    def base(self) -> Side: ...
+
+    @property
+    def candidate(self) -> Side: ...
+
+    def warm(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Repair(NamedTuple):
+    """A try whose author has seen the witnesses, and so could have special-cased them."""
+
+    fresh_seed: int
+    earlier: list[Finding]
+
+
+class Trial:
+    def __init__(
+        self,
+        patch: Patch,
+        settings: Settings,
+        oracles: Tree,
+        seed: int,
+        baseline: Baseline,
+        sides: Sides,
+        stored: EvidenceStore | None,
+        repair: Repair | None = None,
+    ) -> None:
+        self.patch = patch
+        self.settings = settings
+        self.oracles = oracles
+        self.seed = seed
+        self.repair = repair
+        self.baseline = baseline
+        self.base = sides.base
+        self.candidate = sides.candidate
+        self.reused: set[str] = set()
+        self._sides = sides
+        self._stored = stored
+        self._is_warm = False
+        self._unsaved: dict[str, Evidence] = {}
+        self._known: dict[tuple[str, str], Any] = {}
+        self._locks: dict[tuple[str, str], threading.RLock] = defaultdict(threading.RLock)
+
+    def evidence(self, gate: str) -> Evidence:
+        """A gate's evidence, examined now if it has not been."""
+        return self._once(("gate", gate), lambda: self._load_or_examine(gate))
+
+    def is_stored(self, gate: str) -> bool:
+        return bool(self._stored and self._stored.has(gate))
+
+    def remember(self, name: str, compute: Callable[[], Any]) -> Any:
+        """JSON about this candidate that several gates share, computed once and stored."""
+        return self._once(("shared", name), lambda: self._load_or_compute(name, compute))
+
+    def once(self, name: str, compute: Callable[[], T]) -> T:
+        """Any value that several gates share, computed once in this process."""
+        return self._once(("value", name), compute)
+
+    def with_each_seed(self, examine: Callable[["Trial"], Evidence]) -> Evidence:
+        """For a repair, examines again with inputs that its author has not seen."""
+        evidence = examine(self)
+        if self.repair is None or evidence.skipped:
+            return evidence
+        reseeded = copy.copy(self)
+        reseeded.seed = self.repair.fresh_seed
+        fresh = examine(reseeded)
+        known = {finding.id for finding in evidence.findings}
+        return evidence.model_copy(
+            update={
+                "summary": f"{evidence.summary}; with fresh inputs, {fresh.summary}",
+                "findings": evidence.findings + [f for f in fresh.findings if f.id not in known],
+                "gaps": list(dict.fromkeys(evidence.gaps + fresh.gaps)),
+                "rows": evidence.rows + fresh.rows,
+            }
+        )
+
+    def save(self) -> dict[str, ValueError]:
+        """Store the new evidence. Returns the gates whose rows break their schema."""
+        invalid: dict[str, ValueError] = {}
+        for gate, evidence in list(self._unsaved.items()):
+            try:
+                if self._stored:
+                    self._stored.put(gate, evidence)
+                del self._unsaved[gate]
+            except ValueError as error:
+                invalid[gate] = error
+        return invalid
+
+    def close(self) -> None:
+        self._sides.close()
+
+    def _once(self, key: tuple[str, str], compute: Callable[[], Any]) -> Any:
+        with self._locks[key]:
+            if key not in self._known:
+                try:
+                    self._known[key] = compute()
+                except Outage:
+                    raise
+                except CannotJudge as obstacle:
+                    # The next gate to ask would only wait as long for the same answer.
+                    self._known[key] = obstacle
+        if isinstance(known := self._known[key], CannotJudge):
+            raise known
+        return known
+
+    def _load_or_examine(self, gate: str) -> Evidence:
+        if self._stored and (evidence := self._stored.get(gate)):
+            self.reused.add(gate)
+            return evidence
+        if gate != "ownership" and not self.patch.defects and not self._is_warm:
+            self._is_warm = True
+            self._sides.warm()
+        examine, started = gate_module(gate).examine, time.monotonic()
+        evidence = examine(self)
+        seconds = round(time.monotonic() - started, 3)
+        self._unsaved[gate] = evidence.model_copy(update={"seconds": seconds})
+        return self._unsaved[gate]
+
+    def _load_or_compute(self, name: str, compute: Callable[[], Any]) -> Any:
+        if self._stored and (found := self._stored.get_shared(name)):
+            return found[0]
+        # Through JSON, so that a fresh value has the same types as a stored one.
+        value = json.loads(json.dumps(compute()))
+        if self._stored:
+            self._stored.put_shared(name, value)
+        return value

@@ -1,0 +1,265 @@
+"""The base and the candidate, each in a sandbox of its own that starts on first use."""
+
+import contextlib
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from patchgate.containers.bundle import guest_version
+from patchgate.containers.cleanup import closed_error
+from patchgate.containers.environment.needs import may_change_needs, read_needs
+from patchgate.containers.environment.needs.django import django_settings
+from patchgate.containers.projects import Build, build_in, has_build, send_tree
+from patchgate.containers.sandbox import Environment, Guest, GuestLost, Sandbox
+from patchgate.core.errors import CannotJudge, Outage
+from patchgate.core.patch.lfs import list_placeholders, missing_content
+from patchgate.core.patch.model import Patch
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.layout import Layout
+from patchgate.core.settings.schema import Settings
+from patchgate.tasks.context.gate_context import Baseline
+
+T = TypeVar("T")
+SLOWER_BUILD_FACTOR = 10
+LEAST_BUILD_SECONDS = 120
+
+
+class Once(Generic[T]):
+    """A value that the first thread to ask computes. Only an outage is tried again."""
+
+    def __init__(self, compute: Callable[[], T]) -> None:
+        self._compute = compute
+        self._lock = threading.Lock()
+        self._value: list[T] = []
+        self._error: CannotJudge | None = None
+
+    def __call__(self) -> T:
+        with self._lock:
+            if self._error:
+                raise self._error
+            if not self._value:
+                try:
+                    self._value.append(self._compute())
+                except CannotJudge as error:
+                    self._error = None if isinstance(error, Outage) else error
+                    raise
+            return self._value[0]
+
+
+class SandboxedSide(ABC):
+    def __init__(self, sandbox: Sandbox, settings: Settings, tree: Tree, tag: str | None) -> None:
+        self.tree = tree
+        self.layout = Layout(tree, settings.environment.import_roots)
+        self._sandbox = sandbox
+        self._settings = settings
+        self._tag = tag
+        self._placeholders = list_placeholders(tree)
+        self._in_use = threading.RLock()
+        self._guest: Guest | None = None
+        self._unpacked = False
+        self._started: list[Guest] = []
+        self._closed = False
+
+    @property
+    @abstractmethod
+    def environment(self) -> Environment: ...
+
+    @abstractmethod
+    def build(self) -> Build: ...
+
+    def read(self, operation: str, /, **arguments: Any) -> Any:
+        return self._with_guest(lambda guest: guest.call(operation, **arguments))
+
+    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
+        # Before taking the guest: the build may wait for a baseline part that another thread holds.
+        build = self.build()
+        with self._in_use:
+            self._with_guest(lambda guest: self._unpack(guest, build))
+            answer = self._with_guest(lambda g: g.call(operation, timeout=timeout, **arguments))
+            self._with_guest(self._require_real_content)
+            return answer
+
+    def warm(self) -> None:
+        # Whatever goes wrong here goes wrong again for the gate that needs it, which reports it.
+        with contextlib.suppress(Exception):
+            self._with_guest(lambda guest: None)
+            build = self.build()
+            self._with_guest(lambda guest: self._unpack(guest, build))
+
+    def close(self) -> None:
+        self._closed = True
+        while self._started:
+            self._started.pop().close()
+
+    def _with_guest(self, use: Callable[[Guest], T]) -> T:
+        with self._in_use:
+            if self._guest is None:
+                self._guest, self._unpacked = self._start(), False
+            try:
+                return use(self._guest)
+            except (GuestLost, Outage):
+                self._guest.close()
+                self._guest = None
+                raise
+
+    def _start(self) -> Guest:
+        if not self._closed:
+            self._started.append(
+                guest := self._sandbox.start(self.environment, self._settings.limits)
+            )
+            if not self._closed:
+                return guest
+            guest.close()
+        raise closed_error()
+
+    def _unpack(self, guest: Guest, build: Build) -> None:
+        if not self._unpacked:
+            self._send(guest, build.output)
+            if build.output is None:
+                self._build_in(guest, self._settings.suite.timeout)
+            self._unpacked = True
+
+    def _send(self, guest: Guest, output: dict[str, Any] | None) -> None:
+        send_tree(guest, self.tree)
+        guest.call(
+            "install.prepare",
+            import_roots=self.layout.import_roots,
+            output=output,
+            variables=self._settings.environment.variables,
+            django_settings=django_settings(self.tree, self._settings),
+            tag=self._tag,
+            placeholders=self._placeholders,
+        )
+
+    def _require_real_content(self, guest: Guest) -> None:
+        """Whatever came of reading a placeholder is no evidence, for the patch or against it."""
+        if self._placeholders and (path := guest.call("workspace.find_read_placeholder")):
+            raise missing_content(path)
+
+    def _build_in(self, guest: Guest, seconds: float) -> Build:
+        build = build_in(guest, self.tree, self._settings, self._tag, seconds)
+        self._require_real_content(guest)
+        return build
+
+    def _build_apart(self, seconds: float) -> Build:
+        """In a guest of its own, so that nothing of the build stays but the files it made."""
+        with contextlib.closing(self._start()) as guest:
+            self._send(guest, None)
+            return self._build_in(guest, seconds)
+
+
+class BaseSide(SandboxedSide):
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        settings: Settings,
+        tree: Tree,
+        tag: str | None,
+        environment: Environment,
+        baseline: Baseline,
+    ) -> None:
+        super().__init__(sandbox, settings, tree, tag)
+        self._environment = environment
+        self._baseline = baseline
+        self._build = Once(self._stored_build)
+
+    @property
+    def environment(self) -> Environment:
+        return self._environment
+
+    def build(self) -> Build:
+        return self._build()
+
+    def _stored_build(self) -> Build:
+        inputs = [
+            self._settings.build.command,
+            self.layout.import_roots,
+            self._tag,
+            guest_version(),
+        ]
+        return Build.model_validate(self._baseline.part("build", inputs, self._new_build))
+
+    def _new_build(self) -> dict[str, Any]:
+        if not has_build(self.tree, self._settings):
+            return Build().model_dump()
+        seconds = self._settings.suite.timeout
+        build = self._build_apart(seconds)
+        if build.timed_out:
+            cause = f"The base did not build within {seconds:g} s."
+            raise CannotJudge("build-timed-out", cause, "Raise suite.timeout in the settings.")
+        return build.model_dump()
+
+
+class CandidateSide(SandboxedSide):
+    def __init__(
+        self, sandbox: Sandbox, settings: Settings, base: BaseSide, patch: Patch, tag: str | None
+    ) -> None:
+        super().__init__(sandbox, settings, base.tree.with_changes(patch.changes), tag)
+        self._base = base
+        self._patch = patch
+        self._may_change_needs = may_change_needs(base.tree, patch.changes)
+        self._environment = Once(self._own_environment)
+        self._build = Once(self._own_build)
+
+    @property
+    def environment(self) -> Environment:
+        return self._environment()
+
+    def build(self) -> Build:
+        return self._build()
+
+    def read(self, operation: str, /, **arguments: Any) -> Any:
+        # Reading needs only the interpreter, so it must not wait for, or fail with, new packages.
+        reader = self._base if self._may_change_needs else super()
+        return reader.read(operation, **arguments)
+
+    def _own_environment(self) -> Environment:
+        base, needs = self._base, partial(read_needs, settings=self._settings.environment)
+        if self._may_change_needs and not needs(self.tree).are_met_by(needs(base.tree)):
+            return self._sandbox.resolve(self.tree, base=base.environment)
+        return base.environment
+
+    def _own_build(self) -> Build:
+        base = self._base.build()
+        if base.holds_for(self._base.tree, self._patch.changes, self._base.layout.import_roots):
+            return base
+        if not has_build(self.tree, self._settings):
+            return Build()
+        generous = max(LEAST_BUILD_SECONDS, SLOWER_BUILD_FACTOR * base.seconds)
+        try:
+            return self._build_apart(min(generous, self._settings.suite.timeout))
+        except GuestLost as lost:
+            return Build(failure=lost.cause)
+
+
+@dataclass(frozen=True)
+class Sides:
+    base: BaseSide
+    candidate: CandidateSide
+
+    def warm(self) -> None:
+        for side in (self.base, self.candidate):
+            threading.Thread(target=side.warm, daemon=True).start()
+
+    def close(self) -> None:
+        other = threading.Thread(target=self.base.close)
+        other.start()
+        self.candidate.close()
+        other.join()
+
+
+def open_sides(
+    sandbox: Sandbox,
+    environment: Environment,
+    settings: Settings,
+    baseline: Baseline,
+    base_tree: Tree,
+    patch: Patch,
+    tag: str | None = None,
+) -> Sides:
+    """`tag` is the base's nearest version tag, for projects that take their version from git."""
+    base = BaseSide(sandbox, settings, base_tree, tag, environment, baseline)
+    return Sides(base, CandidateSide(sandbox, settings, base, patch, tag))

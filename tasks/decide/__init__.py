@@ -1,0 +1,1 @@
+"""Applies people's decisions to what the gates found."""

@@ -1,0 +1,40 @@
+"""How quarantined items have fared, run by run. The store keeps it for `quarantine list`."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from patchgate.core.decisions import Quarantined
+from patchgate.core.digest import digest_of
+from patchgate.core.models.report import Report
+from patchgate.core.store import Store
+from patchgate.core.store.history import MAX_STABILITY_RECORDS
+from patchgate.tasks.analysis.quarantine import GATE_OF, STABLE
+
+
+def note_stability(store: Store, report: Report, rows: Iterable[Quarantined]) -> None:
+    seen = {}
+    for row in rows:
+        gate = report.gate(GATE_OF[row.kind])
+        if gate.status in ("pass", "block") and not gate.reused:
+            is_stable = any(f.kind == STABLE and f.symbol == row.item for f in gate.findings)
+            if is_stable or any(f.lifted == row.excuse for f in gate.findings):
+                seen[_name(row)] = is_stable
+    if seen:
+        now = datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")
+        store.put_record(f"quarantine/{now}-{report.run}.json", seen)
+
+
+def stable_runs(store: Store, rows: Iterable[Quarantined]) -> dict[Quarantined, int | None]:
+    """For how many of the latest checks in a row each held on both sides. None if none saw it."""
+    keys = store.objects.keys("quarantine/")[-MAX_STABILITY_RECORDS:]
+    latest_first = [store.get_record(key) for key in reversed(keys)]
+    counts = {}
+    for row in rows:
+        seen = [run[_name(row)] for run in latest_first if _name(row) in run]
+        counts[row] = [*seen, False].index(False) if seen else None
+    return counts
+
+
+def _name(row: Quarantined) -> str:
+    """The same in any clone, on any worker, and after a renewal."""
+    return digest_of(row.kind, row.item, str(row.first_seen))[:24]

@@ -1,0 +1,168 @@
+"""Reads scenarios, and holds a file to what it said when it was first used."""
+
+import json
+import re
+import time
+from typing import Any
+
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import UsageError
+from patchgate.core.models.base import Model
+from patchgate.core.store import Store
+from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode
+from patchgate.core.user_files.json_text import parse_json
+from patchgate.core.user_files.mistakes import nearest, repeated
+from patchgate.core.user_files.records import Record, read_records
+from patchgate.core.user_files.spreadsheet import read_rows
+from patchgate.tasks.evaluate.files import Source
+from patchgate.tasks.evaluate.scoring import Check, checks_in
+
+KEYS = ("id", "prompt", "expect")
+MAX_NAMED = 5
+SPREADSHEETS = (".csv", ".tsv", ".txt")
+# As JSON writes a number. So 007 is text, and so is 12e45, which is more often a code.
+NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?")
+FINAL_ZERO = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+0")
+
+
+class Scenario(Model):
+    id: str
+    prompt: str
+    checks: list[Check]
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.model_dump())
+
+    def accepts(self, reply: str) -> bool:
+        return all(check.accepts(reply) for check in self.checks)
+
+
+def read_scenarios(source: Source) -> list[Scenario]:
+    scenarios = []
+    for record in _records(source):
+        try:
+            scenarios.append(_scenario(record))
+        except ValueError as error:
+            raise _bad(f"{source.name}, {record.place} {error}.") from None
+    if not scenarios:
+        raise _bad(f"{source.name} holds no scenario.")
+    if twice := repeated(scenario.id for scenario in scenarios):
+        raise _bad(f"{source.name} has two scenarios with the id {twice!r}.", "Rename one.")
+    return scenarios
+
+
+def digest_of_all(scenarios: list[Scenario]) -> str:
+    return digest_of(sorted(scenario.digest for scenario in scenarios))
+
+
+def freeze(store: Store, source: Source, scenarios: list[Scenario], anew: bool) -> str | None:
+    """Returns a note if this call froze them. Their order and the file's format may change."""
+    repository = source.repository
+    name = digest_of(repository.identity(), str(source.path.relative_to(repository.path)))
+    folder, now = f"scenarios/{name[:24]}/", {one.id: one.digest for one in scenarios}
+    with store.lock(folder):
+        earlier = store.objects.keys(folder)
+        frozen = store.get_record(earlier[-1])["digests"] if earlier else None
+        if frozen in (now, _digests_with_cells_as_text(source, scenarios)):
+            return None
+        if frozen and not anew:
+            raise UsageError(
+                "scenarios-changed",
+                f"{source.name} has changed since it was frozen: {_changes(frozen, now)}.",
+                "Restore it. If the change is meant, and is not there to suit the candidate, "
+                "pass --refreeze.",
+            )
+        store.put_record(f"{folder}{len(earlier):06}.json", {"digests": now, "time": time.time()})
+    return f"The scenarios were frozen{f' anew: {_changes(frozen, now)}' if frozen else ''}."
+
+
+def _changes(old: dict[str, str], new: dict[str, str]) -> str:
+    kinds = {
+        "edited": [id for id in old if id in new and old[id] != new[id]],
+        "removed": [id for id in old if id not in new],
+        "added": [id for id in new if id not in old],
+    }
+    return "; ".join(
+        f"{kind} {', '.join(ids[:MAX_NAMED])}"
+        + f" and {len(ids) - MAX_NAMED} more" * (len(ids) > MAX_NAMED)
+        for kind, ids in kinds.items()
+        if ids
+    )
+
+
+def _records(source: Source) -> list[Record]:
+    try:
+        text = decode(source.data)
+    except NotText as error:
+        remedy = f'{SAVE_AS_UTF8} In Excel, that is the file type "CSV UTF-8".'
+        raise _bad(f"{source.name}: {error}.", remedy) from None
+    if source.path.suffix.lower() in SPREADSHEETS:
+        return [_with_parsed_expect(row) for row in read_rows(text, KEYS)]
+    return read_records(text, "scenarios", "id")
+
+
+def _with_parsed_expect(row: Record) -> Record:
+    if row.fault or "expect" not in row.fields:
+        return row
+    try:
+        return row._replace(fields=row.fields | {"expect": _parse_cell(row.fields["expect"])})
+    except ValueError as error:
+        return row._replace(fault=f"has a wrong `expect`: {error}")
+
+
+def _parse_cell(cell: str) -> Any:
+    """Return what the cell would mean in JSON: checks, a number, a truth value, or else text."""
+    bare = cell.strip()
+    if FINAL_ZERO.fullmatch(bare):
+        number = json.loads(bare)
+        raise ValueError(
+            f"{bare} may be a number or a text such as a version. Write {number} for the number, "
+            f'or {{"equals": "{bare}"}} for the text'
+        )
+    if NUMBER.fullmatch(bare) or bare.lower() in ("true", "false"):
+        return json.loads(bare.lower())
+    if not bare.lstrip("[ \n").startswith("{"):
+        return cell
+    try:
+        return parse_json(bare)
+    except (json.JSONDecodeError, RecursionError):
+        raise ValueError("it starts as JSON does, and is not JSON") from None
+
+
+def _digests_with_cells_as_text(source: Source, scenarios: list[Scenario]) -> dict[str, str]:
+    """A store may hold a spreadsheet that was frozen when its numbers were read as text."""
+    if source.path.suffix.lower() not in SPREADSHEETS:
+        return {}
+    digests = {}
+    for scenario, row in zip(scenarios, read_rows(decode(source.data), KEYS), strict=True):
+        cell = row.fields["expect"]
+        if isinstance(_parse_cell(cell), int | float):
+            scenario = scenario.model_copy(update={"checks": checks_in(cell)})
+        digests[scenario.id] = scenario.digest
+    return digests
+
+
+def _scenario(record: Record) -> Scenario:
+    if record.fault:
+        raise ValueError(record.fault)
+    id, prompt, expect = (_required(record.fields, key) for key in KEYS)
+    if not isinstance(prompt, str) or not isinstance(id, str | int):
+        raise ValueError("has an `id` or a `prompt` that is not text")
+    try:
+        return Scenario(id=str(id).strip(), prompt=prompt, checks=checks_in(expect))
+    except ValueError as error:
+        raise ValueError(f"has a wrong `expect`: {error}") from None
+
+
+def _required(fields: dict[str, Any], key: str) -> Any:
+    value = fields.get(key)
+    if value is None or not str(value).strip():
+        near = next((name for name in fields if name != key and nearest(name, [key])), None)
+        raise ValueError(f"has no `{key}`" + f" (rename `{near}`)" * bool(near))
+    return value
+
+
+def _bad(cause: str, remedy: str = "") -> UsageError:
+    shape = "Give each scenario an id, a prompt and an expect, in JSON, JSON Lines or CSV."
+    return UsageError("bad-scenarios", cause, remedy or shape)

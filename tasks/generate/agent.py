@@ -1,0 +1,126 @@
+"""A command-line coding agent, run on a scratch checkout in a sandbox of its own."""
+
+import base64
+import os
+import re
+from contextlib import closing
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+from patchgate.containers.guest.agent import LOG_BYTES
+from patchgate.containers.projects import send_tree
+from patchgate.containers.sandbox import Guest
+from patchgate.core.errors import CannotJudge, PatchgateError, UsageError
+from patchgate.core.patch.diff import patch_from_changes
+from patchgate.core.patch.model import Patch
+from patchgate.core.patch.tree import Changes
+from patchgate.core.project.layout import Layout
+from patchgate.core.redaction import Secrets, credential_in_command
+from patchgate.core.text import clipped
+from patchgate.tasks.generate.edits import edits_in
+from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
+from patchgate.tasks.generate.task_list import Author
+
+SECONDS_TO_REPORT = 60
+
+
+class Agent(Author):
+    source: Literal["agent"] = "agent"
+    words: list[str]
+    variables: list[str] = []
+    """Names only. Their values are read where the agent starts, and never stored."""
+    requirements: list[str] = []
+    image: str | None = None
+    network: str = "bridge"
+    seconds: float = 1800
+
+    def orders(self) -> list[Order]:
+        command = " ".join(self.words)
+        name = Secrets(self._values()).named_in(command)
+        if credential := f"the value of {name}" if name else credential_in_command(command):
+            raise UsageError(
+                "bad-agent",
+                f"The agent's command holds {credential}, and commands are stored.",
+                "Pass its variable with --agent-env. If the command needs it, use `sh -c` in "
+                "single quotes.",
+            )
+        return self._orders_for(PurePosixPath(self.words[0]).name)
+
+    def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft:
+        values = self._values()
+        secrets = Secrets(values)
+        task = f"{order.subject}\n\n{feedback.findings}" if feedback else order.subject
+        with closing(self._start(desk, feedback.patch.changes if feedback else {})) as guest:
+            ended = guest.call(
+                "agent.run",
+                timeout=self.seconds + SECONDS_TO_REPORT,
+                words=self.words,
+                task=task.replace("\0", ""),
+                variables=values,
+                seconds=self.seconds,
+            )
+            log = secrets.hide(_whole_lines(ended["output"]))
+            try:
+                self._require_success(ended, log)
+                return Draft(_patch(order, edits_in(guest, desk.visible), desk, secrets), log)
+            except PatchgateError as error:
+                return Draft(type(error)(error.slug, secrets.hide(error.cause), error.remedy), log)
+
+    def _values(self) -> dict[str, str]:
+        for name in self.variables:
+            # Not echoed, since whoever wrote NAME=VALUE may have put a key there.
+            if not re.fullmatch(r"[A-Za-z_]\w*", name):
+                cause = "--agent-env takes a variable's name, not its value."
+                raise UsageError("bad-agent", cause, "Export the variable, and pass its name.")
+            if name not in os.environ:
+                cause = f"--agent-env names {name}, which is not set."
+                raise UsageError("bad-agent", cause, "Export it, or leave it out.")
+        return {name: os.environ[name] for name in self.variables}
+
+    def _start(self, desk: Desk, earlier: Changes) -> Guest:
+        sandbox, environment = desk.sandbox(self.image)
+        environment = sandbox.with_tools(environment, self.requirements)
+        roots = Layout(desk.base, desk.settings.environment.import_roots).import_roots
+        output = desk.build().output
+        guest = sandbox.start(environment, desk.settings.limits, self.network)
+        try:
+            send_tree(guest, desk.visible)
+            guest.call("install.prepare", import_roots=roots, output=output)
+            edits = {
+                p: f and [f.mode, base64.b64encode(f.data).decode()] for p, f in earlier.items()
+            }
+            guest.call("agent.check_out", timeout=360, edits=edits)
+        except BaseException:
+            guest.close()
+            raise
+        return guest
+
+    def _require_success(self, ended: dict[str, Any], log: str) -> None:
+        if ended["timed_out"]:
+            cause = f"The agent was still at work after {self.seconds:g} s."
+            raise CannotJudge("agent-timed-out", cause, "Raise --agent-timeout, or split the task.")
+        if ended["exit"]:
+            said = clipped("".join(log.strip().splitlines()[-1:]), 300)
+            raise CannotJudge(
+                "agent-failed",
+                f"The agent ended with status {ended['exit']}: {said or 'no output'}",
+                "Install it with --agent-with, or name an --agent-image that has it."
+                if ended["exit"] == 127
+                else "Read its output with `patchgate show RUN --log`.",
+            )
+
+
+def _whole_lines(output: str) -> str:
+    """Where the start was cut off, half of a key could be left, which nothing would hide."""
+    return output.partition("\n")[2] if len(output.encode()) >= LOG_BYTES else output
+
+
+def _patch(order: Order, edits: Changes, desk: Desk, secrets: Secrets) -> Patch:
+    changes = {path: file for path, file in edits.items() if file != desk.base.get(path)}
+    if not changes:
+        remedy = "Read its output with `patchgate show RUN --log`."
+        raise CannotJudge("agent-changed-nothing", "The agent edited no file.", remedy)
+    if name := secrets.added_by(changes, desk.base):
+        cause = f"The agent wrote the value of {name} into its patch, which was discarded."
+        raise CannotJudge("secret-in-patch", cause, "If that is a key, replace it.")
+    return patch_from_changes(order.name, changes, desk.base)

@@ -1,0 +1,129 @@
+"""Turns a command line's repository, revisions and patch files into a base and its patches."""
+
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.diff import patch_from_changes, read_patch
+from patchgate.core.patch.diff.paths import printable
+from patchgate.core.patch.limits import MAX_PATCH_BYTES
+from patchgate.core.patch.model import Defect, Patch
+from patchgate.core.patch.surroundings import Surroundings
+from patchgate.core.patch.tree import Tree
+from patchgate.core.project.ci.outside import read_surroundings
+from patchgate.core.repository import Base, Conflict, Repository
+from patchgate.core.repository.checkout import Checkout
+
+
+@dataclass(frozen=True)
+class Inputs:
+    repository: Path
+    base_name: str
+    base_commit: str | None
+    """None for a plain directory."""
+    base: Tree
+    """What the patches apply to."""
+    tip: Tree
+    """Where settings and decisions come from."""
+    patches: list[Patch]
+    checkout: Checkout
+    """How to make of these trees what a checkout would hold."""
+    tag: str | None = None
+    """The base's nearest tag, for projects that take their version from git."""
+    prefix: str = ""
+    """The way down to the project from its repository's root."""
+    url: str | None = None
+    """Where the repository was cloned from, if it is only here for this run."""
+    surroundings: Surroundings | None = None
+
+
+def one_candidate(
+    repo: Path,
+    base: str | None,
+    head: str | None,
+    patch_file: Path | None,
+    operator_files: Collection[Path] = (),
+    allow_empty: bool = False,
+) -> Inputs:
+    """`operator_files`, such as the report or a decisions file, are no part of a working tree."""
+    if head is not None and patch_file is not None:
+        raise UsageError(
+            "two-candidates", "--head and --patch each name a candidate.", "Give one of them."
+        )
+    repository = Repository.open(repo)
+    own = {path.resolve() for path in operator_files}
+    if patch_file is not None:
+        data = patch_bytes(patch_file)
+        tip = repository.base_for_patch_files(base, {patch_file.resolve(), *own}, [data])
+        name = "stdin" if str(patch_file) == "-" else patch_file.name
+        patch = read_patch(name, data, tip.tree, repository.prefix or "")
+        return inputs_of(repository, tip, tip, [patch])
+    tip = repository.base(base)
+    if head:
+        commit, merged = repository.commit(head), repository.merge_revision(tip, head)
+    else:
+        commit, merged = None, repository.merge_working_tree(tip, own)
+        if isinstance(merged, Tree):
+            kept = (path for path in {*tip.tree, *merged} if repository.path / path in own)
+            merged = merged.with_changes({path: tip.tree.get(path) for path in kept})
+    patch = patch_from_merge(head or "working tree", merged, tip, commit)
+    surroundings = read_surroundings(repository, tip, commit, working_tree=not head)
+    patch = replace(patch, surroundings=surroundings)
+    if patch.is_empty and not allow_empty:
+        raise UsageError(
+            "empty-patch",
+            f"{head or 'The working tree'} changes nothing in {repository.path} since {tip.name}.",
+            "Name the candidate with --head or --patch, or an earlier --base.",
+        )
+    return inputs_of(repository, tip, tip, [patch])
+
+
+def patch_from_merge(name: str, merged: Tree | Conflict, tip: Base, commit: str | None) -> Patch:
+    """What merging the candidate does to the tip of the base. `commit` is the candidate's own."""
+    if isinstance(merged, Tree):
+        patch = patch_from_changes(name, tip.tree.changes_to(merged), tip.tree)
+        return replace(patch, commit=commit)
+    defects = [
+        Defect("conflict", path, f"{path or 'A renamed folder'} conflicts with {tip.name}")
+        for path in map(printable, merged.paths or [""])
+    ]
+    return Patch(name, defects=tuple(defects), commit=commit)
+
+
+def base_alone(repo: Path, base: str | None) -> Inputs:
+    """With no candidate, for work on the baseline."""
+    repository = Repository.open(repo)
+    tip = repository.base_for_patch_files(base, set())
+    return inputs_of(repository, tip, tip, [])
+
+
+def patch_bytes(path: Path) -> bytes:
+    try:
+        if str(path) == "-":
+            return sys.stdin.buffer.read(MAX_PATCH_BYTES + 1)
+        with path.open("rb") as file:
+            return file.read(MAX_PATCH_BYTES + 1)
+    except OSError as error:
+        raise UsageError(
+            "unreadable-file",
+            f"{path} cannot be read ({error.strerror}).",
+            "Name a patch file, or `-` for standard input. For a folder, use `patchgate batch`.",
+        ) from None
+
+
+def inputs_of(repository: Repository, base: Base, tip: Base, patches: list[Patch]) -> Inputs:
+    tag = repository.nearest_tag(base)
+    return Inputs(
+        repository.path,
+        tip.name,
+        base.commit,
+        base.tree,
+        tip.tree,
+        patches,
+        repository.describe_checkout(base),
+        tag,
+        repository.prefix or "",
+        surroundings=read_surroundings(repository, tip),
+    )

@@ -1,0 +1,55 @@
+"""An agent's edits, less what it and its tools left lying about."""
+
+import base64
+import posixpath
+import re
+
+from pathspec import GitIgnoreSpec
+
+from patchgate.containers.projects import BATCH_BYTES
+from patchgate.containers.sandbox import Guest
+from patchgate.core.patch.limits import MAX_PATCH_BYTES, Budget, in_portions, too_large
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.repository.disk import LEFT_BY_TOOLS
+
+LEFT_BY_AGENTS = re.compile(r"\.aider.*|.+\.traj\.json|\.coverage\..+")
+
+
+def edits_in(guest: Guest, base: Tree) -> dict[str, File | None]:
+    sizes: dict[str, int | None] = guest.call("agent.edited")
+    is_litter = _Litter(base, list(sizes))
+    kept = {p: size for p, size in sizes.items() if p in base or not (size is None or is_litter(p))}
+    present = {path: size for path, size in kept.items() if size is not None}
+    Budget().charge(files=len(kept))
+    if sum(present.values()) > MAX_PATCH_BYTES:
+        raise too_large(f"has more than {MAX_PATCH_BYTES >> 20} MB of edited files")
+    edits: dict[str, File | None] = dict.fromkeys(kept)
+    for names in in_portions(present, BATCH_BYTES):
+        for path, (mode, data) in guest.call("agent.read", names=names).items():
+            edits[path] = File(base64.b64decode(data), mode)
+    return edits
+
+
+class _Litter:
+    """By the base's ignore files, since the agent's own could hide a file that its patch needs."""
+
+    def __init__(self, base: Tree, new_paths: list[str]) -> None:
+        self._environments = tuple(
+            path.removesuffix("pyvenv.cfg") for path in new_paths if path.endswith("/pyvenv.cfg")
+        )
+        self._ignored = {
+            path.removesuffix(".gitignore"): GitIgnoreSpec.from_lines(
+                base.escaped_text(path).splitlines()
+            )
+            for path in base
+            if posixpath.basename(path) == ".gitignore"
+        }
+
+    def __call__(self, path: str) -> bool:
+        patterns = (LEFT_BY_TOOLS, LEFT_BY_AGENTS)
+        if any(pattern.fullmatch(name) for name in path.split("/") for pattern in patterns):
+            return True
+        nearest_first = sorted(filter(path.startswith, self._ignored), key=len, reverse=True)
+        rulings = (self._ignored[at].check_file(path[len(at) :]).include for at in nearest_first)
+        is_ignored = next((ruling for ruling in rulings if ruling is not None), False)
+        return is_ignored or path.startswith(self._environments)

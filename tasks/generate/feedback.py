@@ -1,0 +1,20 @@
+"""A blocked try's findings, in words for whoever wrote it."""
+
+from patchgate.core.models.headlines import leading_findings, place
+from patchgate.core.models.report import Report
+from patchgate.core.text import clipped
+
+MOST_FINDINGS = 10
+WIDTH = 1200
+OPENING = "Your earlier patch for this task was blocked from merging, because:"
+CLOSING = (
+    "Correct the cause. The next check uses other inputs too, so special-casing these will fail. "
+    "If the task asks for one of these changes in behaviour, keep it and add a test that pins it. "
+    "Do not weaken any test."
+)
+
+
+def findings_for_the_author(report: Report) -> str:
+    findings = [finding for finding in leading_findings(report) if finding.intent != "declared"]
+    lines = [f"- {clipped(f'{place(f)} {f.message}'.strip(), WIDTH)}" for f in findings]
+    return "\n".join([OPENING, "", *lines[:MOST_FINDINGS], "", CLOSING])

@@ -1,0 +1,53 @@
+"""A folder with one patch file per candidate."""
+
+from pathlib import Path
+from typing import Literal
+
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.diff import read_patch
+from patchgate.core.patch.tree import Tree
+from patchgate.tasks.generate.candidates import patch_bytes
+from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Generator, Order
+
+PATCH_SUFFIXES = (".diff", ".patch", ".eml", ".mbox")
+# Notes often lie beside patches, so these are candidates only when they hold a diff.
+TEXT_SUFFIXES = (".md", ".txt", "")
+
+
+class Folder(Generator):
+    source: Literal["folder"] = "folder"
+    path: str
+    subfolder: str = ""
+
+    def orders(self) -> list[Order]:
+        if files := patch_files(Path(self.path)):
+            return [Order(name=file.name, subject=str(file)) for file in files]
+        raise _no_patches(f"{self.path} holds no patch files")
+
+    def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft:
+        data = patch_bytes(Path(order.subject))
+        return Draft(read_patch(order.name, data, desk.base, self.subfolder))
+
+
+def patch_files(folder: Path) -> list[Path]:
+    try:
+        files = sorted(path for path in folder.iterdir() if path.is_file())
+    except OSError as error:
+        raise _no_patches(f"{folder} cannot be read as a folder ({error.strerror})") from None
+    return [path for path in files if path.name[0] != "." and _is_patch(path)]
+
+
+def _is_patch(path: Path) -> bool:
+    if path.suffix.lower() not in TEXT_SUFFIXES:
+        return path.suffix.lower() in PATCH_SUFFIXES
+    try:
+        read_patch(path.name, patch_bytes(path), Tree({}))
+    except UsageError as error:
+        return error.slug != "not-a-patch"
+    return True
+
+
+def _no_patches(cause: str) -> UsageError:
+    return UsageError(
+        "no-patches", f"{cause}.", "Name a folder with one .diff or .patch file per candidate."
+    )

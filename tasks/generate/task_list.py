@@ -1,0 +1,72 @@
+"""The tasks that an agent or a model is given."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from patchgate.core.errors import UsageError
+from patchgate.core.user_files.mistakes import repeated
+from patchgate.core.user_files.records import Record, read_records, read_text
+from patchgate.core.user_files.typed_paths import normalize_path
+from patchgate.tasks.generate.interface import Generator, Order
+
+PROSE = (".md", ".txt")
+SHAPE = 'Write one object a line, {"id": "...", "prompt": "..."}, or one .md file for each task.'
+
+
+class Author(Generator):
+    writes: ClassVar[bool] = True
+
+    tasks: str
+    attempts: int = 1
+    repair: int = 0
+
+    def _orders_for(self, agent: str) -> list[Order]:
+        return [
+            task.model_copy(
+                update={
+                    "name": f"{task.name}#{attempt}" if self.attempts > 1 else task.name,
+                    "attempt": attempt,
+                    "agent": agent,
+                }
+            )
+            for task in read_tasks(Path(self.tasks))
+            for attempt in range(1, self.attempts + 1)
+        ]
+
+
+def read_tasks(path: Path) -> list[Order]:
+    if path.is_dir() or path.suffix.lower() in PROSE:
+        files = sorted(path.iterdir()) if path.is_dir() else [path]
+        records = [
+            Record(file.name, {"id": file.stem, "prompt": read_text(file)})
+            for file in files
+            if file.suffix.lower() in PROSE and not file.name.startswith(".")
+        ]
+    else:
+        records = read_records(read_text(path), "tasks", "id")
+    tasks = [_task(path, record) for record in records]
+    if not tasks:
+        raise _bad(path, "there is no task")
+    if twice := repeated(task.name for task in tasks):
+        raise _bad(path, f"two tasks have the id `{twice}`", "Rename one of them.")
+    return tasks
+
+
+def _task(path: Path, record: Record) -> Order:
+    id, prompt = record.first("id", "instance_id"), record.first("prompt", "problem_statement")
+    files = record.first("files") or []
+    files = [files] if isinstance(files, str) else files
+    if record.fault:
+        raise _bad(path, f"{record.place} {record.fault}")
+    if type(id) not in (str, int) or not str(id).strip():
+        raise _bad(path, f"{record.place} has no `id`")
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise _bad(path, f"{record.place} has no `prompt`")
+    if not isinstance(files, list) or not all(isinstance(file, str) for file in files):
+        raise _bad(path, f"{record.place} has `files` that are no paths", "Give a list of paths.")
+    paths = [normalize_path(file) for file in files]
+    return Order(name=str(id).strip(), task=str(id).strip(), subject=prompt.strip(), files=paths)
+
+
+def _bad(path: Path, cause: str, remedy: str = SHAPE) -> UsageError:
+    return UsageError("bad-tasks", f"{path}: {cause}.", remedy)

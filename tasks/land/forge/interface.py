@@ -1,0 +1,84 @@
+"""What landing asks of a forge."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from patchgate.core.digest import digest_of
+from patchgate.core.errors import UsageError
+from patchgate.core.patch.diff.writer import MODES, blob_id
+from patchgate.core.patch.tree import File
+
+
+class Edit(NamedTuple):
+    old: File | None
+    new: File | None
+
+
+Entry = tuple[str, str]
+"""A mode and an object's id, as a git tree lists them."""
+
+
+@dataclass(frozen=True)
+class Change:
+    into: str
+    base: str
+    """The commit that it was judged against."""
+    edits: Mapping[str, Edit]
+    """By path from the repository's root."""
+
+    @property
+    def entries(self) -> dict[str, Entry | None]:
+        return {
+            path: new and (MODES[new.mode].decode(), blob_id(new).decode())
+            for path, (_, new) in self.edits.items()
+        }
+
+    @property
+    def digest(self) -> str:
+        files = {path: new and (new.mode, new.digest) for path, (_, new) in self.edits.items()}
+        return digest_of(self.into, self.base, files)
+
+
+@dataclass(frozen=True)
+class Pull:
+    number: int
+    url: str
+    head: str
+    is_open: bool
+    into: str
+
+    @classmethod
+    def read(cls, found: Mapping[str, Any]) -> "Pull":
+        is_open = found["state"] == "open"
+        head, into = found["head"]["sha"], found["base"]["ref"]
+        return cls(found["number"], found["html_url"], head, is_open, into)
+
+
+class Forge(Protocol):
+    def require_writable(self, change: Change) -> None:
+        """Raises if this route cannot write the change exactly, as one commit."""
+        ...
+
+    def tip(self, branch: str) -> str | None: ...
+
+    def holds(self, commit: str, change: Change) -> bool:
+        """Whether the commit is that change, on its base, and nothing else."""
+        ...
+
+    def pull(self, branch: str, into: str) -> Pull | None:
+        """Open or not."""
+        ...
+
+    def create_branch(self, branch: str, change: Change) -> None: ...
+
+    def commit(self, branch: str, change: Change, message: str) -> None: ...
+
+    def open_pull(self, branch: str, into: str, title: str, body: str) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def unwritable(route: str, what: str, other_way: str = "") -> UsageError:
+    by_hand = "`patchgate show RUN --patch | git apply --index`, and push it yourself."
+    return UsageError("not-landable", f"{route} cannot {what}.", f"{other_way or 'Run '}{by_hand}")

@@ -1,0 +1,110 @@
+"""Which repository on which forge, and the token for it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal
+
+from patchgate.core.errors import UsageError
+from patchgate.core.models.base import Model
+from patchgate.core.repository import Repository
+from patchgate.tasks.land.forge.address import GITHUB, Address, bad_remote, parse_address
+
+Kind = Literal["github", "gitea"]
+TOKENS: dict[Kind, tuple[str, ...]] = {
+    "github": ("GITHUB_TOKEN", "GH_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN"),
+    "gitea": ("GITEA_TOKEN",),
+}
+OTHER_FORGES = ("https://gitlab.com", "https://bitbucket.org")
+SERVER_URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/[\w.~-]+)*")
+ENTERPRISE_CLOUD = re.compile(r"https://[\w.-]+\.ghe\.com")
+
+
+class Remote(Model):
+    kind: Kind
+    server: str
+    owner: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.server}/{self.owner}/{self.name}"
+
+    @property
+    def api(self) -> str:
+        if self.kind == "gitea":
+            return f"{self.server}/api/v1"
+        if self.server == GITHUB or ENTERPRISE_CLOUD.fullmatch(self.server):
+            return self.server.replace("://", "://api.")
+        return f"{self.server}/api/v3"
+
+    @property
+    def token(self) -> str | None:
+        values = (os.environ.get(name, "").strip() for name in TOKENS[self.kind])
+        return next(filter(None, values), None)
+
+    def required_token(self) -> str:
+        if not (token := self.token) or not re.fullmatch(r"[!-~]+", token):
+            name = TOKENS[self.kind][0]
+            cause = f"Writing to {self} needs a token, and {name} holds none."
+            raise UsageError("no-token", cause, f"Set {name} to one that may write there.")
+        return token
+
+
+def find_remote(url: str | None, kind: Kind | None, repository: str) -> Remote:
+    """Choose the forge that gets the token, which must be one that the user named.
+
+    `url` is an address that the user typed. Without it, the repository is the origin of
+    `repository`, which is a folder or itself a URL. Whoever made the clone or the stored run chose
+    that address, so it can only select among the forges that are named already.
+    """
+    address = parse_address(url or _find_origin(repository))
+    for named_kind, server in _list_named_forges():
+        if kind in (None, named_kind) and address.is_on(server):
+            return Remote(kind=named_kind, server=server, owner=address.owner, name=address.name)
+    if not url:
+        raise bad_remote(
+            f"The origin is on {address.server}, which you have not named as your "
+            f"{f'{kind} ' if kind else ''}forge, so no token is sent to it.",
+            f"If you trust it, pass --remote {address}, or set GITEA_SERVER_URL or "
+            "GITHUB_SERVER_URL to the forge's web address.",
+        )
+    kind = kind or _guess_kind(address)
+    return Remote(kind=kind, server=address.server, owner=address.owner, name=address.name)
+
+
+def _find_origin(repository: str) -> str:
+    if Path(repository).is_dir():
+        origin = Repository.open(Path(repository)).origin()
+    else:
+        origin = repository if ":" in repository else None
+    if not origin:
+        raise bad_remote(f"{repository} has no origin, so its forge is unknown.")
+    return origin
+
+
+def _list_named_forges() -> list[tuple[Kind, str]]:
+    # Gitea's Actions give their own server in GitHub's variable.
+    actions_kind: Kind = "gitea" if os.environ.get("GITEA_ACTIONS") == "true" else "github"
+    variables: dict[str, Kind] = {"GITEA_SERVER_URL": "gitea", "GITHUB_SERVER_URL": actions_kind}
+    forges: list[tuple[Kind, str]] = [("github", GITHUB)]
+    for variable, kind in variables.items():
+        if not (server := os.environ.get(variable, "").strip().rstrip("/")):
+            continue
+        if not SERVER_URL.fullmatch(server):
+            cause = f"{variable} is not the web address of a forge."
+            raise bad_remote(cause, "Write it as https://HOST, without a user or a password.")
+        forges.append((kind, server))
+    return forges
+
+
+def _guess_kind(address: Address) -> Kind:
+    """Take an address for Gitea's if there is a token for Gitea, and nothing speaks against it."""
+    is_other_forge = address.server in OTHER_FORGES or ENTERPRISE_CLOUD.fullmatch(address.server)
+    token_is_for_another = os.environ.get("GITEA_SERVER_URL")
+    if os.environ.get("GITEA_TOKEN") and not (is_other_forge or token_is_for_another):
+        return "gitea"
+    raise bad_remote(
+        f"It is not known what kind of forge {address.server} is.",
+        "Pass --forge gitea, or --forge github for GitHub Enterprise. "
+        "If that host is an SSH alias, pass --remote https://HOST/OWNER/NAME.",
+    )

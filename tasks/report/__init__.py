@@ -1,0 +1,1 @@
+"""Builds a candidate's report, and writes it in each format."""

@@ -1,0 +1,139 @@
+"""A report or a batch as Markdown for a pull request."""
+
+from collections.abc import Iterator
+
+from patchgate.core.models.evidence import Finding, Witness
+from patchgate.core.models.headlines import (
+    all_gaps,
+    batch_gaps,
+    leading_findings,
+    notes,
+    place,
+    provenance,
+    ranking_rows,
+    short,
+    tally,
+    twin_headlines,
+    verdict_reason,
+    verdict_rows,
+)
+from patchgate.core.models.report import BatchReport, Report
+from patchgate.core.text import counted
+from patchgate.tasks.report.views.quoting import code, fenced, prose, within
+from patchgate.tasks.report.views.sections import (
+    LINE_WIDTH,
+    NAME_WIDTH,
+    VALUE_WIDTH,
+    bullets,
+    folded,
+    gap_section,
+    joined,
+    nested,
+    table,
+)
+from patchgate.tasks.report.views.wording import (
+    accept_command,
+    capped,
+    explain_command,
+    isolation,
+    says_more,
+)
+
+MOST_BYTES = 58_000
+"""GitHub refuses a body of more than 65,536 characters, and whoever posts it may add some."""
+LONGEST_SCRIPT = 6000
+MOST_FINDINGS = 20
+MOST_DETAILS = 4
+
+
+def report_markdown(report: Report) -> str:
+    leaders, gaps = leading_findings(report), all_gaps(report)
+    listed = within(16_000, (_item(report, finding) for finding in leaders[:MOST_FINDINGS]))
+    patch, base = (code(one.name, NAME_WIDTH) for one in (report.patch, report.base))
+    opening = [
+        f"## patchgate: {report.verdict.upper()}",
+        f"{verdict_reason(report).capitalize()}. Judged {patch} against {base}.",
+        bullets(listed, len(leaders)),
+        gap_section(gaps),
+        table([_gate_row(g.name, g.status, g.reason) for g in report.gates], 12_000),
+    ]
+    ending = [_notes(report), f"Run {code(report.run, NAME_WIDTH)}."]
+    room = MOST_BYTES - len(joined([*opening, *ending]).encode())
+    folds = filter(None, (_fold(report, finding) for finding in leaders[: len(listed)]))
+    return joined([*opening, *within(room, folds), *ending])
+
+
+def batch_markdown(batch: BatchReport) -> str:
+    return joined(
+        [
+            f"## patchgate: {tally(batch)}",
+            table(verdict_rows(batch), 38_000),
+            table(ranking_rows(batch), 8000),
+            gap_section(batch_gaps(batch)),
+            f"Batch {code(batch.batch, NAME_WIDTH)}, against {code(batch.base.name, NAME_WIDTH)}.",
+        ]
+    )
+
+
+def _item(report: Report, finding: Finding) -> str:
+    details = [*provenance(finding), *twin_headlines(report, finding)][:MOST_DETAILS]
+    return nested(_headline(finding), *(prose(line, VALUE_WIDTH) for line in details))
+
+
+def _headline(finding: Finding) -> str:
+    said = prose(finding.message, LINE_WIDTH)
+    if witness := finding.witness:
+        call, was, now = (code(short(v, VALUE_WIDTH), LINE_WIDTH) for v in _values(witness))
+        said = f"{call}: was {was}, now {now}"
+    return f"{code(place(finding), NAME_WIDTH)} — {said}" if place(finding) else said
+
+
+def _values(witness: Witness) -> tuple[str, str, str]:
+    return witness.call, witness.was, witness.now
+
+
+def _gate_row(name: str, status: str, reason: str) -> dict[str, str]:
+    word = status if status in ("pass", "skipped") else status.upper()
+    return {"gate": name, "status": word, "reason": reason.partition("\n")[0]}
+
+
+def _notes(report: Report) -> str:
+    noted = notes(report) | isolation(report)
+    sections = []
+    for label, texts in noted.items():
+        items = within(2400, (f"{label}: {prose(text, VALUE_WIDTH)}" for text in texts))
+        sections.append(bullets(items, len(texts)))
+    total = sum(map(len, noted.values()))
+    return folded(counted(total, "note"), ["\n".join(sections)]) if total else ""
+
+
+def _fold(report: Report, finding: Finding) -> str:
+    parts = list(_witness_parts(report, finding, finding.witness)) if finding.witness else []
+    if not finding.witness and ("\n" in finding.message or len(finding.message) > LINE_WIDTH):
+        parts += ["In full:", fenced(capped(finding.message))]
+    if accept := accept_command(report, finding):
+        how = "with the run's store, or with its JSON report's file in place of the run's id"
+        parts += [f"If it is intended, run this {how}:", fenced(accept, "sh")]
+    if not parts:
+        return ""
+    # Inside HTML, code does not protect. The headline is repeated for viewers that cannot fold.
+    action = "Reproduce" if finding.witness else "Details of"
+    where = f" {finding.id}" if finding.id.isalnum() else ""
+    return folded(f"{action} finding{where}", [_headline(finding), *parts])
+
+
+def _witness_parts(report: Report, finding: Finding, witness: Witness) -> Iterator[str]:
+    if says_more(finding):
+        yield prose(finding.message, LINE_WIDTH)
+    for label, value in zip(("Call:", "Was:", "Now:"), _values(witness), strict=True):
+        if short(value, VALUE_WIDTH) != value:
+            yield from (label, fenced(capped(value)))
+    if len(witness.script) > LONGEST_SCRIPT:
+        yield "Its script is too long to show. This prints it:"
+        yield fenced(explain_command(report, finding), "sh")
+        return
+    where = "from the project's root" if witness.in_project else "with the project importable"
+    yield f"Run this {where}, before and after the patch. It is not sandboxed."
+    yield fenced(witness.script, "python")
+    if witness.expected:
+        yield from ("On the base it prints:", fenced(capped(witness.expected)))

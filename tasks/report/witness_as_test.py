@@ -1,0 +1,70 @@
+"""Writes a witness as a pytest test that passes on the base and fails on the candidate."""
+
+import re
+
+from patchgate.core.errors import UsageError
+from patchgate.core.models.evidence import Finding
+from patchgate.core.text import clipped
+
+TEMPLATE = """\
+# {call}
+#   on the base:    {was}
+#   with the patch: {now}
+import os
+import subprocess
+import sys
+
+SCRIPT = {script}
+EXPECTED = {expected}
+
+
+def test_{name}_behaves_as_before(tmp_path):
+    # A process of its own keeps out the state that other tests leave, and can be timed out.
+    script = tmp_path / "witness_script.py"
+    script.write_text(SCRIPT, encoding="utf-8")
+    pinned = {{
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "TZ": "UTC",
+    }}
+    done = subprocess.run(
+        [sys.executable, script],
+        cwd=tmp_path,
+        env={{**os.environ, **pinned}},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        timeout=30,
+    )
+    assert done.stdout.decode("utf-8", "replace") == EXPECTED
+"""
+
+
+def as_test(finding: Finding) -> str:
+    witness = finding.witness
+    if witness is None or not witness.expected:
+        raise UsageError(
+            "no-witness",
+            f"{finding.id} ({finding.kind}) has no witness to write as a test.",
+            "Leave out --as-test, or choose a finding about a Python function.",
+        )
+    comments = {key: _comment(getattr(witness, key)) for key in ("call", "was", "now")}
+    return TEMPLATE.format(
+        **comments,
+        script=_literal(witness.script),
+        expected=_literal(witness.expected),
+        name="_".join(re.findall("[a-z0-9]+", (finding.symbol or "").lower())) or "witness",
+    )
+
+
+def _comment(text: str) -> str:
+    # On a file's first two lines, Python reads `coding:` in a comment as the file's encoding.
+    return re.sub("coding(?=[:=])", "coding ", clipped(text.replace("\n", "; "), 78))
+
+
+def _literal(text: str) -> str:
+    """Through repr, so that nothing in a candidate's text can become code."""
+    lines = text.splitlines(keepends=True)
+    if len(lines) < 2:
+        return repr(text)
+    return "(\n" + "".join(f"    {line!r}\n" for line in lines) + ")"

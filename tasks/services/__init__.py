@@ -1,0 +1,1 @@
+"""Calls to the operator's own programs and model endpoints."""
