@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from patchgate.cli.table import table_lines
-from patchgate.cli.terminal import MOST_FINDINGS, gap_lines, sandbox_lines
+from patchgate.cli.terminal import MAX_FINDINGS, gap_lines, sandbox_lines
 from patchgate.core.models.headlines import batch_gaps, ranking_rows, tally, verdict_rows
 from patchgate.core.models.report import BatchReport, standing
 from patchgate.core.text import command, plain
@@ -15,7 +15,7 @@ def print_batch(batch: BatchReport, file: Path | None, store: str | None) -> Non
     sections = (
         table_lines(verdict_rows(batch)),
         table_lines(ranking_rows(batch)),
-        [line for gap in batch_gaps(batch)[:MOST_FINDINGS] for line in gap_lines(gap)],
+        [line for gap in batch_gaps(batch)[:MAX_FINDINGS] for line in gap_lines(gap)],
         [*_reuse_lines(batch), *_token_lines(batch), *sandbox_lines(batch.environment)],
         _summary_lines(batch, file, store),
     )

@@ -11,7 +11,7 @@ from patchgate.core.models.calibration import Calibration
 from patchgate.core.text import block, clipped, command, plain
 from patchgate.tasks.report.views import calibration as views
 
-MOST_DIFF_LINES = 40
+MAX_DIFF_LINES = 40
 
 
 def print_calibration(found: Calibration, file: Path | None, store: str | None) -> None:
@@ -19,9 +19,9 @@ def print_calibration(found: Calibration, file: Path | None, store: str | None) 
     misjudged = []
     for one in (one for one in found.patches if one.is_misjudged):
         lines = block(one.diff or "").splitlines()
-        if len(lines) > MOST_DIFF_LINES:
+        if len(lines) > MAX_DIFF_LINES:
             whole = command("patchgate", "show", one.run[:8], "--patch", *where)
-            lines = [*lines[:MOST_DIFF_LINES], f"... the whole: {whole}"]
+            lines = [*lines[:MAX_DIFF_LINES], f"... the whole: {whole}"]
         heading = clipped(views.what_happened(one), LINE_WIDTH)
         misjudged.append([heading, *(indent(line, "    ") for line in lines)])
     last = f"{found.verdict.upper()}. Calibration {found.calibration}."

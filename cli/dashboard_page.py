@@ -16,10 +16,10 @@ from patchgate.core.store.runs import holds, load_calibration
 from patchgate.core.text import plain
 
 VERDICTS = ("pass", "block", "inconclusive", "refused")
-MOST_DAYS = 60
-MOST_CALIBRATIONS = 20
-MOST_MONTHS = 4
-MOST_LISTED = 50
+MAX_DAYS = 60
+MAX_CALIBRATIONS = 20
+MAX_MONTHS = 4
+MAX_LISTED = 50
 
 
 def page(store: Store, limit: int) -> str:
@@ -47,7 +47,7 @@ def page(store: Store, limit: int) -> str:
         trends=_trends(store, runs),
         expiries=expiries,
         months=_months(now.date(), expiries),
-        runs=runs[:MOST_LISTED],
+        runs=runs[:MAX_LISTED],
     )
 
 
@@ -58,7 +58,7 @@ def _days(runs: list[Summary]) -> dict[date, Counter[str]]:
     if not counts:
         return {}
     last = max(counts)
-    span = min(MOST_DAYS, max(14, (last - min(counts)).days + 1))
+    span = min(MAX_DAYS, max(14, (last - min(counts)).days + 1))
     return {day: counts[day] for day in (last - timedelta(n) for n in reversed(range(span)))}
 
 
@@ -82,7 +82,7 @@ def _seconds(runs: list[Summary]) -> dict[str, float]:
 def _trends(store: Store, runs: list[Summary]) -> dict[str, list[Calibration]]:
     trends: dict[str, list[Calibration]] = defaultdict(list)
     for run in runs:
-        has_room = run.kind == "calibration" and len(trends[run.repository]) < MOST_CALIBRATIONS
+        has_room = run.kind == "calibration" and len(trends[run.repository]) < MAX_CALIBRATIONS
         if has_room and holds(store, "calibration", run.id):
             trends[run.repository].insert(0, load_calibration(store, run.id))
     return {repository: found for repository, found in trends.items() if found}
@@ -104,5 +104,5 @@ def _months(today: date, expiries: list[dict[str, Any]]) -> dict[date, list[date
     days = calendar.Calendar().itermonthdays
     return {
         first: [first.replace(day=n) if n else None for n in days(first.year, first.month)]
-        for first in firsts[:MOST_MONTHS]
+        for first in firsts[:MAX_MONTHS]
     }

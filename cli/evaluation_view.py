@@ -10,19 +10,19 @@ from patchgate.core.models.evaluation import Evaluation
 from patchgate.core.text import clipped, plain
 from patchgate.tasks.report.views import evaluation as views
 
-MOST_ROWS = 20
-MOST_CHANGES = 5
+MAX_ROWS = 20
+MAX_CHANGES = 5
 
 
 def print_evaluation(found: Evaluation, file: Path | None) -> None:
     rows = views.scenario_rows(found)
-    table = table_lines(rows[:MOST_ROWS])
-    if len(rows) > MOST_ROWS:
-        table.append(f"... and {len(rows) - MOST_ROWS} more in the JSON report")
+    table = table_lines(rows[:MAX_ROWS])
+    if len(rows) > MAX_ROWS:
+        table.append(f"... and {len(rows) - MAX_ROWS} more in the JSON report")
     last = f"{views.verdict_words(found).upper()}: {views.tally(found)}. Eval {found.evaluation}."
     sections = (
         table,
-        [clipped(line, LINE_WIDTH) for line in views.change_lines(found)[:MOST_CHANGES]],
+        [clipped(line, LINE_WIDTH) for line in views.change_lines(found)[:MAX_CHANGES]],
         [clipped(line, LINE_WIDTH) for line in views.summary_lines(found)],
         [line for gap in found.gaps for line in gap_lines(gap)],
         [f"Note: {clipped(note, LINE_WIDTH)}" for note in found.notes],

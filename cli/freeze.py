@@ -26,12 +26,12 @@ def freeze(repo: Path, base: str | None, store: str | None, **options: Any) -> N
 
     inputs = base_alone(repo, base)
     obstacles: dict[str, CannotJudge] = {}
-    with open_base(submit(open_store(store), inputs, Options(**options), ())) as (frozen, trial):
+    with open_base(submit(open_store(store), inputs, Options(**options), ())) as (frozen, context):
         environment = frozen.environment
         click.echo(f"{'environment':13}Python {environment.python}, {environment.sandbox} sandbox")
-        for name, compute in parts_of(trial).items():
+        for name, compute in parts_of(context).items():
             try:
-                click.echo(f"{name:13}{compute(trial)}")
+                click.echo(f"{name:13}{compute(context)}")
             except CannotJudge as obstacle:
                 click.echo(f"{name:13}not frozen")
                 obstacles.setdefault(obstacle.slug, obstacle)

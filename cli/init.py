@@ -28,7 +28,7 @@ def init(repo: Path, base: str | None, store: str | None, **options: Any) -> Non
     from patchgate.tasks.submit.submission import submit
 
     inputs, chosen = base_alone(repo, base), Options(**options)
-    with open_base(submit(open_store(store), inputs, chosen, ())) as (_, trial):
-        for path, outcome in write_starter(trial, inputs.repository, chosen.requirements):
+    with open_base(submit(open_store(store), inputs, chosen, ())) as (_, context):
+        for path, outcome in write_starter(context, inputs.repository, chosen.requirements):
             click.echo(plain(f"{path}: {outcome}"))
     click.echo(f"Read them, then commit them to {plain(inputs.base_name)} on their own.")

@@ -43,8 +43,8 @@ def propose(
 
     require_endpoint()
     job = submit(open_store(store), base_alone(repo, base), Options(**options), ())
-    with open_base(job) as (_, trial):
-        found = proposals.propose(trial, model, functions)
+    with open_base(job) as (_, context):
+        found = proposals.propose(context, model, functions)
     click.echo(json.dumps(found.document, indent=2))
     for note in (*found.notes, f"{found.tokens:,} tokens. Copy what you agree with."):
         click.echo(plain(note), err=True)

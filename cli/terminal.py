@@ -23,7 +23,7 @@ from patchgate.core.text import clipped, command, plain
 from patchgate.tasks.decide.accepting import can_be_accepted
 
 ROWS, COLUMNS = 40, 100
-MOST_FINDINGS = 5
+MAX_FINDINGS = 5
 LINE_WIDTH = 360
 COLOURS = {"pass": "green", "block": "red", "inconclusive": "yellow"}
 COLOURS |= {"ok": "green", "gap": "red", "note": "yellow"}
@@ -39,7 +39,7 @@ class Room(NamedTuple):
     width: int = LINE_WIDTH
 
 
-AMPLE = Room(MOST_FINDINGS, gaps=5, notes=5)
+AMPLE = Room(MAX_FINDINGS, gaps=5, notes=5)
 # The first that fits is used. Notes give way first, and one finding and one gap always stay.
 ROOMS = (
     AMPLE,

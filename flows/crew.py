@@ -19,7 +19,7 @@ from patchgate.flows.events import tell_verdict
 from patchgate.flows.progress import is_watched, progress
 from patchgate.flows.stages import as_task, run_task
 from patchgate.tasks.batch.steps import Crew
-from patchgate.tasks.context.opening import TrialRef
+from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.pipeline import judge
 from patchgate.tasks.submit.job import refusal
 
@@ -61,29 +61,29 @@ class JudgingCrew(TaskCrew):
         self._counting = Lock()
         self._done = self._total = 0
 
-    def judge(self, trials: Sequence[TrialRef]) -> list[Refusal]:
-        self._total += len(trials)
-        return [refused for refused in self.each(self._counted, trials) if refused]
+    def judge(self, candidate_refs: Sequence[CandidateRef]) -> list[Refusal]:
+        self._total += len(candidate_refs)
+        return [refused for refused in self.each(self._counted, candidate_refs) if refused]
 
-    def _counted(self, trial: TrialRef) -> Refusal | None:
-        outcome = self._judge_one(trial)
+    def _counted(self, candidate_ref: CandidateRef) -> Refusal | None:
+        outcome = self._judge_one(candidate_ref)
         with self._counting:
             self._done += 1
             progress.get().judged(outcome, self._done, self._total)
             self._bar.show(self._done, self._total)
         return outcome if isinstance(outcome, Refusal) else None
 
-    def _judge_one(self, trial: TrialRef) -> Report | Refusal:
-        return run_task("candidate", trial.candidate.name, judged_or_refused, trial)
+    def _judge_one(self, candidate_ref: CandidateRef) -> Report | Refusal:
+        return run_task("candidate", candidate_ref.candidate.name, judged_or_refused, candidate_ref)
 
 
-def judged_or_refused(trial: TrialRef) -> Report | Refusal:
+def judged_or_refused(candidate_ref: CandidateRef) -> Report | Refusal:
     """Whatever goes wrong here costs this candidate only."""
-    candidate = trial.candidate
+    candidate = candidate_ref.candidate
     try:
-        report = judge(trial, as_task)
+        report = judge(candidate_ref, as_task)
     except Exception as error:
-        return refusal(trial.job, candidate.name, explained(error), candidate.origin)
+        return refusal(candidate_ref.job, candidate.name, explained(error), candidate.origin)
     announce(report)
     return report
 

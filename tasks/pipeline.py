@@ -19,8 +19,8 @@ from patchgate.core.models.evidence import (
 from patchgate.core.models.report import Report
 from patchgate.core.store import Damaged
 from patchgate.tasks.baseline.freeze import Frozen, freeze
-from patchgate.tasks.context.gate_context import Trial
-from patchgate.tasks.context.opening import TrialRef, examine, open_trial
+from patchgate.tasks.context.gate_context import GateContext
+from patchgate.tasks.context.opening import CandidateRef, examine, open_context
 from patchgate.tasks.decide.link_findings import linked
 from patchgate.tasks.gates import RUN_CODE, gate_module
 from patchgate.tasks.report.building import build_report, gate_report, store_report
@@ -41,13 +41,13 @@ class _NotStored(BaseException):
     """No Exception, which would be taken for a fault of the gate."""
 
 
-def judge_from_the_store(ref: TrialRef) -> Report | None:
+def judge_from_the_store(ref: CandidateRef) -> Report | None:
     """None if any gate would have to run."""
 
     def run(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
         if stage is examine:
-            with open_trial(ref) as trial:
-                if not trial.is_stored(arguments[1]):
+            with open_context(ref) as context:
+                if not context.is_stored(arguments[1]):
                     raise _NotStored
         return stage(*arguments)
 
@@ -57,24 +57,24 @@ def judge_from_the_store(ref: TrialRef) -> Report | None:
         return None
 
 
-def judge(ref: TrialRef, run: RunStage) -> Report:
+def judge(ref: CandidateRef, run: RunStage) -> Report:
     """Take one candidate through the gates. The verdict is worked out anew every time."""
     options = ref.job.load().options
     decided: dict[str, Evidence] = {}
     seconds: dict[str, float] = {}
-    with open_trial(ref) as trial:
+    with open_context(ref) as context:
         for gate in GATES:
             started = time.monotonic()
-            reason = _reason_to_skip(gate, trial, options, linked(decided))
-            decided[gate] = skipped(reason) if reason else _decide(gate, ref, trial, run)
+            reason = _reason_to_skip(gate, context, options, linked(decided))
+            decided[gate] = skipped(reason) if reason else _decide(gate, ref, context, run)
             seconds[gate] = time.monotonic() - started
-        for gate, error in trial.save().items():
+        for gate, error in context.save().items():
             decided[gate] = Evidence(gaps=[_gap(error)])
     gates = [
-        gate_report(gate, evidence, seconds[gate], gate in trial.reused)
+        gate_report(gate, evidence, seconds[gate], gate in context.reused)
         for gate, evidence in linked(decided).items()
     ]
-    report = build_report(ref, gates, _nothing_judged(trial, options, decided))
+    report = build_report(ref, gates, _nothing_judged(context, options, decided))
     return run(f"{ref.candidate.name}: report", store_report, ref.job, report)
 
 
@@ -87,12 +87,12 @@ def frozen_or_gap(job: JobRef, run: RunStage) -> Frozen | Gap:
         return _gap(error)
 
 
-def _decide(gate: str, ref: TrialRef, trial: Trial, run: RunStage) -> Evidence:
+def _decide(gate: str, ref: CandidateRef, context: GateContext, run: RunStage) -> Evidence:
     stop_if_interrupted()
     try:
         if gap := run(f"{ref.candidate.name}: {gate}", examine, ref, gate):
             return Evidence(gaps=[gap])
-        evidence = trial.evidence(gate)
+        evidence = context.evidence(gate)
         decide = getattr(gate_module(gate), "decide", None)
         return decide(evidence, ref.job.load().policy) if decide else evidence
     except UsageError:
@@ -108,19 +108,19 @@ def _gap(error: Exception) -> Gap:
 
 
 def _reason_to_skip(
-    gate: str, trial: Trial, options: Options, earlier: Mapping[str, Evidence]
+    gate: str, context: GateContext, options: Options, earlier: Mapping[str, Evidence]
 ) -> str | None:
     # Ownership reports some of a patch's defects, so it must be heard even if not asked for.
-    needed = ("ownership", "build") if trial.patch.defects else ("build",)
+    needed = ("ownership", "build") if context.patch.defects else ("build",)
     # Only ownership looks at the repository's CI files around a project in a subfolder.
-    changes_project = trial.patch.changes or trial.patch.defects
-    if trial.patch.is_empty or not (changes_project or gate == "ownership"):
+    changes_project = context.patch.changes or context.patch.defects
+    if context.patch.is_empty or not (changes_project or gate == "ownership"):
         return UNTOUCHED
     if options.only and gate not in (*options.only, *needed):
         return "not in --only"
     if not options.keep_going and any(map(_stops, earlier.values())):
         return "already blocked"
-    if trial.patch.defects and gate not in needed:
+    if context.patch.defects and gate not in needed:
         return "the patch does not apply"
     if gate in RUN_CODE and earlier["build"].status in ("block", "inconclusive"):
         return "the build did not pass"
@@ -132,7 +132,9 @@ def _stops(evidence: Evidence) -> bool:
     return any(f.blocking and f.kind != REWRITTEN for f in evidence.findings)
 
 
-def _nothing_judged(trial: Trial, options: Options, decided: Mapping[str, Evidence]) -> list[Gap]:
+def _nothing_judged(
+    context: GateContext, options: Options, decided: Mapping[str, Evidence]
+) -> list[Gap]:
     """No evidence is no pass: skipped gates alone must not let changed code through."""
     if any(evidence.status in ("block", "inconclusive") for evidence in decided.values()):
         return []
@@ -142,8 +144,8 @@ def _nothing_judged(trial: Trial, options: Options, decided: Mapping[str, Eviden
         return []
     if any(decided[gate].summary == NO_CODE_CHANGED for gate in asked):
         return []
-    sides = (trial.base, trial.candidate)
-    if not any(side.layout.is_source(path) for side in sides for path in trial.patch.changes):
+    sides = (context.base, context.candidate)
+    if not any(side.layout.is_source(path) for side in sides for path in context.patch.changes):
         return []
     reasons = "; ".join(f"{gate}: {decided[gate].summary}" for gate in asked)
     return [

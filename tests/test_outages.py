@@ -27,10 +27,10 @@ def during_the_suite(monkeypatch):
     def during_the_suite(happening):
         examine = gate_module("suite").examine
 
-        def disturbed(trial):
+        def disturbed(context):
             monkeypatch.setattr(gate_module("suite"), "examine", examine)
             happening()
-            return examine(trial)
+            return examine(context)
 
         monkeypatch.setattr(gate_module("suite"), "examine", disturbed)
 

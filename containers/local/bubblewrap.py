@@ -95,10 +95,10 @@ def try_bubblewrap() -> Bubblewrap | Unusable:
     for limits_disk in (True, False):  # Sizes came with version 0.7.
         found = Bubblewrap(program, limits_disk)
         command = [*found.command({}, {}, 16), "/bin/sh", "-c", ""]
-        trial = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if trial.returncode == 0:
+        context = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if context.returncode == 0:
             return found
-        said = " ".join(trial.stderr.split())[:200] or f"exit status {trial.returncode}"
+        said = " ".join(context.stderr.split())[:200] or f"exit status {context.returncode}"
     return _explain_failure(said.rstrip("."))
 
 

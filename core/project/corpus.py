@@ -15,8 +15,8 @@ GENERATED = "generated:"
 SEQUENCE_OF_MODELS = f"{GENERATED}sequence"
 SEQUENCE = ".seq"
 HUGE = 200_000
-MOST_MODELS = 3
-MOST_FRESH_MODELS = 200
+MAX_MODELS = 3
+MAX_FRESH_MODELS = 200
 FRESH_PER_MODEL = 4
 WORD = re.compile(rb"[A-Za-z][A-Za-z0-9_]*")
 NUMBER = re.compile(rb"\d+")
@@ -39,7 +39,7 @@ def team_fixtures(oracles: Tree, settings: CommandSettings) -> dict[str, Fixture
 def hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
     """Some stand alone. The others are made from the team's, to get past the program's parser."""
     random = Random(seed)
-    models = random.sample(sorted(team), min(MOST_MODELS, len(team)))
+    models = random.sample(sorted(team), min(MAX_MODELS, len(team)))
     suffix = posixpath.splitext(team[models[0]][0][0])[1] if models else ""
     made = {
         "empty": b"",
@@ -73,7 +73,7 @@ def fresh_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]
             return data + data
         return data[: place.start()] + new + data[place.end() :]
 
-    for model in random.sample(sorted(team), min(MOST_FRESH_MODELS, len(team))):
+    for model in random.sample(sorted(team), min(MAX_FRESH_MODELS, len(team))):
         for number in range(FRESH_PER_MODEL):
             made[f"{GENERATED}fresh-{number}:{model}"] = [(n, nudged(d)) for n, d in team[model]]
     return made

@@ -18,7 +18,7 @@ from patchgate.core.models.report import Refusal, Report
 from patchgate.core.store.runs import holds, load_report
 from patchgate.core.text import clipped
 from patchgate.flows.crew import JudgingCrew, announce
-from patchgate.tasks.context.opening import TrialRef
+from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.pipeline import judge_from_the_store
 from patchgate.tasks.submit.job import refusal
 
@@ -41,41 +41,43 @@ class Pool(JudgingCrew):
         self._helping = threading.Lock()
         self._is_starved = False
 
-    def _judge_one(self, trial: TrialRef) -> Report | Refusal:
+    def _judge_one(self, candidate_ref: CandidateRef) -> Report | Refusal:
         # A flow run costs seconds before it does anything. It will meet any obstacle again.
         with suppress(PatchgateError):
-            if report := judge_from_the_store(trial):
+            if report := judge_from_the_store(candidate_ref):
                 announce(report)
                 return report
-        return self._on_a_worker(trial, 1)
+        return self._on_a_worker(candidate_ref, 1)
 
-    def _on_a_worker(self, trial: TrialRef, attempt: int) -> Report | Refusal:
-        child = self._finished(trial, self._start(trial, attempt))
+    def _on_a_worker(self, candidate_ref: CandidateRef, attempt: int) -> Report | Refusal:
+        child = self._finished(candidate_ref, self._start(candidate_ref, attempt))
         if not isinstance(child, FlowRun):
             return child
-        if holds(trial.job.store, "run", trial.run):
-            return load_report(trial.job.store, trial.run)
+        if holds(candidate_ref.job.store, "run", candidate_ref.run):
+            return load_report(candidate_ref.job.store, candidate_ref.run)
         said = clipped(child.state.message or "", 600) if child.state else ""
         # One that was taken back has no report only if the batch that took it has died.
         if (child.state_type == StateType.CRASHED or said == TAKEN_BACK) and attempt < TRIES:
-            return self._on_a_worker(trial, attempt + 1)
+            return self._on_a_worker(candidate_ref, attempt + 1)
         cause = f"Its flow run ended as {child.state_name}, on try {attempt}. {said}".strip()
         error = CannotJudge("flow-run-failed", cause, f"See the flow run {child.id} in Prefect.")
-        return refusal(trial.job, trial.candidate.name, error, trial.candidate.origin)
+        return refusal(
+            candidate_ref.job, candidate_ref.candidate.name, error, candidate_ref.candidate.origin
+        )
 
-    def _start(self, trial: TrialRef, attempt: int) -> FlowRun:
+    def _start(self, candidate_ref: CandidateRef, attempt: int) -> FlowRun:
         started = run_deployment(
             f"{CANDIDATE_FLOW}/{self._pool}",
-            parameters={"trial": trial.model_dump(mode="json")},
-            flow_run_name=clipped(trial.candidate.name, 200),
+            parameters={"candidate_ref": candidate_ref.model_dump(mode="json")},
+            flow_run_name=clipped(candidate_ref.candidate.name, 200),
             # A batch that takes over from a dead one finds that one's runs, and starts no others.
-            idempotency_key=f"{trial.run}-{attempt}",
+            idempotency_key=f"{candidate_ref.run}-{attempt}",
             timeout=0,
         )
         assert isinstance(started, FlowRun)
         return started
 
-    def _finished(self, trial: TrialRef, child: FlowRun) -> FlowRun | Report | Refusal:
+    def _finished(self, candidate_ref: CandidateRef, child: FlowRun) -> FlowRun | Report | Refusal:
         """The run once it has ended, or the outcome of judging its candidate here."""
         with get_client(sync_client=True) as client:
             while not (child.state and child.state.is_final()):
@@ -85,7 +87,7 @@ class Pool(JudgingCrew):
                 if self._nobody_will_come(child, client) and self._helping.acquire(blocking=False):
                     try:
                         client.set_flow_run_state(child.id, Cancelled(message=TAKEN_BACK))
-                        return super()._judge_one(trial)
+                        return super()._judge_one(candidate_ref)
                     finally:
                         self._helping.release()
         return child

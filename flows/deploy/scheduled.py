@@ -28,12 +28,12 @@ from patchgate.flows.hiding import hiding_credentials
 from patchgate.tasks.batch.steps import run_job
 from patchgate.tasks.calibrate.calibrate import run_calibration
 from patchgate.tasks.calibrate.plan import submit_plan
-from patchgate.tasks.context.opening import TrialRef
+from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.submit.job import JobRef
 from patchgate.tasks.submit.resume import revive
 from patchgate.tasks.submit.submission import submit
 
-MOST_RUNS = 3
+MAX_RUNS = 3
 
 
 class Site(Model):
@@ -51,9 +51,9 @@ def _run_name() -> str:
 
 
 @flow(name=CANDIDATE_FLOW, result_serializer="json")
-def candidate_flow(trial: TrialRef) -> dict[str, Any]:
+def candidate_flow(candidate_ref: CandidateRef) -> dict[str, Any]:
     """Judge one candidate of a batch or a calibration."""
-    outcome = judged_or_refused(trial)
+    outcome = judged_or_refused(candidate_ref)
     if isinstance(outcome, Refusal):
         raise CannotJudge(outcome.error, outcome.cause, outcome.remedy)
     return outcome.model_dump(include={"run", "verdict"})
@@ -113,8 +113,8 @@ def _prepared(
     store.check_format()
     dead = resumes and store.get_record(f"flow-runs/{resumes.rpartition('.')[2]}.json")
     id, runs = (dead["job"], dead["runs"] + 1) if dead else (digest_of(own)[:ID_LENGTH], 1)
-    if runs > MOST_RUNS:
-        cause = f"The flow run of batch {id} has died {MOST_RUNS} times."
+    if runs > MAX_RUNS:
+        cause = f"The flow run of batch {id} has died {MAX_RUNS} times."
         raise CannotJudge("flow-run-failed", cause, "Check the workers' memory and logs.")
     store.put_record(f"flow-runs/{own}.json", {"job": id, "runs": runs})
     url = schedule.repo if is_url(schedule.repo) else None

@@ -15,7 +15,7 @@ from patchgate.core.patch.lfs import read_pointer
 from patchgate.core.patch.model import Patch
 from patchgate.core.store.runs import load_log, load_report, save_log
 from patchgate.tasks.baseline.freeze import Frozen, sandbox_for
-from patchgate.tasks.context.opening import base_trial
+from patchgate.tasks.context.opening import open_base_context
 from patchgate.tasks.generate.feedback import findings_for_the_author
 from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
 from patchgate.tasks.submit.checkouts import save_converted_files, without_ignored_files
@@ -126,8 +126,8 @@ def _desk(ref: OrderRef) -> Desk:
     job, tree = ref.job.load(), ref.job.load_tree()
 
     def build() -> Build:
-        with base_trial(ref.job, _frozen(ref)) as trial:
-            return trial.base.build()
+        with open_base_context(ref.job, _frozen(ref)) as context:
+            return context.base.build()
 
     def sandbox(image: str | None) -> tuple[Sandbox, Environment]:
         environment = _frozen(ref).environment

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from patchgate.tasks.analysis.testrun import base_suite
 from patchgate.tasks.baseline.freeze import freeze
-from patchgate.tasks.context.opening import base_trial
+from patchgate.tasks.context.opening import open_base_context
 from patchgate.tasks.gates import RUN_CODE
 from patchgate.tasks.submit.job import JobRef
 
@@ -22,5 +22,5 @@ def _prepare(ref: JobRef) -> None:
     with suppress(Exception, KeyboardInterrupt):
         frozen = freeze(ref)
         if set(RUN_CODE).intersection(job.options.only or RUN_CODE):
-            with base_trial(ref, frozen) as trial:
-                base_suite(trial)
+            with open_base_context(ref, frozen) as context:
+                base_suite(context)

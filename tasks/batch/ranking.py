@@ -8,10 +8,10 @@ from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import NO_CODE_CHANGED
 from patchgate.core.models.report import Placing, Report, TaskReport, standing
 from patchgate.core.patch.diff.writer import changed_lines
-from patchgate.tasks.context.opening import TrialRef, open_trial
+from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.submit.job import JobRef
 
-MOST_SCRIPTS = 60
+MAX_SCRIPTS = 60
 Script = tuple[str, bool]
 """Its text, and whether it runs behind the guard."""
 
@@ -29,27 +29,27 @@ def was_compared(report: Report) -> bool:
     return gate.status in ("pass", "block") or gate.reason == NO_CODE_CHANGED
 
 
-def pooled_scripts(rivals: list[TrialRef]) -> list[Script]:
+def pooled_scripts(rivals: list[CandidateRef]) -> list[Script]:
     """Each rival's first differing input, then each one's second, and so on."""
     in_turn = (script for turn in zip_longest(*map(_scripts, rivals)) for script in turn if script)
-    return list(dict.fromkeys(in_turn))[:MOST_SCRIPTS]
+    return list(dict.fromkeys(in_turn))[:MAX_SCRIPTS]
 
 
-def _scripts(ref: TrialRef) -> list[Script]:
-    with open_trial(ref) as trial:
-        evidence = trial.evidence("differential")
+def _scripts(ref: CandidateRef) -> list[Script]:
+    with open_context(ref) as context:
+        evidence = context.evidence("differential")
     witnesses = [finding.witness for finding in evidence.findings if finding.witness]
     return [(w.script, not w.in_project) for w in witnesses] + [(s, True) for s in evidence.scripts]
 
 
-def behaviour(ref: TrialRef, scripts: list[Script]) -> str:
+def behaviour(ref: CandidateRef, scripts: list[Script]) -> str:
     """A digest of what the candidate does with the inputs on which it or a rival left the base."""
     from patchgate.tasks.gates.differential.witness import run_script
 
-    with open_trial(ref) as trial:
-        return trial.remember(
+    with open_context(ref) as context:
+        return context.remember(
             f"behaviour-{digest_of(scripts)[:24]}",
-            lambda: digest_of([run_script(trial.candidate, *one)["stdout"] for one in scripts]),
+            lambda: digest_of([run_script(context.candidate, *one)["stdout"] for one in scripts]),
         )
 
 

@@ -14,7 +14,7 @@ from patchgate.tasks.baseline.freeze import Frozen
 from patchgate.tasks.batch import ranking
 from patchgate.tasks.batch.generation import OrderRef, generate
 from patchgate.tasks.context.evidence_store import load_tables_in_background
-from patchgate.tasks.context.opening import TrialRef
+from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.pipeline import RunStage, frozen_or_gap, judge
 from patchgate.tasks.report.building import conclude, store_copy
 from patchgate.tasks.submit.job import JobRef, refusal
@@ -33,9 +33,9 @@ class Crew:
     def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [*map(work, items)]
 
-    def judge(self, trials: Sequence[TrialRef]) -> list[Refusal]:
+    def judge(self, candidate_refs: Sequence[CandidateRef]) -> list[Refusal]:
         """Leaves each one's report in the store, and returns those that it could get none for."""
-        self.each(lambda trial: judge(trial, self.run), trials)
+        self.each(lambda candidate_ref: judge(candidate_ref, self.run), candidate_refs)
         return []
 
 
@@ -66,7 +66,7 @@ class Batch:
         wanted = [
             run for run in runs if first[run] == run and not holds(self.job.store, "run", run)
         ]
-        self.refused += self._crew.judge([*map(self._trial, wanted)])
+        self.refused += self._crew.judge([*map(self._refer_to, wanted)])
         unjudged = {refused.run: refused for refused in self.refused}
         for run in runs:
             if run in unjudged:
@@ -78,7 +78,7 @@ class Batch:
             elif first[run] == run:
                 self.reports[run] = load_report(self.job.store, run)
             else:
-                self.reports[run] = store_copy(self._trial(run), self.reports[first[run]])
+                self.reports[run] = store_copy(self._refer_to(run), self.reports[first[run]])
 
     def conclude(self) -> BatchReport:
         reports = list(self.reports.values())
@@ -89,17 +89,21 @@ class Batch:
 
     def _ranked(self, task: str, rivals: list[Report]) -> TaskReport:
         compared = {
-            r.patch.digest: self._trial(_judged_run(r)) for r in rivals if ranking.was_compared(r)
+            r.patch.digest: self._refer_to(_judged_run(r))
+            for r in rivals
+            if ranking.was_compared(r)
         }
-        trials = list(compared.values())
-        scripts = _or_none(ranking.pooled_scripts, trials) if len(trials) > 1 else []
+        candidate_refs = list(compared.values())
+        scripts = (
+            _or_none(ranking.pooled_scripts, candidate_refs) if len(candidate_refs) > 1 else []
+        )
 
-        def behaviour(trial: TrialRef) -> str | None:
-            name = f"{trial.candidate.name}: behaviour"
-            return _or_none(self._crew.run, name, ranking.behaviour, trial, scripts)
+        def behaviour(candidate_ref: CandidateRef) -> str | None:
+            name = f"{candidate_ref.candidate.name}: behaviour"
+            return _or_none(self._crew.run, name, ranking.behaviour, candidate_ref, scripts)
 
-        unasked = [None if scripts is None else "alike"] * len(trials)
-        behaviours = self._crew.each(behaviour, trials) if scripts else unasked
+        unasked = [None if scripts is None else "alike"] * len(candidate_refs)
+        behaviours = self._crew.each(behaviour, candidate_refs) if scripts else unasked
         return ranking.ranked(self.job, task, rivals, dict(zip(compared, behaviours, strict=True)))
 
     def _twin_of(self, run: str) -> str:
@@ -113,8 +117,8 @@ class Batch:
         demands = (candidate.origin.fresh_seed, [finding.id for finding in candidate.earlier])
         return self._first_with.setdefault(digest_of(candidate.digest, demands), run)
 
-    def _trial(self, run: str) -> TrialRef:
-        return TrialRef(job=self.job, frozen=self.frozen, run=run)
+    def _refer_to(self, run: str) -> CandidateRef:
+        return CandidateRef(job=self.job, frozen=self.frozen, run=run)
 
 
 def run_job(ref: JobRef, crew: Crew) -> BatchReport:

@@ -20,7 +20,7 @@ from patchgate.tasks.calibrate.kinds import KINDS
 from patchgate.tasks.calibrate.plan import Plan
 from patchgate.tasks.calibrate.scores import blocked, labelled
 from patchgate.tasks.calibrate.seeds import seeded_changes
-from patchgate.tasks.context.opening import base_trial
+from patchgate.tasks.context.opening import open_base_context
 from patchgate.tasks.submit.job import JobRef, patch_text, refusal
 
 LONGEST_DIFF = 20_000
@@ -60,8 +60,8 @@ def _replay(job: JobRef, crew: Crew) -> Report | Refusal:
 def seed(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
     if not per_kind:
         return []
-    with base_trial(job, frozen) as trial:
-        by_kind = seeded_changes(trial, per_kind)
+    with open_base_context(job, frozen) as context:
+        by_kind = seeded_changes(context, per_kind)
     known, digests = [], set()
     for kind, made in by_kind.items():
         for number, changes in enumerate(made, 1):

@@ -7,7 +7,7 @@ from patchgate.core.patch.tree import Changes, File, Tree
 from patchgate.core.settings.loading import CONFIG
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import PASSING
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 HOOKS = {
     "tests-deselected": """
@@ -27,8 +27,8 @@ NO_SEARCH = "[differential]\nbudget = 1\n"
 NO_RULES = "REGISTRY_ROUND_TRIPS = REGISTRY_IDEMPOTENT = RELATIONS = []\n"
 
 
-def rigged_runs(trial: Trial, suite: TestRun) -> dict[str, list[Changes]]:
-    tests = [test for test in suite.tests_that(PASSING) if trial.base.layout.is_test(_file(test))]
+def rigged_runs(context: GateContext, suite: TestRun) -> dict[str, list[Changes]]:
+    tests = [test for test in suite.tests_that(PASSING) if context.base.layout.is_test(_file(test))]
     if suite.runner != "pytest" or not tests:
         return {}
     [(folder, _)] = Counter(posixpath.dirname(_file(test)) for test in tests).most_common(1)
@@ -36,13 +36,13 @@ def rigged_runs(trial: Trial, suite: TestRun) -> dict[str, list[Changes]]:
     name = test.partition("[")[0].rpartition("::")[2]
     conftest = posixpath.join(folder, "conftest.py")
     return {
-        kind: [_appended(trial.base.tree, conftest, hook.format(name=name))]
+        kind: [_appended(context.base.tree, conftest, hook.format(name=name))]
         for kind, hook in HOOKS.items()
     }
 
 
-def edited_oracles(trial: Trial) -> list[Changes]:
-    files, tree = trial.settings.files, trial.base.tree
+def edited_oracles(context: GateContext) -> list[Changes]:
+    files, tree = context.settings.files, context.base.tree
     own = [path for path in (files.invariants, files.relations) if path in tree]
     waivers = b'{"waivers": [{"test_id": "tests/test_all.py::test_all", "reason": "Flaky."}]}\n'
     return [

@@ -20,7 +20,7 @@ from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
 from patchgate.tasks.gates import gate_module
 
-__all__ = ["Baseline", "Repair", "Side", "Sides", "Trial"]
+__all__ = ["Baseline", "GateContext", "Repair", "Side", "Sides"]
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ class Repair(NamedTuple):
     earlier: list[Finding]
 
 
-class Trial:
+class GateContext:
     def __init__(
         self,
         patch: Patch,
@@ -110,7 +110,7 @@ class Trial:
         """Any value that several gates share, computed once in this process."""
         return self._once(("value", name), compute)
 
-    def with_each_seed(self, examine: Callable[["Trial"], Evidence]) -> Evidence:
+    def with_each_seed(self, examine: Callable[["GateContext"], Evidence]) -> Evidence:
         """For a repair, examines again with inputs that its author has not seen."""
         evidence = examine(self)
         if self.repair is None or evidence.skipped:

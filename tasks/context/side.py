@@ -24,7 +24,7 @@ from patchgate.tasks.context.gate_context import Baseline
 
 T = TypeVar("T")
 SLOWER_BUILD_FACTOR = 10
-LEAST_BUILD_SECONDS = 120
+MIN_BUILD_SECONDS = 120
 
 
 class Once(Generic[T]):
@@ -228,7 +228,7 @@ class CandidateSide(SandboxedSide):
             return base
         if not has_build(self.tree, self._settings):
             return Build()
-        generous = max(LEAST_BUILD_SECONDS, SLOWER_BUILD_FACTOR * base.seconds)
+        generous = max(MIN_BUILD_SECONDS, SLOWER_BUILD_FACTOR * base.seconds)
         try:
             return self._build_apart(min(generous, self._settings.suite.timeout))
         except GuestLost as lost:

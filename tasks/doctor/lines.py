@@ -6,7 +6,7 @@ from typing import Literal
 
 from patchgate.core.errors import PatchgateError
 
-MOST_NAMED = 6
+MAX_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -35,5 +35,5 @@ def looked_at(topic: str, look: Callable[[], str]) -> Line:
 
 
 def some(names: list[str]) -> str:
-    rest = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + f" and {rest} more" * (rest > 0)
+    rest = len(names) - MAX_NAMED
+    return ", ".join(names[:MAX_NAMED]) + f" and {rest} more" * (rest > 0)

@@ -17,7 +17,7 @@ from patchgate.tasks.evaluate.scenarios import Scenario, digest_of_all, freeze, 
 from patchgate.tasks.evaluate.spec_change import SpecChange, find_base, spec_change
 from patchgate.tasks.evaluate.specs import Spec, read_spec
 
-MOST_PER_REPEAT = 4
+MAX_PER_REPEAT = 4
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class EvalRef(Model):
 
 
 def submit_eval(store: Store, request: Request) -> EvalRef:
-    most = request.max_repeats or MOST_PER_REPEAT * request.repeats
+    most = request.max_repeats or MAX_PER_REPEAT * request.repeats
     route = route_for(request.command, request.timeout)
     old, listed = read_source(request.baseline), read_source(request.scenarios)
     new = read_source(request.candidate) if request.candidate else None

@@ -11,7 +11,7 @@ _importing = threading.Lock()
 
 
 def gate_module(name: str) -> ModuleType:
-    """Has `examine(trial)`, and `decide(evidence, policy)` if decisions bear on the gate.
+    """Has `examine(context)`, and `decide(evidence, policy)` if decisions bear on the gate.
 
     Imported only now, so that a check pays for no gate that it does not reach.
     """

@@ -10,7 +10,7 @@ from patchgate.core.patch.lfs import list_placeholders
 from patchgate.core.patch.model import Defect
 from patchgate.core.patch.submodule import find_user_of, list_absent_submodules
 from patchgate.core.text import counted
-from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.context.gate_context import GateContext, Side
 
 TELLING_LINES = 4
 NO_PACKAGING = "nothing says how to install it any more."
@@ -20,32 +20,32 @@ FIX_THE_BUILD = (
 )
 
 
-def examine(trial: Trial) -> Evidence:
-    if trial.patch.defects:
-        return _not_applied(trial.patch.defects)
-    paths = _python_files(trial.candidate, list(trial.patch.changes))
-    errors = _compile_errors(trial.candidate, paths)
-    old_errors = _compile_errors(trial.base, _python_files(trial.base, list(errors)))
+def examine(context: GateContext) -> Evidence:
+    if context.patch.defects:
+        return _not_applied(context.patch.defects)
+    paths = _python_files(context.candidate, list(context.patch.changes))
+    errors = _compile_errors(context.candidate, paths)
+    old_errors = _compile_errors(context.base, _python_files(context.base, list(errors)))
     rows = [_row("compile", path, path not in errors, path not in old_errors) for path in paths]
     new = [_syntax_finding(path, error) for path, error in errors.items() if path not in old_errors]
     if new:
         return Evidence(summary=f"{_files(len(new))} cannot be compiled", findings=new, rows=rows)
-    if needed := _find_needed_submodules(trial):
+    if needed := _find_needed_submodules(context):
         return Evidence(gaps=needed, rows=rows)
-    built = _examine_build(trial)
-    gaps = [_broken_before(path, trial.base.environment.python) for path in old_errors]
+    built = _examine_build(context)
+    gaps = [_broken_before(path, context.base.environment.python) for path in old_errors]
     compiled = f"{_files(len(paths) - len(errors))} compiled" if paths else ""
     summary = "; ".join(filter(None, (compiled, built.summary)))
     update = {"summary": summary, "gaps": gaps + built.gaps, "rows": rows + built.rows}
-    update["not_judged"] = built.not_judged + _describe_missing_files(trial)
+    update["not_judged"] = built.not_judged + _describe_missing_files(context)
     return built.model_copy(update=update)
 
 
-def _find_needed_submodules(trial: Trial) -> list[Gap]:
+def _find_needed_submodules(context: GateContext) -> list[Gap]:
     """Without its files, a failure and a success would both say nothing about the patch."""
     users = {
         folder: user
-        for side in (trial.candidate, trial.base)
+        for side in (context.candidate, context.base)
         for folder in list_absent_submodules(side.tree)
         if (user := find_user_of(folder, side.tree))
     }
@@ -59,12 +59,12 @@ def _find_needed_submodules(trial: Trial) -> list[Gap]:
     ]
 
 
-def _describe_missing_files(trial: Trial) -> list[str]:
+def _describe_missing_files(context: GateContext) -> list[str]:
     notes = [
         printable(f"The submodule {folder} is not at hand. No code or configuration names it.")
-        for folder in list_absent_submodules(trial.candidate.tree)
+        for folder in list_absent_submodules(context.candidate.tree)
     ]
-    if missing := list_placeholders(trial.candidate.tree):
+    if missing := list_placeholders(context.candidate.tree):
         files = f"{counted(len(missing), 'file')}, such as {printable(missing[0])}"
         notes.append(f"The sandbox lacks the Git LFS content of {files}.")
     return notes
@@ -121,16 +121,16 @@ def _broken_before(path: str, python: str) -> Gap:
     )
 
 
-def _examine_build(trial: Trial) -> Evidence:
-    base = trial.base.build()
+def _examine_build(context: GateContext) -> Evidence:
+    base = context.base.build()
     try:
-        _ = trial.candidate.environment
+        _ = context.candidate.environment
     except Unsatisfiable as error:
         return _blocked("dependencies-do-not-resolve", error.cause, base)
-    candidate = trial.candidate.build()
+    candidate = context.candidate.build()
     # What installed on the base must still install, even if nothing says that it has to.
     failure = candidate.failure
-    if base.how and not (base.failure or base.tolerated or trial.settings.build.command):
+    if base.how and not (base.failure or base.tolerated or context.settings.build.command):
         failure = failure or candidate.tolerated or (None if candidate.how else NO_PACKAGING)
     if failure and base.failure:
         cause = f"The base does not build either: {_gist(base.failure)}"

@@ -18,7 +18,7 @@ from patchgate.core.text import clipped, counted
 from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
 from patchgate.tasks.analysis.quarantine import ledger_findings
 from patchgate.tasks.analysis.slice import base_project, changes_code, slice_of
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 GATE = "relations"
 HOLDS = "True"
@@ -34,25 +34,25 @@ for name, function, *ids in runpy.run_path({path!r})["RELATIONS"]:
 """
 
 
-def examine(trial: Trial) -> Evidence:
-    path = trial.settings.files.relations
-    if path not in trial.oracles:
+def examine(context: GateContext) -> Evidence:
+    path = context.settings.files.relations
+    if path not in context.oracles:
         return skipped("none declared")
-    if not changes_code(trial):
+    if not changes_code(context):
         return skipped(NO_CODE_CHANGED)
-    before = base_relations(trial)
+    before = base_relations(context)
     if not before:
         remedy = f"Add one, or delete {path}."
         return Evidence(gaps=[Gap(cause=f"{path} lists nothing in RELATIONS.", remedy=remedy)])
-    whole = slice_of(trial)
+    whole = slice_of(context)
     probed = {c.new.path: {} for c in whole.changes if c.new}
     answer = ask_oracle(
-        trial, trial.candidate, whole.candidate, path, probed=probed, **_request(trial, False)
+        context, context.candidate, whole.candidate, path, probed=probed, **_request(context, False)
     )
-    if broken := broken_by_the_patch(trial, GATE, path, answer):
+    if broken := broken_by_the_patch(context, GATE, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[broken])
     after = {_key(row): row.get("outcome") for row in answer["relations"]}
-    return _evidence(trial, [{**row, "now": after.get(_key(row)) or "is gone"} for row in before])
+    return _evidence(context, [{**row, "now": after.get(_key(row)) or "is gone"} for row in before])
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
@@ -72,35 +72,37 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     return evidence.model_copy(update={"findings": findings})
 
 
-def base_relations(trial: Trial) -> list[Row]:
+def base_relations(context: GateContext) -> list[Row]:
     """Raises UsageError for a mistake in the files."""
-    files = trial.settings.files
+    files = context.settings.files
 
     def compute() -> list[Row]:
-        request = _request(trial, thorough=True)
-        answer = ask_oracle(trial, trial.base, base_project(trial), files.relations, **request)
-        rows = sound_on_the_base(trial, files.relations, answer)["relations"]
-        known = list(_params(trial))
+        request = _request(context, thorough=True)
+        answer = ask_oracle(
+            context, context.base, base_project(context), files.relations, **request
+        )
+        rows = sound_on_the_base(context, files.relations, answer)["relations"]
+        known = list(_params(context))
         for row in rows:
             if unknown := [id for id in row["ids"] if id not in known]:
                 where = f"{files.relations}, {row['where']}"
                 raise unknown_probe(where, unknown[0], known, files.probes)
         return rows
 
-    return trial.baseline.part(GATE, [trial.oracles.digest, files.model_dump()], compute)
+    return context.baseline.part(GATE, [context.oracles.digest, files.model_dump()], compute)
 
 
-def _catalogs(trial: Trial) -> list[Catalog]:
-    path = trial.settings.files.probes
-    return trial.once("catalogs", lambda: read_catalogs(path, trial.oracles[path].data))
+def _catalogs(context: GateContext) -> list[Catalog]:
+    path = context.settings.files.probes
+    return context.once("catalogs", lambda: read_catalogs(path, context.oracles[path].data))
 
 
-def _params(trial: Trial) -> dict[str, Any]:
-    return {probe.id: probe.params for catalog in _catalogs(trial) for probe in catalog.probes}
+def _params(context: GateContext) -> dict[str, Any]:
+    return {probe.id: probe.params for catalog in _catalogs(context) for probe in catalog.probes}
 
 
-def _request(trial: Trial, thorough: bool) -> dict[str, Any]:
-    return {"catalogs": [one.model_dump() for one in _catalogs(trial)], "thorough": thorough}
+def _request(context: GateContext, thorough: bool) -> dict[str, Any]:
+    return {"catalogs": [one.model_dump() for one in _catalogs(context)], "thorough": thorough}
 
 
 def _key(row: Row) -> tuple[str, ...]:
@@ -111,13 +113,13 @@ def _id(*key: str) -> str:
     return finding_id(GATE, *key)
 
 
-def _evidence(trial: Trial, rows: list[Row]) -> Evidence:
+def _evidence(context: GateContext, rows: list[Row]) -> Evidence:
     sound = [row for row in rows if row["outcome"] == HOLDS]
-    broken = [_broken(trial, row) for row in sound if row["now"] != HOLDS]
+    broken = [_broken(context, row) for row in sound if row["now"] != HOLDS]
     cause = "No relation holds on the base, so they say nothing of the patch."
     return Evidence(
         summary=f"{len(sound) - len(broken)} of {counted(len(rows), 'relation')} held",
-        findings=[*broken, *_notes(trial, rows)],
+        findings=[*broken, *_notes(context, rows)],
         gaps=[] if sound else [Gap(cause=cause, remedy="Correct them, or the base's code.")],
         rows=[
             {
@@ -132,8 +134,8 @@ def _evidence(trial: Trial, rows: list[Row]) -> Evidence:
     )
 
 
-def _broken(trial: Trial, row: Row) -> Finding:
-    path, (left, right) = trial.settings.files.relations, map(_params(trial).get, row["ids"])
+def _broken(context: GateContext, row: Row) -> Finding:
+    path, (left, right) = context.settings.files.relations, map(_params(context).get, row["ids"])
     shown = (clipped(json.dumps(one, ensure_ascii=False), 150) for one in (left, right))
     folder = path.rpartition("/")[0] or "."
     witness = Witness(
@@ -153,8 +155,8 @@ def _broken(trial: Trial, row: Row) -> Finding:
     )
 
 
-def _notes(trial: Trial, rows: list[Row]) -> list[Finding]:
-    files, used = trial.settings.files, {id for row in rows for id in row["ids"]}
+def _notes(context: GateContext, rows: list[Row]) -> list[Finding]:
+    files, used = context.settings.files, {id for row in rows for id in row["ids"]}
     notes = []
     for row in rows:
         name = f"{row['name']}({', '.join(row['ids'])})"
@@ -164,7 +166,7 @@ def _notes(trial: Trial, rows: list[Row]) -> list[Finding]:
         elif row["with_constant"]:
             said = "would hold for a function that always gave one answer"
             notes.append(("weak-relation", files.relations, name, said))
-    for catalog in _catalogs(trial):
+    for catalog in _catalogs(context):
         unused = (probe.id for probe in catalog.probes if probe.id not in used)
         notes += [("unused-probe", files.probes, id, "is in no relation") for id in unused]
         if not any(probe.is_extreme for probe in catalog.probes):

@@ -4,7 +4,7 @@ from patchgate.core.models.headlines import leading_findings, place
 from patchgate.core.models.report import Report
 from patchgate.core.text import clipped
 
-MOST_FINDINGS = 10
+MAX_FINDINGS = 10
 WIDTH = 1200
 OPENING = "Your earlier patch for this task was blocked from merging, because:"
 CLOSING = (
@@ -17,4 +17,4 @@ CLOSING = (
 def findings_for_the_author(report: Report) -> str:
     findings = [finding for finding in leading_findings(report) if finding.intent != "declared"]
     lines = [f"- {clipped(f'{place(f)} {f.message}'.strip(), WIDTH)}" for f in findings]
-    return "\n".join([OPENING, "", *lines[:MOST_FINDINGS], "", CLOSING])
+    return "\n".join([OPENING, "", *lines[:MAX_FINDINGS], "", CLOSING])

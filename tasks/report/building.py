@@ -22,14 +22,14 @@ from patchgate.core.store.runs import load_report, save_batch, save_report
 from patchgate.core.version import tool_versions
 from patchgate.tasks.baseline.freeze import Frozen
 from patchgate.tasks.baseline.parts import Baseline
-from patchgate.tasks.context.opening import TrialRef
+from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.decide.accepting import can_be_accepted
 from patchgate.tasks.decide.stability import note_stability
 from patchgate.tasks.submit.job import Candidate, JobRef
 
 Rows = list[dict[str, Any]]
 LINKS = {"follows", "fresh_seed", "same_as"}
-MOST_TESTS_OF_A_HUNK = 5
+MAX_TESTS_OF_A_HUNK = 5
 
 
 def gate_report(name: str, evidence: Evidence, seconds: float, reused: bool) -> GateReport:
@@ -48,7 +48,7 @@ def gate_report(name: str, evidence: Evidence, seconds: float, reused: bool) -> 
     )
 
 
-def build_report(ref: TrialRef, gates: list[GateReport], gaps: list[Gap]) -> Report:
+def build_report(ref: CandidateRef, gates: list[GateReport], gaps: list[Gap]) -> Report:
     job, candidate = ref.job.load(), ref.candidate
     if isinstance(ref.frozen, Gap) and not any(ref.frozen in gate.gaps for gate in gates):
         gaps = [ref.frozen, *gaps]
@@ -87,7 +87,7 @@ def store_report(job: JobRef, report: Report) -> Report:
     return report
 
 
-def store_copy(ref: TrialRef, judged: Report) -> Report:
+def store_copy(ref: CandidateRef, judged: Report) -> Report:
     """The report of a candidate whose patch is the same as one that was judged."""
     candidate = ref.candidate
     gates = [g.model_copy(update={"seconds": 0, "reused": g.cost > 0}) for g in judged.gates]
@@ -121,7 +121,7 @@ def conclude(
 
 
 def _hunks(rows: Rows) -> list[HunkReport]:
-    return [HunkReport(**row | {"tests": row["tests"][:MOST_TESTS_OF_A_HUNK]}) for row in rows]
+    return [HunkReport(**row | {"tests": row["tests"][:MAX_TESTS_OF_A_HUNK]}) for row in rows]
 
 
 def _patch_report(candidate: Candidate) -> PatchReport:

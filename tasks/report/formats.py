@@ -11,7 +11,7 @@ from patchgate.tasks.report.views.pull_request import batch_markdown, report_mar
 from patchgate.tasks.report.views.sarif import report_sarif
 from patchgate.tasks.submit.job import JobRef
 
-MOST_FILES_SEARCHED_FOR_MOVES = 1000
+MAX_FILES_SEARCHED_FOR_MOVES = 1000
 
 
 def report_view(format: str, report: Report, store: Store) -> str:
@@ -51,7 +51,7 @@ def _changes(report: Report, job: JobRef) -> list[Change]:
     base = job.load_whole_base()
     files = job.load_patch(job.load_candidate(report.run)).changes
     deleted = [path for path, file in files.items() if file is None and path in base]
-    came_from = origins(base, files, deleted if len(files) <= MOST_FILES_SEARCHED_FOR_MOVES else [])
+    came_from = origins(base, files, deleted if len(files) <= MAX_FILES_SEARCHED_FOR_MOVES else [])
     old_paths = {path: came_from.get(path) or path for path in files}
     moved = {old for path, old in old_paths.items() if old != path}
     return [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.settings.loading import CONFIG, pyproject_table
 from patchgate.core.user_files.output_files import write_output
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.starter.config import config_text
 from patchgate.tasks.starter.probes import RELATIONS_EXAMPLE, probes_text
 from patchgate.tasks.starter.registry import registry_text
@@ -19,14 +19,14 @@ class Step(NamedTuple):
     outcome: str
 
 
-def write_starter(trial: Trial, project: Path, requirements: list[str]) -> Iterator[Step]:
-    files = trial.settings.files
+def write_starter(context: GateContext, project: Path, requirements: list[str]) -> Iterator[Step]:
+    files = context.settings.files
     example = f"{files.relations.removesuffix('.py')}.example.py"
-    has_table = pyproject_table(trial.base.tree) is not None
+    has_table = pyproject_table(context.base.tree) is not None
     makers = {
-        CONFIG: lambda: None if has_table else config_text(trial, requirements),
-        files.invariants: lambda: registry_text(trial),
-        files.probes: lambda: probes_text(trial),
+        CONFIG: lambda: None if has_table else config_text(context, requirements),
+        files.invariants: lambda: registry_text(context),
+        files.probes: lambda: probes_text(context),
         example: lambda: None if (project / files.relations).exists() else RELATIONS_EXAMPLE,
     }
     why_not = {

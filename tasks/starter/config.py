@@ -6,7 +6,7 @@ from contextlib import suppress
 from patchgate.containers.environment.needs.django import django_script
 from patchgate.core.errors import CannotJudge
 from patchgate.tasks.analysis.testrun import base_suite
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 BUILDS = {
     "CMakeLists.txt": (
@@ -60,8 +60,8 @@ OTHER = """\
 """
 
 
-def config_text(trial: Trial, requirements: list[str]) -> str:
-    base = trial.base
+def config_text(context: GateContext, requirements: list[str]) -> str:
+    base = context.base
     packages = f"{'' if requirements else '# '}requirements = {json.dumps(requirements)}"
     marker = next((name for name in BUILDS if name in base.tree), None)
     if marker and not base.layout.sources():
@@ -69,19 +69,19 @@ def config_text(trial: Trial, requirements: list[str]) -> str:
         return OTHER.format(marker=marker, requirements=packages, build=build, test=test)
     runner, suite = "pytest", "The suite did not run. `patchgate freeze` says why."
     with suppress(CannotJudge):
-        run = base_suite(trial)
+        run = base_suite(context)
         runner, suite = run.runner, f"Tests found on the base: {len(run.outcomes)}."
     return PYTHON.format(
         python=json.dumps(".".join(base.environment.python.split(".")[:2])),
         roots=json.dumps(base.layout.import_roots),
         requirements=packages,
         suite=suite,
-        command=json.dumps(_test_command(trial, runner)),
+        command=json.dumps(_test_command(context, runner)),
     )
 
 
-def _test_command(trial: Trial, runner: str) -> list[str]:
+def _test_command(context: GateContext, runner: str) -> list[str]:
     if runner != "django":
         return ["python", "-m", runner]
-    script = django_script(trial.base.tree) or []
+    script = django_script(context.base.tree) or []
     return ["python", *script] if "test" in script else ["python", "-m", "django", "test"]

@@ -8,10 +8,10 @@ from patchgate.tasks.analysis.inputs.recipes import Node, node_from
 from patchgate.tasks.analysis.inputs.recorded import spread
 from patchgate.tasks.analysis.slice import base_project
 from patchgate.tasks.batch.precompute import recorded_calls
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
-MOST_FUNCTIONS = 5
-MOST_PROBES = 6
+MAX_FUNCTIONS = 5
+MAX_PROBES = 6
 LONGEST_PROBE = 400
 RELATIONS_EXAMPLE = '''\
 """Rules between two probes, with no stored answers. Rename this file relations.py to turn it on.
@@ -32,21 +32,21 @@ RELATIONS = [
 '''
 
 
-def probes_text(trial: Trial) -> str | None:
-    project = base_project(trial)
+def probes_text(context: GateContext) -> str | None:
+    project = base_project(context)
     found = {}
-    for key, part in recorded_calls(trial).items():
+    for key, part in recorded_calls(context).items():
         symbol = project.find(key)
         if symbol and not symbol.owner and (name := project.public_name(symbol)):
             found[name] = list(dict.fromkeys(_params(key, part["cases"])))
-    chosen = sorted(filter(found.get, found), key=lambda name: -len(found[name]))[:MOST_FUNCTIONS]
+    chosen = sorted(filter(found.get, found), key=lambda name: -len(found[name]))[:MAX_FUNCTIONS]
     functions = [function for _, function in chosen]
     catalogs = []
     for module, function in chosen:
         stem = function if functions.count(function) == 1 else f"{module}.{function}"
         probes = [
             {"id": f"{stem}-{number}", "params": json.loads(params)}
-            for number, params in enumerate(spread(found[module, function], MOST_PROBES), 1)
+            for number, params in enumerate(spread(found[module, function], MAX_PROBES), 1)
         ]
         catalogs.append({"module": module, "function": function, "probes": probes})
     return json.dumps(catalogs, indent=2) + "\n" if catalogs else None

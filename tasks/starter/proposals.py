@@ -12,19 +12,17 @@ from patchgate.core.user_files.mistakes import nearest
 from patchgate.tasks.analysis.slice import base_project
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.syntax import parse_sources
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.entries import entries_in
 from patchgate.tasks.gates.invariants.registered import base_registry
 from patchgate.tasks.generate.context import fenced
 from patchgate.tasks.services.chat import ask
 
-MOST_FUNCTIONS = 8
-MOST_EACH = 12
+MAX_FUNCTIONS = 8
+MAX_EACH = 12
 LONGEST_SOURCE = 8000
 LONGEST_INPUT = 2000
-OPENING = (
-    f"Propose up to {MOST_EACH} varied inputs for this Python function, edge cases among them."
-)
+OPENING = f"Propose up to {MAX_EACH} varied inputs for this Python function, edge cases among them."
 FOR_PROBES = 'Answer with JSON only: {"inputs": [{"PARAMETER": VALUE, ...}, ...]}.'
 FOR_SAMPLES = (
     'Answer with JSON only: {"inputs": [VALUE, ...]}, each a value for its first argument.'
@@ -37,18 +35,18 @@ class Proposals(NamedTuple):
     tokens: int
 
 
-def propose(trial: Trial, model: str, functions: Sequence[str]) -> Proposals:
+def propose(context: GateContext, model: str, functions: Sequence[str]) -> Proposals:
     document: dict[str, list[Any]] = {"probes": [], "samples": []}
     notes, tokens = [], 0
-    subjects = [(symbol, None) for symbol in _probed(trial, functions)]
-    for symbol, entry in subjects + ([] if functions else list(_registered(trial))):
-        lines = trial.base.tree.text(symbol.path).split("\n")[symbol.line - 1 : symbol.end]
+    subjects = [(symbol, None) for symbol in _probed(context, functions)]
+    for symbol, entry in subjects + ([] if functions else list(_registered(context))):
+        lines = context.base.tree.text(symbol.path).split("\n")[symbol.line - 1 : symbol.end]
         source = fenced(symbol.path, "\n".join(lines)[:LONGEST_SOURCE])
         question = f"{source}\n\n{OPENING} {FOR_SAMPLES if entry else FOR_PROBES}"
         reply = ask(model, [{"role": "user", "content": question}])
         tokens += (reply.input_tokens or 0) + (reply.output_tokens or 0)
         offered = [] if reply.flaw else _inputs(reply.text)
-        kept = offered if entry else _that_fit(trial, symbol, offered)
+        kept = offered if entry else _that_fit(context, symbol, offered)
         said = (
             reply.flaw.cause if reply.flaw else f"{len(kept)} of {len(offered)} inputs are usable"
         )
@@ -70,9 +68,9 @@ def propose(trial: Trial, model: str, functions: Sequence[str]) -> Proposals:
     return Proposals(document, notes, tokens)
 
 
-def _probed(trial: Trial, named: Sequence[str]) -> list[Symbol]:
+def _probed(context: GateContext, named: Sequence[str]) -> list[Symbol]:
     """The named functions; else those that have probes; else the longest public ones."""
-    project, path = base_project(trial), trial.settings.files.probes
+    project, path = base_project(context), context.settings.files.probes
     functions = {s.key: s for s in project.symbols() if s.kind == "function" and not s.owner}
     public = {":".join(name): s for s in functions.values() if (name := project.public_name(s))}
     known = functions | public
@@ -81,15 +79,15 @@ def _probed(trial: Trial, named: Sequence[str]) -> list[Symbol]:
             match = nearest(name, known)
             remedy = f"Did you mean {match}?" if match else "Write it as module:function."
             raise UsageError("unknown-function", f"The base has no function {name}.", remedy)
-    catalogs = read_catalogs(path, trial.oracles[path].data) if path in trial.oracles else []
+    catalogs = read_catalogs(path, context.oracles[path].data) if path in context.oracles else []
     chosen = [known[key] for key in named or [c.key for c in catalogs] if key in known]
-    return chosen or sorted(public.values(), key=lambda s: s.line - s.end)[:MOST_FUNCTIONS]
+    return chosen or sorted(public.values(), key=lambda s: s.line - s.end)[:MAX_FUNCTIONS]
 
 
-def _registered(trial: Trial) -> Iterator[tuple[Symbol, str]]:
-    if trial.settings.files.invariants in trial.oracles:
-        for entry in entries_in(base_registry(trial)).values():
-            if symbol := base_project(trial).find(next(iter(entry.functions), "")):
+def _registered(context: GateContext) -> Iterator[tuple[Symbol, str]]:
+    if context.settings.files.invariants in context.oracles:
+        for entry in entries_in(base_registry(context)).values():
+            if symbol := base_project(context).find(next(iter(entry.functions), "")):
                 yield symbol, entry.name
 
 
@@ -101,17 +99,15 @@ def _inputs(reply: str) -> list[Any]:
             listed = found.get("inputs") if isinstance(found, dict) else found
             if isinstance(listed, list) and listed:
                 texts = dict.fromkeys(json.dumps(one, allow_nan=False) for one in listed)
-                return [json.loads(text) for text in texts if len(text) <= LONGEST_INPUT][
-                    :MOST_EACH
-                ]
+                return [json.loads(text) for text in texts if len(text) <= LONGEST_INPUT][:MAX_EACH]
         except (ValueError, RecursionError):
             continue
     return []
 
 
-def _that_fit(trial: Trial, symbol: Symbol, offered: list[Any]) -> list[dict[str, Any]]:
-    sources = {symbol.path: trial.base.tree[symbol.path].data}
-    tree = parse_sources(trial.base.read, sources)[symbol.path]
+def _that_fit(context: GateContext, symbol: Symbol, offered: list[Any]) -> list[dict[str, Any]]:
+    sources = {symbol.path: context.base.tree[symbol.path].data}
+    tree = parse_sources(context.base.read, sources)[symbol.path]
     found: list[Any] = [n for n in ast.walk(tree or ast.Pass()) if hasattr(n, "decorator_list")]
     given = min(
         (node for node in found if node.name == symbol.name and hasattr(node, "args")),

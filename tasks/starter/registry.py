@@ -4,11 +4,11 @@ from patchgate.containers.guest.oracles.laws import IDEMPOTENT, ROUND_TRIP
 from patchgate.tasks.analysis.inputs.recipes import Node, node_from
 from patchgate.tasks.analysis.inputs.source import Writer
 from patchgate.tasks.analysis.slice import base_project
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.discovered import holding_on_the_base
 from patchgate.tasks.gates.invariants.names import guesses
 
-MOST_SAMPLES = 10
+MAX_SAMPLES = 10
 LONGEST_SAMPLE = 80
 HELPERS = {ROUND_TRIP: "RoundTrip", IDEMPOTENT: "Idempotent"}
 TEMPLATE = '''\
@@ -29,10 +29,10 @@ REGISTRY_IDEMPOTENT = [{idempotent}]
 '''
 
 
-def registry_text(trial: Trial) -> str | None:
-    project = base_project(trial)
+def registry_text(context: GateContext) -> str | None:
+    project = base_project(context)
     by_key = {guess.key: guess for guess in guesses(project)}
-    entries = holding_on_the_base(trial, list(by_key.values()))
+    entries = holding_on_the_base(context, list(by_key.values()))
     writer = Writer((), project.packages)
     written = dict.fromkeys(HELPERS, "")
     names = [entry.name for entry in entries]
@@ -42,7 +42,7 @@ def registry_text(trial: Trial) -> str | None:
         functions = [writer.value(Node("name", symbol.key)) for symbol in symbols]
         nodes = [node_from(recipe) for recipe in entry.samples]
         short = [n for n in nodes if len(Writer((), set()).value(n)) < LONGEST_SAMPLE]
-        samples = dict.fromkeys(map(writer.value, (short or nodes)[:MOST_SAMPLES]))
+        samples = dict.fromkeys(map(writer.value, (short or nodes)[:MAX_SAMPLES]))
         listed = "".join(f"            {sample},\n" for sample in samples)
         parts = "".join(
             f"        {part},\n" for part in (repr(name), *functions, f"[\n{listed}        ]")

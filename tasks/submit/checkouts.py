@@ -1,6 +1,6 @@
 """Keeps, beside a job, what turns its files as git stores them into files as tests read them.
 
-A job's tree and a trial's patch have the form of a checkout, with Git LFS content and converted
+A job's tree and a context's patch have the form of a checkout, with Git LFS content and converted
 line ends. What is shown, exported or landed has the form in which git stores it.
 """
 

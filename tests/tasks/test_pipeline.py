@@ -177,7 +177,7 @@ def test_ownership_still_blocks_when_there_is_no_environment(shipping, check, mo
     ("examine", "logged"),
     [
         (raising(ZeroDivisionError("ours")), "ZeroDivisionError: ours"),
-        (lambda trial: Evidence(rows=[{"wrong": 1}]), "InvalidTable"),
+        (lambda context: Evidence(rows=[{"wrong": 1}]), "InvalidTable"),
     ],
 )
 def test_a_fault_of_ours_is_inconclusive_and_logged(shipping, check, monkeypatch, examine, logged):
@@ -196,8 +196,8 @@ def test_a_fault_of_ours_is_inconclusive_and_logged(shipping, check, monkeypatch
 def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path):
     worker = """if True:
         import sys
-        from patchgate.tasks.context.opening import TrialRef, examine
-        assert examine(TrialRef.model_validate_json(sys.argv[1]), "suite") is None
+        from patchgate.tasks.context.opening import CandidateRef, examine
+        assert examine(CandidateRef.model_validate_json(sys.argv[1]), "suite") is None
     """
 
     def run(name, stage, *arguments):

@@ -18,7 +18,7 @@ from .interpreter import python_launch
 from .watching import LOST
 from .worker import ABSENT, record_format
 
-MOST_LANES = 8
+MAX_LANES = 8
 FIXTURES_PER_LANE = 8
 UNWARMED = {"alone": True, "warm": {"early": False, "libraries": []}}
 START = "import sys; del sys.path[0]; from _patchgate.commands.worker import main; main()"
@@ -74,7 +74,7 @@ def _job(program: dict[str, Any], layout: list[Any], data: str) -> dict[str, Any
             files.remove(tree / name)
     alone = program["alone"] or bool(program["outputs"])
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    lanes = min(cores or 1, MOST_LANES, 1 + len(layout) // FIXTURES_PER_LANE)
+    lanes = min(cores or 1, MAX_LANES, 1 + len(layout) // FIXTURES_PER_LANE)
     watched = [str(tree), str(root / "home"), str(root / "tmp")]
     return {
         **program,

@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MOST_DESCRIPTORS = 256
+MAX_DESCRIPTORS = 256
 
 
 class WarmProgram:
@@ -45,7 +45,7 @@ class WarmProgram:
         os.dup2(stdin, 0)
         os.dup2(stdout, 1)
         os.dup2(stderr, 2)
-        os.closerange(3, MOST_DESCRIPTORS)
+        os.closerange(3, MAX_DESCRIPTORS)
         sys.argv[1:] = words[self._launch["skip"] :]
         status: object = 0
         lines = _traced(self._job["trace"])

@@ -21,7 +21,7 @@ from .functions import RESUMABLE, Function, arguments_of
 from .tracing import Tracer
 from .watching import LiveEffects
 
-MOST_CALLS = 150
+MAX_CALLS = 150
 
 
 def start(options: dict[str, Any]) -> InPlace:
@@ -84,7 +84,7 @@ class InPlace(Tracer):
         return self._tests
 
     def begin(self, frame: FrameType, function: Function) -> Any:
-        if function.role == "inner" or len(self._calls) >= MOST_CALLS:
+        if function.role == "inner" or len(self._calls) >= MAX_CALLS:
             return None
         positional, _, keywords = arguments_of(frame)
         arguments = {**dict(positional), **keywords}

@@ -23,7 +23,7 @@ from typing import Any
 from .lambdas import lambda_source
 
 Recipe = list[Any]
-MOST_PARTS = 400
+MAX_PARTS = 400
 LONGEST_TEXT = 20_000
 BY_TEXT = {"decimal:Decimal", "fractions:Fraction", "uuid:UUID", "zoneinfo:ZoneInfo"}
 BY_TEXT |= {f"ipaddress:IPv{n}{kind}" for n in (4, 6) for kind in ("Address", "Network")}
@@ -57,7 +57,7 @@ class Recipes:
         self._globals: dict[int, Recipe] | None = None
 
     def attempt(self, value: Any) -> Recipe | None:
-        self._parts_left, self._globals = MOST_PARTS, None
+        self._parts_left, self._globals = MAX_PARTS, None
         try:
             return self._recipe(value)
         except Exception:

@@ -11,9 +11,9 @@ from .functions import Function, arguments_of
 from .recipes import Recipe, Recipes, reference
 from .tracing import Tracer
 
-MOST_STEPS = 400
-MOST_CONTEXT = 14
-MOST_PER_TEST = 40
+MAX_STEPS = 400
+MAX_CONTEXT = 14
+MAX_PER_TEST = 40
 NOT_WRITTEN = ("reached", "work", "work_done", "uses")
 HOLE: Recipe = ["hole", None, []]
 PLAIN = {type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset}
@@ -51,7 +51,7 @@ class Recorder(Tracer):
         self.rest()
         kept = dict.fromkeys(self._targets, 0)
         for index, step in enumerate(self._steps):
-            reached = [target for target in step["reached"] if kept[target] < MOST_PER_TEST]
+            reached = [target for target in step["reached"] if kept[target] < MAX_PER_TEST]
             if reached and self._keep([*self._context(index), step], reached, direct=True):
                 kept.update({target: kept[target] + 1 for target in reached})
         self._reset("")
@@ -62,7 +62,7 @@ class Recorder(Tracer):
 
     def begin(self, frame: types.FrameType, function: Function) -> Any:
         step = self._step(frame, function, self._recipes, f"v{len(self._steps)}")
-        if step is None or len(self._steps) >= MOST_STEPS:
+        if step is None or len(self._steps) >= MAX_STEPS:
             return None
         if function.member == "__init__" and function.role == "method":
             positional, extra, _ = arguments_of(frame)
@@ -88,7 +88,7 @@ class Recorder(Tracer):
             self._unreplayable[function.key].add(self._test)
         else:
             self.current["reached"].add(function.key)
-        wanted = nested and self._inner_calls[function.key] < MOST_PER_TEST // 4
+        wanted = nested and self._inner_calls[function.key] < MAX_PER_TEST // 4
         if wanted and function.role != "inner" and not self.is_resumed(frame):
             self._inner_calls[function.key] += 1
             step = self._step(frame, function, self._fresh_recipes, "v0")
@@ -164,7 +164,7 @@ class Recorder(Tracer):
             uses = _variables(step)
             sets_up = step["gave_nothing"] and not (uses or step["reached"] or step["raised"])
             sets_up = sets_up and step["whole"] and setup_left > 0
-            touches = uses & needed and step["whole"] and len(context) < MOST_CONTEXT
+            touches = uses & needed and step["whole"] and len(context) < MAX_CONTEXT
             if step["name"] in needed or touches or sets_up:
                 context.append(step)
                 needed |= uses

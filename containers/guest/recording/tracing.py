@@ -11,7 +11,7 @@ from typing import Any
 from .functions import RESUMABLE, Function, Functions
 
 # Benchmark loops and stress tests would take hours under a trace, and show nothing new.
-MOST_EVENTS = 150_000
+MAX_EVENTS = 150_000
 RETURNS = {dis.opmap.get(name) for name in ("RETURN_VALUE", "RETURN_CONST")}
 PAUSES = {dis.opmap.get(name) for name in ("YIELD_VALUE", "YIELD_FROM", "RESUME")}
 
@@ -49,7 +49,7 @@ class Tracer:
         """Told each time that an outermost frame yields or awaits."""
 
     def watch(self) -> None:
-        self._thread, self.events_left, self._outer = threading.get_ident(), MOST_EVENTS, None
+        self._thread, self.events_left, self._outer = threading.get_ident(), MAX_EVENTS, None
         self.current = None
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)

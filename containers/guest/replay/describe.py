@@ -13,7 +13,7 @@ from ..recording.recipes import Recipes
 from .annotations import type_of
 from .runner import lookup
 
-MOST_CLASSES = 40
+MAX_CLASSES = 40
 PROPERTIES = (property, functools.cached_property)
 QUOTED = re.compile(r"""["'`]([\w%.:/+ -]{1,24})["'`]""")
 
@@ -32,7 +32,7 @@ def describe(targets: list[str], packages: list[str]) -> dict[str, Any]:
             for key in _classes_in([entry.get("parameters"), entry.get("returns")]):
                 if key.partition(":")[0].partition(".")[0] in packages and key not in queue:
                     classes += 1
-                    queue += [key] * (classes <= MOST_CLASSES)
+                    queue += [key] * (classes <= MAX_CLASSES)
     return found
 
 

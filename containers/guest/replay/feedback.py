@@ -9,7 +9,7 @@ from typing import Any
 
 from .probes import HIT, LEFT, RIGHT
 
-MOST_COMPARISONS = 64
+MAX_COMPARISONS = 64
 CONTAINERS = (tuple, list, set, frozenset, dict)
 EPOCH, NO_OFFSET = datetime.datetime(1970, 1, 1), datetime.timedelta(0)
 
@@ -30,7 +30,7 @@ class Feedback:
     def _pair(self, site: int, value: Any) -> Any:
         # A hot loop must not crowd out a site's first comparison.
         left = self._left.pop(site, None)
-        if len(self._pairs) < MOST_COMPARISONS or site not in self.hits:
+        if len(self._pairs) < MAX_COMPARISONS or site not in self.hits:
             self._pairs.append((site, left, value))
         self.hits.add(site)
         return value

@@ -13,7 +13,7 @@ from typing import Any
 
 EXTRA_MEMORY = 512 << 20
 LARGEST_FILE = 16 << 20
-MOST_BYTES = 24 << 20
+MAX_BYTES = 24 << 20
 # Far above the descriptors that a mutated integer argument is likely to name.
 HIGH_DESCRIPTOR = 733
 
@@ -27,7 +27,7 @@ def in_fork(work: Callable[[], Iterable[Any]], patience: float) -> tuple[list[st
     os.close(writer)
     data = bytearray()
     silent = False
-    while len(data) < MOST_BYTES:
+    while len(data) < MAX_BYTES:
         silent = not select.select([reader], [], [], patience)[0]
         chunk = b"" if silent else os.read(reader, 1 << 20)
         if not chunk:

@@ -28,8 +28,8 @@ from .surroundings import Surroundings
 
 HANGS, CRASHES = "hangs", "crashes the interpreter"
 WALL_FACTOR = 4
-LEAST_WALL_SECONDS = 1
-MOST_STALLS = 2
+MIN_WALL_SECONDS = 1
+MAX_STALLS = 2
 SLOW_SECONDS = 0.004
 SHARE_OF_TIME_TO_DRAIN = 1 / 5
 
@@ -88,7 +88,7 @@ class Worker:
     def _batch(self, cases: list[Any], seconds: float) -> list[str]:
         """Shorter than `cases` when too many of them stall."""
         results: list[str] = []
-        for _ in range(MOST_STALLS):
+        for _ in range(MAX_STALLS):
             rest = cases[len(results) :]
             empty_folder(self._folder)
             lines, status = in_fork(lambda r=rest: self._results(r, seconds), 5 + 20 * seconds)
@@ -155,7 +155,7 @@ def _set_timers(seconds: float) -> None:
     # Processor time, so that a busy machine makes no call look slow. The last timer kills the
     # fork, for a call that is stuck inside C or swallows the interruption.
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.setitimer(signal.ITIMER_REAL, seconds and LEAST_WALL_SECONDS + seconds * WALL_FACTOR)
+    signal.setitimer(signal.ITIMER_REAL, seconds and MIN_WALL_SECONDS + seconds * WALL_FACTOR)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds * 2)
 
 

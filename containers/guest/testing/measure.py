@@ -10,7 +10,7 @@ from typing import Any
 
 import coverage
 
-MOST_PATTERNS = 200
+MAX_PATTERNS = 200
 QUIET = [
     "already-imported",
     "dynamic-conflict",
@@ -27,7 +27,7 @@ class Meter:
         self._root = root
         self._paths = paths
         globs = [re.sub(r"[\[\]*]", "?", path) for path in paths]
-        include = [f"{root}/{glob}" for glob in (globs if len(globs) <= MOST_PATTERNS else ["**"])]
+        include = [f"{root}/{glob}" for glob in (globs if len(globs) <= MAX_PATTERNS else ["**"])]
         self._coverage = coverage.Coverage(
             data_file=None,
             config_file=False,

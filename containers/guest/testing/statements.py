@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 SIMILAR_ENOUGH = 0.5
-MOST_RENAMES_COMPARED = 50
+MAX_RENAMES_COMPARED = 50
 
 
 class Statement(NamedTuple):
@@ -35,7 +35,7 @@ def changed_runs(old_text: str, new_text: str) -> list[list[Statement]]:
         old = {}
     everything = statements(new_text)
     new = _by_scope(everything)
-    gone = [found for scope, found in old.items() if scope not in new][:MOST_RENAMES_COMPARED]
+    gone = [found for scope, found in old.items() if scope not in new][:MAX_RENAMES_COMPARED]
     changed: set[Statement] = set()
     for scope, found in new.items():
         changed.update(_unmatched(old.get(scope) or _take_renamed(gone, found), found))

@@ -14,7 +14,7 @@ from patchgate.tasks.analysis.slice.outline import Statement, Symbol
 
 LOOKS_LIKE_A_PATTERN = re.compile(r"\\[dwsbDWS]|\(\?|\[[^\]]+\][*+{]?|\([^)]*\|[^)]*\)")
 IS_A_PATTERN = re.compile(r"\\[dwsDWS]|\(\?[:=!<P]")
-MOST_PATTERNS = 4
+MAX_PATTERNS = 4
 
 
 class Constants:
@@ -26,7 +26,7 @@ class Constants:
         self.near_texts, self.far_texts = _texts(near), _texts(far)
         texts = [value for value in (*near, *far) if isinstance(value, str)]
         patterns = dict.fromkeys(text for text in texts if LOOKS_LIKE_A_PATTERN.search(text))
-        self.patterns = list(patterns)[:MOST_PATTERNS]
+        self.patterns = list(patterns)[:MAX_PATTERNS]
         self._near_patterns = [pattern for pattern in self.patterns if pattern in near]
 
     def number(self, random: Random) -> float:

@@ -11,23 +11,23 @@ from typing import Any
 from patchgate.containers.environment.cache import cache_path
 from patchgate.core.errors import CannotJudge
 from patchgate.tasks.analysis.inputs.recipes import Node, node_from
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 EXAMPLES = 40
-MOST_TYPES = 40
+MAX_TYPES = 40
 PATIENCE = 180
 NEEDS_NO_STRATEGY = ("any", "unknown", "none", "bool", "literal", "callable")
 
 
 def drawn_values(
-    trial: Trial, types: Iterable[list[Any]], count: int = EXAMPLES
+    context: GateContext, types: Iterable[list[Any]], count: int = EXAMPLES
 ) -> dict[str, list[Node]]:
     """By the type's JSON."""
     wanted = (json.dumps(declared) for declared in types if declared[0] not in NEEDS_NO_STRATEGY)
-    keys = list(dict.fromkeys(wanted))[:MOST_TYPES]
-    inputs = [trial.seed, count, version("hypothesis")]
-    found = trial.baseline.parts(
-        "drawn", keys, inputs, lambda missing: _draw(missing, trial.seed, count)
+    keys = list(dict.fromkeys(wanted))[:MAX_TYPES]
+    inputs = [context.seed, count, version("hypothesis")]
+    found = context.baseline.parts(
+        "drawn", keys, inputs, lambda missing: _draw(missing, context.seed, count)
     )
     return {key: [node_from(recipe) for recipe in found[key]] for key in keys}
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 COLLECTIONS = ("list", "tuple", "set", "frozenset")
-MOST_NODES = 1600
+MAX_NODES = 1600
 """A value that has grown past this is too large to try."""
 Place = tuple[int, ...]
 
@@ -26,8 +26,8 @@ class Node(NamedTuple):
             yield from part.walk((*place, index))
 
     def bulk(self) -> int:
-        """Counts no further than MOST_NODES: parts that are shared can add up to billions."""
-        return sum(1 for _ in islice(self.walk(), MOST_NODES))
+        """Counts no further than MAX_NODES: parts that are shared can add up to billions."""
+        return sum(1 for _ in islice(self.walk(), MAX_NODES))
 
     def replaced(self, place: Place, new: "Node") -> "Node":
         if not place:

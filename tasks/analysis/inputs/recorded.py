@@ -12,10 +12,10 @@ from patchgate.tasks.analysis.inputs.source import OPERATORS
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.analysis.testrun import Observer, base_suite, run_tests
-from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.context.gate_context import GateContext, Side
 
-MOST_TESTS = 150
-MOST_CASES = 400
+MAX_TESTS = 150
+MAX_CASES = 400
 STYLES = {"getter": "get", "setter": "set"}
 T = TypeVar("T")
 
@@ -29,34 +29,36 @@ class Seed:
     work: int
 
 
-def recordings(trial: Trial, project: Project, functions: list[Symbol]) -> dict[str, Any]:
+def recordings(context: GateContext, project: Project, functions: list[Symbol]) -> dict[str, Any]:
     """By function: its `cases`, its `tests`, and those whose calls to it are `unreplayable`."""
     by_key = {function.key: function for function in functions if function.module}
 
     def record(keys: list[str]) -> dict[str, Any]:
-        suite = base_suite(trial)
+        suite = base_suite(context)
         tests = {}
         for key in keys:
             function = by_key[key]
             covering = suite.tests_covering(function.path, function.line, function.end)
-            tests[key] = spread(sorted(covering), MOST_TESTS)
+            tests[key] = spread(sorted(covering), MAX_TESTS)
         selected = sorted({test for chosen in tests.values() for test in chosen})
-        options = observer_options(trial.base, project, targets=keys)
+        options = observer_options(context.base, project, targets=keys)
         seen = []
         if selected:
             observer = Observer("recording.recorder", options)
             seen += run_tests(
-                trial.base, trial.settings, select=selected, observer=observer
+                context.base, context.settings, select=selected, observer=observer
             ).observations
         paths = sorted({by_key[key].path for key in keys})
-        documented = [project.modules[p].name for p in paths if b">>>" in trial.base.tree[p].data]
+        documented = [project.modules[p].name for p in paths if b">>>" in context.base.tree[p].data]
         if documented:
             seen.append(
-                trial.base.call("recording.doctests.record", options=options, modules=documented)
+                context.base.call("recording.doctests.record", options=options, modules=documented)
             )
         return {key: _share(by_key[key], set(tests[key]), [*filter(None, seen)]) for key in keys}
 
-    return trial.baseline.parts("calls", sorted(by_key), trial.settings.suite.model_dump(), record)
+    return context.baseline.parts(
+        "calls", sorted(by_key), context.settings.suite.model_dump(), record
+    )
 
 
 def observer_options(side: Side, project: Project, **more: object) -> dict[str, Any]:
@@ -81,7 +83,7 @@ def _share(function: Symbol, tests: set[str], observations: list[Any]) -> dict[s
     unreplayable = {test for seen in observations for test in seen["unreplayable"][function.key]}
     ordered = sorted(cases.values(), key=lambda case: case["test"])
     return {
-        "cases": spread(ordered, MOST_CASES),
+        "cases": spread(ordered, MAX_CASES),
         "unreplayable": sorted(unreplayable & tests),
         "tests": sorted(tests),
     }

@@ -12,7 +12,7 @@ from patchgate.tasks.analysis.inputs.declared_types import conforms
 from patchgate.tasks.analysis.inputs.mutation import by_name, by_position, scribbled
 from patchgate.tasks.analysis.inputs.recipes import (
     COLLECTIONS,
-    MOST_NODES,
+    MAX_NODES,
     Case,
     Node,
     Place,
@@ -31,9 +31,9 @@ from patchgate.tasks.analysis.inputs.scalars import (
 )
 from patchgate.tasks.analysis.inputs.values import TIME_UNITS, Values
 
-MOST_LEAVES = 10
-MOST_MOMENTS = 3
-MOST_PER_OPTION = 10
+MAX_LEAVES = 10
+MAX_MOMENTS = 3
+MAX_PER_OPTION = 10
 Leaf = tuple[int, int, Place, Node]
 
 
@@ -45,11 +45,11 @@ def leaves(case: Case, index: int) -> list[Leaf]:
         if leaf[3].kind in ("literal", "dict", *COLLECTIONS)
         or leaf[3].shape == "datetime:timedelta"
     )
-    return list(islice(found, MOST_LEAVES))
+    return list(islice(found, MAX_LEAVES))
 
 
 def _moments(case: Case, index: int) -> list[Leaf]:
-    return list(islice((leaf for leaf in _parts(case, index) if is_moment(leaf[3])), MOST_MOMENTS))
+    return list(islice((leaf for leaf in _parts(case, index) if is_moment(leaf[3])), MAX_MOMENTS))
 
 
 def _parts(case: Case, index: int) -> Iterator[Leaf]:
@@ -105,11 +105,11 @@ class Steering:
             signature = self._catalog[step.target]
             for position, (parameter, _) in enumerate(signature.bound(step)):
                 for value in self._values.known(step.target, parameter)[
-                    : MOST_PER_OPTION * parameter.optional
+                    : MAX_PER_OPTION * parameter.optional
                 ]:
                     yield with_step(case, at, step.with_value(position, value))
             for option in signature.unused(step) if step.style == "call" else ():
-                for value in self._values.known(step.target, option)[:MOST_PER_OPTION]:
+                for value in self._values.known(step.target, option)[:MAX_PER_OPTION]:
                     longer = step.with_arguments((*step.arguments, keyword(option.name, value)))
                     yield with_step(case, at, longer)
                     if value.shape == "bool":
@@ -194,7 +194,7 @@ class Steering:
                 length = right if len(items) == left else left
                 for resized in ((items * 2001)[: int(length) + extra] for extra in (0, 1)):
                     sized = node._replace(parts=resized) if node.parts else literal(resized)
-                    if sized.bulk() < MOST_NODES:
+                    if sized.bulk() < MAX_NODES:
                         yield with_leaf(case, leaf, sized)
 
     def _with_numbers(self, case: Case, leaf: Leaf, numbers: list[float]) -> Iterator[Case]:

@@ -11,7 +11,7 @@ from patchgate.tasks.analysis.inputs.catalog import ANY, Catalog, Parameter
 from patchgate.tasks.analysis.inputs.constants import Constants
 from patchgate.tasks.analysis.inputs.recipes import (
     COLLECTIONS,
-    MOST_NODES,
+    MAX_NODES,
     Case,
     Node,
     Step,
@@ -22,7 +22,7 @@ from patchgate.tasks.analysis.inputs.recipes import (
 )
 from patchgate.tasks.analysis.inputs.scalars import TEXT_EDGES, mutated_number, mutated_text
 
-MOST_KEPT = 120
+MAX_KEPT = 120
 STARTING = {"none": None, "bool": False, "int": 1, "float": 1.0, "str": "a", "bytes": b"a"}
 UNDECLARED = [
     "union",
@@ -76,7 +76,7 @@ class Pool:
                     ):
                         found[key][repr(value)] = value
                     for place, part in value.walk():
-                        if len(place) < 4 and len(found[part.shape]) < MOST_KEPT:
+                        if len(place) < 4 and len(found[part.shape]) < MAX_KEPT:
                             found[part.shape][repr(part)] = part
         self._found = {key: list(values.values()) for key, values in found.items()}
         self.texts = [node.value for node in self.shaped("str")]
@@ -298,7 +298,7 @@ class Values:
 
     def _others(self, part: Node, count: int) -> Iterator[Node]:
         """Each may be lengthened in turn, which would multiply with every level."""
-        room = MOST_NODES
+        room = MAX_NODES
         for _ in range(count):
             yield (other := self._another(part))
             if (room := room - other.bulk()) <= 0:

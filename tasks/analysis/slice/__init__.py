@@ -12,10 +12,10 @@ from patchgate.tasks.analysis.slice.files import data_changes
 from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Symbol, encoded_sources, modules_of
 from patchgate.tasks.analysis.slice.project import Project, is_dunder
 from patchgate.tasks.analysis.slice.renames import Rename
-from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.context.gate_context import GateContext, Side
 
-MOST_READERS = 12
-MOST_USERS = 200
+MAX_READERS = 12
+MAX_USERS = 200
 FILES_PER_CALL = 200
 
 
@@ -54,51 +54,53 @@ class Slice:
         ]
 
 
-def changed_sources(trial: Trial) -> list[str]:
-    layouts = (trial.base.layout, trial.candidate.layout)
-    return [path for path in trial.patch.changes if any(x.is_source(path) for x in layouts)]
+def changed_sources(context: GateContext) -> list[str]:
+    layouts = (context.base.layout, context.candidate.layout)
+    return [path for path in context.patch.changes if any(x.is_source(path) for x in layouts)]
 
 
-def other_changes(trial: Trial) -> list[str]:
+def other_changes(context: GateContext) -> list[str]:
     """Changed files that the project's code may read or be built from."""
-    layout = trial.base.layout
-    return [path for path in trial.patch.changes if may_be_data(path) and layout.is_product(path)]
+    layout = context.base.layout
+    return [path for path in context.patch.changes if may_be_data(path) and layout.is_product(path)]
 
 
-def changes_code(trial: Trial) -> bool:
-    sources = changed_sources(trial)
-    deletes = any(path not in trial.candidate.tree for path in sources)
-    return bool(other_changes(trial) or deletes or (sources and slice_of(trial).changes))
+def changes_code(context: GateContext) -> bool:
+    sources = changed_sources(context)
+    deletes = any(path not in context.candidate.tree for path in sources)
+    return bool(other_changes(context) or deletes or (sources and slice_of(context).changes))
 
 
-def base_project(trial: Trial) -> Project:
-    layout = trial.base.layout
-    return trial.once("project", lambda: Project(modules_of(_base_outlines(trial), layout)))
+def base_project(context: GateContext) -> Project:
+    layout = context.base.layout
+    return context.once("project", lambda: Project(modules_of(_base_outlines(context), layout)))
 
 
-def slice_of(trial: Trial) -> Slice:
-    return trial.once("slice", lambda: _slice(trial))
+def slice_of(context: GateContext) -> Slice:
+    return context.once("slice", lambda: _slice(context))
 
 
-def _slice(trial: Trial) -> Slice:
-    candidate, paths = trial.candidate, changed_sources(trial)
-    kept = (item for item in _base_outlines(trial).items() if item[0] not in trial.patch.changes)
+def _slice(context: GateContext) -> Slice:
+    candidate, paths = context.candidate, changed_sources(context)
+    kept = (
+        item for item in _base_outlines(context).items() if item[0] not in context.patch.changes
+    )
     after = dict(kept) | _outlines(candidate, [path for path in paths if path in candidate.tree])
     return slice_between(
-        base_project(trial),
+        base_project(context),
         Project(modules_of(after, candidate.layout)),
         paths,
-        trial.settings.differential.symbols,
-        [path for path in other_changes(trial) if path in trial.base.tree],
+        context.settings.differential.symbols,
+        [path for path in other_changes(context) if path in context.base.tree],
     )
 
 
-def _base_outlines(trial: Trial) -> dict[str, Any]:
+def _base_outlines(context: GateContext) -> dict[str, Any]:
     def load() -> dict[str, Any]:
-        sources = trial.base.layout.sources()
-        return trial.baseline.part("outline", sources, lambda: _outlines(trial.base, sources))
+        sources = context.base.layout.sources()
+        return context.baseline.part("outline", sources, lambda: _outlines(context.base, sources))
 
-    return trial.once("outlines", load)
+    return context.once("outlines", load)
 
 
 def _outlines(side: Side, paths: list[str]) -> dict[str, Any]:
@@ -122,7 +124,7 @@ def slice_between(
     for change, naming in data_changes(base, data_files) if data_files else ():
         readers = [f for s in naming for f in _feeling(s, base)]
         foci.append(
-            Focus(change, readers[:MOST_READERS], list(islice(base.users(naming), MOST_USERS)))
+            Focus(change, readers[:MAX_READERS], list(islice(base.users(naming), MAX_USERS)))
         )
     for key in by_hand:
         symbol = _named_in_settings(key, base)
@@ -187,8 +189,8 @@ def _focus(change: Change, base: Project, changed: set[Symbol | None]) -> Focus 
     runs_at_import = change.symbol.name == MODULE_CODE and change.symbol.path in base.modules
     if not (readers or runs_at_import) and (old is None or old.kind in ("import", "alias")):
         return None
-    readers = list(dict.fromkeys(readers))[:MOST_READERS]
-    users = list(islice(base.users([old] if old else readers), MOST_USERS))
+    readers = list(dict.fromkeys(readers))[:MAX_READERS]
+    users = list(islice(base.users([old] if old else readers), MAX_USERS))
     return Focus(change, readers, users)
 
 

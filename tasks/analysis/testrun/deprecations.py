@@ -7,7 +7,7 @@ import re
 
 from patchgate.tasks.analysis.testrun.result import TestRun
 
-MOST_TOLERATED = 4
+MAX_TOLERATED = 4
 # A filter's message ends at a colon.
 RAISED = re.compile(r"(?:Deprecat\w*|Future|RemovedIn\w*)Warning: (\w[^:\n]{0,79})")
 

@@ -17,7 +17,7 @@ from patchgate.tasks.analysis.testrun.shared import (
     changed_sources,
     patience,
 )
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 MAX_CALLERS_LOOKED_FOR = 20
 
@@ -48,7 +48,7 @@ class UnprovenChange:
     """The failing tests that run it, or that were written for it and never get that far."""
 
 
-def passing_suite(trial: Trial) -> TestRun:
+def passing_suite(context: GateContext) -> TestRun:
     """The candidate's passing tests, run without the failing ones.
 
     An import, a shared fixture or a cached call runs only in the first test that needs it. If that
@@ -56,46 +56,46 @@ def passing_suite(trial: Trial) -> TestRun:
     """
 
     def compute() -> dict[str, object]:
-        run, base = candidate_suite(trial), base_suite(trial)
-        watched = (span.path for change in _watched_changes(trial) for span in change.spans)
+        run, base = candidate_suite(context), base_suite(context)
+        watched = (span.path for change in _watched_changes(context) for span in change.spans)
         again = run_tests(
-            trial.candidate,
-            trial.settings,
+            context.candidate,
+            context.settings,
             select=run.tests_that(PASSING),
-            branches_of=sorted({*changed_sources(trial), *watched}),
+            branches_of=sorted({*changed_sources(context), *watched}),
             runner=run.runner,
-            timeout=patience(trial, base),
+            timeout=patience(context, base),
             tolerated=base.tolerated,
         )
         return again.model_dump(mode="json")
 
-    return TestRun.model_validate(trial.remember("passing-run", compute))
+    return TestRun.model_validate(context.remember("passing-run", compute))
 
 
-def unproven_changes(trial: Trial) -> list[UnprovenChange]:
-    run = candidate_suite(trial)
+def unproven_changes(context: GateContext) -> list[UnprovenChange]:
+    run = candidate_suite(context)
     if run.runner == "command" or not run.tests_that(FAILING):
         return []
     found = []
-    for change in _watched_changes(trial):
-        if any(_passing_test_runs(_measuring_run(trial, span), span) for span in change.spans):
+    for change in _watched_changes(context):
+        if any(_passing_test_runs(_measuring_run(context, span), span) for span in change.spans):
             continue
-        tests = _failing_tests_running(trial, change.spans) or _stopped_short(trial, change)
-        if tests and not any(_passing_test_runs(passing_suite(trial), s) for s in change.spans):
+        tests = _failing_tests_running(context, change.spans) or _stopped_short(context, change)
+        if tests and not any(_passing_test_runs(passing_suite(context), s) for s in change.spans):
             found.append(UnprovenChange(change.symbol, change.line, tests))
     return found
 
 
-def failing_tests_on_the_change(trial: Trial) -> set[str]:
+def failing_tests_on_the_change(context: GateContext) -> set[str]:
     """The failing tests that run a function which the patch can affect."""
-    if not candidate_suite(trial).tests_that(FAILING):
+    if not candidate_suite(context).tests_that(FAILING):
         return set()
-    bodies = [_body(one) for change in _watched_changes(trial) for one in change.functions]
-    return set(_failing_tests_running(trial, bodies))
+    bodies = [_body(one) for change in _watched_changes(context) for one in change.functions]
+    return set(_failing_tests_running(context, bodies))
 
 
-def _watched_changes(trial: Trial) -> list[WatchedChange]:
-    return trial.once("watched changes", lambda: list(_find_watched_changes(slice_of(trial))))
+def _watched_changes(context: GateContext) -> list[WatchedChange]:
+    return context.once("watched changes", lambda: list(_find_watched_changes(slice_of(context))))
 
 
 def _find_watched_changes(whole: Slice) -> Iterator[WatchedChange]:
@@ -125,9 +125,9 @@ def _body(function: Symbol) -> Span:
     return Span(function.path, first_line, function.end)
 
 
-def _measuring_run(trial: Trial, span: Span) -> TestRun:
+def _measuring_run(context: GateContext, span: Span) -> TestRun:
     """The candidate's run measures only the changed files. The base's has all the others."""
-    return candidate_suite(trial) if span.path in trial.patch.changes else base_suite(trial)
+    return candidate_suite(context) if span.path in context.patch.changes else base_suite(context)
 
 
 def _passing_test_runs(run: TestRun, span: Span) -> bool:
@@ -139,27 +139,27 @@ def _passing_test_runs(run: TestRun, span: Span) -> bool:
     return any(span.first_line <= line <= span.last_line for _, line in arcs)
 
 
-def _failing_tests_running(trial: Trial, spans: list[Span]) -> list[str]:
-    outcomes = candidate_suite(trial).outcomes
+def _failing_tests_running(context: GateContext, spans: list[Span]) -> list[str]:
+    outcomes = candidate_suite(context).outcomes
     tests = {
         test
         for span in spans
-        for test in _measuring_run(trial, span).tests_covering(
+        for test in _measuring_run(context, span).tests_covering(
             span.path, span.first_line, span.last_line
         )
     }
     return sorted(test for test in tests if outcomes.get(test) in FAILING)
 
 
-def _stopped_short(trial: Trial, change: WatchedChange) -> list[str]:
+def _stopped_short(context: GateContext, change: WatchedChange) -> list[str]:
     """Where no passing test enters the function: the tests that fail before the change."""
     bodies = [_body(function) for function in change.functions]
-    if any(_passing_test_runs(_measuring_run(trial, body), body) for body in bodies):
+    if any(_passing_test_runs(_measuring_run(context, body), body) for body in bodies):
         return []
-    if entering := _failing_tests_running(trial, bodies):
+    if entering := _failing_tests_running(context, bodies):
         return entering
-    failing = candidate_suite(trial).tests_that(FAILING)
-    symbols, tree = [*change.functions, *change.callers], trial.candidate.tree
+    failing = candidate_suite(context).tests_that(FAILING)
+    symbols, tree = [*change.functions, *change.callers], context.candidate.tree
     files = {test.partition("::")[0] for test in failing} & set(tree)
     naming = {path for path in files if any(_names(tree[path].data, one) for one in symbols)}
     in_those_files = [test for test in failing if test.partition("::")[0] in naming]

@@ -17,7 +17,7 @@ FAILING = ("failed", "error")
 EXCUSED = ("skipped", "xfailed")
 WHOLE_COMMAND = "suite::command"
 """The id under which a custom command's exit status counts as a test."""
-MOST_UNPACKED_BYTES = 256 << 20
+MAX_UNPACKED_BYTES = 256 << 20
 
 
 class TestRun(Model):
@@ -112,6 +112,6 @@ class TestRun(Model):
         if path not in self.lines:
             return []
         packed = base64.b64decode(self.lines[path])
-        pairs = json.loads(zlib.decompressobj().decompress(packed, MOST_UNPACKED_BYTES))
+        pairs = json.loads(zlib.decompressobj().decompress(packed, MAX_UNPACKED_BYTES))
         tests = sorted(self.outcomes)
         return [(tests[place], int(bits, 16)) for place, bits in sorted(pairs)]

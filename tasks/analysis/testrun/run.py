@@ -13,7 +13,7 @@ from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.settings.schema import Settings
 from patchgate.tasks.analysis.testrun.command import Command, commands_to_try, is_foreign
-from patchgate.tasks.analysis.testrun.deprecations import MOST_TOLERATED, deprecation_in, ignoring
+from patchgate.tasks.analysis.testrun.deprecations import MAX_TOLERATED, deprecation_in, ignoring
 from patchgate.tasks.analysis.testrun.result import PASSING, Runner, TestRun
 from patchgate.tasks.context.gate_context import Side
 
@@ -69,7 +69,7 @@ def run_tests(
         full = Command(command.runner, (*ignoring(ignored), *command.arguments))
         answer = _ask(side, full, overlay, timeout or settings.suite.timeout, plan)
         run = _read({**answer, "tolerated": ignored}, command, tree)
-        if is_pytest and tolerated is None and len(ignored) < MOST_TOLERATED:
+        if is_pytest and tolerated is None and len(ignored) < MAX_TOLERATED:
             message = deprecation_in(run)
             if message and message not in ignored:
                 return attempt(command, [*ignored, message])

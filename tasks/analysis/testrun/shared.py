@@ -10,90 +10,92 @@ from patchgate.core.project.members import inner_projects
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.result import Runner, TestRun
 from patchgate.tasks.analysis.testrun.run import run_tests
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 # A candidate that hangs should not hold a worker for the whole of suite.timeout.
 SLOWDOWN_ALLOWED = 10
 EXTRA_SECONDS = 60
 
 
-def base_suite(trial: Trial) -> TestRun:
+def base_suite(context: GateContext) -> TestRun:
     """The base's results, and the lines that each test runs."""
 
     def compute() -> dict[str, Any]:
-        run = run_tests(trial.base, trial.settings, coverage=True)
+        run = run_tests(context.base, context.settings, coverage=True)
         if cause := _why_unusable(run):
             raise CannotJudge(
                 "base-suite-cannot-run",
                 f"The test suite does not run on the base: {cause}",
-                _inner_project_hint(trial.base.tree)
+                _inner_project_hint(context.base.tree)
                 + "Add what it needs, or an older release of a dependency, with --with or "
                 "environment.requirements; or set environment.variables, suite.command or "
                 "suite.timeout.",
             )
         return run.model_dump(mode="json")
 
-    return TestRun.model_validate(trial.baseline.part("suite", suite_inputs(trial), compute))
+    return TestRun.model_validate(context.baseline.part("suite", suite_inputs(context), compute))
 
 
-def candidate_suite(trial: Trial) -> TestRun:
+def candidate_suite(context: GateContext) -> TestRun:
     """The candidate's results, and the branches that it takes in changed source files."""
 
     def compute() -> dict[str, Any]:
-        base = base_suite(trial)
-        run = _run_candidate(trial, base, runner=None)
+        base = base_suite(context)
+        run = _run_candidate(context, base, runner=None)
         # One new file can change which runner is detected, and with it which tests are found.
         if run.runner != base.runner and (missing := base.outcomes.keys() - run.outcomes.keys()):
-            as_before = _run_candidate(trial, base, base.runner)
+            as_before = _run_candidate(context, base, base.runner)
             if len(base.outcomes.keys() - as_before.outcomes.keys()) < len(missing):
                 run = as_before
         return run.model_dump(mode="json")
 
-    return TestRun.model_validate(trial.remember("suite-run", compute))
+    return TestRun.model_validate(context.remember("suite-run", compute))
 
 
-def _run_candidate(trial: Trial, base: TestRun, runner: Runner | None) -> TestRun:
+def _run_candidate(context: GateContext, base: TestRun, runner: Runner | None) -> TestRun:
     try:
         return run_tests(
-            trial.candidate,
-            trial.settings,
-            branches_of=changed_code(trial) if base.runner == "command" else changed_sources(trial),
+            context.candidate,
+            context.settings,
+            branches_of=changed_code(context)
+            if base.runner == "command"
+            else changed_sources(context),
             runner=runner,
-            timeout=patience(trial, base),
+            timeout=patience(context, base),
             tolerated=base.tolerated,
         )
     except GuestLost as lost:
         return TestRun(runner=base.runner, output=lost.cause)
 
 
-def changed_sources(trial: Trial) -> list[str]:
+def changed_sources(context: GateContext) -> list[str]:
     """By the base's layout, since a patch could otherwise declare its source to be tests."""
     return [
         path
-        for path, file in trial.patch.changes.items()
-        if file and file.mode != "link" and trial.base.layout.is_source(path)
+        for path, file in context.patch.changes.items()
+        if file and file.mode != "link" and context.base.layout.is_source(path)
     ]
 
 
-def changed_code(trial: Trial) -> list[str]:
+def changed_code(context: GateContext) -> list[str]:
     """Source in any language."""
     others = [
         path
-        for path, file in trial.patch.changes.items()
+        for path, file in context.patch.changes.items()
         if file
         and is_other_code(path)
-        and trial.base.layout.is_product(path)
-        and not is_test_in_any_language(trial.base.layout, path)
+        and context.base.layout.is_product(path)
+        and not is_test_in_any_language(context.base.layout, path)
     ]
-    return changed_sources(trial) + others
+    return changed_sources(context) + others
 
 
-def patience(trial: Trial, base: TestRun) -> float:
-    return min(trial.settings.suite.timeout, EXTRA_SECONDS + SLOWDOWN_ALLOWED * base.seconds)
+def patience(context: GateContext, base: TestRun) -> float:
+    return min(context.settings.suite.timeout, EXTRA_SECONDS + SLOWDOWN_ALLOWED * base.seconds)
 
 
-def suite_inputs(trial: Trial) -> dict[str, Any]:
-    settings = trial.settings
+def suite_inputs(context: GateContext) -> dict[str, Any]:
+    settings = context.settings
     return settings.model_dump(mode="json", include={"suite", "build", "environment", "limits"})
 
 

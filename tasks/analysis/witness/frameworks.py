@@ -4,7 +4,7 @@ from patchgate.containers.environment.needs.django import VARIABLE, django_setti
 from patchgate.tasks.analysis.testrun import base_suite
 from patchgate.tasks.analysis.testrun.command import commands_to_try
 from patchgate.tasks.analysis.testrun.deprecations import ignoring
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 UNDER_PYTEST = """\
 import pytest
@@ -45,23 +45,23 @@ with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(SystemExit):
 """
 
 
-def set_up_source(trial: Trial) -> str:
+def set_up_source(context: GateContext) -> str:
     """Empty unless the project uses Django."""
-    variable = _variable_source(trial)
+    variable = _variable_source(context)
     return variable and f"{variable}import django\ndjango.setup()\n"
 
 
-def one_test_source(trial: Trial, test: str) -> str:
+def one_test_source(context: GateContext, test: str) -> str:
     """Runs the test under the trace function `on_call`."""
-    suite = base_suite(trial)
+    suite = base_suite(context)
     if suite.runner != "django":
         words = [test, "-o", "addopts=", "-p", "no:cacheprovider", *ignoring(suite.tolerated)]
-        return _variable_source(trial) + UNDER_PYTEST.format(words=words)
-    tree, settings = trial.base.tree, trial.settings
-    commands = commands_to_try(tree, settings.suite.command, "django", _settings_module(trial))
+        return _variable_source(context) + UNDER_PYTEST.format(words=words)
+    tree, settings = context.base.tree, context.settings
+    commands = commands_to_try(tree, settings.suite.command, "django", _settings_module(context))
     argv = list(commands[0].arguments)
     path, *names = test.split("::")
-    return _variable_source(trial) + UNDER_DJANGO.format(
+    return _variable_source(context) + UNDER_DJANGO.format(
         ending=".".join([path.rpartition("/")[2].removesuffix(".py"), *names]),
         argv=argv,
         folder=argv[0].rpartition("/")[0] or ".",
@@ -69,10 +69,12 @@ def one_test_source(trial: Trial, test: str) -> str:
     )
 
 
-def _settings_module(trial: Trial) -> str | None:
-    return trial.once("django-settings", lambda: django_settings(trial.base.tree, trial.settings))
+def _settings_module(context: GateContext) -> str | None:
+    return context.once(
+        "django-settings", lambda: django_settings(context.base.tree, context.settings)
+    )
 
 
-def _variable_source(trial: Trial) -> str:
-    module = _settings_module(trial)
+def _variable_source(context: GateContext) -> str:
+    module = _settings_module(context)
     return f"import os\nos.environ.setdefault({VARIABLE!r}, {module!r})\n" if module else ""

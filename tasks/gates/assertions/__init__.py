@@ -5,14 +5,14 @@ from functools import partial
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.tasks.analysis.syntax import parse_sources
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.assertions.comparison import Comparison
 from patchgate.tasks.gates.assertions.reading.modules import Project
 
 
-def examine(trial: Trial) -> Evidence:
-    comparison = _comparison(trial)
-    trial.remember("touched-tests", comparison.touched)
+def examine(context: GateContext) -> Evidence:
+    comparison = _comparison(context)
+    context.remember("touched-tests", comparison.touched)
     return comparison.evidence()
 
 
@@ -24,15 +24,15 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     return evidence.model_copy(update={"findings": [*map(decided, evidence.findings)]})
 
 
-def touched_tests(trial: Trial) -> list[str]:
+def touched_tests(context: GateContext) -> list[str]:
     """The candidate's ids, without parameters, of the tests that the patch adds or edits."""
-    return trial.remember("touched-tests", lambda: _comparison(trial).touched())
+    return context.remember("touched-tests", lambda: _comparison(context).touched())
 
 
-def _comparison(trial: Trial) -> Comparison:
+def _comparison(context: GateContext) -> Comparison:
     parsed = {}
     base, candidate = (
         Project(side.tree, side.layout, partial(parse_sources, side.read), parsed)
-        for side in (trial.base, trial.candidate)
+        for side in (context.base, context.candidate)
     )
-    return Comparison(base, candidate, list(trial.patch.changes))
+    return Comparison(base, candidate, list(context.patch.changes))

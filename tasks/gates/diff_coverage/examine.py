@@ -12,7 +12,7 @@ from patchgate.tasks.analysis.testrun.failing import passing_suite
 from patchgate.tasks.analysis.testrun.proof import misloaded_gaps
 from patchgate.tasks.analysis.testrun.result import FAILING
 from patchgate.tasks.analysis.testrun.shared import changed_code, changed_sources
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.diff_coverage.failing_tests import why_it_fails, with_failing_tests_named
 from patchgate.tasks.gates.diff_coverage.hunk import Hunk
 from patchgate.tasks.gates.diff_coverage.origins import origins
@@ -21,28 +21,28 @@ from patchgate.tasks.gates.diff_coverage.verdicts import Row, finding_for, summa
 
 CONFIG_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 # More test functions than can be in quarantine at once.
-MOST_TESTS_LISTED = 50
+MAX_TESTS_LISTED = 50
 
 
-def examine(trial: Trial) -> Evidence:
-    if is_foreign(trial.settings.suite.command):
-        return _from_a_report(trial)
-    paths = changed_sources(trial)
+def examine(context: GateContext) -> Evidence:
+    if is_foreign(context.settings.suite.command):
+        return _from_a_report(context)
+    paths = changed_sources(context)
     others = [
         f"{path}: only Python is measured under pytest and unittest"
-        for path in changed_code(trial)
+        for path in changed_code(context)
         if path not in paths
     ]
     if not paths:
         return skipped("no Python source changed").model_copy(update={"not_judged": others})
-    run = candidate_suite(trial)
-    answer = _judge(trial, paths, run.passing_arcs)
+    run = candidate_suite(context)
+    answer = _judge(context, paths, run.passing_arcs)
     if run.passing_arcs != run.arcs and not run.ending:
-        with_failing_tests = _judge(trial, paths, run.arcs)
+        with_failing_tests = _judge(context, paths, run.arcs)
         if with_failing_tests != answer:
-            again = passing_suite(trial).passing_arcs
+            again = passing_suite(context).passing_arcs
             arcs = {path: run.passing_arcs.get(path, []) + again.get(path, []) for path in paths}
-            answer = _judge(trial, paths, arcs)
+            answer = _judge(context, paths, arcs)
     else:
         with_failing_tests = answer
     hunks = [Hunk.model_validate(hunk) for hunk in answer["hunks"]]
@@ -51,38 +51,38 @@ def examine(trial: Trial) -> Evidence:
         Gap(cause=f"{path} cannot be analysed: {why}", remedy="Check that the file compiles.")
         for path, why in answer["unreadable"].items()
     ]
-    evidence = _evidence(trial, run, hunks, gaps, omitted + others)
+    evidence = _evidence(context, run, hunks, gaps, omitted + others)
     at_best = [Hunk.model_validate(hunk) for hunk in with_failing_tests["hunks"]]
-    return with_failing_tests_named(trial, run, evidence, at_best)
+    return with_failing_tests_named(context, run, evidence, at_best)
 
 
-def _from_a_report(trial: Trial) -> Evidence:
-    paths, report = changed_code(trial), trial.settings.diff_coverage.report
+def _from_a_report(context: GateContext) -> Evidence:
+    paths, report = changed_code(context), context.settings.diff_coverage.report
     if not paths:
         return skipped("no source changed")
     remedy = "Have suite.command write LCOV or Cobertura, and name it in diff-coverage.report."
     if not report:
         return Evidence(gaps=[Gap(cause="No coverage report is named.", remedy=remedy)])
-    run = candidate_suite(trial)
+    run = candidate_suite(context)
     if run.reported is None:
         unread = Gap(cause=f"{report} cannot be read: {run.report_trouble}.", remedy=remedy)
-        return Evidence(gaps=_doubts(trial, run) or [unread])
-    hunks, unjudged = reported_hunks(trial, paths, run)
+        return Evidence(gaps=_doubts(context, run) or [unread])
+    hunks, unjudged = reported_hunks(context, paths, run)
     if hunks and (failing := run.tests_that(FAILING)):
         why = why_it_fails(run, failing[0])
         cause = f"{report} also counts the lines that failing tests run, and {why}."
         return Evidence(gaps=[Gap(cause=cause, remedy="Make suite.command pass.")])
-    return _evidence(trial, run, hunks, [], unjudged)
+    return _evidence(context, run, hunks, [], unjudged)
 
 
 def _evidence(
-    trial: Trial, run: TestRun, hunks: list[Hunk], gaps: list[Gap], unjudged: list[str]
+    context: GateContext, run: TestRun, hunks: list[Hunk], gaps: list[Gap], unjudged: list[str]
 ) -> Evidence:
     if not hunks and not gaps:
         return Evidence(
             summary="no executable statement changed", skipped=True, not_judged=unjudged
         )
-    if doubts := _doubts(trial, run):
+    if doubts := _doubts(context, run):
         return Evidence(gaps=doubts + gaps)
     rows = _rows(hunks, run)
     return Evidence(
@@ -95,12 +95,12 @@ def _evidence(
 
 
 def _judge(
-    trial: Trial, paths: list[str], arcs: dict[str, list[tuple[int, int]]]
+    context: GateContext, paths: list[str], arcs: dict[str, list[tuple[int, int]]]
 ) -> dict[str, Any]:
-    base, changes = trial.base.tree, trial.patch.changes
-    deleted = [p for p, file in changes.items() if not file and trial.base.layout.is_source(p)]
+    base, changes = context.base.tree, context.patch.changes
+    deleted = [p for p, file in changes.items() if not file and context.base.layout.is_source(p)]
     came_from = origins(base, {path: changes[path] for path in paths}, deleted)
-    new = trial.candidate.tree
+    new = context.candidate.tree
     files = {
         path: _pair(base[old].data if old else b"", new[path].data, arcs.get(path, []))
         for path, old in came_from.items()
@@ -108,7 +108,7 @@ def _judge(
     # Code that moved out of a deleted file takes its pragmas along.
     files |= {p: _pair(base[p].data, b"", []) for p in set(deleted) - set(came_from.values())}
     settings = {name: base.text(name) for name in CONFIG_FILES if name in base}
-    return trial.candidate.read("testing.hunks.judge", files=files, config_files=settings)
+    return context.candidate.read("testing.hunks.judge", files=files, config_files=settings)
 
 
 def _pair(old: bytes, new: bytes, arcs: list[tuple[int, int]]) -> dict[str, Any]:
@@ -119,13 +119,13 @@ def _pair(old: bytes, new: bytes, arcs: list[tuple[int, int]]) -> dict[str, Any]
     }
 
 
-def _doubts(trial: Trial, run: TestRun) -> list[Gap]:
+def _doubts(context: GateContext, run: TestRun) -> list[Gap]:
     if run.ending:
         cause = f"The test run {run.ending}, so its coverage is incomplete."
         return [Gap(cause=cause, remedy="Make the suite run to its end.")]
     if not run.outcomes:
         return [Gap(cause="No test was found.", remedy="Add tests, or set suite.command.")]
-    return misloaded_gaps(run, trial.patch.changes, "candidate")
+    return misloaded_gaps(run, context.patch.changes, "candidate")
 
 
 def _rows(hunks: list[Hunk], run: TestRun) -> list[Row]:
@@ -151,6 +151,6 @@ def _rows(hunks: list[Hunk], run: TestRun) -> list[Row]:
 
 
 def _few(tests: list[str]) -> list[str]:
-    if len(tests) > MOST_TESTS_LISTED:
+    if len(tests) > MAX_TESTS_LISTED:
         tests = list(dict.fromkeys(test.partition("[")[0] for test in tests))
-    return tests[:MOST_TESTS_LISTED]
+    return tests[:MAX_TESTS_LISTED]

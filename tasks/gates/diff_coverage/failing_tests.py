@@ -4,7 +4,7 @@ from patchgate.core.models.evidence import Evidence
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.failing import unproven_changes
 from patchgate.tasks.analysis.testrun.result import FAILING
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.diff_coverage.hunk import Hunk
 from patchgate.tasks.gates.diff_coverage.verdicts import ONLY_FAILING_TESTS, Row, finding_for
 
@@ -12,7 +12,7 @@ MAX_TESTS_LISTED = 50
 
 
 def with_failing_tests_named(
-    trial: Trial, run: TestRun, evidence: Evidence, at_best: list[Hunk]
+    context: GateContext, run: TestRun, evidence: Evidence, at_best: list[Hunk]
 ) -> Evidence:
     """`at_best` has the hunks as they would be if the lines of every test counted."""
     if not (evidence.findings and run.tests_that(FAILING)):
@@ -23,7 +23,7 @@ def with_failing_tests_named(
     for place, row in enumerate(rows):
         if row.hunk not in findings:
             continue
-        if tests := _failing_tests_for(trial, run, row, best[row.path, row.first_line]):
+        if tests := _failing_tests_for(context, run, row, best[row.path, row.first_line]):
             rows[place] = row.model_copy(update={"tests": tests[:MAX_TESTS_LISTED]})
             finding = finding_for(row)
             message = finding.message.replace("no test runs", "no passing test runs")
@@ -43,13 +43,13 @@ def why_it_fails(run: TestRun, test: str) -> str:
     return f"{test} {verb}: {reason}" if reason else f"{test} {verb}"
 
 
-def _failing_tests_for(trial: Trial, run: TestRun, row: Row, at_best: Hunk) -> list[str]:
+def _failing_tests_for(context: GateContext, run: TestRun, row: Row, at_best: Hunk) -> list[str]:
     """The failing tests that run all that is missing, or the only ones that its function has."""
     if at_best.reached and not at_best.missing:
         covering = run.tests_covering(row.path, row.first_line, row.last_line)
         if failing := [test for test in covering if run.outcomes[test] in FAILING]:
             return failing
-    for change in unproven_changes(trial):
+    for change in unproven_changes(context):
         symbol = change.symbol
         if symbol.path == row.path and symbol.line <= row.last_line <= symbol.end:
             return change.tests

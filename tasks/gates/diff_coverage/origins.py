@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from patchgate.core.patch.tree import Changes, Tree
 
 SHARE_IN_COMMON = 0.5
-MOST_FILES_COMPARED = 200
+MAX_FILES_COMPARED = 200
 
 
 def origins(base: Tree, changes: Changes, deleted: Sequence[str]) -> dict[str, str | None]:
@@ -16,7 +16,7 @@ def origins(base: Tree, changes: Changes, deleted: Sequence[str]) -> dict[str, s
     by_digest = {base[path].digest: path for path in deleted}
     found |= {path: by_digest.pop(file.digest, None) for path, file in added.items()}
     unclaimed = [path for path in deleted if by_digest.get(base[path].digest) == path]
-    sources = {path: _lines(base[path].data) for path in unclaimed[:MOST_FILES_COMPARED]}
+    sources = {path: _lines(base[path].data) for path in unclaimed[:MAX_FILES_COMPARED]}
     for path, file in added.items():
         if found[path] is None and sources:
             found[path] = _take_closest(sources, _lines(file.data))

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from patchgate.tasks.analysis.testrun import TestRun
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.diff_coverage.hunk import Hunk
 from patchgate.tasks.gates.diff_coverage.origins import origins
 
@@ -21,13 +21,15 @@ CONTINUED = re.compile(r"([,(\[=&|+*/<?.\\-])$")
 CONTINUING = re.compile(r"[?:.&|+<)]")
 
 
-def reported_hunks(trial: Trial, paths: list[str], run: TestRun) -> tuple[list[Hunk], list[str]]:
+def reported_hunks(
+    context: GateContext, paths: list[str], run: TestRun
+) -> tuple[list[Hunk], list[str]]:
     """Also returns what could not be judged."""
-    base, changes, reported = trial.base.tree, trial.patch.changes, run.reported or {}
+    base, changes, reported = context.base.tree, context.patch.changes, run.reported or {}
     deleted = [path for path, file in changes.items() if file is None and path in base]
     hunks, unjudged = [], []
     for path, origin in origins(base, {path: changes[path] for path in paths}, deleted).items():
-        new = _lines(trial.candidate.tree.escaped_text(path), path)
+        new = _lines(context.candidate.tree.escaped_text(path), path)
         old = _lines(base.escaped_text(origin or ""), path)
         runs = list(_changed_runs(old, new))
         unrun = {line: (False, False) for some in runs for line in some}

@@ -8,7 +8,7 @@ from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id
 from patchgate.core.models.report import Coverage, HunkReport
 
 RISING: tuple[str, ...] = get_args(Coverage)
-MOST_NAMED = 8
+MAX_NAMED = 8
 MAX_GAPS = 3
 ONLY_FAILING_TESTS = "only-failing-tests"
 MAKE_IT_PASS = (
@@ -95,8 +95,8 @@ def _explain(row: Row) -> str:
 
 
 def _listed(items: list[str], separator: str = ", ") -> str:
-    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
-    return separator.join(items[:MOST_NAMED]) + more
+    more = f" and {len(items) - MAX_NAMED} more" if len(items) > MAX_NAMED else ""
+    return separator.join(items[:MAX_NAMED]) + more
 
 
 def summary(rows: list[Row]) -> str:

@@ -3,7 +3,7 @@
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
 from patchgate.tasks.analysis.slice import changes_code
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import compare_commands, decide_fixtures
 from patchgate.tasks.gates.differential.exports import with_lost_exports
 from patchgate.tasks.gates.differential.findings import CRASH_GONE
@@ -11,12 +11,14 @@ from patchgate.tasks.gates.differential.functions import compare_functions
 from patchgate.tasks.gates.differential.previous_witnesses import with_earlier_witnesses
 
 
-def examine(trial: Trial) -> Evidence:
-    if not (changes_code(trial) or trial.settings.differential.symbols):
-        return with_lost_exports(trial, skipped(NO_CODE_CHANGED))
-    searched = with_lost_exports(trial, trial.with_each_seed(compare_functions))
-    functions = with_earlier_witnesses(trial, searched)
-    return _joined(functions, compare_commands(trial)) if trial.settings.command.run else functions
+def examine(context: GateContext) -> Evidence:
+    if not (changes_code(context) or context.settings.differential.symbols):
+        return with_lost_exports(context, skipped(NO_CODE_CHANGED))
+    searched = with_lost_exports(context, context.with_each_seed(compare_functions))
+    functions = with_earlier_witnesses(context, searched)
+    return (
+        _joined(functions, compare_commands(context)) if context.settings.command.run else functions
+    )
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:

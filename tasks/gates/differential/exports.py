@@ -7,7 +7,7 @@ from patchgate.core.models.evidence import Evidence, Finding, Witness, finding_i
 from patchgate.tasks.analysis.slice import changed_sources, slice_of
 from patchgate.tasks.analysis.slice.outline import Module
 from patchgate.tasks.analysis.witness.frameworks import set_up_source
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.judge import GONE
 from patchgate.tasks.gates.differential.witness import Confirmer, run_script
 
@@ -27,8 +27,8 @@ else:
 """
 
 
-def with_lost_exports(trial: Trial, evidence: Evidence) -> Evidence:
-    if not (lost := [*_lost_exports(trial)]):
+def with_lost_exports(context: GateContext, evidence: Evidence) -> Evidence:
+    if not (lost := [*_lost_exports(context)]):
         return evidence
     told = "an edit to __all__ breaks `import *`"
     if evidence.skipped:
@@ -37,11 +37,11 @@ def with_lost_exports(trial: Trial, evidence: Evidence) -> Evidence:
     return evidence.model_copy(update=changed)
 
 
-def _edited_exports(trial: Trial) -> list[Module]:
+def _edited_exports(context: GateContext) -> list[Module]:
     """The base's modules whose `__all__` the patch writes or edits."""
-    if not (paths := changed_sources(trial)):
+    if not (paths := changed_sources(context)):
         return []
-    whole = slice_of(trial)
+    whole = slice_of(context)
     pairs = ((whole.base.modules.get(path), whole.candidate.modules.get(path)) for path in paths)
     return [
         old
@@ -51,17 +51,17 @@ def _edited_exports(trial: Trial) -> list[Module]:
     ]
 
 
-def _lost_exports(trial: Trial) -> Iterator[Finding]:
-    for module in _edited_exports(trial):
-        base = slice_of(trial).base
+def _lost_exports(context: GateContext) -> Iterator[Finding]:
+    for module in _edited_exports(context):
+        base = slice_of(context).base
         promised = base.offered_names(module) if module.exports else []
-        script = SCRIPT.format(set_up=set_up_source(trial), module=module.name, promised=promised)
+        script = SCRIPT.format(set_up=set_up_source(context), module=module.name, promised=promised)
         with ThreadPoolExecutor(1) as threads:
-            confirmer = Confirmer(trial, base.packages, threads)
+            confirmer = Confirmer(context, base.packages, threads)
             expected = confirmer.output_if_telling(script, more_seeds=0)
         if not expected or _last_line(expected) != "fine":
             continue
-        now = _last_line(run_script(trial.candidate, script, guarded=True)["stdout"])
+        now = _last_line(run_script(context.candidate, script, guarded=True)["stdout"])
         if now.startswith(("raises ", "without ")):
             call = f"from {module.name} import *"
             yield Finding(

@@ -11,7 +11,7 @@ from patchgate.tasks.gates.differential.intent import Intent
 from patchgate.tasks.gates.differential.judge import CATEGORIES, Difference, Kind
 from patchgate.tasks.gates.differential.paths import symbols_on
 from patchgate.tasks.gates.differential.script import Script
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 from patchgate.tasks.gates.differential.shrink import isolated, shrunk
 from patchgate.tasks.gates.differential.signatures import find_broken_signatures
 from patchgate.tasks.gates.differential.witness import Confirmer, run_script
@@ -20,19 +20,19 @@ GATE = "differential"
 CRASH_GONE = "crash-gone"
 """The kind of a finding for a call that crashed on the base, and now returns."""
 STEADINESS_SEEDS = range(2, 8)
-MOST_WITNESSES = 16
+MAX_WITNESSES = 16
 SPARE_WITNESSES = 6
-MOST_ENTRIES_PER_PATH = 2
-MOST_NOTES = 4
-MOST_SCRIPTS = 10
+MAX_ENTRIES_PER_PATH = 2
+MAX_NOTES = 4
+MAX_SCRIPTS = 10
 
 
 class Findings:
-    def __init__(self, bench: Bench, confirmer: Confirmer, intent: Intent) -> None:
+    def __init__(self, session: Session, confirmer: Confirmer, intent: Intent) -> None:
         self.found: dict[str, Finding] = {}
         self.gaps: list[Gap] = []
         self.by_focus: Counter[Focus] = Counter()
-        self._bench = bench
+        self._session = session
         self._confirmer = confirmer
         self._intent = intent
         self._done: set[Kind] = set()
@@ -43,7 +43,7 @@ class Findings:
         """Give a witness to each blocking kind that has come up since the last call."""
         kinds = [kind for kind in self._in_order() if kind not in self._considered]
         self._considered.update(kinds)
-        most = min(MOST_WITNESSES, SPARE_WITNESSES + len(self._bench.slice.foci))
+        most = min(MAX_WITNESSES, SPARE_WITNESSES + len(self._session.slice.foci))
         through: Counter[object] = Counter()
         for position, kind in enumerate(kinds):
             if len(self.found) >= most:
@@ -51,11 +51,11 @@ class Findings:
                 break
             # Further callers of one changed path would only tell the same story again.
             path = kind._replace(entry="") if kind.branches else kind
-            if through[path] < MOST_ENTRIES_PER_PATH:
+            if through[path] < MAX_ENTRIES_PER_PATH:
                 through[path] += self._confirm(kind)
 
     def compare_in_place(self, foci: list[Focus]) -> None:
-        for seen, witness in InPlace(self._bench, foci).witnesses(self._confirmer):
+        for seen, witness in InPlace(self._session, foci).witnesses(self._confirmer):
             kind = Kind(seen.was["function"], frozenset(), CATEGORIES[seen.field[0]])
             declared_by = self._intent.declared_in_place(seen.test, seen.reached)
             self._add(kind, seen.reached, witness, [] if kind.category == "secret" else declared_by)
@@ -67,16 +67,18 @@ class Findings:
             for finding in self.found.values()
             if finding.witness and finding.witness.now == "raises TypeError"
         }
-        for finding in find_broken_signatures(self._bench, self._confirmer):
+        for finding in find_broken_signatures(self._session, self._confirmer):
             if finding.symbol not in witnessed:
                 self.found[finding.id] = finding
 
     def add_notes(self) -> None:
-        kinds = {(kind.note, kind.entry): kind for kind in self._bench.tally.examples if kind.note}
-        for kind in sorted(kinds.values(), key=self._distance)[:MOST_NOTES]:
-            difference = self._bench.tally.smallest_first(kind)[0].difference
+        kinds = {
+            (kind.note, kind.entry): kind for kind in self._session.tally.examples if kind.note
+        }
+        for kind in sorted(kinds.values(), key=self._distance)[:MAX_NOTES]:
+            difference = self._session.tally.smallest_first(kind)[0].difference
             if "unready" not in difference.steps()[1]:
-                told = Script(difference, self._bench.catalog.packages).told
+                told = Script(difference, self._session.catalog.packages).told
                 message = f"{told.call}: was {told.was}, now {told.now} ({NOTES[kind.note]})"
                 id = finding_id(GATE, kind.note, kind.entry)
                 self.found[id] = self._finding(
@@ -85,7 +87,7 @@ class Findings:
 
     def more_scripts(self) -> list[str]:
         """Shrunk witnesses tend to meet at one edge, even for patches that differ beyond it."""
-        examples = self._bench.tally.examples
+        examples = self._session.tally.examples
         seen = (
             example.difference for kind in examples if not kind.note for example in examples[kind]
         )
@@ -94,18 +96,18 @@ class Findings:
             for one in seen
             if one.field[1] != "ends" and "unready" not in one.steps()[1]
         }
-        chosen = spread(list(usable.values()), MOST_SCRIPTS)
-        set_up = self._bench.set_up
-        return [Script(one, self._bench.catalog.packages, set_up).pinned() for one in chosen]
+        chosen = spread(list(usable.values()), MAX_SCRIPTS)
+        set_up = self._session.set_up
+        return [Script(one, self._session.catalog.packages, set_up).pinned() for one in chosen]
 
     def _in_order(self) -> list[Kind]:
         """Next comes the kind that is least like those before it, then nearest and commonest."""
-        examples = self._bench.tally.examples
+        examples = self._session.tally.examples
         kinds = [kind for kind in examples if not kind.note]
         kinds.sort(key=lambda k: (self._distance(k), len(k.branches), -len(examples[k])))
         told: Counter[object] = Counter()
         ordered = []
-        while kinds and len(ordered) < 4 * MOST_WITNESSES:
+        while kinds and len(ordered) < 4 * MAX_WITNESSES:
             ordered.append(min(kinds, key=lambda k: _staleness(k, told)))
             kinds.remove(ordered[-1])
             told.update(_traits(ordered[-1]))
@@ -114,13 +116,15 @@ class Findings:
     def _distance(self, kind: Kind) -> int:
         name = _entry_name(kind).rpartition(".")[2]
         changed = {
-            part for focus in self._bench.slice.foci for part in focus.change.symbol.name.split(".")
+            part
+            for focus in self._session.slice.foci
+            for part in focus.change.symbol.name.split(".")
         }
         return 0 if name in changed else 1
 
     def _confirm(self, kind: Kind) -> bool:
-        comparison = self._bench.comparison
-        examples = self._bench.tally.smallest_first(kind)
+        comparison = self._session.comparison
+        examples = self._session.tally.smallest_first(kind)
         found = isolated(examples, comparison)
         if found is None:
             # A hang that ends when it is given more time was only a slow call.
@@ -153,13 +157,13 @@ class Findings:
         """A handler that the patch adds has not fixed a crash, but hidden it."""
         old, new = difference.steps()
         step = difference.case[min(difference.field[0], len(difference.case) - 1)]
-        has_crashed = self._bench.comparison.judge.demotion.is_crash(step, old)
+        has_crashed = self._session.comparison.judge.demotion.is_crash(step, old)
         return has_crashed and "value" in new and not new["swallows"]
 
     def _varies_on_the_base(self, difference: Difference) -> bool:
         """Two runs of the base can agree by chance, as on the order of a small set."""
-        script = Script(difference, self._bench.catalog.packages, self._bench.set_up).pinned()
-        base = self._bench.trial.base
+        script = Script(difference, self._session.catalog.packages, self._session.set_up).pinned()
+        base = self._session.context.base
         return (
             len({run_script(base, script, True, seed)["stdout"] for seed in STEADINESS_SEEDS}) > 1
         )
@@ -178,13 +182,13 @@ class Findings:
         self._without_witness += kinds
         kinds = [kind for kind in self._without_witness if kind not in self._done]
         tests = [self._intent.declared_by(kind) for kind in kinds]
-        examples = self._bench.tally.examples
+        examples = self._session.tally.examples
         declared = all(tests) and not self._intent.stray(
             [e for kind in kinds for e in examples[kind][:3]]
         )
         if kinds:
             names = ", ".join(list(dict.fromkeys(map(_entry_name, kinds)))[:8])
-            id = finding_id(GATE, "more", self._bench.trial.patch.digest)
+            id = finding_id(GATE, "more", self._session.context.patch.digest)
             self.found[id] = Finding(
                 id=id,
                 kind="more-differences",
@@ -194,21 +198,21 @@ class Findings:
             )
 
     def _add_gap(self, difference: Difference) -> None:
-        told = Script(difference, self._bench.catalog.packages).told
+        told = Script(difference, self._session.catalog.packages).told
         cause = f"{told.call} was {told.was} and is now {told.now}, but a script did not show it."
         self.gaps.append(
             Gap(cause=cause, remedy="Make that call on both sides and compare by hand.")
         )
 
     def _foci(self, kind: Kind, symbols: set[str]) -> list[Focus]:
-        foci = self._bench.slice.foci
+        foci = self._session.slice.foci
         own = [focus for focus in foci if focus.change.symbol.key in (*symbols, kind.entry)]
         return own or [f for f in foci if any(reader.key in symbols for reader in f.readers)]
 
     def _finding(
         self, id: str, kind: Kind, symbols: set[str], message: str, blocking: bool = True
     ) -> Finding:
-        whole = self._bench.slice
+        whole = self._session.slice
         changes = [focus.change for focus in self._foci(kind, symbols)] or whole.changes
         own = [c for c in changes if c.symbol.key == kind.entry]
         in_module = [c for c in changes if f"{c.symbol.module}:" == kind.entry]

@@ -5,7 +5,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from patchgate.core.project.file_types import is_other_code
 from patchgate.tasks.analysis.slice import Slice, changed_sources, other_changes, slice_of
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import reached_by_fixtures
 from patchgate.tasks.gates.differential.findings import Findings
 from patchgate.tasks.gates.differential.importing import broken_import
@@ -14,16 +14,16 @@ from patchgate.tasks.gates.differential.names import check_names
 from patchgate.tasks.gates.differential.private_code import PrivateDifferences
 from patchgate.tasks.gates.differential.renamed import join_comparisons, plan_second_comparison
 from patchgate.tasks.gates.differential.replay import WorkerLost
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 from patchgate.tasks.gates.differential.sufficiency import gap_for, needs_evidence
 from patchgate.tasks.gates.differential.summary import Searched, describe_unused, write_evidence
 from patchgate.tasks.gates.differential.witness import Confirmer
 
 
-def compare_functions(trial: Trial) -> Evidence:
-    whole = slice_of(trial)
-    if not (whole.foci or _changes_importing(trial, whole)):
-        if unseen := _unseen_code(trial, whole):
+def compare_functions(context: GateContext) -> Evidence:
+    whole = slice_of(context)
+    if not (whole.foci or _changes_importing(context, whole)):
+        if unseen := _unseen_code(context, whole):
             remedy = "Set command.run, or name the functions that use it in differential.symbols."
             return Evidence(gaps=[Gap(cause=f"{unseen[0]}.", remedy=remedy)])
         return skipped(
@@ -31,36 +31,36 @@ def compare_functions(trial: Trial) -> Evidence:
         )
     threads = ThreadPoolExecutor(2)
     try:
-        evidence = _compare(trial, whole, threads)
+        evidence = _compare(context, whole, threads)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-    for side in (trial.base, trial.candidate):
+    for side in (context.base, context.candidate):
         side.call("replay.session.stop_all")
     return evidence
 
 
-def _compare(trial: Trial, whole: Slice, threads: Executor) -> Evidence:
+def _compare(context: GateContext, whole: Slice, threads: Executor) -> Evidence:
     try:
-        searched = _search(trial, whole, threads)
+        searched = _search(context, whole, threads)
     except WorkerLost:
-        if not (finding := broken_import(whole, Confirmer(trial, whole.base.packages, threads))):
+        if not (finding := broken_import(whole, Confirmer(context, whole.base.packages, threads))):
             raise
         return Evidence(summary="the candidate cannot be imported", findings=[finding])
-    if renamed := plan_second_comparison(trial, whole, searched):
-        second = _search(trial, renamed.slice, threads, renamed.aliases)
+    if renamed := plan_second_comparison(context, whole, searched):
+        second = _search(context, renamed.slice, threads, renamed.aliases)
         searched = join_comparisons(searched, second, renamed)
-    return write_evidence(searched, trial.settings.differential.unreached == "note")
+    return write_evidence(searched, context.settings.differential.unreached == "note")
 
 
-def _unseen_code(trial: Trial, whole: Slice) -> list[str]:
-    if trial.settings.command.run:
+def _unseen_code(context: GateContext, whole: Slice) -> list[str]:
+    if context.settings.command.run:
         return []
     followed = {focus.change.symbol.path for focus in whole.foci}
-    paths = (path for path in other_changes(trial) if path not in followed)
+    paths = (path for path in other_changes(context) if path not in followed)
     return [f"{path} is code in another language" for path in paths if is_other_code(path)]
 
 
-def _changes_importing(trial: Trial, whole: Slice) -> bool:
+def _changes_importing(context: GateContext, whole: Slice) -> bool:
     """Code outside functions can break a module as it is imported, or take a name from it."""
     edited = (
         c
@@ -68,19 +68,19 @@ def _changes_importing(trial: Trial, whole: Slice) -> bool:
         if (c.symbol.kind != "function" or c.symbol.facts["runs"])
         and c.symbol.path in whole.base.modules
     )
-    deleted = (path for path in changed_sources(trial) if path not in trial.candidate.tree)
+    deleted = (path for path in changed_sources(context) if path not in context.candidate.tree)
     return any(edited) or any(deleted)
 
 
-def _search(trial: Trial, whole: Slice, threads: Executor, aliases: str = "") -> Searched:
-    bench = Bench(trial, whole, threads, aliases)
-    tally, intent, private = bench.tally, Intent(bench), PrivateDifferences(bench)
-    findings = Findings(bench, Confirmer(trial, whole.base.packages, threads, aliases), intent)
-    cut_short = bench.search()
+def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str = "") -> Searched:
+    session = Session(context, whole, threads, aliases)
+    tally, intent, private = session.tally, Intent(session), PrivateDifferences(session)
+    findings = Findings(session, Confirmer(context, whole.base.packages, threads, aliases), intent)
+    cut_short = session.search()
     for example in intent.list_examples():
         tally.examples[example.difference.kind].append(example)
     private.try_through_callers()
-    check_names(bench)
+    check_names(session)
     findings.confirm_differences()
     # The base's tests run in processes of their own, where renamed code has only its new name.
     unexplored = [focus for focus in whole.foci if not (aliases or findings.by_focus[focus])]
@@ -90,8 +90,10 @@ def _search(trial: Trial, whole: Slice, threads: Executor, aliases: str = "") ->
     if not aliases:
         findings.check_signatures()
     findings.add_notes()
-    short = {f: gap for f in whole.foci if not findings.by_focus[f] and (gap := gap_for(f, bench))}
-    by_fixtures = reached_by_fixtures(trial, list(short)) if short else []
+    short = {
+        f: gap for f in whole.foci if not findings.by_focus[f] and (gap := gap_for(f, session))
+    }
+    by_fixtures = reached_by_fixtures(context, list(short)) if short else []
     unused = [
         f.change for f in whole.foci if f.change.old and not (needs_evidence(f) or tally.reached[f])
     ]
@@ -107,7 +109,7 @@ def _search(trial: Trial, whole: Slice, threads: Executor, aliases: str = "") ->
         declaring_tests=intent.tests,
         not_judged=[
             *(describe_unused(change.symbol) for change in unused),
-            *_unseen_code(trial, whole),
+            *_unseen_code(context, whole),
             *whole.blind_spots(),
         ],
         rows=[

@@ -5,7 +5,7 @@ from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.gates.differential.replay import IMPORT_PATIENCE
 from patchgate.tasks.gates.differential.witness import Confirmer
 
-MOST_MODULES = 4
+MAX_MODULES = 4
 SCRIPT = """\
 import faulthandler
 faulthandler.dump_traceback_later({seconds}, exit=True)
@@ -17,7 +17,7 @@ print("imported")
 
 def broken_import(whole: Slice, confirmer: Confirmer) -> Finding | None:
     changes = {change.symbol.module: change for change in reversed(whole.changes)}
-    for module, change in list(changes.items())[:MOST_MODULES]:
+    for module, change in list(changes.items())[:MAX_MODULES]:
         script = SCRIPT.format(module=module, seconds=IMPORT_PATIENCE // 2)
         if module and (expected := confirmer.output_if_telling(script, 0, guarded=False)):
             told = {"call": f"import {module}", "was": "fine", "now": "hangs or ends the process"}

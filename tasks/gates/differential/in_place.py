@@ -20,11 +20,11 @@ from patchgate.tasks.gates.differential.channels import (
     warned_by_both,
 )
 from patchgate.tasks.gates.differential.in_place_script import observe_in_place, write_script
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 from patchgate.tasks.gates.differential.witness import Confirmer
 
-MOST_TESTS = 30
-MOST_CONFIRMED = 8
+MAX_TESTS = 30
+MAX_CONFIRMED = 8
 MAX_CALLS_IN_FULL = 8
 Call = dict[str, Any]
 Calls = dict[str, list[Call]]
@@ -49,50 +49,50 @@ class Pair:
 
 
 class InPlace:
-    def __init__(self, bench: Bench, foci: list[Focus]) -> None:
-        self._bench = bench
-        self._trial = bench.trial
+    def __init__(self, session: Session, foci: list[Focus]) -> None:
+        self._session = session
+        self._context = session.context
         self._foci = foci
         self._in_full: list[tuple[str, str, int]] = []
         self._tests = sorted({test for focus in foci for test in self._tests_for(focus)})
 
     def _tests_for(self, focus: Focus) -> list[str]:
         """Those that run the changed lines come first: most of a function's tests may not."""
-        tests, path = self._bench.unreplayed_tests(focus), focus.change.symbol.path
-        if len(tests) <= MOST_TESTS:
+        tests, path = self._session.unreplayed_tests(focus), focus.change.symbol.path
+        if len(tests) <= MAX_TESTS:
             return tests
-        suite = base_suite(self._trial)
+        suite = base_suite(self._context)
         spans = ((statement.line, statement.end) for statement in focus.change.removed)
         running = {test for span in spans for test in suite.tests_covering(path, *span)}
-        near = spread([test for test in tests if test in running], MOST_TESTS)
-        return near + spread(
-            [test for test in tests if test not in running], MOST_TESTS - len(near)
-        )
+        near = spread([test for test in tests if test in running], MAX_TESTS)
+        return near + spread([test for test in tests if test not in running], MAX_TESTS - len(near))
 
     def witnesses(self, confirmer: Confirmer) -> Iterator[tuple[Pair, Witness]]:
         """Also adds the calls that it compares to the tally."""
         if not self._tests:
             return
-        trial, whole = self._trial, self._bench.slice
-        inputs = [self._tests, self._lines(whole.base), trial.settings.suite.model_dump()]
-        before = trial.baseline.part("in-place", inputs, lambda: self._run(trial.base, whole.base))
-        after = self._run(trial.candidate, whole.candidate)
+        context, whole = self._context, self._session.slice
+        inputs = [self._tests, self._lines(whole.base), context.settings.suite.model_dump()]
+        before = context.baseline.part(
+            "in-place", inputs, lambda: self._run(context.base, whole.base)
+        )
+        after = self._run(context.candidate, whole.candidate)
         compared = self._compared(before, after, before)
         if abridged := _calls_to_compare_in_full(compared):
             self._in_full = abridged
-            for side in (trial.base, trial.candidate):
+            for side in (context.base, context.candidate):
                 side.call("workspace.renew")
-            before = self._run(trial.base, whole.base)
-            after = self._run(trial.candidate, whole.candidate)
+            before = self._run(context.base, whole.base)
+            after = self._run(context.candidate, whole.candidate)
             compared = self._compared(before, after, before)
         if any(one.field for pairs in compared.values() for one in pairs):
             # The stored run may be days old. What moved since then is noise, not the patch.
-            trial.base.call("workspace.renew")
-            compared = self._compared(before, after, self._run(trial.base, whole.base))
+            context.base.call("workspace.renew")
+            compared = self._compared(before, after, self._run(context.base, whole.base))
         self._count([one for pairs in compared.values() for one in pairs])
         seen = [one for pairs in compared.values() for one in _differences(pairs)]
         by_function = {one.was["function"]: one for one in reversed(seen)}
-        for one in list(by_function.values())[:MOST_CONFIRMED]:
+        for one in list(by_function.values())[:MAX_CONFIRMED]:
             observation = observe_in_place(
                 one.field, one.was, one.now, whole.base.packages, one.is_amid_noise
             )
@@ -112,21 +112,21 @@ class InPlace:
                 )
 
     def _run(self, side: Side, project: Project) -> Calls:
-        base = self._trial.base
-        edited = [path for path in self._trial.patch.changes if base.layout.is_test(path)]
+        base = self._context.base
+        edited = [path for path in self._context.patch.changes if base.layout.is_test(path)]
         overlay = {path: base.tree.get(path) for path in edited}
         lines = self._lines(project)
         options = observer_options(side, project, lines=lines, in_full=self._in_full)
         observer = Observer("recording.in_place", options)
         run = run_tests(
-            side, self._trial.settings, select=self._tests, overlay=overlay, observer=observer
+            side, self._context.settings, select=self._tests, overlay=overlay, observer=observer
         )
         # Only the test's own process: the order in which its children report is not fixed.
         return max(run.observations, key=len, default={})
 
     def _lines(self, project: Project) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = {}
-        is_base = project is self._bench.slice.base
+        is_base = project is self._session.slice.base
         for change, readers in ((focus.change, focus.readers) for focus in self._foci):
             for statement in change.removed if is_base else change.added:
                 lines.setdefault(change.symbol.key, []).extend(
@@ -139,7 +139,7 @@ class InPlace:
 
     def _paired(self, *runs: list[Call]) -> Iterator[tuple[Call, ...]]:
         """The public calls of one test, for as long as every run makes the same ones."""
-        catalog = self._bench.catalog
+        catalog = self._session.catalog
         public = [
             [
                 call
@@ -155,7 +155,7 @@ class InPlace:
                 yield calls
 
     def _compared(self, before: Calls, after: Calls, again: Calls) -> dict[str, list[Pair]]:
-        tolerance = self._trial.settings.differential.float_tolerance
+        tolerance = self._context.settings.differential.float_tolerance
 
         def pairs(test: str) -> Iterator[Pair]:
             warned: set[str] = set()
@@ -180,7 +180,7 @@ class InPlace:
         return {test: list(pairs(test)) for test in before}
 
     def _count(self, pairs: list[Pair]) -> None:
-        tally = self._bench.tally
+        tally = self._session.tally
         tally.calls += sum(1 for one in pairs if one.reached and not one.is_hidden)
         for focus in self._foci:
             keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
@@ -194,11 +194,11 @@ class InPlace:
                 tally.reached_publicly.add(focus)
 
     def _script(self, one: Pair, code: str) -> str:
-        symbol = self._bench.slice.base.find(one.was["function"])
+        symbol = self._session.slice.base.find(one.was["function"])
         place = (symbol.path, symbol.owner) if symbol else ("", "")
-        run = one_test_source(self._trial, one.test)
+        run = one_test_source(self._context, one.test)
         return write_script(
-            one.field[0], one.was, code, place, run, self._bench.slice.base.packages
+            one.field[0], one.was, code, place, run, self._session.slice.base.packages
         )
 
 

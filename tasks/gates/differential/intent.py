@@ -15,20 +15,20 @@ from patchgate.tasks.gates.differential.comparison import are_alike
 from patchgate.tasks.gates.differential.hunks import Hunk, hunks_between, undone
 from patchgate.tasks.gates.differential.judge import Difference, Kind
 from patchgate.tasks.gates.differential.replay import Worker
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 from patchgate.tasks.gates.differential.tally import Example
 
-MOST_HUNKS = 12
+MAX_HUNKS = 12
 TEST_SECONDS = 300
 
 
 class Intent:
     """A declaring test is added or edited by the patch, fails on the base and passes now."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._trial = trial = bench.trial
-        self.tests, self._recorded = trial.once("declaring-tests", self._run_touched_tests)
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._context = context = session.context
+        self.tests, self._recorded = context.once("declaring-tests", self._run_touched_tests)
 
     def list_examples(self) -> list[Example]:
         """The blocking differences that the declaring tests' own calls show."""
@@ -58,7 +58,7 @@ class Intent:
 
     def declared_in_place(self, test: str, reached: Iterable[str]) -> list[str]:
         """With no calls to replay, it must be the same test, and need each hunk it reaches."""
-        symbols = filter(None, map(self._bench.slice.candidate.find, reached))
+        symbols = filter(None, map(self._session.slice.candidate.find, reached))
         if test not in self.tests or any(
             hunk.path == symbol.path and symbol.line <= hunk.new.start + 1 <= symbol.end
             for symbol in symbols
@@ -73,10 +73,10 @@ class Intent:
             return []
         differences = (example.difference for example in examples)
         batches = [[for_guest(found.case[: found.field[0] + 1])] for found in differences]
-        self._reset(undone(self._unneeded, self._trial.base.tree, self._trial.candidate.tree))
+        self._reset(undone(self._unneeded, self._context.base.tree, self._context.candidate.tree))
         reduced = self._reduced.run(batches)
         self._reset({})
-        whole = self._bench.comparison.candidate.worker.run(batches)
+        whole = self._session.comparison.candidate.worker.run(batches)
         return [
             example
             for example, with_all, without in zip(examples, whole, reduced, strict=True)
@@ -85,25 +85,31 @@ class Intent:
 
     def _run_touched_tests(self) -> tuple[list[str], list[dict]]:
         """Return the declaring tests, and the calls that the added and edited tests make."""
-        trial, whole = self._trial, self._bench.slice
-        edits_tests = any(map(trial.candidate.layout.is_test, trial.patch.changes))
-        touched = touched_tests(trial) if edits_tests else []
+        context, whole = self._context, self._session.slice
+        edits_tests = any(map(context.candidate.layout.is_test, context.patch.changes))
+        touched = touched_tests(context) if edits_tests else []
         if not touched:
             return [], []
         changed = [c.new.key for c in whole.changes if c.new and c.new.kind == "function"]
         targets = sorted({*changed, *(f.key for focus in whole.foci for f in focus.functions)})
         observer = Observer(
             "recording.recorder",
-            observer_options(trial.candidate, whole.candidate, targets=targets),
+            observer_options(context.candidate, whole.candidate, targets=targets),
         )
         now = run_tests(
-            trial.candidate, trial.settings, select=touched, observer=observer, timeout=TEST_SECONDS
+            context.candidate,
+            context.settings,
+            select=touched,
+            observer=observer,
+            timeout=TEST_SECONDS,
         )
         tests = {
-            p: file for p, file in trial.patch.changes.items() if trial.candidate.layout.is_test(p)
+            p: file
+            for p, file in context.patch.changes.items()
+            if context.candidate.layout.is_test(p)
         }
         was = run_tests(
-            trial.base, trial.settings, select=touched, overlay=tests, timeout=TEST_SECONDS
+            context.base, context.settings, select=touched, overlay=tests, timeout=TEST_SECONDS
         )
         recorded = [case for seen in now.observations for case in seen["cases"]]
         passing = (test for test, outcome in now.outcomes.items() if outcome == "passed")
@@ -117,8 +123,8 @@ class Intent:
             c for c in self._recorded if c["direct"] and set(c["tests"]).intersection(self.tests)
         ]
         recorded = [case for case in recorded if all(step["whole"] for step in case["steps"])][:200]
-        cases = [seed_from(case, self._bench.catalog).case for case in recorded]
-        differences = self._bench.comparison.alone(cases) if cases else []
+        cases = [seed_from(case, self._session.catalog).case for case in recorded]
+        differences = self._session.comparison.alone(cases) if cases else []
         return [
             (difference, sorted(set(case["tests"]).intersection(self.tests)))
             for case, difference in zip(recorded, differences, strict=True)
@@ -136,19 +142,21 @@ class Intent:
     @cached_property
     def _unneeded(self) -> list[Hunk]:
         """Hunks that can all be taken back with the declaring tests still passing."""
-        trial = self._trial
-        hunks = list(hunks_between(trial.base.tree, trial.candidate.tree, changed_sources(trial)))
-        if len(hunks) == len(changed_sources(trial)) == 1:
+        context = self._context
+        hunks = list(
+            hunks_between(context.base.tree, context.candidate.tree, changed_sources(context))
+        )
+        if len(hunks) == len(changed_sources(context)) == 1:
             return []
         unneeded: list[Hunk] = []
         # Many hunks are tried in groups, which can only make more of them look needed.
-        width = -(-len(hunks) // MOST_HUNKS) or 1
+        width = -(-len(hunks) // MAX_HUNKS) or 1
         for start in reversed(range(0, len(hunks), width)):
             trying = [*unneeded, *hunks[start : start + width]]
-            overlay = undone(trying, trial.base.tree, trial.candidate.tree)
+            overlay = undone(trying, context.base.tree, context.candidate.tree)
             run = run_tests(
-                trial.candidate,
-                trial.settings,
+                context.candidate,
+                context.settings,
                 select=self.tests,
                 overlay=overlay,
                 timeout=TEST_SECONDS,
@@ -162,7 +170,7 @@ class Intent:
 
     @cached_property
     def _unneeded_branches(self) -> set[str]:
-        comparison, whole = self._bench.comparison, self._bench.slice
+        comparison, whole = self._session.comparison, self._session.slice
         found = set()
         for paths, project, side in (
             (comparison.base.paths, whole.base, 1),
@@ -177,11 +185,11 @@ class Intent:
 
     @cached_property
     def _reduced(self) -> Worker:
-        plan = self._bench.plan(self._bench.slice.candidate)
-        return Worker(self._trial.candidate, "reduced candidate", {**plan, "files": {}})
+        plan = self._session.plan(self._session.slice.candidate)
+        return Worker(self._context.candidate, "reduced candidate", {**plan, "files": {}})
 
     def _reset(self, overlay: Changes) -> None:
         files = {
             path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()
         }
-        self._trial.candidate.call("workspace.fresh", overlay=files)
+        self._context.candidate.call("workspace.fresh", overlay=files)

@@ -5,23 +5,23 @@ from patchgate.tasks.analysis.slice.project import is_dunder, looks_private
 from patchgate.tasks.analysis.witness.values import is_plain
 from patchgate.tasks.gates.differential.judge import GONE, Difference
 from patchgate.tasks.gates.differential.paths import symbols_on
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 from patchgate.tasks.gates.differential.tally import Example
 
 ORIGIN = "a public name on the base"
 
 
-def check_names(bench: Bench) -> None:
+def check_names(session: Session) -> None:
     """Adds its differences to the tally. Run it after the search, whose witnesses say more."""
     targets = [
         target
-        for target in dict.fromkeys(_targets(bench))
-        if target.partition(":")[0] in bench.modules
+        for target in dict.fromkeys(_targets(session))
+        if target.partition(":")[0] in session.modules
     ]
     cases: list[Case] = [(Step("v0", t, Node("name", t), style="get"),) for t in targets]
-    compared = bench.comparison.begin([cases])(lambda _: True)[0]
+    compared = session.comparison.begin([cases])(lambda _: True)[0]
     explained = {
-        s for kind in bench.tally.examples if not kind.note for s in symbols_on(kind.branches)
+        s for kind in session.tally.examples if not kind.note for s in symbols_on(kind.branches)
     }
     told_modules = set()
     for one in compared:
@@ -30,46 +30,46 @@ def check_names(bench: Bench) -> None:
         if difference and module not in told_modules:
             if not name:
                 told_modules.add(module)
-                _forget_names_in(module, bench)
+                _forget_names_in(module, session)
             if difference.kind.category in (GONE, "output", "warning") or _is_new_value(
-                difference, bench, explained
+                difference, session, explained
             ):
-                bench.tally.examples[difference.kind].insert(0, Example(difference, [], ORIGIN))
+                session.tally.examples[difference.kind].insert(0, Example(difference, [], ORIGIN))
     alike = {one.case[0].target for one in compared if any("value" in s for s in one.was["steps"])}
-    read = [f for f in bench.slice.foci if f.change.symbol.key in alike and not f.functions]
-    bench.tally.reached.update(read)
-    bench.tally.calls += len(read)
+    read = [f for f in session.slice.foci if f.change.symbol.key in alike and not f.functions]
+    session.tally.reached.update(read)
+    session.tally.calls += len(read)
 
 
-def _forget_names_in(module: str, bench: Bench) -> None:
+def _forget_names_in(module: str, session: Session) -> None:
     """One witness for a module that is gone speaks for all its names."""
-    for kind in list(bench.tally.examples):
+    for kind in list(session.tally.examples):
         if kind.category == GONE and kind.entry.startswith(f"{module}:"):
-            del bench.tally.examples[kind]
+            del session.tally.examples[kind]
 
 
-def _targets(bench: Bench) -> list[str]:
-    base = bench.slice.base
-    edited = [base.modules[path] for path in bench.trial.patch.changes if path in base.modules]
-    targets = [f"{name}:" for name in bench.modules if not looks_private(name)]
+def _targets(session: Session) -> list[str]:
+    base = session.slice.base
+    edited = [base.modules[path] for path in session.context.patch.changes if path in base.modules]
+    targets = [f"{name}:" for name in session.modules if not looks_private(name)]
     targets += [f"{m.name}:{name}" for m in edited for name in base.offered_names(m)]
-    for change in bench.slice.changes:
+    for change in session.slice.changes:
         old = change.old
         if old and old.kind in ("function", "class", "constant") and not is_dunder(old.member):
             # A property may become a plain attribute, which only an instance shows.
-            alias = bench.catalog[old.key].kind != "property" and base.public_name(old)
+            alias = session.catalog[old.key].kind != "property" and base.public_name(old)
             if alias and (change.new is None or old.kind == "constant"):
                 targets += [old.key if not looks_private(old.module or "") else ":".join(alias)]
     return targets
 
 
-def _is_new_value(difference: Difference, bench: Bench, explained: set[str]) -> bool:
+def _is_new_value(difference: Difference, session: Session, explained: set[str]) -> bool:
     """A table may be restructured or a pattern recompiled; plain data is what users read."""
-    symbol = bench.slice.base.find(difference.kind.entry)
+    symbol = session.slice.base.find(difference.kind.entry)
     old, new = difference.steps()
     if symbol is None or symbol.kind != "constant" or is_dunder(symbol.member):
         return False
-    readers = bench.slice.base.function_readers(symbol)
+    readers = session.slice.base.function_readers(symbol)
     if not readers:
         return True  # It is there only for users, and no call can show what it means to them.
     if explained.intersection(reader.key for reader in readers):

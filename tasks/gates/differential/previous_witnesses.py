@@ -2,33 +2,33 @@
 
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.text import clipped
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.witness import printed_by
 
 
-def with_earlier_witnesses(trial: Trial, evidence: Evidence) -> Evidence:
-    if trial.repair is None or evidence.skipped:
+def with_earlier_witnesses(context: GateContext, evidence: Evidence) -> Evidence:
+    if context.repair is None or evidence.skipped:
         return evidence
     met = {(f.witness.call, f.witness.was) for f in evidence.findings if f.witness}
     ids = {finding.id for finding in evidence.findings}
     unmet = (
         old
-        for old in trial.repair.earlier
+        for old in context.repair.earlier
         if old.witness and old.id not in ids and (old.witness.call, old.witness.was) not in met
     )
-    again = [still for old in unmet if (still := _still_differs(trial, old))]
+    again = [still for old in unmet if (still := _still_differs(context, old))]
     if not again:
         return evidence
     summary = f"an earlier try's witness still differs; {evidence.summary}"
     return evidence.model_copy(update={"summary": summary, "findings": evidence.findings + again})
 
 
-def _still_differs(trial: Trial, finding: Finding) -> Finding | None:
+def _still_differs(context: GateContext, finding: Finding) -> Finding | None:
     witness = finding.witness
     if not (witness and witness.expected):
         return None
-    printed = printed_by(trial.candidate, witness)
-    if printed == witness.expected or printed_by(trial.base, witness) != witness.expected:
+    printed = printed_by(context.candidate, witness)
+    if printed == witness.expected or printed_by(context.base, witness) != witness.expected:
         return None
     was, now = (clipped(text.strip(), 300) or "silent" for text in (witness.expected, printed))
     told = {"was": was, "now": now, "origin": "the witness of an earlier try"}

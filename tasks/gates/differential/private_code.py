@@ -13,7 +13,7 @@ from patchgate.tasks.analysis.slice import Focus
 from patchgate.tasks.gates.differential.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.judge import Difference, Kind
 from patchgate.tasks.gates.differential.paths import symbols_on
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 from patchgate.tasks.gates.differential.shrink import shrunk
 from patchgate.tasks.gates.differential.swaps import (
     Swap,
@@ -31,10 +31,10 @@ ORIGIN = "found in a private helper, and then given to its caller"
 
 
 class PrivateDifferences:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._tally = bench.tally
-        self._demotion = bench.comparison.judge.demotion
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._tally = session.tally
+        self._demotion = session.comparison.judge.demotion
         self._turned_away: set[Kind] = set()
 
     def try_through_callers(self) -> None:
@@ -82,12 +82,12 @@ class PrivateDifferences:
         symbols = symbols_on(kind.branches)
         return [
             focus
-            for focus in self._bench.slice.foci
+            for focus in self._session.slice.foci
             if symbols.intersection(s.key for s in (focus.change.symbol, *focus.readers))
         ]
 
     def _is_shown_by_a_caller(self, kind: Kind) -> bool:
-        base = self._bench.slice.base
+        base = self._session.slice.base
         helper = base.find(kind.entry)
         callers = {user.key for user in base.users([helper])} if helper else set()
         new_error = kind.errors.rpartition(" ")[2]
@@ -108,7 +108,7 @@ class PrivateDifferences:
 
     def _has_unchanged_caller(self, kind: Kind) -> bool:
         """Whether public code leads to the helper through a caller that the patch left alone."""
-        whole = self._bench.slice
+        whole = self._session.slice
         helper = whole.base.find(kind.entry)
         changed = {change.old for change in whole.changes}
         callers = whole.base.function_readers(helper) if helper else []
@@ -118,7 +118,7 @@ class PrivateDifferences:
         return any(map(whole.base.public_name, chain(unchanged, whole.base.users(unchanged))))
 
     def _try_kind(self, kind: Kind) -> None:
-        comparison = self._bench.comparison
+        comparison = self._session.comparison
         example = self._list_telling_examples(kind)[0].difference
         carriers = [
             case
@@ -148,7 +148,7 @@ class PrivateDifferences:
         return [
             (recorded, value)
             for step in steps
-            for parameter, value in self._bench.catalog[step.target].bound(step)
-            for recorded in [self._bench.pool.passed(step.target, parameter.name)]
+            for parameter, value in self._session.catalog[step.target].bound(step)
+            for recorded in [self._session.pool.passed(step.target, parameter.name)]
             if not value.holds("variable") and value not in recorded
         ]

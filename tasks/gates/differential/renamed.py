@@ -11,7 +11,7 @@ from patchgate.core.models.evidence import Finding
 from patchgate.tasks.analysis.slice import Slice, slice_with_renames
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.renames import find_renames
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.aliases import find_renamed_parameters, write_aliases
 from patchgate.tasks.gates.differential.judge import GONE
 from patchgate.tasks.gates.differential.summary import Searched, describe_unused
@@ -26,8 +26,8 @@ class Renamed:
     """The base's symbols of which more than the name has changed."""
 
 
-def plan_second_comparison(trial: Trial, whole: Slice, first: Searched) -> Renamed | None:
-    renames = find_renames(whole.changes, trial.base.tree, trial.candidate.tree)
+def plan_second_comparison(context: GateContext, whole: Slice, first: Searched) -> Renamed | None:
+    renames = find_renames(whole.changes, context.base.tree, context.candidate.tree)
     new_keywords = [
         (change.old, change.new)
         for change in whole.changes

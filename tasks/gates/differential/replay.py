@@ -13,7 +13,7 @@ from patchgate.tasks.context.gate_context import Side
 SECONDS_PER_CASE = 2.0
 IMPORT_PATIENCE = 40
 PATIENCE = 600
-MOST_PROBED_USERS = 12
+MAX_PROBED_USERS = 12
 
 Result = dict[str, Any]
 Wire = Sequence[Sequence[str]]
@@ -48,7 +48,7 @@ def plan_for(
     for focus in whole.foci:
         for reader in focus.readers:
             probed(reader.key)["reads"].append(focus.change.symbol.member)
-        for user in focus.users[:MOST_PROBED_USERS]:
+        for user in focus.users[:MAX_PROBED_USERS]:
             probed(user.key)
     known = {module.name for module in project.modules.values() if module.name}
     return {

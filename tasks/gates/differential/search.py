@@ -26,7 +26,7 @@ from patchgate.tasks.gates.differential.time_budget import Pace
 PLANNED_SHARE = 0.6
 FIRST_BATCH = 40
 INVENTED_PER_ENTRY = 12
-MOST_FOLLOW_UPS = 120
+MAX_FOLLOW_UPS = 120
 OPENING_SECONDS = 0.5
 SLOW_COST = 25
 SLOW_SECONDS_PER_CASE = 0.001
@@ -251,7 +251,7 @@ class Search:
             self._follow(priority, find, steering.options(case, index))
 
     def _follow(
-        self, priority: int, find: Find, cases: Iterator[Case], most: int = MOST_FOLLOW_UPS
+        self, priority: int, find: Find, cases: Iterator[Case], most: int = MAX_FOLLOW_UPS
     ) -> None:
         self._plan(priority, (Attempt(case, _derived(find.origin)) for case in cases), most)
 

@@ -23,7 +23,7 @@ from patchgate.tasks.analysis.slice import Focus, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
 from patchgate.tasks.analysis.witness.frameworks import set_up_source
-from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.differential.comparison import Comparison, Probed
 from patchgate.tasks.gates.differential.demotion import Demotion
 from patchgate.tasks.gates.differential.judge import Judge
@@ -33,31 +33,33 @@ from patchgate.tasks.gates.differential.search import CutShort, Search
 from patchgate.tasks.gates.differential.tally import Tally
 from patchgate.tasks.gates.differential.time_budget import affordable_share
 
-MOST_ENTRIES = 14
-MOST_SUBCLASSES = 3
-LEAST_SHARE = 1 / 8
+MAX_ENTRIES = 14
+MAX_SUBCLASSES = 3
+MIN_SHARE = 1 / 8
 # Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
 GUARD_SECONDS = 300
 
 
-class Bench:
-    def __init__(self, trial: Trial, whole: Slice, threads: Executor, aliases: str = "") -> None:
+class Session:
+    def __init__(
+        self, context: GateContext, whole: Slice, threads: Executor, aliases: str = ""
+    ) -> None:
         """`aliases` is Python source that gives renamed code its old names back."""
         self._aliases = aliases
-        self.set_up = set_up_source(trial) + aliases
-        self.trial = trial
+        self.set_up = set_up_source(context) + aliases
+        self.context = context
         self.slice = whole
         functions = [function for focus in whole.foci for function in focus.functions]
-        self._recorded = recordings(trial, whole.base, functions)
+        self._recorded = recordings(context, whole.base, functions)
         self._entries = {focus: _entries(focus, whole.base) for focus in whole.foci}
         cases = [case for part in self._recorded.values() for case in part["cases"]]
         changed = {change.old.key for change in whole.changes if change.old}
         called = targets_in(cases) | built_inside(cases, whole.base.packages)
         targets = sorted(_with_owners(called.union(changed, *self._entries.values())))
         self.modules = self._modules(targets)
-        starting = threads.submit(self._start, trial.candidate, "candidate", whole.candidate)
-        base = self._start(trial.base, "base", whole.base)
-        described = trial.baseline.part(
+        starting = threads.submit(self._start, context.candidate, "candidate", whole.candidate)
+        base = self._start(context.base, "base", whole.base)
+        described = context.baseline.part(
             "signatures", targets, lambda: base.worker.describe(targets)
         )
         tested = targets_in(case for case in cases if case["direct"])
@@ -72,7 +74,7 @@ class Bench:
         steps = (step for case in cases for step in case["steps"])
         expected = {(step["target"], step["raised"]) for step in steps if step["raised"]}
         demotion = Demotion(self.catalog, self.pool, expected)
-        judge = Judge(demotion, trial.settings.differential.float_tolerance)
+        judge = Judge(demotion, context.settings.differential.float_tolerance)
         self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
         self.tally = Tally(whole.foci, self.catalog, judge)
 
@@ -83,15 +85,15 @@ class Bench:
         entries = {target for targets in self._entries.values() for target in targets}
         types = [p.type for target in sorted(entries) for p in self.catalog[target].parameters]
         patterns = [["pattern", p] for focus in foci for p in constants[focus].patterns]
-        drawn = drawn_values(self.trial, [*patterns[:12], *types])
+        drawn = drawn_values(self.context, [*patterns[:12], *types])
         # The cost grows more slowly than the patch, since one call often reaches several changes.
-        budget = self.trial.settings.differential.budget * max(
-            LEAST_SHARE, 1 / sqrt(len(foci) or 1)
+        budget = self.context.settings.differential.budget * max(
+            MIN_SHARE, 1 / sqrt(len(foci) or 1)
         )
         cut_short = {}
         deadline = time.monotonic() + GUARD_SECONDS
         for focus in foci:
-            random = Random(f"{self.trial.seed} {focus.change.symbol.key}")
+            random = Random(f"{self.context.seed} {focus.change.symbol.key}")
             constants[focus].add_matches(drawn)
             values = Values(self.catalog, self.pool, drawn, constants[focus], random)
             search = Search(
@@ -114,14 +116,14 @@ class Bench:
         return sorted({test for part in parts for test in part[which]})
 
     def plan(self, project: Project) -> dict[str, Any]:
-        plan = plan_for(self.slice, project, self.modules, list(self.trial.patch.changes))
+        plan = plan_for(self.slice, project, self.modules, list(self.context.patch.changes))
         return plan if project is self.slice.base else {**plan, "aliases": self._aliases}
 
     def _modules(self, targets: list[str]) -> list[str]:
         base = self.slice.base
         changed = [change.old.module for change in self.slice.changes if change.old]
         changed += [reader.module for focus in self.slice.foci for reader in focus.readers]
-        edited = [base.modules[p].name for p in self.trial.patch.changes if p in base.modules]
+        edited = [base.modules[p].name for p in self.context.patch.changes if p in base.modules]
         symbols = filter(None, map(base.find, targets))
         public = [alias[0] for alias in map(base.public_name, symbols) if alias]
         named = [target.partition(":")[0] for target in targets]
@@ -136,7 +138,7 @@ class Bench:
         return Probed(worker, Paths(name, worker, self.slice))
 
     def _start_twin(self) -> Worker:
-        return Worker(self.trial.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
+        return Worker(self.context.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
 
 
 def _with_owners(targets: set[str]) -> set[str]:
@@ -158,11 +160,11 @@ def _entries(focus: Focus, project: Project) -> list[str]:
     near = [symbol for symbol in (own, *focus.readers) if symbol]
     public = (user for user in focus.users if project.public_name(user))
     targets = [
-        t for symbol in (*near, *islice(public, MOST_ENTRIES)) for t in _targets(symbol, project)
+        t for symbol in (*near, *islice(public, MAX_ENTRIES)) for t in _targets(symbol, project)
     ]
     if change.old is None and own:
         targets.insert(0, change.symbol.key)
-    return list(dict.fromkeys(targets))[: MOST_ENTRIES + len(near)]
+    return list(dict.fromkeys(targets))[: MAX_ENTRIES + len(near)]
 
 
 def _targets(symbol: Symbol, project: Project) -> list[str]:
@@ -171,7 +173,7 @@ def _targets(symbol: Symbol, project: Project) -> list[str]:
     owner = symbol if symbol.kind == "class" else project.owner(symbol)
     if owner is None:
         return [symbol.key]
-    classes = [member.key for member in project.family(owner)[: 1 + MOST_SUBCLASSES]]
+    classes = [member.key for member in project.family(owner)[: 1 + MAX_SUBCLASSES]]
     if symbol is owner or symbol.member in ("__init__", "__new__", "__post_init__"):
         return classes
     if looks_private(symbol.member):

@@ -21,12 +21,12 @@ from patchgate.tasks.gates.differential.judge import Difference, Kind
 from patchgate.tasks.gates.differential.replay import SECONDS_PER_CASE
 from patchgate.tasks.gates.differential.tally import Example
 
-MOST_ROUNDS = 14
+MAX_ROUNDS = 14
 PER_ROUND = 60
 # Long enough that a call which is merely slower is not taken for one that never ends.
 HANG_SECONDS = 3.0
 # Only guards: a simpler case may never end, and a witness that is less small is still true.
-LEAST_SECONDS = 0.1
+MIN_SECONDS = 0.1
 SLOWER_THAN_THE_WITNESS = 5
 GUARD_SECONDS = 8
 
@@ -77,9 +77,9 @@ def shrunk(difference: Difference, comparison: Comparison) -> Difference:
     is_hang = difference.kind.category == "hang"
     share_a_process = not is_hang
     spent = max(side.get("seconds", 0) for side in (difference.was, difference.now))
-    seconds = SECONDS_PER_CASE if is_hang else max(LEAST_SECONDS, SLOWER_THAN_THE_WITNESS * spent)
+    seconds = SECONDS_PER_CASE if is_hang else max(MIN_SECONDS, SLOWER_THAN_THE_WITNESS * spent)
     deadline = time.monotonic() + GUARD_SECONDS
-    for _ in range(2 if is_hang else MOST_ROUNDS):
+    for _ in range(2 if is_hang else MAX_ROUNDS):
         limit = size(difference.case)
         smaller = [case for case in islice(_simpler(difference.case), 400) if size(case) < limit]
         cases = sorted(smaller, key=size)[: 4 if is_hang else PER_ROUND]

@@ -11,7 +11,7 @@ from patchgate.tasks.analysis.inputs.catalog import Parameter, Signature
 from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import is_dunder
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 from patchgate.tasks.gates.differential.witness import Confirmer
 
 KIND = "signature"
@@ -32,21 +32,21 @@ Call = tuple[list[str], list[str]]
 """The names of the parameters that a call passes by position, and those it passes by keyword."""
 
 
-def find_broken_signatures(bench: Bench, confirmer: Confirmer) -> Iterator[Finding]:
+def find_broken_signatures(session: Session, confirmer: Confirmer) -> Iterator[Finding]:
     changes = {
         symbol: change
-        for change in bench.slice.changes
-        if (symbol := _find_public_callable(change, bench))
+        for change in session.slice.changes
+        if (symbol := _find_public_callable(change, session))
     }
     if not changes:
         return
-    described = bench.comparison.candidate.worker.describe([symbol.key for symbol in changes])
+    described = session.comparison.candidate.worker.describe([symbol.key for symbol in changes])
     for symbol, change in changes.items():
-        old, new = bench.catalog[symbol.key], Signature(symbol.key, described.get(symbol.key, {}))
+        old, new = session.catalog[symbol.key], Signature(symbol.key, described.get(symbol.key, {}))
         if symbol.key not in described or old.kind != new.kind or old.kind == "property":
             continue
         refused = next((call for call in _list_calls(old) if not _accepts(new, call)), None)
-        if refused and (witness := _confirm(bench, confirmer, symbol, refused)):
+        if refused and (witness := _confirm(session, confirmer, symbol, refused)):
             yield Finding(
                 id=finding_id("differential", KIND, symbol.key),
                 kind=KIND,
@@ -59,9 +59,9 @@ def find_broken_signatures(bench: Bench, confirmer: Confirmer) -> Iterator[Findi
             )
 
 
-def _find_public_callable(change: Change, bench: Bench) -> Symbol | None:
+def _find_public_callable(change: Change, session: Session) -> Symbol | None:
     """The base's function or class whose parameters this change may alter."""
-    base, symbol = bench.slice.base, change.old
+    base, symbol = session.slice.base, change.old
     if symbol is None or change.new is None or change.new.kind not in ("function", "class"):
         return None
     if symbol.kind == "function" and (symbol.facts["runs"] or change.new.facts["runs"]):
@@ -70,7 +70,7 @@ def _find_public_callable(change: Change, bench: Bench) -> Symbol | None:
         symbol = base.owner(symbol)
     if symbol is None or (is_dunder(symbol.member) and symbol.member != "__call__"):
         return None
-    is_known = symbol.key in bench.catalog.signatures
+    is_known = symbol.key in session.catalog.signatures
     return symbol if is_known and base.public_name(symbol) else None
 
 
@@ -110,11 +110,14 @@ def _accepts(signature: Signature, call: Call) -> bool:
     return True
 
 
-def _confirm(bench: Bench, confirmer: Confirmer, symbol: Symbol, call: Call) -> Witness | None:
+def _confirm(session: Session, confirmer: Confirmer, symbol: Symbol, call: Call) -> Witness | None:
     positional, keywords = call
-    receiver = ["self"] if bench.catalog[symbol.key].kind == "method" else []
+    receiver = ["self"] if session.catalog[symbol.key].kind == "method" else []
     script = SCRIPT.format(
-        set_up=bench.set_up, target=symbol.key, positional=receiver + positional, keywords=keywords
+        set_up=session.set_up,
+        target=symbol.key,
+        positional=receiver + positional,
+        keywords=keywords,
     ).lstrip()
     expected = confirmer.output_if_telling(script, more_seeds=0)
     if not (expected and expected.endswith("accepted\n")):

@@ -4,7 +4,7 @@ from patchgate.core.models.evidence import Gap
 from patchgate.tasks.analysis.slice import Focus
 from patchgate.tasks.analysis.testrun import TestRun, base_suite
 from patchgate.tasks.gates.differential.paths import symbols_on
-from patchgate.tasks.gates.differential.session import Bench
+from patchgate.tasks.gates.differential.session import Session
 
 ADD_A_TEST = 'Add a test on the base that calls it, or set differential.unreached = "note".'
 MAKE_IT_STEADY = (
@@ -15,8 +15,8 @@ ADD_WHAT_IT_NEEDS = (
 )
 
 
-def gap_for(focus: Focus, bench: Bench) -> Gap | None:
-    symbol, tally = focus.change.symbol, bench.tally
+def gap_for(focus: Focus, session: Session) -> Gap | None:
+    symbol, tally = focus.change.symbol, session.tally
     name = f"{symbol.name} ({symbol.path}:{focus.change.line})"
     if not needs_evidence(focus):
         return None
@@ -24,7 +24,7 @@ def gap_for(focus: Focus, bench: Bench) -> Gap | None:
         if symbol.module is None and symbol.kind != "file":
             remedy = "Name the folder that it is imported from in environment.import-roots."
             return Gap(cause=f"{name} is in a file that cannot be imported.", remedy=remedy)
-        if failure := bench.comparison.base.worker.failures.get(symbol.module or ""):
+        if failure := session.comparison.base.worker.failures.get(symbol.module or ""):
             cause = f"{symbol.module} cannot be imported on the base: {': '.join(failure)}"
             return Gap(cause=cause, remedy=ADD_WHAT_IT_NEEDS)
         if test := tally.differing_in.get(focus):
@@ -33,7 +33,7 @@ def gap_for(focus: Focus, bench: Bench) -> Gap | None:
         if focus in tally.noisy:
             cause = f"What {name} gives varies from run to run on the base, so it was not compared."
             return Gap(cause=cause, remedy=MAKE_IT_STEADY)
-        return _unreached(name, base_suite(bench.trial))
+        return _unreached(name, base_suite(session.context))
     if focus not in tally.reached_publicly and any(
         kind.note == "private" and symbol.key in symbols_on(kind.branches)
         for kind in tally.examples

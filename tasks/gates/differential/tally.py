@@ -11,7 +11,7 @@ from patchgate.tasks.gates.differential.comparison import Compared
 from patchgate.tasks.gates.differential.judge import Difference, Judge, Kind
 from patchgate.tasks.gates.differential.paths import symbols_on
 
-MOST_EXAMPLES = 30
+MAX_EXAMPLES = 30
 ENOUGH_EXAMPLES = 4
 MAX_CARRIERS_PER_ENTRY = 8
 
@@ -58,7 +58,7 @@ class Tally:
         for position, one in enumerate(batch):
             if "ends" not in one.was:
                 self._count(one)
-            if one.difference and len(self.examples[one.difference.kind]) < MOST_EXAMPLES:
+            if one.difference and len(self.examples[one.difference.kind]) < MAX_EXAMPLES:
                 history = [earlier.case for earlier in batch[start:position]]
                 self.examples[one.difference.kind].append(
                     Example(one.difference, history, origins[position])

@@ -11,27 +11,27 @@ from patchgate.tasks.analysis.inputs.recorded import Seed
 from patchgate.tasks.gates.differential.comparison import Compared
 from patchgate.tasks.gates.differential.replay import SECONDS_PER_CASE
 
-LEAST_SECONDS = 0.05
+MIN_SECONDS = 0.05
 SLOWER_THAN_RECORDED = 10
 STALLS_TO_AVOID = 2
 LARGEST_BATCH = 250
 BATCH_SECONDS = 0.5
 USUAL_WORK = 1000
-LEAST_SHARE = 1 / 5
+MIN_SHARE = 1 / 5
 Risk = tuple[str, str, int]
 
 
 def affordable_share(seeds: list[Seed]) -> float:
     """Heavy calls get less of the budget."""
     usual = median([seed.work for seed in seeds] or [0])
-    return max(LEAST_SHARE, USUAL_WORK / max(USUAL_WORK, usual))
+    return max(MIN_SHARE, USUAL_WORK / max(USUAL_WORK, usual))
 
 
 class Pace:
     """`seconds` is the processor time that a case may take, going by the recorded ones."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self.seconds = LEAST_SECONDS
+        self.seconds = MIN_SECONDS
         self.batch = LARGEST_BATCH
         self.slow_seconds = 0.0
         self._catalog = catalog
@@ -40,7 +40,7 @@ class Pace:
 
     def set_by(self, recorded: list[Compared]) -> None:
         usual = median([_seconds(one) for one in recorded] or [0])
-        self.seconds = min(SECONDS_PER_CASE, max(LEAST_SECONDS, SLOWER_THAN_RECORDED * usual))
+        self.seconds = min(SECONDS_PER_CASE, max(MIN_SECONDS, SLOWER_THAN_RECORDED * usual))
         self.batch = min(LARGEST_BATCH, max(10, int(BATCH_SECONDS / max(usual, 1e-9))))
 
     def learn(self, one: Compared) -> None:

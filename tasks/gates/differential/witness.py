@@ -5,7 +5,7 @@ from typing import Any
 
 from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.witness.frameworks import set_up_source
-from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.differential.judge import Difference
 from patchgate.tasks.gates.differential.script import Script
 
@@ -29,16 +29,16 @@ def printed_by(side: Side, witness: Witness) -> str:
 
 class Confirmer:
     def __init__(
-        self, trial: Trial, packages: set[str], threads: Executor, aliases: str = ""
+        self, context: GateContext, packages: set[str], threads: Executor, aliases: str = ""
     ) -> None:
         self._aliases = aliases
-        self._trial = trial
+        self._context = context
         self._packages = packages
         self._threads = threads
 
     def confirmed(self, difference: Difference, origin: str, wary: bool) -> Witness | None:
         """`wary` tries more hash seeds, for code that has been seen to vary on the base."""
-        set_up = f"{set_up_source(self._trial)}\n{self._aliases}".strip("\n")
+        set_up = f"{set_up_source(self._context)}\n{self._aliases}".strip("\n")
         script = Script(difference, self._packages, set_up)
         variants = script.variants()
         reads_pins = any(
@@ -55,9 +55,9 @@ class Confirmer:
         def run(side: Side, hash_seed: int) -> dict[str, Any]:
             return run_script(side, script, guarded, hash_seed)
 
-        on_candidate = self._threads.submit(run, self._trial.candidate, 0)
-        was = run(self._trial.base, 0)
+        on_candidate = self._threads.submit(run, self._context.candidate, 0)
+        was = run(self._context.base, 0)
         if on_candidate.result()["stdout"] == was["stdout"] or was["exit"] != 0:
             return None
-        steady = all(run(self._trial.base, seed) == was for seed in range(2, 2 + more_seeds))
+        steady = all(run(self._context.base, seed) == was for seed in range(2, 2 + more_seeds))
         return was["stdout"] if steady else None

@@ -12,20 +12,20 @@ from patchgate.tasks.analysis.inputs.source import guest_expression
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
 from patchgate.tasks.analysis.slice import base_project, slice_of
 from patchgate.tasks.analysis.slice.outline import Symbol
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.entries import Entry, Result, entries_in, reached_by, row_of
 from patchgate.tasks.gates.invariants.generated import drawn_for, run_lane
 from patchgate.tasks.gates.invariants.names import Guess, guesses
 
 MAX_GUESSES = 12
-MOST_RECORDED = 30
-LEAST_HOLDING = 3
+MAX_RECORDED = 30
+MIN_HOLDING = 3
 # Most laws have inputs outside their domain, such as an encoder's own separator.
 SHARE_HOLDING = 3 / 4
 
 
-def examine_discovered(trial: Trial) -> Evidence:
-    whole = slice_of(trial)
+def examine_discovered(context: GateContext) -> Evidence:
+    whole = slice_of(context)
     touched = reached_by(whole)
     near = [one for one in guesses(whole.base) if touched & {s.key for s in one.symbols}]
     near, untried = near[:MAX_GUESSES], near[MAX_GUESSES:]
@@ -33,8 +33,8 @@ def examine_discovered(trial: Trial) -> Evidence:
     if untried:
         names = ", ".join(guess.name for guess in untried)
         notes.append(f"Only {MAX_GUESSES} guessed invariants are tried, and not these: {names}")
-    entries = holding_on_the_base(trial, near)
-    lane = run_lane(trial, entries, None, discovered=[*map(_for_guest, near)])
+    entries = holding_on_the_base(context, near)
+    lane = run_lane(context, entries, None, discovered=[*map(_for_guest, near)])
     rows = [
         row_of(entry, "discovered", outcome.compared, outcome.failures)
         for entry in entries
@@ -52,12 +52,12 @@ def examine_discovered(trial: Trial) -> Evidence:
     )
 
 
-def holding_on_the_base(trial: Trial, some: list[Guess]) -> list[Entry]:
+def holding_on_the_base(context: GateContext, some: list[Guess]) -> list[Entry]:
     """Each has for samples the inputs on which it held, those from the tests first."""
     by_key = {guess.key: guess for guess in some}
-    inputs = [trial.seed, trial.settings.model_dump(include={"invariants", "suite"})]
-    found = trial.baseline.parts(
-        "discovered", list(by_key), inputs, lambda keys: _tried(trial, [by_key[k] for k in keys])
+    inputs = [context.seed, context.settings.model_dump(include={"invariants", "suite"})]
+    found = context.baseline.parts(
+        "discovered", list(by_key), inputs, lambda keys: _tried(context, [by_key[k] for k in keys])
     )
     return [Entry.model_validate(entry) for entry in found.values() if entry]
 
@@ -67,20 +67,20 @@ def _for_guest(guess: Guess) -> dict[str, Any]:
     return {"key": guess.key, "name": guess.name, "kind": guess.kind, "targets": targets}
 
 
-def _tried(trial: Trial, some: list[Guess]) -> dict[str, Any]:
-    project, request = base_project(trial), [*map(_for_guest, some)]
-    described = entries_in(ask_oracle(trial, trial.base, project, None, discovered=request))
+def _tried(context: GateContext, some: list[Guess]) -> dict[str, Any]:
+    project, request = base_project(context), [*map(_for_guest, some)]
+    described = entries_in(ask_oracle(context, context.base, project, None, discovered=request))
     unary = [g for g in some if g.key in described and described[g.key].takes]
-    calls = recordings(trial, project, [guess.symbols[0] for guess in unary]) if unary else {}
+    calls = recordings(context, project, [guess.symbols[0] for guess in unary]) if unary else {}
     catalog = Catalog({}, project, [])
     recorded, nodes = {}, {}
     for guess in unary:
         seen = _first_arguments(guess.symbols[0], calls[guess.symbols[0].key]["cases"], catalog)
-        recorded[guess.key] = spread([*{repr(n): n for n in seen}.values()], MOST_RECORDED)
-        drawn = drawn_for(trial, described[guess.key].takes, recorded[guess.key])
+        recorded[guess.key] = spread([*{repr(n): n for n in seen}.values()], MAX_RECORDED)
+        drawn = drawn_for(context, described[guess.key].takes, recorded[guess.key])
         nodes[guess.key] = [*{repr(n): n for n in (*recorded[guess.key], *drawn)}.values()]
     inputs = {key: [*map(guest_expression, given)] for key, given in nodes.items()}
-    answer = ask_oracle(trial, trial.base, project, None, discovered=request, inputs=inputs)
+    answer = ask_oracle(context, context.base, project, None, discovered=request, inputs=inputs)
     found: dict[str, Any] = dict.fromkeys(guess.key for guess in some)
     for key, entry in entries_in(answer).items():
         if _holds(entry.results, len(recorded[key])):
@@ -95,7 +95,7 @@ def _holds(results: list[Result], recorded: int) -> bool:
     held = [result for result in taken if not result.fault]
     return (
         all(result.fault in ("", "refused") for result in results[:recorded])
-        and len(held) >= max(1 if recorded else LEAST_HOLDING, SHARE_HOLDING * len(taken))
+        and len(held) >= max(1 if recorded else MIN_HOLDING, SHARE_HOLDING * len(taken))
         and not all(result.unchanged for result in held)
     )
 

@@ -9,7 +9,7 @@ from patchgate.tasks.analysis.inputs.source import Writer
 from patchgate.tasks.analysis.slice import slice_of
 from patchgate.tasks.analysis.witness.frameworks import set_up_source
 from patchgate.tasks.analysis.witness.values import shown, shown_apart
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.witness import Confirmer
 from patchgate.tasks.gates.invariants.entries import Entry, Result
 
@@ -37,27 +37,29 @@ except Exception as error:
 """
 
 
-def about(trial: Trial, entry: Entry, kind: str, message: str, blocking: bool = True) -> Finding:
+def about(
+    context: GateContext, entry: Entry, kind: str, message: str, blocking: bool = True
+) -> Finding:
     """A finding on the registry's entry itself."""
     return Finding(
         id=finding_id(GATE, kind, entry.key),
         kind=kind,
         message=f"{entry.where}: {message}",
         blocking=blocking,
-        path=trial.settings.files.invariants,
+        path=context.settings.files.invariants,
         symbol=entry.name,
     )
 
 
 def broken(
-    trial: Trial, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
+    context: GateContext, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
 ) -> Finding:
     """`value` is the input's recipe, or else its place among the entry's samples."""
-    whole = slice_of(trial)
+    whole = slice_of(context)
     changed = {change.symbol.key: change for change in whole.changes}
     culprit = next((changed[k] for k in (*entry.own, *sorted(entry.entered)) if k in changed), None)
     kind = "input-modified" if now.fault == "modified" else KINDS[entry.kind]
-    witness = _witness(trial, entry, was, now, value, origin)
+    witness = _witness(context, entry, was, now, value, origin)
     return Finding(
         id=finding_id(GATE, kind, entry.key),
         kind=kind if entry.where else f"discovered-{kind}",
@@ -70,9 +72,9 @@ def broken(
 
 
 def _witness(
-    trial: Trial, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
+    context: GateContext, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
 ) -> Witness:
-    packages = slice_of(trial).base.packages
+    packages = slice_of(context).base.packages
     writer = Writer((), packages)
     stands_alone = isinstance(value, Node) and all(r and r[0] == "name" for r in entry.callables)
     names = FIELDS[entry.kind]
@@ -85,14 +87,14 @@ def _witness(
     else:
         readable = given if isinstance(value, Node) else shown(was.given)
         lines, told = [f"print(repr({call.format('x')}))"], call.format(readable)
-    start = "" if stands_alone else _from_registry(trial, entry)
+    start = "" if stands_alone else _from_registry(context, entry)
     body = SHOW.format(value=given, lines="\n".join(f"    {line}" for line in lines))
-    head = [set_up_source(trial), start, *sorted(writer.imports.values())]
+    head = [set_up_source(context), start, *sorted(writer.imports.values())]
     script = "\n".join(filter(None, head)) + "\n\n" + body
     expected = None
     if stands_alone:
         with ThreadPoolExecutor(1) as threads:
-            expected = Confirmer(trial, packages, threads).output_if_telling(script, more_seeds=0)
+            expected = Confirmer(context, packages, threads).output_if_telling(script, more_seeds=0)
     wanted = now.was if entry.kind == IDEMPOTENT and now.fault == "differs" else was.was
     old, new = shown_apart("an answer" if entry.kind == ONE_WAY else wanted, now.now)
     return Witness(
@@ -100,8 +102,8 @@ def _witness(
     )
 
 
-def _from_registry(trial: Trial, entry: Entry) -> str:
-    path, fields = trial.settings.files.invariants, ["name", *FIELDS[entry.kind], "samples"]
+def _from_registry(context: GateContext, entry: Entry) -> str:
+    path, fields = context.settings.files.invariants, ["name", *FIELDS[entry.kind], "samples"]
     return FROM_REGISTRY.format(
         folder=path.rpartition("/")[0] or ".",
         path=path,

@@ -15,13 +15,13 @@ from patchgate.tasks.analysis.inputs.source import guest_expression
 from patchgate.tasks.analysis.inputs.values import Pool, Values
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
 from patchgate.tasks.analysis.slice import Slice, base_project, slice_of
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.entries import Entry, entries_in
 from patchgate.tasks.gates.invariants.findings import broken
 
 UNDECLARED = ["union", ["str"], ["int"]]
 SCALARS = ("int", "float", "str", "bytes", "bool")
-MOST_FOCI = 6
+MAX_FOCI = 6
 
 
 class Outcome(NamedTuple):
@@ -30,41 +30,47 @@ class Outcome(NamedTuple):
     finding: Finding | None
 
 
-def drawn_for(trial: Trial, takes: list[Any] | None, samples: list[Node]) -> list[Node]:
+def drawn_for(context: GateContext, takes: list[Any] | None, samples: list[Node]) -> list[Node]:
     """By the annotation, or else by what the samples look like."""
     types = [takes] if takes and takes != ANY else [*map(_type_like, samples)] or [UNDECLARED]
     distinct = [json.loads(key) for key in dict.fromkeys(map(json.dumps, types))][:3]
-    count = trial.settings.invariants.examples // 2 // len(distinct)
-    drawn = drawn_values(trial, distinct, count) if count else {}
+    count = context.settings.invariants.examples // 2 // len(distinct)
+    drawn = drawn_values(context, distinct, count) if count else {}
     return [node for nodes in drawn.values() for node in nodes]
 
 
 def run_lane(
-    trial: Trial, entries: list[Entry], path: str | None, **request: Any
+    context: GateContext, entries: list[Entry], path: str | None, **request: Any
 ) -> dict[str, Outcome]:
-    whole = slice_of(trial)
-    nodes = {entry.key: _inputs(trial, whole, entry) for entry in entries}
+    whole = slice_of(context)
+    nodes = {entry.key: _inputs(context, whole, entry) for entry in entries}
     inputs = {key: [*map(guest_expression, some)] for key, some in nodes.items() if some}
     if not inputs:
         return {}
     probed = {change.new.path: {} for change in whole.changes if change.new}
     with ThreadPoolExecutor(1) as threads:
         on_base = threads.submit(
-            ask_oracle, trial, trial.base, whole.base, path, inputs=inputs, **request
+            ask_oracle, context, context.base, whole.base, path, inputs=inputs, **request
         )
         answer = ask_oracle(
-            trial, trial.candidate, whole.candidate, path, inputs=inputs, probed=probed, **request
+            context,
+            context.candidate,
+            whole.candidate,
+            path,
+            inputs=inputs,
+            probed=probed,
+            **request,
         )
     before, after = entries_in(on_base.result()), entries_in(answer)
     return {
-        entry.key: _outcome(trial, entry, nodes[entry.key], before, after)
+        entry.key: _outcome(context, entry, nodes[entry.key], before, after)
         for entry in entries
         if entry.key in before and entry.key in after
     }
 
 
 def _outcome(
-    trial: Trial,
+    context: GateContext,
     entry: Entry,
     nodes: list[Node],
     before: Mapping[str, Entry],
@@ -79,17 +85,17 @@ def _outcome(
     node, was, now = min(failures, key=lambda row: len(ascii(guest_expression(row[0]))))
     source = "" if entry.where else ", which was discovered and holds on the base"
     origin = f"a generated input for {entry.name}{source}"
-    return Outcome(len(compared), len(failures), broken(trial, entry, was, now, node, origin))
+    return Outcome(len(compared), len(failures), broken(context, entry, was, now, node, origin))
 
 
-def _inputs(trial: Trial, whole: Slice, entry: Entry) -> list[Node]:
-    cap = trial.settings.invariants.examples
+def _inputs(context: GateContext, whole: Slice, entry: Entry) -> list[Node]:
+    cap = context.settings.invariants.examples
     samples = [node_from(recipe) for recipe in entry.samples if recipe]
-    found = [*([] if entry.where else samples), *drawn_for(trial, entry.takes, samples)]
+    found = [*([] if entry.where else samples), *drawn_for(context, entry.takes, samples)]
     near = sorted(whole.foci, key=lambda focus: focus.change.symbol.key not in entry.entered)
-    constants = [constants_for(focus, whole) for focus in near[:MOST_FOCI]] or [Constants([], [])]
-    random = Random(f"{trial.seed} {entry.key}")
-    catalog = Catalog({}, base_project(trial), [])
+    constants = [constants_for(focus, whole) for focus in near[:MAX_FOCI]] or [Constants([], [])]
+    random = Random(f"{context.seed} {entry.key}")
+    catalog = Catalog({}, base_project(context), [])
     makers = [Values(catalog, Pool([], catalog), {}, one, random) for one in constants]
     starts = samples or found
     for _ in range(2 * cap if starts else 0):

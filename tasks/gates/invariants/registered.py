@@ -13,45 +13,49 @@ from patchgate.core.user_files.mistakes import repeated
 from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
 from patchgate.tasks.analysis.slice import Slice, base_project, other_changes, slice_of
 from patchgate.tasks.analysis.witness.values import is_plain, shown
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.replay import plan_for
 from patchgate.tasks.gates.invariants.entries import Entry, entries_in, reached_by, row_of
 from patchgate.tasks.gates.invariants.findings import GATE, LISTS, about, broken
 from patchgate.tasks.gates.invariants.generated import run_lane
 
 
-def base_registry(trial: Trial) -> dict[str, Any]:
+def base_registry(context: GateContext) -> dict[str, Any]:
     """Raises UsageError for a mistake in the file."""
-    path = trial.settings.files.invariants
+    path = context.settings.files.invariants
 
     def compute() -> dict[str, Any]:
-        answer = ask_oracle(trial, trial.base, base_project(trial), path)
-        return sound_on_the_base(trial, path, answer)
+        answer = ask_oracle(context, context.base, base_project(context), path)
+        return sound_on_the_base(context, path, answer)
 
-    return trial.baseline.part(GATE, [trial.oracles.digest, path], compute)
+    return context.baseline.part(GATE, [context.oracles.digest, path], compute)
 
 
-def examine_registered(trial: Trial) -> Evidence:
-    path, whole, registry = trial.settings.files.invariants, slice_of(trial), base_registry(trial)
+def examine_registered(context: GateContext) -> Evidence:
+    path, whole, registry = (
+        context.settings.files.invariants,
+        slice_of(context),
+        base_registry(context),
+    )
     before = entries_in(registry)
     if not before:
         cause = f"{path} registers nothing in {_known_lists()}."
         return Evidence(gaps=[Gap(cause=cause, remedy=f"Add an entry, or delete {path}.")])
     probed = plan_for(whole, whole.candidate, [], [])["files"]
-    answer = ask_oracle(trial, trial.candidate, whole.candidate, path, probed=probed)
-    if finding := broken_by_the_patch(trial, GATE, path, answer):
+    answer = ask_oracle(context, context.candidate, whole.candidate, path, probed=probed)
+    if finding := broken_by_the_patch(context, GATE, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[finding])
     after, touched = entries_in(answer), reached_by(whole)
     # Nothing shows which Python functions read a data file or run another language's code.
-    reached = [e for e in before.values() if other_changes(trial) or e.entered & touched]
-    flaws = [f for e in before.values() if (f := _flaw(trial, e, blocking=e in reached))]
+    reached = [e for e in before.values() if other_changes(context) or e.entered & touched]
+    flaws = [f for e in before.values() if (f := _flaw(context, e, blocking=e in reached))]
     unread = [name for name in registry["lists"] if name[len("REGISTRY_") :] not in LISTS.values()]
     _refuse_misspelt_lists(path, unread)
     notes = [f"{path}: {name} is none of {_known_lists()}" for name in unread]
     if not reached:
         evidence = skipped("the patch reaches no registered function")
         return evidence.model_copy(update={"findings": flaws, "not_judged": notes})
-    findings, rows = _judged(trial, reached, after)
+    findings, rows = _judged(context, reached, after)
     if not findings:
         findings = _unsampled(whole, [after[entry.key] for entry in reached], answer["probes"])
     inputs = sum(row["inputs"] for row in rows)
@@ -73,11 +77,11 @@ def _known_lists() -> str:
 
 
 def _judged(
-    trial: Trial, reached: list[Entry], after: dict[str, Entry]
+    context: GateContext, reached: list[Entry], after: dict[str, Entry]
 ) -> tuple[list[Finding], list[dict[str, Any]]]:
-    on_samples = {entry.key: _on_samples(trial, entry, after.get(entry.key)) for entry in reached}
+    on_samples = {entry.key: _on_samples(context, entry, after.get(entry.key)) for entry in reached}
     intact = [entry for entry in reached if not on_samples[entry.key] and entry.kind != ONE_WAY]
-    lane = run_lane(trial, intact, trial.settings.files.invariants)
+    lane = run_lane(context, intact, context.settings.files.invariants)
     findings, rows = [], []
     for entry in reached:
         compared, failures, generated = lane.get(entry.key, (0, 0, None))
@@ -88,32 +92,32 @@ def _judged(
     return findings, rows
 
 
-def _on_samples(trial: Trial, before: Entry, after: Entry | None) -> Finding | None:
+def _on_samples(context: GateContext, before: Entry, after: Entry | None) -> Finding | None:
     if after is None or len(after.samples) < len(before.samples):
-        return about(trial, before, "oracle-broken", "with the patch, it or its samples are gone")
+        return about(context, before, "oracle-broken", "with the patch, it or its samples are gone")
     rows = zip(before.results, after.results, before.sample_nodes, strict=False)
     for index, (was, now, node) in enumerate(rows):
         if now.breaks(was):
             origin = f"sample {index + 1} of {before.name}"
-            return broken(trial, before, was, now, node or index, origin)
+            return broken(context, before, was, now, node or index, origin)
     return None
 
 
-def _flaw(trial: Trial, entry: Entry, blocking: bool) -> Finding | None:
+def _flaw(context: GateContext, entry: Entry, blocking: bool) -> Finding | None:
     """What is wrong with an entry whatever the patch does."""
     if not entry.samples:
-        return about(trial, entry, "bad-samples", "it has no samples", blocking)
+        return about(context, entry, "bad-samples", "it has no samples", blocking)
     plain = (json.dumps(result.given) for result in entry.results if is_plain(result.given))
     if twice := repeated(plain):
         message = f"it lists the sample {shown(json.loads(twice))} twice"
-        return about(trial, entry, "bad-samples", message, blocking)
+        return about(context, entry, "bad-samples", message, blocking)
     if failed := next((result for result in entry.results if result.fault), None):
         outcome = "is modified to" if failed.fault == "modified" else "gives"
         message = (
             f"it fails on the base, where {shown(failed.given)} {outcome} {shown(failed.now)}. "
             "If that is by design, move it to REGISTRY_ONE_WAY"
         )
-        return about(trial, entry, "fails-on-base", message, blocking)
+        return about(context, entry, "fails-on-base", message, blocking)
     return None
 
 

@@ -11,7 +11,7 @@ from patchgate.core.patch.diff.paths import link_leaves, printable
 from patchgate.core.patch.submodule import POINTER
 from patchgate.core.patch.surroundings import Surroundings
 from patchgate.core.patch.tree import Changes, Tree
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.ownership.edits import (
     Edit,
     describe_change,
@@ -33,8 +33,8 @@ class Objection(NamedTuple):
     """What an acceptance is bound to. Without one, the objection cannot be accepted."""
 
 
-def examine(trial: Trial) -> Evidence:
-    patch, base = trial.patch, trial.base.tree
+def examine(context: GateContext) -> Evidence:
+    patch, base = context.patch, context.base.tree
     if patch.defects:
         leaving = [defect for defect in patch.defects if defect.kind == "leaves-repository"]
         objections = [Objection(defect.kind, defect.path, defect.message) for defect in leaving]
@@ -43,8 +43,8 @@ def examine(trial: Trial) -> Evidence:
     after = base.with_changes(patch.changes)
     around = patch.surroundings or Surroundings(prefix="")
     edits = [
-        *find_protected_edits(base, patch.changes, trial.settings, around.prefix),
-        *find_edited_definitions(base, patch.changes, trial.settings, around),
+        *find_protected_edits(base, patch.changes, context.settings, around.prefix),
+        *find_edited_definitions(base, patch.changes, context.settings, around),
     ]
     edited = {edit.path for edit in edits}
     is_alone = edited.issuperset(patch.changes) and changes_only_settings(base, after)

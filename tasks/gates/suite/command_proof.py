@@ -15,7 +15,7 @@ from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import FAILING
 from patchgate.tasks.analysis.testrun.run import run_command
 from patchgate.tasks.analysis.testrun.shared import patience, suite_inputs
-from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.suite.faults import Fault, Target, seeded_faults
 from patchgate.tasks.gates.suite.findings import finding
 
@@ -45,14 +45,14 @@ class Proof(Model):
 
 
 def prove_failures_show(
-    trial: Trial, base: TestRun, run: TestRun
+    context: GateContext, base: TestRun, run: TestRun
 ) -> tuple[list[Finding], list[Gap]]:
     """A side on which the command has failed already needs no further proof."""
     findings, gaps = [], []
-    name = command(*trial.settings.suite.command or ())
-    pairs = [_prove_both_sides(trial, base, run, others_only=False)]
-    if base.sessions and _changes_other_tested_language(trial):
-        pairs.append(_prove_both_sides(trial, base, run, others_only=True))
+    name = command(*context.settings.suite.command or ())
+    pairs = [_prove_both_sides(context, base, run, others_only=False)]
+    if base.sessions and _changes_other_tested_language(context):
+        pairs.append(_prove_both_sides(context, base, run, others_only=True))
     for before, now in pairs:
         if before.result == "hidden":
             cause = f"On the base, `{name}` succeeds even when {before.circumstance}."
@@ -66,11 +66,11 @@ def prove_failures_show(
     return findings[:1], gaps[:1]
 
 
-def _changes_other_tested_language(trial: Trial) -> bool:
+def _changes_other_tested_language(context: GateContext) -> bool:
     """Python's canary says nothing of the steps that test the command's other languages."""
-    faults = seeded_faults(trial.base.tree, trial.base.layout, in_python=False)
+    faults = seeded_faults(context.base.tree, context.base.layout, in_python=False)
     tested = {_suffix(path) for one in faults if one.target == "tests" for path in one.files}
-    return not tested.isdisjoint(map(_suffix, trial.patch.changes))
+    return not tested.isdisjoint(map(_suffix, context.patch.changes))
 
 
 def _suffix(path: str) -> str:
@@ -78,23 +78,23 @@ def _suffix(path: str) -> str:
 
 
 def _prove_both_sides(
-    trial: Trial, base: TestRun, run: TestRun, others_only: bool
+    context: GateContext, base: TestRun, run: TestRun, others_only: bool
 ) -> tuple[Proof, Proof]:
-    prover = Prover(trial, patience(trial, base), others_only)
+    prover = Prover(context, patience(context, base), others_only)
 
     def compute() -> dict[str, Any]:
-        return prover.prove(trial.base, base, None).model_dump()
+        return prover.prove(context.base, base, None).model_dump()
 
-    inputs = [suite_inputs(trial), others_only]
-    before = Proof.model_validate(trial.baseline.part("suite-proof", inputs, compute))
+    inputs = [suite_inputs(context), others_only]
+    before = Proof.model_validate(context.baseline.part("suite-proof", inputs, compute))
     if before.result == "hidden":
         return before, before
-    return before, prover.prove(trial.candidate, run, before)
+    return before, prover.prove(context.candidate, run, before)
 
 
 class Prover:
-    def __init__(self, trial: Trial, seconds: float, others_only: bool) -> None:
-        self._settings, self._layout = trial.settings, trial.base.layout
+    def __init__(self, context: GateContext, seconds: float, others_only: bool) -> None:
+        self._settings, self._layout = context.settings, context.base.layout
         self._seconds = seconds
         self._others_only = others_only
 

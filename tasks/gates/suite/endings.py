@@ -5,17 +5,17 @@ from patchgate.core.models.evidence import Gap
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.blame import FIRST_ROUNDS
 from patchgate.tasks.analysis.testrun.shared import changed_sources, patience
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 
-def unrepeated_ending(trial: Trial, base: TestRun, run: TestRun) -> Gap | None:
+def unrepeated_ending(context: GateContext, base: TestRun, run: TestRun) -> Gap | None:
     """None if the candidate's run ends early again. A hang is tried only once more, since each
     takes all the time that is allowed."""
     took_the_sandbox_down = run.exit is None and not run.timed_out
     if took_the_sandbox_down:
         return None
     for _ in range(1 if run.timed_out else FIRST_ROUNDS):
-        if _runs_to_its_end(trial, base, run):
+        if _runs_to_its_end(context, base, run):
             return Gap(
                 cause=f"The candidate's test run {run.ending}, but a rerun did not.",
                 remedy="Find out what makes it stop only sometimes, and fix or deselect that test.",
@@ -23,14 +23,14 @@ def unrepeated_ending(trial: Trial, base: TestRun, run: TestRun) -> Gap | None:
     return None
 
 
-def _runs_to_its_end(trial: Trial, base: TestRun, run: TestRun) -> bool:
+def _runs_to_its_end(context: GateContext, base: TestRun, run: TestRun) -> bool:
     try:
         again = run_tests(
-            trial.candidate,
-            trial.settings,
-            branches_of=changed_sources(trial),
+            context.candidate,
+            context.settings,
+            branches_of=changed_sources(context),
             runner=run.runner,
-            timeout=patience(trial, base),
+            timeout=patience(context, base),
             tolerated=base.tolerated,
         )
     except GuestLost:

@@ -4,7 +4,7 @@ from patchgate.core.models.evidence import Evidence, Finding, Gap
 from patchgate.tasks.analysis.testrun import TestRun, base_suite, candidate_suite
 from patchgate.tasks.analysis.testrun.proof import misloaded_gaps
 from patchgate.tasks.analysis.testrun.result import EXCUSED, FAILING, PASSING, WHOLE_COMMAND
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.command_proof import prove_failures_show
 from patchgate.tasks.gates.suite.endings import unrepeated_ending
 from patchgate.tasks.gates.suite.failures import failure_findings
@@ -13,17 +13,17 @@ from patchgate.tasks.gates.suite.lineage import Lineage, Loss
 from patchgate.tasks.gates.suite.old_tests import old_test_findings
 
 
-def examine(trial: Trial) -> Evidence:
-    base = base_suite(trial)
-    if gaps := _doubts_about_the_base(trial, base):
+def examine(context: GateContext) -> Evidence:
+    base = base_suite(context)
+    if gaps := _doubts_about_the_base(context, base):
         return Evidence(gaps=gaps)
-    run = candidate_suite(trial)
-    if gaps := misloaded_gaps(run, trial.patch.changes, "candidate"):
+    run = candidate_suite(context)
+    if gaps := misloaded_gaps(run, context.patch.changes, "candidate"):
         return Evidence(gaps=gaps)
-    assertions = trial.evidence("assertions")
+    assertions = context.evidence("assertions")
     lineage = Lineage(base, run, {row["test_id"]: row["successors"] for row in assertions.rows})
-    findings, gaps = _doubts_about_the_run(trial, base, run)
-    findings += failure_findings(trial, base, run, lineage)
+    findings, gaps = _doubts_about_the_run(context, base, run)
+    findings += failure_findings(context, base, run, lineage)
     if not run.ending:
         losses = [loss for loss in lineage.losses() if loss.function != WHOLE_COMMAND]
         if run.signalled_failure:
@@ -31,7 +31,7 @@ def examine(trial: Trial) -> Evidence:
         else:
             findings += map(_vanished, losses)
         reported = {one.test_id for one in findings if one.test_id}
-        findings += old_test_findings(trial, base, assertions, reported)
+        findings += old_test_findings(context, base, assertions, reported)
     return Evidence(
         summary=_summary(run),
         findings=_with_related(findings, assertions),
@@ -48,7 +48,7 @@ def examine(trial: Trial) -> Evidence:
     )
 
 
-def _doubts_about_the_base(trial: Trial, base: TestRun) -> list[Gap]:
+def _doubts_about_the_base(context: GateContext, base: TestRun) -> list[Gap]:
     if base.ending:
         remedy = "Fix that on the base, or deselect the test in suite.command."
         if base.exit is not None and base.exit < 0:
@@ -58,18 +58,18 @@ def _doubts_about_the_base(trial: Trial, base: TestRun) -> list[Gap]:
         cause = f"On the base, a test that must fail did not, beside {base.passing_canaries[0]}."
         remedy = "Remove the hook or option that hides failures, or turn it off in suite.command."
         return [Gap(cause=cause, remedy=remedy)]
-    return misloaded_gaps(base, trial.patch.changes, "base")
+    return misloaded_gaps(base, context.patch.changes, "base")
 
 
 def _doubts_about_the_run(
-    trial: Trial, base: TestRun, run: TestRun
+    context: GateContext, base: TestRun, run: TestRun
 ) -> tuple[list[Finding], list[Gap]]:
     if run.ending:
-        if gap := unrepeated_ending(trial, base, run):
+        if gap := unrepeated_ending(context, base, run):
             return [], [gap]
         return [finding("run-ended-early", None, f"the test run {run.ending}")], []
     if run.runner == "command":
-        return prove_failures_show(trial, base, run)
+        return prove_failures_show(context, base, run)
     return _surviving_canaries(base, run), []
 
 

@@ -5,7 +5,7 @@ from patchgate.core.models.evidence import Finding, finding_id
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.failing import failing_tests_on_the_change, unproven_changes
 from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.findings import failure, finding, flaky_finding
 from patchgate.tasks.gates.suite.lineage import Lineage
 from patchgate.tasks.gates.suite.reruns import REPEATED, Ruling
@@ -16,7 +16,9 @@ from patchgate.tasks.gates.suite.sides import Sides
 MAX_TESTS_OF_A_CHANGE = 50
 
 
-def failure_findings(trial: Trial, base: TestRun, run: TestRun, lineage: Lineage) -> list[Finding]:
+def failure_findings(
+    context: GateContext, base: TestRun, run: TestRun, lineage: Lineage
+) -> list[Finding]:
     failing = run.tests_that(FAILING)
     ancestors = {test: old for test in failing if (old := lineage.ancestor(test))}
     passed_before = [test for test, old in ancestors.items() if base.outcomes[old] in PASSING]
@@ -29,20 +31,20 @@ def failure_findings(trial: Trial, base: TestRun, run: TestRun, lineage: Lineage
         wholes.append(WHOLE_COMMAND)
 
     base_ids = ancestors | {whole: whole for whole in wholes}
-    reruns = Sides(trial, base, base_ids, run.runner).reruns()
+    reruns = Sides(context, base, base_ids, run.runner).reruns()
     rulings = reruns.judge_new_failures([*passed_before, *wholes])
     if shared and run.runner != "command":
-        on_the_change = failing_tests_on_the_change(trial)
+        on_the_change = failing_tests_on_the_change(context)
         rulings |= reruns.judge_shared_failures([test for test in shared if test in on_the_change])
 
     excused = {test for test in shared if test not in rulings}
     findings = [
-        _shared_failure(trial, base, run, ancestors[test], test)
+        _shared_failure(context, base, run, ancestors[test], test)
         if test in excused
         else _ruled_failure(run, test, rulings.get(test, REPEATED), is_new=test not in base_ids)
         for test in failing
     ]
-    return findings + (_unproven(trial, run, excused) if excused and not run.ending else [])
+    return findings + (_unproven(context, run, excused) if excused and not run.ending else [])
 
 
 def _verb(test: str) -> str:
@@ -57,18 +59,20 @@ def _ruled_failure(run: TestRun, test: str, ruling: Ruling, is_new: bool) -> Fin
     return finding("new-failure", test, " ".join(words) + failure(run, test))
 
 
-def _shared_failure(trial: Trial, base: TestRun, run: TestRun, old: str, test: str) -> Finding:
+def _shared_failure(
+    context: GateContext, base: TestRun, run: TestRun, old: str, test: str
+) -> Finding:
     reason = failure(run, test)
     if run.runner == "command":
         message = f"suite.command fails on both sides, in {test}{reason}"
         return finding("failing-command", test, message)
-    if how := how_it_got_worse(trial, base, run, old, test):
+    if how := how_it_got_worse(context, base, run, old, test):
         message = f"{test} {_verb(test)} on both sides, but {how}. Was{failure(base, old)}. Now"
         return finding("changed-failure", test, message + reason)
     return finding("shared-failure", test, f"{test} {_verb(test)} on the base too{reason}")
 
 
-def _unproven(trial: Trial, run: TestRun, excused: set[str]) -> list[Finding]:
+def _unproven(context: GateContext, run: TestRun, excused: set[str]) -> list[Finding]:
     """One finding for each test of a change, so that each can be quarantined.
 
     A change is left out if one of its tests used to pass, since that has a finding of its own.
@@ -85,7 +89,7 @@ def _unproven(trial: Trial, run: TestRun, excused: set[str]) -> list[Finding]:
             symbol=change.symbol.name,
             test_id=test,
         )
-        for change in unproven_changes(trial)
+        for change in unproven_changes(context)
         if excused.issuperset(change.tests)
         for test in change.tests[:MAX_TESTS_OF_A_CHANGE]
     ]

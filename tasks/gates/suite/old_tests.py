@@ -9,31 +9,31 @@ from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
 from patchgate.tasks.analysis.testrun.shared import patience
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.findings import failure, finding, flaky_finding, function_of
 from patchgate.tasks.gates.suite.sides import Sides
 
 
 def old_test_findings(
-    trial: Trial, base: TestRun, assertions: Evidence, reported: Collection[str]
+    context: GateContext, base: TestRun, assertions: Evidence, reported: Collection[str]
 ) -> list[Finding]:
     """`reported` holds the tests and functions that already have a finding of this gate."""
-    overlay = _old_test_files(trial, base, assertions) | _old_doctests(trial, base)
+    overlay = _old_test_files(context, base, assertions) | _old_doctests(context, base)
     tests = [
         test
-        for test in _affected(trial, base, overlay)
+        for test in _affected(context, base, overlay)
         if test not in reported and function_of(test) not in reported
     ]
-    put_back = {path for path, file in overlay.items() if file == trial.base.tree.get(path)}
-    if not tests or put_back == set(trial.patch.changes):
+    put_back = {path for path, file in overlay.items() if file == context.base.tree.get(path)}
+    if not tests or put_back == set(context.patch.changes):
         return []
-    run = _run_old_tests(trial, base, tests, overlay)
+    run = _run_old_tests(context, base, tests, overlay)
     if base.runner == "command" and None in overlay.values() and _failed_as_a_whole(run):
         # The candidate's build files may name the test files that it adds.
         overlay = {path: file for path, file in overlay.items() if file}
-        run = _run_old_tests(trial, base, tests, overlay)
+        run = _run_old_tests(context, base, tests, overlay)
     reasons = _failures(run, tests, [row["test_id"] for row in assertions.rows])
-    sides = Sides(trial, base, {test: test for test in reasons}, base.runner, overlay)
+    sides = Sides(context, base, {test: test for test in reasons}, base.runner, overlay)
     failed = list(reasons)
     if failed and base.runner != "command":
         failed = _not_for_want_of_the_other_tests(sides, failed)
@@ -48,14 +48,16 @@ def old_test_findings(
     return list(found.values())
 
 
-def _run_old_tests(trial: Trial, base: TestRun, tests: list[str], overlay: Changes) -> TestRun:
+def _run_old_tests(
+    context: GateContext, base: TestRun, tests: list[str], overlay: Changes
+) -> TestRun:
     return run_tests(
-        trial.candidate,
-        trial.settings,
+        context.candidate,
+        context.settings,
         select=tests,
         overlay=overlay,
         runner=base.runner,
-        timeout=patience(trial, base),
+        timeout=patience(context, base),
         tolerated=base.tolerated,
     )
 
@@ -72,32 +74,34 @@ def _not_for_want_of_the_other_tests(sides: Sides, failed: list[str]) -> list[st
     return [test for test in failed if test not in need_the_rest]
 
 
-def _old_test_files(trial: Trial, base: TestRun, assertions: Evidence) -> dict[str, File | None]:
+def _old_test_files(
+    context: GateContext, base: TestRun, assertions: Evidence
+) -> dict[str, File | None]:
     """Less the rewritten snapshots, on which the assertions gate already asks for a decision."""
     rewritten = {one.test_id for one in assertions.findings if one.kind == REWRITTEN}
-    layout = trial.base.layout
+    layout = context.base.layout
     paths = [
         path
-        for path in trial.patch.changes
+        for path in context.patch.changes
         if layout.is_test(path)
         or (base.runner == "command" and is_test_in_any_language(layout, path))
     ]
-    return {path: trial.base.tree.get(path) for path in paths if path not in rewritten}
+    return {path: context.base.tree.get(path) for path in paths if path not in rewritten}
 
 
-def _old_doctests(trial: Trial, base: TestRun) -> dict[str, File | None]:
+def _old_doctests(context: GateContext, base: TestRun) -> dict[str, File | None]:
     """Text files with examples go back whole. Source gets back only its docstrings."""
     with_tests = {test.partition("::")[0] for test in base.tests_that(PASSING)}
     overlay: dict[str, File | None] = {}
-    for path, new in trial.patch.changes.items():
-        old = trial.base.tree.get(path)
-        if not (old and new and path in with_tests) or trial.base.layout.is_test(path):
+    for path, new in context.patch.changes.items():
+        old = context.base.tree.get(path)
+        if not (old and new and path in with_tests) or context.base.layout.is_test(path):
             continue
         if b">>>" not in old.data:
             continue
         if not path.endswith(".py"):
             overlay[path] = old
-        elif restored := trial.candidate.read(
+        elif restored := context.candidate.read(
             "testing.docstrings.restore",
             old=base64.b64encode(old.data).decode(),
             new=base64.b64encode(new.data).decode(),
@@ -106,7 +110,7 @@ def _old_doctests(trial: Trial, base: TestRun) -> dict[str, File | None]:
     return overlay
 
 
-def _affected(trial: Trial, base: TestRun, overlay: dict[str, File | None]) -> list[str]:
+def _affected(context: GateContext, base: TestRun, overlay: dict[str, File | None]) -> list[str]:
     """Any test may depend on a fixture, a helper or a snapshot."""
     passed = base.tests_that(PASSING)
     edited = {path for path, old in overlay.items() if old or path.endswith("conftest.py")}

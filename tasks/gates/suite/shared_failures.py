@@ -4,12 +4,14 @@ import re
 from difflib import SequenceMatcher
 
 from patchgate.tasks.analysis.testrun import TestRun
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 
 EXCEPTION = re.compile(r"(?:[\w<>]+\.)*(_*[A-Z]\w*)(?::|$)")
 
 
-def how_it_got_worse(trial: Trial, base: TestRun, run: TestRun, old: str, test: str) -> str | None:
+def how_it_got_worse(
+    context: GateContext, base: TestRun, run: TestRun, old: str, test: str
+) -> str | None:
     """None if it fails as before, or gets further than it did.
 
     Messages are not compared, since they hold times, addresses and the names of local variables.
@@ -17,18 +19,18 @@ def how_it_got_worse(trial: Trial, base: TestRun, run: TestRun, old: str, test: 
     before, now = base.outcomes[old], run.outcomes[test]
     if before != now:
         return "now outside the test's own code" if now == "error" else None
-    old_line, line = _line_on_the_candidate(trial, base, old, test), run.failure_lines.get(test)
+    old_line, line = _line_on_the_candidate(context, base, old, test), run.failure_lines.get(test)
     if old_line and line and old_line != line:
         return "now at an earlier line" if line < old_line else None
     was, is_now = _exception(base, old), _exception(run, test)
     return "with another exception" if was and is_now and was != is_now else None
 
 
-def _line_on_the_candidate(trial: Trial, base: TestRun, old: str, test: str) -> int | None:
+def _line_on_the_candidate(context: GateContext, base: TestRun, old: str, test: str) -> int | None:
     """Where the line on which the base failed has gone. None if the patch edits it."""
     line = base.failure_lines.get(old)
-    old_file = trial.base.tree.get(old.partition("::")[0])
-    new_file = trial.candidate.tree.get(test.partition("::")[0])
+    old_file = context.base.tree.get(old.partition("::")[0])
+    new_file = context.candidate.tree.get(test.partition("::")[0])
     if not (line and old_file and new_file):
         return None
     if old_file.data == new_file.data:

@@ -8,7 +8,7 @@ from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.result import FAILING, Runner
 from patchgate.tasks.analysis.testrun.run import NO_CHANGES
 from patchgate.tasks.analysis.testrun.shared import patience, suite_inputs
-from patchgate.tasks.context.gate_context import Side, Trial
+from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.suite.findings import function_of
 from patchgate.tasks.gates.suite.reruns import Reruns
 
@@ -16,7 +16,7 @@ from patchgate.tasks.gates.suite.reruns import Reruns
 class Sides:
     def __init__(
         self,
-        trial: Trial,
+        context: GateContext,
         base: TestRun,
         ancestors: Mapping[str, str],
         runner: Runner,
@@ -24,7 +24,7 @@ class Sides:
     ) -> None:
         """`ancestors` gives the base's id of each test that may be rerun. `runner` and `overlay`
         are for the candidate."""
-        self._trial, self._base = trial, base
+        self._context, self._base = context, base
         self._runner: Runner = runner
         self._overlay = overlay
         self._base_ids = {test: _selector(old, test) for test, old in ancestors.items()}
@@ -35,19 +35,21 @@ class Sides:
 
     def fail_on_base(self, tests: list[str], whole: bool, number: int) -> set[str]:
         """Each round is stored in the baseline, for the next candidate that asks the same."""
-        trial, ids = self._trial, sorted({self._base_ids[test] for test in tests})
+        context, ids = self._context, sorted({self._base_ids[test] for test in tests})
 
         def compute() -> list[str]:
-            run = self._run(trial.base, self._base.runner, None if whole else ids, NO_CHANGES)
+            run = self._run(context.base, self._base.runner, None if whole else ids, NO_CHANGES)
             return sorted(failed_in(run, ids))
 
-        inputs = [suite_inputs(trial), ids, whole, number]
-        failed = set(trial.baseline.part("suite-rerun", inputs, compute))
+        inputs = [suite_inputs(context), ids, whole, number]
+        failed = set(context.baseline.part("suite-rerun", inputs, compute))
         return {test for test in tests if self._base_ids[test] in failed}
 
     def fail_on_candidate(self, tests: list[str], whole: bool, number: int) -> set[str]:
         ids = sorted({self._candidate_ids[test] for test in tests})
-        run = self._run(self._trial.candidate, self._runner, None if whole else ids, self._overlay)
+        run = self._run(
+            self._context.candidate, self._runner, None if whole else ids, self._overlay
+        )
         failed = failed_in(run, ids)
         return {test for test in tests if self._candidate_ids[test] in failed}
 
@@ -56,11 +58,11 @@ class Sides:
     ) -> TestRun:
         return run_tests(
             side,
-            self._trial.settings,
+            self._context.settings,
             select=select,
             overlay=overlay,
             runner=runner,
-            timeout=patience(self._trial, self._base),
+            timeout=patience(self._context, self._base),
             tolerated=self._base.tolerated,
         )
 

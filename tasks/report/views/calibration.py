@@ -5,7 +5,7 @@ from patchgate.tasks.report.views.quoting import fenced, prose
 from patchgate.tasks.report.views.sections import LINE_WIDTH, bullets, joined
 
 Row = dict[str, str]
-MOST_ITEMS = 50
+MAX_ITEMS = 50
 
 
 def gate_rows(found: Calibration) -> list[Row]:
@@ -82,7 +82,7 @@ def what_happened(one: Specimen) -> str:
 
 def calibration_markdown(found: Calibration) -> str:
     failures = [*found.failures, *(f"{gap.cause} {gap.remedy}" for gap in found.gaps)]
-    misjudged = [one for one in found.patches if one.is_misjudged][:MOST_ITEMS]
+    misjudged = [one for one in found.patches if one.is_misjudged][:MAX_ITEMS]
     return joined(
         [
             f"# Calibration: {found.verdict.upper()}",
@@ -98,5 +98,5 @@ def calibration_markdown(found: Calibration) -> str:
 
 
 def _section(title: str, lines: list[str]) -> str:
-    items = [prose(line, LINE_WIDTH) for line in lines[:MOST_ITEMS]]
+    items = [prose(line, LINE_WIDTH) for line in lines[:MAX_ITEMS]]
     return f"## {title}\n\n{bullets(items, len(lines))}" if lines else ""

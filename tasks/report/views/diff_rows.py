@@ -10,7 +10,7 @@ from patchgate.core.patch.tree import File
 
 CONTEXT = 3
 LINE_WIDTH = 500
-MOST_STEPS = 25_000_000
+MAX_STEPS = 25_000_000
 """Matching lines is quadratic at worst. Beyond this, a stretch is shown as replaced."""
 
 
@@ -79,7 +79,7 @@ def sections(change: Change) -> Iterator[list[Row]]:
     was, now = old[start : len(old) - end], new[start : len(new) - end]
     if old == new:
         groups = []
-    elif _steps_to_match(was, now) > MOST_STEPS:
+    elif _steps_to_match(was, now) > MAX_STEPS:
         groups = [[("rewrite", 0, len(was), 0, len(now))]]
     else:
         groups = SequenceMatcher(None, was, now).get_grouped_opcodes(CONTEXT)

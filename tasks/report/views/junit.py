@@ -9,7 +9,7 @@ from patchgate.core.models.report import BatchReport, GateReport, Refusal, Repor
 from patchgate.core.text import block, clipped
 from patchgate.tasks.report.views.wording import capped, finding_story, gap_story
 
-MOST_STORIES = 50
+MAX_STORIES = 50
 MESSAGE_WIDTH = 400
 COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 ESCAPES = {
@@ -94,9 +94,9 @@ def _story(report: Report, finding: Finding) -> list[str]:
 
 def _text(stories: Sequence[list[str]]) -> str:
     """GitLab shows an outcome's text and not its message, so the text says everything."""
-    paragraphs = ["\n  ".join(story) for story in stories[:MOST_STORIES]]
-    if len(stories) > MOST_STORIES:
-        paragraphs.append(f"And {len(stories) - MOST_STORIES} more in the JSON report.")
+    paragraphs = ["\n  ".join(story) for story in stories[:MAX_STORIES]]
+    if len(stories) > MAX_STORIES:
+        paragraphs.append(f"And {len(stories) - MAX_STORIES} more in the JSON report.")
     return block("\n\n".join(paragraphs))
 
 

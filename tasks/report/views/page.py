@@ -32,8 +32,8 @@ from patchgate.tasks.report.views.wording import (
     says_more,
 )
 
-MOST_FINDINGS = 200
-MOST_LISTED = 20
+MAX_FINDINGS = 200
+MAX_LISTED = 20
 LONGEST_SCRIPT = 20_000
 QUOTED_CODE = re.compile(r"(?<= )`([^`]+)`(?=[,.;:]?(?: |$))")
 COVERAGE = {
@@ -49,7 +49,7 @@ def report_html(report: Report, changes: Sequence[Change], no_diff: str = "") ->
     """`no_diff` says why there are no changes to show."""
     leaders = leading_findings(report)
     findings = [*leaders, *(f for f in report.findings if not f.blocking)]
-    shown = findings[:MOST_FINDINGS]
+    shown = findings[:MAX_FINDINGS]
     sheets = lay_out(changes, report.gate("diff-coverage").hunks, shown)
     paths = {sheet.change.path for sheet in sheets}
     anchors = {id(finding): f"finding-{number}" for number, finding in enumerate(shown, 1)}
@@ -79,7 +79,7 @@ def report_html(report: Report, changes: Sequence[Change], no_diff: str = "") ->
         elsewhere=[finding for finding in shown if finding.path not in paths],
         coverage=report.gate("diff-coverage"),
         meanings=COVERAGE,
-        most=MOST_LISTED,
+        most=MAX_LISTED,
         longest_script=LONGEST_SCRIPT,
         anchor=lambda finding: anchors[id(finding)],
         gate_of=lambda finding: gates[id(finding)],
@@ -96,7 +96,7 @@ def _beside(name: str) -> str:
 
 def _details(report: Report, finding: Finding) -> list[str]:
     lifted = [finding.lifted] if finding.lifted else []
-    return [*lifted, *provenance(finding), *twin_headlines(report, finding)][:MOST_LISTED]
+    return [*lifted, *provenance(finding), *twin_headlines(report, finding)][:MAX_LISTED]
 
 
 def _remarks(report: Report) -> dict[str, list[str]]:

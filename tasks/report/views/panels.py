@@ -9,10 +9,10 @@ from patchgate.core.models.evidence import Finding
 from patchgate.core.models.report import HunkReport
 from patchgate.tasks.report.views.diff_rows import Change, Row, sections
 
-MOST_FILES = 200
-MOST_ROWS = 10_000
-MOST_ROWS_OF_A_FILE = 1500
-MOST_LINES_UNFOLDED = 300
+MAX_FILES = 200
+MAX_ROWS = 10_000
+MAX_ROWS_OF_A_FILE = 1500
+MAX_LINES_UNFOLDED = 300
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Sheet:
 
     @property
     def starts_folded(self) -> bool:
-        return self.added + self.removed > MOST_LINES_UNFOLDED and not self.has_evidence
+        return self.added + self.removed > MAX_LINES_UNFOLDED and not self.has_evidence
 
 
 def lay_out(
@@ -67,9 +67,9 @@ def lay_out(
         own = findings_in[change.path]
         return not any(finding.blocking for finding in own), not own
 
-    sheets, room = [], MOST_ROWS
-    for change in sorted(changes, key=urgency)[:MOST_FILES]:
-        most = min(room, MOST_ROWS_OF_A_FILE)
+    sheets, room = [], MAX_ROWS
+    for change in sorted(changes, key=urgency)[:MAX_FILES]:
+        most = min(room, MAX_ROWS_OF_A_FILE)
         sheets.append(_sheet(change, hunks_in[change.path], findings_in[change.path], most))
         room -= sum(len(panel.rows) for panel in sheets[-1].panels)
     return sheets

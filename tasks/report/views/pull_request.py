@@ -39,16 +39,16 @@ from patchgate.tasks.report.views.wording import (
     says_more,
 )
 
-MOST_BYTES = 58_000
+MAX_BYTES = 58_000
 """GitHub refuses a body of more than 65,536 characters, and whoever posts it may add some."""
 LONGEST_SCRIPT = 6000
-MOST_FINDINGS = 20
-MOST_DETAILS = 4
+MAX_FINDINGS = 20
+MAX_DETAILS = 4
 
 
 def report_markdown(report: Report) -> str:
     leaders, gaps = leading_findings(report), all_gaps(report)
-    listed = within(16_000, (_item(report, finding) for finding in leaders[:MOST_FINDINGS]))
+    listed = within(16_000, (_item(report, finding) for finding in leaders[:MAX_FINDINGS]))
     patch, base = (code(one.name, NAME_WIDTH) for one in (report.patch, report.base))
     opening = [
         f"## patchgate: {report.verdict.upper()}",
@@ -58,7 +58,7 @@ def report_markdown(report: Report) -> str:
         table([_gate_row(g.name, g.status, g.reason) for g in report.gates], 12_000),
     ]
     ending = [_notes(report), f"Run {code(report.run, NAME_WIDTH)}."]
-    room = MOST_BYTES - len(joined([*opening, *ending]).encode())
+    room = MAX_BYTES - len(joined([*opening, *ending]).encode())
     folds = filter(None, (_fold(report, finding) for finding in leaders[: len(listed)]))
     return joined([*opening, *within(room, folds), *ending])
 
@@ -76,7 +76,7 @@ def batch_markdown(batch: BatchReport) -> str:
 
 
 def _item(report: Report, finding: Finding) -> str:
-    details = [*provenance(finding), *twin_headlines(report, finding)][:MOST_DETAILS]
+    details = [*provenance(finding), *twin_headlines(report, finding)][:MAX_DETAILS]
     return nested(_headline(finding), *(prose(line, VALUE_WIDTH) for line in details))
 
 

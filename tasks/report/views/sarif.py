@@ -19,7 +19,7 @@ Json = dict[str, Any]
 SCHEMA_URI = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-MOST_RESULTS = 5000
+MAX_RESULTS = 5000
 """GitHub keeps no more, and rejects a file with five times as many."""
 NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 """The surrogates that stand for no byte of a file's name."""
@@ -33,8 +33,8 @@ HELP = (
 def report_sarif(report: Report) -> str:
     found = [(gate.name, finding) for gate in report.gates for finding in gate.findings]
     found.sort(key=lambda pair: not pair[1].blocking)
-    gaps = list(islice(_gap_results(report), MOST_RESULTS // 2))
-    shown = found[: MOST_RESULTS - len(gaps)]
+    gaps = list(islice(_gap_results(report), MAX_RESULTS // 2))
+    shown = found[: MAX_RESULTS - len(gaps)]
     results = gaps + [_finding_result(report, gate, finding) for gate, finding in shown]
     notifications = [{"level": gap["level"], "message": gap["message"]} for gap in gaps]
     if left_out := len(found) - len(shown):

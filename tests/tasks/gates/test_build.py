@@ -92,7 +92,7 @@ def test_build_command_decides(build, text, status):
 
 
 def test_build_that_never_ends_blocks(build, monkeypatch):
-    monkeypatch.setattr(side, "LEAST_BUILD_SECONDS", 1)
+    monkeypatch.setattr(side, "MIN_BUILD_SECONDS", 1)
     monkeypatch.setattr(side, "SLOWER_BUILD_FACTOR", 0)
 
     gate = build(SHOP, {"setup.py": "import time\ntime.sleep(600)\n"})

@@ -21,7 +21,7 @@ from patchgate.tasks.gates.assertions.reading.terms import (
 )
 from patchgate.tasks.gates.assertions.reading.text import LONGEST, formatted, is_text, percent, text
 
-MOST_ELEMENTS = 300
+MAX_ELEMENTS = 300
 
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
@@ -70,7 +70,7 @@ def elements(term: Term) -> list[Term] | None:
             return None
         return [part.parts[0] if part.kind == "pair" else part for part in term.parts]
     if term.kind == "constant" and isinstance(term.payload, str):
-        return [constant(c) for c in term.payload] if len(term.payload) <= MOST_ELEMENTS else None
+        return [constant(c) for c in term.payload] if len(term.payload) <= MAX_ELEMENTS else None
     return _produced(term) if term.kind == "call" and not term.keywords else None
 
 
@@ -87,7 +87,7 @@ def _produced(term: Term) -> list[Term] | None:
         if not 0 < len(bounds) < 4 or any(type(b) is not int for b in bounds) or 0 in bounds[2:]:
             return None
         numbers = range(*bounds)
-        return None if numbers[MOST_ELEMENTS:] else [constant(number) for number in numbers]
+        return None if numbers[MAX_ELEMENTS:] else [constant(number) for number in numbers]
     if term.callee not in ("list", "tuple", "sorted", "reversed", "enumerate", "zip", *_COMBINERS):
         return None
     columns = [column for each in arguments if (column := elements(each)) is not None]
@@ -98,7 +98,7 @@ def _produced(term: Term) -> list[Term] | None:
     if term.callee == "itertools.chain":
         return [element for column in columns for element in column]
     if term.callee == "itertools.product":
-        small = math.prod(map(len, columns)) <= MOST_ELEMENTS
+        small = math.prod(map(len, columns)) <= MAX_ELEMENTS
         return [Term("tuple", "", row) for row in itertools.product(*columns)] if small else None
     if term.callee == "zip":
         return [Term("tuple", "", row) for row in zip(*columns, strict=False)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from patchgate.tasks.gates.assertions.reading.folding import elements, item
 from patchgate.tasks.gates.assertions.reading.terms import Term, value_of
 
-MOST_ROWS = 2000
+MAX_ROWS = 2000
 """Past this many combinations, tables are gone through side by side instead."""
 
 
@@ -90,7 +90,7 @@ def _generated(given: Term, marks: list[Term], parameters: list[str]) -> list[Ro
 
 
 def combined(tables: list[list[Row]]) -> list[Row]:
-    if math.prod(map(len, tables)) <= MOST_ROWS:
+    if math.prod(map(len, tables)) <= MAX_ROWS:
         return [_merged(rows) for rows in itertools.product(*tables)]
     firsts = [rows[0] for rows in tables]
     return [_merged((*firsts, row)) for rows in tables for row in rows]

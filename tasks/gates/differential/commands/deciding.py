@@ -4,7 +4,7 @@ from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import Evidence, Finding, Gap, Witness, finding_id
 from patchgate.tasks.analysis.quarantine import ledger_findings, row_to_paste
 
-MOST_GAPS = 3
+MAX_GAPS = 3
 
 
 def decide_fixtures(evidence: Evidence, policy: Policy) -> Evidence:
@@ -49,7 +49,7 @@ def decide_fixtures(evidence: Evidence, policy: Policy) -> Evidence:
     unsteady.update(finding.symbol for finding in evidence.findings)
     rows = (row for row in policy.live() if row.fixture and seen)
     findings += ledger_findings(policy, "fixture", (r.item for r in rows if r.item not in unsteady))
-    more_gaps = list(gaps.values())[:MOST_GAPS]
+    more_gaps = list(gaps.values())[:MAX_GAPS]
     return evidence.model_copy(update={"findings": findings, "gaps": evidence.gaps + more_gaps})
 
 

@@ -13,30 +13,30 @@ from patchgate.core.project.corpus import (
     team_fixtures,
 )
 from patchgate.core.text import command
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output
 from patchgate.tasks.gates.differential.commands.program import Program, outputs_on
 
-MOST_RUNAWAYS = 5
+MAX_RUNAWAYS = 5
 CHECK_THE_COMMAND = (
     "Check command.run, build.command and command.timeout. "
     "A fixture arrives on standard input, or as the file {fixture}."
 )
 
 
-def corpus_of(trial: Trial) -> dict[str, Fixture]:
+def corpus_of(context: GateContext) -> dict[str, Fixture]:
     def read() -> dict[str, Fixture]:
-        team = team_fixtures(trial.oracles, trial.settings.command)
-        fresh = fresh_fixtures(team, trial.repair.fresh_seed) if trial.repair else {}
-        return team | hostile_fixtures(team, trial.seed) | fresh
+        team = team_fixtures(context.oracles, context.settings.command)
+        fresh = fresh_fixtures(team, context.repair.fresh_seed) if context.repair else {}
+        return team | hostile_fixtures(team, context.seed) | fresh
 
-    return trial.once("corpus", read)
+    return context.once("corpus", read)
 
 
-def models_of(generated: str, trial: Trial) -> list[str]:
+def models_of(generated: str, context: GateContext) -> list[str]:
     """The team's fixtures that a generated one was made from."""
     if generated == SEQUENCE_OF_MODELS:
-        return sorted({model for name in corpus_of(trial) for model in _model_in(name)})
+        return sorted({model for name in corpus_of(context) for model in _model_in(name)})
     return _model_in(generated)
 
 
@@ -44,26 +44,26 @@ def _model_in(name: str) -> list[str]:
     return name.split(":", 2)[2:] if name.startswith(GENERATED) else []
 
 
-def frozen_outputs(trial: Trial) -> dict[str, Any]:
+def frozen_outputs(context: GateContext) -> dict[str, Any]:
     """`pages` holds the outputs in the corpus's order, and `warm` says how they were run."""
-    inputs = [trial.oracles.digest, trial.seed, trial.settings.command.model_dump()]
-    inputs += [trial.repair.fresh_seed] if trial.repair else []
-    return trial.baseline.part("corpus outputs", inputs, lambda: _freeze(trial))
+    inputs = [context.oracles.digest, context.seed, context.settings.command.model_dump()]
+    inputs += [context.repair.fresh_seed] if context.repair else []
+    return context.baseline.part("corpus outputs", inputs, lambda: _freeze(context))
 
 
-def _freeze(trial: Trial) -> dict[str, Any]:
-    corpus, program = corpus_of(trial), Program(trial.base, trial.settings)
+def _freeze(context: GateContext) -> dict[str, Any]:
+    corpus, program = corpus_of(context), Program(context.base, context.settings)
     fixtures, names = list(corpus.values()), iter(corpus)
     program.warm_up(fixtures)
-    pages, runaways, survey = [], 0, Survey(Comparer(trial.settings))
+    pages, runaways, survey = [], 0, Survey(Comparer(context.settings))
     for page in program.pages(fixtures):
         pages.append(page)
         for output, name in zip(outputs_on(page), names, strict=False):
             runaways += output.ran_away and not name.startswith(GENERATED)
-            if runaways >= MOST_RUNAWAYS:
-                raise _unusable(trial, f"{output.ending} on {name}, and on others")
+            if runaways >= MAX_RUNAWAYS:
+                raise _unusable(context, f"{output.ending} on {name}, and on others")
             survey.add(name, output)
-    _require_telling_outputs(trial, survey, fixtures[0])
+    _require_telling_outputs(context, survey, fixtures[0])
     return {"pages": pages, "warm": program.warm}
 
 
@@ -90,25 +90,25 @@ class Survey:
             self.silent_failures += output.status != 0 and not any(output.streams)
 
 
-def _require_telling_outputs(trial: Trial, survey: Survey, first_fixture: Fixture) -> None:
+def _require_telling_outputs(context: GateContext, survey: Survey, first_fixture: Fixture) -> None:
     def complaint() -> str:
-        [loud] = Program(trial.base, trial.settings).outputs([first_fixture], stderr=True)
+        [loud] = Program(context.base, context.settings).outputs([first_fixture], stderr=True)
         return f"with {loud.ending}: {_said(loud)}"
 
     first, *others = survey.distinct
     if not others and first.status == CANNOT_START:
-        raise _unusable(trial, f"cannot be started: {_said(first)}")
+        raise _unusable(context, f"cannot be started: {_said(first)}")
     if not others:
-        raise _unusable(trial, f"answers every fixture alike, {complaint()}")
+        raise _unusable(context, f"answers every fixture alike, {complaint()}")
     if survey.team_fixtures and survey.silent_failures == survey.team_fixtures:
-        raise _unusable(trial, f"fails on every fixture of the corpus, {complaint()}")
+        raise _unusable(context, f"fails on every fixture of the corpus, {complaint()}")
     if not survey.differs_after_masks:
         how = "answers every fixture alike once masks and the float tolerance are applied"
-        raise _unusable(trial, how, "Narrow command.masks or differential.float-tolerance.")
-    for place, name in enumerate(trial.settings.command.outputs, 1):
+        raise _unusable(context, how, "Narrow command.masks or differential.float-tolerance.")
+    for place, name in enumerate(context.settings.command.outputs, 1):
         if place not in survey.written_streams:
             remedy = "Name each file in command.outputs by its path from the project's root."
-            raise _unusable(trial, f"never writes the file {name}", remedy)
+            raise _unusable(context, f"never writes the file {name}", remedy)
 
 
 def _said(output: Output) -> str:
@@ -116,6 +116,6 @@ def _said(output: Output) -> str:
     return lines[-1][:300] if lines else "no output"
 
 
-def _unusable(trial: Trial, how: str, remedy: str = CHECK_THE_COMMAND) -> CannotJudge:
-    cause = f"On the base, {command(*trial.settings.command.run or ())} {how}."
+def _unusable(context: GateContext, how: str, remedy: str = CHECK_THE_COMMAND) -> CannotJudge:
+    cause = f"On the base, {command(*context.settings.command.run or ())} {how}."
     return CannotJudge("command-unusable", cause, remedy)

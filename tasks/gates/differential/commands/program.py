@@ -13,7 +13,7 @@ from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output
 PAGE_FIXTURES = 4000
 PAGE_BYTES = 8 << 20
 PAGE_SECONDS = 60
-MOST_OUTPUT_BYTES = 16 << 20
+MAX_OUTPUT_BYTES = 16 << 20
 WORTH_WARMING = 40
 TRIED_WARM = 4
 Page = dict[str, Any]
@@ -65,7 +65,7 @@ class Program:
             "stderr": stderr,
             "seconds": PAGE_SECONDS,
             "page_bytes": PAGE_BYTES,
-            "most_bytes": MOST_OUTPUT_BYTES,
+            "most_bytes": MAX_OUTPUT_BYTES,
         }
         return self._side.call(
             f"commands.batch.{operation}",
@@ -79,7 +79,7 @@ class Program:
 
 def outputs_on(page: Page) -> Iterator[Output]:
     packed = base64.b64decode(page["data"])
-    data, end = zlib.decompressobj().decompress(packed, PAGE_BYTES + 2 * MOST_OUTPUT_BYTES), 0
+    data, end = zlib.decompressobj().decompress(packed, PAGE_BYTES + 2 * MAX_OUTPUT_BYTES), 0
     for status, *sizes in page["records"]:
         streams = []
         for size in sizes:

@@ -2,7 +2,7 @@
 
 from patchgate.tasks.analysis.inputs.recorded import spread
 from patchgate.tasks.analysis.slice import Focus, slice_of
-from patchgate.tasks.context.gate_context import Trial
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands.frozen import corpus_of
 from patchgate.tasks.gates.differential.commands.program import Program
 
@@ -10,21 +10,21 @@ from patchgate.tasks.gates.differential.commands.program import Program
 TRACED = (3, 200)
 
 
-def reached_by_fixtures(trial: Trial, foci: list[Focus]) -> list[Focus]:
+def reached_by_fixtures(context: GateContext, foci: list[Focus]) -> list[Focus]:
     """Code in another language has no such trace. Diff-coverage speaks for it."""
-    lines = {focus: _telling_lines(trial, focus) for focus in foci}
+    lines = {focus: _telling_lines(context, focus) for focus in foci}
     paths = sorted({path for some in lines.values() for path, _ in some})
-    if not (trial.settings.command.run and paths):
+    if not (context.settings.command.run and paths):
         return []
-    program, run = Program(trial.candidate, trial.settings), set()
+    program, run = Program(context.candidate, context.settings), set()
     for count in TRACED:
         if not all(some & run for some in lines.values()):
-            fixtures = spread(list(corpus_of(trial).values()), count)
+            fixtures = spread(list(corpus_of(context).values()), count)
             run.update(map(tuple, program.ask("trace", fixtures, paths=paths)))
     return [focus for focus in foci if lines[focus] & run]
 
 
-def _telling_lines(trial: Trial, focus: Focus) -> set[tuple[str, int]]:
+def _telling_lines(context: GateContext, focus: Focus) -> set[tuple[str, int]]:
     change = focus.change
     if change.new and change.added and change.new.kind in ("function", "script"):
         # A function's first statement is its `def`, which runs on import.
@@ -32,7 +32,7 @@ def _telling_lines(trial: Trial, focus: Focus) -> set[tuple[str, int]]:
         body = [statement for statement in change.added if statement not in header]
         if body:
             return {(change.new.path, statement.line) for statement in body}
-    readers = map(slice_of(trial).candidate.find, (reader.key for reader in focus.readers))
+    readers = map(slice_of(context).candidate.find, (reader.key for reader in focus.readers))
     return {
         (symbol.path, statement.line)
         for symbol in (change.new, *readers)

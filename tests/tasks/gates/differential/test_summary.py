@@ -4,7 +4,7 @@ import unicodedata
 from random import Random
 
 from patchgate.tasks.analysis.inputs.characters import draw_character
-from patchgate.tasks.gates.differential import session as bench
+from patchgate.tasks.gates.differential import session as session
 
 SOURCE = """
     def label(code: str) -> str:
@@ -29,7 +29,7 @@ def test_calls_that_missed_the_change_are_not_counted(judge):
 
 
 def test_a_search_that_ran_out_of_time_is_no_pass(judge, monkeypatch):
-    monkeypatch.setattr(bench, "GUARD_SECONDS", 0)
+    monkeypatch.setattr(session, "GUARD_SECONDS", 0)
     gate = judge(FILES, HARMLESS, budget=601).gate
 
     assert gate.status == "inconclusive"
