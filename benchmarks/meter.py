@@ -52,13 +52,13 @@ def cpu_of(stat: Path) -> float:
 
 
 def install_meters() -> None:
-    from patchgate.core.store import tables
+    from patchgate.core.store import parquet, tables
     from patchgate.flows import crew
     from patchgate.tasks import pipeline
 
-    tables.to_parquet("candidates", [])
+    parquet.to_parquet(tables.CANDIDATES, [])
     for name in ("to_parquet", "from_parquet"):
-        setattr(tables, name, metered("validation", getattr(tables, name)))
+        setattr(parquet, name, metered("validation", getattr(parquet, name)))
     for name in ("put_record", "get_record", "put_blob", "get_blob"):
         setattr(Store, name, metered("store", getattr(Store, name)))
     crew.JudgingCrew._counted = metered("prefect", crew.JudgingCrew._counted)

@@ -9,11 +9,11 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from patchgate.core.models.calibration import Calibration
-from patchgate.core.models.evidence import GATES
 from patchgate.core.store import Store
 from patchgate.core.store.history import Summary, summaries
 from patchgate.core.store.runs import holds, load_calibration
 from patchgate.core.text import plain
+from patchgate.tasks.gates import GATE_NAMES
 
 VERDICTS = ("pass", "block", "inconclusive", "refused")
 MAX_DAYS = 60
@@ -41,7 +41,7 @@ def page(store: Store, limit: int) -> str:
         verdicts=VERDICTS,
         totals=sum((Counter(run.verdicts) for run in real), Counter()),
         days=_days(real),
-        gates={gate: sum(run.blocks_by_gate.get(gate, 0) for run in real) for gate in GATES},
+        gates={gate: sum(run.blocks_by_gate.get(gate, 0) for run in real) for gate in GATE_NAMES},
         agents=_agents(real),
         seconds=_seconds(real),
         trends=_trends(store, runs),
@@ -71,7 +71,9 @@ def _agents(runs: list[Summary]) -> dict[str, Counter[str]]:
 
 
 def _seconds(runs: list[Summary]) -> dict[str, float]:
-    pairs = {gate: [run.seconds[gate] for run in runs if gate in run.seconds] for gate in GATES}
+    pairs = {
+        gate: [run.seconds[gate] for run in runs if gate in run.seconds] for gate in GATE_NAMES
+    }
     return {
         gate: sum(total for total, _ in some) / sum(count for _, count in some)
         for gate, some in pairs.items()

@@ -21,11 +21,11 @@ def option(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
 def _gate_names(context: click.Context, _: click.Parameter, values: tuple[str, ...]) -> list[str]:
     if not values:
         return []
-    from patchgate.core.models.evidence import unknown_gate
+    from patchgate.tasks.gates import describe_unknown_gate
 
     value = ",".join(values)
     names = [name.strip() for name in value.split(",") if name.strip()]
-    if mistake := unknown_gate(names or [value]):
+    if mistake := describe_unknown_gate(names or [value]):
         raise click.BadParameter(mistake)
     return names
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from patchgate.core.errors import UsageError
-from patchgate.core.models.evidence import unknown_gate
 from patchgate.core.models.report import Report
 from patchgate.core.store import open_store
 from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.gates import describe_unknown_gate
 from patchgate.tasks.generate.candidates import one_candidate
 from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.submit.job import Options
@@ -55,7 +55,7 @@ def check(
     except ValidationError as error:
         first = error.errors()[0]
         raise _bad(f"`{first['loc'][0]}`: {first['msg']}.") from None
-    if mistake := unknown_gate(options.only):
+    if mistake := describe_unknown_gate(options.only):
         raise _bad(f"`only`: {mistake}")
     opened, files = open_store(fspath(store or "")), [*map(Path, _listed(decisions))]
     with tempfile.TemporaryDirectory(prefix="patchgate-") as scratch:

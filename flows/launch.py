@@ -17,7 +17,6 @@ from patchgate.flows.progress import Progress, is_watched, progress
 from patchgate.flows.server import QUIET, PrivateServer, named_server
 from patchgate.tasks.batch.steps import Crew, run_job
 from patchgate.tasks.calibrate.plan import Plan
-from patchgate.tasks.context.evidence_store import load_tables_in_background
 from patchgate.tasks.submit.job import JobRef
 
 if TYPE_CHECKING:  # A check should not wait for these to load.
@@ -122,7 +121,6 @@ def _prefect_ready(job: JobRef | None) -> Iterator[None]:
         head_start = give_head_start(job) if private and job else None
         from patchgate.flows.connection import connected
 
-        load_tables_in_background()
         if private:
             private.wait()
         with connected():

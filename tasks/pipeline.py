@@ -1,14 +1,15 @@
-"""The order of a candidate's gates, written once. The caller says how a stage is run."""
+"""Takes one candidate through the gates, and holds the rules for skipping one."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from patchgate.core.errors import UsageError
+from patchgate.core.errors import CannotJudge, Outage, UsageError
 from patchgate.core.faults import explained
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.evidence import (
-    GATES,
     NO_CODE_CHANGED,
     REWRITTEN,
     UNTOUCHED,
@@ -20,11 +21,11 @@ from patchgate.core.models.report import Report
 from patchgate.core.store import Damaged
 from patchgate.tasks.baseline.freeze import Frozen, freeze
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.context.opening import CandidateRef, examine, open_context
-from patchgate.tasks.decide.link_findings import linked
-from patchgate.tasks.gates import RUN_CODE, gate_module
+from patchgate.tasks.context.opening import CandidateRef, open_context
+from patchgate.tasks.decide.link_findings import link_findings
+from patchgate.tasks.gates import GATES, Gate, build, differential
 from patchgate.tasks.report.building import build_report, gate_report, store_report
-from patchgate.tasks.submit.job import JobRef, Options
+from patchgate.tasks.submit.job import JobRef
 
 T = TypeVar("T")
 
@@ -37,120 +38,160 @@ def in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
     return stage(*arguments)
 
 
-class _NotStored(BaseException):
-    """No Exception, which would be taken for a fault of the gate."""
-
-
-def judge_from_the_store(ref: CandidateRef) -> Report | None:
-    """None if any gate would have to run."""
-
-    def run(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
-        if stage is examine:
-            with open_context(ref) as context:
-                if not context.is_stored(arguments[1]):
-                    raise _NotStored
-        return stage(*arguments)
-
-    try:
-        return judge(ref, run)
-    except _NotStored:
-        return None
-
-
-def judge(ref: CandidateRef, run: RunStage) -> Report:
-    """Take one candidate through the gates. The verdict is worked out anew every time."""
-    options = ref.job.load().options
-    decided: dict[str, Evidence] = {}
-    seconds: dict[str, float] = {}
-    with open_context(ref) as context:
-        for gate in GATES:
-            started = time.monotonic()
-            reason = _reason_to_skip(gate, context, options, linked(decided))
-            decided[gate] = skipped(reason) if reason else _decide(gate, ref, context, run)
-            seconds[gate] = time.monotonic() - started
-        for gate, error in context.save().items():
-            decided[gate] = Evidence(gaps=[_gap(error)])
-    gates = [
-        gate_report(gate, evidence, seconds[gate], gate in context.reused)
-        for gate, evidence in linked(decided).items()
-    ]
-    report = build_report(ref, gates, _nothing_judged(context, options, decided))
-    return run(f"{ref.candidate.name}: report", store_report, ref.job, report)
-
-
 def frozen_or_gap(job: JobRef, run: RunStage) -> Frozen | Gap:
     try:
         return run("freeze baseline", freeze, job)
     except (Damaged, UsageError):
         raise
     except Exception as error:
-        return _gap(error)
+        return _as_gap(error)
 
 
-def _decide(gate: str, ref: CandidateRef, context: GateContext, run: RunStage) -> Evidence:
-    stop_if_interrupted()
+def judge(ref: CandidateRef, run: RunStage) -> Report:
+    """Take one candidate through the gates. The verdict is worked out anew every time."""
+    name = ref.candidate.name
+    with open_judgement(ref) as judgement:
+        for gate in judgement.gates_to_run():
+            stage = partial(run, f"{name}: {gate.name}", examine, judgement.context, gate.name)
+            judgement.decide(gate, stage)
+        report = judgement.build_report()
+    return run(f"{name}: report", store_report, ref.job, report)
+
+
+def judge_from_the_store(ref: CandidateRef) -> Report | None:
+    """Judge a candidate from stored evidence alone. Return None if any gate would have to run."""
+    with open_judgement(ref) as judgement:
+        for gate in judgement.gates_to_run():
+            if not judgement.context.is_stored(gate.name):
+                return None
+            judgement.decide(gate, partial(examine, judgement.context, gate.name))
+        report = judgement.build_report()
+    return store_report(ref.job, report)
+
+
+def examine(context: GateContext, gate: str) -> Gap | None:
+    """Leave the gate's evidence in the store, or return why there is none.
+
+    An outage is raised instead, so that the caller can try again.
+    """
     try:
-        if gap := run(f"{ref.candidate.name}: {gate}", examine, ref, gate):
-            return Evidence(gaps=[gap])
-        evidence = context.evidence(gate)
-        decide = getattr(gate_module(gate), "decide", None)
-        return decide(evidence, ref.job.load().policy) if decide else evidence
-    except UsageError:
+        context.evidence(gate)
+    except Outage:
         raise
-    except Exception as error:
-        return Evidence(gaps=[_gap(error)])
-
-
-def _gap(error: Exception) -> Gap:
-    stop_if_interrupted()
-    obstacle = explained(error)
-    return Gap(cause=obstacle.cause, remedy=obstacle.remedy)
-
-
-def _reason_to_skip(
-    gate: str, context: GateContext, options: Options, earlier: Mapping[str, Evidence]
-) -> str | None:
-    # Ownership reports some of a patch's defects, so it must be heard even if not asked for.
-    needed = ("ownership", "build") if context.patch.defects else ("build",)
-    # Only ownership looks at the repository's CI files around a project in a subfolder.
-    changes_project = context.patch.changes or context.patch.defects
-    if context.patch.is_empty or not (changes_project or gate == "ownership"):
-        return UNTOUCHED
-    if options.only and gate not in (*options.only, *needed):
-        return "not in --only"
-    if not options.keep_going and any(map(_stops, earlier.values())):
-        return "already blocked"
-    if context.patch.defects and gate not in needed:
-        return "the patch does not apply"
-    if gate in RUN_CODE and earlier["build"].status in ("block", "inconclusive"):
-        return "the build did not pass"
+    except CannotJudge as obstacle:
+        return Gap(cause=obstacle.cause, remedy=obstacle.remedy)
     return None
 
 
-def _stops(evidence: Evidence) -> bool:
-    """A rewritten expected value waits for the differential gate to supply its witness."""
-    return any(f.blocking and f.kind != REWRITTEN for f in evidence.findings)
+@contextmanager
+def open_judgement(ref: CandidateRef) -> Iterator["Judgement"]:
+    with open_context(ref, GATES) as context:
+        yield Judgement(ref, context)
 
 
-def _nothing_judged(
-    context: GateContext, options: Options, decided: Mapping[str, Evidence]
-) -> list[Gap]:
-    """No evidence is no pass: skipped gates alone must not let changed code through."""
-    if any(evidence.status in ("block", "inconclusive") for evidence in decided.values()):
-        return []
-    asked = [gate for gate in RUN_CODE if gate in (options.only or GATES)]
-    # The differential gate skips only when it has found that no code changed.
-    if not asked or "differential" in asked or any(not decided[gate].skipped for gate in asked):
-        return []
-    if any(decided[gate].summary == NO_CODE_CHANGED for gate in asked):
-        return []
-    sides = (context.base, context.candidate)
-    if not any(side.layout.is_source(path) for side in sides for path in context.patch.changes):
-        return []
-    reasons = "; ".join(f"{gate}: {decided[gate].summary}" for gate in asked)
-    return [
-        Gap(
-            cause=f"No gate judged the changed code ({reasons}).",
-            remedy="Add differential to --only, or leave --only out.",
+class Judgement:
+    """What the gates have said of one candidate so far."""
+
+    def __init__(self, ref: CandidateRef, context: GateContext) -> None:
+        self.ref = ref
+        self.context = context
+        self._job = ref.job.load()
+        self._decided: dict[str, Evidence] = {}
+        self._seconds: dict[str, float] = {}
+
+    def gates_to_run(self) -> Iterator[Gate]:
+        """Yield each gate that is not skipped. Call `decide` on one before taking the next."""
+        for gate in GATES:
+            started = time.monotonic()
+            if reason := self._find_reason_to_skip(gate):
+                self._decided[gate.name] = skipped(reason)
+            else:
+                yield gate
+            self._seconds[gate.name] = time.monotonic() - started
+
+    def decide(self, gate: Gate, run_examine: Callable[[], Gap | None]) -> None:
+        """Have the gate examine the candidate, and apply today's decisions to its evidence.
+
+        `run_examine` calls `examine`, directly or as a Prefect task. If it fails, the gate is
+        inconclusive and the later gates still run.
+        """
+        stop_if_interrupted()
+        try:
+            if gap := run_examine():
+                evidence = Evidence(gaps=[gap])
+            else:
+                evidence = gate.decide(self.context.evidence(gate.name), self._job.policy)
+        except UsageError:
+            raise
+        except Exception as error:
+            evidence = Evidence(gaps=[_as_gap(error)])
+        self._decided[gate.name] = evidence
+
+    def build_report(self) -> Report:
+        linked, reused = link_findings(self._decided), self.context.reused
+        gates = [
+            gate_report(gate, linked[gate.name], self._seconds[gate.name], gate.name in reused)
+            for gate in GATES
+        ]
+        return build_report(self.ref, gates, self._find_unjudged_code())
+
+    def _find_reason_to_skip(self, gate: Gate) -> str | None:
+        patch = self.context.patch
+        changes_project = bool(patch.changes or patch.defects)
+        if patch.is_empty or not (changes_project or gate.looks_outside_project):
+            return UNTOUCHED
+        # A patch that does not apply must be refused, whatever --only says.
+        must_report_defects = bool(patch.defects) and gate.reports_defects
+        if not (self._is_asked_for(gate) or must_report_defects):
+            return "not in --only"
+        if not self._job.options.keep_going and self._is_blocked():
+            return "already blocked"
+        if patch.defects and not gate.reports_defects:
+            return "the patch does not apply"
+        if gate.needs_build and self._decided[build.GATE.name].status in ("block", "inconclusive"):
+            return "the build did not pass"
+        return None
+
+    def _is_asked_for(self, gate: Gate) -> bool:
+        only = self._job.options.only
+        return not only or gate.name in only or gate.always_runs
+
+    def _is_blocked(self) -> bool:
+        # A rewritten expected value does not stop the candidate, because the differential gate
+        # has yet to supply its witness.
+        return any(
+            finding.blocking and finding.kind != REWRITTEN
+            for evidence in link_findings(self._decided).values()
+            for finding in evidence.findings
         )
-    ]
+
+    def _find_unjudged_code(self) -> list[Gap]:
+        """Return a gap if source code changed and every gate that could have run it skipped."""
+        if any(one.status in ("block", "inconclusive") for one in self._decided.values()):
+            return []
+        asked = {
+            gate.name: self._decided[gate.name]
+            for gate in GATES
+            if gate.needs_build and self._is_asked_for(gate)
+        }
+        # The differential gate skips only when it has found that no code changed.
+        if not asked or differential.GATE.name in asked:
+            return []
+        if any(not one.skipped or one.summary == NO_CODE_CHANGED for one in asked.values()):
+            return []
+        sides, paths = (self.context.base, self.context.candidate), self.context.patch.changes
+        if not any(side.layout.is_source(path) for side in sides for path in paths):
+            return []
+        reasons = "; ".join(f"{name}: {evidence.summary}" for name, evidence in asked.items())
+        return [
+            Gap(
+                cause=f"No gate judged the changed code ({reasons}).",
+                remedy="Add differential to --only, or leave --only out.",
+            )
+        ]
+
+
+def _as_gap(error: Exception) -> Gap:
+    stop_if_interrupted()
+    obstacle = explained(error)
+    return Gap(cause=obstacle.cause, remedy=obstacle.remedy)

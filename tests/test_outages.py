@@ -13,7 +13,7 @@ from patchgate.core.errors import Outage
 from patchgate.core.store import open_store, s3
 from patchgate.core.store.history import summaries
 from patchgate.tasks import pipeline
-from patchgate.tasks.gates import gate_module
+from patchgate.tasks.gates import suite
 
 
 @pytest.fixture
@@ -25,14 +25,14 @@ def harmless(shipping):
 @pytest.fixture
 def during_the_suite(monkeypatch):
     def during_the_suite(happening):
-        examine = gate_module("suite").examine
+        examine = suite.GATE.examine
 
         def disturbed(context):
-            monkeypatch.setattr(gate_module("suite"), "examine", examine)
+            monkeypatch.setitem(vars(suite.GATE), "examine", examine)
             happening()
             return examine(context)
 
-        monkeypatch.setattr(gate_module("suite"), "examine", disturbed)
+        monkeypatch.setitem(vars(suite.GATE), "examine", disturbed)
 
     return during_the_suite
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from patchgate.core.models.calibration import Calibration
-from patchgate.core.models.evidence import GATES
+from patchgate.tasks.gates import GATE_NAMES
 from patchgate.tasks.report.views import calibration as views
 
 from ..cases import Library, libraries
@@ -22,7 +22,7 @@ def measure(options: Options) -> str:
     text = ""
     for library in (chosen[name] for name in PACKAGES if options.wants(name)):
         text += _tables(str(library.release), _calibrate(options, library, "all", []))
-        others = ",".join(gate for gate in GATES if gate != DISABLED)
+        others = ",".join(gate for gate in GATE_NAMES if gate != DISABLED)
         without = _calibrate(options, library, "without", ["--only", others])
         lines = [
             *views.summary_lines(without)[:2],

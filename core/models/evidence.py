@@ -5,18 +5,6 @@ from typing import Any, Literal
 
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
-from patchgate.core.user_files.mistakes import nearest
-
-GATES = (
-    "ownership",
-    "assertions",
-    "build",
-    "invariants",
-    "relations",
-    "differential",
-    "suite",
-    "diff-coverage",
-)
 
 UNTOUCHED = "nothing in the project changes"
 NO_CODE_CHANGED = "no code changed"
@@ -79,7 +67,7 @@ class Evidence(Model):
     not_judged: list[str] = []
     """What lay outside the gate's sight without making it inconclusive."""
     rows: list[dict[str, Any]] = []
-    """The gate's own table, as its schema in `core.tables` describes it."""
+    """The gate's own table, with the columns that its `Gate` declares."""
     fixtures: dict[str, Any] = {}
     """What the corpus showed, fixture by fixture. Stored, never reported."""
     scripts: list[str] = []
@@ -95,15 +83,10 @@ class Evidence(Model):
             return "inconclusive"
         return "skipped" if self.skipped else "pass"
 
+    def with_findings(self, findings: Iterable[Finding]) -> "Evidence":
+        """Return the same evidence with these findings in place of its own."""
+        return self.model_copy(update={"findings": list(findings)})
+
 
 def skipped(reason: str) -> Evidence:
     return Evidence(summary=reason, skipped=True)
-
-
-def unknown_gate(names: Iterable[str]) -> str | None:
-    """What to tell somebody who has mistyped one."""
-    for name in names:
-        if name not in GATES:
-            hint = f" Did you mean {match}?" if (match := nearest(name, GATES)) else ""
-            return f"{name!r} is no gate.{hint} Gates: {', '.join(GATES)}."
-    return None

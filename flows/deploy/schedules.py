@@ -9,7 +9,6 @@ from zoneinfo import available_timezones
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from patchgate.core.errors import UsageError
-from patchgate.core.models.evidence import GATES
 from patchgate.core.repository.clone import is_url
 from patchgate.core.settings.commands import OneOrMore
 from patchgate.core.settings.section import Section
@@ -17,6 +16,7 @@ from patchgate.core.store import absolute_url
 from patchgate.core.user_files.mistakes import mistake
 from patchgate.core.user_files.records import read_text
 from patchgate.tasks.calibrate.plan import Aims
+from patchgate.tasks.gates import GATE_NAMES
 from patchgate.tasks.generate.sources import Sources
 from patchgate.tasks.submit.job import Options
 
@@ -56,8 +56,8 @@ class Schedule(Section):
     @field_validator("only")
     @classmethod
     def _are_gates(cls, names: list[str]) -> list[str]:
-        if set(names) - set(GATES):
-            raise ValueError(f"List some of {', '.join(GATES)}")
+        if set(names) - set(GATE_NAMES):
+            raise ValueError(f"List some of {', '.join(GATE_NAMES)}")
         return names
 
     @property

@@ -6,7 +6,7 @@ from contextlib import suppress
 from patchgate.tasks.analysis.testrun import base_suite
 from patchgate.tasks.baseline.freeze import freeze
 from patchgate.tasks.context.opening import open_base_context
-from patchgate.tasks.gates import RUN_CODE
+from patchgate.tasks.gates import GATES
 from patchgate.tasks.submit.job import JobRef
 
 
@@ -21,6 +21,7 @@ def _prepare(ref: JobRef) -> None:
     # A failure is not stored, so the stage that needs this work meets it again and reports it.
     with suppress(Exception, KeyboardInterrupt):
         frozen = freeze(ref)
-        if set(RUN_CODE).intersection(job.options.only or RUN_CODE):
+        only = job.options.only
+        if not only or any(gate.needs_build and gate.name in only for gate in GATES):
             with open_base_context(ref, frozen) as context:
                 base_suite(context)

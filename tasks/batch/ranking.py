@@ -9,6 +9,7 @@ from patchgate.core.models.evidence import NO_CODE_CHANGED
 from patchgate.core.models.report import Placing, Report, TaskReport, standing
 from patchgate.core.patch.diff.writer import changed_lines
 from patchgate.tasks.context.opening import CandidateRef, open_context
+from patchgate.tasks.gates import GATES
 from patchgate.tasks.submit.job import JobRef
 
 MAX_SCRIPTS = 60
@@ -36,7 +37,7 @@ def pooled_scripts(rivals: list[CandidateRef]) -> list[Script]:
 
 
 def _scripts(ref: CandidateRef) -> list[Script]:
-    with open_context(ref) as context:
+    with open_context(ref, GATES) as context:
         evidence = context.evidence("differential")
     witnesses = [finding.witness for finding in evidence.findings if finding.witness]
     return [(w.script, not w.in_project) for w in witnesses] + [(s, True) for s in evidence.scripts]
@@ -46,7 +47,7 @@ def behaviour(ref: CandidateRef, scripts: list[Script]) -> str:
     """A digest of what the candidate does with the inputs on which it or a rival left the base."""
     from patchgate.tasks.gates.differential.witness import run_script
 
-    with open_context(ref) as context:
+    with open_context(ref, GATES) as context:
         return context.remember(
             f"behaviour-{digest_of(scripts)[:24]}",
             lambda: digest_of([run_script(context.candidate, *one)["stdout"] for one in scripts]),

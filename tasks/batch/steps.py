@@ -13,7 +13,6 @@ from patchgate.core.store.runs import holds, load_report
 from patchgate.tasks.baseline.freeze import Frozen
 from patchgate.tasks.batch import ranking
 from patchgate.tasks.batch.generation import OrderRef, generate
-from patchgate.tasks.context.evidence_store import load_tables_in_background
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.pipeline import RunStage, frozen_or_gap, judge
 from patchgate.tasks.report.building import conclude, store_copy
@@ -41,7 +40,6 @@ class Crew:
 
 class Batch:
     def __init__(self, job: JobRef, crew: Crew) -> None:
-        load_tables_in_background()
         self.job = job
         self.frozen: Frozen | Gap = frozen_or_gap(job, crew.run)
         self.reports: dict[str, Report] = {}

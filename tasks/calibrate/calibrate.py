@@ -13,6 +13,7 @@ from patchgate.core.models.report import Origin, Refusal, Report
 from patchgate.core.patch.model import Patch
 from patchgate.core.store import Store
 from patchgate.core.store.runs import last_calibration, save_calibration
+from patchgate.core.store.tables import CALIBRATION, put_table
 from patchgate.tasks.baseline.freeze import Frozen
 from patchgate.tasks.batch.steps import Batch, Crew, begin_job, finish_job, judge_everything
 from patchgate.tasks.calibrate import scores
@@ -101,8 +102,6 @@ def _judged(store: Store, one: Specimen, report: Report | Refusal) -> Specimen:
 
 
 def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal]) -> Calibration:
-    from patchgate.core.store.tables import COLUMNS, to_parquet
-
     job, store = plan.job.load(), plan.job.store
     reports = {one.run: one for one in outcomes if isinstance(one, Report)}
     refused = {one.run: one for one in outcomes if isinstance(one, Refusal)}
@@ -134,10 +133,8 @@ def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal
     last = last_calibration(store, plan.project)
     if last and last.calibration != found.calibration:
         found = found.model_copy(update={"drift": scores.drift(last, found)})
-    rows = [one.model_dump(include=set(COLUMNS["calibration"])) for one in specimens]
-    store.put_blob(
-        f"jobs/{plan.job.id}/tables/calibration", to_parquet("calibration", rows), ".parquet"
-    )
+    rows = [one.model_dump(include=set(CALIBRATION.columns)) for one in specimens]
+    put_table(store, f"jobs/{plan.job.id}/tables", CALIBRATION, rows)
     save_calibration(store, plan.project, found)
     return found
 

@@ -12,10 +12,10 @@ from patchgate.core.models.calibration import (
     Shift,
     Specimen,
 )
-from patchgate.core.models.evidence import GATES
 from patchgate.core.models.rates import Rate, rate
 from patchgate.core.models.report import Report
 from patchgate.tasks.calibrate.plan import Aims
+from patchgate.tasks.gates import GATE_NAMES
 
 
 def share(flags: Iterable[bool | None]) -> Rate:
@@ -73,7 +73,7 @@ def gate_scores(
             alone=sum(one.blocked_by == [gate] for one in bad),
             seconds=round(fmean([report.gate(gate).cost for report in judged] or [0]), 3),
         )
-        for gate in GATES
+        for gate in GATE_NAMES
     ]
 
 
@@ -91,7 +91,7 @@ def kind_scores(specimens: Sequence[Specimen]) -> list[KindScore]:
             label=some[0].label,
             blocked=blocked(some),
             suite_alone=share(one.suite_alone for one in some),
-            by_gate={gate: blocked(some, gate) for gate in GATES},
+            by_gate={gate: blocked(some, gate) for gate in GATE_NAMES},
             inconclusive=sum(one.verdict == "inconclusive" for one in some),
             seconds=round(fmean(one.seconds for one in some), 3),
         )

@@ -1,28 +1,16 @@
 """One candidate's evidence in the store: a record per gate, and its rows as a Parquet table."""
 
-import threading
 from typing import Any
 
 from patchgate.core.models.evidence import Evidence
+from patchgate.core.models.table import Table
 from patchgate.core.store import Store
-
-tables_loaded = threading.Event()
-
-
-def load_tables_in_background() -> None:
-    """polars and pandera take a second to load, which can pass while a sandbox works."""
-    if not tables_loaded.is_set():
-        threading.Thread(target=_load_tables, name="load-tables").start()
-
-
-def _load_tables() -> None:
-    from patchgate.core.store.tables import to_parquet
-
-    to_parquet("candidates", [])
-    tables_loaded.set()
+from patchgate.core.store.tables import get_table, put_table
 
 
 class EvidenceStore:
+    """A gate's table has the gate's name, so the table also says whose evidence is meant."""
+
     def __init__(self, store: Store, baseline: str, key: str) -> None:
         self._store = store
         self._folder = f"evidence/{baseline}/{key}"
@@ -30,28 +18,21 @@ class EvidenceStore:
     def has(self, gate: str) -> bool:
         return self._store.get_record(f"{self._folder}/{gate}.json") is not None
 
-    def get(self, gate: str) -> Evidence | None:
-        record = self._store.get_record(f"{self._folder}/{gate}.json")
+    def get(self, table: Table) -> Evidence | None:
+        record = self._store.get_record(f"{self._folder}/{table.name}.json")
         if record is None:
             return None
-        if table := record.pop("table"):
-            from patchgate.core.store.tables import from_parquet
-
-            record["rows"] = from_parquet(gate, self._store.get_blob(table))
+        if key := record.pop("table"):
+            record["rows"] = get_table(self._store, key, table)
         return Evidence.model_validate(record)
 
-    def put(self, gate: str, evidence: Evidence) -> None:
-        table = None
-        if evidence.rows:
-            from patchgate.core.store.tables import to_parquet
-
-            parquet = to_parquet(gate, evidence.rows)
-            table = self._store.put_blob(f"{self._folder}/{gate}", parquet, ".parquet")
-        record = evidence.model_dump(exclude={"rows"}) | {"table": table}
-        self._store.put_record(f"{self._folder}/{gate}.json", record)
+    def put(self, table: Table, evidence: Evidence) -> None:
+        key = put_table(self._store, self._folder, table, evidence.rows) if evidence.rows else None
+        record = evidence.model_dump(exclude={"rows"}) | {"table": key}
+        self._store.put_record(f"{self._folder}/{table.name}.json", record)
 
     def get_shared(self, name: str) -> list[Any] | None:
-        """The value in a list of one, since None is a value too."""
+        """Return the value in a list of one, so that a stored None differs from a missing value."""
         return self._store.get_record(f"{self._folder}/shared/{name}.json")
 
     def put_shared(self, name: str, value: object) -> None:

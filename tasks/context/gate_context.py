@@ -5,22 +5,22 @@ import json
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from patchgate.containers.projects import Build
 from patchgate.containers.sandbox import Environment
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.models.evidence import Evidence, Finding
+from patchgate.core.models.table import Table
 from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 from patchgate.core.settings.schema import Settings
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
-from patchgate.tasks.gates import gate_module
 
-__all__ = ["Baseline", "GateContext", "Repair", "Side", "Sides"]
+__all__ = ["Baseline", "Examiner", "GateContext", "Repair", "Side", "Sides"]
 
 T = TypeVar("T")
 
@@ -60,6 +60,22 @@ class Sides(Protocol):
     def close(self) -> None: ...
 
 
+class Examiner(Protocol):
+    """The part of a `Gate` that a context needs in order to gather its evidence."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def table(self) -> Table: ...
+
+    @property
+    def needs_sandbox(self) -> bool: ...
+
+    @property
+    def examine(self) -> Callable[["GateContext"], Evidence]: ...
+
+
 class Repair(NamedTuple):
     """A try whose author has seen the witnesses, and so could have special-cased them."""
 
@@ -70,6 +86,7 @@ class Repair(NamedTuple):
 class GateContext:
     def __init__(
         self,
+        *,
         patch: Patch,
         settings: Settings,
         oracles: Tree,
@@ -77,7 +94,8 @@ class GateContext:
         baseline: Baseline,
         sides: Sides,
         stored: EvidenceStore | None,
-        repair: Repair | None = None,
+        gates: Sequence[Examiner],
+        repair: Repair | None,
     ) -> None:
         self.patch = patch
         self.settings = settings
@@ -90,14 +108,14 @@ class GateContext:
         self.reused: set[str] = set()
         self._sides = sides
         self._stored = stored
-        self._is_warm = False
-        self._unsaved: dict[str, Evidence] = {}
+        self._gates = {gate.name: gate for gate in gates}
+        self._has_started_sandboxes = False
         self._known: dict[tuple[str, str], Any] = {}
         self._locks: dict[tuple[str, str], threading.RLock] = defaultdict(threading.RLock)
 
     def evidence(self, gate: str) -> Evidence:
         """A gate's evidence, examined now if it has not been."""
-        return self._once(("gate", gate), lambda: self._load_or_examine(gate))
+        return self._once(("gate", gate), lambda: self._load_or_examine(self._gates[gate]))
 
     def is_stored(self, gate: str) -> bool:
         return bool(self._stored and self._stored.has(gate))
@@ -128,18 +146,6 @@ class GateContext:
             }
         )
 
-    def save(self) -> dict[str, ValueError]:
-        """Store the new evidence. Returns the gates whose rows break their schema."""
-        invalid: dict[str, ValueError] = {}
-        for gate, evidence in list(self._unsaved.items()):
-            try:
-                if self._stored:
-                    self._stored.put(gate, evidence)
-                del self._unsaved[gate]
-            except ValueError as error:
-                invalid[gate] = error
-        return invalid
-
     def close(self) -> None:
         self._sides.close()
 
@@ -157,18 +163,27 @@ class GateContext:
             raise known
         return known
 
-    def _load_or_examine(self, gate: str) -> Evidence:
-        if self._stored and (evidence := self._stored.get(gate)):
-            self.reused.add(gate)
+    def _load_or_examine(self, gate: Examiner) -> Evidence:
+        if self._stored and (evidence := self._stored.get(gate.table)):
+            self.reused.add(gate.name)
             return evidence
-        if gate != "ownership" and not self.patch.defects and not self._is_warm:
-            self._is_warm = True
+        if gate.needs_sandbox:
+            self._start_sandboxes()
+        started = time.monotonic()
+        evidence = gate.examine(self)
+        evidence = evidence.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
+        if evidence.status != "block":
+            # The next gate will need them, and they can start while this evidence is stored.
+            self._start_sandboxes()
+        if self._stored:
+            self._stored.put(gate.table, evidence)
+        return evidence
+
+    def _start_sandboxes(self) -> None:
+        """Start both sides at once, without waiting for them."""
+        if self.patch.changes and not (self._has_started_sandboxes or self.patch.defects):
+            self._has_started_sandboxes = True
             self._sides.warm()
-        examine, started = gate_module(gate).examine, time.monotonic()
-        evidence = examine(self)
-        seconds = round(time.monotonic() - started, 3)
-        self._unsaved[gate] = evidence.model_copy(update={"seconds": seconds})
-        return self._unsaved[gate]
 
     def _load_or_compute(self, name: str, compute: Callable[[], Any]) -> Any:
         if self._stored and (found := self._stored.get_shared(name)):

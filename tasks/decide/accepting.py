@@ -4,23 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from patchgate.core.decisions import Allowance, AllowedDiff, Waiver
 from patchgate.core.decisions.rows import Row
 from patchgate.core.decisions.writing import locate_decisions, subject
 from patchgate.core.errors import UsageError
-from patchgate.core.models.evidence import GATES, Finding
+from patchgate.core.models.evidence import Finding
 from patchgate.core.models.headlines import gate_of, leading_findings, twins
 from patchgate.core.models.report import BatchReport, Report, standing
 from patchgate.core.settings.loading import settings_on_disk
-from patchgate.tasks.gates.guesses import is_a_guess
-from patchgate.tasks.gates.suite.decide import WAIVABLE
-
-WHAT_INSTEAD = {
-    "ownership": "Keep the patch's paths and links inside the project.",
-    "invariants": "Fix the patch, or change the registry on the base branch.",
-    "relations": "Fix the patch, change the relation on the base branch, or quarantine a probe.",
-    "suite": "Fix the patch. A flaky test belongs in .patchgate/quarantine.json.",
-}
+from patchgate.tasks.gates import find_gate
+from patchgate.tasks.gates.gate import Acceptance
 
 
 @dataclass
@@ -60,11 +52,12 @@ def decisions_for(report: Report, finding: Finding, reason: str, owner: str) -> 
         )
     if rows := _rows(report, finding, reason, owner):
         return rows
-    gate = gate_of(report, finding)
+    name = gate_of(report, finding)
+    gate = find_gate(name)
     raise UsageError(
         "cannot-accept",
-        f"No decision lifts {finding.id}, the {gate} gate's {finding.kind} finding.",
-        WHAT_INSTEAD.get(gate, "Fix the patch."),
+        f"No decision lifts {finding.id}, the {name} gate's {finding.kind} finding.",
+        gate.if_not_acceptable if gate else "Fix the patch.",
     )
 
 
@@ -96,32 +89,12 @@ def questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:
 def _order(question: Question) -> tuple[int, int, str, int, str]:
     finding = question.finding
     urgency = ("unexplained", None, "declared").index(finding.intent)
-    gate = GATES.index(gate_of(question.report, finding))
+    gate = [gate.name for gate in question.report.gates].index(gate_of(question.report, finding))
     return urgency, gate, finding.path or "", finding.line or 0, finding.id
 
 
 def _rows(report: Report, finding: Finding, reason: str, owner: str) -> list[Row]:
-    gate = gate_of(report, finding)
-    if finding.kind.startswith("quarantine-"):
+    gate = find_gate(gate_of(report, finding))
+    if gate is None or finding.kind.startswith("quarantine-"):
         return []
-    if gate == "ownership" and finding.hunk:
-        # The digest of the edit, so that the decision excuses no other edit of the same file.
-        return [AllowedDiff(finding=finding.id, reason=reason, now=finding.hunk)]
-    if gate == "differential" or (gate == "invariants" and is_a_guess(finding)):
-        return [_allowed_diff(finding, reason)]
-    # A waiver would clear any change that the rewritten test comes to pin. These clear the test,
-    # and are bound to their outcomes.
-    changes = [twin for twin in twins(report, finding) if gate_of(report, twin) == "differential"]
-    if gate == "assertions" and changes:
-        return [_allowed_diff(change, reason) for change in changes]
-    if finding.test_id and (gate == "assertions" or finding.kind in WAIVABLE):
-        bound = {"finding": finding.id, "message": finding.message}
-        return [Waiver(test_id=finding.test_id, reason=reason, **bound)]
-    if gate == "diff-coverage" and finding.path and finding.hunk:
-        return [Allowance(path=finding.path, hunk=finding.hunk, owner=owner, reason=reason)]
-    return []
-
-
-def _allowed_diff(finding: Finding, reason: str) -> AllowedDiff:
-    bound = finding.witness.model_dump(include={"call", "was", "now"}) if finding.witness else {}
-    return AllowedDiff(finding=finding.id, reason=reason, **bound)
+    return gate.accept(Acceptance(finding, twins(report, finding), reason, owner))

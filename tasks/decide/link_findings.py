@@ -6,7 +6,7 @@ from patchgate.core.decisions import lift
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
 
 
-def linked(decided: Mapping[str, Evidence]) -> dict[str, Evidence]:
+def link_findings(decided: Mapping[str, Evidence]) -> dict[str, Evidence]:
     """Each of a pair names the other, and a decision on either clears both."""
     assertions, differential = decided.get("assertions"), decided.get("differential")
     if assertions is None or differential is None:

@@ -19,6 +19,7 @@ from patchgate.core.models.evidence import Gap
 from patchgate.core.models.rates import rate
 from patchgate.core.store.history import Summary, note
 from patchgate.core.store.runs import save_evaluation
+from patchgate.core.store.tables import REPLIES, put_table
 from patchgate.core.text import counted
 from patchgate.tasks.batch.steps import Crew
 from patchgate.tasks.evaluate.fingerprint import missing_fingerprint
@@ -262,8 +263,6 @@ def _shown(answer: Answer) -> str:
 
 
 def _record(ref: EvalRef, plan: EvalPlan, sampler: Sampler, found: Evaluation) -> None:
-    from patchgate.core.store.tables import to_parquet
-
     rows = []
     for turn in sorted([*sampler.answers, *sampler.outages]):
         answer = sampler.answers.get(turn)
@@ -280,6 +279,6 @@ def _record(ref: EvalRef, plan: EvalPlan, sampler: Sampler, found: Evaluation) -
                 "output_tokens": answer and answer.output_tokens,
             }
         )
-    ref.store.put_blob(f"{ref.folder}/tables/replies", to_parquet("replies", rows), ".parquet")
+    put_table(ref.store, f"{ref.folder}/tables", REPLIES, rows)
     save_evaluation(ref.store, found)
     ref.store.put_record(f"{ref.folder}/done.json", True)

@@ -1,19 +1,46 @@
-"""The gates, a module or package each."""
+"""The one list of gates. Each is a module or a package here that defines a `GATE`."""
 
-import threading
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Iterable
 
-RUN_CODE = ("invariants", "relations", "differential", "suite", "diff-coverage")
+from patchgate.core.user_files.mistakes import nearest
+from patchgate.tasks.gates import (
+    assertions,
+    build,
+    diff_coverage,
+    differential,
+    invariants,
+    ownership,
+    relations,
+    suite,
+)
+from patchgate.tasks.gates.gate import Gate
 
-# Gates import one another's submodules, which Python's own locks can take for a deadlock.
-_importing = threading.Lock()
+__all__ = ["GATES", "GATE_NAMES", "Gate", "describe_unknown_gate", "find_gate"]
+
+# A candidate meets the gates in this order and stops at its first block, so the cheapest go first.
+GATES: list[Gate] = [
+    ownership.GATE,
+    assertions.GATE,
+    build.GATE,
+    invariants.GATE,
+    relations.GATE,
+    differential.GATE,
+    suite.GATE,
+    diff_coverage.GATE,
+]
+
+GATE_NAMES = [gate.name for gate in GATES]
 
 
-def gate_module(name: str) -> ModuleType:
-    """Has `examine(context)`, and `decide(evidence, policy)` if decisions bear on the gate.
+def find_gate(name: str) -> Gate | None:
+    """Return None for a gate that this version lacks, which a stored report may still name."""
+    return next((gate for gate in GATES if gate.name == name), None)
 
-    Imported only now, so that a check pays for no gate that it does not reach.
-    """
-    with _importing:
-        return import_module(f".{name.replace('-', '_')}", __name__)
+
+def describe_unknown_gate(names: Iterable[str]) -> str | None:
+    """Return what to tell somebody who has mistyped a gate's name, or None if all are known."""
+    for name in names:
+        if name not in GATE_NAMES:
+            hint = f" Did you mean {match}?" if (match := nearest(name, GATE_NAMES)) else ""
+            return f"{name!r} is not a gate.{hint} Gates: {', '.join(GATE_NAMES)}."
+    return None

@@ -5,12 +5,14 @@ from typing import Any
 from patchgate.containers.projects import Build, in_batches
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, skipped
+from patchgate.core.models.table import FLAG, TEXT, one_of
 from patchgate.core.patch.diff.paths import printable
 from patchgate.core.patch.lfs import list_placeholders
 from patchgate.core.patch.model import Defect
 from patchgate.core.patch.submodule import find_user_of, list_absent_submodules
 from patchgate.core.text import counted
 from patchgate.tasks.context.gate_context import GateContext, Side
+from patchgate.tasks.gates.gate import Gate
 
 TELLING_LINES = 4
 NO_PACKAGING = "nothing says how to install it any more."
@@ -167,3 +169,19 @@ def _row(step: str, path: str, ok: bool, ok_on_base: bool) -> dict[str, Any]:
 
 def _files(count: int) -> str:
     return f"{count} Python file{'' if count == 1 else 's'}"
+
+
+GATE = Gate(
+    name="build",
+    question="Does the patch apply, compile and install?",
+    examine=examine,
+    columns={
+        "step": one_of("apply", "compile", "build"),
+        "path": TEXT,
+        "ok": FLAG,
+        "fails_on_base": FLAG,
+    },
+    needs_build=False,
+    always_runs=True,
+    reports_defects=True,
+)

@@ -13,14 +13,16 @@ from patchgate.core.models.evidence import (
     finding_id,
     skipped,
 )
+from patchgate.core.models.table import TEXT
 from patchgate.core.project.probes import Catalog, read_catalogs, unknown_probe
 from patchgate.core.text import clipped, counted
 from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
 from patchgate.tasks.analysis.quarantine import ledger_findings
 from patchgate.tasks.analysis.slice import base_project, changes_code, slice_of
 from patchgate.tasks.context.gate_context import GateContext
+from patchgate.tasks.gates.gate import BaselineParts, Gate
 
-GATE = "relations"
+NAME = "relations"
 HOLDS = "True"
 Row = dict[str, Any]
 SCRIPT = """\
@@ -49,7 +51,7 @@ def examine(context: GateContext) -> Evidence:
     answer = ask_oracle(
         context, context.candidate, whole.candidate, path, probed=probed, **_request(context, False)
     )
-    if broken := broken_by_the_patch(context, GATE, path, answer):
+    if broken := broken_by_the_patch(context, NAME, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[broken])
     after = {_key(row): row.get("outcome") for row in answer["relations"]}
     return _evidence(context, [{**row, "now": after.get(_key(row)) or "is gone"} for row in before])
@@ -89,7 +91,7 @@ def base_relations(context: GateContext) -> list[Row]:
                 raise unknown_probe(where, unknown[0], known, files.probes)
         return rows
 
-    return context.baseline.part(GATE, [context.oracles.digest, files.model_dump()], compute)
+    return context.baseline.part(NAME, [context.oracles.digest, files.model_dump()], compute)
 
 
 def _catalogs(context: GateContext) -> list[Catalog]:
@@ -110,7 +112,7 @@ def _key(row: Row) -> tuple[str, ...]:
 
 
 def _id(*key: str) -> str:
-    return finding_id(GATE, *key)
+    return finding_id(NAME, *key)
 
 
 def _evidence(context: GateContext, rows: list[Row]) -> Evidence:
@@ -183,3 +185,22 @@ def _notes(context: GateContext, rows: list[Row]) -> list[Finding]:
         )
         for kind, path, subject, said in notes
     ]
+
+
+def list_baseline_parts(context: GateContext) -> BaselineParts:
+    if context.settings.files.relations not in context.oracles:
+        return {}
+    return {NAME: lambda context: f"{len(base_relations(context))} tried"}
+
+
+GATE = Gate(
+    name=NAME,
+    question="Do the team's rules between inputs still hold?",
+    examine=examine,
+    columns={"relation": TEXT, "left": TEXT, "right": TEXT, "base": TEXT, "candidate": TEXT},
+    decide=decide,
+    if_not_acceptable=(
+        "Fix the patch, change the relation on the base branch, or quarantine a probe."
+    ),
+    baseline_parts=list_baseline_parts,
+)

@@ -11,13 +11,13 @@ from patchgate.core.models.report import (
     BatchReport,
     EnvironmentReport,
     GateReport,
-    HunkReport,
     PatchReport,
     Refusal,
     Report,
     TaskReport,
     Verdict,
 )
+from patchgate.core.store import tables
 from patchgate.core.store.runs import load_report, save_batch, save_report
 from patchgate.core.version import tool_versions
 from patchgate.tasks.baseline.freeze import Frozen
@@ -25,17 +25,17 @@ from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.decide.accepting import can_be_accepted
 from patchgate.tasks.decide.stability import note_stability
+from patchgate.tasks.gates import Gate
 from patchgate.tasks.submit.job import Candidate, JobRef
 
 Rows = list[dict[str, Any]]
 LINKS = {"follows", "fresh_seed", "same_as"}
-MAX_TESTS_OF_A_HUNK = 5
 
 
-def gate_report(name: str, evidence: Evidence, seconds: float, reused: bool) -> GateReport:
+def gate_report(gate: Gate, evidence: Evidence, seconds: float, reused: bool) -> GateReport:
     could_not_judge = evidence.status == "inconclusive"
     return GateReport(
-        name=name,
+        name=gate.name,
         status=evidence.status,
         reason=evidence.gaps[0].cause if could_not_judge else evidence.summary,
         seconds=round(seconds, 3),
@@ -44,7 +44,7 @@ def gate_report(name: str, evidence: Evidence, seconds: float, reused: bool) -> 
         findings=evidence.findings,
         gaps=evidence.gaps,
         not_judged=evidence.not_judged,
-        hunks=_hunks(evidence.rows) if name == "diff-coverage" else [],
+        hunks=gate.hunks(evidence),
     )
 
 
@@ -104,24 +104,17 @@ def conclude(
     refused: list[Refusal],
     tasks: list[TaskReport],
 ) -> BatchReport:
-    from patchgate.core.store.tables import to_parquet
-
-    tables = {
-        "baseline": _baseline_rows(ref, frozen),
-        "candidates": _candidate_rows(ref, reports),
-        "generation": _generation_rows(reports, refused),
-        "verdicts": _verdict_rows(reports),
-    }
-    for stage, rows in tables.items():
-        ref.store.put_blob(f"jobs/{ref.id}/tables/{stage}", to_parquet(stage, rows), ".parquet")
+    for table, rows in (
+        (tables.BASELINE, _baseline_rows(ref, frozen)),
+        (tables.CANDIDATES, _candidate_rows(ref, reports)),
+        (tables.GENERATION, _generation_rows(reports, refused)),
+        (tables.VERDICTS, _verdict_rows(reports)),
+    ):
+        tables.put_table(ref.store, f"jobs/{ref.id}/tables", table, rows)
     outcomes = {"reports": reports, "refused": refused, "tasks": tasks}
     batch = BatchReport(batch=ref.id, **outcomes, **_context(ref, frozen))
     save_batch(ref.store, batch)
     return batch
-
-
-def _hunks(rows: Rows) -> list[HunkReport]:
-    return [HunkReport(**row | {"tests": row["tests"][:MAX_TESTS_OF_A_HUNK]}) for row in rows]
 
 
 def _patch_report(candidate: Candidate) -> PatchReport:

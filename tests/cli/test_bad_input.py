@@ -45,7 +45,7 @@ def test_wrong_arguments(run, words, exit_code, said):
     ("words", "said"),
     [
         (["--only", "diferential"], "Did you mean differential?"),
-        (["--only", ","], "is no gate"),
+        (["--only", ","], "is not a gate"),
         (["--head", "main", "--patch", "fix.diff"], "--head"),
         (["--sandbox", "jail"], "'auto', 'docker', 'local'"),
     ],

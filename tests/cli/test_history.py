@@ -10,13 +10,16 @@ import polars as pl
 import pytest
 
 from patchgate.core.errors import UsageError
-from patchgate.core.store import open_store, tables
+from patchgate.core.store import open_store, parquet
 from patchgate.core.store.history import Expiry, note, summaries
+from patchgate.core.store.tables import JOB_TABLES, get_table
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
+from patchgate.tasks.gates import GATES
 from patchgate.tasks.land.proposal import proposal_of
 
 FIRST_FORMAT = Path(__file__).parents[1] / "data" / "store-format-1.zip"
+TABLES = {table.name: table for table in (*JOB_TABLES, *(gate.table for gate in GATES))}
 
 
 @pytest.fixture
@@ -36,12 +39,12 @@ def test_a_store_of_the_first_format_opens_whole(store, patchgate):
     assert Baseline(store, blocked["baseline"]["id"], "").verify()
     keys = [key.split("/") for key in store.objects.keys("")]
     read = [
-        tables.from_parquet(key[-2], store.get_blob("/".join(key)))
+        get_table(store, "/".join(key), TABLES[key[-2]])
         for key in keys
         if key[-1].endswith(".parquet")
     ]
     read += [
-        EvidenceStore(store, *key[1:3]).get(key[3].removesuffix(".json"))
+        EvidenceStore(store, *key[1:3]).get(TABLES[key[3].removesuffix(".json")])
         for key in keys
         if key[0] == "evidence" and len(key) == 4
     ]
@@ -58,14 +61,14 @@ def test_an_eval_of_the_first_format_opens_whole(patchgate):
     assert id in patchgate("runs").stdout
     assert b"Sort the ticket" in proposal_of(store, id, None).change.edits["agent.yaml"].new.data
     [table] = store.objects.keys(f"samples/{id}/tables/")
-    assert len(tables.from_parquet("replies", store.get_blob(table))) == 8
+    assert len(get_table(store, table, TABLES["replies"])) == 8
 
 
 def test_a_newer_table_or_summary_is_refused(store, patchgate):
     newer = io.BytesIO()
-    pl.DataFrame({"a": [1]}).write_parquet(newer, metadata={tables.FORMAT_KEY: "2"})
+    pl.DataFrame({"a": [1]}).write_parquet(newer, metadata={parquet.FORMAT_KEY: "2"})
     with pytest.raises(UsageError, match="table has format 2"):
-        tables.from_parquet("suite", newer.getvalue())
+        parquet.from_parquet(TABLES["suite"], newer.getvalue())
 
     store.put_record("history/20990101T0-0123456789ab-begun.json", {"schema": 2})
     result = patchgate("runs")

@@ -7,17 +7,21 @@ import pytest
 
 from patchgate.containers.local import LocalSandbox
 from patchgate.core.errors import Outage
-from patchgate.core.models.evidence import GATES, Evidence
+from patchgate.core.models.evidence import Evidence
 from patchgate.core.store import open_store
-from patchgate.core.store.tables import from_parquet
+from patchgate.core.store.parquet import from_parquet
+from patchgate.core.store.tables import JOB_TABLES
+from patchgate.tasks.baseline.freeze import freeze
 from patchgate.tasks.batch.steps import Crew, run_job
-from patchgate.tasks.gates import gate_module
+from patchgate.tasks.context.opening import CandidateRef
+from patchgate.tasks.gates import GATE_NAMES, GATES, ownership
 from patchgate.tasks.generate.candidates import one_candidate
 from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
 SMALL_ORDER = "test_ship.py::test_small_order"
+TABLES = {table.name: table for table in (*JOB_TABLES, *(gate.table for gate in GATES))}
 
 
 @pytest.fixture
@@ -43,13 +47,13 @@ def test_a_harmless_patch_goes_through_every_gate(shipping, check, tmp_path):
     report = check(shipping)
 
     assert report.verdict == "pass"
-    assert [gate.name for gate in report.gates] == list(GATES)
+    assert [gate.name for gate in report.gates] == list(GATE_NAMES)
     assert {gate.name: gate.reason for gate in report.gates if gate.status != "pass"}.items() >= {
         "invariants": "none declared, and none found around the change",
         "relations": "none declared",
     }.items()
     tables = {
-        path.parent.name: from_parquet(path.parent.name, path.read_bytes())
+        path.parent.name: from_parquet(TABLES[path.parent.name], path.read_bytes())
         for path in tmp_path.glob("store/**/*.parquet")
     }
     assert {"baseline", "candidates", "differential", "diff-coverage", "verdicts"} <= set(tables)
@@ -181,7 +185,7 @@ def test_ownership_still_blocks_when_there_is_no_environment(shipping, check, mo
     ],
 )
 def test_a_fault_of_ours_is_inconclusive_and_logged(shipping, check, monkeypatch, examine, logged):
-    monkeypatch.setattr(gate_module("ownership"), "examine", examine)
+    monkeypatch.setitem(vars(ownership.GATE), "examine", examine)
     shipping.edit("ship.py", "50", "51")
 
     report = check(shipping, "ownership")
@@ -196,15 +200,11 @@ def test_a_fault_of_ours_is_inconclusive_and_logged(shipping, check, monkeypatch
 def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path):
     worker = """if True:
         import sys
-        from patchgate.tasks.context.opening import CandidateRef, examine
-        assert examine(CandidateRef.model_validate_json(sys.argv[1]), "suite") is None
+        from patchgate.tasks.context.opening import CandidateRef
+        from patchgate.tasks.pipeline import examine, open_judgement
+        with open_judgement(CandidateRef.model_validate_json(sys.argv[1])) as judgement:
+            assert examine(judgement.context, "suite") is None
     """
-
-    def run(name, stage, *arguments):
-        if not name.endswith(": suite"):
-            return in_process(name, stage, *arguments)
-        subprocess.run([sys.executable, "-c", worker, arguments[0].model_dump_json()], check=True)
-        return None
 
     shipping.edit("ship.py", "50", "90")
     inputs, options = one_candidate(shipping.path, None, None, None), {"sandbox": "local"}
@@ -213,6 +213,9 @@ def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path)
     )
     shipping.path.rename(tmp_path / "out-of-reach")
 
-    suite = run_job(job, Crew(run)).reports[0].gate("suite")
+    ref = CandidateRef(job=job, frozen=freeze(job), run=job.run_of(job.load().given[0]))
+    subprocess.run([sys.executable, "-c", worker, ref.model_dump_json()], check=True)
+
+    suite = run_job(job, Crew(in_process)).reports[0].gate("suite")
 
     assert (suite.status, suite.reused) == ("block", True)

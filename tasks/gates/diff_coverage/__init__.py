@@ -1,6 +1,47 @@
 """The diff-coverage gate: does the suite run every statement and branch that the patch changed?"""
 
+from typing import get_args
+
+from patchgate.core.decisions.rows import Allowance, Row
+from patchgate.core.models.evidence import Evidence
+from patchgate.core.models.report import Coverage, HunkReport
+from patchgate.core.models.table import COUNT, TEXT, TEXTS, one_of
 from patchgate.tasks.gates.diff_coverage.examine import examine
 from patchgate.tasks.gates.diff_coverage.verdicts import decide
+from patchgate.tasks.gates.gate import Acceptance, Gate
 
-__all__ = ["decide", "examine"]
+MAX_REPORTED_TESTS_PER_HUNK = 5
+
+
+def accept(acceptance: Acceptance) -> list[Row]:
+    path, hunk = acceptance.finding.path, acceptance.finding.hunk
+    if not (path and hunk):
+        return []
+    return [Allowance(path=path, hunk=hunk, owner=acceptance.owner, reason=acceptance.reason)]
+
+
+def list_hunks(evidence: Evidence) -> list[HunkReport]:
+    return [
+        HunkReport.model_validate(row | {"tests": row["tests"][:MAX_REPORTED_TESTS_PER_HUNK]})
+        for row in evidence.rows
+    ]
+
+
+GATE = Gate(
+    name="diff-coverage",
+    question="Did the suite run what changed?",
+    examine=examine,
+    columns={
+        "path": TEXT,
+        "symbol": TEXT,
+        "first_line": COUNT,
+        "last_line": COUNT,
+        "hunk": TEXT,
+        "verdict": one_of(*get_args(Coverage)),
+        "missing": TEXTS,
+        "tests": TEXTS,
+    },
+    decide=decide,
+    accept=accept,
+    hunks=list_hunks,
+)

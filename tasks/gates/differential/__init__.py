@@ -2,13 +2,19 @@
 
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
+from patchgate.core.models.table import COUNT, TEXT
 from patchgate.tasks.analysis.slice import changes_code
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.differential.commands import compare_commands, decide_fixtures
+from patchgate.tasks.gates.differential.commands import (
+    compare_commands,
+    decide_fixtures,
+    frozen_outputs,
+)
 from patchgate.tasks.gates.differential.exports import with_lost_exports
 from patchgate.tasks.gates.differential.findings import CRASH_GONE
 from patchgate.tasks.gates.differential.functions import compare_functions
 from patchgate.tasks.gates.differential.previous_witnesses import with_earlier_witnesses
+from patchgate.tasks.gates.gate import BaselineParts, Gate, accept_finding
 
 
 def examine(context: GateContext) -> Evidence:
@@ -44,3 +50,32 @@ def _joined(functions: Evidence, commands: Evidence) -> Evidence:
     return commands.model_copy(
         update={**both, "summary": f"{functions.summary}; {commands.summary}"}
     )
+
+
+def list_baseline_parts(context: GateContext) -> BaselineParts:
+    return {"corpus": _freeze_corpus} if context.settings.command.run else {}
+
+
+def _freeze_corpus(context: GateContext) -> str:
+    pages = frozen_outputs(context)["pages"]
+    return f"the outputs of {sum(len(page['records']) for page in pages):,} fixtures"
+
+
+GATE = Gate(
+    name="differential",
+    question="Is there an input on which the old and the new code differ?",
+    examine=examine,
+    columns={
+        "symbol": TEXT,
+        "path": TEXT,
+        "line": COUNT,
+        "change": TEXT,
+        "compared": COUNT,
+        "reached": COUNT,
+        "differences": COUNT,
+        "how": TEXT,
+    },
+    decide=decide,
+    accept=accept_finding,
+    baseline_parts=list_baseline_parts,
+)

@@ -1,24 +1,73 @@
-"""The invariants gate: round trips come back, and normalisers settle."""
+"""The invariants gate: `decode(encode(x))` still gives `x`, and `f(f(x))` still gives `f(x)`."""
 
 from patchgate.core.decisions import Policy, lift
+from patchgate.core.decisions.rows import Row
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
-from patchgate.tasks.analysis.slice import changes_code
+from patchgate.core.models.table import COUNT, TEXT, one_of
+from patchgate.tasks.analysis.slice import base_project, changes_code
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.guesses import is_a_guess
-from patchgate.tasks.gates.invariants.discovered import examine_discovered
-from patchgate.tasks.gates.invariants.registered import examine_registered
+from patchgate.tasks.gates.gate import Acceptance, BaselineParts, Gate, accept_finding
+from patchgate.tasks.gates.invariants.discovered import examine_discovered, holding_on_the_base
+from patchgate.tasks.gates.invariants.names import guesses
+from patchgate.tasks.gates.invariants.registered import base_registry, examine_registered
 
 
 def examine(context: GateContext) -> Evidence:
     if not changes_code(context):
         return skipped(NO_CODE_CHANGED)
-    is_registered = context.settings.files.invariants in context.oracles
-    return context.with_each_seed(examine_registered if is_registered else examine_discovered)
+    if _has_registry(context):
+        return context.with_each_seed(examine_registered)
+    return context.with_each_seed(examine_discovered)
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
-    def decided(finding: Finding) -> Finding:
-        reason = is_a_guess(finding) and policy.accepted(finding)
-        return lift(finding, f"accepted: {reason}") if reason else finding
+    def decide_one(finding: Finding) -> Finding:
+        if _is_a_guess(finding) and (reason := policy.accepted(finding)):
+            return lift(finding, f"accepted: {reason}")
+        return finding
 
-    return evidence.model_copy(update={"findings": [*map(decided, evidence.findings)]})
+    return evidence.with_findings(map(decide_one, evidence.findings))
+
+
+def accept(acceptance: Acceptance) -> list[Row]:
+    return accept_finding(acceptance) if _is_a_guess(acceptance.finding) else []
+
+
+def _is_a_guess(finding: Finding) -> bool:
+    """Only patchgate's own guesses can be accepted. A team changes its laws in its registry."""
+    return finding.kind == "unsampled-path" or finding.kind.startswith("discovered-")
+
+
+def _has_registry(context: GateContext) -> bool:
+    return context.settings.files.invariants in context.oracles
+
+
+def list_baseline_parts(context: GateContext) -> BaselineParts:
+    return {"invariants": _freeze_registered if _has_registry(context) else _freeze_discovered}
+
+
+def _freeze_registered(context: GateContext) -> str:
+    return f"{len(base_registry(context)['entries'])} registered"
+
+
+def _freeze_discovered(context: GateContext) -> str:
+    holding = holding_on_the_base(context, list(guesses(base_project(context))))
+    return f"{len(holding)} discovered"
+
+
+GATE = Gate(
+    name="invariants",
+    question="Do round trips still come back, and normalisers settle?",
+    examine=examine,
+    columns={
+        "entry": TEXT,
+        "law": one_of("round-trip", "idempotent", "one-way"),
+        "source": one_of("registry", "discovered"),
+        "inputs": COUNT,
+        "failures": COUNT,
+    },
+    decide=decide,
+    accept=accept,
+    if_not_acceptable="Fix the patch, or change the registry on the base branch.",
+    baseline_parts=list_baseline_parts,
+)

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from patchgate.core.decisions.policy import Policy, lift
+from patchgate.core.decisions.rows import AllowedDiff, Row
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Evidence, Finding, finding_id
+from patchgate.core.models.table import TEXT, one_of
 from patchgate.core.patch.diff.paths import link_leaves, printable
 from patchgate.core.patch.submodule import POINTER
 from patchgate.core.patch.surroundings import Surroundings
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.tasks.context.gate_context import GateContext
+from patchgate.tasks.gates.gate import Acceptance, Gate
 from patchgate.tasks.gates.ownership.edits import (
     Edit,
     describe_change,
@@ -71,6 +74,14 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     return evidence.model_copy(update={"findings": findings, "summary": summary})
 
 
+def accept(acceptance: Acceptance) -> list[Row]:
+    finding = acceptance.finding
+    if not finding.hunk:
+        return []
+    # The decision names the digest of the edit, so it excuses no other edit of the same file.
+    return [AllowedDiff(finding=finding.id, reason=acceptance.reason, now=finding.hunk)]
+
+
 def _decided(finding: Finding, policy: Policy) -> Finding:
     for row in policy.decisions.allowed_diffs if finding.hunk else ():
         if row.finding == finding.id and row.now in (None, finding.hunk):
@@ -127,3 +138,18 @@ def _findings(objections: list[Objection]) -> list[Finding]:
         )
         for kind, path, message, line, digest in objections
     ]
+
+
+GATE = Gate(
+    name="ownership",
+    question="Does the patch edit the rules that judge it, or leave the repository?",
+    examine=examine,
+    columns={"path": TEXT, "change": one_of("added", "edited", "deleted"), "rule": TEXT},
+    decide=decide,
+    accept=accept,
+    if_not_acceptable="Keep the patch's paths and links inside the project.",
+    needs_build=False,
+    needs_sandbox=False,
+    reports_defects=True,
+    looks_outside_project=True,
+)

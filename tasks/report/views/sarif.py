@@ -13,7 +13,8 @@ from patchgate.core.models.evidence import Finding
 from patchgate.core.models.headlines import all_gaps
 from patchgate.core.models.report import EXIT_CODES, Report
 from patchgate.core.text import block
-from patchgate.tasks.report.views.wording import QUESTIONS, finding_story, gap_story
+from patchgate.tasks.gates import find_gate
+from patchgate.tasks.report.views.wording import finding_story, gap_story
 
 Json = dict[str, Any]
 SCHEMA_URI = (
@@ -116,12 +117,17 @@ def _message(lines: list[str]) -> Json:
     return {"text": text}
 
 
+def _describe_gate(name: str) -> str:
+    gate = find_gate(name)
+    return f"The {name} gate asks: {gate.question}" if gate else f"The {name} gate found this."
+
+
 def _rule(id: str) -> Json:
     gate, _, kind = id.partition("/")
     title, description, help = (
         ("The patch could not be judged", "What cannot be judged is never a pass.", "")
         if id == INCONCLUSIVE
-        else (f"{gate}: {kind.replace('-', ' ')}", f"The {gate} gate asks: {QUESTIONS[gate]}", HELP)
+        else (f"{gate}: {kind.replace('-', ' ')}", _describe_gate(gate), HELP)
     )
     return {
         "id": id,

@@ -5,16 +5,6 @@ from patchgate.core.models.headlines import provenance
 from patchgate.core.models.report import Report
 from patchgate.core.text import command
 
-QUESTIONS = {
-    "ownership": "Does the patch edit the rules that judge it, or leave the repository?",
-    "assertions": "Do the tests now ask less?",
-    "build": "Does the patch apply, compile and install?",
-    "invariants": "Do round trips still come back, and normalisers settle?",
-    "relations": "Do the team's rules between inputs still hold?",
-    "differential": "Is there an input on which the old and the new code differ?",
-    "suite": "Does a test newly fail, or vanish?",
-    "diff-coverage": "Did the suite run what changed?",
-}
 LONGEST_PART = 2000
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from patchgate.core.decisions import lift
 from patchgate.core.models.evidence import Evidence, Finding, Witness
-from patchgate.tasks.decide.link_findings import linked
+from patchgate.tasks.decide.link_findings import link_findings
 
 WITNESS = Witness(call="fee(1)", was="1", now="2", script="")
 REWRITE = Finding(id="rewrite", kind="expected-value-rewritten", message="", test_id="t.py::test_a")
@@ -16,7 +16,7 @@ def link(assertions, differential, rows=()):
         "assertions": Evidence(findings=assertions, rows=list(rows)),
         "differential": Evidence(findings=differential),
     }
-    return {f.id: f for evidence in linked(decided).values() for f in evidence.findings}
+    return {f.id: f for evidence in link_findings(decided).values() for f in evidence.findings}
 
 
 def test_a_rewritten_value_is_shown_with_the_change_that_it_pins():

@@ -10,7 +10,7 @@ from fixtures.triage import label
 from patchgate.cli.main import main
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
-from patchgate.core.store.tables import from_parquet
+from patchgate.core.store.tables import REPLIES, get_table
 from patchgate.tasks.batch.steps import Crew
 from patchgate.tasks.evaluate.evaluate import evaluate
 from patchgate.tasks.evaluate.plan import Request, submit_eval
@@ -87,7 +87,7 @@ def test_a_regression_is_shown_with_the_prompt_and_both_replies(run, triage, end
     assert all(arms[n] != arms[n + 1] for n in range(0, len(arms), 2))
     assert {(r["model"], r["temperature"]) for r in endpoint.requests} == {("small", 0.7)}
     [table] = store.objects.keys(f"samples/{found.evaluation}/tables/")
-    assert sum(not row["passed"] for row in from_parquet("replies", store.get_blob(table))) == 10
+    assert sum(not row["passed"] for row in get_table(store, table, REPLIES)) == 10
     with pytest.raises(UsageError, match="is regression"):
         proposal_of(store, found.evaluation, None)
 

@@ -4,8 +4,9 @@ from fixtures.reports import CONTEXT, ODD, boundary_report, inconclusive_report,
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from patchgate.core.models.evidence import GATES, Gap
+from patchgate.core.models.evidence import Gap
 from patchgate.core.models.report import BatchReport, Origin
+from patchgate.tasks.gates import GATE_NAMES
 from patchgate.tasks.report.views.junit import batch_junit, report_junit
 
 
@@ -16,7 +17,7 @@ def counts(element):
 def test_each_gate_is_a_case_and_a_block_is_a_failure_with_its_witness():
     root = fromstring(report_junit(boundary_report()))
 
-    assert [case.get("name") for case in root.iter("testcase")] == list(GATES)
+    assert [case.get("name") for case in root.iter("testcase")] == list(GATE_NAMES)
     assert counts(root) == counts(root[0]) == [8, 1, 0]
     failure = root.find(".//testcase[@name='differential']/failure")
     assert failure.get("message") == "ship.py:2  is_free(50): was True, now False"

@@ -7,7 +7,7 @@ import pytest
 from patchgate.core.errors import UsageError
 from patchgate.core.models.evidence import Gap
 from patchgate.core.store import open_store
-from patchgate.tasks.context.opening import CandidateRef, create_context
+from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.generate.candidates import one_candidate
 from patchgate.tasks.land.proposal import proposal_of
 from patchgate.tasks.submit.job import Options, patch_text
@@ -62,10 +62,9 @@ def sides(tmp_path):
         inputs = one_candidate(path, None, head, patch)
         job = submit(open_store(str(tmp_path / "store")), inputs, Options(), ())
         no_sandbox = Gap(cause="", remedy="")
-        context = create_context(
-            CandidateRef(job=job, frozen=no_sandbox, run=job.run_of(job.load().given[0]))
-        )
-        trees = (context.base.tree, context.candidate.tree)
+        ref = CandidateRef(job=job, frozen=no_sandbox, run=job.run_of(job.load().given[0]))
+        with open_context(ref, []) as context:
+            trees = (context.base.tree, context.candidate.tree)
         return [{path: file.data for path, file in tree.items()} for tree in trees]
 
     return sides
