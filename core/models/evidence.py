@@ -68,6 +68,8 @@ class Evidence(Model):
     """What lay outside the gate's sight without making it inconclusive."""
     rows: list[dict[str, Any]] = []
     """The gate's own table, with the columns that its `Gate` declares."""
+    details: dict[str, Any] = {}
+    """Any other JSON that the gate needs later. It is stored, but never reported."""
     fixtures: dict[str, Any] = {}
     """What the corpus showed, fixture by fixture. Stored, never reported."""
     scripts: list[str] = []

@@ -8,6 +8,7 @@ from patchgate.core.decisions.rows import Row
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.models.table import TEXT, TEXTS, one_of
 from patchgate.tasks.analysis.syntax import parse_sources
+from patchgate.tasks.analysis.touched_tests import TOUCHED_TESTS, touched_tests  # noqa: F401
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.assertions.comparison import Comparison
 from patchgate.tasks.gates.assertions.reading.modules import Project
@@ -16,8 +17,8 @@ from patchgate.tasks.gates.gate import Acceptance, Gate, accept_finding, waive_t
 
 def examine(context: GateContext) -> Evidence:
     comparison = _comparison(context)
-    context.remember("touched-tests", comparison.touched)
-    return comparison.evidence()
+    details = {TOUCHED_TESTS: comparison.touched()}
+    return comparison.evidence().model_copy(update={"details": details})
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
@@ -38,11 +39,6 @@ def accept(acceptance: Acceptance) -> list[Row]:
         for change in acceptance.related
         for decision in accept_finding(replace(acceptance, finding=change))
     ]
-
-
-def touched_tests(context: GateContext) -> list[str]:
-    """The candidate's ids, without parameters, of the tests that the patch adds or edits."""
-    return context.remember("touched-tests", lambda: _comparison(context).touched())
 
 
 def _comparison(context: GateContext) -> Comparison:
