@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 pytest_plugins = [
-    f"fixtures.{name}" for name in ("endpoint", "forges", "relay", "servers", "triage")
+    f"fixtures.{name}" for name in ("endpoint", "forges", "relay", "servers", "tiers", "triage")
 ]
 
 
@@ -22,6 +22,8 @@ def pytest_configure(config):
             ("PATCHGATE_", "PREFECT_", "AWS_", "OPENAI_", "GITHUB_", "GH_", "GITEA_")
         ):
             del os.environ[name]
+    # Many tests start the command, which would otherwise compile all of its modules each time.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.update(
         AWS_EC2_METADATA_DISABLED="true",
         AWS_CONFIG_FILE=os.devnull,
