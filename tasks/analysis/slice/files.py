@@ -4,27 +4,28 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from patchgate.tasks.analysis.slice.changes import Change
-from patchgate.tasks.analysis.slice.outline import Symbol, stand_in
+from patchgate.tasks.analysis.slice.outline import Symbol, make_placeholder
 from patchgate.tasks.analysis.slice.project import Project
 
 
-def data_changes(base: Project, paths: Iterable[str]) -> Iterator[tuple[Change, list[Symbol]]]:
-    """Each file as a constant, with the symbols that name it, or failing that its folder."""
-    texts = {
-        symbol: {
-            part for line in symbol.statements for text in line.literals for part in _parts(text)
-        }
-        for symbol in base.symbols()
-    }
+def find_data_changes(base: Project, paths: Iterable[str]) -> Iterator[tuple[Change, list[Symbol]]]:
+    """Yield a change for each file that the source names, with the symbols that name it."""
+    mentions = {symbol: _list_path_parts(symbol) for symbol in base.symbols()}
     for path in paths:
         file = PurePosixPath(path)
-        inside = any(PurePosixPath(source).parent in file.parents[:-1] for source in base.modules)
-        names = [file.name, *([file.stem, file.parent.name] if inside else [])]
-        naming = ([symbol for symbol, said in texts.items() if name in said] for name in names)
-        if readers := next(filter(None, naming), None):
-            symbol = stand_in(path, None, file.name, "file")
-            yield Change(symbol, symbol, symbol), readers
+        names = [file.name]
+        if any(PurePosixPath(source).parent in file.parents[:-1] for source in base.modules):
+            # A package often computes the names of its own data files, as in f"{language}.json".
+            names += [file.stem, file.parent.name]
+        for name in names:
+            if naming_it := [symbol for symbol, parts in mentions.items() if name in parts]:
+                symbol = make_placeholder(path, None, file.name, "file")
+                yield Change(symbol, symbol, symbol), naming_it
+                break
 
 
-def _parts(literal: str) -> list[str]:
-    return literal.strip("'\"").split("/") if literal[0] in "'\"" else []
+def _list_path_parts(symbol: Symbol) -> set[str]:
+    """Split each of the symbol's string literals as if it were a path."""
+    literals = (literal for statement in symbol.statements for literal in statement.literals)
+    texts = (literal.strip("'\"") for literal in literals if literal[0] in "'\"")
+    return {part for text in texts for part in text.split("/")}

@@ -4,12 +4,14 @@ import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 
 MODULE_CODE = "<module>"
+"""The name of the symbol that holds a module's statements outside any definition."""
+SymbolKind = Literal["function", "class", "constant", "alias", "import", "script", "file"]
 
 
 class Statement(NamedTuple):
@@ -17,12 +19,17 @@ class Statement(NamedTuple):
     column: int
     end: int
     digest: str
+    """It stays the same when only comments or formatting change."""
     literals: list[str]
+    """The statement's constants, each written as Python."""
 
 
 @dataclass(frozen=True, eq=False)
 class Symbol:
-    """`kind` is function, class, constant, alias, import or script."""
+    """A name that a module defines. A method is a function with a name such as `Cart.add`.
+
+    `facts` is the guest's outline of it, which `containers/guest/outline/symbols.py` writes.
+    """
 
     path: str
     module: str | None
@@ -34,7 +41,7 @@ class Symbol:
         return f"{self.module or self.path}:{self.name}"
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> SymbolKind:
         return self.facts["kind"]
 
     @property
@@ -46,12 +53,18 @@ class Symbol:
         return self.facts["end"]
 
     @property
+    def runs_at_import(self) -> bool:
+        """Whether defining it runs code, as a decorator or a computed value does."""
+        return self.facts["runs"]
+
+    @property
     def owner(self) -> str:
         """The name of the class that holds it, if any."""
         return self.name.rpartition(".")[0]
 
     @property
     def member(self) -> str:
+        """Its name without that of its class."""
         return self.name.rpartition(".")[2]
 
     @cached_property
@@ -63,8 +76,8 @@ class Symbol:
         return [statement["digest"] for statement in self.facts["statements"]]
 
 
-def stand_in(path: str, module: str | None, name: str, kind: str) -> Symbol:
-    """A symbol for a change that no statement holds."""
+def make_placeholder(path: str, module: str | None, name: str, kind: SymbolKind) -> Symbol:
+    """Make a symbol for a change that no statement holds, such as one to a data file."""
     empty = dict.fromkeys(("statements", "names", "attributes"), ())
     return Symbol(path, module, name, {"kind": kind, "line": 1, "end": 1, **empty})
 
@@ -82,27 +95,30 @@ class Module:
 
     @property
     def exports(self) -> list[str] | None:
+        """The names in `__all__`, or None if it has none."""
         return self.facts["exports"]
 
     @property
     def is_package(self) -> bool:
         return self.path.endswith("__init__.py")
 
-    def absolute(self, level: int, module: str | None) -> str:
-        """The module that an import statement here names."""
+    def resolve_import(self, level: int, module: str | None) -> str:
+        """Return the full name of the module that an import with `level` leading dots names."""
         if not level:
             return module or ""
         parts = (self.name or "").split(".")
-        package = parts[: len(parts) - level + self.is_package]
+        # One dot means the package itself in an `__init__.py`, and the parent anywhere else.
+        steps_up = level - 1 if self.is_package else level
+        package = parts[: len(parts) - steps_up]
         return ".".join([*package, *filter(None, [module])])
 
 
-def encoded_sources(tree: Tree, paths: list[str]) -> dict[str, str]:
+def encode_sources(tree: Tree, paths: list[str]) -> dict[str, str]:
     return {path: base64.b64encode(tree[path].data).decode() for path in paths}
 
 
 def modules_of(outlines: Mapping[str, Any], layout: Layout) -> dict[str, Module]:
-    """By path, leaving out files that do not parse."""
+    """Return the modules by path, leaving out the files that do not parse."""
     return {
         path: Module(path, layout.module_name(path), facts)
         for path, facts in outlines.items()

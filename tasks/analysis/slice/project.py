@@ -1,10 +1,13 @@
-"""Who refers to whom in one side's source, and which names are public."""
+"""Finds which symbols refer to which in one side's source, and which names are public."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Module, Symbol
+
+MAX_IMPORT_HOPS = 8
+"""A name is followed through this many imports at most, since imports can form a circle."""
 
 
 def is_dunder(name: str) -> bool:
@@ -16,6 +19,8 @@ def looks_private(dotted: str) -> bool:
 
 
 class Project:
+    """The source modules of the base or of the candidate, by path."""
+
     def __init__(self, modules: dict[str, Module]) -> None:
         self.modules = modules
         self._by_name = {module.name: module for module in modules.values() if module.name}
@@ -39,17 +44,23 @@ class Project:
         return self.modules[symbol.path].symbols.get(symbol.owner)
 
     def family(self, root: Symbol) -> list[Symbol]:
-        """A class and its subclasses, nearest first."""
-        return [root, *_breadth_first([root], lambda parent: self._subclasses[parent])]
+        """Return a class and its subclasses, nearest first."""
+        return [root, *_walk_breadth_first([root], lambda parent: self._subclasses[parent])]
 
     def readers(self, symbol: Symbol) -> list[Symbol]:
-        """Symbols that may use this one. A method is matched by name, whatever the receiver."""
+        """Return the symbols that may use this one.
+
+        The types of objects are not known, so a method is matched by its name alone.
+        """
         found = list(self._readers[symbol])
         owner = self.owner(symbol)
         if symbol.name == MODULE_CODE:
+            # Code that runs at import can change anything that its module names.
             module = self.modules[symbol.path]
-            found += (s for name in module.symbols for s in self.resolve(module, name))
+            for name in module.symbols:
+                found += self.resolve(module, name)
         elif owner and is_dunder(symbol.member):
+            # No caller names a special method, so any use of the class may run it.
             found += [*self.members(owner), *self._readers[owner]]
         elif symbol.kind == "class":
             found = [*self.members(symbol), *found]
@@ -62,20 +73,20 @@ class Project:
         return [s for s in dict.fromkeys(found) if s is not symbol and s.kind != "import"]
 
     def users(self, symbols: Iterable[Symbol]) -> Iterator[Symbol]:
-        """Direct and indirect readers, nearest first."""
-        return _breadth_first(symbols, self.readers)
+        """Yield the direct and indirect readers, nearest first."""
+        return _walk_breadth_first(symbols, self.readers)
 
     def function_readers(self, symbol: Symbol) -> list[Symbol]:
-        """Functions that read the symbol, or a constant or class that is built from it."""
+        """Return the functions that read the symbol, or a constant or class built from it."""
 
-        def onward(reader: Symbol) -> list[Symbol]:
+        def list_next(reader: Symbol) -> list[Symbol]:
             return self.readers(reader) if reader is symbol or reader.kind != "function" else []
 
-        return [s for s in _breadth_first([symbol], onward) if s.kind == "function"]
+        return [s for s in _walk_breadth_first([symbol], list_next) if s.kind == "function"]
 
     def resolve(self, module: Module, dotted: str, depth: int = 0) -> list[Symbol]:
-        """The imports that a name passes through, then its definition if that is the project's."""
-        if depth > 8:
+        """Return the imports that a name passes through, then its definition in the project."""
+        if depth > MAX_IMPORT_HOPS:
             return []
         head, _, rest = dotted.partition(".")
         local = module.symbols.get(head)
@@ -83,10 +94,10 @@ class Project:
             return [local, *filter(None, [module.symbols.get(dotted) if rest else None])]
         if local:
             level, source, name = module.facts["imports"][head]
-            full = ".".join(filter(None, [module.absolute(level, source), name, rest]))
+            full = ".".join(filter(None, [module.resolve_import(level, source), name, rest]))
             return [local, *self._resolve_absolute(full, module, depth + 1)]
         for level, source in module.facts["stars"]:
-            starred = self._by_name.get(module.absolute(level, source))
+            starred = self._by_name.get(module.resolve_import(level, source))
             if starred and (found := self.resolve(starred, dotted, depth + 1)):
                 return found
         return []
@@ -100,14 +111,14 @@ class Project:
         return []
 
     def public_name(self, symbol: Symbol) -> tuple[str, str] | None:
-        """The shortest (module, name) under which users are meant to import the symbol."""
+        """Return the shortest (module, name) under which users are meant to import the symbol."""
         top, _, rest = symbol.name.partition(".")
         root = self.modules[symbol.path].symbols.get(top)
         alias = self._public_names.get(root) if root and not looks_private(rest) else None
         return alias and (alias[0], ".".join(filter(None, [alias[1], rest])))
 
     def offered_names(self, module: Module) -> list[str]:
-        """Top-level public names: those in `__all__`, else those defined with no underscore."""
+        """Return the names in `__all__`, or else those defined with no leading underscore."""
         if module.name is None or looks_private(module.name):
             return []
         if module.exports is not None:
@@ -125,19 +136,19 @@ class Project:
     def _public_names(self) -> dict[Symbol, tuple[str, str]]:
         names: dict[Symbol, tuple[str, str]] = {}
         for name, module in sorted(self._by_name.items(), key=lambda item: item[0].count(".")):
-            for offered in [*self.offered_names(module), *self._reexports(module)]:
+            for offered in [*self.offered_names(module), *self._list_reexports(module)]:
                 for symbol in self.resolve(module, offered)[-1:]:
                     if symbol.kind != "import":
                         names.setdefault(symbol, (name, offered))
         return names
 
-    def _reexports(self, module: Module) -> Iterator[str]:
-        """What a public package's `__init__` gathers for its users without an `__all__`."""
+    def _list_reexports(self, module: Module) -> Iterator[str]:
+        """Yield the names that a public `__init__.py` without an `__all__` imports for users."""
         if not module.is_package or module.exports or looks_private(module.name or "_"):
             return
         names = list(module.facts["imports"])
         for level, source in module.facts["stars"]:
-            if starred := self._by_name.get(module.absolute(level, source)):
+            if starred := self._by_name.get(module.resolve_import(level, source)):
                 names += starred.exports or starred.symbols
         yield from (name for name in names if not looks_private(name))
 
@@ -168,13 +179,14 @@ class Project:
         return subclasses
 
 
-def _breadth_first(
-    roots: Iterable[Symbol], onward: Callable[[Symbol], Iterable[Symbol]]
+def _walk_breadth_first(
+    roots: Iterable[Symbol], list_next: Callable[[Symbol], Iterable[Symbol]]
 ) -> Iterator[Symbol]:
+    """Yield everything that the roots lead to, nearest first, without the roots themselves."""
     queue = list(roots)
     seen = set(queue)
     for current in queue:
-        for following in onward(current):
+        for following in list_next(current):
             if following not in seen:
                 seen.add(following)
                 queue.append(following)

@@ -29,7 +29,7 @@ class Rename:
 
 
 def find_renames(changes: list[Change], base: Tree, candidate: Tree) -> list[Rename]:
-    """The most similar pairs are taken first, and each symbol is in one pair at most."""
+    """Pair the most similar symbols first. Each symbol is in one pair at most."""
     removed = [c.old for c in changes if c.old and not _is_same_kind(c)]
     added = [c.new for c in changes if c.new and not _is_same_kind(c)]
     read_old = cache(lambda symbol: _read_tokens(symbol, base))
@@ -91,7 +91,7 @@ def _get_owner_key(symbol: Symbol) -> str:
 
 
 def _score(old: Symbol, new: Symbol, old_tokens: list[bytes], new_tokens: list[bytes]) -> float:
-    """From 0 to 1 for how alike the code is. A symbol that kept its name scores above that."""
+    """Rate how alike the code is, from 0 to 1. A symbol that kept its name scores above 1."""
     matcher = SequenceMatcher(None, old_tokens[:MAX_TOKENS], new_tokens[:MAX_TOKENS], False)
     if old.member == new.member:
         return 1 + matcher.quick_ratio()
@@ -114,7 +114,7 @@ def _is_rewritten(old: Symbol, new: Symbol) -> bool:
 
 
 def _list_words(symbol: Symbol) -> set[str]:
-    """The literals, names and attributes that it uses, apart from its own name and parameters."""
+    """Return the literals, names and attributes that it uses, but not its name or parameters."""
     literals = (literal for statement in symbol.statements for literal in statement.literals)
     words = {*literals, *symbol.facts["names"], *symbol.facts["attributes"]}
     return words - {symbol.member, *symbol.facts.get("parameters", ())}

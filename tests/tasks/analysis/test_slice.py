@@ -110,12 +110,12 @@ def test_what_is_public():
     }
 
 
-def test_symbols_can_be_added_by_hand_and_must_exist():
+def test_symbols_can_be_named_in_the_settings_and_must_exist():
     files = {"m.py": "def f(): return 1"}
 
-    assert list(readers(sliced(files, {}, by_hand=["m:f"]))) == ["f"]
+    assert list(readers(sliced(files, {}, named_in_settings=["m:f"]))) == ["f"]
     with pytest.raises(UsageError, match="m:g"):
-        sliced(files, {}, by_hand=["m:g"])
+        sliced(files, {}, named_in_settings=["m:g"])
 
 
 def test_dynamic_lookups_are_named():

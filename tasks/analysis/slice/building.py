@@ -1,0 +1,139 @@
+"""Works out which of the base's code each change can affect."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from patchgate.core.errors import UsageError
+from patchgate.tasks.analysis.slice.changes import Change, compare_symbols, find_changes
+from patchgate.tasks.analysis.slice.files import find_data_changes
+from patchgate.tasks.analysis.slice.model import Focus, Slice
+from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Symbol
+from patchgate.tasks.analysis.slice.project import Project, is_dunder
+from patchgate.tasks.analysis.slice.renames import Rename
+
+MAX_READERS = 12
+MAX_USERS = 200
+
+
+def slice_between(
+    base: Project,
+    candidate: Project,
+    paths: list[str],
+    named_in_settings: Sequence[str] = (),
+    data_files: Sequence[str] = (),
+) -> Slice:
+    """Build the slice for the changed source `paths` and the changed `data_files`.
+
+    The symbols in `named_in_settings` are compared even if the patch does not touch them.
+    """
+    changes = find_changes(base, candidate, paths)
+    changed = {change.old for change in changes}
+    foci = list(_trace_changes(changes, base, changed))
+    if data_files:
+        for change, naming_it in find_data_changes(base, data_files):
+            readers = [reader for symbol in naming_it for reader in _find_affected(symbol, base)]
+            foci.append(Focus(change, readers[:MAX_READERS], _find_users(naming_it, base)))
+    for key in named_in_settings:
+        symbol = _find_named_symbol(key, base)
+        if symbol not in changed:
+            # Its first statement is marked as changed, so that every call counts as reaching it.
+            change = Change(symbol, symbol, candidate.find(key), removed=symbol.statements[:1])
+            foci += _trace_changes([change], base, changed)
+    return Slice(base, candidate, changes, foci)
+
+
+def slice_with_renames(whole: Slice, renames: list[Rename]) -> Slice:
+    """Return the same slice with each rename as one edit, and not as a removal and an addition."""
+    paired = {symbol for rename in renames for symbol in (rename.old, rename.new)}
+    edits = [_treat_as_edit(rename) for rename in renames]
+    changes = [*edits, *(change for change in whole.changes if change.symbol not in paired)]
+    changed = {change.old for change in changes}
+    foci = [
+        *_trace_changes(edits, whole.base, changed),
+        *(focus for focus in whole.foci if focus.change.symbol not in paired),
+    ]
+    return Slice(whole.base, whole.candidate, changes, foci)
+
+
+def _treat_as_edit(rename: Rename) -> Change:
+    old, new = rename.old, rename.new
+    if old.digests == new.digests:
+        # Code that only moved has no changed line, so every call to it counts as reaching it.
+        return Change(old, old, new, removed=old.statements[:1], added=new.statements[:1])
+    return compare_symbols(old, old, new)
+
+
+def _find_named_symbol(key: str, base: Project) -> Symbol:
+    symbol = base.find(key)
+    if symbol is None:
+        raise UsageError(
+            "unknown-symbol",
+            f"differential.symbols names {key!r}, which the base does not define.",
+            'Write it as "package.module:function" or "package.module:Class.method".',
+        )
+    return symbol
+
+
+def _trace_changes(
+    changes: Iterable[Change], base: Project, changed: set[Symbol | None]
+) -> Iterator[Focus]:
+    """Give each change its readers and users, and leave out those that affect no old code."""
+    for change in changes:
+        old = change.old
+        affected = _find_affected(old, base) if old else _find_affected_by_new(change.symbol, base)
+        readers = [reader for reader in affected if reader is not old]
+        is_only_a_name = old is not None and old.kind in ("import", "alias")
+        if is_only_a_name:
+            # A reader that was edited too gets a search of its own.
+            readers = [reader for reader in readers if reader not in changed]
+        had_behaviour = old is not None and not is_only_a_name
+        runs_at_import = change.symbol.name == MODULE_CODE and change.symbol.path in base.modules
+        if had_behaviour or readers or runs_at_import:
+            readers = list(dict.fromkeys(readers))[:MAX_READERS]
+            yield Focus(change, readers, _find_users([old] if old else readers, base))
+
+
+def _find_users(symbols: list[Symbol], base: Project) -> list[Symbol]:
+    return list(islice(base.users(symbols), MAX_USERS))
+
+
+def _find_affected(symbol: Symbol, base: Project) -> list[Symbol]:
+    """Return the functions whose behaviour depends on the symbol without their calling it.
+
+    For a constant or a class, these are its readers. A function may also run during the import,
+    as a decorator or to build a constant. Then it affects what it decorates, and the readers of
+    what it builds.
+    """
+    if symbol.kind != "function":
+        return base.function_readers(symbol)
+    decorated, readers_of_built = [], []
+    for reader in base.readers(symbol):
+        if reader.kind != "function":
+            readers_of_built += base.function_readers(reader)
+        elif reader.runs_at_import:
+            decorated.append(reader)
+    return [symbol, *decorated, *readers_of_built]
+
+
+def _find_affected_by_new(new: Symbol, base: Project) -> list[Symbol]:
+    """Return the old functions that a new symbol can affect.
+
+    It can do so by running at import, by shadowing a name, or by overriding a method.
+    """
+    module = base.modules.get(new.path)
+    if module is None:
+        return []
+    if new.name == MODULE_CODE:
+        return base.function_readers(new)
+    if not new.owner:
+        functions = (symbol for symbol in module.symbols.values() if symbol.kind == "function")
+        return [function for function in functions if new.name in function.facts["names"]]
+    owner = module.symbols.get(new.owner)
+    if owner is None:
+        return []
+    callers = [symbol for symbol in base.symbols() if new.member in symbol.facts["attributes"]]
+    # Python itself calls a special method, and a base class may call any method.
+    may_be_called = callers or is_dunder(new.member) or owner.facts.get("bases")
+    if not may_be_called:
+        return []
+    return [symbol for symbol in (*base.members(owner), *callers) if symbol.kind == "function"]

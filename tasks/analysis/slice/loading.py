@@ -1,0 +1,79 @@
+"""Gets the slice for a gate. It is computed once per candidate, from the guest's outlines."""
+
+from typing import Any
+
+from patchgate.core.project.file_types import may_be_data
+from patchgate.tasks.analysis.slice.building import slice_between
+from patchgate.tasks.analysis.slice.model import Slice
+from patchgate.tasks.analysis.slice.outline import encode_sources, modules_of
+from patchgate.tasks.analysis.slice.project import Project
+from patchgate.tasks.context.gate_context import GateContext, Side
+
+FILES_PER_CALL = 200
+"""A guest's answer is limited in size, so a large project is outlined in several calls."""
+
+
+def changed_sources(context: GateContext) -> list[str]:
+    """Return the changed paths that are Python source of the project on either side."""
+    layouts = (context.base.layout, context.candidate.layout)
+    return [
+        path for path in context.patch.changes if any(layout.is_source(path) for layout in layouts)
+    ]
+
+
+def other_changes(context: GateContext) -> list[str]:
+    """Return the other changed files that the project's code may read or be built from."""
+    layout = context.base.layout
+    return [path for path in context.patch.changes if may_be_data(path) and layout.is_product(path)]
+
+
+def changes_code(context: GateContext) -> bool:
+    """Tell whether the patch changes more of the product than comments and formatting."""
+    sources = changed_sources(context)
+    deletes_source = any(path not in context.candidate.tree for path in sources)
+    return bool(other_changes(context) or deletes_source or (sources and slice_of(context).changes))
+
+
+def base_project(context: GateContext) -> Project:
+    layout = context.base.layout
+    return context.once("project", lambda: Project(modules_of(_get_base_outlines(context), layout)))
+
+
+def slice_of(context: GateContext) -> Slice:
+    return context.once("slice", lambda: _compute_slice(context))
+
+
+def _compute_slice(context: GateContext) -> Slice:
+    candidate, paths = context.candidate, changed_sources(context)
+    # A file that the patch leaves alone has the same outline on both sides.
+    outlines = {
+        path: outline
+        for path, outline in _get_base_outlines(context).items()
+        if path not in context.patch.changes
+    }
+    outlines |= _outline_files(candidate, [path for path in paths if path in candidate.tree])
+    return slice_between(
+        base_project(context),
+        Project(modules_of(outlines, candidate.layout)),
+        paths,
+        named_in_settings=context.settings.differential.symbols,
+        data_files=[path for path in other_changes(context) if path in context.base.tree],
+    )
+
+
+def _get_base_outlines(context: GateContext) -> dict[str, Any]:
+    def load() -> dict[str, Any]:
+        base = context.base
+        sources = base.layout.sources()
+        return context.baseline.part("outline", sources, lambda: _outline_files(base, sources))
+
+    return context.once("outlines", load)
+
+
+def _outline_files(side: Side, paths: list[str]) -> dict[str, Any]:
+    """The guest parses the files, because their syntax may be newer than the host's Python."""
+    outlines = {}
+    for start in range(0, len(paths), FILES_PER_CALL):
+        sources = encode_sources(side.tree, paths[start : start + FILES_PER_CALL])
+        outlines |= side.read("outline.files", sources=sources)
+    return outlines

@@ -1,0 +1,49 @@
+"""A patch's changes, each with the old code that it can affect."""
+
+from dataclasses import dataclass
+
+from patchgate.tasks.analysis.slice.changes import Change
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import Project
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """One change, with the code on the base that it can affect. Each gets a search of its own.
+
+    If a patch changes `LIMIT`, `delay()` reads `LIMIT` and `retry()` calls `delay()`, then
+    `delay` is a reader, and both `delay` and `retry` are users.
+    """
+
+    change: Change
+    readers: list[Symbol]
+    """The base's functions that the change affects though they run no changed line themselves."""
+    users: list[Symbol]
+    """Everything on the base that leads to the change, nearest first."""
+
+    @property
+    def functions(self) -> list[Symbol]:
+        """The base's functions whose calls are worth recording."""
+        old = self.change.old
+        return [old, *self.readers] if old and old.kind == "function" else self.readers
+
+
+@dataclass(frozen=True)
+class Slice:
+    base: Project
+    candidate: Project
+    changes: list[Change]
+    """Every symbol that was edited, added or removed."""
+    foci: list[Focus]
+    """The changes that can affect old code. A new function that nothing old uses is not here."""
+
+    def blind_spots(self) -> list[str]:
+        """Describe the calls in the changed files that static analysis cannot follow."""
+        paths = {focus.change.symbol.path for focus in self.foci}
+        return [
+            f"{symbol.path}:{symbol.line} {symbol.name} uses {call}(),"
+            " so it may reach changed code unseen"
+            for symbol in self.base.symbols()
+            if symbol.path in paths
+            for call in symbol.facts["dynamic"]
+        ]
