@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from patchgate.core.errors import CannotJudge
 from patchgate.core.text import counted
 from patchgate.tasks.analysis.inputs.recorded import recordings
+from patchgate.tasks.analysis.inputs.recorded_calls import Recording
 from patchgate.tasks.analysis.slice import base_project
 from patchgate.tasks.analysis.testrun import base_suite
 from patchgate.tasks.baseline.freeze import Frozen, freeze
@@ -34,7 +35,7 @@ def parts_of(context: GateContext) -> dict[str, Callable[[GateContext], str]]:
     return parts
 
 
-def recorded_calls(context: GateContext) -> dict[str, dict]:
+def recorded_calls(context: GateContext) -> dict[str, Recording]:
     project = base_project(context)
     functions = [symbol for symbol in project.symbols() if symbol.kind == "function"]
     return recordings(context, project, functions) if functions else {}
@@ -45,5 +46,5 @@ def _suite(context: GateContext) -> str:
 
 
 def _calls(context: GateContext) -> str:
-    counts = [len(part["cases"]) for part in recorded_calls(context).values() if part["cases"]]
+    counts = [len(part.cases) for part in recorded_calls(context).values() if part.cases]
     return f"{sum(counts):,} recorded, into {counted(len(counts), 'function')}"

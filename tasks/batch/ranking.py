@@ -8,6 +8,7 @@ from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import NO_CODE_CHANGED
 from patchgate.core.models.report import Placing, Report, TaskReport, standing
 from patchgate.core.patch.diff.writer import changed_lines
+from patchgate.tasks.analysis.witness.scripts import run_script
 from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.gates import GATES
 from patchgate.tasks.submit.job import JobRef
@@ -45,12 +46,10 @@ def _scripts(ref: CandidateRef) -> list[Script]:
 
 def behaviour(ref: CandidateRef, scripts: list[Script]) -> str:
     """A digest of what the candidate does with the inputs on which it or a rival left the base."""
-    from patchgate.tasks.gates.differential.witness import run_script
-
     with open_context(ref, GATES) as context:
         return context.remember(
             f"behaviour-{digest_of(scripts)[:24]}",
-            lambda: digest_of([run_script(context.candidate, *one)["stdout"] for one in scripts]),
+            lambda: digest_of([run_script(context.candidate, *one).stdout for one in scripts]),
         )
 
 

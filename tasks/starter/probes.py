@@ -6,6 +6,7 @@ from typing import Any
 
 from patchgate.tasks.analysis.inputs.recipes import Node, node_from
 from patchgate.tasks.analysis.inputs.recorded import spread
+from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
 from patchgate.tasks.analysis.slice import base_project
 from patchgate.tasks.batch.precompute import recorded_calls
 from patchgate.tasks.context.gate_context import GateContext
@@ -38,7 +39,7 @@ def probes_text(context: GateContext) -> str | None:
     for key, part in recorded_calls(context).items():
         symbol = project.find(key)
         if symbol and not symbol.owner and (name := project.public_name(symbol)):
-            found[name] = list(dict.fromkeys(_params(key, part["cases"])))
+            found[name] = list(dict.fromkeys(_params(key, part.cases)))
     chosen = sorted(filter(found.get, found), key=lambda name: -len(found[name]))[:MAX_FUNCTIONS]
     functions = [function for _, function in chosen]
     catalogs = []
@@ -52,10 +53,10 @@ def probes_text(context: GateContext) -> str | None:
     return json.dumps(catalogs, indent=2) + "\n" if catalogs else None
 
 
-def _params(key: str, cases: list[Any]) -> Iterator[str]:
-    for step in (case["steps"][-1] for case in cases):
-        if step["target"] == key and not (step["extra"] or step["raised"]):
-            named = [*step["positional"], *step["keywords"]]
+def _params(key: str, cases: list[RecordedCase]) -> Iterator[str]:
+    for step in (case.steps[-1] for case in cases):
+        if step.target == key and not (step.extra or step.raised):
+            named = [*step.positional, *step.keywords]
             try:
                 params = {name: _plain(node_from(recipe)) for name, recipe in named}
                 text = json.dumps(params, allow_nan=False)

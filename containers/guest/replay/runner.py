@@ -71,7 +71,7 @@ class Runner:
                 self._temporary_names.rng.seed(number)
             outcome, results = self._step(names, name, callee, arguments)
             self._finish(outcome, results)
-            if "unready" in outcome or (name and name not in names):
+            if "failed_before_call" in outcome or (name and name not in names):
                 break
         else:
             self._look_at_what_is_left(names, case)
@@ -105,7 +105,7 @@ class Runner:
         try:
             function, (arguments, keywords) = eval(_compiled(f"{callee}, _pack({given})"), names)
         except Exception as error:
-            return {"unready": True, **self._raised(error)}, {}
+            return {"failed_before_call": True, **self._raised(error)}, {}
         watched = {
             str(key): value
             for key, value in (*enumerate(arguments), *keywords.items())
@@ -160,7 +160,7 @@ class Runner:
             outcome["drained"] = self._encoder.items_drained
             outcome["undrained"] = self._encoder.left_undrained
         if self._pins.were_used():
-            outcome["pinned"] = True
+            outcome["used_clock_or_chance"] = True
         outcome["hits"] = self._feedback.take_hits()
         if results:
             outcome.update(self._try_abilities(results))

@@ -140,7 +140,7 @@ class Worker:
                 "comparisons": self._feedback.take_comparisons(),
             }
             if surroundings.were_read:
-                result["void"] = True
+                result["read_surroundings"] = True
             if (spent := time.process_time() - started) > SLOW_SECONDS:
                 result |= {"seconds": spent, "imported": sorted(sys.modules.keys() - self._modules)}
             runner.tidy()

@@ -8,6 +8,12 @@ from typing import Any, TypeVar
 from patchgate.core.digest import digest_of
 from patchgate.tasks.analysis.inputs.catalog import Catalog, Signature
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, joined, keyword, node_from
+from patchgate.tasks.analysis.inputs.recorded_calls import (
+    RecordedCase,
+    RecordedStep,
+    Recording,
+    parse_recording,
+)
 from patchgate.tasks.analysis.inputs.source import OPERATORS
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project
@@ -29,8 +35,10 @@ class Seed:
     work: int
 
 
-def recordings(context: GateContext, project: Project, functions: list[Symbol]) -> dict[str, Any]:
-    """By function: its `cases`, its `tests`, and those whose calls to it are `unreplayable`."""
+def recordings(
+    context: GateContext, project: Project, functions: list[Symbol]
+) -> dict[str, Recording]:
+    """Return each function's recording by its key, running the base's tests if none is stored."""
     by_key = {function.key: function for function in functions if function.module}
 
     def record(keys: list[str]) -> dict[str, Any]:
@@ -56,9 +64,9 @@ def recordings(context: GateContext, project: Project, functions: list[Symbol]) 
             )
         return {key: _share(by_key[key], set(tests[key]), [*filter(None, seen)]) for key in keys}
 
-    return context.baseline.parts(
-        "calls", sorted(by_key), context.settings.suite.model_dump(), record
-    )
+    inputs = context.settings.suite.model_dump()
+    stored = context.baseline.parts("calls", sorted(by_key), inputs, record)
+    return {key: parse_recording(recording) for key, recording in stored.items()}
 
 
 def observer_options(side: Side, project: Project, **more: object) -> dict[str, Any]:
@@ -77,11 +85,11 @@ def _share(function: Symbol, tests: set[str], observations: list[Any]) -> dict[s
                 "steps": case["steps"],
                 "direct": case["direct"],
                 "work": case["work"],
-                "test": min(ours),
+                "tests": [min(ours)],
             }
             cases.setdefault(digest_of(case["steps"]), kept)
     unreplayable = {test for seen in observations for test in seen["unreplayable"][function.key]}
-    ordered = sorted(cases.values(), key=lambda case: case["test"])
+    ordered = sorted(cases.values(), key=lambda case: case["tests"])
     return {
         "cases": spread(ordered, MAX_CASES),
         "unreplayable": sorted(unreplayable & tests),
@@ -95,46 +103,46 @@ def spread(items: Sequence[T], most: int) -> list[T]:
     return [items[index * len(items) // count] for index in range(count)]
 
 
-def targets_in(cases: Iterable[dict[str, Any]]) -> set[str]:
-    steps = [step for case in cases for step in case["steps"]]
-    return {key for step in steps for key in (step["target"], step["made"], _owner(step)) if key}
+def targets_in(cases: Iterable[RecordedCase]) -> set[str]:
+    steps = [step for case in cases for step in case.steps]
+    return {key for step in steps for key in (step.target, step.made, _owner(step)) if key}
 
 
-def built_inside(cases: Iterable[dict[str, Any]], packages: set[str]) -> set[str]:
+def built_inside(cases: Iterable[RecordedCase], packages: set[str]) -> set[str]:
     """The project's classes whose constructors appear within arguments."""
-    steps = [step for case in cases for step in case["steps"]]
-    recipes = [recipe for s in steps for _, recipe in (*s["positional"], *s["keywords"])]
+    steps = [step for case in cases for step in case.steps]
+    recipes = [recipe for s in steps for _, recipe in (*s.positional, *s.keywords)]
     for recipe in recipes:
         recipes += recipe[2]
     names = {parts[0][1] for kind, _, parts in recipes if kind == "call" and parts[0][0] == "name"}
     return {name for name in names if re.split("[.:]", name)[0] in packages}
 
 
-def _owner(step: dict[str, Any]) -> str | None:
-    return step["target"].rpartition(".")[0] if step["callee"][0] == "attribute" else None
+def _owner(step: RecordedStep) -> str | None:
+    return step.target.rpartition(".")[0] if step.callee[0] == "attribute" else None
 
 
-def seed_from(recorded: dict[str, Any], catalog: Catalog) -> Seed:
+def seed_from(recorded: RecordedCase, catalog: Catalog) -> Seed:
     steps: list[Step] = []
-    for given in recorded["steps"]:
-        callee = catalog.publicly(node_from(given["callee"]))
+    for given in recorded.steps:
+        callee = catalog.publicly(node_from(given.callee))
         if callee.kind == "attribute" and callee.parts[0].kind == "call":
             # A receiver with a step of its own can be driven through its other methods.
             maker, *arguments = callee.parts[0].parts
             owner = _owner(given) or ""
-            steps.append(Step(f"{given['name']}r", owner, maker, tuple(arguments), made=owner))
+            steps.append(Step(f"{given.name}r", owner, maker, tuple(arguments), made=owner))
             callee = callee.replaced((0,), Node("variable", steps[-1].name))
-        arguments = tuple(map(catalog.publicly, _arguments(given, catalog[given["target"]])))
-        style = STYLES.get(given["role"], "call")
-        steps.append(Step(given["name"], given["target"], callee, arguments, style, given["made"]))
-    return Seed(joined(tuple(steps)), recorded.get("test", ""), recorded["work"])
+        arguments = tuple(map(catalog.publicly, _arguments(given, catalog[given.target])))
+        style = STYLES.get(given.role, "call")
+        steps.append(Step(given.name, given.target, callee, arguments, style, given.made))
+    return Seed(joined(tuple(steps)), recorded.tests[0], recorded.work)
 
 
-def _arguments(given: dict[str, Any], signature: Signature) -> list[Node]:
+def _arguments(given: RecordedStep, signature: Signature) -> list[Node]:
     """A frame shows every parameter. Write the call as a caller would, with options by name."""
-    positional = [(name, node_from(recipe)) for name, recipe in given["positional"]]
-    named = [(name, node_from(recipe)) for name, recipe in given["keywords"]]
-    while positional and not given["extra"]:
+    positional = [(name, node_from(recipe)) for name, recipe in given.positional]
+    named = [(name, node_from(recipe)) for name, recipe in given.keywords]
+    while positional and not given.extra:
         parameter = signature.by_name.get(positional[-1][0])
         if not (parameter and parameter.optional and parameter.kind != "positional_only"):
             break
@@ -142,7 +150,7 @@ def _arguments(given: dict[str, Any], signature: Signature) -> list[Node]:
     if signature.member in OPERATORS:
         # An operator passes only its operands, whatever else the method could take.
         positional = positional[: len(signature.positional)]
-    extra = [node_from(recipe) for recipe in given["extra"]]
+    extra = [node_from(recipe) for recipe in given.extra]
     options = [
         keyword(name, node) for name, node in named if not _is_default(name, node, signature)
     ]

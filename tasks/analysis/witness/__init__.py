@@ -1,1 +1,1 @@
-"""Shows a difference to a reader, and confirms it with a script."""
+"""What the gates share to show a difference to a reader, and to confirm it with a script."""

@@ -1,130 +1,184 @@
-"""Compares and shows outcomes, in the form that the guest's `encoding` gives them."""
+"""Compares and shows values in the form that the guest's `encoding` module gives them.
+
+The host never holds the project's objects, only their encodings:
+
+    7                 "7"
+    [7, "a"]          ["sequence", "list", ["7", "'a'"]]
+    {"a": 7}          ["mapping", "dict", [["'a'", "7"]]]
+    Point(x=7)        ["object", "Point", {"x": "7"}]
+
+Encodings stay plain JSON, because thousands arrive each second and nearly all of them are only
+tested for equality. Read their parts through the functions below.
+"""
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
 
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
 from patchgate.containers.guest.replay.encoding import UNSEEN
 
-Field = tuple[Any, ...]
-Outcome = dict[str, Any]
-LONGEST_SHOWN = 200
+Encoded = str | list[Any]
+"""A scalar's source text, or `[kind, type name, parts]` for any other value."""
+
+ValueKind = Literal["scalar", "sequence", "mapping", "set", "iterator", "object"]
+
+ValuePath = tuple[str | int, ...]
+"""The way into a value: an attribute's name for an object, and a position for a container."""
+
+MAX_SHOWN_LENGTH = 200
+SHOWN_BEFORE_A_DIFFERENCE = 40
 DIGEST = re.compile(re.escape(DIGEST_MARK) + "[0-9a-f]{12}")
+MISSING_ATTRIBUTE = "raises AttributeError"
 
 
-class Mismatch(NamedTuple):
-    field: Field
-    was: Any
-    now: Any
+class ValueMismatch(NamedTuple):
+    """A part in which two values differ, and what each side has there."""
 
-    @property
-    def involves_digest(self) -> bool:
-        """If so, only the values spelled out in full can tell whether they really differ."""
-        return any(DIGEST.search(str(side)) for side in (self.was, self.now))
+    path: ValuePath
+    was: Encoded
+    now: Encoded
 
 
-class Noise:
-    """The fields in which the base differs from itself."""
-
-    def __init__(self, fields: Iterable[Field]) -> None:
-        self._fields = set(fields)
-        self._outer_fields = {field[:end] for field in self._fields for end in range(len(field))}
-
-    def hides(self, field: Field) -> bool:
-        """Tell whether the field lies within a noisy one, or holds one."""
-        return field in self._outer_fields or any(
-            field[:end] in self._fields for end in range(len(field) + 1)
-        )
+def kind_of(value: Encoded) -> ValueKind:
+    return "scalar" if isinstance(value, str) else value[0]
 
 
-def mismatches(was: Any, now: Any, tolerance: float = 0, field: Field = ()) -> Iterator[Mismatch]:
-    """The innermost parts that differ. An attribute that only the candidate has is no change."""
+def type_name_of(value: Encoded) -> str:
+    """Return a name such as "list" or "Point". A scalar has none, and gives ""."""
+    return "" if isinstance(value, str) else value[1]
+
+
+def items_of(value: Encoded) -> list[Encoded]:
+    """Return the items of a sequence, a set or an iterator."""
+    return [] if isinstance(value, str) else value[2]
+
+
+def pairs_of(value: Encoded) -> list[tuple[Encoded, Encoded]]:
+    """Return the keys and values of a mapping."""
+    return [] if isinstance(value, str) else value[2]
+
+
+def fields_of(value: Encoded) -> dict[str, Encoded]:
+    """Return an object's attributes. A name such as `len()` stands for that call's result."""
+    return {} if isinstance(value, str) else value[2]
+
+
+def count_parts(value: Encoded) -> int:
+    """Return how many items, pairs or attributes the value has."""
+    return 0 if isinstance(value, str) else len(value[2])
+
+
+def holds_digest(value: Encoded) -> bool:
+    """Tell whether a part of the value was too long to send, so that a digest stands for it."""
+    return bool(DIGEST.search(str(value)))
+
+
+def find_mismatches(
+    was: Encoded, now: Encoded, tolerance: float = 0, path: ValuePath = ()
+) -> Iterator[ValueMismatch]:
+    """Yield the innermost parts that differ. An attribute that only `now` has is not a change."""
     if was == now or UNSEEN in (was, now):
         return
-    if isinstance(was, str) or isinstance(now, str) or was[:2] != now[:2]:
+    kind = kind_of(was)
+    if kind == "scalar" or kind != kind_of(now) or type_name_of(was) != type_name_of(now):
         if not (tolerance and _are_close(was, now, tolerance)):
-            yield Mismatch(field, was, now)
-    elif was[0] == "object":
-        for name, part in was[2].items():
-            missing = UNSEEN if name.endswith(")") else "raises AttributeError"
-            yield from mismatches(part, now[2].get(name, missing), tolerance, (*field, name))
-    elif not _may_be_as_long(was[2], now[2]) or not _line_up(was, now, tolerance):
-        yield Mismatch(field, was, now)
-    elif was[0] != "set":
-        for index, (old, new) in enumerate(zip(was[2], now[2], strict=False)):
-            old, new = (old[1], new[1]) if was[0] == "mapping" else (old, new)
-            yield from mismatches(old, new, tolerance, (*field, index))
+            yield ValueMismatch(path, was, now)
+    elif kind == "object":
+        for name, old in fields_of(was).items():
+            # The guest may not have tried a call such as `len()`, so its absence says nothing.
+            missing = UNSEEN if name.endswith(")") else MISSING_ATTRIBUTE
+            new = fields_of(now).get(name, missing)
+            yield from find_mismatches(old, new, tolerance, (*path, name))
+    elif not (_may_be_as_long(was, now) and _have_same_keys(was, now, tolerance)):
+        yield ValueMismatch(path, was, now)
+    elif kind != "set":
+        for index, (old, new) in enumerate(zip(_contents(was), _contents(now), strict=False)):
+            yield from find_mismatches(old, new, tolerance, (*path, index))
 
 
-def _may_be_as_long(was: list[Any], now: list[Any]) -> bool:
+def _contents(value: Encoded) -> list[Encoded]:
+    return [item for _, item in pairs_of(value)] if kind_of(value) == "mapping" else items_of(value)
+
+
+def _keys(value: Encoded) -> list[Encoded]:
+    return [key for key, _ in pairs_of(value)] if kind_of(value) == "mapping" else items_of(value)
+
+
+def _may_be_as_long(was: Encoded, now: Encoded) -> bool:
     """An iterator that was not drained to its end has UNSEEN for the items still to come."""
-    shorter, longer = sorted((was, now), key=len)
+    shorter, longer = sorted((items_of(was), items_of(now)), key=len)
     if shorter[-1:] == [UNSEEN]:
         return True
     return len(shorter) == len(longer) or (longer[-1] == UNSEEN and len(shorter) == len(longer) - 1)
 
 
-def _line_up(was: Any, now: Any, tolerance: float) -> bool:
-    """Whether mappings have the same keys in the same order, and sets the same members."""
-    if was[0] not in ("mapping", "set"):
+def _have_same_keys(was: Encoded, now: Encoded, tolerance: float) -> bool:
+    """Tell whether mappings have the same keys in the same order, and sets the same members."""
+    if kind_of(was) not in ("mapping", "set"):
         return True
-    old, new = (
-        [part[0] for part in side[2]] if was[0] == "mapping" else side[2] for side in (was, now)
-    )
-    return not any(any(mismatches(a, b, tolerance)) for a, b in zip(old, new, strict=False))
+    pairs = zip(_keys(was), _keys(now), strict=False)
+    return not any(any(find_mismatches(old, new, tolerance)) for old, new in pairs)
 
 
-def _are_close(was: Any, now: Any, tolerance: float) -> bool:
+def _are_close(was: Encoded, now: Encoded, tolerance: float) -> bool:
+    """The tolerance applies only where both values are floats."""
+    if not (isinstance(was, str) and isinstance(now, str)):
+        return False
+    if was.lstrip("-").isdigit() or now.lstrip("-").isdigit():
+        return False
     try:
-        floats = not (was.lstrip("-").isdigit() or now.lstrip("-").isdigit())
-        return floats and math.isclose(float(was), float(now), rel_tol=tolerance, abs_tol=tolerance)
-    except (AttributeError, ValueError):
+        return math.isclose(float(was), float(now), rel_tol=tolerance, abs_tol=tolerance)
+    except ValueError:
         return False
 
 
-def is_plain(value: Any) -> bool:
-    """Whether the value's repr is all literals, and the same in every process."""
+def is_plain(value: Encoded) -> bool:
+    """Tell whether the value's repr is all literals, and so the same in every process."""
     if isinstance(value, str):
         return not value.startswith(("<", "raises ", UNSEEN))
-    if value[0] == "mapping":
-        return all(is_plain(part) for pair in value[2] for part in pair)
-    return value[0] == "sequence" and all(map(is_plain, value[2]))
+    if kind_of(value) == "mapping":
+        return all(is_plain(key) and is_plain(item) for key, item in pairs_of(value))
+    return kind_of(value) == "sequence" and all(map(is_plain, items_of(value)))
 
 
-def shown(value: Any) -> str:
-    text = _text(value)
-    return text if len(text) <= LONGEST_SHOWN else f"{text[: LONGEST_SHOWN - 3]}..."
+def show(value: Encoded) -> str:
+    """Write the value as Python would, cut to a length that suits a report."""
+    text = _write_out(value)
+    return text if len(text) <= MAX_SHOWN_LENGTH else f"{text[: MAX_SHOWN_LENGTH - 3]}..."
 
 
-def shown_apart(was: Any, now: Any) -> tuple[str, str]:
-    """Both values, cut so that the place where they part stays in view."""
-    old, new = _text(was), _text(now)
-    same = common_length(old, new)
-    if same < LONGEST_SHOWN - 40:
-        return shown(old), shown(new)
-    return shown(f"...{old[same - 40 :]}"), shown(f"...{new[same - 40 :]}")
+def show_both(was: Encoded, now: Encoded) -> tuple[str, str]:
+    """Write both values, cut so that the place where they part stays in view."""
+    old, new = _write_out(was), _write_out(now)
+    same = count_common_characters(old, new)
+    if same < MAX_SHOWN_LENGTH - SHOWN_BEFORE_A_DIFFERENCE:
+        return show(old), show(new)
+    start = same - SHOWN_BEFORE_A_DIFFERENCE
+    return show(f"...{old[start:]}"), show(f"...{new[start:]}")
 
 
-def common_length(was: Any, now: Any) -> int:
+def count_common_characters(was: Encoded, now: Encoded) -> int:
     """Return how many characters the two values have in common at the start, when written out."""
-    old, new = _text(was), _text(now)
+    old, new = _write_out(was), _write_out(now)
     unequal = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(unequal, min(len(old), len(new)))
 
 
-def _text(value: Any) -> str:
+def _write_out(value: Encoded) -> str:
     if isinstance(value, str):
         return value
-    kind, name, parts = value
-    if kind == "object":
-        return f"{name}({', '.join(f'{key}={_text(part)}' for key, part in parts.items())})"
-    if kind == "mapping":
-        return f"{{{', '.join(f'{_text(key)}: {_text(part)}' for key, part in parts)}}}"
-    items = ", ".join(map(_text, parts))
+    name = type_name_of(value)
+    if kind_of(value) == "object":
+        fields = (f"{key}={_write_out(part)}" for key, part in fields_of(value).items())
+        return f"{name}({', '.join(fields)})"
+    if kind_of(value) == "mapping":
+        pairs = (f"{_write_out(key)}: {_write_out(item)}" for key, item in pairs_of(value))
+        return f"{{{', '.join(pairs)}}}"
+    items = ", ".join(map(_write_out, items_of(value)))
     if name == "tuple":
-        return f"({items}{',' * (len(parts) == 1)})"
-    if name == "set" and parts:
+        return f"({items},)" if count_parts(value) == 1 else f"({items})"
+    if name == "set" and count_parts(value):
         return f"{{{items}}}"
     return f"[{items}]" if name == "list" else f"{name}([{items}])"

@@ -1,4 +1,25 @@
-"""The differential gate: old and new code get the same inputs, and must behave the same."""
+"""The differential gate: old and new code get the same inputs, and must behave the same.
+
+Suppose that a patch changes `total >= 5000` to `total > 5000` in `shipping_fee`. `functions.py`
+then takes these steps, each of which has a folder:
+
+1. `searching/` starts from the calls that the base's tests make, such as `shipping_fee(8000)`,
+   and mutates them toward the changed line. Each such call, or short run of calls, is a *case*.
+2. `replaying/` runs each case in both sandboxes. The answer is a `CaseResult`, with an `Outcome`
+   for each call: what it returned, raised, printed and wrote, and which changed lines it ran.
+3. `comparing/` looks for a `Place` in which the two results differ. It runs the base a second
+   time, so that what varies anyway (the *noise*) is not blamed on the patch. What is left is a
+   `Difference`: `shipping_fee(5000)` returned 0, and now returns 495. Some differences, such as
+   a reworded message, are only notes.
+4. `in_place/` covers the changes for which that found nothing, where a call cannot be replayed.
+   It runs the base's tests on both sides, and compares the calls that they make.
+5. `findings/` takes one example of each kind of difference, has `searching/` shrink it, and has
+   `scripts/` write it as plain Python. If that script prints something else on the candidate
+   than on the base, it is the *witness* of a finding. `intent/` says whether the patch's own
+   tests declare the difference. A change that no compared call reached is a gap, never a pass.
+
+`commands/` is separate. It compares a whole program's output on a corpus of fixtures.
+"""
 
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
@@ -10,10 +31,10 @@ from patchgate.tasks.gates.differential.commands import (
     decide_fixtures,
     frozen_outputs,
 )
-from patchgate.tasks.gates.differential.exports import with_lost_exports
-from patchgate.tasks.gates.differential.findings import CRASH_GONE
+from patchgate.tasks.gates.differential.findings.collector import CRASH_GONE
+from patchgate.tasks.gates.differential.findings.exports import with_lost_exports
+from patchgate.tasks.gates.differential.findings.previous_witnesses import with_earlier_witnesses
 from patchgate.tasks.gates.differential.functions import compare_functions
-from patchgate.tasks.gates.differential.previous_witnesses import with_earlier_witnesses
 from patchgate.tasks.gates.gate import BaselineParts, Gate, accept_finding
 
 

@@ -5,19 +5,26 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from patchgate.core.project.file_types import is_other_code
 from patchgate.tasks.analysis.slice import Slice, changed_sources, other_changes, slice_of
+from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import reached_by_fixtures
-from patchgate.tasks.gates.differential.findings import Findings
-from patchgate.tasks.gates.differential.importing import broken_import
-from patchgate.tasks.gates.differential.intent import Intent
-from patchgate.tasks.gates.differential.names import check_names
-from patchgate.tasks.gates.differential.private_code import PrivateDifferences
-from patchgate.tasks.gates.differential.renamed import join_comparisons, plan_second_comparison
-from patchgate.tasks.gates.differential.replay import WorkerLost
-from patchgate.tasks.gates.differential.session import Session
-from patchgate.tasks.gates.differential.sufficiency import gap_for, needs_evidence
-from patchgate.tasks.gates.differential.summary import Searched, describe_unused, write_evidence
-from patchgate.tasks.gates.differential.witness import Confirmer
+from patchgate.tasks.gates.differential.findings.collector import Findings
+from patchgate.tasks.gates.differential.findings.importing import broken_import
+from patchgate.tasks.gates.differential.findings.renamed import (
+    join_comparisons,
+    plan_second_comparison,
+)
+from patchgate.tasks.gates.differential.findings.sufficiency import gap_for, needs_evidence
+from patchgate.tasks.gates.differential.findings.summary import (
+    Searched,
+    describe_unused,
+    write_evidence,
+)
+from patchgate.tasks.gates.differential.intent.declarations import Intent
+from patchgate.tasks.gates.differential.replaying.worker import WorkerLost
+from patchgate.tasks.gates.differential.searching.names import check_names
+from patchgate.tasks.gates.differential.searching.private_code import PrivateDifferences
+from patchgate.tasks.gates.differential.searching.session import Session
 
 
 def compare_functions(context: GateContext) -> Evidence:
@@ -43,7 +50,7 @@ def _compare(context: GateContext, whole: Slice, threads: Executor) -> Evidence:
     try:
         searched = _search(context, whole, threads)
     except WorkerLost:
-        if not (finding := broken_import(whole, Confirmer(context, whole.base.packages, threads))):
+        if not (finding := broken_import(whole, Confirmer(context, threads))):
             raise
         return Evidence(summary="the candidate cannot be imported", findings=[finding])
     if renamed := plan_second_comparison(context, whole, searched):
@@ -75,7 +82,7 @@ def _changes_importing(context: GateContext, whole: Slice) -> bool:
 def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str = "") -> Searched:
     session = Session(context, whole, threads, aliases)
     tally, intent, private = session.tally, Intent(session), PrivateDifferences(session)
-    findings = Findings(session, Confirmer(context, whole.base.packages, threads, aliases), intent)
+    findings = Findings(session, Confirmer(context, threads), intent)
     cut_short = session.search()
     for example in intent.list_examples():
         tally.examples[example.difference.kind].append(example)

@@ -8,6 +8,7 @@ from patchgate.core.text import counted
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Node, recipe_of
 from patchgate.tasks.analysis.inputs.recorded import recordings, seed_from, spread
+from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
 from patchgate.tasks.analysis.inputs.source import guest_expression
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
 from patchgate.tasks.analysis.slice import base_project, slice_of
@@ -75,7 +76,7 @@ def _tried(context: GateContext, some: list[Guess]) -> dict[str, Any]:
     catalog = Catalog({}, project, [])
     recorded, nodes = {}, {}
     for guess in unary:
-        seen = _first_arguments(guess.symbols[0], calls[guess.symbols[0].key]["cases"], catalog)
+        seen = _first_arguments(guess.symbols[0], calls[guess.symbols[0].key].cases, catalog)
         recorded[guess.key] = spread([*{repr(n): n for n in seen}.values()], MAX_RECORDED)
         drawn = drawn_for(context, described[guess.key].takes, recorded[guess.key])
         nodes[guess.key] = [*{repr(n): n for n in (*recorded[guess.key], *drawn)}.values()]
@@ -100,7 +101,7 @@ def _holds(results: list[Result], recorded: int) -> bool:
     )
 
 
-def _first_arguments(symbol: Symbol, cases: list[Any], catalog: Catalog) -> Iterator[Node]:
+def _first_arguments(symbol: Symbol, cases: list[RecordedCase], catalog: Catalog) -> Iterator[Node]:
     """For a method, that is the receiver."""
     for case in cases:
         *earlier, last = seed_from(case, catalog).case

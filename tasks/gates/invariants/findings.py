@@ -8,9 +8,9 @@ from patchgate.tasks.analysis.inputs.recipes import Node, node_from
 from patchgate.tasks.analysis.inputs.source import Writer
 from patchgate.tasks.analysis.slice import slice_of
 from patchgate.tasks.analysis.witness.frameworks import set_up_source
-from patchgate.tasks.analysis.witness.values import shown, shown_apart
+from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.analysis.witness.values import show, show_both
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.differential.witness import Confirmer
 from patchgate.tasks.gates.invariants.entries import Entry, Result
 
 GATE = "invariants"
@@ -85,7 +85,7 @@ def _witness(
     if now.fault == "modified":
         lines, told = [call.format("x"), "print(repr(x))"], f"x = {given}; {call.format('x')}; x"
     else:
-        readable = given if isinstance(value, Node) else shown(was.given)
+        readable = given if isinstance(value, Node) else show(was.given)
         lines, told = [f"print(repr({call.format('x')}))"], call.format(readable)
     start = "" if stands_alone else _from_registry(context, entry)
     body = SHOW.format(value=given, lines="\n".join(f"    {line}" for line in lines))
@@ -94,9 +94,9 @@ def _witness(
     expected = None
     if stands_alone:
         with ThreadPoolExecutor(1) as threads:
-            expected = Confirmer(context, packages, threads).output_if_telling(script, more_seeds=0)
+            expected = Confirmer(context, threads).confirm(script)
     wanted = now.was if entry.kind == IDEMPOTENT and now.fault == "differs" else was.was
-    old, new = shown_apart("an answer" if entry.kind == ONE_WAY else wanted, now.now)
+    old, new = show_both("an answer" if entry.kind == ONE_WAY else wanted, now.now)
     return Witness(
         call=told, was=old, now=new, script=script, expected=expected or "", origin=origin
     )

@@ -12,9 +12,9 @@ from patchgate.core.text import counted
 from patchgate.core.user_files.mistakes import repeated
 from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
 from patchgate.tasks.analysis.slice import Slice, base_project, other_changes, slice_of
-from patchgate.tasks.analysis.witness.values import is_plain, shown
+from patchgate.tasks.analysis.witness.tracepoints import Tracepoint, plan_tracepoints
+from patchgate.tasks.analysis.witness.values import is_plain, show
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.differential.replay import plan_for
 from patchgate.tasks.gates.invariants.entries import Entry, entries_in, reached_by, row_of
 from patchgate.tasks.gates.invariants.findings import GATE, LISTS, about, broken
 from patchgate.tasks.gates.invariants.generated import run_lane
@@ -41,7 +41,7 @@ def examine_registered(context: GateContext) -> Evidence:
     if not before:
         cause = f"{path} registers nothing in {_known_lists()}."
         return Evidence(gaps=[Gap(cause=cause, remedy=f"Add an entry, or delete {path}.")])
-    probed = plan_for(whole, whole.candidate, [], [])["files"]
+    probed = plan_tracepoints(whole, whole.candidate).as_json()
     answer = ask_oracle(context, context.candidate, whole.candidate, path, probed=probed)
     if finding := broken_by_the_patch(context, GATE, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[finding])
@@ -57,7 +57,8 @@ def examine_registered(context: GateContext) -> Evidence:
         return evidence.model_copy(update={"findings": flaws, "not_judged": notes})
     findings, rows = _judged(context, reached, after)
     if not findings:
-        findings = _unsampled(whole, [after[entry.key] for entry in reached], answer["probes"])
+        tracepoints = [Tracepoint(**fields) for fields in answer["probes"]]
+        findings = _unsampled(whole, [after[entry.key] for entry in reached], tracepoints)
     inputs = sum(row["inputs"] for row in rows)
     summary = f"{counted(len(reached), 'invariant')} tried on {counted(inputs, 'input')}"
     return Evidence(summary=summary, findings=findings + flaws, not_judged=notes, rows=rows)
@@ -109,34 +110,34 @@ def _flaw(context: GateContext, entry: Entry, blocking: bool) -> Finding | None:
         return about(context, entry, "bad-samples", "it has no samples", blocking)
     plain = (json.dumps(result.given) for result in entry.results if is_plain(result.given))
     if twice := repeated(plain):
-        message = f"it lists the sample {shown(json.loads(twice))} twice"
+        message = f"it lists the sample {show(json.loads(twice))} twice"
         return about(context, entry, "bad-samples", message, blocking)
     if failed := next((result for result in entry.results if result.fault), None):
         outcome = "is modified to" if failed.fault == "modified" else "gives"
         message = (
-            f"it fails on the base, where {shown(failed.given)} {outcome} {shown(failed.now)}. "
+            f"it fails on the base, where {show(failed.given)} {outcome} {show(failed.now)}. "
             "If that is by design, move it to REGISTRY_ONE_WAY"
         )
         return about(context, entry, "fails-on-base", message, blocking)
     return None
 
 
-def _unsampled(whole: Slice, entries: list[Entry], probes: list[dict[str, Any]]) -> list[Finding]:
+def _unsampled(whole: Slice, entries: list[Entry], probes: list[Tracepoint]) -> list[Finding]:
     """A path that only raises is left out, since no sample could take it and hold."""
     registered = {key: entry for entry in entries for key in entry.functions}
     run = {hit for entry in entries for result in entry.results for hit in result.hits}
     missed = defaultdict(list)
     for number, probe in enumerate(probes):
-        is_path = probe["kind"] in ("line", "branch", "handler") and not probe["refuses"]
-        if is_path and probe["changed"] and probe["symbol"] in registered and number not in run:
-            missed[probe["symbol"]].append(probe)
+        is_path = probe.kind in ("line", "branch", "handler") and not probe.refuses
+        if is_path and probe.changed and probe.symbol in registered and number not in run:
+            missed[probe.symbol].append(probe)
     return [
         Finding(
-            id=finding_id(GATE, "unsampled-path", key, [probe["label"] for probe in some]),
+            id=finding_id(GATE, "unsampled-path", key, [probe.label for probe in some]),
             kind="unsampled-path",
             message=f"no sample of {registered[key].name} takes this changed path in {symbol.name}",
             path=symbol.path,
-            line=min(probe["line"] for probe in some),
+            line=min(probe.line for probe in some),
             symbol=symbol.name,
         )
         for key, some in missed.items()

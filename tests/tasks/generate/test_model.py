@@ -76,7 +76,9 @@ def test_a_repair_meets_its_old_witness_even_if_the_search_does_not(
         if len(request["messages"]) == 2:
             return returning("total > 50")
         # Stands for a search that happens to miss it.
-        monkeypatch.setattr("patchgate.tasks.gates.differential.judge.Judge.difference", _none)
+        monkeypatch.setattr(
+            "patchgate.tasks.gates.differential.comparing.judge.Judge.find_difference", _none
+        )
         return returning("50 < total")
 
     def _none(*_):

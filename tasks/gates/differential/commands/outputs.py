@@ -9,7 +9,7 @@ from typing import NamedTuple
 from patchgate.containers.guest.commands.watching import FLOODED, HUNG, LOST
 from patchgate.core.digest import digest_of
 from patchgate.core.settings.schema import Settings
-from patchgate.tasks.analysis.witness.values import shown_apart
+from patchgate.tasks.analysis.witness.values import show_both
 
 FLOAT = re.compile(r"(-?\d+\.\d+(?:[eE][-+]?\d+)?|-?\d+[eE][-+]?\d+)")
 ENDINGS = {HUNG: "hangs", FLOODED: "floods its output", LOST: "gives no result"}
@@ -59,7 +59,7 @@ class Comparer:
             pairs = zip_longest(self._lines(old), self._lines(new))
             for number, (one, other) in enumerate(pairs, 1):
                 if not self._are_alike(one, other):
-                    shown = shown_apart(*(_shown(line, (one, other)) for line in (one, other)))
+                    shown = show_both(*(_shown(line, (one, other)) for line in (one, other)))
                     both = (one, other) if one and other else None
                     return Parting(f"{name} line {number}", *shown, both)
         return None

@@ -10,7 +10,7 @@ from patchgate.containers.guest.replay.encoding import UNSEEN, Encoder
 from patchgate.containers.guest.replay.runner import lookup
 from patchgate.tasks.analysis.inputs.recipes import node_from
 from patchgate.tasks.analysis.inputs.source import expression
-from patchgate.tasks.analysis.witness.values import mismatches
+from patchgate.tasks.analysis.witness.values import find_mismatches
 
 scalars = st.one_of(
     st.none(), st.booleans(), st.integers(), st.floats(), st.text(max_size=5), st.binary(max_size=5)
@@ -34,7 +34,7 @@ def encode(value, **options):
 
 
 def differ(was, now, **options):
-    return any(mismatches(encode(was, **options), encode(now, **options)))
+    return any(find_mismatches(encode(was, **options), encode(now, **options)))
 
 
 def spelled(value):

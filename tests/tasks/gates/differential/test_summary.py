@@ -4,7 +4,7 @@ import unicodedata
 from random import Random
 
 from patchgate.tasks.analysis.inputs.characters import draw_character
-from patchgate.tasks.gates.differential import session as session
+from patchgate.tasks.gates.differential.searching import session
 
 SOURCE = """
     def label(code: str) -> str:

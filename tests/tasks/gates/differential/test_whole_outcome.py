@@ -13,9 +13,10 @@ from typing import NamedTuple
 import pytest
 
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
-from patchgate.tasks.gates.differential.comparison import Comparison, Probed
-from patchgate.tasks.gates.differential.judge import Judge
-from patchgate.tasks.gates.differential.script import Script
+from patchgate.tasks.gates.differential.comparing.comparison import Comparison
+from patchgate.tasks.gates.differential.comparing.judge import Judge
+from patchgate.tasks.gates.differential.replaying.results import CodePath, parse_result
+from patchgate.tasks.gates.differential.scripts.writer import ScriptWriter
 
 pytestmark = pytest.mark.xdist_group("differential-whole-outcome")
 
@@ -384,7 +385,8 @@ class LocalWorker:
         return json.loads(self._process.stdout.readline())
 
     def run(self, batches, seconds, in_full=False):
-        return self._ask("run", batches=batches, seconds=seconds, in_full=in_full)
+        answer = self._ask("run", batches=batches, seconds=seconds, in_full=in_full)
+        return [[parse_result(result, CodePath, in_full) for result in batch] for batch in answer]
 
     def stop(self):
         self._process.communicate()
@@ -397,11 +399,6 @@ def write_side(folder, bodies):
     (folder / "dependency.py").write_text(DEPENDENCY)
 
 
-def without_branches(result):
-    for step in result["steps"]:
-        step["branches"] = frozenset()
-
-
 @pytest.fixture(scope="module")
 def sides(tmp_path_factory):
     root = tmp_path_factory.mktemp("whole-outcome")
@@ -411,17 +408,16 @@ def sides(tmp_path_factory):
         write_side(root / side, bodies)
     workers = {s: LocalWorker(root / s, root / f"in-{s}", 0) for s in ("base", "bad", "harmless")}
     workers["twin"] = LocalWorker(root / "base", root / "in-twin", 1)
-    no_demotion = SimpleNamespace(is_accident=lambda *_: False, note=lambda *_: "")
-    paths = SimpleNamespace(annotate=without_branches)
+    no_demotion = SimpleNamespace(is_accident=lambda *_: False, choose_note=lambda *_: "")
 
     def compare(side, name, calls=1):
-        base, candidate = Probed(workers["base"], paths), Probed(workers[side], paths)
+        base, candidate = workers["base"], workers[side]
         judge = Judge(no_demotion, tolerance=1e-9)
         comparison = Comparison(base, candidate, lambda: workers["twin"], judge, threads)
         case = tuple(
             Step(f"v{n}", f"lib:{name}", Node("name", f"lib:{name}")) for n in range(calls)
         )
-        return comparison.begin([[case]], seconds=20)(lambda _: True)[0][0]
+        return comparison.run_together([case], seconds=20)[0]
 
     with ThreadPoolExecutor(2) as threads:
         yield SimpleNamespace(compare=compare, root=root)
@@ -442,24 +438,24 @@ def test_the_change_blocks_and_its_script_shows_it(sides, name, tmp_path):
     difference = sides.compare("bad", name, change.calls).difference
 
     assert (difference.kind.category, difference.kind.note) == (change.kind, "")
-    script = Script(difference, {"lib"})
-    assert change.told in f"{script.told.call}: was {script.told.was}, now {script.told.now}"
-    text = script.variants()[0]
+    script = ScriptWriter(difference, {"lib"})
+    assert change.told in f"{script.text.call}: was {script.text.was}, now {script.text.now}"
+    text = script.write_variants()[0]
     was, now = (printed(text, sides.root / side, tmp_path) for side in ("base", "bad"))
     assert (was.returncode, now.returncode) == (0, 0), was.stderr + now.stderr
     assert was.stdout != now.stdout
-    assert "open-sesame" not in script.told.now + now.stdout + text
+    assert "open-sesame" not in script.text.now + now.stdout + text
 
 
 @pytest.mark.parametrize("name", [*CHANGES, *HARMLESS])
 def test_the_harmless_twin_is_at_most_a_note(sides, name):
     compared = sides.compare("harmless", name, CHANGES[name].calls if name in CHANGES else 1)
 
-    assert compared.was["steps"]
-    assert () not in compared.noise
+    assert compared.was.steps
+    assert not compared.noise.covers_everything
     if compared.difference:
         assert compared.difference.kind.note == "message"
-        told = Script(compared.difference, {"lib"}).told
+        told = ScriptWriter(compared.difference, {"lib"}).text
         assert told.was != told.now
 
 

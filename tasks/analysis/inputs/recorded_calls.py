@@ -1,0 +1,66 @@
+"""What the guest's recorder saw while tests ran, as typed records."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Recipe = list[Any]
+"""How to make a value again, as JSON: `[kind, value, parts]`. It describes a `Node`."""
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedStep:
+    """One call that a test made into the project."""
+
+    name: str
+    """The variable by which later steps refer to its result."""
+    target: str
+    """The callee's key, as in `shop.cart:Cart.add`. It is empty for a closure."""
+    callee: Recipe
+    role: str
+    """One of function, method, classmethod, getter, setter and inner (a closure)."""
+    positional: list[tuple[str, Recipe]]
+    """Each parameter that can be passed by position, with its value, even if that is a default."""
+    extra: list[Recipe]
+    """The values in `*arguments`."""
+    keywords: list[tuple[str, Recipe]]
+    made: str | None
+    """The key of the project's class that the result belongs to."""
+    raised: str | None
+    gave_nothing: bool
+    """It returned None, so it was probably called to set something up."""
+    whole: bool
+    """Every argument has a recipe. Otherwise a hole stands for some of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedCase:
+    """A call that reached a function of interest, after the earlier calls that it needs."""
+
+    steps: list[RecordedStep]
+    direct: bool
+    """The test made the last call itself. Otherwise the project made it, further down."""
+    work: int
+    """The number of Python calls that it made, which is a cost that no machine changes."""
+    tests: list[str]
+    """The tests that made it. The baseline keeps only the first by name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """All that was recorded of one function."""
+
+    cases: list[RecordedCase]
+    tests: list[str]
+    """The tests that run the function."""
+    unreplayable: list[str]
+    """Those of the tests with a call to it that could not be written as a recipe."""
+
+
+def parse_case(case: dict[str, Any]) -> RecordedCase:
+    steps = [RecordedStep(**step) for step in case["steps"]]
+    return RecordedCase(steps, direct=case["direct"], work=case["work"], tests=case["tests"])
+
+
+def parse_recording(stored: dict[str, Any]) -> Recording:
+    cases = [parse_case(case) for case in stored["cases"]]
+    return Recording(cases, tests=stored["tests"], unreplayable=stored["unreplayable"])

@@ -1,0 +1,58 @@
+"""Runs a witness's script in a new interpreter, and confirms that it tells the sides apart."""
+
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+from patchgate.core.models.evidence import Witness
+from patchgate.tasks.context.gate_context import GateContext, Side
+
+SCRIPT_SECONDS = 40
+# Seed 0 is the usual one, and the base's twin has seed 1.
+FIRST_SPARE_HASH_SEED = 2
+
+
+class ScriptRun(NamedTuple):
+    stdout: str
+    exit: int | None
+    timed_out: bool
+
+
+def run_script(side: Side, script: str, guarded: bool, hash_seed: int = 0) -> ScriptRun:
+    """A guarded script cannot write, connect or spawn. Any other runs in the project's tree."""
+    answer = side.call(
+        "replay.session.run_script",
+        timeout=SCRIPT_SECONDS + 30,
+        script=script,
+        hash_seed=hash_seed,
+        seconds=SCRIPT_SECONDS,
+        guarded=guarded,
+    )
+    return ScriptRun(**answer)
+
+
+def run_witness(side: Side, witness: Witness) -> str:
+    """Return what the witness's script prints on this side."""
+    return run_script(side, witness.script, guarded=not witness.in_project).stdout
+
+
+class Confirmer:
+    """Checks a script as a reader would: on the code as written, with nothing else loaded."""
+
+    def __init__(self, context: GateContext, threads: Executor) -> None:
+        self._context = context
+        self._threads = threads
+
+    def confirm(self, script: str, more_seeds: int = 0, guarded: bool = True) -> str | None:
+        """Return what the script prints on the base, or None if it shows no difference.
+
+        It shows one if it succeeds on the base and prints something else on the candidate. The
+        base must also print the same under `more_seeds` further hash seeds.
+        """
+        base, candidate = self._context.base, self._context.candidate
+        on_candidate = self._threads.submit(run_script, candidate, script, guarded)
+        was = run_script(base, script, guarded)
+        if on_candidate.result().stdout == was.stdout or was.exit != 0:
+            return None
+        seeds = range(FIRST_SPARE_HASH_SEED, FIRST_SPARE_HASH_SEED + more_seeds)
+        is_steady = all(run_script(base, script, guarded, seed) == was for seed in seeds)
+        return was.stdout if is_steady else None

@@ -1,0 +1,77 @@
+"""Chooses the functions in which the guest puts tracepoints, which show what code a call ran."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.slice.project import Project
+
+MAX_TRACED_USERS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Tracepoint:
+    """A spot in a function that reports when it runs. A hit is its index in the side's list."""
+
+    symbol: str
+    """The function's key, as the base names it."""
+    line: int
+    kind: Literal["entry", "line", "branch", "handler", "operand", "comparison"]
+    label: str
+    """Made from the statement's code, so that it stays the same when lines move."""
+    changed: bool
+    """The patch adds, edits or removes the statement."""
+    reads: Sequence[str]
+    """The changed names, such as constants, that the statement uses."""
+    refuses: bool
+    """The statement raises, or is in a block that ends by raising."""
+
+
+@dataclass
+class TracedFunction:
+    key: str
+    """The key that its tracepoints report."""
+    changed: list[tuple[int, int]] = field(default_factory=list)
+    """The line and column of each changed statement."""
+    reads: list[str] = field(default_factory=list)
+    """The changed names that it uses."""
+
+
+@dataclass(frozen=True)
+class TracePlan:
+    files: dict[str, dict[str, TracedFunction]]
+    """By path, then by name. Every changed file has an entry, so that its loading is proved."""
+
+    def as_json(self) -> dict[str, dict[str, Any]]:
+        return asdict(self)["files"]
+
+
+def plan_tracepoints(whole: Slice, project: Project) -> TracePlan:
+    """Trace one side's changed functions, those that read a change, and their nearest users."""
+    is_base = project is whole.base
+    files: dict[str, dict[str, TracedFunction]] = {}
+
+    def trace(key: str) -> TracedFunction | None:
+        symbol = project.find(key)
+        if symbol is None or symbol.kind != "function":
+            return None
+        return files.setdefault(symbol.path, {}).setdefault(symbol.name, TracedFunction(key))
+
+    for change in dict.fromkeys([*whole.changes, *(focus.change for focus in whole.foci)]):
+        symbol = change.old if is_base else change.new
+        if symbol is None or symbol.kind == "file":
+            continue
+        files.setdefault(symbol.path, {})
+        if function := trace(symbol.key):
+            statements = change.removed if is_base else change.added
+            function.changed += [(statement.line, statement.column) for statement in statements]
+            # A renamed function reports under its old name, so that the sides can be matched.
+            function.key = change.symbol.key
+    for focus in whole.foci:
+        for reader in focus.readers:
+            if function := trace(reader.key):
+                function.reads.append(focus.change.symbol.member)
+        for user in focus.users[:MAX_TRACED_USERS]:
+            trace(user.key)
+    return TracePlan(files)

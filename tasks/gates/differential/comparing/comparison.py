@@ -1,0 +1,193 @@
+"""Runs the same cases on both sides at once, with the base against itself to find the noise."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+
+from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.inputs.source import for_guest
+from patchgate.tasks.gates.differential.comparing.channels import compare_outcomes, compare_secrets
+from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind, Judge
+from patchgate.tasks.gates.differential.comparing.places import ALL_NOISE, NO_NOISE, Noise
+from patchgate.tasks.gates.differential.replaying.paths import TracedWorker
+from patchgate.tasks.gates.differential.replaying.results import CaseResult
+from patchgate.tasks.gates.differential.replaying.worker import SECONDS_PER_CASE, Worker
+
+# A long value costs many times more in full, and a few examples of one kind are enough.
+MAX_IN_FULL_PER_KIND = 4
+
+# The fields of an outcome that a caller can notice. The others only say how the call ran.
+_observable_fields = attrgetter(
+    *("value", "raises", "message", "attributes", "arguments", "objects", "abilities"),
+    *("stdout", "warnings", "logs", "files", "modes", "process", "attempts", "slept"),
+)
+
+DifferenceFilter = Callable[[Difference], bool]
+
+
+@dataclass(slots=True)
+class Compared:
+    """One case, what each side did with it, and what the judge made of that."""
+
+    case: Case
+    was: CaseResult
+    now: CaseResult
+    difference: Difference | None = None
+    noise: Noise = NO_NOISE
+
+    @property
+    def ended_abnormally(self) -> bool:
+        """The case hung or crashed the interpreter, on either side."""
+        return bool(self.was.abnormal_end or self.now.abnormal_end)
+
+
+class Comparison:
+    """`start_twin` gives a second base, in another process and with another hash seed.
+
+    Whatever differs between the base and its twin is noise, for which the patch is not to blame.
+    """
+
+    def __init__(
+        self,
+        base: TracedWorker,
+        candidate: TracedWorker,
+        start_twin: Callable[[], Worker],
+        judge: Judge,
+        threads: Executor,
+    ) -> None:
+        self.base = base
+        self.candidate = candidate
+        self.judge = judge
+        self.saw_noise = False
+        self._start_twin = start_twin
+        self._threads = threads
+
+    @cached_property
+    def _twin(self) -> Worker:
+        return self._start_twin()
+
+    def begin(
+        self, batches: Sequence[Sequence[Case]], seconds: float = SECONDS_PER_CASE
+    ) -> Callable[[DifferenceFilter], list[list[Compared]]]:
+        """Start the batches, and return a function that waits for their results.
+
+        Running the twin costs as much again, so that function takes a filter. Only the batches
+        with a difference that passes the filter are checked for noise.
+        """
+        sources = [[for_guest(case) for case in batch] for batch in batches]
+        sides = (self.base, self.candidate)
+        running = [self._threads.submit(side.run, sources, seconds) for side in sides]
+
+        def finish(needs_noise_check: DifferenceFilter) -> list[list[Compared]]:
+            before, after = (future.result() for future in running)
+            compared = list(map(self._judge_batch, batches, before, after))
+            doubtful = [
+                index
+                for index, batch in enumerate(compared)
+                if any(one.difference and needs_noise_check(one.difference) for one in batch)
+            ]
+            if doubtful:
+                again = self._twin.run([sources[index] for index in doubtful], seconds)
+                for index, results in zip(doubtful, again, strict=True):
+                    self._mask_noise(compared[index], results)
+            for batch in compared:
+                self._resolve_digests(batch)
+            return compared
+
+        return finish
+
+    def run_together(
+        self,
+        cases: Sequence[Case],
+        seconds: float = SECONDS_PER_CASE,
+        needs_noise_check: DifferenceFilter = lambda _: True,
+    ) -> list[Compared]:
+        """Run the cases one after another, in one process on each side."""
+        return self.begin([cases], seconds)(needs_noise_check)[0]
+
+    def run_apart(
+        self,
+        cases: Sequence[Case],
+        seconds: float = SECONDS_PER_CASE,
+        needs_noise_check: DifferenceFilter = lambda _: True,
+    ) -> list[Difference | None]:
+        """Run each case in a process of its own, and return its difference if it has one."""
+        compared = self.begin([[case] for case in cases], seconds)(needs_noise_check)
+        return [batch[0].difference if batch else None for batch in compared]
+
+    def _judge_batch(
+        self, cases: Sequence[Case], before: list[CaseResult], after: list[CaseResult]
+    ) -> list[Compared]:
+        compared = list(map(Compared, cases, before, after))
+        for one in compared:
+            if one.was.read_surroundings:
+                one.was.steps.clear()  # So the case counts neither for the patch nor against it.
+            elif not (one.was.abnormal_end or _are_identical(one.was, one.now)):
+                one.difference = self.judge.find_difference(one.case, one.was, one.now)
+        return compared
+
+    def _mask_noise(self, batch: list[Compared], on_twin: list[CaseResult]) -> None:
+        for one, again in zip(batch, on_twin, strict=False):
+            if one.was.abnormal_end or _are_identical(one.was, again):
+                continue
+            one.noise = self._find_noise(one.case, one.was, again)
+            if one.difference:
+                one.difference = self.judge.find_difference(one.case, one.was, one.now, one.noise)
+
+    def _find_noise(self, case: Case, was: CaseResult, again: CaseResult) -> Noise:
+        noise = self.judge.find_noise(case, was, again)
+        self.saw_noise = self.saw_noise or bool(noise)
+        return noise
+
+    def _resolve_digests(self, batch: list[Compared]) -> None:
+        """Where digests differ, run the case again with its long values spelled out.
+
+        Tolerance, noise and the order of sets then count as they do for short values, and the
+        witness can name the place. A case that is not run again is not evidence either way.
+        """
+        times_run: Counter[DifferenceKind] = Counter()
+        for one in batch:
+            if one.difference and one.difference.is_abridged:
+                kind = one.difference.kind
+                one.difference, one.noise = None, ALL_NOISE
+                times_run[kind] += 1
+                if times_run[kind] <= MAX_IN_FULL_PER_KIND:
+                    self._compare_in_full(one)
+
+    def _compare_in_full(self, one: Compared) -> None:
+        sources = [[for_guest(one.case)]]
+        running = [
+            self._threads.submit(side.run, sources, SECONDS_PER_CASE, in_full=True)
+            for side in (self.base, self.candidate)
+        ]
+        was, now = (future.result()[0][0] for future in running)
+        if was.abnormal_end or now.abnormal_end or was.read_surroundings:
+            return
+        one.noise = NO_NOISE
+        if self.judge.find_difference(one.case, was, now):
+            again = self._twin.run(sources, SECONDS_PER_CASE, in_full=True)[0][0]
+            one.noise = self._find_noise(one.case, was, again)
+            one.difference = self.judge.find_difference(one.case, was, now, one.noise)
+
+
+def are_alike(was: CaseResult, now: CaseResult) -> bool:
+    """Tell whether two results differ in nothing but wording, whichever is taken as the old one."""
+    if now.abnormal_end or len(was.steps) != len(now.steps):
+        return False
+    pairs = [*zip(was.steps, now.steps, strict=True), *zip(now.steps, was.steps, strict=True)]
+    return all(
+        old.raises == new.raises
+        and not any(compare_secrets(old, new))
+        and all(found.place.channel.is_wording for found in compare_outcomes(old, new, tolerance=0))
+        for old, new in pairs
+    )
+
+
+def _are_identical(was: CaseResult, now: CaseResult) -> bool:
+    """Nearly all cases end here, so that the judge need not look at them."""
+    if now.abnormal_end:
+        return False
+    return [*map(_observable_fields, was.steps)] == [*map(_observable_fields, now.steps)]

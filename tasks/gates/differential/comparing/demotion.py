@@ -1,0 +1,87 @@
+"""The rules by which a difference is only a note, and does not block."""
+
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker
+from patchgate.tasks.analysis.inputs.recipes import Case, Step
+from patchgate.tasks.analysis.inputs.values import Pool
+from patchgate.tasks.gates.differential.replaying.results import Outcome
+
+NOTES = {
+    "message": "only the wording of a message changed",
+    "accident": "the base crashed by accident on this input",
+    "outside-types": "the input is outside the declared types",
+    "private": "seen only by calling private code",
+}
+# Raising these is how such a method answers, whether or not it says `raise` itself.
+PROTOCOL_ERRORS = {
+    **dict.fromkeys(("__getitem__", "__delitem__", "pop", "popitem"), ("KeyError", "IndexError")),
+    "__next__": ("StopIteration",),
+}
+# These mostly mean that an argument had the wrong type.
+TYPE_ERRORS = ("TypeError", "AttributeError")
+# These say more about the machine than about the code.
+RESOURCE_ERRORS = ("RecursionError", "MemoryError")
+# Callers catch a KeyError, a ValueError or an OSError, but treat these as bugs.
+BUG_ERRORS = (
+    *TYPE_ERRORS,
+    *RESOURCE_ERRORS,
+    *("NameError", "UnboundLocalError", "AssertionError", "StopIteration"),
+    *("IndexError", "ZeroDivisionError", "OverflowError"),
+)
+
+
+class Demotion:
+    """`expected` holds the (target, exception) pairs that the base's tests provoke."""
+
+    def __init__(self, catalog: Catalog, pool: Pool, expected: set[tuple[str, str]]) -> None:
+        self.inputs = InputChecker(catalog, pool)
+        self._catalog = catalog
+        self._expected = expected
+        self._exposed: set[str] = set()
+
+    def expose(self, target: str) -> None:
+        """From now on, a difference in this private function blocks like a public one."""
+        self._exposed.add(target)
+
+    def is_crash(self, step: Step, outcome: Outcome) -> bool:
+        """Tell whether the call raised an error that no `raise`, test or docstring accounts for."""
+        error = outcome.raises
+        if error is None or outcome.deliberate or (step.target, error) in self._expected:
+            return False
+        signature = self._catalog[step.target]
+        return error not in (
+            *PROTOCOL_ERRORS.get(signature.member, ()),
+            *signature.documented_errors,
+        )
+
+    def is_accident(self, step: Step, outcome: Outcome) -> bool:
+        """Tell whether the call crashed in a way that no caller would catch and go on from."""
+        return self.is_crash(step, outcome) and (
+            outcome.raises in BUG_ERRORS or self.inputs.rate(step) < Fit.UNKNOWN
+        )
+
+    def choose_note(self, case: Case, index: int, old: Outcome, new: Outcome) -> str:
+        """Return the kind of note for a difference at this step, or "" if it blocks."""
+        steps = case[: index + 1]
+        if any(self.inputs.rate(step) == Fit.OUTSIDE_DECLARED_TYPES for step in steps):
+            return "outside-types"
+        if self.is_crash(steps[-1], old) and not self._is_felt_by_callers(steps, old, new):
+            return "accident"
+        if self._exposed.intersection(step.target for step in steps):
+            return "" if all(self.inputs.rate(s) >= Fit.UNKNOWN for s in steps) else "private"
+        return "" if self._catalog.is_public(steps) else "private"
+
+    def _is_felt_by_callers(self, steps: Case, old: Outcome, new: Outcome) -> bool:
+        """Tell whether it matters that a call which crashed on the base now does something else."""
+        error = old.raises
+        if error in RESOURCE_ERRORS:
+            return False
+        if new.raises is None and new.path.swallows:
+            return True
+        needed = Fit.WELL_TYPED if error in TYPE_ERRORS else Fit.UNKNOWN
+        if any(self.inputs.rate(step) < needed for step in steps):
+            return False
+        if new.raises is None:
+            return True
+        is_still_caught = error != new.raises and error in new.ancestors
+        return error not in BUG_ERRORS and not is_still_caught

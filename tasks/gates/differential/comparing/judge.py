@@ -1,0 +1,207 @@
+"""Decides whether two results of one case differ, and whether that is a block or a note."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from patchgate.containers.guest.replay.digests import DIGEST_MARK
+from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.gates.differential.comparing.channels import (
+    compare_outcomes,
+    compare_secrets,
+    find_shared_warnings,
+    were_drained_unequally,
+)
+from patchgate.tasks.gates.differential.comparing.demotion import Demotion
+from patchgate.tasks.gates.differential.comparing.places import (
+    ALL_NOISE,
+    NO_NOISE,
+    Channel,
+    Mismatch,
+    Noise,
+    Place,
+)
+from patchgate.tasks.gates.differential.replaying.results import CaseResult, Outcome
+
+MISSING_NAME = "missing-name"
+CATEGORIES = {
+    Channel.VALUE: "result",
+    Channel.ABILITIES: "result",
+    Channel.RAISES: "exception",
+    Channel.ATTRIBUTES: "exception",
+    Channel.MESSAGE: "exception",
+    Channel.ATTRIBUTE_WORDING: "exception",
+    Channel.ENDS: "hang",
+    Channel.ARGUMENTS: "argument",
+    Channel.OBJECTS: "state",
+    Channel.STDOUT: "output",
+    Channel.LOGS: "output",
+    Channel.ATTEMPTS: "side-effect",
+    Channel.FILES: "side-effect",
+    Channel.MODES: "side-effect",
+    Channel.PROCESS: "side-effect",
+    Channel.SLEPT: "sleep",
+    Channel.WARNINGS: "warning",
+    Channel.WARNING_TEXT: "warning",
+    Channel.SECRET: "secret",
+}
+"""The kind that a report gives to a finding in each channel."""
+
+# These share a category with another channel, whose witness must not speak for them.
+NEED_OWN_WITNESS = (Channel.ATTRIBUTES, Channel.ABILITIES, Channel.MODES, Channel.PROCESS)
+
+
+class DifferenceKind(NamedTuple):
+    """Differences of one kind tell the same story, and share one witness."""
+
+    entry: str
+    """The key of the function or class that was called."""
+    branches: frozenset[str]
+    """The changed statements and branches that the call ran, on either side."""
+    category: str
+    """One of CATEGORIES, or MISSING_NAME."""
+    detail: str = ""
+    """The two errors' names if those differ, or else a channel that needs its own witness."""
+    note: str = ""
+    """Why it is only a note, as a key of `demotion.NOTES`. It is empty for a kind that blocks."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A case on which the sides differ, and the first place in which they do."""
+
+    case: Case
+    kind: DifferenceKind
+    place: Place
+    was: CaseResult
+    now: CaseResult
+    is_abridged: bool = False
+    """Only digests differ, which proves nothing until the values are compared in full."""
+    is_amid_noise: bool = False
+    """Other parts of the result vary on the base, so a script must print only this one."""
+
+    @property
+    def old(self) -> Outcome:
+        """What the base did in the step that differs."""
+        return self.was.step(self.place.step)
+
+    @property
+    def new(self) -> Outcome:
+        """What the candidate did in that step."""
+        return self.now.step(self.place.step)
+
+    @property
+    def calls_so_far(self) -> Case:
+        """The case up to and including that step."""
+        return self.case[: self.place.step + 1]
+
+
+class Judge:
+    def __init__(self, demotion: Demotion, tolerance: float) -> None:
+        self.demotion = demotion
+        self._tolerance = tolerance
+
+    def find_noise(self, case: Case, was: CaseResult, again: CaseResult) -> Noise:
+        """Return the places in which two runs of the base differ."""
+        if again.abnormal_end or again.read_surroundings:
+            return ALL_NOISE
+        # Noise in one part of a digest must not hide the other parts.
+        found = self._compare_steps(case, was, again, stop_at_accident=False)
+        return Noise(mismatch.place for mismatch in found if not _is_abridged(mismatch, was))
+
+    def find_difference(
+        self, case: Case, was: CaseResult, now: CaseResult, noise: Noise = NO_NOISE
+    ) -> Difference | None:
+        """Return the first real difference, else one between digests, else one of wording."""
+        abridged = reworded = None
+        for mismatch in self._compare_steps(case, was, now, stop_at_accident=True):
+            place = mismatch.place
+            if noise.hides(place):
+                continue
+            if place.channel.is_wording:
+                reworded = reworded or place
+            elif _is_abridged(mismatch, was):
+                abridged = abridged or place
+            # Past the limits of a full comparison, a digest cannot allow for the tolerance.
+            elif not (self._tolerance and _is_only_digests(mismatch)):
+                kind = self._classify(case, place, was, now)
+                return Difference(case, kind, place, was, now, is_amid_noise=bool(noise))
+        if place := abridged or reworded:
+            kind = self._classify(case, place, was, now)
+            return Difference(case, kind, place, was, now, is_abridged=bool(abridged))
+        return None
+
+    def _compare_steps(
+        self, case: Case, was: CaseResult, now: CaseResult, stop_at_accident: bool
+    ) -> Iterator[Mismatch]:
+        """Yield the mismatches step by step, for as long as the sides are in comparable states."""
+        warned: set[str] = set()
+        for index, old in enumerate(was.steps):
+            if old.failed_before_call:
+                return
+            if index >= len(now.steps):
+                if now.abnormal_end:
+                    # A fork that was killed cannot say how far it got.
+                    step = len(case) - 1 if now.interrupted_path is None else index
+                    yield Mismatch(Place(Channel.ENDS, step=step))
+                return
+            new, is_call = now.steps[index], index < len(case)
+            # A leak comes first, so that an intended change to the same call cannot hide it.
+            if is_call and not new.failed_before_call:
+                yield from _at_step(index, compare_secrets(old, new))
+            if old.raises != new.raises:
+                yield Mismatch(Place(Channel.RAISES, step=index))
+                return
+            # Callers cannot rely on the state that an accidental crash leaves behind.
+            if stop_at_accident and is_call and self.demotion.is_accident(case[index], old):
+                return
+            yield from _at_step(index, compare_outcomes(old, new, self._tolerance, warned))
+            if were_drained_unequally(old, new):
+                return
+            warned |= find_shared_warnings(old, new)
+
+    def _classify(
+        self, case: Case, place: Place, was: CaseResult, now: CaseResult
+    ) -> DifferenceKind:
+        index, channel = place.step, place.channel
+        last_call = min(index, len(case) - 1)
+        old, new = was.step(index), now.step(index)
+        note = "message" if channel.is_wording else self.demotion.choose_note(case, index, old, new)
+        if new.failed_before_call:
+            return DifferenceKind(case[last_call].target, frozenset(), MISSING_NAME, note=note)
+
+        # An earlier call may have done the harm that this step only shows. So the cause is the
+        # latest call that ran changed code, or failing that, the final look at the objects.
+        branches = [_branches_in(was, step) | _branches_in(now, step) for step in range(index + 1)]
+        ran_changes = [step for step, taken in enumerate(branches) if taken]
+        calls = [step for step in ran_changes if step <= last_call]
+        cause = max(calls or ran_changes or [last_call])
+        entry = case[min(cause, last_call)].target
+        if cause > last_call and channel in (Channel.OBJECTS, Channel.ABILITIES):
+            entry = next(step.made or step.target for step in case if step.name == place.name)
+        if cause != index and channel not in (Channel.ENDS, Channel.SECRET):
+            return DifferenceKind(entry, branches[cause], "state", note=note)
+
+        detail = channel.value if channel in NEED_OWN_WITNESS else ""
+        if channel is Channel.RAISES:
+            detail = f"{old.raises} {new.raises}"
+        return DifferenceKind(entry, branches[cause], CATEGORIES[channel], detail, note)
+
+
+def _at_step(index: int, found: Iterator[Mismatch]) -> Iterator[Mismatch]:
+    for place, was, now in found:
+        yield Mismatch(Place(place.channel, place.path, index), was, now)
+
+
+def _is_abridged(mismatch: Mismatch, was: CaseResult) -> bool:
+    return not was.in_full and mismatch.involves_digest
+
+
+def _is_only_digests(mismatch: Mismatch) -> bool:
+    return isinstance(mismatch.was, str) and mismatch.was.startswith(DIGEST_MARK)
+
+
+def _branches_in(result: CaseResult, step: int) -> frozenset[str]:
+    if step == len(result.steps) and result.interrupted_path:
+        return result.interrupted_path.branches
+    return result.step(step).path.branches

@@ -1,0 +1,1 @@
+"""Turns what the comparison saw into findings, gaps and the gate's summary."""

@@ -1,0 +1,34 @@
+"""Explains a candidate whose worker never came up, when importing it is what hangs or crashes."""
+
+from patchgate.core.models.evidence import Finding, Witness, finding_id
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.gates.differential.replaying.worker import MAX_IMPORT_SECONDS
+
+MAX_MODULES = 4
+SCRIPT = """\
+import faulthandler
+faulthandler.dump_traceback_later({seconds}, exit=True)
+
+import {module}
+print("imported")
+"""
+
+
+def broken_import(whole: Slice, confirmer: Confirmer) -> Finding | None:
+    changes = {change.symbol.module: change for change in reversed(whole.changes)}
+    for module, change in list(changes.items())[:MAX_MODULES]:
+        script = SCRIPT.format(module=module, seconds=MAX_IMPORT_SECONDS // 2)
+        if module and (expected := confirmer.confirm(script, guarded=False)):
+            told = {"call": f"import {module}", "was": "fine", "now": "hangs or ends the process"}
+            return Finding(
+                id=finding_id("differential", "import", module),
+                kind="hang",
+                message="{call}: was {was}, now {now}".format(**told),
+                path=change.symbol.path,
+                line=change.line,
+                symbol=module,
+                witness=Witness(**told, script=script, expected=expected, in_project=True),
+                intent="unexplained",
+            )
+    return None

@@ -1,0 +1,133 @@
+"""Checks that a public function still accepts the arguments that it used to.
+
+Replay shows this too, but only if it can make a call that works on the base.
+"""
+
+import inspect
+from collections.abc import Iterator
+
+from patchgate.core.models.evidence import Finding, Witness, finding_id
+from patchgate.tasks.analysis.inputs.catalog import Parameter, Signature
+from patchgate.tasks.analysis.slice.changes import Change
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import is_dunder
+from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.gates.differential.searching.session import Session
+
+KIND = "signature"
+CONSTRUCTORS = ("__init__", "__new__")
+SCRIPT = """\
+{set_up}
+import inspect, pkgutil
+
+signature = inspect.signature(pkgutil.resolve_name({target!r}))
+try:
+    signature.bind(*{positional!r}, **dict.fromkeys({keywords!r}))
+except TypeError as error:
+    print("raises TypeError:", error)
+else:
+    print("accepted")
+"""
+Call = tuple[list[str], list[str]]
+"""The names of the parameters that a call passes by position, and those it passes by keyword."""
+
+
+def find_broken_signatures(session: Session, confirmer: Confirmer) -> Iterator[Finding]:
+    changes = {
+        symbol: change
+        for change in session.slice.changes
+        if (symbol := _find_public_callable(change, session))
+    }
+    if not changes:
+        return
+    described = session.comparison.candidate.worker.describe([symbol.key for symbol in changes])
+    for symbol, change in changes.items():
+        old, new = session.catalog[symbol.key], Signature(symbol.key, described.get(symbol.key, {}))
+        if symbol.key not in described or old.kind != new.kind or old.kind == "property":
+            continue
+        refused = next((call for call in _list_calls(old) if not _accepts(new, call)), None)
+        if refused and (witness := _confirm(session, confirmer, symbol, refused)):
+            yield Finding(
+                id=finding_id("differential", KIND, symbol.key),
+                kind=KIND,
+                message=f"{witness.call}: was {witness.was}, now {witness.now}",
+                path=change.symbol.path,
+                line=change.line,
+                symbol=symbol.name,
+                witness=witness,
+                intent="unexplained",
+            )
+
+
+def _find_public_callable(change: Change, session: Session) -> Symbol | None:
+    """The base's function or class whose parameters this change may alter."""
+    base, symbol = session.slice.base, change.old
+    if symbol is None or change.new is None or change.new.kind not in ("function", "class"):
+        return None
+    if symbol.kind == "function" and (symbol.facts["runs"] or change.new.facts["runs"]):
+        return None  # A decorator may supply some of the arguments.
+    if symbol.member in CONSTRUCTORS:
+        symbol = base.owner(symbol)
+    if symbol is None or (is_dunder(symbol.member) and symbol.member != "__call__"):
+        return None
+    is_known = symbol.key in session.catalog.signatures
+    return symbol if is_known and base.public_name(symbol) else None
+
+
+def _list_calls(signature: Signature) -> Iterator[Call]:
+    """The fewest arguments first, then each further one by position, then each by keyword."""
+    positional = [parameter.name for parameter in signature.positional]
+    required = sum(not parameter.optional for parameter in signature.positional)
+    keyword_only = [p for p in signature.parameters if p.kind == "keyword_only"]
+    keywords = [parameter.name for parameter in keyword_only if not parameter.optional]
+    for count in range(required, len(positional) + 1):
+        if not (count > required and positional[count - 1].startswith("_")):
+            yield positional[:count], keywords
+    for parameter in signature.by_name.values():
+        if parameter.optional and _can_be_named(parameter):
+            yield positional[:required], [*keywords, parameter.name]
+    if all(map(_can_be_named, signature.positional[:required])):
+        yield [], [*positional[:required], *keywords]
+
+
+def _can_be_named(parameter: Parameter) -> bool:
+    return parameter.kind != "positional_only" and not parameter.name.startswith("_")
+
+
+def _accepts(signature: Signature, call: Call) -> bool:
+    parameters = [
+        inspect.Parameter(
+            parameter.name,
+            getattr(inspect.Parameter, parameter.kind.upper()),
+            default=None if parameter.optional else inspect.Parameter.empty,
+        )
+        for parameter in signature.parameters
+    ]
+    try:
+        inspect.Signature(parameters).bind(*call[0], **dict.fromkeys(call[1]))
+    except TypeError:
+        return False
+    return True
+
+
+def _confirm(session: Session, confirmer: Confirmer, symbol: Symbol, call: Call) -> Witness | None:
+    positional, keywords = call
+    receiver = ["self"] if session.catalog[symbol.key].kind == "method" else []
+    script = SCRIPT.format(
+        set_up=session.set_up,
+        target=symbol.key,
+        positional=receiver + positional,
+        keywords=keywords,
+    ).lstrip()
+    expected = confirmer.confirm(script)
+    if not (expected and expected.endswith("accepted\n")):
+        return None
+    arguments = ", ".join([*positional, *(f"{name}=..." for name in keywords)])
+    return Witness(
+        call=f"{symbol.name}({arguments})",
+        was="accepted",
+        now="raises TypeError",
+        script=script,
+        expected=expected,
+        origin="a call that the base's signature allows",
+    )

@@ -1,0 +1,66 @@
+"""Whether the compared calls are evidence enough for each change."""
+
+from patchgate.core.models.evidence import Gap
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.testrun import TestRun, base_suite
+from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.searching.session import Session
+
+ADD_A_TEST = 'Add a test on the base that calls it, or set differential.unreached = "note".'
+MAKE_IT_STEADY = (
+    'Add a test on the base in which its result is steady, or set differential.unreached = "note".'
+)
+ADD_WHAT_IT_NEEDS = (
+    "Add what it needs with --with, environment.requirements or environment.variables."
+)
+
+
+def gap_for(focus: Focus, session: Session) -> Gap | None:
+    symbol, tally = focus.change.symbol, session.tally
+    name = f"{symbol.name} ({symbol.path}:{focus.change.line})"
+    if not needs_evidence(focus):
+        return None
+    if not tally.reached[focus]:
+        if symbol.module is None and symbol.kind != "file":
+            remedy = "Name the folder that it is imported from in environment.import-roots."
+            return Gap(cause=f"{name} is in a file that cannot be imported.", remedy=remedy)
+        if failure := session.comparison.base.worker.import_errors.get(symbol.module or ""):
+            cause = f"{symbol.module} cannot be imported on the base: {failure}"
+            return Gap(cause=cause, remedy=ADD_WHAT_IT_NEEDS)
+        if test := tally.differing_in.get(focus):
+            cause = f"A call to {name} differs in {test}, and has no confirmed witness."
+            return Gap(cause=cause, remedy="Run that test on both sides and compare by hand.")
+        if focus in tally.noisy:
+            cause = f"What {name} gives varies from run to run on the base, so it was not compared."
+            return Gap(cause=cause, remedy=MAKE_IT_STEADY)
+        return _unreached(name, base_suite(session.context))
+    if focus not in tally.reached_publicly and any(
+        kind.note == "private" and symbol.key in symbols_on(kind.branches)
+        for kind in tally.examples
+    ):
+        cause = f"{name} behaves differently, and no public call reached it to show the effect."
+        return Gap(cause=cause, remedy=ADD_A_TEST)
+    return None
+
+
+def _unreached(name: str, suite: TestRun) -> Gap:
+    """The test that reaches it may be there already, and unable to run."""
+    cause = f"No compared call reached the change to {name}."
+    if not suite.outcomes and suite.runner != "command":
+        return Gap(cause=cause, remedy=f"If there are tests, set suite.command. {ADD_A_TEST}")
+    for test, message in suite.messages.items():
+        if "No module named" in message:
+            cause += f" On the base, {test} fails: {message}"
+            return Gap(cause=cause, remedy=f"{ADD_WHAT_IT_NEEDS} {ADD_A_TEST}")
+    return Gap(cause=cause, remedy=ADD_A_TEST)
+
+
+def needs_evidence(focus: Focus) -> bool:
+    """New code has no old behaviour, and data or deleted code that nothing uses has no effect."""
+    change = focus.change
+    if change.symbol.name.startswith("<"):
+        return True
+    if change.old is None:
+        return False
+    is_inert = change.new is None or change.old.kind in ("constant", "class", "file")
+    return not is_inert or bool(focus.users if change.old.kind == "function" else focus.readers)

@@ -1,0 +1,1 @@
+"""Runs cases in one side's sandbox, and reads the answers into typed results."""

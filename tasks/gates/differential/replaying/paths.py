@@ -1,0 +1,86 @@
+"""Reads a side's tracepoint hits as the changes that a call reached and the branches it took."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from patchgate.tasks.analysis.slice import Focus, Slice
+from patchgate.tasks.analysis.witness.tracepoints import Tracepoint
+from patchgate.tasks.gates.differential.replaying.results import CaseResult, CodePath
+from patchgate.tasks.gates.differential.replaying.worker import CaseSource, Worker
+
+
+class Paths:
+    """Knows which change each of one side's tracepoints stands for."""
+
+    def __init__(self, side: str, worker: Worker, whole: Slice) -> None:
+        self.tracepoints = worker.tracepoints
+        self.side = side
+        self._known: dict[tuple[int, ...], CodePath] = {}
+        at_import = (self.tracepoints[hit] for hit in worker.hits_at_import)
+        changed_and_run_at_import = {point.symbol for point in at_import if point.changed}
+        by_symbol: dict[str, list[Focus]] = defaultdict(list)
+        by_reader_and_name: dict[tuple[str, str], list[Focus]] = defaultdict(list)
+        for focus in whole.foci:
+            symbol = focus.change.symbol
+            by_symbol[symbol.key].append(focus)
+            # Reading a constant reaches it, but naming a function does not. The exception is a
+            # function such as a decorator, whose changed lines ran while its readers were built.
+            is_old_function = symbol.kind == "function" and focus.change.old is not None
+            if not is_old_function or symbol.key in changed_and_run_at_import:
+                for reader in focus.readers:
+                    by_reader_and_name[reader.key, symbol.member].append(focus)
+        self._foci_by_tracepoint = [
+            [
+                *(by_symbol[point.symbol] if point.changed else ()),
+                *(
+                    focus
+                    for name in point.reads
+                    for focus in by_reader_and_name[point.symbol, name]
+                ),
+            ]
+            for point in self.tracepoints
+        ]
+
+    def is_changed(self, hit: int) -> bool:
+        """Tell whether the tracepoint's statement is changed, or reads something that is."""
+        return self.tracepoints[hit].changed or bool(self._foci_by_tracepoint[hit])
+
+    def label(self, point: Tracepoint) -> str:
+        """Name a branch by its code, so that it keeps its name when lines move."""
+        return f"{self.side} {point.symbol} {point.label}"
+
+    def read(self, hits: tuple[int, ...]) -> CodePath:
+        """Most calls take one of a few paths, so each is worked out only once."""
+        if hits not in self._known:
+            self._known[hits] = self._work_out(hits)
+        return self._known[hits]
+
+    def _work_out(self, hits: tuple[int, ...]) -> CodePath:
+        changed = [self.tracepoints[hit] for hit in hits if self.is_changed(hit)]
+        branches = [point for point in changed if point.kind not in ("comparison", "operand")]
+        return CodePath(
+            hits=hits,
+            branches=frozenset(map(self.label, branches)),
+            reached=frozenset(focus for hit in hits for focus in self._foci_by_tracepoint[hit]),
+            entered=frozenset(self.tracepoints[hit].symbol for hit in hits),
+            swallows=any(point.kind == "handler" and point.changed for point in changed),
+        )
+
+
+@dataclass(frozen=True)
+class TracedWorker:
+    """A worker whose results say which changes each call reached."""
+
+    worker: Worker
+    paths: Paths
+
+    def run(
+        self, batches: Sequence[Sequence[CaseSource]], seconds: float, in_full: bool = False
+    ) -> list[list[CaseResult]]:
+        return self.worker.run(batches, seconds, in_full, self.paths.read)
+
+
+def symbols_on(branches: frozenset[str]) -> set[str]:
+    """Return the keys of the functions that these branch labels belong to."""
+    return {label.split()[1] for label in branches}

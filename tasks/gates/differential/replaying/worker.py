@@ -1,0 +1,168 @@
+"""The host's handle on a worker: a guest process that imports the project once, then runs cases."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from patchgate.containers.sandbox import GuestLost
+from patchgate.core.errors import CannotJudge
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.slice.project import Project
+from patchgate.tasks.analysis.witness.tracepoints import TracePlan, Tracepoint, plan_tracepoints
+from patchgate.tasks.context.gate_context import Side
+from patchgate.tasks.gates.differential.replaying.results import (
+    CaseResult,
+    CodePath,
+    PathReader,
+    parse_result,
+)
+
+SECONDS_PER_CASE = 2.0
+MAX_IMPORT_SECONDS = 40
+MAX_ANSWER_SECONDS = 600
+
+CaseSource = Sequence[tuple[str, str, str]]
+"""A case as Python source. Each step has the variable for its result, its callee and arguments."""
+
+
+class WorkerLost(CannotJudge):
+    """A worker hung, died, or answered with something other than what it was asked for."""
+
+
+@dataclass(frozen=True)
+class ReplayPlan:
+    """What a worker needs to know before it imports the project."""
+
+    traced: TracePlan
+    modules: list[str]
+    """The modules to import ahead of the calls."""
+    packages: list[str]
+    """The project's top-level names, which tell its own code from its dependencies."""
+    edited_files: list[str]
+    """A call that opens one of these sees the patch itself, which is not a change in behaviour."""
+    data_files: list[str]
+    """Those of the edited files that the code is meant to read."""
+    aliases: str = ""
+    """Python source that gives renamed code its old names back."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "files": self.traced.as_json(),
+            "modules": self.modules,
+            "packages": self.packages,
+            "files_read": {"edited": self.edited_files, "data": self.data_files},
+            "aliases": self.aliases,
+        }
+
+
+def plan_replay(
+    whole: Slice, project: Project, modules: Sequence[str], edited: Sequence[str], aliases: str = ""
+) -> ReplayPlan:
+    known = {module.name for module in project.modules.values() if module.name}
+    changed = (focus.change.symbol for focus in whole.foci)
+    return ReplayPlan(
+        traced=plan_tracepoints(whole, project),
+        modules=[name for name in modules if name in known],
+        packages=sorted(project.packages),
+        edited_files=list(edited),
+        data_files=[symbol.path for symbol in changed if symbol.kind == "file"],
+        aliases=aliases,
+    )
+
+
+class LoadedSource(NamedTuple):
+    """The file that a module came from, and the hash of the source that was run for it."""
+
+    path: str
+    digest: str
+
+
+class Worker:
+    """Making one starts the guest process, and waits until it has imported the plan's modules."""
+
+    def __init__(self, side: Side, name: str, plan: ReplayPlan, hash_seed: int = 0) -> None:
+        self._side = side
+        self._name = name
+        self._plan = plan
+        answer = self._call("start", MAX_IMPORT_SECONDS, plan=plan.as_json(), hash_seed=hash_seed)
+        with self._parsing():
+            self.import_errors: dict[str, str] = {
+                module: ": ".join(error) for module, error in answer["failures"].items()
+            }
+            self.tracepoints = [Tracepoint(**fields) for fields in answer["probes"]]
+            self.hits_at_import: list[int] = list(answer["hits"])
+            self._loaded = {
+                module: LoadedSource(*proof) for module, proof in answer["loaded"].items() if proof
+            }
+
+    def check_loaded_code(self, project: Project) -> None:
+        """Raise unless the changed modules came from this side's own tree.
+
+        Otherwise an installed copy could be compared with itself, and all would look well.
+        """
+        for path in self._plan.traced.files:
+            loaded = self._loaded.get(project.modules[path].name or "")
+            if loaded and loaded.digest != self._side.tree[path].digest:
+                raise CannotJudge(
+                    "wrong-code-loaded",
+                    f"The {self._name} did not load its own {path}, but {loaded.path}.",
+                    "Name the folder that holds the package in environment.import-roots.",
+                )
+
+    def describe(self, targets: list[str]) -> dict[str, Any]:
+        """Return the signatures of the targets, as the JSON that a `Catalog` is made from."""
+        arguments = {"targets": targets}
+        return self._call("ask", MAX_ANSWER_SECONDS, request="describe", arguments=arguments)
+
+    def run(
+        self,
+        batches: Sequence[Sequence[CaseSource]],
+        seconds: float = SECONDS_PER_CASE,
+        in_full: bool = False,
+        read_path: PathReader = CodePath,
+    ) -> list[list[CaseResult]]:
+        """Run each batch in a fresh fork. Its results stop short if too many of its cases stall.
+
+        `in_full` spells out long values, where otherwise a digest stands for their tails.
+        """
+        arguments = {"batches": batches, "seconds": seconds, "in_full": in_full}
+        answer = self._call("ask", MAX_ANSWER_SECONDS, request="run", arguments=arguments)
+        with self._parsing():
+            return [
+                [parse_result(result, read_path, in_full) for result in results]
+                for _, results in zip(batches, answer, strict=True)
+            ]
+
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
+        """The project's code shares the worker's process, so it can spoil any answer."""
+        try:
+            yield
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            raise WorkerLost(
+                "replay-failed",
+                f"The {self._name} gave an answer that patchgate cannot read ({error!r}).",
+                "Check that the changed code leaves the json module and open descriptors alone.",
+            ) from error
+
+    def _call(self, operation: str, patience: float, **arguments: Any) -> Any:
+        try:
+            reply = self._side.call(
+                f"replay.session.{operation}",
+                timeout=patience + 30,
+                name=self._name,
+                patience=patience,
+                **arguments,
+            )
+        except GuestLost as lost:
+            raise WorkerLost(lost.slug, lost.cause, lost.remedy) from lost
+        try:
+            return json.loads(reply)
+        except (ValueError, RecursionError):
+            raise WorkerLost(
+                "replay-failed",
+                f"The {self._name} hung or ended its process while it was imported or called.",
+                "Check that the changed modules can be imported, or raise limits.memory-mb.",
+            ) from None

@@ -1,0 +1,155 @@
+"""Settles the differences that the search saw only by calling private code.
+
+A private helper may change as it likes, as long as its callers do not show it. So the telling
+arguments are first tried through those callers, which gives a public witness if there is one.
+Failing that, the difference stays a note only if something shows that the callers are safe.
+"""
+
+from dataclasses import replace
+from itertools import chain, islice
+
+from patchgate.tasks.analysis.inputs.plausibility import Fit
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
+from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
+from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.searching.session import Session
+from patchgate.tasks.gates.differential.searching.shrink import shrunk
+from patchgate.tasks.gates.differential.searching.swaps import (
+    Swap,
+    are_passed_on,
+    swap_recorded_values,
+    swap_similar_values,
+)
+from patchgate.tasks.gates.differential.searching.tally import Example
+
+MAX_KINDS_TRIED = 8
+MAX_CALLS_PER_KIND = 400
+# A caller passes these on. It may well own an argument that the helper now modifies.
+PASSED_ON = ("result", "exception", "hang")
+ORIGIN = "found in a private helper, and then given to its caller"
+
+
+class PrivateDifferences:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._tally = session.tally
+        self._demotion = session.comparison.judge.demotion
+        self._turned_away: set[DifferenceKind] = set()
+
+    def try_through_callers(self) -> None:
+        """Add to the tally what the callers do when they are given the telling arguments."""
+        tried: set[DifferenceKind] = set()
+        # A caller may be private too, and its own difference is then tried in turn.
+        while len(tried) < MAX_KINDS_TRIED:
+            kind = next((kind for kind in self._list_open_kinds() if kind not in tried), None)
+            if kind is None:
+                return
+            tried.add(kind)
+            self._try_kind(kind)
+
+    def block_the_unsafe(self, shown_in_place: set[Focus]) -> None:
+        """Turn into blocks the differences for which nothing shows that the callers are safe."""
+        for kind in self._list_open_kinds():
+            foci = self._find_foci(kind)
+            if not (shown_in_place.intersection(foci) or self._is_safe(kind, foci)):
+                self._demotion.expose(kind.entry)
+                blocking = kind._replace(note="")
+                self._tally.examples[blocking] = [
+                    replace(example, difference=replace(example.difference, kind=blocking))
+                    for example in self._list_telling_examples(kind)
+                ]
+                del self._tally.examples[kind]
+
+    def _list_open_kinds(self) -> list[DifferenceKind]:
+        return [
+            kind
+            for kind in self._tally.examples
+            if kind.note == "private" and kind.category in PASSED_ON
+            if self._list_telling_examples(kind) and not self._is_shown_by_a_caller(kind)
+        ]
+
+    def _list_telling_examples(self, kind: DifferenceKind) -> list[Example]:
+        """Those with arguments that a caller could pass, which the base answered or refused."""
+        return [
+            example
+            for example in self._tally.smallest_first(kind)
+            if example.difference.old.raises not in BUG_ERRORS
+            if all(self._demotion.inputs.rate(s) >= Fit.UNKNOWN for s in example.difference.case)
+        ]
+
+    def _find_foci(self, kind: DifferenceKind) -> list[Focus]:
+        symbols = symbols_on(kind.branches)
+        return [
+            focus
+            for focus in self._session.slice.foci
+            if symbols.intersection(s.key for s in (focus.change.symbol, *focus.readers))
+        ]
+
+    def _is_shown_by_a_caller(self, kind: DifferenceKind) -> bool:
+        base = self._session.slice.base
+        helper = base.find(kind.entry)
+        callers = {user.key for user in base.users([helper])} if helper else set()
+        new_error = kind.detail.rpartition(" ")[2]
+        return any(
+            symbols_on(other.branches) & symbols_on(kind.branches)
+            and other.detail.endswith(new_error)
+            for other in self._tally.examples
+            if not other.note or (other.note == "private" and other.entry in callers)
+            if other.category in PASSED_ON or not other.note
+        )
+
+    def _is_safe(self, kind: DifferenceKind, foci: list[Focus]) -> bool:
+        # The tests' own calls differ inside, and the public calls around them still agree.
+        is_absorbed = self._tally.reached_publicly.issuperset(foci) and any(
+            example.origin.startswith("seen") for example in self._tally.examples[kind]
+        )
+        return is_absorbed or kind in self._turned_away or not self._has_unchanged_caller(kind)
+
+    def _has_unchanged_caller(self, kind: DifferenceKind) -> bool:
+        """Whether public code leads to the helper through a caller that the patch left alone."""
+        whole = self._session.slice
+        helper = whole.base.find(kind.entry)
+        changed = {change.old for change in whole.changes}
+        callers = whole.base.function_readers(helper) if helper else []
+        if helper and helper.kind == "class":
+            callers = [caller for caller in callers if whole.base.owner(caller) is not helper]
+        unchanged = [caller for caller in callers if caller not in changed]
+        return any(map(whole.base.public_name, chain(unchanged, whole.base.users(unchanged))))
+
+    def _try_kind(self, kind: DifferenceKind) -> None:
+        comparison = self._session.comparison
+        example = self._list_telling_examples(kind)[0].difference
+        carriers = [
+            case
+            for focus in self._find_foci(kind)
+            for target, cases in self._tally.carriers[focus].items()
+            if target != kind.entry
+            for case in cases
+        ]
+        if not carriers:
+            return
+        # The shrunk value is the likeliest to get through, and the other the most like real use.
+        differences = (
+            [example] if kind.category == "hang" else [shrunk(example, comparison), example]
+        )
+        swaps = [self._list_swaps(difference) for difference in differences]
+        exact = (case for some in swaps for case in swap_recorded_values(carriers, some))
+        guessed = (case for some in swaps for case in swap_similar_values(carriers, some))
+        distinct = {repr(case): case for case in islice(chain(exact, guessed), MAX_CALLS_PER_KIND)}
+        compared = comparison.run_together(
+            list(distinct.values()), needs_noise_check=self._tally.needs_examples
+        )
+        self._tally.add(compared, [ORIGIN] * len(compared))
+        if len(compared) == len(distinct) and any(are_passed_on(carriers, some) for some in swaps):
+            self._turned_away.add(kind)
+
+    def _list_swaps(self, difference: Difference) -> list[Swap]:
+        """For each argument that the tests never gave the helper: what they gave it instead."""
+        return [
+            (recorded, value)
+            for step in difference.calls_so_far
+            for parameter, value in self._session.catalog[step.target].bound(step)
+            for recorded in [self._session.pool.passed(step.target, parameter.name)]
+            if not value.holds("variable") and value not in recorded
+        ]

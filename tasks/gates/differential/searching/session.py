@@ -1,0 +1,182 @@
+"""Sets up one candidate's comparison: recordings, workers, catalog, and a search per change."""
+
+import time
+from concurrent.futures import Executor
+from itertools import islice
+from math import sqrt
+from random import Random
+
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.constants import constants_for
+from patchgate.tasks.analysis.inputs.hypothesis_values import drawn_values
+from patchgate.tasks.analysis.inputs.recorded import (
+    Seed,
+    built_inside,
+    recordings,
+    seed_from,
+    spread,
+    targets_in,
+)
+from patchgate.tasks.analysis.inputs.values import Pool, Values
+from patchgate.tasks.analysis.slice import Focus, Slice
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import Project, looks_private
+from patchgate.tasks.analysis.witness.frameworks import set_up_source
+from patchgate.tasks.context.gate_context import GateContext, Side
+from patchgate.tasks.gates.differential.comparing.comparison import Comparison
+from patchgate.tasks.gates.differential.comparing.demotion import Demotion
+from patchgate.tasks.gates.differential.comparing.judge import Judge
+from patchgate.tasks.gates.differential.replaying.paths import Paths, TracedWorker
+from patchgate.tasks.gates.differential.replaying.worker import ReplayPlan, Worker, plan_replay
+from patchgate.tasks.gates.differential.searching.search import CutShort, Search
+from patchgate.tasks.gates.differential.searching.tally import Tally
+from patchgate.tasks.gates.differential.searching.time_budget import affordable_share
+
+MAX_ENTRIES = 14
+MAX_SUBCLASSES = 3
+MIN_SHARE = 1 / 8
+# Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
+GUARD_SECONDS = 300
+
+
+class Session:
+    def __init__(
+        self, context: GateContext, whole: Slice, threads: Executor, aliases: str = ""
+    ) -> None:
+        """`aliases` is Python source that gives renamed code its old names back."""
+        self._aliases = aliases
+        self.set_up = set_up_source(context) + aliases
+        self.context = context
+        self.slice = whole
+        functions = [function for focus in whole.foci for function in focus.functions]
+        self._recorded = recordings(context, whole.base, functions)
+        self._entries = {focus: _entries(focus, whole.base) for focus in whole.foci}
+        cases = [case for part in self._recorded.values() for case in part.cases]
+        changed = {change.old.key for change in whole.changes if change.old}
+        called = targets_in(cases) | built_inside(cases, whole.base.packages)
+        targets = sorted(_with_owners(called.union(changed, *self._entries.values())))
+        self.modules = self._modules(targets)
+        starting = threads.submit(self._start, context.candidate, "candidate", whole.candidate)
+        base = self._start(context.base, "base", whole.base)
+        described = context.baseline.part(
+            "signatures", targets, lambda: base.worker.describe(targets)
+        )
+        tested = targets_in(case for case in cases if case.direct)
+        self.catalog = Catalog(described, whole.base, tested)
+        self._seeds = {
+            key: [seed_from(case, self.catalog) for case in part.cases]
+            for key, part in self._recorded.items()
+        }
+        self.pool = Pool(
+            (seed.case for seeds in self._seeds.values() for seed in seeds), self.catalog
+        )
+        steps = (step for case in cases for step in case.steps)
+        expected = {(step.target, step.raised) for step in steps if step.raised}
+        demotion = Demotion(self.catalog, self.pool, expected)
+        judge = Judge(demotion, context.settings.differential.float_tolerance)
+        self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
+        self.tally = Tally(whole.foci, self.catalog, judge)
+
+    def search(self) -> dict[Focus, CutShort]:
+        """Search around every change, and return those for which that was cut short."""
+        foci = self.slice.foci
+        constants = {focus: constants_for(focus, self.slice) for focus in foci}
+        entries = {target for targets in self._entries.values() for target in targets}
+        types = [p.type for target in sorted(entries) for p in self.catalog[target].parameters]
+        patterns = [["pattern", p] for focus in foci for p in constants[focus].patterns]
+        drawn = drawn_values(self.context, [*patterns[:12], *types])
+        # The cost grows more slowly than the patch, since one call often reaches several changes.
+        budget = self.context.settings.differential.budget * max(
+            MIN_SHARE, 1 / sqrt(len(foci) or 1)
+        )
+        cut_short = {}
+        deadline = time.monotonic() + GUARD_SECONDS
+        for focus in foci:
+            random = Random(f"{self.context.seed} {focus.change.symbol.key}")
+            constants[focus].add_matches(drawn)
+            values = Values(self.catalog, self.pool, drawn, constants[focus], random)
+            search = Search(
+                focus, self.catalog, values, constants[focus], self.comparison, self.tally, random
+            )
+            callable_entries = [t for t in self._entries[focus] if t in self.catalog.signatures]
+            seeds = self.seeds_for(focus)
+            cases = max(1, int(budget * affordable_share(seeds)))
+            if why := search.run(spread(seeds, 1 + cases // 6), callable_entries, cases, deadline):
+                cut_short[focus] = why
+        return cut_short
+
+    def seeds_for(self, focus: Focus) -> list[Seed]:
+        return [seed for function in focus.functions for seed in self._seeds.get(function.key, ())]
+
+    def list_unreplayed_tests(self, focus: Focus) -> list[str]:
+        """Return the tests with calls that have no recipe, or all if replay missed the change."""
+        parts = filter(None, (self._recorded.get(function.key) for function in focus.functions))
+        if self.tally.reached[focus]:
+            return sorted({test for part in parts for test in part.unreplayable})
+        return sorted({test for part in parts for test in part.tests})
+
+    def plan(self, project: Project) -> ReplayPlan:
+        aliases = "" if project is self.slice.base else self._aliases
+        edited = list(self.context.patch.changes)
+        return plan_replay(self.slice, project, self.modules, edited, aliases)
+
+    def _modules(self, targets: list[str]) -> list[str]:
+        base = self.slice.base
+        changed = [change.old.module for change in self.slice.changes if change.old]
+        changed += [reader.module for focus in self.slice.foci for reader in focus.readers]
+        edited = [base.modules[p].name for p in self.context.patch.changes if p in base.modules]
+        symbols = filter(None, map(base.find, targets))
+        public = [alias[0] for alias in map(base.public_name, symbols) if alias]
+        named = [target.partition(":")[0] for target in targets]
+        # Importing a `__main__` module would run the program.
+        return sorted(
+            {n for n in (*changed, *edited, *public, *named) if n and not n.endswith("__main__")}
+        )
+
+    def _start(self, side: Side, name: str, project: Project) -> TracedWorker:
+        worker = Worker(side, name, self.plan(project))
+        worker.check_loaded_code(project)
+        return TracedWorker(worker, Paths(name, worker, self.slice))
+
+    def _start_twin(self) -> Worker:
+        return Worker(self.context.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
+
+
+def _with_owners(targets: set[str]) -> set[str]:
+    """A method can only be called on something that its class has made."""
+    methods = (target for target in targets if "." in target.partition(":")[2])
+    return targets | {method.rpartition(".")[0] for method in methods}
+
+
+def _entries(focus: Focus, project: Project) -> list[str]:
+    """What to call from its signature alone: the changed code, then the nearest public users."""
+    change = focus.change
+    own = (
+        change.old or project.owner(change.symbol)
+        if change.symbol.path in project.modules
+        else None
+    )
+    if own and own.kind == "constant" and own.owner:
+        own = project.owner(own)
+    near = [symbol for symbol in (own, *focus.readers) if symbol]
+    public = (user for user in focus.users if project.public_name(user))
+    targets = [
+        t for symbol in (*near, *islice(public, MAX_ENTRIES)) for t in _targets(symbol, project)
+    ]
+    if change.old is None and own:
+        targets.insert(0, change.symbol.key)
+    return list(dict.fromkeys(targets))[: MAX_ENTRIES + len(near)]
+
+
+def _targets(symbol: Symbol, project: Project) -> list[str]:
+    if symbol.kind not in ("function", "class") or symbol.module is None:
+        return []
+    owner = symbol if symbol.kind == "class" else project.owner(symbol)
+    if owner is None:
+        return [symbol.key]
+    classes = [member.key for member in project.family(owner)[: 1 + MAX_SUBCLASSES]]
+    if symbol is owner or symbol.member in ("__init__", "__new__", "__post_init__"):
+        return classes
+    if looks_private(symbol.member):
+        classes = classes[:1]
+    return [target for key in classes for target in (f"{key}.{symbol.member}", key)]

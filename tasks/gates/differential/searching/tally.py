@@ -1,0 +1,104 @@
+"""What the search has seen: the evidence per change, and examples of each kind of difference."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from patchgate.tasks.analysis.inputs.catalog import Catalog
+from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.inputs.source import size
+from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.gates.differential.comparing.comparison import Compared
+from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind, Judge
+from patchgate.tasks.gates.differential.comparing.places import Channel
+from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+
+MAX_EXAMPLES = 30
+ENOUGH_EXAMPLES = 4
+MAX_CARRIERS_PER_ENTRY = 8
+
+
+@dataclass(frozen=True)
+class Example:
+    """`history` ran before it in the same process, and may be what it depends on."""
+
+    difference: Difference
+    history: list[Case]
+    origin: str
+
+
+class Tally:
+    def __init__(self, foci: list[Focus], catalog: Catalog, judge: Judge) -> None:
+        self.calls = 0
+        """The distinct compared calls that ran changed code."""
+        self.reached: Counter[Focus] = Counter()
+        self.reached_publicly: set[Focus] = set()
+        self.noisy: set[Focus] = set()
+        self.differing_in: dict[Focus, str] = {}
+        self.examples: dict[DifferenceKind, list[Example]] = defaultdict(list)
+        self.carriers: dict[Focus, dict[str, list[Case]]] = {focus: {} for focus in foci}
+        """For each change and entry point, some calls that lead from the one to the other."""
+        self._counted: set[int] = set()
+        self._catalog = catalog
+        self._judge = judge
+        self._by_class: dict[str, list[Focus]] = defaultdict(list)
+        for focus in foci:
+            symbol = focus.change.symbol
+            if symbol.kind == "class" or (symbol.kind == "constant" and symbol.owner):
+                name = symbol.name if symbol.kind == "class" else symbol.owner
+                self._by_class[f"{symbol.module}:{name}"].append(focus)
+
+    def needs_examples(self, difference: Difference) -> bool:
+        return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
+
+    def differs(self, focus: Focus) -> bool:
+        keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
+        return any(keys & symbols_on(kind.branches) for kind in self.examples if not kind.note)
+
+    def add(self, batch: list[Compared], origins: list[str]) -> None:
+        start = 0
+        for position, one in enumerate(batch):
+            if not one.was.abnormal_end:
+                self._count(one)
+            if one.difference and len(self.examples[one.difference.kind]) < MAX_EXAMPLES:
+                history = [earlier.case for earlier in batch[start:position]]
+                self.examples[one.difference.kind].append(
+                    Example(one.difference, history, origins[position])
+                )
+            if one.ended_abnormally:
+                start = position + 1  # The next case ran in a new process.
+
+    def smallest_first(self, kind: DifferenceKind) -> list[Example]:
+        return sorted(self.examples[kind], key=lambda example: size(example.difference.case))
+
+    def _count(self, one: Compared) -> None:
+        last = len(one.case) - 1
+        for index, (old, new) in enumerate(zip(one.was.steps, one.now.steps, strict=False)):
+            step = one.case[min(index, last)]
+            if old.failed_before_call or new.failed_before_call:
+                return
+            # A call that only crashed, was refused its effect or gave only noise shows nothing.
+            if old.attempts or self._judge.demotion.is_crash(step, old):
+                continue
+            reached = old.path.reached | new.path.reached
+            if one.noise.covers(Channel.VALUE, index):
+                self.noisy |= reached
+                continue
+            if self._by_class and step.made:
+                made = self._catalog[step.made].ancestors
+                reached = reached.union(*(self._by_class.get(name, ()) for name in made))
+            if reached:
+                self._count_evidence(one.case[: index + 1], reached, raised=old.raises is not None)
+
+    def _count_evidence(self, steps: Case, reached: frozenset[Focus], raised: bool) -> None:
+        """Many cases begin with the same calls, and the searches of two changes may overlap."""
+        identity = hash(repr([(step.callee, step.arguments) for step in steps]))
+        new = [focus for focus in reached if hash((identity, focus)) not in self._counted]
+        self.calls += identity not in self._counted
+        self._counted.update([identity, *(hash((identity, focus)) for focus in new)])
+        self.reached.update(new)
+        if not reached <= self.reached_publicly and self._catalog.is_public(steps):
+            self.reached_publicly |= reached
+        for focus in () if raised else new:
+            carriers = self.carriers[focus].setdefault(steps[-1].target, [])
+            if len(carriers) < MAX_CARRIERS_PER_ENTRY:
+                carriers.append(steps)
