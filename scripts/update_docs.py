@@ -1,24 +1,73 @@
 #!/usr/bin/env python3
-"""Rewrite the --help blocks of docs/commands.md: python3 scripts/run.py scripts/update_docs.py"""
+"""Rewrite the help blocks of the commands page: python3 scripts/run.py scripts/update_docs.py"""
 
 import re
+from collections import Counter
 from pathlib import Path
 
-from click.testing import CliRunner
+import click
 
-# The root package has its name only once installed, which the type checker cannot see.
-from patchgate.cli.main import main  # pyright: ignore[reportMissingImports]
+from patchgate.cli.main import COMMANDS, main
 
-MANUAL = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
+MANUAL = Path(__file__).resolve().parent.parent / "docs" / "reference" / "commands.md"
+WIDTH = 100
+# An option that this many commands have, with the same help, is described only once.
+MIN_COMMANDS_TO_SHARE = 3
+
+Option = tuple[str, str]
+"""An option's flags and its help, as --help shows them."""
 
 
-def help_block(match: re.Match[str]) -> str:
-    shown = CliRunner().invoke(
-        main, [match[1], "--help"], prog_name="patchgate", terminal_width=100
+def context_for(words: list[str]) -> click.Context:
+    """Return the context of a command such as ["quarantine", "add"]."""
+    context = click.Context(main, info_name="patchgate", help_option_names=[])
+    for word in words:
+        assert isinstance(context.command, click.Group)
+        command = context.command.get_command(context, word)
+        assert command, f"The manual describes `{word}`, which is not a command."
+        context = click.Context(command, parent=context, info_name=word)
+    return context
+
+
+def options_of(context: click.Context) -> list[Option]:
+    parameters = [one for one in context.command.params if isinstance(one, click.Option)]
+    return [record for one in parameters if (record := one.get_help_record(context))]
+
+
+def shared_options() -> list[Option]:
+    counts = Counter(option for name in COMMANDS for option in options_of(context_for([name])))
+    return [option for option, count in counts.items() if count >= MIN_COMMANDS_TO_SHARE]
+
+
+def format_command(words: list[str], shared: list[Option]) -> str:
+    """Return a command's --help, with only the names of the options that it shares."""
+    context, formatter = context_for(words), click.HelpFormatter(width=WIDTH)
+    context.command.format_usage(context, formatter)
+    context.command.format_help_text(context, formatter)
+    options = options_of(context)
+    if own := [option for option in options if option not in shared]:
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_dl(own)
+    if names := [flags.split()[0] for flags, text in options if (flags, text) in shared]:
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(f"Shared options: {' '.join(names)}")
+    return formatter.getvalue()
+
+
+def refresh(manual: str) -> str:
+    """Return the page with each of its help blocks as the code now has it."""
+    shared, formatter = shared_options(), click.HelpFormatter(width=WIDTH)
+    with formatter.section("Shared options"):
+        formatter.write_dl(shared)
+    manual = re.sub(r"(?s)(?<=```text\n)Shared options:.*?(?=```)", formatter.getvalue(), manual)
+    return re.sub(
+        r"(?s)(?<=```text\n)Usage: patchgate ([a-z ]+).*?(?=```)",
+        lambda match: format_command(match[1].split(), shared),
+        manual,
     )
-    return f"```text\n{shown.stdout}```"
 
 
 if __name__ == "__main__":
-    pattern = r"(?s)```text\nUsage: patchgate (\w+).*?```"
-    MANUAL.write_text(re.sub(pattern, help_block, MANUAL.read_text()))
+    MANUAL.write_text(refresh(MANUAL.read_text()))

@@ -23,7 +23,7 @@ def test_the_manual_s_example_prints_the_witness(shipping, here, monkeypatch, ca
     monkeypatch.setattr(patchgate, "check", lambda *a, **k: check(*a, **k, **here), raising=False)
     before = dict(os.environ)
 
-    exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/api.md").read_text())[0])
+    exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/reference/api.md").read_text())[0])
 
     assert capsys.readouterr().out == "block\nis_free(50) was True, now False\n"
     # Importing polars sets this one.

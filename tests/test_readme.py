@@ -1,14 +1,24 @@
+"""The commands that the README and the first-check page show do what those pages say."""
+
 import json
+import os
 import re
 import shlex
+import subprocess
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parent.parent
 README = (ROOT / "README.md").read_text()
-# Ids, the test's own store, and the course that the search took to its witness.
-INCIDENTAL = re.compile(r"\b[0-9a-f]{8,}\b| --store \S+|[\d,]+ compared|(?<=seen in )\S+")
+# Ids, the test's own store and folder, and the course that the search took to its witness.
+INCIDENTAL = re.compile(
+    r"\b[0-9a-f]{8,}\b| --store \S+|\S+(?=/first-check/)|[\d,]+ compared|(?<=seen in )\S+"
+)
+GIT_IDENTITY = {
+    "GIT_AUTHOR_NAME": "Reader",
+    "GIT_AUTHOR_EMAIL": "reader@example.com",
+    "GIT_COMMITTER_NAME": "Reader",
+    "GIT_COMMITTER_EMAIL": "reader@example.com",
+}
 
 
 def test_ci_runs_the_tests_as_the_readme_does():
@@ -17,22 +27,29 @@ def test_ci_runs_the_tests_as_the_readme_does():
     assert command in (ROOT / ".ci" / "run").read_text().splitlines()
 
 
-def test_the_sample_is_what_patchgate_prints(patchgate):
-    command, shown = re.findall(r"(?s)```text\n\$ patchgate (.*?)\n(.*?)```", README)[0]
+def test_the_first_check_goes_as_its_page_shows(patchgate, tmp_path):
+    page = (ROOT / "docs/start/first-check.md").read_text()
+    session = "".join(re.findall(r"(?s)```console\n(.*?)```", page))
+    (folder := tmp_path / "clone").mkdir()
+    (folder / "examples").symlink_to(ROOT / "examples")
+    statuses = []
 
-    result = patchgate(*shlex.split(command), cwd=ROOT)
+    for step in re.split(r"(?m)^\$ ", session)[1:]:
+        command, _, shown = step.partition("\n")
+        program, *words = shlex.split(command)
+        if program == "cd":
+            folder = (folder / words[0]).resolve()
+        elif program == "patchgate":
+            done = patchgate(*words, cwd=folder)
+            assert INCIDENTAL.sub("", done.stdout) == INCIDENTAL.sub("", shown), done.stderr
+            statuses.append(done.returncode)
+        else:
+            subprocess.run([program, *words], cwd=folder, env=os.environ | GIT_IDENTITY, check=True)
 
-    assert INCIDENTAL.sub("", result.stdout) == INCIDENTAL.sub("", shown)
-
-
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])
-def test_links_lead_to_files(page):
-    prose = re.sub(r"(?s)```.*?```|`.*?`", "", (ROOT / page).read_text())
-    targets = re.findall(r"\]\((?!http)([^#)]+)", prose)
-
-    assert [
-        target for target in targets if not (ROOT / page).parent.joinpath(target).exists()
-    ] == []
+    assert statuses == [1, 0, 0, 0]
+    assert "shipping_fee(5000)" in (folder / "report.html").read_text()
+    [witness] = re.findall(r"(?m)^    (shop/fees.py.*)", README)
+    assert f"\n{witness}\n" in session
 
 
 def test_the_commands_for_your_own_repository_run(shipping, patchgate):

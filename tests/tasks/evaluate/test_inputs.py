@@ -193,7 +193,7 @@ def test_scenarios_may_be_saved_anew_but_not_edited(tmp_path):
 
 
 def test_the_manual_s_checks_pass_and_fail_as_it_says():
-    manual = (Path(__file__).parents[3] / "docs/evals.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/evals.md").read_text()
     rows = re.findall(r"(?m)^\| `([\"{\[].*?)`.*\| `(.*)` \| `(.*)` \|$", manual)
 
     assert len(rows) == 6
