@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from patchgate.containers import cleanup
 from patchgate.containers.bundle import guest_files
 from patchgate.containers.sandbox import GuestLost
+from patchgate.containers.string_calls import typed_request
 from patchgate.core.errors import CannotJudge
 from patchgate.core.settings.schema import LimitSettings
 
@@ -69,11 +70,16 @@ class Channel:
             remedy = "Check that the sandbox can run Python 3.9 or later, or try another --sandbox."
             raise CannotJudge("sandbox-does-not-start", lost.cause, remedy) from lost
 
-    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
-        answer = self._exchange(
-            operation, {"operation": operation, "arguments": arguments}, timeout
-        )
+    def call(self, request: Any, /, *, timeout: float = 120, **arguments: Any) -> Any:
+        operation = request if isinstance(request, str) else type(request).__name__
+        typed = typed_request(request, arguments) if isinstance(request, str) else request
+        message = {"operation": operation, "arguments": arguments}
+        if typed:
+            message = {"request": type(typed).__name__, "fields": vars(typed)}
+        answer = self._exchange(operation, message, timeout)
         if "result" in answer:
+            if operation == "commands.batch.run":
+                return {**answer["result"]["page"], "alone": answer["result"]["alone"]}
             return answer["result"]
         error = CannotJudge(
             "guest-failed",

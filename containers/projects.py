@@ -5,19 +5,25 @@ import posixpath
 import re
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
-from typing import Any
+from typing import Annotated
+
+from pydantic import GetPydanticSchema
 
 from patchgate.containers.environment.needs import read_packages
 from patchgate.containers.environment.needs.setuptools_files import package_info
+from patchgate.containers.protocol.values import EncodedFile
+from patchgate.containers.protocol.workspace import AddFiles, BuildOutput, BuildProject
 from patchgate.containers.sandbox import Guest
 from patchgate.core.models.base import Model
 from patchgate.core.patch.limits import in_portions
-from patchgate.core.patch.tree import Changes, Tree
+from patchgate.core.patch.tree import Changes, File, Tree
 from patchgate.core.settings.schema import Settings
 
 BATCH_BYTES = 8 << 20
 UNKNOWN_VERSION = "0.0.0"
+
+# Before Python 3.12, pydantic cannot read a TypedDict of the standard library.
+StoredBuildOutput = Annotated[BuildOutput, GetPydanticSchema(lambda _, schema_of: schema_of(dict))]
 
 
 class Build(Model):
@@ -32,7 +38,7 @@ class Build(Model):
     seconds: float = 0
     read: list[str] | None = []
     """The files that the result depends on, or None when any file may matter."""
-    output: dict[str, Any] | None = {"tree": {}, "venv": {}}
+    output: StoredBuildOutput | None = {"tree": {}, "venv": {}}
     """None when too large to carry, so that each guest has to build for itself."""
 
     def holds_for(self, tree: Tree, changes: Changes, import_roots: list[str]) -> bool:
@@ -55,9 +61,12 @@ class Build(Model):
 
 
 def send_tree(guest: Guest, tree: Tree) -> None:
-    for batch in in_batches({path: file.data for path, file in tree.items()}):
-        entries = {path: [tree[path].mode, data] for path, data in batch.items()}
-        guest.call("workspace.add", entries=entries)
+    for paths in in_portions({path: len(file.data) for path, file in tree.items()}, BATCH_BYTES):
+        guest.call(AddFiles(files={path: encode_file(tree[path]) for path in paths}))
+
+
+def encode_file(file: File) -> EncodedFile:
+    return file.mode, base64.b64encode(file.data).decode()
 
 
 def in_batches(files: Mapping[str, bytes]) -> Iterator[dict[str, str]]:
@@ -76,22 +85,25 @@ def build_in(
     """The guest must hold the tree already. With a command, that alone decides the outcome."""
     command, packages = settings.build.command, read_packages(tree, settings.environment)
     started = time.monotonic()
-    result = guest.call(
-        "building.build",
-        timeout=seconds + 60,
+    request = BuildProject(
         command=command,
-        packages=[asdict(package) for package in packages],
+        packages=[
+            {"path": one.path, "backend": one.backend, "backend_path": one.backend_path}
+            for one in packages
+        ],
         version=_version(tree, tag),
         seconds=seconds,
     )
-    failures = result.pop("failures")
+    answer = guest.call(request, timeout=seconds + 60)
     must_install = not command and any(package.must_install for package in packages)
     return Build(
         how="the build command succeeds" if command else "the project installs",
-        failure=failures.get("install" if must_install else "command"),
-        tolerated=None if must_install else failures.get("install"),
+        failure=answer["install_failure"] if must_install else answer["command_failure"],
+        tolerated=None if must_install else answer["install_failure"],
+        timed_out=answer["timed_out"],
         seconds=time.monotonic() - started,
-        **result,
+        read=answer["read"],
+        output=answer["output"],
     )
 
 

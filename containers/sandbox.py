@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
+from patchgate.containers.protocol.request import Answer, Request
 from patchgate.core.errors import CannotJudge
 from patchgate.core.models.base import Model
 from patchgate.core.patch.tree import Tree
@@ -53,8 +54,10 @@ class Unsatisfiable(CannotJudge):
 class Guest(Protocol):
     """One sandbox with one server process in it. Use it from one thread at a time."""
 
-    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
-        """Run `module.function` of the guest package on JSON arguments, and return its JSON."""
+    def call(
+        self, request: Request[Answer] | str, /, *, timeout: float = 120, **arguments: Any
+    ) -> Answer:
+        """Send a request and return its answer. Raise GuestLost if none comes within `timeout`."""
         ...
 
     def close(self) -> None: ...

@@ -9,6 +9,7 @@ import pytest
 
 from patchgate.containers import channel
 from patchgate.containers.docker import engine
+from patchgate.containers.protocol.testing import RunTests
 from patchgate.core.errors import Outage
 from patchgate.core.store import open_store, s3
 from patchgate.core.store.history import summaries
@@ -110,15 +111,15 @@ def test_the_engine_stops_answering(
     shipping.write({"test_new.py": f"import time\n\ndef test_{how}():\n    time.sleep(1)\n"})
     ask = channel.Channel.call
 
-    def call(self, operation, /, **arguments):
+    def call(self, request, /, **options):
         # The candidate's run is the one whose loss could be laid at the patch's door.
-        if operation == "testing.launch.run" and not arguments["plan"]["measure"]:
+        if isinstance(request, RunTests) and not request.plan["measure"]:
             getattr(between, how)()
             try:
-                return ask(self, operation, **arguments)
+                return ask(self, request, **options)
             finally:
                 between.restore()
-        return ask(self, operation, **arguments)
+        return ask(self, request, **options)
 
     with monkeypatch.context() as during:
         during.setattr(channel.Channel, "call", call)

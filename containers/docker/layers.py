@@ -21,6 +21,7 @@ from patchgate.containers.environment.cache import cache_path, locked, remembere
 from patchgate.containers.environment.index import index_access
 from patchgate.containers.environment.uv import UV_SECONDS, Outcome, Uv, explain
 from patchgate.containers.local.uv_process import run_uv, uv_program
+from patchgate.containers.protocol.installer import DescribePlatform, Platform, RunInstaller
 from patchgate.containers.sandbox import Environment
 from patchgate.core.digest import digest_of
 from patchgate.core.settings.schema import LimitSettings
@@ -48,12 +49,12 @@ def has_layer(engine: Engine, environment: Environment) -> bool:
             return False
 
 
-def describe(engine: Engine, image: str) -> dict[str, str]:
+def describe(engine: Engine, image: str) -> Platform:
     """The image's Python version, processor and C library."""
 
-    def ask() -> dict[str, str]:
+    def ask() -> Platform:
         with closing(start_guest(engine, image, LimitSettings())[0]) as guest:
-            return guest.call("installer.describe")
+            return guest.call(DescribePlatform())
 
     return remembered(cache_path("images", f"about-{digest_of(image)[:24]}.json"), ask)
 
@@ -90,15 +91,14 @@ class Installer:
                     self._build(environment)
 
     def _run(self, arguments: Sequence[str], files: Mapping[str, str]) -> Outcome:
-        result = self._guest.call(
-            "installer.run",
-            timeout=UV_SECONDS + 60,
+        variables = self._access.variables_in(f"{ROOT}/tmp")
+        request = RunInstaller(
             argv=["/patchgate/uv", *arguments],
             files={**self._access.files, **files},
-            variables=self._access.variables_in(f"{ROOT}/tmp")
-            | {"UV_CACHE_DIR": "/patchgate/cache"},
+            variables={**variables, "UV_CACHE_DIR": "/patchgate/cache"},
             seconds=UV_SECONDS,
         )
+        result = self._guest.call(request, timeout=UV_SECONDS + 60)
         return Outcome(
             result["exit"] == 0, "uv timed out." if result["timed_out"] else result["output"]
         )
@@ -134,7 +134,7 @@ class Installer:
             yield context
 
 
-def uv_for(image: Mapping[str, str]) -> Path:
+def uv_for(image: Platform) -> Path:
     """Our own uv if the image can run it, else the same release built for any Linux."""
     here = (sys.platform, platform.machine(), platform.libc_ver()[0])
     if here == ("linux", image["machine"], image["libc"]):

@@ -4,65 +4,74 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from ..protocol.agent import MAX_LOG_BYTES, RunAgent
+from ..protocol.values import EncodedFile, ProcessResult
 from . import files, install, processes, workspace
 
-LOG_BYTES = 1_000_000
-PLACEHOLDER = re.compile(r"\{task(_file)?\}")
+TASK_PLACEHOLDER = re.compile(r"\{task(_file)?\}")
 
 
-def check_out(edits: dict[str, files.Entry | None]) -> None:
-    """Lays an earlier try's edits over the tree."""
-    for name, entry in sorted(edits.items(), key=lambda edit: edit[1] is not None):
-        if entry is None:
+def apply_edits(edits: Mapping[str, EncodedFile | None]) -> None:
+    # Removals come first, since a removed file's name may now be a folder.
+    for name, file in edits.items():
+        if file is None:
             files.remove(workspace.tree() / name)
-        else:
-            files.write(workspace.tree(), name, files.decode(entry), entry[0])
+    for name, file in edits.items():
+        if file is not None:
+            files.write(workspace.tree(), name, *files.decode(file))
 
 
-def run(words: list[str], task: str, variables: dict[str, str], seconds: float) -> dict[str, Any]:
-    file = files.write(workspace.scratch("task"), "task.md", task.encode("utf-8", "replace"))
-    argv = [PLACEHOLDER.sub(lambda found: str(file) if found[1] else task, w) for w in words]
-    env = workspace.environment()
-    # After the project's own commands, so that `python` and `pytest` are the project's.
-    first, _, rest = env["PATH"].partition(":")
-    env["PATH"] = f"{first}:{_own_commands()}:{rest}"
-    with open(file if argv == words else os.devnull, "rb") as stdin:
+def run_agent(request: RunAgent) -> ProcessResult:
+    task = request.task
+    task_file = files.write(workspace.scratch("task"), "task.md", task.encode("utf-8", "replace"))
+
+    def fill_in(placeholder: re.Match[str]) -> str:
+        return str(task_file) if placeholder[0] == "{task_file}" else task
+
+    argv = [TASK_PLACEHOLDER.sub(fill_in, word) for word in request.words]
+    environment = workspace.environment()
+    # The agent's commands come after the project's, so `python` and `pytest` are the project's.
+    project_commands, _, system_commands = environment["PATH"].partition(":")
+    environment["PATH"] = f"{project_commands}:{_link_agent_commands()}:{system_commands}"
+    with open(task_file if argv == request.words else os.devnull, "rb") as stdin:
         return processes.run(
             argv,
-            env={**env, **variables},
+            env={**environment, **request.variables},
             cwd=workspace.tree(),
-            timeout=seconds,
+            timeout=request.seconds,
             stdin=stdin,
-            output_bytes=LOG_BYTES,
+            output_bytes=MAX_LOG_BYTES,
         )
 
 
-def _own_commands() -> Path:
-    """Their first lines name where they were installed, which a sandbox may see elsewhere."""
-    folder, tools = workspace.scratch("commands"), workspace.dependencies() / "tools"
+def _link_agent_commands() -> Path:
+    """Return a folder with the commands of the agent's own packages.
+
+    They cannot run where they are, because their first lines name the place where they were
+    installed, and the sandbox may see that place under another path.
+    """
+    folder = workspace.scratch("commands")
+    tools = workspace.dependencies() / "tools"
     if tools.exists():
-        install.offer_tools("tools", folder, str(tools / "bin" / "python"))
+        install.link_commands("tools", folder, str(tools / "bin" / "python"))
     return folder
 
 
-def edited() -> dict[str, int | None]:
-    """The size of each file that differs from the pristine tree, or None if it is gone."""
-    before, tree = workspace.contents(), workspace.tree()
-    now = {name: status.st_size for name, status in files.walk(tree)}
+def list_edited_files() -> dict[str, int | None]:
+    pristine, tree = workspace.contents(), workspace.tree()
+    sizes = {name: status.st_size for name, status in files.walk(tree)}
 
-    def is_same(name: str) -> bool:
-        data, _ = before[name]
-        return len(data) == now[name] and files.read(tree / name) == before[name]
+    def is_unchanged(name: str) -> bool:
+        if name not in pristine or len(pristine[name].data) != sizes[name]:
+            return False
+        return files.read(tree / name) == pristine[name]
 
-    found: dict[str, int | None] = {name: None for name in before if name not in now}
-    found.update(
-        (name, size) for name, size in now.items() if not (name in before and is_same(name))
-    )
-    return found
+    removed: dict[str, int | None] = {name: None for name in pristine if name not in sizes}
+    return {**removed, **{name: size for name, size in sizes.items() if not is_unchanged(name)}}
 
 
-def read(names: list[str]) -> dict[str, files.Entry]:
-    return {name: files.encode(*files.read(workspace.tree() / name)) for name in names}
+def read_files(paths: list[str]) -> dict[str, EncodedFile]:
+    return {path: files.encode(files.read(workspace.tree() / path)) for path in paths}

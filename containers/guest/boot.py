@@ -46,7 +46,7 @@ def main() -> None:
     importer = MemoryImporter(greeting["files"], greeting["root"] + "/guest")
     sys.meta_path.insert(0, importer)  # pyright: ignore[reportArgumentType]
     sys.path[:] = filter(None, sys.path)
-    importlib.import_module("_patchgate.supervisor").main(greeting)
+    importlib.import_module("_patchgate.guest.supervisor").main(greeting)
 
 
 if __name__ == "__main__":

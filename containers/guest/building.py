@@ -6,12 +6,14 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any
 
+from ..protocol.workspace import BuildAnswer, BuildOutput, BuildProject, PackageToBuild
 from . import files, install, processes, wheels, workspace
-from .mirror import Content
+from .files import Content
 
-PORTABLE_BYTES = 16 << 20
+MAX_OUTPUT_BYTES = 16 << 20
+MAX_FAILURE_LENGTH = 4000
+# Through these, build backends take a version that they would otherwise ask git for.
 VERSION_VARIABLES = (
     "SETUPTOOLS_SCM_PRETEND_VERSION",
     "PDM_BUILD_SCM_VERSION",
@@ -21,41 +23,43 @@ VERSION_VARIABLES = (
 )
 
 
-class Failed(Exception):
-    """Holds the end of the failing step's output."""
+class BuildFailed(Exception):
+    """Its message is the end of the failing step's output."""
 
 
-def build(
-    command: list[str] | None, packages: list[dict[str, Any]], version: str, seconds: float
-) -> dict[str, Any]:
-    """`read` lists the files that the result depends on, or is None when any file may matter.
-    `output` is None when it is too large to carry to another guest."""
-    builder = Builder(version, seconds)
-    before = _signatures()
-    failures: dict[str, str] = {}
+def build_project(request: BuildProject) -> BuildAnswer:
+    builder = Builder(request.version, request.seconds)
+    before = _read_signatures()
+    command_failure = install_failure = None
+    if request.command:
+        builder.files_read = None  # Nothing watches what a command reads.
+        try:
+            builder.run(request.command, workspace.environment())
+        except BuildFailed as failure:
+            command_failure = str(failure)
     try:
-        if command:
-            builder.read = None
-            builder.run(command, workspace.environment())
-    except Failed as failure:
-        failures["command"] = str(failure)
-    try:
-        for package in packages:
+        for package in request.packages:
             builder.install(package)
-    except Failed as failure:
-        builder.read = None
-        failures["install"] = str(failure)
+    except BuildFailed as failure:
+        builder.files_read = None
+        install_failure = str(failure)
+    output = _collect_output(before, builder.installed)
+    install.apply_build_output(output)
     return {
-        "failures": failures,
+        "command_failure": command_failure,
+        "install_failure": install_failure,
         "timed_out": builder.timed_out,
-        "read": None if builder.read is None else sorted(builder.read),
-        "output": _keep(before, builder.installed),
+        "read": None if builder.files_read is None else sorted(builder.files_read),
+        "output": output if _measure_size(output) <= MAX_OUTPUT_BYTES else None,
     }
 
 
 class Builder:
+    """Runs the steps of one build, which share one time limit."""
+
     def __init__(self, version: str, seconds: float) -> None:
-        self.read: set[str] | None = set()
+        self.files_read: set[str] | None = set()
+        """The files of the tree that the steps read, or None if that is not known."""
         self.installed: dict[str, Content] = {}
         self.timed_out = False
         self._version = version
@@ -66,71 +70,83 @@ class Builder:
         result = processes.run(argv, env=env, cwd=workspace.tree() / folder, timeout=seconds)
         if result["timed_out"]:
             self.timed_out = True
-            raise Failed("It ran out of time.")
+            raise BuildFailed("It ran out of time.")
         if result["exit"] != 0:
             output = result["output"].replace(f"{workspace.tree()}/", "").strip()
-            raise Failed(output[-4000:] or f"It ended with status {result['exit']}.")
+            raise BuildFailed(
+                output[-MAX_FAILURE_LENGTH:] or f"It ended with status {result['exit']}."
+            )
 
-    def install(self, package: dict[str, Any]) -> None:
+    def install(self, package: PackageToBuild) -> None:
         try:
             if package["path"].endswith(".whl"):
-                self.installed.update(wheels.contents(workspace.tree() / package["path"]))
+                self.installed.update(wheels.unpack(workspace.tree() / package["path"]))
             else:
                 self._install_folder(package)
-        except Failed:
+        except BuildFailed:
             raise
-        except Exception as error:  # Whatever the backend left is the project's doing.
-            raise Failed(f"It made no usable wheel ({type(error).__name__}).") from error
+        except Exception as error:  # Whatever the backend left behind is the project's doing.
+            raise BuildFailed(f"It made no usable wheel ({type(error).__name__}).") from error
 
-    def _install_folder(self, package: dict[str, Any]) -> None:
+    def _install_folder(self, package: PackageToBuild) -> None:
+        """Have the package's backend build a wheel, in a process that runs `backend.py`."""
         folder = workspace.scratch("wheel")
         site = str(workspace.dependencies() / "build" / workspace.SITE)
         job = {**package, "folder": str(folder), "site": site}
+        script = str(Path(__file__).with_name("backend.py"))
+        argv = [workspace.python(), "-S", script, json.dumps(job)]
+        self.run(argv, self._prepare_backend_environment(site), package["path"])
+        result = json.loads((folder / "result.json").read_bytes())
+        self._record_files_read(result["read"])
+        # A wheel that is not editable holds copies of the sources, which would hide the tree's.
+        copies = set() if result["editable"] else _list_paths_in_wheel()
+        self.installed.update(wheels.unpack(folder / result["wheel"], leave_out=copies))
+
+    def _prepare_backend_environment(self, site: str) -> dict[str, str]:
         env = {**workspace.environment(), **dict.fromkeys(VERSION_VARIABLES, self._version)}
-        install.offer_tools("build", tools := workspace.scratch("tools"))
-        env["PATH"] += f":{tools}"
+        commands = workspace.scratch("tools")
+        install.link_commands("build", commands)
+        env["PATH"] += f":{commands}"
         env["PYTHONPATH"] = site
         # Bytecode would hide from the watcher which sources were read.
         env["PYTHONDONTWRITEBYTECODE"] = "1"
-        script = str(Path(__file__).with_name("backend.py"))
-        self.run([workspace.python(), "-S", script, json.dumps(job)], env, package["path"])
-        result = json.loads((folder / "result.json").read_bytes())
-        self._note_reading(result["read"])
-        sources = set() if result["editable"] else _module_paths()
-        self.installed.update(wheels.contents(folder / result["wheel"], sources.__contains__))
+        return env
 
-    def _note_reading(self, paths: list[str] | None) -> None:
-        if paths is None or self.read is None:
-            self.read = None
+    def _record_files_read(self, paths: list[str] | None) -> None:
+        if paths is None or self.files_read is None:
+            self.files_read = None
             return
-        inside = os.path.realpath(workspace.tree()) + "/"
-        self.read.update(path[len(inside) :] for path in paths if path.startswith(inside))
+        tree = os.path.realpath(workspace.tree()) + "/"
+        self.files_read.update(path.removeprefix(tree) for path in paths if path.startswith(tree))
 
 
-def _module_paths() -> set[str]:
-    """What a wheel that is not editable would hold as copies, shadowing the tree."""
-    names = _signatures()
-    return {
-        *names,
-        *(name.partition("/")[2] for name in names if name.startswith(("src/", "lib/"))),
-    }
+def _list_paths_in_wheel() -> set[str]:
+    """Return the paths that the tree's own files would have in a wheel."""
+    paths = set(_read_signatures())
+    return paths | {path.partition("/")[2] for path in paths if path.startswith(("src/", "lib/"))}
 
 
-def _signatures() -> dict[str, tuple[int, ...]]:
+def _read_signatures() -> dict[str, tuple[int, ...]]:
     return {name: files.signature(status) for name, status in files.walk(workspace.tree())}
 
 
-def _keep(before: dict[str, tuple[int, ...]], installed: dict[str, Content]) -> Any:
-    after = _signatures()
-    made = {
-        name: files.encode(*files.read(workspace.tree() / name)) if name in after else None
-        for name in sorted({*before, *after})
-        if before.get(name) != after.get(name)
+def _collect_output(
+    before: dict[str, tuple[int, ...]], installed: dict[str, Content]
+) -> BuildOutput:
+    after = _read_signatures()
+    changed = [name for name in sorted({*before, *after}) if before.get(name) != after.get(name)]
+    return {
+        "tree": {
+            name: files.encode(files.read(workspace.tree() / name)) if name in after else None
+            for name in changed
+        },
+        "venv": {
+            name: files.encode(Content(install.make_portable(data), mode))
+            for name, (data, mode) in installed.items()
+        },
     }
-    venv = {
-        name: files.encode(install.portable(data), mode) for name, (data, mode) in installed.items()
-    }
-    size = sum(len(entry[1]) for entry in (*made.values(), *venv.values()) if entry)
-    output = {"tree": made, "venv": venv}
-    install.apply(output)
-    return output if size <= PORTABLE_BYTES else None
+
+
+def _measure_size(output: BuildOutput) -> int:
+    present = filter(None, [*output["tree"].values(), *output["venv"].values()])
+    return sum(len(data) for _, data in present)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import binascii
 import warnings
-from typing import Any
+
+from ..protocol.source import CompileError
+from ..protocol.values import Base64
 
 
-def errors(sources: dict[str, str]) -> dict[str, dict[str, Any]]:
-    """The first error of each file that has one. Sources come as base64, by path."""
-    found = {}
+def find_errors(sources: dict[str, Base64]) -> dict[str, CompileError]:
+    found: dict[str, CompileError] = {}
     for path, source in sources.items():
         try:
             with warnings.catch_warnings():

@@ -8,26 +8,34 @@ import os
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-Entry = list[str]
-"""A file as it travels: its mode ("file", "executable" or "link") and its base64."""
-
-
-def decode(entry: Entry) -> bytes:
-    return binascii.a2b_base64(entry[1])
+from ..protocol.values import EncodedFile, FileMode
 
 
-def encode(data: bytes, mode: str = "file") -> Entry:
-    return [mode, binascii.b2a_base64(data, newline=False).decode()]
+class Content(NamedTuple):
+    data: bytes
+    """For a link, this is its target."""
+    mode: FileMode
 
 
-def read(path: Path) -> tuple[bytes, str]:
+def decode(file: EncodedFile) -> Content:
+    mode, text = file
+    return Content(binascii.a2b_base64(text), mode)
+
+
+def encode(content: Content) -> EncodedFile:
+    return content.mode, binascii.b2a_base64(content.data, newline=False).decode()
+
+
+def read(path: Path) -> Content:
     if path.is_symlink():
-        return os.fsencode(os.readlink(path)), "link"
-    return path.read_bytes(), "executable" if path.stat().st_mode & stat.S_IXUSR else "file"
+        return Content(os.fsencode(os.readlink(path)), "link")
+    is_executable = path.stat().st_mode & stat.S_IXUSR
+    return Content(path.read_bytes(), "executable" if is_executable else "file")
 
 
-def write(root: Path, name: str, data: bytes, mode: str = "file") -> Path:
+def write(root: Path, name: str, data: bytes, mode: FileMode = "file") -> Path:
     """Replaces whatever is in the way, so that nothing is ever written through a link."""
     *folders, last = parts = name.split("/")
     if {"", ".", ".."}.intersection(parts):

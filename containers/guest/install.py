@@ -4,53 +4,53 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
 
+from ..protocol.workspace import BuildOutput, PrepareWorkspace
 from . import files, workspace
 
 ROOT_MARK = b"@patchgate-workspace@"
 
 
-def prepare(
-    import_roots: list[str],
-    output: dict[str, Any] | None = None,
-    variables: dict[str, str] | None = None,
-    django_settings: str | None = None,
-    tag: str | None = None,
-    placeholders: list[str] | None = None,
-) -> None:
-    """Completes the workspace once the tree is sent. `output` is that of an earlier build."""
-    workspace.set_import_roots(import_roots)
-    workspace.set_variables(variables or {}, django_settings)
-    offer_tools("run", workspace.venv() / "bin")
-    workspace.check_out(tag, placeholders or [])
-    apply(output or {"tree": {}, "venv": {}})
+def prepare_workspace(request: PrepareWorkspace) -> None:
+    workspace.set_import_roots(request.import_roots)
+    workspace.set_variables(request.variables or {}, request.django_settings)
+    link_commands("run", workspace.venv() / "bin")
+    workspace.check_out(request.tag, list(request.placeholders))
+    apply_build_output(request.build_output or {"tree": {}, "venv": {}})
 
 
-def apply(output: dict[str, Any]) -> None:
+def apply_build_output(output: BuildOutput) -> None:
     workspace.add(output["tree"])
-    for name, entry in output["venv"].items():
-        data = files.decode(entry).replace(ROOT_MARK, os.fsencode(workspace.root()))
-        files.write(workspace.venv(), name, data, entry[0])
+    for name, file in output["venv"].items():
+        data, mode = files.decode(file)
+        data = data.replace(ROOT_MARK, os.fsencode(workspace.root()))
+        files.write(workspace.venv(), name, data, mode)
     workspace.fresh()
 
 
-def portable(data: bytes) -> bytes:
-    """The next workspace may lie elsewhere. A binary would not survive a change of length."""
-    return data if b"\0" in data else data.replace(os.fsencode(workspace.root()), ROOT_MARK)
+def make_portable(data: bytes) -> bytes:
+    """Replace this workspace's path with a mark, since the next workspace may lie elsewhere."""
+    if b"\0" in data:
+        return data  # A binary file would not survive a change of length.
+    return data.replace(os.fsencode(workspace.root()), ROOT_MARK)
 
 
-def offer_tools(environment: str, folder: Path, python: str | None = None) -> None:
-    """Puts the dependencies' commands in a folder, to be run by `python` or the workspace's."""
-    for tool in (workspace.dependencies() / environment / "bin").iterdir():
-        target = folder / tool.name
-        if os.path.lexists(target) or tool.name.startswith("activate") or not tool.is_file():
+def link_commands(environment: str, folder: Path, python: str | None = None) -> None:
+    """Put the commands of one of the dependency environments in a folder.
+
+    Python scripts are copied with a new first line, so that `python` runs them, or else the
+    workspace's interpreter. Other programs are linked.
+    """
+    for command in (workspace.dependencies() / environment / "bin").iterdir():
+        target = folder / command.name
+        if os.path.lexists(target) or command.name.startswith("activate") or not command.is_file():
             continue
-        with tool.open("rb") as script:
-            first = script.readline(1000)
-            # A long interpreter path hides in a second line that both sh and Python can read.
-            if first.startswith(b"#!") and (b"python" in first or script.peek()[:7] == b"'''exec"):
+        with command.open("rb") as script:
+            first_line = script.readline(1000)
+            # Installers put a long interpreter path in a second line that both sh and Python read.
+            names_python = b"python" in first_line or script.peek().startswith(b"'''exec")
+            if first_line.startswith(b"#!") and names_python:
                 text = f"#!{python or workspace.python()}\n".encode() + script.read()
-                files.write(target.parent, tool.name, text, "executable")
+                files.write(folder, command.name, text, "executable")
             else:
-                target.symlink_to(tool)
+                target.symlink_to(command)

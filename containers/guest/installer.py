@@ -1,27 +1,25 @@
-"""Operations of the one guest that has a network. It never sees the project."""
+"""Answers the requests to the one guest that has a network. It never sees the project."""
 
 from __future__ import annotations
 
 import platform
-from typing import Any
 
+from ..protocol.installer import Platform, RunInstaller
+from ..protocol.values import ProcessResult
 from . import processes, workspace
 
 
-def describe() -> dict[str, str]:
-    libc = platform.libc_ver()[0]
+def describe_platform() -> Platform:
+    libc, _version = platform.libc_ver()
     return {"python": platform.python_version(), "machine": platform.machine(), "libc": libc}
 
 
-def run(
-    argv: list[str], files: dict[str, str], variables: dict[str, str], seconds: float
-) -> dict[str, Any]:
-    """Runs a command in the temporary folder, with these files beside it."""
+def run_installer(request: RunInstaller) -> ProcessResult:
     folder = workspace.root() / "tmp"
-    for name, text in files.items():
+    for name, text in request.files.items():
         (folder / name).write_text(text, "utf-8")
-    env = {**workspace.environment(), **variables}
-    # The workspace's own interpreter would not outlast this guest.
+    env = {**workspace.environment(), **request.variables}
+    # The installer must use the image's Python. The workspace's would not outlast this guest.
     env["PATH"] = env["PATH"].partition(":")[2]
     del env["VIRTUAL_ENV"]
-    return processes.run(argv, env=env, cwd=folder, timeout=seconds)
+    return processes.run(request.argv, env=env, cwd=folder, timeout=request.seconds)

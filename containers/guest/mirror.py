@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from . import files
+from .files import Content
 
-Content = tuple[bytes, str]
 FIRST_MTIME = 1_600_000_000
 
 

@@ -12,7 +12,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import files, processes
-from .mirror import FIRST_MTIME, Content
+from .files import Content
+from .mirror import FIRST_MTIME
 
 MAX_TREE_BYTES = 256 << 20
 """The repository is a second copy of the tree, on the sandbox's disk and in its memory."""

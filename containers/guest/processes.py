@@ -9,8 +9,9 @@ import signal
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
-from typing import IO, Any
+from typing import IO
 
+from ..protocol.values import ProcessResult
 from . import kernel
 
 OUTPUT_BYTES = 32_000
@@ -25,9 +26,8 @@ def run(
     timeout: float,
     stdin: IO[bytes] | None = None,
     output_bytes: int = OUTPUT_BYTES,
-) -> dict[str, Any]:
-    """`exit` is None after a timeout, minus the signal after a crash, and 127 if it cannot start.
-    `output` is the end of stdout and stderr together."""
+) -> ProcessResult:
+    """Run a command to its end or its timeout, and then kill every process that it started."""
     kernel.adopt_orphans()
     earlier = kernel.descendants()
     try:

@@ -8,7 +8,9 @@ import os
 from typing import Any
 
 from . import kernel
+from .handlers import HANDLERS
 
+_HANDLERS_BY_NAME = {handler.request_class.__name__: handler for handler in HANDLERS}
 _channel: list[int] = []
 
 
@@ -48,11 +50,15 @@ def _receive(descriptor: int) -> Any:
     return json.loads(line)
 
 
-def _answer(request: dict[str, Any]) -> str:
+def _answer(message: dict[str, Any]) -> str:
     try:
-        module, _, function = request["operation"].rpartition(".")
-        operation = getattr(importlib.import_module(f".{module}", __package__), function)
-        return json.dumps({"result": operation(**request["arguments"])}, separators=(",", ":"))
+        if "operation" in message:
+            module, _, function = message["operation"].rpartition(".")
+            operation = getattr(importlib.import_module(f".{module}", __package__), function)
+            return json.dumps({"result": operation(**message["arguments"])})
+        handler = _HANDLERS_BY_NAME[message["request"]]
+        result = handler.function(handler.request_class(**message["fields"]))
+        return json.dumps({"result": result}, separators=(",", ":"))
     except Exception as error:
         import traceback
 

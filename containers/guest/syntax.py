@@ -7,44 +7,46 @@ import base64
 import warnings
 from typing import Any
 
-
-def parse(sources: list[str]) -> list[list[Any] | None]:
-    """The flat tree of each base64 source, or None for one that does not parse."""
-    return [_flat_tree(base64.b64decode(source)) for source in sources]
+from ..protocol.source import FlatNode
+from ..protocol.values import Base64
 
 
-def _flat_tree(source: bytes) -> list[Any] | None:
-    """Nodes as `[type, line, fields]`, root first. A child is an index, so JSON never nests."""
+def parse(sources: list[Base64]) -> list[list[FlatNode] | None]:
+    return [_flatten_tree(base64.b64decode(source)) for source in sources]
+
+
+def _flatten_tree(source: bytes) -> list[FlatNode] | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             nodes: list[ast.AST] = [ast.parse(source)]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    places: dict[int, int] = {}
+    indexes: dict[int, int] = {}
 
     def encode(value: Any) -> Any:
         if isinstance(value, list):
             return [encode(item) for item in value]
         if not isinstance(value, ast.AST):
-            return _scalar(value)
-        if id(value) not in places:
-            places[id(value)] = len(nodes)
+            return _encode_scalar(value)
+        if id(value) not in indexes:
+            indexes[id(value)] = len(nodes)
             nodes.append(value)
-        return places[id(value)]
+        return indexes[id(value)]
 
     # `encode` appends to `nodes`, so this walks the whole tree without recursion.
     return [
-        [
+        (
             type(node).__name__,
             getattr(node, "lineno", 0),
             {name: encode(value) for name, value in ast.iter_fields(node)},
-        ]
+        )
         for node in nodes
     ]
 
 
-def _scalar(value: Any) -> Any:
+def _encode_scalar(value: Any) -> Any:
+    """Wrap a constant in a dict that names its type, since a bare number stands for a child."""
     if value is None or isinstance(value, (str, bool)):
         return value
     if isinstance(value, int):

@@ -8,8 +8,10 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..protocol.values import Base64, EncodedFile
 from . import django_setup, files, own_repository
-from .mirror import Content, Mirror
+from .files import Content
+from .mirror import Mirror
 from .placeholders import Placeholders
 
 SITE = "lib/python{}.{}/site-packages".format(*sys.version_info)
@@ -70,13 +72,13 @@ def set_variables(variables: Mapping[str, str], django_settings: str | None) -> 
     _for_django.update({django_setup.VARIABLE: django_settings} if django_settings else {})
 
 
-def add(entries: Mapping[str, files.Entry | None]) -> None:
+def add(entries: Mapping[str, EncodedFile | None]) -> None:
     """Adds to the pristine tree. Bytecode is left out: it could stand in for any source."""
     for name, entry in entries.items():
         if entry is None:
             _contents.pop(name, None)
         elif "__pycache__" not in name.split("/"):
-            _contents[name] = files.decode(entry), entry[0]
+            _contents[name] = files.decode(entry)
 
 
 def check_out(tag: str | None, placeholders: list[str]) -> None:
@@ -99,14 +101,15 @@ def find_read_placeholder() -> str | None:
     return _State.placeholders.find_read() if _State.placeholders else None
 
 
-def fresh(overlay: Mapping[str, str | None] | None = None) -> None:
+def fresh(overlay: Mapping[str, Base64 | None] | None = None) -> None:
     """Resets the tree to pristine with the overlay on top, and empties HOME and TMPDIR."""
     find_read_placeholder()
     wanted = {**_contents, **_repository}
     for name, text in (overlay or {}).items():
-        _, mode = wanted.pop(name, (b"", "file"))
+        replaced = wanted.pop(name, None)
         if text is not None:
-            wanted[name] = files.decode([mode, text]), "file" if mode == "link" else mode
+            is_executable = replaced is not None and replaced.mode == "executable"
+            wanted[name] = files.decode(("executable" if is_executable else "file", text))
     for name in ("home", "tmp"):
         Mirror(_State.root / name).restore({})
     _State.working.restore(wanted)

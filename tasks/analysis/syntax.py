@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
+from patchgate.containers.protocol.source import FlatNode, ParseSources
 from patchgate.core.patch.limits import in_portions
 
-Read = Callable[..., Any]
+Read = Callable[[ParseSources], list[list[FlatNode] | None]]
 """A side's `read`."""
 
 # A tree is up to fifty times its source as JSON, and a guest's answer is limited.
@@ -28,12 +29,12 @@ def parse_sources(read: Read, sources: Mapping[str, bytes]) -> dict[str, ast.Mod
     trees: dict[str, ast.Module | None] = {}
     for batch in in_portions({name: len(data) for name, data in sources.items()}, BATCH_BYTES):
         encoded = [base64.b64encode(sources[name]).decode() for name in batch]
-        for name, flat in zip(batch, read("syntax.parse", sources=encoded), strict=True):
+        for name, flat in zip(batch, read(ParseSources(sources=encoded)), strict=True):
             trees[name] = _rebuild(flat) if flat else None
     return trees
 
 
-def _rebuild(flat: list[Any]) -> ast.Module:
+def _rebuild(flat: list[FlatNode]) -> ast.Module:
     types = (_node_type(name, tuple(fields)) for name, _, fields in flat)
     nodes: list[Any] = [node_type.__new__(node_type) for node_type in types]
 

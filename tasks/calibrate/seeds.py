@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from patchgate.containers.guest.oracles.laws import ONE_WAY
 from patchgate.containers.guest.seeding.source import applied
+from patchgate.containers.protocol.seeding import SampleCodeEdits, SampleTestEdits
 from patchgate.core.patch.tree import Changes, File
 from patchgate.core.project.probes import read_catalogs
 from patchgate.tasks.analysis.slice import base_project
@@ -63,12 +64,15 @@ def _in_code(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[Se
     with_functions = {s.path for s in base_project(context).symbols() if s.kind == "function"}
     paths = {*_some(context, with_functions), *(symbol.path for symbol in (*inverses, *related))}
     for path in sorted(paths):
-        facts = {
-            "covered": suite.lines_run(path),
-            "inverses": [symbol.name for symbol in inverses if symbol.path == path],
-            "related": [symbol.name for symbol in related if symbol.path == path],
-        }
-        yield from _ask(context, "in_code", path, per_kind, facts)
+        request = SampleCodeEdits(
+            source=_encode_source(context, path),
+            seed=f"{context.seed} {path}",
+            max_per_variety=2 * per_kind,
+            covered_lines=suite.lines_run(path),
+            inverses=[symbol.name for symbol in inverses if symbol.path == path],
+            related=[symbol.name for symbol in related if symbol.path == path],
+        )
+        yield from _sample_seeds(context, path, request)
 
 
 def _in_tests(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[Seed]:
@@ -80,26 +84,32 @@ def _in_tests(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[S
     runner = "pytest" if suite.runner == "pytest" else "unittest"
     packages = sorted(base_project(context).packages)
     for path in _some(context, set(passing)):
-        facts = {"passing": passing[path], "runner": runner, "packages": packages}
-        yield from _ask(context, "in_tests", path, per_kind, facts)
+        request = SampleTestEdits(
+            source=_encode_source(context, path),
+            seed=f"{context.seed} {path}",
+            max_per_variety=2 * per_kind,
+            passing_tests=passing[path],
+            runner=runner,
+            packages=packages,
+        )
+        yield from _sample_seeds(context, path, request)
 
 
 def _some(context: GateContext, paths: set[str]) -> list[str]:
     return Random(context.seed).sample(sorted(paths), min(MAX_FILES, len(paths)))
 
 
-def _ask(
-    context: GateContext, what: str, path: str, per_kind: int, facts: dict[str, Any]
+def _encode_source(context: GateContext, path: str) -> str:
+    return base64.b64encode(context.base.tree[path].data).decode()
+
+
+def _sample_seeds(
+    context: GateContext, path: str, request: SampleCodeEdits | SampleTestEdits
 ) -> list[Seed]:
-    data = base64.b64encode(context.base.tree[path].data).decode()
-    sites = context.base.read(
-        f"seeding.sites.{what}",
-        data=data,
-        seed=f"{context.seed} {path}",
-        most=2 * per_kind,
-        **facts,
-    )
-    return [Seed(lot, kind, variety, path, edits) for lot, kind, _, edits, variety in sites]
+    return [
+        Seed(edit["lot"], edit["kind"], edit["variety"], path, edit["replacements"])
+        for edit in context.base.read(request)
+    ]
 
 
 def _inverses(context: GateContext) -> Iterator[Symbol]:

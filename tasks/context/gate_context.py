@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from patchgate.containers.projects import Build
+from patchgate.containers.protocol.request import Answer, Request
 from patchgate.containers.sandbox import Environment
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.models.evidence import Evidence, Finding
@@ -39,12 +40,14 @@ class Side(Protocol):
 
     def build(self) -> Build: ...
 
-    def read(self, operation: str, /, **arguments: Any) -> Any:
-        """Run a guest operation that only reads its arguments, and needs no workspace."""
+    def read(self, request: Request[Answer] | str, /, **arguments: Any) -> Answer:
+        """Send a request that needs no workspace, such as one that only parses source."""
         ...
 
-    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
-        """Run a guest operation, with this side's tree unpacked and the project installed."""
+    def call(
+        self, request: Request[Answer] | str, /, *, timeout: float = 120, **arguments: Any
+    ) -> Answer:
+        """Send a request once this side's tree is unpacked and the project is installed."""
         ...
 
 

@@ -13,6 +13,12 @@ from patchgate.containers.cleanup import closed_error
 from patchgate.containers.environment.needs import may_change_needs, read_needs
 from patchgate.containers.environment.needs.django import django_settings
 from patchgate.containers.projects import Build, build_in, has_build, send_tree
+from patchgate.containers.protocol.request import Answer, Request
+from patchgate.containers.protocol.workspace import (
+    BuildOutput,
+    FindReadPlaceholder,
+    PrepareWorkspace,
+)
 from patchgate.containers.sandbox import Environment, Guest, GuestLost, Sandbox
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.patch.lfs import list_placeholders, missing_content
@@ -70,15 +76,17 @@ class SandboxedSide(ABC):
     @abstractmethod
     def build(self) -> Build: ...
 
-    def read(self, operation: str, /, **arguments: Any) -> Any:
-        return self._with_guest(lambda guest: guest.call(operation, **arguments))
+    def read(self, request: Request[Answer] | str, /, **arguments: Any) -> Answer:
+        return self._with_guest(lambda guest: guest.call(request, **arguments))
 
-    def call(self, operation: str, /, *, timeout: float = 120, **arguments: Any) -> Any:
+    def call(
+        self, request: Request[Answer] | str, /, *, timeout: float = 120, **arguments: Any
+    ) -> Answer:
         # Before taking the guest: the build may wait for a baseline part that another thread holds.
         build = self.build()
         with self._in_use:
             self._with_guest(lambda guest: self._unpack(guest, build))
-            answer = self._with_guest(lambda g: g.call(operation, timeout=timeout, **arguments))
+            answer = self._with_guest(lambda g: g.call(request, timeout=timeout, **arguments))
             self._with_guest(self._require_real_content)
             return answer
 
@@ -122,21 +130,21 @@ class SandboxedSide(ABC):
                 self._build_in(guest, self._settings.suite.timeout)
             self._unpacked = True
 
-    def _send(self, guest: Guest, output: dict[str, Any] | None) -> None:
+    def _send(self, guest: Guest, output: BuildOutput | None) -> None:
         send_tree(guest, self.tree)
-        guest.call(
-            "install.prepare",
+        request = PrepareWorkspace(
             import_roots=self.layout.import_roots,
-            output=output,
+            build_output=output,
             variables=self._settings.environment.variables,
             django_settings=django_settings(self.tree, self._settings),
             tag=self._tag,
             placeholders=self._placeholders,
         )
+        guest.call(request)
 
     def _require_real_content(self, guest: Guest) -> None:
         """Whatever came of reading a placeholder is no evidence, for the patch or against it."""
-        if self._placeholders and (path := guest.call("workspace.find_read_placeholder")):
+        if self._placeholders and (path := guest.call(FindReadPlaceholder())):
             raise missing_content(path)
 
     def _build_in(self, guest: Guest, seconds: float) -> Build:
@@ -211,10 +219,10 @@ class CandidateSide(SandboxedSide):
     def build(self) -> Build:
         return self._build()
 
-    def read(self, operation: str, /, **arguments: Any) -> Any:
+    def read(self, request: Request[Answer] | str, /, **arguments: Any) -> Answer:
         # Reading needs only the interpreter, so it must not wait for, or fail with, new packages.
         reader = self._base if self._may_change_needs else super()
-        return reader.read(operation, **arguments)
+        return reader.read(request, **arguments)
 
     def _own_environment(self) -> Environment:
         base, needs = self._base, partial(read_needs, settings=self._settings.environment)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from patchgate.containers.projects import Build, in_batches
+from patchgate.containers.protocol.source import CompileError, FindCompileErrors
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, skipped
 from patchgate.core.models.table import FLAG, TEXT, one_of
@@ -99,14 +100,14 @@ def _python_files(side: Side, paths: list[str]) -> list[str]:
     return sorted(path for path in present if side.tree[path].mode != "link")
 
 
-def _compile_errors(side: Side, paths: list[str]) -> dict[str, Any]:
-    errors: dict[str, Any] = {}
+def _compile_errors(side: Side, paths: list[str]) -> dict[str, CompileError]:
+    errors: dict[str, CompileError] = {}
     for batch in in_batches({path: side.tree[path].data for path in paths}):
-        errors |= side.read("compiling.errors", sources=batch)
+        errors |= side.read(FindCompileErrors(sources=batch))
     return errors
 
 
-def _syntax_finding(path: str, error: dict[str, Any]) -> Finding:
+def _syntax_finding(path: str, error: CompileError) -> Finding:
     return Finding(
         id=finding_id("build", "does-not-compile", path),
         kind="does-not-compile",

@@ -1,14 +1,15 @@
 """A command-line coding agent, run on a scratch checkout in a sandbox of its own."""
 
-import base64
 import os
 import re
 from contextlib import closing
 from pathlib import PurePosixPath
-from typing import Any, Literal
+from typing import Literal
 
-from patchgate.containers.guest.agent import LOG_BYTES
-from patchgate.containers.projects import send_tree
+from patchgate.containers.projects import encode_file, send_tree
+from patchgate.containers.protocol.agent import MAX_LOG_BYTES, ApplyEdits, RunAgent
+from patchgate.containers.protocol.values import ProcessResult
+from patchgate.containers.protocol.workspace import PrepareWorkspace
 from patchgate.containers.sandbox import Guest
 from patchgate.core.errors import CannotJudge, PatchgateError, UsageError
 from patchgate.core.patch.diff import patch_from_changes
@@ -51,14 +52,13 @@ class Agent(Author):
         secrets = Secrets(values)
         task = f"{order.subject}\n\n{feedback.findings}" if feedback else order.subject
         with closing(self._start(desk, feedback.patch.changes if feedback else {})) as guest:
-            ended = guest.call(
-                "agent.run",
-                timeout=self.seconds + SECONDS_TO_REPORT,
+            request = RunAgent(
                 words=self.words,
                 task=task.replace("\0", ""),
                 variables=values,
                 seconds=self.seconds,
             )
+            ended = guest.call(request, timeout=self.seconds + SECONDS_TO_REPORT)
             log = secrets.hide(_whole_lines(ended["output"]))
             try:
                 self._require_success(ended, log)
@@ -85,17 +85,15 @@ class Agent(Author):
         guest = sandbox.start(environment, desk.settings.limits, self.network)
         try:
             send_tree(guest, desk.visible)
-            guest.call("install.prepare", import_roots=roots, output=output)
-            edits = {
-                p: f and [f.mode, base64.b64encode(f.data).decode()] for p, f in earlier.items()
-            }
-            guest.call("agent.check_out", timeout=360, edits=edits)
+            guest.call(PrepareWorkspace(import_roots=roots, build_output=output))
+            edits = {path: encode_file(file) if file else None for path, file in earlier.items()}
+            guest.call(ApplyEdits(edits=edits), timeout=360)
         except BaseException:
             guest.close()
             raise
         return guest
 
-    def _require_success(self, ended: dict[str, Any], log: str) -> None:
+    def _require_success(self, ended: ProcessResult, log: str) -> None:
         if ended["timed_out"]:
             cause = f"The agent was still at work after {self.seconds:g} s."
             raise CannotJudge("agent-timed-out", cause, "Raise --agent-timeout, or split the task.")
@@ -112,7 +110,7 @@ class Agent(Author):
 
 def _whole_lines(output: str) -> str:
     """Where the start was cut off, half of a key could be left, which nothing would hide."""
-    return output.partition("\n")[2] if len(output.encode()) >= LOG_BYTES else output
+    return output.partition("\n")[2] if len(output.encode()) >= MAX_LOG_BYTES else output
 
 
 def _patch(order: Order, edits: Changes, desk: Desk, secrets: Secrets) -> Patch:

@@ -7,6 +7,7 @@ import re
 from pathspec import GitIgnoreSpec
 
 from patchgate.containers.projects import BATCH_BYTES
+from patchgate.containers.protocol.agent import ListEditedFiles, ReadFiles
 from patchgate.containers.sandbox import Guest
 from patchgate.core.patch.limits import MAX_PATCH_BYTES, Budget, in_portions, too_large
 from patchgate.core.patch.tree import File, Tree
@@ -16,7 +17,7 @@ LEFT_BY_AGENTS = re.compile(r"\.aider.*|.+\.traj\.json|\.coverage\..+")
 
 
 def edits_in(guest: Guest, base: Tree) -> dict[str, File | None]:
-    sizes: dict[str, int | None] = guest.call("agent.edited")
+    sizes = guest.call(ListEditedFiles())
     is_litter = _Litter(base, list(sizes))
     kept = {p: size for p, size in sizes.items() if p in base or not (size is None or is_litter(p))}
     present = {path: size for path, size in kept.items() if size is not None}
@@ -25,7 +26,7 @@ def edits_in(guest: Guest, base: Tree) -> dict[str, File | None]:
         raise too_large(f"has more than {MAX_PATCH_BYTES >> 20} MB of edited files")
     edits: dict[str, File | None] = dict.fromkeys(kept)
     for names in in_portions(present, BATCH_BYTES):
-        for path, (mode, data) in guest.call("agent.read", names=names).items():
+        for path, (mode, data) in guest.call(ReadFiles(paths=names)).items():
             edits[path] = File(base64.b64decode(data), mode)
     return edits
 

@@ -1,27 +1,17 @@
-"""Every kind of sandbox, and guests that also carry a module for running a test's own code."""
+"""Every kind of sandbox, and guests that can also run a test's own code."""
 
 import os
 import textwrap
 
 import pytest
+from fixtures.guest_requests import EXTRA_HANDLERS, Evaluate, RunProgram
 
 from patchgate.containers import bundle, channel, local
 from patchgate.containers.choose import choose_sandbox
 from patchgate.containers.projects import send_tree
+from patchgate.containers.protocol.workspace import PrepareWorkspace
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.settings.schema import LimitSettings, Settings
-
-PROBE = """
-from . import processes, workspace
-
-def run(argv, seconds):
-    return processes.run(argv, env=workspace.environment(), cwd=workspace.tree(), timeout=seconds)
-
-def evaluate(code):
-    names = {"workspace": workspace}
-    exec(code, names)
-    return names.get("result")
-"""
 
 
 def make_tree(files):
@@ -74,18 +64,20 @@ class Probe:
         self.call, self.close = guest.call, guest.close
 
     def run(self, *argv, seconds=60):
-        return self.call("probe.run", argv=argv, seconds=seconds)
+        return self.call(RunProgram(argv=argv, seconds=seconds))
 
     def python(self, code, seconds=60):
         return self.run("python", "-c", textwrap.dedent(code), seconds=seconds)
 
     def in_server(self, code, timeout=60):
-        return self.call("probe.evaluate", code=textwrap.dedent(code), timeout=timeout)
+        return self.call(Evaluate(code=textwrap.dedent(code)), timeout=timeout)
 
 
 @pytest.fixture
 def with_probe(monkeypatch):
-    files = {**bundle.guest_files(), "_patchgate/probe.py": PROBE}
+    """Make every guest answer the extra requests."""
+    files = dict(bundle.guest_files())
+    files["_patchgate/guest/handlers.py"] += EXTRA_HANDLERS
     monkeypatch.setattr(channel, "guest_files", lambda: files)
 
 
@@ -97,7 +89,7 @@ def start(sandbox, environment, with_probe):
         bounds = LimitSettings.model_validate({k.replace("_", "-"): v for k, v in limits.items()})
         guests.append(guest := sandbox.start(environment, bounds))
         send_tree(guest, make_tree(tree or {}))
-        guest.call("install.prepare", import_roots=["."])
+        guest.call(PrepareWorkspace(import_roots=["."]))
         return Probe(guest)
 
     yield start

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from patchgate.containers.protocol.source import FindCompileErrors
+from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.patch.tree import File
 
 SLEEPER = "subprocess.Popen(['sh', '-c', 'sleep 120; :', {mark!r}], start_new_session=True)"
@@ -74,8 +76,8 @@ def test_hosts_files_are_invisible(start, promises, tmp_path):
 def test_nothing_is_written_through_a_link(start, promises, tmp_path):
     guest = start({"out": File(bytes(tmp_path), "link")})
 
-    guest.call("workspace.fresh", overlay={"out/by-the-guest": ""})
-    guest.call("workspace.fresh")
+    guest.call(ResetTree(overlay={"out/by-the-guest": ""}))
+    guest.call(ResetTree())
     if promises("file system isolation"):
         assert guest.python("open('out/by-the-project', 'w')")["exit"] == 1
 
@@ -114,10 +116,10 @@ def test_child_cannot_answer_for_the_server(start, promises):
 def test_server_ignores_a_rewritten_guest_file(start):
     guest = start()
 
-    rewrite = "import _patchgate.compiling as c; open(c.__file__, 'w').write('errors = dict')"
+    rewrite = "import _patchgate.guest.compiling as c; open(c.__file__, 'w').write('1 / 0')"
     assert guest.python(rewrite)["exit"] == 0
 
-    assert guest.call("compiling.errors", sources={"a.py": "KA=="})["a.py"]["line"] == 1
+    assert guest.call(FindCompileErrors(sources={"a.py": "KA=="}))["a.py"]["line"] == 1
 
 
 def test_flood_of_output_is_cut_to_its_end(start):
@@ -152,9 +154,9 @@ def test_disk_is_limited_and_fresh_frees_it(start, promises):
     write = "for n in range({}): open(f'f{{n}}', 'wb').write(bytes({} << 20))".format
 
     assert guest.python(write(1, 32))["exit"] == 1
-    guest.call("workspace.fresh")
+    guest.call(ResetTree())
     full = "No space left" in guest.python(write(8, 4))["output"]
-    guest.call("workspace.fresh")
+    guest.call(ResetTree())
 
     assert full == promises("a limit on total disk use")
     assert guest.python(write(1, 4))["exit"] == 0
@@ -198,6 +200,7 @@ def test_nothing_outlives_a_run(start, running):
 HOST = """
 import sys
 from patchgate.containers import local
+from patchgate.containers.protocol.workspace import BuildProject
 from patchgate.containers.choose import choose_sandbox
 from patchgate.core.settings.schema import LimitSettings, Settings
 from patchgate.core.patch.tree import Tree
@@ -208,7 +211,7 @@ if kind == "bare":
 sandbox, _ = choose_sandbox("docker" if image else "local", Settings(), [], image)
 guest = sandbox.start(sandbox.resolve(Tree({})), LimitSettings())
 command = ["sh", "-c", "sleep 120; :", mark]
-guest.call("building.build", command=command, packages=[], version="", seconds=120)
+guest.call(BuildProject(command=command, packages=[], version="", seconds=120))
 """
 
 

@@ -9,6 +9,7 @@ import pytest
 from patchgate.containers import channel
 from patchgate.containers.cleanup import close_all
 from patchgate.containers.environment import resolution
+from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.containers.sandbox import Environment, GuestLost
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import File, Tree
@@ -44,7 +45,7 @@ def test_failed_operation_is_explained_and_the_guest_lives_on(start):
         ("while True: pass", 0.3, "no answer"),
         ("import os; os._exit(0)", 60, "ended during"),
         ("result = 'x' * 3_000_000", 60, "more than 1 MB"),
-        ("from _patchgate import server; server._send(server._channel[1], '[')", 60, "unreadable"),
+        ("from _patchgate.guest import server as s; s._send(s._channel[1], '[')", 60, "unreadable"),
     ],
     ids=["hang", "exit", "flood", "garbage"],
 )
@@ -87,7 +88,7 @@ def test_fresh_undoes_whatever_a_run_did(start):
 
     damage = "printf z >a.txt; rm run l; mkdir -p l/x/y; touch d/c $HOME/h $TMPDIR/t; chmod 0 l/x d"
     assert guest.run("sh", "-ec", damage)["exit"] == 0
-    guest.call("workspace.fresh")
+    guest.call(ResetTree())
 
     assert guest.run("sh", "-c", listing) == before
     assert "./run f 755" in before["output"]
@@ -104,7 +105,7 @@ def test_bytecode_is_kept_and_never_stale(start):
         {"m.py": encoded("N = 3"), "gone/__init__.py": None},
         {},
     ):
-        guest.call("workspace.fresh", overlay=overlay)
+        guest.call(ResetTree(overlay=overlay))
         assert guest.run("ls", "__pycache__")["output"].startswith("m.")
         seen.append(guest.python(show)["output"].split()[:2])
 

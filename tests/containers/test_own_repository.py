@@ -6,6 +6,12 @@ import pytest
 
 from patchgate.containers.environment.needs.git_usage import runs_git
 from patchgate.containers.projects import send_tree
+from patchgate.containers.protocol.agent import RunAgent
+from patchgate.containers.protocol.workspace import (
+    FindReadPlaceholder,
+    PrepareWorkspace,
+    RewriteTree,
+)
 from patchgate.core.settings.schema import LimitSettings
 
 QUESTIONS = (
@@ -19,21 +25,21 @@ def test_the_tree_is_a_clean_repository_for_every_run(sandbox, environment, tree
     with closing(sandbox.start(environment, LimitSettings())) as guest:
 
         def shell(script):
-            variables = {"task": "", "variables": {}, "seconds": 60}
-            return guest.call("agent.run", words=["sh", "-c", script], **variables)["output"]
+            request = RunAgent(words=["sh", "-c", script], task="", variables={}, seconds=60)
+            return guest.call(request)["output"]
 
         send_tree(guest, tree_of(files))
-        guest.call("install.prepare", import_roots=["."], tag="v1.2", placeholders=["big.bin"])
+        guest.call(PrepareWorkspace(import_roots=["."], tag="v1.2", placeholders=["big.bin"]))
         first = shell(QUESTIONS)
         shell("git rm -q m.py; git -c user.name=a -c user.email=a@a commit -qm Gone")
-        guest.call("workspace.renew")
+        guest.call(RewriteTree())
 
         answers = ["v1.2", ".gitignore", "big.bin", "kept.log", "m.py", "Check out the project"]
         assert first.splitlines() == shell(QUESTIONS).splitlines() == answers
-        assert guest.call("workspace.find_read_placeholder") is None
+        assert guest.call(FindReadPlaceholder()) is None
         shell("cat big.bin")
-        guest.call("workspace.renew")
-        assert guest.call("workspace.find_read_placeholder") == "big.bin"
+        guest.call(RewriteTree())
+        assert guest.call(FindReadPlaceholder()) == "big.bin"
 
 
 @pytest.mark.parametrize(

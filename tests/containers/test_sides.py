@@ -1,8 +1,11 @@
 """Projects as each sandbox installs them, seen through the two sides."""
 
 import pytest
+from fixtures.guest_requests import Evaluate, RunProgram
 
 from patchgate.containers.choose import choose_sandbox
+from patchgate.containers.protocol.source import FindCompileErrors
+from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.containers.sandbox import GuestLost
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.model import Patch
@@ -55,7 +58,7 @@ def sides(tree_of, with_probe):
 
 
 def output(side, *argv):
-    return side.call("probe.run", argv=argv, seconds=60)["output"].strip()
+    return side.call(RunProgram(argv=argv, seconds=60))["output"].strip()
 
 
 def test_each_side_has_its_own_code_with_metadata_scripts_and_generated_files(sides, sandbox):
@@ -85,7 +88,7 @@ def test_output_too_large_to_store_is_built_in_place(sides):
     command = ["python", "-c", "open('big', 'wb').write(bytes(13_000_000))"]
 
     base = sides({"a.py": ""}, {}, build={"command": command}).base
-    base.call("workspace.fresh")
+    base.call(ResetTree())
 
     assert base.build().output is None
     assert output(base, "wc", "-c", "big") == "13000000 big"
@@ -124,9 +127,9 @@ def test_side_starts_again_after_losing_its_guest_but_not_after_closing(sides):
     both = sides({"a.txt": "here"}, {})
 
     with pytest.raises(GuestLost):
-        both.base.call("probe.evaluate", code="import os; os.abort()")
+        both.base.call(Evaluate(code="import os; os.abort()"))
     assert output(both.base, "cat", "a.txt") == "here"
 
     both.close()
     with pytest.raises(CannotJudge, match="sandbox-closed"):
-        both.base.read("compiling.errors", sources={})
+        both.base.read(FindCompileErrors(sources={}))

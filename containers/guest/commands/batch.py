@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...protocol.commands import Fixtures, FixturesAnswer, ProgramPlan, WarmStart
 from .. import files, processes, workspace
 from . import traces
 from .interpreter import python_launch
@@ -20,45 +21,38 @@ from .worker import ABSENT, record_format
 
 MAX_LANES = 8
 FIXTURES_PER_LANE = 8
-UNWARMED = {"alone": True, "warm": {"early": False, "libraries": []}}
-START = "import sys; del sys.path[0]; from _patchgate.commands.worker import main; main()"
+NOTHING_WARMED: WarmStart = {"early": False, "libraries": []}
+START = "import sys; del sys.path[0]; from _patchgate.guest.commands.worker import main; main()"
 
 
-def run(program: dict[str, Any], layout: list[Any], data: str) -> dict[str, Any]:
-    """Answers for the first fixtures: as many as fit the bounds, and always at least one.
-
-    `layout` gives each fixture's files as [name, size], and `data` all their bytes in base64.
-    """
-    job = _job(program, layout, data)
+def run_fixtures(program: ProgramPlan, fixtures: Fixtures) -> FixturesAnswer:
+    job = _job(program, fixtures)
     folder = _work(job)
     if not job["alone"] and job["before"] != traces.survey(job["watched"]):
-        # It writes files, through which fixtures could meet. So these results do not count.
-        job = _job({**program, "alone": True}, layout, data)
+        # The program writes files, through which fixtures could affect each other.
+        job = _job({**program, "alone": True}, fixtures)
         folder = _work(job)
     records, packed = _collect(job, folder)
     workspace.fresh()
-    return {
-        "records": records,
-        "data": binascii.b2a_base64(zlib.compress(packed, 1), newline=False).decode(),
-        "alone": job["alone"],
-    }
+    data = binascii.b2a_base64(zlib.compress(packed, 1), newline=False).decode()
+    return {"page": {"records": records, "data": data}, "alone": job["alone"]}
 
 
-def learn(program: dict[str, Any], layout: list[Any], data: str) -> list[str] | None:
-    """The libraries that a Python program imports for every one of these. None for any other."""
+def list_imported_libraries(program: ProgramPlan, fixtures: Fixtures) -> list[str] | None:
     if not python_launch(program["run"]):
         return None
-    job = _job({**program, **UNWARMED}, layout, data)
+    job = _job({**program, "alone": True, "warm": NOTHING_WARMED}, fixtures)
     lists = sorted(_work({**job, "learn": True}).glob("imports-*"))
     first, *others = [path.read_text().split() for path in lists] or [[]]
     return [name for name in first if all(name in other for other in others)]
 
 
-def trace(program: dict[str, Any], layout: list[Any], data: str, paths: list[str]) -> list[Any]:
-    """The lines of these files that a Python program runs, each as [path, line]."""
+def trace_fixtures(
+    program: ProgramPlan, fixtures: Fixtures, paths: list[str]
+) -> list[tuple[str, int]]:
     if not python_launch(program["run"]):
         return []
-    job = _job({**program, **UNWARMED}, layout, data)
+    job = _job({**program, "alone": True, "warm": NOTHING_WARMED}, fixtures)
     places = {os.path.realpath(workspace.tree() / path): path for path in paths}
     lists = _work({**job, "learn": True, "trace": places}).glob("lines-*")
     lines = {line for path in lists for line in marshal.loads(path.read_bytes())}
@@ -66,7 +60,8 @@ def trace(program: dict[str, Any], layout: list[Any], data: str, paths: list[str
     return sorted(lines)
 
 
-def _job(program: dict[str, Any], layout: list[Any], data: str) -> dict[str, Any]:
+def _job(program: ProgramPlan, fixtures: Fixtures) -> dict[str, Any]:
+    layout, data = fixtures["layout"], fixtures["data"]
     workspace.fresh()
     root, tree = workspace.root(), workspace.tree()
     for name in program["outputs"]:

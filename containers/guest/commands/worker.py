@@ -83,7 +83,7 @@ class Lane:
         for parts in self._fixtures:
             status, stdout = self._run(parts)
             streams = [stdout, *map(self._output_file, job["outputs"])]
-            if sum(map(len, filter(None, streams))) > job["most_bytes"]:
+            if sum(map(len, filter(None, streams))) > job["max_output_bytes"]:
                 status = FLOODED
             if status >= HUNG:
                 streams = [b"", *(None for _ in job["outputs"])]
@@ -119,7 +119,7 @@ class Lane:
             excuse = b""
         os.close(stdin)
         os.close(writer)
-        bounds = self._job["timeout"], self._job["most_bytes"]
+        bounds = self._job["timeout"], self._job["max_output_bytes"]
         outcome = watch(pid, reader, *bounds) if pid else (CANNOT_START, excuse)
         os.close(reader)
         # With whatever the program put beside its input.
@@ -138,7 +138,7 @@ class Lane:
         if not os.path.isfile(name) or not os.access(name, os.R_OK):
             return None
         with open(name, "rb") as file:
-            return file.read(self._job["most_bytes"] + 1)
+            return file.read(self._job["max_output_bytes"] + 1)
 
     def _placeless(self, data: bytes) -> bytes:
         """Where a sandbox or a lane lies is no behaviour of the program's."""

@@ -1,4 +1,4 @@
-"""The server's operation. The oracles and the project run only in the process that it starts."""
+"""Starts the process that checks an oracle. Neither oracles nor the project run in the server."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ import json
 import os
 from typing import Any
 
+from ...protocol.oracles import RunOracle
 from .. import processes, workspace
 
 
-def run(request: dict[str, Any], files: dict[str, str], seconds: float) -> dict[str, Any]:
-    """`files` are the team's oracles, which replace whatever the tree has in their place."""
-    workspace.fresh(files)
+def run_oracle(request: RunOracle) -> dict[str, Any]:
+    workspace.fresh(request.files)
     folder, root = workspace.scratch("oracles"), os.path.realpath(workspace.tree())
-    (folder / "request").write_text(json.dumps({**request, "root": root}))
+    (folder / "request").write_text(json.dumps({**request.question, "root": root}))
     command = [workspace.python(), "-m", f"{__package__}.worker", str(folder)]
-    ended = processes.run(command, env=workspace.python_environment(), cwd=folder, timeout=seconds)
+    environment = workspace.python_environment()
+    ended = processes.run(command, env=environment, cwd=folder, timeout=request.seconds)
     workspace.fresh()
     try:
         return json.loads((folder / "reply").read_bytes())

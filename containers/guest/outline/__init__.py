@@ -5,18 +5,18 @@ from __future__ import annotations
 import ast
 import base64
 import warnings
-from typing import Any
 
+from ...protocol.source import ModuleOutline
 from .normalise import normalised
 from .symbols import Outliner
 
 
-def files(sources: dict[str, str]) -> dict[str, Any]:
+def files(sources: dict[str, str]) -> dict[str, ModuleOutline | None]:
     """An outline per base64 source, or None for one that does not parse."""
     return {path: outline(base64.b64decode(source)) for path, source in sources.items()}
 
 
-def outline(source: bytes) -> dict[str, Any] | None:
+def outline(source: bytes) -> ModuleOutline | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

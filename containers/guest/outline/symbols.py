@@ -35,7 +35,7 @@ class Outliner:
         self._stars: list[list[Any]] = []
         self._exports: list[str] | None = None
 
-    def outline(self, tree: ast.Module) -> dict[str, Any]:
+    def outline(self, tree: ast.Module) -> Any:
         self._block(tree.body, "", "")
         for symbol in self._symbols.values():
             for field in ("names", "attributes", "dynamic"):

@@ -5,22 +5,22 @@ from __future__ import annotations
 import ast
 import base64
 import warnings
+from collections.abc import Sequence
 from importlib.util import decode_source
-from typing import Any
 
 from coverage.exceptions import CoverageException
 from coverage.parser import PythonParser
 
+from ...protocol.testing import Arc, ChangedFile, HunkCoverage, HunksAnswer
 from .exclusions import Exclusions
 from .statements import Statement, changed_runs
 
 UNREADABLE = (SyntaxError, ValueError, RecursionError, CoverageException)
 
 
-def judge(files: dict[str, dict[str, Any]], config_files: dict[str, str]) -> dict[str, Any]:
-    """`files` gives each path's `old` and `new` bytes, in base64, and its `arcs`."""
+def judge(files: dict[str, ChangedFile], config_files: dict[str, str]) -> HunksAnswer:
     exclusions = Exclusions(config_files)
-    answer: dict[str, Any] = {"hunks": [], "omitted": [], "unreadable": {}}
+    answer: HunksAnswer = {"hunks": [], "omitted": [], "unreadable": {}}
     texts, runs = {}, {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -37,12 +37,11 @@ def judge(files: dict[str, dict[str, Any]], config_files: dict[str, str]) -> dic
                 answer["omitted"].append(path)
             elif runs[path]:
                 try:
-                    file = MeasuredFile(text, exclusions, files[path]["arcs"])
+                    file = MeasuredFile(path, text, exclusions, files[path]["arcs"])
                 except UNREADABLE as error:
                     answer["unreadable"][path] = str(error)
                 else:
-                    hunks = filter(None, map(file.hunk, runs[path]))
-                    answer["hunks"] += [{"path": path, **hunk} for hunk in hunks]
+                    answer["hunks"].extend(filter(None, map(file.hunk, runs[path])))
     return answer
 
 
@@ -55,7 +54,8 @@ def _text(encoded: str) -> str:
 
 
 class MeasuredFile:
-    def __init__(self, text: str, exclusions: Exclusions, arcs: list[list[int]]) -> None:
+    def __init__(self, path: str, text: str, exclusions: Exclusions, arcs: Sequence[Arc]) -> None:
+        self._path = path
         self._source = text.split("\n")
         self._parser = parser = PythonParser(text=text, exclude=exclusions.lines)
         parser.parse_source()
@@ -68,7 +68,7 @@ class MeasuredFile:
         self._taken = parser.translate_arcs([(start, end) for start, end in arcs])
         self._uncalled = _uncalled_one_liners(text, arcs)
 
-    def hunk(self, run: list[Statement]) -> dict[str, Any] | None:
+    def hunk(self, run: list[Statement]) -> HunkCoverage | None:
         """None when nothing in it is executable."""
         starts = {statement: self._parser.first_line(statement.first) for statement in run}
         run = [statement for statement in run if starts[statement] in self._parser.statements]
@@ -79,6 +79,7 @@ class MeasuredFile:
         lines = sorted({starts[statement] for statement in run})
         spans = (self._source[one.first - 1 : one.last] for one in run)
         return {
+            "path": self._path,
             "symbol": run[0].scope,
             "text": [line.strip() for span in spans for line in span],
             "first_line": lines[0],
@@ -99,7 +100,7 @@ class MeasuredFile:
         return [(line, end) for end in ends if (line, end) not in self._taken]
 
 
-def _uncalled_one_liners(text: str, arcs: list[list[int]]) -> set[int]:
+def _uncalled_one_liners(text: str, arcs: Sequence[Arc]) -> set[int]:
     """Defining `def f(): return 1` runs its only line, so look for an arc that enters it."""
     entered = {-start for start, _ in arcs if start < 0}
     return {

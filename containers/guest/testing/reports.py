@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from ...protocol.testing import ReportedLine
+
 OUTCOMES = {
     "failure": "failed",
     "error": "error",
@@ -37,20 +39,22 @@ def read_junit(data: bytes) -> tuple[dict[str, str], dict[str, str]]:
     return outcomes, messages
 
 
-def read_coverage(data: bytes, root: str, wanted: list[str]) -> dict[str, list[list[int]]]:
-    """For each wanted file that the report has: `[line, ran, has an untaken branch]`."""
+def read_coverage(data: bytes, root: str, wanted: list[str]) -> dict[str, list[ReportedLine]]:
+    """Return the lines of each wanted file that the report has."""
     text = data.decode("utf-8-sig", "replace").lstrip()
     if not (text.startswith("<") or re.search(r"(?m)^SF:", text)):
         raise ValueError("it is neither LCOV nor Cobertura")
-    found: dict[str, dict[int, list[int]]] = {}
+    found: dict[str, dict[int, ReportedLine]] = {}
     places: dict[str, str | None] = {}
     for name, line, ran, untaken in _cobertura(data, root) if text[0] == "<" else _lcov(text):
         if name not in places:
             places[name] = _in_the_tree(name, root, wanted)
         if path := places[name]:
-            known = found.setdefault(path, {}).setdefault(line, [line, False, True])
-            # A header or template is listed once for each unit that uses it.
-            known[1:] = [known[1] or ran, known[2] and (untaken or not ran)]
+            # A header or template is listed once for each unit that uses it. Its line ran if it
+            # ran in any unit, and its branches are all taken if they are in any unit.
+            lines = found.setdefault(path, {})
+            _, ran_before, untaken_before = lines.get(line, (line, False, True))
+            lines[line] = (line, ran_before or ran, untaken_before and (untaken or not ran))
     return {path: sorted(lines.values()) for path, lines in found.items()}
 
 

@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Iterable
 from typing import Any
 
+from ...protocol.testing import JournalSummary
+
 FAILING = ("failed", "error")
 PASSING = ("passed", "xpassed")
 MAX_WHOLE_MESSAGES = 500
@@ -66,7 +68,7 @@ class Results:
             for test, bits in covered["lines"].items():
                 lines[test] = lines.get(test, 0) | int(bits, 16)
 
-    def answer(self) -> dict[str, Any]:
+    def summarise(self) -> JournalSummary:
         outcomes = {test: one for test, one in self._outcomes.items() if test not in self._canaries}
         for test in [test for test, outcome in outcomes.items() if outcome == "overruled"]:
             outcomes[test] = "failed"

@@ -7,19 +7,19 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
+from ...protocol.testing import SuitePlan
 from .. import workspace
 from .journal import Journal
 
-PACKAGE = "_patchgate.testing"
+PACKAGE = "_patchgate.guest.testing"
 # Last in the alphabet, so that the .pth files which make this package importable come first.
 HOOK = "zzz_patchgate_tests.pth"
 PLUGIN_METADATA = "patchgate_tests-0.dist-info"
 
 
 @contextmanager
-def watch_run(plan: dict[str, Any]) -> Iterator[Journal]:
+def watch_run(plan: SuitePlan) -> Iterator[Journal]:
     """Every Python process of the workspace that starts meanwhile writes to the journal."""
     root = workspace.tree().resolve()
     folder = workspace.scratch("tests")

@@ -2,13 +2,14 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
 from pydantic import ValidationError
 
 from patchgate.containers.environment.needs.django import django_settings
+from patchgate.containers.protocol.testing import RunTestCommand, RunTests, SuiteAnswer, SuitePlan
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.settings.schema import Settings
@@ -53,10 +54,10 @@ def run_tests(
         return run_command(side, settings, overlay=overlay, measure=branches_of, timeout=timeout)
     tree = side.tree.with_changes(overlay) if overlay else side.tree
     sources = side.layout.sources()
-    plan = {
+    plan: SuitePlan = {
         "select": select,
         "canary": select is None and observer is None,
-        "observer": observer and asdict(observer),
+        "observer": observer and {"module": observer.module, "options": observer.options},
         "measure": sources if coverage else list(branches_of),
         "branches": bool(branches_of),
         "modules": _modules(side, sources),
@@ -68,7 +69,7 @@ def run_tests(
         ignored = ignored if is_pytest else []
         full = Command(command.runner, (*ignoring(ignored), *command.arguments))
         answer = _ask(side, full, overlay, timeout or settings.suite.timeout, plan)
-        run = _read({**answer, "tolerated": ignored}, command, tree)
+        run = _read(answer, command, tree, ignored)
         if is_pytest and tolerated is None and len(ignored) < MAX_TOLERATED:
             message = deprecation_in(run)
             if message and message not in ignored:
@@ -95,17 +96,16 @@ def _modules(side: Side, sources: list[str]) -> dict[str, str]:
 
 
 def _ask(
-    side: Side, command: Command, overlay: Changes, seconds: float, plan: dict[str, Any]
-) -> dict[str, Any]:
-    return side.call(
-        "testing.launch.run",
-        timeout=seconds + SECONDS_TO_REPORT,
+    side: Side, command: Command, overlay: Changes, seconds: float, plan: SuitePlan
+) -> SuiteAnswer:
+    request = RunTests(
         runner=command.runner,
         arguments=list(command.arguments),
         overlay=_encoded(overlay),
         seconds=seconds,
         plan=plan,
     )
+    return side.call(request, timeout=seconds + SECONDS_TO_REPORT)
 
 
 def run_command(
@@ -122,15 +122,13 @@ def run_command(
     Each pytest or unittest that it starts is a session. Those in `canary_sessions` get a canary.
     """
     seconds = timeout or settings.suite.timeout
-    answer = side.call(
-        "testing.foreign.run",
-        timeout=2 * seconds + SECONDS_TO_REPORT,
-        command=settings.suite.command,
+    request = RunTestCommand(
+        command=settings.suite.command or [],
         build_command=settings.build.command,
         overlay=_encoded(overlay),
         seconds=seconds,
-        results=settings.suite.report,
-        coverage=settings.diff_coverage.report,
+        results_report=settings.suite.report,
+        coverage_report=settings.diff_coverage.report,
         measure=list(measure),
         plan={
             "select": None,
@@ -142,14 +140,15 @@ def run_command(
             "canary_sessions": list(canary_sessions),
         },
     )
-    return _read(answer, Command("command"), side.tree.with_changes(overlay))
+    answer = side.call(request, timeout=2 * seconds + SECONDS_TO_REPORT)
+    return _read(answer, Command("command"), side.tree.with_changes(overlay), tolerated=[])
 
 
 def _encoded(overlay: Changes) -> dict[str, str | None]:
     return {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
 
 
-def _read(answer: dict[str, Any], command: Command, tree: Tree) -> TestRun:
+def _read(answer: SuiteAnswer, command: Command, tree: Tree, tolerated: list[str]) -> TestRun:
     misloaded = {
         path: origin
         for path, origins in answer["loaded"].items()
@@ -157,7 +156,9 @@ def _read(answer: dict[str, Any], command: Command, tree: Tree) -> TestRun:
         if path in tree and digest != tree[path].digest
     }
     try:
-        return TestRun.model_validate({**answer, "runner": command.runner, "misloaded": misloaded})
+        return TestRun.model_validate(
+            {**answer, "runner": command.runner, "misloaded": misloaded, "tolerated": tolerated}
+        )
     except ValidationError as error:
         raise CannotJudge(
             "test-results-unreadable",

@@ -2,8 +2,8 @@
 
 import base64
 from collections import Counter
-from typing import Any
 
+from patchgate.containers.protocol.testing import ChangedFile, HunksAnswer, MeasureHunks
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Evidence, Gap, skipped
 from patchgate.tasks.analysis.testrun import TestRun, candidate_suite
@@ -96,7 +96,7 @@ def _evidence(
 
 def _judge(
     context: GateContext, paths: list[str], arcs: dict[str, list[tuple[int, int]]]
-) -> dict[str, Any]:
+) -> HunksAnswer:
     base, changes = context.base.tree, context.patch.changes
     deleted = [p for p, file in changes.items() if not file and context.base.layout.is_source(p)]
     came_from = origins(base, {path: changes[path] for path in paths}, deleted)
@@ -108,10 +108,10 @@ def _judge(
     # Code that moved out of a deleted file takes its pragmas along.
     files |= {p: _pair(base[p].data, b"", []) for p in set(deleted) - set(came_from.values())}
     settings = {name: base.text(name) for name in CONFIG_FILES if name in base}
-    return context.candidate.read("testing.hunks.judge", files=files, config_files=settings)
+    return context.candidate.read(MeasureHunks(files=files, config_files=settings))
 
 
-def _pair(old: bytes, new: bytes, arcs: list[tuple[int, int]]) -> dict[str, Any]:
+def _pair(old: bytes, new: bytes, arcs: list[tuple[int, int]]) -> ChangedFile:
     return {
         "old": base64.b64encode(old).decode(),
         "new": base64.b64encode(new).decode(),

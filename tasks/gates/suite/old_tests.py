@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Collection
 
+from patchgate.containers.protocol.source import RestoreDoctests
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
 from patchgate.core.patch.tree import Changes, File
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
@@ -102,9 +103,10 @@ def _old_doctests(context: GateContext, base: TestRun) -> dict[str, File | None]
         if not path.endswith(".py"):
             overlay[path] = old
         elif restored := context.candidate.read(
-            "testing.docstrings.restore",
-            old=base64.b64encode(old.data).decode(),
-            new=base64.b64encode(new.data).decode(),
+            RestoreDoctests(
+                old=base64.b64encode(old.data).decode(),
+                new=base64.b64encode(new.data).decode(),
+            )
         ):
             overlay[path] = File(base64.b64decode(restored), new.mode)
     return overlay

@@ -5,8 +5,8 @@ from patchgate.containers.guest import syntax
 from patchgate.tasks.analysis.syntax import parse_sources
 
 
-def read(operation, sources):
-    return json.loads(json.dumps(syntax.parse(sources)))
+def read(request):
+    return json.loads(json.dumps(syntax.parse(request.sources)))
 
 
 def test_a_tree_survives_the_trip_with_every_kind_of_constant():

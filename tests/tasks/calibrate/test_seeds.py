@@ -1,11 +1,13 @@
 """Seeded edits are what they say they are."""
 
 import base64
+from functools import partial
 
 import pytest
 
 from patchgate.containers.guest.seeding import sites
 from patchgate.containers.guest.seeding.source import applied
+from patchgate.containers.protocol.seeding import SampleCodeEdits, SampleTestEdits
 from patchgate.tasks.calibrate.kinds import KINDS, REFACTORS, REWRITES, WEAKENINGS
 from patchgate.tasks.calibrate.rigging import HOOKS
 
@@ -71,9 +73,14 @@ class Fees(unittest.TestCase):
 SHIP = "def fee(total):\n    return 5 * (total < 50)\n\ndef wait(timeout):\n    return True\n"
 
 
-def seeds(operation, data, **facts):
-    found = operation(base64.b64encode(data).decode(), "seed", 50, **facts)
-    return [(kind, applied(data, edits)) for _, kind, _, edits, _ in found]
+def seeds(sample, request_class, data, **facts):
+    source = base64.b64encode(data).decode()
+    found = sample(request_class(source=source, seed="seed", max_per_variety=50, **facts))
+    return [(edit["kind"], applied(data, edit["replacements"])) for edit in found]
+
+
+seeds_in_code = partial(seeds, sites.sample_code_edits, SampleCodeEdits)
+seeds_in_tests = partial(seeds, sites.sample_test_edits, SampleTestEdits)
 
 
 def answers(data):
@@ -92,9 +99,9 @@ def answers(data):
     ids=["plain", "windows", "tabs"],
 )
 def test_rewrites_keep_behaviour_and_faults_change_it(data):
-    facts = {"covered": list(range(30)), "inverses": ["grade"], "related": ["grade"]}
+    facts = {"covered_lines": list(range(30)), "inverses": ["grade"], "related": ["grade"]}
 
-    made = seeds(sites.in_code, data, **facts)
+    made = seeds_in_code(data, **facts)
 
     assert {kind for kind, _ in made} == set(KINDS) - {*WEAKENINGS, *REFACTORS, "edited-oracle"}
     for kind, new in made:
@@ -106,10 +113,10 @@ def test_rewrites_keep_behaviour_and_faults_change_it(data):
 
 
 def test_nothing_harmless_is_seeded_where_no_test_goes():
-    made = seeds(sites.in_code, CODE.encode(), covered=[], inverses=[], related=[])
+    made = seeds_in_code(CODE.encode(), covered_lines=[], inverses=[], related=[])
 
     assert {kind for kind, _ in made} == {"mutant", "dropped-sort"}
-    assert seeds(sites.in_code, b"def (:", covered=[], inverses=[], related=[]) == []
+    assert seeds_in_code(b"def (:", covered_lines=[], inverses=[], related=[]) == []
 
 
 @pytest.mark.parametrize(
@@ -127,7 +134,7 @@ def test_the_gate_gives_each_weakening_its_name_and_passes_each_refactor(
     passing = ["test_small", "test_large", "test_wrong", "Fees.test_small", "Fees.test_wrong"]
 
     made = dict(
-        seeds(sites.in_tests, text.encode(), passing=passing, runner=runner, packages=["ship"])
+        seeds_in_tests(text.encode(), passing_tests=passing, runner=runner, packages=["ship"])
     )
 
     assert set(made) == {*WEAKENINGS, *REFACTORS} - {*HOOKS, *lacks}

@@ -206,7 +206,7 @@ def test_an_observer_starts_before_the_project_and_follows_a_test_into_its_subpr
             def leave(self): self.seen.append("left")
             def finish(self): return self.seen
         """
-    monkeypatch.setitem(guest_files(), "_patchgate/diary.py", dedent(diary))
+    monkeypatch.setitem(guest_files(), "_patchgate/guest/diary.py", dedent(diary))
     project = side(
         {
             "conftest.py": "import shop",

@@ -91,7 +91,7 @@ def test_a_report_that_came_with_the_tree_is_not_read(judge):
 def test_an_exception_edge_is_no_branch_and_units_are_merged(tmp_path):
     report = b"SF:a.h\nDA:1,0\nend_of_record\nSF:a.h\nDA:1,3\nBRDA:1,e0,1,0\nend_of_record\n"
 
-    assert read_coverage(report, str(tmp_path), ["a.h"]) == {"a.h": [[1, True, False]]}
+    assert read_coverage(report, str(tmp_path), ["a.h"]) == {"a.h": [(1, True, False)]}
 
 
 @pytest.mark.parametrize(

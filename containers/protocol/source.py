@@ -1,0 +1,96 @@
+"""Requests that parse source code without running it. They need no workspace.
+
+The host leaves parsing to the guest, because the project's syntax may be newer than its own.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, Optional, TypedDict
+
+from .request import Request
+from .values import Base64
+
+if TYPE_CHECKING:
+    from typing import NotRequired
+
+
+class CompileError(TypedDict):
+    line: int | None
+    message: str
+
+
+class FindCompileErrors(Request[dict[str, CompileError]]):
+    """Return the first error of each file that has one, by path."""
+
+    sources: dict[str, Base64]
+
+
+FlatNode = tuple[str, int, dict[str, Any]]
+"""A node's class name, line and fields. A child is given by its index, so the JSON never nests."""
+
+
+class ParseSources(Request["list[list[FlatNode] | None]"]):
+    """Return the nodes of each source, root first, or None for a source that does not parse."""
+
+    sources: list[Base64]
+
+
+class StatementOutline(TypedDict):
+    """One statement. A compound statement counts as its header, without its blocks."""
+
+    line: int
+    column: int
+    end: int
+    digest: str
+    """It is the same for statements that differ only in how they are written."""
+    literals: list[str]
+    """The numbers, strings and bytes in it, as source text."""
+
+
+SymbolKind = Literal["function", "class", "constant", "alias", "import", "script"]
+
+
+class SymbolOutline(TypedDict):
+    kind: SymbolKind
+    line: int
+    end: int
+    statements: list[StatementOutline]
+    names: list[str]
+    """The plain and dotted names that it reads."""
+    attributes: list[str]
+    """The attributes that it uses, of whatever object."""
+    dynamic: list[str]
+    """The functions that it calls, such as `eval`, which can reach any name."""
+    runs: bool
+    """Whether defining the symbol calls anything."""
+    parameters: NotRequired[list[str]]
+    """Only a function has these."""
+    bases: NotRequired[list[str]]
+    """Only a class has these."""
+
+
+ImportSource = tuple[int, Optional[str], Optional[str]]
+"""The number of leading dots, the module, and the name taken from it, if any."""
+
+
+class ModuleOutline(TypedDict):
+    symbols: dict[str, SymbolOutline]
+    imports: dict[str, ImportSource]
+    """Where each imported name comes from."""
+    stars: list[tuple[int, str | None]]
+    """The number of leading dots and the module of each `import *`."""
+    exports: list[str] | None
+    """The names in `__all__`, if the module has one."""
+
+
+class OutlineFiles(Request["dict[str, ModuleOutline | None]"]):
+    """Return the outline of each file by path, or None for a file that does not parse."""
+
+    sources: dict[str, Base64]
+
+
+class RestoreDoctests(Request["Base64 | None"]):
+    """Return the new file with the old one's doctests, or None if no doctest was edited."""
+
+    old: Base64
+    new: Base64
