@@ -87,7 +87,7 @@ def _refuse_an_input(name: str, target: Path) -> None:
 
 
 def _is_tracked(file: Path) -> bool:
-    from patchgate.core.repository.git import Git  # This package is too slow to import for --help.
+    from patchgate.core.git import Git  # This package is too slow to import for --help.
 
     return bool(Git(file.parent).ask("ls-files", "--", f":(literal){file.name}"))
 

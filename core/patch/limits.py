@@ -15,6 +15,7 @@ MAX_PATH_BYTES = 1024
 MAX_NAME_BYTES = 255
 MAX_MAIL_PARTS = 20
 MAX_SEARCH_STEPS = 5_000_000
+MAX_APPLY_SECONDS = 60
 MAX_PROJECT_FILES = 200_000
 MAX_PROJECT_BYTES = 1024 * MEGABYTE
 
@@ -37,7 +38,7 @@ def _project_too_large(cause: str) -> UsageError:
 
 @dataclass
 class Budget:
-    """Charged before anything is read or unpacked, so that a refusal is quick."""
+    """Counts work against the limits. Charge it before reading or unpacking, to refuse early."""
 
     of_project: bool = False
     files: int = 0
@@ -72,12 +73,12 @@ def check_path(path: str) -> None:
         )
 
 
-def in_portions(sizes: Mapping[str, int], most: int) -> Iterator[list[str]]:
-    """The names, in lists of up to `most` bytes. A larger one gets a list of its own."""
+def in_portions(sizes: Mapping[str, int], max_bytes: int) -> Iterator[list[str]]:
+    """Yield the names in lists of up to `max_bytes`. A larger file gets a list of its own."""
     names: list[str] = []
     total = 0
     for name, size in sizes.items():
-        if names and total + size > most:
+        if names and total + size > max_bytes:
             yield names
             names, total = [], 0
         names.append(name)

@@ -1,6 +1,7 @@
 """Submodules in a tree. Their files lie among the project's, or a pointer stands in for them."""
 
 import re
+from collections.abc import Iterable
 
 from patchgate.core.patch.tree import File, Tree
 
@@ -17,8 +18,14 @@ def pointer_to(folder: str, commit: str) -> dict[str, File]:
     return {f"{folder}/{POINTER}": File(f"Subproject commit {commit}\n".encode())}
 
 
+def move_submodule(paths: Iterable[str], folder: str, commit: str | None) -> dict[str, File | None]:
+    """Return the changes that replace a submodule's files with a pointer, or delete them."""
+    deleted = dict.fromkeys(path for path in paths if path.startswith(f"{folder}/"))
+    return {**deleted, **(pointer_to(folder, commit) if commit else {})}
+
+
 def list_submodules(tree: Tree) -> list[str]:
-    """The folders that the tree's `.gitmodules` files name, nested ones too."""
+    """List the folders that the tree's `.gitmodules` files name, nested ones too."""
     return [
         path.removesuffix(GITMODULES) + folder
         for path in tree
@@ -32,7 +39,7 @@ def list_absent_submodules(tree: Tree) -> list[str]:
 
 
 def find_user_of(submodule: str, tree: Tree) -> str | None:
-    """A file through which a build or a test could come to need the submodule, if there is one.
+    """Return a file through which a build or a test could come to need the submodule.
 
     That is any file, other than documentation and git's own, that names a folder on the way to it.
     """

@@ -1,5 +1,6 @@
 """A snapshot of a project's files, held in memory so that no checkout is ever touched."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,13 @@ from patchgate.core.user_files.decoding import (
 Mode = Literal["file", "executable", "link"]
 GIT_MODES: dict[str, Mode] = {"100755": "executable", "100775": "executable", "120000": "link"}
 """Git's other modes for a blob are a plain file's."""
+INDEX_MODES: dict[Mode, str] = {"file": "100644", "executable": "100755", "link": "120000"}
+
+
+def compute_blob_id(data: bytes, algorithm: str = "sha1") -> str:
+    """Return the id that git gives to a file with this content."""
+    blob = b"blob %d\0%s" % (len(data), data)
+    return hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
+from patchgate.core.git import join_records
+from patchgate.core.patch.scratch import ATTRIBUTES, Scratch, scratch_repository
 from patchgate.core.patch.submodule import list_submodules
 from patchgate.core.patch.tree import File, Tree
-from patchgate.core.repository.git import join_records
-from patchgate.core.repository.scratch import ATTRIBUTES, Scratch, scratch_repository
 
 NAMES = ("filter", "eol", "ident", "working-tree-encoding")
 CHANGES_CONTENT = re.compile(rb"filter=lfs|eol=crlf|\bident\b|working-tree-encoding=")

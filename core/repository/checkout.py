@@ -8,9 +8,9 @@ from pathlib import Path
 
 from patchgate.core.models.base import Model
 from patchgate.core.patch.lfs import Pointer, make_placeholder, read_pointer
+from patchgate.core.patch.scratch import ATTRIBUTES
 from patchgate.core.patch.tree import Changes, File, Tree
 from patchgate.core.repository.attributes import read_attributes
-from patchgate.core.repository.scratch import ATTRIBUTES
 
 
 class Checkout(Model):

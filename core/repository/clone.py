@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from patchgate.core.errors import Outage, UsageError
+from patchgate.core.git import Git
 from patchgate.core.redaction import without_credentials
-from patchgate.core.repository.git import Git
 
 URL = re.compile(r"[a-z][a-z0-9+]*://|[^/]+@[^/]+:")
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from patchgate.core.errors import UsageError
+from patchgate.core.git import Git, join_records, split_records
 from patchgate.core.patch.diff.paths import printable
-from patchgate.core.repository.git import Git, join_records, split_records
 from patchgate.core.text import command
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from patchgate.core.git import Git, join_records, split_records
 from patchgate.core.patch.diff.paths import parents
-from patchgate.core.repository.git import Git, join_records, split_records
-from patchgate.core.repository.scratch import scratch_repository
+from patchgate.core.patch.scratch import scratch_repository
 
 
 def find_ignored(folder: Path, paths: Collection[str], is_plain_directory: bool) -> set[str]:

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from patchgate.core.errors import CannotJudge
+from patchgate.core.git import Git, split_records
 from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.scratch import Scratch, scratch_repository
 from patchgate.core.patch.tree import Changes, Tree
-from patchgate.core.repository.git import Git, split_records
 from patchgate.core.repository.objects import Objects
-from patchgate.core.repository.scratch import Scratch, scratch_repository
 
 IDENTITY = ("-c", "user.name=patchgate", "-c", "user.email=patchgate@localhost")
 

@@ -1,14 +1,13 @@
 """Turns git's trees and blobs into files."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from patchgate.core.git import Git
 from patchgate.core.patch.limits import Budget
 from patchgate.core.patch.submodule import GITLINK, pointer_to
 from patchgate.core.patch.tree import GIT_MODES, File
-from patchgate.core.repository.git import Git
 
 
 @dataclass(frozen=True)
@@ -90,10 +89,7 @@ class Objects:
         if missing := next((header for header in headers if b" blob " not in header), None):
             raise self.git.unreadable(f"object {missing.decode()}.")
         budget.charge(size=sum(int(header.split()[2]) for header in headers))
-        stream = io.BytesIO(self.git.run("cat-file", "--batch", "--buffer", stdin=request))
-        for name in wanted:
-            self.blobs[name] = stream.read(int(stream.readline().split()[2]))
-            stream.read(1)
+        self.blobs.update(zip(wanted, self.git.read_blobs(wanted), strict=True))
 
 
 def _find_repositories(folder: Path) -> Iterator[Path]:

@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 
 from patchgate.core.errors import UsageError
+from patchgate.core.git import Git
 from patchgate.core.patch.diff.paths import parents
 from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.scratch import ATTRIBUTES
 from patchgate.core.patch.submodule import list_submodules
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.redaction import without_credentials
 from patchgate.core.repository import disk
 from patchgate.core.repository.checkout import Checkout
-from patchgate.core.repository.git import Git
 from patchgate.core.repository.merge import Conflict, merge_commit, merge_working_tree
 from patchgate.core.repository.objects import Objects
-from patchgate.core.repository.scratch import ATTRIBUTES
 from patchgate.core.user_files.mistakes import nearest
 
 USUAL_BRANCHES = ("main", "master", "trunk", "develop")

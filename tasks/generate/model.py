@@ -38,7 +38,7 @@ class ChatModel(Author):
         reply = ask(self.name, messages, self.seconds, **limit)
         data = f"{reply.text}\n".encode("utf-8", "replace")
         try:
-            outcome = reply.flaw or read_patch(order.name, data, desk.base)
+            outcome = reply.flaw or read_patch(order.name, data, desk.base, always_repair=True)
         except UsageError as error:
             outcome = UsageError(error.slug, error.cause, "Read it: `patchgate show RUN --log`.")
         return Draft(outcome, reply.text, reply.input_tokens, reply.output_tokens)

@@ -11,46 +11,49 @@ from patchgate.core.patch.tree import Changes, Tree
 def patch_from_changes(
     name: str, changes: Changes, base: Tree, repairs: Iterable[str] = ()
 ) -> Patch:
+    """Check the limits and the paths. With any defect, the Patch has no changes."""
     size = sum(len(file.data) for file in changes.values() if file)
     Budget().charge(files=len(changes), size=size)
     for path in changes:
         check_path(path)
-    defects = tuple(_defects(changes, base.with_changes(changes)))
+    defects = tuple(find_path_defects(changes, base))
     return Patch(name, {} if defects else changes, defects, tuple(repairs))
 
 
-def leaves(path: str, how: str) -> Defect:
+def describe_escape(path: str, how: str) -> Defect:
     return Defect("leaves-repository", printable(path), printable(f"{path} {how}"))
 
 
-def misfit(path: str, message: str, line: int | None = None) -> Defect:
+def describe_mismatch(path: str, message: str, line: int | None = None) -> Defect:
     return Defect("does-not-apply", printable(path), printable(message), line)
 
 
-def through_link(path: str, link: str) -> Defect:
-    return leaves(path, f"would be written through the link {link}")
+def describe_link_escape(path: str, link: str) -> Defect:
+    return describe_escape(path, f"would be written through the link {link}")
 
 
-def _defects(changes: Changes, after: Tree) -> Iterator[Defect]:
+def find_path_defects(changes: Changes, base: Tree) -> Iterator[Defect]:
+    """Yield a defect for each changed file that cannot be written inside the project."""
+    after = base.with_changes(changes)
     folders = {folder for path in after for folder in parents(path)}
     for path, file in changes.items():
         if file is None:
             continue
         blocker = next((folder for folder in parents(path) if folder in after), None)
         if how := way_out(path):
-            yield leaves(path, how)
+            yield describe_escape(path, how)
         elif "\0" in path or {"", "."}.intersection(path.split("/")):
-            yield misfit(path, f"{path!r} is not a file name")
+            yield describe_mismatch(path, f"{path!r} is not a file name")
         elif blocker and after[blocker].mode == "link":
-            yield through_link(path, blocker)
+            yield describe_link_escape(path, blocker)
         elif blocker:
-            yield misfit(path, f"{path} needs a folder where the file {blocker} is")
+            yield describe_mismatch(path, f"{path} needs a folder where the file {blocker} is")
         elif path in folders and file.mode != "link":
-            yield misfit(path, f"{path} is a folder, and cannot also be a file")
+            yield describe_mismatch(path, f"{path} is a folder, and cannot also be a file")
         elif path in folders:
-            yield leaves(path, "would be a link with files beneath it")
+            yield describe_escape(path, "would be a link with files beneath it")
         elif file.mode == "link" and not _is_link_target(file.data):
-            yield misfit(path, f"the link {path} has no usable target")
+            yield describe_mismatch(path, f"the link {path} has no usable target")
 
 
 def _is_link_target(target: bytes) -> bool:

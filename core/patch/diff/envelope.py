@@ -1,5 +1,6 @@
 """Undoes what editors, shells and mail did to a patch file as a whole."""
 
+import email
 import re
 
 import webencodings
@@ -20,6 +21,7 @@ HEADER = re.compile(rb"^(diff --git |--- .*\n\+\+\+ ).*", re.MULTILINE)
 INDENTED_HEADER = re.compile(rb"^([ \t>]{1,16})(diff --git |--- .*\n\1\+\+\+ )", re.MULTILINE)
 MAIL_SEPARATOR = rb"From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d:\d\d "
 MAIL_START = re.compile(MAIL_SEPARATOR + rb"|([\w-]+:.*\n([ \t].*\n)*+){0,200}?(From|Subject): ")
+BEFORE_MAIL = re.compile(b"^(?=" + MAIL_SEPARATOR + b")", re.MULTILINE)
 ENCODED_MAIL = re.compile(
     rb"^Content-(Transfer-Encoding: *(base64|quoted-printable)|Type: *multipart/)",
     re.MULTILINE | re.IGNORECASE,
@@ -27,36 +29,51 @@ ENCODED_MAIL = re.compile(
 
 
 def unwrap(data: bytes, repairs: Repairs) -> list[bytes]:
-    """The patch's lines, each with its line end; only the last may lack one."""
+    """Return the patch's lines, each with its line end. Only the last may lack one."""
     if len(data) > MAX_PATCH_BYTES:
         raise too_large(f"file is over {MAX_PATCH_BYTES // MEGABYTE} MB")
-    data = _without_byte_order_mark(data, repairs)
+    data = _remove_byte_order_mark(data, repairs)
     if b"\n" not in data and b"\r" in data:
-        repairs.note("read CR line ends as LF")
+        repairs.add("read CR line ends as LF")
         data = data.replace(b"\r", b"\n")
     _check_line_count(data)
-    if MAIL_START.match(data) and ENCODED_MAIL.search(data):
-        messages = re.split(b"(?m)^(?=" + MAIL_SEPARATOR + b")", data)
-        data = b"".join(map(_decoded_mail, messages))
-        _check_line_count(data)
+    data = decode_mail(data)
     if COLOURED_HEADER.search(data):
-        repairs.note("removed terminal colours")
+        repairs.add("removed terminal colours")
         data = COLOUR.sub(b"", data)
     if not HEADER.search(data) and (indented := INDENTED_HEADER.search(data)):
-        repairs.note("removed the diff's indentation")
+        repairs.add("removed the diff's indentation")
         data = b"".join(dedent(line, indented[1]) for line in split_lines(data))
-    # Only headers tell: lines from a CRLF file end in CRLF in a healthy patch too.
+    # Look at a header: a healthy patch for a CRLF file has CRLF in its hunks too.
     if (header := HEADER.search(data)) and header[0].endswith(b"\r"):
-        repairs.note("read the patch file's CRLF line ends as LF")
+        repairs.add("read the patch file's CRLF line ends as LF")
         data = data.replace(b"\r\n", b"\n")
     if header is None and b"\0" in data:
         line = data.count(b"\n", 0, data.index(b"\0")) + 1
-        raise _not_readable(f"holds no unified diff, and line {line} has a NUL, as UTF-16 does")
+        raise _unreadable_patch_error(
+            f"holds no unified diff, and line {line} has a NUL, as UTF-16 does"
+        )
     return split_lines(data)
 
 
+def decode_mail(data: bytes) -> bytes:
+    """Undo base64, quoted-printable and attachments. Return any other patch as it is."""
+    if not (MAIL_START.match(data) and ENCODED_MAIL.search(data)):
+        return data
+    data = b"".join(map(_decode_message, BEFORE_MAIL.split(data)))
+    _check_line_count(data)
+    return data
+
+
+def split_commits(data: bytes) -> list[bytes]:
+    """Split a mailed series into its commits. Return any other patch whole."""
+    if not MAIL_START.match(data):
+        return [data]
+    return [mail for mail in BEFORE_MAIL.split(data) if HEADER.search(mail)] or [data]
+
+
 def split_lines(data: bytes) -> list[bytes]:
-    """Splits at LF alone, as git does."""
+    """Split at LF alone, as git does."""
     *whole, last = data.split(b"\n")
     return [line + b"\n" for line in whole] + ([last] if last else [])
 
@@ -70,21 +87,21 @@ def _check_line_count(data: bytes) -> None:
         raise too_large(f"file has more than {MAX_PATCH_LINES:,} lines")
 
 
-def _without_byte_order_mark(data: bytes, repairs: Repairs) -> bytes:
+def _remove_byte_order_mark(data: bytes, repairs: Repairs) -> bytes:
     """PowerShell saves a patch as UTF-16. Any other patch keeps its bytes, text or not."""
     try:
         text, encoding = webencodings.decode(data, "utf-8", errors="surrogateescape")
     except UnicodeDecodeError:
-        raise _not_readable("starts as UTF-16 does, but is damaged") from None
+        raise _unreadable_patch_error("starts as UTF-16 does, but is damaged") from None
     unmarked = text.encode("utf-8", "surrogateescape")
     if encoding.name != "utf-8":
-        repairs.note("converted the patch file from UTF-16")
+        repairs.add("converted the patch file from UTF-16")
     elif unmarked != data:
-        repairs.note("removed a byte order mark")
+        repairs.add("removed a byte order mark")
     return unmarked
 
 
-def _not_readable(cause: str) -> UsageError:
+def _unreadable_patch_error(cause: str) -> UsageError:
     return UsageError(
         "not-a-patch",
         f"The patch file {cause}.",
@@ -92,11 +109,9 @@ def _not_readable(cause: str) -> UsageError:
     )
 
 
-def _decoded_mail(mail: bytes) -> bytes:
+def _decode_message(mail: bytes) -> bytes:
     if not ENCODED_MAIL.search(mail):
         return mail
-    import email
-
     # The mail parser's cost grows with the depth of nested parts.
     if len(re.findall(rb"(?im)^Content-Type: *(multipart|message)/", mail)) > MAX_MAIL_PARTS:
         raise too_large(f"is a mail with more than {MAX_MAIL_PARTS} nested parts")

@@ -14,7 +14,7 @@ MAX_LINK_STEPS = 512
 
 
 def printable(text: str) -> str:
-    """Bytes that are not UTF-8, which a path may hold, as escapes that JSON can carry."""
+    """Escape the bytes in a path that are not UTF-8, so that JSON can carry it."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
@@ -24,7 +24,7 @@ def parents(path: str) -> Iterator[str]:
 
 
 def way_out(path: str) -> str | None:
-    """How a path leaves the project by its spelling alone, or None."""
+    """Say how a path leaves the project by its spelling alone, or return None if it stays."""
     names = re.split(r"[/\\]", path)
     if ABSOLUTE.match(path) or ".." in names:
         return "is outside the project"
@@ -34,7 +34,7 @@ def way_out(path: str) -> str | None:
 
 
 def link_leaves(path: str, files: Mapping[str, File]) -> bool:
-    """Follows the link at `path` as the system would, through other links too."""
+    """Follow the link at `path` as the system would, through other links too."""
     reached: list[str] = []
     ahead = path.split("/")[::-1]
     hops = 0
@@ -56,7 +56,7 @@ def link_leaves(path: str, files: Mapping[str, File]) -> bool:
                 return True
             ahead += target.split("/")[::-1]
             hops += 1
-    return True  # No honest link is this roundabout.
+    return True  # A link that takes this many steps is treated as one that leaves.
 
 
 def _is_git_folder(name: str) -> bool:

@@ -1,49 +1,71 @@
-"""From a patch file's bytes to a Patch."""
+"""Turns the bytes of a patch file into a Patch.
 
+What is judged must be what git would merge. So git is first given the patch as it was written,
+and if git accepts it, git's result stands. A patch is repaired only if git refuses it.
+"""
+
+import re
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 
 from patchgate.core.errors import UsageError
-from patchgate.core.patch.diff.apply import Application
 from patchgate.core.patch.diff.changes import patch_from_changes
-from patchgate.core.patch.diff.envelope import unwrap
+from patchgate.core.patch.diff.envelope import decode_mail, split_commits, split_lines, unwrap
+from patchgate.core.patch.diff.git_apply import GitRefused, GitResult, apply_with_git
 from patchgate.core.patch.diff.names import move_into_subfolder, resolve_names
 from patchgate.core.patch.diff.parser import Parser
-from patchgate.core.patch.diff.paths import printable
+from patchgate.core.patch.diff.paths import printable, way_out
+from patchgate.core.patch.diff.repair import repair_and_apply
 from patchgate.core.patch.diff.sections import Reading, Repairs, Section
-from patchgate.core.patch.model import Defect, Patch
-from patchgate.core.patch.tree import Tree
+from patchgate.core.patch.diff.sizes import check_unpacked_size
+from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.model import Patch
+from patchgate.core.patch.submodule import GITLINK
+from patchgate.core.patch.tree import Changes, Tree
+
+READ_AS_GIT_DOES = (
+    "took the patch as `git apply` does, which may not be what its author meant: check its hunk "
+    "counts, line numbers, context, line ends and path prefixes, or write it again with `git diff`"
+)
 
 
-def read_patch(name: str, data: bytes, base: Tree, subfolder: str = "") -> Patch:
-    """`subfolder`, such as `lib/`, is where the base lies in its repository.
+def read_patch(
+    name: str, data: bytes, base: Tree, subfolder: str = "", *, always_repair: bool = False
+) -> Patch:
+    """Apply a patch file to the base. A diff that does not fit gives a Patch with defects.
 
-    Raises UsageError when there is nothing to judge or too much. A diff that does not fit the
-    base is a Patch with defects.
+    `subfolder`, such as `lib/`, is where the base lies in its repository. `always_repair` is for
+    text that nobody will give to `git apply`, such as a model's reply.
+
+    Raises UsageError when there is nothing to judge, or too much.
     """
     name = printable(name)
     repairs = Repairs()
-    sections = _sections(name, data, repairs)
+    lines = unwrap(data, repairs)
+    sections = _parse(name, lines, repairs)
     resolve_names(sections, base, repairs)
-    if subfolder:
-        move_into_subfolder(sections, base, subfolder)
-    application = Application(base, repairs)
-    defects: dict[str, Defect] = {}
-    for section in sections:
-        # After a file's first misfit, its later sections would only fail in its wake.
-        if section.old not in defects and (defect := application.apply(section)):
-            defects.setdefault(defect.path, defect)
-    sentences = tuple(map(printable, repairs.sentences()))
+    starts_at_root = move_into_subfolder(sections, base, subfolder)
+    check_unpacked_size(sections, base)
+
+    by_git = None
+    if not always_repair and not any(way_out(path) for path in _list_paths(sections)):
+        by_git = _apply_as_written(data, lines, sections, base, subfolder if starts_at_root else "")
+    if by_git and not _looks_damaged(sections, repairs, by_git):
+        return _make_patch(name, by_git.changes, base, [])
+
+    changes, defects = repair_and_apply(sections, base, repairs)
+    if by_git and (defects or changes != by_git.changes):
+        return _make_patch(name, by_git.changes, base, [READ_AS_GIT_DOES])
+    descriptions = [printable(repair) for repair in repairs.describe()]
     if defects:
-        return Patch(name, defects=tuple(defects.values()), repairs=sentences)
-    changes = base.changes_to(Tree(application.files))
-    if not changes:
-        raise _empty(f"{name} leaves every file as it was.")
-    return patch_from_changes(name, changes, base, sentences)
+        return Patch(name, defects=defects, repairs=tuple(descriptions))
+    return _make_patch(name, changes, base, descriptions)
 
 
 def list_quoted_files(data: bytes, paths: Collection[str]) -> set[str]:
     """Return those of the paths whose old text the patch quotes, as context or as removed lines."""
-    sections = _sections("The patch", data, Repairs())
+    sections = _parse("The patch", unwrap(data, Repairs()), Repairs())
     resolve_names(sections, paths, Repairs())
     return {
         section.old
@@ -58,12 +80,11 @@ def _quotes_old_text(reading: Reading) -> bool:
     return any(line.sign != "+" and line.text.strip() for line in reading.lines)
 
 
-def _sections(name: str, data: bytes, repairs: Repairs) -> list[Section]:
-    lines = unwrap(data, repairs)
+def _parse(name: str, lines: list[bytes], repairs: Repairs) -> list[Section]:
     if not any(line.strip() for line in lines):
-        raise _empty(f"{name} is empty.")
-    sections = Parser(lines, repairs).sections()
-    if not any(section.old or section.new for section in sections):
+        raise _empty_patch_error(f"{name} is empty.")
+    sections = Parser(lines, repairs).read_sections()
+    if not _list_paths(sections):
         raise UsageError(
             "not-a-patch",
             f"{name} holds no unified diff: it has no `diff --git` or `---` and `+++` lines.",
@@ -75,7 +96,69 @@ def _sections(name: str, data: bytes, repairs: Repairs) -> list[Section]:
     return sections
 
 
-def _empty(cause: str) -> UsageError:
+def _apply_as_written(
+    data: bytes, unwrapped: list[bytes], sections: list[Section], base: Tree, prefix: str
+) -> GitResult | None:
+    """Return what git makes of the patch with no repairs, or None if git refuses it.
+
+    A mail is taken as `git am` takes it: decoded, and one commit at a time. `prefix` is what the
+    patch's paths have in front of the base's.
+    """
+    data = decode_mail(data)
+    if (lines := split_lines(data)) != unwrapped:
+        # Git will see other text than the text that we measured, so measure that too.
+        as_git_sees_it = Parser(lines, Repairs()).read_sections()
+        resolve_names(as_git_sees_it, base, Repairs())
+        move_into_subfolder(as_git_sees_it, base, prefix)
+        check_unpacked_size(as_git_sees_it, base)
+    files = {prefix + path: file for path, file in base.items()}
+    submodules = {prefix + path: commit for path, commit in _find_submodules(sections).items()}
+    with suppress(GitRefused):
+        result = apply_with_git(split_commits(data), files, Budget(), submodules)
+        # A path outside the project gets `../` in front, so that the path check refuses it.
+        changes = {
+            path.removeprefix(prefix) if path.startswith(prefix) else f"../{path}": file
+            for path, file in result.changes.items()
+        }
+        return replace(result, changes=changes)
+    return None
+
+
+def _find_submodules(sections: list[Section]) -> dict[str, str]:
+    """Return the commit that each submodule starts at. A tree does not record it."""
+    commits: dict[str, str | None] = {}
+    for section in sections:
+        if section.mode == GITLINK and section.old:
+            commits.setdefault(section.old, section.find_submodule_commit("-"))
+    return {
+        path: commit
+        for path, commit in commits.items()
+        if commit and re.fullmatch("[0-9a-f]{40}", commit)
+    }
+
+
+def _looks_damaged(sections: list[Section], repairs: Repairs, by_git: GitResult) -> bool:
+    """Whether a repair might read the patch differently from git, which the user should be told."""
+    hunks = (hunk for section in sections for hunk in section.hunks)
+    return (
+        by_git.moved_a_hunk
+        or bool(repairs.describe())
+        or any(hunk.readings[0].repairs for hunk in hunks)
+        or not _list_paths(sections).issuperset(by_git.changes)
+    )
+
+
+def _list_paths(sections: list[Section]) -> set[str]:
+    return {path for section in sections for path in (section.old, section.new) if path}
+
+
+def _make_patch(name: str, changes: Changes, base: Tree, repairs: list[str]) -> Patch:
+    if not changes:
+        raise _empty_patch_error(f"{name} leaves every file as it was.")
+    return patch_from_changes(name, changes, base, repairs)
+
+
+def _empty_patch_error(cause: str) -> UsageError:
     return UsageError(
         "empty-patch",
         cause,

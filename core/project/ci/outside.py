@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from patchgate.core.git import Git
 from patchgate.core.patch.submodule import GITLINK
 from patchgate.core.patch.surroundings import OutsideFile, Surroundings
 from patchgate.core.patch.tree import GIT_MODES, File, Tree
 from patchgate.core.project.ci.definitions import find_definitions
 from patchgate.core.project.ci.parts import Files
 from patchgate.core.repository import Base, Repository
-from patchgate.core.repository.git import Git
 from patchgate.core.settings.schema import Settings
 from patchgate.core.user_files.decoding import decode_escaped
 

@@ -3,7 +3,7 @@
 import base64
 from urllib.parse import quote
 
-from patchgate.core.patch.diff.writer import blob_id
+from patchgate.core.patch.tree import compute_blob_id
 from patchgate.tasks.land.forge.interface import Change, Edit, Pull, unwritable
 from patchgate.tasks.land.forge.rest import Rest
 
@@ -33,7 +33,7 @@ def _operation(path: str, edit: Edit) -> dict[str, str]:
     old, new = edit
     fields = {"path": path, "operation": "delete" if not new else "update" if old else "create"}
     if old:
-        fields["sha"] = blob_id(old).decode()
+        fields["sha"] = compute_blob_id(old.data)
     if new:
         fields["content"] = base64.b64encode(new.data).decode()
     return fields

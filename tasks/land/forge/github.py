@@ -3,8 +3,7 @@
 import base64
 from urllib.parse import quote
 
-from patchgate.core.patch.diff.writer import MODES
-from patchgate.core.patch.tree import File
+from patchgate.core.patch.tree import INDEX_MODES, File
 from patchgate.tasks.land.forge.interface import Change, Pull
 from patchgate.tasks.land.forge.rest import Rest
 
@@ -25,7 +24,7 @@ class GitHub(Rest):
             {
                 "path": path,
                 "type": "blob",
-                "mode": MODES[file.mode].decode(),
+                "mode": INDEX_MODES[file.mode],
                 "sha": new and self._blob(new),
             }
             for path, (old, new) in change.edits.items()

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from patchgate.core.errors import CannotJudge
-from patchgate.core.patch.diff.writer import blob_id
+from patchgate.core.patch.tree import compute_blob_id
 from patchgate.core.text import clipped
 from patchgate.tasks.land.forge.interface import Change, Pull, unwritable
 from patchgate.tasks.land.forge.mcp_session import Session
@@ -58,7 +58,7 @@ class GitHubMcp:
         # A rename hides a deletion under one name.
         changed = {file["filename"]: file.get("status") != "renamed" for file in files}
         return changed == dict.fromkeys(change.edits, True) and all(
-            blob_id(new).decode() in self._read("get_file_contents", path=path, sha=commit)
+            compute_blob_id(new.data) in self._read("get_file_contents", path=path, sha=commit)
             for path, (_, new) in change.edits.items()
         )
 

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import UsageError
-from patchgate.core.patch.diff.writer import MODES, blob_id
-from patchgate.core.patch.tree import File
+from patchgate.core.patch.tree import INDEX_MODES, File, compute_blob_id
 
 
 class Edit(NamedTuple):
@@ -30,7 +29,7 @@ class Change:
     @property
     def entries(self) -> dict[str, Entry | None]:
         return {
-            path: new and (MODES[new.mode].decode(), blob_id(new).decode())
+            path: new and (INDEX_MODES[new.mode], compute_blob_id(new.data))
             for path, (_, new) in self.edits.items()
         }
 

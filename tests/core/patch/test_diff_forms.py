@@ -1,6 +1,8 @@
 """Patch files as they arrive, what is repaired in them, and what is not."""
 
+import base64
 import subprocess
+import zlib
 
 import pytest
 
@@ -16,10 +18,10 @@ HUNK = b"@@ -1,3 +1,3 @@\n" + BODY
 DIFF = HEADER + HUNK
 
 
-def read(data, files=None, subfolder=""):
+def read(data, files=None, subfolder="", **options):
     files = {"shop/fees.py": FEES} if files is None else files
     base = Tree({p: f if isinstance(f, File) else File(f) for p, f in files.items()})
-    return read_patch("fix.diff", data, base, subfolder)
+    return read_patch("fix.diff", data, base, subfolder, **options)
 
 
 def contents(patch):
@@ -110,8 +112,10 @@ def test_a_crlf_file_keeps_its_line_ends(data):
 
 
 @pytest.mark.parametrize("blank", [b"+\n", b"\n"])
-def test_a_new_file_is_not_shortened_to_its_wrong_count(blank):
-    patch = read(b"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+one\n" + blank + b"+three\n")
+def test_a_repair_does_not_shorten_a_new_file_to_its_wrong_count(blank):
+    diff = b"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+one\n" + blank + b"+three\n"
+
+    patch = read(diff, always_repair=True)
 
     assert contents(patch) == {"new.py": b"one\n\nthree\n"}
 
@@ -119,14 +123,15 @@ def test_a_new_file_is_not_shortened_to_its_wrong_count(blank):
 def test_a_folder_named_like_a_prefix_survives_a_diff_without_prefixes():
     diff = b"--- b/x\n+++ b/x\n@@ -1 +1 @@\n-1\n+2\n--- /dev/null\n+++ b/y\n@@ -0,0 +1 @@\n+3\n"
 
-    assert contents(read(diff, {"b/x": b"1\n", "x": b"1\n"})) == {"b/x": b"2\n", "b/y": b"3\n"}
+    assert contents(read(diff, {"b/x": b"1\n", "x": b"0\n"})) == {"b/x": b"2\n", "b/y": b"3\n"}
 
 
-def test_a_line_number_chooses_between_equal_places_and_nothing_else_does():
+def test_in_a_repair_only_a_line_number_chooses_between_equal_places():
     files = {"shop/fees.py": FEES + FEES}
+    miscounted = HEADER + b"@@ -%d,9 +%d,9 @@\n" + BODY
 
-    numbered = read(HEADER + b"@@ -6,3 +6,3 @@\n" + BODY, files)
-    misnumbered = read(HEADER + b"@@ -5,3 +5,3 @@\n" + BODY, files)
+    numbered = read(miscounted % (6, 6), files)
+    misnumbered = read(miscounted % (5, 5), files)
 
     assert contents(numbered) == {"shop/fees.py": FEES + FIXED}
     assert "at lines 1 and 6" in refusal(misnumbered).message
@@ -138,7 +143,7 @@ def test_a_line_number_chooses_between_equal_places_and_nothing_else_does():
         (DIFF + b"@@ -5 +5 @@\n-    return 6\n+    return 7\n", "'    return 6' at line 5"),
         (creation(b"fine") + DIFF.replace(b"> 50", b"> 60"), "at line 2, as hunk 1 expects"),
         (DIFF.replace(b"-    if", b"-  if"), "does not have"),
-        (DIFF + b"-    return 9\n+    return 8\n", "does not have"),
+        (HEADER + b"@@\n" + BODY + b"-    return 9\n+    return 8\n", "does not have"),
         (HEADER + b"@@\n" + BODY + b"stale\n-    return 5\n", "does not have"),
         (DIFF + DIFF, "already has the change"),
         (DIFF + HUNK, "two hunks that change the same place"),
@@ -162,6 +167,54 @@ def test_what_has_no_one_reading_applies_not_at_all(data, says):
 
     assert defect.kind == "does-not-apply"
     assert says in defect.message
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(b"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+one\n+two\n", id="low count"),
+        pytest.param(DIFF + b"-    return 9\n+    return 8\n", id="changes after the count"),
+        pytest.param(HEADER + b"@@ -5,3 +5,3 @@\n" + BODY, id="two places"),
+        pytest.param(HEADER + b"@@ -2,0 +3 @@\n+    pass\n", id="no context"),
+        pytest.param(b"--- /dev/null\n+++ shop/new.py\n@@ -0,0 +1 @@\n+one\n", id="no prefix"),
+        pytest.param(b"--- /dev/null\r\n+++ b/new.py\r\n@@ -0,0 +1 @@\r\n+one\r\n", id="crlf"),
+    ],
+)
+def test_a_damaged_patch_that_git_accepts_gives_git_s_result_and_a_warning(repo, tmp_path, data):
+    files = {"shop/fees.py": FEES + FEES}
+    repo.commit(files)
+    (tmp_path / "fix.diff").write_bytes(data)
+    repo.git("apply", "--index", tmp_path / "fix.diff")
+    merged = repo.git("diff", "--cached", "--name-only").split()
+
+    patch = read(data, files)
+
+    assert contents(patch) == {path: (repo.path / path).read_bytes() for path in merged}
+    assert "as `git apply` does" in patch.repairs[0]
+
+
+@pytest.mark.parametrize("always_repair", [False, True])
+def test_a_moved_submodule_becomes_a_pointer(always_repair):
+    old, new = b"1" * 40, b"2" * 40
+    diff = b"diff --git a/lib b/lib\nindex 1111111..2222222 160000\n--- a/lib\n+++ b/lib\n"
+    diff += b"@@ -1 +1 @@\n-Subproject commit %s\n+Subproject commit %s\n" % (old, new)
+
+    patch = read(diff, {"lib/x.py": b""}, always_repair=always_repair)
+
+    pointer = b"Subproject commit %s\n" % new
+    assert contents(patch) == {"lib/x.py": None, "lib/.submodule-commit": pointer}
+
+
+def test_a_short_patch_that_unpacks_to_too_much_is_refused():
+    copies = [b"diff --git a/x b/%d\ncopy from x\ncopy to %d\n" % (n, n) for n in range(200)]
+    # The delta's header says that it turns a file of one byte into one of 2**28.
+    packed = zlib.compress(b"\x01\x80\x80\x80\x80\x01")
+    line = bytes([ord("A") + len(packed) - 1]) + base64.b85encode(packed, pad=True)
+    delta = b"diff --git a/x b/x\nGIT binary patch\ndelta 6\n%s\n\n" % line
+
+    for data in (b"".join(copies), delta):
+        with pytest.raises(UsageError, match="128 MB"):
+            read(data, {"x": bytes(2**20)})
 
 
 def test_a_binary_patch_applies_only_to_the_file_it_was_made_from(repo):

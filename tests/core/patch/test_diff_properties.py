@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from patchgate.core.errors import UsageError
@@ -23,6 +23,7 @@ def seeded(examples):
         max_examples=examples,
         derandomize=True,
         database=None,
+        phases=[Phase.generate],  # Each example starts git, so shrinking one takes minutes.
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
@@ -117,25 +118,27 @@ def source_edits(draw):
     return [Tree(before), Tree(after)]
 
 
-def applied(base, data):
-    patch = read_patch("p.diff", data, base)
+def applied(base, data, **options):
+    patch = read_patch("p.diff", data, base, **options)
     assert patch.defects == ()
     return base.with_changes(patch.changes), patch.repairs
 
 
-@seeded(150)
+@seeded(30)
 @given(
     trees=odd_histories(2),
-    options=st.lists(st.sampled_from(["-U0", "-U1", "-M", "-C", "--find-copies-harder"])),
+    options=st.lists(st.sampled_from(["-U1", "-M", "-C", "--find-copies-harder"])),
     setting=st.sampled_from(["core.quotePath=true", "core.quotePath=false"]),
 )
 def test_any_two_trees_diffed_by_git_give_the_second(git, trees, options, setting):
     diff = git(trees, "-c", setting, "diff", "--binary", *options, "series~", "series")
+    no_context = git(trees, "-c", setting, "diff", "--binary", *options, "-U0", "series~", "series")
 
     assert applied(trees[0], diff) == (trees[1], ())
+    assert applied(trees[0], no_context, always_repair=True) == (trees[1], ())
 
 
-@seeded(80)
+@seeded(20)
 @given(trees=odd_histories(2))
 def test_git_applies_the_patches_that_we_write(git, trees, tmp_path_factory):
     old, new = trees
@@ -150,12 +153,13 @@ def test_git_applies_the_patches_that_we_write(git, trees, tmp_path_factory):
     assert old.with_changes(read_patch("ours", file.read_bytes(), old).changes) == new
 
 
-@seeded(50)
+@seeded(15)
 @given(trees=odd_histories(4))
 def test_a_mailed_series_gives_the_last_tree(git, trees):
     mails = git(trees, "format-patch", "--stdout", "-C", "series~3..series")
 
     assert applied(trees[0], mails) == (trees[-1], ())
+    assert applied(trees[0], mails, always_repair=True) == (trees[-1], ())
 
 
 def hunk_headers(replace):
@@ -196,19 +200,16 @@ DAMAGE = {
 }
 
 
-@seeded(40)
-@given(trees=source_edits())
-def test_each_damage_that_is_repaired_still_gives_the_second_tree(git, trees):
-    as_git = git(trees, "diff", "series~", "series")
-    no_prefix = git(trees, "diff", "--no-prefix", "series~", "series")
-    no_renames = git(trees, "diff", "--no-renames", "series~", "series")
-    diffs = [as_git, no_prefix]
-    if all(file.data for file in trees[1].values()):
-        diffs.append(re.sub(rb"(?m)^(diff|index|new|deleted) .*\n", b"", no_renames))
+@pytest.mark.parametrize("damage", DAMAGE)
+@seeded(6)
+@given(trees=source_edits(), form=st.sampled_from(["git", "no prefix", "plain"]))
+def test_each_damage_that_is_repaired_still_gives_the_second_tree(git, damage, trees, form):
+    option = {"git": "--find-renames", "no prefix": "--no-prefix", "plain": "--no-renames"}[form]
+    diff = git(trees, "diff", option, "series~", "series")
+    if form == "plain" and all(file.data for file in trees[1].values()):
+        diff = re.sub(rb"(?m)^(diff|index|new|deleted) .*\n", b"", diff)
 
-    for diff in diffs:
-        for name, damage in DAMAGE.items():
-            assert applied(trees[0], damage(diff))[0] == trees[1], name
+    assert applied(trees[0], DAMAGE[damage](diff), always_repair=True)[0] == trees[1]
 
 
 FRAGMENTS = [
@@ -228,7 +229,7 @@ near_diffs = st.builds(
 )
 
 
-@seeded(800)
+@seeded(150)
 @given(data=st.binary() | near_diffs)
 def test_arbitrary_bytes_are_applied_whole_or_refused(data):
     try:

@@ -1,8 +1,9 @@
 """Runs git's plumbing so that nothing in a repository's configuration can start a program."""
 
+import io
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,7 +32,7 @@ class Git:
     variables: Mapping[str, str] = field(default_factory=dict)
 
     def ask(self, *arguments: str) -> str | None:
-        """A one-line answer, or None when git has none."""
+        """Return git's one-line answer, or None if the command fails."""
         done = self.attempt(arguments)
         return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else None
 
@@ -44,6 +45,16 @@ class Git:
             raise self.unreadable(" ".join(done.stderr.decode(errors="replace").split()))
         return done.stdout
 
+    def read_blobs(self, object_ids: Sequence[str]) -> list[bytes]:
+        request = "".join(f"{object_id}\n" for object_id in object_ids).encode()
+        stream = io.BytesIO(self.run("cat-file", "--batch", "--buffer", stdin=request))
+        blobs = []
+        for _ in object_ids:
+            size = int(stream.readline().split()[2])  # The header is "ID blob SIZE".
+            blobs.append(stream.read(size))
+            stream.readline()
+        return blobs
+
     def unreadable(self, cause: str) -> UsageError:
         return UsageError(
             "unreadable-repository",
@@ -52,7 +63,7 @@ class Git:
         )
 
     def attempt(
-        self, arguments: tuple[str, ...], stdin: bytes = b""
+        self, arguments: tuple[str, ...], stdin: bytes = b"", timeout: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         """Run a command whose exit status the caller will read."""
         environment = {
@@ -65,7 +76,12 @@ class Git:
         command = ["git", "--no-optional-locks", "--no-replace-objects", *options, *arguments]
         try:
             return subprocess.run(
-                command, cwd=self.folder, env=environment, input=stdin, capture_output=True
+                command,
+                cwd=self.folder,
+                env=environment,
+                input=stdin,
+                capture_output=True,
+                timeout=timeout,
             )
         except FileNotFoundError:
             raise UsageError(

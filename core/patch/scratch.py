@@ -1,4 +1,4 @@
-"""A temporary repository, where git can merge and convert files without the user's configuration.
+"""A temporary repository, where git works without the user's configuration.
 
 Filters and merge drivers are programs that configuration names. A repository that has no
 configuration cannot start one, whatever its `.gitattributes` files ask for.
@@ -6,15 +6,15 @@ configuration cannot start one, whatever its `.gitattributes` files ask for.
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from patchgate.core.patch.tree import Changes
-from patchgate.core.repository.git import Git, join_records
+from patchgate.core.git import Git, join_records
+from patchgate.core.patch.submodule import GITLINK
+from patchgate.core.patch.tree import GIT_MODES, INDEX_MODES, Changes, File
 
 ATTRIBUTES = ".gitattributes"
-INDEX_MODES = {"file": "100644", "executable": "100755", "link": "120000"}
 
 
 class Scratch:
@@ -27,7 +27,12 @@ class Scratch:
             **dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(folder)),
             **dict.fromkeys(("GIT_CONFIG_NOSYSTEM", "GIT_ATTR_NOSYSTEM"), "1"),
             "GIT_CONFIG_GLOBAL": os.devnull,
-            "GIT_CONFIG_COUNT": "0",
+            # On macOS, git would otherwise merge or respell paths that a tree keeps apart.
+            "GIT_CONFIG_COUNT": "2",
+            "GIT_CONFIG_KEY_0": "core.ignoreCase",
+            "GIT_CONFIG_VALUE_0": "false",
+            "GIT_CONFIG_KEY_1": "core.precomposeUnicode",
+            "GIT_CONFIG_VALUE_1": "false",
             "GIT_CONFIG_PARAMETERS": "",
         }
         self.git = Git(self.work_tree, variables)
@@ -49,6 +54,29 @@ class Scratch:
             remove = ("update-index", "--force-remove", "-z", "--stdin")
             self.git.run(*remove, stdin=join_records(deleted))
         self.git.run("update-index", "-z", "--index-info", stdin=join_records(added))
+
+    def stage_submodules(self, commits: Mapping[str, str]) -> None:
+        """Put a submodule into the index at each of these paths, at the given commit."""
+        if commits:
+            entries = [f"{GITLINK} {commit}\t{path}" for path, commit in commits.items()]
+            self.git.attempt(("update-index", "-z", "--index-info"), stdin=join_records(entries))
+
+    def read_index(self) -> tuple[dict[str, File], dict[str, str]]:
+        """Return the files in the index, and the commit of each submodule in it."""
+        blobs, submodules = [], {}
+        for record in self.git.records("ls-files", "--stage"):
+            details, path = record.split("\t", 1)
+            mode, object_id, _ = details.split()
+            if mode == GITLINK:
+                submodules[path] = object_id
+            else:
+                blobs.append((path, mode, object_id))
+        contents = self.git.read_blobs([object_id for _, _, object_id in blobs])
+        files = {
+            path: File(data, GIT_MODES.get(mode, "file"))
+            for (path, mode, _), data in zip(blobs, contents, strict=True)
+        }
+        return files, submodules
 
     def write_attribute_files(self) -> None:
         """Copy them from the index to the work tree, where most commands look for them."""
