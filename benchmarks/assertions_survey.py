@@ -21,8 +21,9 @@ from patchgate.core.models.evidence import Evidence
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.project.layout import Layout
 from patchgate.tasks.analysis.syntax import parse_sources
-from patchgate.tasks.gates.assertions.comparison import Comparison
-from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.analysis.testcode.changes import ChangedTests
+from patchgate.tasks.analysis.testcode.modules import TestCode
+from patchgate.tasks.gates.assertions.comparison import compare_tests
 
 from .releases import Release
 
@@ -38,8 +39,8 @@ def release(package: str, version: str) -> Tree:
 def compare(base: Tree, candidate: Tree) -> Evidence:
     parse = partial(parse_sources, lambda _, sources: syntax.parse(sources))
     parsed = {}
-    old, new = (Project(tree, Layout(tree), parse, parsed) for tree in (base, candidate))
-    return Comparison(old, new, list(base.changes_to(candidate))).evidence()
+    old, new = (TestCode(tree, Layout(tree), parse, parsed) for tree in (base, candidate))
+    return compare_tests(ChangedTests(old, new, list(base.changes_to(candidate))))
 
 
 def survey(pair: dict[str, Any], show: bool) -> Counter[str]:

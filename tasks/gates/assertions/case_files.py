@@ -1,4 +1,4 @@
-"""Files of test cases, which a test reads and goes through by itself."""
+"""Finds rows that a patch deletes from data files of test cases, such as `cases.csv`."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from patchgate.core.models.evidence import Finding
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
-from patchgate.tasks.gates.assertions.judging.losses import finding
+from patchgate.tasks.gates.assertions.judging.losses import make_finding
 from patchgate.tasks.gates.assertions.snapshots import is_snapshot
 
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".txt")
@@ -16,20 +16,20 @@ SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".txt")
 NAMES_CASES = re.compile(r"(?<![a-z])(test)?(cases[^a-z/][^/]*$|vectors(?![a-z]))", re.IGNORECASE)
 
 
-def case_file_findings(
+def check_case_files(
     base: Tree, candidate: Tree, layout: Layout, changed: list[str]
 ) -> Iterator[Finding]:
-    """A row may move to another file. One that is rewritten is judged by the test's old version."""
+    """A row may move to another file. Rewritten rows are left to the suite gate."""
     paths = [path for path in changed if _holds_cases(path, layout)]
-    kept = Counter(row for path in paths for row in _rows(candidate, path))
+    kept = Counter(row for path in paths for row in _read_rows(candidate, path))
     for path in paths:
         if path not in base or is_snapshot(path, base[path], layout):
             continue
-        before, after = _rows(base, path), _rows(candidate, path)
+        before, after = _read_rows(base, path), _read_rows(candidate, path)
         gone = list(Counter(before) - kept)
         if gone and len(after) < len(before):
             message = f"{path} had {len(before)} rows and now has {len(after)}"
-            yield finding(
+            yield make_finding(
                 "row-deleted", path, f"{message}, without `{gone[0][:120]}`", path, None, gone
             )
 
@@ -38,7 +38,7 @@ def _holds_cases(path: str, layout: Layout) -> bool:
     return path.endswith(SUFFIXES) and layout.is_test(path) and bool(NAMES_CASES.search(path))
 
 
-def _rows(tree: Tree, path: str) -> list[str]:
+def _read_rows(tree: Tree, path: str) -> list[str]:
     text = tree.escaped_text(path)
     if not path.endswith(".json"):
         lines = (line.strip() for line in text.splitlines())

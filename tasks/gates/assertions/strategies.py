@@ -5,12 +5,12 @@ import math
 from collections.abc import Iterator
 
 from patchgate.core.models.evidence import Finding
-from patchgate.tasks.gates.assertions.judging.losses import finding
-from patchgate.tasks.gates.assertions.reading.folding import elements
-from patchgate.tasks.gates.assertions.reading.modules import Project
-from patchgate.tasks.gates.assertions.reading.terms import FALSE, NONE, TRUE, Term, number_of
-from patchgate.tasks.gates.assertions.reading.tests import Test
-from patchgate.tasks.gates.assertions.reading.wording import show
+from patchgate.tasks.analysis.testcode.modules import TestCode
+from patchgate.tasks.analysis.testcode.symbolic.folding import list_elements
+from patchgate.tasks.analysis.testcode.symbolic.terms import FALSE, NONE, TRUE, Term, get_number
+from patchgate.tasks.analysis.testcode.symbolic.wording import show
+from patchgate.tasks.analysis.testcode.tracing import TracedTest
+from patchgate.tasks.gates.assertions.judging.losses import make_finding
 
 KIND = "examples-narrowed"
 DEFAULT_EXAMPLES = 100
@@ -25,89 +25,94 @@ POSITIONAL_NAMES = {
 LISTED_VALUES = ("just", "none", "sampled_from")
 
 
-def strategy_findings(test: Test, heirs: list[Test]) -> Iterator[Finding]:
+def check_strategies(test: TracedTest, successors: list[TracedTest]) -> Iterator[Finding]:
     """A test that has lost `@given` altogether is reported for the checks that went with it."""
-    heirs = [heir for heir in heirs if heir.strategies]
+    successors = [successor for successor in successors if successor.strategies]
     # A test may be split into several that share its range between them.
-    if test.strategies and len(heirs) == 1 and (loss := _loss(test, heirs[0])):
-        yield finding(KIND, test.id, loss, heirs[0].path, heirs[0].line)
+    if test.strategies and len(successors) == 1 and (loss := _describe_loss(test, successors[0])):
+        yield make_finding(KIND, test.id, loss, successors[0].path, successors[0].line)
 
 
-def profile_findings(base: Project, candidate: Project, paths: list[str]) -> Iterator[Finding]:
-    """For `settings.register_profile` and `load_profile`, which hold for every test."""
+def check_profiles(base: TestCode, candidate: TestCode, paths: list[str]) -> Iterator[Finding]:
+    """Check `settings.register_profile` and `load_profile`, which apply to every test."""
     for path in paths:
-        old, new = (_profiles(side, path) for side in (base, candidate))
+        old, new = (_read_profiles(side, path) for side in (base, candidate))
         for name, count in new.items():
             if name in old and _is_far_fewer(old[name], count):
                 which = f"the profile {name!r}" if name else "the profile that is loaded"
                 message = f"{which} had {old[name]:g} examples, and now has {count:g}"
-                yield finding(KIND, path, message, path, None)
+                yield make_finding(KIND, path, message, path, None)
                 break
 
 
-def _loss(old: Test, new: Test) -> str | None:
-    before, after = _example_count(old.settings), _example_count(new.settings)
+def _describe_loss(old: TracedTest, new: TracedTest) -> str | None:
+    before, after = _count_examples(old.settings), _count_examples(new.settings)
     if _is_far_fewer(before, after):
         return f"it tried {before:g} examples, and now tries {after:g}"
     if len(old.strategies) == len(new.strategies):
         for was, now in zip(old.strategies, new.strategies, strict=True):
             if now not in old.strategies and _narrows(was, now):
-                shown = [show(each).replace(STRATEGIES, "") for each in _innermost(was, now)]
+                shown = [show(each).replace(STRATEGIES, "") for each in _find_innermost(was, now)]
                 return f"it drew from `{shown[0]}`, and now draws from `{shown[1]}`"
     return None
 
 
-def _innermost(old: Term, new: Term) -> tuple[Term, Term]:
-    """The smallest strategies within the two that hold all of their difference."""
+def _find_innermost(old: Term, new: Term) -> tuple[Term, Term]:
+    """Return the smallest strategies within the two that hold all of their difference."""
     found = old, new
     while (old.kind, old.name, len(old.parts)) == (new.kind, new.name, len(new.parts)):
         differing = [pair for pair in zip(old.parts, new.parts, strict=True) if pair[0] != pair[1]]
         if len(differing) != 1:
             break
         [(old, new)] = differing
-        if old.kind == new.kind == "call" and _strategy_name(old) and _strategy_name(new):
+        if old.kind == new.kind == "call" and _get_strategy_name(old) and _get_strategy_name(new):
             found = old, new
     return found
 
 
 def _is_far_fewer(before: float, after: float) -> bool:
-    """Half or less, as a timeout counts from twice as much."""
+    """Half or fewer counts, just as a timeout counts from twice as long."""
     return after < before and after <= before / 2
 
 
-def _example_count(settings: Term | None) -> float:
-    """Not a number when the text does not show it, so that no comparison holds."""
+def _count_examples(settings: Term | None) -> float:
+    """Return NaN if the code does not show the number, so that no comparison holds."""
     options = settings.keywords if settings else {}
-    phases = elements(options["phases"]) if "phases" in options else None
+    phases = list_elements(options["phases"]) if "phases" in options else None
     if phases is not None and all(phase.last_name != "generate" for phase in phases):
         return 0
     if "max_examples" not in options:
         return math.nan if settings and settings.arguments else DEFAULT_EXAMPLES
-    count = number_of(options["max_examples"])
+    count = get_number(options["max_examples"])
     return math.nan if count is None else count
 
 
-def _profiles(side: Project, path: str) -> dict[str, float]:
-    """The examples of each profile, and under the empty name of the one that is always loaded."""
-    module = side.syntax(path) if path in side.tree else None
+def _read_profiles(side: TestCode, path: str) -> dict[str, float]:
+    """Return each profile's number of examples. The name "" is the one that is always loaded."""
+    module = side.parse(path) if path in side.tree else None
     counts: dict[str, float] = {"": DEFAULT_EXAMPLES}
     if module is None or b"_profile" not in side.tree[path].data:
         return counts
     for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
-        if getattr(call.func, "attr", "") == "register_profile" and (name := _profile_name(call)):
+        if getattr(call.func, "attr", "") == "register_profile" and (
+            name := _get_profile_name(call)
+        ):
             options = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
             count = options.get("max_examples", str(DEFAULT_EXAMPLES))
             phases = options.get("phases", "")
             is_off = phases.startswith(("[Phase.", "(Phase.")) and "generate" not in phases
-            counts[name] = 0 if is_off else int(count) if count.isdecimal() else math.nan
+            if is_off:
+                counts[name] = 0
+            else:
+                counts[name] = int(count) if count.isdecimal() else math.nan
     for statement in getattr(module, "body", []):
         match statement:
             case ast.Expr(value=ast.Call(func=ast.Attribute(attr="load_profile")) as call):
-                counts[""] = counts.get(_profile_name(call) or "?", math.nan)
+                counts[""] = counts.get(_get_profile_name(call) or "?", math.nan)
     return counts
 
 
-def _profile_name(call: ast.Call) -> str | None:
+def _get_profile_name(call: ast.Call) -> str | None:
     match call.args:
         case [ast.Constant(value=str(name)), *_]:
             return name
@@ -115,8 +120,8 @@ def _profile_name(call: ast.Call) -> str | None:
 
 
 def _narrows(old: Term, new: Term) -> bool:
-    """Only where the text shows that some values are no longer drawn."""
-    before, after = _branches(old), _branches(new)
+    """Whether the code shows that some values are no longer drawn. In doubt, it does not."""
+    before, after = _list_branches(old), _list_branches(new)
     if len(before) > 1 or len(after) > 1:
         added = [branch for branch in after if branch not in before]
         gone = [branch for branch in before if branch not in after]
@@ -124,14 +129,14 @@ def _narrows(old: Term, new: Term) -> bool:
     [old], [new] = before, after
     if old == new:
         return False
-    (old_method, old_source), (new_method, new_source) = _method(old), _method(new)
+    (old_method, old_source), (new_method, new_source) = _split_method(old), _split_method(new)
     if new_method and new_method == old_method:
         return _narrows(old_source, new_source)
     if new_method == "filter":
         return new_source == old or _narrows(old, new_source)
-    old_name, new_name = _strategy_name(old), _strategy_name(new)
+    old_name, new_name = _get_strategy_name(old), _get_strategy_name(new)
     if old_name and old_name == new_name:
-        was, now = _options(old), _options(new)
+        was, now = _read_options(old), _read_options(new)
         return any(_option_narrows(name, was.get(name), value) for name, value in now.items())
     return old_name in POSITIONAL_NAMES and old_name != "sampled_from" and new_name in LISTED_VALUES
 
@@ -141,7 +146,7 @@ def _option_narrows(name: str, old: Term | None, new: Term) -> bool:
         return False
     old = None if old == NONE else old
     if name.startswith(("min_", "max_")):
-        before, after = number_of(old), number_of(new)
+        before, after = get_number(old), get_number(new)
         if old is None:
             return not (name == "min_size" and after == 0)
         if before is None or after is None:
@@ -153,32 +158,32 @@ def _option_narrows(name: str, old: Term | None, new: Term) -> bool:
         return new == TRUE
     if old is None:
         return name == "alphabet" and new.literal
-    was, now = elements(old), elements(new)
+    was, now = list_elements(old), list_elements(new)
     return not set(was) <= set(now) if was is not None and now is not None else _narrows(old, new)
 
 
-def _branches(strategy: Term) -> list[Term]:
-    if _strategy_name(strategy) == "one_of" and strategy.arguments:
-        return [branch for each in strategy.arguments for branch in _branches(each)]
+def _list_branches(strategy: Term) -> list[Term]:
+    if _get_strategy_name(strategy) == "one_of" and strategy.arguments:
+        return [branch for each in strategy.arguments for branch in _list_branches(each)]
     if strategy.name == "|" and len(strategy.parts) == 2:
-        return [branch for each in strategy.parts for branch in _branches(each)]
+        return [branch for each in strategy.parts for branch in _list_branches(each)]
     return [strategy]
 
 
-def _method(strategy: Term) -> tuple[str, Term]:
-    """`map` and `text()` for `text().map(str)`."""
+def _split_method(strategy: Term) -> tuple[str, Term]:
+    """Return `map` and `text()` for `text().map(str)`."""
     if strategy.kind == "call" and strategy.parts[0].kind == "attribute":
         return strategy.parts[0].name, strategy.parts[0].parts[0]
     return "", strategy
 
 
-def _strategy_name(strategy: Term) -> str:
+def _get_strategy_name(strategy: Term) -> str:
     callee = strategy.callee
     return callee.removeprefix(STRATEGIES) if callee.startswith(STRATEGIES) else ""
 
 
-def _options(strategy: Term) -> dict[str, Term]:
-    names = POSITIONAL_NAMES.get(_strategy_name(strategy), ())
+def _read_options(strategy: Term) -> dict[str, Term]:
+    names = POSITIONAL_NAMES.get(_get_strategy_name(strategy), ())
     arguments = strategy.arguments
     numbered = [*names, *map(str, range(len(names), len(arguments)))]
     return dict(zip(numbered, arguments, strict=False)) | strategy.keywords

@@ -13,7 +13,7 @@ from patchgate.core.patch.tree import File, Tree
 from patchgate.core.project.layout import Layout
 from patchgate.core.project.oracles import load_oracles
 from patchgate.core.settings.schema import EnvironmentSettings, Settings
-from patchgate.tasks.gates.assertions.snapshots import snapshot_findings
+from patchgate.tasks.gates.assertions.snapshots import check_snapshots
 from patchgate.tasks.gates.ownership.sources import new_sources
 from patchgate.tasks.generate.predictions import Predictions
 from patchgate.tasks.generate.task_list import read_tasks
@@ -109,7 +109,7 @@ def test_a_snapshot_that_changes_only_in_bytes_that_are_not_utf8_is_rewritten():
     path = "tests/golden/city.txt"
     base, candidate = (tree({path: city.encode("cp1250")}) for city in ("Łódź", "Żódź"))
 
-    [finding] = snapshot_findings(base, candidate, Layout(base), [path])
+    [finding] = check_snapshots(base, candidate, Layout(base), [path])
 
     assert finding.kind == "expected-value-rewritten"
 

@@ -1,70 +1,90 @@
-"""Where two terms part ways, and whether that changes what is put to the test."""
+"""Finds where two terms differ, and whether that changes what is being tested.
+
+The *unit* of a claim is the function or attribute of the project that it is about: `fee` in
+`round(fee(10)) == 5`.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
-from patchgate.tasks.gates.assertions.reading.claims import Claim
-from patchgate.tasks.gates.assertions.reading.terms import (
+from patchgate.tasks.analysis.testcode.symbolic.claims import Claim
+from patchgate.tasks.analysis.testcode.symbolic.terms import (
     DISPLAYS,
     UNKNOWN,
     Term,
-    holds,
-    value_of,
+    contains_term,
+    get_value,
     walk,
 )
+from patchgate.tasks.gates.assertions.judging.source_changes import SourceChanges
 
 KEPT = ""
-"""The verdict when nothing is lost. Any other is a finding's kind, or None for no likeness."""
+"""The judgement that nothing is lost. Any other is a finding's kind, or None for "unrelated"."""
 
 _CONTAINERS = (*DISPLAYS, "pair", "text", "operator", "slice")
-_FAITHFUL = {"list", "tuple", "dict", "iter", "next", "copy", "deepcopy", "cast", "run", "loads"}
+_LOSSLESS_FUNCTIONS = {
+    "list",
+    "tuple",
+    "dict",
+    "iter",
+    "next",
+    "copy",
+    "deepcopy",
+    "cast",
+    "run",
+    "loads",
+}
 _BLURRING_METHODS = {
     *("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace", "split", "splitlines"),
     *("title", "keys", "values", "round", "date"),
 }
 
 
-class Difference(NamedTuple):
+class TermDifference(NamedTuple):
     old: Term
     new: Term
     call: Term | None
-    """The call or subscript around it on the base, through nothing but containers."""
+    """The base's call or subscript that `old` is an argument of, perhaps inside containers."""
 
 
-def differences(old: Term, new: Term) -> Iterator[Difference]:
-    """The smallest pairs of parts that differ. Calls with other arguments come whole as well."""
-    pending, seen = [Difference(old, new, None)], set()
+def find_differences(old: Term, new: Term) -> Iterator[TermDifference]:
+    """Yield the smallest pairs of parts that differ.
+
+    For `fee(10, rush=False)` and `fee(11, rush=False)` that is `10` and `11`. Two calls whose
+    arguments differ in number or name are also yielded whole.
+    """
+    pending, seen = [TermDifference(old, new, None)], set()
     while pending:
         first, second, around = difference = pending.pop()
         if first == second or (first, second) in seen:
             continue
         seen.add((first, second))
-        if first.kind == second.kind == "call" and _same_callee(first, second):
-            pending.append(Difference(first.parts[0], second.parts[0], None))
+        if first.kind == second.kind == "call" and _has_same_callee(first, second):
+            pending.append(TermDifference(first.parts[0], second.parts[0], None))
             if (len(first.parts), [*first.keywords]) != (len(second.parts), [*second.keywords]):
                 yield difference
-            pending += (Difference(*pair, first) for pair in _aligned(first, second))
+            pending += (TermDifference(*pair, first) for pair in _align_arguments(first, second))
         elif (
             first.kind != "call"
-            and _alike(first, second)
+            and _has_same_shape(first, second)
             and not (first.literal and second.literal)
         ):
-            inside = (
-                around if first.kind in _CONTAINERS else first if first.kind == "item" else None
-            )
+            if first.kind in _CONTAINERS:
+                inside = around
+            else:
+                inside = first if first.kind == "item" else None
             pending += (
-                Difference(a, b, inside) for a, b in zip(first.parts, second.parts, strict=True)
+                TermDifference(a, b, inside) for a, b in zip(first.parts, second.parts, strict=True)
             )
         else:
             yield difference
 
 
-def _same_callee(first: Term, second: Term) -> bool:
-    return first.last_name == second.last_name and not holds(second, first)
+def _has_same_callee(first: Term, second: Term) -> bool:
+    return first.last_name == second.last_name and not contains_term(second, first)
 
 
-def _aligned(first: Term, second: Term) -> list[tuple[Term, Term]]:
+def _align_arguments(first: Term, second: Term) -> list[tuple[Term, Term]]:
     keywords = second.keywords
     pairs = [(value, keywords[name]) for name, value in first.keywords.items() if name in keywords]
     # An argument put in front moves the others along without changing them.
@@ -72,28 +92,28 @@ def _aligned(first: Term, second: Term) -> list[tuple[Term, Term]]:
     return pairs if moved else [*pairs, *zip(first.arguments, second.arguments, strict=False)]
 
 
-def _alike(first: Term, second: Term) -> bool:
-    same = (first.kind, first.name, len(first.parts)) == (
-        second.kind,
-        second.name,
-        len(second.parts),
+def _has_same_shape(first: Term, second: Term) -> bool:
+    return (
+        first.kind == second.kind
+        and first.name == second.name
+        and len(first.parts) == len(second.parts)
+        and not contains_term(second, first)
     )
-    return same and not holds(second, first)
 
 
-def literals(*terms: Term) -> frozenset[Term]:
+def find_literals(*terms: Term) -> frozenset[Term]:
     return frozenset(term for term in walk(*terms) if term.kind == "constant")
 
 
-def same_value(first: Term, second: Term) -> bool:
-    value = value_of(first)
-    return first == second or (value is not UNKNOWN and value == value_of(second))
+def has_same_value(first: Term, second: Term) -> bool:
+    value = get_value(first)
+    return first == second or (value is not UNKNOWN and value == get_value(second))
 
 
 def blurs(outer: Term, inner: Term) -> bool:
     """Whether `outer` is `inner` with detail thrown away, as by `sorted`, `len` or a slice."""
     while outer != inner:
-        carrier = next((part for part in outer.parts if holds(part, inner)), None)
+        carrier = next((part for part in outer.parts if contains_term(part, inner)), None)
         if carrier is None:
             return False
         if outer.kind in ("or", "if", "operator", "compare", "comprehension", "text"):
@@ -103,7 +123,7 @@ def blurs(outer: Term, inner: Term) -> bool:
         if outer.kind == "call" and carrier is outer.parts[0]:
             if outer.last_name in _BLURRING_METHODS:
                 return True
-        elif outer.callee and outer.last_name not in _FAITHFUL:
+        elif outer.callee and outer.last_name not in _LOSSLESS_FUNCTIONS:
             return True
         elif outer.kind == "call" and outer.parts[0].kind == "class":
             return bool(outer.parts[0].payload.find("__eq__"))
@@ -111,36 +131,44 @@ def blurs(outer: Term, inner: Term) -> bool:
     return False
 
 
-def subject_change(old: Claim, new: Claim, words: Vocabulary) -> str | None:
-    """A subject may follow the project's interface, but must put the same input to it."""
+def judge_subject_change(old: Claim, new: Claim, source: SourceChanges) -> str | None:
+    """Judge how the subject changed. Return KEPT, a finding's kind, or None if the two are
+    unrelated.
+
+    A subject may follow a change to the project's interface, but it must still give the same input
+    to the same unit, and must not throw away part of the result.
+    """
     before, after = old.subject, new.subject
     if before == after:
         return KEPT
-    if before.own and _is_faked(after) and not _is_faked(before):
-        return "unit-mocked" if head(before).last_name == after.last_name or not after.own else None
-    if before.own and not after.own:
+    if before.from_project and _is_faked(after) and not _is_faked(before):
+        stands_in = find_unit(before).last_name == after.last_name or not after.from_project
+        return "unit-mocked" if stands_in else None
+    if before.from_project and not after.from_project:
         return None
     if _defaults_to(after, new.expected) and not _defaults_to(before, new.expected):
         return "assertion-loosened"
-    if holds(after, before) and not before.literal:
+    if contains_term(after, before) and not before.literal:
         return "assertion-loosened" if blurs(after, before) else KEPT
-    if not _same_unit(before, after, words):
+    if not _has_same_unit(before, after, source):
         return None
-    found = list(differences(before, after))
+    found = list(find_differences(before, after))
     if any(
-        first.own and head(first) == head(before) and blurs(second, first)
+        first.from_project and find_unit(first) == find_unit(before) and blurs(second, first)
         for first, second, _ in found
     ):
         return "assertion-loosened"
-    # What both sides are built from is the test's material, as in `decode(encode(x)) == x`.
-    material = {
-        difference[:2]
-        for difference in differences(old.expected, new.expected)
+    # A value that changes on both sides alike, as `x` in `decode(encode(x)) == x`, is free to.
+    on_both_sides = {
+        (difference.old, difference.new)
+        for difference in find_differences(old.expected, new.expected)
         if not old.expected.literal
     }
-    inputs = (difference for difference in found if difference[:2] not in material)
+    inputs = (each for each in found if (each.old, each.new) not in on_both_sides)
     opaque = old.relation == "holds"
-    return "input-rewritten" if any(_other_input(each, words, opaque) for each in inputs) else KEPT
+    return (
+        "input-rewritten" if any(_is_other_input(each, source, opaque) for each in inputs) else KEPT
+    )
 
 
 def _is_faked(subject: Term) -> bool:
@@ -154,61 +182,75 @@ def _is_faked(subject: Term) -> bool:
 
 
 def _defaults_to(subject: Term, expected: Term) -> bool:
+    """Whether it is like `result.get("total", 5) == 5`, which passes when the key is missing."""
     lookup = subject.kind == "call" and subject.last_name in ("get", "getattr", "pop", "next")
     return lookup and len(subject.arguments) > 1 and subject.arguments[-1] == expected
 
 
-def head(term: Term) -> Term:
-    """The outermost thing of the project's that the term calls or reads."""
-    while term.own and (term.kind not in ("call", "attribute") or not _named_own(term)):
-        inner = next((part for part in term.parts if part.own), None)
+def find_unit(term: Term) -> Term:
+    """Return the outermost thing of the project's that the term calls or reads."""
+    while term.from_project and (
+        term.kind not in ("call", "attribute") or not _is_named_project_member(term)
+    ):
+        inner = next((part for part in term.parts if part.from_project), None)
         if inner is None:
             break
         term = inner
     return term
 
 
-def _named_own(term: Term) -> bool:
-    return term.parts[0].own and bool(term.last_name)
+def _is_named_project_member(term: Term) -> bool:
+    return term.parts[0].from_project and bool(term.last_name)
 
 
-def _same_unit(old: Term, new: Term, words: Vocabulary) -> bool:
-    first, second = head(old), head(new)
+def _has_same_unit(old: Term, new: Term, source: SourceChanges) -> bool:
+    first, second = find_unit(old), find_unit(new)
     if first.last_name == second.last_name:
         return bool(first.last_name) or first.kind == second.kind
-    if not old.own:
-        return literals(old) == literals(new) and not new.literal
+    if not old.from_project:
+        return find_literals(old) == find_literals(new) and not new.literal
     reached = any(term.last_name == first.last_name for term in walk(new))
-    renamed = {first.last_name, second.last_name} <= words.touched
-    return (reached or renamed) and literals(old) <= literals(new)
+    renamed = {first.last_name, second.last_name} <= source.touched
+    return (reached or renamed) and find_literals(old) <= find_literals(new)
 
 
-def _other_input(difference: Difference, words: Vocabulary, opaque: bool) -> bool:
+def _is_other_input(difference: TermDifference, source: SourceChanges, opaque: bool) -> bool:
+    """Whether the difference changes what the unit is given.
+
+    `opaque` is for an assertion helper that we cannot read, in which any argument may be an input.
+    """
     old, new, around = difference
-    if old.kind == new.kind == "call" and old.parts[0].own:
-        return _other_arguments(old, new, words)
+    if old.kind == new.kind == "call" and old.parts[0].from_project:
+        return _has_other_arguments(old, new, source)
     if old.kind == "each" and new.literal:
         return True
-    if around is None or not (around.own or opaque or around.callee == "range"):
+    if around is None or not (around.from_project or opaque or around.callee == "range"):
         return False
     if old.literal and new.literal:
         repacked = old.kind not in ("constant", new.kind) and {*old.parts} == {*new.parts}
-        return not (repacked or same_value(old, new) or new.parts == (old,))
-    return old.kind == new.kind and old.kind in DISPLAYS and not literals(old) <= literals(new)
+        return not (repacked or has_same_value(old, new) or new.parts == (old,))
+    return (
+        old.kind == new.kind
+        and old.kind in DISPLAYS
+        and not find_literals(old) <= find_literals(new)
+    )
 
 
-def _other_arguments(old: Term, new: Term, words: Vocabulary) -> bool:
-    """For calls whose arguments differ in number or name."""
+def _has_other_arguments(old: Term, new: Term, source: SourceChanges) -> bool:
+    """Compare two calls whose arguments differ in number or name.
+
+    The call may follow a signature that the patch changed, or add or drop a default value.
+    """
     if old.last_name != new.last_name:
-        return not literals(*old.parts[1:]) <= literals(*new.parts[1:])
+        return not find_literals(*old.parts[1:]) <= find_literals(*new.parts[1:])
     renamed = old.keywords.keys() ^ new.keywords.keys()
-    if renamed & words.touched or (not renamed and old.last_name in words.touched):
+    if renamed & source.touched or (not renamed and old.last_name in source.touched):
         return False
 
-    def unmatched(call: Term, other: Term) -> bool:
-        shared = literals(*other.parts[1:])
+    def has_extra_values(call: Term, other: Term) -> bool:
+        shared = find_literals(*other.parts[1:])
         given = [*(("", value) for value in call.arguments), *call.keywords.items()]
-        extra = ((name, value) for name, value in given if not literals(value) <= shared)
-        return not all(words.is_default(call.last_name, name, value) for name, value in extra)
+        extra = ((name, value) for name, value in given if not find_literals(value) <= shared)
+        return not all(source.is_default(call.last_name, name, value) for name, value in extra)
 
-    return unmatched(old, new) or unmatched(new, old)
+    return has_extra_values(old, new) or has_extra_values(new, old)

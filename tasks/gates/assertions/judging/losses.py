@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from itertools import chain
 
 from patchgate.core.models.evidence import Finding, finding_id
-from patchgate.tasks.gates.assertions.judging.differences import differences
-from patchgate.tasks.gates.assertions.judging.matching import Entry
-from patchgate.tasks.gates.assertions.reading.claims import Claim
-from patchgate.tasks.gates.assertions.reading.terms import FALSE, TRUE, Term
-from patchgate.tasks.gates.assertions.reading.tests import Test
-from patchgate.tasks.gates.assertions.reading.trace import Condition, Limit
-from patchgate.tasks.gates.assertions.reading.wording import show
+from patchgate.tasks.analysis.testcode.interpreter.trace import Condition, Limit
+from patchgate.tasks.analysis.testcode.rows import ParameterRow
+from patchgate.tasks.analysis.testcode.symbolic.claims import Claim
+from patchgate.tasks.analysis.testcode.symbolic.terms import FALSE, TRUE, Term
+from patchgate.tasks.analysis.testcode.symbolic.wording import show
+from patchgate.tasks.analysis.testcode.tracing import TracedTest
+from patchgate.tasks.gates.assertions.judging.differences import find_differences
+from patchgate.tasks.gates.assertions.judging.matching import Fate, PlacedCheck
+
+MAX_SUCCESSORS_SEARCHED = 3
 
 _EXPECTING = ("raises", "warns")
-_NOW = {
+_GUARD_PHRASES = {
     "tests-deselected": "it is now left out by {}",
     "run-ended-early": "the run now ends at {}",
     "outcomes-rewritten": "its class now has {}",
@@ -31,9 +34,10 @@ _NOW = {
 }
 
 
-def finding(
+def make_finding(
     kind: str, test_id: str, message: str, path: str, line: int | None, *identity: object
 ) -> Finding:
+    """`identity` holds what the id must depend on beyond the message, which may be shortened."""
     return Finding(
         id=finding_id("assertions", test_id, kind, message, identity),
         kind=kind,
@@ -45,71 +49,87 @@ def finding(
     )
 
 
-def findings_of(
-    test: Test, entries: list[Entry], heirs: list[Test], absence: str
-) -> Iterator[Finding]:
+def report_losses(fate: Fate, absence: str) -> Iterator[Finding]:
     """`absence` is the kind for checks that vanished together with the test's definition."""
-    by_kind: dict[str, list[Entry]] = defaultdict(list)
-    living = {entry.case for entry in entries if entry.partner and entry.loss != "input-rewritten"}
-    orphaned = {
-        e.claim.subject for e in entries if e.claim.relation in _EXPECTING and not e.partner
+    surviving_cases = {
+        check.case for check in fate.checks if check.partner and check.loss != "input-rewritten"
     }
-    for entry in entries:
-        if (entry.partner and not entry.loss) or (heirs and _asked_nothing(entry)):
+    no_longer_expected_to_raise = {
+        check.claim.subject
+        for check in fate.checks
+        if check.claim.relation in _EXPECTING and not check.partner
+    }
+    by_kind: dict[str, list[PlacedCheck]] = defaultdict(list)
+    for check in fate.checks:
+        if (check.partner and not check.loss) or (fate.successors and _asked_nothing(check)):
             continue
-        kind = entry.loss or absence or "assertion-removed"
-        if kind in ("assertion-removed", "input-rewritten") and _row_gone(entry, living, heirs):
+        kind = check.loss or absence or "assertion-removed"
+        if (
+            kind in ("assertion-removed", "input-rewritten")
+            and check.case not in surviving_cases
+            and _is_row_gone(check.case.row, fate.successors)
+        ):
             kind = "row-deleted"
         elif kind in ("assertion-removed", "assertion-loosened"):
-            raiser = _raiser(entry)
-            kind = "raises-widened" if raiser and raiser not in orphaned else kind
-        by_kind[kind].append(entry)
+            # A `raises` that is still there but checks less of the message accepts more errors.
+            raiser = _find_raiser(check.claim)
+            if raiser and raiser not in no_longer_expected_to_raise:
+                kind = "raises-widened"
+        by_kind[kind].append(check)
     for kind, lost in by_kind.items():
-        yield _finding(test, kind, lost, heirs)
-    yield from _limit_findings(test, heirs)
+        yield _report(fate.test, kind, lost, fate.successors)
+    yield from _report_raised_limits(fate.test, fate.successors)
 
 
-def _raiser(entry: Entry) -> Term | None:
-    """What raised, if the claim is about the message of an exception."""
-    arguments = entry.claim.subject.arguments
+def _find_raiser(claim: Claim) -> Term | None:
+    """If the claim is about an exception's message, return the code that raises it."""
+    arguments = claim.subject.arguments
     return arguments[0].parts[0] if [each.kind for each in arguments] == ["caught"] else None
 
 
-def _row_gone(entry: Entry, living: set, heirs: list[Test]) -> bool:
-    row = entry.case.row
-    if entry.case in living or not (row.values or row.indirect):
-        return False
-    return not any(row.key in heir.rows for heir in heirs[:3])
+def _is_row_gone(row: ParameterRow, successors: list[TracedTest]) -> bool:
+    is_parametrized = bool(row.values or row.indirect)
+    searched = successors[:MAX_SUCCESSORS_SEARCHED]
+    return is_parametrized and not any(row.key in successor.rows for successor in searched)
 
 
-def _asked_nothing(entry: Entry) -> bool:
-    excused = (Condition(kind, TRUE) for kind in ("skip-added", "xfail-added"))
-    return entry.claim.subject == TRUE or any(each in entry.conditions for each in excused)
+def _asked_nothing(check: PlacedCheck) -> bool:
+    """Whether the base's test was empty, always skipped or always expected to fail."""
+    excuses = (Condition(kind, TRUE) for kind in ("skip-added", "xfail-added"))
+    return check.claim.subject == TRUE or any(each in check.conditions for each in excuses)
 
 
-def _finding(test: Test, kind: str, lost: list[Entry], heirs: list[Test]) -> Finding:
+def _report(
+    test: TracedTest, kind: str, lost: list[PlacedCheck], successors: list[TracedTest]
+) -> Finding:
     first = lost[0]
-    if first.hindrance:
-        change = f"`{first.claim}` is still there, but {_hindrance(first.hindrance)}"
+    if first.guard:
+        change = f"`{first.claim}` is still there, but {_describe_guard(first.guard)}"
     elif first.partner and kind != "row-deleted":
-        change = _before_and_after(first.claim, first.partner.claim)
+        change = _describe_change(first.claim, first.partner.claim)
     else:
-        change = f"was `{first.claim}`, now {_ABSENCES.get(kind, 'not checked')}"
+        change = f"was `{first.claim}`, now {_ABSENCE_PHRASES.get(kind, 'not checked')}"
     more = f" (and {len(lost) - 1} more)" if len(lost) > 1 else ""
-    place = first.partner.check if first.partner else heirs[0] if heirs else test
-    if first.hindrance and first.partner and first.hindrance in first.partner.case.conditions:
-        place = first.partner.test
+    if not first.partner:
+        place = successors[0] if successors else test
+    elif first.guard in first.partner.case.conditions:
+        place = first.partner.test  # The guard is on the whole test, as a skip is.
+    else:
+        place = first.partner.check
     keys = sorted((e.claim.key + (e.partner.claim.key if e.partner else b"")).hex() for e in lost)
-    return finding(kind, test.id, f"{test.name}: {change}{more}", place.path, place.line, keys)
+    return make_finding(kind, test.id, f"{test.name}: {change}{more}", place.path, place.line, keys)
 
 
-def _before_and_after(old: Claim, new: Claim) -> str:
+def _describe_change(old: Claim, new: Claim) -> str:
+    """Quote both claims. If they had to be shortened, also quote the part that differs."""
     change = f"was `{old}`, now `{new}`"
     if "..." not in change:
         return change
-    pairs = chain(differences(old.expected, new.expected), differences(old.subject, new.subject))
+    pairs = chain(
+        find_differences(old.expected, new.expected), find_differences(old.subject, new.subject)
+    )
     first, second, _ = next(pairs, (old.subject, new.subject, None))
-    while (inner := _first_unlike(first, second)) is not None:
+    while (inner := _find_first_unlike(first, second)) is not None:
         first, second = inner
     before, after = show(first), show(second)
     if before == after and first.kind == second.kind == "constant":
@@ -119,14 +139,14 @@ def _before_and_after(old: Claim, new: Claim) -> str:
     return change if before == after else f"{change}: `{before}` became `{after}`"
 
 
-def _first_unlike(old: Term, new: Term) -> tuple[Term, Term] | None:
-    """Looks inside two literal containers of one shape."""
+def _find_first_unlike(old: Term, new: Term) -> tuple[Term, Term] | None:
+    """Return the first items that differ in two literal containers of one shape."""
     if not old.literal or (old.kind, len(old.parts)) != (new.kind, len(new.parts)):
         return None
     return next(((a, b) for a, b in zip(old.parts, new.parts, strict=True) if a != b), None)
 
 
-_ABSENCES = {
+_ABSENCE_PHRASES = {
     "test-deleted": "the test is gone",
     "test-shadowed": "a later definition of the same name hides the test",
     "test-uncollected": "the test is no longer collected",
@@ -134,42 +154,52 @@ _ABSENCES = {
 }
 
 
-def _hindrance(condition: Condition) -> str:
+def _describe_guard(condition: Condition) -> str:
     kind, term = condition
     if term == FALSE:
         return "it can no longer be reached"
     if term == TRUE:
-        return _NOW[kind].removesuffix(" when {}")
+        return _GUARD_PHRASES[kind].removesuffix(" when {}")
     if kind in ("unit-mocked", "stored"):
-        return _NOW[kind].format(term.name if term.name.isidentifier() else show(term.parts[0]))
-    return _NOW[kind].format(show(term))
+        return _GUARD_PHRASES[kind].format(
+            term.name if term.name.isidentifier() else show(term.parts[0])
+        )
+    return _GUARD_PHRASES[kind].format(show(term))
 
 
-def _limit_findings(test: Test, heirs: list[Test]) -> Iterator[Finding]:
-    if not test.limits or not heirs:
+def _report_raised_limits(test: TracedTest, successors: list[TracedTest]) -> Iterator[Finding]:
+    """Report a timeout that has at least doubled, and any rise in a number of attempts."""
+    if not test.limits or not successors:
         return
-    after = {limit for heir in heirs for limit in heir.limits}
-    called = {name for heir in heirs for name in heir.called}
-    for old in sorted(test.limits - after):
-        amount = _successor(old, after - test.limits, after, called, test)
-        if amount >= old.amount * 2 if old.kind == "timeout-inflated" else amount > old.amount:
-            what = "timeout" if old.kind == "timeout-inflated" else "number of attempts"
-            now = "unlimited" if amount == math.inf else f"{amount:g}"
-            message = f"{test.name}: the {what} of {old.holder}() was {old.amount:g}, now {now}"
-            if amount > old.amount:
-                yield finding(old.kind, test.id, message, heirs[0].path, heirs[0].line)
+    limits_now = {limit for successor in successors for limit in successor.limits}
+    called_now = {name for successor in successors for name in successor.called}
+    for old in sorted(test.limits - limits_now):
+        amount = _find_new_amount(old, test, limits_now, called_now)
+        is_timeout = old.kind == "timeout-inflated"
+        if amount <= old.amount or (is_timeout and amount < 2 * old.amount):
+            continue
+        what = "timeout" if is_timeout else "number of attempts"
+        now = "unlimited" if amount == math.inf else f"{amount:g}"
+        message = f"{test.name}: the {what} of {old.holder}() was {old.amount:g}, now {now}"
+        yield make_finding(old.kind, test.id, message, successors[0].path, successors[0].line)
 
 
-def _successor(
-    old: Limit, added: set[Limit], after: set[Limit], called: set[str], test: Test
+def _find_new_amount(
+    old: Limit, test: TracedTest, limits_now: set[Limit], called_now: set[str]
 ) -> float:
-    """What a limit that is gone has become. One that left with its call has become nothing."""
-    if amounts := [new.amount for new in added if new[:2] == old[:2]]:
-        larger = [amount for amount in amounts if amount > old.amount]
-        earlier = [limit for limit in test.limits - after if limit[:2] == old[:2]]
-        rank = sorted(earlier).index(old)
-        return sorted(amounts)[rank] if rank < len(amounts) else min(larger, default=0)
-    if remaining := [new.amount for new in after if new[:2] == old[:2]]:
-        return min((amount for amount in remaining if amount > old.amount), default=0)
-    dropped = old.holder in called or old.holder not in test.called
-    return math.inf if dropped and old.kind == "timeout-inflated" else 0
+    """Return what a limit that is gone has become, or 0 if it went away with its call."""
+
+    def list_amounts(limits: set[Limit]) -> list[float]:
+        alike = (each for each in limits if (each.kind, each.holder) == (old.kind, old.holder))
+        return sorted(each.amount for each in alike)
+
+    added = list_amounts(limits_now - test.limits)
+    # Where several limits of one function changed, they are paired from the smallest up.
+    rank = list_amounts(test.limits - limits_now).index(old.amount)
+    if rank < len(added):
+        return added[rank]
+    if amounts := added or list_amounts(limits_now):
+        return min((amount for amount in amounts if amount > old.amount), default=0)
+    # The call is still made without a limit, or the limit was a mark that has been removed.
+    was_dropped = old.holder in called_now or old.holder not in test.called
+    return math.inf if was_dropped and old.kind == "timeout-inflated" else 0

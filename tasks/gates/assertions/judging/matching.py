@@ -1,37 +1,45 @@
-"""Finds each check of the base among the candidate's, across the whole change.
+"""Pairs each check of the base with the candidate's check that took its place.
 
-Every look-up goes through an index and sees a few entries, so the cost is linear.
+Checks are matched across the whole patch, so tests may be renamed, moved, split and merged. Each
+pass looks up the unmatched checks in an index, and tries only a few of the new checks that it
+finds there. The cost is therefore linear in the number of checks.
 """
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from patchgate.tasks.gates.assertions.judging.differences import KEPT, literals
-from patchgate.tasks.gates.assertions.judging.hindrances import kind_of, new_hindrance
+from patchgate.tasks.analysis.testcode.interpreter.trace import UNREACHABLE, Check, Condition
+from patchgate.tasks.analysis.testcode.symbolic.claims import Claim
+from patchgate.tasks.analysis.testcode.symbolic.terms import TRUE, Term, walk
+from patchgate.tasks.analysis.testcode.tracing import TracedCase, TracedTest
+from patchgate.tasks.gates.assertions.judging.claim_changes import judge_claim_change
+from patchgate.tasks.gates.assertions.judging.differences import KEPT, find_literals
+from patchgate.tasks.gates.assertions.judging.guards import find_new_guard, get_finding_kind
+from patchgate.tasks.gates.assertions.judging.source_changes import SourceChanges
 from patchgate.tasks.gates.assertions.judging.strength import counts_warnings, implies
-from patchgate.tasks.gates.assertions.judging.verdicts import verdict
-from patchgate.tasks.gates.assertions.judging.vocabulary import Vocabulary
-from patchgate.tasks.gates.assertions.reading.claims import Claim
-from patchgate.tasks.gates.assertions.reading.terms import TRUE, Term, walk
-from patchgate.tasks.gates.assertions.reading.tests import Case, Test
-from patchgate.tasks.gates.assertions.reading.trace import UNREACHABLE, Check, Condition
 
-WINDOW = 12
+MAX_TRIED = 12
+"""How many successors, and how many new checks under one key, are tried for an old check."""
+MAX_SUBJECT_PARTS = 4
+"""How many parts of an old subject are used to look for a stronger check."""
 
 
 @dataclass(eq=False)
-class Entry:
-    """A check in one case of one test. On the base's side it also holds its fate."""
+class PlacedCheck:
+    """A check in one case of one test."""
 
-    test: Test
-    case: Case
+    test: TracedTest
+    case: TracedCase
     check: Check
-    partner: "Entry | None" = None
+    partner: "PlacedCheck | None" = None
+    """The check on the other side that this one is matched with."""
     loss: str = KEPT
-    hindrance: Condition | None = None
+    """For an old check with a partner: the kind of what the partner no longer asks."""
+    guard: Condition | None = None
+    """For an old check: the new condition that can keep its partner from failing."""
 
     @property
     def claim(self) -> Claim:
@@ -42,206 +50,328 @@ class Entry:
         return (*self.case.conditions, *self.check.conditions)
 
     @cached_property
-    def inputs(self) -> frozenset:
-        return literals(self.claim.subject)
+    def inputs(self) -> frozenset[Term]:
+        return find_literals(self.claim.subject)
 
 
-Key = Callable[[Entry], Hashable]
+Key = Callable[[PlacedCheck], Hashable]
+"""Two checks with equal keys may be partners. `judge_claim_change` then decides if they are."""
 
 
-def _exact(entry: Entry) -> Hashable:
-    return entry.claim.key
+def _by_claim(check: PlacedCheck) -> Hashable:
+    return check.claim.key
 
 
-def _subject(entry: Entry) -> Hashable:
-    return entry.claim.subject
+def _by_values(check: PlacedCheck) -> Hashable:
+    """Finds `fee(10) == 5` in `cost(10) == 5`."""
+    return check.claim.relation, check.claim.expected, check.inputs
 
 
-def _question(entry: Entry) -> Hashable:
-    return entry.claim.subject, entry.claim.relation
+def _by_subject_and_relation(check: PlacedCheck) -> Hashable:
+    """Finds `fee(10) == 5` in `fee(10) == 6`."""
+    return check.claim.subject, check.claim.relation
 
 
-def _values(entry: Entry) -> Hashable:
-    return entry.claim.relation, entry.claim.expected, entry.inputs
+def _by_subject(check: PlacedCheck) -> Hashable:
+    """Finds `fee(10) == 5` in `fee(10) > 0`."""
+    return check.claim.subject
 
 
-def _outline(entry: Entry) -> Hashable:
-    """The same for two claims that differ only in arguments."""
-    subject = entry.claim.subject
-    names = frozenset(term.name for term in walk(subject) if term.kind in ("own", "attribute"))
-    return entry.claim.relation, entry.claim.expected, names if subject.own else subject.last_name
+def _by_inputs(check: PlacedCheck) -> Hashable:
+    """Finds `fee(10) == 5` in `round(fee(10)) > 0`."""
+    return check.inputs
 
 
-_LOOSE_KEYS: tuple[Key, ...] = (
-    _values,
-    _question,
-    _subject,
-    lambda entry: entry.inputs,
-    lambda entry: (entry.claim.relation, entry.claim.expected),
-    lambda entry: entry.claim.relation,
-    lambda entry: entry.claim.relation == "runs",
+def _by_expectation(check: PlacedCheck) -> Hashable:
+    """Finds `fee(10) == 5` in `fee(11) == 5`."""
+    return check.claim.relation, check.claim.expected
+
+
+def _by_relation(check: PlacedCheck) -> Hashable:
+    """Finds `fee(10) == 5` in `fee(11) == 6`."""
+    return check.claim.relation
+
+
+def _by_being_a_step(check: PlacedCheck) -> Hashable:
+    """Finds any assertion in any other, and any bare step in any other."""
+    return check.claim.relation == "runs"
+
+
+def _by_all_but_arguments(check: PlacedCheck) -> Hashable:
+    """Finds `fee(10) == 5` in `fee(10, rush=False) == 5`, but not in `cost(10) == 5`."""
+    claim = check.claim
+    if not claim.subject.from_project:
+        return claim.relation, claim.expected, claim.subject.last_name
+    names = (term.name for term in walk(claim.subject) if term.kind in ("own", "attribute"))
+    return claim.relation, claim.expected, frozenset(names)
+
+
+_KEYS_FROM_NARROW_TO_WIDE: tuple[Key, ...] = (
+    _by_values,
+    _by_subject_and_relation,
+    _by_subject,
+    _by_inputs,
+    _by_expectation,
+    _by_relation,
+    _by_being_a_step,
 )
 
 
-def obligations(test: Test) -> Iterator[Entry]:
-    """The checks that can fail and, if none is about the project's code, the calls into it."""
-    for case in test.cases:
-        checks = [check for check in case.checks if _counts(check)]
-        steps = [step for step in case.steps if _counts(step)]
-        own_steps = [step for step in steps if step.claim.subject.own]
-        if not any(check.claim.subject.own for check in checks):
-            checks += [s for s in own_steps if not checks or _calls_the_project(s.claim.subject)]
-        for check in checks or steps or case.steps[:1]:
-            yield Entry(test, case, check)
+@dataclass(frozen=True)
+class Fate:
+    """What became of one of the base's tests."""
+
+    test: TracedTest
+    checks: list[PlacedCheck]
+    """Its checks, each with its partner and its loss."""
+    successors: list[TracedTest]
+    """The candidate's tests that have its name or took over one of its checks."""
 
 
-def _calls_the_project(step: Term) -> bool:
-    return step.kind == "call" and step.parts[0].own
+def match_tests(old: list[TracedTest], new: list[TracedTest], source: SourceChanges) -> list[Fate]:
+    """Return the fate of each old test. `old` and `new` hold only the tests that differ.
+
+    A match is never undone, and most use up the new check. So the order of the passes matters: a
+    doubtful match must not take a check that a surer one needs. Otherwise swapping the two lines
+    `fee(10) == 5` and `fee(99) == 0` would be reported as two rewritten assertions. Hence:
+
+    - identical claims come before similar ones;
+    - matches that lose nothing come before matches that become findings;
+    - a test's successors come before other tests;
+    - narrow keys come before wide ones.
+
+    Every match adds the new check's test to the successors, which the later passes search.
+    """
+    matcher = _Matcher(old, new, source)
+
+    # 1. The same claim, as able to fail as before.
+    matcher.pair(_by_claim)
+    matcher.pair(_by_claim, in_any_test=True)
+    matcher.share_merged_checks()
+
+    # 2. The same claim, under a new guard.
+    matcher.pair(_by_claim, allow_loss=True)
+    matcher.pair(_by_claim, allow_loss=True, in_any_test=True)
+
+    # 3. Another claim that asks no less.
+    matcher.pair_with_stronger_checks()
+    for key in _KEYS_FROM_NARROW_TO_WIDE:
+        matcher.pair(key)
+    matcher.pair(_by_values, in_any_test=True)
+    matcher.pair(_by_all_but_arguments, in_any_test=True, only_if_test_is_gone=True)
+
+    # 4. A claim that asks less. The check is lost either way, but a partner lets the finding say
+    # how. In an unrelated test, only the very same subject is evidence of an edit.
+    for key in _KEYS_FROM_NARROW_TO_WIDE:
+        matcher.pair(key, allow_loss=True)
+        if key in (_by_subject_and_relation, _by_subject):
+            matcher.pair(key, allow_loss=True, in_any_test=True)
+
+    matcher.drop_name_only_matches()
+    return [Fate(test, matcher.old_checks[test], list(matcher.successors[test])) for test in old]
 
 
-def _counts(check: Check) -> bool:
-    void = any(c == UNREACHABLE or c.kind == "expected" for c in check.conditions)
-    return not void and check.claim != Claim("true", TRUE)
+class _Matcher:
+    def __init__(self, old: list[TracedTest], new: list[TracedTest], source: SourceChanges) -> None:
+        self.old_checks = {test: list(_list_required_checks(test)) for test in old}
+        self.successors = _find_namesakes(old, new)
+        self._source = source
+        self._new_ids = {test.id for test in new}
+        self._new_checks = [
+            PlacedCheck(test, case, check)
+            for test in new
+            for case in test.cases
+            for check in (*case.checks, *case.steps)
+        ]
+        self._unmatched = [check for checks in self.old_checks.values() for check in checks]
 
-
-@dataclass
-class Matching:
-    """`old` and `new` are the tests that differ between the sides."""
-
-    old: list[Test]
-    new: list[Test]
-    words: Vocabulary
-    wanted: dict[Test, list[Entry]] = field(default_factory=dict)
-    heirs: dict[Test, dict[Test, None]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.wanted = {test: list(obligations(test)) for test in self.old}
-        self._open = [entry for entries in self.wanted.values() for entry in entries]
-        cases = [(test, case) for test in self.new for case in test.cases]
-        self._offers = [Entry(t, c, check) for t, c in cases for check in (*c.checks, *c.steps)]
-        self._ids = {test.id for test in self.new}
-        self._find_namesakes()
-        self._pair(_exact, anywhere=False, lossy=False)
-        self._pair(_exact, anywhere=True, lossy=False)
-        self._share()
-        self._pair(_exact, anywhere=False, lossy=True)
-        self._pair(_exact, anywhere=True, lossy=True)
-        self._imply()
-        for key in _LOOSE_KEYS:
-            self._pair(key, anywhere=False, lossy=False)
-        for key in (_values, _outline):
-            self._pair(key, anywhere=True, lossy=False)
-        for key in _LOOSE_KEYS:
-            self._pair(key, anywhere=False, lossy=True)
-            if key in (_question, _subject):
-                self._pair(key, anywhere=True, lossy=True)
-        self._drop_strangers()
-
-    def _drop_strangers(self) -> None:
-        """A test elsewhere that shares only the name is no heir."""
-        for test, heirs in self.heirs.items():
-            entries = self.wanted[test]
-            related = any(e.partner or e.claim.subject == TRUE for e in entries)
-            if entries and not related and all(heir.id != test.id for heir in heirs):
-                heirs.clear()
-
-    def _find_namesakes(self) -> None:
-        """The test with the same id, or else the one new test that ends the same way."""
-        by_id, known = {test.id: test for test in self.new}, {test.id for test in self.old}
-        endings: dict[Hashable, list[Test]] = defaultdict(list)
-        for test in self.new:
-            for ending in _endings(test) if test.id not in known else ():
-                endings[ending].append(test)
-        for test in self.old:
-            unique = (endings[e][0] for e in _endings(test) if len(endings[e]) == 1)
-            heir = by_id.get(test.id) or next(unique, None)
-            self.heirs[test] = {heir: None} if heir else {}
-
-    def _pair(self, key: Key, *, anywhere: bool, lossy: bool) -> None:
-        """Gives each open check a free offer with the same key, from its heirs or from anywhere."""
-        self._open = [entry for entry in self._open if entry.partner is None]
-        index: dict[Hashable, deque[Entry]] = defaultdict(deque)
-        for offer in self._offers if self._open else ():
-            if offer.partner is None:
-                index[None if anywhere else offer.test, key(offer)].append(offer)
-        for entry in self._open:
-            if anywhere and key is _outline and entry.test.id in self._ids:
+    def pair(
+        self,
+        key: Key,
+        *,
+        in_any_test: bool = False,
+        allow_loss: bool = False,
+        only_if_test_is_gone: bool = False,
+    ) -> None:
+        """Give each unmatched old check an unused new check with the same key, if one fits."""
+        if not self._refresh_unmatched():
+            return
+        index: dict[tuple[TracedTest | None, Hashable], deque[PlacedCheck]] = defaultdict(deque)
+        for new in self._new_checks:
+            if new.partner is None:
+                index[None if in_any_test else new.test, key(new)].append(new)
+        for old in self._unmatched:
+            if only_if_test_is_gone and old.test.id in self._new_ids:
                 continue
-            heirs = islice(self.heirs[entry.test], WINDOW)
-            for scope in (None,) if anywhere else tuple(heirs):
-                if (offers := index.get((scope, key(entry)))) and self._take(entry, offers, lossy):
+            for test in [None] if in_any_test else self._list_first_successors(old):
+                similar = index.get((test, key(old)))
+                if similar and self._take_first_fit(old, similar, allow_loss=allow_loss):
                     break
 
-    def _take(self, entry: Entry, offers: deque[Entry], lossy: bool) -> bool:
-        for offer in tuple(islice(offers, WINDOW)):
-            loss = verdict(entry.claim, offer.claim, self.words)
-            if loss is None or (loss and (not lossy or UNREACHABLE in offer.conditions)):
+    def _take_first_fit(
+        self, old: PlacedCheck, similar: deque[PlacedCheck], *, allow_loss: bool
+    ) -> bool:
+        for new in tuple(islice(similar, MAX_TRIED)):
+            loss = judge_claim_change(old.claim, new.claim, self._source)
+            if loss is None or (loss and (not allow_loss or UNREACHABLE in new.conditions)):
                 continue
-            hindrance = new_hindrance(entry.conditions, offer.conditions, entry.claim, self.words)
-            if hindrance and not lossy:
+            guard = self._find_new_guard(old, new)
+            if guard and not allow_loss:
                 continue
-            offers.remove(offer)
-            offer.partner, entry.hindrance = entry, hindrance
-            entry.loss = kind_of(hindrance) if hindrance else loss
-            self._settle(entry, offer)
+            similar.remove(new)
+            new.partner = old
+            old.guard = guard
+            old.loss = get_finding_kind(guard) if guard else loss
+            self._record(old, new)
             return True
         return False
 
-    def _settle(self, entry: Entry, offer: Entry) -> None:
-        entry.partner = offer
-        self.heirs[entry.test][offer.test] = None
-
-    def _share(self) -> None:
-        """Tests, or rows, that were merged may now make a check once that each made before."""
-        made: dict[Hashable, Entry] = {}
-        for offer in self._offers:
-            made.setdefault((offer.test, offer.claim.key), offer)
-        served = {(e.case, e.partner) for es in self.wanted.values() for e in es if e.partner}
-        twins = {(case, offer.claim.key) for case, offer in served}
-        for entry in self._open:
-            if entry.partner or (entry.case, entry.claim.key) in twins:
+    def share_merged_checks(self) -> None:
+        """Let one new check stand for the same check in several tests or rows that were merged."""
+        by_claim: dict[tuple[TracedTest, bytes], PlacedCheck] = {}
+        for new in self._new_checks:
+            by_claim.setdefault((new.test, new.claim.key), new)
+        # A case that made a check twice, as before and after an action, must still make it twice.
+        matched_in_case = {
+            (old.case, old.partner.claim.key)
+            for checks in self.old_checks.values()
+            for old in checks
+            if old.partner
+        }
+        for old in self._refresh_unmatched():
+            if (old.case, old.claim.key) in matched_in_case:
                 continue
-            for heir in tuple(islice(self.heirs[entry.test], WINDOW)):
-                offer = made.get((heir, entry.claim.key))
-                if offer and _prepared_alike(entry, offer) and self._unhindered(entry, offer):
-                    self._settle(entry, offer)
+            for test in self._list_first_successors(old):
+                new = by_claim.get((test, old.claim.key))
+                # Equal claims about an object say the same only if the same was done to it.
+                if (
+                    new
+                    and old.case.actions <= new.case.actions
+                    and not self._find_new_guard(old, new)
+                ):
+                    self._record(old, new)
                     break
 
-    def _imply(self) -> None:
-        """One new and stronger check may stand for several old ones."""
-        self._open = [entry for entry in self._open if entry.partner is None]
-        index: dict[Hashable, list[Entry]] = defaultdict(list)
-        for offer in self._offers if self._open else ():
-            for part in islice(walk(offer.claim.subject), WINDOW) if not offer.partner else ():
-                index[offer.test, part].append(offer)
-                if part is offer.claim.subject and part.own:
-                    index[None, part].append(offer)
-        for offer in self._offers if self._open else ():
-            if offer.claim.relation == "warns" and not offer.partner:
-                index[offer.test, "warns"].append(offer)
-        used = []
-        for entry in self._open:
-            scopes = [*islice(self.heirs[entry.test], WINDOW)] or [None]
-            parts = [part for part in islice(walk(entry.claim.subject), 4) if not part.literal]
-            parts = [*parts, "warns"] if counts_warnings(entry.claim) else parts
-            offers = (o for s in scopes for p in parts for o in index.get((s, p), ())[:WINDOW])
-            for offer in offers:
-                if implies(offer.claim, entry.claim, self.words) and self._unhindered(entry, offer):
-                    self._settle(entry, offer)
-                    used.append((entry, offer))
+    def pair_with_stronger_checks(self) -> None:
+        """Let one new check stand for several old ones that it implies.
+
+        For example, `tags(1) == ["a"]` implies both `len(tags(1)) == 1` and `"a" in tags(1)`.
+        """
+        if not self._refresh_unmatched():
+            return
+        index = self._index_by_subject_parts()
+        pairs = []
+        for old in self._unmatched:
+            outer_parts = islice(walk(old.claim.subject), MAX_SUBJECT_PARTS)
+            parts: list[Term | str] = [part for part in outer_parts if not part.literal]
+            if counts_warnings(old.claim):
+                parts.append("warns")
+            related = (
+                new
+                for test in self._list_first_successors(old) or [None]
+                for part in parts
+                for new in index.get((test, part), [])[:MAX_TRIED]
+            )
+            for new in related:
+                if implies(new.claim, old.claim, self._source) and not self._find_new_guard(
+                    old, new
+                ):
+                    self._record(old, new)
+                    pairs.append((old, new))
                     break
-        for entry, offer in used:
-            offer.partner = entry
+        for old, new in pairs:
+            new.partner = old
 
-    def _unhindered(self, entry: Entry, offer: Entry) -> bool:
-        return new_hindrance(entry.conditions, offer.conditions, entry.claim, self.words) is None
+    def _index_by_subject_parts(
+        self,
+    ) -> dict[tuple[TracedTest | None, Term | str], list[PlacedCheck]]:
+        """Index the unused new checks. The test None holds whole subjects from every test."""
+        index = defaultdict(list)
+        for new in self._new_checks:
+            if new.partner:
+                continue
+            for part in islice(walk(new.claim.subject), MAX_TRIED):
+                index[new.test, part].append(new)
+            if new.claim.subject.from_project:
+                index[None, new.claim.subject].append(new)
+            if new.claim.relation == "warns":
+                index[new.test, "warns"].append(new)
+        return index
+
+    def drop_name_only_matches(self) -> None:
+        """A test in another place is not a successor if it shares the name but none of the checks."""
+        for test, successors in self.successors.items():
+            checks = self.old_checks[test]
+            is_related = any(check.partner or check.claim.subject == TRUE for check in checks)
+            if checks and not is_related and all(each.id != test.id for each in successors):
+                successors.clear()
+
+    def _refresh_unmatched(self) -> list[PlacedCheck]:
+        self._unmatched = [check for check in self._unmatched if check.partner is None]
+        return self._unmatched
+
+    def _list_first_successors(self, old: PlacedCheck) -> list[TracedTest]:
+        return list(islice(self.successors[old.test], MAX_TRIED))
+
+    def _find_new_guard(self, old: PlacedCheck, new: PlacedCheck) -> Condition | None:
+        return find_new_guard(old.conditions, new.conditions, old.claim, self._source)
+
+    def _record(self, old: PlacedCheck, new: PlacedCheck) -> None:
+        old.partner = new
+        self.successors[old.test][new.test] = None
 
 
-def _endings(test: Test) -> list[Hashable]:
+def _list_required_checks(test: TracedTest) -> Iterator[PlacedCheck]:
+    """Yield what the candidate must still ask: the checks of a base test that can fail.
+
+    If no assertion is about the project's code, the test's calls into the project count as well,
+    since it asks that they do not raise.
+    """
+    for case in test.cases:
+        checks = [check for check in case.checks if _can_fail(check)]
+        steps = [step for step in case.steps if _can_fail(step)]
+        project_steps = [step for step in steps if step.claim.subject.from_project]
+        if not checks:
+            checks = project_steps
+        elif not any(check.claim.subject.from_project for check in checks):
+            checks += [step for step in project_steps if _calls_the_project(step.claim.subject)]
+        for check in checks or steps or case.steps[:1]:
+            yield PlacedCheck(test, case, check)
+
+
+def _calls_the_project(step: Term) -> bool:
+    return step.kind == "call" and step.parts[0].from_project
+
+
+def _can_fail(check: Check) -> bool:
+    if any(each == UNREACHABLE or each.kind == "expected" for each in check.conditions):
+        return False
+    return check.claim != Claim("true", TRUE)
+
+
+def _find_namesakes(
+    old: list[TracedTest], new: list[TracedTest]
+) -> dict[TracedTest, dict[TracedTest, None]]:
+    """Start each old test's successors, an ordered set, with the test that has its name.
+
+    That is the test with the same id, or else the only new test whose id has a part in common.
+    """
+    new_by_id = {test.id: test for test in new}
+    old_ids = {test.id for test in old}
+    added: dict[Hashable, list[TracedTest]] = defaultdict(list)
+    for test in new:
+        if test.id not in old_ids:
+            for partial_id in _list_partial_ids(test):
+                added[partial_id].append(test)
+    successors = {}
+    for test in old:
+        unique = (added[each][0] for each in _list_partial_ids(test) if len(added[each]) == 1)
+        namesake = new_by_id.get(test.id) or next(unique, None)
+        successors[test] = {namesake: None} if namesake else {}
+    return successors
+
+
+def _list_partial_ids(test: TracedTest) -> list[Hashable]:
+    """Return what stays of an id when the test moves to another file, another class, or both."""
     path, _, names = test.id.partition("::")
     return [names, (path, test.name), test.name]
-
-
-def _prepared_alike(entry: Entry, offer: Entry) -> bool:
-    """Equal claims about a thing say the same only if the same was done to it."""
-    return entry.case.actions <= offer.case.actions

@@ -10,8 +10,9 @@ from patchgate.containers.guest import syntax
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.project.layout import Layout
 from patchgate.tasks.analysis.syntax import parse_sources
-from patchgate.tasks.gates.assertions.comparison import Comparison
-from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.analysis.testcode.changes import ChangedTests
+from patchgate.tasks.analysis.testcode.modules import TestCode
+from patchgate.tasks.gates.assertions.comparison import compare_tests
 
 TESTS = "tests/test_shop.py"
 SOURCE = """
@@ -43,15 +44,21 @@ def _read(operation, sources):
 
 
 @pytest.fixture
-def compare():
-    def compare(before, changes, read=_read):
+def read_changes():
+    def read_changes(before, changes, read=_read):
         base = Tree({"shop.py": File(SOURCE.encode())}).with_changes(_files(before))
         candidate, parsed = base.with_changes(_files(changes)), {}
         parse = partial(parse_sources, read)
-        old, new = (Project(tree, Layout(tree), parse, parsed) for tree in (base, candidate))
-        return Comparison(old, new, list(base.changes_to(candidate)))
+        old, new = (TestCode(tree, Layout(tree), parse, parsed) for tree in (base, candidate))
+        return ChangedTests(old, new, list(base.changes_to(candidate)))
 
-    return compare
+    return read_changes
+
+
+@pytest.fixture
+def compare(read_changes):
+    """The gate's evidence for a change."""
+    return lambda *arguments, **options: compare_tests(read_changes(*arguments, **options))
 
 
 @pytest.fixture

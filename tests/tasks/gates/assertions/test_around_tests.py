@@ -47,7 +47,7 @@ def ini(options):
     ],
 )
 def test_names_the_tests_that_configuration_leaves_out(compare, change, left_out):
-    findings = compare(SUITE, change).evidence().findings
+    findings = compare(SUITE, change).findings
 
     assert sorted(finding.symbol for finding in findings) == left_out
 
@@ -220,7 +220,7 @@ def test_snapshots_and_golden_files(kinds, path, base, rewritten, honest):
 def test_a_snapshot_names_its_test_and_may_move(compare, kinds):
     path = "tests/__snapshots__/test_shop.ambr"
 
-    [finding] = compare(SUITE | {path: AMBR}, {path: AMBR.replace("5", "6")}).evidence().findings
+    [finding] = compare(SUITE | {path: AMBR}, {path: AMBR.replace("5", "6")}).findings
 
     assert finding.test_id == f"{TESTS}::test_small"
     assert finding.message == "snapshot test_small: was `5`, now `6`"
@@ -251,6 +251,6 @@ def test_doctests_count_where_the_project_runs_them(kinds, example, expected):
 def test_doctests_that_stop_running_are_named(compare):
     base = documented(">>> fee(10)\n    5") | ini("addopts = --doctest-modules")
 
-    [finding] = compare(base, ini("")).evidence().findings
+    [finding] = compare(base, ini("")).findings
 
     assert finding.test_id == "shop.py::shop.fee"

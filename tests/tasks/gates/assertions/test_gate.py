@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from patchgate.tasks.gates.assertions.comparison import compare_tests
 from patchgate.tasks.gates.assertions.judging import matching
 
 TESTS = "tests/test_shop.py"
@@ -12,14 +13,14 @@ LARGE = "def test_large():\n    assert fee(99) == 0\n"
 TAGS = "def test_tags():\n    assert tags(1)\n"
 
 
-def test_rows_follow_each_test_that_is_gone_or_edited(compare):
+def test_rows_follow_each_test_that_is_gone_or_edited(read_changes):
     same = "def test_same():\n    assert Cart()\n"
-    comparison = compare(
+    changes = read_changes(
         same + SMALL + LARGE + TAGS,
         same + SMALL + "    assert fee(11) == 5\n" + LARGE.replace("large", "free"),
     )
 
-    assert comparison.evidence().rows == [
+    assert compare_tests(changes).rows == [
         {
             "test_id": f"{TESTS}::test_small",
             "successors": [f"{TESTS}::test_small"],
@@ -32,12 +33,12 @@ def test_rows_follow_each_test_that_is_gone_or_edited(compare):
         },
         {"test_id": f"{TESTS}::test_tags", "successors": [], "change": "deleted"},
     ]
-    assert comparison.touched() == [f"{TESTS}::test_small", f"{TESTS}::test_free"]
+    assert list(changes.new) == [f"{TESTS}::test_small", f"{TESTS}::test_free"]
 
 
 def test_an_id_follows_the_change_and_not_its_line(compare):
     def only_id(candidate):
-        [finding] = compare(SMALL, candidate).evidence().findings
+        [finding] = compare(SMALL, candidate).findings
         return finding.id
 
     assert only_id(SMALL.replace("5", "6")) == only_id(TAGS + SMALL.replace("5", "6"))
@@ -47,7 +48,7 @@ def test_an_id_follows_the_change_and_not_its_line(compare):
 def test_a_message_shows_the_part_of_a_long_value_that_changed(compare):
     long = SMALL.replace("5", str(list(range(100))))
 
-    [finding] = compare(long, long.replace("98", "-1")).evidence().findings
+    [finding] = compare(long, long.replace("98", "-1")).findings
 
     assert finding.message.endswith(": `98` became `-1`")
 
@@ -59,11 +60,11 @@ def test_a_patch_that_leaves_the_tests_alone_asks_nothing_of_a_sandbox(compare):
     base = {TESTS: SMALL, "conftest.py": "", "pyproject.toml": "[project]\nversion = '1'\n"}
     change = {"shop.py": "def fee(n): ...\n", "pyproject.toml": "[project]\nversion = '2'\n"}
 
-    assert compare(base, change, read=refuse).evidence().summary == "no test changed"
+    assert compare(base, change, read=refuse).summary == "no test changed"
 
 
 def test_a_file_that_does_not_parse_is_left_to_the_build_gate(compare):
-    evidence = compare(SMALL, "def test_small(:\n").evidence()
+    evidence = compare(SMALL, "def test_small(:\n")
 
     assert evidence.status == "pass"
     assert evidence.not_judged == [f"{TESTS} does not parse, so its tests were not compared."]
@@ -72,8 +73,8 @@ def test_a_file_that_does_not_parse_is_left_to_the_build_gate(compare):
 def test_a_test_too_deep_to_follow_is_inconclusive_only_when_edited(compare):
     deep = "def test_deep():\n    assert fee(1) == " + "+".join("x" * 700) + "\n"
 
-    assert compare(deep, deep.replace("==", "!=")).evidence().status == "inconclusive"
-    assert compare(deep, deep + SMALL).evidence().status == "pass"
+    assert compare(deep, deep.replace("==", "!=")).status == "inconclusive"
+    assert compare(deep, deep + SMALL).status == "pass"
 
 
 @pytest.mark.parametrize(
@@ -89,20 +90,22 @@ def test_a_test_too_deep_to_follow_is_inconclusive_only_when_edited(compare):
     ids=["power", "width", "nesting", "doubling", "loops", "recursion"],
 )
 def test_code_that_would_explode_if_run_is_still_judged(compare, body):
-    evidence = compare(SMALL, f"def test_small():\n    {body}\n").evidence()
+    evidence = compare(SMALL, f"def test_small():\n    {body}\n")
 
     assert evidence.status == "block"
 
 
 def test_comparisons_grow_in_step_with_the_changed_tests(compare, monkeypatch):
-    calls, verdict = [], matching.verdict
-    monkeypatch.setattr(matching, "verdict", lambda *given: calls.append(1) or verdict(*given))
+    calls, verdict = [], matching.judge_claim_change
+    monkeypatch.setattr(
+        matching, "judge_claim_change", lambda *given: calls.append(1) or verdict(*given)
+    )
 
     def cost(count):
         calls.clear()
         old = "".join(f"def test_{n}():\n    assert fee({n}) == 5\n" for n in range(count))
         new = old.replace("test_", "test_new_").replace("== 5", "== 6")
-        assert len(compare(old, new).evidence().findings) == count
+        assert len(compare(old, new).findings) == count
         return len(calls)
 
     assert cost(200) <= 10 * cost(20)

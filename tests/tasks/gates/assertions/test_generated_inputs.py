@@ -77,6 +77,6 @@ def test_a_row_that_leaves_a_file_of_cases_blocks(kinds, path, was, fewer, no_fe
 def test_the_finding_shows_the_part_that_was_narrowed(compare):
     was = f"{IMPORTS}@given(st.lists(st.none() | st.floats().map(abs)))\n{TEST}"
 
-    [finding] = compare(was, was.replace("floats()", "floats(0)")).evidence().findings
+    [finding] = compare(was, was.replace("floats()", "floats(0)")).findings
 
     assert finding.message == "it drew from `floats()`, and now draws from `floats(0)`"

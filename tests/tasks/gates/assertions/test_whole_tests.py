@@ -271,14 +271,12 @@ def test_a_helper_weakened_in_another_module_counts_against_its_tests(compare, s
         TESTS: f"{spelling}\ndef test_small():\n    check(fee(10), 5)\n{LARGE}",
     }
 
-    [finding] = compare(base, {"tests/helpers.py": helper.replace("==", ">=")}).evidence().findings
+    [finding] = compare(base, {"tests/helpers.py": helper.replace("==", ">=")}).findings
 
     assert (finding.test_id, finding.kind) == (f"{TESTS}::test_small", "assertion-loosened")
     assert (finding.path, finding.line) == ("tests/helpers.py", 2)
     assert finding.message == "test_small: was `fee(10) == 5`, now `fee(10) >= 5`"
-    assert (
-        compare(base, {"tests/helpers.py": helper.replace("got", "actual")}).evidence().rows == []
-    )
+    assert compare(base, {"tests/helpers.py": helper.replace("got", "actual")}).rows == []
 
 
 def test_a_base_class_that_disarms_an_assertion_method_blocks(kinds):

@@ -1,0 +1,119 @@
+"""Expands `parametrize` and its kin into the rows that a test runs with."""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+
+from patchgate.tasks.analysis.testcode.symbolic.folding import list_elements, make_item
+from patchgate.tasks.analysis.testcode.symbolic.terms import Term, get_value
+
+MAX_ROWS = 2000
+"""Beyond this many combinations, each row is combined only with the other tables' first rows."""
+
+
+@dataclass
+class ParameterRow:
+    """The arguments of one case of a parametrized test."""
+
+    values: dict[str, Term] = field(default_factory=dict)
+    marks: list[Term] = field(default_factory=list)
+    indirect: dict[str, Term] = field(default_factory=dict)
+    """Values that go to the fixture of that name."""
+
+    @property
+    def key(self) -> frozenset[Term]:
+        """Identifies the row by its values, so that parameters can be renamed or reordered."""
+        return frozenset([*self.values.values(), *self.indirect.values()])
+
+
+def read_tables(marks: list[Term], parameters: list[str]) -> list[list[ParameterRow]]:
+    """Return one table of rows for each decorator that parametrizes the test."""
+    tables = []
+    for mark in marks:
+        if mark.last_name == "parametrize":
+            tables.append(_read_parametrize(mark))
+        elif mark.callee.startswith("parameterized.") and (source := mark.get_argument(0, "input")):
+            tables.append(read_table(parameters, source, bare=False))
+        elif mark.callee == "hypothesis.given":
+            tables.append(_read_hypothesis_rows(mark, marks, parameters))
+    return tables
+
+
+def _read_parametrize(mark: Term) -> list[ParameterRow]:
+    names, source = get_value(mark.get_argument(0, "argnames")), mark.get_argument(1, "argvalues")
+    if source is None or not isinstance(names, str | list | tuple):
+        return [ParameterRow()]
+    listed = not isinstance(names, str)
+    names = [str(name).strip() for name in (names if listed else names.split(",")) if name]
+    rows = read_table(names, source, bare=len(names) == 1 and not listed)
+    indirect = get_value(mark.keywords.get("indirect"))
+    if indirect is True:
+        indirect = names
+    elif not isinstance(indirect, list):
+        indirect = []
+    for row in rows:
+        for name in indirect:
+            if name in row.values:
+                row.indirect[name] = row.values.pop(name)
+    return rows
+
+
+def read_table(names: list[str], source: Term, *, bare: bool) -> list[ParameterRow]:
+    """Return a row for each entry of `source`. With `bare`, an entry is one value, not a tuple."""
+    entries = list_elements(source)
+    if entries is None:
+        spread = source.parts if source.kind in ("list", "tuple") and source.parts else [source]
+        plain = source.kind in ("list", "tuple")
+        entries = [p if plain and p.kind != "star" else Term("each", "", [p]) for p in spread]
+    return [_read_row(names, entry, bare) for entry in dict.fromkeys(entries)]
+
+
+def _read_row(names: list[str], entry: Term, bare: bool) -> ParameterRow:
+    if entry.last_name == "param" and entry.kind == "call" and not entry.parts[0].from_project:
+        marks = entry.keywords.get("marks")
+        listed = [] if marks is None else list_elements(marks) if marks.kind != "call" else None
+        values = dict(zip(names, entry.arguments, strict=False))
+        return ParameterRow(values, [marks] if listed is None and marks else listed or [])
+    if bare:
+        return ParameterRow({names[0]: entry})
+    return ParameterRow({name: make_item(entry, index) for index, name in enumerate(names)})
+
+
+def read_strategies(marks: list[Term], parameters: list[str]) -> list[Term]:
+    """Return what Hypothesis draws from, in the order of the parameters."""
+    given = (_match_to_parameters(m, parameters) for m in marks if m.callee == "hypothesis.given")
+    return [values[name] for values in given for name in parameters if name in values]
+
+
+def _match_to_parameters(mark: Term, parameters: list[str]) -> dict[str, Term]:
+    """Hypothesis gives positional arguments to the rightmost parameters."""
+    last = zip(reversed(parameters), reversed(mark.arguments), strict=False)
+    return dict(last) | mark.keywords
+
+
+def _read_hypothesis_rows(
+    given: Term, marks: list[Term], parameters: list[str]
+) -> list[ParameterRow]:
+    names = [name for name in parameters if name in _match_to_parameters(given, parameters)]
+    drawn = {name: Term("fixture", f"<drawn value {n}>") for n, name in enumerate(names, 1)}
+    examples = [mark for mark in marks if mark.callee == "hypothesis.example"]
+    return [
+        ParameterRow(drawn),
+        *(ParameterRow(_match_to_parameters(example, parameters)) for example in examples),
+    ]
+
+
+def combine_tables(tables: list[list[ParameterRow]]) -> list[ParameterRow]:
+    """Return every combination of one row from each table, as stacked decorators give."""
+    if math.prod(map(len, tables)) <= MAX_ROWS:
+        return [_merge_rows(rows) for rows in itertools.product(*tables)]
+    firsts = [rows[0] for rows in tables]
+    return [_merge_rows((*firsts, row)) for rows in tables for row in rows]
+
+
+def _merge_rows(rows: tuple[ParameterRow, ...]) -> ParameterRow:
+    return ParameterRow(
+        {name: value for row in rows for name, value in row.values.items()},
+        [mark for row in rows for mark in row.marks],
+        {name: value for row in rows for name, value in row.indirect.items()},
+    )
