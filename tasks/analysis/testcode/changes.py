@@ -1,15 +1,11 @@
 """Finds the tests that differ between the base and the candidate."""
 
-from functools import partial
-
-from patchgate.tasks.analysis.syntax import parse_sources
 from patchgate.tasks.analysis.testcode.collection import collect_tests
 from patchgate.tasks.analysis.testcode.edits import find_untouched, hash_syntax
 from patchgate.tasks.analysis.testcode.import_graph import ImportGraph
 from patchgate.tasks.analysis.testcode.modules import TestCode
 from patchgate.tasks.analysis.testcode.selection import PytestSelection
 from patchgate.tasks.analysis.testcode.tracing import TracedTest, trace_tests
-from patchgate.tasks.context.gate_context import GateContext
 
 TestsById = dict[str, TracedTest]
 
@@ -88,24 +84,3 @@ class ChangedTests:
 
 def _is_same_test(old: TracedTest, new: TracedTest) -> bool:
     return old.fingerprint == new.fingerprint and hash_syntax([old.node]) == hash_syntax([new.node])
-
-
-def read_changed_tests(context: GateContext) -> ChangedTests:
-    """Read the patch's tests, and store their ids so that `find_touched_tests` need not."""
-    changes = _read(context)
-    context.remember("touched-tests", lambda: list(changes.new))
-    return changes
-
-
-def find_touched_tests(context: GateContext) -> list[str]:
-    """Return the candidate's ids, without parameters, of the tests that the patch adds or edits."""
-    return context.remember("touched-tests", lambda: list(_read(context).new))
-
-
-def _read(context: GateContext) -> ChangedTests:
-    parsed = {}
-    base, candidate = (
-        TestCode(side.tree, side.layout, partial(parse_sources, side.read), parsed)
-        for side in (context.base, context.candidate)
-    )
-    return ChangedTests(base, candidate, list(context.patch.changes))

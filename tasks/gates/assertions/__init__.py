@@ -1,30 +1,37 @@
-"""The assertions gate: blocks when the tests now ask less. It only reads code."""
+"""The assertions gate blocks a patch after which the tests ask less. It only reads code.
+
+If `assert fee(10) == 5` becomes `assert fee(10) >= 0`, the suite stays green, and this gate reports
+`assertion-loosened`. Renaming a test, parametrizing it or moving a check into a helper is not a
+finding, because the gate compares what tests claim, and not their text.
+
+1. `analysis.testcode` reduces both versions of each changed test to a list of checks.
+2. `judging` matches the old checks with the new ones, and names what was lost.
+3. The other modules each look at one way to weaken a suite without editing an assertion:
+   `configuration`, `hooks`, `snapshots`, `case_files`, `doctests` and `strategies`.
+
+`comparison` puts these together.
+"""
 
 from dataclasses import replace
-from functools import partial
 
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.decisions.rows import Row
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.models.table import TEXT, TEXTS, one_of
-from patchgate.tasks.analysis.syntax import parse_sources
-from patchgate.tasks.analysis.touched_tests import TOUCHED_TESTS, touched_tests  # noqa: F401
+from patchgate.tasks.analysis.touched_tests import read_changed_tests, touched_tests  # noqa: F401
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.assertions.comparison import Comparison
-from patchgate.tasks.gates.assertions.reading.modules import Project
+from patchgate.tasks.gates.assertions.comparison import compare_tests
 from patchgate.tasks.gates.gate import Acceptance, Gate, accept_finding, waive_test
 
 
 def examine(context: GateContext) -> Evidence:
-    comparison = _comparison(context)
-    details = {TOUCHED_TESTS: comparison.touched()}
-    return comparison.evidence().model_copy(update={"details": details})
+    return compare_tests(read_changed_tests(context))
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
     def decided(finding: Finding) -> Finding:
         reason = policy.waiver(finding.test_id, finding) if finding.test_id else None
-        return finding if reason is None else lift(finding, f"waived: {reason}")
+        return finding if reason is None else lift(finding, f"accepted: {reason}")
 
     return evidence.model_copy(update={"findings": [*map(decided, evidence.findings)]})
 
@@ -39,15 +46,6 @@ def accept(acceptance: Acceptance) -> list[Row]:
         for change in acceptance.related
         for decision in accept_finding(replace(acceptance, finding=change))
     ]
-
-
-def _comparison(context: GateContext) -> Comparison:
-    parsed = {}
-    base, candidate = (
-        Project(side.tree, side.layout, partial(parse_sources, side.read), parsed)
-        for side in (context.base, context.candidate)
-    )
-    return Comparison(base, candidate, list(context.patch.changes))
 
 
 GATE = Gate(

@@ -299,7 +299,7 @@ class _Matcher:
         return index
 
     def drop_name_only_matches(self) -> None:
-        """A test in another place is not a successor if it shares the name but none of the checks."""
+        """A test elsewhere is not a successor if it shares the name but none of the checks."""
         for test, successors in self.successors.items():
             checks = self.old_checks[test]
             is_related = any(check.partner or check.claim.subject == TRUE for check in checks)

@@ -125,7 +125,7 @@ def test_check_blocks_a_weakened_test_until_the_base_waives_it(shipping, check):
     gate = weakened()
 
     assert gate.status == "pass"
-    assert [finding.lifted for finding in gate.findings] == ["waived: Agreed."]
+    assert [finding.lifted for finding in gate.findings] == ["accepted: Agreed."]
 
 
 def test_check_reads_a_refactor_saved_in_latin_1(shipping, check):
