@@ -37,7 +37,7 @@ def release(package: str, version: str) -> Tree:
 
 
 def compare(base: Tree, candidate: Tree) -> Evidence:
-    parse = partial(parse_sources, lambda _, sources: syntax.parse(sources))
+    parse = partial(parse_sources, lambda request: syntax.parse(request.sources))
     parsed = {}
     old, new = (TestCode(tree, Layout(tree), parse, parsed) for tree in (base, candidate))
     return compare_tests(ChangedTests(old, new, list(base.changes_to(candidate))))

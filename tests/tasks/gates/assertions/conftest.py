@@ -39,8 +39,8 @@ def _files(files):
     return {path: None if text is None else File(text.encode()) for path, text in texts.items()}
 
 
-def _read(operation, sources):
-    return json.loads(json.dumps(syntax.parse(sources)))
+def _read(request):
+    return json.loads(json.dumps(syntax.parse(request.sources)))
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def kinds(compare):
     """The kinds of the findings for a change that the gate could read in full."""
 
     def kinds(before, changes):
-        evidence = compare(before, changes).evidence()
+        evidence = compare(before, changes)
         assert not evidence.gaps
         assert not evidence.not_judged
         return sorted({finding.kind for finding in evidence.findings})
