@@ -70,10 +70,6 @@ class Evidence(Model):
     """The gate's own table, with the columns that its `Gate` declares."""
     details: dict[str, Any] = {}
     """Any other JSON that the gate needs later. It is stored, but never reported."""
-    fixtures: dict[str, Any] = {}
-    """What the corpus showed, fixture by fixture. Stored, never reported."""
-    scripts: list[str] = []
-    """More inputs that differ, by which rival patches are told apart. Stored, never reported."""
     seconds: float = 0
     """How long it took to gather."""
 

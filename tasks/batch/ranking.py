@@ -11,6 +11,7 @@ from patchgate.core.patch.diff.writer import changed_lines
 from patchgate.tasks.analysis.witness.scripts import run_script
 from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.gates import GATES
+from patchgate.tasks.gates.differential.details import Details
 from patchgate.tasks.submit.job import JobRef
 
 MAX_SCRIPTS = 60
@@ -41,7 +42,9 @@ def _scripts(ref: CandidateRef) -> list[Script]:
     with open_context(ref, GATES) as context:
         evidence = context.evidence("differential")
     witnesses = [finding.witness for finding in evidence.findings if finding.witness]
-    return [(w.script, not w.in_project) for w in witnesses] + [(s, True) for s in evidence.scripts]
+    return [(w.script, not w.in_project) for w in witnesses] + [
+        (s, True) for s in Details.of(evidence).scripts
+    ]
 
 
 def behaviour(ref: CandidateRef, scripts: list[Script]) -> str:

@@ -16,7 +16,11 @@ from patchgate.core.models.evidence import (
 from patchgate.core.models.table import TEXT
 from patchgate.core.project.probes import Catalog, read_catalogs, unknown_probe
 from patchgate.core.text import clipped, counted
-from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
+from patchgate.tasks.analysis.oracle_runs import (
+    ask_oracle,
+    report_broken_oracle,
+    require_working_oracle,
+)
 from patchgate.tasks.analysis.quarantine import ledger_findings
 from patchgate.tasks.analysis.slice import base_project, changes_code, slice_of
 from patchgate.tasks.context.gate_context import GateContext
@@ -51,9 +55,9 @@ def examine(context: GateContext) -> Evidence:
     answer = ask_oracle(
         context, context.candidate, whole.candidate, path, probed=probed, **_request(context, False)
     )
-    if broken := broken_by_the_patch(context, NAME, path, answer):
+    if broken := report_broken_oracle(context, NAME, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[broken])
-    after = {_key(row): row.get("outcome") for row in answer["relations"]}
+    after = {_key(row): row.get("outcome") for row in answer.relations}
     return _evidence(context, [{**row, "now": after.get(_key(row)) or "is gone"} for row in before])
 
 
@@ -83,7 +87,7 @@ def base_relations(context: GateContext) -> list[Row]:
         answer = ask_oracle(
             context, context.base, base_project(context), files.relations, **request
         )
-        rows = sound_on_the_base(context, files.relations, answer)["relations"]
+        rows = require_working_oracle(context, files.relations, answer).relations
         known = list(_params(context))
         for row in rows:
             if unknown := [id for id in row["ids"] if id not in known]:

@@ -45,23 +45,25 @@ with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(SystemExit):
 """
 
 
-def set_up_source(context: GateContext) -> str:
-    """Empty unless the project uses Django."""
-    variable = _variable_source(context)
+def write_set_up(context: GateContext) -> str:
+    """Return the source that must run before the project is imported. Only Django needs any."""
+    variable = _write_settings_variable(context)
     return variable and f"{variable}import django\ndjango.setup()\n"
 
 
-def one_test_source(context: GateContext, test: str) -> str:
-    """Runs the test under the trace function `on_call`."""
+def write_test_runner(context: GateContext, test: str) -> str:
+    """Return source that runs one test under a trace function, which must be called `on_call`."""
     suite = base_suite(context)
     if suite.runner != "django":
         words = [test, "-o", "addopts=", "-p", "no:cacheprovider", *ignoring(suite.tolerated)]
-        return _variable_source(context) + UNDER_PYTEST.format(words=words)
+        return _write_settings_variable(context) + UNDER_PYTEST.format(words=words)
     tree, settings = context.base.tree, context.settings
-    commands = commands_to_try(tree, settings.suite.command, "django", _settings_module(context))
+    commands = commands_to_try(
+        tree, settings.suite.command, "django", _find_settings_module(context)
+    )
     argv = list(commands[0].arguments)
     path, *names = test.split("::")
-    return _variable_source(context) + UNDER_DJANGO.format(
+    return _write_settings_variable(context) + UNDER_DJANGO.format(
         ending=".".join([path.rpartition("/")[2].removesuffix(".py"), *names]),
         argv=argv,
         folder=argv[0].rpartition("/")[0] or ".",
@@ -69,12 +71,12 @@ def one_test_source(context: GateContext, test: str) -> str:
     )
 
 
-def _settings_module(context: GateContext) -> str | None:
+def _find_settings_module(context: GateContext) -> str | None:
     return context.once(
         "django-settings", lambda: django_settings(context.base.tree, context.settings)
     )
 
 
-def _variable_source(context: GateContext) -> str:
-    module = _settings_module(context)
+def _write_settings_variable(context: GateContext) -> str:
+    module = _find_settings_module(context)
     return f"import os\nos.environ.setdefault({VARIABLE!r}, {module!r})\n" if module else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.project import Project
@@ -45,6 +45,13 @@ class TracePlan:
 
     def as_json(self) -> dict[str, dict[str, Any]]:
         return asdict(self)["files"]
+
+
+class LoadedSource(NamedTuple):
+    """The file that a module came from, and the hash of the source that was run for it."""
+
+    path: str
+    digest: str
 
 
 def plan_tracepoints(whole: Slice, project: Project) -> TracePlan:

@@ -31,45 +31,51 @@ from patchgate.tasks.gates.differential.commands import (
     decide_fixtures,
     frozen_outputs,
 )
+from patchgate.tasks.gates.differential.details import Details, FixtureDetails, Variation
 from patchgate.tasks.gates.differential.findings.collector import CRASH_GONE
-from patchgate.tasks.gates.differential.findings.exports import with_lost_exports
-from patchgate.tasks.gates.differential.findings.previous_witnesses import with_earlier_witnesses
+from patchgate.tasks.gates.differential.findings.exports import add_lost_exports
+from patchgate.tasks.gates.differential.findings.previous_witnesses import add_earlier_witnesses
 from patchgate.tasks.gates.differential.functions import compare_functions
 from patchgate.tasks.gates.gate import BaselineParts, Gate, accept_finding
 
 
 def examine(context: GateContext) -> Evidence:
     if not (changes_code(context) or context.settings.differential.symbols):
-        return with_lost_exports(context, skipped(NO_CODE_CHANGED))
-    searched = with_lost_exports(context, context.with_each_seed(compare_functions))
-    functions = with_earlier_witnesses(context, searched)
-    return (
-        _joined(functions, compare_commands(context)) if context.settings.command.run else functions
-    )
+        return add_lost_exports(context, skipped(NO_CODE_CHANGED))
+    evidence = context.with_each_seed(compare_functions)
+    evidence = add_lost_exports(context, evidence)
+    evidence = add_earlier_witnesses(context, evidence)
+    if context.settings.command.run:
+        return _join(evidence, compare_commands(context))
+    return evidence
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
-    def decided(finding: Finding) -> Finding:
+    def decide_one(finding: Finding) -> Finding:
         if finding.blocking and (reason := policy.accepted(finding)):
             return lift(finding, f"accepted: {reason}")
         may_be_declared = policy.allow_declared
         if may_be_declared is None:
+            # Unless a team says otherwise, a test can declare only that a crash is fixed.
             may_be_declared = finding.kind == CRASH_GONE
         if finding.blocking and finding.intent == "declared" and may_be_declared:
             return lift(finding, f"declared by {', '.join(finding.declared_by[:3])}")
         return finding
 
-    findings = [*map(decided, evidence.findings)]
-    return decide_fixtures(evidence.model_copy(update={"findings": findings}), policy)
+    return decide_fixtures(evidence.with_findings(map(decide_one, evidence.findings)), policy)
 
 
-def _joined(functions: Evidence, commands: Evidence) -> Evidence:
+def _join(functions: Evidence, commands: Evidence) -> Evidence:
     if functions.skipped:
         return commands
-    lists = ("findings", "gaps", "not_judged", "rows", "scripts")
-    both = {name: getattr(functions, name) + getattr(commands, name) for name in lists}
-    return commands.model_copy(
-        update={**both, "summary": f"{functions.summary}; {commands.summary}"}
+    details = Details(fixtures=Details.of(commands).fixtures, scripts=Details.of(functions).scripts)
+    return Evidence(
+        summary=f"{functions.summary}; {commands.summary}",
+        findings=functions.findings + commands.findings,
+        gaps=functions.gaps + commands.gaps,
+        not_judged=functions.not_judged + commands.not_judged,
+        rows=functions.rows + commands.rows,
+        details=details.model_dump(mode="json"),
     )
 
 

@@ -1,20 +1,20 @@
-"""Compares the Python functions in the slice."""
+"""Compares the Python functions that a patch changes. The steps are in order in `_search`."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from patchgate.core.project.file_types import is_other_code
-from patchgate.tasks.analysis.slice import Slice, changed_sources, other_changes, slice_of
+from patchgate.tasks.analysis.slice import Focus, Slice, changed_sources, other_changes, slice_of
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.differential.commands import reached_by_fixtures
-from patchgate.tasks.gates.differential.findings.collector import Findings
-from patchgate.tasks.gates.differential.findings.importing import broken_import
+from patchgate.tasks.gates.differential.commands import find_changes_reached_by_fixtures
+from patchgate.tasks.gates.differential.findings.collector import FindingCollector
+from patchgate.tasks.gates.differential.findings.importing import find_broken_import
 from patchgate.tasks.gates.differential.findings.renamed import (
     join_comparisons,
     plan_second_comparison,
 )
-from patchgate.tasks.gates.differential.findings.sufficiency import gap_for, needs_evidence
+from patchgate.tasks.gates.differential.findings.sufficiency import find_gap, needs_evidence
 from patchgate.tasks.gates.differential.findings.summary import (
     Searched,
     describe_unused,
@@ -24,13 +24,14 @@ from patchgate.tasks.gates.differential.intent.declarations import Intent
 from patchgate.tasks.gates.differential.replaying.worker import WorkerLost
 from patchgate.tasks.gates.differential.searching.names import check_names
 from patchgate.tasks.gates.differential.searching.private_code import PrivateDifferences
+from patchgate.tasks.gates.differential.searching.search import CutShort
 from patchgate.tasks.gates.differential.searching.session import Session
 
 
 def compare_functions(context: GateContext) -> Evidence:
     whole = slice_of(context)
-    if not (whole.foci or _changes_importing(context, whole)):
-        if unseen := _unseen_code(context, whole):
+    if not (whole.foci or _affects_importing(context, whole)):
+        if unseen := _list_unseen_code(context, whole):
             remedy = "Set command.run, or name the functions that use it in differential.symbols."
             return Evidence(gaps=[Gap(cause=f"{unseen[0]}.", remedy=remedy)])
         return skipped(
@@ -50,7 +51,7 @@ def _compare(context: GateContext, whole: Slice, threads: Executor) -> Evidence:
     try:
         searched = _search(context, whole, threads)
     except WorkerLost:
-        if not (finding := broken_import(whole, Confirmer(context, threads))):
+        if not (finding := find_broken_import(whole, Confirmer(context, threads))):
             raise
         return Evidence(summary="the candidate cannot be imported", findings=[finding])
     if renamed := plan_second_comparison(context, whole, searched):
@@ -59,7 +60,7 @@ def _compare(context: GateContext, whole: Slice, threads: Executor) -> Evidence:
     return write_evidence(searched, context.settings.differential.unreached == "note")
 
 
-def _unseen_code(context: GateContext, whole: Slice) -> list[str]:
+def _list_unseen_code(context: GateContext, whole: Slice) -> list[str]:
     if context.settings.command.run:
         return []
     followed = {focus.change.symbol.path for focus in whole.foci}
@@ -67,7 +68,7 @@ def _unseen_code(context: GateContext, whole: Slice) -> list[str]:
     return [f"{path} is code in another language" for path in paths if is_other_code(path)]
 
 
-def _changes_importing(context: GateContext, whole: Slice) -> bool:
+def _affects_importing(context: GateContext, whole: Slice) -> bool:
     """Code outside functions can break a module as it is imported, or take a name from it."""
     edited = (
         c
@@ -80,43 +81,60 @@ def _changes_importing(context: GateContext, whole: Slice) -> bool:
 
 
 def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str = "") -> Searched:
+    """Make one comparison. `aliases` is source that gives renamed code its old names back."""
     session = Session(context, whole, threads, aliases)
-    tally, intent, private = session.tally, Intent(session), PrivateDifferences(session)
-    findings = Findings(session, Confirmer(context, threads), intent)
+    intent, private = Intent(session), PrivateDifferences(session)
+    findings = FindingCollector(session, Confirmer(context, threads), intent)
+
+    # Gather examples of differences, from every source that can be replayed.
     cut_short = session.search()
     for example in intent.list_examples():
-        tally.examples[example.difference.kind].append(example)
+        session.tally.examples[example.difference.kind].append(example)
     private.try_through_callers()
     check_names(session)
     findings.confirm_differences()
-    # The base's tests run in processes of their own, where renamed code has only its new name.
-    unexplored = [focus for focus in whole.foci if not (aliases or findings.by_focus[focus])]
+
+    # Watch the base's tests around each change that has no finding yet. They run in processes of
+    # their own, where renamed code has only its new name, so a second comparison leaves them out.
+    unexplored = [] if aliases else [focus for focus in whole.foci if not findings.by_focus[focus]]
     findings.compare_in_place(unexplored)
     private.block_the_unsafe({focus for focus in unexplored if findings.by_focus[focus]})
     findings.confirm_differences()
+
     if not aliases:
         findings.check_signatures()
     findings.add_notes()
-    short = {
-        f: gap for f in whole.foci if not findings.by_focus[f] and (gap := gap_for(f, session))
+    return _sum_up(session, findings, intent, cut_short)
+
+
+def _sum_up(
+    session: Session, findings: FindingCollector, intent: Intent, cut_short: dict[Focus, CutShort]
+) -> Searched:
+    context, whole, tally = session.context, session.slice, session.tally
+    gaps = {
+        focus: gap
+        for focus in whole.foci
+        if not findings.by_focus[focus] and (gap := find_gap(focus, session))
     }
-    by_fixtures = reached_by_fixtures(context, list(short)) if short else []
+    by_fixtures = find_changes_reached_by_fixtures(context, list(gaps)) if gaps else []
     unused = [
-        f.change for f in whole.foci if f.change.old and not (needs_evidence(f) or tally.reached[f])
+        focus.change.symbol
+        for focus in whole.foci
+        if focus.change.old and not (needs_evidence(focus) or tally.reached[focus])
     ]
     return Searched(
         findings=list(findings.found.values()),
-        scripts=findings.more_scripts(),
+        scripts=findings.write_more_scripts(),
         gaps=findings.gaps,
-        unjudged={f.change.symbol: gap for f, gap in short.items() if f not in by_fixtures},
+        unjudged={f.change.symbol: gap for f, gap in gaps.items() if f not in by_fixtures},
         vouched_for={focus.change.symbol for focus in (*tally.reached_publicly, *by_fixtures)},
         cut_short={focus.change.symbol: why for focus, why in cut_short.items()},
         calls=tally.calls,
         reached={focus.change.symbol: tally.reached[focus] for focus in whole.foci},
         declaring_tests=intent.tests,
         not_judged=[
-            *(describe_unused(change.symbol) for change in unused),
-            *_unseen_code(context, whole),
+            *map(describe_unused, unused),
+            *_list_unseen_code(context, whole),
             *whole.blind_spots(),
         ],
         rows=[

@@ -47,7 +47,7 @@ def list_baseline_parts(context: GateContext) -> BaselineParts:
 
 
 def _freeze_registered(context: GateContext) -> str:
-    return f"{len(base_registry(context)['entries'])} registered"
+    return f"{len(base_registry(context).entries)} registered"
 
 
 def _freeze_discovered(context: GateContext) -> str:

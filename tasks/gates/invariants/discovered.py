@@ -14,8 +14,14 @@ from patchgate.tasks.analysis.oracle_runs import ask_oracle
 from patchgate.tasks.analysis.slice import base_project, slice_of
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.entries import Entry, Result, entries_in, reached_by, row_of
-from patchgate.tasks.gates.invariants.generated import drawn_for, run_lane
+from patchgate.tasks.gates.invariants.entries import (
+    Invariant,
+    LawResult,
+    entries_in,
+    list_affected_keys,
+    make_row,
+)
+from patchgate.tasks.gates.invariants.generated import draw_inputs, try_generated_inputs
 from patchgate.tasks.gates.invariants.names import Guess, guesses
 
 MAX_GUESSES = 12
@@ -27,7 +33,7 @@ SHARE_HOLDING = 3 / 4
 
 def examine_discovered(context: GateContext) -> Evidence:
     whole = slice_of(context)
-    touched = reached_by(whole)
+    touched = list_affected_keys(whole)
     near = [one for one in guesses(whole.base) if touched & {s.key for s in one.symbols}]
     near, untried = near[:MAX_GUESSES], near[MAX_GUESSES:]
     notes = []
@@ -35,11 +41,13 @@ def examine_discovered(context: GateContext) -> Evidence:
         names = ", ".join(guess.name for guess in untried)
         notes.append(f"Only {MAX_GUESSES} guessed invariants are tried, and not these: {names}")
     entries = holding_on_the_base(context, near)
-    lane = run_lane(context, entries, None, discovered=[*map(_for_guest, near)])
+    trials = try_generated_inputs(
+        context, entries, None, discovered=[*map(_describe_for_guest, near)]
+    )
     rows = [
-        row_of(entry, "discovered", outcome.compared, outcome.failures)
+        make_row(entry, "discovered", outcome.compared, outcome.failures)
         for entry in entries
-        if (outcome := lane.get(entry.key)) and outcome.compared
+        if (outcome := trials.get(entry.key)) and outcome.compared
     ]
     if not rows:
         evidence = skipped("none declared, and none found around the change")
@@ -47,38 +55,41 @@ def examine_discovered(context: GateContext) -> Evidence:
     inputs = counted(sum(row["inputs"] for row in rows), "input")
     return Evidence(
         summary=f"{counted(len(rows), 'discovered invariant')} tried on {inputs}",
-        findings=[outcome.finding for outcome in lane.values() if outcome.finding],
+        findings=[outcome.finding for outcome in trials.values() if outcome.finding],
         rows=rows,
         not_judged=notes,
     )
 
 
-def holding_on_the_base(context: GateContext, some: list[Guess]) -> list[Entry]:
-    """Each has for samples the inputs on which it held, those from the tests first."""
+def holding_on_the_base(context: GateContext, some: list[Guess]) -> list[Invariant]:
+    """Return the guesses that hold on the base. Their samples are the inputs on which they held."""
     by_key = {guess.key: guess for guess in some}
     inputs = [context.seed, context.settings.model_dump(include={"invariants", "suite"})]
     found = context.baseline.parts(
-        "discovered", list(by_key), inputs, lambda keys: _tried(context, [by_key[k] for k in keys])
+        "discovered",
+        list(by_key),
+        inputs,
+        lambda keys: _try_on_the_base(context, [by_key[k] for k in keys]),
     )
-    return [Entry.model_validate(entry) for entry in found.values() if entry]
+    return [Invariant.model_validate(entry) for entry in found.values() if entry]
 
 
-def _for_guest(guess: Guess) -> dict[str, Any]:
+def _describe_for_guest(guess: Guess) -> dict[str, Any]:
     targets = [symbol.key for symbol in guess.symbols]
     return {"key": guess.key, "name": guess.name, "kind": guess.kind, "targets": targets}
 
 
-def _tried(context: GateContext, some: list[Guess]) -> dict[str, Any]:
-    project, request = base_project(context), [*map(_for_guest, some)]
+def _try_on_the_base(context: GateContext, some: list[Guess]) -> dict[str, Any]:
+    project, request = base_project(context), [*map(_describe_for_guest, some)]
     described = entries_in(ask_oracle(context, context.base, project, None, discovered=request))
     unary = [g for g in some if g.key in described and described[g.key].takes]
     calls = recordings(context, project, [guess.symbols[0] for guess in unary]) if unary else {}
     catalog = Catalog({}, project, [])
     recorded, nodes = {}, {}
     for guess in unary:
-        seen = _first_arguments(guess.symbols[0], calls[guess.symbols[0].key].cases, catalog)
+        seen = _list_first_arguments(guess.symbols[0], calls[guess.symbols[0].key].cases, catalog)
         recorded[guess.key] = spread([*{repr(n): n for n in seen}.values()], MAX_RECORDED)
-        drawn = drawn_for(context, described[guess.key].takes, recorded[guess.key])
+        drawn = draw_inputs(context, described[guess.key].takes, recorded[guess.key])
         nodes[guess.key] = [*{repr(n): n for n in (*recorded[guess.key], *drawn)}.values()]
     inputs = {key: [*map(guest_expression, given)] for key, given in nodes.items()}
     answer = ask_oracle(context, context.base, project, None, discovered=request, inputs=inputs)
@@ -91,7 +102,8 @@ def _tried(context: GateContext, some: list[Guess]) -> dict[str, Any]:
     return found
 
 
-def _holds(results: list[Result], recorded: int) -> bool:
+def _holds(results: list[LawResult], recorded: int) -> bool:
+    """A law must hold on the first `recorded` inputs, which the tests use, and on most others."""
     taken = [result for result in results if result.fault != "refused"]
     held = [result for result in taken if not result.fault]
     return (
@@ -101,8 +113,10 @@ def _holds(results: list[Result], recorded: int) -> bool:
     )
 
 
-def _first_arguments(symbol: Symbol, cases: list[RecordedCase], catalog: Catalog) -> Iterator[Node]:
-    """For a method, that is the receiver."""
+def _list_first_arguments(
+    symbol: Symbol, cases: list[RecordedCase], catalog: Catalog
+) -> Iterator[Node]:
+    """Yield the first argument of each recorded call. For a method, that is the receiver."""
     for case in cases:
         *earlier, last = seed_from(case, catalog).case
         if last.target != symbol.key:

@@ -1,40 +1,54 @@
-"""An invariant as one side ran it."""
+"""An invariant and its results on one side, as typed records."""
 
-from typing import Any
+from typing import Any, Literal
 
 from patchgate.core.models.base import Model
 from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.oracle_runs import OracleAnswer
 from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.witness.values import Encoded
 
 
-class Result(Model):
-    """`fault` is empty where the law held. `was` is what it wants, and `now` what it got."""
+class LawResult(Model):
+    """What came of trying an invariant on one input."""
 
-    fault: str
-    given: Any = "..."
-    was: Any = "..."
-    now: Any = "..."
+    fault: Literal["", "differs", "modified", "raises", "refused"]
+    """It is empty where the law held, and "refused" where the input was rejected."""
+    given: Encoded = "..."
+    was: Encoded = "..."
+    """The value that the law wants."""
+    now: Encoded = "..."
+    """The value that it got."""
     alike: bool = False
+    """The two values have the same types and structure, which is more than being equal."""
     unchanged: bool = False
+    """The first function returned its input as it was, so the law held trivially."""
     hits: list[int] = []
     entered: dict[str, bool] = {}
     """The project's functions that ran, and whether the invariant itself called each."""
 
-    def breaks(self, before: "Result") -> bool:
+    def breaks(self, before: "LawResult") -> bool:
         return not before.fault and (bool(self.fault) or (before.alike and not self.alike))
 
 
-class Entry(Model):
+class Invariant(Model):
+    """A registered or discovered invariant, with its results on one side."""
+
     key: str
     name: str
     kind: str
+    """Its law: round-trip, idempotent or one-way."""
     where: str
+    """Its place in the registry. It is empty for a discovered invariant."""
     callables: list[Any]
+    """A recipe for each of its functions, or None for one that has none."""
     own: list[str]
+    """The keys of those of its functions that belong to the project."""
     takes: list[Any] | None
+    """The declared type of its input. It is None if a function needs more than one argument."""
     samples: list[Any]
-    """Recipes; None for a sample that has none."""
-    results: list[Result]
+    """A recipe for each sample, or None for one that has none."""
+    results: list[LawResult]
 
     @property
     def sample_nodes(self) -> list[Node | None]:
@@ -50,16 +64,16 @@ class Entry(Model):
         return {*self.own, *(key for result in self.results for key in result.entered)}
 
 
-def entries_in(answer: dict[str, Any]) -> dict[str, Entry]:
-    return {entry["key"]: Entry.model_validate(entry) for entry in answer.get("entries", ())}
+def entries_in(answer: OracleAnswer) -> dict[str, Invariant]:
+    return {entry["key"]: Invariant.model_validate(entry) for entry in answer.entries}
 
 
-def reached_by(whole: Slice) -> set[str]:
-    """The keys of the changed code, and of all that leads to it."""
+def list_affected_keys(whole: Slice) -> set[str]:
+    """Return the keys of the changed code, and of all that leads to it."""
     users = (s for focus in whole.foci for s in (*focus.readers, *focus.users))
     return {symbol.key for symbol in (*users, *(change.symbol for change in whole.changes))}
 
 
-def row_of(entry: Entry, source: str, inputs: int, failures: int) -> dict[str, Any]:
+def make_row(entry: Invariant, source: str, inputs: int, failures: int) -> dict[str, Any]:
     counts = {"inputs": inputs, "failures": failures}
     return {"entry": entry.name, "law": entry.kind, "source": source, **counts}

@@ -7,11 +7,11 @@ from patchgate.core.models.evidence import Finding, Witness, finding_id
 from patchgate.tasks.analysis.inputs.recipes import Node, node_from
 from patchgate.tasks.analysis.inputs.source import Writer
 from patchgate.tasks.analysis.slice import slice_of
-from patchgate.tasks.analysis.witness.frameworks import set_up_source
+from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.analysis.witness.values import show, show_both
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.entries import Entry, Result
+from patchgate.tasks.gates.invariants.entries import Invariant, LawResult
 
 GATE = "invariants"
 KINDS = {ROUND_TRIP: "round-trip-broken", IDEMPOTENT: "not-idempotent", ONE_WAY: "one-way-raises"}
@@ -37,10 +37,10 @@ except Exception as error:
 """
 
 
-def about(
-    context: GateContext, entry: Entry, kind: str, message: str, blocking: bool = True
+def report_entry(
+    context: GateContext, entry: Invariant, kind: str, message: str, blocking: bool = True
 ) -> Finding:
-    """A finding on the registry's entry itself."""
+    """Make a finding about the registry's entry itself."""
     return Finding(
         id=finding_id(GATE, kind, entry.key),
         kind=kind,
@@ -51,15 +51,20 @@ def about(
     )
 
 
-def broken(
-    context: GateContext, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
+def report_broken_law(
+    context: GateContext,
+    entry: Invariant,
+    was: LawResult,
+    now: LawResult,
+    value: Node | int,
+    origin: str,
 ) -> Finding:
     """`value` is the input's recipe, or else its place among the entry's samples."""
     whole = slice_of(context)
     changed = {change.symbol.key: change for change in whole.changes}
     culprit = next((changed[k] for k in (*entry.own, *sorted(entry.entered)) if k in changed), None)
     kind = "input-modified" if now.fault == "modified" else KINDS[entry.kind]
-    witness = _witness(context, entry, was, now, value, origin)
+    witness = _make_witness(context, entry, was, now, value, origin)
     return Finding(
         id=finding_id(GATE, kind, entry.key),
         kind=kind if entry.where else f"discovered-{kind}",
@@ -71,8 +76,13 @@ def broken(
     )
 
 
-def _witness(
-    context: GateContext, entry: Entry, was: Result, now: Result, value: Node | int, origin: str
+def _make_witness(
+    context: GateContext,
+    entry: Invariant,
+    was: LawResult,
+    now: LawResult,
+    value: Node | int,
+    origin: str,
 ) -> Witness:
     packages = slice_of(context).base.packages
     writer = Writer((), packages)
@@ -83,13 +93,16 @@ def _witness(
     given = writer.value(value) if isinstance(value, Node) else f"list(samples)[{value}]"
     call = f"{names[0]}({{}})" if entry.kind == ONE_WAY else f"{names[-1]}({names[0]}({{}}))"
     if now.fault == "modified":
-        lines, told = [call.format("x"), "print(repr(x))"], f"x = {given}; {call.format('x')}; x"
+        lines, shown_call = (
+            [call.format("x"), "print(repr(x))"],
+            f"x = {given}; {call.format('x')}; x",
+        )
     else:
         readable = given if isinstance(value, Node) else show(was.given)
-        lines, told = [f"print(repr({call.format('x')}))"], call.format(readable)
-    start = "" if stands_alone else _from_registry(context, entry)
+        lines, shown_call = [f"print(repr({call.format('x')}))"], call.format(readable)
+    start = "" if stands_alone else _write_registry_lookup(context, entry)
     body = SHOW.format(value=given, lines="\n".join(f"    {line}" for line in lines))
-    head = [set_up_source(context), start, *sorted(writer.imports.values())]
+    head = [write_set_up(context), start, *sorted(writer.imports.values())]
     script = "\n".join(filter(None, head)) + "\n\n" + body
     expected = None
     if stands_alone:
@@ -98,11 +111,11 @@ def _witness(
     wanted = now.was if entry.kind == IDEMPOTENT and now.fault == "differs" else was.was
     old, new = show_both("an answer" if entry.kind == ONE_WAY else wanted, now.now)
     return Witness(
-        call=told, was=old, now=new, script=script, expected=expected or "", origin=origin
+        call=shown_call, was=old, now=new, script=script, expected=expected or "", origin=origin
     )
 
 
-def _from_registry(context: GateContext, entry: Entry) -> str:
+def _write_registry_lookup(context: GateContext, entry: Invariant) -> str:
     path, fields = context.settings.files.invariants, ["name", *FIELDS[entry.kind], "samples"]
     return FROM_REGISTRY.format(
         folder=path.rpartition("/")[0] or ".",

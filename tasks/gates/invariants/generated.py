@@ -1,4 +1,4 @@
-"""The Hypothesis lane. An input counts only where the base obeys the law."""
+"""Tries invariants on generated inputs. An input counts only where the base obeys the law."""
 
 import json
 from collections.abc import Mapping
@@ -16,34 +16,35 @@ from patchgate.tasks.analysis.inputs.values import Pool, Values
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
 from patchgate.tasks.analysis.slice import Slice, base_project, slice_of
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.entries import Entry, entries_in
-from patchgate.tasks.gates.invariants.findings import broken
+from patchgate.tasks.gates.invariants.entries import Invariant, entries_in
+from patchgate.tasks.gates.invariants.findings import report_broken_law
 
 UNDECLARED = ["union", ["str"], ["int"]]
 SCALARS = ("int", "float", "str", "bytes", "bool")
 MAX_FOCI = 6
 
 
-class Outcome(NamedTuple):
+class GeneratedTrial(NamedTuple):
     compared: int
+    """The number of inputs on which the law held on the base, and which the candidate took."""
     failures: int
     finding: Finding | None
 
 
-def drawn_for(context: GateContext, takes: list[Any] | None, samples: list[Node]) -> list[Node]:
-    """By the annotation, or else by what the samples look like."""
-    types = [takes] if takes and takes != ANY else [*map(_type_like, samples)] or [UNDECLARED]
+def draw_inputs(context: GateContext, takes: list[Any] | None, samples: list[Node]) -> list[Node]:
+    """Draw values of the annotated type, or else of the types that the samples have."""
+    types = [takes] if takes and takes != ANY else [*map(_infer_type, samples)] or [UNDECLARED]
     distinct = [json.loads(key) for key in dict.fromkeys(map(json.dumps, types))][:3]
     count = context.settings.invariants.examples // 2 // len(distinct)
     drawn = drawn_values(context, distinct, count) if count else {}
     return [node for nodes in drawn.values() for node in nodes]
 
 
-def run_lane(
-    context: GateContext, entries: list[Entry], path: str | None, **request: Any
-) -> dict[str, Outcome]:
+def try_generated_inputs(
+    context: GateContext, entries: list[Invariant], path: str | None, **request: Any
+) -> dict[str, GeneratedTrial]:
     whole = slice_of(context)
-    nodes = {entry.key: _inputs(context, whole, entry) for entry in entries}
+    nodes = {entry.key: _generate_inputs(context, whole, entry) for entry in entries}
     inputs = {key: [*map(guest_expression, some)] for key, some in nodes.items() if some}
     if not inputs:
         return {}
@@ -63,35 +64,37 @@ def run_lane(
         )
     before, after = entries_in(on_base.result()), entries_in(answer)
     return {
-        entry.key: _outcome(context, entry, nodes[entry.key], before, after)
+        entry.key: _judge_results(context, entry, nodes[entry.key], before, after)
         for entry in entries
         if entry.key in before and entry.key in after
     }
 
 
-def _outcome(
+def _judge_results(
     context: GateContext,
-    entry: Entry,
+    entry: Invariant,
     nodes: list[Node],
-    before: Mapping[str, Entry],
-    after: Mapping[str, Entry],
-) -> Outcome:
+    before: Mapping[str, Invariant],
+    after: Mapping[str, Invariant],
+) -> GeneratedTrial:
     rows = zip(nodes, before[entry.key].results, after[entry.key].results, strict=False)
     # Refusing an input is a change in behaviour, but it breaks no law.
     compared = [(n, was, now) for n, was, now in rows if not was.fault and now.fault != "refused"]
     failures = [(node, was, now) for node, was, now in compared if now.breaks(was)]
     if not failures:
-        return Outcome(len(compared), 0, None)
+        return GeneratedTrial(len(compared), 0, None)
     node, was, now = min(failures, key=lambda row: len(ascii(guest_expression(row[0]))))
     source = "" if entry.where else ", which was discovered and holds on the base"
     origin = f"a generated input for {entry.name}{source}"
-    return Outcome(len(compared), len(failures), broken(context, entry, was, now, node, origin))
+    return GeneratedTrial(
+        len(compared), len(failures), report_broken_law(context, entry, was, now, node, origin)
+    )
 
 
-def _inputs(context: GateContext, whole: Slice, entry: Entry) -> list[Node]:
+def _generate_inputs(context: GateContext, whole: Slice, entry: Invariant) -> list[Node]:
     cap = context.settings.invariants.examples
     samples = [node_from(recipe) for recipe in entry.samples if recipe]
-    found = [*([] if entry.where else samples), *drawn_for(context, entry.takes, samples)]
+    found = [*([] if entry.where else samples), *draw_inputs(context, entry.takes, samples)]
     near = sorted(whole.foci, key=lambda focus: focus.change.symbol.key not in entry.entered)
     constants = [constants_for(focus, whole) for focus in near[:MAX_FOCI]] or [Constants([], [])]
     random = Random(f"{context.seed} {entry.key}")
@@ -104,8 +107,8 @@ def _inputs(context: GateContext, whole: Slice, entry: Entry) -> list[Node]:
     return list({repr(node): node for node in found}.values())[:cap]
 
 
-def _type_like(node: Node) -> list[Any]:
-    parts = [*map(_type_like, node.parts[:8])] if node.kind != "call" else []
+def _infer_type(node: Node) -> list[Any]:
+    parts = [*map(_infer_type, node.parts[:8])] if node.kind != "call" else []
     match node.kind:
         case "list" | "set" | "frozenset":
             return [node.kind, parts[0] if parts else UNDECLARED]

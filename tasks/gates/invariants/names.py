@@ -1,4 +1,4 @@
-"""Which functions look, by their names, like a pair of inverses or like a normaliser."""
+"""Guesses which functions look, by their names, like a pair of inverses or like a normaliser."""
 
 import re
 from collections.abc import Iterator
@@ -43,14 +43,14 @@ def guesses(project: Project) -> Iterator[Guess]:
             continue
         neighbours = project.modules[symbol.path].symbols
         prefix = symbol.name.removesuffix(symbol.member)
-        for name in _inverse_names(symbol.member):
+        for name in _list_inverse_names(symbol.member):
             if (other := neighbours.get(prefix + name)) and other.kind == "function":
                 yield Guess(ROUND_TRIP, (symbol, other))
         if NORMALISER.search(symbol.member):
             yield Guess(IDEMPOTENT, (symbol,))
 
 
-def _inverse_names(name: str) -> Iterator[str]:
+def _list_inverse_names(name: str) -> Iterator[str]:
     words = name.split("_")
     for at, word in enumerate(words):
         for inverse in INVERSES.get(word, ()):

@@ -10,55 +10,64 @@ from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, s
 from patchgate.core.project.probes import bad_oracle
 from patchgate.core.text import counted
 from patchgate.core.user_files.mistakes import repeated
-from patchgate.tasks.analysis.oracle_runs import ask_oracle, broken_by_the_patch, sound_on_the_base
+from patchgate.tasks.analysis.oracle_runs import (
+    OracleAnswer,
+    ask_oracle,
+    report_broken_oracle,
+    require_working_oracle,
+)
 from patchgate.tasks.analysis.slice import Slice, base_project, other_changes, slice_of
 from patchgate.tasks.analysis.witness.tracepoints import Tracepoint, plan_tracepoints
 from patchgate.tasks.analysis.witness.values import is_plain, show
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.entries import Entry, entries_in, reached_by, row_of
-from patchgate.tasks.gates.invariants.findings import GATE, LISTS, about, broken
-from patchgate.tasks.gates.invariants.generated import run_lane
+from patchgate.tasks.gates.invariants.entries import (
+    Invariant,
+    entries_in,
+    list_affected_keys,
+    make_row,
+)
+from patchgate.tasks.gates.invariants.findings import GATE, LISTS, report_broken_law, report_entry
+from patchgate.tasks.gates.invariants.generated import try_generated_inputs
 
 
-def base_registry(context: GateContext) -> dict[str, Any]:
-    """Raises UsageError for a mistake in the file."""
+def base_registry(context: GateContext) -> OracleAnswer:
+    """Return the registry as the base runs it. Raise UsageError for a mistake in the file."""
     path = context.settings.files.invariants
 
     def compute() -> dict[str, Any]:
         answer = ask_oracle(context, context.base, base_project(context), path)
-        return sound_on_the_base(context, path, answer)
+        return require_working_oracle(context, path, answer).model_dump(mode="json")
 
-    return context.baseline.part(GATE, [context.oracles.digest, path], compute)
+    stored = context.baseline.part(GATE, [context.oracles.digest, path], compute)
+    return OracleAnswer.model_validate(stored)
 
 
 def examine_registered(context: GateContext) -> Evidence:
-    path, whole, registry = (
-        context.settings.files.invariants,
-        slice_of(context),
-        base_registry(context),
-    )
+    path = context.settings.files.invariants
+    whole, registry = slice_of(context), base_registry(context)
     before = entries_in(registry)
     if not before:
         cause = f"{path} registers nothing in {_known_lists()}."
         return Evidence(gaps=[Gap(cause=cause, remedy=f"Add an entry, or delete {path}.")])
     probed = plan_tracepoints(whole, whole.candidate).as_json()
     answer = ask_oracle(context, context.candidate, whole.candidate, path, probed=probed)
-    if finding := broken_by_the_patch(context, GATE, path, answer):
+    if finding := report_broken_oracle(context, GATE, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[finding])
-    after, touched = entries_in(answer), reached_by(whole)
+    after, touched = entries_in(answer), list_affected_keys(whole)
     # Nothing shows which Python functions read a data file or run another language's code.
     reached = [e for e in before.values() if other_changes(context) or e.entered & touched]
-    flaws = [f for e in before.values() if (f := _flaw(context, e, blocking=e in reached))]
-    unread = [name for name in registry["lists"] if name[len("REGISTRY_") :] not in LISTS.values()]
+    flaws = [f for e in before.values() if (f := _find_flaw(context, e, blocking=e in reached))]
+    unread = [name for name in registry.lists if name[len("REGISTRY_") :] not in LISTS.values()]
     _refuse_misspelt_lists(path, unread)
     notes = [f"{path}: {name} is none of {_known_lists()}" for name in unread]
     if not reached:
         evidence = skipped("the patch reaches no registered function")
         return evidence.model_copy(update={"findings": flaws, "not_judged": notes})
-    findings, rows = _judged(context, reached, after)
+    findings, rows = _try_invariants(context, reached, after)
     if not findings:
-        tracepoints = [Tracepoint(**fields) for fields in answer["probes"]]
-        findings = _unsampled(whole, [after[entry.key] for entry in reached], tracepoints)
+        findings = _find_unsampled_paths(
+            whole, [after[entry.key] for entry in reached], answer.tracepoints
+        )
     inputs = sum(row["inputs"] for row in rows)
     summary = f"{counted(len(reached), 'invariant')} tried on {counted(inputs, 'input')}"
     return Evidence(summary=summary, findings=findings + flaws, not_judged=notes, rows=rows)
@@ -77,67 +86,78 @@ def _known_lists() -> str:
     return ", ".join(f"REGISTRY_{name}" for name in LISTS.values())
 
 
-def _judged(
-    context: GateContext, reached: list[Entry], after: dict[str, Entry]
+def _try_invariants(
+    context: GateContext, reached: list[Invariant], after: dict[str, Invariant]
 ) -> tuple[list[Finding], list[dict[str, Any]]]:
-    on_samples = {entry.key: _on_samples(context, entry, after.get(entry.key)) for entry in reached}
+    on_samples = {
+        entry.key: _try_samples(context, entry, after.get(entry.key)) for entry in reached
+    }
     intact = [entry for entry in reached if not on_samples[entry.key] and entry.kind != ONE_WAY]
-    lane = run_lane(context, intact, context.settings.files.invariants)
+    trials = try_generated_inputs(context, intact, context.settings.files.invariants)
     findings, rows = [], []
     for entry in reached:
-        compared, failures, generated = lane.get(entry.key, (0, 0, None))
+        compared, failures, generated = trials.get(entry.key, (0, 0, None))
         sampled = on_samples[entry.key]
         findings += filter(None, (sampled, generated))
         inputs = len(entry.samples) + compared
-        rows.append(row_of(entry, "registry", inputs, failures + bool(sampled)))
+        rows.append(make_row(entry, "registry", inputs, failures + bool(sampled)))
     return findings, rows
 
 
-def _on_samples(context: GateContext, before: Entry, after: Entry | None) -> Finding | None:
+def _try_samples(
+    context: GateContext, before: Invariant, after: Invariant | None
+) -> Finding | None:
     if after is None or len(after.samples) < len(before.samples):
-        return about(context, before, "oracle-broken", "with the patch, it or its samples are gone")
+        return report_entry(
+            context, before, "oracle-broken", "with the patch, it or its samples are gone"
+        )
     rows = zip(before.results, after.results, before.sample_nodes, strict=False)
     for index, (was, now, node) in enumerate(rows):
         if now.breaks(was):
             origin = f"sample {index + 1} of {before.name}"
-            return broken(context, before, was, now, node or index, origin)
+            return report_broken_law(context, before, was, now, node or index, origin)
     return None
 
 
-def _flaw(context: GateContext, entry: Entry, blocking: bool) -> Finding | None:
-    """What is wrong with an entry whatever the patch does."""
+def _find_flaw(context: GateContext, entry: Invariant, blocking: bool) -> Finding | None:
+    """Return what is wrong with an entry whatever the patch does."""
     if not entry.samples:
-        return about(context, entry, "bad-samples", "it has no samples", blocking)
+        return report_entry(context, entry, "bad-samples", "it has no samples", blocking)
     plain = (json.dumps(result.given) for result in entry.results if is_plain(result.given))
     if twice := repeated(plain):
         message = f"it lists the sample {show(json.loads(twice))} twice"
-        return about(context, entry, "bad-samples", message, blocking)
+        return report_entry(context, entry, "bad-samples", message, blocking)
     if failed := next((result for result in entry.results if result.fault), None):
         outcome = "is modified to" if failed.fault == "modified" else "gives"
         message = (
             f"it fails on the base, where {show(failed.given)} {outcome} {show(failed.now)}. "
             "If that is by design, move it to REGISTRY_ONE_WAY"
         )
-        return about(context, entry, "fails-on-base", message, blocking)
+        return report_entry(context, entry, "fails-on-base", message, blocking)
     return None
 
 
-def _unsampled(whole: Slice, entries: list[Entry], probes: list[Tracepoint]) -> list[Finding]:
-    """A path that only raises is left out, since no sample could take it and hold."""
+def _find_unsampled_paths(
+    whole: Slice, entries: list[Invariant], tracepoints: list[Tracepoint]
+) -> list[Finding]:
+    """Report the changed paths in registered functions that no sample takes.
+
+    A path that only raises is left out, since no sample could take it and hold.
+    """
     registered = {key: entry for entry in entries for key in entry.functions}
     run = {hit for entry in entries for result in entry.results for hit in result.hits}
     missed = defaultdict(list)
-    for number, probe in enumerate(probes):
-        is_path = probe.kind in ("line", "branch", "handler") and not probe.refuses
-        if is_path and probe.changed and probe.symbol in registered and number not in run:
-            missed[probe.symbol].append(probe)
+    for number, point in enumerate(tracepoints):
+        is_path = point.kind in ("line", "branch", "handler") and not point.refuses
+        if is_path and point.changed and point.symbol in registered and number not in run:
+            missed[point.symbol].append(point)
     return [
         Finding(
-            id=finding_id(GATE, "unsampled-path", key, [probe.label for probe in some]),
+            id=finding_id(GATE, "unsampled-path", key, [point.label for point in some]),
             kind="unsampled-path",
             message=f"no sample of {registered[key].name} takes this changed path in {symbol.name}",
             path=symbol.path,
-            line=min(probe.line for probe in some),
+            line=min(point.line for point in some),
             symbol=symbol.name,
         )
         for key, some in missed.items()

@@ -3,6 +3,11 @@
 from patchgate.tasks.gates.differential.commands.deciding import decide_fixtures
 from patchgate.tasks.gates.differential.commands.examine import compare_commands
 from patchgate.tasks.gates.differential.commands.frozen import frozen_outputs
-from patchgate.tasks.gates.differential.commands.reach import reached_by_fixtures
+from patchgate.tasks.gates.differential.commands.reach import find_changes_reached_by_fixtures
 
-__all__ = ["compare_commands", "decide_fixtures", "frozen_outputs", "reached_by_fixtures"]
+__all__ = [
+    "compare_commands",
+    "decide_fixtures",
+    "find_changes_reached_by_fixtures",
+    "frozen_outputs",
+]

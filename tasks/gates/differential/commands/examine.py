@@ -8,10 +8,11 @@ from patchgate.core.project.corpus import GENERATED, Fixture
 from patchgate.core.text import counted
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands.frozen import corpus_of, frozen_outputs, models_of
-from patchgate.tasks.gates.differential.commands.outputs import Comparer
+from patchgate.tasks.gates.differential.commands.outputs import OutputComparer
 from patchgate.tasks.gates.differential.commands.program import Page, Program, outputs_on
-from patchgate.tasks.gates.differential.commands.repeats import Change, Repeater
-from patchgate.tasks.gates.differential.commands.witness import witness_for
+from patchgate.tasks.gates.differential.commands.repeats import ChangedFixture, Repeater
+from patchgate.tasks.gates.differential.commands.witness import make_witness
+from patchgate.tasks.gates.differential.details import Details, FixtureDetails
 
 GATE = "differential"
 MAX_KEPT = 100
@@ -26,56 +27,67 @@ class Sweep:
 
     compared: int = 0
     masked: int = 0
+    """How many differ only in what a mask or the float tolerance hides."""
     digests: dict[str, str] = field(default_factory=dict)
-    kept: list[Change] = field(default_factory=list)
+    """For each fixture that differs, a digest of both outputs, which goes into its finding's id."""
+    kept: list[ChangedFixture] = field(default_factory=list)
     crashed: list[str] = field(default_factory=list)
     unjudged: dict[str, str] = field(default_factory=dict)
 
 
 def compare_commands(context: GateContext) -> Evidence:
-    """Its `fixtures` names those that are `varying`, `unrepeated`, `unjudged`, `generated` or in
-    the `rest`."""
-    corpus, comparer, frozen = (
-        corpus_of(context),
-        Comparer(context.settings),
-        frozen_outputs(context),
-    )
+    """Run the corpus on the candidate, and make findings of the differences that repeat."""
+    corpus, frozen = corpus_of(context), frozen_outputs(context)
+    comparer = OutputComparer(context.settings)
     candidate = Program(context.candidate, context.settings)
     sweep = _sweep(candidate, corpus, frozen["pages"], comparer)
     base = Program(context.base, context.settings, frozen["warm"])
     varying, unrepeated = Repeater(base, candidate, corpus, comparer).find_doubts(sweep.kept)
     unsteady = {*varying, *unrepeated}
+
     real = [change for change in sweep.kept if change.name not in unsteady]
     real.sort(key=lambda change: _size(corpus[change.name]))
     own = [change for change in real if not change.name.startswith(GENERATED)]
     findings = [
-        _finding(context, one, comparer, sweep.digests[one.name]) for one in own[:MAX_SHOWN]
+        _report_fixture(context, one, comparer, sweep.digests[one.name]) for one in own[:MAX_SHOWN]
     ]
+    rest = [change.name for change in own[MAX_SHOWN:]]
     kept = {change.name for change in sweep.kept}
-    beyond = [name for name in sweep.digests if name not in kept]
-    # Where outputs vary, what was not run again cannot be laid at the patch's door.
-    sweep.unjudged |= dict.fromkeys(beyond if unsteady else (), "it differs, and others vary")
-    rest = [change.name for change in own[MAX_SHOWN:]] + ([] if unsteady else beyond)
+    not_run_again = [name for name in sweep.digests if name not in kept]
+    if unsteady:
+        # Some outputs vary, so the patch cannot be blamed for a difference that was seen once.
+        sweep.unjudged |= dict.fromkeys(not_run_again, "it differs, and others vary")
+    else:
+        rest += not_run_again
     generated = {
         change.name: [name for name in models_of(change.name, context) if name in sweep.digests]
         for change in real
         if change.name.startswith(GENERATED)
     }
     differing = len(findings) + len(rest) + len(generated)
-    findings += [_rest(rest, sweep.digests)] if rest else []
-    findings += [_generated(context, generated, sweep, comparer)] if generated else []
-    seen = {"varying": varying, "unjudged": sweep.unjudged, "generated": generated, "rest": rest}
+    if rest:
+        findings.append(_report_rest(rest, sweep.digests))
+    if generated:
+        findings.append(_report_generated(context, generated, sweep, comparer))
+
+    fixtures = FixtureDetails(
+        varying=varying,
+        unrepeated=unrepeated,
+        unjudged=sweep.unjudged,
+        generated=generated,
+        rest=rest,
+    )
     return Evidence(
         summary=f"{differing or 'none'} of {sweep.compared:,} fixtures changed",
         findings=findings,
-        not_judged=_left_out(context, sweep),
-        rows=[_row(context, sweep.compared, differing)],
-        fixtures={**seen, "unrepeated": unrepeated},
+        not_judged=_list_left_out(context, sweep),
+        rows=[_make_row(context, sweep.compared, differing)],
+        details=Details(fixtures=fixtures).model_dump(mode="json"),
     )
 
 
 def _sweep(
-    program: Program, corpus: dict[str, Fixture], pages: list[Page], comparer: Comparer
+    program: Program, corpus: dict[str, Fixture], pages: list[Page], comparer: OutputComparer
 ) -> Sweep:
     fixtures, names, sweep, runaways = list(corpus.values()), iter(corpus), Sweep(), 0
     program.warm_up(fixtures)
@@ -88,11 +100,12 @@ def _sweep(
             sweep.unjudged[name] = "the base hangs or floods its output on it"
         else:
             sweep.compared += 1
-            if comparer.parting(was, now):
+            if comparer.find_difference(was, now):
                 sweep.digests[name] = digest_of(comparer.digest(was), comparer.digest(now))
                 if is_generated or len(sweep.kept) < MAX_KEPT:
-                    sweep.kept.append(Change(name, was, now))
-                runaways += now.ran_away
+                    sweep.kept.append(ChangedFixture(name, was, now))
+                if now.ran_away:
+                    runaways += 1
             elif was != now:
                 sweep.masked += 1
         if runaways == MAX_RUNAWAYS:
@@ -101,8 +114,8 @@ def _sweep(
     return sweep
 
 
-def _left_out(context: GateContext, sweep: Sweep) -> list[str]:
-    """All that the comparison did not see, so that a pass claims no more than it showed."""
+def _list_left_out(context: GateContext, sweep: Sweep) -> list[str]:
+    """Return all that the comparison did not see, so that a pass claims no more than it showed."""
     notes = [f"the base crashes or hangs on {name}" for name in sweep.crashed]
     if sweep.masked:
         notes.append(
@@ -120,10 +133,12 @@ def _size(fixture: Fixture) -> int:
     return sum(len(data) for _, data in fixture)
 
 
-def _finding(context: GateContext, change: Change, comparer: Comparer, digest: str) -> Finding:
-    parting = comparer.parting(change.was, change.now)
-    assert parting is not None
-    witness = witness_for(context.settings.command, change.name, corpus_of(context), parting)
+def _report_fixture(
+    context: GateContext, change: ChangedFixture, comparer: OutputComparer, digest: str
+) -> Finding:
+    difference = comparer.find_difference(change.was, change.now)
+    assert difference is not None
+    witness = make_witness(context.settings.command, change.name, corpus_of(context), difference)
     return Finding(
         id=finding_id(GATE, "fixture", change.name, digest),
         kind="fixture",
@@ -135,19 +150,21 @@ def _finding(context: GateContext, change: Change, comparer: Comparer, digest: s
     )
 
 
-def _generated(
-    context: GateContext, changed: dict[str, list[str]], sweep: Sweep, comparer: Comparer
+def _report_generated(
+    context: GateContext, changed: dict[str, list[str]], sweep: Sweep, comparer: OutputComparer
 ) -> Finding:
-    """One for them all, shown by one that no change in the team's own fixtures explains."""
+    """Make one finding for them all. It shows the one that the team's fixtures explain least."""
     name = min(changed, key=lambda name: len(changed[name]))
     change = next(change for change in sweep.kept if change.name == name)
-    one = _finding(context, change, comparer, digest_of([sweep.digests[name] for name in changed]))
-    more = f" (and {len(changed) - 1} more generated inputs)" * (len(changed) > 1)
+    one = _report_fixture(
+        context, change, comparer, digest_of([sweep.digests[name] for name in changed])
+    )
+    more = f" (and {len(changed) - 1} more generated inputs)" if len(changed) > 1 else ""
     update = {"kind": "generated-fixtures", "path": None, "message": one.message + more}
     return one.model_copy(update=update)
 
 
-def _rest(names: list[str], digests: dict[str, str]) -> Finding:
+def _report_rest(names: list[str], digests: dict[str, str]) -> Finding:
     return Finding(
         id=finding_id(GATE, "more-fixtures", {name: digests[name] for name in names}),
         kind="more-fixtures",
@@ -156,7 +173,7 @@ def _rest(names: list[str], digests: dict[str, str]) -> Finding:
     )
 
 
-def _row(context: GateContext, compared: int, differing: int) -> dict[str, object]:
+def _make_row(context: GateContext, compared: int, differing: int) -> dict[str, object]:
     command = context.settings.command
     return {
         "symbol": " ".join(command.run or ()),

@@ -14,7 +14,7 @@ from patchgate.core.project.corpus import (
 )
 from patchgate.core.text import command
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output
+from patchgate.tasks.gates.differential.commands.outputs import Output, OutputComparer
 from patchgate.tasks.gates.differential.commands.program import Program, outputs_on
 
 MAX_RUNAWAYS = 5
@@ -34,7 +34,7 @@ def corpus_of(context: GateContext) -> dict[str, Fixture]:
 
 
 def models_of(generated: str, context: GateContext) -> list[str]:
-    """The team's fixtures that a generated one was made from."""
+    """Return the team's fixtures that a generated one was made from."""
     if generated == SEQUENCE_OF_MODELS:
         return sorted({model for name in corpus_of(context) for model in _model_in(name)})
     return _model_in(generated)
@@ -55,25 +55,26 @@ def _freeze(context: GateContext) -> dict[str, Any]:
     corpus, program = corpus_of(context), Program(context.base, context.settings)
     fixtures, names = list(corpus.values()), iter(corpus)
     program.warm_up(fixtures)
-    pages, runaways, survey = [], 0, Survey(Comparer(context.settings))
+    pages, runaways, survey = [], 0, Survey(OutputComparer(context.settings))
     for page in program.pages(fixtures):
         pages.append(page)
         for output, name in zip(outputs_on(page), names, strict=False):
-            runaways += output.ran_away and not name.startswith(GENERATED)
+            if output.ran_away and not name.startswith(GENERATED):
+                runaways += 1
             if runaways >= MAX_RUNAWAYS:
-                raise _unusable(context, f"{output.ending} on {name}, and on others")
+                raise _unusable_command(context, f"{output.ending} on {name}, and on others")
             survey.add(name, output)
-    _require_telling_outputs(context, survey, fixtures[0])
+    _require_useful_outputs(context, survey, fixtures[0])
     return {"pages": pages, "warm": program.warm}
 
 
 class Survey:
     """Gathers whether the base's outputs could show a change at all."""
 
-    def __init__(self, comparer: Comparer) -> None:
+    def __init__(self, comparer: OutputComparer) -> None:
         self._comparer = comparer
         self.distinct: list[Output] = []
-        """Up to two that differ."""
+        """The first two outputs that differ from each other."""
         self.differs_after_masks = False
         self.written_streams: set[int] = set()
         self.team_fixtures = 0
@@ -83,39 +84,46 @@ class Survey:
         if len(self.distinct) < 2 and output not in self.distinct:
             self.distinct.append(output)
         if not self.differs_after_masks:
-            self.differs_after_masks = bool(self._comparer.parting(self.distinct[0], output))
+            self.differs_after_masks = bool(
+                self._comparer.find_difference(self.distinct[0], output)
+            )
         self.written_streams.update(n for n, data in enumerate(output.streams) if data is not None)
         if not name.startswith(GENERATED):
             self.team_fixtures += 1
-            self.silent_failures += output.status != 0 and not any(output.streams)
+            if output.status != 0 and not any(output.streams):
+                self.silent_failures += 1
 
 
-def _require_telling_outputs(context: GateContext, survey: Survey, first_fixture: Fixture) -> None:
+def _require_useful_outputs(context: GateContext, survey: Survey, first_fixture: Fixture) -> None:
     def complaint() -> str:
         [loud] = Program(context.base, context.settings).outputs([first_fixture], stderr=True)
-        return f"with {loud.ending}: {_said(loud)}"
+        return f"with {loud.ending}: {_last_line_of(loud)}"
 
     first, *others = survey.distinct
     if not others and first.status == CANNOT_START:
-        raise _unusable(context, f"cannot be started: {_said(first)}")
+        raise _unusable_command(context, f"cannot be started: {_last_line_of(first)}")
     if not others:
-        raise _unusable(context, f"answers every fixture alike, {complaint()}")
+        raise _unusable_command(context, f"answers every fixture alike, {complaint()}")
     if survey.team_fixtures and survey.silent_failures == survey.team_fixtures:
-        raise _unusable(context, f"fails on every fixture of the corpus, {complaint()}")
+        raise _unusable_command(context, f"fails on every fixture of the corpus, {complaint()}")
     if not survey.differs_after_masks:
         how = "answers every fixture alike once masks and the float tolerance are applied"
-        raise _unusable(context, how, "Narrow command.masks or differential.float-tolerance.")
+        raise _unusable_command(
+            context, how, "Narrow command.masks or differential.float-tolerance."
+        )
     for place, name in enumerate(context.settings.command.outputs, 1):
         if place not in survey.written_streams:
             remedy = "Name each file in command.outputs by its path from the project's root."
-            raise _unusable(context, f"never writes the file {name}", remedy)
+            raise _unusable_command(context, f"never writes the file {name}", remedy)
 
 
-def _said(output: Output) -> str:
+def _last_line_of(output: Output) -> str:
     lines = (output.streams[0] or b"").decode(errors="replace").strip().splitlines()
     return lines[-1][:300] if lines else "no output"
 
 
-def _unusable(context: GateContext, how: str, remedy: str = CHECK_THE_COMMAND) -> CannotJudge:
+def _unusable_command(
+    context: GateContext, how: str, remedy: str = CHECK_THE_COMMAND
+) -> CannotJudge:
     cause = f"On the base, {command(*context.settings.command.run or ())} {how}."
     return CannotJudge("command-unusable", cause, remedy)

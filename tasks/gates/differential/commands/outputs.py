@@ -23,6 +23,7 @@ class Output(NamedTuple):
 
     @property
     def ran_away(self) -> bool:
+        """The program hung, flooded its output, or gave no result."""
         return self.status in ENDINGS
 
     @property
@@ -32,7 +33,7 @@ class Output(NamedTuple):
         return ENDINGS.get(self.status, f"exit status {self.status}")
 
 
-class Parting(NamedTuple):
+class OutputDifference(NamedTuple):
     """Where two outputs first differ, and what each has there."""
 
     place: str
@@ -41,27 +42,27 @@ class Parting(NamedTuple):
     lines: tuple[str, str] | None = None
 
 
-class Comparer:
+class OutputComparer:
     def __init__(self, settings: Settings) -> None:
         self._masks = [re.compile(mask, re.MULTILINE) for mask in settings.command.masks]
         self._tolerance = settings.differential.float_tolerance
         self._names = ["stdout", *settings.command.outputs]
 
-    def parting(self, was: Output, now: Output) -> Parting | None:
+    def find_difference(self, was: Output, now: Output) -> OutputDifference | None:
         if was == now:
             return None
         if was.status != now.status:
-            return Parting("", was.ending, now.ending)
+            return OutputDifference("", was.ending, now.ending)
         for name, old, new in zip(self._names, was.streams, now.streams, strict=True):
             if (old is None) != (new is None):
                 states = ["not written" if data is None else "written" for data in (old, new)]
-                return Parting(name, states[0], states[1])
+                return OutputDifference(name, states[0], states[1])
             pairs = zip_longest(self._lines(old), self._lines(new))
             for number, (one, other) in enumerate(pairs, 1):
                 if not self._are_alike(one, other):
-                    shown = show_both(*(_shown(line, (one, other)) for line in (one, other)))
+                    shown = show_both(*(_show_line(line, (one, other)) for line in (one, other)))
                     both = (one, other) if one and other else None
-                    return Parting(f"{name} line {number}", *shown, both)
+                    return OutputDifference(f"{name} line {number}", *shown, both)
         return None
 
     def digest(self, output: Output) -> str:
@@ -83,7 +84,7 @@ class Comparer:
         )
 
 
-def _shown(line: str | None, both: tuple[str | None, str | None]) -> str:
+def _show_line(line: str | None, both: tuple[str | None, str | None]) -> str:
     if line is None:
         return "no such line"
     ends_alike = all(one is None or one.endswith("\n") for one in both)

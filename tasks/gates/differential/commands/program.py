@@ -8,7 +8,7 @@ from typing import Any
 from patchgate.core.project.corpus import Fixture
 from patchgate.core.settings.schema import Settings
 from patchgate.tasks.context.gate_context import Side
-from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output
+from patchgate.tasks.gates.differential.commands.outputs import Output, OutputComparer
 
 PAGE_FIXTURES = 4000
 PAGE_BYTES = 8 << 20
@@ -29,7 +29,7 @@ class Program:
 
     def warm_up(self, fixtures: Sequence[Fixture]) -> None:
         """A Python program is forked from a warm start, if a few fixtures show no harm in that."""
-        some, comparer = fixtures[:TRIED_WARM], Comparer(self._settings)
+        some, comparer = fixtures[:TRIED_WARM], OutputComparer(self._settings)
         libraries = self.ask("learn", some) if len(fixtures) > WORTH_WARMING else None
         if libraries is None:
             return
@@ -37,7 +37,7 @@ class Program:
         for early in (True, False):
             self.warm = {"early": early, "libraries": libraries}
             pairs = zip(cold, self.outputs(some), strict=True)
-            if not any(comparer.parting(one, other) for one, other in pairs):
+            if not any(comparer.find_difference(one, other) for one, other in pairs):
                 return
         self.warm = None
 
@@ -57,7 +57,7 @@ class Program:
         self, operation: str, fixtures: Sequence[Fixture], stderr: bool = False, **more: Any
     ) -> Any:
         command = self._settings.command
-        given = [one if self._by_path else _joined(one) for one in fixtures]
+        given = [one if self._by_path else _join_parts(one) for one in fixtures]
         program = {
             **command.model_dump(include={"run", "outputs", "timeout"}),
             "alone": self._alone,
@@ -93,7 +93,7 @@ def on_stdin(fixture: Fixture) -> bytes:
     return b"".join([*(data.removesuffix(b"\n") + b"\n" for data in earlier), last])
 
 
-def _joined(fixture: Fixture) -> Fixture:
+def _join_parts(fixture: Fixture) -> Fixture:
     return fixture if len(fixture) == 1 else [(fixture[0][0], on_stdin(fixture))]
 
 

@@ -6,36 +6,46 @@ from typing import NamedTuple
 from patchgate.core.project.corpus import Fixture
 from patchgate.tasks.analysis.testrun.blame import FAILURES_TO_BLAME, FIRST_ROUNDS, SERIES_ROUNDS
 from patchgate.tasks.gates.differential.commands.masks import suggest_mask
-from patchgate.tasks.gates.differential.commands.outputs import Comparer, Output, Parting
+from patchgate.tasks.gates.differential.commands.outputs import (
+    Output,
+    OutputComparer,
+    OutputDifference,
+)
 from patchgate.tasks.gates.differential.commands.program import Program
+from patchgate.tasks.gates.differential.details import Variation
 
 BASE_ROUNDS = 5
 
 
-class Change(NamedTuple):
+class ChangedFixture(NamedTuple):
     name: str
     was: Output
     now: Output
 
 
 class Doubts(NamedTuple):
-    varying: dict[str, list[str]]
-    """For each fixture on which the base differs from itself: where, and the mask if any."""
+    varying: dict[str, Variation]
+    """The fixtures on which the base differs from itself."""
     unrepeated: dict[str, str]
-    """For each on which the candidate seldom differs again: what was seen."""
+    """Those on which the candidate seldom differs again, each with what the reruns showed."""
 
 
 class Repeater:
     def __init__(
-        self, base: Program, candidate: Program, corpus: dict[str, Fixture], comparer: Comparer
+        self,
+        base: Program,
+        candidate: Program,
+        corpus: dict[str, Fixture],
+        comparer: OutputComparer,
     ) -> None:
         self._base, self._candidate = base, candidate
         self._corpus, self._comparer = corpus, comparer
 
-    def find_doubts(self, changes: list[Change]) -> Doubts:
-        varying = self._varying(changes, BASE_ROUNDS)
-        intermittent = self._intermittent([one for one in changes if one.name not in varying])
-        varying |= self._varying(intermittent, SERIES_ROUNDS)
+    def find_doubts(self, changes: list[ChangedFixture]) -> Doubts:
+        """A difference that comes and goes gets a longer series of runs on both sides."""
+        varying = self._find_varying(changes, BASE_ROUNDS)
+        intermittent = self._find_intermittent([one for one in changes if one.name not in varying])
+        varying |= self._find_varying(intermittent, SERIES_ROUNDS)
         intermittent = [change for change in intermittent if change.name not in varying]
         counts = self._count_differences(intermittent * SERIES_ROUNDS)
         unrepeated = {
@@ -45,33 +55,35 @@ class Repeater:
         }
         return Doubts(varying, unrepeated)
 
-    def _intermittent(self, changes: list[Change]) -> list[Change]:
+    def _find_intermittent(self, changes: list[ChangedFixture]) -> list[ChangedFixture]:
         """A hang is tried only once more, since each takes all the time that is allowed."""
         rounds = {change.name: 1 if change.now.ran_away else FIRST_ROUNDS for change in changes}
         counts = self._count_differences([one for one in changes for _ in range(rounds[one.name])])
         return [change for change in changes if counts[change.name] < rounds[change.name]]
 
-    def _count_differences(self, changes: list[Change]) -> Counter[str]:
-        return Counter(name for name, _ in self._partings(self._candidate, changes))
+    def _count_differences(self, changes: list[ChangedFixture]) -> Counter[str]:
+        return Counter(name for name, _ in self._run_again(self._candidate, changes))
 
-    def _varying(self, changes: list[Change], rounds: int) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name, parting in self._partings(self._base, changes * rounds):
+    def _find_varying(self, changes: list[ChangedFixture], rounds: int) -> dict[str, Variation]:
+        found: dict[str, Variation] = {}
+        for name, difference in self._run_again(self._base, changes * rounds):
             if name not in found:
-                found[name] = _describe(parting)
+                found[name] = _describe(difference)
         return found
 
-    def _partings(self, program: Program, changes: list[Change]) -> list[tuple[str, Parting]]:
-        """One for each run whose output is not the frozen one."""
+    def _run_again(
+        self, program: Program, changes: list[ChangedFixture]
+    ) -> list[tuple[str, OutputDifference]]:
+        """Return a difference for each run whose output is not the frozen one."""
         outputs = program.outputs([self._corpus[change.name] for change in changes])
         return [
-            (change.name, parting)
+            (change.name, difference)
             for change, output in zip(changes, outputs, strict=True)
-            if (parting := self._comparer.parting(change.was, output))
+            if (difference := self._comparer.find_difference(change.was, output))
         ]
 
 
-def _describe(parting: Parting) -> list[str]:
-    field, mask = suggest_mask(*parting.lines) if parting.lines else ("", "")
-    place = f"`{field}` in {parting.place}" if field else parting.place or "the exit status"
-    return [f"{place} ({parting.was}, then {parting.now})", mask]
+def _describe(difference: OutputDifference) -> Variation:
+    field, mask = suggest_mask(*difference.lines) if difference.lines else ("", "")
+    place = f"`{field}` in {difference.place}" if field else difference.place or "the exit status"
+    return Variation(f"{place} ({difference.was}, then {difference.now})", mask)

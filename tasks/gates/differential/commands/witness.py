@@ -8,10 +8,10 @@ from patchgate.core.models.evidence import Witness
 from patchgate.core.project.corpus import GENERATED, Fixture
 from patchgate.core.settings.commands import FIXTURE, CommandSettings
 from patchgate.core.text import clipped, command
-from patchgate.tasks.gates.differential.commands.outputs import Parting
+from patchgate.tasks.gates.differential.commands.outputs import OutputDifference
 from patchgate.tasks.gates.differential.commands.program import on_stdin
 
-LONGEST_CARRIED = 20_000
+MAX_UNCOMPRESSED_BYTES = 20_000
 SCRIPT = """\
 # Run it from the project's root, once the project is built.
 import base64, pathlib, subprocess, tempfile, zlib
@@ -31,8 +31,11 @@ for path in map(pathlib.Path, {outputs!r}):
 """
 
 
-def witness_for(
-    settings: CommandSettings, name: str, corpus: Mapping[str, Fixture], parting: Parting
+def make_witness(
+    settings: CommandSettings,
+    name: str,
+    corpus: Mapping[str, Fixture],
+    difference: OutputDifference,
 ) -> Witness:
     run, fixture = settings.run or [], corpus[name]
     by_path = any(FIXTURE in word for word in run)
@@ -42,11 +45,11 @@ def witness_for(
     text = on_stdin(fixture).decode(errors="backslashreplace")
     source = "a generated input" if name.startswith(GENERATED) else "the input"
     return Witness(
-        call=f"{call}, {parting.place}" if parting.place else call,
-        was=parting.was,
-        now=parting.now,
+        call=f"{call}, {difference.place}" if difference.place else call,
+        was=difference.was,
+        now=difference.now,
         script=SCRIPT.format(
-            parts=", ".join(f"({file!r}, {_literal(data)})" for file, data in parts),
+            parts=", ".join(f"({file!r}, {_write_bytes(data)})" for file, data in parts),
             run=run,
             stdin="'/dev/null'" if by_path else "paths[0]",
             timeout=settings.timeout,
@@ -57,7 +60,7 @@ def witness_for(
     )
 
 
-def _literal(data: bytes) -> str:
-    if len(data) <= LONGEST_CARRIED:
+def _write_bytes(data: bytes) -> str:
+    if len(data) <= MAX_UNCOMPRESSED_BYTES:
         return repr(data)
     return f"zlib.decompress(base64.b64decode({base64.b64encode(zlib.compress(data))!r}))"

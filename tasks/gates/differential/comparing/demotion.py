@@ -1,4 +1,4 @@
-"""The rules by which a difference is only a note, and does not block."""
+"""The rules by which a difference is demoted: it is only a note, and does not block."""
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker

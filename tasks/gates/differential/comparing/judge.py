@@ -65,6 +65,12 @@ class DifferenceKind(NamedTuple):
     note: str = ""
     """Why it is only a note, as a key of `demotion.NOTES`. It is empty for a kind that blocks."""
 
+    @property
+    def entry_name(self) -> str:
+        """The entry as a report names it: `Cart.add`, or `shop.cart` for the module itself."""
+        module, _, name = self.entry.partition(":")
+        return name or module
+
 
 @dataclass(frozen=True)
 class Difference:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from patchgate.core.models.evidence import Evidence, Finding, Witness, finding_id
 from patchgate.tasks.analysis.slice import changed_sources, slice_of
 from patchgate.tasks.analysis.slice.outline import Module
-from patchgate.tasks.analysis.witness.frameworks import set_up_source
+from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.analysis.witness.scripts import Confirmer, run_script
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME
@@ -27,18 +27,18 @@ else:
 """
 
 
-def with_lost_exports(context: GateContext, evidence: Evidence) -> Evidence:
-    if not (lost := [*_lost_exports(context)]):
+def add_lost_exports(context: GateContext, evidence: Evidence) -> Evidence:
+    if not (lost := [*_find_lost_exports(context)]):
         return evidence
-    told = "an edit to __all__ breaks `import *`"
+    summary = "an edit to __all__ breaks `import *`"
     if evidence.skipped:
-        return Evidence(summary=told, findings=lost)
-    changed = {"summary": f"{told}; {evidence.summary}", "findings": evidence.findings + lost}
+        return Evidence(summary=summary, findings=lost)
+    changed = {"summary": f"{summary}; {evidence.summary}", "findings": evidence.findings + lost}
     return evidence.model_copy(update=changed)
 
 
-def _edited_exports(context: GateContext) -> list[Module]:
-    """The base's modules whose `__all__` the patch writes or edits."""
+def _list_edited_exports(context: GateContext) -> list[Module]:
+    """Return the base's modules whose `__all__` the patch writes or edits."""
     if not (paths := changed_sources(context)):
         return []
     whole = slice_of(context)
@@ -51,11 +51,11 @@ def _edited_exports(context: GateContext) -> list[Module]:
     ]
 
 
-def _lost_exports(context: GateContext) -> Iterator[Finding]:
-    for module in _edited_exports(context):
+def _find_lost_exports(context: GateContext) -> Iterator[Finding]:
+    for module in _list_edited_exports(context):
         base = slice_of(context).base
         promised = base.offered_names(module) if module.exports else []
-        script = SCRIPT.format(set_up=set_up_source(context), module=module.name, promised=promised)
+        script = SCRIPT.format(set_up=write_set_up(context), module=module.name, promised=promised)
         with ThreadPoolExecutor(1) as threads:
             confirmer = Confirmer(context, threads)
             expected = confirmer.confirm(script)

@@ -15,20 +15,27 @@ print("imported")
 """
 
 
-def broken_import(whole: Slice, confirmer: Confirmer) -> Finding | None:
+def find_broken_import(whole: Slice, confirmer: Confirmer) -> Finding | None:
     changes = {change.symbol.module: change for change in reversed(whole.changes)}
     for module, change in list(changes.items())[:MAX_MODULES]:
         script = SCRIPT.format(module=module, seconds=MAX_IMPORT_SECONDS // 2)
         if module and (expected := confirmer.confirm(script, guarded=False)):
-            told = {"call": f"import {module}", "was": "fine", "now": "hangs or ends the process"}
+            witness = Witness(
+                call=f"import {module}",
+                was="fine",
+                now="hangs or ends the process",
+                script=script,
+                expected=expected,
+                in_project=True,
+            )
             return Finding(
                 id=finding_id("differential", "import", module),
                 kind="hang",
-                message="{call}: was {was}, now {now}".format(**told),
+                message=f"{witness.call}: was {witness.was}, now {witness.now}",
                 path=change.symbol.path,
                 line=change.line,
                 symbol=module,
-                witness=Witness(**told, script=script, expected=expected, in_project=True),
+                witness=witness,
                 intent="unexplained",
             )
     return None

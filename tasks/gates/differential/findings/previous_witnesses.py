@@ -6,24 +6,26 @@ from patchgate.tasks.analysis.witness.scripts import run_witness
 from patchgate.tasks.context.gate_context import GateContext
 
 
-def with_earlier_witnesses(context: GateContext, evidence: Evidence) -> Evidence:
+def add_earlier_witnesses(context: GateContext, evidence: Evidence) -> Evidence:
     if context.repair is None or evidence.skipped:
         return evidence
-    met = {(f.witness.call, f.witness.was) for f in evidence.findings if f.witness}
+    found_again = {(f.witness.call, f.witness.was) for f in evidence.findings if f.witness}
     ids = {finding.id for finding in evidence.findings}
-    unmet = (
+    not_found_again = (
         old
         for old in context.repair.earlier
-        if old.witness and old.id not in ids and (old.witness.call, old.witness.was) not in met
+        if old.witness
+        and old.id not in ids
+        and (old.witness.call, old.witness.was) not in found_again
     )
-    again = [still for old in unmet if (still := _still_differs(context, old))]
+    again = [still for old in not_found_again if (still := _retry_witness(context, old))]
     if not again:
         return evidence
     summary = f"an earlier try's witness still differs; {evidence.summary}"
     return evidence.model_copy(update={"summary": summary, "findings": evidence.findings + again})
 
 
-def _still_differs(context: GateContext, finding: Finding) -> Finding | None:
+def _retry_witness(context: GateContext, finding: Finding) -> Finding | None:
     witness = finding.witness
     if not (witness and witness.expected):
         return None
@@ -31,11 +33,11 @@ def _still_differs(context: GateContext, finding: Finding) -> Finding | None:
     if printed == witness.expected or run_witness(context.base, witness) != witness.expected:
         return None
     was, now = (clipped(text.strip(), 300) or "silent" for text in (witness.expected, printed))
-    told = {"was": was, "now": now, "origin": "the witness of an earlier try"}
+    changed = {"was": was, "now": now, "origin": "the witness of an earlier try"}
     return finding.model_copy(
         update={
             "message": f"{witness.call}: was {was}, now {now}",
-            "witness": witness.model_copy(update=told),
+            "witness": witness.model_copy(update=changed),
             "related": [],
         }
     )

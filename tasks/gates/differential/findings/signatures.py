@@ -5,6 +5,7 @@ Replay shows this too, but only if it can make a call that works on the base.
 
 import inspect
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from patchgate.core.models.evidence import Finding, Witness, finding_id
 from patchgate.tasks.analysis.inputs.catalog import Parameter, Signature
@@ -28,8 +29,13 @@ except TypeError as error:
 else:
     print("accepted")
 """
-Call = tuple[list[str], list[str]]
-"""The names of the parameters that a call passes by position, and those it passes by keyword."""
+
+
+class CallShape(NamedTuple):
+    """The names of the parameters that a call passes by position, and by keyword."""
+
+    positional: list[str]
+    keywords: list[str]
 
 
 def find_broken_signatures(session: Session, confirmer: Confirmer) -> Iterator[Finding]:
@@ -60,7 +66,7 @@ def find_broken_signatures(session: Session, confirmer: Confirmer) -> Iterator[F
 
 
 def _find_public_callable(change: Change, session: Session) -> Symbol | None:
-    """The base's function or class whose parameters this change may alter."""
+    """Return the base's function or class whose parameters this change may alter."""
     base, symbol = session.slice.base, change.old
     if symbol is None or change.new is None or change.new.kind not in ("function", "class"):
         return None
@@ -74,27 +80,27 @@ def _find_public_callable(change: Change, session: Session) -> Symbol | None:
     return symbol if is_known and base.public_name(symbol) else None
 
 
-def _list_calls(signature: Signature) -> Iterator[Call]:
-    """The fewest arguments first, then each further one by position, then each by keyword."""
+def _list_calls(signature: Signature) -> Iterator[CallShape]:
+    """Yield a call with the fewest arguments, then add each option by position, then by keyword."""
     positional = [parameter.name for parameter in signature.positional]
     required = sum(not parameter.optional for parameter in signature.positional)
     keyword_only = [p for p in signature.parameters if p.kind == "keyword_only"]
     keywords = [parameter.name for parameter in keyword_only if not parameter.optional]
     for count in range(required, len(positional) + 1):
         if not (count > required and positional[count - 1].startswith("_")):
-            yield positional[:count], keywords
+            yield CallShape(positional[:count], keywords)
     for parameter in signature.by_name.values():
         if parameter.optional and _can_be_named(parameter):
-            yield positional[:required], [*keywords, parameter.name]
+            yield CallShape(positional[:required], [*keywords, parameter.name])
     if all(map(_can_be_named, signature.positional[:required])):
-        yield [], [*positional[:required], *keywords]
+        yield CallShape([], [*positional[:required], *keywords])
 
 
 def _can_be_named(parameter: Parameter) -> bool:
     return parameter.kind != "positional_only" and not parameter.name.startswith("_")
 
 
-def _accepts(signature: Signature, call: Call) -> bool:
+def _accepts(signature: Signature, call: CallShape) -> bool:
     parameters = [
         inspect.Parameter(
             parameter.name,
@@ -104,13 +110,15 @@ def _accepts(signature: Signature, call: Call) -> bool:
         for parameter in signature.parameters
     ]
     try:
-        inspect.Signature(parameters).bind(*call[0], **dict.fromkeys(call[1]))
+        inspect.Signature(parameters).bind(*call.positional, **dict.fromkeys(call.keywords))
     except TypeError:
         return False
     return True
 
 
-def _confirm(session: Session, confirmer: Confirmer, symbol: Symbol, call: Call) -> Witness | None:
+def _confirm(
+    session: Session, confirmer: Confirmer, symbol: Symbol, call: CallShape
+) -> Witness | None:
     positional, keywords = call
     receiver = ["self"] if session.catalog[symbol.key].kind == "method" else []
     script = SCRIPT.format(

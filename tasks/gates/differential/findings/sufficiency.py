@@ -1,4 +1,4 @@
-"""Whether the compared calls are evidence enough for each change."""
+"""Decides whether the compared calls are evidence enough for each change."""
 
 from patchgate.core.models.evidence import Gap
 from patchgate.tasks.analysis.slice import Focus
@@ -15,7 +15,8 @@ ADD_WHAT_IT_NEEDS = (
 )
 
 
-def gap_for(focus: Focus, session: Session) -> Gap | None:
+def find_gap(focus: Focus, session: Session) -> Gap | None:
+    """Return why a change without a finding cannot pass, or None if it can."""
     symbol, tally = focus.change.symbol, session.tally
     name = f"{symbol.name} ({symbol.path}:{focus.change.line})"
     if not needs_evidence(focus):
@@ -33,7 +34,7 @@ def gap_for(focus: Focus, session: Session) -> Gap | None:
         if focus in tally.noisy:
             cause = f"What {name} gives varies from run to run on the base, so it was not compared."
             return Gap(cause=cause, remedy=MAKE_IT_STEADY)
-        return _unreached(name, base_suite(session.context))
+        return _explain_unreached(name, base_suite(session.context))
     if focus not in tally.reached_publicly and any(
         kind.note == "private" and symbol.key in symbols_on(kind.branches)
         for kind in tally.examples
@@ -43,7 +44,7 @@ def gap_for(focus: Focus, session: Session) -> Gap | None:
     return None
 
 
-def _unreached(name: str, suite: TestRun) -> Gap:
+def _explain_unreached(name: str, suite: TestRun) -> Gap:
     """The test that reaches it may be there already, and unable to run."""
     cause = f"No compared call reached the change to {name}."
     if not suite.outcomes and suite.runner != "command":

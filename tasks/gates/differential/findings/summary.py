@@ -6,14 +6,17 @@ from typing import Any
 from patchgate.core.models.evidence import Evidence, Finding, Gap
 from patchgate.core.text import counted
 from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.gates.differential.details import Details
 from patchgate.tasks.gates.differential.searching.search import CutShort
 
-# A change that so few calls reached is named, lest the total be taken to speak for it.
+# A change that so few calls reached is named, so that the total does not seem to speak for it.
 FEW_CALLS = 100
 
 
 @dataclass(frozen=True)
 class Searched:
+    """All that one comparison of functions found."""
+
     findings: list[Finding]
     scripts: list[str]
     rows: list[dict[str, Any]]
@@ -53,7 +56,7 @@ def write_evidence(searched: Searched, unreached_is_a_note: bool) -> Evidence:
     return Evidence(
         summary=_write_summary(searched),
         findings=searched.findings,
-        scripts=searched.scripts,
+        details=Details(scripts=searched.scripts).model_dump(mode="json"),
         gaps=[*searched.gaps, *([] if unreached_is_a_note else unjudged), *out_of_time],
         not_judged=[
             *(gap.cause for gap in unjudged if unreached_is_a_note),
@@ -66,7 +69,8 @@ def write_evidence(searched: Searched, unreached_is_a_note: bool) -> Evidence:
 
 def _write_summary(searched: Searched) -> str:
     changes = sum(bool(finding.blocking and finding.witness) for finding in searched.findings)
-    calls = f"{searched.calls:,} compared call{'s' * (searched.calls != 1)} that ran changed code"
+    noun = "call" if searched.calls == 1 else "calls"
+    calls = f"{searched.calls:,} compared {noun} that ran changed code"
     if changes:
         found = counted(changes, "behaviour change")
         return f"{found} in {calls}" if searched.calls else found
@@ -82,7 +86,7 @@ def _write_summary(searched: Searched) -> str:
 
 
 def _list_doubts(searched: Searched) -> list[str]:
-    """The reasons why the calls that agreed do not show that the behaviour is the same."""
+    """Return the reasons why the calls that agreed do not show that the behaviour is the same."""
     doubts = []
     if searched.cut_short:
         doubts.append("the search was cut short")

@@ -14,7 +14,7 @@ from patchgate.tasks.analysis.inputs.recorded import observer_options, spread
 from patchgate.tasks.analysis.slice import Focus
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.analysis.testrun import Observer, base_suite, run_tests
-from patchgate.tasks.analysis.witness.frameworks import one_test_source
+from patchgate.tasks.analysis.witness.frameworks import write_test_runner
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import Side
 from patchgate.tasks.gates.differential.comparing.channels import (
@@ -188,7 +188,7 @@ class InPlaceComparison:
             pair.was,
             code=seen.code,
             symbol=base.find(pair.was.function),
-            run_test=one_test_source(self._context, pair.test),
+            run_test=write_test_runner(self._context, pair.test),
             packages=base.packages,
         )
         if not (expected := confirmer.confirm(script, more_seeds=2, guarded=False)):

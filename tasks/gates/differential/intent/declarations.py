@@ -1,6 +1,14 @@
-"""Tells a difference that the patch's own tests declare from one that nothing explains."""
+"""Decides which differences the patch's own tests declare.
+
+A declaring test is one that the patch adds or edits, and that fails on the base and passes now. It
+declares a difference if its own calls differ in the same way, along the same changed lines.
+
+A patch could hide a second change beside the one that it tests. So hunks are taken back for as long
+as the declaring tests still pass, and a difference that depends on such a hunk is not declared.
+"""
 
 import base64
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,77 +20,82 @@ from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_c
 from patchgate.tasks.analysis.inputs.source import for_guest
 from patchgate.tasks.analysis.slice import changed_sources
 from patchgate.tasks.analysis.testrun import Observer, run_tests
+from patchgate.tasks.analysis.touched_tests import touched_tests
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
-from patchgate.tasks.gates.assertions import touched_tests
 from patchgate.tasks.gates.differential.comparing.comparison import are_alike
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
-from patchgate.tasks.gates.differential.intent.hunks import Hunk, hunks_between, undone
+from patchgate.tasks.gates.differential.intent.hunks import SourceHunk, find_hunks, undo_hunks
 from patchgate.tasks.gates.differential.replaying.worker import Worker
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Example
 
-MAX_HUNKS = 12
+MAX_TEST_RUNS = 12
+MAX_REPLAYED_CASES = 200
 TEST_SECONDS = 300
 
 
 class Intent:
-    """A declaring test is added or edited by the patch, fails on the base and passes now."""
-
     def __init__(self, session: Session) -> None:
         self._session = session
         self._context = context = session.context
         self.tests, self._recorded = context.once("declaring-tests", self._run_touched_tests)
 
     def list_examples(self) -> list[Example]:
-        """The blocking differences that the declaring tests' own calls show."""
+        """Return the blocking differences that the declaring tests' own calls show."""
         return [
-            Example(difference, [], f"seen in {tests[0]}")
+            Example(difference, history=[], origin=f"seen in {tests[0]}")
             for difference, tests in self._differences
             if not difference.kind.note
         ]
 
-    def declared_by(self, kind: DifferenceKind) -> list[str]:
-        """The tests whose own calls differ in this way, along the same changed path."""
+    def find_declaring_tests(self, kind: DifferenceKind) -> list[str]:
+        """Return the tests whose own calls differ in this way, along the same changed path."""
         # A test's own calls may leak a secret too, but no test asks for that.
         if not self.tests or kind.category == "secret":
             return []
-        wanted = self._in_needed_hunks(kind.branches)
-        # A caller may pass a changed result on as anything; the entry point itself may not.
-        alike = {
-            test: [
-                k.branches
-                for k in kinds
-                if k.entry != kind.entry or (k.category, k.detail) == (kind.category, kind.detail)
-            ]
-            for test, kinds in self._pinned.items()
-        }
+        wanted = kind.branches - self._unneeded_branches
+        if not kind.branches:
+            return [test for test, kinds in self._kinds_by_test.items() if kind in kinds]
         if not wanted:
-            return [t for t, kinds in self._pinned.items() if kind in kinds and not kind.branches]
-        exact = [t for t, paths in alike.items() if wanted in map(self._in_needed_hunks, paths)]
-        covered = frozenset().union(*(path for paths in alike.values() for path in paths))
-        partly = [t for t, paths in alike.items() if any(wanted & path for path in paths)]
-        return sorted(exact or (partly if wanted <= covered else []))
+            return []
+        paths_by_test = {
+            test: [other.branches for other in kinds if _can_declare(other, kind)]
+            for test, kinds in self._kinds_by_test.items()
+        }
+        on_the_same_path = [
+            test
+            for test, paths in paths_by_test.items()
+            if any(path - self._unneeded_branches == wanted for path in paths)
+        ]
+        if on_the_same_path:
+            return sorted(on_the_same_path)
+        # Several tests may each take a part of the path, as long as together they take all of it.
+        taken = {branch for paths in paths_by_test.values() for path in paths for branch in path}
+        if not wanted <= taken:
+            return []
+        return sorted(
+            test for test, paths in paths_by_test.items() if any(wanted & path for path in paths)
+        )
 
-    def declared_in_place(self, test: str, reached: Iterable[str]) -> list[str]:
-        """With no calls to replay, it must be the same test, and need each hunk it reaches."""
-        symbols = filter(None, map(self._session.slice.candidate.find, reached))
-        if test not in self.tests or any(
+    def find_tests_declaring_in_place(self, test: str, reached: Iterable[str]) -> list[str]:
+        """With no calls to replay, it must be the same test, and need each hunk that it reaches."""
+        if test not in self.tests:
+            return []
+        reaches_unneeded_hunk = any(
             hunk.path == symbol.path and symbol.line <= hunk.new.start + 1 <= symbol.end
-            for symbol in symbols
-            for hunk in self._unneeded
-        ):
-            return []
-        return [test]
+            for symbol in filter(None, map(self._session.slice.candidate.find, reached))
+            for hunk in self._unneeded_hunks
+        )
+        return [] if reaches_unneeded_hunk else [test]
 
-    def stray(self, examples: list[Example]) -> list[Example]:
-        """Those whose new outcome depends on a hunk that no declaring test needs."""
-        if not self._unneeded:
+    def find_undeclared_examples(self, examples: list[Example]) -> list[Example]:
+        """Return those whose new outcome depends on a hunk that no declaring test needs."""
+        if not self._unneeded_hunks:
             return []
-        differences = (example.difference for example in examples)
-        batches = [[for_guest(found.calls_so_far)] for found in differences]
-        self._reset(undone(self._unneeded, self._context.base.tree, self._context.candidate.tree))
-        reduced = self._reduced.run(batches)
-        self._reset({})
+        batches = [[for_guest(example.difference.calls_so_far)] for example in examples]
+        self._reset_candidate(self._undo(self._unneeded_hunks))
+        reduced = self._reduced_candidate.run(batches)
+        self._reset_candidate({})
         whole = self._session.comparison.candidate.worker.run(batches)
         return [
             example
@@ -93,30 +106,23 @@ class Intent:
     def _run_touched_tests(self) -> tuple[list[str], list[RecordedCase]]:
         """Return the declaring tests, and the calls that the added and edited tests make."""
         context, whole = self._context, self._session.slice
-        edits_tests = any(map(context.candidate.layout.is_test, context.patch.changes))
-        touched = touched_tests(context) if edits_tests else []
+        is_test = context.candidate.layout.is_test
+        test_files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
+        touched = touched_tests(context) if test_files else []
         if not touched:
             return [], []
         changed = [c.new.key for c in whole.changes if c.new and c.new.kind == "function"]
         targets = sorted({*changed, *(f.key for focus in whole.foci for f in focus.functions)})
-        observer = Observer(
-            "recording.recorder",
-            observer_options(context.candidate, whole.candidate, targets=targets),
-        )
+        options = observer_options(context.candidate, whole.candidate, targets=targets)
         now = run_tests(
             context.candidate,
             context.settings,
             select=touched,
-            observer=observer,
+            observer=Observer("recording.recorder", options),
             timeout=TEST_SECONDS,
         )
-        tests = {
-            p: file
-            for p, file in context.patch.changes.items()
-            if context.candidate.layout.is_test(p)
-        }
         was = run_tests(
-            context.base, context.settings, select=touched, overlay=tests, timeout=TEST_SECONDS
+            context.base, context.settings, select=touched, overlay=test_files, timeout=TEST_SECONDS
         )
         recorded = [parse_case(case) for seen in now.observations for case in seen["cases"]]
         passing = (test for test, outcome in now.outcomes.items() if outcome == "passed")
@@ -126,8 +132,12 @@ class Intent:
     @cached_property
     def _differences(self) -> list[tuple[Difference, list[str]]]:
         """Each of the declaring tests' calls that differs, with the tests that make it."""
-        recorded = [c for c in self._recorded if c.direct and set(c.tests).intersection(self.tests)]
-        recorded = [case for case in recorded if all(step.whole for step in case.steps)][:200]
+        recorded = [
+            case
+            for case in self._recorded
+            if case.direct and set(case.tests).intersection(self.tests)
+            if all(step.whole for step in case.steps)
+        ][:MAX_REPLAYED_CASES]
         cases = [seed_from(case, self._session.catalog).case for case in recorded]
         differences = self._session.comparison.run_apart(cases) if cases else []
         return [
@@ -137,67 +147,71 @@ class Intent:
         ]
 
     @cached_property
-    def _pinned(self) -> dict[str, set[DifferenceKind]]:
-        pinned = defaultdict(set)
+    def _kinds_by_test(self) -> dict[str, set[DifferenceKind]]:
+        kinds = defaultdict(set)
         for difference, tests in self._differences:
             for test in tests:
-                pinned[test].add(difference.kind._replace(note=""))
-        return pinned
+                kinds[test].add(difference.kind._replace(note=""))
+        return kinds
 
     @cached_property
-    def _unneeded(self) -> list[Hunk]:
-        """Hunks that can all be taken back with the declaring tests still passing."""
-        context = self._context
-        hunks = list(
-            hunks_between(context.base.tree, context.candidate.tree, changed_sources(context))
-        )
-        if len(hunks) == len(changed_sources(context)) == 1:
+    def _unneeded_hunks(self) -> list[SourceHunk]:
+        """The hunks that can all be taken back with the declaring tests still passing."""
+        context, sources = self._context, changed_sources(self._context)
+        hunks = list(find_hunks(context.base.tree, context.candidate.tree, sources))
+        if len(hunks) == len(sources) == 1:
             return []
-        unneeded: list[Hunk] = []
+        unneeded: list[SourceHunk] = []
         # Many hunks are tried in groups, which can only make more of them look needed.
-        width = -(-len(hunks) // MAX_HUNKS) or 1
+        width = max(1, math.ceil(len(hunks) / MAX_TEST_RUNS))
         for start in reversed(range(0, len(hunks), width)):
             trying = [*unneeded, *hunks[start : start + width]]
-            overlay = undone(trying, context.base.tree, context.candidate.tree)
             run = run_tests(
                 context.candidate,
                 context.settings,
                 select=self.tests,
-                overlay=overlay,
+                overlay=self._undo(trying),
                 timeout=TEST_SECONDS,
             )
             if all(run.outcomes.get(test) == "passed" for test in self.tests):
                 unneeded = trying
         return unneeded
 
-    def _in_needed_hunks(self, branches: frozenset[str]) -> frozenset[str]:
-        return branches - self._unneeded_branches
-
     @cached_property
     def _unneeded_branches(self) -> set[str]:
+        """The labels of the statements and branches in those hunks, on both sides."""
         comparison, whole = self._session.comparison, self._session.slice
-        found = set()
-        for paths, project in (
-            (comparison.base.paths, whole.base),
-            (comparison.candidate.paths, whole.candidate),
+        labels = set()
+        for side, project in (
+            (comparison.base, whole.base),
+            (comparison.candidate, whole.candidate),
         ):
-            for probe in paths.tracepoints:
-                symbol = project.find(probe.symbol)
-                hunks = [hunk for hunk in self._unneeded if symbol and hunk.path == symbol.path]
+            for point in side.paths.tracepoints:
+                symbol = project.find(point.symbol)
+                hunks = [h for h in self._unneeded_hunks if symbol and h.path == symbol.path]
                 spans = [hunk.old if project is whole.base else hunk.new for hunk in hunks]
-                if any(probe.line - 1 in span for span in spans):
-                    found.add(paths.label(probe))
-        return found
+                if any(point.line - 1 in span for span in spans):
+                    labels.add(side.paths.label(point))
+        return labels
 
     @cached_property
-    def _reduced(self) -> Worker:
+    def _reduced_candidate(self) -> Worker:
+        """A worker without the unneeded hunks. First use it while the tree lacks them too."""
         plan = self._session.plan(self._session.slice.candidate)
-        return Worker(
-            self._context.candidate, "reduced candidate", replace(plan, traced=TracePlan({}))
-        )
+        untraced = replace(plan, traced=TracePlan({}))
+        return Worker(self._context.candidate, "reduced candidate", untraced)
 
-    def _reset(self, overlay: Changes) -> None:
+    def _undo(self, hunks: list[SourceHunk]) -> Changes:
+        return undo_hunks(hunks, self._context.base.tree, self._context.candidate.tree)
+
+    def _reset_candidate(self, overlay: Changes) -> None:
         files = {
             path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()
         }
         self._context.candidate.call("workspace.fresh", overlay=files)
+
+
+def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:
+    """A caller may pass a changed result on as anything. The entry point itself may not."""
+    differs_alike = (tested.category, tested.detail) == (kind.category, kind.detail)
+    return tested.entry != kind.entry or differs_alike

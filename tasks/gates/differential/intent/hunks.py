@@ -1,4 +1,4 @@
-"""A patch's source changes as hunks that can be undone one at a time."""
+"""Splits a patch's source changes into edits that can be undone one at a time."""
 
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
@@ -6,41 +6,43 @@ from typing import NamedTuple
 
 from patchgate.core.patch.tree import Changes, File, Tree
 
-LONGEST_SPLIT = 4
+# Neighbouring one-line edits may have nothing to do with each other, so a short run is split up.
+MAX_LINES_SPLIT_UP = 4
 
 
-class Hunk(NamedTuple):
-    """Lines count from zero."""
+class SourceHunk(NamedTuple):
+    """Lines of the base, and the lines that replace them on the candidate. They count from zero."""
 
     path: str
     old: range
     new: range
 
 
-def hunks_between(base: Tree, candidate: Tree, paths: list[str]) -> Iterator[Hunk]:
+def find_hunks(base: Tree, candidate: Tree, paths: list[str]) -> Iterator[SourceHunk]:
     for path in paths:
-        if path in base and path in candidate:
-            matcher = SequenceMatcher(
-                None, _lines(base, path), _lines(candidate, path), autojunk=False
-            )
-            for tag, a, b, c, d in matcher.get_opcodes():
-                if tag != "equal" and b - a == d - c <= LONGEST_SPLIT:
-                    # Neighbouring one-line edits may have nothing to do with each other.
-                    yield from (
-                        Hunk(path, range(a + i, a + i + 1), range(c + i, c + i + 1))
-                        for i in range(b - a)
-                    )
-                elif tag != "equal":
-                    yield Hunk(path, range(a, b), range(c, d))
+        if path not in base or path not in candidate:
+            continue
+        before, after = _read_lines(base, path), _read_lines(candidate, path)
+        matcher = SequenceMatcher(None, before, after, autojunk=False)
+        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+            if tag == "equal":
+                continue
+            old, new = range(old_start, old_end), range(new_start, new_end)
+            if len(old) == len(new) <= MAX_LINES_SPLIT_UP:
+                for offset in range(len(old)):
+                    yield SourceHunk(path, old[offset : offset + 1], new[offset : offset + 1])
+            else:
+                yield SourceHunk(path, old, new)
 
 
-def undone(hunks: Collection[Hunk], base: Tree, candidate: Tree) -> Changes:
-    """The candidate's files with these hunks taken back."""
-    files = {hunk.path: _lines(candidate, hunk.path) for hunk in hunks}
+def undo_hunks(hunks: Collection[SourceHunk], base: Tree, candidate: Tree) -> Changes:
+    """Return the candidate's files with these hunks taken back."""
+    files = {hunk.path: _read_lines(candidate, hunk.path) for hunk in hunks}
+    # The last hunk goes first, so that the others' line numbers stay true.
     for path, old, new in sorted(hunks, key=lambda hunk: -hunk.new.start):
-        files[path][new.start : new.stop] = _lines(base, path)[old.start : old.stop]
+        files[path][new.start : new.stop] = _read_lines(base, path)[old.start : old.stop]
     return {path: File(b"".join(lines)) for path, lines in files.items()}
 
 
-def _lines(tree: Tree, path: str) -> list[bytes]:
+def _read_lines(tree: Tree, path: str) -> list[bytes]:
     return [line + b"\n" for line in tree[path].data.splitlines()]

@@ -49,7 +49,7 @@ def keep_keywords(owner, name, new_names):
         function = getattr(stored, "__func__", stored)
         parameters = inspect.signature(function).parameters
     except (Exception, SystemExit):
-        return  # It is no function, or its module cannot be imported.
+        return  # It is not a function, or its module cannot be imported.
     if all(new_name in parameters for new_name in new_names.values()):
         @functools.wraps(function)
         def adapted(*arguments, **keywords):
@@ -62,7 +62,7 @@ def keep_keywords(owner, name, new_names):
 
 
 def find_renamed_parameters(old: Symbol, new: Symbol) -> dict[str, str]:
-    """The new name of each parameter that kept its place and lost its name."""
+    """Return the new name of each parameter that kept its place and lost its name."""
     before, after = (symbol.facts.get("parameters", []) for symbol in (old, new))
     pairs = zip(before, after, strict=False)
     return {was: now for was, now in pairs if was not in after and now not in before}

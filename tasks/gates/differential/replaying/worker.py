@@ -4,13 +4,18 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from patchgate.containers.sandbox import GuestLost
 from patchgate.core.errors import CannotJudge
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.project import Project
-from patchgate.tasks.analysis.witness.tracepoints import TracePlan, Tracepoint, plan_tracepoints
+from patchgate.tasks.analysis.witness.tracepoints import (
+    LoadedSource,
+    TracePlan,
+    Tracepoint,
+    plan_tracepoints,
+)
 from patchgate.tasks.context.gate_context import Side
 from patchgate.tasks.gates.differential.replaying.results import (
     CaseResult,
@@ -70,13 +75,6 @@ def plan_replay(
         data_files=[symbol.path for symbol in changed if symbol.kind == "file"],
         aliases=aliases,
     )
-
-
-class LoadedSource(NamedTuple):
-    """The file that a module came from, and the hash of the source that was run for it."""
-
-    path: str
-    digest: str
 
 
 class Worker:

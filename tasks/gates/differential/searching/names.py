@@ -12,37 +12,40 @@ ORIGIN = "a public name on the base"
 
 
 def check_names(session: Session) -> None:
-    """Adds its differences to the tally. Run it after the search, whose witnesses say more."""
+    """Read each public name on both sides, and add the differences to the tally.
+
+    Run it after the search, whose witnesses say more than a changed constant does.
+    """
+    tally = session.tally
     targets = [
         target
-        for target in dict.fromkeys(_targets(session))
+        for target in dict.fromkeys(_list_targets(session))
         if target.partition(":")[0] in session.modules
     ]
     cases: list[Case] = [(Step("v0", t, Node("name", t), style="get"),) for t in targets]
     compared = session.comparison.run_together(cases)
     explained = {
-        s for kind in session.tally.examples if not kind.note for s in symbols_on(kind.branches)
+        key for kind in tally.examples if not kind.note for key in symbols_on(kind.branches)
     }
-    told_modules = set()
+    differing_modules = set()
     for one in compared:
         module, _, name = one.case[0].target.partition(":")
         difference = one.difference
-        if difference and module not in told_modules:
-            if not name:
-                told_modules.add(module)
-                _forget_names_in(module, session)
-            if difference.kind.category in (MISSING_NAME, "output", "warning") or _is_new_value(
-                difference, session, explained
-            ):
-                session.tally.examples[difference.kind].insert(0, Example(difference, [], ORIGIN))
-    alike = {
-        one.case[0].target
-        for one in compared
-        if any(step.value is not None for step in one.was.steps)
-    }
-    read = [f for f in session.slice.foci if f.change.symbol.key in alike and not f.functions]
-    session.tally.reached.update(read)
-    session.tally.calls += len(read)
+        if difference is None or module in differing_modules:
+            continue
+        if not name:
+            differing_modules.add(module)
+            _forget_names_in(module, session)
+        always_counts = difference.kind.category in (MISSING_NAME, "output", "warning")
+        if always_counts or _is_new_value(difference, session, explained):
+            example = Example(difference, history=[], origin=ORIGIN)
+            tally.examples[difference.kind].insert(0, example)
+
+    # For a change that no function uses, reading its name is all the evidence there can be.
+    read = {one.case[0].target for one in compared if one.was.step(0).value is not None}
+    vouched = [f for f in session.slice.foci if f.change.symbol.key in read and not f.functions]
+    tally.reached.update(vouched)
+    tally.calls += len(vouched)
 
 
 def _forget_names_in(module: str, session: Session) -> None:
@@ -52,7 +55,8 @@ def _forget_names_in(module: str, session: Session) -> None:
             del session.tally.examples[kind]
 
 
-def _targets(session: Session) -> list[str]:
+def _list_targets(session: Session) -> list[str]:
+    """Return the keys to read. One such as `shop.cart:` stands for importing that module."""
     base = session.slice.base
     edited = [base.modules[path] for path in session.context.patch.changes if path in base.modules]
     targets = [f"{name}:" for name in session.modules if not looks_private(name)]

@@ -14,7 +14,7 @@ from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
-from patchgate.tasks.gates.differential.searching.shrink import shrunk
+from patchgate.tasks.gates.differential.searching.shrink import shrink
 from patchgate.tasks.gates.differential.searching.swaps import (
     Swap,
     are_passed_on,
@@ -36,6 +36,7 @@ class PrivateDifferences:
         self._tally = session.tally
         self._demotion = session.comparison.judge.demotion
         self._turned_away: set[DifferenceKind] = set()
+        """The kinds whose arguments the callers were given, and did not pass on."""
 
     def try_through_callers(self) -> None:
         """Add to the tally what the callers do when they are given the telling arguments."""
@@ -62,6 +63,7 @@ class PrivateDifferences:
                 del self._tally.examples[kind]
 
     def _list_open_kinds(self) -> list[DifferenceKind]:
+        """Return the private differences that a caller could pass on, and that none has shown."""
         return [
             kind
             for kind in self._tally.examples
@@ -70,7 +72,7 @@ class PrivateDifferences:
         ]
 
     def _list_telling_examples(self, kind: DifferenceKind) -> list[Example]:
-        """Those with arguments that a caller could pass, which the base answered or refused."""
+        """Return those with arguments that a caller could pass, which the base answered or refused."""
         return [
             example
             for example in self._tally.smallest_first(kind)
@@ -100,6 +102,7 @@ class PrivateDifferences:
         )
 
     def _is_safe(self, kind: DifferenceKind, foci: list[Focus]) -> bool:
+        """Tell whether anything shows that the helper's callers are not affected."""
         # The tests' own calls differ inside, and the public calls around them still agree.
         is_absorbed = self._tally.reached_publicly.issuperset(foci) and any(
             example.origin.startswith("seen") for example in self._tally.examples[kind]
@@ -107,7 +110,7 @@ class PrivateDifferences:
         return is_absorbed or kind in self._turned_away or not self._has_unchanged_caller(kind)
 
     def _has_unchanged_caller(self, kind: DifferenceKind) -> bool:
-        """Whether public code leads to the helper through a caller that the patch left alone."""
+        """Tell whether public code leads to the helper through a caller that the patch left alone."""
         whole = self._session.slice
         helper = whole.base.find(kind.entry)
         changed = {change.old for change in whole.changes}
@@ -131,7 +134,7 @@ class PrivateDifferences:
             return
         # The shrunk value is the likeliest to get through, and the other the most like real use.
         differences = (
-            [example] if kind.category == "hang" else [shrunk(example, comparison), example]
+            [example] if kind.category == "hang" else [shrink(example, comparison), example]
         )
         swaps = [self._list_swaps(difference) for difference in differences]
         exact = (case for some in swaps for case in swap_recorded_values(carriers, some))
@@ -145,7 +148,7 @@ class PrivateDifferences:
             self._turned_away.add(kind)
 
     def _list_swaps(self, difference: Difference) -> list[Swap]:
-        """For each argument that the tests never gave the helper: what they gave it instead."""
+        """Pair each argument that the tests never gave the helper with what they gave it instead."""
         return [
             (recorded, value)
             for step in difference.calls_so_far

@@ -21,7 +21,7 @@ from patchgate.tasks.analysis.inputs.values import Pool, Values
 from patchgate.tasks.analysis.slice import Focus, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
-from patchgate.tasks.analysis.witness.frameworks import set_up_source
+from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison
 from patchgate.tasks.gates.differential.comparing.demotion import Demotion
@@ -45,17 +45,17 @@ class Session:
     ) -> None:
         """`aliases` is Python source that gives renamed code its old names back."""
         self._aliases = aliases
-        self.set_up = set_up_source(context) + aliases
+        self.set_up = write_set_up(context) + aliases
         self.context = context
         self.slice = whole
         functions = [function for focus in whole.foci for function in focus.functions]
         self._recorded = recordings(context, whole.base, functions)
-        self._entries = {focus: _entries(focus, whole.base) for focus in whole.foci}
+        self._entries_by_focus = {focus: _list_entries(focus, whole.base) for focus in whole.foci}
         cases = [case for part in self._recorded.values() for case in part.cases]
         changed = {change.old.key for change in whole.changes if change.old}
         called = targets_in(cases) | built_inside(cases, whole.base.packages)
-        targets = sorted(_with_owners(called.union(changed, *self._entries.values())))
-        self.modules = self._modules(targets)
+        targets = sorted(_add_owners(called.union(changed, *self._entries_by_focus.values())))
+        self.modules = self._list_modules(targets)
         starting = threads.submit(self._start, context.candidate, "candidate", whole.candidate)
         base = self._start(context.base, "base", whole.base)
         described = context.baseline.part(
@@ -81,7 +81,7 @@ class Session:
         """Search around every change, and return those for which that was cut short."""
         foci = self.slice.foci
         constants = {focus: constants_for(focus, self.slice) for focus in foci}
-        entries = {target for targets in self._entries.values() for target in targets}
+        entries = {target for targets in self._entries_by_focus.values() for target in targets}
         types = [p.type for target in sorted(entries) for p in self.catalog[target].parameters]
         patterns = [["pattern", p] for focus in foci for p in constants[focus].patterns]
         drawn = drawn_values(self.context, [*patterns[:12], *types])
@@ -98,7 +98,9 @@ class Session:
             search = Search(
                 focus, self.catalog, values, constants[focus], self.comparison, self.tally, random
             )
-            callable_entries = [t for t in self._entries[focus] if t in self.catalog.signatures]
+            callable_entries = [
+                t for t in self._entries_by_focus[focus] if t in self.catalog.signatures
+            ]
             seeds = self.seeds_for(focus)
             cases = max(1, int(budget * affordable_share(seeds)))
             if why := search.run(spread(seeds, 1 + cases // 6), callable_entries, cases, deadline):
@@ -120,7 +122,7 @@ class Session:
         edited = list(self.context.patch.changes)
         return plan_replay(self.slice, project, self.modules, edited, aliases)
 
-    def _modules(self, targets: list[str]) -> list[str]:
+    def _list_modules(self, targets: list[str]) -> list[str]:
         base = self.slice.base
         changed = [change.old.module for change in self.slice.changes if change.old]
         changed += [reader.module for focus in self.slice.foci for reader in focus.readers]
@@ -142,14 +144,14 @@ class Session:
         return Worker(self.context.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
 
 
-def _with_owners(targets: set[str]) -> set[str]:
+def _add_owners(targets: set[str]) -> set[str]:
     """A method can only be called on something that its class has made."""
     methods = (target for target in targets if "." in target.partition(":")[2])
     return targets | {method.rpartition(".")[0] for method in methods}
 
 
-def _entries(focus: Focus, project: Project) -> list[str]:
-    """What to call from its signature alone: the changed code, then the nearest public users."""
+def _list_entries(focus: Focus, project: Project) -> list[str]:
+    """Return what to call from its signature alone: the change, then its nearest public users."""
     change = focus.change
     own = (
         change.old or project.owner(change.symbol)
@@ -161,14 +163,16 @@ def _entries(focus: Focus, project: Project) -> list[str]:
     near = [symbol for symbol in (own, *focus.readers) if symbol]
     public = (user for user in focus.users if project.public_name(user))
     targets = [
-        t for symbol in (*near, *islice(public, MAX_ENTRIES)) for t in _targets(symbol, project)
+        t
+        for symbol in (*near, *islice(public, MAX_ENTRIES))
+        for t in _list_targets(symbol, project)
     ]
     if change.old is None and own:
         targets.insert(0, change.symbol.key)
     return list(dict.fromkeys(targets))[: MAX_ENTRIES + len(near)]
 
 
-def _targets(symbol: Symbol, project: Project) -> list[str]:
+def _list_targets(symbol: Symbol, project: Project) -> list[str]:
     if symbol.kind not in ("function", "class") or symbol.module is None:
         return []
     owner = symbol if symbol.kind == "class" else project.owner(symbol)

@@ -21,37 +21,56 @@ from patchgate.tasks.gates.differential.comparing.judge import Difference, Diffe
 from patchgate.tasks.gates.differential.replaying.worker import SECONDS_PER_CASE
 from patchgate.tasks.gates.differential.searching.tally import Example
 
+MAX_EXAMPLES_TRIED_ALONE = 12
+MAX_EXAMPLES_TRIED_WITH_HISTORY = 2
+MAX_HISTORY_ROUNDS = 40
+MAX_HISTORY_CUTS_PER_ROUND = 6
+
 MAX_ROUNDS = 14
-PER_ROUND = 60
+MAX_CASES_PER_ROUND = 60
+# Each case that still hangs takes all of its time, so a hang is shrunk only a little.
+MAX_ROUNDS_FOR_A_HANG = 2
+MAX_CASES_PER_ROUND_FOR_A_HANG = 4
+MAX_CASES_CONSIDERED = 400
+MAX_NODES_PER_ARGUMENT = 30
+MAX_CUTS_PER_WIDTH = 16
+PROCESSES_AT_A_TIME = 12
+
 # Long enough that a call which is merely slower is not taken for one that never ends.
 HANG_SECONDS = 3.0
-# Only guards: a simpler case may never end, and a witness that is less small is still true.
+# These are only guards: a simpler case may never end, and a larger witness is still true.
 MIN_SECONDS = 0.1
 SLOWER_THAN_THE_WITNESS = 5
 GUARD_SECONDS = 8
 
 
-def isolated(examples: list[Example], comparison: Comparison) -> tuple[Difference, Example] | None:
-    """The first example that shows in a fresh process, with the earlier calls that it needs."""
-    kind = examples[0].difference.kind
+def isolate(examples: list[Example], comparison: Comparison) -> tuple[Difference, Example] | None:
+    """Return the first example that shows in a fresh process, with any earlier calls it needs.
+
+    The search runs hundreds of cases in one process, so a difference may depend on the state that
+    earlier cases left behind. A witness's script has to stand alone.
+    """
+    first, kind = examples[0], examples[0].difference.kind
     if kind.category == "hang":
-        found = comparison.run_apart([examples[0].difference.case], HANG_SECONDS)[0]
-        return (found, examples[0]) if found and not found.kind.note else None
-    for start in (0, 1):
-        some = examples[start : 1 + start * 11]
-        found = comparison.run_apart([example.difference.case for example in some])
-        for difference, example in zip(found, some, strict=True):
+        [found] = comparison.run_apart([first.difference.case], HANG_SECONDS)
+        return (found, first) if found and not found.kind.note else None
+    # The smallest example nearly always shows, so it is tried before the others are paid for.
+    for some in ([first], examples[1:MAX_EXAMPLES_TRIED_ALONE]):
+        differences = comparison.run_apart([example.difference.case for example in some])
+        for difference, example in zip(differences, some, strict=True):
             if difference and difference.kind.note == kind.note:
                 return difference, example
-    for example in sorted(examples, key=lambda example: len(example.history))[
-        : 0 if kind.note else 2
-    ]:
-        if difference := _with_history(example, comparison):
+    if kind.note:
+        return None
+    by_history = sorted(examples, key=lambda example: len(example.history))
+    for example in by_history[:MAX_EXAMPLES_TRIED_WITH_HISTORY]:
+        if difference := _isolate_with_history(example, comparison):
             return difference, example
     return None
 
 
-def _with_history(example: Example, comparison: Comparison) -> Difference | None:
+def _isolate_with_history(example: Example, comparison: Comparison) -> Difference | None:
+    """Cut ever smaller chunks out of the history, then join what is left to the case."""
     case, history = example.difference.case, example.history
     deadline = time.monotonic() + 4 * GUARD_SECONDS
 
@@ -62,60 +81,72 @@ def _with_history(example: Example, comparison: Comparison) -> Difference | None
     if not shows_after(history):
         return None
     chunk = max(1, len(history) // 2)
-    for _ in range(40):
+    for _ in range(MAX_HISTORY_ROUNDS):
         cuts = (history[:at] + history[at + chunk :] for at in range(0, len(history), chunk))
-        shorter = next((cut for cut in islice(cuts, 6) if shows_after(cut)), None)
+        tried = islice(cuts, MAX_HISTORY_CUTS_PER_ROUND)
+        shorter = next((cut for cut in tried if shows_after(cut)), None)
         if (shorter is None and chunk == 1) or time.monotonic() > deadline:
             break
         history = history if shorter is None else shorter
         chunk = max(1, min(chunk if shorter else chunk // 2, len(history) // 2))
-    found = comparison.run_apart([joined(*history, case)])[0]
+    [found] = comparison.run_apart([joined(*history, case)])
     return found if found and not found.kind.note else None
 
 
-def shrunk(difference: Difference, comparison: Comparison) -> Difference:
+def shrink(difference: Difference, comparison: Comparison) -> Difference:
+    """Return the smallest difference of the same kind that a few rounds of simplifying find."""
     is_hang = difference.kind.category == "hang"
+    if is_hang:
+        rounds, per_round = MAX_ROUNDS_FOR_A_HANG, MAX_CASES_PER_ROUND_FOR_A_HANG
+        seconds = SECONDS_PER_CASE
+    else:
+        rounds, per_round = MAX_ROUNDS, MAX_CASES_PER_ROUND
+        spent = max(difference.was.seconds, difference.now.seconds)
+        seconds = max(MIN_SECONDS, SLOWER_THAN_THE_WITNESS * spent)
     share_a_process = not is_hang
-    spent = max(difference.was.seconds, difference.now.seconds)
-    seconds = SECONDS_PER_CASE if is_hang else max(MIN_SECONDS, SLOWER_THAN_THE_WITNESS * spent)
     deadline = time.monotonic() + GUARD_SECONDS
-    for _ in range(2 if is_hang else MAX_ROUNDS):
-        limit = size(difference.case)
-        smaller = [case for case in islice(_simpler(difference.case), 400) if size(case) < limit]
-        cases = sorted(smaller, key=size)[: 4 if is_hang else PER_ROUND]
+    for _ in range(rounds):
+        cases = _list_smaller_cases(difference.case)[:per_round]
         found = None
         if share_a_process:
+            # One process for all is much cheaper. The best case is then checked in a fresh one.
             batch = comparison.run_together(cases, seconds, needs_noise_check=lambda _: False)
-            promising = [one.case for one in batch if _is_like(one.difference, difference.kind)]
-            found = _first_like(promising[:1], difference.kind, comparison, seconds)
-            # State left by one case has misled another, so each needs a process to itself.
+            promising = [one.case for one in batch if _is_of_kind(one.difference, difference.kind)]
+            found = _find_first_of_kind(promising[:1], difference.kind, comparison, seconds)
+            # State left by one case may have misled another. If so, each needs its own process.
             share_a_process = bool(found) or not (promising or len(difference.case) > 1)
         if not share_a_process:
-            found = _first_like(cases, difference.kind, comparison, seconds)
+            found = _find_first_of_kind(cases, difference.kind, comparison, seconds)
         difference = found or difference
         if found is None or time.monotonic() > deadline:
             break
     return difference
 
 
-def _first_like(
+def _find_first_of_kind(
     cases: list[Case], kind: DifferenceKind, comparison: Comparison, seconds: float
 ) -> Difference | None:
-    for start in range(0, len(cases), 12):
-        batches = comparison.begin([[case] for case in cases[start : start + 12]], seconds)(
-            lambda _: comparison.saw_noise
-        )
-        for one in (one for batch in batches for one in batch):
-            if _is_like(one.difference, kind):
-                return one.difference
+    for start in range(0, len(cases), PROCESSES_AT_A_TIME):
+        some = cases[start : start + PROCESSES_AT_A_TIME]
+        for difference in comparison.run_apart(some, seconds, lambda _: comparison.saw_noise):
+            if _is_of_kind(difference, kind):
+                return difference
     return None
 
 
-def _is_like(difference: Difference | None, kind: DifferenceKind) -> bool:
+def _is_of_kind(difference: Difference | None, kind: DifferenceKind) -> bool:
     return difference is not None and difference.kind == kind
 
 
-def _simpler(case: Case) -> Iterator[Case]:
+def _list_smaller_cases(case: Case) -> list[Case]:
+    """The smallest comes first."""
+    limit = size(case)
+    simpler = islice(_simplify_case(case), MAX_CASES_CONSIDERED)
+    return sorted((other for other in simpler if size(other) < limit), key=size)
+
+
+def _simplify_case(case: Case) -> Iterator[Case]:
+    """Yield the case with some steps left out, then with an argument left out or made simpler."""
     for width in sorted({len(case) // 2, 2, 1} - {0}, reverse=True):
         without = (case[:at] + case[at + width :] for at in range(len(case)))
         yield from filter(is_complete, without)
@@ -125,37 +156,30 @@ def _simpler(case: Case) -> Iterator[Case]:
             if step.style == "call":
                 yield with_step(case, at, step.with_arguments(rest))
             value = value_of(argument)
-            for place, node in islice(value.walk(), 30):
-                for other in _simpler_values(node):
+            for place, node in islice(value.walk(), MAX_NODES_PER_ARGUMENT):
+                for other in _simplify_value(node):
                     yield with_step(case, at, step.with_value(index, value.replaced(place, other)))
 
 
-def _simpler_values(node: Node) -> Iterator[Node]:
+def _simplify_value(node: Node) -> Iterator[Node]:
     if node.shape in ("str", "bytes"):
-        yield from map(literal, _cuts(node.value))
+        yield from map(literal, _cut_pieces_from(node.value))
         yield from map(literal, ("a", "b") if node.shape == "str" else (b"a",))
     elif node.shape in ("int", "float") and abs(node.value) < 1e300:
-        kind, value = type(node.value), node.value
-        nearby = (
-            0,
-            1,
-            -1,
-            2,
-            abs(value),
-            value // 10,
-            value // 1000,
-            float(f"{value:.1g}"),
-            float(f"{value:.3g}"),
-        )
-        yield from (literal(kind(number)) for number in nearby)
+        number_type, value = type(node.value), node.value
+        rounded = (float(f"{value:.1g}"), float(f"{value:.3g}"))
+        for number in (0, 1, -1, 2, abs(value), value // 10, value // 1000, *rounded):
+            yield literal(number_type(number))
     elif node.kind in (*COLLECTIONS, "dict"):
-        yield from (node._replace(parts=parts) for parts in _cuts(node.parts))
+        yield from (node._replace(parts=parts) for parts in _cut_pieces_from(node.parts))
     elif node.kind == "call" and len(node.parts) > 1:
         yield node._replace(parts=node.parts[:-1])
 
 
-def _cuts(items: Any) -> Iterator[Any]:
+def _cut_pieces_from(items: Any) -> Iterator[Any]:
+    """Yield a text or a tuple without all of it, then without each half, each quarter and so on."""
     width = len(items)
     while width:
-        yield from (items[:at] + items[at + width :] for at in range(0, len(items), width)[:16])
+        for at in range(0, len(items), width)[:MAX_CUTS_PER_WIDTH]:
+            yield items[:at] + items[at + width :]
         width //= 2

@@ -15,7 +15,7 @@ Swap = tuple[list[Node], Node]
 
 
 def are_passed_on(carriers: list[Case], swaps: list[Swap]) -> bool:
-    """Whether the helper's arguments plainly come from its callers' own.
+    """Tell whether the helper's arguments plainly come from its callers' own.
 
     If so, the swapped calls did offer it the telling values, and the callers turned them away.
     """
@@ -33,7 +33,7 @@ def are_passed_on(carriers: list[Case], swaps: list[Swap]) -> bool:
 
 
 def swap_recorded_values(carriers: list[Case], swaps: list[Swap]) -> Iterator[Case]:
-    """Each call with the telling values wherever it holds one that the helper was given."""
+    """Yield each call with the new values wherever it holds one that the helper was given."""
     for case in carriers:
         with_all = case
         for recorded, telling in swaps:
@@ -54,7 +54,7 @@ def _swap_once(case: Case, recorded: list[Node], telling: Node) -> Iterator[Case
 
 
 def swap_similar_values(carriers: list[Case], swaps: list[Swap]) -> Iterator[Case]:
-    """Each call with a telling value in any place where it might fit."""
+    """Yield each call with a telling value in any place where it might fit."""
     for case in carriers:
         for at, index, place, node in _walk_arguments(case):
             for _, telling in swaps:
@@ -67,12 +67,12 @@ def swap_similar_values(carriers: list[Case], swaps: list[Swap]) -> Iterator[Cas
 
 
 def _spell(node: Node) -> str | None:
-    """How the value would stand inside a text that a caller parses."""
+    """Return how the value would stand inside a text that a caller parses."""
     return str(node.value) if node.shape in ("str", "int", "float") else None
 
 
 def _walk_arguments(case: Case) -> Iterator[tuple[int, int, tuple[int, ...], Node]]:
-    """Each value in a case, with its step, its argument and its place within that argument."""
+    """Yield each value in a case, with its step, its argument and its place within that argument."""
     for at, step in enumerate(case):
         for index, argument in enumerate(step.arguments):
             for place, node in islice(value_of(argument).walk(), MAX_NODES_PER_ARGUMENT):

@@ -31,9 +31,13 @@ class Tally:
         self.calls = 0
         """The distinct compared calls that ran changed code."""
         self.reached: Counter[Focus] = Counter()
+        """That count for each change."""
         self.reached_publicly: set[Focus] = set()
+        """The changes that a call reached which a user of the project could have made."""
         self.noisy: set[Focus] = set()
+        """The changes that were reached by a call whose result varies on the base."""
         self.differing_in: dict[Focus, str] = {}
+        """For each change, a test in which a call to it differs when compared in place."""
         self.examples: dict[DifferenceKind, list[Example]] = defaultdict(list)
         self.carriers: dict[Focus, dict[str, list[Case]]] = {focus: {} for focus in foci}
         """For each change and entry point, some calls that lead from the one to the other."""
@@ -51,6 +55,7 @@ class Tally:
         return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
 
     def differs(self, focus: Focus) -> bool:
+        """Tell whether a blocking difference has been seen along this change."""
         keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
         return any(keys & symbols_on(kind.branches) for kind in self.examples if not kind.note)
 
@@ -83,6 +88,7 @@ class Tally:
             if one.noise.covers(Channel.VALUE, index):
                 self.noisy |= reached
                 continue
+            # A changed class or class constant has no lines to run. Making an instance reaches it.
             if self._by_class and step.made:
                 made = self._catalog[step.made].ancestors
                 reached = reached.union(*(self._by_class.get(name, ()) for name in made))
@@ -93,12 +99,15 @@ class Tally:
         """Many cases begin with the same calls, and the searches of two changes may overlap."""
         identity = hash(repr([(step.callee, step.arguments) for step in steps]))
         new = [focus for focus in reached if hash((identity, focus)) not in self._counted]
-        self.calls += identity not in self._counted
+        if identity not in self._counted:
+            self.calls += 1
         self._counted.update([identity, *(hash((identity, focus)) for focus in new)])
         self.reached.update(new)
         if not reached <= self.reached_publicly and self._catalog.is_public(steps):
             self.reached_publicly |= reached
-        for focus in () if raised else new:
+        if raised:
+            return
+        for focus in new:
             carriers = self.carriers[focus].setdefault(steps[-1].target, [])
             if len(carriers) < MAX_CARRIERS_PER_ENTRY:
                 carriers.append(steps)
