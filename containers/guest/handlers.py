@@ -103,25 +103,31 @@ def _record_doctests(request: replay.RecordDoctests) -> Any:
 def _start_worker(request: replay.StartWorker) -> str:
     from .replay import session
 
-    return session.start(request.name, request.plan, request.hash_seed, request.patience)
+    return session.start_worker(request)
 
 
-def _ask_worker(request: replay.AskWorker) -> str:
+def _describe_targets(request: replay.DescribeTargets) -> str:
     from .replay import session
 
-    return session.ask(request.name, request.request, request.arguments, request.patience)
+    return session.describe_targets(request)
+
+
+def _run_cases(request: replay.RunCases) -> str:
+    from .replay import session
+
+    return session.run_cases(request)
 
 
 def _stop_workers(_request: replay.StopWorkers) -> None:
     from .replay import session
 
-    session.stop_all()
+    session.stop_workers()
 
 
-def _run_script(request: replay.RunScript) -> dict[str, Any]:
+def _run_script(request: replay.RunScript) -> replay.ScriptAnswer:
     from .replay import session
 
-    return session.run_script(request.script, request.hash_seed, request.seconds, request.guarded)
+    return session.run_script(request)
 
 
 def _run_oracle(request: oracles.RunOracle) -> dict[str, Any]:
@@ -208,7 +214,8 @@ HANDLERS = [
     replay.GetTreePath.answered_by(_get_tree_path),
     replay.RecordDoctests.answered_by(_record_doctests),
     replay.StartWorker.answered_by(_start_worker),
-    replay.AskWorker.answered_by(_ask_worker),
+    replay.DescribeTargets.answered_by(_describe_targets),
+    replay.RunCases.answered_by(_run_cases),
     replay.StopWorkers.answered_by(_stop_workers),
     replay.RunScript.answered_by(_run_script),
     # A team's invariants, relations and program.

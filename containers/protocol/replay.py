@@ -2,9 +2,45 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 from .request import Request
+
+CaseSource = Sequence[tuple[str, str, str]]
+"""A case as Python source. Each step has the variable for its result, its callee and arguments."""
+
+
+class FunctionPlan(TypedDict):
+    """How to put tracepoints into one function."""
+
+    key: str
+    """The key that its tracepoints report."""
+    changed: list[tuple[int, int]]
+    """The line and column of each changed statement."""
+    reads: list[str]
+    """The changed names that it uses."""
+
+
+TracedFiles = dict[str, dict[str, FunctionPlan]]
+"""By path, then by the function's name."""
+
+
+class WorkerPlan(TypedDict):
+    """The JSON of the host's `ReplayPlan`, which explains the fields."""
+
+    traced: TracedFiles
+    modules: list[str]
+    packages: list[str]
+    edited_files: list[str]
+    data_files: list[str]
+    aliases: str
+
+
+class ScriptAnswer(TypedDict):
+    stdout: str
+    exit: int | None
+    timed_out: bool
 
 
 class GetTreePath(Request[str]):
@@ -18,29 +54,45 @@ class RecordDoctests(Request[Any]):
     modules: list[str]
 
 
-class StartWorker(Request[str]):
-    """Start a worker that loads the project. The answer is as for `AskWorker`."""
+class WorkerRequest(Request[str]):
+    """The answer is the worker's JSON, or "" if it dies or stalls.
+
+    The guest passes that JSON on unparsed, since it may be large. The host's `Worker` parses it.
+    """
 
     name: str
-    plan: dict[str, Any]
+    patience: float
+    """How many seconds the worker may stay silent."""
+
+
+class StartWorker(WorkerRequest):
+    """Start a worker that imports the project, in place of any other of that name."""
+
+    plan: WorkerPlan
     hash_seed: int
-    patience: float
 
 
-class AskWorker(Request[str]):
-    """Return the worker's JSON, unparsed since it may be large, or "" if it dies or stalls."""
+class DescribeTargets(WorkerRequest):
+    """Describe how these functions and classes can be called."""
 
-    name: str
-    request: str
-    arguments: dict[str, Any]
-    patience: float
+    targets: list[str]
+
+
+class RunCases(WorkerRequest):
+    """Run each batch in a fresh fork of the worker."""
+
+    batches: Sequence[Sequence[CaseSource]]
+    seconds: float
+    """The processor time that one case may take."""
+    in_full: bool
+    """Whether to spell out long values, rather than sum up their tails in a digest."""
 
 
 class StopWorkers(Request[None]):
     """Stop all workers, and whatever the project started as it was imported."""
 
 
-class RunScript(Request[dict[str, Any]]):
+class RunScript(Request[ScriptAnswer]):
     """Run a witness's script in a new interpreter."""
 
     script: str

@@ -3,6 +3,7 @@
 import base64
 from typing import Any, NamedTuple
 
+from patchgate.containers.protocol.oracles import RunOracle
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Finding, finding_id
@@ -28,8 +29,8 @@ class OracleMistake(NamedTuple):
     entry: str
     cause: str
     fix: str
-    is_in_catalog: bool = False
-    """The entry is in the catalog of probes, rather than in the oracle itself."""
+    source: str = "oracle"
+    """It is "catalog" if the entry is in the catalog of probes, rather than in the oracle."""
 
 
 class OracleAnswer(Model):
@@ -59,13 +60,9 @@ def ask_oracle(
     defaults = {"path": path, "modules": modules, "probed": {}, "patience": MAX_SILENT_SECONDS}
     question = defaults | question
     seconds = context.settings.suite.timeout
-    reply = side.call(
-        "oracles.session.run",
-        timeout=seconds + 60,
-        request=question,
-        files=_encode_oracle_files(context) if path else {},
-        seconds=seconds,
-    )
+    files = _encode_oracle_files(context) if path else {}
+    request = RunOracle(question=question, files=files, seconds=seconds)
+    reply = side.call(request, timeout=seconds + 60)
     if "unloadable" not in reply and "mistake" not in reply:
         reply["tracepoints"] = reply.pop("probes")
     answer = OracleAnswer.model_validate(reply)
@@ -110,7 +107,7 @@ def _find_error(context: GateContext, path: str, answer: OracleAnswer) -> UsageE
         fix = "Correct it on the base branch, or add a missing package to environment.requirements."
         return bad_oracle(where, f"it cannot be imported ({failure.error})", fix)
     if mistake := answer.mistake:
-        file = context.settings.files.probes if mistake.is_in_catalog else path
+        file = context.settings.files.probes if mistake.source == "catalog" else path
         return bad_oracle(f"{file}, {mistake.entry}", mistake.cause, mistake.fix)
     return None
 

@@ -10,13 +10,14 @@ from importlib.machinery import PathFinder, SourceFileLoader
 from types import CodeType
 from typing import Any
 
+from ...protocol.replay import FunctionPlan, TracedFiles
 from .probes import instrument
 
 
 class Loader:
     """`plans` has an entry for every changed file, and for every file with a probed function."""
 
-    def __init__(self, root: str, plans: dict[str, dict[str, Any]]) -> None:
+    def __init__(self, root: str, plans: TracedFiles) -> None:
         self.probes: list[dict[str, Any]] = []
         self._code: dict[str, CodeType] = {}
         self._digests: dict[str, str] = {}
@@ -29,7 +30,7 @@ class Loader:
 
         SourceFileLoader.get_code = get_code  # pyright: ignore[reportAttributeAccessIssue]
 
-    def _compile(self, place: str, functions: dict[str, Any]) -> None:
+    def _compile(self, place: str, functions: dict[str, FunctionPlan]) -> None:
         with open(place, "rb") as file:
             source = file.read()
         tree = ast.parse(source, place)

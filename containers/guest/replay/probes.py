@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from ...protocol.replay import FunctionPlan
 from ..outline.statements import (
     FUNCTIONS,
     blocks,
@@ -20,7 +21,9 @@ from ..outline.statements import (
 HIT, LEFT, RIGHT = "__patchgate_hit__", "__patchgate_left__", "__patchgate_right__"
 
 
-def instrument(tree: ast.Module, plans: dict[str, Any], probes: list[dict[str, Any]]) -> None:
+def instrument(
+    tree: ast.Module, plans: dict[str, FunctionPlan], probes: list[dict[str, Any]]
+) -> None:
     """`plans` gives, by function: `changed` positions, and `reads`, the changed names it reads."""
     for name, function in _functions(tree, ""):
         if name in plans:
@@ -41,7 +44,7 @@ def _functions(node: ast.AST, owner: str) -> list[tuple[str, Any]]:
 
 
 class _Function(ast.NodeTransformer):
-    def __init__(self, plan: dict[str, Any], probes: list[dict[str, Any]]) -> None:
+    def __init__(self, plan: FunctionPlan, probes: list[dict[str, Any]]) -> None:
         self._plan = plan
         self._changed = {tuple(place) for place in plan["changed"]}
         self._probes = probes

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
+import tempfile
 
 from .forks import limit_resources
 from .guard import Guard
 
 
-def main(folder: str, guarded: str) -> None:
+def main(folder: str, mode: str) -> None:
     os.dup2(os.open(os.path.join(folder, "stdout"), os.O_WRONLY), 1)
     with open(os.path.join(folder, "witness.py"), encoding="utf-8") as file:
         code = compile(file.read(), "witness.py", "exec", dont_inherit=True)
     sys.argv[1:] = []
-    if guarded:
-        import tempfile
-
+    if mode == "guarded":
         tempfile.tempdir = os.getcwd()
         sys.dont_write_bytecode = True
         # A script that carries a guard of its own shows what that one refuses.

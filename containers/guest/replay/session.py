@@ -1,4 +1,4 @@
-"""The server's operations for replay. Project code runs only in the processes that they start."""
+"""Answers the host's replay requests. Project code runs only in the processes that this starts."""
 
 from __future__ import annotations
 
@@ -11,9 +11,17 @@ import signal
 import subprocess
 from typing import Any
 
+from ...protocol.replay import (
+    DescribeTargets,
+    RunCases,
+    RunScript,
+    ScriptAnswer,
+    StartWorker,
+    WorkerRequest,
+)
 from .. import kernel, processes, workspace
 
-LONGEST_REPLY = 48 << 20
+MAX_REPLY_BYTES = 48 << 20
 MAX_SCRIPT_OUTPUT = 20_000
 
 _workers: dict[str, subprocess.Popen[bytes]] = {}
@@ -23,72 +31,86 @@ def root() -> str:
     return os.path.realpath(workspace.tree())
 
 
-def start(name: str, plan: dict[str, Any], hash_seed: int, patience: float) -> str:
-    stop(name)
+def start_worker(request: StartWorker) -> str:
+    _stop(request.name)
     kernel.adopt_orphans()
-    _workers[name] = subprocess.Popen(
+    _workers[request.name] = subprocess.Popen(
         [workspace.python(), "-m", f"{__package__}.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         cwd=workspace.scratch("replay"),
-        env={**workspace.python_environment(), "PYTHONHASHSEED": str(hash_seed)},
+        env={**workspace.python_environment(), "PYTHONHASHSEED": str(request.hash_seed)},
         start_new_session=True,
     )
-    _send(name, {"root": root(), "plan": plan})
-    return ask(name, "load", {}, patience)
+    _send(request.name, {"root": root(), "plan": request.plan})
+    return _ask(request, "load")
 
 
-def ask(name: str, request: str, arguments: dict[str, Any], patience: float) -> str:
-    """The worker's JSON, unparsed since it may be large. Empty if the worker dies or stalls."""
-    _send(name, [request, arguments])
+def describe_targets(request: DescribeTargets) -> str:
+    return _ask(request, "describe", targets=request.targets)
+
+
+def run_cases(request: RunCases) -> str:
+    return _ask(
+        request, "run", batches=request.batches, seconds=request.seconds, in_full=request.in_full
+    )
+
+
+def _ask(request: WorkerRequest, method: str, **arguments: Any) -> str:
+    """Call a method of the `Worker`. Return its line of JSON, or "" if it dies or stalls."""
+    name = request.name
+    _send(name, [method, arguments])
     pipe: Any = _workers[name].stdout
     reply = bytearray()
-    while not reply.endswith(b"\n") and len(reply) < LONGEST_REPLY:
-        ready = select.select([pipe], [], [], patience)[0]
+    while not reply.endswith(b"\n") and len(reply) < MAX_REPLY_BYTES:
+        ready = select.select([pipe], [], [], request.patience)[0]
         chunk = os.read(pipe.fileno(), 1 << 20) if ready else b""
         if not chunk:
             break
         reply += chunk
     if reply.endswith(b"\n"):
         return reply.decode("ascii", "replace")
-    stop(name)
+    _stop(name)
     return ""
 
 
-def stop(name: str) -> None:
+def _stop(name: str) -> None:
     worker = _workers.pop(name, None)
     if worker:
         with contextlib.suppress(OSError):
             os.killpg(worker.pid, signal.SIGKILL)
+        # Leaving this block closes the worker's pipes and waits for it.
         with contextlib.suppress(OSError), worker:
             pass
 
 
-def stop_all() -> None:
-    """Also ends whatever the project started as it was imported."""
+def stop_workers() -> None:
+    """This also ends whatever the project started as it was imported."""
     for name in list(_workers):
-        stop(name)
+        _stop(name)
     kernel.end_descendants(spare=set())
 
 
-def run_script(script: str, hash_seed: int, seconds: float, guarded: bool) -> dict[str, Any]:
-    """Runs a witness's script in a new interpreter. An unguarded one runs in the project's tree."""
+def run_script(request: RunScript) -> ScriptAnswer:
+    """Run a witness's script in a new interpreter. An unguarded one runs in the project's tree."""
     folder = workspace.scratch("witness")
-    (folder / "witness.py").write_text(script, "utf-8")
+    (folder / "witness.py").write_text(request.script, "utf-8")
     (folder / "stdout").touch()
+    guarded = request.guarded
+    mode = "guarded" if guarded else "in-project"
     finished = processes.run(
-        [workspace.python(), "-m", f"{__package__}.script", str(folder), "guarded" * guarded],
+        [workspace.python(), "-m", f"{__package__}.script", str(folder), mode],
         # A script has to name Django's settings itself, as it must for its reader.
-        env={**workspace.environment(), "PYTHONHASHSEED": str(hash_seed)},
+        env={**workspace.environment(), "PYTHONHASHSEED": str(request.hash_seed)},
         cwd=workspace.scratch("replay") if guarded else workspace.tree(),
-        timeout=seconds,
+        timeout=request.seconds,
     )
     if not guarded:
         workspace.fresh()
     with open(folder / "stdout", "rb") as file:
         printed = file.read(MAX_SCRIPT_OUTPUT).decode("utf-8", "replace")
-        if rest := file.read(LONGEST_REPLY):
+        if rest := file.read(MAX_REPLY_BYTES):
             printed += f"... (the rest has SHA-256 {hashlib.sha256(rest).hexdigest()})"
     return {"stdout": printed, "exit": finished["exit"], "timed_out": finished["timed_out"]}
 

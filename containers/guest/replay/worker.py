@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from ...protocol.replay import WorkerPlan
 from .. import django_setup
 from .effects import Listeners, empty_folder
 from .encoding import BRIEF, IN_FULL, Encoder
@@ -35,7 +36,7 @@ SHARE_OF_TIME_TO_DRAIN = 1 / 5
 
 
 class Worker:
-    def __init__(self, root: str, plan: dict[str, Any]) -> None:
+    def __init__(self, root: str, plan: WorkerPlan) -> None:
         self._root = root
         self._plan = plan
         self._folder = tempfile.tempdir = os.getcwd()
@@ -45,7 +46,7 @@ class Worker:
         self._pins = Pins()
         self._identity = Identity()
         self._listeners = Listeners(plan["packages"], self._encoder)
-        self._loader = Loader(root, plan["files"])
+        self._loader = Loader(root, plan["traced"])
         self._overran = False
         self._modules: set[str] = set()
 
@@ -67,7 +68,7 @@ class Worker:
         return json.dumps(
             {
                 "failures": failures,
-                "probes": self._loader.probes,
+                "tracepoints": self._loader.probes,
                 "hits": self._feedback.take_hits(),
                 "loaded": {name: self._loader.proof(name) for name in self._plan["modules"]},
             }
@@ -117,7 +118,9 @@ class Worker:
         os.closerange(HIGH_DESCRIPTOR + 1, HIGH_DESCRIPTOR + 3)
         sys.dont_write_bytecode = True
         runner = Runner(self._root, self._encoder, self._feedback, self._pins, self._listeners)
-        surroundings = Surroundings(self._root, self._folder, **self._plan["files_read"])
+        surroundings = Surroundings(
+            self._root, self._folder, self._plan["edited_files"], self._plan["data_files"]
+        )
         signal.signal(signal.SIGPROF, self._interrupt)
         signal.signal(signal.SIGALRM, self._interrupt)
         for case in cases:

@@ -3,6 +3,7 @@
 from concurrent.futures import Executor
 from typing import NamedTuple
 
+from patchgate.containers.protocol.replay import RunScript
 from patchgate.core.models.evidence import Witness
 from patchgate.tasks.context.gate_context import GateContext, Side
 
@@ -19,15 +20,8 @@ class ScriptRun(NamedTuple):
 
 def run_script(side: Side, script: str, guarded: bool, hash_seed: int = 0) -> ScriptRun:
     """A guarded script cannot write, connect or spawn. Any other runs in the project's tree."""
-    answer = side.call(
-        "replay.session.run_script",
-        timeout=SCRIPT_SECONDS + 30,
-        script=script,
-        hash_seed=hash_seed,
-        seconds=SCRIPT_SECONDS,
-        guarded=guarded,
-    )
-    return ScriptRun(**answer)
+    request = RunScript(script=script, hash_seed=hash_seed, seconds=SCRIPT_SECONDS, guarded=guarded)
+    return ScriptRun(**side.call(request, timeout=SCRIPT_SECONDS + 30))
 
 
 def run_witness(side: Side, witness: Witness) -> str:

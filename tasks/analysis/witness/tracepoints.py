@@ -1,9 +1,10 @@
 """Chooses the functions in which the guest puts tracepoints, which show what code a call ran."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
+from patchgate.containers.protocol.replay import FunctionPlan, TracedFiles
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.project import Project
 
@@ -37,14 +38,20 @@ class TracedFunction:
     reads: list[str] = field(default_factory=list)
     """The changed names that it uses."""
 
+    def as_json(self) -> FunctionPlan:
+        return {"key": self.key, "changed": self.changed, "reads": self.reads}
+
 
 @dataclass(frozen=True)
 class TracePlan:
     files: dict[str, dict[str, TracedFunction]]
     """By path, then by name. Every changed file has an entry, so that its loading is proved."""
 
-    def as_json(self) -> dict[str, dict[str, Any]]:
-        return asdict(self)["files"]
+    def as_json(self) -> TracedFiles:
+        return {
+            path: {name: function.as_json() for name, function in functions.items()}
+            for path, functions in self.files.items()
+        }
 
 
 class LoadedSource(NamedTuple):

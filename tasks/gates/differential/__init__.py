@@ -31,7 +31,7 @@ from patchgate.tasks.gates.differential.commands import (
     decide_fixtures,
     frozen_outputs,
 )
-from patchgate.tasks.gates.differential.details import Details, FixtureDetails, Variation
+from patchgate.tasks.gates.differential.details import Details
 from patchgate.tasks.gates.differential.findings.collector import CRASH_GONE
 from patchgate.tasks.gates.differential.findings.exports import add_lost_exports
 from patchgate.tasks.gates.differential.findings.previous_witnesses import add_earlier_witnesses

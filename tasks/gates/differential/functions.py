@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 
+from patchgate.containers.protocol.replay import StopWorkers
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from patchgate.core.project.file_types import is_other_code
 from patchgate.tasks.analysis.slice import Focus, Slice, changed_sources, other_changes, slice_of
@@ -43,7 +44,7 @@ def compare_functions(context: GateContext) -> Evidence:
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     for side in (context.base, context.candidate):
-        side.call("replay.session.stop_all")
+        side.call(StopWorkers())
     return evidence
 
 

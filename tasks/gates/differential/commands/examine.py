@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from patchgate.containers.protocol.commands import ResultPage
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Evidence, Finding, finding_id
 from patchgate.core.project.corpus import GENERATED, Fixture
@@ -9,7 +10,7 @@ from patchgate.core.text import counted
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands.frozen import corpus_of, frozen_outputs, models_of
 from patchgate.tasks.gates.differential.commands.outputs import OutputComparer
-from patchgate.tasks.gates.differential.commands.program import Page, Program, outputs_on
+from patchgate.tasks.gates.differential.commands.program import Program, outputs_on
 from patchgate.tasks.gates.differential.commands.repeats import ChangedFixture, Repeater
 from patchgate.tasks.gates.differential.commands.witness import make_witness
 from patchgate.tasks.gates.differential.details import Details, FixtureDetails
@@ -87,7 +88,7 @@ def compare_commands(context: GateContext) -> Evidence:
 
 
 def _sweep(
-    program: Program, corpus: dict[str, Fixture], pages: list[Page], comparer: OutputComparer
+    program: Program, corpus: dict[str, Fixture], pages: list[ResultPage], comparer: OutputComparer
 ) -> Sweep:
     fixtures, names, sweep, runaways = list(corpus.values()), iter(corpus), Sweep(), 0
     program.warm_up(fixtures)

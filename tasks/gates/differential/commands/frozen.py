@@ -1,8 +1,9 @@
 """The corpus, and the base's outputs for it, which are one part of the baseline."""
 
-from typing import Any
+from typing import TypedDict
 
 from patchgate.containers.guest.commands.worker import CANNOT_START
+from patchgate.containers.protocol.commands import ResultPage, WarmStart
 from patchgate.core.errors import CannotJudge
 from patchgate.core.project.corpus import (
     GENERATED,
@@ -22,6 +23,13 @@ CHECK_THE_COMMAND = (
     "Check command.run, build.command and command.timeout. "
     "A fixture arrives on standard input, or as the file {fixture}."
 )
+
+
+class FrozenOutputs(TypedDict):
+    pages: list[ResultPage]
+    """The base's outputs, in the corpus's order."""
+    warm: WarmStart | None
+    """How the program was started for them."""
 
 
 def corpus_of(context: GateContext) -> dict[str, Fixture]:
@@ -44,14 +52,13 @@ def _model_in(name: str) -> list[str]:
     return name.split(":", 2)[2:] if name.startswith(GENERATED) else []
 
 
-def frozen_outputs(context: GateContext) -> dict[str, Any]:
-    """`pages` holds the outputs in the corpus's order, and `warm` says how they were run."""
+def frozen_outputs(context: GateContext) -> FrozenOutputs:
     inputs = [context.oracles.digest, context.seed, context.settings.command.model_dump()]
     inputs += [context.repair.fresh_seed] if context.repair else []
     return context.baseline.part("corpus outputs", inputs, lambda: _freeze(context))
 
 
-def _freeze(context: GateContext) -> dict[str, Any]:
+def _freeze(context: GateContext) -> FrozenOutputs:
     corpus, program = corpus_of(context), Program(context.base, context.settings)
     fixtures, names = list(corpus.values()), iter(corpus)
     program.warm_up(fixtures)

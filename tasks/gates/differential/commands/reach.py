@@ -20,7 +20,7 @@ def find_changes_reached_by_fixtures(context: GateContext, foci: list[Focus]) ->
     for count in TRACED_COUNTS:
         if not all(some & run for some in lines.values()):
             fixtures = spread(list(corpus_of(context).values()), count)
-            run.update(map(tuple, program.ask("trace", fixtures, paths=paths)))
+            run.update(program.trace(fixtures, paths))
     return [focus for focus in foci if lines[focus] & run]
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from patchgate.containers.protocol.workspace import RewriteTree
 from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
 from patchgate.tasks.analysis.inputs.recorded import observer_options, spread
@@ -100,13 +101,13 @@ class InPlaceComparison:
         if abridged := _choose_calls_to_compare_in_full(compared):
             self._in_full = abridged
             for side in (context.base, context.candidate):
-                side.call("workspace.renew")
+                side.call(RewriteTree())
             before = self._watch(context.base, whole.base)
             after = self._watch(context.candidate, whole.candidate)
             compared = self._pair_calls(before, after, again=before)
         if any(pair.place for pairs in compared.values() for pair in pairs):
             # The stored run may be days old. What moved since then is noise, not the patch.
-            context.base.call("workspace.renew")
+            context.base.call(RewriteTree())
             compared = self._pair_calls(before, after, again=self._watch(context.base, whole.base))
         return compared
 

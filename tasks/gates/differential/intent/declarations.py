@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
+from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.patch.tree import Changes
 from patchgate.tasks.analysis.inputs.recorded import observer_options, seed_from
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_case
@@ -206,9 +207,10 @@ class Intent:
 
     def _reset_candidate(self, overlay: Changes) -> None:
         files = {
-            path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()
+            path: base64.b64encode(file.data).decode() if file else None
+            for path, file in overlay.items()
         }
-        self._context.candidate.call("workspace.fresh", overlay=files)
+        self._context.candidate.call(ResetTree(overlay=files))
 
 
 def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from patchgate.containers.protocol.replay import CaseSource
 from patchgate.tasks.analysis.slice import Focus, Slice
 from patchgate.tasks.analysis.witness.tracepoints import Tracepoint
 from patchgate.tasks.gates.differential.replaying.results import CaseResult, CodePath
-from patchgate.tasks.gates.differential.replaying.worker import CaseSource, Worker
+from patchgate.tasks.gates.differential.replaying.worker import Worker
 
 
 class Paths:

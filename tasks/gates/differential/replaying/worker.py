@@ -6,6 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from patchgate.containers.protocol.replay import (
+    CaseSource,
+    DescribeTargets,
+    RunCases,
+    StartWorker,
+    WorkerPlan,
+    WorkerRequest,
+)
 from patchgate.containers.sandbox import GuestLost
 from patchgate.core.errors import CannotJudge
 from patchgate.tasks.analysis.slice import Slice
@@ -28,9 +36,6 @@ SECONDS_PER_CASE = 2.0
 MAX_IMPORT_SECONDS = 40
 MAX_ANSWER_SECONDS = 600
 
-CaseSource = Sequence[tuple[str, str, str]]
-"""A case as Python source. Each step has the variable for its result, its callee and arguments."""
-
 
 class WorkerLost(CannotJudge):
     """A worker hung, died, or answered with something other than what it was asked for."""
@@ -52,12 +57,13 @@ class ReplayPlan:
     aliases: str = ""
     """Python source that gives renamed code its old names back."""
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> WorkerPlan:
         return {
-            "files": self.traced.as_json(),
+            "traced": self.traced.as_json(),
             "modules": self.modules,
             "packages": self.packages,
-            "files_read": {"edited": self.edited_files, "data": self.data_files},
+            "edited_files": self.edited_files,
+            "data_files": self.data_files,
             "aliases": self.aliases,
         }
 
@@ -84,12 +90,16 @@ class Worker:
         self._side = side
         self._name = name
         self._plan = plan
-        answer = self._call("start", MAX_IMPORT_SECONDS, plan=plan.as_json(), hash_seed=hash_seed)
+        answer = self._ask(
+            StartWorker(
+                name=name, plan=plan.as_json(), hash_seed=hash_seed, patience=MAX_IMPORT_SECONDS
+            )
+        )
         with self._parsing():
             self.import_errors: dict[str, str] = {
                 module: ": ".join(error) for module, error in answer["failures"].items()
             }
-            self.tracepoints = [Tracepoint(**fields) for fields in answer["probes"]]
+            self.tracepoints = [Tracepoint(**fields) for fields in answer["tracepoints"]]
             self.hits_at_import: list[int] = list(answer["hits"])
             self._loaded = {
                 module: LoadedSource(*proof) for module, proof in answer["loaded"].items() if proof
@@ -111,8 +121,9 @@ class Worker:
 
     def describe(self, targets: list[str]) -> dict[str, Any]:
         """Return the signatures of the targets, as the JSON that a `Catalog` is made from."""
-        arguments = {"targets": targets}
-        return self._call("ask", MAX_ANSWER_SECONDS, request="describe", arguments=arguments)
+        return self._ask(
+            DescribeTargets(name=self._name, targets=targets, patience=MAX_ANSWER_SECONDS)
+        )
 
     def run(
         self,
@@ -125,8 +136,15 @@ class Worker:
 
         `in_full` spells out long values, where otherwise a digest stands for their tails.
         """
-        arguments = {"batches": batches, "seconds": seconds, "in_full": in_full}
-        answer = self._call("ask", MAX_ANSWER_SECONDS, request="run", arguments=arguments)
+        answer = self._ask(
+            RunCases(
+                name=self._name,
+                batches=batches,
+                seconds=seconds,
+                in_full=in_full,
+                patience=MAX_ANSWER_SECONDS,
+            )
+        )
         with self._parsing():
             return [
                 [parse_result(result, read_path, in_full) for result in results]
@@ -145,15 +163,9 @@ class Worker:
                 "Check that the changed code leaves the json module and open descriptors alone.",
             ) from error
 
-    def _call(self, operation: str, patience: float, **arguments: Any) -> Any:
+    def _ask(self, request: WorkerRequest) -> Any:
         try:
-            reply = self._side.call(
-                f"replay.session.{operation}",
-                timeout=patience + 30,
-                name=self._name,
-                patience=patience,
-                **arguments,
-            )
+            reply = self._side.call(request, timeout=request.patience + 30)
         except GuestLost as lost:
             raise WorkerLost(lost.slug, lost.cause, lost.remedy) from lost
         try:

@@ -63,7 +63,7 @@ class PrivateDifferences:
                 del self._tally.examples[kind]
 
     def _list_open_kinds(self) -> list[DifferenceKind]:
-        """Return the private differences that a caller could pass on, and that none has shown."""
+        """Return the private differences that a caller could pass on, and none has shown."""
         return [
             kind
             for kind in self._tally.examples
@@ -72,7 +72,7 @@ class PrivateDifferences:
         ]
 
     def _list_telling_examples(self, kind: DifferenceKind) -> list[Example]:
-        """Return those with arguments that a caller could pass, which the base answered or refused."""
+        """Return the private differences that a caller could pass on, but has not shown."""
         return [
             example
             for example in self._tally.smallest_first(kind)
@@ -110,7 +110,7 @@ class PrivateDifferences:
         return is_absorbed or kind in self._turned_away or not self._has_unchanged_caller(kind)
 
     def _has_unchanged_caller(self, kind: DifferenceKind) -> bool:
-        """Tell whether public code leads to the helper through a caller that the patch left alone."""
+        """Tell whether public code leads to the helper through an unchanged caller."""
         whole = self._session.slice
         helper = whole.base.find(kind.entry)
         changed = {change.old for change in whole.changes}
@@ -148,7 +148,7 @@ class PrivateDifferences:
             self._turned_away.add(kind)
 
     def _list_swaps(self, difference: Difference) -> list[Swap]:
-        """Pair each argument that the tests never gave the helper with what they gave it instead."""
+        """Pair each argument that the tests never gave the helper with those that they did."""
         return [
             (recorded, value)
             for step in difference.calls_so_far

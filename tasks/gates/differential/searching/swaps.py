@@ -72,7 +72,7 @@ def _spell(node: Node) -> str | None:
 
 
 def _walk_arguments(case: Case) -> Iterator[tuple[int, int, tuple[int, ...], Node]]:
-    """Yield each value in a case, with its step, its argument and its place within that argument."""
+    """Yield each value in a case, with its step, its argument and its place in that argument."""
     for at, step in enumerate(case):
         for index, argument in enumerate(step.arguments):
             for place, node in islice(value_of(argument).walk(), MAX_NODES_PER_ARGUMENT):

@@ -375,8 +375,8 @@ class LocalWorker:
             umask=0o022,
             text=True,
         )
-        plan = {"packages": ["lib"], "modules": ["lib"], "files": {}, "aliases": ""}
-        plan["files_read"] = {"edited": [], "data": []}
+        plan = {"packages": ["lib"], "modules": ["lib"], "traced": {}, "aliases": ""}
+        plan |= {"edited_files": [], "data_files": []}
         print(json.dumps({"root": str(folder), "plan": plan}), file=self._process.stdin)
         assert self._ask("load")["failures"] == {}
 
