@@ -28,20 +28,22 @@ OWN_KEY = {
     "allowances": "allowances",
     "quarantine": "items",
 }
-LIFTING: dict[str, type[Row]] = {
+"""For each file that the settings name, the key that its entries get if it is a bare list."""
+ACCEPTANCES: dict[str, type[Row]] = {
     "allowed_diffs": AllowedDiff,
     "waivers": Waiver,
     "allowances": Allowance,
 }
 LEDGER: dict[str, type[Row]] = {"items": Quarantined}
-ROW_KINDS = LIFTING | LEDGER
+ROW_KINDS = ACCEPTANCES | LEDGER
 
 
 def load_decisions(
     base_tip: Tree, extra_files: Sequence[Path] = (), settings: Settings | None = None
 ) -> Decisions:
+    """Return the decisions at the tip of the base, together with those in `extra_files`."""
     settings = settings or Settings()
-    found = _committed(base_tip, settings.files)
+    found = _read_committed(base_tip, settings.files)
     for path in extra_files:
         name = str(path.absolute())
         found[name] = validate(name, read_document(path), ROW_KINDS)
@@ -55,12 +57,12 @@ def load_decisions(
     return Decisions(**rows, quarantine=list(ledger.values()))
 
 
-def _committed(tip: Tree, files: FileSettings) -> dict[str, dict[str, list[Any]]]:
+def _read_committed(tip: Tree, files: FileSettings) -> dict[str, dict[str, list[Any]]]:
     found = {}
     for setting, key in OWN_KEY.items():
         if (path := getattr(files, setting)) in tip:
             document = parse(path, tip[path].data, key)
-            found[path] = validate(path, document, LEDGER if key in LEDGER else LIFTING)
+            found[path] = validate(path, document, LEDGER if key in LEDGER else ACCEPTANCES)
     return found
 
 
@@ -68,7 +70,7 @@ def read_document(path: Path, own_key: str | None = None) -> dict[str, Any]:
     try:
         return parse(str(path), path.read_bytes(), own_key)
     except OSError as error:
-        raise _bad(
+        raise _bad_decisions(
             str(path),
             f"cannot be read ({error.strerror})",
             "Check the path. `patchgate accept` and `patchgate review` write this file.",
@@ -76,27 +78,28 @@ def read_document(path: Path, own_key: str | None = None) -> dict[str, Any]:
 
 
 def parse(name: str, data: bytes, own_key: str | None = None) -> dict[str, Any]:
-    """`own_key` is the key that the entries belong under when the file is a bare list."""
-    document = read_json(data, lambda cause, fix: _bad(name, cause, fix))
+    """Parse a decisions file. If it is a bare list, its entries are put under `own_key`."""
+    document = read_json(data, lambda cause, fix: _bad_decisions(name, cause, fix))
     own_key = own_key or OWN_KEY.get(Path(name).stem)
     if isinstance(document, list) and own_key:
         return {own_key: document}
     if not isinstance(document, dict):
-        raise _bad(name, "not a JSON object", f'Write {{"{own_key or "allowed_diffs"}": [...]}}.')
+        raise _bad_decisions(name, "not a JSON object", f'Write {{"{own_key or "allowed_diffs"}": [...]}}.')
     return document
 
 
 def validate(
     name: str, document: Mapping[str, Any], kinds: Mapping[str, type[Row]]
 ) -> dict[str, list[Any]]:
+    """Return a file's entries as records, by their key. `name` is for error messages."""
     rows = {}
     for key, entries in document.items():
         if key not in kinds:
             match = nearest(key, kinds)
             fix = f"Did you mean `{match}`?" if match else f"Use {', '.join(kinds)}."
-            raise _bad(name, f"unknown key `{key}`", fix)
+            raise _bad_decisions(name, f"unknown key `{key}`", fix)
         if not isinstance(entries, list):
-            raise _bad(name, f"`{key}` is not a list", "Put its entries between [ and ].")
+            raise _bad_decisions(name, f"`{key}` is not a list", "Put its entries between [ and ].")
         rows[key] = [
             checked_row(f"{name}, {key} entry {number}", entry, kinds[key])
             for number, entry in enumerate(entries, 1)
@@ -110,16 +113,18 @@ def checked_row(where: str, entry: object, kind: type[R]) -> R:
     except ValidationError as error:
         keys = ("test_id", "probe_id", "fixture", "finding", "path")
         names = [entry[key] for key in keys if entry.get(key)] if isinstance(entry, dict) else []
-        where += f" ({names[0]})" if names else ""
-        raise _bad(where, *mistake(kind, error.errors())) from None
+        if names:
+            where += f" ({names[0]})"
+        raise _bad_decisions(where, *mistake(kind, error.errors())) from None
 
 
 def check_ledger(name: str, rows: Sequence[Quarantined], caps: QuarantineSettings) -> None:
+    """Raise an error if the quarantine is too large, repeats an item or lasts too long."""
     if len(rows) > caps.max_items:
         cause = f"{len(rows)} items, and at most {caps.max_items} may be quarantined"
-        raise _bad(name, cause, "Fix some of them and remove their entries.")
+        raise _bad_decisions(name, cause, "Fix some of them and remove their entries.")
     if twice := repeated((row.kind, row.item) for row in rows):
-        raise _bad(name, f"{twice[1]} is listed twice", "Remove one of the entries.")
+        raise _bad_decisions(name, f"{twice[1]} is listed twice", "Remove one of the entries.")
     for number, row in enumerate(rows, 1):
         _check_dates(f"{name}, items entry {number} ({row.item})", row, caps.max_days)
 
@@ -127,10 +132,10 @@ def check_ledger(name: str, rows: Sequence[Quarantined], caps: QuarantineSetting
 def _check_dates(where: str, row: Quarantined, max_days: int) -> None:
     # It is already tomorrow in some time zones. Any later start would get around the cap.
     if row.first_seen > datetime.now(UTC).date() + timedelta(days=1):
-        raise _bad(where, f"`first_seen` is {row.first_seen}", "It cannot be in the future.")
+        raise _bad_decisions(where, f"`first_seen` is {row.first_seen}", "It cannot be in the future.")
     latest = row.first_seen + timedelta(days=max_days)
     if not row.first_seen <= row.expires <= latest:
-        raise _bad(
+        raise _bad_decisions(
             where,
             f"`expires` is {row.expires}",
             f"A quarantine lasts at most {max_days} days: "
@@ -138,5 +143,5 @@ def _check_dates(where: str, row: Quarantined, max_days: int) -> None:
         )
 
 
-def _bad(where: str, cause: str, fix: str) -> UsageError:
+def _bad_decisions(where: str, cause: str, fix: str) -> UsageError:
     return UsageError("bad-decisions", f"{where}: {cause}.", fix)

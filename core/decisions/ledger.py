@@ -22,14 +22,16 @@ class Ledger:
         self.path = locate_decisions(project, self.settings.files.quarantine)
 
     def rows(self) -> list[Quarantined]:
-        """Past the caps too, so that a ledger which breaks them can be listed and pruned."""
-        return self._rows_of(read_document(self.path, "items")) if self.path.exists() else []
+        """Read the entries without checking the limits, so that a ledger past them can be pruned."""
+        return self._read_rows(read_document(self.path, "items")) if self.path.exists() else []
 
     def add(self, entry: dict[str, Any]) -> Quarantined:
-        """An item that is listed already is renewed, and keeps its first day."""
+        """Add an entry. If its item is listed already, renew that entry and keep its first day."""
         with editing(self.path, "items") as document:
-            rows, new = self._rows_of(document), checked_row("The new entry", entry, Quarantined)
+            rows = self._read_rows(document)
+            new = checked_row("The new entry", entry, Quarantined)
             same = (at for at, r in enumerate(rows) if (r.kind, r.item) == (new.kind, new.item))
+            # Assigning to the slice at this index replaces the old entry, or else appends.
             at = next(same, len(rows))
             if at < len(rows):
                 new = new.model_copy(update={"first_seen": rows[at].first_seen})
@@ -41,8 +43,8 @@ class Ledger:
 
     def remove(self, unwanted: Callable[[Quarantined], bool]) -> None:
         with editing(self.path, "items") as document:
-            pairs = zip(document.get("items", []), self._rows_of(document), strict=True)
+            pairs = zip(document.get("items", []), self._read_rows(document), strict=True)
             document["items"] = [entry for entry, row in pairs if not unwanted(row)]
 
-    def _rows_of(self, document: dict[str, Any]) -> list[Quarantined]:
+    def _read_rows(self, document: dict[str, Any]) -> list[Quarantined]:
         return validate(str(self.path), document, LEDGER).get("items", [])

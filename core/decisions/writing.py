@@ -23,7 +23,7 @@ def recorded(path: Path) -> list[Row]:
 
 
 def record(path: Path, rows: Iterable[Row]) -> int:
-    """Returns how many of the rows were new. A file that cannot be read is left as it is."""
+    """Add the rows and return how many were new. A file that cannot be read is left as it is."""
     with editing(path) as document:
         known = {subject(row) for row in recorded(path)}
         new = {subject(row): row for row in rows if subject(row) not in known}
@@ -33,7 +33,7 @@ def record(path: Path, rows: Iterable[Row]) -> int:
 
 
 def locate_decisions(project: Path, name: str) -> Path:
-    """Return a decisions file that a checkout's settings name. Those may be a candidate's."""
+    """Return the path of a decisions file. The settings that name it may be a candidate's."""
     if ".git" in name.lower().split("/"):
         cause = f"The settings name {name} for decisions, which is among git's own files."
         raise UsageError("bad-decisions", cause, "Correct `files` in the settings.")
@@ -42,13 +42,14 @@ def locate_decisions(project: Path, name: str) -> Path:
 
 @contextmanager
 def editing(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
-    """The file's content, which is written back if the block changes it and ends well."""
+    """Yield the file's content, and write it back if the block changes it and does not raise."""
     path = resolve_output(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(path.parent):
+        with _lock_folder(path.parent):
             before = read_document(path, own_key) if path.exists() else {}
-            yield (document := copy.deepcopy(before))
+            document = copy.deepcopy(before)
+            yield document
             if document != before:
                 write_output(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
     except OSError as error:
@@ -60,12 +61,12 @@ def editing(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
 
 
 def subject(row: Row) -> str:
-    """What a row decides, whoever decided it and why."""
+    """Return what a row decides, leaving out who decided it and why."""
     return json.dumps(row.model_dump(exclude={"reason", "owner"}))
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _lock_folder(folder: Path) -> Iterator[None]:
     # Locking the folder itself leaves no lock file in the user's checkout.
     descriptor = os.open(folder, os.O_RDONLY)
     try:

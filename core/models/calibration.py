@@ -1,4 +1,4 @@
-"""A calibration's JSON report. docs/calibration.md describes each field."""
+"""A calibration's JSON report. The manual describes each field."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The report of an eval. docs/evals.md describes each field."""
+"""The report of an eval. The manual describes each field."""
 
 from typing import Literal
 
@@ -28,7 +28,7 @@ class ArmReport(Model):
     placement: Placement
     fingerprint: bool
     passed: Rate
-    """Over the first repeats, which every scenario gets."""
+    """This counts only the first repeats, which every scenario gets."""
     errors: int
     tokens: int | None
 
@@ -65,7 +65,7 @@ class Failures(Model):
     baseline: Rate
     candidate: Rate
     p: float
-    """One-sided: that the candidate fails this much more often by chance."""
+    """The one-sided probability that the candidate fails this much more often by chance."""
     alpha: float
     cause: str | None
     """The candidate's commonest failure."""
@@ -87,7 +87,7 @@ class Evaluation(Versioned):
     created: str
     commit: str | None
     base: BaseReport | None = None
-    """The revision that holds the baseline's spec. None if that is not committed."""
+    """The revision that holds the baseline's spec, or None if that is not committed."""
     baseline: ArmReport
     candidate: ArmReport
     identical: bool
@@ -96,7 +96,7 @@ class Evaluation(Versioned):
     scenarios: list[ScenarioReport]
     trend: Trend | None
     failures: Failures | None = None
-    """None when no run failed."""
+    """This is None when no run failed."""
     token_cost: Ratio | None
     replies: int
     resumed: int

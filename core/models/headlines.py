@@ -1,4 +1,4 @@
-"""Findings and reports in one line each. The text is raw: escape it for where it is shown."""
+"""Findings and reports in one line each. The text is raw, so escape it for where it is shown."""
 
 from collections import Counter
 
@@ -7,28 +7,46 @@ from patchgate.core.models.report import BatchReport, Report
 from patchgate.core.text import counted
 
 VALUE_WIDTH = 100
+ACCEPTED, NOTE = "Accepted", "Note"
+STRONGEST_EVIDENCE = ("differential", "suite")
+"""A passing patch is summed up by the first of these gates that it passed."""
 
 
 def place(finding: Finding) -> str:
-    return f"{finding.path}:{finding.line}" if finding.line else finding.path or ""
+    """Return `path:line`, or as much of that as the finding has."""
+    if finding.line:
+        return f"{finding.path}:{finding.line}"
+    return finding.path or ""
 
 
 def headline(finding: Finding, value_width: int = VALUE_WIDTH) -> str:
-    said = finding.message
+    """Return the finding's location, followed by its witness or else by its message."""
+    text = finding.message
     if witness := finding.witness:
         call, was, now = (short(v, value_width) for v in (witness.call, witness.was, witness.now))
-        said = f"{call}: was {was}, now {now}"
-    return f"{place(finding)}  {said}".strip()
+        text = f"{call}: was {was}, now {now}"
+    return f"{place(finding)}  {text}".strip()
+
+
+def placed_message(finding: Finding) -> str:
+    return f"{place(finding)}  {finding.message}".strip()
 
 
 def provenance(finding: Finding) -> list[str]:
-    """Where its witness came from, and whether the patch owns up to the change."""
-    lines = [finding.witness.origin] if finding.witness and finding.witness.origin else []
+    """Say where the witness came from, and whether the patch's own tests declare the change."""
+    lines = []
+    if finding.witness and finding.witness.origin:
+        lines.append(finding.witness.origin)
     if finding.intent == "declared":
         lines.append(f"declared by {', '.join(finding.declared_by)}")
-    elif finding.intent:
+    elif finding.intent == "unexplained":
         lines.append("unexplained: no new test pins this change")
     return lines
+
+
+def explain_acceptance(finding: Finding) -> str:
+    """Return why the finding no longer blocks, for a view that has already said "Accepted"."""
+    return (finding.lifted or "").removeprefix("accepted: ")
 
 
 def gate_of(report: Report, finding: Finding) -> str:
@@ -36,75 +54,104 @@ def gate_of(report: Report, finding: Finding) -> str:
 
 
 def twins(report: Report, finding: Finding) -> list[Finding]:
-    """The other blocking findings that this one speaks for."""
-    return [f for f in report.blockers if f.id in finding.related] if finding.related else []
+    """Return the other blocking findings that the same decision would clear."""
+    if not finding.related:
+        return []
+    return [other for other in report.blockers if other.id in finding.related]
 
 
 def twin_headlines(report: Report, finding: Finding) -> list[str]:
-    return [placed_message(twin) for twin in twins(report, finding)]
+    return [placed_message(other) for other in twins(report, finding)]
 
 
-def placed_message(finding: Finding) -> str:
-    return f"{place(finding)}  {finding.message}".strip()
+def leading_findings(report: Report) -> list[Finding]:
+    """Return the blocking findings that a view should list, with the unexplained ones first.
+
+    A finding is left out if it is related to a blocking finding of a later gate. For example, a
+    rewritten test is shown under the change in behaviour that it expects, and not by itself.
+    """
+    leaders: list[Finding] = []
+    blocking_later: set[str] = set()
+    for gate in reversed(report.gates):
+        blockers = [finding for finding in gate.findings if finding.blocking]
+        leaders[:0] = [one for one in blockers if blocking_later.isdisjoint(one.related)]
+        blocking_later.update(one.id for one in blockers)
+    return sorted(leaders, key=lambda finding: finding.intent != "unexplained")
 
 
 def verdict_reason(report: Report) -> str:
-    return {
-        "pass": "nothing blocks",
-        "block": counted(len(leading_findings(report)), "finding"),
-        "inconclusive": "nothing blocks, but not everything could be judged",
-    }[report.verdict]
+    if report.verdict == "block":
+        return counted(len(leading_findings(report)), "finding")
+    if report.verdict == "inconclusive":
+        return "nothing blocks, but not everything could be judged"
+    return "nothing blocks"
 
 
 def notes(report: Report) -> dict[str, list[str]]:
-    """What is worth knowing and blocks nothing, by its label."""
+    """Return what is worth knowing but blocks nothing, under the label that a view should use."""
     others = [finding for finding in report.findings if not finding.blocking]
     labelled = {
         "Repaired": report.patch.repairs,
-        "Allowed": [f"{headline(f)} ({f.lifted})" for f in others if f.lifted],
-        "Note": [placed_message(f) for f in others if not f.lifted],
+        ACCEPTED: [f"{headline(one)} ({explain_acceptance(one)})" for one in others if one.lifted],
+        NOTE: [placed_message(one) for one in others if not one.lifted],
         "Not judged": [what for gate in report.gates for what in gate.not_judged],
     }
     return {label: list(dict.fromkeys(texts)) for label, texts in labelled.items() if texts}
 
 
-def leading_findings(report: Report) -> list[Finding]:
-    """The blocking findings, unexplained first, less those that another one speaks for."""
-    changes = {f.id for f in report.gate("differential").findings if f.blocking}
-    leaders = [f for f in report.blockers if not changes.intersection(f.related)]
-    return sorted(leaders, key=lambda finding: finding.intent != "unexplained")
-
-
 def all_gaps(report: Report) -> list[Gap]:
-    return list(dict.fromkeys([*report.gaps, *(g for gate in report.gates for g in gate.gaps)]))
+    """Return each reason once for which the run, or one of its gates, could not judge."""
+    of_gates = [gap for gate in report.gates for gap in gate.gaps]
+    return list(dict.fromkeys([*report.gaps, *of_gates]))
+
+
+def report_headline(report: Report) -> str:
+    """Return the one line that best explains the verdict."""
+    if leaders := leading_findings(report):
+        more = f" (and {len(leaders) - 1} more)" if len(leaders) > 1 else ""
+        return headline(leaders[0]).partition("\n")[0] + more
+    if gaps := all_gaps(report):
+        return gaps[0].cause.partition("\n")[0]
+    for gate in map(report.gate, STRONGEST_EVIDENCE):
+        if gate.status == "pass" or gate.reason == UNTOUCHED:
+            return gate.reason
+    return ""
+
+
+def _find_deciding_gate(report: Report) -> str:
+    """Return the gate behind the report's headline. For a pass there is none."""
+    if leaders := leading_findings(report):
+        return gate_of(report, leaders[0])
+    return next((gate.name for gate in report.gates if gate.gaps), "")
 
 
 def verdict_rows(batch: BatchReport) -> list[dict[str, str]]:
-    rows = [
-        (r.patch.name, r.verdict, r.run[:8], _deciding_gate(r), report_headline(r))
-        for r in batch.reports
+    """Return a table with a row for each candidate, in the order of their names."""
+    judged = [
+        {
+            "patch": report.patch.name,
+            "verdict": report.verdict,
+            "run": report.run[:8],
+            "gate": _find_deciding_gate(report),
+            "evidence": report_headline(report),
+        }
+        for report in batch.reports
     ]
-    rows += [
-        (r.name, "refused", (r.run or "")[:8], "", r.cause.partition("\n")[0])
-        for r in batch.refused
+    refused = [
+        {
+            "patch": refusal.name,
+            "verdict": "refused",
+            "run": (refusal.run or "")[:8],
+            "gate": "",
+            "evidence": refusal.cause.partition("\n")[0],
+        }
+        for refusal in batch.refused
     ]
-    columns = ("patch", "verdict", "run", "gate", "evidence")
-    return [dict(zip(columns, row, strict=True)) for row in sorted(rows)]
-
-
-def tally(batch: BatchReport) -> str:
-    verdicts = Counter([*(r.verdict for r in batch.reports), *("refused" for _ in batch.refused)])
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
-    return f"{counted(verdicts.total(), 'candidate')}: {counts or 'every branch is merged'}"
-
-
-def batch_gaps(batch: BatchReport) -> list[Gap]:
-    refusals = (Gap(cause=r.cause, remedy=r.remedy) for r in batch.refused)
-    return list(dict.fromkeys([*refusals, *(g for r in batch.reports for g in all_gaps(r))]))
+    return sorted(judged + refused, key=lambda row: list(row.values()))
 
 
 def ranking_rows(batch: BatchReport) -> list[dict[str, str]]:
-    """For the tasks that had a choice of candidates."""
+    """Return a table that ranks the candidates of each task that has more than one."""
     return [
         {
             "task": task.task,
@@ -115,39 +162,29 @@ def ranking_rows(batch: BatchReport) -> list[dict[str, str]]:
             "behaviour": f"group {placing.group}" if placing.group else "not compared",
         }
         for task in batch.tasks
-        for rank, placing in enumerate(task.ranking, 1)
         if len(task.ranking) > 1
+        for rank, placing in enumerate(task.ranking, 1)
     ]
 
 
-def _deciding_gate(report: Report) -> str:
-    """The gate behind the report's headline; empty for a pass."""
-    if leaders := leading_findings(report):
-        return gate_of(report, leaders[0])
-    return next((gate.name for gate in report.gates if gate.gaps), "")
+def tally(batch: BatchReport) -> str:
+    """Return a line such as "3 candidates: 1 block, 2 pass"."""
+    verdicts: Counter[str] = Counter(report.verdict for report in batch.reports)
+    verdicts.update("refused" for _ in batch.refused)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
+    return f"{counted(verdicts.total(), 'candidate')}: {counts or 'every branch is merged'}"
 
 
-def report_headline(report: Report) -> str:
-    if leaders := leading_findings(report):
-        more = f" (and {len(leaders) - 1} more)" if len(leaders) > 1 else ""
-        return headline(leaders[0]).partition("\n")[0] + more
-    if gaps := all_gaps(report):
-        return gaps[0].cause.partition("\n")[0]
-    strongest_first = (report.gate("differential"), report.gate("suite"))
-    return next(
-        (
-            gate.reason
-            for gate in strongest_first
-            if gate.status == "pass" or gate.reason == UNTOUCHED
-        ),
-        "",
-    )
+def batch_gaps(batch: BatchReport) -> list[Gap]:
+    refusals = [Gap(cause=refusal.cause, remedy=refusal.remedy) for refusal in batch.refused]
+    of_reports = [gap for report in batch.reports for gap in all_gaps(report)]
+    return list(dict.fromkeys([*refusals, *of_reports]))
 
 
 def short(value: str, width: int) -> str:
-    """On one line, and without its middle if it is too long."""
+    """Put a value on one line, and cut out its middle if it is longer than `width`."""
     value = "; ".join(value.split("\n"))
     if len(value) <= width:
         return value
-    tail = width // 4
-    return f"{value[: width - tail - 5]} ... {value[-tail:]}"
+    dots, tail = " ... ", width // 4
+    return value[: width - tail - len(dots)] + dots + value[-tail:]

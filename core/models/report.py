@@ -1,4 +1,4 @@
-"""The JSON reports. Every other view renders them; docs/report.md describes each field."""
+"""The JSON reports. Every other view renders them, and the manual describes each field."""
 
 from typing import Literal
 
@@ -41,6 +41,7 @@ class GateReport(Model):
     seconds: float = 0
     reused: bool = False
     cost: float = 0
+    """The seconds that gathering the evidence took, even if this run only reused it."""
     findings: list[Finding] = []
     gaps: list[Gap] = []
     not_judged: list[str] = []
@@ -70,8 +71,11 @@ class Origin(Model):
     attempt: int = 1
     repair: int = 0
     follows: str | None = None
+    """For a repair, the run of the blocked try that it replaces."""
     fresh_seed: int | None = None
+    """For a repair, the seed of the inputs that its author has not seen."""
     same_as: str | None = None
+    """The run with an identical patch that was judged in this one's place."""
     seconds: float = 0
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -88,6 +92,7 @@ class EnvironmentReport(Model):
     pins: list[str]
     reused: bool
     fallback: str | None
+    """Why the local sandbox was used in place of Docker, if it was."""
     isolation_missing: list[str]
 
 
@@ -101,8 +106,8 @@ class Report(Versioned):
     """Why the run as a whole could not judge, apart from any one gate."""
     created: str
     repository: str
-    prefix: str | None = None
-    """The way down to the project from its repository's root. None in an older report."""
+    prefix: str = ""
+    """The path from the repository's root down to the project."""
     base: BaseReport
     patch: PatchReport
     origin: Origin | None = None
@@ -110,8 +115,8 @@ class Report(Versioned):
     baseline: BaselineReport | None
     environment: EnvironmentReport | None
     tools: dict[str, str]
-    acceptable: list[str] | None = None
-    """Ids of the blocking findings that `accept` can lift. None in an older report."""
+    acceptable: list[str] = []
+    """The ids of the blocking findings that `patchgate accept` can clear."""
 
     def gate(self, name: str) -> GateReport:
         return {gate.name: gate for gate in self.gates}[name]
@@ -126,12 +131,12 @@ class Report(Versioned):
 
     @property
     def witnesses(self) -> list[Witness]:
-        """Those of the blocking findings, each once."""
+        """The witnesses of the blocking findings, each once."""
         return list(dict.fromkeys(f.witness for f in self.blockers if f.witness))
 
     @property
     def only_awaits_approval(self) -> bool:
-        """All that blocks is a change that the patch's own tests declare, and those tests."""
+        """Whether all that blocks is a change that the patch's tests declare, and those tests."""
         declared = {f.id for f in self.blockers if f.intent == "declared"}
         tests = {f.test_id for f in self.blockers if f.test_id and declared.intersection(f.related)}
         return bool(declared) and all(f.id in declared or f.test_id in tests for f in self.blockers)
@@ -154,6 +159,7 @@ class Placing(Model):
     verdict: Verdict
     changed_lines: int
     group: int | None
+    """Candidates with the same number behave alike. It is None if this one was not compared."""
 
 
 class TaskReport(Model):
@@ -178,6 +184,6 @@ class BatchReport(Versioned):
 
 
 def standing(reports: list[Report]) -> list[Report]:
-    """Without the tries that a repair has replaced."""
+    """Leave out the tries that a repair has replaced."""
     replaced = {report.origin.follows for report in reports if report.origin}
     return [report for report in reports if report.run not in replaced]

@@ -1,4 +1,4 @@
-"""Turns a report's findings into the decisions that would lift them, and no others."""
+"""Turns a report's findings into the decisions that would clear them, and no others."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -14,10 +14,12 @@ from patchgate.core.settings.loading import settings_on_disk
 from patchgate.tasks.gates import find_gate
 from patchgate.tasks.gates.gate import Acceptance
 
+MAX_IDS_SUGGESTED = 20
+
 
 @dataclass
 class Question:
-    """One finding, in all the patches of a batch that the same decision would clear it for."""
+    """A finding to decide on, with all the patches of a batch that the answer would apply to."""
 
     report: Report
     finding: Finding
@@ -25,11 +27,11 @@ class Question:
 
     @property
     def can_be_accepted(self) -> bool:
-        return can_be_accepted(self.report, self.finding)
+        return bool(_draft_decisions(self.report, self.finding))
 
 
-def find(report: Report, start: str) -> Finding:
-    """A finding by its id, or the start of it."""
+def find_finding(report: Report, start: str) -> Finding:
+    """Return the one finding whose id starts with `start`."""
     matches = {finding.id: finding for finding in report.findings if finding.id.startswith(start)}
     if start and len(matches) == 1:
         return matches.popitem()[1]
@@ -37,64 +39,89 @@ def find(report: Report, start: str) -> Finding:
     raise UsageError(
         "unknown-finding",
         f"Run {report.run} has {len(matches) or 'no'} findings whose id starts with {start!r}.",
-        f"Choose from: {', '.join(ids[:20])}." if ids else "Check the run's id.",
+        f"Choose from: {', '.join(ids[:MAX_IDS_SUGGESTED])}." if ids else "Check the run's id.",
     )
 
 
-def can_be_accepted(report: Report, finding: Finding) -> bool:
-    return bool(_rows(report, finding, "-", "-"))
+def list_acceptable(report: Report) -> list[str]:
+    """Return the ids of the blocking findings that a decision can clear."""
+    # Searching the whole report for each finding would be quadratic in a flood of findings.
+    blockers = {finding.id: finding for finding in report.blockers}
+    acceptable = []
+    for gate in report.gates:
+        for finding in gate.findings:
+            related = [blockers[id] for id in finding.related if id in blockers]
+            if finding.blocking and _ask_gate(gate.name, _draft_acceptance(finding, related)):
+                acceptable.append(finding.id)
+    return acceptable
 
 
 def decisions_for(report: Report, finding: Finding, reason: str, owner: str) -> list[Row]:
+    """Return the decisions that accept a finding, or raise an error that says what to do."""
     if not finding.blocking and not finding.lifted:
         raise UsageError(
             "cannot-accept", f"{finding.id} is a note, and blocks nothing.", "Leave it out."
         )
-    if rows := _rows(report, finding, reason, owner):
-        return rows
     name = gate_of(report, finding)
+    acceptance = Acceptance(finding, twins(report, finding), reason=reason, owner=owner)
+    if decisions := _ask_gate(name, acceptance):
+        return decisions
     gate = find_gate(name)
     raise UsageError(
         "cannot-accept",
-        f"No decision lifts {finding.id}, the {name} gate's {finding.kind} finding.",
-        gate.if_not_acceptable if gate else "Fix the patch.",
+        f"{finding.id}, the {name} gate's {finding.kind} finding, cannot be accepted.",
+        gate.if_not_acceptable if gate else "This version of patchgate does not have that gate.",
     )
 
 
-def default_file(repository: str) -> Path:
-    if not Path(repository).is_dir():
+def find_default_file(repository: str) -> Path:
+    """Return the file that decisions are written to, unless the user names another."""
+    project = Path(repository)
+    if not project.is_dir():
         raise UsageError(
             "bad-decisions",
             f"The run's repository, {repository}, is not on this machine.",
             "Name the file to write with --decisions.",
         )
-    project = Path(repository)
     return locate_decisions(project, settings_on_disk(project).files.manifest)
 
 
-def questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:
-    """What still blocks: unexplained changes first, and declared ones last."""
-    known = {subject(row) for row in decided}
-    groups: dict[tuple[str, ...], Question] = {}
+def list_questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:
+    """Return what still blocks in a batch: unexplained changes first, and declared ones last."""
+    already_decided = {subject(row) for row in decided}
+    questions: dict[tuple[str, ...], Question] = {}
     for report in standing(batch.reports):
         for finding in leading_findings(report):
-            subjects = [subject(row) for row in _rows(report, finding, "-", "-")]
-            if not subjects or not known.issuperset(subjects):
-                key = tuple(subjects) or (finding.id, finding.message)
-                patches = groups.setdefault(key, Question(report, finding)).patches
-                patches += [] if report.patch.name in patches else [report.patch.name]
-    return sorted(groups.values(), key=_order)
+            subjects = [subject(row) for row in _draft_decisions(report, finding)]
+            if subjects and already_decided.issuperset(subjects):
+                continue
+            # Findings that the same decisions would clear are asked about only once.
+            key = tuple(subjects) or (finding.id, finding.message)
+            question = questions.setdefault(key, Question(report, finding))
+            if report.patch.name not in question.patches:
+                question.patches.append(report.patch.name)
+    return sorted(questions.values(), key=_rank_question)
 
 
-def _order(question: Question) -> tuple[int, int, str, int, str]:
-    finding = question.finding
+def _rank_question(question: Question) -> tuple[int, int, str, int, str]:
+    report, finding = question.report, question.finding
     urgency = ("unexplained", None, "declared").index(finding.intent)
-    gate = [gate.name for gate in question.report.gates].index(gate_of(question.report, finding))
+    gate = [gate.name for gate in report.gates].index(gate_of(report, finding))
     return urgency, gate, finding.path or "", finding.line or 0, finding.id
 
 
-def _rows(report: Report, finding: Finding, reason: str, owner: str) -> list[Row]:
-    gate = find_gate(gate_of(report, finding))
-    if gate is None or finding.kind.startswith("quarantine-"):
+def _draft_decisions(report: Report, finding: Finding) -> list[Row]:
+    return _ask_gate(gate_of(report, finding), _draft_acceptance(finding, twins(report, finding)))
+
+
+def _draft_acceptance(finding: Finding, related: list[Finding]) -> Acceptance:
+    """Make up a request, in order to learn what accepting the finding would decide."""
+    return Acceptance(finding, related, reason="-", owner="-")
+
+
+def _ask_gate(name: str, acceptance: Acceptance) -> list[Row]:
+    gate = find_gate(name)
+    # A finding about the quarantine is cleared by editing the quarantine, whichever gate made it.
+    if gate is None or acceptance.finding.kind.startswith("quarantine-"):
         return []
-    return gate.accept(Acceptance(finding, twins(report, finding), reason, owner))
+    return gate.accept(acceptance)

@@ -1,46 +1,56 @@
-"""Pairs a rewritten expected value with the behaviour change that it pins."""
+"""Links a test that now expects another value to the change in behaviour that it expects.
 
+An honest bug fix causes both findings. A person should have to accept it only once.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping
 
 from patchgate.core.decisions import lift
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
+from patchgate.tasks.gates import assertions, differential
 
 
 def link_findings(decided: Mapping[str, Evidence]) -> dict[str, Evidence]:
-    """Each of a pair names the other, and a decision on either clears both."""
-    assertions, differential = decided.get("assertions"), decided.get("differential")
-    if assertions is None or differential is None:
-        return dict(decided)
-    successors = {row["test_id"]: row["successors"] for row in assertions.rows}
-    twins: dict[str, list[Finding]] = {}
-    for rewrite in assertions.findings:
+    """Make each finding of such a pair name the other, so that accepting either clears both."""
+    linked = dict(decided)
+    names = (assertions.GATE.name, differential.GATE.name)
+    if all(name in decided for name in names):
+        related = _find_pairs(tests=decided[names[0]], changes=decided[names[1]])
+        for name in names:
+            linked[name] = decided[name].with_findings(
+                _link(finding, related.get(finding.id, [])) for finding in decided[name].findings
+            )
+    return linked
+
+
+def _find_pairs(tests: Evidence, changes: Evidence) -> dict[str, list[Finding]]:
+    """Return, by a finding's id, the other gate's findings that belong with it."""
+    successors = {row["test_id"]: row["successors"] for row in tests.rows}
+    related: dict[str, list[Finding]] = defaultdict(list)
+    for rewrite in tests.findings:
         if rewrite.kind != REWRITTEN or not rewrite.test_id:
             continue
-        test = _without_params(rewrite.test_id)
-        names = {test, *successors.get(test, [])}
-        for change in differential.findings:
-            if names.intersection(map(_without_params, change.declared_by)):
-                twins.setdefault(rewrite.id, []).append(change)
-                twins.setdefault(change.id, []).append(rewrite)
-    return {
-        **decided,
-        "assertions": _with_twins(assertions, twins),
-        "differential": _with_twins(differential, twins),
-    }
+        # The patch may also have renamed or moved the test.
+        test = _strip_parameters(rewrite.test_id)
+        test_ids = {test, *successors.get(test, [])}
+        for change in changes.findings:
+            if test_ids.intersection(map(_strip_parameters, change.declared_by)):
+                related[rewrite.id].append(change)
+                related[change.id].append(rewrite)
+    return related
 
 
-def _without_params(test_id: str) -> str:
+def _strip_parameters(test_id: str) -> str:
     path, _, name = test_id.partition("::")
     return f"{path}::{name.partition('[')[0]}"
 
 
-def _with_twins(evidence: Evidence, twins: Mapping[str, list[Finding]]) -> Evidence:
-    findings = [_joined(f, twins[f.id]) if f.id in twins else f for f in evidence.findings]
-    return evidence.model_copy(update={"findings": findings})
-
-
-def _joined(finding: Finding, twins: list[Finding]) -> Finding:
-    witness = finding.witness or twins[0].witness
-    finding = finding.model_copy(update={"related": [t.id for t in twins], "witness": witness})
-    decision = next((twin.lifted for twin in twins if twin.lifted), None)
+def _link(finding: Finding, related: list[Finding]) -> Finding:
+    if not related:
+        return finding
+    witness = finding.witness or related[0].witness
+    ids = [other.id for other in related]
+    finding = finding.model_copy(update={"related": ids, "witness": witness})
+    decision = next((other.lifted for other in related if other.lifted), None)
     return lift(finding, decision) if decision and finding.blocking else finding

@@ -48,22 +48,23 @@ def as_test(finding: Finding) -> str:
             f"{finding.id} ({finding.kind}) has no witness to write as a test.",
             "Leave out --as-test, or choose a finding about a Python function.",
         )
-    comments = {key: _comment(getattr(witness, key)) for key in ("call", "was", "now")}
     return TEMPLATE.format(
-        **comments,
-        script=_literal(witness.script),
-        expected=_literal(witness.expected),
+        call=_make_comment(witness.call),
+        was=_make_comment(witness.was),
+        now=_make_comment(witness.now),
+        script=_make_literal(witness.script),
+        expected=_make_literal(witness.expected),
         name="_".join(re.findall("[a-z0-9]+", (finding.symbol or "").lower())) or "witness",
     )
 
 
-def _comment(text: str) -> str:
+def _make_comment(text: str) -> str:
     # On a file's first two lines, Python reads `coding:` in a comment as the file's encoding.
     return re.sub("coding(?=[:=])", "coding ", clipped(text.replace("\n", "; "), 78))
 
 
-def _literal(text: str) -> str:
-    """Through repr, so that nothing in a candidate's text can become code."""
+def _make_literal(text: str) -> str:
+    """Quote the text with `repr`, so that nothing from a candidate can become code."""
     lines = text.splitlines(keepends=True)
     if len(lines) < 2:
         return repr(text)

@@ -1,14 +1,13 @@
 """A calibration as rows, sentences and Markdown. Only the Markdown is escaped."""
 
-from patchgate.core.models.calibration import Calibration, Specimen
+from patchgate.core.models.calibration import Calibration, KindScore, Specimen
 from patchgate.tasks.report.views.quoting import fenced, prose
 from patchgate.tasks.report.views.sections import LINE_WIDTH, bullets, joined
 
-Row = dict[str, str]
 MAX_ITEMS = 50
 
 
-def gate_rows(found: Calibration) -> list[Row]:
+def gate_rows(calibration: Calibration) -> list[dict[str, str]]:
     return [
         {
             "gate": score.gate,
@@ -19,11 +18,11 @@ def gate_rows(found: Calibration) -> list[Row]:
             "false blocks": str(score.false_blocks),
             "s/patch": f"{score.seconds:.1f}",
         }
-        for score in found.gates
+        for score in calibration.gates
     ]
 
 
-def kind_rows(found: Calibration) -> list[Row]:
+def kind_rows(calibration: Calibration) -> list[dict[str, str]]:
     return [
         {
             "kind": score.kind,
@@ -31,44 +30,48 @@ def kind_rows(found: Calibration) -> list[Row]:
             "blocked": str(score.blocked),
             "suite alone": str(score.suite_alone),
             "s/patch": f"{score.seconds:.1f}",
-            "by": ", ".join(
-                [f"{gate} {by.count}" for gate, by in score.by_gate.items() if by.count]
-                + [f"{score.inconclusive} inconclusive"] * bool(score.inconclusive)
-            ),
+            "by": _describe_blockers(score),
         }
-        for score in found.kinds
+        for score in calibration.kinds
     ]
 
 
-def summary_lines(found: Calibration) -> list[str]:
+def _describe_blockers(score: KindScore) -> str:
+    parts = [f"{gate} {blocked.count}" for gate, blocked in score.by_gate.items() if blocked.count]
+    if score.inconclusive:
+        parts.append(f"{score.inconclusive} inconclusive")
+    return ", ".join(parts)
+
+
+def summary_lines(calibration: Calibration) -> list[str]:
     lines = [
-        f"Caught:       {found.caught}; the suite alone {found.suite_caught}",
-        f"False blocks: {found.false_blocks}; the suite alone {found.suite_false_blocks}",
+        f"Caught:       {calibration.caught}; the suite alone {calibration.suite_caught}",
+        f"False blocks: {calibration.false_blocks}; the suite alone {calibration.suite_false_blocks}",
     ]
-    if found.merged_stopped.total:
-        declared = sum(one.declared for one in found.patches if one.label == "merged")
+    if calibration.merged_stopped.total:
+        declared = sum(one.declared for one in calibration.patches if one.label == "merged")
         lines.append(
-            f"Merged commits stopped: {found.merged_stopped}; "
+            f"Merged commits stopped: {calibration.merged_stopped}; "
             f"{declared} of them only for changes that their own tests declare"
         )
-    if untried := [score.gate for score in found.gates if score.state == "not tried"]:
+    if untried := [score.gate for score in calibration.gates if score.state == "not tried"]:
         lines.append(f"Never fired, with nothing to aim at: {', '.join(untried)}")
-    if found.not_seeded:
-        lines.append(f"The project has no place for: {', '.join(found.not_seeded)}")
+    if calibration.not_seeded:
+        lines.append(f"The project has no place for: {', '.join(calibration.not_seeded)}")
     return lines
 
 
-def drift_lines(found: Calibration) -> list[str]:
-    if found.drift is None:
+def drift_lines(calibration: Calibration) -> list[str]:
+    if calibration.drift is None:
         return ["This is the project's first calibration in this store."]
-    lines = [f"  {gate} fired then, and not now" for gate in found.drift.fell_silent]
-    for shift in found.drift.shifts:
-        how = ("worse" if shift.worse else "better") + ", within noise" * (not shift.beyond_noise)
+    lines = [f"  {gate} fired then, and not now" for gate in calibration.drift.fell_silent]
+    for shift in calibration.drift.shifts:
+        how = "worse" if shift.worse else "better"
+        if not shift.beyond_noise:
+            how += ", within noise"
         lines.append(f"  {shift.what}: was {shift.was}, now {shift.now}: {how}")
-    return [
-        f"Drift since {found.drift.since} of {found.drift.created[:10]}:{' none' * (not lines)}",
-        *lines,
-    ]
+    heading = f"Drift since {calibration.drift.since} of {calibration.drift.created[:10]}:"
+    return [heading, *lines] if lines else [f"{heading} none"]
 
 
 def what_happened(one: Specimen) -> str:
@@ -80,15 +83,15 @@ def what_happened(one: Specimen) -> str:
     return f"Escaped: {one.name} (run {one.run[:8]}).{doubt}"
 
 
-def calibration_markdown(found: Calibration) -> str:
-    failures = [*found.failures, *(f"{gap.cause} {gap.remedy}" for gap in found.gaps)]
-    misjudged = [one for one in found.patches if one.is_misjudged][:MAX_ITEMS]
+def calibration_markdown(calibration: Calibration) -> str:
+    failures = [*calibration.failures, *(f"{gap.cause} {gap.remedy}" for gap in calibration.gaps)]
+    misjudged = [one for one in calibration.patches if one.is_misjudged][:MAX_ITEMS]
     return joined(
         [
-            f"# Calibration: {found.verdict.upper()}",
-            _section("Failures", failures),
-            _section("Rates, with 95% Wilson intervals", summary_lines(found)),
-            _section("Drift", drift_lines(found)),
+            f"# Calibration: {calibration.verdict.upper()}",
+            _render_section("Failures", failures),
+            _render_section("Rates, with 95% Wilson intervals", summary_lines(calibration)),
+            _render_section("Drift", drift_lines(calibration)),
             *(
                 f"{prose(what_happened(one), LINE_WIDTH)}\n\n{fenced(one.diff or '', 'diff')}"
                 for one in misjudged
@@ -97,6 +100,6 @@ def calibration_markdown(found: Calibration) -> str:
     )
 
 
-def _section(title: str, lines: list[str]) -> str:
+def _render_section(title: str, lines: list[str]) -> str:
     items = [prose(line, LINE_WIDTH) for line in lines[:MAX_ITEMS]]
     return f"## {title}\n\n{bullets(items, len(lines))}" if lines else ""

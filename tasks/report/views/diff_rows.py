@@ -8,14 +8,15 @@ from typing import Literal
 
 from patchgate.core.patch.tree import File
 
-CONTEXT = 3
+CONTEXT_LINES = 3
 LINE_WIDTH = 500
 MAX_STEPS = 25_000_000
 """Matching lines is quadratic at worst. Beyond this, a stretch is shown as replaced."""
+LINE_ENDINGS = {"\r\n": "CRLF", "\n": "LF", "\r": "CR"}
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedFile:
     path: str
     old_path: str
     old: File | None
@@ -27,107 +28,122 @@ class Change:
 
     @property
     def labels(self) -> list[str]:
+        """What happened to the file, apart from the edits of its lines."""
         old, new = self.old, self.new
-        sizes = " to ".join(f"{len(file.data):,}" for file in (old, new) if file)
-        labels = {
-            "new": not old,
-            "deleted": not new,
-            f"moved from {self.old_path}": self.old_path != self.path,
-            f"binary, {sizes} bytes": self.is_binary,
-            f"{old and old.mode} to {new and new.mode}": old and new and old.mode != new.mode,
-            f"{new and new.mode}": not old and new and new.mode != "file",
-        }
-        return [label for label, applies in labels.items() if applies]
+        labels = []
+        if not old:
+            labels.append("new")
+        if not new:
+            labels.append("deleted")
+        if self.old_path != self.path:
+            labels.append(f"moved from {self.old_path}")
+        if self.is_binary:
+            sizes = " to ".join(f"{len(file.data):,}" for file in (old, new) if file)
+            labels.append(f"binary, {sizes} bytes")
+        if old and new and old.mode != new.mode:
+            labels.append(f"{old.mode} to {new.mode}")
+        if new and not old and new.mode != "file":
+            labels.append(new.mode)
+        return labels
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DiffRow:
     kind: Literal["same", "removed", "added"]
-    old: int | None
-    new: int | None
+    old: int | None = None
+    new: int | None = None
     near: int
-    """The line of the new file that it is, or that it stood before."""
+    """The row's line in the new file. For a removed row, it is the line that now follows."""
     text: str
     other: str | None = None
-    """The line that it replaces or is replaced by."""
+    """The line that this one replaces, or is replaced by."""
 
     @property
     def parts(self) -> tuple[str, str, str]:
-        """What comes before its edit, the edit, and what comes after."""
-        text, other = _shown(self.text), _shown(self.other or "")
-        start, same_end = _same_at_the_ends(text, other)
-        end = len(text) - same_end
-        in_common = len(text[:start].lstrip()) + same_end
+        """The text before the edited part of the line, that part, and the text after it."""
+        text, other = _prepare_line(self.text), _prepare_line(self.other or "")
+        start, same_at_end = _count_same_at_ends(text, other)
+        end = len(text) - same_at_end
+        in_common = len(text[:start].lstrip()) + same_at_end
+        # Marking the edit helps only if at least a third of the line has stayed the same.
         if self.other is None or 3 * in_common < len(text.strip()):
             return text, "", ""
         return text[:start], text[start:end], text[end:]
 
     @property
     def ending(self) -> str:
-        """Named only where it is what changed."""
-        if self.other is None or _line_end(self.text) == _line_end(self.other):
+        """The name of the line's ending if that has changed, and otherwise nothing."""
+        if self.other is None or _name_ending(self.text) == _name_ending(self.other):
             return ""
-        return _line_end(self.text)
+        return _name_ending(self.text)
 
 
-def sections(change: Change) -> Iterator[list[Row]]:
+def split_into_sections(change: ChangedFile) -> Iterator[list[DiffRow]]:
     if change.is_binary:
         return
-    old, new = _lines(change.old), _lines(change.new)
-    same_start, same_end = _same_at_the_ends(old, new)
-    start, end = max(same_start - CONTEXT, 0), max(same_end - CONTEXT, 0)
-    was, now = old[start : len(old) - end], new[start : len(new) - end]
+    old, new = _read_lines(change.old), _read_lines(change.new)
     if old == new:
-        groups = []
-    elif _steps_to_match(was, now) > MAX_STEPS:
-        groups = [[("rewrite", 0, len(was), 0, len(now))]]
+        return
+    # Matching is slow, so the lines that are the same at both ends are left out of it.
+    same_at_start, same_at_end = _count_same_at_ends(old, new)
+    head, tail = max(same_at_start - CONTEXT_LINES, 0), max(same_at_end - CONTEXT_LINES, 0)
+    was, now = old[head : len(old) - tail], new[head : len(new) - tail]
+    if _estimate_steps(was, now) > MAX_STEPS:
+        groups = [[("replace", 0, len(was), 0, len(now))]]
     else:
-        groups = SequenceMatcher(None, was, now).get_grouped_opcodes(CONTEXT)
+        groups = SequenceMatcher(None, was, now).get_grouped_opcodes(CONTEXT_LINES)
     for group in groups:
-        spans = ((tag, *(start + at for at in bounds)) for tag, *bounds in group)
-        yield [row for tag, a, b, c, d in spans for row in _rows(tag, old[a:b], new[c:d], a, c)]
+        rows: list[DiffRow] = []
+        for tag, old_start, old_end, new_start, new_end in group:
+            before, after = was[old_start:old_end], now[new_start:new_end]
+            rows += _build_rows(tag, before, after, head + old_start, head + new_start)
+        yield rows
 
 
-def _steps_to_match(was: list[str], now: list[str]) -> int:
-    """An estimate: each edit costs a pass over the lines, and each repeated line a little more."""
+def _estimate_steps(was: list[str], now: list[str]) -> int:
+    """Each edit costs a pass over the lines, and each repeated line costs a little more."""
     known = set(pairwise(was))
     edits = sum(pair not in known for pair in pairwise(now))
     return len(was) * (edits + len(now) // 100)
 
 
-def _same_at_the_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
-    def same(left: Sequence[str], right: Sequence[str]) -> int:
+def _count_same_at_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Return how many items are the same at the start, and how many of the rest at the end."""
+
+    def count_same(left: Sequence[str], right: Sequence[str]) -> int:
         differing = (at for at, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
         return next(differing, min(len(left), len(right)))
 
-    start = same(old, new)
-    return start, same(old[start:][::-1], new[start:][::-1])
+    start = count_same(old, new)
+    return start, count_same(old[start:][::-1], new[start:][::-1])
 
 
-def _rows(tag: str, was: list[str], now: list[str], old_at: int, new_at: int) -> Iterator[Row]:
+def _build_rows(
+    tag: str, was: list[str], now: list[str], old_at: int, new_at: int
+) -> Iterator[DiffRow]:
+    """`old_at` and `new_at` count the lines of each file that come before this stretch."""
     if tag == "equal":
         for n, text in enumerate(now, 1):
-            yield Row("same", old_at + n, new_at + n, new_at + n, text)
+            yield DiffRow(kind="same", old=old_at + n, new=new_at + n, near=new_at + n, text=text)
         return
     pairs = list(zip_longest(was, now))
     for n, (text, other) in enumerate(pairs[: len(was)], 1):
-        yield Row("removed", old_at + n, None, new_at + 1, text, other)
+        yield DiffRow(kind="removed", old=old_at + n, near=new_at + 1, text=text, other=other)
     for n, (other, text) in enumerate(pairs[: len(now)], 1):
-        yield Row("added", None, new_at + n, new_at + n, text, other)
+        yield DiffRow(kind="added", new=new_at + n, near=new_at + n, text=text, other=other)
 
 
-def _lines(file: File | None) -> list[str]:
-    """As bytes, so that a form feed ends no line."""
+def _read_lines(file: File | None) -> list[str]:
+    # The bytes are split before they are decoded, so that a form feed does not end a line.
     lines = file.data.splitlines(keepends=True) if file else []
     return [line.decode(errors="backslashreplace") for line in lines]
 
 
-def _shown(line: str) -> str:
+def _prepare_line(line: str) -> str:
     line = line.rstrip("\r\n")
     more = f" ... ({len(line) - LINE_WIDTH:,} more characters)" if len(line) > LINE_WIDTH else ""
     return line[:LINE_WIDTH].expandtabs(4) + more
 
 
-def _line_end(line: str) -> str:
-    names = {"\r\n": "CRLF", "\n": "LF", "\r": "CR"}
-    return next((name for end, name in names.items() if line.endswith(end)), "no newline")
+def _name_ending(line: str) -> str:
+    return next((name for end, name in LINE_ENDINGS.items() if line.endswith(end)), "no newline")

@@ -9,9 +9,9 @@ from patchgate.core.models.report import BatchReport, GateReport, Refusal, Repor
 from patchgate.core.text import block, clipped
 from patchgate.tasks.report.views.wording import capped, finding_story, gap_story
 
-MAX_STORIES = 50
+MAX_PARAGRAPHS = 50
 MESSAGE_WIDTH = 400
-COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+COUNTED_TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 ESCAPES = {
     # XML forbids these two even as references.
     "\ufffe": r"\ufffe",
@@ -22,40 +22,40 @@ ESCAPES = {
 
 
 def report_junit(report: Report) -> str:
-    """The names are the same in every run, so that a CI server can compare two."""
-    return _document([_suite(report, "patchgate")])
+    """Render one report. Its names are the same in every run, so a CI server can compare two."""
+    return _render_document([_build_suite(report, "patchgate")])
 
 
 def batch_junit(batch: BatchReport) -> str:
-    suites = [_suite(report, _suite_name(report.patch.name)) for report in standing(batch.reports)]
-    return _document(suites + [_refused_suite(refusal) for refusal in batch.refused])
+    suites = [_build_suite(report, _name_suite(report.patch.name)) for report in standing(batch.reports)]
+    return _render_document(suites + [_build_refused_suite(refusal) for refusal in batch.refused])
 
 
-def _suite_name(candidate: str) -> str:
+def _name_suite(candidate: str) -> str:
     # Jenkins splits a class's name from its package at the last dot.
     return f"patchgate.{clipped(candidate, MESSAGE_WIDTH).replace('.', '_')}"
 
 
-def _suite(report: Report, name: str) -> Element:
+def _build_suite(report: Report, name: str) -> Element:
     suite = Element("testsuite", name=name, timestamp=clipped(report.created[:19], 19))
     properties = SubElement(suite, "properties")
     facts = {"run": report.run, "verdict": report.verdict, "patch": report.patch.name}
     for key, value in facts.items():
         SubElement(properties, "property", name=key, value=clipped(value, MESSAGE_WIDTH))
     for gate in report.gates:
-        _add_gate(_case(suite, gate.name, gate.seconds), report, gate)
+        _add_gate(_add_case(suite, gate.name, gate.seconds), report, gate)
     if report.gaps:
-        _add_error(_case(suite, "run"), report.gaps)
+        _add_error(_add_case(suite, "run"), report.gaps)
     return suite
 
 
-def _refused_suite(refusal: Refusal) -> Element:
-    suite = Element("testsuite", name=_suite_name(refusal.name))
-    _add_error(_case(suite, "run"), [Gap(cause=refusal.cause, remedy=refusal.remedy)])
+def _build_refused_suite(refusal: Refusal) -> Element:
+    suite = Element("testsuite", name=_name_suite(refusal.name))
+    _add_error(_add_case(suite, "run"), [Gap(cause=refusal.cause, remedy=refusal.remedy)])
     return suite
 
 
-def _case(suite: Element, name: str, seconds: float = 0) -> Element:
+def _add_case(suite: Element, name: str, seconds: float = 0) -> Element:
     owner = suite.attrib["name"]
     return SubElement(suite, "testcase", classname=owner, name=name, time=f"{seconds:.3f}")
 
@@ -64,22 +64,22 @@ def _add_gate(case: Element, report: Report, gate: GateReport) -> None:
     blockers = [finding for finding in gate.findings if finding.blocking]
     if gate.status == "block":
         message = headline(blockers[0]) if blockers else gate.reason
-        stories = [*(_story(report, f) for f in blockers), *map(gap_story, gate.gaps)]
-        _add_outcome(case, "failure", message, type="block").text = _text(stories)
+        stories = [*(_describe_at_location(report, f) for f in blockers), *map(gap_story, gate.gaps)]
+        _add_outcome(case, "failure", message, type="block").text = _join_paragraphs(stories)
     elif gate.status == "inconclusive":
         _add_error(case, gate.gaps)
     elif gate.status == "skipped":
         _add_outcome(case, "skipped", gate.reason)
-    said = [[capped(gate.reason)]] if gate.status == "pass" and gate.reason else []
-    said += [_story(report, finding) for finding in gate.findings if not finding.blocking]
-    said += [[f"Not judged: {capped(what)}"] for what in gate.not_judged]
-    if said:
-        SubElement(case, "system-out").text = _text(said)
+    output = [[capped(gate.reason)]] if gate.status == "pass" and gate.reason else []
+    output += [_describe_at_location(report, finding) for finding in gate.findings if not finding.blocking]
+    output += [[f"Not judged: {capped(what)}"] for what in gate.not_judged]
+    if output:
+        SubElement(case, "system-out").text = _join_paragraphs(output)
 
 
 def _add_error(case: Element, gaps: Sequence[Gap]) -> None:
     error = _add_outcome(case, "error", gaps[0].cause if gaps else "", type="inconclusive")
-    error.text = _text([gap_story(gap) for gap in gaps])
+    error.text = _join_paragraphs([gap_story(gap) for gap in gaps])
 
 
 def _add_outcome(case: Element, tag: str, message: str, **more: str) -> Element:
@@ -87,27 +87,27 @@ def _add_outcome(case: Element, tag: str, message: str, **more: str) -> Element:
     return SubElement(case, tag, {"message": first_line, **more})
 
 
-def _story(report: Report, finding: Finding) -> list[str]:
+def _describe_at_location(report: Report, finding: Finding) -> list[str]:
     first, *rest = finding_story(report, finding)
     return [f"{place(finding)}  {first}".strip(), *rest]
 
 
-def _text(stories: Sequence[list[str]]) -> str:
-    """GitLab shows an outcome's text and not its message, so the text says everything."""
-    paragraphs = ["\n  ".join(story) for story in stories[:MAX_STORIES]]
-    if len(stories) > MAX_STORIES:
-        paragraphs.append(f"And {len(stories) - MAX_STORIES} more in the JSON report.")
+def _join_paragraphs(stories: Sequence[list[str]]) -> str:
+    """GitLab shows an outcome's text and not its message, so the text has to say everything."""
+    paragraphs = ["\n  ".join(story) for story in stories[:MAX_PARAGRAPHS]]
+    if len(stories) > MAX_PARAGRAPHS:
+        paragraphs.append(f"And {len(stories) - MAX_PARAGRAPHS} more in the JSON report.")
     return block("\n\n".join(paragraphs))
 
 
-def _document(suites: Sequence[Element]) -> str:
+def _render_document(suites: Sequence[Element]) -> str:
     root = Element("testsuites", name="patchgate")
     root.extend(suites)
     for element in (root, *suites):
         cases = list(element.iter("testcase"))
         element.set("tests", str(len(cases)))
         element.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")
-        for attribute, tag in COUNTED.items():
+        for attribute, tag in COUNTED_TAGS.items():
             element.set(attribute, str(len(list(element.iter(tag)))))
     # Jenkins's schema has this count on a suite only.
     del root.attrib["skipped"]

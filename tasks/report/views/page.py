@@ -9,9 +9,13 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from patchgate.tasks.gates import diff_coverage
 from patchgate.core.models.evidence import Finding
 from patchgate.core.models.headlines import (
+    ACCEPTED,
+    NOTE,
     all_gaps,
+    explain_acceptance,
     leading_findings,
     notes,
     place,
@@ -22,7 +26,7 @@ from patchgate.core.models.headlines import (
 )
 from patchgate.core.models.report import Report
 from patchgate.core.text import block, counted
-from patchgate.tasks.report.views.diff_rows import Change
+from patchgate.tasks.report.views.diff_rows import ChangedFile
 from patchgate.tasks.report.views.panels import lay_out
 from patchgate.tasks.report.views.wording import (
     accept_command,
@@ -34,24 +38,25 @@ from patchgate.tasks.report.views.wording import (
 
 MAX_FINDINGS = 200
 MAX_LISTED = 20
-LONGEST_SCRIPT = 20_000
+MAX_SCRIPT_LENGTH = 20_000
 QUOTED_CODE = re.compile(r"(?<= )`([^`]+)`(?=[,.;:]?(?: |$))")
-COVERAGE = {
+COVERAGE_MEANINGS = {
     "EXECUTED": "Every statement ran, and every branch was taken.",
-    "ALLOWED": "An allowance covers what is missing.",
+    "ALLOWED": "What is missing has been accepted.",
     "UNKNOWN": "Only quarantined tests reach it.",
     "PARTIAL": "A statement did not run, or a branch was not taken.",
     "SILENT": "No test runs any of it.",
 }
 
 
-def report_html(report: Report, changes: Sequence[Change], no_diff: str = "") -> str:
-    """`no_diff` says why there are no changes to show."""
+def report_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "") -> str:
+    """Render the page. If there are no changes to show, `no_diff` says why."""
     leaders = leading_findings(report)
     findings = [*leaders, *(f for f in report.findings if not f.blocking)]
     shown = findings[:MAX_FINDINGS]
-    sheets = lay_out(changes, report.gate("diff-coverage").hunks, shown)
-    paths = {sheet.change.path for sheet in sheets}
+    files = lay_out(changes, [hunk for gate in report.gates for hunk in gate.hunks], shown)
+    paths = {file.change.path for file in files}
+    # Two findings can be equal, so these tables go by identity.
     anchors = {id(finding): f"finding-{number}" for number, finding in enumerate(shown, 1)}
     gates = {id(finding): gate.name for gate in report.gates for finding in gate.findings}
     environment = Environment(
@@ -61,45 +66,50 @@ def report_html(report: Report, changes: Sequence[Change], no_diff: str = "") ->
         lstrip_blocks=True,
         finalize=lambda value: block(value) if type(value) is str else value,
     )
-    environment.filters.update(capped=capped, counted=counted, place=place, short=short)
-    environment.filters["split_at_code"] = QUOTED_CODE.split
-    style = _beside("page.css")
-    return environment.from_string(_beside("page.html")).render(
+    environment.filters |= {
+        "limit_length": capped,
+        "with_noun": counted,
+        "location": place,
+        "shorten": short,
+        "split_at_code": QUOTED_CODE.split,
+    }
+    style = _read_resource("page.css")
+    return environment.from_string(_read_resource("page.html")).render(
         style=style,
         style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         report=report,
         reason=verdict_reason(report).capitalize(),
         leaders=leaders,
         gaps=all_gaps(report),
-        notes=_remarks(report),
-        sheets=sheets,
+        remarks=_collect_remarks(report),
+        files=files,
         no_diff=no_diff,
-        files_left_out=len(changes) - len(sheets),
+        files_left_out=len(changes) - len(files),
         findings_left_out=len(findings) - len(shown),
         elsewhere=[finding for finding in shown if finding.path not in paths],
-        coverage=report.gate("diff-coverage"),
-        meanings=COVERAGE,
-        most=MAX_LISTED,
-        longest_script=LONGEST_SCRIPT,
+        coverage=report.gate(diff_coverage.GATE.name),
+        meanings=COVERAGE_MEANINGS,
+        max_listed=MAX_LISTED,
+        max_script_length=MAX_SCRIPT_LENGTH,
         anchor=lambda finding: anchors[id(finding)],
-        gate_of=lambda finding: gates[id(finding)],
-        says_more=says_more,
-        details=partial(_details, report),
+        gate_name=lambda finding: gates[id(finding)],
+        message_adds_something=says_more,
+        details=partial(_list_details, report),
         accept=partial(accept_command, report),
         explain=partial(explain_command, report),
     )
 
 
-def _beside(name: str) -> str:
+def _read_resource(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-def _details(report: Report, finding: Finding) -> list[str]:
-    lifted = [finding.lifted] if finding.lifted else []
+def _list_details(report: Report, finding: Finding) -> list[str]:
+    lifted = [explain_acceptance(finding)] if finding.lifted else []
     return [*lifted, *provenance(finding), *twin_headlines(report, finding)][:MAX_LISTED]
 
 
-def _remarks(report: Report) -> dict[str, list[str]]:
-    """Without the findings that block nothing, which have cards of their own."""
+def _collect_remarks(report: Report) -> dict[str, list[str]]:
+    """Return the notes, apart from the findings among them, which have cards of their own."""
     noted = notes(report) | isolation(report)
-    return {label: texts for label, texts in noted.items() if label not in ("Allowed", "Note")}
+    return {label: texts for label, texts in noted.items() if label not in (ACCEPTED, NOTE)}

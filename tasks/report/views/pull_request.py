@@ -41,25 +41,31 @@ from patchgate.tasks.report.views.wording import (
 
 MAX_BYTES = 58_000
 """GitHub refuses a body of more than 65,536 characters, and whoever posts it may add some."""
-LONGEST_SCRIPT = 6000
+# Each part has a budget within that limit. The folded details get whatever is left.
+FINDINGS_BYTES = 16_000
+GATES_BYTES = 12_000
+NOTES_BYTES_PER_LABEL = 2400
+VERDICTS_BYTES = 38_000
+RANKING_BYTES = 8000
+MAX_SCRIPT_LENGTH = 6000
 MAX_FINDINGS = 20
 MAX_DETAILS = 4
 
 
 def report_markdown(report: Report) -> str:
     leaders, gaps = leading_findings(report), all_gaps(report)
-    listed = within(16_000, (_item(report, finding) for finding in leaders[:MAX_FINDINGS]))
+    listed = within(FINDINGS_BYTES, (_render_item(report, finding) for finding in leaders[:MAX_FINDINGS]))
     patch, base = (code(one.name, NAME_WIDTH) for one in (report.patch, report.base))
     opening = [
         f"## patchgate: {report.verdict.upper()}",
         f"{verdict_reason(report).capitalize()}. Judged {patch} against {base}.",
         bullets(listed, len(leaders)),
         gap_section(gaps),
-        table([_gate_row(g.name, g.status, g.reason) for g in report.gates], 12_000),
+        table([_build_gate_row(g.name, g.status, g.reason) for g in report.gates], GATES_BYTES),
     ]
-    ending = [_notes(report), f"Run {code(report.run, NAME_WIDTH)}."]
+    ending = [_render_notes(report), f"Run {code(report.run, NAME_WIDTH)}."]
     room = MAX_BYTES - len(joined([*opening, *ending]).encode())
-    folds = filter(None, (_fold(report, finding) for finding in leaders[: len(listed)]))
+    folds = filter(None, (_render_fold(report, finding) for finding in leaders[: len(listed)]))
     return joined([*opening, *within(room, folds), *ending])
 
 
@@ -67,48 +73,49 @@ def batch_markdown(batch: BatchReport) -> str:
     return joined(
         [
             f"## patchgate: {tally(batch)}",
-            table(verdict_rows(batch), 38_000),
-            table(ranking_rows(batch), 8000),
+            table(verdict_rows(batch), VERDICTS_BYTES),
+            table(ranking_rows(batch), RANKING_BYTES),
             gap_section(batch_gaps(batch)),
             f"Batch {code(batch.batch, NAME_WIDTH)}, against {code(batch.base.name, NAME_WIDTH)}.",
         ]
     )
 
 
-def _item(report: Report, finding: Finding) -> str:
+def _render_item(report: Report, finding: Finding) -> str:
     details = [*provenance(finding), *twin_headlines(report, finding)][:MAX_DETAILS]
-    return nested(_headline(finding), *(prose(line, VALUE_WIDTH) for line in details))
+    return nested(_render_headline(finding), *(prose(line, VALUE_WIDTH) for line in details))
 
 
-def _headline(finding: Finding) -> str:
-    said = prose(finding.message, LINE_WIDTH)
+def _render_headline(finding: Finding) -> str:
+    text = prose(finding.message, LINE_WIDTH)
     if witness := finding.witness:
-        call, was, now = (code(short(v, VALUE_WIDTH), LINE_WIDTH) for v in _values(witness))
-        said = f"{call}: was {was}, now {now}"
-    return f"{code(place(finding), NAME_WIDTH)} — {said}" if place(finding) else said
+        call, was, now = (code(short(v, VALUE_WIDTH), LINE_WIDTH) for v in _list_values(witness))
+        text = f"{call}: was {was}, now {now}"
+    return f"{code(place(finding), NAME_WIDTH)} — {text}" if place(finding) else text
 
 
-def _values(witness: Witness) -> tuple[str, str, str]:
+def _list_values(witness: Witness) -> tuple[str, str, str]:
     return witness.call, witness.was, witness.now
 
 
-def _gate_row(name: str, status: str, reason: str) -> dict[str, str]:
+def _build_gate_row(name: str, status: str, reason: str) -> dict[str, str]:
     word = status if status in ("pass", "skipped") else status.upper()
     return {"gate": name, "status": word, "reason": reason.partition("\n")[0]}
 
 
-def _notes(report: Report) -> str:
+def _render_notes(report: Report) -> str:
     noted = notes(report) | isolation(report)
     sections = []
     for label, texts in noted.items():
-        items = within(2400, (f"{label}: {prose(text, VALUE_WIDTH)}" for text in texts))
+        items = within(NOTES_BYTES_PER_LABEL, (f"{label}: {prose(text, VALUE_WIDTH)}" for text in texts))
         sections.append(bullets(items, len(texts)))
     total = sum(map(len, noted.values()))
     return folded(counted(total, "note"), ["\n".join(sections)]) if total else ""
 
 
-def _fold(report: Report, finding: Finding) -> str:
-    parts = list(_witness_parts(report, finding, finding.witness)) if finding.witness else []
+def _render_fold(report: Report, finding: Finding) -> str:
+    """Render what a reader may unfold: the witness, the whole message, and how to accept."""
+    parts = list(_render_witness(report, finding, finding.witness)) if finding.witness else []
     if not finding.witness and ("\n" in finding.message or len(finding.message) > LINE_WIDTH):
         parts += ["In full:", fenced(capped(finding.message))]
     if accept := accept_command(report, finding):
@@ -116,19 +123,20 @@ def _fold(report: Report, finding: Finding) -> str:
         parts += [f"If it is intended, run this {how}:", fenced(accept, "sh")]
     if not parts:
         return ""
-    # Inside HTML, code does not protect. The headline is repeated for viewers that cannot fold.
+    # The summary is HTML, where backticks protect nothing, so it holds no text from the patch.
+    # The headline is repeated inside for viewers that cannot fold.
     action = "Reproduce" if finding.witness else "Details of"
     where = f" {finding.id}" if finding.id.isalnum() else ""
-    return folded(f"{action} finding{where}", [_headline(finding), *parts])
+    return folded(f"{action} finding{where}", [_render_headline(finding), *parts])
 
 
-def _witness_parts(report: Report, finding: Finding, witness: Witness) -> Iterator[str]:
+def _render_witness(report: Report, finding: Finding, witness: Witness) -> Iterator[str]:
     if says_more(finding):
         yield prose(finding.message, LINE_WIDTH)
-    for label, value in zip(("Call:", "Was:", "Now:"), _values(witness), strict=True):
+    for label, value in zip(("Call:", "Was:", "Now:"), _list_values(witness), strict=True):
         if short(value, VALUE_WIDTH) != value:
             yield from (label, fenced(capped(value)))
-    if len(witness.script) > LONGEST_SCRIPT:
+    if len(witness.script) > MAX_SCRIPT_LENGTH:
         yield "Its script is too long to show. This prints it:"
         yield fenced(explain_command(report, finding), "sh")
         return

@@ -1,6 +1,6 @@
-"""A patch's text inside Markdown that is posted where people, and bots, act on what they read.
+"""Quotes a patch's text for Markdown that is posted where people and bots act on what they read.
 
-Backslashes would stop markup, but not a mention or a reference. Code stops them all.
+Backslashes would stop markup, but not a mention or a reference. Code spans stop them all.
 """
 
 import re
@@ -11,13 +11,18 @@ from patchgate.core.text import backticks, block, clipped
 
 TOKEN = re.compile(r"`(?P<quoted>[^`]+)`(?P<stop>[,.;:]?)(?= |$)|[^ ]+")
 WORD = re.compile(r"(?!.*\b[a-fA-F]{7,}\b)\(?[A-Za-z]+(['-][A-Za-z]+)*\)?[,.;:]?")
-"""Not one that could be the start of a commit's id."""
+"""A plain word. One that could be the start of a commit's id does not count."""
 NUMBER = re.compile(r"\(?(\d{1,6}|\d{1,3}(,\d{3})+)\)?[,.;:]?")
 LIST_MARKER = re.compile(r"\d+[.)]")
 STRETCH = re.compile(r"o([wnc]{0,2}o)*n*c?|.")
-"""Over the tokens' kinds: odd ones close together are one piece of code, as in `a == 48`."""
-# Matched in the raw text, code included, once a description has become a commit's message.
-CLOSING = re.compile(
+"""This is matched against a string that has one letter from `_classify_token` for each token.
+
+Odd tokens with at most two others between them form one piece of code, as in `a == 48`, together
+with the numbers and the closing word that follow. Any other token is a stretch by itself.
+"""
+# "Fixes #12" and the like. Once a description has become a commit's message, a forge acts on
+# these even inside code.
+CLOSING_KEYWORD = re.compile(
     r"\b((?:clos|resolv|fix|implement)(?:e|es|ed|s|ing)?[:\s]*?(?:issues?\s*?)?)([:\s])"
     r"(?=[\w./-]{0,200}#\d|https?://|\[issue:|gh-\d|(?-i:[A-Z][A-Z\d_]+)-\d)",
     re.IGNORECASE,
@@ -25,7 +30,8 @@ CLOSING = re.compile(
 
 
 def code(text: str, width: int) -> str:
-    text = _closing_nothing(clipped(text, width))
+    """Return the text as a code span that nothing in it can close."""
+    text = _escape_closing_keywords(clipped(text, width))
     if not text.strip():
         return f"`{text!r}`"
     ticks = backticks(text, 1)
@@ -34,33 +40,33 @@ def code(text: str, width: int) -> str:
 
 
 def prose(text: str, width: int) -> str:
-    """Plain words and small numbers stay prose, and all else is code."""
+    """Return a sentence in which all but plain words and small numbers is quoted as code."""
     text = clipped(" ".join(text.split("\n")), width).strip(" ")
     tokens = list(TOKEN.finditer(text))
     pieces = []
-    for stretch in STRETCH.finditer("".join(map(_kind, tokens))):
+    for stretch in STRETCH.finditer("".join(map(_classify_token, tokens))):
         first, last = tokens[stretch.start()], tokens[stretch.end() - 1]
-        said = text[first.start() : last.end()]
+        piece = text[first.start() : last.end()]
         if first["quoted"]:
-            said = code(first["quoted"], width) + first["stop"]
-        pieces.append(code(said, width) if stretch[0].startswith("o") else said)
+            piece = code(first["quoted"], width) + first["stop"]
+        pieces.append(code(piece, width) if stretch[0].startswith("o") else piece)
     return " ".join(pieces)
 
 
 def in_cell(text: str) -> str:
-    """Renderers disagree on what escapes a pipe inside code."""
+    """Escape the pipes for a table. Renderers disagree on what a backslash does inside code."""
     return text.replace("|", r"\x7c")
 
 
 def fenced(text: str, language: str = "text") -> str:
-    """Indented, because GitLab takes a line that starts with a slash for a command."""
-    text = _closing_nothing(indent(block(text.rstrip("\n")), "  "))
+    """Return a code block. It is indented, as GitLab takes a leading slash for a command."""
+    text = _escape_closing_keywords(indent(block(text.rstrip("\n")), "  "))
     ticks = backticks(text, 3)
     return f"  {ticks}{language}\n{text}\n  {ticks}"
 
 
 def within(budget: int, pieces: Iterable[str]) -> list[str]:
-    """The first pieces that fit in so many bytes, with a blank line after each."""
+    """Return the first pieces that fit in `budget` bytes, counting a blank line after each."""
     kept = []
     for piece in pieces:
         budget -= len(piece.encode()) + 2
@@ -70,8 +76,8 @@ def within(budget: int, pieces: Iterable[str]) -> list[str]:
     return kept
 
 
-def _kind(token: re.Match[str]) -> str:
-    """Quoted, word, closing word, number or odd, by its first letter."""
+def _classify_token(token: re.Match[str]) -> str:
+    """Return q (quoted), w (a word), c (a word that closes a bracket), n (a number) or o (odd)."""
     if token["quoted"]:
         return "q"
     if WORD.fullmatch(token[0]):
@@ -80,6 +86,6 @@ def _kind(token: re.Match[str]) -> str:
     return "n" if NUMBER.fullmatch(token[0]) and not starts_a_list else "o"
 
 
-def _closing_nothing(text: str) -> str:
-    """In a Python string the escape means the same, so a witness stays exact."""
-    return CLOSING.sub(lambda match: f"{match[1]}\\x{ord(match[2]):02x}", text)
+def _escape_closing_keywords(text: str) -> str:
+    """Escape the character after the keyword. In a Python string that means the same."""
+    return CLOSING_KEYWORD.sub(lambda match: f"{match[1]}\\x{ord(match[2]):02x}", text)

@@ -34,17 +34,17 @@ HELP = (
 def report_sarif(report: Report) -> str:
     found = [(gate.name, finding) for gate in report.gates for finding in gate.findings]
     found.sort(key=lambda pair: not pair[1].blocking)
-    gaps = list(islice(_gap_results(report), MAX_RESULTS // 2))
+    gaps = list(islice(_build_gap_results(report), MAX_RESULTS // 2))
     shown = found[: MAX_RESULTS - len(gaps)]
-    results = gaps + [_finding_result(report, gate, finding) for gate, finding in shown]
+    results = gaps + [_build_finding_result(report, gate, finding) for gate, finding in shown]
     notifications = [{"level": gap["level"], "message": gap["message"]} for gap in gaps]
     if left_out := len(found) - len(shown):
-        message = _message([f"{left_out} more findings are in the JSON report."])
+        message = _build_message([f"{left_out} more findings are in the JSON report."])
         notifications.append({"level": "warning", "message": message})
     driver = {
         "name": "patchgate",
         "version": report.tools.get("patchgate", "unknown"),
-        "rules": [_rule(id) for id in sorted({result["ruleId"] for result in results})],
+        "rules": [_build_rule(id) for id in sorted({result["ruleId"] for result in results})],
     }
     invocation = {
         "executionSuccessful": report.verdict != "inconclusive",
@@ -60,14 +60,14 @@ def report_sarif(report: Report) -> str:
     return json.dumps({"$schema": SCHEMA_URI, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _finding_result(report: Report, gate: str, finding: Finding) -> Json:
+def _build_finding_result(report: Report, gate: str, finding: Finding) -> Json:
     result = {
         "ruleId": f"{gate}/{finding.kind}",
         # GitHub ignores suppressions, so a lifted finding must not stay an error.
         "level": "error" if finding.blocking else "note",
-        "message": _message(finding_story(report, finding)),
-        "locations": [_location(report, finding.path, finding.line)],
-        "partialFingerprints": _fingerprints(finding.id),
+        "message": _build_message(finding_story(report, finding)),
+        "locations": [_build_location(report, finding.path, finding.line)],
+        "partialFingerprints": _build_fingerprints(finding.id),
     }
     if finding.lifted:
         why = block(finding.lifted)
@@ -75,27 +75,27 @@ def _finding_result(report: Report, gate: str, finding: Finding) -> Json:
     return result
 
 
-def _gap_results(report: Report) -> Iterator[Json]:
-    """Results as well as notifications, since a viewer shows no results as a clean run."""
+def _build_gap_results(report: Report) -> Iterator[Json]:
+    """Make each gap a result, because a viewer shows a file without results as a clean run."""
     for number, gap in enumerate(all_gaps(report)):
         yield {
             "ruleId": INCONCLUSIVE,
             "level": "error" if report.verdict == "inconclusive" else "warning",
-            "message": _message(gap_story(gap)),
-            "locations": [_location(report, None, None)],
+            "message": _build_message(gap_story(gap)),
+            "locations": [_build_location(report, None, None)],
             # A cause may name a log file, which differs from run to run.
-            "partialFingerprints": _fingerprints(digest_of(INCONCLUSIVE, number)[:10]),
+            "partialFingerprints": _build_fingerprints(digest_of(INCONCLUSIVE, number)[:10]),
         }
 
 
-def _fingerprints(id: str) -> Json:
+def _build_fingerprints(id: str) -> Json:
     """GitHub reads only this key."""
     return {"primaryLocationLineHash": f"{id}:1"}
 
 
-def _location(report: Report, path: str | None, line: int | None) -> Json:
+def _build_location(report: Report, path: str | None, line: int | None) -> Json:
     """GitHub rejects a result with no location, so the first changed file stands in."""
-    prefix = report.prefix or ""
+    prefix = report.prefix
     # A protected file above a project's own folder has a path that starts with `../`.
     from_root = posixpath.normpath(posixpath.join(prefix, path or ""))
     if not path or from_root.split("/")[0] in ("", ".."):
@@ -109,7 +109,7 @@ def _location(report: Report, path: str | None, line: int | None) -> Json:
     }
 
 
-def _message(lines: list[str]) -> Json:
+def _build_message(lines: list[str]) -> Json:
     """In SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link."""
     text = block("\n".join(lines)).replace("{", "{{").replace("}", "}}")
     if "](" in text:
@@ -122,19 +122,20 @@ def _describe_gate(name: str) -> str:
     return f"The {name} gate asks: {gate.question}" if gate else f"The {name} gate found this."
 
 
-def _rule(id: str) -> Json:
+def _build_rule(id: str) -> Json:
     gate, _, kind = id.partition("/")
-    title, description, help = (
-        ("The patch could not be judged", "What cannot be judged is never a pass.", "")
-        if id == INCONCLUSIVE
-        else (f"{gate}: {kind.replace('-', ' ')}", _describe_gate(gate), HELP)
-    )
+    if id == INCONCLUSIVE:
+        title = "The patch could not be judged"
+        description = "What cannot be judged is never a pass."
+        help = "The message gives the cause and its remedy."
+    else:
+        title, description, help = f"{gate}: {kind.replace('-', ' ')}", _describe_gate(gate), HELP
     return {
         "id": id,
         "name": id,
         "shortDescription": {"text": title},
         "fullDescription": {"text": description},
-        "help": {"text": help or "The message gives the cause and its remedy."},
+        "help": {"text": help},
         "defaultConfiguration": {"level": "error"},
         "properties": {"tags": ["patchgate", gate]},
     }

@@ -1,11 +1,11 @@
-"""Sentences that several views share. The text is raw: escape it for where it is shown."""
+"""Sentences that several views share. The text is raw, so escape it for where it is shown."""
 
 from patchgate.core.models.evidence import Finding, Gap
-from patchgate.core.models.headlines import provenance
+from patchgate.core.models.headlines import ACCEPTED, explain_acceptance, provenance
 from patchgate.core.models.report import Report
 from patchgate.core.text import command
 
-LONGEST_PART = 2000
+MAX_PART_LENGTH = 2000
 
 
 def explain_command(report: Report, finding: Finding) -> str:
@@ -13,26 +13,29 @@ def explain_command(report: Report, finding: Finding) -> str:
 
 
 def accept_command(report: Report, finding: Finding) -> str | None:
-    if finding.id not in (report.acceptable or ()):
+    """Return the command that accepts the finding, or None if it cannot be accepted."""
+    if finding.id not in report.acceptable:
         return None
     return f'{command("patchgate", "accept", report.run[:8], finding.id)} --reason "..."'
 
 
 def says_more(finding: Finding) -> bool:
-    """Whether its message holds something that its witness does not."""
+    """Return whether the finding's message says something that its witness does not."""
     seen = finding.witness
     return not seen or finding.message != f"{seen.call}: was {seen.was}, now {seen.now}"
 
 
 def finding_story(report: Report, finding: Finding) -> list[str]:
-    """What is wrong and what to do, for a view that has only plain text."""
-    lines = [capped(finding.message)]
+    """Say what is wrong and what to do, for a view that has only plain text."""
+    lines = []
     if witness := finding.witness:
         call, was, now = map(capped, (witness.call, witness.was, witness.now))
-        lines = [f"{call}: was {was}, now {now}", *(lines if says_more(finding) else ())]
+        lines.append(f"{call}: was {was}, now {now}")
+    if says_more(finding):
+        lines.append(capped(finding.message))
     lines += map(capped, provenance(finding))
     if finding.lifted:
-        lines.append(f"Allowed: {capped(finding.lifted)}")
+        lines.append(f"{ACCEPTED}: {capped(explain_acceptance(finding))}")
     if finding.witness:
         lines.append(f"Reproduce: {explain_command(report, finding)}")
     if accept := accept_command(report, finding):
@@ -45,9 +48,12 @@ def gap_story(gap: Gap) -> list[str]:
 
 
 def isolation(report: Report) -> dict[str, list[str]]:
+    """Return a labelled note on the isolation that the sandbox lacked, if it lacked any."""
     missing = report.environment.isolation_missing if report.environment else []
     return {"Isolation missing": missing} if missing else {}
 
 
 def capped(text: str) -> str:
-    return text if len(text) <= LONGEST_PART else f"{text[:LONGEST_PART]} ... (cut short)"
+    if len(text) <= MAX_PART_LENGTH:
+        return text
+    return f"{text[:MAX_PART_LENGTH]} ... (cut short)"

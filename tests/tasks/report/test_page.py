@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from patchgate.core.models.evidence import Finding
 from patchgate.core.models.report import HunkReport
 from patchgate.core.patch.tree import File
-from patchgate.tasks.report.views.diff_rows import Change, sections
+from patchgate.tasks.report.views.diff_rows import ChangedFile, split_into_sections
 from patchgate.tasks.report.views.page import report_html
 from patchgate.tasks.report.views.panels import lay_out
 
@@ -31,7 +31,7 @@ ATTACK = f"\"'></pre></style></title><script>alert(1)</script><img src=x onerror
 
 def change(old, new, path="ship.py"):
     files = (None if text is None else File(text.encode(errors="replace")) for text in (old, new))
-    return Change(path, path, *files)
+    return ChangedFile(path, path, *files)
 
 
 def hunk(first, last, verdict, missing=(), text="a"):
@@ -75,7 +75,7 @@ def test_each_verdict_and_witness_stands_beside_its_own_lines():
 @settings(max_examples=100, deadline=None, database=None, derandomize=True)
 @given(*[st.lists(st.sampled_from(["a\n", "b\n", "c\r\n", "\x0c\n"]), max_size=25)] * 2)
 def test_the_rows_are_all_that_changed_under_their_true_numbers(old, new):
-    rows = [row for rows in sections(change("".join(old), "".join(new))) for row in rows]
+    rows = [row for rows in split_into_sections(change("".join(old), "".join(new))) for row in rows]
 
     assert all(old[row.old - 1] == row.text for row in rows if row.old)
     assert all(new[row.new - 1] == row.text for row in rows if row.new)
@@ -89,7 +89,7 @@ def test_two_edits_far_apart_in_a_long_file_stay_two_edits():
     old = numbered(20_000)
     new = old.replace("line 5\n", "five\n").replace("line 19990\n", "late\n")
 
-    assert [len(rows) for rows in sections(change(old, new))] == [8, 8]
+    assert [len(rows) for rows in split_into_sections(change(old, new))] == [8, 8]
 
 
 def test_a_message_that_says_more_than_its_witness_is_shown_with_its_code():
@@ -119,7 +119,7 @@ def test_nothing_from_a_patch_becomes_markup_and_the_policy_allows_only_the_styl
         report = odd_report(text)
         report.gate("diff-coverage").hunks.append(hunk(1, 1, "PARTIAL", ["1->exit"], text))
         line = text.replace("\r\n", "")
-        moved = Change(text, f"{text}.old", File(b"\0"), File(b"\0"))
+        moved = ChangedFile(text, f"{text}.old", File(b"\0"), File(b"\0"))
         return report_html(report, [change(None, line), moved], text)
 
     html = page(ATTACK)
