@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from patchgate.core.models.report import BatchReport, Report
 
 
-def _not_blank(_: click.Context, __: click.Parameter, text: str) -> str:
+def _require_words(_: click.Context, __: click.Parameter, text: str) -> str:
     # `check` prints this command with "..." where the reason goes.
     if not text.strip(" .\t\n"):
         raise click.BadParameter("Write it in words; it is kept with the decision.")
     return text
 
 
-def _login_name() -> str:
+def _get_login_name() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):
@@ -36,16 +36,16 @@ file_option = option(
 owner_option = option(
     "--owner",
     metavar="NAME",
-    default=_login_name,
-    callback=_not_blank,
-    help="Who answers for a coverage allowance. Default: your login name.",
+    default=_get_login_name,
+    callback=_require_words,
+    help="Who answers for accepted code that no test runs. Default: your login name.",
 )
 
 
-@click.command()
+@click.command(short_help="Accept findings that are intended.")
 @click.argument("run")
 @click.argument("findings", metavar="FINDING...", nargs=-1, required=True)
-@click.option("--reason", required=True, callback=_not_blank, help="Why this is intended.")
+@click.option("--reason", required=True, callback=_require_words, help="Why this is intended.")
 @file_option
 @owner_option
 @store_option
@@ -64,24 +64,28 @@ def accept(
     from patchgate.core.decisions.writing import record
     from patchgate.core.models.headlines import headline
     from patchgate.core.store.named_run import named_report
-    from patchgate.tasks.decide.accepting import decisions_for, default_file, find
+    from patchgate.tasks.decide.accepting import decisions_for, find_default_file, find_finding
 
     report = named_report(run, store)
-    chosen = [find(report, start) for start in findings]
+    chosen = [find_finding(report, start) for start in findings]
     rows = [row for finding in chosen for row in decisions_for(report, finding, reason, owner)]
-    file = file or default_file(report.repository)
+    file = file or find_default_file(report.repository)
     added = record(file, rows)
     for finding in chosen:
         click.echo(f"Accepted: {plain(headline(finding))}")
-    click.echo(next_step(file, added, report))
+    click.echo(describe_next_step(file, added, report))
 
 
-def next_step(file: Path, added: int, report: "Report | BatchReport") -> str:
+def describe_next_step(file: Path, added: int, report: "Report | BatchReport") -> str:
+    """Say what was written, and how to make the decisions count."""
     from patchgate.core.settings.loading import settings_on_disk
 
-    base, manifest = report.base, settings_on_disk(Path(report.repository)).files.manifest
-    said = f"Added {counted(added, 'decision')} to" if added else "That was already in"
+    manifest = settings_on_disk(Path(report.repository)).files.manifest
+    outcome = f"Added {counted(added, 'decision')} to" if added else "That was already in"
     what = "it" if file.match(manifest) else f"its entries in {plain(manifest)}"
-    keep = f"Commit {what} on {plain(base.name)}" if base.commit else f"Keep {what} in the project"
+    if report.base.commit:
+        keep = f"Commit {what} on {plain(report.base.name)}"
+    else:
+        keep = f"Keep {what} in the project"
     again = command("--decisions", str(file))
-    return f"{said} {plain(str(file))}.\n{keep}, or check again with {again}"
+    return f"{outcome} {plain(str(file))}.\n{keep}, or check again with {again}"

@@ -9,8 +9,8 @@ from click.core import ParameterSource
 
 from patchgate.cli.options import (
     COUNT,
-    all_of,
     base_option,
+    combine_options,
     jobs_option,
     judging_options,
     option,
@@ -22,13 +22,13 @@ from patchgate.cli.view_files import (
     BATCH_FORMATS,
     batch_view_options,
     clear_files,
-    take_views,
+    pop_view_options,
     write_views,
 )
 
 PATH = click.Path(path_type=Path)
 
-source_options = all_of(
+source_options = combine_options(
     option("--patches", metavar="DIR", type=PATH, help="A folder of patch files."),
     option("--branches", metavar="GLOB", help="Unmerged branches with such a name."),
     option("--predictions", metavar="FILE", type=PATH, help="Predictions, as SWE-bench has them."),
@@ -85,7 +85,7 @@ def batch(
 
     Exits 0 when every candidate passed or was blocked, and 3 when any could not be judged.
     """
-    views = take_views(options)
+    views = pop_view_options(options)
     clear_files(report, views)
 
     from patchgate.cli.batch_table import print_batch

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from patchgate.cli.table import table_lines
-from patchgate.cli.terminal import MAX_FINDINGS, gap_lines, sandbox_lines
+from patchgate.cli.terminal import MAX_FINDINGS, gap_lines, join_sections, sandbox_lines
 from patchgate.core.models.headlines import batch_gaps, ranking_rows, tally, verdict_rows
 from patchgate.core.models.report import BatchReport, standing
 from patchgate.core.text import command, plain
@@ -16,20 +16,20 @@ def print_batch(batch: BatchReport, file: Path | None, store: str | None) -> Non
         table_lines(verdict_rows(batch)),
         table_lines(ranking_rows(batch)),
         [line for gap in batch_gaps(batch)[:MAX_FINDINGS] for line in gap_lines(gap)],
-        [*_reuse_lines(batch), *_token_lines(batch), *sandbox_lines(batch.environment)],
-        _summary_lines(batch, file, store),
+        [*_describe_reuse(batch), *_describe_tokens(batch), *sandbox_lines(batch.environment)],
+        _summarize(batch, file, store),
     )
-    click.echo("\n\n".join("\n".join(lines) for lines in sections if lines))
+    click.echo(join_sections(sections))
 
 
-def _token_lines(batch: BatchReport) -> list[str]:
+def _describe_tokens(batch: BatchReport) -> list[str]:
     origins = [one.origin for one in (*batch.reports, *batch.refused) if one.origin]
     read = sum(origin.input_tokens or 0 for origin in origins)
     written = sum(origin.output_tokens or 0 for origin in origins)
     return [f"Tokens: {read:,} in, {written:,} out."] if read or written else []
 
 
-def _reuse_lines(batch: BatchReport) -> list[str]:
+def _describe_reuse(batch: BatchReport) -> list[str]:
     if not batch.baseline or not batch.environment:
         return []
     baseline = "reused" if batch.baseline.reused else "frozen"
@@ -38,12 +38,14 @@ def _reuse_lines(batch: BatchReport) -> list[str]:
     return [f"Baseline {batch.baseline.id[:12]} {baseline}. {noun} {built}."]
 
 
-def _summary_lines(batch: BatchReport, file: Path | None, store: str | None) -> list[str]:
+def _summarize(batch: BatchReport, file: Path | None, store: str | None) -> list[str]:
     summary = f"{tally(batch)}. Batch {batch.batch}."
     lines = [f"{summary} Report: {plain(str(file))}" if file else summary]
-    where = ["--store", store] if store else []
+    store_flag = ["--store", store] if store else []
     if any(r.origin and r.origin.source in ("agent", "model") for r in batch.reports):
-        lines.append(f"Take a patch: {command('patchgate', 'show', 'RUN', '--patch', *where)}")
+        show = command("patchgate", "show", "RUN", "--patch", *store_flag)
+        lines.append(f"Take a patch: {show}")
     if any(report.verdict == "block" for report in standing(batch.reports)):
-        lines.append(f"Review the findings: {command('patchgate', 'review', batch.batch, *where)}")
+        review = command("patchgate", "review", batch.batch, *store_flag)
+        lines.append(f"Review the findings: {review}")
     return lines

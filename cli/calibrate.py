@@ -1,4 +1,4 @@
-"""`patchgate calibrate`: watch the gates fail."""
+"""`patchgate calibrate`: measure the gates on patches of known quality."""
 
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +20,7 @@ from patchgate.cli.report_file import clear_report, write_report
 from patchgate.cli.signals import stopping_cleanly
 
 
-def _share(context: click.Context, _: click.Parameter, text: str | None) -> float | None:
+def _parse_share(context: click.Context, _: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
     try:
@@ -28,7 +28,7 @@ def _share(context: click.Context, _: click.Parameter, text: str | None) -> floa
     except ValueError:
         value = -1
     if not 0 <= value <= 1:
-        raise click.BadParameter(f"{text!r} is no share. Write it as 0.9 or as 90%.")
+        raise click.BadParameter(f"{text!r} is not a share. Write it as 0.9 or as 90%.")
     return value
 
 
@@ -55,8 +55,18 @@ def _share(context: click.Context, _: click.Parameter, text: str | None) -> floa
     metavar="N",
     help="Replay the base's last N commits too.",
 )
-@option("--min-catch", metavar="SHARE", callback=_share, help="Fail if fewer bad are blocked.")
-@option("--max-false-block", metavar="SHARE", callback=_share, help="Fail if more good ones are.")
+@option(
+    "--min-catch",
+    metavar="SHARE",
+    callback=_parse_share,
+    help="Fail if fewer of the bad patches block.",
+)
+@option(
+    "--max-false-block",
+    metavar="SHARE",
+    callback=_parse_share,
+    help="Fail if more of the good patches block.",
+)
 @jobs_option
 @report_option
 @only_option
@@ -85,7 +95,7 @@ def calibrate(
     own_files = [path for path in (report, Path(opened.url)) if path]
     plan = submit_plan(opened, repo, base, aims, Options(**options), own_files)
     with closing(BatchProgress()) as progress:
-        found = run_calibration(plan, jobs, progress)
-    write_report(report, found)
-    print_calibration(found, report, store)
-    raise SystemExit(EXIT_CODES[found.verdict])
+        calibration = run_calibration(plan, jobs, progress)
+    write_report(report, calibration)
+    print_calibration(calibration, report, store)
+    raise SystemExit(EXIT_CODES[calibration.verdict])

@@ -6,7 +6,7 @@ from textwrap import indent
 import click
 
 from patchgate.cli.table import table_lines
-from patchgate.cli.terminal import LINE_WIDTH, gap_lines
+from patchgate.cli.terminal import LINE_WIDTH, gap_lines, join_sections
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.text import block, clipped, command, plain
 from patchgate.tasks.report.views import calibration as views
@@ -14,24 +14,26 @@ from patchgate.tasks.report.views import calibration as views
 MAX_DIFF_LINES = 40
 
 
-def print_calibration(found: Calibration, file: Path | None, store: str | None) -> None:
-    where = ["--store", store] if store else []
+def print_calibration(calibration: Calibration, file: Path | None, store: str | None) -> None:
+    store_flag = ["--store", store] if store else []
     misjudged = []
-    for one in (one for one in found.patches if one.is_misjudged):
+    for one in calibration.patches:
+        if not one.is_misjudged:
+            continue
         lines = block(one.diff or "").splitlines()
         if len(lines) > MAX_DIFF_LINES:
-            whole = command("patchgate", "show", one.run[:8], "--patch", *where)
+            whole = command("patchgate", "show", one.run[:8], "--patch", *store_flag)
             lines = [*lines[:MAX_DIFF_LINES], f"... the whole: {whole}"]
         heading = clipped(views.what_happened(one), LINE_WIDTH)
         misjudged.append([heading, *(indent(line, "    ") for line in lines)])
-    last = f"{found.verdict.upper()}. Calibration {found.calibration}."
+    last = f"{calibration.verdict.upper()}. Calibration {calibration.calibration}."
     sections = (
         *misjudged,
-        table_lines(views.kind_rows(found)),
-        table_lines(views.gate_rows(found)),
-        ["Rates come with their 95% Wilson interval.", *views.summary_lines(found)],
-        views.drift_lines(found),
-        [line for gap in found.gaps for line in gap_lines(gap)],
-        [*found.failures, f"{last} Report: {plain(str(file))}" if file else last],
+        table_lines(views.kind_rows(calibration)),
+        table_lines(views.gate_rows(calibration)),
+        ["Rates come with their 95% Wilson interval.", *views.summary_lines(calibration)],
+        views.drift_lines(calibration),
+        [line for gap in calibration.gaps for line in gap_lines(gap)],
+        [*calibration.failures, f"{last} Report: {plain(str(file))}" if file else last],
     )
-    click.echo("\n\n".join("\n".join(lines) for lines in sections if lines))
+    click.echo(join_sections(sections))

@@ -9,7 +9,7 @@ import click
 from patchgate.cli.options import base_option, judging_options, option, repo_argument
 from patchgate.cli.report_file import write_report
 from patchgate.cli.signals import stopping_cleanly
-from patchgate.cli.view_files import check_view_options, clear_files, take_views, write_views
+from patchgate.cli.view_files import check_view_options, clear_files, pop_view_options, write_views
 
 
 @click.command(short_help="Judge one patch.")
@@ -41,7 +41,7 @@ def check(
     **options: Any,
 ) -> None:
     """Judge one patch: a revision, a patch file, or else the working tree."""
-    views = take_views(options)
+    views = pop_view_options(options)
     clear_files(report, views)
 
     from patchgate.cli.progress import StatusLine

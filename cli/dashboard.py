@@ -21,8 +21,8 @@ from patchgate.core.text import plain
 @store_option
 def dashboard(file: Path, limit: int, store: str | None) -> None:
     """Write one self-contained page of verdicts, blocks, durations, calibrations and quarantine."""
-    from patchgate.cli.dashboard_page import page
+    from patchgate.cli.dashboard_page import render_dashboard
     from patchgate.core.store import open_store
 
-    write_text(file, page(open_store(store, create=False), limit))
+    write_text(file, render_dashboard(open_store(store, create=False), limit))
     click.echo(f"Wrote {plain(str(file))}.")

@@ -16,13 +16,14 @@ from patchgate.core.text import plain
 from patchgate.tasks.gates import GATE_NAMES
 
 VERDICTS = ("pass", "block", "inconclusive", "refused")
+MIN_DAYS = 14
 MAX_DAYS = 60
 MAX_CALIBRATIONS = 20
 MAX_MONTHS = 4
 MAX_LISTED = 50
 
 
-def page(store: Store, limit: int) -> str:
+def render_dashboard(store: Store, limit: int) -> str:
     runs, now = summaries(store, limit), datetime.now(UTC)
     # A calibration's patches are meant to be blocked, and would drown the real ones.
     real = [run for run in runs if run.kind in ("check", "batch")]
@@ -34,35 +35,35 @@ def page(store: Store, limit: int) -> str:
     template = environment.from_string(
         Path(__file__).with_name("dashboard.html").read_text("utf-8")
     )
-    expiries = _expiries(runs)
+    expiries = _list_expiries(runs)
     return template.render(
         store=store.url,
         now=now,
         verdicts=VERDICTS,
         totals=sum((Counter(run.verdicts) for run in real), Counter()),
-        days=_days(real),
+        days=_count_by_day(real),
         gates={gate: sum(run.blocks_by_gate.get(gate, 0) for run in real) for gate in GATE_NAMES},
-        agents=_agents(real),
-        seconds=_seconds(real),
-        trends=_trends(store, runs),
+        agents=_count_by_agent(real),
+        seconds=_average_seconds(real),
+        trends=_load_calibrations(store, runs),
         expiries=expiries,
-        months=_months(now.date(), expiries),
+        months=_build_calendar(now.date(), expiries),
         runs=runs[:MAX_LISTED],
     )
 
 
-def _days(runs: list[Summary]) -> dict[date, Counter[str]]:
+def _count_by_day(runs: list[Summary]) -> dict[date, Counter[str]]:
     counts: dict[date, Counter[str]] = defaultdict(Counter)
     for run in runs:
         counts[run.time.date()].update(run.verdicts)
     if not counts:
         return {}
     last = max(counts)
-    span = min(MAX_DAYS, max(14, (last - min(counts)).days + 1))
+    span = min(MAX_DAYS, max(MIN_DAYS, (last - min(counts)).days + 1))
     return {day: counts[day] for day in (last - timedelta(n) for n in reversed(range(span)))}
 
 
-def _agents(runs: list[Summary]) -> dict[str, Counter[str]]:
+def _count_by_agent(runs: list[Summary]) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for run in runs:
         for agent, verdicts in run.by_agent.items():
@@ -70,7 +71,8 @@ def _agents(runs: list[Summary]) -> dict[str, Counter[str]]:
     return dict(sorted(counts.items(), key=lambda item: -item[1].total()))
 
 
-def _seconds(runs: list[Summary]) -> dict[str, float]:
+def _average_seconds(runs: list[Summary]) -> dict[str, float]:
+    """Return the mean time of each gate. A summary holds a total and a count for each."""
     pairs = {
         gate: [run.seconds[gate] for run in runs if gate in run.seconds] for gate in GATE_NAMES
     }
@@ -81,7 +83,8 @@ def _seconds(runs: list[Summary]) -> dict[str, float]:
     }
 
 
-def _trends(store: Store, runs: list[Summary]) -> dict[str, list[Calibration]]:
+def _load_calibrations(store: Store, runs: list[Summary]) -> dict[str, list[Calibration]]:
+    """Return each repository's latest calibrations, oldest first."""
     trends: dict[str, list[Calibration]] = defaultdict(list)
     for run in runs:
         has_room = run.kind == "calibration" and len(trends[run.repository]) < MAX_CALIBRATIONS
@@ -90,8 +93,8 @@ def _trends(store: Store, runs: list[Summary]) -> dict[str, list[Calibration]]:
     return {repository: found for repository, found in trends.items() if found}
 
 
-def _expiries(runs: list[Summary]) -> list[dict[str, Any]]:
-    """As each repository's newest run saw them."""
+def _list_expiries(runs: list[Summary]) -> list[dict[str, Any]]:
+    """List the quarantined items as each repository's newest run saw them, soonest first."""
     newest = {run.repository: run for run in reversed(runs) if run.kind != "eval"}
     rows = [
         {**row.model_dump(), "day": date.fromisoformat(row.expires), "repository": repository}
@@ -101,7 +104,8 @@ def _expiries(runs: list[Summary]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: row["day"])
 
 
-def _months(today: date, expiries: list[dict[str, Any]]) -> dict[date, list[date | None]]:
+def _build_calendar(today: date, expiries: list[dict[str, Any]]) -> dict[date, list[date | None]]:
+    """Return the days of each month that matters, in whole weeks. None pads a week."""
     firsts = sorted({day.replace(day=1) for day in (today, *(row["day"] for row in expiries))})
     days = calendar.Calendar().itermonthdays
     return {

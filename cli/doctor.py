@@ -47,7 +47,7 @@ def doctor(repo: Path, base: str | None, store: str | None, **given: Any) -> Non
 
 
 def _show(*lines: "Line") -> int:
-    """Returns how many are gaps."""
+    """Print the lines, and return how many of them are gaps."""
     from patchgate.cli.terminal import status_word
 
     margin = TOPIC_WIDTH + STATUS_WIDTH

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 LABEL_WIDTH = 13
 
 
-@click.command()
+@click.command(short_help="Show a finding in full, and how to reproduce it.")
 @click.argument("run")
 @click.argument("finding")
 @click.option(
@@ -30,39 +30,38 @@ def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
     RUN is an id, or a --report file.
     """
     from patchgate.core.store.named_run import named_report
-    from patchgate.tasks.decide.accepting import find
-    from patchgate.tasks.report import witness_as_test as pinning
+    from patchgate.tasks.decide.accepting import find_finding
+    from patchgate.tasks.report import witness_as_test
 
     report = named_report(run, store)
-    found = find(report, finding)
+    found = find_finding(report, finding)
     if as_test:
         # As bytes, because a Python file is UTF-8 whatever the terminal is.
-        click.echo(pinning.as_test(found).encode(), nl=False)
+        click.echo(witness_as_test.as_test(found).encode(), nl=False)
     else:
         click.echo(explanation(report, found))
 
 
 def explanation(report: "Report", finding: "Finding") -> str:
-    from patchgate.core.models.headlines import gate_of, place
+    from patchgate.core.models.headlines import explain_acceptance, gate_of, place
 
-    witness = finding.witness
-    state = "blocks" if finding.blocking else "is allowed" if finding.lifted else "is a note"
+    witness, gate = finding.witness, gate_of(report, finding)
     facts = {
-        "Finding": f"{finding.id} ({gate_of(report, finding)}, {finding.kind}) {state}",
+        "Finding": f"{finding.id} ({gate}, {finding.kind}) {_describe_state(finding)}",
         "Patch": plain(f"{report.patch.name}, against {report.base.name}"),
         "Where": plain(f"{place(finding)}  {finding.symbol or ''}".strip()),
         "Test": finding.test_id,
         "What": finding.message,
         "Intent": finding.intent,
         "Declared by": "\n".join(finding.declared_by),
-        "Allowed": finding.lifted,
+        "Accepted": explain_acceptance(finding),
         "Related": ", ".join(finding.related),
         "Call": witness and witness.call,
         "Was": witness and witness.was,
         "Now": witness and witness.now,
         "Origin": witness and witness.origin,
     }
-    lines = [_labelled(label, text) for label, text in facts.items() if text]
+    lines = [_add_label(label, text) for label, text in facts.items() if text]
     if witness:
         lines += ["", "To reproduce it, run this with the project importable. It is not sandboxed."]
         lines += ["", indent(block(witness.script.rstrip()), "    ")]
@@ -76,5 +75,11 @@ def explanation(report: "Report", finding: "Finding") -> str:
     return "\n".join(lines)
 
 
-def _labelled(label: str, text: str) -> str:
+def _describe_state(finding: "Finding") -> str:
+    if finding.blocking:
+        return "blocks"
+    return "is accepted" if finding.lifted else "is a note"
+
+
+def _add_label(label: str, text: str) -> str:
     return label.ljust(LABEL_WIDTH) + block(text).replace("\n", "\n" + " " * LABEL_WIDTH)

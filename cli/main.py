@@ -1,4 +1,8 @@
-"""The `patchgate` command. A subcommand's module loads only when it is named."""
+"""The `patchgate` command.
+
+`--help` and shell completion import every command's module. To keep those quick, a command imports
+what it needs for its work inside its function.
+"""
 
 import atexit
 import gc
@@ -15,12 +19,18 @@ import click
 from patchgate.core.faults import explained
 from patchgate.core.text import block, plain
 
-COMMANDS = (
-    *("check", "doctor", "batch", "calibrate", "show", "accept", "review", "explain"),
-    *("eval", "land", "publish"),
-    *("deploy", "up", "runs", "dashboard", "gc"),
-    *("init", "propose", "freeze", "quarantine"),
-)
+SECTIONS = {
+    "Judge a patch": ("check", "doctor", "batch"),
+    "Read and accept findings": ("show", "explain", "accept", "review", "quarantine"),
+    "Set up a project": ("init", "propose", "freeze"),
+    "Measure": ("calibrate", "eval"),
+    "Work with a forge": ("land", "publish"),
+    "Operate": ("deploy", "up", "runs", "dashboard", "gc"),
+}
+"""The commands, as `--help` groups them. Each is the function of that name in `cli/NAME.py`."""
+COMMANDS = [name for names in SECTIONS.values() for name in names]
+EXIT_INTERRUPTED = 130
+EXIT_BROKEN_PIPE = 141
 
 
 class Notices(logging.Handler):
@@ -32,14 +42,25 @@ class Notices(logging.Handler):
         click.echo(start + plain(record.getMessage()), err=True)
 
 
+def _load(name: str) -> click.Command:
+    return getattr(import_module(f"patchgate.cli.{name}"), name)
+
+
 class Commands(click.Group):
+    """Loads a command when it is named, and turns every error into a message and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        return getattr(import_module(f".{cmd_name}", __package__), cmd_name)
+        return _load(cmd_name) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in SECTIONS.items():
+            rows = [(name.ljust(width), _load(name).get_short_help_str(80)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if not (args[0] in COMMANDS or ctx.resilient_parsing):
@@ -54,10 +75,11 @@ class Commands(click.Group):
             raise
         except (click.Abort, KeyboardInterrupt, EOFError):
             # click would exit with 1, which here means that a patch was blocked.
-            ctx.exit(130)
+            ctx.exit(EXIT_INTERRUPTED)
         except BrokenPipeError:
+            # Python flushes standard output once more as it exits, which must not fail again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(141)
+            ctx.exit(EXIT_BROKEN_PIPE)
         except Exception as fault:
             error = explained(fault)
             click.echo(block(str(error)), err=True)
@@ -71,7 +93,8 @@ def main() -> None:
 
     Exit status: 0 pass, 1 block, 2 wrong usage or settings, 3 inconclusive.
     """
-    # Collecting among the libraries' long-lived objects costs a third of a short run's CPU time.
+    # Collecting garbage among the libraries' long-lived objects costs a third of a short
+    # run's CPU time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     log = logging.getLogger("patchgate.containers")

@@ -18,7 +18,9 @@ def option(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
     return click.option(flag, *names, envvar=variable, **attributes)
 
 
-def _gate_names(context: click.Context, _: click.Parameter, values: tuple[str, ...]) -> list[str]:
+def _parse_gate_names(
+    context: click.Context, _: click.Parameter, values: tuple[str, ...]
+) -> list[str]:
     if not values:
         return []
     from patchgate.tasks.gates import describe_unknown_gate
@@ -30,21 +32,30 @@ def _gate_names(context: click.Context, _: click.Parameter, values: tuple[str, .
     return names
 
 
-def _noting_a_subfolder(ctx: click.Context, _: click.Parameter, repo: Path) -> Path:
-    """Git's commands work anywhere in a checkout, so people expect that of this one too."""
-    if repo == Path() and not ctx.resilient_parsing:
-        folders = (Path.cwd(), *Path.cwd().parents)
-        top = next((n for n, one in enumerate(folders) if (one / ".git").exists()), 0)
-        marked = (n for n in range(top) if any((folders[n] / m).exists() for m in PROJECT_MARKS))
-        if steps := next(marked, top):
-            way = "/".join([".."] * steps)
-            note = f"Note: only this folder is used. For the project around it, give {way} as REPO."
-            click.echo(note, err=True)
+def _warn_about_subfolder(ctx: click.Context, _: click.Parameter, repo: Path) -> Path:
+    """Say so if the current folder is only a part of a project.
+
+    Git's commands work anywhere in a checkout, so people expect that of this one too.
+    """
+    if repo == Path() and not ctx.resilient_parsing and (steps := _count_steps_up_to_project()):
+        way = "/".join([".."] * steps)
+        note = f"Note: only this folder is used. For the project around it, give {way} as REPO."
+        click.echo(note, err=True)
     return repo
 
 
+def _count_steps_up_to_project() -> int:
+    """Go up to the nearest folder that looks like a project, but no higher than the checkout."""
+    folders = (Path.cwd(), *Path.cwd().parents)
+    to_checkout = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    for steps, folder in enumerate(folders[:to_checkout]):
+        if any((folder / mark).exists() for mark in PROJECT_MARKS):
+            return steps
+    return to_checkout
+
+
 repo_argument = click.argument(
-    "repo", default=".", type=click.Path(path_type=Path), callback=_noting_a_subfolder
+    "repo", default=".", type=click.Path(path_type=Path), callback=_warn_about_subfolder
 )
 store_option = option(
     "--store",
@@ -68,7 +79,7 @@ only_option = option(
     "--only",
     metavar="GATE,...",
     multiple=True,
-    callback=_gate_names,
+    callback=_parse_gate_names,
     help="Run only these gates, and build.",
 )
 allow_declared_option = option(
@@ -118,7 +129,7 @@ ENVIRONMENT_OPTIONS = (
 )
 
 
-def all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def combine_options(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for one in reversed(options):
             command = one(command)
@@ -127,9 +138,9 @@ def all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-where_options = all_of(*WHERE_OPTIONS)
-environment_options = all_of(*ENVIRONMENT_OPTIONS)
-forge_options = all_of(
+where_options = combine_options(*WHERE_OPTIONS)
+environment_options = combine_options(*ENVIRONMENT_OPTIONS)
+forge_options = combine_options(
     option(
         "--remote",
         metavar="URL",
@@ -142,4 +153,4 @@ forge_options = all_of(
         help="The kind of forge at --remote. Default: gitea if GITEA_TOKEN is set.",
     ),
 )
-judging_options = all_of(*JUDGING_OPTIONS, *ENVIRONMENT_OPTIONS)
+judging_options = combine_options(*JUDGING_OPTIONS, *ENVIRONMENT_OPTIONS)

@@ -1,4 +1,4 @@
-"""`patchgate quarantine`: keeps the ledger of flaky tests, probes and fixtures."""
+"""`patchgate quarantine`: keep the list of flaky tests, probes and fixtures."""
 
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -18,12 +18,12 @@ project_argument = click.argument(
 )
 
 
-@click.group(short_help="Keep the ledger of flaky items.")
+@click.group(short_help="Keep the list of flaky tests.")
 def quarantine() -> None:
-    """Keep the ledger of items that still run, but cannot block until a set day."""
+    """Keep the list of flaky tests, probes and fixtures. They run, but cannot block for a time."""
 
 
-@quarantine.command(short_help="Quarantine an item, or renew its row.")
+@quarantine.command(short_help="Quarantine an item, or renew its entry.")
 @project_argument
 @click.option("--test", "test_id", metavar="ID", help="A test's id.")
 @click.option("--probe", "probe_id", metavar="ID", help="A probe's id.")
@@ -35,7 +35,7 @@ def quarantine() -> None:
 def add(
     repo: Path, reason: str, ticket: str, days: int | None, expires: str | None, **items: str | None
 ) -> None:
-    """Quarantine one test, probe or fixture, or renew its row."""
+    """Quarantine one test, probe or fixture, or renew its entry."""
     from patchgate.core.decisions.ledger import Ledger
     from patchgate.core.project.oracles import checked_on_disk
     from patchgate.tasks.analysis.quarantine import USUAL_DAYS
@@ -58,48 +58,50 @@ def add(
 @project_argument
 @store_option
 def list_rows(repo: Path, store: str | None) -> None:
-    """Show each row, soonest first, and how its item fared in the store's latest checks."""
+    """Show each entry, soonest first, and how its item fared in the store's latest checks."""
     from patchgate.core.decisions.ledger import Ledger
 
     rows = sorted(Ledger(repo).rows(), key=lambda row: row.expires)
-    for row, runs in _stability(store, rows).items():
+    for row, runs in _count_stable_runs(store, rows).items():
         click.echo(plain(f"{row.expires}  {row.item}  {row.ticket}: {row.reason}"))
-        click.echo(f"  {_deadline(row)}; {_record(runs)}")
+        click.echo(f"  {_describe_deadline(row)}; {_describe_stability(runs)}")
     if not rows:
         click.echo("Nothing is quarantined.")
 
 
-@quarantine.command(short_help="Remove the rows that are expired or stable.")
+@quarantine.command(short_help="Remove the entries that are expired or stable.")
 @project_argument
 @click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
 @store_option
 def prune(repo: Path, dry_run: bool, store: str | None) -> None:
-    """Remove the rows that have expired, and those whose item passed in its latest check."""
+    """Remove the entries that have expired, and those whose item passed in its latest check."""
     from patchgate.core.decisions.ledger import Ledger
 
     ledger = Ledger(repo)
-    runs = _stability(store, ledger.rows())
-    going = [row for row in runs if runs[row] or row.expires < _today()]
-    if going and not dry_run:
-        ledger.remove(going.__contains__)
-    for row in going:
-        why = _record(runs[row]) if runs[row] else _deadline(row)
+    runs = _count_stable_runs(store, ledger.rows())
+    unwanted = [row for row in runs if runs[row] or row.expires < _today()]
+    if unwanted and not dry_run:
+        ledger.remove(lambda row: row in unwanted)
+    for row in unwanted:
+        why = _describe_stability(runs[row]) if runs[row] else _describe_deadline(row)
         click.echo(plain(f"{'Would remove' if dry_run else 'Removed'} {row.item}: {why}"))
-    click.echo(f"{counted(len(runs) - len(going), 'row')} left.")
+    click.echo(f"{counted(len(runs) - len(unwanted), 'row')} left.")
 
 
 def _today() -> date:
     return datetime.now(UTC).date()
 
 
-def _stability(store: str | None, rows: "list[Quarantined]") -> "dict[Quarantined, int | None]":
+def _count_stable_runs(
+    store: str | None, rows: "list[Quarantined]"
+) -> "dict[Quarantined, int | None]":
     from patchgate.core.store import open_store
     from patchgate.tasks.decide.stability import stable_runs
 
     return stable_runs(open_store(store), rows) if rows else {}
 
 
-def _deadline(row: "Quarantined") -> str:
+def _describe_deadline(row: "Quarantined") -> str:
     left = (row.expires - _today()).days
     if left < 0:
         return f"EXPIRED {counted(-left, 'day')} ago, which blocks every patch"
@@ -107,7 +109,7 @@ def _deadline(row: "Quarantined") -> str:
     return f"EXPIRES SOON, {when}" if left <= SOON_DAYS else f"expires {when}"
 
 
-def _record(runs: int | None) -> str:
+def _describe_stability(runs: int | None) -> str:
     if runs is None:
         return "no check has run it yet"
     return f"stable in the last {counted(runs, 'check')}" if runs else "failed in its last check"

@@ -20,43 +20,43 @@ def clear_report(path: Path | None) -> None:
     """Fail before the work if the file cannot be written, and leave no older verdict in it."""
     if path is None or (target := find_target(path)) is None:
         return
-    with _writing(path):
+    with _explain_write_errors(path):
         write_output(target, "")
         target.unlink()
 
 
 def find_target(path: Path) -> Path | None:
     """Return the file that writing to `path` replaces, or None if the path names a stream."""
-    project = command_parameters().get("repo")
-    with _writing(path):
+    project = get_command_parameters().get("repo")
+    with _explain_write_errors(path):
         return None if is_stream(path, project) else resolve_output(path, project)
 
 
 def write_report(path: Path | None, report: "Model") -> None:
     if path is not None:
-        write_text(path, as_text(report))
+        write_text(path, render_json(report))
 
 
 def write_text(path: Path, text: str) -> None:
     target = find_target(path)
-    with _writing(path):
+    with _explain_write_errors(path):
         write_output(target or path, text)
     if target:
         remember_output(target)
 
 
-def as_text(report: "Model") -> str:
+def render_json(report: "Model") -> str:
     return json.dumps(report.model_dump(), indent=2) + "\n"
 
 
-def command_parameters() -> dict[str, Any]:
+def get_command_parameters() -> dict[str, Any]:
     """Return the arguments and options of the command that is running."""
     context = click.get_current_context(silent=True)
     return context.params if context else {}
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _explain_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

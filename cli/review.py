@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from patchgate.cli.accept import file_option, next_step, owner_option
+from patchgate.cli.accept import describe_next_step, file_option, owner_option
 from patchgate.cli.options import store_option
 from patchgate.core.text import clipped, counted
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 PROMPT = "[a]ccept, [s]kip, [d]etails or [q]uit"
 
 
-@click.command()
+@click.command(short_help="Go through a batch's findings one by one.")
 @click.argument("batch")
 @file_option
 @owner_option
@@ -28,33 +28,32 @@ def review(batch: str, file: Path | None, owner: str, store: str | None) -> None
     from patchgate.core.decisions.writing import record, recorded
     from patchgate.core.store import open_store
     from patchgate.core.store.runs import load_batch
-    from patchgate.tasks.decide.accepting import decisions_for, default_file, questions
+    from patchgate.tasks.decide.accepting import decisions_for, find_default_file, list_questions
 
     report = load_batch(open_store(store), batch)
-    file = file or default_file(report.repository)
-    blocking = questions(report, recorded(file))
-    _list_undecidable([question for question in blocking if not question.can_be_accepted])
+    file = file or find_default_file(report.repository)
+    blocking = list_questions(report, recorded(file))
+    _show_unacceptable([question for question in blocking if not question.can_be_accepted])
     asked = [question for question in blocking if question.can_be_accepted]
     added = accepted = 0
     try:
         for number, question in enumerate(asked, 1):
             _show(question, f"[{number}/{len(asked)}]")
             if reason := _ask(question):
-                added += record(
-                    file, decisions_for(question.report, question.finding, reason, owner)
-                )
+                decisions = decisions_for(question.report, question.finding, reason, owner)
+                added += record(file, decisions)
                 accepted += 1
     except EOFError:
         pass
     finally:
         click.echo(f"\nAccepted {accepted} of {counted(len(asked), 'open finding')}.")
         if added:
-            click.echo(next_step(file, added, report))
+            click.echo(describe_next_step(file, added, report))
 
 
-def _list_undecidable(questions: list["Question"]) -> None:
+def _show_unacceptable(questions: list["Question"]) -> None:
     if questions:
-        click.echo("No decision lifts these; the patches themselves must change:")
+        click.echo("These cannot be accepted. The patches themselves must change:")
     for question in questions:
         _show(question, "-")
 
@@ -72,7 +71,7 @@ def _show(question: "Question", mark: str) -> None:
 
 
 def _ask(question: "Question") -> str | None:
-    """The reason for accepting, or None to skip. Quitting raises EOFError, as Ctrl-D does."""
+    """Return the reason for accepting, or None to skip. Quitting raises EOFError, like Ctrl-D."""
     from patchgate.cli.explain import explanation
 
     while True:

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING
 import click
 
 from patchgate.cli.options import store_option
-from patchgate.cli.view_files import BATCH_FORMATS, FORMATS, one_patch_only
+from patchgate.cli.report_file import render_json
+from patchgate.cli.view_files import BATCH_FORMATS, FORMATS, make_one_patch_error
 from patchgate.core.errors import UsageError
 from patchgate.core.text import block
 
 if TYPE_CHECKING:
+    from patchgate.core.models.calibration import Calibration
     from patchgate.core.models.evaluation import Evaluation
+    from patchgate.core.models.report import BatchReport
+    from patchgate.core.store import Store
 
 
 @click.command(short_help="Show a stored run, its patch or its agent's log.")
@@ -28,58 +32,86 @@ def show(
     if patch + log + as_json + bool(format) > 1:
         raise click.UsageError("Give only one of --patch, --log, --json and --format.")
 
-    from patchgate.cli.batch_table import print_batch
-    from patchgate.cli.report_file import as_text
-    from patchgate.cli.terminal import print_report
     from patchgate.core.store import open_store, runs
-    from patchgate.tasks.report.formats import batch_view, report_view
-    from patchgate.tasks.submit.job import JobRef, patch_text
+    from patchgate.tasks.submit.job import patch_text
 
     opened = open_store(store, create=False)
+    format = "json" if as_json else format
     if log:
         click.echo(block(runs.load_log(opened, run).rstrip("\n")))
     elif patch:
         data = patch_text(opened, runs.load_report(opened, run))
         click.echo(block(data.decode(errors="replace")) if sys.stdout.isatty() else data, nl=False)
     elif runs.holds(opened, "calibration", run):
-        from patchgate.cli.calibration_view import print_calibration
-
-        if format:
-            raise click.UsageError(f"{run} is a calibration, which has no --format. Use --json.")
-        found = runs.load_calibration(opened, run)
-        click.echo(as_text(found), nl=False) if as_json else print_calibration(found, None, store)
+        _show_calibration(run, runs.load_calibration(opened, run), format, store)
     elif runs.holds(opened, "eval", run):
-        _show_evaluation(runs.load_evaluation(opened, run), as_json, format)
-    elif format and runs.holds(opened, "batch", run):
-        if format not in BATCH_FORMATS:
-            raise one_patch_only(format)
-        click.echo(batch_view(format, runs.load_batch(opened, run)).encode(), nl=False)
+        _show_evaluation(runs.load_evaluation(opened, run), format)
     elif runs.holds(opened, "batch", run):
-        batch = runs.load_batch(opened, run)
-        click.echo(as_text(batch), nl=False) if as_json else print_batch(batch, None, store)
-    elif (
-        not runs.holds(opened, "run", run)
-        and run.isalnum()
-        and JobRef(store_url=opened.url, id=run).exists()
-    ):
+        _show_batch(runs.load_batch(opened, run), format, store)
+    else:
+        _show_run(run, opened, format, store)
+
+
+def _show_run(run: str, opened: "Store", format: str | None, store: str | None) -> None:
+    from patchgate.cli.terminal import print_report
+    from patchgate.core.store import runs
+    from patchgate.tasks.report.formats import report_view
+    from patchgate.tasks.submit.job import JobRef
+
+    has_report = runs.holds(opened, "run", run)
+    if not has_report and run.isalnum() and JobRef(store_url=opened.url, id=run).exists():
         remedy = f"If it is a batch that is no longer running: patchgate batch --resume {run}"
         raise UsageError("unknown-run", f"{run} is unfinished, so it has no report.", remedy)
-    elif format:
-        # As bytes, because each format is UTF-8 whatever the terminal is.
-        click.echo(report_view(format, runs.load_report(opened, run), opened).encode(), nl=False)
+    report = runs.load_report(opened, run)
+    if format is None:
+        print_report(report, None, store)
+    elif format == "json":
+        _print_file(render_json(report))
     else:
-        report = runs.load_report(opened, run)
-        click.echo(as_text(report), nl=False) if as_json else print_report(report, None, store)
+        _print_file(report_view(format, report, opened))
 
 
-def _show_evaluation(found: "Evaluation", as_json: bool, format: str | None) -> None:
+def _show_batch(batch: "BatchReport", format: str | None, store: str | None) -> None:
+    from patchgate.cli.batch_table import print_batch
+    from patchgate.tasks.report.formats import batch_view
+
+    if format is None:
+        print_batch(batch, None, store)
+    elif format == "json":
+        _print_file(render_json(batch))
+    elif format in BATCH_FORMATS:
+        _print_file(batch_view(format, batch))
+    else:
+        raise make_one_patch_error(format)
+
+
+def _show_calibration(
+    run: str, calibration: "Calibration", format: str | None, store: str | None
+) -> None:
+    from patchgate.cli.calibration_view import print_calibration
+
+    if format is None:
+        print_calibration(calibration, None, store)
+    elif format == "json":
+        _print_file(render_json(calibration))
+    else:
+        raise click.UsageError(f"{run} is a calibration, which has no --format. Use --json.")
+
+
+def _show_evaluation(evaluation: "Evaluation", format: str | None) -> None:
     from patchgate.cli.evaluation_view import print_evaluation
-    from patchgate.cli.report_file import as_text
     from patchgate.tasks.report.views.evaluation import evaluation_markdown
 
-    if format not in (None, "markdown"):
-        raise click.UsageError(f"An eval has no {format} view. Use --format markdown, or --json.")
-    if format or as_json:
-        click.echo((evaluation_markdown(found) if format else as_text(found)).encode(), nl=False)
+    if format is None:
+        print_evaluation(evaluation, None)
+    elif format == "json":
+        _print_file(render_json(evaluation))
+    elif format == "markdown":
+        _print_file(evaluation_markdown(evaluation))
     else:
-        print_evaluation(found, None)
+        raise click.UsageError(f"An eval has no {format} view. Use --format markdown, or --json.")
+
+
+def _print_file(text: str) -> None:
+    # Every format is UTF-8, whatever the terminal's encoding is, so it is written as bytes.
+    click.echo(text.encode(), nl=False)

@@ -1,7 +1,8 @@
 """A report on one screen."""
 
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +20,7 @@ from patchgate.core.models.headlines import (
     verdict_reason,
 )
 from patchgate.core.models.report import EnvironmentReport, Report
-from patchgate.core.text import clipped, command, plain
-from patchgate.tasks.decide.accepting import can_be_accepted
+from patchgate.core.text import clipped, command, counted, plain
 
 ROWS, COLUMNS = 40, 100
 MAX_FINDINGS = 5
@@ -30,7 +30,7 @@ COLOURS |= {"ok": "green", "gap": "red", "note": "yellow"}
 
 
 class Room(NamedTuple):
-    """How many of each thing are shown, in how many lines, of what width."""
+    """How many findings, gaps and notes are shown, and how many lines of what width each gets."""
 
     findings: int
     gaps: int
@@ -39,43 +39,51 @@ class Room(NamedTuple):
     width: int = LINE_WIDTH
 
 
-AMPLE = Room(MAX_FINDINGS, gaps=5, notes=5)
+AMPLE = Room(findings=MAX_FINDINGS, gaps=5, notes=5)
+ONE_ROW, TWO_ROWS = COLUMNS - 1, 2 * COLUMNS - 4
 # The first that fits is used. Notes give way first, and one finding and one gap always stay.
 ROOMS = (
     AMPLE,
-    Room(5, 5, 2),
-    Room(5, 3, 1),
-    Room(4, 2, 1),
-    Room(3, 2, 1),
-    Room(3, 2, 1, lines=4, width=2 * COLUMNS - 4),
-    Room(2, 1, 1, lines=4, width=2 * COLUMNS - 4),
-    Room(2, 1, 1, lines=3, width=COLUMNS - 1),
-    Room(1, 1, 1, lines=3, width=COLUMNS - 1),
-    Room(1, 1, 0, lines=3, width=COLUMNS - 1),
+    Room(findings=5, gaps=5, notes=2),
+    Room(findings=5, gaps=3, notes=1),
+    Room(findings=4, gaps=2, notes=1),
+    Room(findings=3, gaps=2, notes=1),
+    Room(findings=3, gaps=2, notes=1, lines=4, width=TWO_ROWS),
+    Room(findings=2, gaps=1, notes=1, lines=4, width=TWO_ROWS),
+    Room(findings=2, gaps=1, notes=1, lines=3, width=ONE_ROW),
+    Room(findings=1, gaps=1, notes=1, lines=3, width=ONE_ROW),
+    Room(findings=1, gaps=1, notes=0, lines=3, width=ONE_ROW),
 )
 
 
 def print_report(report: Report, file: Path | None, store: str | None) -> None:
-    screens = (_screen(report, file, store, room) for room in ROOMS)
-    fitting = next((screen for screen in screens if _rows_taken(screen) <= ROWS), None)
-    click.echo(fitting or _screen(report, file, store, ROOMS[-1]))
+    """Print as much of the report as fits on one screen."""
+    screens = (_render_screen(report, file, store, room) for room in ROOMS)
+    fitting = next((screen for screen in screens if _count_rows(screen) <= ROWS), None)
+    click.echo(fitting or _render_screen(report, file, store, ROOMS[-1]))
+
+
+def join_sections(sections: Iterable[list[str]]) -> str:
+    """Join lists of lines, with a blank line between each two that are not empty."""
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
 def status_word(status: str, width: int = 0) -> str:
+    """Pad and colour a status. Those that need attention are written in capitals."""
     word = (status if status in ("pass", "skipped", "ok", "note") else status.upper()).ljust(width)
     return word if os.environ.get("NO_COLOR") else click.style(word, fg=COLOURS.get(status))
 
 
 def finding_lines(finding: Finding, room: Room = AMPLE) -> list[str]:
-    """The headline, then indented details."""
+    """Return the finding's headline, followed by its indented details."""
     # A witness's three values share the line, so that `now` is not what gets cut off.
-    first, *details = _lines(headline(finding, max((room.width - 60) // 3, 20)), room)
-    return _indented(first, [*details, *provenance(finding)], room)
+    first, *details = _split_lines(headline(finding, max((room.width - 60) // 3, 20)), room)
+    return _indent_details(first, [*details, *provenance(finding)], room)
 
 
 def gap_lines(gap: Gap, room: Room = AMPLE) -> list[str]:
-    first, *rest = _lines(gap.cause, room) + _lines(gap.remedy, room)
-    return _indented(f"Could not judge: {first}", rest, room)
+    first, *rest = _split_lines(gap.cause, room) + _split_lines(gap.remedy, room)
+    return _indent_details(f"Could not judge: {first}", rest, room)
 
 
 def sandbox_lines(environment: EnvironmentReport | None, room: Room = AMPLE) -> list[str]:
@@ -85,20 +93,24 @@ def sandbox_lines(environment: EnvironmentReport | None, room: Room = AMPLE) -> 
     return [_cut(environment.fallback, room.width), _cut(missing, LINE_WIDTH)]
 
 
-def _screen(report: Report, file: Path | None, store: str | None, room: Room) -> str:
-    where = ["--store", store] if store else []
+def _render_screen(report: Report, file: Path | None, store: str | None, room: Room) -> str:
+    store_flag = ["--store", store] if store else []
     leaders, gaps, noted = leading_findings(report), all_gaps(report), notes(report)
-    more_findings = _more(len(leaders) - room.findings, "finding")
-    more_gaps = _more(len(gaps) - room.gaps, "reason")
-    more_notes = _more(sum(len(texts[room.notes :]) for texts in noted.values()), "note")
+    more_findings = _mention_rest(len(leaders) - room.findings, "finding")
+    more_gaps = _mention_rest(len(gaps) - room.gaps, "reason")
+    more_notes = _mention_rest(sum(len(texts[room.notes :]) for texts in noted.values()), "note")
     shown = [f"{label}: {text}" for label, texts in noted.items() for text in texts[: room.notes]]
-    blockers = [line for f in leaders[: room.findings] for line in _blocker(report, f, where, room)]
-    ending = [_verdict_line(report, file)]
+    blockers = [
+        line
+        for finding in leaders[: room.findings]
+        for line in _render_blocker(report, finding, store_flag, room)
+    ]
+    ending = [_render_verdict(report, file)]
     if more_findings or more_gaps or more_notes or room != AMPLE:
-        whole = command("patchgate", "show", report.run[:8], "--json", *where)
+        whole = command("patchgate", "show", report.run[:8], "--json", *store_flag)
         ending.insert(0, f"In full: {whole}")
     sections = (
-        _gate_lines(report),
+        _render_gates(report),
         blockers + more_findings,
         [line for gap in gaps[: room.gaps] for line in gap_lines(gap, room)] + more_gaps,
         [_cut(note, room.width) for note in shown]
@@ -106,55 +118,60 @@ def _screen(report: Report, file: Path | None, store: str | None, room: Room) ->
         + sandbox_lines(report.environment, room),
         ending,
     )
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return join_sections(sections)
 
 
-def _rows_taken(screen: str) -> int:
-    return sum(-(-cell_len(line) // COLUMNS) or 1 for line in click.unstyle(screen).split("\n"))
+def _count_rows(screen: str) -> int:
+    lines = click.unstyle(screen).split("\n")
+    return sum(max(1, math.ceil(cell_len(line) / COLUMNS)) for line in lines)
 
 
-def _more(count: int, noun: str) -> list[str]:
-    return [f"... and {count} more {noun}{'s' * (count > 1)}"] if count > 0 else []
+def _mention_rest(count: int, noun: str) -> list[str]:
+    return [f"... and {counted(count, f'more {noun}')}"] if count > 0 else []
 
 
 def _cut(text: str, width: int) -> str:
-    """By columns, of which one character may take two."""
+    """Cut the text to a number of columns. One character may take two of them."""
     text = clipped(text, width)
     return text if cell_len(text) <= width else f"{set_cell_size(text, width - 3)}..."
 
 
-def _lines(text: str, room: Room) -> list[str]:
+def _split_lines(text: str, room: Room) -> list[str]:
+    """Split the text into lines. If there are too many, keep the first and the last ones."""
     lines = [line.rstrip() for line in text.split("\n") if line.strip()] or [""]
     return lines if len(lines) <= room.lines else [lines[0], "...", *lines[2 - room.lines :]]
 
 
-def _indented(first: str, rest: list[str], room: Room) -> list[str]:
+def _indent_details(first: str, rest: list[str], room: Room) -> list[str]:
     return [_cut(line, room.width) for line in (first, *(f"  {line}" for line in rest))]
 
 
-def _gate_lines(report: Report) -> list[str]:
+def _render_gates(report: Report) -> list[str]:
+    name_width = max(len(gate.name) for gate in report.gates) + 2
     width = max(len(gate.status) for gate in report.gates)
     lines = []
     for gate in report.gates:
-        reason = _cut(gate.reason.partition("\n")[0], 82 - width)
+        reason = _cut(gate.reason.partition("\n")[0], ONE_ROW - name_width - width - 2)
         status = status_word(gate.status, width if reason else 0)
-        lines.append(f"{gate.name:15}{status}  {reason}".rstrip())
+        lines.append(f"{gate.name:{name_width}}{status}  {reason}".rstrip())
     return lines
 
 
-def _blocker(report: Report, finding: Finding, where: list[str], room: Room) -> Iterator[str]:
+def _render_blocker(
+    report: Report, finding: Finding, store_flag: list[str], room: Room
+) -> Iterator[str]:
     yield from finding_lines(finding, room)
-    twins, most = twin_headlines(report, finding), room.lines // 2
-    for line in twins[:most] + _more(len(twins) - most, "test"):
+    twins, limit = twin_headlines(report, finding), room.lines // 2
+    for line in twins[:limit] + _mention_rest(len(twins) - limit, "test"):
         yield _cut(f"  {line}", room.width)
-    target = [report.run[:8], finding.id, *where]
+    target = [report.run[:8], finding.id, *store_flag]
     if finding.witness:
         yield f"  Reproduce: {command('patchgate', 'explain', *target)}"
-    if can_be_accepted(report, finding):
+    if finding.id in report.acceptable:
         yield f'  Intended?  {command("patchgate", "accept", *target)} --reason "..."'
 
 
-def _verdict_line(report: Report, file: Path | None) -> str:
+def _render_verdict(report: Report, file: Path | None) -> str:
     word = status_word(report.verdict).replace("pass", "PASS")
     line = f"{word}: {verdict_reason(report)}. Run {report.run}."
     return f"{line} Report: {plain(str(file))}" if file else line

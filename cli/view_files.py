@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from patchgate.cli.options import all_of, option
-from patchgate.cli.report_file import clear_report, command_parameters, find_target, write_text
+from patchgate.cli.options import combine_options, option
+from patchgate.cli.report_file import clear_report, find_target, get_command_parameters, write_text
 from patchgate.core.errors import UsageError
 from patchgate.core.user_files.output_files import find_checkout
 
@@ -22,7 +22,7 @@ BATCH_FORMATS = ("markdown", "junit")
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def one_patch_only(format: str) -> click.UsageError:
+def make_one_patch_error(format: str) -> click.UsageError:
     return click.UsageError(
         f"{format.upper()} describes one patch, and a batch has only markdown and junit. "
         f"For one of its runs: patchgate show RUN --format {format}"
@@ -31,11 +31,13 @@ def one_patch_only(format: str) -> click.UsageError:
 
 def _refuse(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
     if value is not None:
-        raise one_patch_only(str(parameter.name))
+        raise make_one_patch_error(str(parameter.name))
 
 
-check_view_options = all_of(*(option(f"--{f}", type=FILE, help=FORMATS[f]) for f in FORMATS))
-batch_view_options = all_of(
+check_view_options = combine_options(
+    *(option(f"--{f}", type=FILE, help=FORMATS[f]) for f in FORMATS)
+)
+batch_view_options = combine_options(
     *(option(f"--{format}", type=FILE, help=FORMATS[format]) for format in BATCH_FORMATS),
     *(
         click.option(f"--{format}", hidden=True, expose_value=False, callback=_refuse)
@@ -45,13 +47,13 @@ batch_view_options = all_of(
 )
 
 
-def take_views(options: dict[str, Any]) -> dict[str, Path]:
-    """Removes their options from a command's."""
+def pop_view_options(options: dict[str, Any]) -> dict[str, Path]:
+    """Remove the views' options from a command's, and return the file for each format."""
     return {format: path for format in FORMATS if (path := options.pop(format, None))}
 
 
 def clear_files(report: Path | None, views: Mapping[str, Path]) -> None:
-    """One file that cannot be written must not leave an older verdict in the others."""
+    """Clear every output file, even after one has failed, so that none keeps an older verdict."""
     files = {**({"report": report} if report else {}), **views}
     errors = []
     taken: dict[Path, str] = {}
@@ -60,7 +62,7 @@ def clear_files(report: Path | None, views: Mapping[str, Path]) -> None:
             if (target := find_target(path)) is None:
                 continue
             if (first := taken.setdefault(target, name)) != name:
-                raise _name_clash(f"--{first} and --{name} both name {path}.")
+                raise _make_clash_error(f"--{first} and --{name} both name {path}.")
             _refuse_an_input(name, target)
             clear_report(path)
         except UsageError as error:
@@ -73,11 +75,11 @@ def _refuse_an_input(name: str, target: Path) -> None:
     """Replacing a file that the run reads would lose it, and would change what is judged."""
     if not target.exists():
         return
-    given = command_parameters()
+    given = get_command_parameters()
     inputs = [given.get("patch"), given.get("predictions"), given.get("tasks")]
     for path in filter(None, [*inputs, *given.get("decisions", ())]):
         if os.path.realpath(path) == str(target):
-            raise _name_clash(f"--{name} names {path}, which this command reads.")
+            raise _make_clash_error(f"--{name} names {path}, which this command reads.")
     if find_checkout(target) and _is_tracked(target):
         raise UsageError(
             "report-unwritable",
@@ -92,7 +94,7 @@ def _is_tracked(file: Path) -> bool:
     return bool(Git(file.parent).ask("ls-files", "--", f":(literal){file.name}"))
 
 
-def _name_clash(cause: str) -> UsageError:
+def _make_clash_error(cause: str) -> UsageError:
     return UsageError("report-unwritable", cause, "Give each a file of its own.")
 
 

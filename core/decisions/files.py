@@ -84,7 +84,9 @@ def parse(name: str, data: bytes, own_key: str | None = None) -> dict[str, Any]:
     if isinstance(document, list) and own_key:
         return {own_key: document}
     if not isinstance(document, dict):
-        raise _bad_decisions(name, "not a JSON object", f'Write {{"{own_key or "allowed_diffs"}": [...]}}.')
+        raise _bad_decisions(
+            name, "not a JSON object", f'Write {{"{own_key or "allowed_diffs"}": [...]}}.'
+        )
     return document
 
 
@@ -132,7 +134,9 @@ def check_ledger(name: str, rows: Sequence[Quarantined], caps: QuarantineSetting
 def _check_dates(where: str, row: Quarantined, max_days: int) -> None:
     # It is already tomorrow in some time zones. Any later start would get around the cap.
     if row.first_seen > datetime.now(UTC).date() + timedelta(days=1):
-        raise _bad_decisions(where, f"`first_seen` is {row.first_seen}", "It cannot be in the future.")
+        raise _bad_decisions(
+            where, f"`first_seen` is {row.first_seen}", "It cannot be in the future."
+        )
     latest = row.first_seen + timedelta(days=max_days)
     if not row.first_seen <= row.expires <= latest:
         raise _bad_decisions(

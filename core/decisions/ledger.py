@@ -22,7 +22,7 @@ class Ledger:
         self.path = locate_decisions(project, self.settings.files.quarantine)
 
     def rows(self) -> list[Quarantined]:
-        """Read the entries without checking the limits, so that a ledger past them can be pruned."""
+        """Read the entries without checking the limits, so that too many can be pruned."""
         return self._read_rows(read_document(self.path, "items")) if self.path.exists() else []
 
     def add(self, entry: dict[str, Any]) -> Quarantined:

@@ -55,7 +55,7 @@ class Policy:
         return [row for row in self.decisions.quarantine if row.expires < self.today]
 
     def allowance(self, path: str, lines: Iterable[int], hunk_digest: str) -> Allowance | None:
-        """Return the entry that names this hunk, or else the first of those that name all `lines`."""
+        """Return the entry that names this hunk, or else the first of those that cover `lines`."""
         rows = [row for row in self.decisions.allowances if row.path == path]
         if by_digest := next((row for row in rows if row.hunk and row.hunk == hunk_digest), None):
             return by_digest

@@ -59,6 +59,7 @@ Span = Annotated[int | str, BeforeValidator(_check_span)]
 
 class Row(Model):
     """One entry in a decisions file."""
+
     model_config = ConfigDict(extra="forbid")
 
     def _require_exactly_one(self, *keys: str) -> Self:
@@ -93,6 +94,7 @@ class Waiver(Row):
 
 class Allowance(Row):
     """Changed code that no test needs to run, named by its lines or by the digest of its hunk."""
+
     path: FilePath
     lines: Annotated[list[Span], BeforeValidator(_make_list)] = []
     hunk: Text | None = None
@@ -109,6 +111,7 @@ class Allowance(Row):
 
 class Quarantined(Row):
     """A flaky test, probe or fixture. It still runs, but cannot block until it expires."""
+
     probe_id: Id | None = None
     fixture: Text | None = None
     test_id: TestId | None = None

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from patchgate.tasks.report.job_tables import store_job_tables
 from patchgate.core.credentials import mask_credentials
-from patchgate.core.models.evidence import Evidence, Finding, Gap
+from patchgate.core.models.evidence import Evidence, Gap
 from patchgate.core.models.report import (
     BaselineReport,
     BatchReport,
@@ -18,17 +17,15 @@ from patchgate.core.models.report import (
     TaskReport,
     Verdict,
 )
-from patchgate.core.store import tables
 from patchgate.core.store.runs import load_report, save_batch, save_report
 from patchgate.core.version import tool_versions
 from patchgate.tasks.baseline.freeze import Frozen
-from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.decide.accepting import list_acceptable
 from patchgate.tasks.decide.stability import note_stability
 from patchgate.tasks.gates import Gate
+from patchgate.tasks.report.job_tables import store_job_tables
 from patchgate.tasks.submit.job import Candidate, JobRef
-
 
 
 def gate_report(gate: Gate, evidence: Evidence, seconds: float, reused: bool) -> GateReport:

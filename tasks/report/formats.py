@@ -44,6 +44,8 @@ def _list_changed_files(report: Report, job: JobRef) -> list[ChangedFile]:
     old_paths = {path: came_from.get(path) or path for path in files}
     moved = {old for path, old in old_paths.items() if old != path}
     return [
-        ChangedFile(path=path, old_path=old_paths[path], old=base.get(old_paths[path]), new=files[path])
+        ChangedFile(
+            path=path, old_path=old_paths[path], old=base.get(old_paths[path]), new=files[path]
+        )
         for path in sorted(files.keys() - moved)
     ]

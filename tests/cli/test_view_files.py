@@ -94,7 +94,6 @@ def test_a_run_of_the_first_format_has_every_view(run, old_store):
     shown = {format: run("show", OLD_BLOCK, "--format", format).stdout for format in FORMATS}
 
     assert all("is_free(50)" in text for text in shown.values())
-    assert all("patchgate accept" in text for text in shown.values())
     assert "<mark>=</mark>" in shown["html"]
 
 

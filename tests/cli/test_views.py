@@ -45,7 +45,8 @@ def test_the_worst_report_fits_40_rows_of_100_columns(capsys, text):
 
 def test_a_suggested_command_is_quoted(capsys):
     finding = Finding(id="7f3a", kind="skip-added", message="", test_id="t.py::test_a")
-    print_report(report_with(assertions={"findings": [finding]}), None, "my store; $(date)")
+    report = report_with(assertions={"findings": [finding]})
+    print_report(report.model_copy(update={"acceptable": ["7f3a"]}), None, "my store; $(date)")
 
     line = capsys.readouterr().out.partition("Intended?")[2].splitlines()[0]
 

@@ -46,7 +46,8 @@ def _describe_blockers(score: KindScore) -> str:
 def summary_lines(calibration: Calibration) -> list[str]:
     lines = [
         f"Caught:       {calibration.caught}; the suite alone {calibration.suite_caught}",
-        f"False blocks: {calibration.false_blocks}; the suite alone {calibration.suite_false_blocks}",
+        f"False blocks: {calibration.false_blocks}; "
+        f"the suite alone {calibration.suite_false_blocks}",
     ]
     if calibration.merged_stopped.total:
         declared = sum(one.declared for one in calibration.patches if one.label == "merged")

@@ -70,7 +70,7 @@ def scenario_rows(evaluation: Evaluation) -> list[dict[str, str]]:
 def change_lines(evaluation: Evaluation) -> list[str]:
     """List the prompts whose answers changed, each with a typical reply from either arm."""
     return [
-        f"{one.id}  {_quote_reply(one.prompt)}: was {_quote_reply(one.was)}, now {_quote_reply(one.now)}"
+        f"{one.id}  {_quote(one.prompt)}: was {_quote(one.was)}, now {_quote(one.now)}"
         f"; expected: {one.expect}"
         for one in changed_scenarios(evaluation)
     ]
@@ -105,7 +105,7 @@ def _describe_arm(arm: ArmReport) -> str:
     return f"{arm.source} ({arm.model}{place}), {passed}{errors}"
 
 
-def _quote_reply(text: str | None) -> str:
+def _quote(text: str | None) -> str:
     return f'"{clipped(text or "", REPLY_WIDTH)}"'
 
 

@@ -27,7 +27,9 @@ def report_junit(report: Report) -> str:
 
 
 def batch_junit(batch: BatchReport) -> str:
-    suites = [_build_suite(report, _name_suite(report.patch.name)) for report in standing(batch.reports)]
+    suites = [
+        _build_suite(report, _name_suite(report.patch.name)) for report in standing(batch.reports)
+    ]
     return _render_document(suites + [_build_refused_suite(refusal) for refusal in batch.refused])
 
 
@@ -64,14 +66,19 @@ def _add_gate(case: Element, report: Report, gate: GateReport) -> None:
     blockers = [finding for finding in gate.findings if finding.blocking]
     if gate.status == "block":
         message = headline(blockers[0]) if blockers else gate.reason
-        stories = [*(_describe_at_location(report, f) for f in blockers), *map(gap_story, gate.gaps)]
+        stories = [
+            *(_describe_at_location(report, f) for f in blockers),
+            *map(gap_story, gate.gaps),
+        ]
         _add_outcome(case, "failure", message, type="block").text = _join_paragraphs(stories)
     elif gate.status == "inconclusive":
         _add_error(case, gate.gaps)
     elif gate.status == "skipped":
         _add_outcome(case, "skipped", gate.reason)
     output = [[capped(gate.reason)]] if gate.status == "pass" and gate.reason else []
-    output += [_describe_at_location(report, finding) for finding in gate.findings if not finding.blocking]
+    output += [
+        _describe_at_location(report, finding) for finding in gate.findings if not finding.blocking
+    ]
     output += [[f"Not judged: {capped(what)}"] for what in gate.not_judged]
     if output:
         SubElement(case, "system-out").text = _join_paragraphs(output)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from patchgate.tasks.gates import diff_coverage
 from patchgate.core.models.evidence import Finding
 from patchgate.core.models.headlines import (
     ACCEPTED,
@@ -26,6 +25,7 @@ from patchgate.core.models.headlines import (
 )
 from patchgate.core.models.report import Report
 from patchgate.core.text import block, counted
+from patchgate.tasks.gates import diff_coverage
 from patchgate.tasks.report.views.diff_rows import ChangedFile
 from patchgate.tasks.report.views.panels import lay_out
 from patchgate.tasks.report.views.wording import (

@@ -71,14 +71,22 @@ def lay_out(
     layouts, room = [], MAX_ROWS
     for change in sorted(changes, key=rank)[:MAX_FILES]:
         allowed = min(room, MAX_ROWS_PER_FILE)
-        layouts.append(_lay_out_file(change, hunks_in[change.path], findings_in[change.path], allowed))
+        layouts.append(
+            _lay_out_file(change, hunks_in[change.path], findings_in[change.path], allowed)
+        )
         room -= sum(len(panel.rows) for panel in layouts[-1].panels)
     return layouts
 
 
-def _lay_out_file(change: ChangedFile, hunks: list[HunkReport], findings: list[Finding], room: int) -> FileLayout:
+def _lay_out_file(
+    change: ChangedFile, hunks: list[HunkReport], findings: list[Finding], room: int
+) -> FileLayout:
     starts, ends = {h.first_line for h in hunks}, {h.last_line for h in hunks}
-    whole = [panel for rows in split_into_sections(change) for panel in _split_at_hunks(rows, starts, ends)]
+    whole = [
+        panel
+        for rows in split_into_sections(change)
+        for panel in _split_at_hunks(rows, starts, ends)
+    ]
     kinds = [row.kind for panel in whole for row in panel.rows]
     panels = _fit_into_room(whole, {finding.line for finding in findings if finding.line}, room)
     left_out = len(kinds) - sum(len(panel.rows) for panel in panels)

@@ -54,7 +54,9 @@ MAX_DETAILS = 4
 
 def report_markdown(report: Report) -> str:
     leaders, gaps = leading_findings(report), all_gaps(report)
-    listed = within(FINDINGS_BYTES, (_render_item(report, finding) for finding in leaders[:MAX_FINDINGS]))
+    listed = within(
+        FINDINGS_BYTES, (_render_item(report, finding) for finding in leaders[:MAX_FINDINGS])
+    )
     patch, base = (code(one.name, NAME_WIDTH) for one in (report.patch, report.base))
     opening = [
         f"## patchgate: {report.verdict.upper()}",
@@ -107,7 +109,9 @@ def _render_notes(report: Report) -> str:
     noted = notes(report) | isolation(report)
     sections = []
     for label, texts in noted.items():
-        items = within(NOTES_BYTES_PER_LABEL, (f"{label}: {prose(text, VALUE_WIDTH)}" for text in texts))
+        items = within(
+            NOTES_BYTES_PER_LABEL, (f"{label}: {prose(text, VALUE_WIDTH)}" for text in texts)
+        )
         sections.append(bullets(items, len(texts)))
     total = sum(map(len, noted.values()))
     return folded(counted(total, "note"), ["\n".join(sections)]) if total else ""

@@ -22,7 +22,7 @@ def bullets(items: Sequence[str], total: int) -> str:
 
 
 def nested(*lines: str) -> str:
-    """Put the later lines under the first. An empty item would turn the one above into a heading."""
+    """Put the later lines under the first. An empty item would make a heading of the one above."""
     return "\n  - ".join(filter(None, lines))
 
 
@@ -33,6 +33,7 @@ def gap_section(gaps: Sequence[Gap]) -> str:
 
 def table(rows: Sequence[Mapping[str, str]], budget: int) -> str:
     """Render as many rows as fit in `budget` bytes, and say how many are left out."""
+
     def render_row(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
@@ -40,7 +41,9 @@ def table(rows: Sequence[Mapping[str, str]], budget: int) -> str:
         return ""
     lines = (render_row(in_cell(prose(text, VALUE_WIDTH)) for text in row.values()) for row in rows)
     shown = within(budget, lines)
-    text = "\n".join([render_row(map(str.capitalize, rows[0])), "|---" * len(rows[0]) + "|", *shown])
+    text = "\n".join(
+        [render_row(map(str.capitalize, rows[0])), "|---" * len(rows[0]) + "|", *shown]
+    )
     hidden = len(rows) - len(shown)
     return f"{text}\n\nAnd {hidden:,} more in the JSON report." if hidden else text
 
