@@ -17,7 +17,7 @@ from typing import Any
 
 from patchgate.core.store import Store, open_store
 from patchgate.flows import launch
-from patchgate.flows.progress import Progress
+from patchgate.flows.support.progress import Progress
 from patchgate.tasks.generate.sources import Sources
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
@@ -52,8 +52,10 @@ def cpu_of(stat: Path) -> float:
 
 
 def install_meters() -> None:
+    from prefect import task_engine
+
     from patchgate.core.store import parquet, tables
-    from patchgate.flows import crew
+    from patchgate.flows import batch, check
     from patchgate.tasks import pipeline
 
     parquet.to_parquet(tables.CANDIDATES, [])
@@ -61,9 +63,9 @@ def install_meters() -> None:
         setattr(parquet, name, metered("validation", getattr(parquet, name)))
     for name in ("put_record", "get_record", "put_blob", "get_blob"):
         setattr(Store, name, metered("store", getattr(Store, name)))
-    crew.JudgingCrew._counted = metered("prefect", crew.JudgingCrew._counted)
-    crew.as_task = metered("prefect", crew.as_task)
-    crew.judge = metered("gates", crew.judge)
+    # Each task is charged to Prefect, less the work of the stage inside it.
+    task_engine.run_task_sync = metered("prefect", task_engine.run_task_sync)
+    batch.run_gates = metered("gates", check.run_gates)
     pipeline.examine = metered("gates", pipeline.examine)
 
 
@@ -86,18 +88,14 @@ def main(repo: str, patches: str, store: str, only: str, *named: str) -> None:
     inputs, generator = Sources(patches=Path(patches)).open(Path(repo), None)
     options = Options(sandbox="local", only=only.split(",") if only else [])
     job = submit(open_store(store), inputs, options, (), generator)
-    launch.progress.set(Progress())
-    with launch._prefect_ready(job):
-        from patchgate.flows.definitions import batch_flow
+    with launch.use_server(Progress()):
+        from patchgate.flows.batch import batch_flow
 
-        for thread in threading.enumerate():
-            if thread.name in ("head-start", "load-tables"):
-                thread.join()
         children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
         services.setdefault("prefect server", int(children[0]) if children else 0)
         install_meters()
         before, started = readings(services), time.perf_counter()
-        verdicts = metered("prefect", batch_flow)(job, JOBS)["verdicts"]
+        verdicts = metered("prefect", launch.limit_tasks(batch_flow, JOBS))(job)["verdicts"]
         seconds = time.perf_counter() - started
         time.sleep(SETTLE_SECONDS)
         cpu = readings(services)

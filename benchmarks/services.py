@@ -14,7 +14,7 @@ from typing import NamedTuple
 import boto3
 import httpx
 
-from patchgate.flows.server import IN_BULK, QUIET
+from patchgate.flows.server.settings import IN_BULK, QUIET
 
 from .processes import BenchmarkError
 

@@ -7,7 +7,7 @@ import termios
 import click
 
 from patchgate.core.text import verbatim
-from patchgate.flows.progress import progress
+from patchgate.flows.support.progress import progress
 from patchgate.tasks.land.approval import Write
 
 

@@ -18,4 +18,7 @@ def deploy(file: Path) -> None:
     for line in run_deploy(wanted):
         click.echo(plain(line))
     worker = ("prefect", "worker", "start", "--pool", wanted.pool, "--install-policy", "never")
-    click.echo(f"Start a worker with: {command(*worker, '--limit', '2')}")
+    # Each running batch occupies a slot, so its candidates need at least one more.
+    slots = str(wanted.batch_limit + 1)
+    click.echo(f"The workers need at least {slots} slots between them.")
+    click.echo(f"Start a worker with: {command(*worker, '--limit', slots)}")

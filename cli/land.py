@@ -42,12 +42,12 @@ def land(run: str, approve_in: str | None, store: str | None, **options: Any) ->
     from patchgate.cli.progress import BatchProgress
     from patchgate.core.store import open_store
     from patchgate.flows.launch import run_landing
-    from patchgate.flows.server import named_server
+    from patchgate.flows.server.settings import find_named_server
     from patchgate.tasks.land.request import plan_landing
 
     landing = plan_landing(open_store(store, create=False), run, **options)
     at_terminal = approve_in != "prefect" and sys.stdin.isatty() and sys.stderr.isatty()
-    if not at_terminal and (approve_in == "terminal" or not named_server()):
+    if not at_terminal and (approve_in == "terminal" or not find_named_server()):
         raise UsageError(
             "nobody-to-ask",
             "Each write needs a person's approval, and there is nowhere to ask for it.",

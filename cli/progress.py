@@ -6,7 +6,7 @@ import threading
 
 from patchgate.core.models.report import Refusal, Report
 from patchgate.core.text import clipped, plain
-from patchgate.flows.progress import Progress
+from patchgate.flows.support.progress import Progress
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -27,7 +27,9 @@ class StatusLine(Progress):
 
     def _write(self, text: str) -> None:
         with self._lock:
-            print(CLEAR_LINE * self._on_terminal + text, end="", file=sys.stderr, flush=True)
+            if self._on_terminal:
+                text = CLEAR_LINE + text
+            print(text, end="", file=sys.stderr, flush=True)
 
 
 class BatchProgress(StatusLine):
@@ -36,12 +38,11 @@ class BatchProgress(StatusLine):
     def stage(self, name: str) -> None:
         if self._on_terminal:
             super().stage(name)
-        elif ": " not in name:
+        elif ": " not in name:  # A stage of one candidate is named as in "fix.diff: suite".
             self._write(f"{name}\n")
 
     def flow_run(self, url: str) -> None:
-        if url:
-            self._write(f"Flow run: {plain(url)}\n")
+        self._write(f"Flow run: {plain(url)}\n")
 
     def judged(self, outcome: Report | Refusal, done: int, total: int) -> None:
         if isinstance(outcome, Refusal):

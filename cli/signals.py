@@ -16,6 +16,11 @@ GRACE_SECONDS = 15
 
 @contextmanager
 def stopping_cleanly() -> Iterator[None]:
+    """Turn the first signal into a KeyboardInterrupt, and exit once the command has unwound.
+
+    The sandboxes are closed at once, which wakes the threads that wait for them. If unwinding
+    takes longer than GRACE_SECONDS, the process exits anyway.
+    """
     received: list[int] = []
 
     def stop(number: int, _: object) -> None:
@@ -47,7 +52,7 @@ def _close_sandboxes() -> None:
 
 
 def _leave(number: int) -> NoReturn:
-    """Exits without joining threads, which may be waiting on a service that is gone."""
+    """Exit without joining threads, which may be waiting on a service that is gone."""
     try:
         _close_sandboxes()
         print("Stopped. No verdict was given.", file=sys.stderr, flush=True)

@@ -11,10 +11,9 @@ from pydantic import ValidationError
 from patchgate.core.errors import UsageError
 from patchgate.core.models.report import Report
 from patchgate.core.store import open_store
-from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.gates import describe_unknown_gate
 from patchgate.tasks.generate.candidates import one_candidate
-from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
@@ -44,29 +43,29 @@ def check(
     """
     try:
         options = Options(
-            only=_listed(only),
+            only=_as_list(only),
             keep_going=keep_going,
             allow_declared=allow_declared,
-            requirements=_listed(requirements),
+            requirements=_as_list(requirements),
             sandbox=sandbox,
             image=image,
             seed=seed,
         )
     except ValidationError as error:
         first = error.errors()[0]
-        raise _bad(f"`{first['loc'][0]}`: {first['msg']}.") from None
+        raise _bad_argument_error(f"`{first['loc'][0]}`: {first['msg']}.") from None
     if mistake := describe_unknown_gate(options.only):
-        raise _bad(f"`only`: {mistake}")
-    opened, files = open_store(fspath(store or "")), [*map(Path, _listed(decisions))]
+        raise _bad_argument_error(f"`only`: {mistake}")
+    opened, files = open_store(fspath(store or "")), [*map(Path, _as_list(decisions))]
     with tempfile.TemporaryDirectory(prefix="patchgate-") as scratch:
         file = None if patch is None else _as_file(patch, Path(scratch, "patch"))
         inputs = one_candidate(Path(repo), base, head, file, [*files, Path(opened.url)])
-    # Never as a flow: that changes the folder and the environment of the whole process.
-    return run_job(submit(opened, inputs, options, files), Crew(in_process)).reports[0]
+    # This is never a flow run, which would change the whole process's folder and environment.
+    return run_check(submit(opened, inputs, options, files)).reports[0]
 
 
-def _listed(values: Sequence[StrPath]) -> list[Any]:
-    """A string is a sequence too, and nobody means its letters."""
+def _as_list(values: Sequence[StrPath]) -> list[Any]:
+    """Wrap a single string or path in a list, rather than splitting it into letters."""
     return [values] if isinstance(values, str | PathLike) else list(values)
 
 
@@ -79,5 +78,5 @@ def _as_file(patch: StrPath | bytes, spare: Path) -> Path:
     return spare
 
 
-def _bad(cause: str) -> UsageError:
+def _bad_argument_error(cause: str) -> UsageError:
     return UsageError("bad-argument", cause, "Correct the call to patchgate.check.")

@@ -1,10 +1,14 @@
-"""Chooses where a job runs: in this process, on the user's Prefect server, or on a private one."""
+"""Where the commands start a flow: on the server that the user names, or else on a private one.
+
+Prefect takes seconds to import, and reads its settings when it is imported. So each flow is
+imported only inside `use_server`, and a check that needs no server never imports it at all.
+"""
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, chdir, closing, contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from patchgate.core.errors import UsageError
 from patchgate.core.models.calibration import Calibration
@@ -12,118 +16,118 @@ from patchgate.core.models.evaluation import Evaluation
 from patchgate.core.models.report import BatchReport, Report
 from patchgate.core.redaction import without_credentials
 from patchgate.core.store.runs import load_batch, load_calibration, load_evaluation
-from patchgate.flows.deploy.schedules import Deployment
-from patchgate.flows.progress import Progress, is_watched, progress
-from patchgate.flows.server import QUIET, PrivateServer, named_server
-from patchgate.tasks.batch.steps import Crew, run_job
-from patchgate.tasks.calibrate.plan import Plan
+from patchgate.flows.server.private import PrivateServer
+from patchgate.flows.server.settings import QUIET, find_named_server
+from patchgate.flows.support.progress import Progress, progress, server_has_ui
+from patchgate.tasks.batch import in_process
 from patchgate.tasks.submit.job import JobRef
 
 if TYPE_CHECKING:  # A check should not wait for these to load.
+    from prefect import Flow
+
+    from patchgate.flows.deploy.schedules import Deployment
+    from patchgate.tasks.calibrate.plan import Plan
     from patchgate.tasks.evaluate.plan import EvalRef
     from patchgate.tasks.land.approval import Ask
     from patchgate.tasks.land.request import Landing
 
-T = TypeVar("T")
-
 
 def run_check(job: JobRef, listener: Progress) -> Report:
-    progress.set(listener)
-    if not named_server():
-        return run_job(job, Crew(_in_process)).reports[0]
-    with _prefect_ready(job):
-        from patchgate.flows.definitions import check_flow
+    if not find_named_server():
+        return in_process.run_check(job, listener.stage).reports[0]
+    with use_server(listener):
+        from patchgate.flows.check import check_flow
 
         check_flow(job)
     return load_batch(job.store, job.id).reports[0]
 
 
 def run_batch(job: JobRef, jobs: int, listener: Progress) -> BatchReport:
-    progress.set(listener)
-    with _prefect_ready(job):
-        from patchgate.flows.definitions import batch_flow
+    with use_server(listener):
+        from patchgate.flows.batch import batch_flow
 
-        batch_flow(job, jobs)
+        limit_tasks(batch_flow, jobs)(job)
     return load_batch(job.store, job.id)
 
 
-def run_calibration(plan: Plan, jobs: int, listener: Progress) -> Calibration:
-    progress.set(listener)
-    with _prefect_ready(plan.job):
-        from patchgate.flows.definitions import calibrate_flow
+def run_calibration(plan: "Plan", jobs: int, listener: Progress) -> Calibration:
+    with use_server(listener):
+        from patchgate.flows.calibrate import calibrate_flow
 
-        calibrate_flow(plan, jobs)
+        limit_tasks(calibrate_flow, jobs)(plan)
     return load_calibration(plan.job.store, plan.job.id)
 
 
 def run_eval(ref: "EvalRef", jobs: int, listener: Progress) -> Evaluation:
-    progress.set(listener)
-    with _prefect_ready(None):
-        from patchgate.flows.definitions import eval_flow
+    with use_server(listener):
+        from patchgate.flows.evaluate import eval_flow
 
-        eval_flow(ref, jobs)
+        limit_tasks(eval_flow, jobs)(ref)
     return load_evaluation(ref.store, ref.id)
 
 
 def run_landing(landing: "Landing", ask: "Ask | None", listener: Progress) -> dict[str, Any]:
-    """With nobody to `ask`, the flow run pauses."""
-    progress.set(listener)
-    with _prefect_ready(None):
-        from patchgate.flows.landing import asker, land_flow
+    """If `ask` is None, the flow run pauses for an answer in Prefect's UI."""
+    with use_server(listener):
+        from patchgate.flows.land import asker, land_flow
 
         if ask:
             asker.set(ask)
         return land_flow(landing)
 
 
-def run_deploy(wanted: Deployment) -> Iterator[str]:
-    if not named_server():
+def run_deploy(wanted: "Deployment") -> Iterator[str]:
+    if not find_named_server():
         raise UsageError(
             "no-server",
-            "Schedules need a Prefect server that stays, and none is named.",
+            "Schedules need a Prefect server that keeps running, and none is named.",
             "Set PREFECT_API_URL. `patchgate up` starts a server, and infra/ has a whole stack.",
         )
-    with _prefect_ready(None):
+    with use_server(Progress()):
         from patchgate.flows.deploy.deployments import deploy
 
         yield from deploy(wanted)
 
 
 def describe_server() -> str:
-    """Raises if the one that is named does not answer."""
-    if not (url := named_server()):
+    """Say which server the flows would use. Raise Outage if a named one does not answer."""
+    url = find_named_server()
+    if not url:
         return "none named: a check needs none, and a batch starts its own"
-    with _prefect_ready(None):
+    with use_server(Progress()):
         return without_credentials(url)
 
 
-def _in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
-    progress.get().stage(name)
-    return stage(*arguments)
+def limit_tasks(flow: "Flow[..., Any]", jobs: int) -> "Flow[..., Any]":
+    """Return the flow with a task runner that runs at most `jobs` submitted tasks at once."""
+    from prefect.task_runners import ThreadPoolTaskRunner
+
+    runner: Any = ThreadPoolTaskRunner(max_workers=jobs)
+    return flow.with_options(task_runner=runner)
 
 
 @contextmanager
-def _prefect_ready(job: JobRef | None) -> Iterator[None]:
-    """Prefect reads its settings when it is imported, so import it only inside this block."""
-    from patchgate.tasks.batch.head_start import give_head_start
-
+def use_server(listener: Progress) -> Iterator[None]:
+    """Point Prefect at the named server, or at a private one that lasts as long as this block."""
+    progress.set(listener)
     with ExitStack() as stack:
-        url = named_server()
-        private = None if url else stack.enter_context(closing(PrivateServer()))
-        is_watched.set(private is None)
         os.environ.update(QUIET)
-        # At INFO, each task would also send a line to say what its state says.
+        # At INFO, each task would also send a line that says what its state already says.
         os.environ.setdefault("PREFECT_LOGGING_LEVEL", "WARNING")
-        os.environ.update(private.client_environment if private else {"PREFECT_API_URL": url or ""})
+        private = None
+        if url := find_named_server():
+            listener.stage("loading Prefect")
+            os.environ["PREFECT_API_URL"] = url
+        else:
+            listener.stage("starting a private Prefect server")
+            private = stack.enter_context(closing(PrivateServer()))
+            os.environ.update(private.client_environment)
+            server_has_ui.set(False)
         # Prefect takes settings from .env and *.toml in the current folder, which a patch may own.
         stack.enter_context(chdir(stack.enter_context(tempfile.TemporaryDirectory())))
-        progress.get().stage("starting a private Prefect server" if private else "loading Prefect")
-        head_start = give_head_start(job) if private and job else None
-        from patchgate.flows.connection import connected
+        from patchgate.flows.server.connection import connect
 
         if private:
-            private.wait()
-        with connected():
+            private.wait_until_ready()
+        with connect():
             yield
-        if head_start:
-            head_start.join()

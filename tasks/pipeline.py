@@ -3,8 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, Protocol, TypeVar
 
 from patchgate.core.errors import CannotJudge, Outage, UsageError
 from patchgate.core.faults import explained
@@ -19,54 +17,51 @@ from patchgate.core.models.evidence import (
 )
 from patchgate.core.models.report import Report
 from patchgate.core.store import Damaged
-from patchgate.tasks.baseline.freeze import Frozen, freeze
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.decide.link_findings import link_findings
 from patchgate.tasks.gates import GATES, Gate, build, differential
 from patchgate.tasks.report.building import build_report, gate_report, store_report
-from patchgate.tasks.submit.job import JobRef
 
-T = TypeVar("T")
-
-
-class RunStage(Protocol):
-    def __call__(self, name: str, stage: Callable[..., T], /, *arguments: Any) -> T: ...
+OnStage = Callable[[str], None]
+"""Is told the name of each stage as it starts."""
 
 
-def in_process(name: str, stage: Callable[..., T], /, *arguments: Any) -> T:
-    return stage(*arguments)
+def ignore_stage(name: str) -> None:
+    pass
 
 
-def frozen_or_gap(job: JobRef, run: RunStage) -> Frozen | Gap:
-    try:
-        return run("freeze baseline", freeze, job)
-    except (Damaged, UsageError):
-        raise
-    except Exception as error:
-        return _as_gap(error)
+def judge(ref: CandidateRef, on_stage: OnStage = ignore_stage) -> Report:
+    """Take one candidate through the gates. The verdict is worked out anew every time.
 
-
-def judge(ref: CandidateRef, run: RunStage) -> Report:
-    """Take one candidate through the gates. The verdict is worked out anew every time."""
-    name = ref.candidate.name
+    `run_gates` in flows/check.py is the same loop, with each gate as a Prefect task.
+    """
     with open_judgement(ref) as judgement:
         for gate in judgement.gates_to_run():
-            stage = partial(run, f"{name}: {gate.name}", examine, judgement.context, gate.name)
-            judgement.decide(gate, stage)
+            on_stage(f"{ref.candidate.name}: {gate.name}")
+            judgement.decide(gate, _try_to_examine(judgement.context, gate.name))
         report = judgement.build_report()
-    return run(f"{name}: report", store_report, ref.job, report)
+    return store_report(ref.job, report)
 
 
-def judge_from_the_store(ref: CandidateRef) -> Report | None:
-    """Judge a candidate from stored evidence alone. Return None if any gate would have to run."""
+def judge_from_stored_evidence(ref: CandidateRef) -> Report | None:
+    """Build the report without storing it, or return None if any gate would have to run."""
     with open_judgement(ref) as judgement:
         for gate in judgement.gates_to_run():
             if not judgement.context.is_stored(gate.name):
                 return None
-            judgement.decide(gate, partial(examine, judgement.context, gate.name))
-        report = judgement.build_report()
-    return store_report(ref.job, report)
+            judgement.decide(gate, _try_to_examine(judgement.context, gate.name))
+        return judgement.build_report()
+
+
+def explain_failed_freeze(error: Exception) -> Gap:
+    """Return the gap that stands in for the baseline, or raise an error that ends the job.
+
+    Without a baseline, the gates that only read the patch can still run.
+    """
+    if isinstance(error, Damaged | UsageError):
+        raise error
+    return _as_gap(error)
 
 
 def examine(context: GateContext, gate: str) -> Gap | None:
@@ -81,6 +76,13 @@ def examine(context: GateContext, gate: str) -> Gap | None:
     except CannotJudge as obstacle:
         return Gap(cause=obstacle.cause, remedy=obstacle.remedy)
     return None
+
+
+def _try_to_examine(context: GateContext, gate: str) -> Gap | Exception | None:
+    try:
+        return examine(context, gate)
+    except Exception as error:
+        return error
 
 
 @contextmanager
@@ -106,19 +108,21 @@ class Judgement:
             if reason := self._find_reason_to_skip(gate):
                 self._decided[gate.name] = skipped(reason)
             else:
+                stop_if_interrupted()
                 yield gate
             self._seconds[gate.name] = time.monotonic() - started
 
-    def decide(self, gate: Gate, run_examine: Callable[[], Gap | None]) -> None:
-        """Have the gate examine the candidate, and apply today's decisions to its evidence.
+    def decide(self, gate: Gate, examined: Gap | Exception | None) -> None:
+        """Apply today's decisions to the gate's evidence.
 
-        `run_examine` calls `examine`, directly or as a Prefect task. If it fails, the gate is
-        inconclusive and the later gates still run.
+        `examined` is what `examine` returned or raised. If it failed, the gate is inconclusive
+        and the later gates still run.
         """
-        stop_if_interrupted()
         try:
-            if gap := run_examine():
-                evidence = Evidence(gaps=[gap])
+            if isinstance(examined, Exception):
+                raise examined
+            if examined:
+                evidence = Evidence(gaps=[examined])
             else:
                 evidence = gate.decide(self.context.evidence(gate.name), self._job.policy)
         except UsageError:

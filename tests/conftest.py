@@ -30,6 +30,8 @@ def pytest_configure(config):
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
         PREFECT_PROFILES_PATH=os.devnull,
         DO_NOT_TRACK="1",
+        # Not the developer's own database of flow runs. It is kept, since creating one is slow.
+        PATCHGATE_SERVER_HOME=str(config.rootpath / ".pytest_cache" / "prefect"),
     )
 
 
@@ -108,9 +110,8 @@ def check(session_store):
     `only` is a list or "a,b". The other keywords are the fields of `tasks.job.Options`.
     """
     from patchgate.core.store import open_store
-    from patchgate.tasks.batch.steps import Crew, run_job
+    from patchgate.tasks.batch.in_process import run_check
     from patchgate.tasks.generate.candidates import one_candidate
-    from patchgate.tasks.pipeline import in_process
     from patchgate.tasks.submit.job import Options
     from patchgate.tasks.submit.submission import submit
 
@@ -119,7 +120,7 @@ def check(session_store):
         options = Options(only=gates, **{"sandbox": "local", **rest})
         inputs = one_candidate(repo.path, base, head, patch, decisions)
         job = submit(open_store(str(store or session_store)), inputs, options, decisions)
-        return run_job(job, Crew(in_process)).reports[0]
+        return run_check(job).reports[0]
 
     return check
 
@@ -131,23 +132,19 @@ def batch(session_store):
     The keywords are the fields of `Sources` and of `Options`.
     """
     from patchgate.core.store import open_store
-    from patchgate.tasks.batch.steps import Crew, run_job
+    from patchgate.tasks.batch.in_process import run_batch
     from patchgate.tasks.generate.sources import Sources
-    from patchgate.tasks.pipeline import in_process
     from patchgate.tasks.submit.job import Options
     from patchgate.tasks.submit.submission import submit
-
-    class Pair(Crew):
-        def each(self, work, items):
-            with ThreadPoolExecutor(2) as pool:
-                return list(pool.map(work, items))
 
     def batch(repo, store=None, **given):
         sources = Sources(**{key: given.pop(key) for key in Sources.model_fields if key in given})
         opened, options = open_store(str(store or session_store)), {"sandbox": "local", **given}
         sources.check(opened.url)
         inputs, generator = sources.open(repo.path, None)
-        return run_job(submit(opened, inputs, Options(**options), (), generator), Pair(in_process))
+        job = submit(opened, inputs, Options(**options), (), generator)
+        with ThreadPoolExecutor(2) as threads:
+            return run_batch(job, threads.map)
 
     return batch
 

@@ -13,7 +13,7 @@ from patchgate.containers.protocol.testing import RunTests
 from patchgate.core.errors import Outage
 from patchgate.core.store import open_store, s3
 from patchgate.core.store.history import summaries
-from patchgate.tasks import pipeline
+from patchgate.tasks.batch import in_process
 from patchgate.tasks.gates import suite
 
 
@@ -132,14 +132,14 @@ def test_the_engine_stops_answering(
 
 @pytest.mark.service
 def test_the_engine_is_gone_as_a_candidate_starts(harmless, check, image, dead_url, monkeypatch):
-    freeze = pipeline.freeze
+    freeze = in_process.freeze
 
     def freeze_then_lose_it(job):
         frozen = freeze(job)
         monkeypatch.setenv("DOCKER_HOST", dead_url.replace("http", "tcp"))
         return frozen
 
-    monkeypatch.setattr(pipeline, "freeze", freeze_then_lose_it)
+    monkeypatch.setattr(in_process, "freeze", freeze_then_lose_it)
 
     report = check(harmless, "build", sandbox="docker", image=image)
 

@@ -1,106 +1,124 @@
-"""Fans candidates out over a work pool, as flow runs. Prefect queues them, within the limit."""
+"""Has each candidate of a scheduled job judged on the work pool, as a flow run of its own.
 
-import threading
+A batch occupies a slot of a worker while it waits for its candidates. The pool's queue for batches
+has a limit (see deployments.py), so batches cannot take every slot of a pool that has more slots
+than that. Prefect does not know how many slots the workers have, so a pool that is too small
+cannot be refused when it is deployed. Its first batch fails instead, and says what to change.
+"""
+
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from typing import Any
 
-from prefect import get_client
+from prefect import flow, get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.context import FlowRunContext
 from prefect.deployments import run_deployment
+from prefect.runtime import task_run
 from prefect.states import Cancelled
 
-from patchgate.core.errors import CannotJudge, PatchgateError
+from patchgate.core.errors import CannotJudge, Outage, PatchgateError
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.report import Refusal, Report
 from patchgate.core.store.runs import holds, load_report
 from patchgate.core.text import clipped
-from patchgate.flows.crew import JudgingCrew, announce
+from patchgate.flows.batch import judge_or_refuse
+from patchgate.flows.check import write_report
+from patchgate.flows.support.stages import MAX_NAME_LENGTH, as_is, is_last_try, stage
 from patchgate.tasks.context.opening import CandidateRef
-from patchgate.tasks.pipeline import judge_from_the_store
+from patchgate.tasks.pipeline import judge_from_stored_evidence
 from patchgate.tasks.submit.job import refusal
 
 CANDIDATE_FLOW = "patchgate-candidate"
-TAKEN_BACK = "No worker was free, so its batch took it back."
-TRIES = 3
 POLL_SECONDS = 2
-UNCLAIMED_SECONDS = 45
-"""Workers look for work every ten seconds or so."""
+MAX_IDLE_SECONDS = 300
+"""Workers look for work every ten seconds or so. This leaves time to restart one."""
+MAX_MESSAGE_LENGTH = 600
 
 
 def candidate_tag(pool: str) -> str:
     return f"{pool}-candidate"
 
 
-class Pool(JudgingCrew):
-    def __init__(self, pool: str, limit: int) -> None:
-        super().__init__(limit)
-        self._pool = pool
-        self._helping = threading.Lock()
-        self._is_starved = False
+@flow(name=CANDIDATE_FLOW, result_serializer="json")
+def candidate_flow(ref: CandidateRef) -> dict[str, Any]:
+    """Judge one candidate of a batch or a calibration."""
+    outcome = judge_or_refuse(ref)
+    if isinstance(outcome, Refusal):
+        raise CannotJudge(outcome.error, outcome.cause, outcome.remedy)
+    return outcome.model_dump(include={"run", "verdict"})
 
-    def _judge_one(self, candidate_ref: CandidateRef) -> Report | Refusal:
-        # A flow run costs seconds before it does anything. It will meet any obstacle again.
-        with suppress(PatchgateError):
-            if report := judge_from_the_store(candidate_ref):
-                announce(report)
-                return report
-        return self._on_a_worker(candidate_ref, 1)
 
-    def _on_a_worker(self, candidate_ref: CandidateRef, attempt: int) -> Report | Refusal:
-        child = self._finished(candidate_ref, self._start(candidate_ref, attempt))
-        if not isinstance(child, FlowRun):
-            return child
-        if holds(candidate_ref.job.store, "run", candidate_ref.run):
-            return load_report(candidate_ref.job.store, candidate_ref.run)
-        said = clipped(child.state.message or "", 600) if child.state else ""
-        # One that was taken back has no report only if the batch that took it has died.
-        if (child.state_type == StateType.CRASHED or said == TAKEN_BACK) and attempt < TRIES:
-            return self._on_a_worker(candidate_ref, attempt + 1)
-        cause = f"Its flow run ended as {child.state_name}, on try {attempt}. {said}".strip()
-        error = CannotJudge("flow-run-failed", cause, f"See the flow run {child.id} in Prefect.")
-        return refusal(
-            candidate_ref.job, candidate_ref.candidate.name, error, candidate_ref.candidate.origin
-        )
+@stage("{ref.candidate.name}: judge", retry_seconds=(2.0, 8.0))
+def judge_on_pool(ref: CandidateRef) -> Report | Refusal:
+    """Start `candidate_flow` on a worker and wait for it. If it crashes, this task is retried."""
+    # A flow run takes seconds to start, which is wasted if no gate has to run. An obstacle can be
+    # ignored here, because the flow run will meet it again and report it.
+    with suppress(PatchgateError):
+        if report := judge_from_stored_evidence(ref):
+            return write_report(as_is(ref), as_is(report))
 
-    def _start(self, candidate_ref: CandidateRef, attempt: int) -> FlowRun:
-        started = run_deployment(
-            f"{CANDIDATE_FLOW}/{self._pool}",
-            parameters={"candidate_ref": candidate_ref.model_dump(mode="json")},
-            flow_run_name=clipped(candidate_ref.candidate.name, 200),
-            # A batch that takes over from a dead one finds that one's runs, and starts no others.
-            idempotency_key=f"{candidate_ref.run}-{attempt}",
-            timeout=0,
-        )
-        assert isinstance(started, FlowRun)
-        return started
+    pool, attempt = _get_own_pool(), task_run.get_run_count()
+    started = run_deployment(
+        f"{CANDIDATE_FLOW}/{pool}",
+        parameters={"ref": ref.model_dump(mode="json")},
+        flow_run_name=clipped(ref.candidate.name, MAX_NAME_LENGTH),
+        # A batch that takes over from a dead one finds that one's runs, and starts no others.
+        idempotency_key=f"{ref.run}-{attempt}",
+        timeout=0,
+    )
+    assert isinstance(started, FlowRun)
+    ended = _wait_for_flow_run(started, pool)
+    if holds(ref.job.store, "run", ref.run):
+        return load_report(ref.job.store, ref.run)
 
-    def _finished(self, candidate_ref: CandidateRef, child: FlowRun) -> FlowRun | Report | Refusal:
-        """The run once it has ended, or the outcome of judging its candidate here."""
-        with get_client(sync_client=True) as client:
-            while not (child.state and child.state.is_final()):
-                stop_if_interrupted()
-                time.sleep(POLL_SECONDS)
-                child = client.read_flow_run(child.id)
-                if self._nobody_will_come(child, client) and self._helping.acquire(blocking=False):
-                    try:
-                        client.set_flow_run_state(child.id, Cancelled(message=TAKEN_BACK))
-                        return super()._judge_one(candidate_ref)
-                    finally:
-                        self._helping.release()
-        return child
+    message = clipped(ended.state.message or "", MAX_MESSAGE_LENGTH) if ended.state else ""
+    cause = f"Its flow run ended as {ended.state_name}, on try {attempt}. {message}".strip()
+    error = Outage("flow-run-failed", cause, f"See the flow run {ended.id} in Prefect.")
+    if ended.state_type == StateType.CRASHED and not is_last_try():
+        raise error
+    return refusal(ref.job, ref.candidate.name, error, ref.candidate.origin)
 
-    def _nobody_will_come(self, child: FlowRun, client: SyncPrefectClient) -> bool:
-        """Waiting batches may hold every worker's last slot, and would then wait for ever."""
-        if child.state_type != StateType.SCHEDULED or child.created is None:
-            return False
-        waited = (datetime.now(UTC) - child.created).total_seconds()
-        if waited < UNCLAIMED_SECONDS and not self._is_starved:
-            return False
-        at_work = {"type": {"any_": [StateType.PENDING, StateType.RUNNING]}}
-        wanted = {"tags": {"all_": [candidate_tag(self._pool)]}, "state": at_work}
-        busy = client.read_flow_runs(flow_run_filter=FlowRunFilter(**wanted), limit=1)
-        self._is_starved = not busy
-        return self._is_starved
+
+def _get_own_pool() -> str:
+    context = FlowRunContext.get()
+    assert context and context.flow_run and context.flow_run.work_pool_name
+    return context.flow_run.work_pool_name
+
+
+def _wait_for_flow_run(run: FlowRun, pool: str) -> FlowRun:
+    """Return the run once it has ended. Unlike Prefect's own wait, this one can be interrupted."""
+    last_activity = time.monotonic()
+    with get_client(sync_client=True) as client:
+        while not (run.state and run.state.is_final()):
+            stop_if_interrupted()
+            time.sleep(POLL_SECONDS)
+            run = client.read_flow_run(run.id)
+            if run.state_type != StateType.SCHEDULED or _is_judging_any(client, pool):
+                last_activity = time.monotonic()
+            elif time.monotonic() - last_activity > MAX_IDLE_SECONDS:
+                error = _no_free_worker_error(pool)
+                client.set_flow_run_state(run.id, Cancelled(message=error.cause))
+                raise error
+    return run
+
+
+def _is_judging_any(client: SyncPrefectClient, pool: str) -> bool:
+    active = FlowRunFilter.model_validate(
+        {
+            "tags": {"all_": [candidate_tag(pool)]},
+            "state": {"type": {"any_": [StateType.PENDING, StateType.RUNNING]}},
+        }
+    )
+    return bool(client.read_flow_runs(flow_run_filter=active, limit=1))
+
+
+def _no_free_worker_error(pool: str) -> CannotJudge:
+    return CannotJudge(
+        "no-free-worker",
+        f"No worker of the pool {pool} has taken a candidate for {MAX_IDLE_SECONDS} seconds.",
+        "A batch occupies one slot itself. Start another worker or raise a worker's --limit, so "
+        "that the pool has more slots than `batch-limit`.",
+    )

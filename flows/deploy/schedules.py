@@ -21,7 +21,7 @@ from patchgate.tasks.generate.sources import Sources
 from patchgate.tasks.submit.job import Options
 
 M = TypeVar("M", bound=BaseModel)
-NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 Words = Annotated[list[str], OneOrMore]
 
 
@@ -43,7 +43,9 @@ class Schedule(Section):
     @classmethod
     def _holds_no_password(cls, repo: str) -> str:
         if re.match(r"[a-z+]*https?://[^/]*@|[a-z+]+://[^/@]*:[^/]*@", repo):
-            raise _bad("`repo` holds a password or token", "Give it to the worker's git instead.")
+            raise _bad_deployment_error(
+                "`repo` holds a password or token", "Give it to the worker's git instead."
+            )
         return repo
 
     @field_validator("timezone")
@@ -64,8 +66,8 @@ class Schedule(Section):
     def options(self) -> Options:
         return Options(**self.model_dump(include=set(Options.model_fields)))
 
-    def _in(self, checkout: Path, kind: type[M]) -> M:
-        """Paths start at the project's root."""
+    def _extract(self, checkout: Path, kind: type[M]) -> M:
+        """Return the fields that `kind` has. Relative paths start at the checkout's root."""
         fields = {name: getattr(self, name) for name in kind.model_fields}
         return kind(**{n: checkout / v if isinstance(v, Path) else v for n, v in fields.items()})
 
@@ -76,12 +78,12 @@ class BatchSchedule(Schedule, Sources):
     agent_with: Words = []
 
     def sources(self, checkout: Path) -> Sources:
-        return self._in(checkout, Sources)
+        return self._extract(checkout, Sources)
 
 
 class CalibrationSchedule(Schedule, Aims):
     def aims(self, checkout: Path) -> Aims:
-        return self._in(checkout, Aims)
+        return self._extract(checkout, Aims)
 
 
 class Notify(Section):
@@ -92,8 +94,11 @@ class Notify(Section):
 
 class Deployment(Section):
     store: str
-    pool: str = Field(default="patchgate", pattern=NAME)
+    pool: str = Field(default="patchgate", pattern=NAME_PATTERN)
     limit: int = Field(default=4, ge=1)
+    """How many candidates the pool judges at once."""
+    batch_limit: int = Field(default=1, ge=1)
+    """How many batches and calibrations run at once. The workers need more slots than this."""
     notify: Notify = Field(default_factory=Notify)
     batch: dict[str, BatchSchedule] = {}
     calibrate: dict[str, CalibrationSchedule] = {}
@@ -103,42 +108,51 @@ def read_deployment(file: Path) -> Deployment:
     try:
         document = tomllib.loads(read_text(file))
     except tomllib.TOMLDecodeError as error:
-        raise _bad(f"{file} is not valid TOML: {error}", "Correct it.") from None
+        raise _bad_deployment_error(f"{file} is not valid TOML: {error}", "Correct it.") from None
     kinds = {"batch": BatchSchedule, "calibrate": CalibrationSchedule}
     tables = {kind: document.pop(kind, {}) for kind in kinds}
-    top = _checked(str(file), Deployment, document)
+    top = _validate_table(str(file), Deployment, document)
     found: dict[str, Any] = {kind: {} for kind in kinds}
     for kind, named in tables.items():
         if not isinstance(named, dict) or not all(
-            isinstance(table, dict) and re.match(NAME, name) for name, table in named.items()
+            isinstance(table, dict) and re.match(NAME_PATTERN, name)
+            for name, table in named.items()
         ):
             remedy = f"Name each schedule in letters, digits and dashes, as in [{kind}.nightly]."
-            raise _bad(f"{file}: [{kind}] holds something that is no schedule", remedy)
+            raise _bad_deployment_error(
+                f"{file}: [{kind}] holds something that is not a schedule", remedy
+            )
         for name, table in named.items():
-            schedule = _checked(f"{file}, [{kind}.{name}]", kinds[kind], table)
-            found[kind][name] = schedule.model_copy(update={"repo": _beside(file, schedule.repo)})
+            schedule = _validate_table(f"{file}, [{kind}.{name}]", kinds[kind], table)
+            found[kind][name] = schedule.model_copy(
+                update={"repo": _resolve_beside(file, schedule.repo)}
+            )
     if not any(found.values()):
-        raise _bad(f"{file} has no schedule", "Add a table such as [batch.nightly].")
+        raise _bad_deployment_error(
+            f"{file} has no schedule", "Add a table such as [batch.nightly]."
+        )
     for name, schedule in found["batch"].items():
         try:
             schedule.sources(Path()).check(top.store)
         except UsageError as error:
             cause, remedy = (text.replace("--", "") for text in (error.cause, error.remedy))
-            raise _bad(f"{file}, [batch.{name}]: {cause.rstrip('.')}", remedy) from None
-    return top.model_copy(update={**found, "store": absolute_url(_beside(file, top.store))})
+            raise _bad_deployment_error(
+                f"{file}, [batch.{name}]: {cause.rstrip('.')}", remedy
+            ) from None
+    return top.model_copy(update={**found, "store": absolute_url(_resolve_beside(file, top.store))})
 
 
-def _checked(where: str, kind: type[M], table: dict[str, Any]) -> M:
+def _validate_table(where: str, kind: type[M], table: dict[str, Any]) -> M:
     try:
         return kind.model_validate(table)
     except ValidationError as error:
         cause, remedy = mistake(kind, error.errors())
-        raise _bad(f"{where}: {cause}", remedy) from None
+        raise _bad_deployment_error(f"{where}: {cause}", remedy) from None
 
 
-def _beside(file: Path, place: str) -> str:
+def _resolve_beside(file: Path, place: str) -> str:
     return place if is_url(place) else str((file.parent / Path(place).expanduser()).resolve())
 
 
-def _bad(cause: str, remedy: str) -> UsageError:
+def _bad_deployment_error(cause: str, remedy: str) -> UsageError:
     return UsageError("bad-deployment", f"{cause}.", remedy)

@@ -1,1 +1,1 @@
-"""The steps of a job that has several candidates."""
+"""What a job does around its candidates' gates: generating, keeping track, repairing, ranking."""

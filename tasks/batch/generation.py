@@ -1,4 +1,4 @@
-"""The second stage: an order becomes a stored candidate, or a refusal that says why not."""
+"""Turns an order for a patch into a stored candidate, or into a refusal that says why not."""
 
 import time
 from dataclasses import replace
@@ -8,6 +8,8 @@ from patchgate.containers.projects import Build
 from patchgate.containers.sandbox import Environment, Sandbox
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge, Outage, PatchgateError
+from patchgate.core.faults import explained
+from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Finding, Gap
 from patchgate.core.models.report import Origin, Refusal, Report
@@ -27,6 +29,7 @@ class OrderRef(Model):
     frozen: Frozen | Gap
     index: int
     repair: int = 0
+    """How many tries at this order came before."""
 
     @property
     def order(self) -> Order:
@@ -40,18 +43,23 @@ class OrderRef(Model):
     def run(self) -> str:
         return self.job.run_of(self.name)
 
-    def shifted(self, tries: int) -> "OrderRef":
+    @property
+    def follows(self) -> str | None:
+        """The run of the blocked try that this one repairs."""
+        return self.shift(-1).run if self.repair else None
+
+    def shift(self, tries: int) -> "OrderRef":
         return self.model_copy(update={"repair": self.repair + tries})
 
-    def origin(self, **costs: Any) -> Origin:
+    def describe_origin(self, **costs: Any) -> Origin:
         generator = self.job.load().generator
         assert generator is not None
-        # From the job's random id, which no author is told.
+        # The seed comes from the job's random id, which no author is told.
         fresh_seed = int(digest_of(self.job.id, self.repair)[:7], 16)
         return Origin(
             source=generator.source,
             repair=self.repair,
-            follows=self.shifted(-1).run if self.repair else None,
+            follows=self.follows,
             fresh_seed=fresh_seed if self.repair else None,
             **self.order.model_dump(include={"agent", "task", "attempt"}),
             **costs,
@@ -59,16 +67,19 @@ class OrderRef(Model):
 
 
 def generate(ref: OrderRef) -> Refusal | None:
-    """Raises Outage. Any other outcome is stored, so that nothing is paid for twice."""
-    job, refused = ref.job, f"jobs/{ref.job.id}/refused/{ref.run}.json"
+    """Store the order's candidate, or return a refusal. An outage is raised, to be tried again.
+
+    A refusal is stored too, so that a resumed job pays for nothing twice.
+    """
+    job, refusal_key = ref.job, f"jobs/{ref.job.id}/refused/{ref.run}.json"
     if job.has_candidate(ref.run):
         return None
-    if known := job.store.get_record(refused):
+    if known := job.store.get_record(refusal_key):
         return Refusal.model_validate(known)
-    blocked = load_report(job.store, ref.shifted(-1).run) if ref.repair else None
+    blocked = load_report(job.store, ref.follows) if ref.follows else None
     started = time.monotonic()
-    draft = _draft(ref, blocked)
-    origin = ref.origin(
+    draft = _request_draft(ref, blocked)
+    origin = ref.describe_origin(
         seconds=round(time.monotonic() - started, 3),
         input_tokens=draft.input_tokens,
         output_tokens=draft.output_tokens,
@@ -76,16 +87,31 @@ def generate(ref: OrderRef) -> Refusal | None:
     if draft.log:
         save_log(job.store, ref.run, draft.log)
     if isinstance(draft.outcome, Patch):
-        earlier = _witnessed(blocked, job.load_candidate(blocked.run)) if blocked else []
+        earlier = (
+            _collect_earlier_witnesses(blocked, job.load_candidate(blocked.run)) if blocked else []
+        )
         save_converted_files(job, draft.outcome, job.load_whole_base(), job.load().settings)
         job.add_candidate(ref.name, draft.outcome, origin, earlier)
         return None
     outcome = refusal(job, ref.name, draft.outcome, origin)
-    job.store.put_record(refused, outcome.model_dump())
+    job.store.put_record(refusal_key, outcome.model_dump())
     return outcome
 
 
-def _draft(ref: OrderRef, blocked: Report | None) -> Draft:
+def try_to_generate(ref: OrderRef) -> Refusal | Exception | None:
+    """Like `generate`, but return an error, so that it costs only this candidate."""
+    try:
+        return generate(ref)
+    except Exception as error:
+        return error
+
+
+def refuse_order(ref: OrderRef, error: Exception) -> Refusal:
+    stop_if_interrupted()
+    return refusal(ref.job, ref.name, explained(error), ref.describe_origin())
+
+
+def _request_draft(ref: OrderRef, blocked: Report | None) -> Draft:
     job, generator = ref.job, ref.job.load().generator
     assert generator is not None
     feedback = blocked and Feedback(
@@ -95,9 +121,9 @@ def _draft(ref: OrderRef, blocked: Report | None) -> Draft:
     )
     try:
         if generator.writes:
-            _frozen(ref)  # A patch that cannot be judged is not worth paying for.
+            _require_environment(ref)  # A patch that cannot be judged is not worth paying for.
         order = ref.order.model_copy(update={"name": ref.name})
-        draft = generator.draft(order, _desk(ref), feedback)
+        draft = generator.draft(order, _prepare_desk(ref), feedback)
         return _tidy_agents_patch(job, draft) if generator.source == "agent" else draft
     except Outage:
         raise
@@ -116,21 +142,21 @@ def _tidy_agents_patch(job: JobRef, draft: Draft) -> Draft:
     return replace(draft, outcome=CannotJudge("agent-changed-nothing", cause, remedy))
 
 
-def _frozen(ref: OrderRef) -> Frozen:
+def _require_environment(ref: OrderRef) -> Frozen:
     if isinstance(ref.frozen, Gap):
         raise CannotJudge("no-environment", ref.frozen.cause, ref.frozen.remedy)
     return ref.frozen
 
 
-def _desk(ref: OrderRef) -> Desk:
+def _prepare_desk(ref: OrderRef) -> Desk:
     job, tree = ref.job.load(), ref.job.load_tree()
 
     def build() -> Build:
-        with open_base_context(ref.job, _frozen(ref)) as context:
+        with open_base_context(ref.job, _require_environment(ref)) as context:
             return context.base.build()
 
     def sandbox(image: str | None) -> tuple[Sandbox, Environment]:
-        environment = _frozen(ref).environment
+        environment = _require_environment(ref).environment
         chosen, _ = sandbox_for(job, environment.sandbox, image)
         return chosen, chosen.resolve(tree) if image else environment
 
@@ -139,7 +165,8 @@ def _desk(ref: OrderRef) -> Desk:
     return Desk(base, job.settings, build, sandbox, lfs_content)
 
 
-def _witnessed(blocked: Report, candidate: Candidate) -> list[Finding]:
+def _collect_earlier_witnesses(blocked: Report, candidate: Candidate) -> list[Finding]:
+    """Return the undeclared behaviour changes that blocked this try or any before it."""
     changes = [f for f in blocked.gate("differential").findings if f.blocking and f.witness]
     found = (f for f in (*candidate.earlier, *changes) if f.intent != "declared")
     return list({finding.id: finding for finding in found}.values())

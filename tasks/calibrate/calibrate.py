@@ -1,4 +1,4 @@
-"""A calibration from end to end: freeze, seed, judge with every gate, score."""
+"""The stages that only a calibration has. flows/calibrate.py puts them in order."""
 
 from datetime import UTC, datetime
 from typing import get_args
@@ -9,13 +9,14 @@ from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.calibration import Calibration, Label, Specimen
 from patchgate.core.models.evidence import Gap
 from patchgate.core.models.headlines import all_gaps, report_headline
-from patchgate.core.models.report import Origin, Refusal, Report
+from patchgate.core.models.report import BatchReport, Origin, Refusal, Report
 from patchgate.core.patch.model import Patch
 from patchgate.core.store import Store
+from patchgate.core.store.history import Summary
 from patchgate.core.store.runs import last_calibration, save_calibration
 from patchgate.core.store.tables import CALIBRATION, put_table
 from patchgate.tasks.baseline.freeze import Frozen
-from patchgate.tasks.batch.steps import Batch, Crew, begin_job, finish_job, judge_everything
+from patchgate.tasks.batch.bookkeeping import finish_job
 from patchgate.tasks.calibrate import scores
 from patchgate.tasks.calibrate.kinds import KINDS
 from patchgate.tasks.calibrate.plan import Plan
@@ -27,35 +28,39 @@ from patchgate.tasks.submit.job import JobRef, patch_text, refusal
 LONGEST_DIFF = 20_000
 
 
-def run_calibration(plan: Plan, crew: Crew) -> Calibration:
-    begun = begin_job(plan.job, "calibration", crew)
-    ref, batch = plan.job, Batch(plan.job, crew)
-    if isinstance(batch.frozen, Gap):
-        raise CannotJudge("no-environment", batch.frozen.cause, batch.frozen.remedy)
-    known = crew.run("seed patches", seed, ref, batch.frozen, plan.aims.per_kind)
-    for name in ref.load().given:
+def require_environment(frozen: Frozen | Gap) -> Frozen:
+    if isinstance(frozen, Gap):
+        raise CannotJudge("no-environment", frozen.cause, frozen.remedy)
+    return frozen
+
+
+def collect_specimens(plan: Plan, frozen: Frozen) -> list[Specimen]:
+    """Seed patches of each kind, and list them together with the team's own."""
+    specimens = seed(plan.job, frozen, plan.aims.per_kind)
+    for name in plan.job.load().given:
         label = "bad" if name.startswith("bad/") else "good"
-        known.append(_unjudged(ref, name, f"team-{label}", label))
-    batch.judge([one.run for one in known])
-    judged = batch.conclude()
-    replayed = crew.each(lambda job: _replay(job, crew), plan.history)
-    known += [_unjudged(job, job.load().given[0], "merged", "merged") for job in plan.history]
-    outcomes = [*judged.reports, *judged.refused, *replayed]
-    found = crew.run("score the gates", _conclude, plan, known, outcomes)
-    finish_job(ref, begun, judged)
+        specimens.append(_unjudged(plan.job, name, f"team-{label}", label))
+    return specimens
+
+
+def refuse_commit(job: JobRef, error: Exception) -> Refusal:
+    """A merged commit that cannot be judged with today's settings costs only its own verdict."""
+    stop_if_interrupted()
+    return refusal(job, job.load().given[0], explained(error))
+
+
+def score_gates(
+    plan: Plan, specimens: list[Specimen], outcomes: list[Report | Refusal]
+) -> Calibration:
+    """Store the calibration. `outcomes` covers the specimens and the plan's merged commits."""
+    merged = [_unjudged(job, job.load().given[0], "merged", "merged") for job in plan.history]
+    return _conclude(plan, [*specimens, *merged], outcomes)
+
+
+def finish_calibration(plan: Plan, summary: Summary, judged: BatchReport) -> None:
+    finish_job(plan.job, summary, judged)
     for job in plan.history:
         job.release()
-    return found
-
-
-def _replay(job: JobRef, crew: Crew) -> Report | Refusal:
-    """An old commit that today's settings do not fit costs only itself."""
-    try:
-        batch = judge_everything(job, crew)
-    except Exception as error:
-        stop_if_interrupted()
-        return refusal(job, job.load().given[0], explained(error))
-    return [*batch.reports, *batch.refused][0]
 
 
 def seed(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:

@@ -1,7 +1,9 @@
-"""An eval from start to end: fingerprints, replies, and the report."""
+"""The state of a running eval, and its report. flows/evaluate.py puts the stages in order."""
 
 import tempfile
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -21,15 +23,14 @@ from patchgate.core.store.history import Summary, note
 from patchgate.core.store.runs import save_evaluation
 from patchgate.core.store.tables import REPLIES, put_table
 from patchgate.core.text import counted
-from patchgate.tasks.batch.steps import Crew
-from patchgate.tasks.evaluate.fingerprint import missing_fingerprint
 from patchgate.tasks.evaluate.plan import EvalPlan, EvalRef
-from patchgate.tasks.evaluate.sampling import Sampler, Turn
+from patchgate.tasks.evaluate.sampling import CheckArm, Sampler, Turn
 from patchgate.tasks.evaluate.scenarios import digest_of_all
 from patchgate.tasks.evaluate.sitting import Answer, Sitting
 from patchgate.tasks.evaluate.statistics import (
     NOT_MEASURED,
     Comparison,
+    Counts,
     Result,
     compare,
     token_ratio,
@@ -46,7 +47,58 @@ class MissingFingerprint(NamedTuple):
     """The arm gave no reply at all, rather than one without the token."""
 
 
-def evaluate(ref: EvalRef, crew: Crew) -> Evaluation:
+class EvalRun:
+    """An eval in progress. Call `add_fingerprint` for each arm, then `measure`, then `conclude`."""
+
+    def __init__(self, ref: EvalRef, plan: EvalPlan, sitting: Sitting, check_arm: CheckArm) -> None:
+        self.plan = plan
+        self.sampler = Sampler(plan, sitting, check_arm)
+        self.evaluation: Evaluation | None = None
+        self._ref = ref
+        self._sitting = sitting
+        self._unproven: dict[ArmName, MissingFingerprint] = {}
+        self._comparison = NOT_MEASURED
+
+    def add_fingerprint(self, arm: ArmName, outcome: Gap | Exception | None) -> None:
+        """Note what `check_arm` returned or raised."""
+        if isinstance(outcome, CannotJudge):
+            gap = Gap(cause=f"The {arm}'s fingerprint: {outcome.cause}", remedy=outcome.remedy)
+            is_failure = isinstance(outcome, RequestFailed)
+            self._unproven[arm] = MissingFingerprint(gap, is_failure=is_failure)
+        elif isinstance(outcome, Exception):
+            raise outcome
+        elif outcome:
+            self._unproven[arm] = MissingFingerprint(outcome, is_failure=False)
+
+    def measure(self, take_round: Callable[[Sequence[Turn]], object]) -> None:
+        """Compare the arms. `take_round` must call `sampler.take` for each of its turns."""
+        # A candidate that fails where the baseline answers is still measured, to show it broken.
+        if not all(arm == "candidate" and one.is_failure for arm, one in self._unproven.items()):
+            return
+
+        def sample(scenarios: Sequence[int], repeats: int) -> list[Counts]:
+            take_round(self.sampler.list_new_turns(scenarios, repeats))
+            return self.sampler.finish_round(scenarios, repeats)
+
+        plan = self.plan
+        self._comparison = compare(sample, len(plan.scenarios), plan.repeats, plan.max_repeats)
+
+    def conclude(self) -> Evaluation:
+        """Work out the verdict, and store it with the table of replies."""
+        ref, plan, sampler = self._ref, self.plan, self.sampler
+        evaluation = _report(ref, plan, sampler, self._comparison, self._unproven, self._sitting)
+        _record(ref, plan, sampler, evaluation)
+        if self._comparison.results and not any(RESUME in gap.remedy for gap in evaluation.gaps):
+            self._sitting.close()
+        self.evaluation = evaluation
+        return evaluation
+
+
+@contextmanager
+def open_eval(
+    ref: EvalRef, check_arm: CheckArm, flow_run_url: str | None = None
+) -> Iterator[EvalRun]:
+    """The history shows the eval as unfinished, until the block ends with it concluded."""
     plan, store = ref.load(), ref.store
     summary = Summary(
         id=ref.id,
@@ -54,7 +106,7 @@ def evaluate(ref: EvalRef, crew: Crew) -> Evaluation:
         created=plan.created,
         repository=plan.repository,
         base=plan.arms["baseline"].source,
-        flow_run_url=crew.flow_run_url,
+        flow_run_url=flow_run_url,
     )
     note(store, summary)
     # Two runs of one command would otherwise both pay for every reply.
@@ -63,32 +115,11 @@ def evaluate(ref: EvalRef, crew: Crew) -> Evaluation:
         tempfile.TemporaryDirectory(prefix="patchgate-bytecode-") as bytecode_folder,
     ):
         plan = plan.tracing_imports(bytecode_folder)
-        sitting = Sitting(store, plan, bytecode_folder)
-        sampler = Sampler(plan, sitting, crew)
-        missing = crew.each(lambda arm: _fingerprint(plan, arm, crew), ARMS)
-        unproven: dict[ArmName, MissingFingerprint] = {
-            arm: one for arm, one in zip(ARMS, missing, strict=True) if one
-        }
-        comparison = NOT_MEASURED
-        # A candidate that fails where the baseline answers is still measured, to show it broken.
-        if all(arm == "candidate" and one.is_failure for arm, one in unproven.items()):
-            comparison = compare(sampler, len(plan.scenarios), plan.repeats, plan.max_repeats)
-        found = _report(ref, plan, sampler, comparison, unproven, sitting)
-        crew.run("record tables", _record, ref, plan, sampler, found)
-        if comparison.results and not any(RESUME in gap.remedy for gap in found.gaps):
-            sitting.close()
-    note(store, summary.model_copy(update={"finished": True, "verdicts": {found.verdict: 1}}))
-    return found
-
-
-def _fingerprint(plan: EvalPlan, arm: ArmName, crew: Crew) -> MissingFingerprint | None:
-    try:
-        spec = plan.arms[arm].spec
-        gap = crew.run(f"{arm}: fingerprint", missing_fingerprint, plan.route, spec, arm)
-    except CannotJudge as error:
-        gap = Gap(cause=f"The {arm}'s fingerprint: {error.cause}", remedy=error.remedy)
-        return MissingFingerprint(gap, is_failure=isinstance(error, RequestFailed))
-    return MissingFingerprint(gap, is_failure=False) if gap else None
+        run = EvalRun(ref, plan, Sitting(store, plan, bytecode_folder), check_arm)
+        yield run
+    if run.evaluation:
+        verdicts = {run.evaluation.verdict: 1}
+        note(store, summary.model_copy(update={"finished": True, "verdicts": verdicts}))
 
 
 def _report(

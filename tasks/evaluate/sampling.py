@@ -2,14 +2,13 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.models.evaluation import ARMS, ArmName
 from patchgate.core.models.evidence import Gap
 from patchgate.core.redaction import redact
-from patchgate.tasks.batch.steps import Crew
 from patchgate.tasks.evaluate.fingerprint import missing_fingerprint
 from patchgate.tasks.evaluate.plan import EvalPlan
 from patchgate.tasks.evaluate.scenarios import Scenario
@@ -29,6 +28,15 @@ class Turn(NamedTuple):
     repeat: int
 
 
+def check_arm(plan: EvalPlan, arm: ArmName) -> Gap | None:
+    """Return a gap unless the arm's instructions are proven to reach the model."""
+    return missing_fingerprint(plan.route, plan.arms[arm].spec, arm)
+
+
+CheckArm = Callable[[EvalPlan, ArmName], Gap | None]
+"""`check_arm`, or a Prefect task that calls it."""
+
+
 class Sampler:
     """A crash, a time-out or a refused request counts against its arm. An outage does not.
 
@@ -36,8 +44,8 @@ class Sampler:
     shows that the service is up, or the baseline's fingerprint does.
     """
 
-    def __init__(self, plan: EvalPlan, sitting: Sitting, crew: Crew) -> None:
-        self._plan, self._sitting, self._crew = plan, sitting, crew
+    def __init__(self, plan: EvalPlan, sitting: Sitting, check_arm: CheckArm) -> None:
+        self._plan, self._sitting, self._check_arm = plan, sitting, check_arm
         self.answers: dict[Turn, Answer] = {}
         self.outages: dict[Turn, Gap] = {}
         self.resumed: set[Turn] = set()
@@ -46,7 +54,8 @@ class Sampler:
         self._outages_in_a_row = 0
         self._counting = threading.Lock()
 
-    def __call__(self, scenarios: Sequence[int], repeats: int) -> list[Counts]:
+    def list_new_turns(self, scenarios: Sequence[int], repeats: int) -> list[Turn]:
+        """Return the turns of a round that still need a reply, for `take`."""
         # Pairs sit side by side and swap their order, so that drift touches both arms alike.
         turns = [
             Turn(scenario, arm, repeat)
@@ -54,8 +63,34 @@ class Sampler:
             for scenario in scenarios
             for arm in ARMS[:: -1 if (repeat + scenario) % 2 else 1]
         ]
-        new = [turn for turn in turns if turn not in self.answers and turn not in self.outages]
-        self._crew.each(self._take, new)
+        for turn in turns:
+            if turn not in self.answers and (stored := self._sitting.get(self._key_of(turn))):
+                self.answers[turn] = stored
+                self.resumed.add(turn)
+        if self.halted:
+            return []
+        return [turn for turn in turns if turn not in self.answers and turn not in self.outages]
+
+    def describe(self, turn: Turn) -> str:
+        return f"{self._plan.scenarios[turn.scenario].id}, {turn.arm} {turn.repeat + 1}"
+
+    def take(self, turn: Turn, will_retry: bool = False) -> None:
+        """Ask for one reply. Any thread may call this.
+
+        If the caller `will_retry`, an outage is raised for it. Otherwise the outage is counted.
+        """
+        if self.halted:
+            return
+        try:
+            self._ask(turn)
+        except CannotJudge as error:
+            if error.slug.startswith("store-") or (will_retry and isinstance(error, Outage)):
+                raise
+            self._note_outage(turn, error)
+        if len(self._held_failures) >= MAX_FAILURES_IN_A_ROW:
+            self._settle_failures()
+
+    def finish_round(self, scenarios: Sequence[int], repeats: int) -> list[Counts]:
         self._settle_failures()
         return [self._counts(scenario, repeats) for scenario in scenarios]
 
@@ -74,24 +109,7 @@ class Sampler:
             now_failed=sum(bool(answer.failure) for answer in now),
         )
 
-    def _take(self, turn: Turn) -> None:
-        if stored := self._sitting.get(self._key_of(turn)):
-            self.answers[turn] = stored
-            self.resumed.add(turn)
-        elif not self.halted:
-            name = f"{self._plan.scenarios[turn.scenario].id}, {turn.arm} {turn.repeat + 1}: reply"
-            try:
-                self._crew.run(name, self._ask, turn)
-            except CannotJudge as error:
-                if error.slug.startswith("store-"):
-                    raise
-                self._note_outage(turn, error)
-            if len(self._held_failures) >= MAX_FAILURES_IN_A_ROW:
-                self._settle_failures()
-
     def _ask(self, turn: Turn) -> None:
-        if self.halted:  # While this task waited to be tried again.
-            return
         spec, scenario = self._plan.arms[turn.arm].spec, self._plan.scenarios[turn.scenario]
         if isinstance(seed := spec.config.get("seed"), int):
             # One seed would make five repeats one sample.
@@ -120,9 +138,8 @@ class Sampler:
         self.halted = self.halted or self.outages[next(iter(failures))]
 
     def _baseline_answers(self) -> bool:
-        arguments = (self._plan.route, self._plan.arms["baseline"].spec, "baseline")
         try:
-            return not self._crew.run("baseline: fingerprint", missing_fingerprint, *arguments)
+            return not self._check_arm(self._plan, "baseline")
         except CannotJudge:
             return False
 

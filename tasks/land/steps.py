@@ -1,10 +1,10 @@
 """Branch, commit and pull request. What is left to do is read from the forge, never remembered."""
 
 import json
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.diff.writer import write_patch
@@ -15,7 +15,6 @@ from patchgate.tasks.land.forge.gitea import Gitea
 from patchgate.tasks.land.forge.github import GitHub
 from patchgate.tasks.land.forge.interface import Forge, Pull
 from patchgate.tasks.land.request import Landing
-from patchgate.tasks.pipeline import RunStage
 
 NAMES = ("branch", "commit", "pull request")
 
@@ -27,18 +26,23 @@ class Written(IntEnum):
     PULL = 3
 
 
-def land(landing: Landing, ask: Ask, run: RunStage) -> Pull:
+class ApprovedWrite(NamedTuple):
+    approved_at: Written
+    """How much had been written when the person approved the next write."""
+    perform: Callable[[], None]
+
+    @property
+    def name(self) -> str:
+        return NAMES[self.approved_at]
+
+
+@contextmanager
+def open_landing(landing: Landing, ask: Ask) -> Iterator["Steps"]:
+    """Connect to the forge, and keep other landings off the branch. See flows/land.py."""
     steps = Steps(landing, ask)
     lock = store_at(landing.store_url).lock(f"landing {landing.remote} {landing.branch}")
     with lock, closing(steps.forge):
-        run("look at the forge", steps.forge.require_writable, steps.change)
-        written = run("look at the branch", steps.written)
-        while written < Written.PULL:
-            write, perform = steps.after(written)
-            require_approval(ask, write, landing.timeout)
-            written = run(f"write the {NAMES[written]}", steps.advance, written, perform)
-    assert steps.pull
-    return steps.pull
+        yield steps
 
 
 class Steps:
@@ -67,8 +71,17 @@ class Steps:
             )
         return Written.PULL if self.pull else Written.COMMIT
 
-    def advance(self, approved_at: Written, perform: Callable[[], None]) -> Written:
-        """Looks first: the approval may have taken an hour, or a write's answer got lost."""
+    def get_approval(self, written: Written) -> ApprovedWrite:
+        """Show a person the next write. Raise unless they approve it."""
+        write, perform = self._plan_next_write(written)
+        require_approval(self._ask, write, self._landing.timeout)
+        return ApprovedWrite(written, perform)
+
+    def advance(self, write: ApprovedWrite) -> Written:
+        """Make the write, and return how much is written now."""
+        approved_at, perform = write
+        # Look first. The approval may have taken an hour, or an earlier try may have succeeded
+        # although its answer was lost.
         if (now := self.written()) != approved_at:
             return now
         perform()
@@ -77,7 +90,7 @@ class Steps:
             raise CannotJudge("forge-refused", cause, "Run the same command again.")
         return now
 
-    def after(self, written: Written) -> tuple[Write, Callable[[], None]]:
+    def _plan_next_write(self, written: Written) -> tuple[Write, Callable[[], None]]:
         landing, change, forge = self._landing, self.change, self.forge
         branch, title, report = landing.branch, landing.title, self._proposal.report
         message = f"{title}\n\nPatchgate-Run: {landing.run}"

@@ -10,8 +10,8 @@ import pytest
 def test_the_server_wants_its_password_and_serves_the_ui(serving, tmp_path):
     command = [Path(sys.executable).with_name("patchgate"), "up", "--port", "{port}"]
 
-    with serving(command, "/api/health", {"XDG_CACHE_HOME": str(tmp_path)}) as url:
-        password = tuple((tmp_path / "patchgate/server/password").read_text().split(":"))
+    with serving(command, "/api/health", {"PATCHGATE_SERVER_HOME": str(tmp_path)}) as url:
+        password = tuple((tmp_path / "password").read_text().split(":"))
         with httpx.Client(base_url=url, trust_env=False, follow_redirects=True) as client:
             assert client.post("/api/flows/count").status_code == 401
             assert client.post("/api/flows/count", auth=password).json() == 0

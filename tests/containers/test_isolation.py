@@ -14,9 +14,8 @@ from patchgate.core.patch.tree import Tree
 from patchgate.core.settings.schema import Settings
 from patchgate.core.store import open_store
 from patchgate.tasks.baseline.freeze import freeze
-from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.generate.candidates import one_candidate
-from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
@@ -102,7 +101,7 @@ def test_a_run_that_began_in_bubblewrap_does_not_go_on_bare(
     freeze(job)
     break_bubblewrap()
 
-    [report] = run_job(job, Crew(in_process)).reports
+    [report] = run_check(job).reports
 
     assert (report.verdict, started) == ("inconclusive", [])
     assert BWRAP_ERROR in report.gate("build").gaps[0].cause

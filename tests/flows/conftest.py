@@ -4,7 +4,7 @@ import time
 import httpx
 import pytest
 
-from patchgate.flows.server import QUIET
+from patchgate.flows.server.settings import QUIET
 
 
 class Prefect:

@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from patchgate.core.errors import Outage, PatchgateError
-from patchgate.flows.hiding import hiding_credentials
+from patchgate.flows.support.hiding import hiding_credentials
 
 URL = "postgresql://app:Tr0ub4dor@db/shop"
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from patchgate.flows.server import QUIET, named_server
+from patchgate.flows.server.settings import QUIET, find_named_server
 
 pytestmark = pytest.mark.xdist_group("prefect")
 
@@ -53,10 +53,20 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
     assert " frozen." in first.stdout
     flow_run = prefect.latest_flow_run()
     assert flow_run["state_type"] == "COMPLETED"
-    tasks = prefect.finished_tasks(flow_run, 16)
+    tasks = prefect.finished_tasks(flow_run, 21)
     assert {"freeze baseline", "edge {0}.diff: differential", "harmless.diff: suite"} <= set(tasks)
     assert "edge {0}.diff: suite" not in tasks
     assert {task["state_type"] for task in tasks.values()} == {"COMPLETED"}
+    names = {task["id"]: name for name, task in tasks.items()}
+    upstream = {
+        name: {names[run["id"]] for run in task["task_inputs"].get("wait_for", [])}
+        for name, task in tasks.items()
+    }
+    assert upstream["generate candidates"] == {"freeze baseline"}
+    assert upstream["harmless.diff: judge"] == {"generate candidates"}
+    assert upstream["harmless.diff: suite"] == {"harmless.diff: differential"}
+    assert upstream["edge {0}.diff: report"] == {"edge {0}.diff: differential"}
+    assert upstream["record tables"] == {"edge {0}.diff: judge", "harmless.diff: judge"}
     artifacts = [a for a in prefect.of_run("artifacts", flow_run) if a["type"]]
     assert sorted(a["type"] for a in artifacts) == ["markdown", "markdown", "progress", "table"]
     data = {artifact["type"]: artifact["data"] for artifact in artifacts}
@@ -91,21 +101,18 @@ def test_only_an_outage_is_tried_again(prefect, tmp_path):
         """if True:
         from prefect import flow
         from patchgate.core.errors import CannotJudge, Outage
-        from patchgate.flows import stages
+        from patchgate.flows.support.stages import as_is, is_last_try, stage
 
+        @stage("{error.slug}", retry_seconds=[0, 0])
         def fail(error):
-            print(error.slug)
+            print(error.slug, is_last_try())
             raise error
 
         @flow
         def try_each():
             for error in Outage("outage", "", ""), CannotJudge("obstacle", "", ""):
-                try:
-                    stages.as_task(error.slug, fail, error)
-                except CannotJudge:
-                    pass
+                fail(as_is(error), return_state=True)
 
-        stages.RETRY_SECONDS = [0, 0]
         try_each()
         """
     )
@@ -115,7 +122,12 @@ def test_only_an_outage_is_tried_again(prefect, tmp_path):
         [sys.executable, "program.py"], cwd=tmp_path, env=os.environ | env, capture_output=True
     )
 
-    assert result.stdout.split() == [b"outage", b"outage", b"outage", b"obstacle"]
+    assert result.stdout.decode().splitlines() == [
+        "outage False",
+        "outage False",
+        "outage True",
+        "obstacle False",
+    ]
 
 
 def test_a_named_server_that_is_down_gets_one_message(shipping, patchgate, dead_url, tmp_path):
@@ -133,13 +145,13 @@ def test_the_active_profile_names_a_server_unless_the_environment_does(tmp_path,
     profiles = tmp_path / "profiles.toml"
     profiles.write_text('active = "a"\n[profiles.a]\nPREFECT_API_URL = "url-a"\n[profiles.b]\n')
     monkeypatch.setenv("PREFECT_PROFILES_PATH", str(profiles))
-    assert named_server() == "url-a"
+    assert find_named_server() == "url-a"
 
     monkeypatch.setenv("PREFECT_PROFILE", "b")
-    assert named_server() is None
+    assert find_named_server() is None
 
     monkeypatch.setenv("PREFECT_API_URL", "url-env")
-    assert named_server() == "url-env"
+    assert find_named_server() == "url-env"
 
 
 def test_doctor_finds_the_server_and_starts_no_run(shipping, patchgate, prefect):

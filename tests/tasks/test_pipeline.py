@@ -12,11 +12,10 @@ from patchgate.core.store import open_store
 from patchgate.core.store.parquet import from_parquet
 from patchgate.core.store.tables import JOB_TABLES
 from patchgate.tasks.baseline.freeze import freeze
-from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.gates import GATE_NAMES, GATES, ownership
 from patchgate.tasks.generate.candidates import one_candidate
-from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
@@ -216,6 +215,6 @@ def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path)
     ref = CandidateRef(job=job, frozen=freeze(job), run=job.run_of(job.load().given[0]))
     subprocess.run([sys.executable, "-c", worker, ref.model_dump_json()], check=True)
 
-    suite = run_job(job, Crew(in_process)).reports[0].gate("suite")
+    suite = run_check(job).reports[0].gate("suite")
 
     assert (suite.status, suite.reused) == ("block", True)

@@ -29,10 +29,10 @@ def test_deploying_again_changes_only_what_the_file_changed(patchgate, prefect, 
         found = {one["name"]: one for one in prefect.find("deployments") if "twice" in one["tags"]}
         crons = {n: [s["schedule"]["cron"] for s in one["schedules"]] for n, one in found.items()}
         queues = prefect.find("work_pools/twice/queues")
-        limit = next(
-            queue["concurrency_limit"] for queue in queues if queue["name"] == "candidates"
-        )
-        rules = sorted(rule["id"] for rule in prefect.find("automations"))
+        limits = {queue["name"]: queue["concurrency_limit"] for queue in queues}
+        assert limits["batches"] == 1
+        limit = limits["candidates"]
+        rules = sorted(r["id"] for r in prefect.find("automations") if "twice" in r["name"])
         return crons, [name for name in found if found[name]["paused"]], limit, rules
 
     assert deploy(limit=2, name="nightly", cron="0 3 1 1 *").returncode == 0
@@ -44,7 +44,7 @@ def test_deploying_again_changes_only_what_the_file_changed(patchgate, prefect, 
 
     wrong = deploy(limit=9, name="yearly", cron="nightly")
     assert (wrong.returncode, state()[2]) == (2, 5)
-    assert "is no cron expression" in wrong.stderr
+    assert "is not a cron expression" in wrong.stderr
 
 
 def test_a_killed_batch_is_resumed_with_the_verdicts_that_it_had(

@@ -22,7 +22,7 @@ from patchgate.containers.docker.engine import LABEL, connect
 from patchgate.core.store import open_store
 from patchgate.core.store.history import summaries
 from patchgate.core.store.runs import load_batch
-from patchgate.flows.server import IN_BULK, QUIET
+from patchgate.flows.server.settings import IN_BULK, QUIET
 
 pytestmark = [pytest.mark.long, pytest.mark.service, pytest.mark.xdist_group("pool")]
 
@@ -254,19 +254,22 @@ def test_a_batch_outlives_the_worker_that_runs_it_and_a_candidate(deployed, told
     assert any("Its worker fell silent" in body["text"] for body in told[1])
 
 
-def test_one_slot_is_enough_and_faults_and_drift_are_told(deployed, told, tmp_path):
+def test_two_slots_are_enough_for_many_batches_and_faults_and_drift_are_told(
+    deployed, told, tmp_path
+):
     site = deployed(
         batch_alone='branches = "agent/a"',
         batch_quiet='branches = "nobody/*"',
         batch_lost=f'branches = "*"\nrepo = "file://{tmp_path}/nowhere"',
         calibrate_blind='per-kind = 0\nhistory = 1\nonly = ["ownership"]',
     )
-    site.start_worker("only", limit=1)
+    alone, quiet, lost = map(site.start, ("alone", "quiet", "lost"))
+    site.start_worker("only", limit=2)
 
-    assert site.ended(site.start("alone"))["type"] == "COMPLETED"
+    assert site.ended(alone)["type"] == "COMPLETED"
     assert verdicts_of(site.latest_batch()) == {"a": "block"}
-    assert site.ended(site.start("quiet"))["type"] == "COMPLETED"
-    assert site.ended(site.start("lost"))["type"] == "FAILED"
+    assert site.ended(quiet)["type"] == "COMPLETED"
+    assert site.ended(lost)["type"] == "FAILED"
     until(lambda: any("cannot be cloned" in body["text"] for body in told[1]), 60)
     assert site.ended(site.start("blind", "calibrate"))["type"] == "COMPLETED"
     until(lambda: any("suite gate is disabled" in body["text"] for body in told[1]), 60)

@@ -5,7 +5,7 @@ import pytest
 from patchgate.core.errors import UsageError
 from patchgate.flows.deploy.schedules import BatchSchedule, read_deployment
 
-EXAMPLE = Path(__file__).parents[2] / "infra" / "deploy.toml"
+EXAMPLE = Path(__file__).parents[3] / "infra" / "deploy.toml"
 NIGHTLY = 'store = "s3://gate"\n[batch.nightly]\nrepo = "shop"\n'
 
 

@@ -3,16 +3,15 @@
 import json
 
 import pytest
+from fixtures.in_process import run_calibration
 
 from patchgate.core.errors import UsageError
 from patchgate.core.models.calibration import Specimen
 from patchgate.core.models.rates import rate
 from patchgate.core.store import open_store
-from patchgate.tasks.batch.steps import Crew
 from patchgate.tasks.calibrate import kinds
-from patchgate.tasks.calibrate.calibrate import _gaps, run_calibration
+from patchgate.tasks.calibrate.calibrate import _gaps
 from patchgate.tasks.calibrate.plan import Aims, Plan, submit_plan
-from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.report.views.calibration import calibration_markdown
 from patchgate.tasks.submit.job import JobRef, Options
 
@@ -56,7 +55,7 @@ def calibrate(tmp_path):
         plan = submit_plan(
             open_store(str(tmp_path / "store")), repo.path, None, Aims(**aims), options
         )
-        return run_calibration(plan, Crew(in_process))
+        return run_calibration(plan)
 
     return calibrate
 

@@ -5,17 +5,15 @@ from copy import copy
 
 import pytest
 from click.testing import CliRunner
+from fixtures.in_process import run_eval
 from fixtures.triage import label
 
 from patchgate.cli.main import main
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
 from patchgate.core.store.tables import REPLIES, get_table
-from patchgate.tasks.batch.steps import Crew
-from patchgate.tasks.evaluate.evaluate import evaluate
 from patchgate.tasks.evaluate.plan import Request, submit_eval
 from patchgate.tasks.land.proposal import proposal_of
-from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.report.views.evaluation import evaluation_markdown
 from patchgate.tasks.submit.garbage import collect
 
@@ -40,7 +38,7 @@ def store(tmp_path):
 def run(triage, store):
     def run(candidate="agent.yaml", **options):
         request = Request("main:agent.yaml", candidate, "scenarios.json", **options)
-        return evaluate(submit_eval(store, request), Crew(in_process))
+        return run_eval(submit_eval(store, request))
 
     return run
 

@@ -200,7 +200,7 @@ def test_a_failure_to_group_costs_no_verdict(shipping, returning, batch, tmp_pat
     def lost(*_):
         raise CannotJudge("guest-lost", "It ended.", "Try again.")
 
-    monkeypatch.setattr("patchgate.tasks.batch.ranking.behaviour", lost)
+    monkeypatch.setattr("patchgate.tasks.batch.ranking.observe_behaviour", lost)
     pairs = [("t", returning(rival)) for rival in ("total > 50", "total >= 60")]
 
     [task] = batch(

@@ -1,9 +1,10 @@
+import operator
+
 import pytest
+from fixtures.in_process import run_landing
 
 from patchgate.core.store import open_store
 from patchgate.tasks.land.request import plan_landing
-from patchgate.tasks.land.steps import land
-from patchgate.tasks.pipeline import in_process
 
 
 class Person:
@@ -36,10 +37,10 @@ class Lander:
         self.report = self._check(self._repo, "ownership")
         self.run = self.report.run
 
-    def __call__(self, yeses=99, meanwhile=None, ask=None, run_stage=in_process, **options):
+    def __call__(self, yeses=99, meanwhile=None, ask=None, run_stage=operator.call, **options):
         self.person = ask or Person(yeses, meanwhile)
         landing = plan_landing(open_store(self._store), self.run, **self.options | options)
-        return land(landing, self.person, run_stage)
+        return run_landing(landing, self.person, run_stage)
 
     def branches(self):
         """The forge's, other than main."""

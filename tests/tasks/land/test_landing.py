@@ -167,7 +167,7 @@ def test_a_write_whose_answer_is_lost_is_not_repeated(forge, lander):
             raise ConnectionError
         return body
 
-    def retrying(name, stage, *arguments):
+    def retrying(stage, *arguments):
         try:
             return stage(*arguments)
         except Outage:

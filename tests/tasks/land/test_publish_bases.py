@@ -2,16 +2,14 @@
 
 import pytest
 from click.testing import CliRunner
+from fixtures.in_process import run_eval
 from fixtures.reports import report_with
 
 from patchgate.cli.main import main
 from patchgate.cli.report_file import write_report
 from patchgate.core.models.report import BaseReport
 from patchgate.core.store import open_store
-from patchgate.tasks.batch.steps import Crew
-from patchgate.tasks.evaluate.evaluate import evaluate
 from patchgate.tasks.evaluate.plan import Request, submit_eval
-from patchgate.tasks.pipeline import in_process
 
 
 def publish(*words):
@@ -70,7 +68,7 @@ def test_an_eval_s_status_names_the_branch_of_its_baseline(triage, github, tmp_p
     request = Request(
         baseline="part-1:agent.yaml", candidate="part-2:agent.yaml", scenarios="scenarios.json"
     )
-    evaluation = evaluate(submit_eval(open_store(str(tmp_path / "s")), request), Crew(in_process))
+    evaluation = run_eval(submit_eval(open_store(str(tmp_path / "s")), request))
     write_report(file := tmp_path / "eval.json", evaluation)
 
     assert publish(file, "--forge", "github", "--remote", github.url).exit_code == 0

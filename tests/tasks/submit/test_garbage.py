@@ -6,9 +6,8 @@ import pytest
 from patchgate.core.store import open_store
 from patchgate.core.store.history import summaries
 from patchgate.core.store.runs import holds
-from patchgate.tasks.batch.steps import Crew, run_job
+from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.generate.candidates import one_candidate
-from patchgate.tasks.pipeline import in_process
 from patchgate.tasks.submit import garbage
 from patchgate.tasks.submit.garbage import collect
 from patchgate.tasks.submit.job import Options, patch_text
@@ -55,11 +54,10 @@ def test_a_running_job_loses_nothing_at_any_stage(shipping, check, store):
     inputs = one_candidate(shipping.path, None, None, None)
     job = submit(store, inputs, Options(only=["suite"], sandbox="local"), ())
 
-    def sweep_first(name, stage, *arguments):
+    def sweep_first(stage):
         assert collect(store, 0, dry_run=False).running == 1
-        return in_process(name, stage, *arguments)
 
-    [report] = run_job(job, Crew(sweep_first)).reports
+    [report] = run_check(job, on_stage=sweep_first).reports
 
     assert (report.verdict, report.gate("suite").reused) == ("pass", True)
     assert not holds(store, "run", earlier.run)

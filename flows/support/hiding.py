@@ -14,7 +14,7 @@ RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
 
 @contextmanager
 def hiding_credentials() -> Iterator[None]:
-    """Wraps the body of a flow or a task. A fault that quotes a credential is raised without it."""
+    """Wrap the body of a flow or a task. A fault that quotes a credential is raised without it."""
     for name in RUN_LOGGERS:
         logging.getLogger(name).addFilter(_redact_record)
     try:

@@ -9,8 +9,8 @@ from prefect.input import RunInput
 from pydantic import ValidationError
 
 from patchgate.core.text import verbatim
-from patchgate.flows.artifacts import show_text
-from patchgate.flows.progress import progress
+from patchgate.flows.support.artifacts import show_text
+from patchgate.flows.support.progress import progress
 from patchgate.tasks.land.approval import Write
 
 POLL_SECONDS = 1
@@ -22,7 +22,7 @@ class Approval(RunInput):
 
 
 def ask_in_prefect(write: Write, seconds: float) -> str | None:
-    # Indented, since a diff could close any fence.
+    # The text is indented rather than fenced, because a diff could close any fence.
     text = (
         f"## {write.heading}\n\n{indent(verbatim(write.shown), '    ')}\n\nDigest: {write.digest}"
     )

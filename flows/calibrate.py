@@ -1,0 +1,102 @@
+"""The flow of `patchgate calibrate`.
+
+freeze baseline -> seed patches -> judge each -> record tables -> score the gates
+replay each merged commit ------------------------------------------^
+"""
+
+from pathlib import PurePath
+from typing import Any
+
+from prefect import flow
+from prefect.runtime import flow_run
+
+from patchgate.core.models.calibration import Calibration, Specimen
+from patchgate.core.models.report import Refusal, Report
+from patchgate.core.text import clipped
+from patchgate.flows.batch import JudgeTask, judge_all, judge_candidate, wait_for_verdicts
+from patchgate.flows.check import record_tables, start_batch
+from patchgate.flows.support.artifacts import CandidateCounter, show_calibration
+from patchgate.flows.support.events import emit_calibration
+from patchgate.flows.support.hiding import hiding_credentials
+from patchgate.flows.support.stages import (
+    MAX_NAME_LENGTH,
+    after,
+    announce_flow_run,
+    as_is,
+    get_result,
+    stage,
+)
+from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.tasks.batch.bookkeeping import begin_job
+from patchgate.tasks.calibrate import calibrate
+from patchgate.tasks.calibrate.plan import Plan
+from patchgate.tasks.submit.job import JobRef
+
+
+def _name_run() -> str:
+    job = Plan.model_validate(flow_run.get_parameters()["plan"]).job
+    project = PurePath(job.load().repository).name
+    return clipped(f"{project}: calibration ({job.id[:8]})", MAX_NAME_LENGTH)
+
+
+@flow(name="patchgate-calibrate", flow_run_name=_name_run, result_serializer="json")
+def calibrate_flow(plan: Plan) -> dict[str, Any]:
+    """Seed patches of known quality, run every gate on each, and score the gates."""
+    with hiding_credentials():
+        return run_calibration(plan, judge_candidate)
+
+
+def run_calibration(plan: Plan, judge: JudgeTask) -> dict[str, Any]:
+    summary = begin_job(plan.job, "calibration", announce_flow_run())
+    batch, frozen = start_batch(plan.job)
+    baseline = calibrate.require_environment(batch.frozen)
+    counter = CandidateCounter()
+
+    seeded = seed_patches(as_is(plan), as_is(baseline), wait_for=after(frozen), return_state=True)
+    specimens = get_result(seeded)
+    judged_by = judge_all(batch, {one.run: seeded for one in specimens}, judge, counter)
+    recorded = record_tables(
+        as_is(batch), [], wait_for=after(*judged_by.values() or [seeded]), return_state=True
+    )
+    judged = get_result(recorded)
+
+    replayed = [
+        replay_commit.submit(as_is(job), job.load().given[0], as_is(judge)) for job in plan.history
+    ]
+    outcomes = [*judged.reports, *judged.refused, *wait_for_verdicts(replayed, counter)]
+
+    calibration = score_gates(
+        as_is(plan), as_is(specimens), as_is(outcomes), wait_for=after(recorded, *replayed)
+    )
+    calibrate.finish_calibration(plan, summary, judged)
+    show_calibration(calibration)
+    emit_calibration(calibration)
+    return calibration.model_dump(include={"calibration", "verdict", "failures"})
+
+
+@stage("seed patches")
+def seed_patches(plan: Plan, frozen: Frozen) -> list[Specimen]:
+    """Make good and bad patches of each kind, and list them with the team's own."""
+    return calibrate.collect_specimens(plan, frozen)
+
+
+@stage("{name}: replay", retry_seconds=())
+def replay_commit(job: JobRef, name: str, judge: JudgeTask) -> Report | Refusal:
+    """Judge a merged commit against its parent, which needs a baseline of its own."""
+    try:
+        batch, frozen = start_batch(job)
+        runs = batch.given_runs
+        unjudged = batch.select_unjudged(runs)
+        batch.add_outcomes(runs, [judge(as_is(ref), wait_for=after(frozen)) for ref in unjudged])
+        result = batch.conclude([])
+    except Exception as error:
+        return calibrate.refuse_commit(job, error)
+    return [*result.reports, *result.refused][0]
+
+
+@stage("score the gates")
+def score_gates(
+    plan: Plan, specimens: list[Specimen], outcomes: list[Report | Refusal]
+) -> Calibration:
+    """Compare each verdict with what is known about the patch, and store the calibration."""
+    return calibrate.score_gates(plan, specimens, outcomes)

@@ -1,0 +1,1 @@
+"""What all the flows share: how a stage becomes a task, and how a flow reports on itself."""
