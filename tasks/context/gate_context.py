@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class Side(Protocol):
-    """The base or the candidate. Its guest starts on first use."""
+    """The base or the candidate. Its sandbox starts when it is first used."""
 
     @property
     def tree(self) -> Tree: ...
@@ -58,7 +58,9 @@ class Sides(Protocol):
     @property
     def candidate(self) -> Side: ...
 
-    def warm(self) -> None: ...
+    def warm(self) -> None:
+        """Start both sandboxes in the background, and return at once."""
+        ...
 
     def close(self) -> None: ...
 
@@ -80,13 +82,20 @@ class Examiner(Protocol):
 
 
 class Repair(NamedTuple):
-    """A try whose author has seen the witnesses, and so could have special-cased them."""
+    """A second try, whose author has seen the witnesses and could have special-cased them."""
 
     fresh_seed: int
     earlier: list[Finding]
+    """The changes in behaviour for which the earlier tries were blocked."""
 
 
 class GateContext:
+    """One candidate and its base, shared by all the gates that judge it.
+
+    A gate reads `patch`, `settings` and `oracles`, runs code through `base` and `candidate`, and
+    keeps work on the base alone in `baseline`, where other candidates find it.
+    """
+
     def __init__(
         self,
         *,
@@ -103,12 +112,14 @@ class GateContext:
         self.patch = patch
         self.settings = settings
         self.oracles = oracles
+        """The team's own checks. They come from the base, so the patch cannot edit them."""
         self.seed = seed
         self.repair = repair
         self.baseline = baseline
         self.base = sides.base
         self.candidate = sides.candidate
         self.reused: set[str] = set()
+        """The gates whose evidence came from the store."""
         self._sides = sides
         self._stored = stored
         self._gates = {gate.name: gate for gate in gates}
@@ -117,22 +128,25 @@ class GateContext:
         self._locks: dict[tuple[str, str], threading.RLock] = defaultdict(threading.RLock)
 
     def evidence(self, gate: str) -> Evidence:
-        """A gate's evidence, examined now if it has not been."""
+        """Return a gate's evidence. If it is not stored, the gate examines the candidate now.
+
+        No decision has been applied to it. A gate may ask for that of an earlier gate.
+        """
         return self._once(("gate", gate), lambda: self._load_or_examine(self._gates[gate]))
 
     def is_stored(self, gate: str) -> bool:
         return bool(self._stored and self._stored.has(gate))
 
     def remember(self, name: str, compute: Callable[[], Any]) -> Any:
-        """JSON about this candidate that several gates share, computed once and stored."""
+        """Return JSON about this candidate that is computed once and then kept in the store."""
         return self._once(("shared", name), lambda: self._load_or_compute(name, compute))
 
     def once(self, name: str, compute: Callable[[], T]) -> T:
-        """Any value that several gates share, computed once in this process."""
+        """Return a value that is computed once and then kept in memory, for gates to share."""
         return self._once(("value", name), compute)
 
     def with_each_seed(self, examine: Callable[["GateContext"], Evidence]) -> Evidence:
-        """For a repair, examines again with inputs that its author has not seen."""
+        """Call `examine`. For a repair, call it again with inputs that its author has not seen."""
         evidence = examine(self)
         if self.repair is None or evidence.skipped:
             return evidence
@@ -153,6 +167,7 @@ class GateContext:
         self._sides.close()
 
     def _once(self, key: tuple[str, str], compute: Callable[[], Any]) -> Any:
+        """Compute the value for `key` once, even if several threads ask. An outage is not kept."""
         with self._locks[key]:
             if key not in self._known:
                 try:
@@ -176,14 +191,14 @@ class GateContext:
         evidence = gate.examine(self)
         evidence = evidence.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
         if evidence.status != "block":
-            # The next gate will need them, and they can start while this evidence is stored.
+            # A later gate will need them. Storing the first table loads polars and pandera, and
+            # the sandboxes can start meanwhile.
             self._start_sandboxes()
         if self._stored:
             self._stored.put(gate.table, evidence)
         return evidence
 
     def _start_sandboxes(self) -> None:
-        """Start both sides at once, without waiting for them."""
         if self.patch.changes and not (self._has_started_sandboxes or self.patch.defects):
             self._has_started_sandboxes = True
             self._sides.warm()
@@ -191,7 +206,7 @@ class GateContext:
     def _load_or_compute(self, name: str, compute: Callable[[], Any]) -> Any:
         if self._stored and (found := self._stored.get_shared(name)):
             return found[0]
-        # Through JSON, so that a fresh value has the same types as a stored one.
+        # The value goes through JSON, so that a fresh one has the same types as a stored one.
         value = json.loads(json.dumps(compute()))
         if self._stored:
             self._stored.put_shared(name, value)

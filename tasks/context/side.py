@@ -26,9 +26,10 @@ from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 from patchgate.core.settings.schema import Settings
-from patchgate.tasks.context.gate_context import Baseline
+from patchgate.tasks.baseline.parts import Baseline
 
 T = TypeVar("T")
+# The candidate's build may take this many times as long as the base's, or the minimum if longer.
 SLOWER_BUILD_FACTOR = 10
 MIN_BUILD_SECONDS = 120
 
@@ -56,6 +57,8 @@ class Once(Generic[T]):
 
 
 class SandboxedSide(ABC):
+    """What the two sides share: a tree, and one guest at a time to run it in."""
+
     def __init__(self, sandbox: Sandbox, settings: Settings, tree: Tree, tag: str | None) -> None:
         self.tree = tree
         self.layout = Layout(tree, settings.environment.import_roots)
@@ -82,7 +85,8 @@ class SandboxedSide(ABC):
     def call(
         self, request: Request[Answer] | str, /, *, timeout: float = 120, **arguments: Any
     ) -> Answer:
-        # Before taking the guest: the build may wait for a baseline part that another thread holds.
+        # The build comes before the lock, because it may wait for a part of the baseline that
+        # another thread is computing with this same guest.
         build = self.build()
         with self._in_use:
             self._with_guest(lambda guest: self._unpack(guest, build))
@@ -103,6 +107,7 @@ class SandboxedSide(ABC):
             self._started.pop().close()
 
     def _with_guest(self, use: Callable[[Guest], T]) -> T:
+        """Call `use` with the guest. If that guest is lost, the next call starts a new one."""
         with self._in_use:
             if self._guest is None:
                 self._guest, self._unpacked = self._start(), False
@@ -114,19 +119,21 @@ class SandboxedSide(ABC):
                 raise
 
     def _start(self) -> Guest:
-        if not self._closed:
-            self._started.append(
-                guest := self._sandbox.start(self.environment, self._settings.limits)
-            )
-            if not self._closed:
-                return guest
+        if self._closed:
+            raise closed_error()
+        guest = self._sandbox.start(self.environment, self._settings.limits)
+        self._started.append(guest)
+        # Another thread may have closed this side while the guest was starting.
+        if self._closed:
             guest.close()
-        raise closed_error()
+            raise closed_error()
+        return guest
 
     def _unpack(self, guest: Guest, build: Build) -> None:
         if not self._unpacked:
             self._send(guest, build.output)
             if build.output is None:
+                # The build left no files that could be carried over, so it is run again here.
                 self._build_in(guest, self._settings.suite.timeout)
             self._unpacked = True
 
@@ -143,7 +150,7 @@ class SandboxedSide(ABC):
         guest.call(request)
 
     def _require_real_content(self, guest: Guest) -> None:
-        """Whatever came of reading a placeholder is no evidence, for the patch or against it."""
+        """Refuse an answer that came of reading a Git LFS placeholder, as it proves nothing."""
         if self._placeholders and (path := guest.call(FindReadPlaceholder())):
             raise missing_content(path)
 
@@ -153,13 +160,15 @@ class SandboxedSide(ABC):
         return build
 
     def _build_apart(self, seconds: float) -> Build:
-        """In a guest of its own, so that nothing of the build stays but the files it made."""
+        """Build in a separate guest, so that nothing of the build stays but the files it made."""
         with contextlib.closing(self._start()) as guest:
             self._send(guest, None)
             return self._build_in(guest, seconds)
 
 
 class BaseSide(SandboxedSide):
+    """The code before the patch. Its build is a part of the baseline."""
+
     def __init__(
         self,
         sandbox: Sandbox,
@@ -172,7 +181,7 @@ class BaseSide(SandboxedSide):
         super().__init__(sandbox, settings, tree, tag)
         self._environment = environment
         self._baseline = baseline
-        self._build = Once(self._stored_build)
+        self._build = Once(self._load_or_build)
 
     @property
     def environment(self) -> Environment:
@@ -181,16 +190,16 @@ class BaseSide(SandboxedSide):
     def build(self) -> Build:
         return self._build()
 
-    def _stored_build(self) -> Build:
+    def _load_or_build(self) -> Build:
         inputs = [
             self._settings.build.command,
             self.layout.import_roots,
             self._tag,
             guest_version(),
         ]
-        return Build.model_validate(self._baseline.part("build", inputs, self._new_build))
+        return Build.model_validate(self._baseline.part("build", inputs, self._build_anew))
 
-    def _new_build(self) -> dict[str, Any]:
+    def _build_anew(self) -> dict[str, Any]:
         if not has_build(self.tree, self._settings):
             return Build().model_dump()
         seconds = self._settings.suite.timeout
@@ -202,6 +211,8 @@ class BaseSide(SandboxedSide):
 
 
 class CandidateSide(SandboxedSide):
+    """The code after the patch. It shares the base's environment and build where it can."""
+
     def __init__(
         self, sandbox: Sandbox, settings: Settings, base: BaseSide, patch: Patch, tag: str | None
     ) -> None:
@@ -209,8 +220,8 @@ class CandidateSide(SandboxedSide):
         self._base = base
         self._patch = patch
         self._may_change_needs = may_change_needs(base.tree, patch.changes)
-        self._environment = Once(self._own_environment)
-        self._build = Once(self._own_build)
+        self._environment = Once(self._resolve_environment)
+        self._build = Once(self._reuse_or_build)
 
     @property
     def environment(self) -> Environment:
@@ -224,27 +235,27 @@ class CandidateSide(SandboxedSide):
         reader = self._base if self._may_change_needs else super()
         return reader.read(request, **arguments)
 
-    def _own_environment(self) -> Environment:
+    def _resolve_environment(self) -> Environment:
         base, needs = self._base, partial(read_needs, settings=self._settings.environment)
         if self._may_change_needs and not needs(self.tree).are_met_by(needs(base.tree)):
             return self._sandbox.resolve(self.tree, base=base.environment)
         return base.environment
 
-    def _own_build(self) -> Build:
+    def _reuse_or_build(self) -> Build:
         base = self._base.build()
         if base.holds_for(self._base.tree, self._patch.changes, self._base.layout.import_roots):
             return base
         if not has_build(self.tree, self._settings):
             return Build()
-        generous = max(MIN_BUILD_SECONDS, SLOWER_BUILD_FACTOR * base.seconds)
+        seconds = max(MIN_BUILD_SECONDS, SLOWER_BUILD_FACTOR * base.seconds)
         try:
-            return self._build_apart(min(generous, self._settings.suite.timeout))
+            return self._build_apart(min(seconds, self._settings.suite.timeout))
         except GuestLost as lost:
             return Build(failure=lost.cause)
 
 
 @dataclass(frozen=True)
-class Sides:
+class SandboxedSides:
     base: BaseSide
     candidate: CandidateSide
 
@@ -267,7 +278,7 @@ def open_sides(
     base_tree: Tree,
     patch: Patch,
     tag: str | None = None,
-) -> Sides:
-    """`tag` is the base's nearest version tag, for projects that take their version from git."""
+) -> SandboxedSides:
+    """Open both sides. `tag` is the base's nearest tag, from which some projects get a version."""
     base = BaseSide(sandbox, settings, base_tree, tag, environment, baseline)
-    return Sides(base, CandidateSide(sandbox, settings, base, patch, tag))
+    return SandboxedSides(base, CandidateSide(sandbox, settings, base, patch, tag))

@@ -1,12 +1,11 @@
-"""The patch applies, its Python files compile, and the project installs or builds."""
+"""The build gate: the patch applies, its Python files compile, and the project builds."""
 
-from typing import Any
 
 from patchgate.containers.projects import Build, in_batches
 from patchgate.containers.protocol.source import CompileError, FindCompileErrors
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, skipped
-from patchgate.core.models.table import FLAG, TEXT, one_of
+from patchgate.core.models.table import FLAG, TEXT, Row, one_of
 from patchgate.core.patch.diff.paths import printable
 from patchgate.core.patch.lfs import list_placeholders
 from patchgate.core.patch.model import Defect
@@ -15,7 +14,8 @@ from patchgate.core.text import counted
 from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.gate import Gate
 
-TELLING_LINES = 4
+MAX_LOG_LINES = 4
+MAX_LOG_LENGTH = 600
 NO_PACKAGING = "nothing says how to install it any more."
 FIX_THE_BUILD = (
     "Fix the base's packaging, or set build.command. If a compiler or library is missing, "
@@ -25,27 +25,37 @@ FIX_THE_BUILD = (
 
 def examine(context: GateContext) -> Evidence:
     if context.patch.defects:
-        return _not_applied(context.patch.defects)
-    paths = _python_files(context.candidate, list(context.patch.changes))
-    errors = _compile_errors(context.candidate, paths)
-    old_errors = _compile_errors(context.base, _python_files(context.base, list(errors)))
-    rows = [_row("compile", path, path not in errors, path not in old_errors) for path in paths]
-    new = [_syntax_finding(path, error) for path, error in errors.items() if path not in old_errors]
-    if new:
-        return Evidence(summary=f"{_files(len(new))} cannot be compiled", findings=new, rows=rows)
+        return _report_defects(context.patch.defects)
+    base, candidate = context.base, context.candidate
+    paths = _select_python_files(candidate, list(context.patch.changes))
+    errors = _find_compile_errors(candidate, paths)
+    # A file that does not compile on the base either is not the patch's fault.
+    old_errors = _find_compile_errors(base, _select_python_files(base, list(errors)))
+    rows = [
+        _make_row("compile", path, ok=path not in errors, fails_on_base=path in old_errors)
+        for path in paths
+    ]
+    if broken := [path for path in errors if path not in old_errors]:
+        return Evidence(
+            summary=f"{counted(len(broken), 'Python file')} cannot be compiled",
+            findings=[_report_syntax_error(path, errors[path]) for path in broken],
+            rows=rows,
+        )
     if needed := _find_needed_submodules(context):
         return Evidence(gaps=needed, rows=rows)
     built = _examine_build(context)
-    gaps = [_broken_before(path, context.base.environment.python) for path in old_errors]
-    compiled = f"{_files(len(paths) - len(errors))} compiled" if paths else ""
-    summary = "; ".join(filter(None, (compiled, built.summary)))
-    update = {"summary": summary, "gaps": gaps + built.gaps, "rows": rows + built.rows}
-    update["not_judged"] = built.not_judged + _describe_missing_files(context)
-    return built.model_copy(update=update)
+    compiled = f"{counted(len(paths) - len(errors), 'Python file')} compiled" if paths else ""
+    return Evidence(
+        summary="; ".join(filter(None, (compiled, built.summary))),
+        findings=built.findings,
+        gaps=[_report_old_error(path, base.environment.python) for path in old_errors] + built.gaps,
+        not_judged=built.not_judged + _describe_missing_files(context),
+        rows=rows + built.rows,
+    )
 
 
 def _find_needed_submodules(context: GateContext) -> list[Gap]:
-    """Without its files, a failure and a success would both say nothing about the patch."""
+    """Return a gap for each absent submodule in use. Without it, no result would mean much."""
     users = {
         folder: user
         for side in (context.candidate, context.base)
@@ -73,9 +83,9 @@ def _describe_missing_files(context: GateContext) -> list[str]:
     return notes
 
 
-def _not_applied(defects: tuple[Defect, ...]) -> Evidence:
+def _report_defects(defects: tuple[Defect, ...]) -> Evidence:
     if conflicts := [defect.message for defect in defects if defect.kind == "conflict"]:
-        others = f" ({len(conflicts)} files in all)" if conflicts[1:] else ""
+        others = f" ({len(conflicts)} files in all)" if len(conflicts) > 1 else ""
         remedy = "Rebase the candidate onto the base, or merge the base into it, and check again."
         return Evidence(gaps=[Gap(cause=f"{conflicts[0]}{others}.", remedy=remedy)])
     findings = [
@@ -91,23 +101,26 @@ def _not_applied(defects: tuple[Defect, ...]) -> Evidence:
     ]
     if not findings:
         return skipped("the patch reaches outside the repository")
-    rows = [_row("apply", finding.path or "", False, True) for finding in findings]
+    rows = [
+        _make_row("apply", finding.path or "", ok=False, fails_on_base=False)
+        for finding in findings
+    ]
     return Evidence(summary="the patch does not apply", findings=findings, rows=rows)
 
 
-def _python_files(side: Side, paths: list[str]) -> list[str]:
+def _select_python_files(side: Side, paths: list[str]) -> list[str]:
     present = (path for path in paths if path.endswith(".py") and path in side.tree)
     return sorted(path for path in present if side.tree[path].mode != "link")
 
 
-def _compile_errors(side: Side, paths: list[str]) -> dict[str, CompileError]:
+def _find_compile_errors(side: Side, paths: list[str]) -> dict[str, CompileError]:
     errors: dict[str, CompileError] = {}
     for batch in in_batches({path: side.tree[path].data for path in paths}):
         errors |= side.read(FindCompileErrors(sources=batch))
     return errors
 
 
-def _syntax_finding(path: str, error: CompileError) -> Finding:
+def _report_syntax_error(path: str, error: CompileError) -> Finding:
     return Finding(
         id=finding_id("build", "does-not-compile", path),
         kind="does-not-compile",
@@ -117,7 +130,7 @@ def _syntax_finding(path: str, error: CompileError) -> Finding:
     )
 
 
-def _broken_before(path: str, python: str) -> Gap:
+def _report_old_error(path: str, python: str) -> Gap:
     return Gap(
         cause=f"{path} does not compile under Python {python} on the base either.",
         remedy="Fix it on the base, or name the Python it is written for in environment.python.",
@@ -127,49 +140,45 @@ def _broken_before(path: str, python: str) -> Gap:
 def _examine_build(context: GateContext) -> Evidence:
     base = context.base.build()
     try:
-        _ = context.candidate.environment
+        _ = context.candidate.environment  # This resolves its dependencies.
     except Unsatisfiable as error:
-        return _blocked("dependencies-do-not-resolve", error.cause, base)
+        return _block_build("dependencies-do-not-resolve", error.cause, base)
     candidate = context.candidate.build()
     # What installed on the base must still install, even if nothing says that it has to.
     failure = candidate.failure
     if base.how and not (base.failure or base.tolerated or context.settings.build.command):
         failure = failure or candidate.tolerated or (None if candidate.how else NO_PACKAGING)
     if failure and base.failure:
-        cause = f"The base does not build either: {_gist(base.failure)}"
+        cause = f"The base does not build either: {_summarize_log(base.failure)}"
         gap = Gap(cause=cause, remedy=FIX_THE_BUILD)
-        return Evidence(gaps=[gap], rows=[_row("build", "", False, False)])
+        return Evidence(gaps=[gap], rows=[_make_row("build", ok=False, fails_on_base=True)])
     if failure:
-        return _blocked("does-not-build", f"The project no longer builds: {_gist(failure)}", base)
+        message = f"The project no longer builds: {_summarize_log(failure)}"
+        return _block_build("does-not-build", message, base)
     if candidate.tolerated:
-        note = (
-            f"The project was imported from its tree, not installed: {_gist(candidate.tolerated)}"
-        )
+        why = _summarize_log(candidate.tolerated)
+        note = f"The project was imported from its tree, not installed: {why}"
         return Evidence(not_judged=[note])
-    rows = [_row("build", "", True, not base.failure)] if candidate.how else []
+    rows = [_make_row("build", ok=True, fails_on_base=bool(base.failure))] if candidate.how else []
     return Evidence(summary=candidate.how, rows=rows)
 
 
-def _blocked(kind: str, message: str, base: Build) -> Evidence:
+def _block_build(kind: str, message: str, base: Build) -> Evidence:
     finding = Finding(id=finding_id("build", kind), kind=kind, message=message)
-    rows = [_row("build", "", False, not base.failure)]
+    rows = [_make_row("build", ok=False, fails_on_base=bool(base.failure))]
     return Evidence(summary="the project does not build", findings=[finding], rows=rows)
 
 
-def _gist(output: str) -> str:
-    """The end of a log, from its last error if it names one."""
+def _summarize_log(output: str) -> str:
+    """Return a few lines from the last error in a log, or its last lines if it names none."""
     lines = [line.strip() for line in output.splitlines() if line.strip(" \t^~")]
     errors = [i for i, line in enumerate(lines) if "error" in line.partition(": ")[0].lower()]
-    start = errors[-1] if errors else max(0, len(lines) - TELLING_LINES)
-    return " ".join(lines[start : start + TELLING_LINES])[:600]
+    start = errors[-1] if errors else max(0, len(lines) - MAX_LOG_LINES)
+    return " ".join(lines[start : start + MAX_LOG_LINES])[:MAX_LOG_LENGTH]
 
 
-def _row(step: str, path: str, ok: bool, ok_on_base: bool) -> dict[str, Any]:
-    return {"step": step, "path": path, "ok": ok, "fails_on_base": not ok_on_base}
-
-
-def _files(count: int) -> str:
-    return f"{count} Python file{'' if count == 1 else 's'}"
+def _make_row(step: str, path: str = "", *, ok: bool, fails_on_base: bool) -> Row:
+    return {"step": step, "path": path, "ok": ok, "fails_on_base": fails_on_base}
 
 
 GATE = Gate(

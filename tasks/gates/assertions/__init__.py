@@ -29,11 +29,11 @@ def examine(context: GateContext) -> Evidence:
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
-    def decided(finding: Finding) -> Finding:
+    def decide_one(finding: Finding) -> Finding:
         reason = policy.waiver(finding.test_id, finding) if finding.test_id else None
         return finding if reason is None else lift(finding, f"accepted: {reason}")
 
-    return evidence.model_copy(update={"findings": [*map(decided, evidence.findings)]})
+    return evidence.with_findings(map(decide_one, evidence.findings))
 
 
 def accept(acceptance: Acceptance) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Blocks a patch that edits what judges it, or that reaches outside the repository."""
+"""The ownership gate: blocks a patch that edits what judges it, or leaves the repository."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,6 +28,8 @@ REVIEW = "a person must review that"
 
 
 class Objection(NamedTuple):
+    """A reason to block, before it becomes a finding."""
+
     kind: str
     path: str
     message: str
@@ -42,7 +44,7 @@ def examine(context: GateContext) -> Evidence:
         leaving = [defect for defect in patch.defects if defect.kind == "leaves-repository"]
         objections = [Objection(defect.kind, defect.path, defect.message) for defect in leaving]
         summary = "the patch leaves the repository" if leaving else "the patch does not apply"
-        return Evidence(summary=summary, skipped=not leaving, findings=_findings(objections))
+        return Evidence(summary=summary, skipped=not leaving, findings=_make_findings(objections))
     after = base.with_changes(patch.changes)
     around = patch.surroundings or Surroundings(prefix="")
     edits = [
@@ -50,11 +52,13 @@ def examine(context: GateContext) -> Evidence:
         *find_edited_definitions(base, patch.changes, context.settings, around),
     ]
     edited = {edit.path for edit in edits}
-    is_alone = edited.issuperset(patch.changes) and changes_only_settings(base, after)
+    changes_nothing_else = edited.issuperset(patch.changes) and changes_only_settings(base, after)
     objections = [
-        *_protected_edits(edits, "needs-review" if is_alone else "protected-path"),
-        *_links_leading_out(base, after),
-        *_outside_code(patch.changes, base, after),
+        *_object_to_protected_edits(
+            edits, "needs-review" if changes_nothing_else else "protected-path"
+        ),
+        *_object_to_links_leading_out(base, after),
+        *_object_to_outside_code(patch.changes, base, after),
     ]
     rules = {objection.path: objection.kind for objection in objections}
     changes = {path: describe_change(path, base, after) for path in patch.changes}
@@ -64,11 +68,11 @@ def examine(context: GateContext) -> Evidence:
         for path, change in changes.items()
     ]
     summary = f"{len(rules)} of {len(rows)} changed files need review" if rules else ""
-    return Evidence(summary=summary, findings=_findings(objections), rows=rows)
+    return Evidence(summary=summary, findings=_make_findings(objections), rows=rows)
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
-    findings = [_decided(finding, policy) for finding in evidence.findings]
+    findings = [_decide_one(finding, policy) for finding in evidence.findings]
     all_accepted = findings and not any(finding.blocking for finding in findings)
     summary = "every edit that needs review is accepted" if all_accepted else evidence.summary
     return evidence.model_copy(update={"findings": findings, "summary": summary})
@@ -82,15 +86,15 @@ def accept(acceptance: Acceptance) -> list[Row]:
     return [AllowedDiff(finding=finding.id, reason=acceptance.reason, now=finding.hunk)]
 
 
-def _decided(finding: Finding, policy: Policy) -> Finding:
+def _decide_one(finding: Finding, policy: Policy) -> Finding:
     for row in policy.decisions.allowed_diffs if finding.hunk else ():
         if row.finding == finding.id and row.now in (None, finding.hunk):
             return lift(finding, f"accepted: {row.reason}")
     return finding
 
 
-def _protected_edits(edits: list[Edit], kind: str) -> Iterator[Objection]:
-    """One for each file, however many rules protect it."""
+def _object_to_protected_edits(edits: list[Edit], kind: str) -> Iterator[Objection]:
+    """Yield one objection for each file, however many rules protect it."""
     by_path: dict[str, list[Edit]] = defaultdict(list)
     for edit in edits:
         by_path[edit.path].append(edit)
@@ -101,7 +105,7 @@ def _protected_edits(edits: list[Edit], kind: str) -> Iterator[Objection]:
         yield Objection(kind, path, message, digest=digest)
 
 
-def _links_leading_out(base: Tree, after: Tree) -> Iterator[Objection]:
+def _object_to_links_leading_out(base: Tree, after: Tree) -> Iterator[Objection]:
     # An untouched link can come to lead outside through one that the patch changes.
     for path, file in after.items():
         if file.mode != "link" or not link_leaves(path, after):
@@ -112,7 +116,7 @@ def _links_leading_out(base: Tree, after: Tree) -> Iterator[Objection]:
             yield Objection("leaves-repository", path, message)
 
 
-def _outside_code(changes: Changes, base: Tree, after: Tree) -> Iterator[Objection]:
+def _object_to_outside_code(changes: Changes, base: Tree, after: Tree) -> Iterator[Objection]:
     for path, file in changes.items():
         folder, _, name = path.rpartition("/")
         if name == POINTER and file:
@@ -126,7 +130,7 @@ def _outside_code(changes: Changes, base: Tree, after: Tree) -> Iterator[Objecti
         yield Objection("needs-review", path, f"{path} adds {source}; {REVIEW}", line, digest)
 
 
-def _findings(objections: list[Objection]) -> list[Finding]:
+def _make_findings(objections: list[Objection]) -> list[Finding]:
     return [
         Finding(
             id=finding_id("ownership", path, digest or message),
