@@ -1,126 +1,163 @@
-"""What can be called on the base, with which parameters, and whether users may call it."""
+"""Says what can be called on the base, with which parameters, and whether users may call it.
+
+A target is the key of something callable: "module:function", "module:Class" or
+"module:Class.method".
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, Self
 
+from patchgate.tasks.analysis.inputs.declared_types import ANY, DeclaredType
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, node_from, value_of
 from patchgate.tasks.analysis.inputs.source import OPERATORS, operands
 from patchgate.tasks.analysis.slice.project import Project, looks_private
 
-ANY = ["any"]
+ParameterKind = Literal[
+    "positional_only", "positional_or_keyword", "var_positional", "keyword_only", "var_keyword"
+]
+TargetKind = Literal["function", "method", "property", "class", "constant"]
 POSITIONAL = ("positional_only", "positional_or_keyword")
 
 
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    kind: str = "positional_only"
+    kind: ParameterKind = "positional_only"
     optional: bool = False
     default: Node | None = None
-    type: list[Any] = field(default_factory=lambda: ANY)
+    """This is None for an optional parameter too, if its default has no recipe."""
+    type: DeclaredType = ANY
+
+    @classmethod
+    def from_json(cls, described: Mapping[str, Any]) -> Self:
+        return cls(
+            name=described["name"],
+            kind=described["kind"],
+            optional=described["optional"],
+            default=node_from(described["default"]) if described["default"] else None,
+            type=DeclaredType.from_json(described["type"]),
+        )
 
     @property
     def is_variadic(self) -> bool:
-        return self.kind.startswith("var_")
+        return self.kind in ("var_positional", "var_keyword")
+
+    @property
+    def is_option(self) -> bool:
+        """Tell whether a user may pass it by name or leave it out."""
+        return self.optional and self.kind != "positional_only" and not self.name.startswith("_")
 
 
 class Signature:
-    """`kind` is function, method, property, class or constant."""
+    """How to call one target. `facts` is what the guest's `replay/describe.py` says about it."""
 
     def __init__(self, target: str, facts: Mapping[str, Any]) -> None:
         self.target = target
-        self.kind: str = facts.get("kind", "function")
+        self.kind: TargetKind = facts.get("kind", "function")
         self.members: dict[str, str] = facts.get("members", {})
+        """For a class, the target of each method and property, by its name."""
         self.ancestors: list[str] = facts.get("ancestors", [])
-        self.words: list[str] = facts.get("words", [])
+        self.quoted_words: list[str] = facts.get("words", [])
+        """The words that the docstring puts in quotes, which are often the values of an option."""
         self.documented_errors: list[str] = facts.get("documented_errors", [])
-        returns = facts.get("returns", ANY)
-        self.makes: str | None = returns[1] if returns[0] == "class" else None
-        self.parameters = [
-            Parameter(**{**given, "default": given["default"] and node_from(given["default"])})
-            for given in facts.get("parameters", [])
-        ]
+        returns = DeclaredType.from_json(facts["returns"]) if "returns" in facts else ANY
+        self.makes = returns.name if returns.kind == "class" else None
+        """The class of the result, if that is known."""
         self.member = target.rpartition(".")[2] if self.kind in ("method", "property") else ""
+        self.parameters = [Parameter.from_json(one) for one in facts.get("parameters", [])]
         if self.member in OPERATORS:
-            named = [p for p in self.parameters if p.kind in POSITIONAL]
-            padded = [*named, Parameter("key"), Parameter("value")][: operands(self.member)]
-            self.parameters = [Parameter(p.name, type=p.type) for p in padded]
-        self.positional = [p for p in self.parameters if p.kind in POSITIONAL]
-        self.by_name = {p.name: p for p in self.parameters if not p.is_variadic}
-        options = (p for p in self.by_name.values() if p.optional and p.kind != "positional_only")
-        self._options = [option for option in options if not option.name.startswith("_")]
-        self.more = next((p for p in self.parameters if p.kind == "var_positional"), None)
-        self.more_keywords = next((p for p in self.parameters if p.kind == "var_keyword"), None)
+            self.parameters = _keep_operands(self.parameters, operands(self.member))
+        self.positional = [one for one in self.parameters if one.kind in POSITIONAL]
+        self.by_name = {one.name: one for one in self.parameters if not one.is_variadic}
+        by_kind = {one.kind: one for one in self.parameters}
+        self.var_positional = by_kind.get("var_positional")
+        self.var_keyword = by_kind.get("var_keyword")
+        self._options = [one for one in self.by_name.values() if one.is_option]
 
-    def parameter(self, index: int, argument: Node) -> Parameter:
+    def find_parameter(self, index: int, argument: Node) -> Parameter:
+        """Return the parameter that takes an argument, or a stand-in if the signature has none."""
         if argument.kind == "keyword":
-            found = self.by_name.get(argument.value) or self.more_keywords
-            return found or Parameter(argument.value)
+            return self.by_name.get(argument.value) or self.var_keyword or Parameter(argument.value)
         if index < len(self.positional):
             return self.positional[index]
-        return self.more or Parameter(f"argument{index}")
+        return self.var_positional or Parameter(f"argument{index}")
 
-    def bound(self, step: Step) -> Iterator[tuple[Parameter, Node]]:
+    def bind(self, step: Step) -> Iterator[tuple[Parameter, Node]]:
+        """Yield the parameter and the value of each of the step's arguments."""
         for index, argument in enumerate(step.arguments):
-            yield self.parameter(index, argument), value_of(argument)
+            yield self.find_parameter(index, argument), value_of(argument)
 
-    def unused(self, step: Step) -> list[Parameter]:
-        """Options that the step leaves at their defaults."""
-        given = self._options and {parameter.name for parameter, _ in self.bound(step)}
+    def list_unused_options(self, step: Step) -> list[Parameter]:
+        """List the options that the step leaves at their defaults."""
+        if not self._options:
+            return []
+        given = {parameter.name for parameter, _ in self.bind(step)}
         return [option for option in self._options if option.name not in given]
 
 
+def _keep_operands(parameters: list[Parameter], count: int) -> list[Parameter]:
+    """An operator passes exactly its operands, by position, whatever the method could take."""
+    positional = [parameter for parameter in parameters if parameter.kind in POSITIONAL]
+    padded = [*positional, Parameter("key"), Parameter("value")]
+    return [Parameter(parameter.name, type=parameter.type) for parameter in padded[:count]]
+
+
 class Catalog:
+    """The signatures by target. `tested` names the targets that the tests call directly."""
+
     def __init__(
         self, described: Mapping[str, Any], project: Project, tested: Iterable[str]
     ) -> None:
         self.signatures = {target: Signature(target, facts) for target, facts in described.items()}
         self._project = project
-        self._tested = {_top_level(target) for target in tested}
+        self._tested = {_strip_member(target) for target in tested}
         self.packages = project.packages
-        self._aliases: dict[str, str | None] = {}
+        self._public_names: dict[str, str | None] = {}
 
     def __getitem__(self, target: str) -> Signature:
         return self.signatures.get(target) or Signature(target, {})
 
-    def named(self, public_name: str) -> Signature:
+    def get_class(self, public_name: str) -> Signature:
+        """Look a class up by the name that a recipe uses, which may not be its target."""
         return self._by_public_name.get(public_name) or self[public_name]
 
     @cached_property
     def _by_public_name(self) -> dict[str, Signature]:
         classes = (one for one in self.signatures.values() if one.kind == "class")
-        return {self._alias(one.target) or one.target: one for one in classes}
+        return {self._get_public_name(one.target) or one.target: one for one in classes}
 
     def is_a(self, made: str | None, wanted: str) -> bool:
+        """Tell whether the class `made` is the class `wanted` or a subclass of it."""
         return made is not None and wanted in (made, *self[made].ancestors)
 
-    def publicly(self, node: Node) -> Node:
-        """The same value under public names, where there are any."""
+    def use_public_names(self, node: Node) -> Node:
+        """Return the same value, written with the names that users import where there are any."""
         if node.kind == "name":
-            return Node("name", self._alias(node.value) or node.value)
-        return node._replace(parts=tuple(map(self.publicly, node.parts)))
+            return Node("name", self._get_public_name(node.value) or node.value)
+        return node._replace(parts=tuple(map(self.use_public_names, node.parts)))
 
     def is_public(self, case: Case) -> bool:
-        """Whether a user of the project could have written every step."""
+        """Tell whether a user of the project could have written every step."""
         return not any(
-            (node.kind == "name" and self._alias(node.value) is None)
+            (node.kind == "name" and self._get_public_name(node.value) is None)
             or (node.kind in ("attribute", "keyword") and looks_private(node.value))
             for step in case
             for node in step.nodes()
         )
 
-    def _alias(self, target: str) -> str | None:
-        if target not in self._aliases:
-            self._aliases[target] = self._find_alias(target)
-        return self._aliases[target]
+    def _get_public_name(self, target: str) -> str | None:
+        if target not in self._public_names:
+            self._public_names[target] = self._find_public_name(target)
+        return self._public_names[target]
 
-    def _find_alias(self, target: str) -> str | None:
+    def _find_public_name(self, target: str) -> str | None:
+        """Return the name under which users import the target, or None if it is private."""
         module, _, name = target.partition(":")
         if module.partition(".")[0] not in self.packages:
             return target
-        symbol = self._project.find(_top_level(target))
+        symbol = self._project.find(_strip_member(target))
         if symbol is None or symbol.kind == "import":
             offered = name in self._project.exports_of(module)
             return target if offered or not looks_private(f"{module}.{name}") else None
@@ -129,10 +166,10 @@ class Catalog:
         if public := self._project.public_name(symbol):
             return ":".join(public) + name[len(symbol.name) :]
         # Projects often leave names out of `__all__` that their own tests treat as the interface.
-        tested = _top_level(target) in self._tested
+        tested = _strip_member(target) in self._tested
         return target if tested and not looks_private(f"{module}.{name}") else None
 
 
-def _top_level(target: str) -> str:
+def _strip_member(target: str) -> str:
     module, _, name = target.partition(":")
     return f"{module}:{name.partition('.')[0]}"

@@ -6,9 +6,12 @@ from collections.abc import Callable
 from functools import cache
 from random import Random
 
+from patchgate.tasks.analysis.inputs.moves import Chance
+
 # The first two planes hold every class. The others are mostly ideographs or unassigned.
 FIRST_CODE, END_CODE = 0x80, 0x20000
-# Unicode encoded the characters in common use first, so the start of a class is drawn often.
+USE_COMMON_CHARACTER = Chance(0.5)
+"""Unicode encoded the characters in common use first, so the start of a class is drawn often."""
 COMMON_MEMBERS = 16
 # Classes that cut across the general categories, and that code for text often gets wrong.
 PROPERTIES: dict[str, Callable[[str], bool]] = {
@@ -25,7 +28,9 @@ PROPERTIES: dict[str, Callable[[str], bool]] = {
 def draw_character(random: Random) -> str:
     """Every class is as likely as any other, however few members it has."""
     members = random.choice(_list_classes())
-    return random.choice(members[:COMMON_MEMBERS] if random.random() < 0.5 else members)
+    return random.choice(
+        members[:COMMON_MEMBERS] if USE_COMMON_CHARACTER.happens(random) else members
+    )
 
 
 @cache

@@ -1,114 +1,153 @@
 """The numbers and texts in the changed code, and the inputs that they suggest."""
 
 import ast
-import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
+from patchgate.tasks.analysis.inputs.declared_types import DeclaredType
+from patchgate.tasks.analysis.inputs.moves import Chance
 from patchgate.tasks.analysis.inputs.recipes import Node
 from patchgate.tasks.analysis.slice import Focus, Slice
 from patchgate.tasks.analysis.slice.outline import Statement, Symbol
 
-LOOKS_LIKE_A_PATTERN = re.compile(r"\\[dwsbDWS]|\(\?|\[[^\]]+\][*+{]?|\([^)]*\|[^)]*\)")
-IS_A_PATTERN = re.compile(r"\\[dwsDWS]|\(\?[:=!<P]")
+T = TypeVar("T")
+
+USE_NEAR_CONSTANT = Chance(0.55)
+"""The changed statements have the likeliest boundaries, but the code around them guards the way."""
+USUAL_NUMBERS = (1, 2, 3, 10, 100, 1000)
+USUAL_TEXTS = ("a", "0", " ")
+
+MAY_BE_A_PATTERN = re.compile(r"\\[dwsbDWS]|\(\?|\[[^\]]+\][*+{]?|\([^)]*\|[^)]*\)")
+IS_SURELY_A_PATTERN = re.compile(r"\\[dwsDWS]|\(\?[:=!<P]")
+WORD = re.compile(r"(?<!\\)[^\W\d_]{2,}")
+
+MAX_MAGNITUDE = 1e200
+MAX_EXPONENT = 128
 MAX_PATTERNS = 4
+MAX_MATCHES_PER_PATTERN = 12
+MAX_NEAR_MATCHES_PER_PATTERN = 2
+MAX_TEXT_LENGTH = 40
+"""A longer text is probably a message, and not something that an input holds."""
+MAX_WORDS_PER_TEXT = 12
+MAX_TEXTS = 200
+MAX_TEXTS_WITH_LEARNED = 400
+MAX_SHARED_CONSTANTS = 11
+MAX_USERS_READ = 6
+MAX_SYMBOLS_FOLLOWED = 8
 
 
 class Constants:
-    """`near` ones are in the changed statements; `far` ones, in the code around them."""
+    """The `near` constants are in the changed statements, and the `far` ones in the code around."""
 
     def __init__(self, near: Iterable[Any], far: Iterable[Any]) -> None:
         near, far = list(near), list(far)
-        self.near_numbers, self.far_numbers = _numbers(near), _numbers(far)
-        self.near_texts, self.far_texts = _texts(near), _texts(far)
+        self.near_numbers, self.far_numbers = _select_numbers(near), _select_numbers(far)
+        self.near_texts, self.far_texts = _select_texts(near), _select_texts(far)
         texts = [value for value in (*near, *far) if isinstance(value, str)]
-        patterns = dict.fromkeys(text for text in texts if LOOKS_LIKE_A_PATTERN.search(text))
-        self.patterns = list(patterns)[:MAX_PATTERNS]
-        self._near_patterns = [pattern for pattern in self.patterns if pattern in near]
+        patterns = list(dict.fromkeys(filter(MAY_BE_A_PATTERN.search, texts)))[:MAX_PATTERNS]
+        self.patterns = [DeclaredType("pattern", name=pattern) for pattern in patterns]
+        """The code's regular expressions, as types that Hypothesis can draw texts for."""
+        self._near_patterns = [pattern for pattern in self.patterns if pattern.name in near]
 
-    def number(self, random: Random) -> float:
-        return _pick(random, self.near_numbers, self.far_numbers, [1, 2, 3, 10, 100, 1000])
+    def draw_number(self, random: Random) -> float:
+        return _draw(random, self.near_numbers, self.far_numbers, USUAL_NUMBERS)
 
-    def text(self, random: Random) -> str:
-        return _pick(random, self.near_texts, self.far_texts, ["a", "0", " "])
+    def draw_text(self, random: Random) -> str:
+        return _draw(random, self.near_texts, self.far_texts, USUAL_TEXTS)
 
     def add_matches(self, drawn: Mapping[str, list[Node]]) -> None:
-        """Adds texts that the code's regular expressions match."""
+        """Add the texts that were drawn for the code's regular expressions."""
         for pattern in self.patterns:
-            nodes = drawn.get(json.dumps(["pattern", pattern]), [])
-            matches = [node.value for node in nodes[:12] if node.value]
+            nodes = drawn.get(pattern.key, [])[:MAX_MATCHES_PER_PATTERN]
+            matches = [node.value for node in nodes if node.value]
             self.learn(matches)
             if pattern in self._near_patterns:
-                self.near_texts[:0] = matches[:2]
+                self.near_texts[:0] = matches[:MAX_NEAR_MATCHES_PER_PATTERN]
 
     def learn(self, texts: Iterable[str]) -> None:
-        """Adds texts that the code was seen to compare its input with."""
+        """Add texts that the code was seen to compare its input with."""
         new = [text for text in texts if text not in self.far_texts]
-        self.far_texts += new[: max(0, 400 - len(self.far_texts))]
+        room = max(0, MAX_TEXTS_WITH_LEARNED - len(self.far_texts))
+        self.far_texts += new[:room]
 
 
-def _pick(random: Random, near: list[Any], far: list[Any], usual: list[Any]) -> Any:
-    return random.choice(near if near and random.random() < 0.55 else far or near or usual)
+def _draw(random: Random, near: Sequence[T], far: Sequence[T], usual: Sequence[T]) -> T:
+    if near and USE_NEAR_CONSTANT.happens(random):
+        return random.choice(near)
+    return random.choice(far or near or usual)
 
 
-def _numbers(values: list[Any]) -> list[float]:
-    numbers = (value for value in values if type(value) in (int, float) and abs(value) < 1e200)
-    return list(dict.fromkeys(numbers))
+def _select_numbers(values: list[Any]) -> list[float]:
+    numbers = (value for value in values if type(value) in (int, float))
+    return list(dict.fromkeys(number for number in numbers if abs(number) < MAX_MAGNITUDE))
 
 
-def _texts(values: list[Any]) -> list[str]:
-    texts = [v.decode("latin-1") if isinstance(v, bytes) else v for v in values]
-    texts = [text for text in texts if isinstance(text, str) and text]
-    words = (word for text in texts for word in re.findall(r"(?<!\\)[^\W\d_]{2,}", text)[:12])
-    whole = (text for text in texts if len(text) <= 40 and not IS_A_PATTERN.search(text))
-    return list(dict.fromkeys([*whole, *(word for word in words if not word.islower())]))[:200]
+def _select_texts(values: list[Any]) -> list[str]:
+    """Return the short texts, and the words with capitals from all texts, which may be keywords."""
+    decoded = (value.decode("latin-1") if isinstance(value, bytes) else value for value in values)
+    texts = [text for text in decoded if isinstance(text, str) and text]
+    short = (text for text in texts if len(text) <= MAX_TEXT_LENGTH)
+    whole = (text for text in short if not IS_SURELY_A_PATTERN.search(text))
+    words = (word for text in texts for word in WORD.findall(text)[:MAX_WORDS_PER_TEXT])
+    keywords = (word for word in words if not word.islower())
+    return list(dict.fromkeys([*whole, *keywords]))[:MAX_TEXTS]
 
 
-def suggested_by(constant: float) -> Iterator[float]:
-    """The constant may be the input, or its exponent, its reciprocal or its negative."""
+def suggest_numbers(constant: float) -> Iterator[float]:
+    """Yield the inputs that a constant may be a boundary for, likeliest first.
+
+    The code may compare the input itself with it, or the input's negative, its rounded value, its
+    reciprocal or its exponent.
+    """
     yield from (constant, constant + 1, constant - 1, -constant)
     if isinstance(constant, float):
         yield from (math.nextafter(constant, math.inf), math.nextafter(constant, -math.inf))
     if constant not in (0, 1, -1):
         yield from (constant + 0.5, constant - 0.5, 1 / constant, 1 / (constant + 1), 2 * constant)
-    if isinstance(constant, int) and 2 < abs(constant) <= 128:
+    if isinstance(constant, int) and 2 < abs(constant) <= MAX_EXPONENT:
         for base in (10, 2):
             power = base**constant
-            yield from (power, power * 2, power / 2, power - 1 if constant > 0 else power * 0.99)
+            just_below = power - 1 if constant > 0 else power * 0.99
+            yield from (power, power * 2, power / 2, just_below)
 
 
 def constants_for(focus: Focus, whole: Slice) -> Constants:
     change = focus.change
-    before, after = (set(_literals(side)) for side in (change.removed, change.added))
-    # What only one side mentions is the likeliest boundary; in a long table, the only one.
-    differing = sorted(before ^ after)
-    shared = sorted(before & after)
-    around = [s for s in (change.old, change.new, *focus.readers, *focus.users[:6]) if s]
-    read = [constant for symbol in around[:8] for constant in _constants_read(symbol, whole)]
-    far = [text for symbol in (*around, *read) for text in _literals(symbol.statements)]
-    near = [*differing, *(shared if len(shared) < 12 else [])]
-    return Constants(map(_value, near), map(_value, dict.fromkeys(far)))
+    before, after = (set(_list_literals(side)) for side in (change.removed, change.added))
+    # A constant that only one side mentions is the likeliest boundary, so it comes first.
+    near = sorted(before ^ after)
+    # In a long table, the entries that did not change would only drown it out.
+    if len(before & after) <= MAX_SHARED_CONSTANTS:
+        near += sorted(before & after)
+    around = [symbol for symbol in (change.old, change.new) if symbol]
+    around += [*focus.readers, *focus.users[:MAX_USERS_READ]]
+    named = [
+        constant
+        for symbol in around[:MAX_SYMBOLS_FOLLOWED]
+        for constant in _find_named_constants(symbol, whole)
+    ]
+    far = [text for symbol in (*around, *named) for text in _list_literals(symbol.statements)]
+    return Constants(map(_parse_literal, near), map(_parse_literal, dict.fromkeys(far)))
 
 
-def _constants_read(symbol: Symbol, whole: Slice) -> Iterator[Symbol]:
+def _find_named_constants(symbol: Symbol, whole: Slice) -> Iterator[Symbol]:
+    """Yield the constants of its module or its class that the symbol reads."""
     module = whole.base.modules.get(symbol.path)
-    if module:
-        names = [
-            *symbol.facts["names"],
-            *(f"{symbol.owner}.{a}" for a in symbol.facts["attributes"]),
-        ]
-        for name in names:
-            yield from (s for s in whole.base.resolve(module, name) if s.kind == "constant")
+    if module is None:
+        return
+    in_class = (f"{symbol.owner}.{attribute}" for attribute in symbol.facts["attributes"])
+    for name in (*symbol.facts["names"], *in_class):
+        yield from (found for found in whole.base.resolve(module, name) if found.kind == "constant")
 
 
-def _literals(statements: Iterable[Statement]) -> list[str]:
+def _list_literals(statements: Iterable[Statement]) -> list[str]:
     return [text for statement in statements for text in statement.literals]
 
 
-def _value(text: str) -> Any:
+def _parse_literal(text: str) -> Any:
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError):

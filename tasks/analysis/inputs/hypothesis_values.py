@@ -10,20 +10,21 @@ from typing import Any
 
 from patchgate.containers.environment.cache import cache_path
 from patchgate.core.errors import CannotJudge
+from patchgate.tasks.analysis.inputs.declared_types import DeclaredType
 from patchgate.tasks.analysis.inputs.recipes import Node, node_from
 from patchgate.tasks.context.gate_context import GateContext
 
 EXAMPLES = 40
 MAX_TYPES = 40
-PATIENCE = 180
+TIMEOUT_SECONDS = 180
 NEEDS_NO_STRATEGY = ("any", "unknown", "none", "bool", "literal", "callable")
 
 
 def drawn_values(
-    context: GateContext, types: Iterable[list[Any]], count: int = EXAMPLES
+    context: GateContext, types: Iterable[DeclaredType], count: int = EXAMPLES
 ) -> dict[str, list[Node]]:
-    """By the type's JSON."""
-    wanted = (json.dumps(declared) for declared in types if declared[0] not in NEEDS_NO_STRATEGY)
+    """Return up to `count` values for each type, under the type's key."""
+    wanted = (declared.key for declared in types if declared.kind not in NEEDS_NO_STRATEGY)
     keys = list(dict.fromkeys(wanted))[:MAX_TYPES]
     inputs = [context.seed, count, version("hypothesis")]
     found = context.baseline.parts(
@@ -41,7 +42,7 @@ def _draw(keys: list[str], seed: int, count: int) -> dict[str, Any]:
             env={**os.environ, **storage, "PYTHONHASHSEED": "0"},
             capture_output=True,
             check=True,
-            timeout=PATIENCE,
+            timeout=TIMEOUT_SECONDS,
         )
     except subprocess.SubprocessError as error:
         raise CannotJudge(

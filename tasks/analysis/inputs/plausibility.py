@@ -2,12 +2,10 @@
 
 from enum import IntEnum
 from itertools import islice
-from typing import Any
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog, Parameter
-from patchgate.tasks.analysis.inputs.declared_types import conforms
+from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
-from patchgate.tasks.analysis.inputs.values import Pool
 
 MAX_NODES_RATED = 200
 Shapes = frozenset[tuple[int, str]]
@@ -32,18 +30,18 @@ class InputChecker:
 
     def rate(self, step: Step) -> Fit:
         """A call fits as well as its worst argument."""
-        arguments = self._catalog[step.target].bound(step)
+        arguments = self._catalog[step.target].bind(step)
         fits = (self._rate_argument(step.target, *argument) for argument in arguments)
         return min(fits, default=Fit.WELL_TYPED)
 
     def _rate_argument(self, target: str, parameter: Parameter, value: Node) -> Fit:
-        tested = self._pool.passed(target, parameter.name)
-        if not conforms(value, parameter.type):
+        tested = self._pool.get_passed(target, parameter.name)
+        if not parameter.type.accepts(value):
             # Annotations are often narrower than the code, and then the tests know better.
             examples = filter(None, [*tested, parameter.default])
-            excused = {node.shape for node in examples if not conforms(node, parameter.type)}
+            excused = {node.shape for node in examples if not parameter.type.accepts(node)}
             return Fit.WELL_TYPED if value.shape in excused else Fit.OUTSIDE_DECLARED_TYPES
-        if value.kind == "variable" or _is_fully_declared(parameter.type):
+        if value.kind == "variable" or parameter.type.is_fully_declared:
             return Fit.WELL_TYPED
         key = (target, parameter.name)
         if key not in self._tested_shapes:
@@ -54,15 +52,7 @@ class InputChecker:
         return Fit.UNLIKE_THE_TESTS if tested else Fit.UNKNOWN
 
 
-def _is_fully_declared(declared: list[Any]) -> bool:
-    """True for `list[int]`, and false for a bare `list` or for `dict[str, Any]`."""
-    kind, *inner = declared
-    if kind in ("literal", "class", "record"):
-        return True
-    return kind not in ("any", "unknown", "callable") and all(map(_is_fully_declared, inner))
-
-
 def _list_shapes(value: Node) -> Shapes:
-    """The types within a value, each with its depth: `[1]` has a list at 0 and an int at 1."""
+    """List the types in a value, each with its depth: `[1]` has a list at 0 and an int at 1."""
     nodes = islice(value.walk(), MAX_NODES_RATED)
     return frozenset((len(place), node.shape) for place, node in nodes)

@@ -1,22 +1,40 @@
 """Inputs as recipes: trees of literals, names and calls, which read well and survive a refactor."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+NodeKind = Literal[
+    "literal",  # `value` is None, a bool, a number, a text or bytes.
+    "name",  # `value` is "module:name", of something that can be imported.
+    "variable",  # `value` is the name of the earlier step whose result this is.
+    "code",  # `value` is the source of a lambda.
+    # The `parts` of these four are their items.
+    "list",
+    "tuple",
+    "set",
+    "frozenset",
+    "dict",  # Its `parts` are pairs.
+    "pair",  # Its `parts` are a key and a value.
+    "call",  # Its `parts` are the function and then the arguments.
+    "keyword",  # An argument that is passed by name, as in `value=parts[0]`.
+    "attribute",  # This is `parts[0].value`.
+    "item",  # This is `parts[0][value]`.
+    "hole",  # It stands for an argument that could not be recorded.
+]
+StepStyle = Literal["call", "get", "set"]
 COLLECTIONS = ("list", "tuple", "set", "frozenset")
 MAX_NODES = 1600
 """A value that has grown past this is too large to try."""
 Place = tuple[int, ...]
+"""The way from a node down to one of its descendants, as an index into `parts` at each level."""
 
 
 class Node(NamedTuple):
-    """By `kind`: a literal holds its value; a name, `module:name`; a variable, its step's name;
-    code, a lambda's source. Collections, dict, pair and call hold only parts. An attribute, item
-    or keyword holds its key and one part. A hole stands for what could not be recorded."""
+    """A value, written as the way to make it. `NodeKind` says what the other two fields hold."""
 
-    kind: str
+    kind: NodeKind
     value: Any = None
     parts: tuple["Node", ...] = ()
 
@@ -25,23 +43,26 @@ class Node(NamedTuple):
         for index, part in enumerate(self.parts):
             yield from part.walk((*place, index))
 
-    def bulk(self) -> int:
-        """Counts no further than MAX_NODES: parts that are shared can add up to billions."""
+    def count_nodes(self) -> int:
+        """Count no further than MAX_NODES, since parts that are shared can add up to billions."""
         return sum(1 for _ in islice(self.walk(), MAX_NODES))
 
-    def replaced(self, place: Place, new: "Node") -> "Node":
+    def replace_at(self, place: Place, new: "Node") -> "Node":
         if not place:
             return new
         parts = list(self.parts)
-        parts[place[0]] = parts[place[0]].replaced(place[1:], new)
+        parts[place[0]] = parts[place[0]].replace_at(place[1:], new)
         return Node(self.kind, self.value, tuple(parts))
 
-    def holds(self, kind: str) -> bool:
-        return self.kind == kind or any(part.holds(kind) for part in self.parts)
+    def contains(self, kind: NodeKind) -> bool:
+        return self.kind == kind or any(part.contains(kind) for part in self.parts)
 
     @property
     def shape(self) -> str:
-        """Values of one shape can stand in for each other."""
+        """Its type, as far as the recipe shows it, such as "int", "list" or "datetime:date".
+
+        Values of one shape can stand in for each other.
+        """
         if self.kind == "literal":
             return type(self.value).__name__
         if self.kind in ("call", "attribute") and self.parts[0].kind == "name":
@@ -66,12 +87,13 @@ def member(holder: Node, name: str) -> Node:
 
 
 def node_from(recipe: list[Any]) -> Node:
+    """Read the JSON form, `[kind, value, parts]`, in which a literal is written as Python."""
     kind, value, parts = recipe
     if kind != "literal":
         return Node(kind, value, tuple(map(node_from, parts)))
     try:
         return literal(ast.literal_eval(value))
-    except ValueError:
+    except ValueError:  # Infinity and NaN are not literals to Python.
         return literal(complex(value) if "j" in value else float(value))
 
 
@@ -81,8 +103,9 @@ def recipe_of(node: Node) -> list[Any]:
 
 
 class Step(NamedTuple):
-    """`name = callee(arguments)`. With style get or set, the callee is read or assigned instead.
+    """One line of a case: `name = callee(arguments)`.
 
+    With the style "get" the callee is a property that is read, and with "set" it is assigned.
     `target` is the callee's key in the catalog, and `made` that of the result's class.
     """
 
@@ -90,7 +113,7 @@ class Step(NamedTuple):
     target: str
     callee: Node
     arguments: tuple[Node, ...] = ()
-    style: str = "call"
+    style: StepStyle = "call"
     made: str | None = None
 
     @property
@@ -105,19 +128,29 @@ class Step(NamedTuple):
             yield node
 
     def uses(self) -> set[str]:
+        """Return the names of the earlier steps whose results this one needs."""
         return {node.value for node in self.nodes() if node.kind == "variable"}
 
-    def with_arguments(self, arguments: "list[Node] | tuple[Node, ...]") -> "Step":
+    def split_arguments(self) -> tuple[list[Node], list[Node]]:
+        """Return the arguments that are passed by position, and those that are passed by name."""
+        positional = [argument for argument in self.arguments if argument.kind != "keyword"]
+        return positional, [argument for argument in self.arguments if argument.kind == "keyword"]
+
+    def with_keyword(self, name: str, value: Node) -> "Step":
+        return self.with_arguments((*self.arguments, keyword(name, value)))
+
+    def with_arguments(self, arguments: Iterable[Node]) -> "Step":
         return Step(self.name, self.target, self.callee, tuple(arguments), self.style, self.made)
 
     def with_value(self, index: int, value: Node) -> "Step":
-        """Replaces an argument's value; a keyword keeps its name."""
+        """Replace an argument's value. A keyword keeps its name."""
         old = self.arguments[index]
         new = keyword(old.value, value) if old.kind == "keyword" else value
         return self.with_arguments((*self.arguments[:index], new, *self.arguments[index + 1 :]))
 
 
 Case = tuple[Step, ...]
+"""One input of the search: a few calls that are made in order, on each side."""
 
 
 def value_of(argument: Node) -> Node:
@@ -133,26 +166,29 @@ def fresh_name(case: Case) -> str:
 
 
 def joined(*cases: Case) -> Case:
-    """One case that runs these in turn, its steps numbered from zero."""
+    """Make one case that runs these in turn, with its steps numbered from zero."""
     steps: list[Step] = []
     for case in cases:
         names = {step.name: f"v{len(steps) + index}" for index, step in enumerate(case)}
         for step in case:
-            callee, *arguments = (_renamed(node, names) for node in (step.callee, *step.arguments))
+            callee, *arguments = (
+                _rename_variables(node, names) for node in (step.callee, *step.arguments)
+            )
             steps.append(
                 step._replace(name=names[step.name], callee=callee).with_arguments(arguments)
             )
     return tuple(steps)
 
 
-def _renamed(node: Node, names: dict[str, str]) -> Node:
+def _rename_variables(node: Node, names: dict[str, str]) -> Node:
     if node.kind == "variable":
+        # A variable that no step makes gets a name that stays undefined.
         return Node("variable", names.get(node.value, "v999"))
-    return node._replace(parts=tuple(_renamed(part, names) for part in node.parts))
+    return node._replace(parts=tuple(_rename_variables(part, names) for part in node.parts))
 
 
 def is_complete(case: Case) -> bool:
-    """Whether every variable is made before it is used."""
+    """Tell whether every variable is made before it is used."""
     made: set[str] = set()
     for step in case:
         if not step.uses() <= made:

@@ -5,9 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from patchgate.containers.protocol.replay import GetTreePath, RecordDoctests
 from patchgate.core.digest import digest_of
 from patchgate.tasks.analysis.inputs.catalog import Catalog, Signature
-from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, joined, keyword, node_from
+from patchgate.tasks.analysis.inputs.recipes import (
+    Case,
+    Node,
+    Step,
+    StepStyle,
+    joined,
+    keyword,
+    node_from,
+)
 from patchgate.tasks.analysis.inputs.recorded_calls import (
     RecordedCase,
     RecordedStep,
@@ -22,17 +31,19 @@ from patchgate.tasks.context.gate_context import GateContext, Side
 
 MAX_TESTS = 150
 MAX_CASES = 400
-STYLES = {"getter": "get", "setter": "set"}
+STYLES: dict[str, StepStyle] = {"getter": "get", "setter": "set"}
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Seed:
-    """`work` counts the Python calls that it made: a cost that is the same on any machine."""
+    """A recorded case, from which a search starts."""
 
     case: Case
     origin: str
+    """The test or the docstring that made the call."""
     work: int
+    """The number of Python calls that it made, which is a cost that no machine changes."""
 
 
 def recordings(
@@ -42,40 +53,53 @@ def recordings(
     by_key = {function.key: function for function in functions if function.module}
 
     def record(keys: list[str]) -> dict[str, Any]:
-        suite = base_suite(context)
-        tests = {}
-        for key in keys:
-            function = by_key[key]
-            covering = suite.tests_covering(function.path, function.line, function.end)
-            tests[key] = spread(sorted(covering), MAX_TESTS)
-        selected = sorted({test for chosen in tests.values() for test in chosen})
-        options = observer_options(context.base, project, targets=keys)
-        seen = []
-        if selected:
-            observer = Observer("recording.recorder", options)
-            seen += run_tests(
-                context.base, context.settings, select=selected, observer=observer
-            ).observations
-        paths = sorted({by_key[key].path for key in keys})
-        documented = [project.modules[p].name for p in paths if b">>>" in context.base.tree[p].data]
-        if documented:
-            seen.append(
-                context.base.call("recording.doctests.record", options=options, modules=documented)
-            )
-        return {key: _share(by_key[key], set(tests[key]), [*filter(None, seen)]) for key in keys}
+        return _record(context, project, [by_key[key] for key in keys])
 
     inputs = context.settings.suite.model_dump()
     stored = context.baseline.parts("calls", sorted(by_key), inputs, record)
     return {key: parse_recording(recording) for key, recording in stored.items()}
 
 
+def _record(context: GateContext, project: Project, functions: list[Symbol]) -> dict[str, Any]:
+    """Run the tests that cover the functions, and their modules' doctests, under the recorder."""
+    base, suite = context.base, base_suite(context)
+    tests = {}
+    for function in functions:
+        covering = suite.tests_covering(function.path, function.line, function.end)
+        tests[function] = set(spread(sorted(covering), MAX_TESTS))
+    options = observer_options(base, project, targets=[function.key for function in functions])
+    observations = []
+    if selected := sorted(set().union(*tests.values())):
+        observer = Observer("recording.recorder", options)
+        result = run_tests(base, context.settings, select=selected, observer=observer)
+        observations += result.observations
+    documented = {
+        function.path: function.module
+        for function in functions
+        if function.module and b">>>" in base.tree[function.path].data
+    }
+    if modules := [documented[path] for path in sorted(documented)]:
+        observations.append(base.call(RecordDoctests(options=options, modules=modules)))
+    observations = [observation for observation in observations if observation]
+    return {
+        function.key: _extract_recording(function, tests[function], observations)
+        for function in functions
+    }
+
+
 def observer_options(side: Side, project: Project, **more: object) -> dict[str, Any]:
     modules = {path: module.name for path, module in project.modules.items() if module.name}
-    return {"root": side.call("replay.session.root"), "modules": modules, **more}
+    return {"root": side.call(GetTreePath()), "modules": modules, **more}
 
 
-def _share(function: Symbol, tests: set[str], observations: list[Any]) -> dict[str, Any]:
-    """One function's part, the same whichever others were recorded with it."""
+def _extract_recording(
+    function: Symbol, tests: set[str], observations: list[Any]
+) -> dict[str, Any]:
+    """Return one function's calls, as JSON for the baseline.
+
+    Only its own `tests` count, so that the result is the same whichever other functions were
+    recorded with it.
+    """
     cases: dict[str, Any] = {}
     examples = f"the docstring of {function.module}"
     for case in (case for seen in observations for case in seen["cases"]):
@@ -97,49 +121,60 @@ def _share(function: Symbol, tests: set[str], observations: list[Any]) -> dict[s
     }
 
 
-def spread(items: Sequence[T], most: int) -> list[T]:
-    """An even sample."""
-    count = min(len(items), most)
+def spread(items: Sequence[T], limit: int) -> list[T]:
+    """Take at most `limit` of the items, evenly spaced."""
+    count = min(len(items), limit)
     return [items[index * len(items) // count] for index in range(count)]
 
 
 def targets_in(cases: Iterable[RecordedCase]) -> set[str]:
+    """Return everything that the cases call, and the classes of the objects that they use."""
     steps = [step for case in cases for step in case.steps]
-    return {key for step in steps for key in (step.target, step.made, _owner(step)) if key}
+    return {key for step in steps for key in (step.target, step.made, _get_owner(step)) if key}
 
 
 def built_inside(cases: Iterable[RecordedCase], packages: set[str]) -> set[str]:
-    """The project's classes whose constructors appear within arguments."""
+    """Return the project's classes whose constructors appear within arguments."""
     steps = [step for case in cases for step in case.steps]
-    recipes = [recipe for s in steps for _, recipe in (*s.positional, *s.keywords)]
-    for recipe in recipes:
-        recipes += recipe[2]
-    names = {parts[0][1] for kind, _, parts in recipes if kind == "call" and parts[0][0] == "name"}
+    pending = [recipe for step in steps for _, recipe in (*step.positional, *step.keywords)]
+    names = set()
+    while pending:
+        kind, _, parts = pending.pop()
+        pending += parts
+        if kind == "call":
+            callee_kind, callee_name, _ = parts[0]
+            if callee_kind == "name":
+                names.add(callee_name)
     return {name for name in names if re.split("[.:]", name)[0] in packages}
 
 
-def _owner(step: RecordedStep) -> str | None:
+def _get_owner(step: RecordedStep) -> str | None:
     return step.target.rpartition(".")[0] if step.callee[0] == "attribute" else None
 
 
 def seed_from(recorded: RecordedCase, catalog: Catalog) -> Seed:
     steps: list[Step] = []
     for given in recorded.steps:
-        callee = catalog.publicly(node_from(given.callee))
+        callee = catalog.use_public_names(node_from(given.callee))
         if callee.kind == "attribute" and callee.parts[0].kind == "call":
-            # A receiver with a step of its own can be driven through its other methods.
+            # Make the object in a step of its own, so that its other methods can be called too.
             maker, *arguments = callee.parts[0].parts
-            owner = _owner(given) or ""
+            owner = _get_owner(given) or ""
             steps.append(Step(f"{given.name}r", owner, maker, tuple(arguments), made=owner))
-            callee = callee.replaced((0,), Node("variable", steps[-1].name))
-        arguments = tuple(map(catalog.publicly, _arguments(given, catalog[given.target])))
+            callee = callee.replace_at((0,), Node("variable", steps[-1].name))
+        arguments = tuple(
+            map(catalog.use_public_names, _write_arguments(given, catalog[given.target]))
+        )
         style = STYLES.get(given.role, "call")
         steps.append(Step(given.name, given.target, callee, arguments, style, given.made))
     return Seed(joined(tuple(steps)), recorded.tests[0], recorded.work)
 
 
-def _arguments(given: RecordedStep, signature: Signature) -> list[Node]:
-    """A frame shows every parameter. Write the call as a caller would, with options by name."""
+def _write_arguments(given: RecordedStep, signature: Signature) -> list[Node]:
+    """Write the arguments as a caller would, with options by name and without the defaults.
+
+    The recorder sees the value of every parameter, but not how or whether it was passed.
+    """
     positional = [(name, node_from(recipe)) for name, recipe in given.positional]
     named = [(name, node_from(recipe)) for name, recipe in given.keywords]
     while positional and not given.extra:

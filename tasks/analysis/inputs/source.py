@@ -2,53 +2,67 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step
 
-# A special method is driven through its operator, as callers would: (function, how it reads).
+
+class Operator(NamedTuple):
+    """A special method is called through its operator, as a user's code would call it."""
+
+    function: str
+    """The function that the guest calls, as "module:name"."""
+    template: str
+    """How the call is shown, with `{0}` for the object and `{1}` and `{2}` for the operands."""
+
+
+INFIX_SIGNS = {
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "truediv": "/",
+    "floordiv": "//",
+    "mod": "%",
+    "xor": "^",
+    "lshift": "<<",
+    "rshift": ">>",
+}
+BUILTINS = ("len", "str", "repr", "bool", "iter", "next", "hash", "int", "float", "abs", "reversed")
 OPERATORS = {
     **{
-        f"__{name}__": (f"operator:{name}", f"{{0}} {sign} {{1}}")
-        for name, sign in {
-            "eq": "==",
-            "ne": "!=",
-            "lt": "<",
-            "le": "<=",
-            "gt": ">",
-            "ge": ">=",
-            "add": "+",
-            "sub": "-",
-            "mul": "*",
-            "truediv": "/",
-            "floordiv": "//",
-            "mod": "%",
-            "xor": "^",
-            "lshift": "<<",
-            "rshift": ">>",
-        }.items()
+        f"__{name}__": Operator(f"operator:{name}", f"{{0}} {sign} {{1}}")
+        for name, sign in INFIX_SIGNS.items()
     },
-    "__and__": ("operator:and_", "{0} & {1}"),
-    "__or__": ("operator:or_", "{0} | {1}"),
-    "__neg__": ("operator:neg", "-{0}"),
-    "__getitem__": ("operator:getitem", "{0}[{1}]"),
-    "__setitem__": ("operator:setitem", "{0}[{1}] = {2}"),
-    "__delitem__": ("operator:delitem", "del {0}[{1}]"),
-    "__contains__": ("operator:contains", "{1} in {0}"),
-    **{
-        f"__{name}__": (f"builtins:{name}", f"{name}({{0}})")
-        for name in ("len", "str", "repr", "bool", "iter", "next", "hash", "int", "float", "abs")
-    },
-    "__reversed__": ("builtins:reversed", "reversed({0})"),
+    "__and__": Operator("operator:and_", "{0} & {1}"),
+    "__or__": Operator("operator:or_", "{0} | {1}"),
+    "__neg__": Operator("operator:neg", "-{0}"),
+    "__getitem__": Operator("operator:getitem", "{0}[{1}]"),
+    "__setitem__": Operator("operator:setitem", "{0}[{1}] = {2}"),
+    "__delitem__": Operator("operator:delitem", "del {0}[{1}]"),
+    "__contains__": Operator("operator:contains", "{1} in {0}"),
+    **{f"__{name}__": Operator(f"builtins:{name}", f"{name}({{0}})") for name in BUILTINS},
 }
 BRACKETS = {"list": "[{}]", "tuple": "({})", "set": "{{{}}}", "frozenset": "frozenset({{{}}})"}
 
+STEP_SIZE = 12
+STRUCTURE_SIZE = 4
+# A short word is as easy to read as one letter, and makes a more natural witness than "".
+SHORT_WORD_SIZE = 6
+EMPTY_TEXT_SIZE = 8
+
 
 def operands(method: str) -> int:
-    """How many arguments an operator takes beside its receiver."""
-    return OPERATORS[method][1].count("{") - 1
+    """Count the arguments that an operator takes beside its object."""
+    return OPERATORS[method].template.count("{") - 1
 
 
-def _operator(step: Step) -> tuple[str, str] | None:
+def _find_operator(step: Step) -> Operator | None:
     if step.style == "call" and step.receiver and step.callee.value in OPERATORS:
         positional = all(argument.kind != "keyword" for argument in step.arguments)
         if positional and len(step.arguments) == operands(step.callee.value):
@@ -57,7 +71,7 @@ def _operator(step: Step) -> tuple[str, str] | None:
 
 
 def expression(node: Node, name: Callable[[Node], str]) -> str:
-    """`name` spells the names and the variables."""
+    """Write a value as Python. `name` is called to write each imported name and variable."""
     kind, value, parts = node
     if kind == "literal":
         plain = not isinstance(value, float) or math.isfinite(value)
@@ -91,21 +105,26 @@ def expression(node: Node, name: Callable[[Node], str]) -> str:
     return BRACKETS.get(kind, "None").format(", ".join(written))
 
 
-def _looked_up(node: Node) -> str:
+def _write_guest_name(node: Node) -> str:
     return node.value if node.kind == "variable" else f"_ref({node.value!r})"
 
 
 def guest_expression(node: Node) -> str:
-    return expression(node, _looked_up)
+    return expression(node, _write_guest_name)
 
 
 def for_guest(case: Case) -> tuple[tuple[str, str, str], ...]:
-    """Per step: the variable to keep its result in if a later step needs it, callee, arguments."""
+    """Write each step as a variable, a callee and arguments.
+
+    The variable is empty unless a later step needs the result.
+    """
     used = set().union(*(step.uses() for step in case[1:]))
-    return tuple((step.name if step.name in used else "", *_as_call(step)) for step in case)
+    return tuple(
+        (step.name if step.name in used else "", *_write_guest_call(step)) for step in case
+    )
 
 
-def _as_call(step: Step) -> tuple[str, str]:
+def _write_guest_call(step: Step) -> tuple[str, str]:
     callee, arguments = step.callee, step.arguments
     if step.style == "get":
         if step.receiver is None:
@@ -114,21 +133,23 @@ def _as_call(step: Step) -> tuple[str, str]:
     if step.style == "set":
         field = Node("literal", callee.value)
         callee, arguments = Node("name", "builtins:setattr"), (callee.parts[0], field, *arguments)
-    elif operator := _operator(step):
-        callee, arguments = Node("name", operator[0]), (callee.parts[0], *arguments)
+    elif operator := _find_operator(step):
+        callee, arguments = Node("name", operator.function), (callee.parts[0], *arguments)
     return guest_expression(callee), ", ".join(map(guest_expression, arguments))
 
 
 def size(case: Case) -> int:
-    """How hard a case is to read. A short word is as easy as a letter, and easier than nothing."""
-    return sum(12 + sum(map(_weight, step.nodes())) for step in case)
+    """Rate how hard a case is to read, roughly in characters. A witness is shrunk by this."""
+    return sum(STEP_SIZE + sum(map(_measure_node, step.nodes())) for step in case)
 
 
-def _weight(node: Node) -> int:
-    if node.shape == "str":
-        odd = sum(not (letter.isascii() and letter.isalnum()) for letter in node.value)
-        return max(len(node.value), 6) + odd + 2 * (not node.value)
-    return len(repr(node.value)) if node.kind in ("literal", "code") else 4
+def _measure_node(node: Node) -> int:
+    if node.shape != "str":
+        return len(repr(node.value)) if node.kind in ("literal", "code") else STRUCTURE_SIZE
+    if not node.value:
+        return EMPTY_TEXT_SIZE
+    unusual = sum(not (letter.isascii() and letter.isalnum()) for letter in node.value)
+    return max(len(node.value), SHORT_WORD_SIZE) + unusual
 
 
 class Writer:
@@ -141,34 +162,38 @@ class Writer:
         self._steps = {step.name: step for step in case}
 
     def value(self, node: Node) -> str:
-        return expression(node, self._name)
+        return expression(node, self._write_name)
 
     def action(self, step: Step) -> str:
-        """An expression, unless the step assigns or deletes."""
+        """Write the step as an expression, or as a statement if it assigns or deletes."""
         arguments = [self.value(argument) for argument in step.arguments]
         if step.style != "call":
             return " = ".join([self.value(step.callee), *arguments])
-        if operator := _operator(step):
-            return operator[1].format(self.value(step.callee.parts[0]), *arguments)
+        if operator := _find_operator(step):
+            return operator.template.format(self.value(step.callee.parts[0]), *arguments)
         return f"{self.value(step.callee)}({', '.join(arguments)})"
 
     def is_statement(self, step: Step) -> bool:
-        assigns = _operator(step) and step.callee.value in ("__setitem__", "__delitem__")
+        assigns = _find_operator(step) and step.callee.value in ("__setitem__", "__delitem__")
         return step.style == "set" or bool(assigns)
 
     def arguments_before(self, step: Step) -> int:
-        """How many arguments the guest passes ahead of the step's own."""
-        return 2 if step.style == "set" else int(bool(_operator(step)))
+        """Count the arguments that the guest passes ahead of the step's own."""
+        if step.style == "set":
+            return 2  # The guest calls setattr(object, name, value).
+        return 1 if _find_operator(step) else 0
 
     def variable(self, name: str) -> str:
+        """Return a readable name for a step's result, such as `obj` or `result2`."""
         if name not in self._variables:
-            made = self._steps[name].made if name in self._steps else None
-            stem = "obj" if made else "result" if name in self._steps else name
+            stem = name
+            if name in self._steps:
+                stem = "obj" if self._steps[name].made else "result"
             taken = sum(known.rstrip("0123456789") == stem for known in self._variables.values())
             self._variables[name] = f"{stem}{taken + 1}" if taken else stem
         return self._variables[name]
 
-    def _name(self, node: Node) -> str:
+    def _write_name(self, node: Node) -> str:
         if node.kind == "variable":
             return self.variable(node.value)
         module, _, name = node.value.partition(":")
@@ -180,6 +205,7 @@ class Writer:
             return f"{module}.{name}" if name else module
         statement = f"from {module} import {top}"
         if self.imports.setdefault(top, statement) != statement:
+            # Another module's name of the same spelling is imported already.
             top = f"{module.replace('.', '_')}_{top}"
             self.imports[top] = f"{statement} as {top}"
         return top + dot + rest

@@ -1,68 +1,58 @@
-"""Cases worth trying next, worked out from one that found something new."""
+"""Planned moves: the cases that are worth trying after one that found something new.
+
+Random moves would get to most of these in the end. Planning them makes sure that the likeliest
+are tried, and tried early. Each method whose name begins with `_try` is one move.
+"""
 
 import math
-from collections.abc import Iterator
-from itertools import islice, product
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
+from patchgate.tasks.analysis.inputs.call_moves import pass_by_name, pass_by_position
 from patchgate.tasks.analysis.inputs.catalog import Catalog
-from patchgate.tasks.analysis.inputs.constants import Constants, suggested_by
-from patchgate.tasks.analysis.inputs.datetimes import around_now, closing, is_moment
-from patchgate.tasks.analysis.inputs.declared_types import conforms
-from patchgate.tasks.analysis.inputs.mutation import by_name, by_position, scribbled
+from patchgate.tasks.analysis.inputs.constants import Constants, suggest_numbers
+from patchgate.tasks.analysis.inputs.datetimes import TIME_UNITS, move_around_now, move_by_gap
+from patchgate.tasks.analysis.inputs.leaves import Leaf, list_dates, list_leaves, replace_leaf
+from patchgate.tasks.analysis.inputs.number_moves import (
+    FLOAT_EDGES,
+    INTEGER_EDGES,
+    convert_number,
+)
 from patchgate.tasks.analysis.inputs.recipes import (
-    COLLECTIONS,
     MAX_NODES,
     Case,
     Node,
-    Place,
     call,
     fresh_name,
     keyword,
     literal,
-    value_of,
     with_step,
 )
-from patchgate.tasks.analysis.inputs.scalars import (
-    FLOAT_EDGES,
-    INTEGER_EDGES,
-    TEXT_EDGES,
-    as_number,
+from patchgate.tasks.analysis.inputs.sequence_moves import (
+    MUTABLE_RESULTS,
+    Start,
+    mutate_result_then_repeat,
 )
-from patchgate.tasks.analysis.inputs.values import TIME_UNITS, Values
+from patchgate.tasks.analysis.inputs.text_moves import TEXT_EDGES
+from patchgate.tasks.analysis.inputs.values import Values
 
-MAX_LEAVES = 10
-MAX_MOMENTS = 3
-MAX_PER_OPTION = 10
-Leaf = tuple[int, int, Place, Node]
+Operand = float | str
+"""One side of a comparison that the code made. The guest reports a date as its seconds."""
 
+# These limits keep the plans for one case to a small part of the budget.
+MAX_BOUNDARY_LEAVES = 6
+MAX_CONSTANTS = 8
+MAX_TIME_CONSTANTS = 3
+MAX_VALUES_PER_OPTION = 10
+MAX_GOALS = 12
+MAX_DATE_GOALS = 4
+PLANNED_NUMBER_EDGES = (*INTEGER_EDGES[:5], *FLOAT_EDGES[:6])
+PLANNED_TEXT_EDGES = TEXT_EDGES[:6]
 
-def leaves(case: Case, index: int) -> list[Leaf]:
-    """Step, argument, place and node of the values in a case, those of step `index` first."""
-    found = (
-        leaf
-        for leaf in _parts(case, index)
-        if leaf[3].kind in ("literal", "dict", *COLLECTIONS)
-        or leaf[3].shape == "datetime:timedelta"
-    )
-    return list(islice(found, MAX_LEAVES))
-
-
-def _moments(case: Case, index: int) -> list[Leaf]:
-    return list(islice((leaf for leaf in _parts(case, index) if is_moment(leaf[3])), MAX_MOMENTS))
-
-
-def _parts(case: Case, index: int) -> Iterator[Leaf]:
-    for at in (index, *(at for at in reversed(range(len(case))) if at != index)):
-        for position, argument in enumerate(case[at].arguments):
-            for place, node in islice(value_of(argument).walk(), 8):
-                yield at, position, place, node
-
-
-def with_leaf(case: Case, leaf: Leaf, new: Node) -> Case:
-    at, position, place, _ = leaf
-    value = value_of(case[at].arguments[position]).replaced(place, new)
-    return with_step(case, at, case[at].with_value(position, value))
+# These limits keep a guess from overflowing, or from growing too large to run.
+MAX_MAGNITUDE = 1e50
+MAX_EXPONENT_GAP = 70
+MAX_LENGTH_GAP = 2000
 
 
 class Steering:
@@ -71,159 +61,231 @@ class Steering:
         self._values = values
         self._constants = constants
 
-    def boundaries(self, case: Case, index: int) -> Iterator[Case]:
-        """Each value in turn set to what the changed code's constants suggest, then to an edge."""
-        numbers = [n for c in self._constants.near_numbers[:8] for n in suggested_by(c)]
-        numbers += (*INTEGER_EDGES[:5], *FLOAT_EDGES[:6])
-        texts = self._constants.near_texts[:8]
-        for leaf in _moments(case, index):
-            for moved in around_now(leaf[3], self._constants.near_numbers[:3]):
-                yield with_leaf(case, leaf, moved)
-        for leaf in leaves(case, index)[:6]:
-            node = leaf[3]
-            if node.shape in ("int", "float"):
-                yield from self._with_numbers(case, leaf, numbers)
-            elif node.shape == "str":
-                added = (
-                    f
-                    for t in texts
-                    for f in (t, node.value + t, t + node.value, f"{t} {node.value}")
-                )
-                yield from (with_leaf(case, leaf, literal(t)) for t in (*added, *TEXT_EDGES[:6]))
-            elif node.shape == "datetime:timedelta":
-                for unit, amount in product(TIME_UNITS, [0, 1, *self._constants.near_numbers[:3]]):
-                    yield with_leaf(case, leaf, call(node.shape, keyword(unit, literal(amount))))
-            elif node.kind != "literal":
-                parts = node.parts
-                for other in (parts[::-1], (), parts[:1], parts[:1] + parts, parts + parts[-1:]):
-                    yield with_leaf(case, leaf, node._replace(parts=other))
+    def plan_boundaries(self, start: Start) -> Iterator[Case]:
+        """Set each value in turn to what the changed code's constants suggest, then to an edge."""
+        case = start.case
+        for leaf in list_dates(case, start.position):
+            yield from self._try_dates_around_now(case, leaf)
+        for leaf in list_leaves(case, start.position)[:MAX_BOUNDARY_LEAVES]:
+            if leaf.is_number:
+                yield from self._try_boundary_numbers(case, leaf)
+            elif leaf.node.shape == "str":
+                yield from self._try_boundary_texts(case, leaf)
+            elif leaf.node.shape == "datetime:timedelta":
+                yield from self._try_boundary_durations(case, leaf)
+            elif leaf.node.kind != "literal":
+                yield from self._try_boundary_collections(case, leaf)
 
-    def options(self, case: Case, index: int) -> Iterator[Case]:
-        """The same values with each option in turn, then passed in other ways."""
-        for at in dict.fromkeys([index, *(at for at, step in enumerate(case) if step.made)]):
-            step = case[at]
-            signature = self._catalog[step.target]
-            for position, (parameter, _) in enumerate(signature.bound(step)):
-                for value in self._values.known(step.target, parameter)[
-                    : MAX_PER_OPTION * parameter.optional
-                ]:
-                    yield with_step(case, at, step.with_value(position, value))
-            for option in signature.unused(step) if step.style == "call" else ():
-                for value in self._values.known(step.target, option)[:MAX_PER_OPTION]:
-                    longer = step.with_arguments((*step.arguments, keyword(option.name, value)))
-                    yield with_step(case, at, longer)
-                    if value.shape == "bool":
-                        yield with_step(case, at, by_position(longer, self._catalog))
-            if step.style == "call":
-                yield with_step(case, at, by_name(step, self._catalog))
-                yield with_step(case, at, by_position(step, self._catalog))
+    def _try_dates_around_now(self, case: Case, leaf: Leaf) -> Iterator[Case]:
+        days = self._constants.near_numbers[:MAX_TIME_CONSTANTS]
+        for moved in move_around_now(leaf.node, days):
+            yield replace_leaf(case, leaf, moved)
 
-    def repeats(self, case: Case, index: int, gave: str) -> Iterator[Case]:
-        """The call again: as it was, after its result is modified, and with a look-alike value."""
-        case = case[: index + 1]
-        step = case[index]
-        twice = (*case, step._replace(name=fresh_name(case)))
+    def _try_boundary_numbers(self, case: Case, leaf: Leaf) -> Iterator[Case]:
+        for constant in self._constants.near_numbers[:MAX_CONSTANTS]:
+            yield from self._set_number(case, leaf, suggest_numbers(constant))
+        yield from self._set_number(case, leaf, PLANNED_NUMBER_EDGES)
+
+    def _try_boundary_texts(self, case: Case, leaf: Leaf) -> Iterator[Case]:
+        text = leaf.node.value
+        for constant in self._constants.near_texts[:MAX_CONSTANTS]:
+            for new in (constant, text + constant, constant + text, f"{constant} {text}"):
+                yield replace_leaf(case, leaf, literal(new))
+        for edge in PLANNED_TEXT_EDGES:
+            yield replace_leaf(case, leaf, literal(edge))
+
+    def _try_boundary_durations(self, case: Case, leaf: Leaf) -> Iterator[Case]:
+        amounts = [0, 1, *self._constants.near_numbers[:MAX_TIME_CONSTANTS]]
+        for unit, amount in product(TIME_UNITS, amounts):
+            yield replace_leaf(case, leaf, call(leaf.node.shape, keyword(unit, literal(amount))))
+
+    def _try_boundary_collections(self, case: Case, leaf: Leaf) -> Iterator[Case]:
+        """Try it reversed, empty, with one item, and with its first or last item twice."""
+        items = leaf.node.parts
+        for others in (items[::-1], (), items[:1], items[:1] + items, items + items[-1:]):
+            yield replace_leaf(case, leaf, leaf.node._replace(parts=others))
+
+    def plan_options(self, start: Start) -> Iterator[Case]:
+        """Keep the values, and vary the options of the call and of the case's constructors."""
+        case = start.case
+        constructors = (at for at, step in enumerate(case) if step.made)
+        for at in dict.fromkeys([start.position, *constructors]):
+            yield from self._try_other_values_of_options(case, at)
+            if case[at].style == "call":
+                yield from self._try_unused_options(case, at)
+                yield from self._try_other_ways_of_passing(case, at)
+
+    def _try_other_values_of_options(self, case: Case, at: int) -> Iterator[Case]:
+        step = case[at]
+        for index, (parameter, _) in enumerate(self._catalog[step.target].bind(step)):
+            known = self._values.list_known(step.target, parameter) if parameter.optional else []
+            for value in known[:MAX_VALUES_PER_OPTION]:
+                yield with_step(case, at, step.with_value(index, value))
+
+    def _try_unused_options(self, case: Case, at: int) -> Iterator[Case]:
+        step = case[at]
+        for option in self._catalog[step.target].list_unused_options(step):
+            for value in self._values.list_known(step.target, option)[:MAX_VALUES_PER_OPTION]:
+                with_option = step.with_keyword(option.name, value)
+                yield with_step(case, at, with_option)
+                if value.shape == "bool":
+                    # Two flags that swapped places raise no error, and differ only by position.
+                    yield with_step(case, at, pass_by_position(with_option, self._catalog))
+
+    def _try_other_ways_of_passing(self, case: Case, at: int) -> Iterator[Case]:
+        yield with_step(case, at, pass_by_name(case[at], self._catalog))
+        yield with_step(case, at, pass_by_position(case[at], self._catalog))
+
+    def plan_repeats(self, start: Start) -> Iterator[Case]:
+        """Make the call a second time, to show a cache or state that the first call left."""
+        start = start._replace(case=start.case[: start.position + 1])
+        twice = (*start.case, start.step._replace(name=fresh_name(start.case)))
+        yield from self._try_exact_repeats(start, twice)
+        for leaf in list_leaves(start.case, start.position):
+            if leaf.step_index == start.position:
+                yield from self._try_look_alike_repeats(twice, leaf)
+
+    def _try_exact_repeats(self, start: Start, twice: Case) -> Iterator[Case]:
         yield twice
-        if gave in ("list", "dict", "set"):
-            yield (*case, *scribbled(step, gave, case))
-        for leaf in (leaf for leaf in leaves(case, index) if leaf[0] == index):
-            for first, second in self._look_alikes(case, leaf):
-                both = with_leaf(twice, leaf, first)
-                yield with_leaf(both, (index + 1, *leaf[1:]), second)
+        if start.result_type in MUTABLE_RESULTS:
+            yield mutate_result_then_repeat(start)
 
-    def _look_alikes(self, case: Case, leaf: Leaf) -> Iterator[tuple[Node, Node]]:
-        """Pairs that a careless cache takes for one value."""
-        node = leaf[3]
-        yield node, self._values.mutated(node)
+    def _try_look_alike_repeats(self, twice: Case, leaf: Leaf) -> Iterator[Case]:
+        in_second_call = leaf._replace(step_index=leaf.step_index + 1)
+        for first, second in self._list_look_alikes(twice, leaf):
+            yield replace_leaf(replace_leaf(twice, leaf, first), in_second_call, second)
+
+    def _list_look_alikes(self, case: Case, leaf: Leaf) -> Iterator[tuple[Node, Node]]:
+        """Yield pairs that a careless cache takes for one value."""
+        node = leaf.node
+        yield node, self._values.mutate(node)  # Its key may leave this argument out.
         if node.shape == "str":
             yield node, literal(node.value.swapcase())
-        if node.shape in ("int", "float"):
-            yield literal(type(node.value)(-1)), literal(type(node.value)(-2))
-            if self._takes(case, leaf, 0.0):
+        if leaf.is_number:
+            kind = type(node.value)
+            yield literal(kind(-1)), literal(kind(-2))  # These two have the same hash.
+            # These pairs are equal, but they print differently.
+            if self._can_take(case, leaf, 0.0):
                 yield literal(0.0), literal(-0.0)
-            if self._takes(case, leaf, 1.0) and self._takes(case, leaf, 1):
+            if self._can_take(case, leaf, 1.0) and self._can_take(case, leaf, 1):
                 yield literal(1), literal(1.0)
 
-    def toward(self, case: Case, index: int, left: Any, right: Any) -> Iterator[Case]:
-        """Changes that might make the two sides of a comparison equal."""
-        for goal in right[:12] if isinstance(right, list) else [right]:
-            yield from self._option_set_to(case, left, goal)
-            for leaf in leaves(case, index):
-                if isinstance(left, str):
-                    yield from _substitutions(case, leaf, left, goal)
-                elif left != goal:
-                    yield from self._closer(case, leaf, left, goal)
-                elif leaf[3].shape in ("int", "float"):
-                    yield from self._with_numbers(
-                        case, leaf, [leaf[3].value + 1, leaf[3].value - 1]
-                    )
+    def plan_equal_sides(
+        self, start: Start, left: Operand, right: Operand | Sequence[Operand]
+    ) -> Iterator[Case]:
+        """Change the inputs so that a comparison which the code made may have equal sides.
 
-    def in_time(self, case: Case, index: int, left: Any, right: Any) -> Iterator[Case]:
-        """The same, by moving a date or a duration."""
-        goals = right[:4] if isinstance(right, list) else [right]
-        for goal, leaf in product([] if isinstance(left, str) else goals, _moments(case, index)):
-            yield from (with_leaf(case, leaf, moved) for moved in closing(leaf[3], goal - left))
+        `right` is a sequence for `left in right`. Nothing says which input either side came
+        from, so every leaf is tried.
+        """
+        case = start.case
+        for goal in _list_goals(right)[:MAX_GOALS]:
+            if left != goal:
+                yield from self._try_option_as_operand(case, left, goal)
+            for leaf in list_leaves(case, start.position):
+                if isinstance(left, str) or isinstance(goal, str):
+                    yield from self._try_substituting_text(case, leaf, str(left), str(goal))
+                elif left == goal:
+                    yield from self._try_neighbours(case, leaf)
+                elif leaf.is_number:
+                    yield from self._try_closing_gap(case, leaf, left, goal)
+                else:
+                    yield from self._try_compared_length(case, leaf, left, goal)
 
-    def _option_set_to(self, case: Case, left: Any, right: Any) -> Iterator[Case]:
+    def plan_equal_times(
+        self, start: Start, left: Operand, right: Operand | Sequence[Operand]
+    ) -> Iterator[Case]:
+        """Do the same as `plan_equal_sides` by moving a date or a duration."""
+        dates = list_dates(start.case, start.position)
+        for goal, leaf in product(_list_goals(right)[:MAX_DATE_GOALS], dates):
+            if not (isinstance(left, str) or isinstance(goal, str)):
+                yield from self._try_closing_time_gap(start.case, leaf, goal - left)
+
+    def _try_closing_time_gap(self, case: Case, leaf: Leaf, gap: float) -> Iterator[Case]:
+        for moved in move_by_gap(leaf.node, gap):
+            yield replace_leaf(case, leaf, moved)
+
+    def _try_option_as_operand(self, case: Case, left: Operand, right: Operand) -> Iterator[Case]:
         """One side of the comparison may be an option that was left at its default."""
         for at, step in enumerate(case):
-            for option in self._catalog[step.target].unused(step) if left != right else ():
+            for option in self._catalog[step.target].list_unused_options(step):
                 for default, other in ((left, right), (right, left)):
                     if repr(option.default) == repr(literal(default)):
-                        chosen = keyword(option.name, literal(other))
-                        yield with_step(case, at, step.with_arguments((*step.arguments, chosen)))
+                        yield with_step(case, at, step.with_keyword(option.name, literal(other)))
 
-    def _closer(self, case: Case, leaf: Leaf, left: float, right: float) -> Iterator[Case]:
-        node, gap = leaf[3], right - left
-        if node.shape in ("int", "float") and abs(node.value) < 1e50 and abs(gap) < 1e50:
-            value = node.value
-            guesses = [
-                value + gap,
-                value - gap,
-                *[right] * (value == left),
-                *[left] * (value == right),
-            ]
-            for ratio in (right / left, left / right) if left and right else ():
-                guesses += [value * ratio, math.ceil(value * ratio)] if abs(ratio) < 1e50 else []
-            if isinstance(gap, int) and abs(gap) < 70:
-                guesses += [value * 10**gap, value * 2**gap]
-            yield from self._with_numbers(case, leaf, guesses)
-        elif isinstance(gap, int) and abs(gap) < 2000:
-            items = node.value if node.shape in ("str", "bytes") else node.parts
-            if items and node.kind != "call" and len(items) in (left, right):
-                length = right if len(items) == left else left
-                for resized in ((items * 2001)[: int(length) + extra] for extra in (0, 1)):
-                    sized = node._replace(parts=resized) if node.parts else literal(resized)
-                    if sized.bulk() < MAX_NODES:
-                        yield with_leaf(case, leaf, sized)
-
-    def _with_numbers(self, case: Case, leaf: Leaf, numbers: list[float]) -> Iterator[Case]:
-        kind = type(leaf[3].value)
-        takes_floats = self._takes(case, leaf, 0.5)
-        for number in numbers:
-            fitting = as_number(number, kind)
-            if fitting is None and takes_floats:
-                fitting = as_number(number, float)
-            if fitting is not None:
-                yield with_leaf(case, leaf, literal(fitting))
-
-    def _takes(self, case: Case, leaf: Leaf, number: float) -> bool:
-        """Whether the declared type, or failing that the tests, allow such a number there."""
-        at, position, place, node = leaf
-        step = case[at]
-        parameter = self._catalog[step.target].parameter(position, step.arguments[position])
-        if type(node.value) is type(number):
-            return True
-        if parameter.type[0] in ("any", "unknown") or place:
-            known = () if place else self._values.known(step.target, parameter)
-            return any(value.shape == type(number).__name__ for value in known)
-        return conforms(literal(number), parameter.type)
-
-
-def _substitutions(case: Case, leaf: Leaf, left: str, right: str) -> Iterator[Case]:
-    text = leaf[3].value
-    if isinstance(text, str) and left != right:
+    def _try_substituting_text(
+        self, case: Case, leaf: Leaf, left: str, right: str
+    ) -> Iterator[Case]:
+        """One side may be a piece of an input. Put the other side in its place."""
+        text = leaf.node.value
+        if not isinstance(text, str) or left == right:
+            return
         for old, new in ((left, right), (right, left)):
+            # The code may have changed the piece's case before it compared it.
             at = text.lower().find(old.lower()) if old else -1
             if at >= 0:
-                yield with_leaf(case, leaf, literal(text[:at] + new + text[at + len(old) :]))
+                yield replace_leaf(case, leaf, literal(text[:at] + new + text[at + len(old) :]))
+
+    def _try_neighbours(self, case: Case, leaf: Leaf) -> Iterator[Case]:
+        """The sides are equal already, and the patch may have moved the boundary by one."""
+        if leaf.is_number:
+            yield from self._set_number(case, leaf, [leaf.node.value + 1, leaf.node.value - 1])
+
+    def _try_closing_gap(self, case: Case, leaf: Leaf, left: float, right: float) -> Iterator[Case]:
+        """Guess how one side follows from this number, and solve for the other side."""
+        value, gap = leaf.node.value, right - left
+        if not (abs(value) < MAX_MAGNITUDE and abs(gap) < MAX_MAGNITUDE):
+            return
+        guesses = [value + gap, value - gap]  # A side is the value plus or minus something.
+        if value in (left, right):  # A side is the value itself. A sum could round, and miss.
+            guesses.append(right if value == left else left)
+        if left and right:  # A side is a multiple of the value, which may have been rounded down.
+            for ratio in (right / left, left / right):
+                if abs(ratio) < MAX_MAGNITUDE:
+                    guesses += [value * ratio, math.ceil(value * ratio)]
+        if isinstance(gap, int) and abs(gap) < MAX_EXPONENT_GAP:  # A side counts digits or bits.
+            guesses += [value * 10**gap, value * 2**gap]
+        yield from self._set_number(case, leaf, guesses)
+
+    def _try_compared_length(
+        self, case: Case, leaf: Leaf, left: float, right: float
+    ) -> Iterator[Case]:
+        """One side may be the length of this text or collection. Give it the other length."""
+        node, gap = leaf.node, right - left
+        items = node.value if node.shape in ("str", "bytes") else node.parts
+        is_length = items and node.kind != "call" and len(items) in (left, right)
+        if not (is_length and isinstance(gap, int) and abs(gap) < MAX_LENGTH_GAP):
+            return
+        goal = int(right if len(items) == left else left)
+        for length in (goal, goal + 1):
+            repeated = (items * (MAX_LENGTH_GAP + 1))[:length]
+            resized = node._replace(parts=repeated) if node.parts else literal(repeated)
+            if resized.count_nodes() < MAX_NODES:
+                yield replace_leaf(case, leaf, resized)
+
+    def _set_number(self, case: Case, leaf: Leaf, numbers: Iterable[float]) -> Iterator[Case]:
+        """Put each number in the leaf's place, but a fraction only where floats are allowed."""
+        takes_floats = self._can_take(case, leaf, 0.5)
+        for number in numbers:
+            converted = convert_number(number, type(leaf.node.value))
+            if converted is None and takes_floats:
+                converted = convert_number(number, float)
+            if converted is not None:
+                yield replace_leaf(case, leaf, literal(converted))
+
+    def _can_take(self, case: Case, leaf: Leaf, number: float) -> bool:
+        """Tell whether the annotation, or else the tests, allow that type of number there."""
+        if type(leaf.node.value) is type(number):
+            return True
+        if leaf.place:
+            return False  # It lies inside an argument, where its own type is the only evidence.
+        step, index = case[leaf.step_index], leaf.argument_index
+        parameter = self._catalog[step.target].find_parameter(index, step.arguments[index])
+        if parameter.type.is_informative:
+            return parameter.type.accepts(literal(number))
+        known = self._values.list_known(step.target, parameter)
+        return any(value.shape == type(number).__name__ for value in known)
+
+
+def _list_goals(right: Operand | Sequence[Operand]) -> Sequence[Operand]:
+    return [right] if isinstance(right, str | int | float) else right

@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from patchgate.containers.guest.recording.recipes import Recipes
+from patchgate.tasks.analysis.inputs.declared_types import DeclaredType
 
 SCALARS = {
     "none": st.none(),
@@ -37,43 +38,44 @@ CLASSES = {
     "builtins:bytearray": st.binary(max_size=12).map(bytearray),
 }
 COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset, "iterator": iter}
+MAX_MATCH_LENGTH = 59
 
 
-def strategy(declared: list[Any]) -> st.SearchStrategy[Any]:
-    kind, *inner = declared
-    match kind:
+def _build_strategy(declared: DeclaredType) -> st.SearchStrategy[Any]:
+    parts = [_build_strategy(part) for part in declared.parts]
+    match declared.kind:
         case "pattern":
-            return _matches(inner[0]).filter(lambda text: len(text) < 60)
+            return _build_matches(declared.name).filter(lambda text: len(text) <= MAX_MATCH_LENGTH)
         case "union":
-            return st.one_of([strategy(option) for option in inner])
+            return st.one_of(parts)
         case "class":
-            return CLASSES.get(inner[0], st.nothing())
+            return CLASSES.get(declared.name, st.nothing())
         case "fixed":
-            return st.tuples(*map(strategy, inner))
+            return st.tuples(*parts)
         case "dict":
-            return st.dictionaries(strategy(inner[0]), strategy(inner[1]), max_size=4)
+            return st.dictionaries(parts[0], parts[1], max_size=4)
         case "record":
-            return st.fixed_dictionaries({name: strategy(field) for name, field in inner})
+            return st.fixed_dictionaries(dict(zip(declared.field_names, parts, strict=True)))
         case "list" | "sequence" | "iterable" | "tuple" | "set" | "frozenset" | "iterator":
-            return st.lists(strategy(inner[0]), max_size=6).map(COLLECTIONS.get(kind, list))
-    return SCALARS.get(kind, st.nothing())
+            return st.lists(parts[0], max_size=6).map(COLLECTIONS.get(declared.kind, list))
+    return SCALARS.get(declared.kind, st.nothing())
 
 
-def _matches(pattern: str) -> st.SearchStrategy[str]:
-    """With the text that the pattern wants to find around a match."""
+def _build_matches(pattern: str) -> st.SearchStrategy[str]:
+    # A lookahead or lookbehind becomes a plain group, so that the text holds what it looks for.
     whole = re.compile(re.sub(r"(?<!\\)\(\?<?=", "(?:", pattern))
     is_plain = pattern.isascii() and not re.search(r"\\[xuUN]", pattern)
     letters = st.characters(codec="ascii" if is_plain else "utf-8")
     return st.from_regex(whole, fullmatch=True, alphabet=letters)
 
 
-def draw(declared: list[Any], number: int, count: int) -> list[Any]:
+def _draw_recipes(declared: DeclaredType, seed_number: int, count: int) -> list[Any]:
     drawn = []
     recipes = Recipes(())
-    # A type that has no values to give, or a pattern that is none, just adds nothing.
+    # A type may have no values to give, and a text that looked like a pattern may not be one.
     with contextlib.suppress(Exception):
 
-        @seed(number)
+        @seed(seed_number)
         @settings(
             max_examples=count,
             phases=[Phase.generate],
@@ -82,7 +84,7 @@ def draw(declared: list[Any], number: int, count: int) -> list[Any]:
             derandomize=False,
             suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
         )
-        @given(strategy(declared))
+        @given(_build_strategy(declared))
         def collect(value: object) -> None:
             drawn.append(recipes.attempt(value))
 
@@ -93,5 +95,10 @@ def draw(declared: list[Any], number: int, count: int) -> list[Any]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     request = json.load(sys.stdin)
-    how = request["seed"], request["count"]
-    json.dump({key: draw(json.loads(key), *how) for key in request["keys"]}, sys.stdout)
+    answer = {
+        key: _draw_recipes(
+            DeclaredType.from_json(json.loads(key)), request["seed"], request["count"]
+        )
+        for key in request["keys"]
+    }
+    json.dump(answer, sys.stdout)

@@ -1,51 +1,62 @@
-"""Values for a parameter: recorded, drawn, made from its type, or mutated from another."""
+"""Values for a parameter: recorded, drawn, made from its type, or mutated from another value."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from keyword import iskeyword
 from random import Random
 from typing import Any
 
-from patchgate.tasks.analysis.inputs.catalog import ANY, Catalog, Parameter
+from patchgate.tasks.analysis.inputs.catalog import Catalog, Parameter
+from patchgate.tasks.analysis.inputs.collection_moves import rearrange
 from patchgate.tasks.analysis.inputs.constants import Constants
+from patchgate.tasks.analysis.inputs.datetimes import TIME_UNITS
+from patchgate.tasks.analysis.inputs.declared_types import INT, STR, DeclaredType, TypeKind
+from patchgate.tasks.analysis.inputs.moves import Chance
+from patchgate.tasks.analysis.inputs.number_moves import mutate_number
+from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import (
     COLLECTIONS,
-    MAX_NODES,
-    Case,
     Node,
     Step,
     call,
     keyword,
     literal,
-    node_from,
 )
-from patchgate.tasks.analysis.inputs.scalars import TEXT_EDGES, mutated_number, mutated_text
+from patchgate.tasks.analysis.inputs.text_moves import TEXT_EDGES, mutate_text
 
-MAX_KEPT = 120
-STARTING = {"none": None, "bool": False, "int": 1, "float": 1.0, "str": "a", "bytes": b"a"}
-UNDECLARED = [
-    "union",
-    ["int"],
-    ["int"],
-    ["str"],
-    ["str"],
-    ["float"],
-    ["list", ["int"]],
-    ["list", ["str"]],
-    ["dict", ["str"], ["int"]],
-    ["callable"],
-    ["class", "datetime:datetime"],
-]
-FUNCTIONS = (
-    "lambda x: x",
-    "lambda *a, **k: True",
-    "lambda *a, **k: None",
-    "lambda x: len(str(x)) % 2",
-    "lambda *a: a",
-)
-TIME_UNITS = ("microseconds", "milliseconds", "seconds", "minutes", "hours", "days")
-STANDARD = {
+# Making a value for a parameter.
+START_FROM_KNOWN_VALUE = Chance(0.5)
+"""A known value is surely valid, while one made from the type can be unlike any test's."""
+MUTATE_KNOWN_VALUE = Chance(0.3)
+"""Most stay as they are, so that the call gets past its checks of that argument."""
+BORROW_FROM_NEIGHBOUR = Chance(0.4)
+"""With no annotation, the best guess is that `end` takes what the tests pass to `start`."""
+USE_DRAWN_VALUE = Chance(0.3)
+"""Hypothesis's values are varied, but there are few, and they know nothing of the change."""
+USE_INT_FOR_FLOAT = Chance(0.3)
+"""Callers pass ints where floats are declared, and the two divide and print differently."""
+MUTATE_STARTING_SCALAR = Chance(0.7)
+"""A scalar that was chosen by its type alone is seldom of interest as it is."""
+REUSE_RECORDED_INSTANCE = Chance(0.5)
+"""A test's object is surely valid, while a new one can have a state that no test has."""
+
+# Mutating a value.
+REPLACE_DURATION = Chance(0.5)
+"""A round number of one unit meets a threshold more often than an edited field does."""
+ADD_INNER_OPTION = Chance(0.4)
+"""An object that is built inside an argument has options too, and no other move sets them."""
+REARRANGE_COLLECTION = Chance(0.5)
+"""Changes to a collection as a whole get as many tries as changes to one of its items."""
+SWAP_FOR_RECORDED_VALUE = Chance(0.1)
+"""Another test's value is a long jump, but it loses what made this value worth keeping."""
+
+STARTING_SCALARS: dict[TypeKind, object] = {
+    "none": None,
+    "bool": False,
+    "int": 1,
+    "float": 1.0,
+    "str": "a",
+    "bytes": b"a",
+}
+STARTING_ARGUMENTS = {
     "datetime:timedelta": (),
     "datetime:date": (2024, 2, 29),
     "datetime:datetime": (2024, 6, 15, 12, 0, 0),
@@ -55,41 +66,37 @@ STANDARD = {
     "io:StringIO": ("some text\n",),
     "pathlib:Path": ("a.txt",),
 }
-
-
-class Pool:
-    """The values that the tests passed, by where they passed them."""
-
-    def __init__(self, cases: Iterable[Case], catalog: Catalog) -> None:
-        found: dict[Any, dict[str, Node]] = defaultdict(dict)
-        self.called: set[str] = set()
-        self.keywords: dict[str, set[str]] = defaultdict(set)
-        for step in (step for case in cases for step in case):
-            self.called.add(step.target)
-            self.keywords[step.target] |= {a.value for a in step.arguments if a.kind == "keyword"}
-            for parameter, value in catalog[step.target].bound(step):
-                if not (value.holds("variable") or value.holds("hole")):
-                    for key in (
-                        (step.target, parameter.name),
-                        ("", parameter.name),
-                        (step.target, ""),
-                    ):
-                        found[key][repr(value)] = value
-                    for place, part in value.walk():
-                        if len(place) < 4 and len(found[part.shape]) < MAX_KEPT:
-                            found[part.shape][repr(part)] = part
-        self._found = {key: list(values.values()) for key, values in found.items()}
-        self.texts = [node.value for node in self.shaped("str")]
-
-    def passed(self, target: str, parameter: str) -> list[Node]:
-        """An empty target stands for any, and so does an empty parameter."""
-        return self._found.get((target, parameter), [])
-
-    def shaped(self, shape: str) -> list[Node]:
-        return self._found.get(shape, [])
+"""How to construct the standard library's classes when no test does."""
+GUESSED_TYPE = DeclaredType(
+    "union",
+    (
+        *(INT, INT, STR, STR),  # These two are the commonest, so they count double.
+        DeclaredType("float"),
+        DeclaredType("list", (INT,)),
+        DeclaredType("list", (STR,)),
+        DeclaredType("dict", (STR, INT)),
+        DeclaredType("callable"),
+        DeclaredType("class", name="datetime:datetime"),
+    ),
+)
+"""What is tried for a parameter that has no annotation, and that no test passes."""
+FUNCTIONS = (
+    "lambda x: x",
+    "lambda *a, **k: True",
+    "lambda *a, **k: None",
+    "lambda x: len(str(x)) % 2",
+    "lambda *a: a",
+)
+ARBITRARY_KEYWORDS = ("a", "b", "x", "y")
+COLLECTION_LENGTHS = (0, 1, 2, 2, 3, 5)
+MAX_COLLECTION_DEPTH = 3
+MAX_INSTANCE_DEPTH = 2
+MAX_VARIADIC_ARGUMENTS = 3
 
 
 class Values:
+    """`drawn` holds Hypothesis's values, by the key of their type."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -105,206 +112,206 @@ class Values:
         self._random = random
         self._known: dict[tuple[str, str], list[Node]] = {}
 
-    def known(self, target: str, parameter: Parameter) -> list[Node]:
-        """Values that the tests, the signature or the documentation show to make sense."""
+    def list_known(self, target: str, parameter: Parameter) -> list[Node]:
+        """Return the values that the tests, the signature or the docstring show to make sense."""
         key = (target, parameter.name)
         if key not in self._known:
             self._known[key] = self._find_known(target, parameter)
         return self._known[key]
 
     def _find_known(self, target: str, parameter: Parameter) -> list[Node]:
-        passed = self._pool.passed(target, parameter.name) or self._pool.passed("", parameter.name)
-        found = [*passed, *filter(None, [parameter.default])]
-        is_unused = parameter.optional and all(node.shape == "NoneType" for node in found)
-        for option in parameter.type[1:] if parameter.type[0] == "union" else [parameter.type]:
-            if option[0] == "literal":
-                found += map(self._catalog.publicly, map(node_from, option[1:]))
-            elif option[0] in ("bool", "none") or (option[0] in STARTING and is_unused):
-                found.append(literal(STARTING[option[0]]))
-        shapes = {node.shape for node in found}
+        pool, name = self._pool, parameter.name
+        known = list(pool.get_passed(target, name) or pool.get_passed(parameter=name))
+        if parameter.default:
+            known.append(parameter.default)
+        is_never_set = parameter.optional and all(node.shape == "NoneType" for node in known)
+        for declared in parameter.type.alternatives:
+            kind = declared.kind
+            if kind == "literal":
+                known += map(self._catalog.use_public_names, declared.choices)
+            elif kind in ("bool", "none") or (kind in STARTING_SCALARS and is_never_set):
+                known.append(literal(STARTING_SCALARS[kind]))
+        shapes = {node.shape for node in known}
         if "bool" in shapes:
-            found += [literal(True), literal(False)]
+            known += [literal(True), literal(False)]
         if "str" in shapes and parameter.optional:
-            found += map(literal, self._catalog[target].words)
-        if parameter.type == ANY and "callable" in shapes:
+            known += map(literal, self._catalog[target].quoted_words)
+        if parameter.type.kind == "any" and "callable" in shapes:
             # None in place of a function means "the identity" all over the standard library.
-            found.append(literal(None))
-        return found
+            known.append(literal(None))
+        return known
 
-    def keywords(self, target: str) -> list[str]:
-        """Names for `**keywords`: those that the code reads, or any if it takes any."""
+    def list_keywords(self, target: str) -> list[str]:
+        """Return names to pass to the target's `**keywords`."""
         own = self._catalog[target].by_name
-        read = [t for t in self._constants.far_texts if t.isidentifier() and not iskeyword(t)]
-        passed = sorted(self._pool.keywords[target].difference(own))
-        is_open = not set(passed) <= set(read) or not (read or target in self._pool.called)
-        return [name for name in (*passed, *("abxy" if is_open else read)) if name not in own]
+        texts = self._constants.far_texts
+        in_code = [text for text in texts if text.isidentifier() and not iskeyword(text)]
+        in_tests = sorted(self._pool.keywords[target].difference(own))
+        # It seems to take any name if the tests pass one that the code never mentions, or if
+        # neither the code nor a test gives a hint.
+        has_hints = bool(in_code) or target in self._pool.called
+        takes_any_name = not set(in_tests) <= set(in_code) or not has_hints
+        others = ARBITRARY_KEYWORDS if takes_any_name else in_code
+        return [name for name in (*in_tests, *others) if name not in own]
 
-    def fresh(self, target: str, parameter: Parameter) -> Node:
-        known = self.known(target, parameter)
-        declared = parameter.type[0] not in ("any", "unknown")
-        telling = any(node.shape != "NoneType" for node in known)
-        if known and self._random.random() < (0.5 if declared or not telling else 1):
-            node = self._random.choice(known)
-            return self.mutated(node) if self._random.random() < 0.3 else node
-        beside = [] if declared else self._pool.passed(target, "")
-        if beside and self._random.random() < 0.4:
-            return self._random.choice(beside)
-        return self.of_type(parameter.type if declared else UNDECLARED)
-
-    def of_type(self, declared: list[Any], depth: int = 0) -> Node:
+    def make_for(self, target: str, parameter: Parameter) -> Node:
+        """Make a value for one of the target's parameters."""
         random = self._random
-        drawn = self._drawn.get(json.dumps(declared))
-        if drawn and random.random() < 0.3:
-            return random.choice(drawn)
-        kind, *inner = declared
-        if kind == "float" and random.random() < 0.3:
-            kind = "int"
-        if kind in STARTING:
-            similar = self._pool.shaped(kind)
-            node = random.choice(similar) if similar else literal(STARTING[kind])
-            return self.mutated(node) if random.random() < 0.7 else node
-        if kind == "union":
-            return self.of_type(random.choice(inner), depth)
-        if kind == "literal" and inner:
-            return self._catalog.publicly(node_from(random.choice(inner)))
-        if kind == "callable":
-            return random.choice(
-                [*self._pool.shaped("callable"), *(Node("code", f) for f in FUNCTIONS)]
-            )
-        if kind == "class":
-            return self._instance(inner[0], depth)
-        if kind in ("any", "unknown", "literal") or depth > 3:
-            return self.of_type([random.choice(("int", "str"))])
-        return self._collection(kind, inner, depth + 1)
+        known = self.list_known(target, parameter)
+        is_declared = parameter.type.is_informative
+        is_only_guide = not is_declared and any(node.shape != "NoneType" for node in known)
+        if known and (START_FROM_KNOWN_VALUE.happens(random) or is_only_guide):
+            node = random.choice(known)
+            return self.mutate(node) if MUTATE_KNOWN_VALUE.happens(random) else node
+        if is_declared:
+            return self._make_of_type(parameter.type)
+        neighbours = self._pool.get_passed(target)
+        if neighbours and BORROW_FROM_NEIGHBOUR.happens(random):
+            return random.choice(neighbours)
+        return self._make_of_type(GUESSED_TYPE)
 
-    def _collection(self, kind: str, inner: list[Any], depth: int) -> Node:
-        random = self._random
-        count = random.choice((0, 1, 2, 2, 3, 5))
-        if kind == "fixed":
-            return Node("tuple", None, tuple(self.of_type(part, depth) for part in inner))
-        if kind == "record":
-            pairs = [(literal(name), self.of_type(field, depth)) for name, field in inner]
-            return Node("dict", None, tuple(Node("pair", None, pair) for pair in pairs))
-        if kind == "dict":
-            pairs = [tuple(self.of_type(part, depth) for part in inner) for _ in range(count)]
-            return Node("dict", None, tuple(Node("pair", None, pair) for pair in pairs))
-        item = [random.choice(("int", "str"))] if inner[0] == ANY else inner[0]
-        items = tuple(self.of_type(item, depth) for _ in range(count))
-        if kind in ("sequence", "iterable"):
-            kind = random.choice(
-                ("list", "list", "tuple", "iterator" if kind == "iterable" else "list")
-            )
-        if kind == "iterator":
-            return call("builtins:iter", Node("list", None, items))
-        return Node(kind, None, items)
-
-    def _instance(self, target: str, depth: int) -> Node:
-        name = self._catalog.publicly(Node("name", target))
-        similar = self._pool.shaped(name.value)
-        signature = self._catalog.signatures.get(target)
-        if similar and (signature is None or self._random.random() < 0.5):
-            return self.mutated(self._random.choice(similar))
-        if target in STANDARD:
-            return self.mutated(call(target, *map(literal, STANDARD[target])))
-        if signature is None or depth > 2:
-            return self._random.choice(
-                self._drawn.get(json.dumps(["class", target])) or [literal(None)]
-            )
-        return Node("call", None, (name, *self.required(target, depth + 1)))
-
-    def required(self, target: str, depth: int = 0) -> list[Node]:
-        """Arguments for the parameters that have no default."""
+    def make_arguments(self, target: str, depth: int = 0) -> list[Node]:
+        """Make arguments for the parameters that have no default."""
         arguments = []
         for parameter in self._catalog[target].parameters:
             if parameter.kind == "var_positional":
-                arguments += [
-                    self.fresh(target, parameter) for _ in range(self._random.randint(0, 3))
-                ]
+                count = self._random.randint(0, MAX_VARIADIC_ARGUMENTS)
+                arguments += [self.make_for(target, parameter) for _ in range(count)]
             elif not (parameter.optional or parameter.is_variadic):
-                nested = depth and parameter.type != ANY
-                value = (
-                    self.of_type(parameter.type, depth) if nested else self.fresh(target, parameter)
-                )
-                named = parameter.kind == "keyword_only"
-                arguments.append(keyword(parameter.name, value) if named else value)
+                if depth and parameter.type.kind != "any":
+                    # The depth is passed on, so that a class that holds itself comes to an end.
+                    value = self._make_of_type(parameter.type, depth)
+                else:
+                    value = self.make_for(target, parameter)
+                needs_name = parameter.kind == "keyword_only"
+                arguments.append(keyword(parameter.name, value) if needs_name else value)
         return arguments
 
-    def mutated(self, node: Node) -> Node:
-        """A value of the same shape."""
+    def _make_of_type(self, declared: DeclaredType, depth: int = 0) -> Node:
+        random = self._random
+        drawn = self._drawn.get(declared.key)
+        if drawn and USE_DRAWN_VALUE.happens(random):
+            return random.choice(drawn)
+        kind = declared.kind
+        if kind == "float" and USE_INT_FOR_FLOAT.happens(random):
+            kind = "int"
+        if kind in STARTING_SCALARS:
+            recorded = self._pool.get_by_shape(kind)
+            node = random.choice(recorded) if recorded else literal(STARTING_SCALARS[kind])
+            return self.mutate(node) if MUTATE_STARTING_SCALAR.happens(random) else node
+        if kind == "union":
+            return self._make_of_type(random.choice(declared.parts), depth)
+        if declared.choices:
+            return self._catalog.use_public_names(random.choice(declared.choices))
+        if kind == "callable":
+            simple = (Node("code", source) for source in FUNCTIONS)
+            return random.choice([*self._pool.get_by_shape("callable"), *simple])
+        if kind == "class":
+            return self._make_instance(declared, depth)
+        if kind in ("any", "unknown", "literal") or depth > MAX_COLLECTION_DEPTH:
+            return self._make_of_type(random.choice((INT, STR)))
+        return self._make_collection(declared, depth + 1)
+
+    def _make_collection(self, declared: DeclaredType, depth: int) -> Node:
+        def make(part: DeclaredType) -> Node:
+            return self._make_of_type(part, depth)
+
+        random, kind = self._random, declared.kind
+        length = random.choice(COLLECTION_LENGTHS)
+        if kind == "fixed":
+            return Node("tuple", None, tuple(map(make, declared.parts)))
+        if kind in ("record", "dict"):
+            if kind == "record":
+                pairs = [(literal(name), make(part)) for name, part in declared.fields.items()]
+            else:
+                pairs = [tuple(map(make, declared.parts)) for _ in range(length)]
+            return Node("dict", None, tuple(Node("pair", None, pair) for pair in pairs))
+        item_type = declared.parts[0]
+        if item_type.kind == "any":
+            item_type = random.choice((INT, STR))  # Mixed items could not even be sorted.
+        items = tuple(make(item_type) for _ in range(length))
+        if kind == "sequence":
+            kind = random.choice(("list", "list", "tuple", "list"))
+        elif kind == "iterable":
+            # An iterator shows up code that goes through its argument twice.
+            kind = random.choice(("list", "list", "tuple", "iterator"))
+        if kind in COLLECTIONS:
+            return Node(kind, None, items)
+        return call("builtins:iter", Node("list", None, items))
+
+    def _make_instance(self, declared: DeclaredType, depth: int) -> Node:
+        random, target = self._random, declared.name
+        name = self._catalog.use_public_names(Node("name", target))
+        recorded = self._pool.get_by_shape(name.value)
+        can_construct = target in self._catalog.signatures
+        if recorded and (not can_construct or REUSE_RECORDED_INSTANCE.happens(random)):
+            return self.mutate(random.choice(recorded))
+        if target in STARTING_ARGUMENTS:
+            return self.mutate(call(target, *map(literal, STARTING_ARGUMENTS[target])))
+        if not can_construct or depth > MAX_INSTANCE_DEPTH:
+            return random.choice(self._drawn.get(declared.key) or [literal(None)])
+        return Node("call", None, (name, *self.make_arguments(target, depth + 1)))
+
+    def mutate(self, node: Node) -> Node:
+        """Return a value of the same shape, by changing the whole or one of its parts."""
         random = self._random
         if node.kind == "literal":
-            return literal(self._scalar(node.value))
-        if node.shape == "datetime:timedelta" and (len(node.parts) < 2 or random.random() < 0.5):
-            amount = literal(mutated_number(1, self._constants, random))
-            return call(node.shape, keyword(random.choice(TIME_UNITS), amount))
-        if node.kind == "call" and random.random() < 0.4 and (longer := self._with_option(node)):
+            return literal(self._mutate_scalar(node.value))
+        if node.shape == "datetime:timedelta":
+            has_fields = len(node.parts) > 1
+            if not has_fields or REPLACE_DURATION.happens(random):
+                amount = literal(mutate_number(1, self._constants, random))
+                return call(node.shape, keyword(random.choice(TIME_UNITS), amount))
+        is_call = node.kind == "call"
+        if is_call and ADD_INNER_OPTION.happens(random) and (longer := self._add_option(node)):
             return longer
-        is_collection = node.kind in (*COLLECTIONS, "dict")
-        if is_collection and (not node.parts or random.random() < 0.5):
-            return node._replace(parts=tuple(self._rearranged(node)))
-        first = int(node.kind == "call")
-        if node.kind in ("attribute", "item") or len(node.parts) == first or random.random() < 0.1:
-            unique = node.kind in ("variable", "item", "name", "attribute", "pair", "keyword")
-            others = self._pool.shaped(node.shape) if ":" in node.shape or not unique else []
-            return random.choice(others or [node])
+        if node.kind in (*COLLECTIONS, "dict"):
+            if not node.parts:
+                return random.choice(self._pool.get_by_shape(node.kind) or [node])
+            if REARRANGE_COLLECTION.happens(random):
+                items = rearrange(node.parts, self._make_similar_item, self._constants, random)
+                return node._replace(parts=items)
+        first = 1 if is_call else 0  # A call's first part is the function, which stays.
+        can_change_part = node.kind not in ("attribute", "item") and len(node.parts) > first
+        if not can_change_part or SWAP_FOR_RECORDED_VALUE.happens(random):
+            return random.choice(self._list_substitutes(node) or [node])
         index = random.randrange(first, len(node.parts))
-        return node.replaced((index,), self.mutated(node.parts[index]))
+        return node.replace_at((index,), self.mutate(node.parts[index]))
 
-    def _with_option(self, made: Node) -> Node | None:
-        """An object that is built inside an argument has options too."""
-        signature = self._catalog.named(made.shape)
-        unused = signature.unused(Step("", signature.target, made.parts[0], made.parts[1:]))
+    def _list_substitutes(self, node: Node) -> list[Node]:
+        """Return the recorded values that could take the node's place."""
+        # Two variables, or two keywords, share a shape but need not hold the same type.
+        shape_is_vague = node.shape in ("variable", "item", "name", "attribute", "pair", "keyword")
+        return [] if shape_is_vague else self._pool.get_by_shape(node.shape)
+
+    def _add_option(self, construction: Node) -> Node | None:
+        signature = self._catalog.get_class(construction.shape)
+        callee, *arguments = construction.parts
+        unused = signature.list_unused_options(Step("", signature.target, callee, tuple(arguments)))
         if not unused:
             return None
         option = self._random.choice(unused)
-        known = self.known(signature.target, option) or [self.of_type(option.type, depth=2)]
-        value = self._random.choice(known)
-        value = self.mutated(value) if value.kind == "literal" else value
-        return made._replace(parts=(*made.parts, keyword(option.name, value)))
+        known = self.list_known(signature.target, option)
+        value = self._random.choice(known or [self._make_of_type(option.type, MAX_INSTANCE_DEPTH)])
+        if value.kind == "literal":
+            value = self.mutate(value)
+        return construction._replace(parts=(*construction.parts, keyword(option.name, value)))
 
-    def _scalar(self, value: Any) -> Any:
+    def _mutate_scalar(self, value: Any) -> Any:
         if isinstance(value, bool):
             return not value
         if isinstance(value, int | float):
-            return mutated_number(value, self._constants, self._random)
+            return mutate_number(value, self._constants, self._random)
         if isinstance(value, str):
-            return mutated_text(value, self._pool.texts, self._constants, self._random)
+            return mutate_text(value, self._pool.texts, self._constants, self._random)
         if isinstance(value, bytes):
-            text = mutated_text(value.decode("latin-1"), TEXT_EDGES, self._constants, self._random)
+            # Latin-1 maps every byte to one character, so the text moves work on bytes too.
+            text = mutate_text(value.decode("latin-1"), TEXT_EDGES, self._constants, self._random)
             return text.encode("latin-1" if text and max(text) <= "\xff" else "utf-8", "replace")
         return value
 
-    def _rearranged(self, node: Node) -> list[Node]:
-        random = self._random
-        parts = list(node.parts)
-        if not parts:
-            return list(random.choice(self._pool.shaped(node.kind) or [node]).parts)
-        some, at = random.choice(parts), random.randint(0, len(parts))
-        match random.randrange(8):
-            case 0:
-                return parts[::-1]
-            case 1:
-                return random.sample(parts, len(parts))
-            case 2:
-                return parts[: at - 1] + parts[at:] if at else []
-            case 3:
-                return [some]
-            case 4:
-                return [*parts[:at], some, *parts[at:]]
-            case 5:
-                length = int(abs(self._constants.number(random))) % 130 + random.randint(0, 1)
-                return [*parts, *self._others(some, length - len(parts))][:length]
-        return [*parts[:at], self._another(some), *parts[at:]]
-
-    def _others(self, part: Node, count: int) -> Iterator[Node]:
-        """Each may be lengthened in turn, which would multiply with every level."""
-        room = MAX_NODES
-        for _ in range(count):
-            yield (other := self._another(part))
-            if (room := room - other.bulk()) <= 0:
-                return
-
-    def _another(self, part: Node) -> Node:
-        if part.kind == "pair":
-            return part._replace(parts=tuple(map(self.mutated, part.parts)))
-        return self.mutated(part)
+    def _make_similar_item(self, item: Node) -> Node:
+        if item.kind == "pair":
+            # With the same key, the new entry would only replace the old one.
+            return item._replace(parts=tuple(map(self.mutate, item.parts)))
+        return self.mutate(item)

@@ -84,8 +84,8 @@ def _compare_modules(old: Module | None, new: Module | None) -> Iterator[Change]
         if not (was and now and was.digests == now.digests):
             yield compare_symbols(symbol, was, now)
     if old and new and _is_reordered(before, after):
-        was = make_placeholder(old.path, old.name, MODULE_CODE, "constant")
-        now = make_placeholder(new.path, new.name, MODULE_CODE, "constant")
+        was = make_placeholder(old.path, old.name, MODULE_CODE)
+        now = make_placeholder(new.path, new.name, MODULE_CODE)
         yield Change(was, was, now)
 
 

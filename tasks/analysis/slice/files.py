@@ -19,7 +19,7 @@ def find_data_changes(base: Project, paths: Iterable[str]) -> Iterator[tuple[Cha
             names += [file.stem, file.parent.name]
         for name in names:
             if naming_it := [symbol for symbol, parts in mentions.items() if name in parts]:
-                symbol = make_placeholder(path, None, file.name, "file")
+                symbol = make_placeholder(path, None, file.name, is_data_file=True)
                 yield Change(symbol, symbol, symbol), naming_it
                 break
 

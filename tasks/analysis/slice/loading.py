@@ -1,13 +1,15 @@
 """Gets the slice for a gate. It is computed once per candidate, from the guest's outlines."""
 
-from typing import Any
-
+from patchgate.containers.protocol.source import ModuleOutline, OutlineFiles
 from patchgate.core.project.file_types import may_be_data
 from patchgate.tasks.analysis.slice.building import slice_between
 from patchgate.tasks.analysis.slice.model import Slice
 from patchgate.tasks.analysis.slice.outline import encode_sources, modules_of
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.context.gate_context import GateContext, Side
+
+Outlines = dict[str, ModuleOutline | None]
+"""The outline of each file by its path, or None if the file does not parse."""
 
 FILES_PER_CALL = 200
 """A guest's answer is limited in size, so a large project is outlined in several calls."""
@@ -61,8 +63,8 @@ def _compute_slice(context: GateContext) -> Slice:
     )
 
 
-def _get_base_outlines(context: GateContext) -> dict[str, Any]:
-    def load() -> dict[str, Any]:
+def _get_base_outlines(context: GateContext) -> Outlines:
+    def load() -> Outlines:
         base = context.base
         sources = base.layout.sources()
         return context.baseline.part("outline", sources, lambda: _outline_files(base, sources))
@@ -70,10 +72,10 @@ def _get_base_outlines(context: GateContext) -> dict[str, Any]:
     return context.once("outlines", load)
 
 
-def _outline_files(side: Side, paths: list[str]) -> dict[str, Any]:
+def _outline_files(side: Side, paths: list[str]) -> Outlines:
     """The guest parses the files, because their syntax may be newer than the host's Python."""
     outlines = {}
     for start in range(0, len(paths), FILES_PER_CALL):
         sources = encode_sources(side.tree, paths[start : start + FILES_PER_CALL])
-        outlines |= side.read("outline.files", sources=sources)
+        outlines |= side.read(OutlineFiles(sources=sources))
     return outlines

@@ -1,6 +1,7 @@
 """A patch's changes, each with the old code that it can affect."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.slice.outline import Symbol
@@ -20,6 +21,11 @@ class Focus:
     """The base's functions that the change affects though they run no changed line themselves."""
     users: list[Symbol]
     """Everything on the base that leads to the change, nearest first."""
+
+    @cached_property
+    def nearby(self) -> frozenset[str]:
+        """The keys of the changed symbol and of its readers."""
+        return frozenset(symbol.key for symbol in (self.change.symbol, *self.readers))
 
     @property
     def functions(self) -> list[Symbol]:

@@ -4,14 +4,14 @@ import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from patchgate.containers.protocol.source import ModuleOutline, SymbolKind, SymbolOutline
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 
 MODULE_CODE = "<module>"
 """The name of the symbol that holds a module's statements outside any definition."""
-SymbolKind = Literal["function", "class", "constant", "alias", "import", "script", "file"]
 
 
 class Statement(NamedTuple):
@@ -26,23 +26,22 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Symbol:
-    """A name that a module defines. A method is a function with a name such as `Cart.add`.
-
-    `facts` is the guest's outline of it, which `containers/guest/outline/symbols.py` writes.
-    """
+    """A name that a module defines. A method is a function with a name such as `Cart.add`."""
 
     path: str
     module: str | None
     name: str
-    facts: Mapping[str, Any]
+    facts: SymbolOutline
+    is_data_file: bool = False
+    """It stands for a whole file that is not Python, and which the source reads."""
 
     @property
     def key(self) -> str:
         return f"{self.module or self.path}:{self.name}"
 
     @property
-    def kind(self) -> SymbolKind:
-        return self.facts["kind"]
+    def kind(self) -> SymbolKind | Literal["file"]:
+        return "file" if self.is_data_file else self.facts["kind"]
 
     @property
     def line(self) -> int:
@@ -56,6 +55,10 @@ class Symbol:
     def runs_at_import(self) -> bool:
         """Whether defining it runs code, as a decorator or a computed value does."""
         return self.facts["runs"]
+
+    @property
+    def parameters(self) -> list[str]:
+        return self.facts.get("parameters", [])
 
     @property
     def owner(self) -> str:
@@ -76,17 +79,28 @@ class Symbol:
         return [statement["digest"] for statement in self.facts["statements"]]
 
 
-def make_placeholder(path: str, module: str | None, name: str, kind: SymbolKind) -> Symbol:
-    """Make a symbol for a change that no statement holds, such as one to a data file."""
-    empty = dict.fromkeys(("statements", "names", "attributes"), ())
-    return Symbol(path, module, name, {"kind": kind, "line": 1, "end": 1, **empty})
+def make_placeholder(
+    path: str, module: str | None, name: str, is_data_file: bool = False
+) -> Symbol:
+    """Make a symbol for a change that no statement holds. It is treated like a constant."""
+    facts = SymbolOutline(
+        kind="constant",
+        line=1,
+        end=1,
+        statements=[],
+        names=[],
+        attributes=[],
+        dynamic=[],
+        runs=False,
+    )
+    return Symbol(path, module, name, facts, is_data_file)
 
 
 @dataclass(frozen=True, eq=False)
 class Module:
     path: str
     name: str | None
-    facts: Mapping[str, Any]
+    facts: ModuleOutline
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
@@ -117,7 +131,7 @@ def encode_sources(tree: Tree, paths: list[str]) -> dict[str, str]:
     return {path: base64.b64encode(tree[path].data).decode() for path in paths}
 
 
-def modules_of(outlines: Mapping[str, Any], layout: Layout) -> dict[str, Module]:
+def modules_of(outlines: Mapping[str, ModuleOutline | None], layout: Layout) -> dict[str, Module]:
     """Return the modules by path, leaving out the files that do not parse."""
     return {
         path: Module(path, layout.module_name(path), facts)

@@ -82,8 +82,8 @@ def _is_same_static_function(old: Symbol, new: Symbol) -> bool:
     """A function that takes no `self` or `cls` may move into or out of a class."""
     if old.kind != "function" or old.member != new.member:
         return False
-    parameters = old.facts["parameters"]
-    return parameters == new.facts["parameters"] and parameters[:1] not in (["self"], ["cls"])
+    parameters = old.parameters
+    return parameters == new.parameters and parameters[:1] not in (["self"], ["cls"])
 
 
 def _get_owner_key(symbol: Symbol) -> str:
@@ -106,7 +106,7 @@ def _is_rewritten(old: Symbol, new: Symbol) -> bool:
     """
     if old.kind != "function" or old.member.startswith("_") or new.member.startswith("_"):
         return False
-    if len(old.facts["parameters"]) != len(new.facts["parameters"]):
+    if len(old.parameters) != len(new.parameters):
         return False
     before, after = _list_words(old), _list_words(new)
     mean_count = (len(before) + len(after)) / 2
@@ -117,7 +117,7 @@ def _list_words(symbol: Symbol) -> set[str]:
     """Return the literals, names and attributes that it uses, but not its name or parameters."""
     literals = (literal for statement in symbol.statements for literal in statement.literals)
     words = {*literals, *symbol.facts["names"], *symbol.facts["attributes"]}
-    return words - {symbol.member, *symbol.facts.get("parameters", ())}
+    return words - {symbol.member, *symbol.parameters}
 
 
 def _read_tokens(symbol: Symbol, tree: Tree) -> list[bytes]:

@@ -25,7 +25,7 @@ from patchgate.tasks.gates.differential.intent.declarations import Intent
 from patchgate.tasks.gates.differential.replaying.worker import WorkerLost
 from patchgate.tasks.gates.differential.searching.names import check_names
 from patchgate.tasks.gates.differential.searching.private_code import PrivateDifferences
-from patchgate.tasks.gates.differential.searching.search import CutShort
+from patchgate.tasks.gates.differential.searching.search import StopReason
 from patchgate.tasks.gates.differential.searching.session import Session
 
 
@@ -109,7 +109,7 @@ def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str 
 
 
 def _sum_up(
-    session: Session, findings: FindingCollector, intent: Intent, cut_short: dict[Focus, CutShort]
+    session: Session, findings: FindingCollector, intent: Intent, cut_short: dict[Focus, StopReason]
 ) -> Searched:
     context, whole, tally = session.context, session.slice, session.tally
     gaps = {

@@ -7,12 +7,14 @@ from random import Random
 from typing import Any, NamedTuple
 
 from patchgate.core.models.evidence import Finding
-from patchgate.tasks.analysis.inputs.catalog import ANY, Catalog
+from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import Constants, constants_for
+from patchgate.tasks.analysis.inputs.declared_types import ANY, DeclaredType
 from patchgate.tasks.analysis.inputs.hypothesis_values import drawn_values
+from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Node, node_from
 from patchgate.tasks.analysis.inputs.source import guest_expression
-from patchgate.tasks.analysis.inputs.values import Pool, Values
+from patchgate.tasks.analysis.inputs.values import Values
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
 from patchgate.tasks.analysis.slice import Slice, base_project, slice_of
 from patchgate.tasks.context.gate_context import GateContext
@@ -33,10 +35,11 @@ class GeneratedTrial(NamedTuple):
 
 def draw_inputs(context: GateContext, takes: list[Any] | None, samples: list[Node]) -> list[Node]:
     """Draw values of the annotated type, or else of the types that the samples have."""
-    types = [takes] if takes and takes != ANY else [*map(_infer_type, samples)] or [UNDECLARED]
+    is_declared = takes and takes != ANY.to_json()
+    types = [takes] if is_declared else [*map(_infer_type, samples)] or [UNDECLARED]
     distinct = [json.loads(key) for key in dict.fromkeys(map(json.dumps, types))][:3]
     count = context.settings.invariants.examples // 2 // len(distinct)
-    drawn = drawn_values(context, distinct, count) if count else {}
+    drawn = drawn_values(context, map(DeclaredType.from_json, distinct), count) if count else {}
     return [node for nodes in drawn.values() for node in nodes]
 
 
@@ -103,7 +106,7 @@ def _generate_inputs(context: GateContext, whole: Slice, entry: Invariant) -> li
     starts = samples or found
     for _ in range(2 * cap if starts else 0):
         parents = random.choice((starts, found or starts))
-        found.append(random.choice(makers).mutated(random.choice(parents)))
+        found.append(random.choice(makers).mutate(random.choice(parents)))
     return list({repr(node): node for node in found}.values())[:cap]
 
 

@@ -2,8 +2,8 @@
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker
+from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Case, Step
-from patchgate.tasks.analysis.inputs.values import Pool
 from patchgate.tasks.gates.differential.replaying.results import Outcome
 
 NOTES = {

@@ -7,7 +7,7 @@ from patchgate.core.models.evidence import Evidence, Finding, Gap
 from patchgate.core.text import counted
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.gates.differential.details import Details
-from patchgate.tasks.gates.differential.searching.search import CutShort
+from patchgate.tasks.gates.differential.searching.search import StopReason
 
 # A change that so few calls reached is named, so that the total does not seem to speak for it.
 FEW_CALLS = 100
@@ -26,7 +26,7 @@ class Searched:
     """The changes for which there is neither a finding nor evidence."""
     vouched_for: set[Symbol]
     """The changes that compared public calls reached."""
-    cut_short: dict[Symbol, CutShort]
+    cut_short: dict[Symbol, StopReason]
     calls: int
     """The distinct compared calls that ran changed code."""
     reached: dict[Symbol, int]
@@ -51,7 +51,7 @@ def write_evidence(searched: Searched, unreached_is_a_note: bool) -> Evidence:
             remedy="Split the patch, or lower differential.budget.",
         )
         for text, why in cut_short.items()
-        if why is CutShort.OUT_OF_TIME
+        if why is StopReason.OUT_OF_TIME
     ]
     return Evidence(
         summary=_write_summary(searched),
@@ -60,7 +60,7 @@ def write_evidence(searched: Searched, unreached_is_a_note: bool) -> Evidence:
         gaps=[*searched.gaps, *([] if unreached_is_a_note else unjudged), *out_of_time],
         not_judged=[
             *(gap.cause for gap in unjudged if unreached_is_a_note),
-            *(text for text, why in cut_short.items() if why is not CutShort.OUT_OF_TIME),
+            *(text for text, why in cut_short.items() if why is not StopReason.OUT_OF_TIME),
             *searched.not_judged,
         ],
         rows=searched.rows,

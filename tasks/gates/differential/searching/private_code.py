@@ -152,7 +152,7 @@ class PrivateDifferences:
         return [
             (recorded, value)
             for step in difference.calls_so_far
-            for parameter, value in self._session.catalog[step.target].bound(step)
-            for recorded in [self._session.pool.passed(step.target, parameter.name)]
-            if not value.holds("variable") and value not in recorded
+            for parameter, value in self._session.catalog[step.target].bind(step)
+            for recorded in [self._session.pool.get_passed(step.target, parameter.name)]
+            if not value.contains("variable") and value not in recorded
         ]

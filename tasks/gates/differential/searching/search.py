@@ -1,66 +1,127 @@
-"""Looks for inputs on which the sides differ, steering toward one change."""
+"""Looks for inputs on which the two sides differ, steering toward one change.
+
+The search runs the tests' own calls first. It keeps each case that does something new, and makes
+further cases from the kept ones: some by plan, and the rest at random. docs/project/search.md
+gives the whole picture.
+"""
 
 import heapq
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from itertools import chain, count, islice
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from patchgate.tasks.analysis.inputs.call_moves import Slot
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import Constants
-from patchgate.tasks.analysis.inputs.mutation import Mutator, Slot
+from patchgate.tasks.analysis.inputs.moves import Chance
+from patchgate.tasks.analysis.inputs.mutation import Mutator
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.recorded import Seed
+from patchgate.tasks.analysis.inputs.sequence_moves import Start
 from patchgate.tasks.analysis.inputs.source import size
 from patchgate.tasks.analysis.inputs.steering import Steering
 from patchgate.tasks.analysis.inputs.values import Values
 from patchgate.tasks.analysis.slice import Focus
-from patchgate.tasks.analysis.witness.values import count_parts, type_name_of
+from patchgate.tasks.analysis.witness.values import type_name_of
 from patchgate.tasks.gates.differential.comparing.comparison import Compared, Comparison
-from patchgate.tasks.gates.differential.replaying.paths import Paths
-from patchgate.tasks.gates.differential.replaying.results import SeenComparison
+from patchgate.tasks.gates.differential.searching.closeness import (
+    Closeness,
+    measure_closeness,
+    rank_case,
+)
+from patchgate.tasks.gates.differential.searching.novelty import Coverage, NewComparison, Novelty
 from patchgate.tasks.gates.differential.searching.tally import Tally
 from patchgate.tasks.gates.differential.searching.time_budget import Pace
 
-PLANNED_SHARE = 0.6
-FIRST_BATCH = 40
+# The first batch.
 INVENTED_PER_ENTRY = 12
-MAX_FOLLOW_UPS = 120
 OPENING_SECONDS = 0.5
-SLOW_COST = 25
+"""The time that each of its cases may take. Later limits follow from how long these took."""
+
+# Filling the later batches.
+MIN_BATCH_SIZE = 40
+PLANNED_SHARE = 0.6
+"""Planned cases find a bug sooner, but they must not crowd out the random ones."""
+TRIES_PER_CASE = 4
+"""A mutation often repeats an earlier case. A function with few inputs soon has no new ones."""
+MAX_CASE_TEXT_LENGTH = 60_000
+MUTATION_WEIGHTS = {
+    Closeness.ON_THE_BOUNDARY: 4,  # There are only a few of these, so each still gets many turns.
+    Closeness.REACHED_CHANGE: 10,  # Only a case that runs the change can show a difference.
+    Closeness.NEAR_CHANGE: 3,
+    Closeness.ELSEWHERE: 1,
+}
+"""How often a random mutation starts from a kept case of each rank."""
+ALLOW_LONGER_CASE = Chance(0.5)
+"""Short cases are cheaper, and so they are preferred, but some state needs a long one."""
+
+# Planning. A plan with a lower priority number runs first.
+URGENT = 0
+UNCHANGED_COMPARISON_PRIORITY = 2
+MAX_CASES_PER_PLAN = 120
+MAX_CASES_PER_COMPARISON = 24
+MAX_DATE_CASES_PER_COMPARISON = 40
+MAX_SWEPT_SIZE = 599
+"""A sweep makes hundreds of variants of a case, which costs too much if the case is large."""
+
+# Stopping.
+SLOW_CASE_COST = 25
+"""A case that stalls is charged this much more of the budget."""
 SLOW_SECONDS_PER_CASE = 0.001
+"""Slow cases may take this long in all, for each case of the budget."""
 
 
-class CutShort(Enum):
-    """Why a search ended before it had spent its budget or run out of new things to try."""
+class StopReason(Enum):
+    """Why a search ended. The last two values are shown to the user."""
 
+    EXHAUSTED = "it spent its budget, or had no new case to try"
+    NO_NEW_COVERAGE = "its cases stopped doing anything new"
+    FOUND_DIFFERENCE = "it found a difference"
+    CALLS_TOO_SLOW = "its calls are slow"
     OUT_OF_TIME = "the time for searching ran out"
-    SLOW_CALLS = "its calls are slow"
+
+    @property
+    def is_early(self) -> bool:
+        """Whether the search was cut short, so that finding nothing says less than usual."""
+        return self in (StopReason.CALLS_TOO_SLOW, StopReason.OUT_OF_TIME)
 
 
 class Attempt(NamedTuple):
+    """A case that is waiting to be run."""
+
     case: Case
     origin: str
+    """Where it came from, in the words that a witness will show."""
+    is_recorded: bool = False
     slot: Slot | None = None
+    """The parameter that got an invented value, if any."""
 
 
 @dataclass(frozen=True)
-class Find:
-    """A case that did something new. Its `rank` is 0 if it met a changed comparison exactly,
-    1 if it reached the change, 2 if it came near, and 3 otherwise."""
+class Kept:
+    """A case that further ones are made from."""
 
-    case: Case
-    origin: str
-    index: int
-    gave: str
-    rank: int
+    start: Start
+    rank: Closeness
+    origin_of_variants: str
+
+
+class Plan(NamedTuple):
+    """Cases that are made one at a time, as batches need them. Plans sort by urgency, then age."""
+
+    priority: int
+    number: int
+    attempts: Iterator[Attempt]
 
 
 class Search:
+    """The search around one change. It leaves its results in the `tally`."""
+
     def __init__(
         self,
         focus: Focus,
@@ -72,245 +133,249 @@ class Search:
         random: Random,
     ) -> None:
         self._focus = focus
-        self._near = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
         self._catalog = catalog
         self._constants = constants
         self._comparison = comparison
         self._tally = tally
         self._random = random
-        wanted = [symbol.member for symbol in (focus.change.symbol, *focus.readers, *focus.users)]
-        self._mutator = Mutator(catalog, values, wanted, random)
+        nearest = [symbol.member for symbol in (focus.change.symbol, *focus.readers, *focus.users)]
+        self._mutator = Mutator(catalog, values, nearest, random)
         self._steering = Steering(catalog, values, constants)
-        self._finds: list[list[Find]] = [[], [], [], []]
-        self._planned: list[tuple[int, int, Iterator[Attempt]]] = []
-        self._order = count()
-        self._features: set[Any] = set()
-        self._tried: set[str] = set()
+        self._coverage = Coverage(comparison.base.paths, comparison.candidate.paths)
         self._pace = Pace(catalog)
-        self._swept: Counter[str] = Counter()
-        self._since_news = 0
-        self._left = 0
+        self._kept: dict[Closeness, list[Kept]] = {rank: [] for rank in Closeness}
+        self._plans: list[Plan] = []  # This is a heap.
+        self._plan_numbers = count()
+        self._sweeps_by_target: Counter[str] = Counter()
+        self._tried: set[str] = set()
+        self._calls_since_new_coverage = 0
+        self._budget_left = 0
 
     def run(
         self, seeds: list[Seed], entries: list[str], budget: int, deadline: float
-    ) -> CutShort | None:
-        opening = [
-            Attempt(self._mutator.filled(seed.case), f"seen in {seed.origin}") for seed in seeds
-        ]
-        opening += self._invented(entries, [attempt.case for attempt in opening])
-        opening = list(filter(self._is_worth_trying, opening))
-        self._left = budget
-        batch = self._absorb(opening, self._begin(opening, OPENING_SECONDS)(), len(seeds))
-        batch += self._next_batch()
-        while batch and time.monotonic() < deadline:
-            finish = self._begin(batch, self._pace.seconds)
-            following = self._next_batch()  # Made while the guests work.
-            batch = self._absorb(batch, finish()) + following
-            if self._has_seen_enough(budget, len(following)):
-                return None
-            batch = batch or self._next_batch()
-            is_slow = self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE
-            if batch and is_slow and self._tally.reached[self._focus]:
-                return CutShort.SLOW_CALLS
-        return CutShort.OUT_OF_TIME if batch else None
+    ) -> StopReason:
+        """Search with about `budget` cases, until the `time.monotonic()` of `deadline` at most.
 
-    def _has_seen_enough(self, budget: int, in_flight: int) -> bool:
+        It begins with the recorded `seeds`, and with calls to the `entries` that it makes up.
+        """
+        self._budget_left = budget
+        opening = self._make_opening(seeds, entries)
+        results = self._start_batch(opening, OPENING_SECONDS)()
+        if seeds:
+            self._pace.calibrate(results[: len(seeds)])
+        batch = self._take_results(opening, results) + self._make_batch()
+        while batch:
+            if time.monotonic() >= deadline:
+                return StopReason.OUT_OF_TIME
+            wait_for_results = self._start_batch(batch, self._pace.seconds_per_case)
+            queued = self._make_batch()  # The host does this while the guests work.
+            batch = self._take_results(batch, wait_for_results()) + queued
+            # If nothing was queued, the latest results may have given something new to try.
+            batch = batch or self._make_batch()
+            if batch and (reason := self._find_reason_to_stop(budget, len(queued))):
+                return reason
+        return StopReason.EXHAUSTED
+
+    def _find_reason_to_stop(self, budget: int, queued: int) -> StopReason | None:
+        """Return why the search should end before its budget is spent, or None to go on."""
         if not self._tally.reached[self._focus]:
-            return False
+            return None  # No call has run the changed lines yet, so there is no evidence.
         if self._tally.differs(self._focus):
-            return self._since_news > budget // 8
-        # Two batches were made before the latest news could steer them.
-        return self._since_news > max(budget // 2, 3 * in_flight)
+            # One witness already blocks the patch. Look only briefly for other kinds.
+            patience, reason = budget // 8, StopReason.FOUND_DIFFERENCE
+        else:
+            # Batches are made ahead of their results. Wait for three, so that at least one was
+            # made with what the search last learned.
+            patience, reason = max(budget // 2, 3 * queued), StopReason.NO_NEW_COVERAGE
+        if self._calls_since_new_coverage > patience:
+            return reason
+        if self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE:
+            return StopReason.CALLS_TOO_SLOW
+        return None
 
-    def _begin(self, batch: list[Attempt], seconds: float) -> Callable[[], list[Compared]]:
-        self._left -= _cost(batch)
-        finish = self._comparison.begin([[attempt.case for attempt in batch]], seconds)
-        return lambda: finish(self._tally.needs_examples)[0]
-
-    def _absorb(
-        self, batch: list[Attempt], compared: list[Compared], recorded: int = 0
-    ) -> list[Attempt]:
-        """Returns what is still to run of a batch that stalls cut short."""
-        if recorded:
-            self._pace.set_by(compared[:recorded])
-        kinds = len(self._tally.examples)
-        self._tally.add(compared, [attempt.origin for attempt in batch])
-        for attempt, one in zip(batch, compared, strict=False):
-            self._learn(attempt, one)
-        if len(self._tally.examples) > kinds:
-            self._since_news = 0
-        unfinished = batch[len(compared) :]
-        self._left += _cost(unfinished) - SLOW_COST * sum(map(self._pace.is_slow, compared))
-        return [a for a in unfinished if self._left > 0 and not self._pace.is_risky(a.case)]
-
-    def _invented(self, entries: list[str], recorded: list[Case]) -> Iterator[Attempt]:
+    def _make_opening(self, seeds: list[Seed], entries: list[str]) -> list[Attempt]:
+        attempts = [
+            Attempt(self._mutator.fill_holes(seed.case), f"seen in {seed.origin}", is_recorded=True)
+            for seed in seeds
+        ]
+        recorded = [attempt.case for attempt in attempts]
         for target in entries:
             owner = target.rpartition(".")[0]
-            makers = [
-                c for c in recorded if any(self._catalog.is_a(step.made, owner) for step in c)
+            with_owner = [
+                case
+                for case in recorded
+                if any(self._catalog.is_a(step.made, owner) for step in case)
             ]
             for _ in range(INVENTED_PER_ENTRY):
-                yield Attempt(
-                    self._mutator.invented(target, makers), "generated from the signature"
-                )
+                case = self._mutator.invent_call(target, with_owner)
+                attempts.append(Attempt(case, "generated from the signature"))
+        return list(filter(self._admit, attempts))
 
-    def _plan(self, priority: int, attempts: Iterable[Attempt], most: int) -> None:
-        heapq.heappush(self._planned, (priority, next(self._order), islice(attempts, most)))
-
-    def _next_batch(self) -> list[Attempt]:
-        # Early batches are small, since what they find steers only those made after them.
-        wanted = min(self._pace.batch, self._left, max(FIRST_BATCH, len(self._tried) // 3))
+    def _make_batch(self) -> list[Attempt]:
+        """Take the most urgent planned cases, and fill the batch up with random ones."""
+        # Early batches are small, since what they find steers only the batches made after them.
+        growing = max(MIN_BATCH_SIZE, len(self._tried) // 3)
+        wanted = min(growing, self._pace.batch_size, self._budget_left)
         batch: list[Attempt] = []
-        while self._planned and len(batch) < wanted * PLANNED_SHARE:
-            attempt = next(self._planned[0][2], None)
+        while self._plans and len(batch) < wanted * PLANNED_SHARE:
+            attempt = next(self._plans[0].attempts, None)
             if attempt is None:
-                heapq.heappop(self._planned)
-            elif self._is_worth_trying(attempt):
+                heapq.heappop(self._plans)
+            elif self._admit(attempt):
                 batch.append(attempt)
-        for _ in range(4 * wanted if any(self._finds) else 0):
+        if not self._has_kept_any():
+            return batch
+        for _ in range(TRIES_PER_CASE * wanted):
             if len(batch) >= wanted:
                 break
-            find = self._some_find()
-            case, slot = self._mutator.mutated(find.case, find.index, find.gave)
-            if self._is_worth_trying(attempt := Attempt(case, _derived(find.origin), slot)):
+            kept = self._choose_kept()
+            case, slot = self._mutator.mutate(kept.start)
+            if self._admit(attempt := Attempt(case, kept.origin_of_variants, slot=slot)):
                 batch.append(attempt)
         return batch
 
-    def _some_find(self) -> Find:
-        weights = [
-            weight * bool(finds) for weight, finds in zip((4, 10, 3, 1), self._finds, strict=True)
-        ]
-        finds = self._random.choices(self._finds, weights)[0]
-        one, other = self._random.choice(finds), self._random.choice(finds)
-        return one if len(one.case) <= len(other.case) or self._random.random() < 0.5 else other
+    def _has_kept_any(self) -> bool:
+        return any(self._kept.values())
 
-    def _is_worth_trying(self, attempt: Attempt) -> bool:
-        key = repr([step[2:5] for step in attempt.case])
-        if key in self._tried or len(key) > 60_000:
+    def _choose_kept(self) -> Kept:
+        ranks = [rank for rank, kept in self._kept.items() if kept]
+        [rank] = self._random.choices(ranks, [MUTATION_WEIGHTS[rank] for rank in ranks])
+        one, other = self._random.choice(self._kept[rank]), self._random.choice(self._kept[rank])
+        is_longer = len(one.start.case) > len(other.start.case)
+        return other if is_longer and not ALLOW_LONGER_CASE.happens(self._random) else one
+
+    def _admit(self, attempt: Attempt) -> bool:
+        """Mark the case as tried. Return False if it is a repeat, too large, or likely to stall."""
+        text = repr([(step.callee, step.arguments, step.style) for step in attempt.case])
+        if text in self._tried or len(text) > MAX_CASE_TEXT_LENGTH:
             return False
-        self._tried.add(key)
-        return not self._pace.is_risky(attempt.case)
+        self._tried.add(text)
+        return not self._pace.is_likely_to_stall(attempt.case)
 
-    def _learn(self, attempt: Attempt, one: Compared) -> None:
-        self._since_news += 1
-        self._pace.learn(one)
-        if one.ended_abnormally or not (one.was.steps and one.now.steps):
+    def _start_batch(self, batch: list[Attempt], seconds: float) -> Callable[[], list[Compared]]:
+        """Send the batch to both sides, and return a function that waits for the results."""
+        self._budget_left -= _count_cost(batch)
+        finish = self._comparison.begin([[attempt.case for attempt in batch]], seconds)
+        return lambda: finish(self._tally.needs_examples)[0]
+
+    def _take_results(self, batch: list[Attempt], results: list[Compared]) -> list[Attempt]:
+        """Learn from the results, and return the cases that are still to be run.
+
+        A guest gives up on a batch in which several cases stall, so there may be fewer results.
+        """
+        kinds_of_difference = len(self._tally.examples)
+        self._tally.add(results, [attempt.origin for attempt in batch])
+        for attempt, compared in zip(batch, results, strict=False):
+            self._learn(attempt, compared)
+        if len(self._tally.examples) > kinds_of_difference:
+            self._calls_since_new_coverage = 0
+        not_run = batch[len(results) :]
+        self._budget_left += _count_cost(not_run)
+        self._budget_left -= SLOW_CASE_COST * sum(map(self._pace.is_slow, results))
+        if self._budget_left <= 0:
+            return []
+        return [attempt for attempt in not_run if not self._pace.is_likely_to_stall(attempt.case)]
+
+    def _learn(self, attempt: Attempt, compared: Compared) -> None:
+        """Decide whether the case is worth keeping."""
+        self._calls_since_new_coverage += 1
+        self._pace.learn(compared)
+        if compared.ended_abnormally or not (compared.was.steps and compared.now.steps):
             return
-        steps = one.was.steps[: len(one.case)]
-        if steps[-1].failed_before_call or (self._pace.is_slow(one) and any(self._finds)):
+        last_call = compared.was.steps[: len(compared.case)][-1]
+        if last_call.failed_before_call:
             return
-        raised = steps[-1].raises is not None
-        self._mutator.learn(attempt.slot, raised)
-        comparisons = [
-            (side.paths, seen)
-            for side, result in (
-                (self._comparison.base, one.was),
-                (self._comparison.candidate, one.now),
-            )
-            for seen in result.comparisons
-            if self._is_new((side.paths.side, seen.site, seen.closeness))
-        ]
-        is_new = [self._is_new(feature) for feature in _features(one)]
-        if comparisons or any(is_new) or (attempt.origin.startswith("seen") and not raised):
-            exact = any(
-                paths.is_changed(seen.site) and seen.closeness in (0, "same")
-                for paths, seen in comparisons
-            )
-            self._keep(attempt, one, exact, comparisons, any(is_new))
+        if self._pace.is_slow(compared) and self._has_kept_any():
+            return  # Its variants would be slow too.
+        raised = last_call.raises is not None
+        if attempt.slot:
+            self._mutator.learn(attempt.slot, raised)
+        novelty = self._coverage.add(compared)
+        # A test's call is kept even if its path is known, because its values are realistic.
+        if novelty.is_new or (attempt.is_recorded and not raised):
+            self._keep(attempt, compared, novelty)
 
-    def _is_new(self, feature: Any) -> bool:
-        known = feature in self._features
-        self._features.add(feature)
-        return not known
+    def _keep(self, attempt: Attempt, compared: Compared, novelty: Novelty) -> None:
+        """Keep a case, and plan the cases that it suggests. This is how the search advances.
 
-    def _keep(
-        self,
-        attempt: Attempt,
-        one: Compared,
-        exact: bool,
-        comparisons: list[tuple[Paths, SeenComparison]],
-        new_path: bool,
+        Say that a patch turns `minutes <= 480` into `minutes < 480`, and that the result matters
+        only with `weekend=True`. Chance would hardly hit both at once, so it takes three steps:
+
+        1. A test's `rate(60)` compares 60 with 480. The case is kept, and the plan to make those
+           two sides equal gives `rate(480)`.
+        2. `rate(480)` returns the same on both sides, but it is the first case on the boundary.
+           It is kept, and the plan to vary its options gives `rate(480, weekend=True)`.
+        3. That case differs, and the tally records it.
+        """
+        kept = self._rate(attempt, compared, novelty)
+        self._kept[kept.rank].append(kept)  # Random mutations can now start from it.
+        is_near = kept.rank is not Closeness.ELSEWHERE
+        if is_near and novelty.is_new:
+            self._calls_since_new_coverage = 0
+
+        for comparison in novelty.comparisons:
+            # The code may compare with texts that it computes or imports, and never spells out.
+            self._constants.learn(comparison.texts)
+            self._plan_for_comparison(kept, comparison)
+
+        if kept.rank is Closeness.ON_THE_BOUNDARY:
+            # These values are just right, so leave them alone and vary only the options.
+            self._add_plan(URGENT, kept, self._steering.plan_options(kept.start))
+        elif is_near and novelty.has_new_path and size(kept.start.case) <= MAX_SWEPT_SIZE:
+            self._plan_sweep(kept)
+
+    def _plan_for_comparison(self, kept: Kept, comparison: NewComparison) -> None:
+        """Try to make the comparison's sides equal, which finds a boundary or opens a branch."""
+        # A caller's comparison matters only while it may be what keeps the case from the change.
+        has_reached = kept.rank <= Closeness.REACHED_CHANGE
+        if has_reached and comparison.function not in self._focus.nearby:
+            return
+        priority = URGENT if comparison.is_changed else UNCHANGED_COMPARISON_PRIORITY
+        left, right = comparison.seen.left, comparison.seen.right
+        by_value = self._steering.plan_equal_sides(kept.start, left, right)
+        by_date = self._steering.plan_equal_times(kept.start, left, right)
+        self._add_plan(priority, kept, by_value, MAX_CASES_PER_COMPARISON)
+        self._add_plan(priority, kept, by_date, MAX_DATE_CASES_PER_COMPARISON)
+
+    def _plan_sweep(self, kept: Kept) -> None:
+        """Go through the usual suspects on a new path: repeats, boundary values and options."""
+        start, steering = kept.start, self._steering
+        # Each sweep of a target waits longer than the last, so that every target gets a first one.
+        self._sweeps_by_target[start.step.target] += 1
+        priority = self._sweeps_by_target[start.step.target]
+        if kept.rank is Closeness.NEAR_CHANGE:
+            priority += 1
+        values = chain(steering.plan_repeats(start), steering.plan_boundaries(start))
+        self._add_plan(priority, kept, values)
+        self._add_plan(priority, kept, steering.plan_options(start))
+
+    def _add_plan(
+        self, priority: int, kept: Kept, cases: Iterator[Case], limit: int = MAX_CASES_PER_PLAN
     ) -> None:
-        find = self._find(attempt, one, exact)
-        self._finds[find.rank].append(find)
-        case, index, steering = find.case, find.index, self._steering
-        if find.rank < 3 and (comparisons or new_path):
-            self._since_news = 0
-        for paths, (site, _, left, right) in comparisons:
-            self._constants.learn(
-                t
-                for t in (right if isinstance(right, list) else [right])
-                if isinstance(t, str) and t
-            )
-            if paths.tracepoints[site].symbol in self._near or find.rank > 1:
-                priority = 0 if paths.is_changed(site) else 2
-                self._follow(priority, find, steering.toward(case, index, left, right), 24)
-                self._follow(priority, find, steering.in_time(case, index, left, right), 40)
-        if find.rank == 0:
-            self._follow(0, find, steering.options(case, index))
-        elif find.rank < 3 and new_path and size(case) < 600:
-            # Each entry point is swept once before any is swept again.
-            self._swept[case[index].target] += 1
-            priority = find.rank - 1 + self._swept[case[index].target]
-            self._follow(
-                priority,
-                find,
-                chain(steering.repeats(case, index, find.gave), steering.boundaries(case, index)),
-            )
-            self._follow(priority, find, steering.options(case, index))
+        attempts = (Attempt(case, kept.origin_of_variants) for case in islice(cases, limit))
+        heapq.heappush(self._plans, Plan(priority, next(self._plan_numbers), attempts))
 
-    def _follow(
-        self, priority: int, find: Find, cases: Iterator[Case], most: int = MAX_FOLLOW_UPS
-    ) -> None:
-        self._plan(priority, (Attempt(case, _derived(find.origin)) for case in cases), most)
-
-    def _find(self, attempt: Attempt, one: Compared, exact: bool) -> Find:
-        ranks = [
-            1
-            if self._focus in old.path.reached | new.path.reached
-            else 2
-            if self._near & old.path.entered
-            else 3
-            for old, new in zip(one.was.steps, one.now.steps, strict=False)
-        ] or [3]
-        best = min(ranks)
-        index = min(len(ranks) - 1 - ranks[::-1].index(best), len(one.case) - 1)
-        outcome = one.was.steps[index]
-        # A crash is a poor start, and a private call can only ever give a note.
-        crashed = self._comparison.judge.demotion.is_crash(one.case[index], outcome)
-        demoted = crashed or not self._catalog.is_public(one.case)
-        rank = min(3, best + 1 + crashed) if demoted else 0 if exact else best
-        return Find(one.case, attempt.origin, index, type_name_of(outcome.value or ""), rank)
-
-
-def _cost(batch: list[Attempt]) -> int:
-    """A sequence costs more than a call, though less than its calls one by one."""
-    return sum(len(attempt.case) + 2 for attempt in batch) // 3
-
-
-def _derived(origin: str) -> str:
-    return f"mutated from a call {origin}" if origin.startswith("seen") else origin
-
-
-def _features(one: Compared) -> Iterator[Any]:
-    """New lines, new ways through the changed ones, and new kinds of result."""
-    for step, old, new in zip(one.case, one.was.steps, one.now.steps, strict=False):
-        value = old.value or ""
-        gave = old.raises or (
-            _sketch(value)
-            if isinstance(value, str)
-            else (type_name_of(value), min(count_parts(value), 3))
+    def _rate(self, attempt: Attempt, compared: Compared, novelty: Novelty) -> Kept:
+        """Find the call that came closest to the change, and rank the case by that call."""
+        case = compared.case
+        calls = zip(compared.was.steps, compared.now.steps, strict=False)
+        ratings = [measure_closeness(old, new, self._focus) for old, new in calls]
+        closest = min(ratings)
+        # Of equally close calls, the last has the most state behind it. The outcomes can end with
+        # a look at the case's objects, which is not a step.
+        position = max(index for index, rating in enumerate(ratings) if rating is closest)
+        position = min(position, len(case) - 1)
+        outcome = compared.was.steps[position]
+        rank = rank_case(
+            closest,
+            on_boundary=novelty.is_on_boundary,
+            crashed=self._comparison.judge.demotion.is_crash(case[position], outcome),
+            public=self._catalog.is_public(case),
         )
-        yield step.target, old.path.branches, new.path.branches, gave
-        if len(old.path.hits) < 40:
-            yield old.path.hits, new.path.hits
-        else:
-            yield from (
-                (side, hit) for side, outcome in enumerate((old, new)) for hit in outcome.path.hits
-            )
+        origin = f"mutated from a call {attempt.origin}" if attempt.is_recorded else attempt.origin
+        return Kept(Start(case, position, type_name_of(outcome.value or "")), rank, origin)
 
 
-def _sketch(scalar: str) -> str:
-    if scalar in ("None", "True", "False", "0", "''"):
-        return scalar
-    return "text" if scalar[:1] in "'\"" else "negative" if scalar[:1] == "-" else "other"
+def _count_cost(batch: list[Attempt]) -> int:
+    """A single call costs 1, and each further step of its case a third of that."""
+    return sum(len(attempt.case) + 2 for attempt in batch) // 3

@@ -9,6 +9,8 @@ from random import Random
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import constants_for
 from patchgate.tasks.analysis.inputs.hypothesis_values import drawn_values
+from patchgate.tasks.analysis.inputs.pool import Pool
+from patchgate.tasks.analysis.inputs.recipes import Node
 from patchgate.tasks.analysis.inputs.recorded import (
     Seed,
     built_inside,
@@ -17,7 +19,7 @@ from patchgate.tasks.analysis.inputs.recorded import (
     spread,
     targets_in,
 )
-from patchgate.tasks.analysis.inputs.values import Pool, Values
+from patchgate.tasks.analysis.inputs.values import Values
 from patchgate.tasks.analysis.slice import Focus, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
@@ -28,12 +30,15 @@ from patchgate.tasks.gates.differential.comparing.demotion import Demotion
 from patchgate.tasks.gates.differential.comparing.judge import Judge
 from patchgate.tasks.gates.differential.replaying.paths import Paths, TracedWorker
 from patchgate.tasks.gates.differential.replaying.worker import ReplayPlan, Worker, plan_replay
-from patchgate.tasks.gates.differential.searching.search import CutShort, Search
+from patchgate.tasks.gates.differential.searching.search import Search, StopReason
 from patchgate.tasks.gates.differential.searching.tally import Tally
 from patchgate.tasks.gates.differential.searching.time_budget import affordable_share
 
 MAX_ENTRIES = 14
 MAX_SUBCLASSES = 3
+MAX_PATTERNS = 12
+BUDGET_PER_SEED = 6
+"""A search replays at most one recorded case for this many cases of its budget."""
 MIN_SHARE = 1 / 8
 # Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
 GUARD_SECONDS = 300
@@ -77,35 +82,51 @@ class Session:
         self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
         self.tally = Tally(whole.foci, self.catalog, judge)
 
-    def search(self) -> dict[Focus, CutShort]:
+    def search(self) -> dict[Focus, StopReason]:
         """Search around every change, and return those for which that was cut short."""
         foci = self.slice.foci
-        constants = {focus: constants_for(focus, self.slice) for focus in foci}
-        entries = {target for targets in self._entries_by_focus.values() for target in targets}
-        types = [p.type for target in sorted(entries) for p in self.catalog[target].parameters]
-        patterns = [["pattern", p] for focus in foci for p in constants[focus].patterns]
-        drawn = drawn_values(self.context, [*patterns[:12], *types])
         # The cost grows more slowly than the patch, since one call often reaches several changes.
-        budget = self.context.settings.differential.budget * max(
-            MIN_SHARE, 1 / sqrt(len(foci) or 1)
-        )
-        cut_short = {}
+        share = max(MIN_SHARE, 1 / sqrt(len(foci) or 1))
+        budget = self.context.settings.differential.budget * share
+        drawn = self.draw_values()
         deadline = time.monotonic() + GUARD_SECONDS
-        for focus in foci:
-            random = Random(f"{self.context.seed} {focus.change.symbol.key}")
-            constants[focus].add_matches(drawn)
-            values = Values(self.catalog, self.pool, drawn, constants[focus], random)
-            search = Search(
-                focus, self.catalog, values, constants[focus], self.comparison, self.tally, random
-            )
-            callable_entries = [
-                t for t in self._entries_by_focus[focus] if t in self.catalog.signatures
-            ]
-            seeds = self.seeds_for(focus)
-            cases = max(1, int(budget * affordable_share(seeds)))
-            if why := search.run(spread(seeds, 1 + cases // 6), callable_entries, cases, deadline):
-                cut_short[focus] = why
-        return cut_short
+        reasons = {
+            focus: self.search_around(focus, drawn, self.context.seed, budget, deadline, self.tally)
+            for focus in foci
+        }
+        return {focus: reason for focus, reason in reasons.items() if reason.is_early}
+
+    def search_around(
+        self,
+        focus: Focus,
+        drawn: dict[str, list[Node]],
+        seed: int,
+        budget: float,
+        deadline: float,
+        tally: Tally,
+    ) -> StopReason:
+        """Search around one change, and add what that finds to the tally."""
+        random = Random(f"{seed} {focus.change.symbol.key}")
+        constants = constants_for(focus, self.slice)
+        constants.add_matches(drawn)
+        values = Values(self.catalog, self.pool, drawn, constants, random)
+        search = Search(focus, self.catalog, values, constants, self.comparison, tally, random)
+        entries = [
+            target for target in self._entries_by_focus[focus] if target in self.catalog.signatures
+        ]
+        recorded = self.seeds_for(focus)
+        cases = max(1, int(budget * affordable_share(recorded)))
+        return search.run(spread(recorded, 1 + cases // BUDGET_PER_SEED), entries, cases, deadline)
+
+    def draw_values(self) -> dict[str, list[Node]]:
+        """Have Hypothesis draw values for the entry points' annotations and the nearby patterns."""
+        entries = sorted(
+            {target for targets in self._entries_by_focus.values() for target in targets}
+        )
+        types = [one.type for target in entries for one in self.catalog[target].parameters]
+        constants = (constants_for(focus, self.slice) for focus in self.slice.foci)
+        patterns = [pattern for each in constants for pattern in each.patterns]
+        return drawn_values(self.context, [*patterns[:MAX_PATTERNS], *types])
 
     def seeds_for(self, focus: Focus) -> list[Seed]:
         return [seed for function in focus.functions for seed in self._seeds.get(function.key, ())]

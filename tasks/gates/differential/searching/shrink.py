@@ -158,7 +158,9 @@ def _simplify_case(case: Case) -> Iterator[Case]:
             value = value_of(argument)
             for place, node in islice(value.walk(), MAX_NODES_PER_ARGUMENT):
                 for other in _simplify_value(node):
-                    yield with_step(case, at, step.with_value(index, value.replaced(place, other)))
+                    yield with_step(
+                        case, at, step.with_value(index, value.replace_at(place, other))
+                    )
 
 
 def _simplify_value(node: Node) -> Iterator[Node]:

@@ -82,5 +82,5 @@ def _walk_arguments(case: Case) -> Iterator[tuple[int, int, tuple[int, ...], Nod
 
 def _replace_node(case: Case, at: int, index: int, place: tuple[int, ...], new: Node) -> Case:
     step = case[at]
-    value = value_of(step.arguments[index]).replaced(place, new)
+    value = value_of(step.arguments[index]).replace_at(place, new)
     return with_step(case, at, step.with_value(index, value))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from statistics import median
+from typing import Literal, NamedTuple
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case
@@ -11,63 +12,98 @@ from patchgate.tasks.analysis.inputs.recorded import Seed
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.replaying.worker import SECONDS_PER_CASE
 
-MIN_SECONDS = 0.05
+# The time that one case may take.
+MIN_SECONDS_PER_CASE = 0.05
 SLOWER_THAN_RECORDED = 10
-STALLS_TO_AVOID = 2
-LARGEST_BATCH = 250
-BATCH_SECONDS = 0.5
+"""A case is stopped once it has taken this many times as long as a typical recorded one."""
+
+# The size of a batch.
+SECONDS_PER_BATCH = 0.5
+MIN_BATCH_SIZE = 10
+MAX_BATCH_SIZE = 250
+
+# The budget for heavy calls. Their work is a count of Python calls, which no machine changes.
 USUAL_WORK = 1000
 MIN_SHARE = 1 / 5
-Risk = tuple[str, str, int]
+
+# Learning which arguments make a call stall.
+STALLS_TO_AVOID = 2
+FINISHES_PER_EXCUSED_STALL = 4
+"""A number that often finishes was only a bystander when its case stalled."""
+LARGE_NUMBER = 3000
+HUGE_NUMBER = 10**6
+MAX_NODES_PER_ARGUMENT = 8
+
+
+class Risk(NamedTuple):
+    """A number that can make a call run long, as the length of a loop or as its step."""
+
+    target: str
+    parameter: str
+    size: Literal["not positive", "large", "huge"]
 
 
 def affordable_share(seeds: list[Seed]) -> float:
-    """Heavy calls get less of the budget."""
-    usual = median([seed.work for seed in seeds] or [0])
-    return max(MIN_SHARE, USUAL_WORK / max(USUAL_WORK, usual))
+    """Return the share of the budget to use, which is smaller where the tests' calls are heavy."""
+    typical = median([seed.work for seed in seeds] or [0])
+    return max(MIN_SHARE, USUAL_WORK / max(USUAL_WORK, typical))
 
 
 class Pace:
-    """`seconds` is the processor time that a case may take, going by the recorded ones."""
+    """The time limits of one search, and what it has learned about the inputs that stall."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self.seconds = MIN_SECONDS
-        self.batch = LARGEST_BATCH
+        self.seconds_per_case = MIN_SECONDS_PER_CASE
+        """The processor time after which a case is stopped."""
+        self.batch_size = MAX_BATCH_SIZE
         self.slow_seconds = 0.0
+        """The base's total time for the cases that were slow enough for the guest to report."""
         self._catalog = catalog
         self._stalled: Counter[Risk] = Counter()
         self._finished: Counter[Risk] = Counter()
 
-    def set_by(self, recorded: list[Compared]) -> None:
-        usual = median([_seconds(one) for one in recorded] or [0])
-        self.seconds = min(SECONDS_PER_CASE, max(MIN_SECONDS, SLOWER_THAN_RECORDED * usual))
-        self.batch = min(LARGEST_BATCH, max(10, int(BATCH_SECONDS / max(usual, 1e-9))))
+    def calibrate(self, recorded: list[Compared]) -> None:
+        """Set the limits by how long the tests' own calls took."""
+        typical = median([_get_seconds(compared) for compared in recorded] or [0])
+        if typical:
+            allowed = max(MIN_SECONDS_PER_CASE, SLOWER_THAN_RECORDED * typical)
+            self.seconds_per_case = min(SECONDS_PER_CASE, allowed)
+            fitting = max(MIN_BATCH_SIZE, int(SECONDS_PER_BATCH / typical))
+            self.batch_size = min(MAX_BATCH_SIZE, fitting)
 
-    def learn(self, one: Compared) -> None:
-        self.slow_seconds += _seconds(one)
-        if self.is_slow(one):
-            self._stalled.update(set(self._risks(one.case)))
-        elif self._stalled and not any(step.raises for step in one.was.steps):
-            self._finished.update(set(self._risks(one.case)))
+    def learn(self, compared: Compared) -> None:
+        self.slow_seconds += _get_seconds(compared)
+        if self.is_slow(compared):
+            self._stalled.update(set(self._list_risks(compared.case)))
+        elif self._stalled and not any(step.raises for step in compared.was.steps):
+            self._finished.update(set(self._list_risks(compared.case)))
 
-    def is_slow(self, one: Compared) -> bool:
-        return one.ended_abnormally or _seconds(one) > self.seconds / 2
+    def is_slow(self, compared: Compared) -> bool:
+        return compared.ended_abnormally or _get_seconds(compared) > self.seconds_per_case / 2
 
-    def is_risky(self, case: Case) -> bool:
-        """A large number that often finishes was only a bystander when another call stalled."""
-        return bool(self._stalled) and any(
-            self._stalled[risk] >= STALLS_TO_AVOID + self._finished[risk] // 4
-            for risk in self._risks(case)
-        )
+    def is_likely_to_stall(self, case: Case) -> bool:
+        if not self._stalled:
+            return False
+        for risk in self._list_risks(case):
+            excused = self._finished[risk] // FINISHES_PER_EXCUSED_STALL
+            if self._stalled[risk] - excused >= STALLS_TO_AVOID:
+                return True
+        return False
 
-    def _risks(self, case: Case) -> Iterator[Risk]:
-        """What tends to make a call run long: a parameter with a large or a negative number."""
+    def _list_risks(self, case: Case) -> Iterator[Risk]:
         for step in case:
-            for parameter, value in self._catalog[step.target].bound(step):
-                for _, node in islice(value.walk(), 8):
-                    if node.shape in ("int", "float") and not 0 < node.value < 3000:
-                        yield step.target, parameter.name, (node.value > 0) + (node.value > 10**6)
+            for parameter, value in self._catalog[step.target].bind(step):
+                for _, node in islice(value.walk(), MAX_NODES_PER_ARGUMENT):
+                    if node.shape not in ("int", "float"):
+                        continue
+                    if node.value > HUGE_NUMBER:
+                        yield Risk(step.target, parameter.name, "huge")
+                    elif node.value >= LARGE_NUMBER:
+                        yield Risk(step.target, parameter.name, "large")
+                    elif not node.value > 0:  # This includes NaN.
+                        yield Risk(step.target, parameter.name, "not positive")
 
 
-def _seconds(one: Compared) -> float:
-    return 0 if one.was.imported_modules else one.was.seconds
+def _get_seconds(compared: Compared) -> float:
+    """Time that went on imports says nothing about the next case, so it does not count."""
+    return 0 if compared.was.imported_modules else compared.was.seconds

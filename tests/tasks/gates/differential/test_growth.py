@@ -8,9 +8,11 @@ import pytest
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import Constants
+from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Node, Step, literal
+from patchgate.tasks.analysis.inputs.sequence_moves import Start
 from patchgate.tasks.analysis.inputs.steering import Steering
-from patchgate.tasks.analysis.inputs.values import Pool, Values
+from patchgate.tasks.analysis.inputs.values import Values
 
 TOO_MANY = 20_000
 
@@ -35,9 +37,9 @@ def test_mutations_one_after_another_do_not_multiply_a_nested_value(search, dept
     nested = literal(1)
     for _ in range(depth):
         nested = listed(nested)
-    mutated = search.values.mutated
+    mutate = search.values.mutate
 
-    sizes = [nodes_in(mutated(mutated(mutated(mutated(nested))))) for _ in range(300)]
+    sizes = [nodes_in(mutate(mutate(mutate(mutate(nested))))) for _ in range(300)]
 
     assert 100 < max(sizes) < TOO_MANY
 
@@ -47,6 +49,7 @@ def test_a_list_is_stretched_to_a_compared_length_only_if_it_stays_small(search,
     table = listed(listed(*[literal("x")] * row), listed(*[literal("y")] * row), listed())
     case = (Step("v0", "m:f", Node("name", "m:f"), (table,)),)
 
-    tried = [steps[0].arguments[0] for steps in search.steering.toward(case, 0, 3, 500)]
+    planned = search.steering.plan_equal_sides(Start(case, 0, ""), 3, 500)
 
+    tried = [steps[0].arguments[0] for steps in planned]
     assert {len(value.parts) for value in tried} == lengths
