@@ -19,6 +19,7 @@ from .parts import (
     mutants,
     peers,
     rewrites,
+    search_moves,
     speed,
     survey,
 )
@@ -29,6 +30,7 @@ PARTS = {
     "libraries": libraries.measure,
     "mutants": mutants.measure,
     "rewrites": rewrites.measure,
+    "search-moves": search_moves.measure,
     "survey": survey.measure,
     "peers": peers.measure,
     "speed": speed.measure,
