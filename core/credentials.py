@@ -54,7 +54,7 @@ PLACEHOLDER = re.compile(
 )
 
 
-def credentials_in(text: str) -> Iterator[re.Match[str]]:
+def find_credentials(text: str) -> Iterator[re.Match[str]]:
     """Yield a match for each credential. Its group `secret` is the credential as written."""
     for pattern in PATTERNS:
         for match in pattern.finditer(text):
@@ -65,7 +65,7 @@ def credentials_in(text: str) -> Iterator[re.Match[str]]:
 def mask_credentials(text: str) -> str:
     """Replace each credential, and keep the user, host and path, which help to find a fault."""
     pieces, position = [], 0
-    for start, end in sorted(match.span("secret") for match in credentials_in(text)):
+    for start, end in sorted(match.span("secret") for match in find_credentials(text)):
         if start >= position:
             pieces += [text[position:start], MASK]
         position = max(position, end)

@@ -9,5 +9,5 @@ def sha256(data: bytes) -> str:
 
 
 def digest_of(*values: object) -> str:
-    """The same for equal JSON values, whatever the order of their keys."""
+    """Return one digest for equal JSON values, whatever the order of their keys."""
     return sha256(json.dumps(values, sort_keys=True, separators=(",", ":")).encode())

@@ -4,7 +4,7 @@ from patchgate.core.credentials import mask_credentials
 
 
 class PatchgateError(Exception):
-    """Names the cause and the next step."""
+    """An error for users. It names the cause and the next step."""
 
     exit_code = 3
 
@@ -27,7 +27,7 @@ class UsageError(PatchgateError):
 
 
 class CannotJudge(PatchgateError):
-    """Something other than the patch stands in the way. Never stored as evidence."""
+    """Something other than the patch stands in the way. This is never stored as evidence."""
 
 
 class Outage(CannotJudge):

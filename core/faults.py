@@ -1,4 +1,4 @@
-"""patchgate's own faults: a traceback for the log, one clear message for the user."""
+"""Turns a bug in patchgate into a traceback for the log and one clear message for the user."""
 
 import tempfile
 import traceback
@@ -10,18 +10,19 @@ from patchgate.core.redaction import redact
 
 
 def explained(error: Exception) -> PatchgateError:
-    """The error itself if it was written for users, else one that points to a log of it."""
+    """Return the error if it was written for users. Otherwise log it, and point to the log."""
     if isinstance(error, PatchgateError):
         return error
     summary = redact("".join(traceback.format_exception_only(error))).strip().splitlines()[0][:300]
     return CannotJudge(
         "internal-fault",
         f"patchgate failed, which says nothing about the patch: {summary}",
-        _log(error),
+        _write_log(error),
     )
 
 
-def _log(error: Exception) -> str:
+def _write_log(error: Exception) -> str:
+    """Write the traceback to a file, and return the next step for the user."""
     folder = cache_folder() / "logs"
     try:
         folder.mkdir(parents=True, exist_ok=True)

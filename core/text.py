@@ -1,4 +1,4 @@
-"""Text from a patch or a test stays text, wherever it is shown."""
+"""Escapes text from a patch or a test, so that it stays mere text wherever it is shown."""
 
 import re
 import shlex
@@ -10,30 +10,31 @@ MAY_BE_MARKUP = re.compile(r"[][<>*`~&@\\|$]|://|www\.|\b_|_\b|^\s*(\d+[.)]|[-+#
 
 
 def plain(text: str) -> str:
-    """One line in which every character is visible and none commands the terminal."""
+    """Return one line in which every character is visible and none commands the terminal."""
     if text.isprintable():
         return text
-    return "".join(_escaped(c) if _is_unsafe(c) else c for c in text)
+    return "".join(_escape_character(c) if _is_unsafe(c) else c for c in text)
 
 
 def block(text: str) -> str:
-    """Like `plain`, but lines and indentation are kept."""
+    """Escape what could command the terminal, but keep the lines and their indentation."""
     lines = text.replace("\r\n", "\n").split("\n")
     return "\n".join(plain(line.expandtabs(4)) for line in lines)
 
 
 def verbatim(text: str) -> str:
-    """Like `block`, for what a person approves: tabs stay, and a carriage return shows."""
+    """Escape text that a person must approve: tabs stay, and a carriage return is shown."""
     return "".join(part if part in "\t\n" else plain(part) for part in re.split("([\t\n])", text))
 
 
 def clipped(text: str, width: int) -> str:
+    """Return the text as one escaped line of at most `width` characters."""
     text = plain(text[: width + 1])
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
 def cell(text: str) -> str:
-    """Safe whether or not it is rendered as Markdown, and readable either way."""
+    """Return text that is safe and readable whether or not it is rendered as Markdown."""
     if not MAY_BE_MARKUP.search(text := plain(text)):
         return text
     ticks = backticks(text, 1)
@@ -41,16 +42,17 @@ def cell(text: str) -> str:
 
 
 def backticks(text: str, fewest: int) -> str:
-    """A fence that nothing in the text can close."""
+    """Return a Markdown fence that nothing in the text can close."""
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def command(*words: str) -> str:
-    """A line to paste into a shell, which then passes on exactly these words."""
-    return " ".join(_ansi_quoted(w) if plain(w) != w else shlex.quote(w) for w in words)
+    """Return a line to paste into a shell, which then passes on exactly these words."""
+    return " ".join(_quote_for_bash(w) if plain(w) != w else shlex.quote(w) for w in words)
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 file" or "2 files"."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
@@ -58,11 +60,11 @@ def _is_unsafe(character: str) -> bool:
     return unicodedata.category(character) in UNSAFE_CATEGORIES
 
 
-def _escaped(character: str) -> str:
+def _escape_character(character: str) -> str:
     return character.encode("unicode_escape").decode()
 
 
-def _ansi_quoted(word: str) -> str:
+def _quote_for_bash(word: str) -> str:
     data = word.encode("utf-8", "surrogateescape")
     safe = (chr(b) if 32 <= b < 127 and b not in b"\\'!" else f"\\x{b:02x}" for b in data)
     return f"$'{''.join(safe)}'"

@@ -12,7 +12,7 @@ JUDGING_FOLDERS = ("core", "containers", "tasks")
 
 @cache
 def code_digest() -> str:
-    """Covers the guest and the gates, so that nothing stored by other code is taken for ours."""
+    """Return a digest of the code that judges, so that we reuse nothing that other code stored."""
     root = Path(__file__).parent.parent
     files = sorted(path for name in JUDGING_FOLDERS for path in (root / name).rglob("*.py"))
     return digest_of([sha256(path.read_bytes()) for path in files])
@@ -20,6 +20,6 @@ def code_digest() -> str:
 
 @cache
 def tool_versions() -> dict[str, str]:
-    """The host's tools. Those inside the sandbox are among the environment's pins."""
+    """Return the versions of the host's tools. The environment's pins list the sandbox's."""
     packages = {name: version(name) for name in ("patchgate", "hypothesis", "uv")}
     return {**packages, "code": code_digest()[:12], "python": platform.python_version()}

@@ -20,7 +20,7 @@ MAX_PROJECT_FILES = 200_000
 MAX_PROJECT_BYTES = 1024 * MEGABYTE
 
 
-def too_large(cause: str) -> UsageError:
+def patch_too_large_error(cause: str) -> UsageError:
     return UsageError(
         "patch-too-large",
         f"The patch {cause}.",
@@ -28,7 +28,7 @@ def too_large(cause: str) -> UsageError:
     )
 
 
-def _project_too_large(cause: str) -> UsageError:
+def _project_too_large_error(cause: str) -> UsageError:
     return UsageError(
         "project-too-large",
         f"The project {cause}.",
@@ -37,7 +37,7 @@ def _project_too_large(cause: str) -> UsageError:
 
 
 @dataclass
-class Budget:
+class SizeBudget:
     """Counts work against the limits. Charge it before reading or unpacking, to refuse early."""
 
     of_project: bool = False
@@ -49,13 +49,21 @@ class Budget:
     def charge(self, *, files: int = 0, size: int = 0, steps: int = 0) -> None:
         self.steps += steps
         if self.steps > MAX_SEARCH_STEPS:
-            raise too_large(f"takes more than {MAX_SEARCH_STEPS:,} steps to apply")
+            raise patch_too_large_error(f"takes more than {MAX_SEARCH_STEPS:,} steps to apply")
         self.files += files
         self.size += size
         if self.of_project:
-            max_files, max_size, refusal = MAX_PROJECT_FILES, MAX_PROJECT_BYTES, _project_too_large
+            max_files, max_size, refusal = (
+                MAX_PROJECT_FILES,
+                MAX_PROJECT_BYTES,
+                _project_too_large_error,
+            )
         else:
-            max_files, max_size, refusal = MAX_CHANGED_FILES, MAX_CHANGED_BYTES, too_large
+            max_files, max_size, refusal = (
+                MAX_CHANGED_FILES,
+                MAX_CHANGED_BYTES,
+                patch_too_large_error,
+            )
         if self.files > max_files:
             raise refusal(f"has more than {max_files:,} files")
         if self.size > max_size:
@@ -65,9 +73,9 @@ class Budget:
 def check_path(path: str) -> None:
     names = path.encode("utf-8", "surrogateescape").split(b"/")
     if len(names) > MAX_NESTING:
-        raise too_large(f"nests {path[:60]!r}... more than {MAX_NESTING} levels deep")
+        raise patch_too_large_error(f"nests {path[:60]!r}... more than {MAX_NESTING} levels deep")
     if len(b"/".join(names)) > MAX_PATH_BYTES or max(map(len, names)) > MAX_NAME_BYTES:
-        raise too_large(
+        raise patch_too_large_error(
             f"has a path over {MAX_PATH_BYTES} bytes, or a name over {MAX_NAME_BYTES}: "
             f"{path[:60]!r}..."
         )

@@ -11,9 +11,10 @@ from patchgate.core.patch.tree import Changes
 
 @dataclass(frozen=True)
 class Defect:
-    """Why a patch cannot be applied. Ownership reports those that leave; build, the others.
+    """Why a patch cannot be applied.
 
-    A conflict with the base is no fault of the patch, so it is inconclusive.
+    The ownership gate reports a path that leaves the repository, and the build gate reports the
+    rest. A conflict with the base is not the patch's fault, so it is inconclusive.
     """
 
     kind: Literal["leaves-repository", "does-not-apply", "conflict"]
@@ -24,7 +25,10 @@ class Defect:
 
 @dataclass(frozen=True)
 class Patch:
-    """With any defect, `changes` is empty: a patch applies whole or not at all."""
+    """What a candidate changes.
+
+    A patch applies whole or not at all, so with any defect `changes` is empty.
+    """
 
     name: str
     changes: Changes = field(default_factory=dict)

@@ -13,7 +13,7 @@ DOCUMENTATION_FOLDERS = {"doc", "docs"}
 PROSE = (".md", ".rst")
 
 
-def pointer_to(folder: str, commit: str) -> dict[str, File]:
+def make_pointer(folder: str, commit: str) -> dict[str, File]:
     """Stand in for files that are not at hand, so that moving the submodule is still a change."""
     return {f"{folder}/{POINTER}": File(f"Subproject commit {commit}\n".encode())}
 
@@ -21,7 +21,7 @@ def pointer_to(folder: str, commit: str) -> dict[str, File]:
 def move_submodule(paths: Iterable[str], folder: str, commit: str | None) -> dict[str, File | None]:
     """Return the changes that replace a submodule's files with a pointer, or delete them."""
     deleted = dict.fromkeys(path for path in paths if path.startswith(f"{folder}/"))
-    return {**deleted, **(pointer_to(folder, commit) if commit else {})}
+    return {**deleted, **(make_pointer(folder, commit) if commit else {})}
 
 
 def list_submodules(tree: Tree) -> list[str]:

@@ -16,8 +16,8 @@ class Surroundings(Model):
     """The repository's CI definitions and what they call, by their paths from its root."""
 
     prefix: str
-    """The way down to the project, such as `lib/`."""
+    """The project's folder from the repository's root, such as `lib/`."""
     files: dict[str, OutsideFile] = {}
-    """As the base has them."""
+    """The files as the base has them."""
     changes: dict[str, OutsideFile | None] = {}
     """What the candidate makes of them. None deletes."""

@@ -15,9 +15,9 @@ GENERATED = "generated:"
 SEQUENCE_OF_MODELS = f"{GENERATED}sequence"
 SEQUENCE = ".seq"
 HUGE = 200_000
-MAX_MODELS = 3
-MAX_FRESH_MODELS = 200
-FRESH_PER_MODEL = 4
+MAX_TEMPLATES = 3
+MAX_FRESH_TEMPLATES = 200
+FRESH_PER_TEMPLATE = 4
 WORD = re.compile(rb"[A-Za-z][A-Za-z0-9_]*")
 NUMBER = re.compile(rb"\d+")
 PUNCTUATION = rb"""!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"""
@@ -25,7 +25,7 @@ NON_ASCII = "é中😀ß\u0301".encode()
 
 
 def team_fixtures(oracles: Tree, settings: CommandSettings) -> dict[str, Fixture]:
-    """By their path inside the corpus. Hidden files are none."""
+    """Return the team's fixtures by their path inside the corpus, without hidden files."""
     found: dict[str, Fixture] = {}
     for path in filter(settings.in_corpus, oracles):
         name = path[len(settings.corpus) + 1 :]
@@ -37,10 +37,10 @@ def team_fixtures(oracles: Tree, settings: CommandSettings) -> dict[str, Fixture
 
 
 def hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
-    """Some stand alone. The others are made from the team's, to get past the program's parser."""
+    """Return awkward inputs. Most are made from the team's, to get past the program's parser."""
     random = Random(seed)
-    models = random.sample(sorted(team), min(MAX_MODELS, len(team)))
-    suffix = posixpath.splitext(team[models[0]][0][0])[1] if models else ""
+    templates = random.sample(sorted(team), min(MAX_TEMPLATES, len(team)))
+    suffix = posixpath.splitext(team[templates[0]][0][0])[1] if templates else ""
     made = {
         "empty": b"",
         "huge": b"x" * HUGE + b"\n",
@@ -49,20 +49,23 @@ def hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixtur
         "non-ascii": NON_ASCII + b"\n",
         "repeated-keys": b"key=1\nkey=2\nkey=1\n",
     }
-    for model in models:
-        made |= {f"{how}:{model}": new for how, new in _variants(team[model][0][1], random).items()}
+    for template in templates:
+        made |= {
+            f"{how}:{template}": new
+            for how, new in _make_variants(team[template][0][1], random).items()
+        }
     fixtures = {GENERATED + name: [(f"input{suffix}", data)] for name, data in made.items()}
-    if models:
-        parts = [team[model][0][1] for model in (*models, *models)]
+    if templates:
+        parts = [team[template][0][1] for template in (*templates, *templates)]
         fixtures[SEQUENCE_OF_MODELS] = [(f"{n}{suffix}", part) for n, part in enumerate(parts)]
     return fixtures
 
 
 def fresh_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
-    """Near neighbours of the team's, which a patch that special-cases a fixture gets wrong."""
+    """Return near neighbours of the team's fixtures, to catch a patch that special-cases one."""
     random, made = Random(seed), {}
 
-    def nudged(data: bytes) -> bytes:
+    def nudge(data: bytes) -> bytes:
         if numbers := list(NUMBER.finditer(data[:10_000])):
             place = random.choice(numbers)
             new = b"%d" % (int(place[0][:9]) + random.randint(1, 9))
@@ -73,14 +76,16 @@ def fresh_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]
             return data + data
         return data[: place.start()] + new + data[place.end() :]
 
-    for model in random.sample(sorted(team), min(MAX_FRESH_MODELS, len(team))):
-        for number in range(FRESH_PER_MODEL):
-            made[f"{GENERATED}fresh-{number}:{model}"] = [(n, nudged(d)) for n, d in team[model]]
+    for template in random.sample(sorted(team), min(MAX_FRESH_TEMPLATES, len(team))):
+        for number in range(FRESH_PER_TEMPLATE):
+            made[f"{GENERATED}fresh-{number}:{template}"] = [
+                (n, nudge(d)) for n, d in team[template]
+            ]
     return made
 
 
-def _variants(data: bytes, random: Random) -> dict[str, bytes]:
-    def with_one(pattern: re.Pattern[bytes], form: bytes) -> bytes:
+def _make_variants(data: bytes, random: Random) -> dict[str, bytes]:
+    def replace_one(pattern: re.Pattern[bytes], form: bytes) -> bytes:
         """NUL in the form stands for the text that it replaces."""
         if not (places := list(pattern.finditer(data[:10_000]))):
             return data
@@ -90,19 +95,19 @@ def _variants(data: bytes, random: Random) -> dict[str, bytes]:
     whole = data if data.endswith(b"\n") else data + b"\n"
     other_values = NUMBER.sub(lambda found: b"%d" % (int(found[0][:9]) + 1), whole)
     variants = {
-        "empty": with_one(WORD, b""),
-        "huge": with_one(WORD, b"\0" + b"x" * 5000),
-        "huge-number": with_one(NUMBER, b"\0" + b"9" * 6),
-        "punctuation": with_one(WORD, b"\0" + bytes(random.sample(PUNCTUATION, 3))),
-        "spaces": with_one(WORD, b" \0  a "),
-        "non-ascii": with_one(WORD, b"\0" + NON_ASCII),
+        "empty": replace_one(WORD, b""),
+        "huge": replace_one(WORD, b"\0" + b"x" * 5000),
+        "huge-number": replace_one(NUMBER, b"\0" + b"9" * 6),
+        "punctuation": replace_one(WORD, b"\0" + bytes(random.sample(PUNCTUATION, 3))),
+        "spaces": replace_one(WORD, b" \0  a "),
+        "non-ascii": replace_one(WORD, b"\0" + NON_ASCII),
         "repeated-keys": whole + other_values + whole,
     }
     return {how: new for how, new in variants.items() if new != data}
 
 
-def fixture_named(typed: str, names: Iterable[str]) -> str | None:
-    """A name may leave out its suffix, or start with the corpus's own path."""
+def find_fixture(typed: str, names: Iterable[str]) -> str | None:
+    """Return the fixture that a person means, who may drop its suffix or add the corpus's path."""
     if typed.startswith(GENERATED):
         return typed
     typed = typed.replace("\\", "/")

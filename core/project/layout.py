@@ -24,19 +24,20 @@ class Layout:
         self._test_files = (*TEST_FILES, *pytest_option(tree, "python_files"))
         self.members = member_folders(tree)
         named = [*extra_roots, *pytest_option(tree, "pythonpath")]
-        usual = self._source_folders("")
+        usual = self._list_source_folders("")
         for member in self.members:
-            usual += self._source_folders(f"{member}/") or [member]
+            usual += self._list_source_folders(f"{member}/") or [member]
         roots = (
-            PurePosixPath(root).as_posix() for root in (*named, *usual, *self._django_site(), ".")
+            PurePosixPath(root).as_posix()
+            for root in (*named, *usual, *self._find_django_site(), ".")
         )
         self.import_roots = list(dict.fromkeys(roots))
 
-    def _source_folders(self, prefix: str) -> list[str]:
+    def _list_source_folders(self, prefix: str) -> list[str]:
         return [prefix + name for name in ("src", "lib") if self._is_plain_folder(prefix + name)]
 
-    def _in_its_project(self, path: str) -> tuple[str, str]:
-        """The folder of the member that holds the file, as a prefix, and the rest of the path."""
+    def _split_at_member(self, path: str) -> tuple[str, str]:
+        """Return the folder of the member project that holds the file, and the rest."""
         holders = (f"{member}/" for member in self.members if path.startswith(f"{member}/"))
         prefix = max(holders, key=len, default="")
         return prefix, path.removeprefix(prefix)
@@ -45,8 +46,8 @@ class Layout:
         holds_python = any(p.startswith(f"{name}/") and p.endswith(".py") for p in self._tree)
         return holds_python and f"{name}/__init__.py" not in self._tree
 
-    def _django_site(self) -> list[str]:
-        """The folder of a `manage.py` that has all the tests, and so is no mere example."""
+    def _find_django_site(self) -> list[str]:
+        """Return the folder of a `manage.py` if it holds all the tests, as no example would."""
         scripts = (p for p in self._tree if p.endswith("/manage.py") and p.count("/") == 1)
         folders = [folder for p in scripts if self._is_plain_folder(folder := p.partition("/")[0])]
         tests = [p for p in self._tree if p.endswith(".py") and self.is_test(p)] if folders else []
@@ -54,7 +55,7 @@ class Layout:
 
     def is_test(self, path: str) -> bool:
         """True for tests and for what supports them: helpers, fixtures and snapshots."""
-        *folders, name = self._in_its_project(path)[1].split("/")
+        *folders, name = self._split_at_member(path)[1].split("/")
         # Inside a package, `testing` is usually an API for the project's own users.
         if TEST_FOLDERS.intersection(folders[:1]) or "tests" in folders:
             return True
@@ -66,8 +67,8 @@ class Layout:
         return path.endswith(".py") and self.is_product(path)
 
     def is_product(self, path: str) -> bool:
-        """Neither a test nor tooling, in whatever language."""
-        prefix, inner = self._in_its_project(path)
+        """Whether the file is neither a test nor tooling, in whatever language."""
+        prefix, inner = self._split_at_member(path)
         if self.is_test(path) or inner in TOOLING_FILES:
             return False
         top = inner.split("/")[0]
@@ -77,7 +78,7 @@ class Layout:
         return [p for p, file in self._tree.items() if self.is_source(p) and file.mode != "link"]
 
     def module_name(self, path: str) -> str | None:
-        """The name that imports this file, or None when no name can."""
+        """Return the name that imports this file, or None if no name can."""
         file = PurePosixPath(path).with_suffix("")
         for root in sorted(self.import_roots, key=lambda root: -len(PurePosixPath(root).parts)):
             if file.is_relative_to(root):

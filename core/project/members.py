@@ -15,11 +15,11 @@ NOT_PROJECTS = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks|vend
 
 
 def member_folders(tree: Tree) -> list[str]:
-    """Those of a uv workspace, or the several projects under a root that declares nothing."""
-    if workspace := _uv_workspace(tree):
+    """List the members of a uv workspace, or the projects under a root that declares nothing."""
+    if workspace := _read_uv_workspace(tree):
         return [
             folder
-            for folder in _packaged_folders(tree)
+            for folder in _list_packaged_folders(tree)
             if _is_listed(folder, workspace.get("members"))
             and not _is_listed(folder, workspace.get("exclude"))
         ]
@@ -28,14 +28,14 @@ def member_folders(tree: Tree) -> list[str]:
 
 
 def inner_projects(tree: Tree) -> list[str]:
-    """The outermost folders with packaging. None where the root is itself a project."""
-    folders = _packaged_folders(tree)
+    """List the outermost folders that have packaging, unless the root is itself a project."""
+    folders = _list_packaged_folders(tree)
     if not folders or _is_packaged(tree, "") or "requirements.txt" in tree:
         return []
     return [one for one in folders if not any(one.startswith(f"{other}/") for other in folders)]
 
 
-def _packaged_folders(tree: Tree) -> list[str]:
+def _list_packaged_folders(tree: Tree) -> list[str]:
     paths = (path for path in tree if path.endswith(("/pyproject.toml", "/setup.py")))
     folders = {posixpath.dirname(path) for path in paths if not NOT_PROJECTS.search(path)}
     return sorted(f for f in folders if f"{f}/__init__.py" not in tree and _is_packaged(tree, f))
@@ -46,8 +46,8 @@ def _is_packaged(tree: Tree, folder: str) -> bool:
     return any(PACKAGING.search(tree.escaped_text(path)) for path in paths)
 
 
-def _uv_workspace(tree: Tree) -> dict[str, Any]:
-    """Empty if the file cannot be read, which reading the project's needs reports."""
+def _read_uv_workspace(tree: Tree) -> dict[str, Any]:
+    """Return uv's workspace table. If the file cannot be read, a later step reports that."""
     try:
         text = tree.text("pyproject.toml")
         return dict(tomllib.loads(text)["tool"]["uv"]["workspace"]) if "workspace" in text else {}

@@ -11,7 +11,7 @@ from patchgate.core.project.layout import Layout
 IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b(\s*\([^)]*\)|.*)", re.MULTILINE)
 
 
-def imported_helpers(oracles: Iterable[str], tree: Tree, layout: Layout) -> set[str]:
+def find_imported_helpers(oracles: Iterable[str], tree: Tree, layout: Layout) -> set[str]:
     """Return the tests and tooling that these files import, directly or through each other.
 
     The project's own code is left out, because that is what the oracles judge.
@@ -20,14 +20,14 @@ def imported_helpers(oracles: Iterable[str], tree: Tree, layout: Layout) -> set[
     roots = {*layout.import_roots, *map(posixpath.dirname, unread)}
     helpers: set[str] = set()
     while unread:
-        for path in _possible_imports(unread.pop(), tree, roots):
+        for path in _list_possible_imports(unread.pop(), tree, roots):
             if path in tree and path not in helpers and not layout.is_source(path):
                 helpers.add(path)
                 unread.append(path)
     return helpers
 
 
-def _possible_imports(importer: str, tree: Tree, roots: set[str]) -> Iterator[str]:
+def _list_possible_imports(importer: str, tree: Tree, roots: set[str]) -> Iterator[str]:
     """Yield every path that an import in this file could load, whether it exists or not."""
     source = re.sub(r"\\\r?\n", " ", tree.escaped_text(importer))
     for package, names in IMPORT.findall(source):

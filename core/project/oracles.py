@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from patchgate.core.decisions import AllowedDiff, Decisions, Quarantined
 from patchgate.core.decisions.files import checked_row
 from patchgate.core.patch.tree import File, Tree
-from patchgate.core.project.corpus import fixture_named, team_fixtures
+from patchgate.core.project.corpus import find_fixture, team_fixtures
 from patchgate.core.project.layout import Layout
-from patchgate.core.project.oracle_helpers import imported_helpers
+from patchgate.core.project.oracle_helpers import find_imported_helpers
 from patchgate.core.project.probes import bad_oracle, read_catalogs, unknown_probe
 from patchgate.core.settings.commands import DEFAULT_CORPUS
 from patchgate.core.settings.loading import CONFIG, OWN_FOLDER
@@ -21,11 +21,11 @@ USUAL_NAME = re.compile(r"\.patch[-_]?gate/([a-z]+?)s?(\.(py|jsonl?|jsonc|ya?ml|
 
 
 def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tree:
-    """The registry, the relations, their probes, the corpus, and the helpers of those."""
+    """Return the registry, the relations, their probes, the corpus, and what those import."""
     files = settings.files
     apart = {*files.decisions, CONFIG}
     found = {
-        path: _followed(path, base_tip)
+        path: _follow_link(path, base_tip)
         for path in base_tip
         if path in files.oracles
         or settings.command.in_corpus(path)
@@ -33,8 +33,8 @@ def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tr
     }
     if scripts := [path for path in (files.invariants, files.relations) if path in found]:
         layout = Layout(base_tip, settings.environment.import_roots)
-        helpers = imported_helpers(scripts, base_tip, layout)
-        found |= {path: _followed(path, base_tip) for path in helpers}
+        helpers = find_imported_helpers(scripts, base_tip, layout)
+        found |= {path: _follow_link(path, base_tip) for path in helpers}
     oracles = Tree(found)
     _check_named_files(oracles, files, base_tip)
     _check_misnamed_files(files, base_tip)
@@ -46,17 +46,17 @@ def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tr
     return oracles
 
 
-def with_fixtures_named(decisions: Decisions, oracles: Tree, settings: Settings) -> Decisions:
-    """Gives each row's fixture its full name, and refuses one that the corpus lacks."""
+def resolve_fixture_names(decisions: Decisions, oracles: Tree, settings: Settings) -> Decisions:
+    """Give each row's fixture its full name, and refuse a fixture that the corpus lacks."""
     files = {"allowed_diffs": settings.files.manifest, "quarantine": settings.files.quarantine}
     if not any(row.fixture for key in files for row in getattr(decisions, key)):
         return decisions
     known = team_fixtures(oracles, settings.command)
 
-    def named(row: AllowedDiff | Quarantined, file: str) -> AllowedDiff | Quarantined:
+    def resolve(row: AllowedDiff | Quarantined, file: str) -> AllowedDiff | Quarantined:
         if not row.fixture or row.fixture in known:
             return row
-        if name := fixture_named(row.fixture, known):
+        if name := find_fixture(row.fixture, known):
             return row.model_copy(update={"fixture": name})
         match = nearest(row.fixture, known)
         fix = f"Did you mean `{match}`?" if match else "Remove the entry, or set command.run."
@@ -64,19 +64,19 @@ def with_fixtures_named(decisions: Decisions, oracles: Tree, settings: Settings)
         raise bad_oracle(f"{file}, the entry for `{row.fixture}`", cause, fix)
 
     update = {
-        key: [named(row, file) for row in getattr(decisions, key)] for key, file in files.items()
+        key: [resolve(row, file) for row in getattr(decisions, key)] for key, file in files.items()
     }
     return decisions.model_copy(update=update)
 
 
 def checked_on_disk(project: Path, settings: Settings, entry: dict[str, str]) -> dict[str, str]:
-    """A new quarantine entry, unless it names a probe or fixture that the checkout lacks."""
+    """Return a new quarantine entry. Refuse a probe or fixture that the checkout lacks."""
     row = checked_row("The new entry", entry, Quarantined)
     corpus = (project / settings.command.corpus).rglob("*") if row.fixture else ()
     files = [path for path in (project / settings.files.probes, *corpus) if path.is_file()]
     tree = Tree({path.relative_to(project).as_posix(): File(path.read_bytes()) for path in files})
     _check_probes(tree, settings.files, Decisions(quarantine=[row]))
-    [row] = with_fixtures_named(Decisions(quarantine=[row]), tree, settings).quarantine
+    [row] = resolve_fixture_names(Decisions(quarantine=[row]), tree, settings).quarantine
     return {**entry, row.kind: row.item}
 
 
@@ -85,7 +85,7 @@ def link_target(link: str, tree: Tree) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
 
 
-def _followed(path: str, tree: Tree) -> File:
+def _follow_link(path: str, tree: Tree) -> File:
     file = tree[path]
     return tree.get(link_target(path, tree), file) if file.mode == "link" else file
 

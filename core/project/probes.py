@@ -45,7 +45,7 @@ def read_catalogs(name: str, data: bytes) -> list[Catalog]:
     if not isinstance(document, dict | list):
         raise bad_oracle(name, "not a catalog", f"Write {SHAPE}, or a list of those.")
     listed = document if isinstance(document, list) else [document] if document else []
-    catalogs = [_catalog(name, number, entry) for number, entry in enumerate(listed, 1)]
+    catalogs = [_parse_catalog(name, number, entry) for number, entry in enumerate(listed, 1)]
     if twice := repeated(probe.id for catalog in catalogs for probe in catalog.probes):
         raise bad_oracle(name, f"two probes have the id `{twice}`", "Rename one of them.")
     return catalogs
@@ -61,7 +61,7 @@ def bad_oracle(where: str, cause: str, fix: str) -> UsageError:
     return UsageError("bad-oracles", f"{where}: {cause}.", fix)
 
 
-def _catalog(name: str, number: int, entry: Any) -> Catalog:
+def _parse_catalog(name: str, number: int, entry: Any) -> Catalog:
     try:
         return Catalog.model_validate(entry)
     except ValidationError as error:

@@ -20,10 +20,10 @@ CONFIG_FILES = (
 
 
 def pytest_options(tree: Tree) -> dict[str, Any]:
-    """Empty when there are none, or they cannot be read: pytest then reports that itself."""
+    """Return the options, or none if they cannot be read: pytest then reports that itself."""
     for name in CONFIG_FILES:
         if name in tree:
-            options = _options_in(name, tree)
+            options = _read_options(name, tree)
             if options or "pytest" in name:
                 return options
     return {}
@@ -39,7 +39,7 @@ def pytest_option(tree: Tree, name: str) -> list[str]:
         return str(value).split()
 
 
-def _options_in(name: str, tree: Tree) -> dict[str, Any]:
+def _read_options(name: str, tree: Tree) -> dict[str, Any]:
     try:
         text = tree.text(name)
         if name == "pyproject.toml":

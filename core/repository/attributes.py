@@ -34,7 +34,7 @@ class Attributes:
         return self._values[path].get("filter") == "lfs"
 
     def convert_for_checkout(self, files: Mapping[str, File]) -> dict[str, File]:
-        """The files that a checkout spells otherwise, as it spells them."""
+        """Return the files whose bytes a checkout changes, with the changed bytes."""
         affected = {
             self._prefix + path: file
             for path, file in files.items()
@@ -55,7 +55,7 @@ class Attributes:
         return converted
 
     def convert_for_storage(self, files: Mapping[str, File]) -> dict[str, File]:
-        """The files of a checkout that `git add` spells otherwise, apart from their line ends."""
+        """Return the files whose bytes `git add` changes, other than in their line ends."""
         git, converted = self._scratch.git, {}
         self._scratch.write_attribute_files()
         for path, file in files.items():
@@ -80,7 +80,7 @@ class Attributes:
 def read_attributes(
     tree: Tree, paths: Collection[str], prefix: str, outer: Mapping[str, File]
 ) -> Iterator[Attributes | None]:
-    """None when no attribute changes any file's content, as in most projects.
+    """Yield the attributes, or None if none changes any file's content, as in most projects.
 
     `outer` holds the attribute files above the project's folder, by their path from the root.
     """

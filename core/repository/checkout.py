@@ -14,7 +14,7 @@ from patchgate.core.repository.attributes import read_attributes
 
 
 class Checkout(Model):
-    """What that takes beside the files themselves."""
+    """What the conversion needs besides the files themselves."""
 
     folder: str
     """The project's folder on the machine that submitted the job."""
@@ -28,7 +28,7 @@ class Checkout(Model):
         return tree.with_changes(self._convert(tree, tree.keys(), max_lfs_bytes))
 
     def convert_changes(self, base: Tree, changes: Changes, max_lfs_bytes: int) -> Changes:
-        """What must be laid over the changes to apply them to the converted base."""
+        """Return what must be laid over the changes to apply them to the converted base."""
         after = base.with_changes(changes)
         written = [path for path in changes if path in after]
         converted = self._convert(after, written, max_lfs_bytes, base)

@@ -24,13 +24,13 @@ def is_url(repo: str) -> bool:
 
 @contextmanager
 def cloned(url: str, base: str | None, folder: Path) -> Iterator[Path]:
-    """With every branch, the base checked out, its submodules, and Git LFS content."""
+    """Clone for the length of the context: every branch, submodules and Git LFS content."""
     # A run that was wrongly taken for dead may still be using the folder.
     with FileLock(f"{folder}.lock"):
-        yield from _cloned(url, base, folder)
+        yield from _clone_then_remove(url, base, folder)
 
 
-def _cloned(url: str, base: str | None, folder: Path) -> Iterator[Path]:
+def _clone_then_remove(url: str, base: str | None, folder: Path) -> Iterator[Path]:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700)
     try:
@@ -54,7 +54,7 @@ def _cloned(url: str, base: str | None, folder: Path) -> Iterator[Path]:
 
 
 def _fetch_submodules(git: Git) -> None:
-    """From the addresses that the base names. One that only a candidate names is never asked."""
+    """Fetch from the addresses that the base names, never from one that only a candidate names."""
     if not (git.folder / ".gitmodules").exists():
         return
     _fetch(git, "submodules", "submodule", "update", "--quiet", "--init", "--recursive")
@@ -64,7 +64,7 @@ def _fetch_submodules(git: Git) -> None:
 
 
 def _fetch_lfs_content(git: Git) -> None:
-    """For the commit that is checked out, and for each branch that could be merged into it."""
+    """Fetch for the commit that is checked out, and for each branch that could merge into it."""
     unmerged = ("for-each-ref", "--no-merged=HEAD", "--format=%(objectname)", "refs/remotes/")
     commits = ["HEAD", *dict.fromkeys((git.ask(*unmerged) or "").split())]
     if git.ask("grep", "--quiet", "filter=lfs", *commits, "--", "*.gitattributes") is not None:

@@ -13,12 +13,12 @@ from pathlib import Path
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.diff.reader import list_quoted_files, read_patch
 from patchgate.core.patch.lfs import read_pointer
-from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.submodule import GITLINK
 from patchgate.core.patch.tree import File, Mode, Tree
 from patchgate.core.repository.filters import list_touched, refuse_filtered_edits
 from patchgate.core.repository.ignored import find_ignored
-from patchgate.core.repository.objects import Entry, Objects
+from patchgate.core.repository.objects import GitEntry, Objects
 from patchgate.core.user_files.earlier_outputs import is_earlier_output
 
 LEFT_BY_TOOLS = re.compile(
@@ -34,7 +34,7 @@ class WorkingTree:
     """The files whose bytes come from the disk. The others are as git stores them."""
 
 
-def plain_directory(
+def read_plain_directory(
     root: Path, left_out: Collection[Path], patches: Iterable[bytes]
 ) -> dict[str, File]:
     paths = list(_walk(root, left_out))
@@ -53,7 +53,7 @@ def _find_edited_files(root: Path, patch: bytes, paths: set[str], ignored: set[s
     Git may track a file that it would ignore, and a plain directory no longer says which. Naming
     a file is not enough, or a patch could copy a `.env` into the report. It must quote its text.
     """
-    with suppress(UsageError):  # A file that is no patch is refused when its turn comes.
+    with suppress(UsageError):  # A file that is not a patch is refused when its turn comes.
         if quoted := list_quoted_files(patch, paths) & ignored:
             defects = read_patch("The patch", patch, Tree(_read_all(root, quoted))).defects
             return quoted - {defect.path for defect in defects}
@@ -61,15 +61,17 @@ def _find_edited_files(root: Path, patch: bytes, paths: set[str], ignored: set[s
 
 
 def _read_all(root: Path, paths: Iterable[str]) -> dict[str, File]:
-    budget = Budget(of_project=True)
-    found = {path: _read(root / path, None, budget) for path in paths}
+    budget = SizeBudget(of_project=True)
+    found = {path: _read_file(root / path, None, budget) for path in paths}
     return {path: file for path, file in found.items() if file}
 
 
-def working_tree(objects: Objects, budget: Budget, left_out: Collection[Path]) -> WorkingTree:
-    """What `git add --all` would stage."""
+def read_working_tree(
+    objects: Objects, budget: SizeBudget, left_out: Collection[Path]
+) -> WorkingTree:
+    """Return the files that `git add --all` would stage."""
     root = objects.git.folder
-    entries = _index(objects)
+    entries = _list_index(objects)
     trusts_modes = objects.git.ask("config", "--type=bool", "core.fileMode") != "false"
     is_real_folder = cache(lambda folder: folder.resolve() == folder)
     staged = objects.files([entry for entry in entries if entry.mode != GITLINK], budget)
@@ -77,12 +79,14 @@ def working_tree(objects: Objects, budget: Budget, left_out: Collection[Path]) -
     for path in list_touched(objects.git).intersection(staged):
         known = staged[path]
         # A tracked folder that has become a link must not lead to files outside.
-        file = _read(root / path, known, budget) if is_real_folder((root / path).parent) else None
+        file = (
+            _read_file(root / path, known, budget) if is_real_folder((root / path).parent) else None
+        )
         if file and not trusts_modes and "link" not in (file.mode, known.mode):
             file = File(file.data, known.mode)
         files[path] = file
-    for path in _untracked(objects, left_out):
-        files[path] = _read(root / path, None, budget)
+    for path in _list_untracked(objects, left_out):
+        files[path] = _read_file(root / path, None, budget)
     present = {path: file for path, file in files.items() if file}
     edited = [
         path
@@ -92,41 +96,43 @@ def working_tree(objects: Objects, budget: Budget, left_out: Collection[Path]) -
     refuse_filtered_edits(objects.git, edited)
     for entry in entries:
         if entry.mode == GITLINK:
-            inner = _submodule(objects, entry, budget)
+            inner = _read_submodule(objects, entry, budget)
             present |= inner.files
             edited += inner.edited
     return WorkingTree(present, edited)
 
 
-def _index(objects: Objects) -> list[Entry]:
+def _list_index(objects: Objects) -> list[GitEntry]:
     entries = []
     for record in objects.git.records("ls-files", "--stage"):
         details, path = record.split("\t", 1)
         mode, object_id, _ = details.split()
-        entries.append(Entry(path, mode, object_id))
+        entries.append(GitEntry(path, mode, object_id))
     return entries
 
 
-def _submodule(objects: Objects, entry: Entry, budget: Budget) -> WorkingTree:
+def _read_submodule(objects: Objects, entry: GitEntry, budget: SizeBudget) -> WorkingTree:
     checked_out = objects.submodule(entry.path)
     if checked_out is None:
         return WorkingTree(objects.files([entry], budget), [])
-    inner = working_tree(checked_out, budget, ())
+    inner = read_working_tree(checked_out, budget, ())
     return WorkingTree(
         {f"{entry.path}/{path}": file for path, file in inner.files.items()},
         [f"{entry.path}/{path}" for path in inner.edited],
     )
 
 
-def _untracked(objects: Objects, left_out: Collection[Path]) -> Iterator[str]:
+def _list_untracked(objects: Objects, left_out: Collection[Path]) -> Iterator[str]:
     @cache
-    def is_litter(path: str) -> bool:
+    def is_left_over(path: str) -> bool:
         parent = path.rpartition("/")[0]
-        return _is_litter(objects.git.folder / path, left_out) or bool(parent and is_litter(parent))
+        return _is_left_over(objects.git.folder / path, left_out) or bool(
+            parent and is_left_over(parent)
+        )
 
     for path in objects.git.records("ls-files", "--others", "--exclude-standard"):
         # A trailing slash marks another repository, nested in this one.
-        if path.endswith("/") or is_litter(path):
+        if path.endswith("/") or is_left_over(path):
             continue
         if not is_earlier_output(objects.git.folder / path):
             yield path
@@ -139,9 +145,9 @@ def _walk(root: Path, left_out: Collection[Path]) -> Iterator[str]:
         try:
             children = list(folder.iterdir())
         except OSError as error:
-            raise _unreadable(folder, error) from None
+            raise _unreadable_error(folder, error) from None
         for child in children:
-            if _is_litter(child, left_out):
+            if _is_left_over(child, left_out):
                 continue
             if child.is_dir() and not child.is_symlink():
                 folders.append(child)
@@ -149,13 +155,17 @@ def _walk(root: Path, left_out: Collection[Path]) -> Iterator[str]:
                 yield child.relative_to(root).as_posix()
 
 
-def _is_litter(path: Path, left_out: Collection[Path]) -> bool:
+def _is_left_over(path: Path, left_out: Collection[Path]) -> bool:
     is_named = path in left_out or bool(LEFT_BY_TOOLS.fullmatch(path.name))
     return is_named or os.path.exists(path / "pyvenv.cfg")
 
 
-def _read(path: Path, known: File | None, budget: Budget) -> File | None:
-    """`known` is the file as git has it, and is returned when the disk only spells it otherwise."""
+def _read_file(path: Path, known: File | None, budget: SizeBudget) -> File | None:
+    """Read a file from the disk, or return None if there is none.
+
+    `known` is the file as git stores it. It is returned if the disk differs only in form: CRLF line
+    ends, Git LFS content, or a link written as a plain file.
+    """
     try:
         status = path.lstat()
         if stat.S_ISLNK(status.st_mode):
@@ -171,7 +181,7 @@ def _read(path: Path, known: File | None, budget: Budget) -> File | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise _unreadable(path, error) from None
+        raise _unreadable_error(path, error) from None
     mode: Mode = "executable" if status.st_mode & stat.S_IXUSR else "file"
     if known and b"\r\n" in data and b"\r\n" not in known.data and b"\0" not in data:
         data = data.replace(b"\r\n", b"\n")
@@ -190,7 +200,7 @@ def _is_content_of(known: File, path: Path) -> bool:
         return hashlib.file_digest(content, "sha256").hexdigest() == pointer.sha256
 
 
-def _unreadable(path: Path, error: OSError) -> UsageError:
+def _unreadable_error(path: Path, error: OSError) -> UsageError:
     return UsageError(
         "unreadable-file",
         f"{path} cannot be read ({error.strerror}).",

@@ -9,7 +9,7 @@ from patchgate.core.text import command
 
 
 def list_touched(git: Git) -> set[str]:
-    """The tracked files that git would look at again.
+    """Return the tracked files that git would look at again.
 
     The others count as the index has them. That keeps out what a filter decrypted on checkout,
     and private edits that `--skip-worktree` hides.

@@ -9,16 +9,16 @@ from patchgate.core.patch.scratch import scratch_repository
 
 
 def find_ignored(folder: Path, paths: Collection[str], is_plain_directory: bool) -> set[str]:
-    """Which of these new files git would leave out. They need not exist."""
+    """Return those of these new files that git would leave out. They need not exist."""
     if not is_plain_directory:
-        return _ask(Git(folder), paths)
+        return _check_ignore(Git(folder), paths)
     # Git needs a repository to answer. The user's configuration applies, for its ignore file.
     with scratch_repository() as scratch:
         variables = {"GIT_DIR": str(scratch.git_folder), "GIT_WORK_TREE": str(folder)}
-        return _ask(Git(folder, variables), paths)
+        return _check_ignore(Git(folder, variables), paths)
 
 
-def _ask(git: Git, paths: Collection[str]) -> set[str]:
+def _check_ignore(git: Git, paths: Collection[str]) -> set[str]:
     # Git refuses a path beyond a link, and reads a leading colon as the start of a pattern.
     folders = {folder for path in paths for folder in parents(path)}
     links = {folder for folder in folders if (git.folder / folder).is_symlink()}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from patchgate.core.errors import CannotJudge
 from patchgate.core.git import Git, split_records
-from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.scratch import Scratch, scratch_repository
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.repository.objects import Objects
@@ -22,7 +22,7 @@ class Conflict:
 
 
 def merge_commit(objects: Objects, tip: str, head: str) -> Tree | Conflict:
-    with _borrowing_objects(objects.git, tip, [head]) as scratch:
+    with _borrow_objects(objects.git, tip, [head]) as scratch:
         return _merge(scratch, objects, tip, head)
 
 
@@ -34,18 +34,18 @@ def merge_working_tree(
     submodules = {f"{path}/" for path in objects.list_submodules(parents[0])}
     inner_edits = {path for path in edits if path.startswith(tuple(submodules))}
     own_edits = {prefix + path: file for path, file in edits.items() if path not in inner_edits}
-    with _borrowing_objects(objects.git, tip, parents) as scratch:
+    with _borrow_objects(objects.git, tip, parents) as scratch:
         merged = _merge(scratch, objects, tip, _commit_edits(scratch, parents, own_edits))
     if isinstance(merged, Conflict):
         return merged
     edited = [folder for folder in submodules if any(p.startswith(folder) for p in inner_edits)]
     # As for git, a submodule is one thing, which only one side may change.
-    if clashing := _moved_elsewhere(edited, merged, committed, working):
+    if clashing := _list_clashing_submodules(edited, merged, committed, working):
         return Conflict([prefix + folder.rstrip("/") for folder in clashing])
     return merged.with_changes({path: edits[path] for path in inner_edits})
 
 
-def _moved_elsewhere(
+def _list_clashing_submodules(
     submodules: Collection[str], merged: Tree, committed: Tree, working: Tree
 ) -> list[str]:
     differences = [merged.changes_to(committed), merged.changes_to(working)]
@@ -57,8 +57,8 @@ def _moved_elsewhere(
 
 
 @contextmanager
-def _borrowing_objects(git: Git, tip: str, heads: Sequence[str]) -> Iterator[Scratch]:
-    """A scratch repository that reads the user's objects, and keeps its new ones to itself."""
+def _borrow_objects(git: Git, tip: str, heads: Sequence[str]) -> Iterator[Scratch]:
+    """Yield a scratch repository that reads the user's objects and keeps its new ones apart."""
     _fetch_promised_files(git, tip, heads)
     with scratch_repository(git.ask("rev-parse", "--show-object-format") or "sha1") as scratch:
         objects, shallow = (
@@ -107,4 +107,4 @@ def _merge(scratch: Scratch, objects: Objects, tip: str, head: str) -> Tree | Co
         return Conflict(conflicts)
     new_objects = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(scratch.git_folder / "objects")}
     reader = replace(objects, git=Git(objects.git.folder, new_objects))
-    return Tree(reader.commit(tree, Budget()))
+    return Tree(reader.commit(tree, SizeBudget()))

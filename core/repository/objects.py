@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from patchgate.core.git import Git
-from patchgate.core.patch.limits import Budget
-from patchgate.core.patch.submodule import GITLINK, pointer_to
+from patchgate.core.patch.limits import SizeBudget
+from patchgate.core.patch.submodule import GITLINK, make_pointer
 from patchgate.core.patch.tree import GIT_MODES, File
 
 
 @dataclass(frozen=True)
-class Entry:
+class GitEntry:
     path: str
     mode: str
     object_id: str
@@ -19,27 +19,30 @@ class Entry:
 
 @dataclass
 class Objects:
-    """Each blob is read once, so that the base, its tip and the candidate share their bytes."""
+    """Reads a repository's objects.
+
+    Each blob is read once, so that the base, its tip and the candidate share their bytes.
+    """
 
     git: Git
     blobs: dict[str, bytes] = field(default_factory=dict)
 
     def list_submodules(self, commit: str) -> list[str]:
-        """Those that the commit has, and those that the index has."""
+        """List the submodules that the commit has, and those that the index has."""
         records = self.git.records("ls-tree", "-r", commit)
         records += self.git.records("ls-files", "--stage")
         return [record.split("\t", 1)[1] for record in records if record.startswith(GITLINK)]
 
-    def commit(self, commit: str, budget: Budget, *paths: str) -> dict[str, File]:
-        """The files of a commit that lie under git's folder, or only those at these paths."""
+    def commit(self, commit: str, budget: SizeBudget, *paths: str) -> dict[str, File]:
+        """Return a commit's files under git's folder, or only those at these paths."""
         entries = []
         for record in self.git.records("ls-tree", "-r", commit, "--", *paths):
             details, path = record.split("\t", 1)
             mode, _, object_id = details.split()
-            entries.append(Entry(path, mode, object_id))
+            entries.append(GitEntry(path, mode, object_id))
         return self.files(entries, budget)
 
-    def files(self, entries: list[Entry], budget: Budget) -> dict[str, File]:
+    def files(self, entries: list[GitEntry], budget: SizeBudget) -> dict[str, File]:
         self._read([entry.object_id for entry in entries if entry.mode != GITLINK], budget)
         files = {}
         for entry in entries:
@@ -51,27 +54,27 @@ class Objects:
         return files
 
     def submodule(self, path: str) -> "Objects | None":
-        """The repository that is checked out at this path, if any."""
+        """Return the repository that is checked out at this path, if any."""
         folder = self.git.folder / path
         checked_out = folder.resolve() == folder and Path(folder, ".git").exists()
         return Objects(Git(folder), self.blobs) if checked_out else None
 
     def list_submodule_repositories(self) -> list[Path]:
-        """Where git keeps this repository's submodules, checked out or not, nested ones too."""
+        """List where git keeps the submodules, checked out or not, and nested ones too."""
         # A linked worktree has submodules of its own, beside those of the main one.
         homes = self.git.ask("rev-parse", "--git-dir", "--git-common-dir") or ""
         folders = {(self.git.folder / home / "modules").resolve() for home in homes.split("\n")}
         return [found for folder in sorted(folders) for found in _find_repositories(folder)]
 
-    def _submodule_files(self, entry: Entry, budget: Budget) -> dict[str, File]:
+    def _submodule_files(self, entry: GitEntry, budget: SizeBudget) -> dict[str, File]:
         for inner in self._list_holders(entry.path):
             if inner.git.ask("cat-file", "-t", entry.object_id) == "commit":
                 files = inner.commit(entry.object_id, budget)
                 return {f"{entry.path}/{path}": file for path, file in files.items()}
-        return pointer_to(entry.path, entry.object_id)
+        return make_pointer(entry.path, entry.object_id)
 
     def _list_holders(self, path: str) -> Iterator["Objects"]:
-        """The repositories that may have a submodule's commit. Its id proves which one does."""
+        """Yield each repository that may have a submodule's commit. The id proves which does."""
         if checked_out := self.submodule(path):
             yield checked_out
         for folder in self.list_submodule_repositories():
@@ -79,7 +82,7 @@ class Objects:
             variables = {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(folder)}
             yield Objects(Git(folder, variables), self.blobs)
 
-    def _read(self, object_ids: list[str], budget: Budget) -> None:
+    def _read(self, object_ids: list[str], budget: SizeBudget) -> None:
         wanted = [name for name in dict.fromkeys(object_ids) if name not in self.blobs]
         if not wanted:
             return

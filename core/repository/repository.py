@@ -8,7 +8,7 @@ from pathlib import Path
 from patchgate.core.errors import UsageError
 from patchgate.core.git import Git
 from patchgate.core.patch.diff.paths import parents
-from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.scratch import ATTRIBUTES
 from patchgate.core.patch.submodule import list_submodules
 from patchgate.core.patch.tree import File, Tree
@@ -35,7 +35,7 @@ class Repository:
     def __init__(self, path: Path, prefix: str | None) -> None:
         self.path = path
         self.prefix = prefix
-        """The way down from the repository's root, such as `lib/`. None outside git."""
+        """The project's folder from the repository's root, such as `lib/`. None outside git."""
         self._git = Git(path)
         self._objects = Objects(self._git)
 
@@ -53,12 +53,12 @@ class Repository:
             return cls(path, None)
         git = Git(path)
         prefix = git.run("rev-parse", "--show-prefix").decode("utf-8", "surrogateescape")[:-1]
-        # An archive unpacked inside somebody's checkout is no part of that checkout.
+        # An archive unpacked inside somebody's checkout is not part of that checkout.
         return cls(path, prefix if not prefix or git.ask("ls-tree", "HEAD") else None)
 
     def base(self, revision: str | None) -> Base:
-        """The tip of a revision, by default of the default branch."""
-        self._need_git()
+        """Return the tip of a revision, by default of the default branch."""
+        self._require_git()
         name = revision or self.default_branch
         if name is None:
             self.commit("HEAD")
@@ -67,33 +67,33 @@ class Repository:
                 f"{self.path} has no origin/HEAD and no branch named {', '.join(USUAL_BRANCHES)}.",
                 "Name the branch that the patch would merge into with --base.",
             )
-        return self._base_at(name, self.commit(name))
+        return self._read_base(name, self.commit(name))
 
     def base_for_patch_files(
         self, revision: str | None, left_out: Collection[Path], patches: Iterable[bytes] = ()
     ) -> Base:
         """A patch file needs no history, so a plain directory or a detached HEAD will do."""
         if self.prefix is None and revision is None:
-            files = disk.plain_directory(self.path, left_out, patches)
+            files = disk.read_plain_directory(self.path, left_out, patches)
             return Base(self.path.name, None, Tree(files))
         return self.base(revision or self.default_branch or "HEAD")
 
     def merge_revision(self, base: Base, head: str) -> Tree | Conflict:
-        """The project as it would be once the revision is merged into the base."""
+        """Return the project as it would be once the revision is merged into the base."""
         commit = self.commit(head)
         if self._contains_base([commit], base, head):
             return self.snapshot(commit)
         return merge_commit(self._objects, str(base.commit), commit)
 
     def merge_working_tree(self, base: Base, left_out: Collection[Path]) -> Tree | Conflict:
-        """The same for the working tree. No file at or under a path in `left_out` is added."""
-        self._need_work_tree()
+        """Merge the working tree into the base. No file at or under `left_out` is added."""
+        self._require_work_tree()
         # While a merge is under way, the next commit will have two parents.
         merging = self._git.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD")
         heads = [self.commit("HEAD"), *filter(None, [merging])]
         if self._contains_base(heads, base, "HEAD"):
             return self._read_working_tree(base, left_out)
-        committed = self._base_at("HEAD", heads[0])
+        committed = self._read_base("HEAD", heads[0])
         working = self._read_working_tree(committed, left_out)
         tip, prefix = str(base.commit), self.prefix or ""
         return merge_working_tree(self._objects, prefix, tip, heads, committed.tree, working)
@@ -139,8 +139,8 @@ class Repository:
         return base.commit and self._git.ask("describe", "--tags", "--abbrev=0", base.commit)
 
     def branches(self) -> dict[str, str]:
-        """The commit of each local and remote branch, by its short name."""
-        self._need_git()
+        """Return the commit of each local and remote branch, by its short name."""
+        self._require_git()
         form = "--format=%(refname) %(objectname) %(symref)"
         listing = self._git.ask("for-each-ref", form, "refs/remotes/", LOCAL) or ""
         refs = (line.split(" ") for line in listing.splitlines())
@@ -150,8 +150,8 @@ class Repository:
         return self._git.ask("merge-base", "--is-ancestor", commit, into) is not None
 
     def history(self, base: Base, count: int) -> list[tuple[str, str, str]]:
-        """The last changes to the project on the base's own line: commit, parent and subject."""
-        self._need_git()
+        """Return the base's last first-parent changes to the project: commit, parent, subject."""
+        self._require_git()
         options = ("--first-parent", "--min-parents=1", "--no-commit-header", f"-{count}")
         listing = self._git.ask("rev-list", *options, "--format=%H %s", str(base.commit), "--", ".")
         commits = (line.partition(" ") for line in (listing or "").split("\n") if line)
@@ -161,26 +161,31 @@ class Repository:
         return None if self.prefix is None else self._git.ask("config", "remote.origin.url")
 
     def identity(self) -> str:
-        """The same for every clone of a project: its origin without credentials, or its path."""
+        """Return what all clones share: the origin without credentials, or else the path."""
         if not (origin := self.origin()):
             return str(self.path)
         return f"{without_credentials(origin).removesuffix('.git')} {self.prefix}".strip()
 
     def snapshot(self, revision: str) -> Tree:
-        """A candidate's tree. Read the base first: what is new counts against the patch limits."""
-        return Tree(self._objects.commit(self.commit(revision), Budget()))
+        """Return a candidate's tree.
+
+        Read the base first, because whatever is new counts against the limits on a patch.
+        """
+        return Tree(self._objects.commit(self.commit(revision), SizeBudget()))
 
     def file_at(self, revision: str, path: Path) -> File | None:
-        """One file of a revision, by its place under this folder."""
+        """Return one file of a revision, by its place under this folder."""
         name = path.relative_to(self.path).as_posix()
-        return self._objects.commit(self.commit(revision), Budget(of_project=True), name).get(name)
+        return self._objects.commit(self.commit(revision), SizeBudget(of_project=True), name).get(
+            name
+        )
 
     def _read_working_tree(self, known: Base, left_out: Collection[Path]) -> Tree:
-        found = disk.working_tree(self._objects, Budget(), left_out)
+        found = disk.read_working_tree(self._objects, SizeBudget(), left_out)
         return self.describe_checkout(known).restore_stored_form(Tree(found.files), found.edited)
 
-    def _need_work_tree(self) -> None:
-        self._need_git()
+    def _require_work_tree(self) -> None:
+        self._require_git()
         if self._git.ask("rev-parse", "--is-inside-work-tree") != "true":
             raise UsageError(
                 "not-a-repository",
@@ -214,12 +219,12 @@ class Repository:
         listing = self._git.ask("for-each-ref", "--format=%(refname) %(symref)", LOCAL, ORIGIN)
         return dict(line.split(" ", 1) for line in (listing or "").split("\n") if line)
 
-    def _base_at(self, name: str, commit: str) -> Base:
-        tree = Tree(self._objects.commit(commit, Budget(of_project=True)))
+    def _read_base(self, name: str, commit: str) -> Base:
+        tree = Tree(self._objects.commit(commit, SizeBudget(of_project=True)))
         return Base(name, commit, tree)
 
     def commit(self, revision: str) -> str:
-        self._need_git()
+        self._require_git()
         # Git would prefer a tag, so one named `main` could otherwise pose as the base.
         branches = [f"refs/remotes/{revision}", f"{LOCAL}{revision}"]
         wanted = next((ref for ref in branches if ref in self._refs), revision) + "^{commit}"
@@ -240,7 +245,7 @@ class Repository:
             f"Did you mean {match}?" if match else "Check the name, or `git fetch` it first.",
         )
 
-    def _need_git(self) -> None:
+    def _require_git(self) -> None:
         if self.prefix is None:
             raise UsageError(
                 "not-a-repository",

@@ -7,21 +7,21 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from patchgate.core.settings.section import Section
-from patchgate.core.user_files.typed_paths import path_in_project
+from patchgate.core.user_files.typed_paths import require_path_in_project
 
 DEFAULT_CORPUS = ".patchgate/corpus"
 FIXTURE = "{fixture}"
 SHELL_SIGNS = {"|", "||", "&&", "<", ">", ">>", "2>&1"}
 
 
-def _words(value: object) -> object:
+def _refuse_single_string(value: object) -> object:
     if isinstance(value, str):
         listed = ", ".join(f'"{word}"' for word in value.split())
         raise ValueError(f"Write it as a list of words: [{listed}]")
     return value
 
 
-def _runnable(words: list[str]) -> list[str]:
+def _check_runnable(words: list[str]) -> list[str]:
     if not words or not words[0].strip():
         raise ValueError('Name a program, such as ["build/app"]')
     if any("\0" in word for word in words):
@@ -32,7 +32,7 @@ def _runnable(words: list[str]) -> list[str]:
     return words
 
 
-def _mask(pattern: str) -> str:
+def _check_mask(pattern: str) -> str:
     try:
         compiled = re.compile(pattern, re.MULTILINE)
     except re.error as error:
@@ -45,15 +45,17 @@ def _mask(pattern: str) -> str:
 
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Command = Annotated[list[str], BeforeValidator(_words), AfterValidator(_runnable)]
-ProjectPath = Annotated[str, AfterValidator(path_in_project)]
+Command = Annotated[
+    list[str], BeforeValidator(_refuse_single_string), AfterValidator(_check_runnable)
+]
+ProjectPath = Annotated[str, AfterValidator(require_path_in_project)]
 
 
 class CommandSettings(Section):
     run: Command | None = None
     corpus: ProjectPath = DEFAULT_CORPUS
     outputs: Annotated[list[ProjectPath], OneOrMore] = []
-    masks: Annotated[list[Annotated[str, AfterValidator(_mask)]], OneOrMore] = []
+    masks: Annotated[list[Annotated[str, AfterValidator(_check_mask)]], OneOrMore] = []
     timeout: float = Field(default=10, gt=0, le=3600)
 
     @model_validator(mode="after")

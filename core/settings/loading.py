@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import File, Tree
-from patchgate.core.settings.misplaced import OWN_NAME, misnamed_files, misnamed_tables
+from patchgate.core.settings.misplaced import OWN_NAME, find_misnamed_files, find_misnamed_tables
 from patchgate.core.settings.patterns import clean_pattern
 from patchgate.core.settings.schema import Settings
 from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode
-from patchgate.core.user_files.mistakes import character_name, is_unusual_space, mistake
+from patchgate.core.user_files.mistakes import describe_character, is_unusual_space, mistake
 from patchgate.core.user_files.typed_paths import normalize_path
 
 OWN_FOLDER = ".patchgate"
@@ -31,7 +31,7 @@ def load_settings(base_tip: Tree) -> Settings:
             f"The base has {description}, where patchgate does not read settings.",
             f"Put them under [tool.patchgate] of {PYPROJECT}, or in {CONFIG}.",
         )
-    name, table = _find(base_tip)
+    name, table = _find_settings(base_tip)
     try:
         settings = Settings.model_validate(table)
     except ValidationError as error:
@@ -45,9 +45,9 @@ def load_settings(base_tip: Tree) -> Settings:
 
 def misplaced_settings(tree: Tree) -> dict[str, str]:
     """Describe, by path, the settings that would be ignored."""
-    found = {path: f"settings in {path}" for path in misnamed_files(tree) if path != CONFIG}
+    found = {path: f"settings in {path}" for path in find_misnamed_files(tree) if path != CONFIG}
     with suppress(UsageError):  # Loading the settings reports a file that cannot be parsed.
-        if headings := misnamed_tables(_parse(tree, PYPROJECT)):
+        if headings := find_misnamed_tables(_parse(tree, PYPROJECT)):
             found[PYPROJECT] = f"{headings[0]} in {PYPROJECT}"
     for path in (OWN_FOLDER, CONFIG, PYPROJECT):
         if path in tree and tree[path].mode == "link":
@@ -58,15 +58,15 @@ def misplaced_settings(tree: Tree) -> dict[str, str]:
 
 
 def settings_on_disk(project: Path) -> Settings:
-    """For commands that write into a checkout, and judge nothing."""
+    """Read a checkout's settings, for commands that write into it and judge nothing."""
     present = (name for name in (CONFIG, PYPROJECT) if (project / name).is_file())
     return load_settings(Tree({name: File((project / name).read_bytes()) for name in present}))
 
 
-def pyproject_table(tree: Tree) -> Any:
-    """`[tool.patchgate]`, or None when there is no such table."""
+def read_pyproject_table(tree: Tree) -> Any:
+    """Return `[tool.patchgate]`, or None if there is no such table."""
     try:
-        return _tool_table(_parse(tree, PYPROJECT))
+        return _get_tool_table(_parse(tree, PYPROJECT))
     except UsageError:
         # A broken pyproject.toml that holds no settings is the build gate's to report.
         if re.search(OWN_NAME, tree.escaped_text(PYPROJECT), re.IGNORECASE):
@@ -93,8 +93,9 @@ def _check_optional_files(name: str, settings: Settings) -> None:
             )
 
 
-def _find(tree: Tree) -> tuple[str, Any]:
-    in_pyproject = pyproject_table(tree)
+def _find_settings(tree: Tree) -> tuple[str, Any]:
+    """Return where the settings are, in words for a message, and their table."""
+    in_pyproject = read_pyproject_table(tree)
     if CONFIG not in tree:
         return f"[tool.patchgate] of {PYPROJECT}", {} if in_pyproject is None else in_pyproject
     if in_pyproject is not None:
@@ -105,11 +106,11 @@ def _find(tree: Tree) -> tuple[str, Any]:
         )
     document = _parse(tree, CONFIG)
     # People paste the table from pyproject.toml with its heading.
-    pasted = _tool_table(document) if list(document) == ["tool"] else None
+    pasted = _get_tool_table(document) if list(document) == ["tool"] else None
     return CONFIG, document if pasted is None else pasted
 
 
-def _tool_table(document: dict[str, Any]) -> Any:
+def _get_tool_table(document: dict[str, Any]) -> Any:
     tool = document.get("tool")
     return tool.get("patchgate") if isinstance(tool, dict) else None
 
@@ -120,16 +121,17 @@ def _parse(tree: Tree, name: str) -> dict[str, Any]:
     except NotText as error:
         raise UsageError("bad-settings", f"{name} on the base: {error}.", SAVE_AS_UTF8) from None
     except (ValueError, RecursionError) as error:
+        hint = _describe_unusual_space(tree, name, error)
         raise UsageError(
             "bad-settings",
-            f"{name} on the base is not valid TOML: {error}{_hidden_cause(tree, name, error)}.",
+            f"{name} on the base is not valid TOML: {error}{hint}.",
             "Correct it and commit it to the base branch.",
         ) from None
 
 
-def _hidden_cause(tree: Tree, name: str, error: Exception) -> str:
+def _describe_unusual_space(tree: Tree, name: str, error: Exception) -> str:
     """Name a space on the faulty line that an editor shows as an ordinary one."""
     line = re.search(r"at line (\d+)", str(error))
     text = tree.text(name).split("\n")[int(line[1]) - 1] if line else ""
     space = next(filter(is_unusual_space, text), None)
-    return f"; that line has {character_name(space)}" if space else ""
+    return f"; that line has {describe_character(space)}" if space else ""

@@ -9,7 +9,7 @@ from typing import Any
 from patchgate.core.patch.tree import Tree
 from patchgate.core.settings.schema import Settings
 from patchgate.core.user_files.decoding import decode_escaped
-from patchgate.core.user_files.mistakes import fields_of
+from patchgate.core.user_files.mistakes import list_fields
 
 OWN_NAME = r"patch[-_ ]?gate"
 FORMAT = r"(\.(toml|ya?ml|json|ini|cfg|conf|txt))*"
@@ -24,7 +24,7 @@ INI_HEADING = re.compile(rf"^\[(tool[:.])?{OWN_NAME}([:.][\w.-]+)?\]", re.IGNORE
 MIN_LIKENESS = 0.88
 
 
-def misnamed_tables(pyproject: dict[str, Any]) -> list[str]:
+def find_misnamed_tables(pyproject: dict[str, Any]) -> list[str]:
     """Return the headings in a pyproject.toml that were meant to be `[tool.patchgate]`."""
     headings = []
     for key, value in pyproject.items():
@@ -40,7 +40,7 @@ def misnamed_tables(pyproject: dict[str, Any]) -> list[str]:
     return headings
 
 
-def misnamed_files(tree: Tree) -> Iterator[str]:
+def find_misnamed_files(tree: Tree) -> Iterator[str]:
     """Yield the files that are named like settings and hold some, whether they are read or not."""
     for path, file in tree.items():
         if path in INI_FILES:
@@ -63,7 +63,7 @@ def _holds_a_setting(text: str) -> bool:
     """
     uncommented = re.sub(r"(?m)^\s*[#;].*", "", text)
     words = re.findall(r"[\w-]+", uncommented.lower().replace("_", "-"))
-    tables = {name: fields_of(kind) for name, kind in fields_of(Settings).items()}
+    tables = {name: list_fields(kind) for name, kind in list_fields(Settings).items()}
     if words and words[0] in tables and not tables[words[0]]:
         return True  # The file starts with a setting that is in no table.
     return any(key in tables.get(table, ()) for table, key in pairwise(words))

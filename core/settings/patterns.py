@@ -16,7 +16,7 @@ MAX_ALTERNATIVES = 1000
 
 
 def clean_pattern(pattern: str) -> list[str]:
-    """Raises ValueError, with advice, for one that could not match what its author meant."""
+    """Return the lines. Raises ValueError, with advice, if they could not match what was meant."""
     typed = pattern.strip()
     negation, typed = ("!", typed[1:]) if typed.startswith("!") else ("", typed)
     pieces = ESCAPE.split(typed)
@@ -26,7 +26,7 @@ def clean_pattern(pattern: str) -> list[str]:
         raise ValueError("Write a path inside the project, from its root, such as `migrations/`")
     if REGULAR_EXPRESSION.search(typed):
         raise ValueError(f"It looks like a regular expression. {SYNTAX}")
-    lines = [negation + _without_empty_steps(each) for each in expand_braces(typed)]
+    lines = [negation + _drop_empty_steps(each) for each in expand_braces(typed)]
     if any("," in line for line in lines):
         raise ValueError('Give each pattern its own quotes, as in ["migrations/", "*.sql"]')
     try:
@@ -52,7 +52,7 @@ def expand_braces(text: str) -> list[str]:
     return done
 
 
-def _without_empty_steps(pattern: str) -> str:
+def _drop_empty_steps(pattern: str) -> str:
     steps = [step for step in pattern.split("/") if step not in ("", ".")]
     if not steps:
         return "**" if pattern else ""

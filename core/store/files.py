@@ -19,8 +19,8 @@ def put_files(store: Store, folder: str, files: Changes) -> str:
 
 
 def put_own_files(store: Store, folder: str, files: Changes) -> str:
-    """For files that nothing else will ask for."""
-    return store.put_blob(folder, _zipped(files), ".zip")
+    """Store files that no other job will look for, and return their blob's key."""
+    return store.put_blob(folder, _make_zip(files), ".zip")
 
 
 def get_files(store: Store, key: str) -> dict[str, File | None]:
@@ -32,7 +32,7 @@ def get_files(store: Store, key: str) -> dict[str, File | None]:
     return files
 
 
-def _zipped(files: Changes) -> bytes:
+def _make_zip(files: Changes) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, file in files.items():

@@ -10,22 +10,26 @@ from patchgate.core.models.base import Model
 from patchgate.core.models.headlines import verdict_rows
 from patchgate.core.models.report import BatchReport, Versioned
 from patchgate.core.store import Store
-from patchgate.core.store.runs import readable
+from patchgate.core.store.runs import require_readable
 
-READERS = 8
-KEY = re.compile(r"history/\d{8}T\d+-[0-9a-f]{12}-(begun|finished)\.json")
+READER_THREADS = 8
+SUMMARY_KEY = re.compile(r"history/\d{8}T\d+-[0-9a-f]{12}-(begun|finished)\.json")
 
 MAX_STABILITY_RECORDS = 50
 """For how many runs the store remembers how the quarantined items fared."""
 
 
 class Expiry(Model):
+    """A quarantined item, and when its quarantine ends."""
+
     item: str
     expires: str
     ticket: str
 
 
 class Summary(Versioned):
+    """What `runs` and the dashboard show of one command. It is stored at the start and the end."""
+
     id: str
     kind: Literal["check", "batch", "calibration", "eval"]
     created: str
@@ -75,14 +79,21 @@ def note(store: Store, summary: Summary) -> None:
     store.put_record(key, summary.model_dump())
 
 
-def job_in(key: str) -> str:
+def read_job_id(key: str) -> str:
+    """Return the id in a summary's key."""
     return key.split("-")[1]
 
 
-def summaries(store: Store, most: int) -> list[Summary]:
-    """Newest first."""
+def summaries(store: Store, limit: int) -> list[Summary]:
+    """Return the latest summaries, newest first."""
     # A job's finished record sorts after its begun one, and replaces it here.
-    latest = {job_in(key): key for key in store.objects.keys("history/") if KEY.fullmatch(key)}
-    with ThreadPoolExecutor(READERS) as pool:
-        records = pool.map(store.get_record, sorted(latest.values(), reverse=True)[:most])
-        return [Summary.model_validate(readable(record, "run")) for record in records if record]
+    latest = {
+        read_job_id(key): key
+        for key in store.objects.keys("history/")
+        if SUMMARY_KEY.fullmatch(key)
+    }
+    with ThreadPoolExecutor(READER_THREADS) as pool:
+        records = pool.map(store.get_record, sorted(latest.values(), reverse=True)[:limit])
+        return [
+            Summary.model_validate(require_readable(record, "run")) for record in records if record
+        ]

@@ -1,6 +1,7 @@
 """A lock among machines: an object that its holder keeps rewriting.
 
-A waiter goes by its own clock, so the machines' need not agree.
+A waiter takes the lock over once the object has stopped changing. It goes by its own clock, so the
+machines' clocks need not agree.
 """
 
 import secrets
@@ -18,7 +19,9 @@ DEAD_SECONDS = 30.0
 POLL_SECONDS = 0.25
 
 
-class Slots(Protocol):
+class LeaseStorage(Protocol):
+    """What a lease needs from the storage."""
+
     def read(self, key: str) -> bytes | None: ...
 
     def create(self, key: str, data: bytes) -> bool: ...
@@ -29,32 +32,34 @@ class Slots(Protocol):
 
 
 @contextmanager
-def leased(slots: Slots, key: str) -> Iterator[None]:
+def hold_lease(slots: LeaseStorage, key: str) -> Iterator[None]:
     _acquire(slots, key)
     done = threading.Event()
 
-    def beat() -> None:
+    def renew() -> None:
         while not done.wait(BEAT_SECONDS):
             with suppress(Outage, KeyboardInterrupt):
                 slots.replace(key, secrets.token_bytes(8))
 
-    (heart := threading.Thread(target=beat, name="lease", daemon=True)).start()
+    renewer = threading.Thread(target=renew, name="lease", daemon=True)
+    renewer.start()
     try:
         yield
     finally:
         done.set()
-        heart.join()
-        with suppress(Outage):  # Then it is taken over as a dead holder's.
+        renewer.join()
+        with suppress(Outage):  # A waiter will then take it over, as if we had died.
             slots.delete(key)
 
 
-def _acquire(slots: Slots, key: str) -> None:
+def _acquire(slots: LeaseStorage, key: str) -> None:
     seen, silent_polls = None, 0
     while not slots.create(key, secrets.token_bytes(8)):
         while (now := slots.read(key)) is not None:
             stop_if_interrupted()
-            # Polls and not seconds, since during an outage the holder could not renew it either.
-            seen, silent_polls = now, silent_polls + 1 if now == seen else 0
+            # Count polls, not seconds: during an outage the holder cannot renew it either.
+            silent_polls = silent_polls + 1 if now == seen else 0
+            seen = now
             if silent_polls * POLL_SECONDS > DEAD_SECONDS:
                 slots.delete(key)
             time.sleep(POLL_SECONDS)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from patchgate.core.errors import Outage
-from patchgate.core.store.store import Listed
+from patchgate.core.store.store import StoredObject
 
 
 class LocalObjects:
@@ -42,22 +42,21 @@ class LocalObjects:
     def keys(self, prefix: str) -> list[str]:
         return [one.key for one in self.listing(prefix)]
 
-    def listing(self, prefix: str) -> list[Listed]:
+    def listing(self, prefix: str) -> list[StoredObject]:
         found = []
         with self._reporting_outages():
             for folder, _, names in os.walk(self._root / prefix.rpartition("/")[0]):
                 for path in (Path(folder, name) for name in names):
                     if (key := path.relative_to(self._root).as_posix()).startswith(prefix):
                         with suppress(FileNotFoundError):
-                            found.append(
-                                Listed(key, (status := path.stat()).st_size, status.st_mtime)
-                            )
+                            status = path.stat()
+                            found.append(StoredObject(key, status.st_size, status.st_mtime))
         return sorted(found)
 
     def delete(self, key: str) -> None:
         with self._reporting_outages():
             (self._root / key).unlink(missing_ok=True)
-        # Not the top folder, in which another run may be about to write.
+        # Remove the folders that are now empty, but not the top one: another run may need it.
         with suppress(OSError):
             for folder in Path(key).parents[:-2]:
                 (self._root / folder).rmdir()

@@ -15,7 +15,7 @@ def named_verdict(run: str, store: str | None) -> Report | Evaluation:
     if re.fullmatch(r"\w*", run) and not Path(run).is_file():
         return runs.load_judged(open_store(store, create=False), run)
     try:
-        record = runs.readable(json.loads(read_text(Path(run))), "report")
+        record = runs.require_readable(json.loads(read_text(Path(run))), "report")
         if "evaluation" in record:
             return Evaluation.model_validate(record)
         # The file comes from another machine, and must not choose where anything is written.

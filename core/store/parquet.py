@@ -9,7 +9,7 @@ import polars as pl
 from pandera.errors import SchemaError, SchemaErrors
 
 from patchgate.core.models.table import Column, InvalidTable, Row, Table
-from patchgate.core.store import too_new
+from patchgate.core.store import format_too_new_error
 
 FORMAT = 1
 FORMAT_KEY = "patchgate.format"
@@ -35,7 +35,7 @@ def to_parquet(table: Table, rows: Sequence[Row]) -> bytes:
 def from_parquet(table: Table, data: bytes) -> list[Row]:
     stored_format = int(pl.read_parquet_metadata(io.BytesIO(data)).get(FORMAT_KEY, FORMAT))
     if stored_format > FORMAT:
-        raise too_new(f"A stored {table.name} table", stored_format, FORMAT)
+        raise format_too_new_error(f"A stored {table.name} table", stored_format, FORMAT)
     return _validate(table, pl.read_parquet(io.BytesIO(data))).to_dicts()
 
 

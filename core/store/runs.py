@@ -10,7 +10,7 @@ from patchgate.core.errors import UsageError
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.models.evaluation import Evaluation
 from patchgate.core.models.report import SCHEMA, BatchReport, Report
-from patchgate.core.store import Store, too_new
+from patchgate.core.store import Store, format_too_new_error
 
 FOLDERS = {
     "run": "runs",
@@ -27,7 +27,7 @@ def new_id() -> str:
 
 
 def save_report(store: Store, report: Report) -> bool:
-    """False when the run has a report already, which stands."""
+    """Store a report. Return False if the run has one already, which then stands."""
     return store.put_record(f"runs/{report.run}.json", report.model_dump())
 
 
@@ -36,9 +36,12 @@ def save_batch(store: Store, batch: BatchReport) -> None:
 
 
 def load_report(store: Store, run: str) -> Report:
-    """`runs` lists a check under the id of its batch of one, so that will do too."""
+    """Load a run's report.
+
+    `patchgate runs` lists a check under the id of its batch of one, so that id works too.
+    """
     try:
-        return Report.model_validate(_find(store, "run", run))
+        return Report.model_validate(_load_record(store, "run", run))
     except UsageError:
         if holds(store, "run", run) or not holds(store, "batch", run):
             raise
@@ -49,27 +52,27 @@ def load_report(store: Store, run: str) -> Report:
 
 
 def load_batch(store: Store, batch: str) -> BatchReport:
-    return BatchReport.model_validate(_find(store, "batch", batch))
+    return BatchReport.model_validate(_load_record(store, "batch", batch))
 
 
 def save_calibration(store: Store, project: str, found: Calibration) -> None:
     store.put_record(f"calibrations/{found.calibration}.json", found.model_dump())
     now = f"{time.time_ns():020}"
-    store.put_record(f"{_calibrations_of(project)}{now}.json", found.calibration)
+    store.put_record(f"{_calibrations_folder(project)}{now}.json", found.calibration)
 
 
 def load_calibration(store: Store, id: str) -> Calibration:
-    return Calibration.model_validate(_find(store, "calibration", id))
+    return Calibration.model_validate(_load_record(store, "calibration", id))
 
 
 def last_calibration(store: Store, project: str) -> Calibration | None:
-    """The newest that could be judged."""
-    newest_first = reversed(store.objects.keys(_calibrations_of(project)))
+    """Return the project's newest calibration that was not inconclusive."""
+    newest_first = reversed(store.objects.keys(_calibrations_folder(project)))
     found = (load_calibration(store, store.get_record(key)) for key in newest_first)
     return next((one for one in found if one.verdict != "inconclusive"), None)
 
 
-def _calibrations_of(project: str) -> str:
+def _calibrations_folder(project: str) -> str:
     return f"projects/{digest_of(project)[:24]}/calibrations/"
 
 
@@ -78,11 +81,11 @@ def save_evaluation(store: Store, found: Evaluation) -> None:
 
 
 def load_evaluation(store: Store, id: str) -> Evaluation:
-    return Evaluation.model_validate(_find(store, "eval", id))
+    return Evaluation.model_validate(_load_record(store, "eval", id))
 
 
 def load_judged(store: Store, id: str) -> Report | Evaluation:
-    """What gave one change its verdict."""
+    """Load the report or the eval that gave one change its verdict."""
     is_eval = holds(store, "eval", id) and not holds(store, "run", id)
     return load_evaluation(store, id) if is_eval else load_report(store, id)
 
@@ -92,23 +95,30 @@ def save_log(store: Store, run: str, text: str) -> None:
 
 
 def load_log(store: Store, run: str, missing_ok: bool = False) -> str:
-    return "" if missing_ok and not holds(store, "log", run) else _find(store, "log", run)["text"]
+    return (
+        ""
+        if missing_ok and not holds(store, "log", run)
+        else _load_record(store, "log", run)["text"]
+    )
 
 
 def holds(store: Store, noun: str, start: str) -> bool:
-    return any(store.objects.read(key) is not None for key in _keys(store, noun, start))
+    """Whether the store has a record of this kind whose id starts like this."""
+    return any(
+        store.objects.read(key) is not None for key in _list_candidate_keys(store, noun, start)
+    )
 
 
-def _keys(store: Store, noun: str, start: str) -> list[str]:
-    """Where to look. A whole id is not listed, which costs more the more runs there are."""
+def _list_candidate_keys(store: Store, noun: str, start: str) -> list[str]:
+    """Return the keys to try. A whole id needs no listing, which is slow in a large store."""
     if not re.fullmatch("[0-9a-f]+", start):
         return []
     prefix = f"{FOLDERS[noun]}/{start}"
     return [f"{prefix}.json"] if len(start) == ID_LENGTH else store.objects.keys(prefix)
 
 
-def _find(store: Store, noun: str, start: str) -> Any:
-    keys = _keys(store, noun, start)
+def _load_record(store: Store, noun: str, start: str) -> Any:
+    keys = _list_candidate_keys(store, noun, start)
     if len(keys) > 1:
         raise UsageError(
             "unknown-run",
@@ -122,10 +132,11 @@ def _find(store: Store, noun: str, start: str) -> Any:
             f"{store.url} holds no {noun} whose id starts with {start!r}.",
             f"Copy the id from the {noun}'s last line, and pass the same --store as then.",
         )
-    return readable(record, noun)
+    return require_readable(record, noun)
 
 
-def readable(record: Any, noun: str) -> Any:
+def require_readable(record: Any, noun: str) -> Any:
+    """Return the record, unless a newer patchgate wrote it."""
     if record["schema"] > SCHEMA:
-        raise too_new(f"That {noun}", record["schema"], SCHEMA)
+        raise format_too_new_error(f"That {noun}", record["schema"], SCHEMA)
     return record

@@ -15,8 +15,8 @@ from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 from patchgate.core.errors import Outage, UsageError
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.redaction import redact
-from patchgate.core.store.lease import leased
-from patchgate.core.store.store import Listed
+from patchgate.core.store.lease import hold_lease
+from patchgate.core.store.store import StoredObject
 
 T = TypeVar("T")
 CONFIG = Config(
@@ -26,9 +26,13 @@ CONFIG = Config(
     max_pool_connections=32,
 )
 PATIENCE_SECONDS = 60.0
-"""Enough for a restart or a failover. Once it is spent, calls fail at once until one succeeds."""
+"""This outlasts a restart or a failover. After it, calls fail at once until one succeeds."""
 PAUSE_SECONDS = 1
-PASSING = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
+TRANSIENT_ERRORS = (
+    exceptions.ConnectionError,
+    exceptions.HTTPClientError,
+    exceptions.IncompleteReadError,
+)
 # AWS answers this while another write to the key is in flight, which may yet fail.
 CONFLICT = "ConditionalRequestConflict"
 
@@ -45,7 +49,7 @@ class S3Objects:
         try:
             self._client = boto3.Session().client("s3", config=CONFIG)
         except (BotoCoreError, ValueError) as error:
-            raise self._misconfigured(error) from error
+            raise self._bad_store_error(error) from error
 
     def read(self, key: str) -> bytes | None:
         def get() -> bytes | None:
@@ -55,7 +59,7 @@ class S3Objects:
                 return None
             return found["Body"].read()
 
-        return self._patiently(get)
+        return self._call_with_retries(get)
 
     def create(self, key: str, data: bytes) -> bool:
         self._require_conditional_writes()
@@ -77,7 +81,7 @@ class S3Objects:
             with suppress(Outage):
                 self.delete(key)
             if was_overwritten:
-                raise self._lacks_conditional_writes("ignores")
+                raise self._overwrites_error("ignores")
             self._keeps_first_write = True
 
     def _put_if_absent(self, key: str, data: bytes) -> bool:
@@ -87,28 +91,28 @@ class S3Objects:
                     Bucket=self._bucket, Key=self._prefix + key, Body=data, IfNoneMatch="*"
                 )
             except ClientError as error:
-                if _code(error) == "PreconditionFailed":
+                if _read_error_code(error) == "PreconditionFailed":
                     return False
-                if _code(error) == "NotImplemented":
-                    raise self._lacks_conditional_writes("does not support") from error
+                if _read_error_code(error) == "NotImplemented":
+                    raise self._overwrites_error("does not support") from error
                 raise
             return True
 
-        return self._patiently(put)
+        return self._call_with_retries(put)
 
     def replace(self, key: str, data: bytes) -> None:
-        self._patiently(
+        self._call_with_retries(
             lambda: self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=data)
         )
 
     def keys(self, prefix: str) -> list[str]:
         return [one.key for one in self.listing(prefix)]
 
-    def listing(self, prefix: str) -> list[Listed]:
+    def listing(self, prefix: str) -> list[StoredObject]:
         pages = self._client.get_paginator("list_objects_v2")
-        return self._patiently(
+        return self._call_with_retries(
             lambda: sorted(
-                Listed(
+                StoredObject(
                     item.get("Key", "").removeprefix(self._prefix),
                     item.get("Size", 0),
                     when.timestamp() if (when := item.get("LastModified")) else time.time(),
@@ -119,12 +123,12 @@ class S3Objects:
         )
 
     def delete(self, key: str) -> None:
-        self._patiently(
+        self._call_with_retries(
             lambda: self._client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
         )
 
     def lease(self, name: str) -> AbstractContextManager[None]:
-        return leased(self, f"leases/{name}")
+        return hold_lease(self, f"leases/{name}")
 
     @contextmanager
     def impatient(self) -> Iterator[None]:
@@ -134,7 +138,7 @@ class S3Objects:
         finally:
             self._waits, self._down_since = True, None
 
-    def _patiently(self, request: Callable[[], T]) -> T:
+    def _call_with_retries(self, request: Callable[[], T]) -> T:
         while True:
             try:
                 answer = request()
@@ -145,12 +149,12 @@ class S3Objects:
                 return answer
 
     def _wait_or_raise(self, error: Exception) -> None:
-        if isinstance(error, ParamValidationError) or _code(error) == "NoSuchBucket":
-            raise self._misconfigured(error) from error
+        if isinstance(error, ParamValidationError) or _read_error_code(error) == "NoSuchBucket":
+            raise self._bad_store_error(error) from error
         self._down_since = since = self._down_since or time.monotonic()
-        may_pass = isinstance(error, PASSING) or _is_servers_fault(error)
+        may_pass = isinstance(error, TRANSIENT_ERRORS) or _is_servers_fault(error)
         has_time = time.monotonic() - since < PATIENCE_SECONDS
-        if not (has_time and (_code(error) == CONFLICT or (self._waits and may_pass))):
+        if not (has_time and (_read_error_code(error) == CONFLICT or (self._waits and may_pass))):
             raise Outage(
                 "store-unreachable",
                 f"Cannot use the store at {self._url}: {redact(str(error))}",
@@ -160,7 +164,7 @@ class S3Objects:
         stop_if_interrupted()
         time.sleep(PAUSE_SECONDS)
 
-    def _lacks_conditional_writes(self, how: str) -> UsageError:
+    def _overwrites_error(self, how: str) -> UsageError:
         return UsageError(
             "store-overwrites",
             f"The server behind {self._url} {how} If-None-Match on writes, so one run could "
@@ -169,7 +173,7 @@ class S3Objects:
             "that no proxy drops it; or pass a folder as --store.",
         )
 
-    def _misconfigured(self, error: Exception) -> UsageError:
+    def _bad_store_error(self, error: Exception) -> UsageError:
         return UsageError(
             "bad-store",
             f"Cannot use the store at {self._url}: {redact(str(error)).splitlines()[0]}",
@@ -177,7 +181,7 @@ class S3Objects:
         )
 
 
-def _code(error: Exception) -> str | None:
+def _read_error_code(error: Exception) -> str | None:
     return error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else None
 
 

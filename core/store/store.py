@@ -14,38 +14,40 @@ FORMAT = 1
 FORMAT_KEY = "format.json"
 
 
-class Listed(NamedTuple):
+class StoredObject(NamedTuple):
+    """What a listing says about one stored object."""
+
     key: str
     size: int
     written: float
     """Seconds since 1970."""
 
 
-class Objects(Protocol):
-    """Bytes by key. Every method raises Outage when the storage does not answer."""
+class ObjectStorage(Protocol):
+    """Stores bytes by key. Every method raises Outage when the storage does not answer."""
 
     def read(self, key: str) -> bytes | None: ...
 
     def create(self, key: str, data: bytes) -> bool:
-        """Write all of it or none. False when the key is taken, whose bytes then stay."""
+        """Write all of the bytes or none. Return False, and change nothing, if the key is taken."""
         ...
 
     def keys(self, prefix: str) -> list[str]:
-        """Every key that starts with the prefix, sorted."""
+        """Return every key that starts with the prefix, sorted."""
         ...
 
-    def listing(self, prefix: str) -> list[Listed]:
-        """The same keys, with their sizes and times."""
+    def listing(self, prefix: str) -> list[StoredObject]:
+        """Return the same keys as `keys`, with their sizes and times."""
         ...
 
     def delete(self, key: str) -> None: ...
 
     def lease(self, name: str) -> AbstractContextManager[object]:
-        """Excludes other machines, which a file lock may not."""
+        """Hold a lock that excludes other machines, which a file lock may not do."""
         ...
 
     def impatient(self) -> AbstractContextManager[object]:
-        """Inside it, an outage is raised without waiting for it to pass."""
+        """Within this context, raise an outage at once instead of waiting for it to pass."""
         ...
 
 
@@ -53,12 +55,12 @@ class Damaged(CannotJudge):
     """A stored object is not what was written."""
 
 
-class Unwritten(UsageError):
+class StoreNotFound(UsageError):
     """No run has used this store yet."""
 
 
 class Store:
-    def __init__(self, url: str, objects: Objects, locks: Path) -> None:
+    def __init__(self, url: str, objects: ObjectStorage, locks: Path) -> None:
         self.url = url
         self.objects = objects
         self._locks = locks
@@ -66,8 +68,8 @@ class Store:
     def check_format(self, create: bool = True) -> None:
         stamp = self.objects.read(FORMAT_KEY)
         if stamp is None and not create:
-            cause = f"{self.url} is no store: patchgate has never written there."
-            raise Unwritten("bad-store", cause, "Pass the --store that your runs use.")
+            cause = f"{self.url} is not a store: patchgate has never written there."
+            raise StoreNotFound("bad-store", cause, "Pass the --store that your runs use.")
         if stamp is None:
             self.objects.create(FORMAT_KEY, json.dumps({"format": FORMAT}).encode())
             return
@@ -80,22 +82,22 @@ class Store:
                 "Pass an empty folder or prefix as --store.",
             ) from None
         if found > FORMAT:
-            raise too_new(self.url, found, FORMAT)
+            raise format_too_new_error(self.url, found, FORMAT)
 
     def put_record(self, key: str, value: object) -> bool:
-        """Store JSON under a key. False when another writer came first."""
+        """Store JSON under a key. Return False if another writer came first."""
         # Stopping a run kills its sandboxes, and what a gate makes of that is not evidence.
         stop_if_interrupted()
-        return self.objects.create(key, _sealed(key, json.dumps(value).encode()))
+        return self.objects.create(key, _seal(key, json.dumps(value).encode()))
 
     def get_record(self, key: str) -> Any:
-        """None when there is no such record."""
+        """Return a record's value, or None if there is no such record."""
         data = self.objects.read(key)
         if data is None:
             return None
         payload = data.partition(b"\n")[2].removesuffix(b"}\n")
-        if data != _sealed(key, payload):
-            raise self._damaged(key, "does not match its SHA-256")
+        if data != _seal(key, payload):
+            raise self._damaged_error(key, "does not match its SHA-256")
         return json.loads(payload)
 
     def put_blob(self, folder: str, data: bytes, suffix: str) -> str:
@@ -107,9 +109,9 @@ class Store:
     def get_blob(self, key: str) -> bytes:
         data = self.objects.read(key)
         if data is None:
-            raise self._damaged(key, "is missing")
+            raise self._damaged_error(key, "is missing")
         if sha256(data) != PurePosixPath(key).stem:
-            raise self._damaged(key, "does not match its SHA-256")
+            raise self._damaged_error(key, "does not match its SHA-256")
         return data
 
     def delete_folder(self, folder: str) -> None:
@@ -118,7 +120,7 @@ class Store:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Excludes other threads, processes and machines, and ends with its holder."""
+        """Exclude other threads, processes and machines. The lock ends if its holder dies."""
         from filelock import FileLock
 
         lock = FileLock(self._locks / digest_of(self.url, name)[:32])
@@ -136,7 +138,7 @@ class Store:
         finally:
             lock.release()
 
-    def _damaged(self, key: str, how: str) -> Damaged:
+    def _damaged_error(self, key: str, how: str) -> Damaged:
         return Damaged(
             "store-damaged",
             f"{self.url}/{key} {how}, so it cannot be trusted.",
@@ -145,7 +147,7 @@ class Store:
         )
 
 
-def too_new(what: str, found: int, known: int) -> UsageError:
+def format_too_new_error(what: str, found: int, known: int) -> UsageError:
     return UsageError(
         "store-too-new",
         f"{what} has format {found}, and this patchgate reads up to format {known}.",
@@ -153,7 +155,8 @@ def too_new(what: str, found: int, known: int) -> UsageError:
     )
 
 
-def _sealed(key: str, payload: bytes) -> bytes:
-    # The key is part of the seal, so that one sound record cannot stand in for another.
+def _seal(key: str, payload: bytes) -> bytes:
+    """Wrap a record's JSON with a digest of its key and value."""
+    # The key is part of the seal, so that one intact record cannot stand in for another.
     seal = sha256(key.encode() + b"\n" + payload)
     return b'{"sha256": "%s", "value":\n%s}\n' % (seal.encode(), payload)

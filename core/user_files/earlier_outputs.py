@@ -17,7 +17,7 @@ def remember_output(path: Path) -> None:
     """Record the present content of a file, whose path must hold no links."""
     if find_checkout(path) is None:
         return
-    # Without a record the file is merely judged with the next patch, which is no reason to fail.
+    # Without a record the file is merely judged with the next patch, so do not fail.
     with suppress(OSError):
         record = _locate_record(path)
         record.parent.mkdir(parents=True, exist_ok=True)

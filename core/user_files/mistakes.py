@@ -20,27 +20,29 @@ def is_unusual_space(character: str) -> bool:
     return character in ZERO_WIDTH_SPACES or (character.isspace() and not character.isascii())
 
 
-def character_name(character: str) -> str:
+def describe_character(character: str) -> str:
     return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
 
 
 def repeated(names: Iterable[H]) -> H | None:
+    """Return the first name that appears more than once, if any does."""
     return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
+    """Return the known word that this one may be a misspelling of."""
     matches = difflib.get_close_matches(word.strip().lower(), list(known), n=1)
     return matches[0] if matches else None
 
 
 def mistake(model: type[BaseModel], errors: Iterable[Mapping[str, Any]]) -> tuple[str, str]:
-    """The cause and the fix of the most telling of a model's validation errors."""
+    """Return the cause and the fix of the most telling of a model's validation errors."""
     # A misspelt key is also a missing one, and the misspelling says more.
     error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
     where = [part for part in error["loc"] if isinstance(part, str)]
     key = ".".join(where)
     if error["type"] == "extra_forbidden":
-        return f"unknown key `{key}`", _suggestion(model, where)
+        return f"unknown key `{key}`", _suggest_key(model, where)
     if error["type"] == "missing":
         return f"`{key}` is missing", "Add it."
     advice = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
@@ -50,14 +52,16 @@ def mistake(model: type[BaseModel], errors: Iterable[Mapping[str, Any]]) -> tupl
     return (f"`{key}` is {value}" if key else f"{value} is not valid"), f"{advice}."
 
 
-def _suggestion(model: type[BaseModel], where: list[str]) -> str:
+def _suggest_key(model: type[BaseModel], where: list[str]) -> str:
     *parents, word = where
-    siblings = fields_of(model)
+    siblings = list_fields(model)
     for parent in parents:
-        siblings = fields_of(siblings[parent])
+        siblings = list_fields(siblings[parent])
     # A key in the wrong table is as common as a misspelt one.
     elsewhere = {
-        key: f"{table}.{key}" for table, kind in fields_of(model).items() for key in fields_of(kind)
+        key: f"{table}.{key}"
+        for table, kind in list_fields(model).items()
+        for key in list_fields(kind)
     }
     if word in elsewhere:
         return f"Did you mean `{elsewhere[word]}`?"
@@ -68,7 +72,7 @@ def _suggestion(model: type[BaseModel], where: list[str]) -> str:
     return f"The keys here are: {', '.join(siblings)}."
 
 
-def fields_of(annotation: Any) -> dict[str, Any]:
+def list_fields(annotation: Any) -> dict[str, Any]:
     """Return the type of each key of a model, as users spell the key. Other types have none."""
     for kind in (annotation, *get_args(annotation)):
         if isinstance(kind, type) and issubclass(kind, BaseModel):

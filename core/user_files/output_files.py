@@ -65,7 +65,7 @@ def resolve_output(path: Path, project: Path | None = None) -> Path:
 
 
 def find_checkout(path: Path) -> Path | None:
-    """Return the root of the git working tree that holds a path whose folders are no links."""
+    """Return the root of the git working tree that holds a path that goes through no link."""
     return next((folder for folder in path.parents if os.path.lexists(folder / ".git")), None)
 
 

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from patchgate.core.errors import UsageError
 from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode
-from patchgate.core.user_files.json_text import RepeatedKey, describe, parse_json
+from patchgate.core.user_files.json_text import RepeatedKey, describe_json_error, parse_json
 
 
 class Record(NamedTuple):
+    """One entry of a file, or what is wrong with it."""
+
     place: str
     """Such as `line 3`."""
     fields: dict[str, Any]
@@ -36,19 +38,19 @@ def read_records(text: str, wrapper: str, id_key: str) -> list[Record]:
         json.loads(text)
         document = parse_json(text)
     except RepeatedKey as error:
-        return [_invalid("the file", error)]
+        return [_make_invalid_record("the file", error)]
     except (ValueError, RecursionError) as error:
         lines = [(f"line {n}", line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
         if lines and _starts_a_document(lines[0][1].strip()):
-            return [_invalid(f"line {getattr(error, 'lineno', 1)}", error)]
-        return [_line(place, line) for place, line in lines]
+            return [_make_invalid_record(f"line {getattr(error, 'lineno', 1)}", error)]
+        return [_parse_line(place, line) for place, line in lines]
     if isinstance(document, dict):
         if isinstance(document.get(wrapper), list):
             document = document[wrapper]
         elif all(isinstance(value, dict) for value in document.values()):
             document = [{id_key: key, **value} for key, value in document.items()]
     listed = document if isinstance(document, list) else [document]
-    return [_record(f"entry {number}", value) for number, value in enumerate(listed, 1)]
+    return [_make_record(f"entry {number}", value) for number, value in enumerate(listed, 1)]
 
 
 def _starts_a_document(first_line: str) -> bool:
@@ -56,21 +58,25 @@ def _starts_a_document(first_line: str) -> bool:
     return first_line.startswith("[") or first_line.endswith(("[", "{"))
 
 
-def _line(place: str, line: str) -> Record:
+def _parse_line(place: str, line: str) -> Record:
     try:
-        return _record(place, parse_json(line))
+        return _make_record(place, parse_json(line))
     except (ValueError, RecursionError) as error:
-        return _invalid(place, error)
+        return _make_invalid_record(place, error)
 
 
-def _invalid(place: str, error: Exception) -> Record:
+def _make_invalid_record(place: str, error: Exception) -> Record:
     if isinstance(error, RepeatedKey):
         return Record(place, {}, f"has the key `{error.key}` twice in one object; keep one")
-    cause = describe(error) if isinstance(error, json.JSONDecodeError) else "too deep or too long"
+    cause = (
+        describe_json_error(error)
+        if isinstance(error, json.JSONDecodeError)
+        else "too deep or too long"
+    )
     return Record(place, {}, f"is not valid JSON ({cause})")
 
 
-def _record(place: str, value: object) -> Record:
+def _make_record(place: str, value: object) -> Record:
     if isinstance(value, dict):
         return Record(place, value)
     return Record(place, {}, "is not an object")

@@ -15,7 +15,7 @@ def normalize_path(path: str) -> str:
     return posixpath.normpath(path.strip().translate(FORWARD_SLASHES))
 
 
-def path_in_project(path: str) -> str:
+def require_path_in_project(path: str) -> str:
     """Return the normal form. Raises ValueError for a path that leads out of the project."""
     normal = normalize_path(path)
     if normal.split("/")[0] in ("", ".", "..") or "\0" in normal:

@@ -8,7 +8,7 @@ from patchgate.containers.docker import DockerSandbox
 from patchgate.containers.local import LocalSandbox
 from patchgate.containers.local.bubblewrap import Unusable, try_bubblewrap
 from patchgate.core.errors import Outage, PatchgateError
-from patchgate.core.store import Unwritten, absolute_url, open_store, store_at
+from patchgate.core.store import StoreNotFound, absolute_url, open_store, store_at
 from patchgate.tasks.doctor.lines import Line, gap, looked_at
 from patchgate.tasks.doctor.project import Project
 from patchgate.tasks.submit.job import Options
@@ -63,7 +63,7 @@ def _local(project: Project) -> Line:
 def _store(url: str | None) -> str:
     try:
         store, state = open_store(url, create=False), "in use"
-    except Unwritten:
+    except StoreNotFound:
         store, state = store_at(absolute_url(url)), "new"
     if state == "in use" or store.url.startswith("s3://"):
         with store.lock("doctor"):  # Proves the right to write, and leaves no record.

@@ -9,7 +9,7 @@ from patchgate.core.models.base import Model
 from patchgate.core.models.evaluation import ArmName
 from patchgate.core.models.report import BaseReport, Versioned
 from patchgate.core.store import Store, store_at
-from patchgate.core.store.runs import new_id, readable
+from patchgate.core.store.runs import new_id, require_readable
 from patchgate.core.version import code_digest
 from patchgate.tasks.evaluate.files import read_source
 from patchgate.tasks.evaluate.routes import Endpoint, Harness, route_for
@@ -85,7 +85,7 @@ class EvalRef(Model):
         if (record := self.store.get_record(f"{self.folder}/plan.json")) is None:
             cause = f"`gc` has removed the specs of eval {self.id}."
             raise UsageError("unknown-run", cause, "Run the eval again.")
-        return EvalPlan.model_validate(readable(record, "eval"))
+        return EvalPlan.model_validate(require_readable(record, "eval"))
 
 
 def submit_eval(store: Store, request: Request) -> EvalRef:

@@ -15,7 +15,12 @@ from patchgate.core.models.evaluation import Placement
 from patchgate.core.settings.section import AnyCase
 from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode
 from patchgate.core.user_files.json_text import parse_json, read_json
-from patchgate.core.user_files.mistakes import character_name, is_unusual_space, mistake, nearest
+from patchgate.core.user_files.mistakes import (
+    describe_character,
+    is_unusual_space,
+    mistake,
+    nearest,
+)
 from patchgate.tasks.evaluate.files import Source
 from patchgate.tasks.evaluate.yaml_text import parse_yaml
 
@@ -35,7 +40,7 @@ class ModelSpec(Open):
     @classmethod
     def _has_no_unusual_space(cls, name: str) -> str:
         for character in filter(is_unusual_space, name):
-            raise ValueError(f"Remove its {character_name(character)}")
+            raise ValueError(f"Remove its {describe_character(character)}")
         return name
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from patchgate.core.user_files.mistakes import character_name, is_unusual_space
+from patchgate.core.user_files.mistakes import describe_character, is_unusual_space
 
 # Where YAML takes an ordinary space for syntax: around a value, after a colon or a list's dash,
 # and before a comment. Any other kind of space there becomes part of the text.
@@ -62,6 +62,6 @@ def _refuse_unusual_spaces(unquoted: str, line_index: int) -> None:
     for match in SYNTAX_POSITIONS.finditer(unquoted):
         for character in filter(is_unusual_space, match.groups("")):
             raise ValueError(
-                f"line {line_index + 1} has {character_name(character)}; type an ordinary "
+                f"line {line_index + 1} has {describe_character(character)}; type an ordinary "
                 "space there, or put the text in quotes"
             )

@@ -16,7 +16,7 @@ from patchgate.core.patch.diff import patch_from_changes
 from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import Changes
 from patchgate.core.project.layout import Layout
-from patchgate.core.redaction import Secrets, credential_in_command
+from patchgate.core.redaction import Secrets, find_credential_in_command
 from patchgate.core.text import clipped
 from patchgate.tasks.generate.edits import edits_in
 from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
@@ -38,7 +38,7 @@ class Agent(Author):
     def orders(self) -> list[Order]:
         command = " ".join(self.words)
         name = Secrets(self._values()).named_in(command)
-        if credential := f"the value of {name}" if name else credential_in_command(command):
+        if credential := f"the value of {name}" if name else find_credential_in_command(command):
             raise UsageError(
                 "bad-agent",
                 f"The agent's command holds {credential}, and commands are stored.",

@@ -9,7 +9,12 @@ from pathspec import GitIgnoreSpec
 from patchgate.containers.projects import BATCH_BYTES
 from patchgate.containers.protocol.agent import ListEditedFiles, ReadFiles
 from patchgate.containers.sandbox import Guest
-from patchgate.core.patch.limits import MAX_PATCH_BYTES, Budget, in_portions, too_large
+from patchgate.core.patch.limits import (
+    MAX_PATCH_BYTES,
+    SizeBudget,
+    in_portions,
+    patch_too_large_error,
+)
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.repository.disk import LEFT_BY_TOOLS
 
@@ -21,9 +26,9 @@ def edits_in(guest: Guest, base: Tree) -> dict[str, File | None]:
     is_litter = _Litter(base, list(sizes))
     kept = {p: size for p, size in sizes.items() if p in base or not (size is None or is_litter(p))}
     present = {path: size for path, size in kept.items() if size is not None}
-    Budget().charge(files=len(kept))
+    SizeBudget().charge(files=len(kept))
     if sum(present.values()) > MAX_PATCH_BYTES:
-        raise too_large(f"has more than {MAX_PATCH_BYTES >> 20} MB of edited files")
+        raise patch_too_large_error(f"has more than {MAX_PATCH_BYTES >> 20} MB of edited files")
     edits: dict[str, File | None] = dict.fromkeys(kept)
     for names in in_portions(present, BATCH_BYTES):
         for path, (mode, data) in guest.call(ReadFiles(paths=names)).items():

@@ -4,11 +4,11 @@ import shlex
 import shutil
 
 from patchgate.core.errors import UsageError
-from patchgate.core.redaction import credential_in_command
+from patchgate.core.redaction import find_credential_in_command
 
 
 def command_words(flag: str, command: str) -> list[str]:
-    if credential := credential_in_command(command):
+    if credential := find_credential_in_command(command):
         cause = f"holds {credential}, and commands are stored"
         raise bad_command(flag, cause, "Put it in a variable, which the command inherits.")
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patchgate.core.errors import CannotJudge, UsageError
-from patchgate.core.settings.loading import CONFIG, pyproject_table
+from patchgate.core.settings.loading import CONFIG, read_pyproject_table
 from patchgate.core.user_files.output_files import write_output
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.starter.config import config_text
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 def write_starter(context: GateContext, project: Path, requirements: list[str]) -> Iterator[Step]:
     files = context.settings.files
     example = f"{files.relations.removesuffix('.py')}.example.py"
-    has_table = pyproject_table(context.base.tree) is not None
+    has_table = read_pyproject_table(context.base.tree) is not None
     makers = {
         CONFIG: lambda: None if has_table else config_text(context, requirements),
         files.invariants: lambda: registry_text(context),

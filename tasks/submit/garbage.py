@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from patchgate.core.store import Listed, Store, history
+from patchgate.core.store import Store, StoredObject, history
 from patchgate.core.store.history import MAX_STABILITY_RECORDS
-from patchgate.core.store.runs import readable
+from patchgate.core.store.runs import require_readable
 
 COLLECTING = "collecting garbage"
 DAY = 86_400
@@ -21,14 +21,15 @@ ORDER = ("history", "batches", "runs", "logs", "evidence", "baselines", "trees",
 OURS = re.compile(
     r"(runs|logs|batches|calibrations)/[0-9a-f]{12}\.json|(jobs|samples)/[0-9a-f]{12}/.+"
     r"|(baselines|evidence)/[0-9a-f]{24}/.+|trees/[0-9a-f]{64}/.+|drafts/[0-9a-f]{32}"
-    r"|quarantine/\d{8}T\d+-[0-9a-f]{12}\.json|flow-runs/[0-9a-f-]{36}\.json|" + history.KEY.pattern
+    r"|quarantine/\d{8}T\d+-[0-9a-f]{12}\.json|flow-runs/[0-9a-f-]{36}\.json|"
+    + history.SUMMARY_KEY.pattern
 )
 """A store may share its folder or bucket with other things."""
 
 
 @dataclass(frozen=True)
 class Swept:
-    removed: list[Listed]
+    removed: list[StoredObject]
     kept: int
     running: int
 
@@ -42,10 +43,10 @@ def collect(store: Store, keep_days: float, dry_run: bool) -> Swept:
 
 
 def _garbage(store: Store, now: float, keep_days: float) -> Swept:
-    folders: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
+    folders: dict[str, dict[str, list[StoredObject]]] = defaultdict(lambda: defaultdict(list))
     for one in (one for one in store.objects.listing("") if OURS.fullmatch(one.key)):
         top, _, rest = one.key.partition("/")
-        name = history.job_in(one.key) if top == "history" else rest.partition("/")[0]
+        name = history.read_job_id(one.key) if top == "history" else rest.partition("/")[0]
         folders[top][name.removesuffix(".json")].append(one)
     own_runs = {
         id: {PurePosixPath(o.key).stem for o in held} for id, held in folders["jobs"].items()
@@ -60,7 +61,7 @@ def _garbage(store: Store, now: float, keep_days: float) -> Swept:
     running = {id for id in idle.keys() - done if idle[id] < IDLE_DAYS * DAY}
     kept = running | {id for id in idle if idle[id] < keep_days * DAY}
     gone = idle.keys() - kept
-    jobs = [readable(job, "batch") for job in _records(store, kept, "job").values() if job]
+    jobs = [require_readable(job, "batch") for job in _records(store, kept, "job").values() if job]
     frozen = _records(store, kept, "frozen")
     trees = {job[part].split("/")[1] for job in jobs for part in ("tree", "oracles")}
     baselines = {record["baseline"] for record in frozen.values() if record}
@@ -101,9 +102,9 @@ def _records(store: Store, jobs: set[str], name: str) -> dict[str, Any]:
     return {id: store.get_record(f"jobs/{id}/{name}.json") for id in jobs}
 
 
-def _is_done(one: Listed) -> bool:
+def _is_done(one: StoredObject) -> bool:
     return one.key.endswith("/done.json")
 
 
-def _turn(one: Listed) -> tuple[bool, bool]:
+def _turn(one: StoredObject) -> tuple[bool, bool]:
     return _is_done(one), not one.key.endswith("/index.json")

@@ -20,7 +20,7 @@ from patchgate.core.settings.schema import Settings
 from patchgate.core.store import Store, store_at
 from patchgate.core.store.files import get_files, put_own_files
 from patchgate.core.store.history import Expiry, Summary
-from patchgate.core.store.runs import ID_LENGTH, readable
+from patchgate.core.store.runs import ID_LENGTH, require_readable
 from patchgate.tasks.generate.interface import Order
 from patchgate.tasks.generate.sources import AnyGenerator
 
@@ -215,7 +215,7 @@ def _load_job(store_url: str, id: str) -> Job:
     if record is None:
         remedy = "Give the whole id, as `patchgate runs` shows it, and the same --store as then."
         raise UsageError("unknown-run", f"{store_url} holds no batch {id}.", remedy)
-    return Job.model_validate(readable(record, "batch"))
+    return Job.model_validate(require_readable(record, "batch"))
 
 
 @lru_cache(maxsize=4)

@@ -9,7 +9,7 @@ from patchgate.core.errors import UsageError
 from patchgate.core.models.report import BaseReport
 from patchgate.core.patch.lfs import list_placeholders, missing_content
 from patchgate.core.patch.tree import Tree
-from patchgate.core.project.oracles import load_oracles, with_fixtures_named
+from patchgate.core.project.oracles import load_oracles, resolve_fixture_names
 from patchgate.core.settings.commands import DEFAULT_CORPUS
 from patchgate.core.settings.loading import load_settings
 from patchgate.core.settings.schema import Settings
@@ -43,7 +43,7 @@ def submit(
     base, tip = _check_out(inputs, settings)
     oracles = load_oracles(tip, settings, decided)
     _require_lfs_content(oracles)
-    decided = with_fixtures_named(decided, oracles, settings)
+    decided = resolve_fixture_names(decided, oracles, settings)
     context = _image_context(tip, settings, options)
     # Thousands of fixtures would slow every sandbox down, and no build or test reads them here.
     corpus = (path for path in inputs.base if path.startswith(f"{DEFAULT_CORPUS}/"))

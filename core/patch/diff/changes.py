@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from patchgate.core.patch.diff.paths import parents, printable, way_out
-from patchgate.core.patch.limits import MAX_PATH_BYTES, Budget, check_path
+from patchgate.core.patch.diff.paths import describe_way_out, parents, printable
+from patchgate.core.patch.limits import MAX_PATH_BYTES, SizeBudget, check_path
 from patchgate.core.patch.model import Defect, Patch
 from patchgate.core.patch.tree import Changes, Tree
 
@@ -13,7 +13,7 @@ def patch_from_changes(
 ) -> Patch:
     """Check the limits and the paths. With any defect, the Patch has no changes."""
     size = sum(len(file.data) for file in changes.values() if file)
-    Budget().charge(files=len(changes), size=size)
+    SizeBudget().charge(files=len(changes), size=size)
     for path in changes:
         check_path(path)
     defects = tuple(find_path_defects(changes, base))
@@ -40,7 +40,7 @@ def find_path_defects(changes: Changes, base: Tree) -> Iterator[Defect]:
         if file is None:
             continue
         blocker = next((folder for folder in parents(path) if folder in after), None)
-        if how := way_out(path):
+        if how := describe_way_out(path):
             yield describe_escape(path, how)
         elif "\0" in path or {"", "."}.intersection(path.split("/")):
             yield describe_mismatch(path, f"{path!r} is not a file name")

@@ -12,7 +12,7 @@ from patchgate.core.patch.limits import (
     MAX_PATCH_BYTES,
     MAX_PATCH_LINES,
     MEGABYTE,
-    too_large,
+    patch_too_large_error,
 )
 
 COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
@@ -31,7 +31,7 @@ ENCODED_MAIL = re.compile(
 def unwrap(data: bytes, repairs: Repairs) -> list[bytes]:
     """Return the patch's lines, each with its line end. Only the last may lack one."""
     if len(data) > MAX_PATCH_BYTES:
-        raise too_large(f"file is over {MAX_PATCH_BYTES // MEGABYTE} MB")
+        raise patch_too_large_error(f"file is over {MAX_PATCH_BYTES // MEGABYTE} MB")
     data = _remove_byte_order_mark(data, repairs)
     if b"\n" not in data and b"\r" in data:
         repairs.add("read CR line ends as LF")
@@ -84,7 +84,7 @@ def dedent(line: bytes, indent: bytes) -> bytes:
 
 def _check_line_count(data: bytes) -> None:
     if data.count(b"\n") > MAX_PATCH_LINES:
-        raise too_large(f"file has more than {MAX_PATCH_LINES:,} lines")
+        raise patch_too_large_error(f"file has more than {MAX_PATCH_LINES:,} lines")
 
 
 def _remove_byte_order_mark(data: bytes, repairs: Repairs) -> bytes:
@@ -114,7 +114,7 @@ def _decode_message(mail: bytes) -> bytes:
         return mail
     # The mail parser's cost grows with the depth of nested parts.
     if len(re.findall(rb"(?im)^Content-Type: *(multipart|message)/", mail)) > MAX_MAIL_PARTS:
-        raise too_large(f"is a mail with more than {MAX_MAIL_PARTS} nested parts")
+        raise patch_too_large_error(f"is a mail with more than {MAX_MAIL_PARTS} nested parts")
     parts = email.message_from_bytes(mail).walk()
     # A mail's HTML part repeats its text.
     bodies = [p.get_payload(decode=True) for p in parts if p.get_content_type() != "text/html"]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from patchgate.core.git import split_records
-from patchgate.core.patch.limits import MAX_APPLY_SECONDS, Budget, too_large
+from patchgate.core.patch.limits import MAX_APPLY_SECONDS, SizeBudget, patch_too_large_error
 from patchgate.core.patch.scratch import Scratch, scratch_repository
 from patchgate.core.patch.submodule import move_submodule
 from patchgate.core.patch.tree import Changes, File
@@ -31,7 +31,7 @@ class GitResult:
 def apply_with_git(
     commits: Sequence[bytes],
     files: Mapping[str, File],
-    budget: Budget,
+    budget: SizeBudget,
     submodules: Mapping[str, str] | None = None,
 ) -> GitResult:
     """Apply the diffs in order, and return how they change the files. Raises GitRefused.
@@ -73,7 +73,9 @@ def _run_apply(scratch: Scratch, diff: bytes, *options: str) -> subprocess.Compl
     try:
         done = scratch.git.attempt(arguments, stdin=diff, timeout=MAX_APPLY_SECONDS)
     except subprocess.TimeoutExpired:
-        raise too_large(f"takes git more than {MAX_APPLY_SECONDS} seconds to apply") from None
+        raise patch_too_large_error(
+            f"takes git more than {MAX_APPLY_SECONDS} seconds to apply"
+        ) from None
     if done.returncode != 0:
         lines = done.stderr.decode("utf-8", "surrogateescape").splitlines()
         errors = [line.partition(": ")[2] for line in lines if line.startswith(("error", "fatal"))]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from patchgate.core.patch.diff.paths import parents, way_out
+from patchgate.core.patch.diff.paths import describe_way_out, parents
 from patchgate.core.patch.diff.sections import Repairs, Section
 from patchgate.core.patch.limits import MAX_PATH_BYTES, check_path
 
@@ -76,7 +76,7 @@ def resolve_names(sections: list[Section], files: Collection[str], repairs: Repa
         for old, new in pairs
         if old != new and _strip_prefix(old) == _strip_prefix(new)
         for name in (old, new)
-        if not way_out(name)
+        if not describe_way_out(name)
     }
     if prefixes or not any(old == new and old in files for old, new in pairs):
         prefixes |= {"a", "b"}
@@ -98,7 +98,7 @@ def _choose_path(section: Section, prefixes: set[str], files: Collection[str]) -
         if same is None:
             section.fault = f"is also called {old} in its header, with no `rename from` line"
         # The `..` or `/` of a path that leaves the project must not be dropped as a prefix.
-        if same is not None and not way_out(new):
+        if same is not None and not describe_way_out(new):
             return _strip_usual_prefix(same) if same not in files and same in (old, new) else same
     name = new or old or ""
     prefix, _, rest = name.partition("/")

@@ -20,7 +20,7 @@ from patchgate.core.patch.diff.names import (
     unquote,
 )
 from patchgate.core.patch.diff.sections import BinaryHunk, Repairs, Section
-from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.limits import SizeBudget
 
 GIT_HEADER = re.compile(
     rb"(old mode|new mode|deleted file mode|new file mode|rename from|rename to|copy from|copy to"
@@ -47,7 +47,7 @@ class Parser:
 
     def read_sections(self) -> list[Section]:
         found: list[Section] = []
-        budget = Budget()
+        budget = SizeBudget()
         while self._line:
             section = self._read_section()
             if section is None:

@@ -23,7 +23,7 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
-def way_out(path: str) -> str | None:
+def describe_way_out(path: str) -> str | None:
     """Say how a path leaves the project by its spelling alone, or return None if it stays."""
     names = re.split(r"[/\\]", path)
     if ABSOLUTE.match(path) or ".." in names:

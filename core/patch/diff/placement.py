@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from patchgate.core.patch.diff.envelope import split_lines
 from patchgate.core.patch.diff.sections import DiffLine, DoesNotApply, WrittenHunk
-from patchgate.core.patch.limits import MAX_PATCH_LINES, Budget, too_large
+from patchgate.core.patch.limits import MAX_PATCH_LINES, SizeBudget, patch_too_large_error
 
 
 class Replacement(NamedTuple):
@@ -24,11 +24,11 @@ class Replacement(NamedTuple):
 
 
 def place_hunks(
-    data: bytes, hunks: list[WrittenHunk], add_repair: Callable[[str], None], budget: Budget
+    data: bytes, hunks: list[WrittenHunk], add_repair: Callable[[str], None], budget: SizeBudget
 ) -> list[DiffLine]:
     """Return the hunks as one that spans the whole file, which git can apply in only one way."""
     if data.count(b"\n") > MAX_PATCH_LINES:
-        raise too_large(f"edits a file of more than {MAX_PATCH_LINES:,} lines")
+        raise patch_too_large_error(f"edits a file of more than {MAX_PATCH_LINES:,} lines")
     lines = split_lines(data)
     placer = HunkPlacer(lines, add_repair, budget)
     replacements = [
@@ -70,7 +70,7 @@ class HunkPlacer:
     """Places the hunks of one file, in the order in which the patch gives them."""
 
     def __init__(
-        self, lines: list[bytes], add_repair: Callable[[str], None], budget: Budget
+        self, lines: list[bytes], add_repair: Callable[[str], None], budget: SizeBudget
     ) -> None:
         budget.charge(steps=len(lines) // 2)
         self._lines = lines

@@ -15,11 +15,11 @@ from patchgate.core.patch.diff.envelope import decode_mail, split_commits, split
 from patchgate.core.patch.diff.git_apply import GitRefused, GitResult, apply_with_git
 from patchgate.core.patch.diff.names import move_into_subfolder, resolve_names
 from patchgate.core.patch.diff.parser import Parser
-from patchgate.core.patch.diff.paths import printable, way_out
+from patchgate.core.patch.diff.paths import describe_way_out, printable
 from patchgate.core.patch.diff.repair import repair_and_apply
 from patchgate.core.patch.diff.sections import Reading, Repairs, Section
 from patchgate.core.patch.diff.sizes import check_unpacked_size
-from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.model import Patch
 from patchgate.core.patch.submodule import GITLINK
 from patchgate.core.patch.tree import Changes, Tree
@@ -49,7 +49,7 @@ def read_patch(
     check_unpacked_size(sections, base)
 
     by_git = None
-    if not always_repair and not any(way_out(path) for path in _list_paths(sections)):
+    if not always_repair and not any(describe_way_out(path) for path in _list_paths(sections)):
         by_git = _apply_as_written(data, lines, sections, base, subfolder if starts_at_root else "")
     if by_git and not _looks_damaged(sections, repairs, by_git):
         return _make_patch(name, by_git.changes, base, [])
@@ -114,7 +114,7 @@ def _apply_as_written(
     files = {prefix + path: file for path, file in base.items()}
     submodules = {prefix + path: commit for path, commit in _find_submodules(sections).items()}
     with suppress(GitRefused):
-        result = apply_with_git(split_commits(data), files, Budget(), submodules)
+        result = apply_with_git(split_commits(data), files, SizeBudget(), submodules)
         # A path outside the project gets `../` in front, so that the path check refuses it.
         changes = {
             path.removeprefix(prefix) if path.startswith(prefix) else f"../{path}": file

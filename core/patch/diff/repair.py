@@ -12,10 +12,10 @@ from patchgate.core.patch.diff.changes import (
 from patchgate.core.patch.diff.clean_diff import format_section
 from patchgate.core.patch.diff.envelope import split_lines
 from patchgate.core.patch.diff.git_apply import GitRefused, apply_with_git
-from patchgate.core.patch.diff.paths import parents, way_out
+from patchgate.core.patch.diff.paths import describe_way_out, parents
 from patchgate.core.patch.diff.placement import place_hunks
 from patchgate.core.patch.diff.sections import DiffLine, DoesNotApply, Repairs, Section
-from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.model import Defect
 from patchgate.core.patch.submodule import GITLINK, move_submodule
 from patchgate.core.patch.tree import GIT_MODES, Changes, File, Mode, Tree, compute_blob_id
@@ -46,7 +46,7 @@ class Repairer:
         """The project without the pending sections."""
         self.defects: dict[str, Defect] = {}
         self._repairs = repairs
-        self._budget = Budget()
+        self._budget = SizeBudget()
         self._pending: list[tuple[Section, bytes]] = []
         self._pending_modes: dict[str, Mode | None] = {}
         """The mode that each path will have after the pending sections. None means deleted."""
@@ -58,7 +58,7 @@ class Repairer:
         if old in self.defects:
             return None  # A file's later sections would only fail because the first one did.
         for path in (new, old):
-            if how := way_out(path):
+            if how := describe_way_out(path):
                 return self._add_defect(describe_escape(path, how))
         try:
             if section.fault or not new:

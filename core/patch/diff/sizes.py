@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable
 
 from patchgate.core.patch.diff.sections import BinaryHunk, Section
-from patchgate.core.patch.limits import Budget
+from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.tree import Tree
 
 # A delta starts with the sizes of its source and of its result, in up to ten bytes each.
@@ -14,7 +14,7 @@ DELTA_HEADER_BYTES = 20
 
 def check_unpacked_size(sections: Iterable[Section], base: Tree) -> None:
     """Charge for each file that git would hold in memory. A short patch can copy a large file."""
-    files, backward_hunks = Budget(), Budget()
+    files, backward_hunks = SizeBudget(), SizeBudget()
     sizes: dict[str | None, int] = {}
     for section in sections:
         source = base.get(section.old or "")

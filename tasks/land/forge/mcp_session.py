@@ -13,7 +13,7 @@ from mcp.client.oauth import BearerAuth
 from mcp.types import CallToolResult, Tool
 
 from patchgate.core.errors import Outage
-from patchgate.core.redaction import Secrets, keys_in_environment
+from patchgate.core.redaction import Secrets, find_secret_variables
 from patchgate.core.text import clipped
 from patchgate.tasks.land.forge.remote import Remote
 
@@ -29,7 +29,7 @@ class Session:
         self._stack = ExitStack()
         self._tools: dict[str, Tool] | None = None
         self._log: Any = None
-        self.hide = Secrets(keys_in_environment()).hide
+        self.hide = Secrets(find_secret_variables()).hide
 
     def tools(self) -> dict[str, Tool]:
         if self._tools is None:
