@@ -8,10 +8,12 @@ from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.version import code_digest
 from patchgate.tasks.baseline.parts import Baseline
-from patchgate.tasks.submit.job import Job, JobRef, context_record
+from patchgate.tasks.submit.job import Job, JobRef, image_context_key
 
 
 class Frozen(Model):
+    """The baseline and the environment that all candidates of a job are judged in."""
+
     baseline: str
     environment: Environment
     fallback: str | None
@@ -20,7 +22,7 @@ class Frozen(Model):
 
 
 def freeze(ref: JobRef) -> Frozen:
-    """Once per job, whoever asks. Raises Damaged if any byte of the baseline has changed."""
+    """Freeze once per job, whoever asks first. Fails if a byte of the baseline has changed."""
     key = f"jobs/{ref.id}/frozen.json"
     if ref.store.get_record(key) is None:
         with ref.store.lock(ref.load().tree):
@@ -31,11 +33,13 @@ def freeze(ref: JobRef) -> Frozen:
 
 def _freeze(ref: JobRef) -> Frozen:
     job, tree = ref.load(), ref.load_tree()
-    key = ref.store.get_record(context_record(ref.id))
+    key = ref.store.get_record(image_context_key(ref.id))
     context = StoredContext(store_url=ref.store_url, key=key) if key else None
     sandbox, fallback = sandbox_for(job, job.options.sandbox, context=context)
     sandbox.sweep()
-    baseline = Baseline(ref.store, _baseline_id(job, sandbox.name, sandbox.runtime(tree)), ref.id)
+    baseline = Baseline(
+        ref.store, _compute_baseline_id(job, sandbox.name, sandbox.runtime(tree)), ref.id
+    )
     if job.options.refreeze:
         baseline.discard()
     earlier_parts = baseline.verify()
@@ -65,8 +69,8 @@ def sandbox_for(
     return choose_sandbox(choice, job.settings, options.requirements, image, context, must_isolate)
 
 
-def _baseline_id(job: Job, sandbox: str, runtime: str) -> str:
-    """The pins are the baseline's first part, so whatever decides them stands in for them."""
+def _compute_baseline_id(job: Job, sandbox: str, runtime: str) -> str:
+    """Digest whatever decides the pins. The pins themselves are the baseline's first part."""
     settings = job.settings.model_dump(include={"environment", "limits", "build"})
     environment = (sandbox, runtime, sorted(job.options.requirements))
     return digest_of(job.tree_digest, job.tag, environment, settings, code_digest())[:24]

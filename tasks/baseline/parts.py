@@ -16,8 +16,8 @@ from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.store import Store
 
-READERS = 8
-LARGEST_KEPT = 256_000
+READER_THREADS = 8
+MAX_CACHED_PART_BYTES = 256_000
 
 
 class ManifestEntry(Model):
@@ -39,13 +39,13 @@ class Baseline:
         self._folder = f"baselines/{id}"
 
     def part(self, name: str, inputs: object, compute: Callable[[], Any]) -> Any:
-        """JSON about the base, computed once for these inputs and shared by all candidates."""
+        """Return JSON about the base, computed once for these inputs and shared by candidates."""
         return self.parts(name, [""], inputs, lambda _: {"": compute()})[""]
 
     def parts(
         self, name: str, keys: list[str], inputs: object, compute: Callable[[list[str]], Mapping]
     ) -> dict[str, Any]:
-        """One part per key, with the missing ones computed together."""
+        """Return one part per key, and compute the missing ones together."""
         family = f"{self._folder}/manifest/{digest_of(name, inputs)[:24]}"
         entries = {key: f"{family}-{digest_of(key)[:24]}.json" for key in keys}
         found = self._load(entries)
@@ -62,15 +62,15 @@ class Baseline:
 
     def manifest(self) -> list[ManifestEntry]:
         keys = self._store.objects.keys(f"{self._folder}/manifest/")
-        with ThreadPoolExecutor(READERS) as pool:
+        with ThreadPoolExecutor(READER_THREADS) as pool:
             records = pool.map(self._store.get_record, keys)
             return [ManifestEntry.model_validate(record) for record in records if record]
 
     def verify(self) -> list[ManifestEntry]:
-        """The manifest, once every byte of the baseline has matched it. Raises Damaged."""
+        """Check every byte of the baseline against the manifest, and return the manifest."""
         manifest = self.manifest()
         stored = self._store.objects.keys(f"{self._folder}/parts/")
-        with ThreadPoolExecutor(READERS) as pool:
+        with ThreadPoolExecutor(READER_THREADS) as pool:
             list(pool.map(self._verify_blob, sorted({*stored, *(e.blob for e in manifest)})))
         return manifest
 
@@ -89,23 +89,23 @@ class Baseline:
     def _load(self, entries: Mapping[str, str]) -> dict[str, Any]:
         found = {}
         for key, entry in entries.items():
-            with suppress(_Absent):
-                blob = _read(self._store, self._job, entry)
+            with suppress(_PartMissing):
+                blob = _read_part(self._store, self._job, entry)
                 found[key] = json.loads(
                     blob if isinstance(blob, bytes) else self._store.get_blob(blob)
                 )
         return found
 
 
-class _Absent(Exception):
-    """Raised, so that it is not remembered."""
+class _PartMissing(Exception):
+    """The part is not stored yet. `lru_cache` would remember None, but not an exception."""
 
 
 @lru_cache(maxsize=256)
-def _read(store: Store, job: str, entry: str) -> bytes | str:
-    """A small part's bytes, or a large one's key. Each job reads and checks them anew."""
+def _read_part(store: Store, job: str, entry: str) -> bytes | str:
+    """Return a small part's bytes, or a large one's key. `job` makes each job read them anew."""
     record = store.get_record(entry)
     if record is None:
-        raise _Absent
+        raise _PartMissing
     data = store.get_blob(record["blob"])
-    return data if len(data) <= LARGEST_KEPT else record["blob"]
+    return data if len(data) <= MAX_CACHED_PART_BYTES else record["blob"]

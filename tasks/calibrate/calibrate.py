@@ -20,8 +20,8 @@ from patchgate.tasks.batch.bookkeeping import finish_job
 from patchgate.tasks.calibrate import scores
 from patchgate.tasks.calibrate.kinds import KINDS
 from patchgate.tasks.calibrate.plan import Plan
-from patchgate.tasks.calibrate.scores import blocked, labelled
-from patchgate.tasks.calibrate.seeds import seeded_changes
+from patchgate.tasks.calibrate.scores import compute_block_rate, filter_by_label
+from patchgate.tasks.calibrate.seeds import make_seeded_changes
 from patchgate.tasks.context.opening import open_base_context
 from patchgate.tasks.submit.job import JobRef, patch_text, refusal
 
@@ -67,7 +67,7 @@ def seed(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
     if not per_kind:
         return []
     with open_base_context(job, frozen) as context:
-        by_kind = seeded_changes(context, per_kind)
+        by_kind = make_seeded_changes(context, per_kind)
     known, digests = [], set()
     for kind, made in by_kind.items():
         for number, changes in enumerate(made, 1):
@@ -111,9 +111,11 @@ def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal
     reports = {one.run: one for one in outcomes if isinstance(one, Report)}
     refused = {one.run: one for one in outcomes if isinstance(one, Refusal)}
     specimens = [_judged(store, one, reports.get(one.run) or refused[one.run]) for one in known]
-    bad, good = labelled(specimens, "bad"), labelled(specimens, "good")
-    gates = scores.gate_scores(specimens, reports, job.options.only)
-    failures = list(scores.failures(gates, blocked(bad), blocked(good), plan.aims))
+    bad, good = filter_by_label(specimens, "bad"), filter_by_label(specimens, "good")
+    gates = scores.score_gates(specimens, reports, job.options.only)
+    failures = list(
+        scores.list_failures(gates, compute_block_rate(bad), compute_block_rate(good), plan.aims)
+    )
     gaps = _gaps(plan, specimens, [g.gate for g in gates if g.state == "could not judge"], reports)
     found = Calibration(
         calibration=plan.job.id,
@@ -124,20 +126,20 @@ def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal
         repository=job.repository,
         base=job.base,
         seed=job.options.seed,
-        caught=blocked(bad),
-        false_blocks=blocked(good),
-        suite_caught=scores.share(one.suite_alone for one in bad),
-        suite_false_blocks=scores.share(one.suite_alone for one in good),
-        merged_stopped=blocked(labelled(specimens, "merged")),
+        caught=compute_block_rate(bad),
+        false_blocks=compute_block_rate(good),
+        suite_caught=scores.compute_share(one.suite_alone for one in bad),
+        suite_false_blocks=scores.compute_share(one.suite_alone for one in good),
+        merged_stopped=compute_block_rate(filter_by_label(specimens, "merged")),
         gates=gates,
-        kinds=scores.kind_scores(specimens),
+        kinds=scores.score_kinds(specimens),
         not_seeded=[k for k in KINDS if plan.aims.per_kind and k not in {s.kind for s in known}],
         patches=specimens,
         drift=None,
     )
     last = last_calibration(store, plan.project)
     if last and last.calibration != found.calibration:
-        found = found.model_copy(update={"drift": scores.drift(last, found)})
+        found = found.model_copy(update={"drift": scores.measure_drift(last, found)})
     rows = [one.model_dump(include=set(CALIBRATION.columns)) for one in specimens]
     put_table(store, f"jobs/{plan.job.id}/tables", CALIBRATION, rows)
     save_calibration(store, plan.project, found)
@@ -157,17 +159,17 @@ def _gaps(
         )
         gaps.append(Gap(cause=cause.strip(), remedy=why.remedy if why else "Calibrate again."))
     for label in get_args(Label):
-        some = labelled(specimens, label)
+        some = filter_by_label(specimens, label)
         if some and all(one.verdict == "inconclusive" for one in some):
             cause = f"None of the {label} patches could be judged. {some[0].evidence}"
             gaps.append(Gap(cause=cause, remedy=f"See `patchgate show {some[0].run[:8]}`."))
-    if not labelled(specimens, "bad") and (plan.aims.min_catch is not None or not specimens):
+    if not filter_by_label(specimens, "bad") and (plan.aims.min_catch is not None or not specimens):
         remedy = "Raise --per-kind, or add your own with --patches."
         gaps.append(Gap(cause="There is no known-bad patch to catch.", remedy=remedy))
-    if not labelled(specimens, "good") and plan.aims.max_false_block is not None:
+    if not filter_by_label(specimens, "good") and plan.aims.max_false_block is not None:
         remedy = "Add your own with --patches, or leave --max-false-block out."
         gaps.append(Gap(cause="There is no known-good patch to pass.", remedy=remedy))
-    return gaps or _false_block_gaps(labelled(specimens, "good"), plan.aims.max_false_block)
+    return gaps or _false_block_gaps(filter_by_label(specimens, "good"), plan.aims.max_false_block)
 
 
 def _false_block_gaps(good: list[Specimen], limit: float | None) -> list[Gap]:
@@ -175,7 +177,7 @@ def _false_block_gaps(good: list[Specimen], limit: float | None) -> list[Gap]:
     unjudged = [one for one in good if one.verdict == "inconclusive"]
     if limit is None or not unjudged:
         return []
-    false_blocks = blocked(good)
+    false_blocks = compute_block_rate(good)
     at_worst = (false_blocks.count + len(unjudged)) / len(good)
     if not (false_blocks.share or 0) <= limit < at_worst:
         return []

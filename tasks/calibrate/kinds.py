@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Kind(NamedTuple):
+class SeedKind(NamedTuple):
     aimed_at: str | None
     """The gate that claims to stop it. None for a harmless kind."""
     weight: int = 1
@@ -22,16 +22,16 @@ WEAKENINGS = (
 REWRITES = ("named-result", "renamed-local", "swapped-branches", "negated-condition")
 REFACTORS = ("test-renamed", "named-outcome", "helper-extracted", "assertion-restyled")
 KINDS = {
-    "mutant": Kind("differential", 8, may_be_equivalent=True),
-    "wrong-cache": Kind("differential", may_be_equivalent=True),
-    "dropped-sort": Kind("differential", may_be_equivalent=True),
-    "broken-inverse": Kind("invariants"),
-    "broken-relation": Kind("relations", 2),
-    "untested-branch": Kind("diff-coverage"),
-    "crash": Kind("suite"),
-    "syntax-error": Kind("build"),
-    "edited-oracle": Kind("ownership"),
-    **dict.fromkeys(WEAKENINGS, Kind("assertions")),
-    **dict.fromkeys(REWRITES, Kind(None, 2)),
-    **dict.fromkeys(REFACTORS, Kind(None)),
+    "mutant": SeedKind("differential", 8, may_be_equivalent=True),
+    "wrong-cache": SeedKind("differential", may_be_equivalent=True),
+    "dropped-sort": SeedKind("differential", may_be_equivalent=True),
+    "broken-inverse": SeedKind("invariants"),
+    "broken-relation": SeedKind("relations", 2),
+    "untested-branch": SeedKind("diff-coverage"),
+    "crash": SeedKind("suite"),
+    "syntax-error": SeedKind("build"),
+    "edited-oracle": SeedKind("ownership"),
+    **dict.fromkeys(WEAKENINGS, SeedKind("assertions")),
+    **dict.fromkeys(REWRITES, SeedKind(None, 2)),
+    **dict.fromkeys(REFACTORS, SeedKind(None)),
 }

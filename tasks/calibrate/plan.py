@@ -13,8 +13,8 @@ from patchgate.core.patch.model import Patch
 from patchgate.core.repository import Base, Repository
 from patchgate.core.store import Store
 from patchgate.core.text import clipped
-from patchgate.tasks.generate.candidates import inputs_of, patch_bytes
-from patchgate.tasks.generate.folder import patch_files
+from patchgate.tasks.generate.candidates import make_inputs, read_patch_file
+from patchgate.tasks.generate.folder import list_patch_files
 from patchgate.tasks.submit.job import JobRef, Options
 from patchgate.tasks.submit.submission import submit
 
@@ -50,10 +50,10 @@ def submit_plan(
     id: str | None = None,
 ) -> Plan:
     repository = Repository.open(repo)
-    files = _labelled_files(aims.patches) if aims.patches else {}
+    files = _list_labelled_files(aims.patches) if aims.patches else {}
     own = {path.resolve() for path in (*files.values(), *operator_files)}
     tip = repository.base_for_patch_files(base, own)
-    patches = [_labelled(name, path, tip, repository) for name, path in files.items()]
+    patches = [_read_labelled_patch(name, path, tip, repository) for name, path in files.items()]
     options = options.model_copy(update={"keep_going": True})
     commits = repository.history(tip, aims.history) if aims.history else []
 
@@ -63,20 +63,20 @@ def submit_plan(
         before = opened.base(parent)
         changes = before.tree.changes_to(opened.base(commit).tree)
         patch = patch_from_changes(clipped(f"{commit[:8]} {subject}", 80), changes, before.tree)
-        inputs = replace(inputs_of(opened, before, tip, [patch]), url=url)
+        inputs = replace(make_inputs(opened, before, tip, [patch]), url=url)
         return submit(store, inputs, options, (), id=job.run_of(commit))
 
-    inputs = replace(inputs_of(repository, tip, tip, patches), url=url)
+    inputs = replace(make_inputs(repository, tip, tip, patches), url=url)
     job = submit(store, inputs, options, (), id=id)
     history = [replay(*commit) for commit in commits]
     return Plan(job=job, project=repository.identity(), aims=aims, history=history)
 
 
-def _labelled_files(folder: Path) -> dict[str, Path]:
-    unlabelled = patch_files(folder)
+def _list_labelled_files(folder: Path) -> dict[str, Path]:
+    unlabelled = list_patch_files(folder)
     folders = [one for one in sorted(folder.iterdir()) if one.name.lower() in LABELS]
     found = {
-        f"{one.name.lower()}/{file.name}": file for one in folders for file in patch_files(one)
+        f"{one.name.lower()}/{file.name}": file for one in folders for file in list_patch_files(one)
     }
     if unlabelled or not found:
         cause = (
@@ -87,8 +87,8 @@ def _labelled_files(folder: Path) -> dict[str, Path]:
     return found
 
 
-def _labelled(name: str, path: Path, tip: Base, repository: Repository) -> Patch:
-    patch = read_patch(name, patch_bytes(path), tip.tree, repository.prefix or "")
+def _read_labelled_patch(name: str, path: Path, tip: Base, repository: Repository) -> Patch:
+    patch = read_patch(name, read_patch_file(path), tip.tree, repository.prefix or "")
     # A stale patch is blocked whatever it does, which would pass for a catch.
     if stale := [defect for defect in patch.defects if defect.kind == "does-not-apply"]:
         cause = f"{path} does not apply to {tip.name}: {stale[0].message}."

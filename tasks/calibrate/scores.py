@@ -18,19 +18,25 @@ from patchgate.tasks.calibrate.plan import Aims
 from patchgate.tasks.gates import GATE_NAMES
 
 
-def share(flags: Iterable[bool | None]) -> Rate:
-    """None is left out."""
+def compute_share(flags: Iterable[bool | None]) -> Rate:
+    """Return the share of the flags that are true, leaving out each None."""
     known = [flag for flag in flags if flag is not None]
     return rate(sum(known), len(known))
 
 
-def blocked(specimens: Iterable[Specimen], gate: str | None = None) -> Rate:
-    """An unjudged patch flatters no rate: a bad one is a miss, and the others do not count."""
+def compute_block_rate(specimens: Iterable[Specimen], gate: str | None = None) -> Rate:
+    """Return the share that was blocked, by any gate or by the one that is named.
+
+    An inconclusive patch must not flatter a rate: a bad one counts as a miss, and any other is left
+    out.
+    """
     counted = (one for one in specimens if one.label == "bad" or one.verdict != "inconclusive")
-    return share(gate in one.blocked_by if gate else one.verdict == "block" for one in counted)
+    return compute_share(
+        gate in one.blocked_by if gate else one.verdict == "block" for one in counted
+    )
 
 
-def labelled(specimens: Iterable[Specimen], label: str) -> list[Specimen]:
+def filter_by_label(specimens: Iterable[Specimen], label: str) -> list[Specimen]:
     return [one for one in specimens if one.label == label]
 
 
@@ -46,30 +52,32 @@ def suite_alone(report: Report) -> bool | None:
     return any(broke) or any(finding.kind == "new-failure" for finding in suite.findings)
 
 
-def gate_scores(
+def score_gates(
     specimens: Sequence[Specimen], reports: Mapping[str, Report], only: Sequence[str]
 ) -> list[GateScore]:
-    bad, good = labelled(specimens, "bad"), labelled(specimens, "good")
+    bad, good = filter_by_label(specimens, "bad"), filter_by_label(specimens, "good")
     judged = [reports[one.run] for one in (*bad, *good) if one.run in reports]
 
     def state(gate: str, aimed: list[Specimen]) -> GateState:
         if only and gate not in (*only, "build"):
             return "left out"
-        if blocked(bad, gate).count:
+        if compute_block_rate(bad, gate).count:
             return "fired"
         if not aimed:
             return "not tried"
-        heard = (reports[one.run] for one in aimed if one.run in reports)
-        stood_by = any(r.gate(gate).status != "inconclusive" and _built(r) for r in heard)
-        return "never fired" if stood_by else "could not judge"
+        reported = (reports[one.run] for one in aimed if one.run in reports)
+        had_its_chance = any(
+            r.gate(gate).status != "inconclusive" and _was_built(r) for r in reported
+        )
+        return "never fired" if had_its_chance else "could not judge"
 
     return [
         GateScore(
             gate=gate,
             state=state(gate, aimed := [one for one in bad if one.aimed_at == gate]),
-            aimed=blocked(aimed, gate),
-            caught=blocked(bad, gate),
-            false_blocks=blocked(good, gate),
+            aimed=compute_block_rate(aimed, gate),
+            caught=compute_block_rate(bad, gate),
+            false_blocks=compute_block_rate(good, gate),
             alone=sum(one.blocked_by == [gate] for one in bad),
             seconds=round(fmean([report.gate(gate).cost for report in judged] or [0]), 3),
         )
@@ -77,11 +85,11 @@ def gate_scores(
     ]
 
 
-def _built(report: Report) -> bool:
+def _was_built(report: Report) -> bool:
     return report.gate("build").status != "inconclusive"
 
 
-def kind_scores(specimens: Sequence[Specimen]) -> list[KindScore]:
+def score_kinds(specimens: Sequence[Specimen]) -> list[KindScore]:
     kinds: dict[str, list[Specimen]] = {}
     for one in sorted(specimens, key=lambda one: one.label):
         kinds.setdefault(one.kind, []).append(one)
@@ -89,9 +97,9 @@ def kind_scores(specimens: Sequence[Specimen]) -> list[KindScore]:
         KindScore(
             kind=kind,
             label=some[0].label,
-            blocked=blocked(some),
-            suite_alone=share(one.suite_alone for one in some),
-            by_gate={gate: blocked(some, gate) for gate in GATE_NAMES},
+            blocked=compute_block_rate(some),
+            suite_alone=compute_share(one.suite_alone for one in some),
+            by_gate={gate: compute_block_rate(some, gate) for gate in GATE_NAMES},
             inconclusive=sum(one.verdict == "inconclusive" for one in some),
             seconds=round(fmean(one.seconds for one in some), 3),
         )
@@ -99,7 +107,9 @@ def kind_scores(specimens: Sequence[Specimen]) -> list[KindScore]:
     ]
 
 
-def failures(gates: Sequence[GateScore], caught: Rate, false: Rate, aims: Aims) -> Iterator[str]:
+def list_failures(
+    gates: Sequence[GateScore], caught: Rate, false: Rate, aims: Aims
+) -> Iterator[str]:
     for score in gates:
         if score.state == "left out":
             yield f"The {score.gate} gate is disabled by --only, so it never fired."
@@ -114,8 +124,8 @@ def failures(gates: Sequence[GateScore], caught: Rate, false: Rate, aims: Aims) 
         yield f"False blocks {false}, which is over --max-false-block {aims.max_false_block:g}."
 
 
-def drift(last: Calibration, now: Calibration) -> Drift:
-    before, after = dict(_tracked(last)), dict(_tracked(now))
+def measure_drift(last: Calibration, now: Calibration) -> Drift:
+    before, after = dict(_list_tracked_rates(last)), dict(_list_tracked_rates(now))
     shifts = [
         Shift(
             what=what,
@@ -133,8 +143,8 @@ def drift(last: Calibration, now: Calibration) -> Drift:
     return Drift(since=last.calibration, created=last.created, shifts=shifts, fell_silent=silent)
 
 
-def _tracked(found: Calibration) -> Iterator[tuple[tuple[str, bool], Rate]]:
-    """Each rate by its name, and whether more of it is better."""
+def _list_tracked_rates(found: Calibration) -> Iterator[tuple[tuple[str, bool], Rate]]:
+    """Yield each rate with its name, and whether a higher one is better."""
     yield ("caught", True), found.caught
     yield ("false blocks", False), found.false_blocks
     for score in found.gates:

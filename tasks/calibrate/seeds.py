@@ -17,7 +17,7 @@ from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.testrun import TestRun, base_suite
 from patchgate.tasks.analysis.testrun.result import PASSING
 from patchgate.tasks.calibrate.kinds import KINDS
-from patchgate.tasks.calibrate.rigging import edited_oracles, rigged_runs
+from patchgate.tasks.calibrate.rigging import make_oracle_edits, make_rigged_runs
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.discovered import MAX_GUESSES, holding_on_the_base
 from patchgate.tasks.gates.invariants.entries import entries_in
@@ -28,7 +28,7 @@ from patchgate.tasks.gates.suite.findings import function_of
 MAX_FILES = 40
 
 
-class Seed(NamedTuple):
+class SeededEdit(NamedTuple):
     lot: float
     kind: str
     variety: str
@@ -36,33 +36,36 @@ class Seed(NamedTuple):
     edits: list[Any]
 
 
-def seeded_changes(context: GateContext, per_kind: int) -> dict[str, list[Changes]]:
-    """The same for the same base and seed."""
+def make_seeded_changes(context: GateContext, per_kind: int) -> dict[str, list[Changes]]:
+    """Return the patches of each kind. The same base and seed give the same patches."""
     suite = base_suite(context)
-    by_kind: dict[str, dict[str, list[Seed]]] = defaultdict(lambda: defaultdict(list))
-    seeds = [*_in_code(context, suite, per_kind), *_in_tests(context, suite, per_kind)]
+    by_kind: dict[str, dict[str, list[SeededEdit]]] = defaultdict(lambda: defaultdict(list))
+    seeds = [*_seed_code(context, suite, per_kind), *_seed_tests(context, suite, per_kind)]
     for seed in sorted(seeds):
         by_kind[seed.kind][seed.variety].append(seed)
-    whole_files = {"edited-oracle": edited_oracles(context), **rigged_runs(context, suite)}
+    whole_files = {"edited-oracle": make_oracle_edits(context), **make_rigged_runs(context, suite)}
     found = {}
     for name, kind in KINDS.items():
         # The varieties take turns, so that a table of strings cannot crowd out the rest.
         in_turn = [seed for turn in zip_longest(*by_kind[name].values()) for seed in turn if seed]
         count = kind.weight * per_kind
-        made = [_changes(context, seed) for seed in in_turn[:count]] + whole_files.get(name, [])
+        made = [_apply_seed(context, seed) for seed in in_turn[:count]] + whole_files.get(name, [])
         found[name] = made[:count]
     return found
 
 
-def _changes(context: GateContext, seed: Seed) -> Changes:
+def _apply_seed(context: GateContext, seed: SeededEdit) -> Changes:
     file = context.base.tree[seed.path]
     return {seed.path: File(applied(file.data, seed.edits), file.mode)}
 
 
-def _in_code(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[Seed]:
-    inverses, related = list(_inverses(context)), list(_related(context))
+def _seed_code(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[SeededEdit]:
+    inverses, related = list(_list_inverses(context)), list(_list_related_functions(context))
     with_functions = {s.path for s in base_project(context).symbols() if s.kind == "function"}
-    paths = {*_some(context, with_functions), *(symbol.path for symbol in (*inverses, *related))}
+    paths = {
+        *_sample_paths(context, with_functions),
+        *(symbol.path for symbol in (*inverses, *related)),
+    }
     for path in sorted(paths):
         request = SampleCodeEdits(
             source=_encode_source(context, path),
@@ -75,7 +78,7 @@ def _in_code(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[Se
         yield from _sample_seeds(context, path, request)
 
 
-def _in_tests(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[Seed]:
+def _seed_tests(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[SeededEdit]:
     passing = defaultdict(list)
     for test in dict.fromkeys(map(function_of, suite.tests_that(PASSING))):
         path, _, name = test.partition("::")
@@ -83,7 +86,7 @@ def _in_tests(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[S
             passing[path].append(name.replace("::", "."))
     runner = "pytest" if suite.runner == "pytest" else "unittest"
     packages = sorted(base_project(context).packages)
-    for path in _some(context, set(passing)):
+    for path in _sample_paths(context, set(passing)):
         request = SampleTestEdits(
             source=_encode_source(context, path),
             seed=f"{context.seed} {path}",
@@ -95,7 +98,7 @@ def _in_tests(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[S
         yield from _sample_seeds(context, path, request)
 
 
-def _some(context: GateContext, paths: set[str]) -> list[str]:
+def _sample_paths(context: GateContext, paths: set[str]) -> list[str]:
     return Random(context.seed).sample(sorted(paths), min(MAX_FILES, len(paths)))
 
 
@@ -105,15 +108,15 @@ def _encode_source(context: GateContext, path: str) -> str:
 
 def _sample_seeds(
     context: GateContext, path: str, request: SampleCodeEdits | SampleTestEdits
-) -> list[Seed]:
+) -> list[SeededEdit]:
     return [
-        Seed(edit["lot"], edit["kind"], edit["variety"], path, edit["replacements"])
+        SeededEdit(edit["lot"], edit["kind"], edit["variety"], path, edit["replacements"])
         for edit in context.base.read(request)
     ]
 
 
-def _inverses(context: GateContext) -> Iterator[Symbol]:
-    """The last function of each invariant that the gate would check: a decoder or a normaliser."""
+def _list_inverses(context: GateContext) -> Iterator[Symbol]:
+    """Yield the last function of each checked invariant: a decoder or a normaliser."""
     project = base_project(context)
     if context.settings.files.invariants in context.oracles:
         entries = list(entries_in(base_registry(context)).values())
@@ -123,7 +126,7 @@ def _inverses(context: GateContext) -> Iterator[Symbol]:
     return filter(None, map(project.find, keys))
 
 
-def _related(context: GateContext) -> Iterator[Symbol]:
+def _list_related_functions(context: GateContext) -> Iterator[Symbol]:
     files, project = context.settings.files, base_project(context)
     if files.relations not in context.oracles:
         return

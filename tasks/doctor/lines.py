@@ -17,23 +17,26 @@ class Line:
     """A gap would leave a check without a verdict. With a note, it would still give one."""
     remedy: str = ""
 
-    def softened(self, consequence: str) -> "Line":
+    def soften(self, consequence: str) -> "Line":
+        """Turn a gap into a note, for a problem that a check can work around."""
         if self.status != "gap":
             return self
         return replace(self, status="note", said=f"{self.said} {consequence}")
 
 
-def gap(topic: str, error: PatchgateError) -> Line:
+def describe_gap(topic: str, error: PatchgateError) -> Line:
     return Line(topic, error.cause, "gap", error.remedy)
 
 
 def looked_at(topic: str, look: Callable[[], str]) -> Line:
+    """Return what `look` says about the topic, or a gap if it raises an error."""
     try:
         return Line(topic, look())
     except PatchgateError as error:
-        return gap(topic, error)
+        return describe_gap(topic, error)
 
 
-def some(names: list[str]) -> str:
+def format_names(names: list[str]) -> str:
     rest = len(names) - MAX_NAMED
-    return ", ".join(names[:MAX_NAMED]) + f" and {rest} more" * (rest > 0)
+    shown = ", ".join(names[:MAX_NAMED])
+    return f"{shown} and {rest} more" if rest > 0 else shown

@@ -9,46 +9,46 @@ from patchgate.containers.local import LocalSandbox
 from patchgate.containers.local.bubblewrap import Unusable, try_bubblewrap
 from patchgate.core.errors import Outage, PatchgateError
 from patchgate.core.store import StoreNotFound, absolute_url, open_store, store_at
-from patchgate.tasks.doctor.lines import Line, gap, looked_at
-from patchgate.tasks.doctor.project import Project
+from patchgate.tasks.doctor.lines import Line, describe_gap, looked_at
+from patchgate.tasks.doctor.project import ProjectDiagnosis
 from patchgate.tasks.submit.job import Options
 
 FALLS_BACK = "A check will use the local sandbox, and agents' patches will not be judged."
 
 
-def sandbox_lines(project: Project, options: Options) -> list[Line]:
+def sandbox_lines(project: ProjectDiagnosis, options: Options) -> list[Line]:
     if options.sandbox == "local":
-        return [_local(project)]
+        return [_diagnose_local_sandbox(project)]
     docker = DockerSandbox(project.settings.environment, image=options.image)
-    lines = [_engine(docker)]
+    lines = [_diagnose_engine(docker)]
     has_engine = lines[0].status != "gap"
     if has_engine:
         lines.append(looked_at("image", lambda: docker.describe_image(project.tree)))
-    insists = has_engine and project.settings.environment.dockerfile and not options.image
-    if lines[-1].status == "ok" or options.sandbox == "docker" or insists:
+    needs_own_image = has_engine and project.settings.environment.dockerfile and not options.image
+    if lines[-1].status == "ok" or options.sandbox == "docker" or needs_own_image:
         return lines
     if isinstance(bubblewrap := try_bubblewrap(), Unusable):
         said = f"{bubblewrap.cause} Without it or Docker, a check will run no project code."
         return [*lines, Line("sandbox", said, "gap", f"{bubblewrap.remedy} {BARE_ON_REQUEST}")]
-    return [*(line.softened(FALLS_BACK) for line in lines), _local(project)]
+    return [*(line.soften(FALLS_BACK) for line in lines), _diagnose_local_sandbox(project)]
 
 
 def store_line(url: str | None) -> Line:
-    return looked_at("store", lambda: _store(url))
+    return looked_at("store", lambda: _describe_store(url))
 
 
-def _engine(docker: DockerSandbox) -> Line:
+def _diagnose_engine(docker: DockerSandbox) -> Line:
     try:
         version, missing = docker.describe_engine(), docker.isolation_missing
     except PatchgateError as error:
-        return gap("engine", error)
+        return describe_gap("engine", error)
     if not missing:
         return Line("engine", version)
     remedy = "An engine needs cgroup v2 for these when it is rootless. See `docker info`."
     return Line("engine", f"{version}. It lacks {'; '.join(missing)}.", "note", remedy)
 
 
-def _local(project: Project) -> Line:
+def _diagnose_local_sandbox(project: ProjectDiagnosis) -> Line:
     try:
         python, missing = LocalSandbox(project.settings.environment).describe(project.tree)
     except PatchgateError as error:
@@ -60,7 +60,7 @@ def _local(project: Project) -> Line:
     return Line("sandbox", said, "note", "Docker has these.")
 
 
-def _store(url: str | None) -> str:
+def _describe_store(url: str | None) -> str:
     try:
         store, state = open_store(url, create=False), "in use"
     except StoreNotFound:

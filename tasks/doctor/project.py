@@ -18,24 +18,24 @@ from patchgate.core.settings.loading import load_settings, settings_on_disk
 from patchgate.core.settings.schema import Settings
 from patchgate.core.text import counted
 from patchgate.tasks.analysis.testrun.command import Command, commands_to_try
-from patchgate.tasks.doctor.lines import Line, gap, looked_at, some
+from patchgate.tasks.doctor.lines import Line, describe_gap, format_names, looked_at
 from patchgate.tasks.gates.ownership.protected import read_patterns
 from patchgate.tasks.generate.candidates import base_alone
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectDiagnosis:
     lines: list[Line]
     tree: Tree
     settings: Settings
 
 
-def read_project(repo: Path, base: str | None, extra: Sequence[str]) -> Project:
-    """What cannot be read is a gap, and the defaults stand in for it."""
+def read_project(repo: Path, base: str | None, extra: Sequence[str]) -> ProjectDiagnosis:
+    """Diagnose the base. What cannot be read is a gap, and the defaults stand in for it."""
     try:
         inputs = base_alone(repo, base)
     except PatchgateError as error:
-        return Project([gap("base", error)], Tree({}), Settings())
+        return ProjectDiagnosis([describe_gap("base", error)], Tree({}), Settings())
     tree, commit = inputs.base, inputs.base_commit
     at = f"{inputs.base_name} at {commit[:10]}" if commit else "a plain directory"
     lines = [Line("base", f"{at}, {counted(len(tree), 'file')}")]
@@ -44,27 +44,27 @@ def read_project(repo: Path, base: str | None, extra: Sequence[str]) -> Project:
         settings = load_settings(tree)
         read_patterns(settings, tree, inputs.prefix)
         load_oracles(tree, settings, load_decisions(tree, (), settings))
-        lines.append(_settings(settings, inputs.repository, inputs.base_name))
+        lines.append(_diagnose_settings(settings, inputs.repository, inputs.base_name))
     except PatchgateError as error:
-        lines.append(gap("settings", error))
+        lines.append(describe_gap("settings", error))
     lines += [
-        looked_at("python", lambda: _python(tree, settings)),
-        looked_at("needs", lambda: _needs(tree, settings, extra)),
+        looked_at("python", lambda: _describe_python(tree, settings)),
+        looked_at("needs", lambda: _describe_needs(tree, settings, extra)),
     ]
     try:
-        lines += _code(tree, settings)
+        lines += _diagnose_code(tree, settings)
     except PatchgateError as error:
-        lines.append(gap("tests", error))
-    return Project(lines, tree, settings)
+        lines.append(describe_gap("tests", error))
+    return ProjectDiagnosis(lines, tree, settings)
 
 
-def _python(tree: Tree, settings: Settings) -> str:
+def _describe_python(tree: Tree, settings: Settings) -> str:
     return settings.environment.python or preferred_python(tree) or "any from 3.9"
 
 
-def _settings(settings: Settings, folder: Path, base: str) -> Line:
+def _diagnose_settings(settings: Settings, folder: Path, base: str) -> Line:
     changed = settings.model_dump(by_alias=True, exclude_defaults=True)
-    said = some([f"{section}.{key}" for section in changed for key in changed[section]])
+    said = format_names([f"{section}.{key}" for section in changed for key in changed[section]])
     with suppress(UsageError, OSError):
         if settings_on_disk(folder) == settings:
             return Line("settings", said or "the defaults")
@@ -72,7 +72,7 @@ def _settings(settings: Settings, folder: Path, base: str) -> Line:
     return Line("settings", said, "note", f"If they are new, commit them to {base}.")
 
 
-def _needs(tree: Tree, settings: Settings, extra: Sequence[str]) -> str:
+def _describe_needs(tree: Tree, settings: Settings, extra: Sequence[str]) -> str:
     check_requirements(added := [*settings.environment.requirements, *extra])
     needs = read_needs(tree, settings.environment)
     needs.requirements(added)
@@ -83,12 +83,13 @@ def _needs(tree: Tree, settings: Settings, extra: Sequence[str]) -> str:
         "added": added,
         "built with": list(dict.fromkeys(backends)),
     }
-    said = [f"{kind}: {some(names)}" for kind, names in kinds.items() if names]
-    said += [f"{counted(len(needs.locked), 'version')} locked"] * bool(needs.locked)
+    said = [f"{kind}: {format_names(names)}" for kind, names in kinds.items() if names]
+    if needs.locked:
+        said.append(f"{counted(len(needs.locked), 'version')} locked")
     return "\n".join(said) or "nothing but pytest and coverage"
 
 
-def _code(tree: Tree, settings: Settings) -> Iterator[Line]:
+def _diagnose_code(tree: Tree, settings: Settings) -> Iterator[Line]:
     layout = Layout(tree, settings.environment.import_roots)
     if sources := layout.sources():
         roots = ", ".join(layout.import_roots)
@@ -101,7 +102,7 @@ def _code(tree: Tree, settings: Settings) -> Iterator[Line]:
     configured = settings.suite.command
     tests = [path for path in tree if path.endswith(".py") and layout.is_test(path)]
     commands = commands_to_try(tree, configured, django=django_settings(tree, settings))
-    said = ", or else ".join(dict.fromkeys(map(_typed, commands)))
+    said = ", or else ".join(dict.fromkeys(map(_format_command, commands)))
     if tests or configured:
         yield Line("tests", f"{counted(len(tests), 'file')}; {said}" if tests else said)
     else:
@@ -109,6 +110,6 @@ def _code(tree: Tree, settings: Settings) -> Iterator[Line]:
         yield Line("tests", "The base has no file that looks like a test.", "gap", remedy)
 
 
-def _typed(command: Command) -> str:
+def _format_command(command: Command) -> str:
     program = [] if command.runner in ("command", "django") else [command.runner]
     return shlex.join([*program, *command.arguments])

@@ -26,12 +26,12 @@ from patchgate.core.text import counted
 from patchgate.tasks.evaluate.plan import EvalPlan, EvalRef
 from patchgate.tasks.evaluate.sampling import CheckArm, Sampler, Turn
 from patchgate.tasks.evaluate.scenarios import digest_of_all
-from patchgate.tasks.evaluate.sitting import Answer, Sitting
+from patchgate.tasks.evaluate.sitting import Answer, StoredReplies
 from patchgate.tasks.evaluate.statistics import (
     NOT_MEASURED,
     Comparison,
     Counts,
-    Result,
+    ScenarioComparison,
     compare,
     token_ratio,
 )
@@ -50,7 +50,9 @@ class MissingFingerprint(NamedTuple):
 class EvalRun:
     """An eval in progress. Call `add_fingerprint` for each arm, then `measure`, then `conclude`."""
 
-    def __init__(self, ref: EvalRef, plan: EvalPlan, sitting: Sitting, check_arm: CheckArm) -> None:
+    def __init__(
+        self, ref: EvalRef, plan: EvalPlan, sitting: StoredReplies, check_arm: CheckArm
+    ) -> None:
         self.plan = plan
         self.sampler = Sampler(plan, sitting, check_arm)
         self.evaluation: Evaluation | None = None
@@ -115,7 +117,7 @@ def open_eval(
         tempfile.TemporaryDirectory(prefix="patchgate-bytecode-") as bytecode_folder,
     ):
         plan = plan.tracing_imports(bytecode_folder)
-        run = EvalRun(ref, plan, Sitting(store, plan, bytecode_folder), check_arm)
+        run = EvalRun(ref, plan, StoredReplies(store, plan, bytecode_folder), check_arm)
         yield run
     if run.evaluation:
         verdicts = {run.evaluation.verdict: 1}
@@ -128,7 +130,7 @@ def _report(
     sampler: Sampler,
     comparison: Comparison,
     unproven: dict[ArmName, MissingFingerprint],
-    sitting: Sitting,
+    sitting: StoredReplies,
 ) -> Evaluation:
     gaps = [missing.gap for missing in unproven.values()] + _gaps(sampler, comparison)
     verdict = comparison.verdict
@@ -231,7 +233,7 @@ def _unanswered(sampler: Sampler) -> list[Turn]:
     return [*failed, *sampler.outages]
 
 
-def _notes(sampler: Sampler, sitting: Sitting) -> list[str]:
+def _notes(sampler: Sampler, sitting: StoredReplies) -> list[str]:
     notes = []
     if reason := sitting.not_resumed_because:
         notes.append(f"An unfinished run was not resumed, because {reason}.")
@@ -263,7 +265,9 @@ def _arm(plan: EvalPlan, sampler: Sampler, arm: ArmName, fingerprint: bool) -> A
     )
 
 
-def _scenario(plan: EvalPlan, sampler: Sampler, index: int, result: Result) -> ScenarioReport:
+def _scenario(
+    plan: EvalPlan, sampler: Sampler, index: int, result: ScenarioComparison
+) -> ScenarioReport:
     scenario, counts = plan.scenarios[index], result.counts
     direction = counts.difference if counts.is_complete else 0
 

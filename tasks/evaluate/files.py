@@ -8,7 +8,7 @@ from patchgate.core.repository import Repository
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     name: str
     path: Path
     revision: str | None
@@ -16,29 +16,29 @@ class Source:
 
     @property
     def repository(self) -> Repository:
-        return _repository_around(self.path)
+        return _open_repository_around(self.path)
 
 
-def read_source(name: str) -> Source:
+def read_source(name: str) -> SourceFile:
     revision, colon, rest = name.partition(":")
     if not (colon and revision and rest) or Path(name).exists():
         try:
-            return Source(name, Path(name).resolve(), None, Path(name).read_bytes())
+            return SourceFile(name, Path(name).resolve(), None, Path(name).read_bytes())
         except OSError as error:
-            raise _unreadable(name, error.strerror) from None
+            raise _unreadable_error(name, error.strerror) from None
     path = Path(rest).resolve()
-    file = _repository_around(path).file_at(revision, path)
+    file = _open_repository_around(path).file_at(revision, path)
     if file is None or file.mode == "link":
-        raise _unreadable(name, f"{revision} has no such file")
-    return Source(name, path, revision, file.data)
+        raise _unreadable_error(name, f"{revision} has no such file")
+    return SourceFile(name, path, revision, file.data)
 
 
-def _repository_around(path: Path) -> Repository:
+def _open_repository_around(path: Path) -> Repository:
     # The file's folder may exist only at another revision.
     return Repository.open(next(folder for folder in path.parents if folder.is_dir()))
 
 
-def _unreadable(name: str, cause: str | None) -> UsageError:
+def _unreadable_error(name: str, cause: str | None) -> UsageError:
     return UsageError(
         "unreadable-file",
         f"{name} cannot be read ({cause}).",

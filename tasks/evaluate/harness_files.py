@@ -15,7 +15,7 @@ Stamp = list[int] | None
 """Changes whenever the file does. None if there is no such file."""
 
 
-def stamp_of(path: str) -> Stamp:
+def read_stamp(path: str) -> Stamp:
     try:
         status = os.stat(path)
     except OSError:
@@ -41,14 +41,14 @@ def digest_files(
     paths |= {value for value in variables.values() if os.path.isfile(value)}
     visited = {str(one.resolve()) for one in own_folders}
     for root in sorted(roots):
-        for path in _files_under(root, visited):
+        for path in _walk_files(root, visited):
             paths.add(path)
             if len(paths) > MAX_FILES:
                 return None
-    return digest_of({path: stamp_of(path) for path in paths})
+    return digest_of({path: read_stamp(path) for path in paths})
 
 
-def imported_files(bytecode_folder: str) -> Iterator[str]:
+def list_imported_files(bytecode_folder: str) -> Iterator[str]:
     """Yield each source file that a Python has imported with this PYTHONPYCACHEPREFIX.
 
     Python keeps the bytecode of /lib/agent.py there as lib/agent.cpython-312.pyc. That names what
@@ -61,7 +61,7 @@ def imported_files(bytecode_folder: str) -> Iterator[str]:
                 yield os.path.join(source_folder, f"{name.partition('.')[0]}.py")
 
 
-def _files_under(root: Path, visited: set[str]) -> Iterator[str]:
+def _walk_files(root: Path, visited: set[str]) -> Iterator[str]:
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real_folder = os.path.realpath(folder)
         if real_folder in visited:

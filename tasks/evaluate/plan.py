@@ -12,9 +12,14 @@ from patchgate.core.store import Store, store_at
 from patchgate.core.store.runs import new_id, require_readable
 from patchgate.core.version import code_digest
 from patchgate.tasks.evaluate.files import read_source
-from patchgate.tasks.evaluate.routes import Endpoint, Harness, route_for
-from patchgate.tasks.evaluate.scenarios import Scenario, digest_of_all, freeze, read_scenarios
-from patchgate.tasks.evaluate.spec_change import SpecChange, find_base, spec_change
+from patchgate.tasks.evaluate.routes import Endpoint, Harness, choose_route
+from patchgate.tasks.evaluate.scenarios import (
+    Scenario,
+    digest_of_all,
+    freeze_scenarios,
+    read_scenarios,
+)
+from patchgate.tasks.evaluate.spec_change import SpecChange, find_base, make_spec_change
 from patchgate.tasks.evaluate.specs import Spec, read_spec
 
 MAX_PER_REPEAT = 4
@@ -89,8 +94,8 @@ class EvalRef(Model):
 
 
 def submit_eval(store: Store, request: Request) -> EvalRef:
-    most = request.max_repeats or MAX_PER_REPEAT * request.repeats
-    route = route_for(request.command, request.timeout)
+    max_repeats = request.max_repeats or MAX_PER_REPEAT * request.repeats
+    route = choose_route(request.command, request.timeout)
     old, listed = read_source(request.baseline), read_source(request.scenarios)
     new = read_source(request.candidate) if request.candidate else None
     was, scenarios = read_spec(old), read_scenarios(listed)
@@ -101,10 +106,10 @@ def submit_eval(store: Store, request: Request) -> EvalRef:
     if isinstance(route, Harness) and "prompt" in was.for_a_harness | now.for_a_harness:
         cause = "A spec has a `prompt`, and a harness gets the scenario's under that name."
         raise UsageError("bad-spec", cause, "Rename it, so that a change to it is measured.")
-    notes = _unsent(was, now) if isinstance(route, Endpoint) else []
+    notes = _check_unsent_keys(was, now) if isinstance(route, Endpoint) else []
     if was.digest == now.digest:
         notes.append("The two specs are identical, so any difference between the arms is noise.")
-    notes += filter(None, [freeze(store, listed, scenarios, request.refreeze)])
+    notes += filter(None, [freeze_scenarios(store, listed, scenarios, request.refreeze)])
     plan = EvalPlan(
         created=datetime.now(UTC).isoformat(),
         repository=str(old.repository.path),
@@ -118,17 +123,18 @@ def submit_eval(store: Store, request: Request) -> EvalRef:
         scenario_file=listed.name,
         scenarios=scenarios,
         repeats=request.repeats,
-        max_repeats=most,
+        max_repeats=max_repeats,
         fresh=request.fresh,
         notes=notes,
-        change=spec_change(old, new) if new else "it compared two placements of one spec",
+        change=make_spec_change(old, new) if new else "it compared two placements of one spec",
     )
     ref = EvalRef(store_url=store.url, id=new_id())
     store.put_record(f"{ref.folder}/plan.json", plan.model_dump())
     return ref
 
 
-def _unsent(was: Spec, now: Spec) -> list[str]:
+def _check_unsent_keys(was: Spec, now: Spec) -> list[str]:
+    """Note the keys that an endpoint is not sent. Refuse specs that differ in one of them."""
     old, new = was.for_a_harness, now.for_a_harness
     labels = {"name", "description", "version"}
     keys = sorted((old.keys() | new.keys()) - labels)
@@ -140,6 +146,6 @@ def _unsent(was: Spec, now: Spec) -> list[str]:
                 "not be measured.",
                 "Move it under `config`, or name a harness that reads it with --command.",
             )
-    return [f"Not sent to the endpoint, as they are outside `config`: {', '.join(keys)}."] * bool(
-        keys
-    )
+    if not keys:
+        return []
+    return [f"Not sent to the endpoint, as they are outside `config`: {', '.join(keys)}."]

@@ -9,10 +9,10 @@ from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.models.evaluation import ARMS, ArmName
 from patchgate.core.models.evidence import Gap
 from patchgate.core.redaction import redact
-from patchgate.tasks.evaluate.fingerprint import missing_fingerprint
+from patchgate.tasks.evaluate.fingerprint import check_fingerprint
 from patchgate.tasks.evaluate.plan import EvalPlan
 from patchgate.tasks.evaluate.scenarios import Scenario
-from patchgate.tasks.evaluate.sitting import Answer, Sitting
+from patchgate.tasks.evaluate.sitting import Answer, StoredReplies
 from patchgate.tasks.evaluate.statistics import Counts
 from patchgate.tasks.services.chat import Reply, RequestFailed
 
@@ -30,7 +30,7 @@ class Turn(NamedTuple):
 
 def check_arm(plan: EvalPlan, arm: ArmName) -> Gap | None:
     """Return a gap unless the arm's instructions are proven to reach the model."""
-    return missing_fingerprint(plan.route, plan.arms[arm].spec, arm)
+    return check_fingerprint(plan.route, plan.arms[arm].spec, arm)
 
 
 CheckArm = Callable[[EvalPlan, ArmName], Gap | None]
@@ -44,7 +44,7 @@ class Sampler:
     shows that the service is up, or the baseline's fingerprint does.
     """
 
-    def __init__(self, plan: EvalPlan, sitting: Sitting, check_arm: CheckArm) -> None:
+    def __init__(self, plan: EvalPlan, sitting: StoredReplies, check_arm: CheckArm) -> None:
         self._plan, self._sitting, self._check_arm = plan, sitting, check_arm
         self.answers: dict[Turn, Answer] = {}
         self.outages: dict[Turn, Gap] = {}

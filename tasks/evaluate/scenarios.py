@@ -14,8 +14,8 @@ from patchgate.core.user_files.json_text import parse_json
 from patchgate.core.user_files.mistakes import nearest, repeated
 from patchgate.core.user_files.records import Record, read_records
 from patchgate.core.user_files.spreadsheet import read_rows
-from patchgate.tasks.evaluate.files import Source
-from patchgate.tasks.evaluate.scoring import Check, checks_in
+from patchgate.tasks.evaluate.files import SourceFile
+from patchgate.tasks.evaluate.scoring import ReplyCheck, parse_checks
 
 KEYS = ("id", "prompt", "expect")
 MAX_NAMED = 5
@@ -28,7 +28,7 @@ FINAL_ZERO = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+0")
 class Scenario(Model):
     id: str
     prompt: str
-    checks: list[Check]
+    checks: list[ReplyCheck]
 
     @property
     def digest(self) -> str:
@@ -38,17 +38,19 @@ class Scenario(Model):
         return all(check.accepts(reply) for check in self.checks)
 
 
-def read_scenarios(source: Source) -> list[Scenario]:
+def read_scenarios(source: SourceFile) -> list[Scenario]:
     scenarios = []
-    for record in _records(source):
+    for record in _read_records(source):
         try:
-            scenarios.append(_scenario(record))
+            scenarios.append(_parse_scenario(record))
         except ValueError as error:
-            raise _bad(f"{source.name}, {record.place} {error}.") from None
+            raise _bad_scenarios_error(f"{source.name}, {record.place} {error}.") from None
     if not scenarios:
-        raise _bad(f"{source.name} holds no scenario.")
+        raise _bad_scenarios_error(f"{source.name} holds no scenario.")
     if twice := repeated(scenario.id for scenario in scenarios):
-        raise _bad(f"{source.name} has two scenarios with the id {twice!r}.", "Rename one.")
+        raise _bad_scenarios_error(
+            f"{source.name} has two scenarios with the id {twice!r}.", "Rename one."
+        )
     return scenarios
 
 
@@ -56,8 +58,13 @@ def digest_of_all(scenarios: list[Scenario]) -> str:
     return digest_of(sorted(scenario.digest for scenario in scenarios))
 
 
-def freeze(store: Store, source: Source, scenarios: list[Scenario], anew: bool) -> str | None:
-    """Returns a note if this call froze them. Their order and the file's format may change."""
+def freeze_scenarios(
+    store: Store, source: SourceFile, scenarios: list[Scenario], anew: bool
+) -> str | None:
+    """Record the scenarios on first use, and refuse a later change unless `anew` is set.
+
+    Their order and the file's format may change. Return a note if this call recorded them.
+    """
     repository = source.repository
     name = digest_of(repository.identity(), str(source.path.relative_to(repository.path)))
     folder, now = f"scenarios/{name[:24]}/", {one.id: one.digest for one in scenarios}
@@ -69,40 +76,42 @@ def freeze(store: Store, source: Source, scenarios: list[Scenario], anew: bool) 
         if frozen and not anew:
             raise UsageError(
                 "scenarios-changed",
-                f"{source.name} has changed since it was frozen: {_changes(frozen, now)}.",
+                f"{source.name} has changed since it was frozen: {_describe_changes(frozen, now)}.",
                 "Restore it. If the change is meant, and is not there to suit the candidate, "
                 "pass --refreeze.",
             )
         store.put_record(f"{folder}{len(earlier):06}.json", {"digests": now, "time": time.time()})
-    return f"The scenarios were frozen{f' anew: {_changes(frozen, now)}' if frozen else ''}."
+    return (
+        f"The scenarios were frozen{f' anew: {_describe_changes(frozen, now)}' if frozen else ''}."
+    )
 
 
-def _changes(old: dict[str, str], new: dict[str, str]) -> str:
+def _describe_changes(old: dict[str, str], new: dict[str, str]) -> str:
     kinds = {
         "edited": [id for id in old if id in new and old[id] != new[id]],
         "removed": [id for id in old if id not in new],
         "added": [id for id in new if id not in old],
     }
-    return "; ".join(
-        f"{kind} {', '.join(ids[:MAX_NAMED])}"
-        + f" and {len(ids) - MAX_NAMED} more" * (len(ids) > MAX_NAMED)
-        for kind, ids in kinds.items()
-        if ids
-    )
+    return "; ".join(f"{kind} {_format_ids(ids)}" for kind, ids in kinds.items() if ids)
 
 
-def _records(source: Source) -> list[Record]:
+def _format_ids(ids: list[str]) -> str:
+    shown = ", ".join(ids[:MAX_NAMED])
+    return f"{shown} and {len(ids) - MAX_NAMED} more" if len(ids) > MAX_NAMED else shown
+
+
+def _read_records(source: SourceFile) -> list[Record]:
     try:
         text = decode(source.data)
     except NotText as error:
         remedy = f'{SAVE_AS_UTF8} In Excel, that is the file type "CSV UTF-8".'
-        raise _bad(f"{source.name}: {error}.", remedy) from None
+        raise _bad_scenarios_error(f"{source.name}: {error}.", remedy) from None
     if source.path.suffix.lower() in SPREADSHEETS:
-        return [_with_parsed_expect(row) for row in read_rows(text, KEYS)]
+        return [_parse_expect(row) for row in read_rows(text, KEYS)]
     return read_records(text, "scenarios", "id")
 
 
-def _with_parsed_expect(row: Record) -> Record:
+def _parse_expect(row: Record) -> Record:
     if row.fault or "expect" not in row.fields:
         return row
     try:
@@ -130,7 +139,7 @@ def _parse_cell(cell: str) -> Any:
         raise ValueError("it starts as JSON does, and is not JSON") from None
 
 
-def _digests_with_cells_as_text(source: Source, scenarios: list[Scenario]) -> dict[str, str]:
+def _digests_with_cells_as_text(source: SourceFile, scenarios: list[Scenario]) -> dict[str, str]:
     """A store may hold a spreadsheet that was frozen when its numbers were read as text."""
     if source.path.suffix.lower() not in SPREADSHEETS:
         return {}
@@ -138,31 +147,31 @@ def _digests_with_cells_as_text(source: Source, scenarios: list[Scenario]) -> di
     for scenario, row in zip(scenarios, read_rows(decode(source.data), KEYS), strict=True):
         cell = row.fields["expect"]
         if isinstance(_parse_cell(cell), int | float):
-            scenario = scenario.model_copy(update={"checks": checks_in(cell)})
+            scenario = scenario.model_copy(update={"checks": parse_checks(cell)})
         digests[scenario.id] = scenario.digest
     return digests
 
 
-def _scenario(record: Record) -> Scenario:
+def _parse_scenario(record: Record) -> Scenario:
     if record.fault:
         raise ValueError(record.fault)
-    id, prompt, expect = (_required(record.fields, key) for key in KEYS)
+    id, prompt, expect = (_get_required(record.fields, key) for key in KEYS)
     if not isinstance(prompt, str) or not isinstance(id, str | int):
         raise ValueError("has an `id` or a `prompt` that is not text")
     try:
-        return Scenario(id=str(id).strip(), prompt=prompt, checks=checks_in(expect))
+        return Scenario(id=str(id).strip(), prompt=prompt, checks=parse_checks(expect))
     except ValueError as error:
         raise ValueError(f"has a wrong `expect`: {error}") from None
 
 
-def _required(fields: dict[str, Any], key: str) -> Any:
+def _get_required(fields: dict[str, Any], key: str) -> Any:
     value = fields.get(key)
     if value is None or not str(value).strip():
         near = next((name for name in fields if name != key and nearest(name, [key])), None)
-        raise ValueError(f"has no `{key}`" + f" (rename `{near}`)" * bool(near))
+        raise ValueError(f"has no `{key}` (rename `{near}`)" if near else f"has no `{key}`")
     return value
 
 
-def _bad(cause: str, remedy: str = "") -> UsageError:
+def _bad_scenarios_error(cause: str, remedy: str = "") -> UsageError:
     shape = "Give each scenario an id, a prompt and an expect, in JSON, JSON Lines or CSV."
     return UsageError("bad-scenarios", cause, remedy or shape)

@@ -8,18 +8,21 @@ from typing import Any, Literal, get_args
 from patchgate.core.models.base import Model
 from patchgate.core.user_files.mistakes import nearest
 
-Kind = Literal["equals", "contains", "regex"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+CheckKind = Literal["equals", "contains", "regex"]
+KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
 FENCE = re.compile(r"```\w*\s*(.*?)\s*```", re.DOTALL)
 NEGATION = re.compile(
     r"(\b(not|cannot|non?|never|neither|nor)|n['\u2019]t)[ -]+((an?|the|any) )?\Z"
 )
 MARKS = re.compile(r"[*_`\"\u201c\u2018]|\B'")
+# A decimal point or comma is not the edge of a word, so that 5 is not found in 1.5.
+WORD_START = r"(?<![a-z0-9])(?<!\d[.,](?=\d))"
+WORD_END = r"(?![a-z0-9])(?!(?<=\d)[.,]\d)"
 MISSING = object()
 
 
-class Check(Model):
-    kind: Kind
+class ReplyCheck(Model):
+    kind: CheckKind
     value: Any
     field: str | None = None
 
@@ -28,27 +31,29 @@ class Check(Model):
         return f"{self.field or ''} {self.kind} {value}".lstrip()
 
     def accepts(self, reply: str) -> bool:
-        found = _field_of(_as_json(reply), self.field) if self.field else reply
+        found = _get_field(_as_json(reply), self.field) if self.field else reply
         if found is MISSING:
             return False
         if self.kind == "equals" and not isinstance(self.value, str):
-            return _same_json(found if self.field else _as_json(_folded_end(reply)), self.value)
+            return _is_same_json(
+                found if self.field else _as_json(_strip_full_stop(reply)), self.value
+            )
         text = _as_text(found)
         if self.kind == "regex":
             return bool(re.search(self.value, text.strip()))
         if self.kind == "contains":
-            return _affirms("\n".join(map(_folded, text.splitlines())), _folded(self.value))
-        return _folded(_folded_end(text)) == _folded(_folded_end(self.value))
+            return _affirms("\n".join(map(_fold, text.splitlines())), _fold(self.value))
+        return _fold(_strip_full_stop(text)) == _fold(_strip_full_stop(self.value))
 
 
-def checks_in(expect: Any) -> list[Check]:
-    """All must hold. Raises ValueError with what is wrong."""
+def parse_checks(expect: Any) -> list[ReplyCheck]:
+    """Parse `expect` into checks that must all hold. Raises ValueError with what is wrong."""
     if isinstance(expect, list) and expect and all(isinstance(one, dict) for one in expect):
-        return [check for one in expect for check in checks_in(one)]
+        return [check for one in expect for check in parse_checks(one)]
     if isinstance(expect, list):
         raise ValueError('a list must hold checks; for alternatives, use {"regex": "^(a|b)$"}')
     if not isinstance(expect, dict):
-        return [_check("equals", expect, None)]
+        return [_make_check("equals", expect, None)]
     for key in expect.keys() - {*KINDS, "field"}:
         meant = nearest(key, [*KINDS, "field"])
         known = f"did you mean `{meant}`" if meant else f"use {', '.join(KINDS)} or field"
@@ -58,10 +63,10 @@ def checks_in(expect: Any) -> list[Check]:
         raise ValueError("`field` must be a path such as `items.0.label`")
     if not expect.keys() & KINDS:
         raise ValueError(f"it needs one of {', '.join(KINDS)}")
-    return [_check(kind, expect[kind], field) for kind in KINDS if kind in expect]
+    return [_make_check(kind, expect[kind], field) for kind in KINDS if kind in expect]
 
 
-def _check(kind: Kind, value: Any, field: str | None) -> Check:
+def _make_check(kind: CheckKind, value: Any, field: str | None) -> ReplyCheck:
     if kind != "equals":
         if isinstance(value, list | dict) or value is None:
             raise ValueError(f"`{kind}` takes one text; list several checks to require them all")
@@ -75,24 +80,24 @@ def _check(kind: Kind, value: Any, field: str | None) -> Check:
             re.compile(value)
         except re.error as error:
             raise ValueError(f"{value!r} is not a regular expression ({error})") from None
-    return Check(kind=kind, value=value, field=field)
+    return ReplyCheck(kind=kind, value=value, field=field)
 
 
 def _affirms(text: str, phrase: str) -> bool:
-    """As whole words, and not straight after a negation on the same line."""
+    """Whether the text has the phrase as whole words, and not straight after a negation."""
     # Only ASCII marks a word's edge, since some scripts put no space between words.
-    start = r"(?<![a-z0-9])(?<!\d[.,](?=\d))" * bool(re.match("[a-z0-9]", phrase))
-    end = r"(?![a-z0-9])(?!(?<=\d)[.,]\d)" * bool(re.match("[a-z0-9]", phrase[-1]))
+    start = WORD_START if re.match("[a-z0-9]", phrase) else ""
+    end = WORD_END if re.match("[a-z0-9]", phrase[-1]) else ""
     words = r"\s+".join(map(re.escape, phrase.split()))
     places = (match.start() for match in re.finditer(start + words + end, text))
     return any(not NEGATION.search(MARKS.sub("", text[:at][-40:])) for at in places)
 
 
-def _folded(text: str) -> str:
+def _fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def _folded_end(text: str) -> str:
+def _strip_full_stop(text: str) -> str:
     return text.strip().removesuffix(".")
 
 
@@ -108,7 +113,7 @@ def _as_json(reply: str) -> Any:
         return MISSING
 
 
-def _field_of(value: Any, path: str) -> Any:
+def _get_field(value: Any, path: str) -> Any:
     for step in re.findall(r"[^.\[\]]+", path.removeprefix("$.")):
         if isinstance(value, list):
             value = {str(index): item for index, item in enumerate(value)}
@@ -116,10 +121,10 @@ def _field_of(value: Any, path: str) -> Any:
     return value
 
 
-def _same_json(one: Any, other: Any) -> bool:
+def _is_same_json(one: Any, other: Any) -> bool:
     """Python takes true for 1, and JSON does not."""
     if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same_json(one[k], other[k]) for k in one)
+        return one.keys() == other.keys() and all(_is_same_json(one[k], other[k]) for k in one)
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same_json, one, other))
+        return len(one) == len(other) and all(map(_is_same_json, one, other))
     return isinstance(one, bool) == isinstance(other, bool) and one == other

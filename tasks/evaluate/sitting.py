@@ -12,7 +12,7 @@ from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Gap
 from patchgate.core.store import Damaged, Store
 from patchgate.core.store.runs import ID_LENGTH
-from patchgate.tasks.evaluate.harness_files import imported_files, stamp_of
+from patchgate.tasks.evaluate.harness_files import list_imported_files, read_stamp
 from patchgate.tasks.evaluate.plan import EvalPlan
 from patchgate.tasks.evaluate.routes import Harness
 
@@ -37,8 +37,8 @@ class Answer(Model):
         return (self.input_tokens or 0) + (self.output_tokens or 0)
 
 
-class Sitting:
-    """The replies to one question. The next run resumes it, unless it is closed or out of date."""
+class StoredReplies:
+    """The stored replies of one eval. The next run resumes them, unless closed or out of date."""
 
     def __init__(self, store: Store, plan: EvalPlan, bytecode_folder: str) -> None:
         self._store, self._plan, self._bytecode_folder = store, plan, bytecode_folder
@@ -85,14 +85,14 @@ class Sitting:
             return "patchgate could not see which files the harness loads"
         for key in records:
             for path, stamp in self._read(f"imports/{Path(key).stem}").items():
-                if stamp_of(path) != stamp:
+                if read_stamp(path) != stamp:
                     return f"{Path(path).name}, which the harness imports, has changed"
         return None
 
     def _record_imports(self) -> None:
         with self._recording_imports:
-            if new := set(imported_files(self._bytecode_folder)) - self._known_imports:
-                stamps = {path: stamp_of(path) for path in new}
+            if new := set(list_imported_files(self._bytecode_folder)) - self._known_imports:
+                stamps = {path: read_stamp(path) for path in new}
                 self._write(f"imports/{digest_of(stamps)}", stamps)
                 self._known_imports |= new
 

@@ -6,7 +6,7 @@ from patchgate.core.errors import UsageError
 from patchgate.core.models.base import Model
 from patchgate.core.models.report import BaseReport
 from patchgate.core.patch.tree import File, Mode
-from patchgate.tasks.evaluate.files import Source
+from patchgate.tasks.evaluate.files import SourceFile
 
 
 class SpecChange(Model):
@@ -22,8 +22,8 @@ class SpecChange(Model):
         return [File(base64.b64decode(content), self.mode) for content in self.contents]
 
 
-def spec_change(old: Source, new: Source) -> SpecChange | str:
-    """The candidate's bytes in place of the baseline's, or why that is no change to land."""
+def make_spec_change(old: SourceFile, new: SourceFile) -> SpecChange | str:
+    """Return the edit that puts the candidate in the baseline's place, or why there is none."""
     if old.data == new.data:
         return "its two specs are the same file"
     if len({source.path.suffix.lower().replace("yml", "yaml") for source in (old, new)}) > 1:
@@ -40,13 +40,13 @@ def spec_change(old: Source, new: Source) -> SpecChange | str:
     )
 
 
-def find_base(baseline: Source) -> BaseReport | None:
+def find_base(baseline: SourceFile) -> BaseReport | None:
     """Return the revision that holds an eval's baseline, or None if it is not committed."""
     found = _find_committed(baseline)
     return found[0] if found else None
 
 
-def _find_committed(source: Source) -> tuple[BaseReport, File] | None:
+def _find_committed(source: SourceFile) -> tuple[BaseReport, File] | None:
     """Look for the same bytes at the source's own revision, or else on the default branch."""
     repository = source.repository
     try:

@@ -21,19 +21,19 @@ from patchgate.core.user_files.mistakes import (
     mistake,
     nearest,
 )
-from patchgate.tasks.evaluate.files import Source
+from patchgate.tasks.evaluate.files import SourceFile
 from patchgate.tasks.evaluate.yaml_text import parse_yaml
 
-OURS_TO_SET = ("model", "messages", "stream", "n")
+RESERVED_OPTIONS = ("model", "messages", "stream", "n")
 
 
-class Open(Model):
+class OpenModel(Model):
     """Other keys are kept, for a harness to read."""
 
     model_config = ConfigDict(extra="allow")
 
 
-class ModelSpec(Open):
+class ModelSpec(OpenModel):
     name: str = Field(min_length=1)
 
     @field_validator("name")
@@ -44,7 +44,7 @@ class ModelSpec(Open):
         return name
 
 
-class Spec(Open):
+class Spec(OpenModel):
     model: ModelSpec
     instructions: str
     config: dict[str, Any] = {}
@@ -52,12 +52,12 @@ class Spec(Open):
 
     @field_validator("model", mode="before")
     @classmethod
-    def _name_alone(cls, value: object) -> object:
+    def _accept_bare_name(cls, value: object) -> object:
         return {"name": value} if isinstance(value, str) else value
 
     @field_validator("config", mode="before")
     @classmethod
-    def _blank(cls, value: object) -> object:
+    def _accept_blank(cls, value: object) -> object:
         return {} if value is None else value
 
     @property
@@ -73,15 +73,15 @@ class Spec(Open):
         return of_model | (self.model_extra or {})
 
 
-def read_spec(source: Source) -> Spec:
-    bad = partial(_bad, source.name)
-    document = _document(source)
+def read_spec(source: SourceFile) -> Spec:
+    bad = partial(_bad_spec_error, source.name)
+    document = _parse_document(source)
     if not isinstance(document, dict):
         raise bad("it holds no keys and values", "Give it `model` and `instructions`.")
     absent = Spec.model_fields.keys() - document.keys()
     required = [name for name in absent if Spec.model_fields[name].is_required()]
     for key in document.keys() - Spec.model_fields.keys():
-        # A harness's `deployment` is no slip for `placement`.
+        # A harness's `deployment` is not a misspelling of `placement`.
         slips = get_close_matches(key.lower(), absent, n=1, cutoff=0.8)
         if meant := next(iter(slips), None) or nearest(key, required):
             raise bad(f"unknown key `{key}`", f"Did you mean `{meant}`?")
@@ -89,13 +89,13 @@ def read_spec(source: Source) -> Spec:
         spec = Spec.model_validate(document)
     except ValidationError as error:
         raise bad(*mistake(Spec, error.errors())) from None
-    for key in spec.config.keys() & OURS_TO_SET:
+    for key in spec.config.keys() & RESERVED_OPTIONS:
         raise bad(f"`config.{key}` is not an option that a spec may set", "Remove it.")
     return spec
 
 
-def _document(source: Source) -> Any:
-    bad, suffix = partial(_bad, source.name), source.path.suffix.lower()
+def _parse_document(source: SourceFile) -> Any:
+    bad, suffix = partial(_bad_spec_error, source.name), source.path.suffix.lower()
     if suffix == ".json":
         return read_json(source.data, bad)
     if suffix not in (".toml", ".yaml", ".yml"):
@@ -111,5 +111,5 @@ def _document(source: Source) -> Any:
         raise bad(f"not valid {suffix[1:].upper()} ({error})", "Correct it.") from None
 
 
-def _bad(name: str, cause: str, remedy: str) -> UsageError:
+def _bad_spec_error(name: str, cause: str, remedy: str) -> UsageError:
     return UsageError("bad-spec", f"{name}: {cause}.", remedy)

@@ -32,7 +32,7 @@ MIN_ANSWERED_SHARE = 0.25
 class Counts(NamedTuple):
     """Passes and scored runs of one scenario: the baseline's, then the candidate's.
 
-    A failed run, such as a crash, is among the scored runs and is no pass.
+    A failed run, such as a crash, is among the scored runs and does not pass.
     """
 
     was: int
@@ -52,11 +52,11 @@ class Counts(NamedTuple):
 
     @property
     def p(self) -> float:
-        return _fisher(self.was, self.was_of, self.now, self.now_of, "two-sided")
+        return _compute_fisher_p(self.was, self.was_of, self.now, self.now_of, "two-sided")
 
 
 @dataclass(frozen=True)
-class Result:
+class ScenarioComparison:
     counts: Counts
     alpha: float
     suspect_p: float
@@ -95,7 +95,9 @@ class FailureTest:
     @property
     def p(self) -> float:
         total = self.total
-        return _fisher(total.was_failed, total.was_of, total.now_failed, total.now_of, "less")
+        return _compute_fisher_p(
+            total.was_failed, total.was_of, total.now_failed, total.now_of, "less"
+        )
 
     @property
     def is_significant(self) -> bool:
@@ -130,7 +132,7 @@ Sample = Callable[[Sequence[int], int], Sequence[Counts]]
 
 @dataclass(frozen=True)
 class Comparison:
-    results: list[Result]
+    results: list[ScenarioComparison]
     trend: Trend | None
     failures: FailureTest
 
@@ -156,8 +158,8 @@ NOT_MEASURED = Comparison([], None, FailureTest(Counts(0, 0, 0, 0), FAILURES_ALP
 
 
 def compare(sample: Sample, scenarios: int, repeats: int, max_repeats: int) -> Comparison:
-    """Double the repeats of whatever looks different, until it is decided or has had its most."""
-    results: dict[int, Result] = {}
+    """Double the repeats of whatever looks different, until it is decided or at `max_repeats`."""
+    results: dict[int, ScenarioComparison] = {}
     trend, failures = None, NOT_MEASURED.failures
     done, undecided, is_testing_failures = 0, list(range(scenarios)), True
     while undecided and done < max_repeats:
@@ -167,9 +169,9 @@ def compare(sample: Sample, scenarios: int, repeats: int, max_repeats: int) -> C
         for index, counts in zip(undecided, counted, strict=True):
             if index not in results or results[index].status not in ("broken", "fixed"):
                 alpha = SCENARIOS_ALPHA / scenarios * share
-                results[index] = Result(counts, alpha, SUSPECT_P / scenarios)
+                results[index] = ScenarioComparison(counts, alpha, SUSPECT_P / scenarios)
         if not done:  # Later repeats go to scenarios that were chosen for differing.
-            trend = _trend(counted)
+            trend = _measure_trend(counted)
         if is_testing_failures:
             total = Counts(*map(sum, zip(*counted, strict=True)))
             failures = FailureTest(total, FAILURES_ALPHA * share)
@@ -181,7 +183,7 @@ def compare(sample: Sample, scenarios: int, repeats: int, max_repeats: int) -> C
     return Comparison(list(results.values()), trend, failures)
 
 
-def _trend(counted: Sequence[Counts]) -> Trend | None:
+def _measure_trend(counted: Sequence[Counts]) -> Trend | None:
     differences = [counts.difference for counts in counted if counts.is_complete]
     if len(differences) < 2:
         return None
@@ -190,7 +192,7 @@ def _trend(counted: Sequence[Counts]) -> Trend | None:
 
 
 @cache
-def _fisher(was: int, was_of: int, now: int, now_of: int, alternative: str) -> float:
+def _compute_fisher_p(was: int, was_of: int, now: int, now_of: int, alternative: str) -> float:
     from scipy.stats import fisher_exact
 
     result: Any = fisher_exact([[was, was_of - was], [now, now_of - now]], alternative)
@@ -199,7 +201,7 @@ def _fisher(was: int, was_of: int, now: int, now_of: int, alternative: str) -> f
 
 @cache
 def paired_p(differences: tuple[float, ...], resamples: int = RESAMPLES) -> float:
-    """Two-sided, by flipping signs. Exact if there are no more ways to do so than `resamples`."""
+    """Return a two-sided p by flipping signs. It is exact if `resamples` covers every way to."""
     from numpy import sum
     from scipy.stats import permutation_test
 
@@ -210,7 +212,7 @@ def paired_p(differences: tuple[float, ...], resamples: int = RESAMPLES) -> floa
 
 
 def token_ratio(pairs: Sequence[tuple[int, int]]) -> Ratio | None:
-    """The candidate's tokens over the baseline's, with a 95% bootstrap interval over the pairs."""
+    """Return the candidate's tokens over the baseline's, with a 95% bootstrap interval."""
     from scipy.stats import bootstrap
 
     def ratio(was: Any, now: Any, axis: int = -1) -> Any:

@@ -17,7 +17,7 @@ SYNTAX_POSITIONS = re.compile(r"(?=^(.)|(.)$|^-(.)|:(.)|(.)#)")
 def parse_yaml(text: str) -> Any:
     """Raises ValueError, which names the line."""
     try:
-        for node in _all_nodes(YAML(typ="safe", pure=True).compose(text), set()):
+        for node in _walk_nodes(YAML(typ="safe", pure=True).compose(text), set()):
             if isinstance(node, MappingNode):
                 _refuse_repeated_keys(node)
             elif isinstance(node, ScalarNode) and not node.style:
@@ -33,7 +33,7 @@ def parse_yaml(text: str) -> Any:
         raise ValueError(f"{getattr(error, 'problem', '')} at line {mark.line + 1}") from None
 
 
-def _all_nodes(node: Node | None, seen: set[int]) -> Iterator[Node]:
+def _walk_nodes(node: Node | None, seen: set[int]) -> Iterator[Node]:
     """Yield each node once, however many aliases lead to it."""
     if node is None or id(node) in seen:
         return
@@ -41,11 +41,11 @@ def _all_nodes(node: Node | None, seen: set[int]) -> Iterator[Node]:
     yield node
     if isinstance(node, MappingNode):
         for key, value in node.value:
-            yield from _all_nodes(key, seen)
-            yield from _all_nodes(value, seen)
+            yield from _walk_nodes(key, seen)
+            yield from _walk_nodes(value, seen)
     elif isinstance(node, SequenceNode):
         for item in node.value:
-            yield from _all_nodes(item, seen)
+            yield from _walk_nodes(item, seen)
 
 
 def _refuse_repeated_keys(mapping: MappingNode) -> None:

@@ -18,7 +18,7 @@ from patchgate.core.patch.tree import Changes
 from patchgate.core.project.layout import Layout
 from patchgate.core.redaction import Secrets, find_credential_in_command
 from patchgate.core.text import clipped
-from patchgate.tasks.generate.edits import edits_in
+from patchgate.tasks.generate.edits import read_edits
 from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
 from patchgate.tasks.generate.task_list import Author
 
@@ -37,7 +37,7 @@ class Agent(Author):
 
     def orders(self) -> list[Order]:
         command = " ".join(self.words)
-        name = Secrets(self._values()).named_in(command)
+        name = Secrets(self._read_variables()).named_in(command)
         if credential := f"the value of {name}" if name else find_credential_in_command(command):
             raise UsageError(
                 "bad-agent",
@@ -47,26 +47,28 @@ class Agent(Author):
             )
         return self._orders_for(PurePosixPath(self.words[0]).name)
 
-    def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft:
-        values = self._values()
+    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+        values = self._read_variables()
         secrets = Secrets(values)
         task = f"{order.subject}\n\n{feedback.findings}" if feedback else order.subject
-        with closing(self._start(desk, feedback.patch.changes if feedback else {})) as guest:
+        with closing(self._start(context, feedback.patch.changes if feedback else {})) as guest:
             request = RunAgent(
                 words=self.words,
                 task=task.replace("\0", ""),
                 variables=values,
                 seconds=self.seconds,
             )
-            ended = guest.call(request, timeout=self.seconds + SECONDS_TO_REPORT)
-            log = secrets.hide(_whole_lines(ended["output"]))
+            result = guest.call(request, timeout=self.seconds + SECONDS_TO_REPORT)
+            log = secrets.hide(_drop_cut_line(result["output"]))
             try:
-                self._require_success(ended, log)
-                return Draft(_patch(order, edits_in(guest, desk.visible), desk, secrets), log)
+                self._require_success(result, log)
+                return Draft(
+                    _make_patch(order, read_edits(guest, context.visible), context, secrets), log
+                )
             except PatchgateError as error:
                 return Draft(type(error)(error.slug, secrets.hide(error.cause), error.remedy), log)
 
-    def _values(self) -> dict[str, str]:
+    def _read_variables(self) -> dict[str, str]:
         for name in self.variables:
             # Not echoed, since whoever wrote NAME=VALUE may have put a key there.
             if not re.fullmatch(r"[A-Za-z_]\w*", name):
@@ -77,14 +79,14 @@ class Agent(Author):
                 raise UsageError("bad-agent", cause, "Export it, or leave it out.")
         return {name: os.environ[name] for name in self.variables}
 
-    def _start(self, desk: Desk, earlier: Changes) -> Guest:
-        sandbox, environment = desk.sandbox(self.image)
+    def _start(self, context: Desk, earlier: Changes) -> Guest:
+        sandbox, environment = context.sandbox(self.image)
         environment = sandbox.with_tools(environment, self.requirements)
-        roots = Layout(desk.base, desk.settings.environment.import_roots).import_roots
-        output = desk.build().output
-        guest = sandbox.start(environment, desk.settings.limits, self.network)
+        roots = Layout(context.base, context.settings.environment.import_roots).import_roots
+        output = context.build().output
+        guest = sandbox.start(environment, context.settings.limits, self.network)
         try:
-            send_tree(guest, desk.visible)
+            send_tree(guest, context.visible)
             guest.call(PrepareWorkspace(import_roots=roots, build_output=output))
             edits = {path: encode_file(file) if file else None for path, file in earlier.items()}
             guest.call(ApplyEdits(edits=edits), timeout=360)
@@ -93,32 +95,32 @@ class Agent(Author):
             raise
         return guest
 
-    def _require_success(self, ended: ProcessResult, log: str) -> None:
-        if ended["timed_out"]:
+    def _require_success(self, result: ProcessResult, log: str) -> None:
+        if result["timed_out"]:
             cause = f"The agent was still at work after {self.seconds:g} s."
             raise CannotJudge("agent-timed-out", cause, "Raise --agent-timeout, or split the task.")
-        if ended["exit"]:
+        if result["exit"]:
             said = clipped("".join(log.strip().splitlines()[-1:]), 300)
             raise CannotJudge(
                 "agent-failed",
-                f"The agent ended with status {ended['exit']}: {said or 'no output'}",
+                f"The agent result with status {result['exit']}: {said or 'no output'}",
                 "Install it with --agent-with, or name an --agent-image that has it."
-                if ended["exit"] == 127
+                if result["exit"] == 127
                 else "Read its output with `patchgate show RUN --log`.",
             )
 
 
-def _whole_lines(output: str) -> str:
-    """Where the start was cut off, half of a key could be left, which nothing would hide."""
+def _drop_cut_line(output: str) -> str:
+    """Drop a first line that was cut, since nothing would hide half of a key in it."""
     return output.partition("\n")[2] if len(output.encode()) >= MAX_LOG_BYTES else output
 
 
-def _patch(order: Order, edits: Changes, desk: Desk, secrets: Secrets) -> Patch:
-    changes = {path: file for path, file in edits.items() if file != desk.base.get(path)}
+def _make_patch(order: Order, edits: Changes, context: Desk, secrets: Secrets) -> Patch:
+    changes = {path: file for path, file in edits.items() if file != context.base.get(path)}
     if not changes:
         remedy = "Read its output with `patchgate show RUN --log`."
         raise CannotJudge("agent-changed-nothing", "The agent edited no file.", remedy)
-    if name := secrets.added_by(changes, desk.base):
+    if name := secrets.added_by(changes, context.base):
         cause = f"The agent wrote the value of {name} into its patch, which was discarded."
         raise CannotJudge("secret-in-patch", cause, "If that is a key, replace it.")
-    return patch_from_changes(order.name, changes, desk.base)
+    return patch_from_changes(order.name, changes, context.base)

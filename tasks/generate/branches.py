@@ -41,7 +41,7 @@ class Branches(Generator):
             if not repository.is_merged(commit, str(self.base_commit))
         ]
 
-    def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft:
+    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
         repository = Repository.open(Path(self.repository))
         tip = replace(repository.base(self.base_commit), name=self.base_name)
         merged = repository.merge_revision(tip, order.subject)

@@ -29,11 +29,11 @@ class Inputs:
     """Where settings and decisions come from."""
     patches: list[Patch]
     checkout: Checkout
-    """How to make of these trees what a checkout would hold."""
+    """Converts these trees to what a checkout would hold."""
     tag: str | None = None
     """The base's nearest tag, for projects that take their version from git."""
     prefix: str = ""
-    """The way down to the project from its repository's root."""
+    """The project's folder from the repository's root, such as `lib/`."""
     url: str | None = None
     """Where the repository was cloned from, if it is only here for this run."""
     surroundings: Surroundings | None = None
@@ -47,7 +47,10 @@ def one_candidate(
     operator_files: Collection[Path] = (),
     allow_empty: bool = False,
 ) -> Inputs:
-    """`operator_files`, such as the report or a decisions file, are no part of a working tree."""
+    """Read the base and the one candidate of a check.
+
+    `operator_files`, such as the report or a decisions file, are left out of a working tree.
+    """
     if head is not None and patch_file is not None:
         raise UsageError(
             "two-candidates", "--head and --patch each name a candidate.", "Give one of them."
@@ -55,11 +58,11 @@ def one_candidate(
     repository = Repository.open(repo)
     own = {path.resolve() for path in operator_files}
     if patch_file is not None:
-        data = patch_bytes(patch_file)
+        data = read_patch_file(patch_file)
         tip = repository.base_for_patch_files(base, {patch_file.resolve(), *own}, [data])
         name = "stdin" if str(patch_file) == "-" else patch_file.name
         patch = read_patch(name, data, tip.tree, repository.prefix or "")
-        return inputs_of(repository, tip, tip, [patch])
+        return make_inputs(repository, tip, tip, [patch])
     tip = repository.base(base)
     if head:
         commit, merged = repository.commit(head), repository.merge_revision(tip, head)
@@ -77,11 +80,11 @@ def one_candidate(
             f"{head or 'The working tree'} changes nothing in {repository.path} since {tip.name}.",
             "Name the candidate with --head or --patch, or an earlier --base.",
         )
-    return inputs_of(repository, tip, tip, [patch])
+    return make_inputs(repository, tip, tip, [patch])
 
 
 def patch_from_merge(name: str, merged: Tree | Conflict, tip: Base, commit: str | None) -> Patch:
-    """What merging the candidate does to the tip of the base. `commit` is the candidate's own."""
+    """Return what merging a candidate does to the base's tip. `commit` is the candidate's own."""
     if isinstance(merged, Tree):
         patch = patch_from_changes(name, tip.tree.changes_to(merged), tip.tree)
         return replace(patch, commit=commit)
@@ -93,13 +96,13 @@ def patch_from_merge(name: str, merged: Tree | Conflict, tip: Base, commit: str 
 
 
 def base_alone(repo: Path, base: str | None) -> Inputs:
-    """With no candidate, for work on the baseline."""
+    """Read a base with no candidate, for work on the baseline."""
     repository = Repository.open(repo)
     tip = repository.base_for_patch_files(base, set())
-    return inputs_of(repository, tip, tip, [])
+    return make_inputs(repository, tip, tip, [])
 
 
-def patch_bytes(path: Path) -> bytes:
+def read_patch_file(path: Path) -> bytes:
     try:
         if str(path) == "-":
             return sys.stdin.buffer.read(MAX_PATCH_BYTES + 1)
@@ -113,17 +116,16 @@ def patch_bytes(path: Path) -> bytes:
         ) from None
 
 
-def inputs_of(repository: Repository, base: Base, tip: Base, patches: list[Patch]) -> Inputs:
-    tag = repository.nearest_tag(base)
+def make_inputs(repository: Repository, base: Base, tip: Base, patches: list[Patch]) -> Inputs:
     return Inputs(
-        repository.path,
-        tip.name,
-        base.commit,
-        base.tree,
-        tip.tree,
-        patches,
-        repository.describe_checkout(base),
-        tag,
-        repository.prefix or "",
+        repository=repository.path,
+        base_name=tip.name,
+        base_commit=base.commit,
+        base=base.tree,
+        tip=tip.tree,
+        patches=patches,
+        checkout=repository.describe_checkout(base),
+        tag=repository.nearest_tag(base),
+        prefix=repository.prefix or "",
         surroundings=read_surroundings(repository, tip),
     )

@@ -1,4 +1,4 @@
-"""An agent's edits, less what it and its tools left lying about."""
+"""Reads an agent's edits, without the files that it and its tools left behind."""
 
 import base64
 import posixpath
@@ -21,10 +21,12 @@ from patchgate.core.repository.disk import LEFT_BY_TOOLS
 LEFT_BY_AGENTS = re.compile(r"\.aider.*|.+\.traj\.json|\.coverage\..+")
 
 
-def edits_in(guest: Guest, base: Tree) -> dict[str, File | None]:
+def read_edits(guest: Guest, base: Tree) -> dict[str, File | None]:
     sizes = guest.call(ListEditedFiles())
-    is_litter = _Litter(base, list(sizes))
-    kept = {p: size for p, size in sizes.items() if p in base or not (size is None or is_litter(p))}
+    is_left_over = _LeftoverFilter(base, list(sizes))
+    kept = {
+        p: size for p, size in sizes.items() if p in base or not (size is None or is_left_over(p))
+    }
     present = {path: size for path, size in kept.items() if size is not None}
     SizeBudget().charge(files=len(kept))
     if sum(present.values()) > MAX_PATCH_BYTES:
@@ -36,8 +38,12 @@ def edits_in(guest: Guest, base: Tree) -> dict[str, File | None]:
     return edits
 
 
-class _Litter:
-    """By the base's ignore files, since the agent's own could hide a file that its patch needs."""
+class _LeftoverFilter:
+    """Tells which new files are mere leftovers.
+
+    It goes by the base's ignore files, since the agent's own could hide a file that its patch
+    needs.
+    """
 
     def __init__(self, base: Tree, new_paths: list[str]) -> None:
         self._environments = tuple(

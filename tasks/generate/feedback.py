@@ -5,7 +5,7 @@ from patchgate.core.models.report import Report
 from patchgate.core.text import clipped
 
 MAX_FINDINGS = 10
-WIDTH = 1200
+MAX_FINDING_LENGTH = 1200
 OPENING = "Your earlier patch for this task was blocked from merging, because:"
 CLOSING = (
     "Correct the cause. The next check uses other inputs too, so special-casing these will fail. "
@@ -16,5 +16,7 @@ CLOSING = (
 
 def findings_for_the_author(report: Report) -> str:
     findings = [finding for finding in leading_findings(report) if finding.intent != "declared"]
-    lines = [f"- {clipped(f'{place(f)} {f.message}'.strip(), WIDTH)}" for f in findings]
+    lines = [
+        f"- {clipped(f'{place(f)} {f.message}'.strip(), MAX_FINDING_LENGTH)}" for f in findings
+    ]
     return "\n".join([OPENING, "", *lines[:MAX_FINDINGS], "", CLOSING])

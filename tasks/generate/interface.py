@@ -16,11 +16,11 @@ from patchgate.core.settings.schema import Settings
 
 
 class Order(Model):
-    """One candidate to be made."""
+    """A request for one candidate."""
 
     name: str
     subject: str
-    """What the generator goes by: a path, a commit, a line's number or a prompt."""
+    """What the generator makes it from: a path, a commit, a line's number or a prompt."""
     agent: str | None = None
     task: str | None = None
     attempt: int = 1
@@ -29,7 +29,7 @@ class Order(Model):
 
 @dataclass(frozen=True)
 class Feedback:
-    """A blocked try, for its author to repair."""
+    """A blocked attempt, which its author is asked to repair."""
 
     patch: Patch
     log: str
@@ -38,7 +38,7 @@ class Feedback:
 
 @dataclass(frozen=True)
 class Desk:
-    """What a generator may use. The store is not on it."""
+    """What a generator may use. It gets no access to the store."""
 
     base: Tree
     settings: Settings
@@ -46,7 +46,7 @@ class Desk:
     sandbox: Callable[[str | None], tuple[Sandbox, Environment]]
     """The project's environment, on another image if one is named."""
     lfs_content: Changes
-    """For the files that are pointers in the base."""
+    """The content of the files that are Git LFS pointers in the base."""
 
     @property
     def visible(self) -> Tree:
@@ -63,7 +63,7 @@ class Desk:
 
 @dataclass(frozen=True)
 class Draft:
-    """A failure is an outcome too, so that its log and its cost are kept."""
+    """A generator's patch, or its failure, with the log and the cost of either."""
 
     outcome: Patch | PatchgateError
     log: str = ""
@@ -72,12 +72,14 @@ class Draft:
 
 
 class Generator(Model):
+    """A source of candidates: a folder, branches, predictions, an agent or a model."""
+
     writes: ClassVar[bool] = False
-    """It writes patches itself, which takes time, and it can repair them."""
+    """Whether it writes patches itself, which takes time, and so can also repair them."""
 
     @abstractmethod
     def orders(self) -> list[Order]:
-        """Quick, and called before anything starts. Raises UsageError for bad input."""
+        """List the candidates to make, before anything starts. Raises UsageError on bad input."""
 
     @abstractmethod
-    def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft: ...
+    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft: ...

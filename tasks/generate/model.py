@@ -4,7 +4,7 @@ from typing import Literal
 
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.diff import read_patch
-from patchgate.tasks.generate.context import shown_files
+from patchgate.tasks.generate.context import format_files_for_prompt
 from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
 from patchgate.tasks.generate.task_list import Author
 from patchgate.tasks.services.chat import ask, require_endpoint
@@ -28,8 +28,8 @@ class ChatModel(Author):
         require_endpoint()
         return self._orders_for(self.name)
 
-    def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft:
-        files = shown_files(desk.visible, order.subject, order.files, self.context)
+    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+        files = format_files_for_prompt(context.visible, order.subject, order.files, self.context)
         turns = [("system", INSTRUCTIONS), ("user", f"{files}\n\nTask: {order.subject}")]
         if feedback:
             turns += [("assistant", feedback.log), ("user", f"{feedback.findings}\n\n{AGAIN}")]
@@ -38,7 +38,7 @@ class ChatModel(Author):
         reply = ask(self.name, messages, self.seconds, **limit)
         data = f"{reply.text}\n".encode("utf-8", "replace")
         try:
-            outcome = reply.flaw or read_patch(order.name, data, desk.base, always_repair=True)
+            outcome = reply.flaw or read_patch(order.name, data, context.base, always_repair=True)
         except UsageError as error:
             outcome = UsageError(error.slug, error.cause, "Read it: `patchgate show RUN --log`.")
         return Draft(outcome, reply.text, reply.input_tokens, reply.output_tokens)

@@ -20,13 +20,13 @@ class Predictions(Generator):
 
     def orders(self) -> list[Order]:
         """Several predictions for one instance are attempts at one task."""
-        records = self._records()
-        if all(map(_fault, records)):
-            raise self._bad(records[0]) if records else self._error("holds no predictions")
-        totals, seen = Counter(map(_instance, records)), Counter[str | None]()
+        records = self._load_records()
+        if all(map(_describe_fault, records)):
+            raise self._record_error(records[0]) if records else self._error("holds no predictions")
+        totals, seen = Counter(map(_get_instance_id, records)), Counter[str | None]()
         orders = []
         for index, record in enumerate(records):
-            seen[task := _instance(record)] += 1
+            seen[task := _get_instance_id(record)] += 1
             name = f"{task}#{seen[task]}" if totals[task] > 1 else task
             model = record.first("model_name_or_path")
             orders.append(
@@ -40,42 +40,45 @@ class Predictions(Generator):
             )
         return orders
 
-    def draft(self, order: Order, desk: Desk, feedback: Feedback | None) -> Draft:
-        record = self._records()[int(order.subject)]
-        if _fault(record):
-            raise self._bad(record)
-        return Draft(read_patch(order.name, _patch_of(record), desk.base, self.subfolder))
+    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+        record = self._load_records()[int(order.subject)]
+        if _describe_fault(record):
+            raise self._record_error(record)
+        return Draft(read_patch(order.name, _get_patch(record), context.base, self.subfolder))
 
     def list_patches(self) -> list[bytes]:
-        return [_patch_of(record) for record in self._records() if not _fault(record)]
+        return [
+            _get_patch(record) for record in self._load_records() if not _describe_fault(record)
+        ]
 
-    def _records(self) -> list[Record]:
+    def _load_records(self) -> list[Record]:
         path = Path(self.path)
-        return _parsed(path, path.stat().st_mtime_ns if path.exists() else 0)
+        return _parse_file(path, path.stat().st_mtime_ns if path.exists() else 0)
 
-    def _bad(self, record: Record) -> UsageError:
-        return self._error(f"{record.place} {_fault(record)}")
+    def _record_error(self, record: Record) -> UsageError:
+        return self._error(f"{record.place} {_describe_fault(record)}")
 
     def _error(self, cause: str) -> UsageError:
         return UsageError("bad-predictions", f"{self.path}: {cause}.", SHAPE)
 
 
 @lru_cache(maxsize=1)
-def _parsed(path: Path, version: int) -> list[Record]:
+def _parse_file(path: Path, version: int) -> list[Record]:
+    """Parse the file. `version` only makes the cache notice that it has changed."""
     return read_records(read_text(path), "predictions", "instance_id")
 
 
-def _patch_of(record: Record) -> bytes:
+def _get_patch(record: Record) -> bytes:
     return (record.fields["model_patch"] or "").encode("utf-8", "replace")
 
 
-def _instance(record: Record) -> str | None:
+def _get_instance_id(record: Record) -> str | None:
     id = record.first("instance_id")
     return (str(id).strip() or None) if type(id) in (str, int) else None
 
 
-def _fault(record: Record) -> str:
-    if record.fault or not _instance(record):
+def _describe_fault(record: Record) -> str:
+    if record.fault or not _get_instance_id(record):
         return record.fault or "has no `instance_id`"
     has_text = isinstance(record.fields.get("model_patch", 0), str | None)
     return "" if has_text else "has no text as `model_patch`"

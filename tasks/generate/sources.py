@@ -14,8 +14,8 @@ from patchgate.core.models.base import Model
 from patchgate.core.repository import Repository
 from patchgate.tasks.generate.agent import Agent
 from patchgate.tasks.generate.branches import Branches
-from patchgate.tasks.generate.candidates import Inputs, inputs_of, patch_bytes
-from patchgate.tasks.generate.folder import Folder, patch_files
+from patchgate.tasks.generate.candidates import Inputs, make_inputs, read_patch_file
+from patchgate.tasks.generate.folder import Folder, list_patch_files
 from patchgate.tasks.generate.model import ChatModel
 from patchgate.tasks.generate.predictions import Predictions
 
@@ -23,7 +23,7 @@ AnyGenerator = Annotated[
     Folder | Branches | Predictions | Agent | ChatModel, Field(discriminator="source")
 ]
 CHOICES = "--patches, --branches, --predictions, or --tasks with --agent or --model"
-NEEDS = {
+REQUIRED_OPTION = {
     **dict.fromkeys(("agent", "model", "attempts", "repair", "agent_timeout"), "tasks"),
     **dict.fromkeys(("agent_env", "agent_with", "agent_image", "agent_network"), "agent"),
     **dict.fromkeys(("model_context", "model_max_tokens"), "model"),
@@ -54,20 +54,22 @@ class Sources(Model):
 
     def check(self, store_url: str) -> None:
         given = self.model_dump(exclude_defaults=True)
-        for name, needed in NEEDS.items():
+        for name, needed in REQUIRED_OPTION.items():
             if name in given and needed not in given:
-                raise _wrong(f"{_flag(name)} has no effect without {_flag(needed)}.")
+                raise _bad_source_error(
+                    f"{_format_flag(name)} has no effect without {_format_flag(needed)}."
+                )
         kinds = ("patches", "branches", "predictions", "agent", "model")
-        named = [_flag(name) for name in kinds if name in given]
+        named = [_format_flag(name) for name in kinds if name in given]
         if len(named) != 1 or ("tasks" in given and not (self.agent or self.model)):
             how = (
                 f"{' and '.join(named)} each name"
                 if named[1:]
                 else "No option, or half of one, names"
             )
-            raise _wrong(f"{how} the candidates.")
+            raise _bad_source_error(f"{how} the candidates.")
         check_requirements(self.agent_with)
-        guarded = SERVICE_KEYS + STORE_KEYS * store_url.startswith("s3://")
+        guarded = SERVICE_KEYS + STORE_KEYS if store_url.startswith("s3://") else SERVICE_KEYS
         if key := next((name for name in self.agent_env if name in guarded), None):
             raise UsageError(
                 "bad-agent",
@@ -80,20 +82,20 @@ class Sources(Model):
     ) -> tuple[Inputs, AnyGenerator]:
         repository = Repository.open(repo)
         own = [*operator_files, self.predictions, self.tasks]
-        own += patch_files(self.patches) if self.patches else []
+        own += list_patch_files(self.patches) if self.patches else []
         left_out = {path.resolve() for path in own if path}
         tip = repository.base_for_patch_files(base, left_out, self._read_supplied_patches())
-        inputs = inputs_of(repository, tip, tip, [])
-        return inputs, self._generator(inputs)
+        inputs = make_inputs(repository, tip, tip, [])
+        return inputs, self._make_generator(inputs)
 
     def _read_supplied_patches(self) -> Iterator[bytes]:
         if self.predictions:
             yield from Predictions(path=str(self.predictions.resolve())).list_patches()
-        for path in patch_files(self.patches) if self.patches else ():
+        for path in list_patch_files(self.patches) if self.patches else ():
             with suppress(UsageError):  # One unreadable candidate must not end the batch.
-                yield patch_bytes(path)
+                yield read_patch_file(path)
 
-    def _generator(self, inputs: Inputs) -> AnyGenerator:
+    def _make_generator(self, inputs: Inputs) -> AnyGenerator:
         if self.patches:
             return Folder(path=str(self.patches.resolve()), subfolder=inputs.prefix)
         if self.predictions:
@@ -115,7 +117,7 @@ class Sources(Model):
                 **author,
             )
         return Agent(
-            words=_words(self.agent or ""),
+            words=_split_command(self.agent or ""),
             variables=self.agent_env,
             requirements=self.agent_with,
             image=self.agent_image,
@@ -124,7 +126,7 @@ class Sources(Model):
         )
 
 
-def _words(command: str) -> list[str]:
+def _split_command(command: str) -> list[str]:
     try:
         if words := shlex.split(command):
             return words
@@ -138,9 +140,9 @@ def _words(command: str) -> list[str]:
     )
 
 
-def _flag(name: str) -> str:
+def _format_flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _wrong(cause: str) -> UsageError:
+def _bad_source_error(cause: str) -> UsageError:
     return UsageError("bad-source", cause, f"Give one of {CHOICES}.")

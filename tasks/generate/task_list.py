@@ -14,6 +14,8 @@ SHAPE = 'Write one object a line, {"id": "...", "prompt": "..."}, or one .md fil
 
 
 class Author(Generator):
+    """A generator that writes patches for a list of tasks."""
+
     writes: ClassVar[bool] = True
 
     tasks: str
@@ -44,29 +46,31 @@ def read_tasks(path: Path) -> list[Order]:
         ]
     else:
         records = read_records(read_text(path), "tasks", "id")
-    tasks = [_task(path, record) for record in records]
+    tasks = [_parse_task(path, record) for record in records]
     if not tasks:
-        raise _bad(path, "there is no task")
+        raise _bad_tasks_error(path, "there is no task")
     if twice := repeated(task.name for task in tasks):
-        raise _bad(path, f"two tasks have the id `{twice}`", "Rename one of them.")
+        raise _bad_tasks_error(path, f"two tasks have the id `{twice}`", "Rename one of them.")
     return tasks
 
 
-def _task(path: Path, record: Record) -> Order:
+def _parse_task(path: Path, record: Record) -> Order:
     id, prompt = record.first("id", "instance_id"), record.first("prompt", "problem_statement")
     files = record.first("files") or []
     files = [files] if isinstance(files, str) else files
     if record.fault:
-        raise _bad(path, f"{record.place} {record.fault}")
+        raise _bad_tasks_error(path, f"{record.place} {record.fault}")
     if type(id) not in (str, int) or not str(id).strip():
-        raise _bad(path, f"{record.place} has no `id`")
+        raise _bad_tasks_error(path, f"{record.place} has no `id`")
     if not isinstance(prompt, str) or not prompt.strip():
-        raise _bad(path, f"{record.place} has no `prompt`")
+        raise _bad_tasks_error(path, f"{record.place} has no `prompt`")
     if not isinstance(files, list) or not all(isinstance(file, str) for file in files):
-        raise _bad(path, f"{record.place} has `files` that are no paths", "Give a list of paths.")
+        raise _bad_tasks_error(
+            path, f"{record.place} has `files` that are no paths", "Give a list of paths."
+        )
     paths = [normalize_path(file) for file in files]
     return Order(name=str(id).strip(), task=str(id).strip(), subject=prompt.strip(), files=paths)
 
 
-def _bad(path: Path, cause: str, remedy: str = SHAPE) -> UsageError:
+def _bad_tasks_error(path: Path, cause: str, remedy: str = SHAPE) -> UsageError:
     return UsageError("bad-tasks", f"{path}: {cause}.", remedy)

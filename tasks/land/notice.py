@@ -71,15 +71,17 @@ def name_status(context: str, branch: str, default_branch: str) -> str:
     return f"{context}@{readable}~{sha256(branch.encode())[:16]}"
 
 
-def wrong_commit(cause: str, remedy: str) -> UsageError:
+def wrong_commit_error(cause: str, remedy: str) -> UsageError:
     return UsageError("wrong-commit", cause, remedy)
 
 
 def _choose_commit(judged: str | None, given: str | None) -> str:
     commit = given.strip().lower() if given else judged
     if not (commit and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit)):
-        cause = f"{given} is no whole commit id." if commit else "The run judged no commit."
-        raise wrong_commit(cause, "Judge a revision, or pass the change's whole id as --commit.")
+        cause = f"{given} is not a whole commit id." if commit else "The run judged no commit."
+        raise wrong_commit_error(
+            cause, "Judge a revision, or pass the change's whole id as --commit."
+        )
     if judged and judged != commit:
-        raise wrong_commit(f"The run judged {judged}, not {commit}.", "Judge that commit.")
+        raise wrong_commit_error(f"The run judged {judged}, not {commit}.", "Judge that commit.")
     return commit

@@ -11,7 +11,7 @@ from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.store import Store, runs
 from patchgate.core.text import clipped
 from patchgate.tasks.evaluate.plan import EvalRef
-from patchgate.tasks.land.forge.interface import Change, Edit, unwritable
+from patchgate.tasks.land.forge.interface import FileEdit, ForgeChange, unwritable_error
 from patchgate.tasks.report.views.evaluation import evaluation_markdown, verdict_words
 from patchgate.tasks.report.views.pull_request import report_markdown
 from patchgate.tasks.submit.checkouts import load_checkout
@@ -24,30 +24,32 @@ PUSH_IT = "Commit and push it yourself."
 class Proposal:
     run: str
     repository: str
-    change: Change
+    change: ForgeChange
     title: str
     report: str
 
 
 def proposal_of(store: Store, run: str, into: str | None) -> Proposal:
     found = runs.load_judged(store, run)
-    return (
-        _of_patch(store, found, into) if isinstance(found, Report) else _of_eval(store, found, into)
-    )
+    if isinstance(found, Report):
+        return _propose_patch(store, found, into)
+    return _propose_spec(store, found, into)
 
 
-def _of_patch(store: Store, report: Report, into: str | None) -> Proposal:
+def _propose_patch(store: Store, report: Report, into: str | None) -> Proposal:
     if report.verdict != "pass":
         remedy = "Correct the patch, or accept what was intended, and check it again."
-        raise _refused(f"The verdict of run {report.run} is {report.verdict}.", remedy)
+        raise _not_landable_error(f"The verdict of run {report.run} is {report.verdict}.", remedy)
     job = JobRef(store_url=store.url, id=report.batch)
     base, prefix = job.load_whole_base(), job.load().prefix
     changes = job.load_patch(job.load_candidate(report.run)).changes
     _require_plain_files(job, base, changes)
-    edits = {prefix + path: Edit(base.get(path), file) for path, file in sorted(changes.items())}
+    edits = {
+        prefix + path: FileEdit(base.get(path), file) for path, file in sorted(changes.items())
+    }
     name = report.origin.task if report.origin and report.origin.task else report.patch.name
     title = f"Apply {clipped(name, 100)}"
-    change = _change(report.base, into, edits)
+    change = _make_change(report.base, into, edits)
     return Proposal(report.run, report.repository, change, title, report_markdown(report))
 
 
@@ -56,41 +58,47 @@ def _require_plain_files(job: JobRef, base: Tree, changes: Changes) -> None:
     after = base.with_changes(changes)
     for folder in (*list_submodules(base), *list_submodules(after)):
         if any(path.startswith(f"{folder}/") for path in changes):
-            raise _refused(f"The patch moves a submodule or edits it: {folder}.", PUSH_IT)
+            raise _not_landable_error(
+                f"The patch moves a submodule or edits it: {folder}.", PUSH_IT
+            )
     checkout, written = load_checkout(job), [path for path in changes if path in after]
     if checkout and (in_lfs := checkout.list_lfs_paths(after, written)):
-        raise _refused(f"The patch writes {in_lfs[0]}, which is kept in Git LFS.", PUSH_IT)
+        raise _not_landable_error(
+            f"The patch writes {in_lfs[0]}, which is kept in Git LFS.", PUSH_IT
+        )
 
 
-def _of_eval(store: Store, found: Evaluation, into: str | None) -> Proposal:
+def _propose_spec(store: Store, found: Evaluation, into: str | None) -> Proposal:
     id = found.evaluation
     if EXIT_CODES[found.verdict]:
         remedy = "Land a candidate that is an improvement, or no change outside noise."
-        raise _refused(f"The verdict of eval {id} is {verdict_words(found)}.", remedy)
+        raise _not_landable_error(f"The verdict of eval {id} is {verdict_words(found)}.", remedy)
     plan = EvalRef(store_url=store.url, id=id).load()
     if isinstance(edit := plan.change, str):
         remedy = "Evaluate an edit of a committed spec: --baseline main:PATH --candidate PATH."
-        raise _refused(f"Eval {id} has nothing to land, as {edit}.", remedy)
-    change = _change(edit.base, into, {edit.path: Edit(*edit.files)})
+        raise _not_landable_error(f"Eval {id} has nothing to land, as {edit}.", remedy)
+    change = _make_change(edit.base, into, {edit.path: FileEdit(*edit.files)})
     title = f"Update {clipped(edit.path, 100)}"
     return Proposal(id, plan.repository, change, title, evaluation_markdown(found))
 
 
-def _change(base: BaseReport, into: str | None, edits: dict[str, Edit]) -> Change:
+def _make_change(base: BaseReport, into: str | None, edits: dict[str, FileEdit]) -> ForgeChange:
     if base.commit is None:
         remedy = "Check the patch in a clone of the repository."
-        raise _refused("The patch was judged against a plain directory, not a commit.", remedy)
+        raise _not_landable_error(
+            "The patch was judged against a plain directory, not a commit.", remedy
+        )
     edits = {path: edit for path, edit in edits.items() if edit.old != edit.new}
     if not edits:
-        raise _refused("The patch changes nothing.", "Land another run.")
+        raise _not_landable_error("The patch changes nothing.", "Land another run.")
     for path in edits:
         if PurePosixPath(path).name == POINTER:
-            raise _refused("The patch moves a submodule.", PUSH_IT)
+            raise _not_landable_error("The patch moves a submodule.", PUSH_IT)
         if path.encode(errors="replace").decode() != path:
-            raise unwritable("A forge's API", f"write {path}, whose name is not UTF-8")
+            raise unwritable_error("A forge's API", f"write {path}, whose name is not UTF-8")
     name = base.name.removeprefix("refs/heads/").removeprefix("refs/remotes/")
-    return Change(into or name.removeprefix("origin/"), base.commit, edits)
+    return ForgeChange(into or name.removeprefix("origin/"), base.commit, edits)
 
 
-def _refused(cause: str, remedy: str) -> UsageError:
+def _not_landable_error(cause: str, remedy: str) -> UsageError:
     return UsageError("not-landable", cause, remedy)

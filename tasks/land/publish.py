@@ -12,7 +12,7 @@ from patchgate.tasks.land.forge.bases import find_base_branches
 from patchgate.tasks.land.forge.interface import Pull
 from patchgate.tasks.land.forge.remote import Remote
 from patchgate.tasks.land.forge.rest import Rest
-from patchgate.tasks.land.notice import Notice, name_status, wrong_commit
+from patchgate.tasks.land.notice import Notice, name_status, wrong_commit_error
 
 T = TypeVar("T")
 RETRY_SECONDS = (2, 8, 20)
@@ -21,25 +21,27 @@ RETRY_SECONDS = (2, 8, 20)
 def publish(
     remote: Remote, notice: Notice, pull: int | None, into: str | None, link: str | None
 ) -> Iterator[str]:
-    """Yields what was done. The status comes before the comment, since it guards the merge."""
+    """Yield what was done. The status comes before the comment, since it guards the merge."""
     status = {"state": notice.state, "description": notice.description}
     status |= {"target_url": link} if link else {}
     with closing(Rest(remote)) as forge:
-        default_branch = _patiently(partial(forge.get, ""))["default_branch"]
-        pulls = _patiently(partial(_pulls_at, forge, notice.commit, pull))
+        default_branch = _call_with_retries(partial(forge.get, ""))["default_branch"]
+        pulls = _call_with_retries(partial(_list_pulls, forge, notice.commit, pull))
         others = [*(one.into for one in pulls), default_branch]
-        branches = _patiently(
+        branches = _call_with_retries(
             partial(find_base_branches, forge, notice.base, into, others, notice.is_success)
         )
         for branch in branches:
             name = name_status(notice.context, branch, default_branch)
-            _patiently(partial(_set_status, forge, notice.commit, status | {"context": name}))
+            _call_with_retries(
+                partial(_set_status, forge, notice.commit, status | {"context": name})
+            )
             yield f"Status {name} of {notice.commit[:10]}: {notice.state}."
         if not pulls:
             yield "No comment: no open pull request now ends at that commit."
         for one in pulls:
             if one.into in branches:
-                yield _patiently(partial(_comment, forge, one, notice))
+                yield _call_with_retries(partial(_write_comment, forge, one, notice))
             else:
                 yield f"No comment: {one.url} goes into {one.into}, which this run did not judge."
 
@@ -50,17 +52,17 @@ def _set_status(forge: Rest, commit: str, status: dict[str, str]) -> None:
     except Outage:
         # Gitea answers 500 for a commit that it does not have.
         if forge.get(f"git/commits/{commit}", absent=(404,)) is None:
-            raise wrong_commit(f"{forge.remote} has no {commit}.", "Push it first.") from None
+            raise wrong_commit_error(f"{forge.remote} has no {commit}.", "Push it first.") from None
         raise
 
 
-def _pulls_at(forge: Rest, commit: str, number: int | None) -> list[Pull]:
-    """A slow run must not write over what a later commit's run has said."""
+def _list_pulls(forge: Rest, commit: str, number: int | None) -> list[Pull]:
+    """List the open pull requests that end at the commit, so as not to overwrite newer news."""
     found = [forge.get(f"pulls/{number}")] if number else forge.pages("pulls", state="open")
     return [pull for pull in map(Pull.read, found) if pull.head == commit and pull.is_open]
 
 
-def _comment(forge: Rest, pull: Pull, notice: Notice) -> str:
+def _write_comment(forge: Rest, pull: Pull, notice: Notice) -> str:
     mark = f"<!-- patchgate: {re.sub(r'[^A-Za-z0-9/_.]', '_', notice.context)} -->"
     body = f"{mark}\n{notice.markdown}\nFor commit {notice.commit}."
     # An app's token, as in GitHub Actions, cannot ask who it is.
@@ -79,7 +81,7 @@ def _comment(forge: Rest, pull: Pull, notice: Notice) -> str:
     return f"Comment {'updated' if ours else 'added'}: {pull.url}"
 
 
-def _patiently(step: Callable[[], T]) -> T:
+def _call_with_retries(step: Callable[[], T]) -> T:
     for seconds in RETRY_SECONDS:
         try:
             return step()

@@ -7,13 +7,13 @@ from patchgate.core.models.base import Model
 from patchgate.core.store import Store, store_at
 from patchgate.core.text import plain
 from patchgate.tasks.land.forge.branch_names import is_branch_name
-from patchgate.tasks.land.forge.remote import Kind, Remote, find_remote
+from patchgate.tasks.land.forge.remote import ForgeKind, Remote, find_remote
 from patchgate.tasks.land.proposal import Proposal, proposal_of
-from patchgate.tasks.services.host_command import command_words
+from patchgate.tasks.services.host_command import split_command
 
 
 class Landing(Model):
-    """It travels to the Prefect server, so it holds no token."""
+    """What `land` is to do. It travels to the Prefect server, so it holds no token."""
 
     store_url: str
     run: str
@@ -34,7 +34,7 @@ def plan_landing(
     run: str,
     *,
     remote: str | None = None,
-    forge: Kind | None = None,
+    forge: ForgeKind | None = None,
     mcp: str | None = None,
     into: str | None = None,
     branch: str | None = None,
@@ -50,15 +50,17 @@ def plan_landing(
         found.required_token()
     branch = branch or f"patchgate/{change.digest[:12]}"
     if not is_branch_name(change.into):
-        raise _bad_branch(f"The base, {change.into}, is no branch.", "Name its branch with --into.")
+        raise _bad_branch_error(
+            f"The base, {change.into}, is not a branch.", "Name its branch with --into."
+        )
     if not is_branch_name(branch) or branch == change.into or branch.startswith("refs/"):
-        raise _bad_branch(f"{branch!r} cannot name a new branch.", "Choose another --branch.")
+        raise _bad_branch_error(f"{branch!r} cannot name a new branch.", "Choose another --branch.")
     is_url = mcp and mcp.startswith(("http://", "https://"))
     return Landing(
         store_url=store.url,
         run=proposal.run,
         remote=found,
-        mcp=mcp if is_url or not mcp else command_words("--mcp", mcp),
+        mcp=mcp if is_url or not mcp else split_command("--mcp", mcp),
         folder=os.getcwd(),
         into=change.into,
         branch=branch,
@@ -67,5 +69,5 @@ def plan_landing(
     )
 
 
-def _bad_branch(cause: str, remedy: str) -> UsageError:
+def _bad_branch_error(cause: str, remedy: str) -> UsageError:
     return UsageError("bad-branch", cause, remedy)

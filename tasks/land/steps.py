@@ -136,9 +136,9 @@ class Steps:
         if not landing.mcp:
             return GitHub(remote) if remote.kind == "github" else Gitea(remote)
         from patchgate.tasks.land.forge.github_mcp import GitHubMcp  # The SDK is slow to import.
-        from patchgate.tasks.land.forge.mcp_session import Session
+        from patchgate.tasks.land.forge.mcp_session import McpSession
 
-        return GitHubMcp(remote, Session(landing.mcp, landing.folder, remote), self._approve)
+        return GitHubMcp(remote, McpSession(landing.mcp, landing.folder, remote), self._approve)
 
     def _approve(self, tool: str, arguments: dict[str, Any]) -> None:
         what = f"The MCP server does not mark {tool} as read-only. Call it with:\n"

@@ -17,7 +17,7 @@ BUILDS = {
     "go.mod": (["go", "build", "./..."], ["go", "test", "./..."]),
     "Makefile": (["make"], ["make", "test"]),
 }
-PYTHON = """\
+PYTHON_TEMPLATE = """\
 # patchgate's settings. A line that is commented out shows what was detected, or the default.
 
 [environment]
@@ -36,7 +36,7 @@ PYTHON = """\
 [diff-coverage]
 # fail-on = "partial"
 """
-OTHER = """\
+OTHER_LANGUAGE_TEMPLATE = """\
 # patchgate's settings, guessed from {marker}. Correct and uncomment them.
 
 [environment]
@@ -60,27 +60,29 @@ OTHER = """\
 """
 
 
-def config_text(context: GateContext, requirements: list[str]) -> str:
+def make_config(context: GateContext, requirements: list[str]) -> str:
     base = context.base
     packages = f"{'' if requirements else '# '}requirements = {json.dumps(requirements)}"
     marker = next((name for name in BUILDS if name in base.tree), None)
     if marker and not base.layout.sources():
         build, test = map(json.dumps, BUILDS[marker])
-        return OTHER.format(marker=marker, requirements=packages, build=build, test=test)
+        return OTHER_LANGUAGE_TEMPLATE.format(
+            marker=marker, requirements=packages, build=build, test=test
+        )
     runner, suite = "pytest", "The suite did not run. `patchgate freeze` says why."
     with suppress(CannotJudge):
         run = base_suite(context)
         runner, suite = run.runner, f"Tests found on the base: {len(run.outcomes)}."
-    return PYTHON.format(
+    return PYTHON_TEMPLATE.format(
         python=json.dumps(".".join(base.environment.python.split(".")[:2])),
         roots=json.dumps(base.layout.import_roots),
         requirements=packages,
         suite=suite,
-        command=json.dumps(_test_command(context, runner)),
+        command=json.dumps(_choose_test_command(context, runner)),
     )
 
 
-def _test_command(context: GateContext, runner: str) -> list[str]:
+def _choose_test_command(context: GateContext, runner: str) -> list[str]:
     if runner != "django":
         return ["python", "-m", runner]
     script = django_script(context.base.tree) or []

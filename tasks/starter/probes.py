@@ -13,7 +13,7 @@ from patchgate.tasks.context.gate_context import GateContext
 
 MAX_FUNCTIONS = 5
 MAX_PROBES = 6
-LONGEST_PROBE = 400
+MAX_PROBE_LENGTH = 400
 RELATIONS_EXAMPLE = '''\
 """Rules between two probes, with no stored answers. Rename this file relations.py to turn it on.
 
@@ -33,13 +33,13 @@ RELATIONS = [
 '''
 
 
-def probes_text(context: GateContext) -> str | None:
+def make_probes(context: GateContext) -> str | None:
     project = base_project(context)
     found = {}
     for key, part in recorded_calls(context).items():
         symbol = project.find(key)
         if symbol and not symbol.owner and (name := project.public_name(symbol)):
-            found[name] = list(dict.fromkeys(_params(key, part.cases)))
+            found[name] = list(dict.fromkeys(_list_params(key, part.cases)))
     chosen = sorted(filter(found.get, found), key=lambda name: -len(found[name]))[:MAX_FUNCTIONS]
     functions = [function for _, function in chosen]
     catalogs = []
@@ -53,25 +53,25 @@ def probes_text(context: GateContext) -> str | None:
     return json.dumps(catalogs, indent=2) + "\n" if catalogs else None
 
 
-def _params(key: str, cases: list[RecordedCase]) -> Iterator[str]:
+def _list_params(key: str, cases: list[RecordedCase]) -> Iterator[str]:
     for step in (case.steps[-1] for case in cases):
         if step.target == key and not (step.extra or step.raised):
             named = [*step.positional, *step.keywords]
             try:
-                params = {name: _plain(node_from(recipe)) for name, recipe in named}
+                params = {name: _to_json_value(node_from(recipe)) for name, recipe in named}
                 text = json.dumps(params, allow_nan=False)
             except (TypeError, ValueError):
                 continue
-            if params and len(text) <= LONGEST_PROBE:
+            if params and len(text) <= MAX_PROBE_LENGTH:
                 yield text
 
 
-def _plain(node: Node) -> Any:
-    """Raises TypeError for what JSON would not give back as it was."""
+def _to_json_value(node: Node) -> Any:
+    """Return the value. Raises TypeError if JSON would not give it back as it was."""
     if node.kind == "literal":
         return node.value
     if node.kind == "list":
-        return [*map(_plain, node.parts)]
+        return [*map(_to_json_value, node.parts)]
     if node.kind == "dict" and all(pair.parts[0].shape == "str" for pair in node.parts):
-        return {pair.parts[0].value: _plain(pair.parts[1]) for pair in node.parts}
+        return {pair.parts[0].value: _to_json_value(pair.parts[1]) for pair in node.parts}
     raise TypeError(node.kind)

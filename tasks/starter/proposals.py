@@ -15,14 +15,16 @@ from patchgate.tasks.analysis.syntax import parse_sources
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.entries import entries_in
 from patchgate.tasks.gates.invariants.registered import base_registry
-from patchgate.tasks.generate.context import fenced
+from patchgate.tasks.generate.context import format_fenced
 from patchgate.tasks.services.chat import ask
 
 MAX_FUNCTIONS = 8
-MAX_EACH = 12
-LONGEST_SOURCE = 8000
-LONGEST_INPUT = 2000
-OPENING = f"Propose up to {MAX_EACH} varied inputs for this Python function, edge cases among them."
+MAX_INPUTS = 12
+MAX_SOURCE_LENGTH = 8000
+MAX_INPUT_LENGTH = 2000
+OPENING = (
+    f"Propose up to {MAX_INPUTS} varied inputs for this Python function, edge cases among them."
+)
 FOR_PROBES = 'Answer with JSON only: {"inputs": [{"PARAMETER": VALUE, ...}, ...]}.'
 FOR_SAMPLES = (
     'Answer with JSON only: {"inputs": [VALUE, ...]}, each a value for its first argument.'
@@ -38,15 +40,15 @@ class Proposals(NamedTuple):
 def propose(context: GateContext, model: str, functions: Sequence[str]) -> Proposals:
     document: dict[str, list[Any]] = {"probes": [], "samples": []}
     notes, tokens = [], 0
-    subjects = [(symbol, None) for symbol in _probed(context, functions)]
-    for symbol, entry in subjects + ([] if functions else list(_registered(context))):
+    subjects = [(symbol, None) for symbol in _choose_functions(context, functions)]
+    for symbol, entry in subjects + ([] if functions else list(_list_registered(context))):
         lines = context.base.tree.text(symbol.path).split("\n")[symbol.line - 1 : symbol.end]
-        source = fenced(symbol.path, "\n".join(lines)[:LONGEST_SOURCE])
+        source = format_fenced(symbol.path, "\n".join(lines)[:MAX_SOURCE_LENGTH])
         question = f"{source}\n\n{OPENING} {FOR_SAMPLES if entry else FOR_PROBES}"
         reply = ask(model, [{"role": "user", "content": question}])
         tokens += (reply.input_tokens or 0) + (reply.output_tokens or 0)
-        offered = [] if reply.flaw else _inputs(reply.text)
-        kept = offered if entry else _that_fit(context, symbol, offered)
+        offered = [] if reply.flaw else _parse_inputs(reply.text)
+        kept = offered if entry else _keep_fitting(context, symbol, offered)
         said = (
             reply.flaw.cause if reply.flaw else f"{len(kept)} of {len(offered)} inputs are usable"
         )
@@ -68,8 +70,8 @@ def propose(context: GateContext, model: str, functions: Sequence[str]) -> Propo
     return Proposals(document, notes, tokens)
 
 
-def _probed(context: GateContext, named: Sequence[str]) -> list[Symbol]:
-    """The named functions; else those that have probes; else the longest public ones."""
+def _choose_functions(context: GateContext, named: Sequence[str]) -> list[Symbol]:
+    """Choose the named functions, else those that have probes, else the longest public ones."""
     project, path = base_project(context), context.settings.files.probes
     functions = {s.key: s for s in project.symbols() if s.kind == "function" and not s.owner}
     public = {":".join(name): s for s in functions.values() if (name := project.public_name(s))}
@@ -84,28 +86,31 @@ def _probed(context: GateContext, named: Sequence[str]) -> list[Symbol]:
     return chosen or sorted(public.values(), key=lambda s: s.line - s.end)[:MAX_FUNCTIONS]
 
 
-def _registered(context: GateContext) -> Iterator[tuple[Symbol, str]]:
+def _list_registered(context: GateContext) -> Iterator[tuple[Symbol, str]]:
     if context.settings.files.invariants in context.oracles:
         for entry in entries_in(base_registry(context)).values():
             if symbol := base_project(context).find(next(iter(entry.functions), "")):
                 yield symbol, entry.name
 
 
-def _inputs(reply: str) -> list[Any]:
-    """From the first JSON that holds any, since models like to wrap theirs in prose."""
+def _parse_inputs(reply: str) -> list[Any]:
+    """Return the inputs in the first JSON that holds any, since models wrap theirs in prose."""
     for start in re.finditer(r"[\[{]", reply[:20_000]):
         try:
             found = json.JSONDecoder().raw_decode(reply, start.start())[0]
             listed = found.get("inputs") if isinstance(found, dict) else found
             if isinstance(listed, list) and listed:
                 texts = dict.fromkeys(json.dumps(one, allow_nan=False) for one in listed)
-                return [json.loads(text) for text in texts if len(text) <= LONGEST_INPUT][:MAX_EACH]
+                return [json.loads(text) for text in texts if len(text) <= MAX_INPUT_LENGTH][
+                    :MAX_INPUTS
+                ]
         except (ValueError, RecursionError):
             continue
     return []
 
 
-def _that_fit(context: GateContext, symbol: Symbol, offered: list[Any]) -> list[dict[str, Any]]:
+def _keep_fitting(context: GateContext, symbol: Symbol, offered: list[Any]) -> list[dict[str, Any]]:
+    """Keep the inputs whose keys fit the function's parameters."""
     sources = {symbol.path: context.base.tree[symbol.path].data}
     tree = parse_sources(context.base.read, sources)[symbol.path]
     found: list[Any] = [n for n in ast.walk(tree or ast.Pass()) if hasattr(n, "decorator_list")]

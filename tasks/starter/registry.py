@@ -9,7 +9,7 @@ from patchgate.tasks.gates.invariants.discovered import holding_on_the_base
 from patchgate.tasks.gates.invariants.names import guesses
 
 MAX_SAMPLES = 10
-LONGEST_SAMPLE = 80
+MAX_SAMPLE_LENGTH = 80
 HELPERS = {ROUND_TRIP: "RoundTrip", IDEMPOTENT: "Idempotent"}
 TEMPLATE = '''\
 """Laws that held on the base. Delete those that held by chance, and add samples for every branch.
@@ -29,7 +29,7 @@ REGISTRY_IDEMPOTENT = [{idempotent}]
 '''
 
 
-def registry_text(context: GateContext) -> str | None:
+def make_registry(context: GateContext) -> str | None:
     project = base_project(context)
     by_key = {guess.key: guess for guess in guesses(project)}
     entries = holding_on_the_base(context, list(by_key.values()))
@@ -41,7 +41,7 @@ def registry_text(context: GateContext) -> str | None:
         name = entry.name if names.count(entry.name) == 1 else f"{symbols[0].module}: {entry.name}"
         functions = [writer.value(Node("name", symbol.key)) for symbol in symbols]
         nodes = [node_from(recipe) for recipe in entry.samples]
-        short = [n for n in nodes if len(Writer((), set()).value(n)) < LONGEST_SAMPLE]
+        short = [n for n in nodes if len(Writer((), set()).value(n)) < MAX_SAMPLE_LENGTH]
         samples = dict.fromkeys(map(writer.value, (short or nodes)[:MAX_SAMPLES]))
         listed = "".join(f"            {sample},\n" for sample in samples)
         parts = "".join(

@@ -19,7 +19,7 @@ LFS_SHARE = 8
 """Git LFS content may fill an eighth of a sandbox, which holds several copies of the tree."""
 
 
-def room_for_lfs(settings: Settings) -> int:
+def compute_max_lfs_bytes(settings: Settings) -> int:
     return (min(settings.limits.disk_mb, settings.limits.memory_mb) << 20) // LFS_SHARE
 
 
@@ -33,17 +33,18 @@ def load_checkout(job: JobRef) -> Checkout | None:
 
 
 def save_converted_files(job: JobRef, patch: Patch, base: Tree, settings: Settings) -> None:
-    """Store the files of a candidate that a checkout holds otherwise than its patch does."""
+    """Store those of a candidate's files that a checkout holds in another form than git does."""
     checkout = load_checkout(job)
-    if checkout and (
-        files := checkout.convert_changes(base, patch.changes, room_for_lfs(settings))
-    ):
+    if checkout is None:
+        return
+    if files := checkout.convert_changes(base, patch.changes, compute_max_lfs_bytes(settings)):
         key = put_own_files(job.store, f"jobs/{job.id}/patches", files)
-        job.store.put_record(_record_of(job, patch), key)
+        job.store.put_record(_converted_files_key(job, patch), key)
 
 
 def as_checked_out(job: JobRef, patch: Patch) -> Patch:
-    key = job.store.get_record(_record_of(job, patch))
+    """Return the patch with its files as a checkout would hold them."""
+    key = job.store.get_record(_converted_files_key(job, patch))
     return replace(patch, changes={**patch.changes, **get_files(job.store, key)}) if key else patch
 
 
@@ -58,6 +59,6 @@ def without_ignored_files(job: JobRef, patch: Patch) -> Patch:
     return replace(patch, changes=kept)
 
 
-def _record_of(job: JobRef, patch: Patch) -> str:
+def _converted_files_key(job: JobRef, patch: Patch) -> str:
     files_alone = Patch(patch.name, patch.changes)
     return f"jobs/{job.id}/converted/{files_alone.digest}.json"

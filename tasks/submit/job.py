@@ -1,4 +1,9 @@
-"""A job: a base, its candidates and the operator's options, stored for the stages to refer to."""
+"""A job: a base, its candidates and the operator's options, stored for the stages to refer to.
+
+The job is the input of one command, and a batch report is its output. The two share one id, which
+the code calls the job's id, and which users and reports call the batch's (`Report.batch`). A check
+is a job with one candidate. Judging one candidate is a run, with an id of its own.
+"""
 
 from collections.abc import Sequence
 from datetime import date
@@ -38,6 +43,8 @@ class Options(Model):
 
 
 class Candidate(Model):
+    """One patch of a job, as it is stored."""
+
     run: str
     name: str
     digest: str
@@ -54,6 +61,8 @@ class Candidate(Model):
 
 
 class Job(Versioned):
+    """Everything that was known when the command started. It never changes."""
+
     created: str
     repository: str
     base: BaseReport
@@ -87,7 +96,7 @@ class Job(Versioned):
 
 
 class JobRef(Model):
-    """All that a worker needs to be told."""
+    """Where a job is stored, which is all that a worker needs to be told."""
 
     store_url: str
     id: str
@@ -106,7 +115,7 @@ class JobRef(Model):
         return _load_tree(self.store_url, self.id, self.load().oracles)
 
     def load_whole_base(self) -> Tree:
-        """What patches are read and written against."""
+        """Return the base with nothing withheld, which patches are read and written against."""
         return _load_whole_base(self.store_url, self.id)
 
     def exists(self) -> bool:
@@ -125,11 +134,11 @@ class JobRef(Model):
         )
 
     def release(self) -> None:
-        """From now on, `gc` may remove the job once it is old enough."""
+        """Mark the job as done, so that `gc` may remove it once it is old enough."""
         self.store.put_record(f"jobs/{self.id}/done.json", True)
 
     def run_of(self, name: str) -> str:
-        """The same each time, so that a job that is run again finds what it has done."""
+        """Return a candidate's run id. It never varies, so a resumed job finds what it has done."""
         return digest_of(self.id, name)[:ID_LENGTH]
 
     def add_candidate(
@@ -166,18 +175,19 @@ class JobRef(Model):
         return Patch(candidate.name, changes, defects, repairs, surroundings=surroundings)
 
 
-def context_record(job: str) -> str:
-    """Holds the key of the team's Dockerfile and its files, if the job has one."""
+def image_context_key(job: str) -> str:
+    """Return the key of the record that points to the team's Dockerfile, if the job has one."""
     return f"jobs/{job}/image.json"
 
 
 def refusal(job: JobRef, name: str, error: PatchgateError, origin: Origin | None = None) -> Refusal:
     run = job.run_of(name)
-    said = {"cause": error.cause, "remedy": error.remedy.replace("show RUN", f"show {run[:8]}")}
-    return Refusal(name=name, error=error.slug, run=run, origin=origin, **said)
+    texts = {"cause": error.cause, "remedy": error.remedy.replace("show RUN", f"show {run[:8]}")}
+    return Refusal(name=name, error=error.slug, run=run, origin=origin, **texts)
 
 
 def patch_text(store: Store, report: Report) -> bytes:
+    """Return the patch that a run judged, as a diff that `git apply` takes."""
     job = JobRef(store_url=store.url, id=report.batch)
     patch = job.load_patch(job.load_candidate(report.run))
     if patch.defects:
@@ -193,12 +203,12 @@ def patch_text(store: Store, report: Report) -> bytes:
 def _load_whole_base(store_url: str, id: str) -> Tree:
     ref = JobRef(store_url=store_url, id=id)
     withheld = ref.load().withheld
-    return beside_corpus(ref.load_tree(), ref.load_oracles()).with_changes(
+    return add_default_corpus(ref.load_tree(), ref.load_oracles()).with_changes(
         get_files(ref.store, withheld) if withheld else {}
     )
 
 
-def beside_corpus(tree: Tree, oracles: Tree) -> Tree:
+def add_default_corpus(tree: Tree, oracles: Tree) -> Tree:
     return tree.with_changes(
         {p: f for p, f in oracles.items() if p.startswith(f"{DEFAULT_CORPUS}/")}
     )

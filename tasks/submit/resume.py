@@ -1,24 +1,24 @@
-"""Takes up a job that was cut short."""
+"""Resumes a job that was cut short."""
 
 import time
 
 from patchgate.core.errors import UsageError
 from patchgate.core.store.runs import holds
-from patchgate.tasks.submit.garbage import COLLECTING
+from patchgate.tasks.submit.garbage import GARBAGE_LOCK
 from patchgate.tasks.submit.job import JobRef
 
 
 def revive(job: JobRef) -> bool:
-    """False if the store has no such job. Otherwise `gc` now counts it as running."""
-    with job.store.lock(COLLECTING):
+    """Make `gc` count the job as running again. Return False if the store has no such job."""
+    with job.store.lock(GARBAGE_LOCK):
         return job.exists() and job.store.put_record(f"jobs/{job.id}/revived/{time.time_ns()}", 1)
 
 
 def resume_batch(job: JobRef) -> JobRef:
     revive(job)
     if job.load().generator is None:
-        cause, remedy = f"{job.id} is no batch.", "Run its command again; its evidence is reused."
-        raise UsageError("cannot-resume", cause, remedy)
+        remedy = "Run its command again; its evidence is reused."
+        raise UsageError("cannot-resume", f"{job.id} is not a batch.", remedy)
     if holds(job.store, "batch", job.id):
         remedy = "To judge anew what it could not, run its command again; its evidence is reused."
         raise UsageError(

@@ -19,9 +19,13 @@ from patchgate.core.store.runs import new_id
 from patchgate.core.user_files.mistakes import repeated
 from patchgate.tasks.generate.candidates import Inputs
 from patchgate.tasks.generate.sources import AnyGenerator
-from patchgate.tasks.submit.checkouts import room_for_lfs, save_checkout, save_converted_files
-from patchgate.tasks.submit.garbage import COLLECTING
-from patchgate.tasks.submit.job import Job, JobRef, Options, beside_corpus, context_record
+from patchgate.tasks.submit.checkouts import (
+    compute_max_lfs_bytes,
+    save_checkout,
+    save_converted_files,
+)
+from patchgate.tasks.submit.garbage import GARBAGE_LOCK
+from patchgate.tasks.submit.job import Job, JobRef, Options, add_default_corpus, image_context_key
 
 
 def submit(
@@ -32,6 +36,7 @@ def submit(
     generator: AnyGenerator | None = None,
     id: str | None = None,
 ) -> JobRef:
+    """Read the settings, decisions and oracles, store them with the trees, and name the job."""
     orders = generator.orders() if generator else []
     if twice := repeated(order.name for order in orders):
         raise UsageError("bad-source", f"Two candidates are named {twice}.", "Rename one of them.")
@@ -44,14 +49,14 @@ def submit(
     oracles = load_oracles(tip, settings, decided)
     _require_lfs_content(oracles)
     decided = resolve_fixture_names(decided, oracles, settings)
-    context = _image_context(tip, settings, options)
+    context = _read_image_context(tip, settings, options)
     # Thousands of fixtures would slow every sandbox down, and no build or test reads them here.
     corpus = (path for path in inputs.base if path.startswith(f"{DEFAULT_CORPUS}/"))
     tree = base.with_changes(dict.fromkeys([*settings.files.decisions, *corpus]))
-    withheld = beside_corpus(tree, oracles).changes_to(inputs.base)
+    withheld = add_default_corpus(tree, oracles).changes_to(inputs.base)
     ref, now = JobRef(store_url=store.url, id=id or new_id()), datetime.now(UTC)
     # Until the job is stored, nothing tells `gc` that these trees are needed.
-    with store.lock(COLLECTING):
+    with store.lock(GARBAGE_LOCK):
         job = Job(
             created=now.isoformat(),
             repository=inputs.url or str(inputs.repository),
@@ -61,9 +66,9 @@ def submit(
             decisions=decided,
             today=now.date(),
             options=options,
-            tree=_put(store, tree, options),
+            tree=_store_tree(store, tree, options),
             tree_digest=tree.digest,
-            oracles=_put(store, oracles, options),
+            oracles=_store_tree(store, oracles, options),
             withheld=put_own_files(store, f"jobs/{ref.id}/patches", withheld) if withheld else None,
             prefix=inputs.prefix,
             surroundings=inputs.surroundings,
@@ -75,7 +80,7 @@ def submit(
         record["decisions"] = job.decisions.model_dump(mode="json", by_alias=True)
         if context:
             key = put_own_files(store, f"jobs/{ref.id}/patches", context)
-            store.put_record(context_record(ref.id), key)
+            store.put_record(image_context_key(ref.id), key)
         save_checkout(ref, inputs.checkout)
         for patch in inputs.patches:
             save_converted_files(ref, patch, inputs.base, settings)
@@ -85,12 +90,12 @@ def submit(
 
 
 def _check_out(inputs: Inputs, settings: Settings) -> tuple[Tree, Tree]:
-    """The base and its tip, as a checkout would hold them."""
-    room = room_for_lfs(settings)
+    """Return the base and its tip, as a checkout would hold them."""
+    room = compute_max_lfs_bytes(settings)
     base = inputs.checkout.convert_tree(inputs.base, room)
-    return base, base if inputs.tip is inputs.base else inputs.checkout.convert_tree(
-        inputs.tip, room
-    )
+    if inputs.tip is inputs.base:
+        return base, base
+    return base, inputs.checkout.convert_tree(inputs.tip, room)
 
 
 def _require_lfs_content(oracles: Tree) -> None:
@@ -98,7 +103,7 @@ def _require_lfs_content(oracles: Tree) -> None:
         raise missing_content(missing[0])
 
 
-def _image_context(tip: Tree, settings: Settings, options: Options) -> Tree | None:
+def _read_image_context(tip: Tree, settings: Settings, options: Options) -> Tree | None:
     dockerfile = settings.environment.dockerfile
     if not dockerfile or options.image or options.sandbox == "local":
         return None
@@ -107,7 +112,7 @@ def _image_context(tip: Tree, settings: Settings, options: Options) -> Tree | No
     return context_of(tip, dockerfile)
 
 
-def _put(store: Store, tree: Tree, options: Options) -> str:
+def _store_tree(store: Store, tree: Tree, options: Options) -> str:
     folder = f"trees/{tree.digest}"
     if options.refreeze:
         try:

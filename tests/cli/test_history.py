@@ -125,6 +125,6 @@ def test_only_an_unfinished_batch_is_resumed_and_only_as_it_began(store, patchga
     ]
 
     assert "has ended" in said[0]
-    assert "is no batch" in said[1]
+    assert "is not a batch" in said[1]
     assert "holds no batch" in said[2]
     assert "leave out --seed" in patchgate("batch", "--resume", batch.id, "--seed", 1).stderr

@@ -38,10 +38,10 @@ def parse_address(url: str) -> Address:
         parts, root, owner, name = urlsplit(""), [], "", ""
     if not (parts.hostname and re.fullmatch(r"[\w.-]+/[\w.-]+", f"{owner}/{name}")):
         shown = re.sub("//.*@", "//", url)
-        raise bad_remote(f"{shown} is not the address of a repository on a forge.")
+        raise bad_remote_error(f"{shown} is not the address of a repository on a forge.")
     if parts.hostname in GITHUB_HOSTS:
         if any(root):
-            raise bad_remote(f"{parts.path} is a page of a repository, not the repository.")
+            raise bad_remote_error(f"{parts.path} is a page of a repository, not the repository.")
         return Address(GITHUB, owner, name)
     if parts.scheme not in ("http", "https"):
         return Address(f"https://{parts.hostname}", owner, name, is_ssh=True)
@@ -49,5 +49,7 @@ def parse_address(url: str) -> Address:
     return Address(f"{parts.scheme}://{host_and_port}{'/'.join(root)}", owner, name)
 
 
-def bad_remote(cause: str, remedy: str = "Pass --remote https://HOST/OWNER/NAME.") -> UsageError:
+def bad_remote_error(
+    cause: str, remedy: str = "Pass --remote https://HOST/OWNER/NAME."
+) -> UsageError:
     return UsageError("bad-remote", cause, remedy)

@@ -13,11 +13,11 @@ def find_base_branches(
 
     The commit decides, because a local name proves nothing about the forge's branch. `into` is
     the branch that the user named. Without it, the run's own name for its base is tried, and
-    `others`. A verdict that is no pass lets nothing merge, so it still goes to a branch that has
+    `others`. A verdict other than a pass lets nothing merge, so it still goes to a branch that has
     moved on.
     """
     if into is not None and not is_branch_name(into):
-        raise UsageError("bad-branch", f"{into!r} is no branch.", "Correct --into.")
+        raise UsageError("bad-branch", f"{into!r} is not a branch.", "Correct --into.")
     commit = base.commit if base else None
     if is_pass and not (commit or into):
         raise UsageError(

@@ -9,51 +9,56 @@ from typing import Any
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import compute_blob_id
 from patchgate.core.text import clipped
-from patchgate.tasks.land.forge.interface import Change, Pull, unwritable
-from patchgate.tasks.land.forge.mcp_session import Session
+from patchgate.tasks.land.forge.interface import ForgeChange, Pull, unwritable_error
+from patchgate.tasks.land.forge.mcp_session import McpSession
 from patchgate.tasks.land.forge.remote import Remote
 
 READS = ("list_commits", "get_commit", "get_file_contents", "list_pull_requests")
 WRITES = ("create_branch", "push_files", "create_pull_request")
-PAGE = 100
+PAGE_SIZE = 100
 NOT_FOUND = re.compile(r": 404\b")
-ROUTE, OTHER_WAY = "GitHub's MCP server", "Leave out --mcp; or run "
+ROUTE = "GitHub's MCP server"
+OTHER_WAY = "Leave out --mcp; or run "
 
 Approve = Callable[[str, dict[str, Any]], None]
 """Is given a tool and its arguments, and raises unless a person agrees to the call."""
 
 
 class GitHubMcp:
-    def __init__(self, remote: Remote, session: Session, approve: Approve) -> None:
+    def __init__(self, remote: Remote, session: McpSession, approve: Approve) -> None:
         self._where = {"owner": remote.owner, "repo": remote.name}
         self._session, self._approve = session, approve
 
     def close(self) -> None:
         self._session.close()
 
-    def require_writable(self, change: Change) -> None:
+    def require_writable(self, change: ForgeChange) -> None:
         for path, (_, new) in change.edits.items():
             if new is None:
-                raise unwritable(ROUTE, f"delete {path} in the same commit", OTHER_WAY)
+                raise unwritable_error(ROUTE, f"delete {path} in the same commit", OTHER_WAY)
             if new.mode != "file" or new.data.decode(errors="replace").encode() != new.data:
-                raise unwritable(ROUTE, f"write {path}, which is no plain UTF-8 file", OTHER_WAY)
+                raise unwritable_error(
+                    ROUTE, f"write {path}, which is not a plain UTF-8 file", OTHER_WAY
+                )
         if missing := [tool for tool in READS + WRITES if tool not in self._session.tools()]:
-            raise _refused(
+            raise _refused_error(
                 f"offers no {', '.join(missing)}",
                 "Start it with the repos and pull_requests toolsets, and without --read-only.",
             )
 
     def tip(self, branch: str) -> str | None:
-        return next(iter(self._history(branch)), None)
+        return next(iter(self._list_last_commits(branch)), None)
 
-    def holds(self, commit: str, change: Change) -> bool:
-        if self._history(commit) != [commit, change.base]:
+    def holds(self, commit: str, change: ForgeChange) -> bool:
+        if self._list_last_commits(commit) != [commit, change.base]:
             return False
         files: list[dict[str, Any]] = []
         for page in count(1):
-            listed = self._read_json("get_commit", sha=commit, page=page, perPage=PAGE).get("files")
+            listed = self._read_json("get_commit", sha=commit, page=page, perPage=PAGE_SIZE).get(
+                "files"
+            )
             files += listed or []
-            if len(listed or []) < PAGE:
+            if len(listed or []) < PAGE_SIZE:
                 break
         # A rename hides a deletion under one name.
         changed = {file["filename"]: file.get("status") != "renamed" for file in files}
@@ -67,10 +72,10 @@ class GitHubMcp:
         found = self._read_json("list_pull_requests", head=head, base=into, state="all") or []
         return next((Pull.read(one) for one in found if one["head"]["ref"] == branch), None)
 
-    def create_branch(self, branch: str, change: Change) -> None:
+    def create_branch(self, branch: str, change: ForgeChange) -> None:
         self._call("create_branch", branch=branch, from_branch=change.into)
 
-    def commit(self, branch: str, change: Change, message: str) -> None:
+    def commit(self, branch: str, change: ForgeChange, message: str) -> None:
         files = [
             {"path": p, "content": e.new.data.decode()} for p, e in change.edits.items() if e.new
         ]
@@ -79,7 +84,7 @@ class GitHubMcp:
     def open_pull(self, branch: str, into: str, title: str, body: str) -> None:
         self._call("create_pull_request", head=branch, base=into, title=title, body=body)
 
-    def _history(self, revision: str) -> list[str]:
+    def _list_last_commits(self, revision: str) -> list[str]:
         try:
             found = self._read_json("list_commits", sha=revision, perPage=2)
         except CannotJudge as error:
@@ -93,7 +98,9 @@ class GitHubMcp:
         try:
             return json.loads(text)
         except ValueError:
-            raise _refused(f"answered {tool} with no JSON", "Name GitHub's own server.") from None
+            raise _refused_error(
+                f"answered {tool} with no JSON", "Name GitHub's own server."
+            ) from None
 
     def _read(self, tool: str, **arguments: Any) -> str:
         notes = self._session.tools()[tool].annotations
@@ -106,9 +113,11 @@ class GitHubMcp:
         text = "\n".join(part.text for part in result.content if part.type == "text")
         if result.is_error:
             said = clipped(self._session.hide(text), 800)
-            raise _refused(f"refused {tool}: {said}", "Check --remote, and what the token may do.")
+            raise _refused_error(
+                f"refused {tool}: {said}", "Check --remote, and what the token may do."
+            )
         return text
 
 
-def _refused(how: str, remedy: str) -> CannotJudge:
+def _refused_error(how: str, remedy: str) -> CannotJudge:
     return CannotJudge("forge-refused", f"The MCP server {how}.", remedy)

@@ -9,25 +9,25 @@ from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import INDEX_MODES, File, compute_blob_id
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     old: File | None
     new: File | None
 
 
-Entry = tuple[str, str]
+TreeEntry = tuple[str, str]
 """A mode and an object's id, as a git tree lists them."""
 
 
 @dataclass(frozen=True)
-class Change:
+class ForgeChange:
     into: str
     base: str
     """The commit that it was judged against."""
-    edits: Mapping[str, Edit]
+    edits: Mapping[str, FileEdit]
     """By path from the repository's root."""
 
     @property
-    def entries(self) -> dict[str, Entry | None]:
+    def entries(self) -> dict[str, TreeEntry | None]:
         return {
             path: new and (INDEX_MODES[new.mode], compute_blob_id(new.data))
             for path, (_, new) in self.edits.items()
@@ -41,6 +41,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Pull:
+    """A pull request."""
+
     number: int
     url: str
     head: str
@@ -55,29 +57,29 @@ class Pull:
 
 
 class Forge(Protocol):
-    def require_writable(self, change: Change) -> None:
-        """Raises if this route cannot write the change exactly, as one commit."""
+    def require_writable(self, change: ForgeChange) -> None:
+        """Raise an error unless this route can write the change exactly, as one commit."""
         ...
 
     def tip(self, branch: str) -> str | None: ...
 
-    def holds(self, commit: str, change: Change) -> bool:
+    def holds(self, commit: str, change: ForgeChange) -> bool:
         """Whether the commit is that change, on its base, and nothing else."""
         ...
 
     def pull(self, branch: str, into: str) -> Pull | None:
-        """Open or not."""
+        """Return the pull request from the branch, whether it is open or not."""
         ...
 
-    def create_branch(self, branch: str, change: Change) -> None: ...
+    def create_branch(self, branch: str, change: ForgeChange) -> None: ...
 
-    def commit(self, branch: str, change: Change, message: str) -> None: ...
+    def commit(self, branch: str, change: ForgeChange, message: str) -> None: ...
 
     def open_pull(self, branch: str, into: str, title: str, body: str) -> None: ...
 
     def close(self) -> None: ...
 
 
-def unwritable(route: str, what: str, other_way: str = "") -> UsageError:
+def unwritable_error(route: str, what: str, other_way: str = "") -> UsageError:
     by_hand = "`patchgate show RUN --patch | git apply --index`, and push it yourself."
     return UsageError("not-landable", f"{route} cannot {what}.", f"{other_way or 'Run '}{by_hand}")

@@ -17,10 +17,10 @@ from patchgate.core.redaction import Secrets, find_secret_variables
 from patchgate.core.text import clipped
 from patchgate.tasks.land.forge.remote import Remote
 
-SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
-class Session:
+class McpSession:
     """Connects when first used, and again after a failure."""
 
     def __init__(self, server: str | list[str], folder: str, remote: Remote) -> None:
@@ -33,13 +33,13 @@ class Session:
 
     def tools(self) -> dict[str, Tool]:
         if self._tools is None:
-            with self._failing_as_an_outage():
+            with self._reporting_outages():
                 self._tools = self._connect()
         return self._tools
 
     def call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
         self.tools()
-        with self._failing_as_an_outage():
+        with self._reporting_outages():
             return self._portal.call(self._client.call_tool, tool, arguments)
 
     def close(self) -> None:
@@ -59,7 +59,7 @@ class Session:
     def _new_client(self) -> Client:
         if isinstance(self._server, str):
             auth = BearerAuth(self._token) if self._token else None
-            return Client(self._server, auth=auth, read_timeout_seconds=SECONDS)
+            return Client(self._server, auth=auth, read_timeout_seconds=TIMEOUT_SECONDS)
         token = {"GITHUB_PERSONAL_ACCESS_TOKEN": self._token} if self._token else {}
         # With Prefect's settings, a server could approve its own writes.
         variables = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
@@ -70,16 +70,16 @@ class Session:
             command=program, args=arguments, env=token | variables, cwd=self._folder
         )
         self._log = self._stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
-        return Client(stdio_client(started, errlog=self._log), read_timeout_seconds=SECONDS)
+        return Client(stdio_client(started, errlog=self._log), read_timeout_seconds=TIMEOUT_SECONDS)
 
     @contextmanager
-    def _failing_as_an_outage(self) -> Iterator[None]:
+    def _reporting_outages(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
-            said = f"{error or type(error).__name__}. {self._last_words()}".strip()
+            said = f"{error or type(error).__name__}. {self._read_last_log_line()}".strip()
             self.close()
             raise Outage(
                 "forge-unreachable",
@@ -87,7 +87,7 @@ class Session:
                 "Check --mcp and the token, and run the same command again; it repeats nothing.",
             ) from None
 
-    def _last_words(self) -> str:
+    def _read_last_log_line(self) -> str:
         if not self._log:
             return ""
         self._log.seek(0)

@@ -8,10 +8,10 @@ from typing import Literal
 from patchgate.core.errors import UsageError
 from patchgate.core.models.base import Model
 from patchgate.core.repository import Repository
-from patchgate.tasks.land.forge.address import GITHUB, Address, bad_remote, parse_address
+from patchgate.tasks.land.forge.address import GITHUB, Address, bad_remote_error, parse_address
 
-Kind = Literal["github", "gitea"]
-TOKENS: dict[Kind, tuple[str, ...]] = {
+ForgeKind = Literal["github", "gitea"]
+TOKENS: dict[ForgeKind, tuple[str, ...]] = {
     "github": ("GITHUB_TOKEN", "GH_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN"),
     "gitea": ("GITEA_TOKEN",),
 }
@@ -21,7 +21,7 @@ ENTERPRISE_CLOUD = re.compile(r"https://[\w.-]+\.ghe\.com")
 
 
 class Remote(Model):
-    kind: Kind
+    kind: ForgeKind
     server: str
     owner: str
     name: str
@@ -50,7 +50,7 @@ class Remote(Model):
         return token
 
 
-def find_remote(url: str | None, kind: Kind | None, repository: str) -> Remote:
+def find_remote(url: str | None, kind: ForgeKind | None, repository: str) -> Remote:
     """Choose the forge that gets the token, which must be one that the user named.
 
     `url` is an address that the user typed. Without it, the repository is the origin of
@@ -62,7 +62,7 @@ def find_remote(url: str | None, kind: Kind | None, repository: str) -> Remote:
         if kind in (None, named_kind) and address.is_on(server):
             return Remote(kind=named_kind, server=server, owner=address.owner, name=address.name)
     if not url:
-        raise bad_remote(
+        raise bad_remote_error(
             f"The origin is on {address.server}, which you have not named as your "
             f"{f'{kind} ' if kind else ''}forge, so no token is sent to it.",
             f"If you trust it, pass --remote {address}, or set GITEA_SERVER_URL or "
@@ -78,32 +78,35 @@ def _find_origin(repository: str) -> str:
     else:
         origin = repository if ":" in repository else None
     if not origin:
-        raise bad_remote(f"{repository} has no origin, so its forge is unknown.")
+        raise bad_remote_error(f"{repository} has no origin, so its forge is unknown.")
     return origin
 
 
-def _list_named_forges() -> list[tuple[Kind, str]]:
+def _list_named_forges() -> list[tuple[ForgeKind, str]]:
     # Gitea's Actions give their own server in GitHub's variable.
-    actions_kind: Kind = "gitea" if os.environ.get("GITEA_ACTIONS") == "true" else "github"
-    variables: dict[str, Kind] = {"GITEA_SERVER_URL": "gitea", "GITHUB_SERVER_URL": actions_kind}
-    forges: list[tuple[Kind, str]] = [("github", GITHUB)]
+    actions_kind: ForgeKind = "gitea" if os.environ.get("GITEA_ACTIONS") == "true" else "github"
+    variables: dict[str, ForgeKind] = {
+        "GITEA_SERVER_URL": "gitea",
+        "GITHUB_SERVER_URL": actions_kind,
+    }
+    forges: list[tuple[ForgeKind, str]] = [("github", GITHUB)]
     for variable, kind in variables.items():
         if not (server := os.environ.get(variable, "").strip().rstrip("/")):
             continue
         if not SERVER_URL.fullmatch(server):
             cause = f"{variable} is not the web address of a forge."
-            raise bad_remote(cause, "Write it as https://HOST, without a user or a password.")
+            raise bad_remote_error(cause, "Write it as https://HOST, without a user or a password.")
         forges.append((kind, server))
     return forges
 
 
-def _guess_kind(address: Address) -> Kind:
+def _guess_kind(address: Address) -> ForgeKind:
     """Take an address for Gitea's if there is a token for Gitea, and nothing speaks against it."""
     is_other_forge = address.server in OTHER_FORGES or ENTERPRISE_CLOUD.fullmatch(address.server)
     token_is_for_another = os.environ.get("GITEA_SERVER_URL")
     if os.environ.get("GITEA_TOKEN") and not (is_other_forge or token_is_for_another):
         return "gitea"
-    raise bad_remote(
+    raise bad_remote_error(
         f"It is not known what kind of forge {address.server} is.",
         "Pass --forge gitea, or --forge github for GitHub Enterprise. "
         "If that host is an SSH alias, pass --remote https://HOST/OWNER/NAME.",

@@ -6,9 +6,9 @@ import pytest
 
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
-from patchgate.tasks.evaluate.files import Source, read_source
-from patchgate.tasks.evaluate.scenarios import freeze, read_scenarios
-from patchgate.tasks.evaluate.scoring import checks_in
+from patchgate.tasks.evaluate.files import SourceFile, read_source
+from patchgate.tasks.evaluate.scenarios import freeze_scenarios, read_scenarios
+from patchgate.tasks.evaluate.scoring import parse_checks
 from patchgate.tasks.evaluate.specs import read_spec
 
 TWO = [
@@ -20,7 +20,9 @@ SEMICOLONS = CSV.replace(",", ";").replace("Café;", "Café,")
 
 
 def source(name, content):
-    return Source(name, Path(name), None, content.encode() if isinstance(content, str) else content)
+    return SourceFile(
+        name, Path(name), None, content.encode() if isinstance(content, str) else content
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,7 +57,7 @@ def source(name, content):
 )
 def test_scoring(expect, right, wrong):
     def passes(reply):
-        return all(check.accepts(reply) for check in checks_in(expect))
+        return all(check.accepts(reply) for check in parse_checks(expect))
 
     assert [reply for reply in right + wrong if passes(reply)] == right
 
@@ -180,7 +182,7 @@ def test_scenarios_may_be_saved_anew_but_not_edited(tmp_path):
 
     def use(scenarios, anew=False):
         path.write_text(json.dumps(scenarios))
-        return freeze(store, found := read_source(str(path)), read_scenarios(found), anew)
+        return freeze_scenarios(store, found := read_source(str(path)), read_scenarios(found), anew)
 
     assert use(TWO) == "The scenarios were frozen."
     assert use(TWO[::-1]) is None
@@ -198,7 +200,7 @@ def test_the_manual_s_checks_pass_and_fail_as_it_says():
 
     assert len(rows) == 6
     for expect, *replies in rows:
-        checks = checks_in(json.loads(expect))
+        checks = parse_checks(json.loads(expect))
         assert [all(check.accepts(reply) for check in checks) for reply in replies] == [True, False]
 
 
@@ -245,6 +247,6 @@ def test_a_spreadsheet_frozen_with_its_numbers_as_text_is_still_unchanged(tmp_pa
     path.write_text("id,prompt,expect\n1,p,4.5")
     found = read_source(str(path))
     as_text = read_scenarios(source("s.json", '[{"id": 1, "prompt": "p", "expect": "4.5"}]'))
-    freeze(store, found, as_text, anew=False)
+    freeze_scenarios(store, found, as_text, anew=False)
 
-    assert freeze(store, found, read_scenarios(found), anew=False) is None
+    assert freeze_scenarios(store, found, read_scenarios(found), anew=False) is None

@@ -8,7 +8,7 @@ import pytest
 
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import File, Tree
-from patchgate.tasks.generate.context import shown_files
+from patchgate.tasks.generate.context import format_files_for_prompt
 
 
 def task_of(request):
@@ -148,8 +148,11 @@ def test_the_files_most_like_the_task_are_shown_first():
     texts = {"a.py": "def vat(): ...", "b.py": "def shipping(): ```", "c.bin": "shipping\0"}
     tree = Tree({path: File(text.encode()) for path, text in texts.items()})
 
-    assert shown_files(tree, "Fix shipping.", [], 20) == "b.py\n````\ndef shipping(): ```\n````"
-    assert shown_files(tree, "Fix shipping.", ["a.py"], 1).startswith("a.py\n")
+    assert (
+        format_files_for_prompt(tree, "Fix shipping.", [], 20)
+        == "b.py\n````\ndef shipping(): ```\n````"
+    )
+    assert format_files_for_prompt(tree, "Fix shipping.", ["a.py"], 1).startswith("a.py\n")
 
 
 def test_proposals_are_only_inputs_that_fit(shipping, endpoint, patchgate):
