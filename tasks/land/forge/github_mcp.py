@@ -63,7 +63,8 @@ class GitHubMcp:
         # A rename hides a deletion under one name.
         changed = {file["filename"]: file.get("status") != "renamed" for file in files}
         return changed == dict.fromkeys(change.edits, True) and all(
-            compute_blob_id(new.data) in self._read("get_file_contents", path=path, sha=commit)
+            new
+            and compute_blob_id(new.data) in self._read("get_file_contents", path=path, sha=commit)
             for path, (_, new) in change.edits.items()
         )
 
