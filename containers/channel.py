@@ -8,48 +8,56 @@ from typing import Any, Protocol
 
 from patchgate.containers import cleanup
 from patchgate.containers.bundle import guest_files
+from patchgate.containers.protocol.greeting import Greeting
 from patchgate.containers.sandbox import GuestLost
 from patchgate.containers.string_calls import typed_request
 from patchgate.core.errors import CannotJudge
 from patchgate.core.settings.schema import LimitSettings
 
-ANSWER_BYTES = 64 << 20
+MAX_ANSWER_BYTES = 64 << 20
 START_SECONDS = 60
+# A waiting thread wakes this often, to see whether another has closed the channel.
 WAKE_SECONDS = 0.2
+# While the guest is silent, the engine is checked this often.
 CHECK_SECONDS = 15
 
 
 class Wire(Protocol):
-    """A sandbox's stdin and stdout. Both ways raise TimeoutError when nothing moves in time."""
+    """A sandbox's stdin and stdout. Sending and receiving raise TimeoutError if nothing moves."""
 
     def send(self, data: memoryview, seconds: float) -> int: ...
 
     def receive(self, seconds: float) -> bytes:
-        """Empty once the sandbox has ended."""
+        """Return the next bytes, or none once the sandbox has ended."""
         ...
 
-    def last_words(self) -> str:
-        """The end of its stderr."""
+    def read_stderr_tail(self) -> str:
+        """Return the end of the sandbox's stderr."""
         ...
 
     def check_engine(self) -> None:
-        """Raises Outage if the silence is the engine's, and not the guest's."""
+        """Raise Outage if it is the engine that has gone silent, and not the guest."""
         ...
 
     def end(self) -> None:
-        """Ends the sandbox and everything in it."""
+        """End the sandbox and everything in it."""
         ...
 
     def release(self) -> None:
-        """Closes the descriptors, once no thread is using them."""
+        """Close the descriptors. No thread may be using them."""
         ...
 
 
 class Channel:
+    """A `Guest`, reached over a wire. Each request and each answer is one line of JSON.
+
+    Any thread may close it, also while another waits for an answer.
+    """
+
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
-        self._talking = threading.RLock()
-        self._closing = threading.RLock()
+        self._conversation_lock = threading.RLock()
+        self._closing_lock = threading.RLock()
         self._closed = False
         cleanup.register(self)
 
@@ -61,9 +69,15 @@ class Channel:
         user: int | None = None,
         total_memory: int | None = None,
     ) -> None:
-        """The last two are for a guest that has to become that user and watch that limit itself."""
-        greeting = {"root": root, "dependencies": dependencies, "limits": limits, "user": user}
-        greeting |= {"total_memory": total_memory, "files": guest_files()}
+        """Send the guest its code, and wait until it is ready. See `Greeting` for the arguments."""
+        greeting = Greeting(
+            files=guest_files(),
+            root=root,
+            dependencies=dependencies,
+            limits=limits,
+            user=user,
+            total_memory=total_memory,
+        )
         try:
             self._exchange("start", greeting, START_SECONDS)
         except GuestLost as lost:
@@ -91,40 +105,44 @@ class Channel:
         raise error
 
     def close(self) -> None:
-        with self._closing:
+        with self._closing_lock:
             if self._closed:
                 return
             self._closed = True
             self._wire.end()
-        with self._talking:
+        with self._conversation_lock:
             self._wire.release()
         cleanup.forget(self)
 
     def _exchange(self, name: str, request: object, timeout: float) -> dict[str, Any]:
         data = memoryview(json.dumps(request, separators=(",", ":")).encode() + b"\n")
         deadline = time.monotonic() + timeout
-        with self._talking:
+        with self._conversation_lock:
             try:
                 self._send(data, deadline)
-                return _parse(self._receive(deadline))
+                return _parse_answer(self._receive(deadline))
             except TimeoutError:
                 with closing(self):
                     self._wire.check_engine()
-                raise self._lost(f"gave no answer to {name} within {timeout:g} s") from None
+                raise self._close_as_lost(
+                    f"gave no answer to {name} within {timeout:g} s"
+                ) from None
             except (EOFError, OSError):
                 self._refuse_if_closed()
                 with closing(self):
                     self._wire.check_engine()
-                    raise self._lost(f"ended during {name}", self._wire.last_words()) from None
+                    raise self._close_as_lost(
+                        f"ended during {name}", self._wire.read_stderr_tail()
+                    ) from None
             except ValueError as error:
-                raise self._lost(f"answered {name} with {error}") from None
+                raise self._close_as_lost(f"answered {name} with {error}") from None
             except BaseException:
                 self.close()  # Half a conversation cannot be resumed.
                 raise
 
     def _send(self, data: memoryview, deadline: float) -> None:
         while data:
-            seconds = self._patience(deadline)
+            seconds = self._choose_wait(deadline)
             try:
                 data = data[self._wire.send(data, seconds) :]
             except TimeoutError:
@@ -133,8 +151,9 @@ class Channel:
     def _receive(self, deadline: float) -> bytearray:
         line, checked = bytearray(), time.monotonic()
         while not line.endswith(b"\n"):
-            seconds = self._patience(deadline)
-            # A stalled engine may be back by the deadline, and the patch would then take the blame.
+            seconds = self._choose_wait(deadline)
+            # Checking only at the deadline would not do. A stalled engine may be back by then, and
+            # the patch would take the blame for the silence.
             if time.monotonic() - checked > CHECK_SECONDS:
                 self._wire.check_engine()
                 checked = time.monotonic()
@@ -145,11 +164,11 @@ class Channel:
             if not chunk:
                 raise EOFError
             line += chunk
-            if len(line) > ANSWER_BYTES:
-                raise ValueError(f"more than {ANSWER_BYTES >> 20} MB")
+            if len(line) > MAX_ANSWER_BYTES:
+                raise ValueError(f"more than {MAX_ANSWER_BYTES >> 20} MB")
         return line
 
-    def _patience(self, deadline: float) -> float:
+    def _choose_wait(self, deadline: float) -> float:
         self._refuse_if_closed()
         left = deadline - time.monotonic()
         if left <= 0:
@@ -160,11 +179,11 @@ class Channel:
         if self._closed:
             raise cleanup.closed_error()
 
-    def _lost(self, what: str, words: str = "") -> GuestLost:
+    def _close_as_lost(self, what: str, stderr: str = "") -> GuestLost:
         self.close()
         return GuestLost(
             "guest-lost",
-            f"The sandbox {what}. {words}".strip(),
+            f"The sandbox {what}. {stderr}".strip(),
             "If the project needs more room, raise limits.memory-mb or limits.disk-mb.",
         )
 
@@ -174,11 +193,11 @@ def resource_limits(limits: LimitSettings) -> dict[str, int]:
 
 
 def total_memory(limits: LimitSettings) -> int:
-    """For all of a sandbox's processes, and its files, which are held in memory too."""
+    """Return the limit for all of a sandbox's processes and its files, which are in memory too."""
     return (limits.memory_mb + limits.disk_mb) << 20
 
 
-def _parse(line: bytearray) -> dict[str, Any]:
+def _parse_answer(line: bytearray) -> dict[str, Any]:
     try:
         answer = json.loads(line)
     except (ValueError, RecursionError):

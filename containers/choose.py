@@ -1,4 +1,4 @@
-"""Picks the sandbox."""
+"""Chooses between the Docker sandbox and the local one."""
 
 import logging
 from collections.abc import Sequence
@@ -24,9 +24,10 @@ def choose_sandbox(
     context: StoredContext | None = None,
     must_isolate: bool = False,
 ) -> tuple[Sandbox, str | None]:
-    """`choice` is auto, docker or local. Also returns why auto did not use Docker, if it did not.
+    """Return the sandbox, and the reason if `auto` could not use Docker.
 
-    `must_isolate` is for the later stages of a run in which auto has chosen the local sandbox.
+    `choice` is auto, docker or local. `must_isolate` is for the later stages of a run in which auto
+    has chosen the local sandbox, so that they never go on without bubblewrap.
     """
     check_requirements([*settings.environment.requirements, *extra_requirements])
     if choice == "local":
@@ -40,7 +41,7 @@ def choose_sandbox(
         docker.require_usable()
     except CannotJudge as no_docker:
         if isinstance(bubblewrap := try_bubblewrap(), Unusable):
-            raise _no_isolation(no_docker, bubblewrap) from None
+            raise _explain_no_isolation(no_docker, bubblewrap) from None
         note = f"{no_docker.cause} Using the local sandbox instead, inside bubblewrap."
         log.warning(note)
         return LocalSandbox(settings.environment, extra_requirements, must_isolate=True), note
@@ -48,7 +49,7 @@ def choose_sandbox(
     return docker, None
 
 
-def _no_isolation(no_docker: CannotJudge, bubblewrap: Unusable) -> CannotJudge:
+def _explain_no_isolation(no_docker: CannotJudge, bubblewrap: Unusable) -> CannotJudge:
     causes = ["No sandbox can isolate project code, so none was run.", no_docker.cause]
     remedies = [f"Make one of them work. {no_docker.remedy}", bubblewrap.remedy, BARE_ON_REQUEST]
     return CannotJudge(

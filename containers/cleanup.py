@@ -22,13 +22,13 @@ _starting_threads: set[int] = set()
 
 
 def closed_error() -> CannotJudge:
-    """Not GuestLost, for which a gate may blame the patch."""
+    """Return an error that is not a GuestLost, since a gate may blame the patch for that."""
     return CannotJudge("sandbox-closed", "The sandbox was closed while in use.", "Run it again.")
 
 
 @contextmanager
 def starting() -> Iterator[None]:
-    """Covers the moment in which something exists but is not registered yet."""
+    """Make `close_all` wait while something has been started, but is not registered yet."""
     with _changed:
         if interrupted.is_set():  # The process is leaving, and would cut the start off half-way.
             raise closed_error()

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import GetPydanticSchema
 
 from patchgate.containers.environment.needs import read_packages
-from patchgate.containers.environment.needs.setuptools_files import package_info
+from patchgate.containers.environment.needs.setuptools_files import read_package_info
 from patchgate.containers.protocol.values import EncodedFile
 from patchgate.containers.protocol.workspace import AddFiles, BuildOutput, BuildProject
 from patchgate.containers.sandbox import Guest
@@ -30,7 +30,7 @@ class Build(Model):
     """How building one tree went."""
 
     how: str = ""
-    """What was done, in words; empty when there was nothing to build."""
+    """What was done, in words. It is empty when there was nothing to build."""
     failure: str | None = None
     tolerated: str | None = None
     """Why a project that need not be installable was not installed."""
@@ -39,7 +39,7 @@ class Build(Model):
     read: list[str] | None = []
     """The files that the result depends on, or None when any file may matter."""
     output: StoredBuildOutput | None = {"tree": {}, "venv": {}}
-    """None when too large to carry, so that each guest has to build for itself."""
+    """It is None when it is too large to carry, so that each guest has to build for itself."""
 
     def holds_for(self, tree: Tree, changes: Changes, import_roots: list[str]) -> bool:
         """Whether this build of `tree` would come out the same after the changes."""
@@ -51,6 +51,7 @@ class Build(Model):
         involved = {*self.read, *self.output["tree"]}
 
         def is_harmless(path: str) -> bool:
+            """Whether it edits a module that the build ignored, or adds one to a package."""
             file = changes[path]
             if not path.endswith(".py") or path in involved or file is None or file.mode == "link":
                 return False
@@ -70,7 +71,7 @@ def encode_file(file: File) -> EncodedFile:
 
 
 def in_batches(files: Mapping[str, bytes]) -> Iterator[dict[str, str]]:
-    """As base64, a few megabytes at a time, so that no request is a copy of a whole tree."""
+    """Yield the files in base64, a few megabytes at a time, so that no request holds them all."""
     for paths in in_portions({path: len(data) for path, data in files.items()}, BATCH_BYTES):
         yield {path: base64.b64encode(files[path]).decode() for path in paths}
 
@@ -82,7 +83,10 @@ def has_build(tree: Tree, settings: Settings) -> bool:
 def build_in(
     guest: Guest, tree: Tree, settings: Settings, tag: str | None, seconds: float
 ) -> Build:
-    """The guest must hold the tree already. With a command, that alone decides the outcome."""
+    """Build the tree, which the guest must hold already.
+
+    If the settings name a build command, that alone decides whether the build failed.
+    """
     command, packages = settings.build.command, read_packages(tree, settings.environment)
     started = time.monotonic()
     request = BuildProject(
@@ -91,7 +95,7 @@ def build_in(
             {"path": one.path, "backend": one.backend, "backend_path": one.backend_path}
             for one in packages
         ],
-        version=_version(tree, tag),
+        version=_guess_version(tree, tag),
         seconds=seconds,
     )
     answer = guest.call(request, timeout=seconds + 60)
@@ -107,9 +111,9 @@ def build_in(
     )
 
 
-def _version(tree: Tree, tag: str | None) -> str:
-    """For backends that would ask git, of which a sandbox holds nothing."""
+def _guess_version(tree: Tree, tag: str | None) -> str:
+    """Return the version for backends that would ask git, since a sandbox has no history."""
     archived = re.search(r"^describe-name: ([^$\s]+)", tree.text(".git_archival.txt"), re.M)
     name = tag or (archived[1] if archived else "")
     tagged = re.search(r"\d+(\.\d+)+((a|b|rc)\d+)?", name)
-    return package_info(tree, "Version") or (tagged[0] if tagged else UNKNOWN_VERSION)
+    return read_package_info(tree, "Version") or (tagged[0] if tagged else UNKNOWN_VERSION)

@@ -23,12 +23,14 @@ class StoredContext(Model):
 
 
 class Environment(Model):
-    """An interpreter with a project's dependencies, but not the project. Any worker can rebuild
-    it from this record."""
+    """An interpreter with a project's dependencies, but without the project.
+
+    Any worker can rebuild it from this record.
+    """
 
     sandbox: Literal["docker", "local"]
     key: str
-    """Covers the pins and the image or interpreter."""
+    """A digest of the pins and of the image or interpreter."""
     python: str
     image: str | None = None
     context: StoredContext | None = None
@@ -40,7 +42,9 @@ class Environment(Model):
     tool_pins: list[str] = []
     """A coding agent's own packages, kept apart from the project's."""
     wheels_only: bool = False
+    """A candidate's environment is never built from source, which would run code it chose."""
     isolation_missing: list[str] = []
+    """What the sandbox cannot enforce, in the words of the report."""
 
 
 class GuestLost(CannotJudge):
@@ -67,11 +71,11 @@ class Sandbox(Protocol):
     name: Literal["docker", "local"]
 
     def runtime(self, tree: Tree) -> str:
-        """Names the image or interpreter that `resolve` would build on now."""
+        """Return the identity of the image or interpreter that `resolve` would build on now."""
         ...
 
     def prepare(self, environment: Environment) -> bool:
-        """Build the environment if it is missing. True if it was there already."""
+        """Build the environment if it is missing, and return whether it was there already."""
         ...
 
     def resolve(self, tree: Tree, *, base: Environment | None = None) -> Environment:
@@ -87,7 +91,7 @@ class Sandbox(Protocol):
         ...
 
     def with_tools(self, environment: Environment, requirements: Sequence[str]) -> Environment:
-        """The same environment, with these packages installed beside it."""
+        """Return the same environment, with these packages installed beside it."""
         ...
 
     def start(

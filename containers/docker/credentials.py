@@ -21,12 +21,12 @@ class Credentials(AuthConfig):
         return _Helper(name, self.failures)
 
     def describe_failures(self) -> str:
-        """To be added to the message of a failed pull or build, which they may have caused."""
+        """Return text for the message of a failed pull or build, which they may have caused."""
         return "".join(f" ({failure})" for failure in self.failures.values())
 
 
 class NoCredentials(Credentials):
-    """For a build that needs no registry. No helper is started."""
+    """The credentials for a build that needs no registry. No helper is started."""
 
     def get_all_credentials(self) -> dict[str, Any]:
         return {}

@@ -13,9 +13,15 @@ from typing import Any
 from docker.errors import DockerException
 from docker.utils.build import PatternMatcher
 
-from patchgate.containers.docker.engine import LABEL, Engine, helper_failures, reason, reporting
-from patchgate.containers.docker.images import reference_of
-from patchgate.containers.environment.cache import cache_path, locked
+from patchgate.containers.docker.engine import (
+    LABEL,
+    Engine,
+    as_outage,
+    describe_error,
+    describe_helper_failures,
+)
+from patchgate.containers.docker.images import find_reference
+from patchgate.containers.environment.cache import cache_path, lock_path
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.patch.tree import Tree
@@ -27,7 +33,7 @@ COPY = re.compile(r"^[ \t]*(?:COPY|ADD)[ \t]+((?:--\S+[ \t]+)*)(.*)", re.I | re.
 
 
 def context_of(tree: Tree, dockerfile: str) -> Tree:
-    """Only what it copies, so that no other change to the project makes a new image."""
+    """Return the Dockerfile and the files that it copies, so no other change makes a new image."""
     if dockerfile not in tree:
         match = nearest(dockerfile, (path for path in tree if "dockerfile" in path.lower()))
         raise UsageError(
@@ -35,7 +41,7 @@ def context_of(tree: Tree, dockerfile: str) -> Tree:
             f"`environment.dockerfile` names {dockerfile}, but the base has no such file.",
             f"Did you mean {match}?" if match else "Commit it, or remove the setting.",
         )
-    sources = list(_sources(tree.text(dockerfile)))
+    sources = list(_list_copied_paths(tree.text(dockerfile)))
     rules = (line.strip() for line in tree.text(".dockerignore").splitlines())
     ignored: Any = PatternMatcher([rule for rule in rules if rule and not rule.startswith("#")])
     copied = (p for p in tree if any(_covers(s, p) for s in sources) and not ignored.matches(p))
@@ -47,20 +53,20 @@ def image_name(context: Tree, dockerfile: str) -> str:
 
 
 def build_image(engine: Engine, context: Tree, dockerfile: str) -> str:
-    """Returns the image's id. An image of the same content is not built again."""
+    """Return the image's id. An image of the same content is not built again."""
     name = image_name(context, dockerfile)
-    with locked(cache_path("images", name.replace(":", "-"))):
-        if not reference_of(engine, name):
+    with lock_path(cache_path("images", name.replace(":", "-"))):
+        if not find_reference(engine, name):
             _build(engine, context, dockerfile, name)
-    return str(reference_of(engine, name))
+    return str(find_reference(engine, name))
 
 
 def _build(engine: Engine, context: Tree, dockerfile: str, name: str) -> None:
     log: deque[str] = deque(maxlen=4)
-    with reporting(f"Docker could not build {dockerfile}"):
+    with as_outage(f"Docker could not build {dockerfile}"):
         try:
             for event in engine.build(
-                fileobj=_archive(context),
+                fileobj=_pack_context(context),
                 custom_context=True,
                 dockerfile=dockerfile,
                 tag=name,
@@ -73,35 +79,37 @@ def _build(engine: Engine, context: Tree, dockerfile: str, name: str) -> None:
                 decode=True,
             ):
                 if "error" in event:
-                    said = " ".join([*log, event["error"]])
-                    raise _failed(dockerfile, said + helper_failures(engine))
+                    output = " ".join([*log, event["error"]])
+                    raise _explain_failure(dockerfile, output + describe_helper_failures(engine))
                 lines = re.sub(r"\x1b\[\d*m", "", event.get("stream", "")).splitlines()
                 log.extend(s for s in lines if s.strip() and not s.startswith((" --->", "Remov")))
         except DockerException as error:
             # The engine refuses a file that it cannot parse before it starts to build.
             if getattr(error, "status_code", None) != 400:
                 raise
-            raise _failed(dockerfile, reason(error)) from error
+            raise _explain_failure(dockerfile, describe_error(error)) from error
 
 
-def _failed(dockerfile: str, said: str) -> CannotJudge:
+def _explain_failure(dockerfile: str, output: str) -> CannotJudge:
     return CannotJudge(
         "image-unavailable",
-        f"{dockerfile} does not build: {redact(said)[-600:]}",
+        f"{dockerfile} does not build: {redact(output)[-600:]}",
         "Correct it on the base, or change environment.dockerfile. "
         "BuildKit's own syntax needs an image built beforehand, named as environment.image.",
     )
 
 
-def _sources(text: str) -> Iterator[str]:
+def _list_copied_paths(text: str) -> Iterator[str]:
     uncommented = re.sub(r"(?m)^[ \t]*#.*\n", "", text.replace("\r\n", "\n"))
     for flags, rest in COPY.findall(re.sub(r"\\[ \t]*\n", " ", uncommented)):
         try:
             words = [str(word) for word in json.loads(rest)] if rest[:1] == "[" else rest.split()
         except ValueError:
             words = rest.split()
-        for word in words[:-1] if "--from" not in flags else ():
-            # Only the engine knows what a variable holds.
+        if "--from" in flags:
+            continue  # It copies from another stage or image.
+        for word in words[:-1]:
+            # Only the engine knows what a variable holds, so it may stand for any file.
             yield "." if "$" in word else posixpath.normpath(word.strip("\"'").lstrip("/"))
 
 
@@ -109,7 +117,7 @@ def _covers(source: str, path: str) -> bool:
     return source == "." or fnmatchcase(path, source) or fnmatchcase(path, f"{source}/*")
 
 
-def _archive(context: Tree) -> io.BytesIO:
+def _pack_context(context: Tree) -> io.BytesIO:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for path, file in context.items():

@@ -17,7 +17,7 @@ from patchgate.containers.docker.engine import (
     ENGINE_ERRORS,
     LABEL,
     Engine,
-    reporting,
+    as_outage,
     require_answer,
 )
 from patchgate.core.settings.schema import LimitSettings
@@ -25,12 +25,12 @@ from patchgate.core.settings.schema import LimitSettings
 ROOT = "/tmp/patchgate"
 DEPENDENCIES = "/patchgate/env"
 NOBODY = 65534
-HEADER = struct.Struct(">BxxxL")
+FRAME_HEADER = struct.Struct(">BxxxL")
 STDOUT = 1
 REMOVAL_SECONDS = 30
 
 
-class Created(NamedTuple):
+class NewContainer(NamedTuple):
     """A container that has not been started yet."""
 
     id: str
@@ -42,16 +42,17 @@ def start_guest(
     engine: Engine,
     image: str,
     limits: LimitSettings,
-    before_start: Callable[[Created], object] = lambda created: None,
+    before_start: Callable[[NewContainer], object] = lambda created: None,
     watches_memory: bool = False,
-    **exceptions: Any,
+    **overrides: Any,
 ) -> tuple[Channel, str]:
-    """Also returns the container's id. `exceptions` replace parts of the host configuration.
+    """Start a container, and return its guest and its id.
 
-    With `watches_memory` the guest keeps to the limit on total memory by itself.
+    `overrides` replace parts of the host configuration. With `watches_memory`, the guest enforces
+    the limit on total memory by itself.
     """
-    with cleanup.starting(), reporting("Docker could not start a container"):
-        created = _create(engine, image, _hardened(limits) | exceptions)
+    with cleanup.starting(), as_outage("Docker could not start a container"):
+        created = _create(engine, image, _build_host_config(limits) | overrides)
         wire = ContainerWire(engine, created.id)
         guest = Channel(wire)
         try:
@@ -65,7 +66,7 @@ def start_guest(
     return guest, wire.container
 
 
-def _hardened(limits: LimitSettings) -> dict[str, Any]:
+def _build_host_config(limits: LimitSettings) -> dict[str, Any]:
     memory = total_memory(limits)
     return {
         "network_mode": "none",
@@ -82,7 +83,7 @@ def _hardened(limits: LimitSettings) -> dict[str, Any]:
     }
 
 
-def _create(engine: Engine, image: str, host: dict[str, Any]) -> Created:
+def _create(engine: Engine, image: str, host: dict[str, Any]) -> NewContainer:
     config = {
         "Image": image,
         "Entrypoint": ["python3"],
@@ -99,7 +100,7 @@ def _create(engine: Engine, image: str, host: dict[str, Any]) -> Created:
         "HostConfig": engine.create_host_config(**host),
     }
     answer = engine.create_container_from_config(config)
-    return Created(answer["Id"], answer.get("Warnings") or [])
+    return NewContainer(answer["Id"], answer.get("Warnings") or [])
 
 
 class ContainerWire:
@@ -123,35 +124,36 @@ class ContainerWire:
         return self._socket.send(data[: 1 << 16])
 
     def receive(self, seconds: float) -> bytes:
-        if output := self._whole_frames():
+        if output := self._take_whole_frames():
             return output
         self._socket.settimeout(seconds)
         if not (chunk := self._socket.recv(1 << 18)):
             return b""
         self._unread += chunk
-        if output := self._whole_frames():
+        if output := self._take_whole_frames():
             return output
         raise TimeoutError
 
-    def _whole_frames(self) -> bytes:
-        """The engine sends stdout and stderr down one socket, in frames."""
+    def _take_whole_frames(self) -> bytes:
+        """Return the stdout that has arrived. The engine mixes it with stderr, in frames."""
         output = bytearray()
-        while len(self._unread) >= HEADER.size:
-            stream, size = HEADER.unpack_from(self._unread)
-            if len(self._unread) < HEADER.size + size:
+        while len(self._unread) >= FRAME_HEADER.size:
+            stream, size = FRAME_HEADER.unpack_from(self._unread)
+            if len(self._unread) < FRAME_HEADER.size + size:
                 break
-            frame = self._unread[HEADER.size : HEADER.size + size]
-            del self._unread[: HEADER.size + size]
+            frame = self._unread[FRAME_HEADER.size : FRAME_HEADER.size + size]
+            del self._unread[: FRAME_HEADER.size + size]
             if stream == STDOUT:
                 output += frame
             else:
                 self._stderr = (self._stderr + frame)[-1000:]
         return bytes(output)
 
-    def last_words(self) -> str:
+    def read_stderr_tail(self) -> str:
         return self._stderr.decode(errors="replace").strip()
 
     def check_engine(self) -> None:
+        # If the check raises, the flag stays off, and `end` does not wait for the engine again.
         self._is_reachable = False
         require_answer()
         self._is_reachable = True

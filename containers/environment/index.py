@@ -1,4 +1,4 @@
-"""The user's package index, proxy and CA settings, from pip and uv, in the form uv reads."""
+"""Reads the user's index, proxy and CA settings from pip and uv, in the form that uv takes."""
 
 import configparser
 import contextlib
@@ -14,7 +14,7 @@ UV_VARIABLES = re.compile(
     r"UV_(DEFAULT_INDEX|INDEX(_.+)?|EXTRA_INDEX_URL|FIND_LINKS|INSECURE_HOST|OFFLINE"
     r"|NATIVE_TLS|SYSTEM_CERTS|HTTP_TIMEOUT|HTTP_RETRIES|EXCLUDE_NEWER)|(?i:(https?|all|no)_proxy)"
 )
-FROM_PIP = {
+VARIABLE_BY_PIP_OPTION = {
     "index-url": "UV_INDEX_URL",
     "extra-index-url": "UV_EXTRA_INDEX_URL",
     "find-links": "UV_FIND_LINKS",
@@ -31,13 +31,13 @@ FILE_VARIABLES = {
 
 @dataclass(frozen=True, repr=False)
 class IndexAccess:
-    """May hold credentials: never log or store it."""
+    """The variables and files that uv needs. They may hold credentials: never log or store them."""
 
     variables: dict[str, str]
     files: dict[str, str]
 
     def variables_in(self, folder: str) -> dict[str, str]:
-        """All variables, once the files lie in this folder."""
+        """Return all variables, given that the files have been written to this folder."""
         return self.variables | {FILE_VARIABLES[name]: f"{folder}/{name}" for name in self.files}
 
     @property
@@ -47,31 +47,39 @@ class IndexAccess:
 
 
 def index_access() -> IndexAccess:
-    pip = _pip_settings()
-    variables = {FROM_PIP[key]: " ".join(pip[key].split()) for key in FROM_PIP if pip.get(key)}
+    pip = _read_pip_settings()
+    variables = {
+        VARIABLE_BY_PIP_OPTION[key]: " ".join(pip[key].split())
+        for key in VARIABLE_BY_PIP_OPTION
+        if pip.get(key)
+    }
     if "UV_DEFAULT_INDEX" in os.environ:
         variables.pop("UV_INDEX_URL", None)
     variables |= {name: value for name, value in os.environ.items() if UV_VARIABLES.fullmatch(name)}
-    if links := _usable_links(variables.pop("UV_FIND_LINKS", "")):
+    if links := _keep_usable_links(variables.pop("UV_FIND_LINKS", "")):
         variables["UV_FIND_LINKS"] = ",".join(links)
     env = os.environ.get
     files = {
-        "ca.pem": _first_text(env("SSL_CERT_FILE"), pip.get("cert"), env("REQUESTS_CA_BUNDLE")),
-        "client.pem": _first_text(env("SSL_CLIENT_CERT"), pip.get("client-cert")),
-        "netrc": _first_text(env("NETRC"), "~/.netrc"),
-        "uv.toml": _first_text(env("UV_CONFIG_FILE"), _config("uv/uv.toml"), "/etc/uv/uv.toml"),
+        "ca.pem": _read_first_file(
+            env("SSL_CERT_FILE"), pip.get("cert"), env("REQUESTS_CA_BUNDLE")
+        ),
+        "client.pem": _read_first_file(env("SSL_CLIENT_CERT"), pip.get("client-cert")),
+        "netrc": _read_first_file(env("NETRC"), "~/.netrc"),
+        "uv.toml": _read_first_file(
+            env("UV_CONFIG_FILE"), _config_path("uv/uv.toml"), "/etc/uv/uv.toml"
+        ),
     }
     if pip.get("no-index", "").lower() in {"1", "true", "yes", "on"}:
         files["uv.toml"] = "no-index = true\n"
     return IndexAccess(variables, {name: text for name, text in files.items() if text})
 
 
-def _pip_settings() -> dict[str, str]:
+def _read_pip_settings() -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
-    usual = ("/etc/pip.conf", "~/.pip/pip.conf", _config("pip/pip.conf"))
+    usual = ("/etc/pip.conf", "~/.pip/pip.conf", _config_path("pip/pip.conf"))
     for path in (*usual, os.environ.get("PIP_CONFIG_FILE")):
         with contextlib.suppress(configparser.Error):
-            parser.read_string(_pip_conf(path))
+            parser.read_string(_read_pip_conf(path))
     pairs = [
         pair for name in ("global", "install") if name in parser for pair in parser.items(name)
     ]
@@ -79,8 +87,11 @@ def _pip_settings() -> dict[str, str]:
     return {key.lower().replace("_", "-"): value for key, value in pairs}
 
 
-def _pip_conf(path: str | None) -> str:
-    """Passing over a file in a wrong encoding would send a private package's name to PyPI."""
+def _read_pip_conf(path: str | None) -> str:
+    """Return the file's text, or nothing if it is missing.
+
+    A wrong encoding is an error. Ignoring the file could send a private package's name to PyPI.
+    """
     try:
         return decode(Path(path).expanduser().read_bytes()) if path else ""
     except OSError:
@@ -90,8 +101,8 @@ def _pip_conf(path: str | None) -> str:
         raise CannotJudge("unreadable-file", cause, SAVE_AS_UTF8) from None
 
 
-def _usable_links(text: str) -> list[str]:
-    """pip passes over a folder that is not there, where uv would fail."""
+def _keep_usable_links(text: str) -> list[str]:
+    """Drop the folders that do not exist. Pip ignores them, but uv would fail."""
     links = (link.removeprefix("file://") for link in text.replace(",", " ").split())
     return [
         link if "://" in link else os.path.abspath(link)
@@ -100,12 +111,12 @@ def _usable_links(text: str) -> list[str]:
     ]
 
 
-def _config(name: str) -> str:
+def _config_path(name: str) -> str:
     return f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/{name}"
 
 
-def _first_text(*paths: str | None) -> str:
-    """Return a file that is only handed on. Certificate bundles have comments in any encoding."""
+def _read_first_file(*paths: str | None) -> str:
+    """Return the first file that exists, byte for byte: CA bundles come in any encoding."""
     for path in filter(None, paths):
         with contextlib.suppress(OSError):
             return decode_escaped(Path(path).expanduser().read_bytes())

@@ -5,21 +5,21 @@ import re
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-OLDEST = ">=3.9"
+SUPPORTED = ">=3.9"
 
 
 def fits(version: str, wanted: str) -> bool:
-    """A range that cannot be read rules nothing out."""
+    """Whether the version is supported and in the range. An invalid range allows all."""
     try:
         release = Version(version).base_version
     except InvalidVersion:
         return False
     try:
-        return release in SpecifierSet(wanted) & OLDEST
+        return release in SpecifierSet(wanted) & SUPPORTED
     except InvalidSpecifier:
-        return release in SpecifierSet(OLDEST)
+        return release in SpecifierSet(SUPPORTED)
 
 
 def version_range(setting: str) -> str | None:
-    """What a setting such as "3.12" asks for; None when it names a program instead."""
+    """Return the range for a setting such as "3.12", or None if the setting names a program."""
     return f"=={setting}.*" if re.fullmatch(r"\d+(\.\d+){0,2}", setting) else None

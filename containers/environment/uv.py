@@ -17,12 +17,12 @@ NETWORK_TROUBLE = re.compile(
 )
 
 
-class Outcome(NamedTuple):
+class UvResult(NamedTuple):
     succeeded: bool
     output: str
 
 
-RunUv = Callable[[Sequence[str], Mapping[str, str]], Outcome]
+RunUv = Callable[[Sequence[str], Mapping[str, str]], UvResult]
 """Runs uv with these arguments, in a folder that holds these files."""
 
 
@@ -35,33 +35,39 @@ class Uv:
     def pin(
         self, requirements: Sequence[str], preferred: Sequence[str], without: Sequence[str] = ()
     ) -> list[str]:
-        """Packages in `without` are left out, even when another one requires them."""
+        """Return exact versions, and keep the `preferred` ones where they fit.
+
+        The packages in `without` are left out, even when another package requires them.
+        """
         if not requirements:
             return []
         files = {
             "requirements.in": "\n".join(requirements),
             "pins.txt": "\n".join(preferred),
+            # An override whose marker is never true removes a package from the resolution.
             "without.txt": "\n".join(f"{name}; python_version < '0'" for name in without),
         }
         arguments = ["requirements.in", "--output-file=pins.txt", "--override=without.txt"]
         plain = ["--no-header", "--no-annotate", "--python", self.python]
-        output = self._run(["pip", "compile", *arguments, *plain, *self._sources], files)
+        output = self._run(["pip", "compile", *arguments, *plain, *self._wheel_options], files)
         return [line for line in output.splitlines() if re.match(r"[\w.-]+(==| @ )", line)]
 
     def install(self, environment: Environment, folder: str) -> None:
+        """Make a virtual environment in the folder for each set of pins."""
         wanted = {"run": environment.pins, "build": environment.build_pins}
-        wanted |= {"tools": environment.tool_pins} if environment.tool_pins else {}
+        if environment.tool_pins:
+            wanted["tools"] = environment.tool_pins
         for name, pins in wanted.items():
             venv = f"{folder}/{name}"
             self._run(["venv", "--no-project", "--clear", "--python", self.python, venv], {})
-            # Copies, so that nothing in a sandbox shares a file with uv's cache.
-            options = ["--no-deps", "--compile-bytecode", "--link-mode=copy", *self._sources]
+            # Files are copied, so that nothing in a sandbox shares a file with uv's cache.
+            options = ["--no-deps", "--compile-bytecode", "--link-mode=copy", *self._wheel_options]
             arguments = ["pip", "install", "--python", venv, "-r", "pins.txt", *options]
             if pins:
                 self._run(arguments, {"pins.txt": "\n".join(pins)})
 
     @property
-    def _sources(self) -> list[str]:
+    def _wheel_options(self) -> list[str]:
         return ["--only-binary=:all:"] if self.wheels_only else []
 
     def _run(self, arguments: list[str], files: dict[str, str]) -> str:
@@ -73,10 +79,12 @@ class Uv:
 
 
 def explain(output: str) -> CannotJudge:
+    """Return the error for uv's output: an outage, a fault of the requirements, or neither."""
     lines = redact(output).splitlines()
     lines = [line for line in lines if not line.startswith(("warning:", "Using "))]
+    # Uv draws its explanations as trees, whose lines are dropped here.
     text = " ".join(re.sub(r"[\u2500-\u25ff\xd7]", " ", " ".join(lines)).split())
-    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    text = re.sub(r"(?<=://)[^/\s]*@", "", text)  # This drops any password from a URL.
     cause = text if len(text) <= 900 else f"{text[:450]} ... {text[-450:]}"
     if NETWORK_TROUBLE.search(text):
         remedy = "Check the index, proxy and CA settings of pip or uv, and try again."
@@ -85,6 +93,7 @@ def explain(output: str) -> CannotJudge:
         "Correct the requirement, give a version that works in environment.requirements or with "
         "--with, or choose environment.extras, environment.groups or environment.python."
     )
+    # Needing a wheel is patchgate's own restriction, so the patch is not blamed for it.
     lacks_wheel = re.search(r"usable wheels|building from source is disabled", text, re.IGNORECASE)
     kind = Unsatisfiable if "No solution found" in text and not lacks_wheel else CannotJudge
     return kind("requirement-not-met", f"The dependencies cannot be installed: {cause}", remedy)

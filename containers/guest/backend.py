@@ -13,7 +13,9 @@ STARTS_PROGRAM = {"subprocess.Popen", "os.exec", "os.posix_spawn", "os.spawn", "
 READS_NO_SOURCE = {"git", "hg", "uname", "ldconfig"}
 
 
-class Watcher:
+class ReadWatcher:
+    """An audit hook. It cannot see what another process reads, so it notes when one starts."""
+
     def __init__(self) -> None:
         self.opened: set[str] = set()
         self.saw_everything = True
@@ -28,6 +30,7 @@ class Watcher:
 
 
 def build(name: str, folder: str) -> tuple[str, bool]:
+    """Build a wheel in the folder, and return its name and whether it is editable."""
     module, _, attributes = name.partition(":")
     backend = importlib.import_module(module)
     for attribute in filter(None, attributes.split(".")):
@@ -41,7 +44,7 @@ def main() -> None:
     sys.path[:1] = [os.path.abspath(path) for path in job["backend_path"]]
     site.addsitedir(job["site"])
     site.setquit()
-    watcher = Watcher()
+    watcher = ReadWatcher()
     sys.addaudithook(watcher)
     wheel, editable = build(job["backend"], job["folder"])
     opened = sorted({os.path.realpath(path) for path in watcher.opened})

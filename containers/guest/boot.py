@@ -11,7 +11,7 @@ from types import ModuleType
 
 
 class MemoryImporter:
-    """Project code can write to the workspace, so the server imports nothing from there."""
+    """Imports the guest's code from memory, since project code can change the copy on disk."""
 
     def __init__(self, files: dict[str, str], folder: str) -> None:
         self._files = files
@@ -41,10 +41,14 @@ class MemoryImporter:
 def main() -> None:
     line = bytearray()
     while not line.endswith(b"\n"):
-        line += os.read(0, 1 << 20) or sys.exit(1)
+        chunk = os.read(0, 1 << 20)
+        if not chunk:
+            sys.exit(1)
+        line += chunk
     greeting = json.loads(line)
     importer = MemoryImporter(greeting["files"], greeting["root"] + "/guest")
     sys.meta_path.insert(0, importer)  # pyright: ignore[reportArgumentType]
+    # `python -c` puts the working folder on the path, as an empty string.
     sys.path[:] = filter(None, sys.path)
     importlib.import_module("_patchgate.guest.supervisor").main(greeting)
 

@@ -36,7 +36,7 @@ def read(path: Path) -> Content:
 
 
 def write(root: Path, name: str, data: bytes, mode: FileMode = "file") -> Path:
-    """Replaces whatever is in the way, so that nothing is ever written through a link."""
+    """Write a file, replacing whatever is in the way, so that nothing is written through a link."""
     *folders, last = parts = name.split("/")
     if {"", ".", ".."}.intersection(parts):
         raise ValueError(f"{name!r} is not a path inside the tree")
@@ -66,7 +66,7 @@ def make_folder(path: Path) -> None:
 
 
 def remove(path: str | Path) -> None:
-    """Removes anything, including folders that a test made unreadable."""
+    """Remove anything, including folders that a test made unreadable."""
     try:
         is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
     except FileNotFoundError:
@@ -82,7 +82,7 @@ def remove(path: str | Path) -> None:
 
 
 def walk(root: Path, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
-    """Regular files and links by their path from `root`, without bytecode caches or `.git`."""
+    """Yield regular files and links by their path from `root`, without bytecode or `.git`."""
     for entry in list(os.scandir(root / prefix)):
         if entry.is_dir(follow_symlinks=False):
             if entry.name != "__pycache__" and prefix + entry.name != ".git":
@@ -92,4 +92,5 @@ def walk(root: Path, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
 
 
 def signature(status: os.stat_result) -> tuple[int, ...]:
+    """Return values that change whenever the file does."""
     return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -15,12 +15,12 @@ SPARE_USERS = range(61184, 65520)
 
 
 def adopt_orphans() -> None:
-    """A process that outlives its parent stays our descendant, where we can find it."""
+    """Keep a process that outlives its parent among our descendants, where we can find it."""
     _prctl(PR_SET_CHILD_SUBREAPER, 1)
 
 
 def allow_inspection(allowed: bool) -> None:
-    """Whether processes of the same user may open our pipes and memory through /proc."""
+    """Set whether processes of the same user may open our pipes and memory through /proc."""
     _prctl(PR_SET_DUMPABLE, int(allowed))
 
 
@@ -32,7 +32,7 @@ def _prctl(option: int, value: int) -> None:
 
 
 def descendants(spare: Collection[int] = ()) -> set[int]:
-    """All processes below this one, except the spared ones and those below them."""
+    """Return all processes below this one, except the spared ones and those below them."""
     children: dict[int, list[int]] = {}
     for name in os.listdir("/proc") if sys.platform == "linux" else ():
         if name.isdigit() and int(name) not in spare:
@@ -46,7 +46,7 @@ def descendants(spare: Collection[int] = ()) -> set[int]:
 
 
 def private_memory(pid: int) -> int:
-    """Resident bytes that no file backs."""
+    """Return the process's resident bytes that no file backs."""
     try:
         with open(f"/proc/{pid}/statm") as statm:
             _, resident, shared, *_ = map(int, statm.read().split())
@@ -56,7 +56,7 @@ def private_memory(pid: int) -> int:
 
 
 def end_descendants(spare: Collection[int] = ()) -> None:
-    """Stops them all before killing any, or a fork loop would refill each place set free."""
+    """Stop all descendants, and only then kill them, or a fork loop would replace each one."""
     while True:
         stopped: set[int] = set()
         while running := descendants(spare) - stopped:

@@ -13,8 +13,11 @@ FIRST_MTIME = 1_600_000_000
 
 
 class Mirror:
-    """Bytecode survives from one run to the next and is never stale: Python validates it by the
-    source's modification time, and each content that a path has had gets a time of its own."""
+    """Resets a folder, but keeps its bytecode from one run to the next.
+
+    That bytecode is never stale. Python validates it by the source's modification time, and each
+    content that a path has had gets a time of its own.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -30,11 +33,13 @@ class Mirror:
                 self._write(name, content)
 
     def forget(self) -> None:
+        """Make the next `restore` write every file."""
         self._written.clear()
 
     def _prune(
         self, prefix: str, wanted: Mapping[str, Content], folders: set[str], intact: set[str]
     ) -> None:
+        """Remove what is unwanted or was changed, and add the other files to `intact`."""
         files.make_folder(self._root / prefix)
         for entry in list(os.scandir(self._root / prefix)):
             name = prefix + entry.name

@@ -21,14 +21,14 @@ class Placeholders:
         self._read = names[0] if names and not _keeps_access_times(spare_file) else None
 
     def find_read(self) -> str | None:
-        """One that has been read at any time. Ask before the tree is written again."""
+        """Return one that has been read at any time. Ask before the tree is written again."""
         if self._read is None:
             self._read = next((name for name in self._names if _was_read(self._tree / name)), None)
         return self._read
 
 
 def _keeps_access_times(spare_file: Path) -> bool:
-    spare_file.write_bytes(b"probe")
+    spare_file.write_bytes(b"content")
     os.utime(spare_file, (FIRST_MTIME, FIRST_MTIME))
     spare_file.read_bytes()
     was_noticed = _was_read(spare_file)

@@ -44,7 +44,7 @@ def run(
         return {"exit": 127, "timed_out": False, "output": str(error)}
     with child:
         try:
-            output = _watch(child, time.monotonic() + timeout, output_bytes)
+            output = _read_until_exit(child, time.monotonic() + timeout, output_bytes)
             status = child.returncode
         finally:
             with contextlib.suppress(OSError):
@@ -55,8 +55,12 @@ def run(
     return {"exit": status, "timed_out": status is None, "output": output.decode(errors="replace")}
 
 
-def _watch(child: subprocess.Popen[bytes], deadline: float, most: int) -> bytes:
-    """Waits for the child and not for its pipe, which something it started may hold for ever."""
+def _read_until_exit(child: subprocess.Popen[bytes], deadline: float, max_bytes: int) -> bytes:
+    """Wait for the child, and return the end of its output.
+
+    Waiting for the pipe to close would not do, since something that the child started may hold it
+    for ever.
+    """
     assert child.stdout is not None
     pipe = child.stdout.fileno()
     tail = b""
@@ -64,7 +68,7 @@ def _watch(child: subprocess.Popen[bytes], deadline: float, most: int) -> bytes:
         ended = child.poll() is not None
         if select.select([pipe], [], [], 0 if ended else POLL_SECONDS)[0]:
             chunk = os.read(pipe, 1 << 20)
-            tail = (tail + chunk)[-most:]
+            tail = (tail + chunk)[-max_bytes:]
             if not chunk and not ended:
                 time.sleep(0.001)
         if ended:

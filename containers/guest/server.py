@@ -15,7 +15,12 @@ _channel: list[int] = []
 
 
 def serve(lifeline: int) -> None:
-    """`lifeline` stays open for as long as the server lives, which the supervisor watches."""
+    """Answer requests until the host hangs up.
+
+    `lifeline` is a pipe that the supervisor watches, and that closes when the server dies. The
+    pipes to the host are moved away from stdin and stdout, so that nothing printed can pass for an
+    answer.
+    """
     requests, answers = os.dup(0), os.dup(1)
     _channel.extend((requests, answers, lifeline))
     nothing = os.open(os.devnull, os.O_RDWR)
@@ -33,7 +38,7 @@ def serve(lifeline: int) -> None:
 
 
 def close_channel() -> None:
-    """Gives up the pipes to the host. Every forked child does so before anything else."""
+    """Close the pipes to the host. Every forked child does so before anything else."""
     if _channel:
         while _channel:
             os.close(_channel.pop())

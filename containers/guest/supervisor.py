@@ -7,16 +7,17 @@ import os
 import resource
 import select
 import signal
-from typing import Any
 
+from ..protocol.greeting import Greeting
 from . import files, kernel, server, workspace
 
 MEMORY_CHECK_MS = 200
 
 
-def main(greeting: dict[str, Any]) -> None:
+def main(greeting: Greeting) -> None:
+    """Fork the server, and outlive it. No project code ever runs in this process."""
     if greeting["user"] is not None:
-        _become(greeting["user"])
+        _change_user(greeting["user"])
     os.umask(0o022)
     kernel.allow_inspection(False)
     kernel.adopt_orphans()
@@ -24,28 +25,28 @@ def main(greeting: dict[str, Any]) -> None:
     pid = os.fork()
     if pid == 0:
         os.close(server_ended)
-        _limit(greeting["limits"])
+        _apply_limits(greeting["limits"])
         kernel.allow_inspection(False)
         workspace.create(greeting["root"], greeting["dependencies"], greeting["files"])
         server.serve(held_by_server)
         os._exit(0)
     os.close(held_by_server)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _watch(server_ended, greeting["total_memory"])
-    _end(pid)
+    _wait_for_hangup(server_ended, greeting["total_memory"])
+    _end_everything(pid)
     # The first process of a namespace takes the workspace with it when it exits.
     if os.getpid() != 1:
         files.remove(greeting["root"])
     os._exit(0)
 
 
-def _become(user: int) -> None:
+def _change_user(user: int) -> None:
     os.setgroups([])
     os.setgid(user)
     os.setuid(user)
 
 
-def _limit(limits: dict[str, int]) -> None:
+def _apply_limits(limits: dict[str, int]) -> None:
     for name, value in {**limits, "RLIMIT_CORE": 0}.items():
         # macOS refuses some limits, and a lower one that is already in force is as good.
         with contextlib.suppress(ValueError, OSError):
@@ -56,12 +57,16 @@ def _limit(limits: dict[str, int]) -> None:
         score.write("500")
 
 
-def _watch(server_ended: int, total_memory: int | None) -> None:
-    """Returns at a hangup. Meanwhile it keeps to `total_memory`, where no control group does."""
+def _wait_for_hangup(server_ended: int, total_memory: int | None) -> None:
+    """Wait until the host or the server is gone.
+
+    Meanwhile, if the sandbox has no control group to enforce `total_memory`, kill the largest
+    process whenever all of them together exceed it.
+    """
     watch = select.poll()
     for descriptor in (0, server_ended):
         watch.register(descriptor, select.POLLHUP)
-    while not watch.poll(total_memory and MEMORY_CHECK_MS):
+    while not watch.poll(MEMORY_CHECK_MS if total_memory else None):
         sizes = {pid: kernel.private_memory(pid) for pid in kernel.descendants()}
         while total_memory and sum(sizes.values()) > total_memory:
             largest = max(sizes, key=sizes.__getitem__)
@@ -70,7 +75,7 @@ def _watch(server_ended: int, total_memory: int | None) -> None:
                 os.kill(largest, signal.SIGKILL)
 
 
-def _end(server_pid: int) -> None:
+def _end_everything(server_pid: int) -> None:
     os.kill(server_pid, signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(server_pid, 0)[1])
     with contextlib.suppress(OSError):  # The host may be gone.

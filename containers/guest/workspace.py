@@ -1,4 +1,8 @@
-"""The guest's writable space: the project's tree, and an interpreter that sees it."""
+"""The guest's writable space: the project's tree, and an interpreter that sees it.
+
+A guest has one workspace, so its state lives in this module. The pristine tree is held in memory,
+and `fresh` makes the tree on disk equal to it again.
+"""
 
 from __future__ import annotations
 
@@ -26,9 +30,9 @@ class _State:
 
 _contents: dict[str, Content] = {}
 _repository: dict[str, Content] = {}
-_from_image: dict[str, str] = {}
-_from_settings: dict[str, str] = {}
-_for_django: dict[str, str] = {}
+_image_variables: dict[str, str] = {}
+_settings_variables: dict[str, str] = {}
+_django_variables: dict[str, str] = {}
 _scratch_numbers = itertools.count()
 
 
@@ -43,7 +47,9 @@ def create(root: str, dependencies: str, guest_files: Mapping[str, str]) -> None
     set_import_roots([])
     sys.path.append(str(_State.dependencies / "run" / SITE))
     # The host passes on none of its own variables, so these can only be an image's.
-    _from_image.update((k, v) for k, v in os.environ.items() if not k.startswith(("PYTHON", "PWD")))
+    _image_variables.update(
+        (k, v) for k, v in os.environ.items() if not k.startswith(("PYTHON", "PWD"))
+    )
     os.environ.clear()
     os.environ.update(environment())
     os.chdir(_State.root)
@@ -58,7 +64,7 @@ def _create_interpreter() -> None:
 
 
 def set_import_roots(roots: list[str]) -> None:
-    """The tree comes before the dependencies, so that no released copy can shadow it."""
+    """Put the tree on the path before the dependencies, so that no released copy can hide it."""
     first = [str(_State.root / "guest"), *(os.path.normpath(tree() / root) for root in roots)]
     # Python reads these files in the order of their names.
     (site_packages() / "0-patchgate-tree.pth").write_text("\n".join(first) + "\n", "utf-8")
@@ -68,12 +74,13 @@ def set_import_roots(roots: list[str]) -> None:
 
 
 def set_variables(variables: Mapping[str, str], django_settings: str | None) -> None:
-    _from_settings.update(variables)
-    _for_django.update({django_setup.VARIABLE: django_settings} if django_settings else {})
+    _settings_variables.update(variables)
+    if django_settings:
+        _django_variables[django_setup.VARIABLE] = django_settings
 
 
 def add(entries: Mapping[str, EncodedFile | None]) -> None:
-    """Adds to the pristine tree. Bytecode is left out: it could stand in for any source."""
+    """Add to the pristine tree. Bytecode is left out, because it could stand in for any source."""
     for name, entry in entries.items():
         if entry is None:
             _contents.pop(name, None)
@@ -82,7 +89,7 @@ def add(entries: Mapping[str, EncodedFile | None]) -> None:
 
 
 def check_out(tag: str | None, placeholders: list[str]) -> None:
-    """Writes the tree as a checkout. `placeholders` stand in for content that is missing."""
+    """Write the tree as a git checkout. `placeholders` stand in for content that is missing."""
     _State.placeholders = None
     _repository.clear()
     fresh()
@@ -94,7 +101,7 @@ def check_out(tag: str | None, placeholders: list[str]) -> None:
     for name in placeholders:
         files.remove(tree() / name)
     fresh()
-    _State.placeholders = Placeholders(tree(), placeholders, root() / "tmp" / "probe")
+    _State.placeholders = Placeholders(tree(), placeholders, root() / "tmp" / "spare")
 
 
 def find_read_placeholder() -> str | None:
@@ -102,8 +109,8 @@ def find_read_placeholder() -> str | None:
 
 
 def fresh(overlay: Mapping[str, Base64 | None] | None = None) -> None:
-    """Resets the tree to pristine with the overlay on top, and empties HOME and TMPDIR."""
-    find_read_placeholder()
+    """Reset the tree to the pristine one with the overlay on top, and empty HOME and TMPDIR."""
+    find_read_placeholder()  # Writing a placeholder again would erase the sign that it was read.
     wanted = {**_contents, **_repository}
     for name, text in (overlay or {}).items():
         replaced = wanted.pop(name, None)
@@ -116,13 +123,13 @@ def fresh(overlay: Mapping[str, Base64 | None] | None = None) -> None:
 
 
 def renew() -> None:
-    """Writes the tree again, so that its files have other inodes, as in another sandbox."""
+    """Write the tree again, so that its files have other inodes, as in another sandbox."""
     _State.working.forget()
     fresh()
 
 
 def contents() -> Mapping[str, Content]:
-    """The pristine tree, where no project code can have touched it."""
+    """Return the pristine tree, which no project code can have touched."""
     return _contents
 
 
@@ -135,7 +142,7 @@ def tree() -> Path:
 
 
 def dependencies() -> Path:
-    """Holds read-only virtual environments: `run`, `build`, and for an agent `tools`."""
+    """Return the folder of the virtual environments `run`, `build` and, for an agent, `tools`."""
     return _State.dependencies
 
 
@@ -152,6 +159,7 @@ def site_packages() -> Path:
 
 
 def scratch(name: str) -> Path:
+    """Create an empty folder outside the tree, and return it."""
     folder = _State.root / "scratch" / f"{name}-{next(_scratch_numbers)}"
     files.remove(folder)
     folder.mkdir(parents=True)
@@ -159,9 +167,10 @@ def scratch(name: str) -> Path:
 
 
 def environment() -> dict[str, str]:
+    """Return the variables for any process that runs in the workspace."""
     return {
-        **_from_image,
-        "PATH": f"{venv()}/bin:{_from_image.get('PATH', '/usr/local/bin:/usr/bin:/bin')}",
+        **_image_variables,
+        "PATH": f"{venv()}/bin:{_image_variables.get('PATH', '/usr/local/bin:/usr/bin:/bin')}",
         "VIRTUAL_ENV": str(venv()),
         "HOME": str(_State.root / "home"),
         "TMPDIR": str(_State.root / "tmp"),
@@ -172,10 +181,13 @@ def environment() -> dict[str, str]:
         "PYTHONUTF8": "1",
         # A thread and a buffer for each core would break the limits on a large machine.
         "OMP_NUM_THREADS": "1",
-        **_from_settings,
+        **_settings_variables,
     }
 
 
 def python_environment() -> dict[str, str]:
-    """For the processes in which patchgate imports the project. A team's commands guess nothing."""
-    return {**environment(), **_for_django}
+    """Return the variables for a process in which patchgate imports the project.
+
+    They add Django's settings, which are only a guess. A team's own commands do not get them.
+    """
+    return {**environment(), **_django_variables}

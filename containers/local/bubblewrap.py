@@ -34,9 +34,14 @@ class Bubblewrap:
     shares_network: bool = False
 
     def command(self, binds: dict[str, Path], texts: dict[str, int], disk_mb: int) -> list[str]:
-        """`binds` are read-only folders, and `texts` descriptors to copy, by their path inside."""
+        """Return the words that go before the program to run.
+
+        `binds` are read-only folders, and `texts` are descriptors whose content becomes a file.
+        Both are keyed by their path inside the sandbox.
+        """
         words = [self.program, *NAMESPACES, "--as-pid-1", "--hostname", "patchgate"]
-        words += [] if self.shares_network else ["--unshare-net"]
+        if not self.shares_network:
+            words.append("--unshare-net")
         if os.geteuid() == 0:
             # A user namespace would leave root's own id underneath, which no process limit binds.
             # The guest uses these two rights to become someone else, and so loses them.
@@ -44,7 +49,7 @@ class Bubblewrap:
         else:
             words += ["--unshare-user"]
         words += ["--proc", "/proc", "--dev", "/dev"]
-        words += [*self._memory_disk("/tmp", disk_mb), *self._memory_disk("/dev/shm", 64)]
+        words += [*self._tmpfs_options("/tmp", disk_mb), *self._tmpfs_options("/dev/shm", 64)]
         system = {path: Path(path) for path in SYSTEM if os.path.exists(path)}
         for inside, outside in {**system, **binds}.items():
             words += ["--dir", os.path.dirname(inside), "--ro-bind", str(outside), inside]
@@ -64,7 +69,7 @@ class Bubblewrap:
                 texts[path] = texts.get(path, "") + Path(path).read_text(errors="replace")[:16_000]
         return texts
 
-    def _memory_disk(self, path: str, megabytes: int) -> list[str]:
+    def _tmpfs_options(self, path: str, megabytes: int) -> list[str]:
         size = ["--size", str(megabytes << 20)] if self.limits_disk else []
         return ["--perms", "1777", *size, "--tmpfs", path]
 
@@ -84,29 +89,29 @@ def find_bubblewrap() -> Bubblewrap | None:
 
 @cache
 def try_bubblewrap() -> Bubblewrap | Unusable:
-    """Runs it, because containers and some distributions forbid the namespaces that it needs."""
+    """Run bubblewrap once, since containers and some systems forbid the namespaces it needs."""
     program = shutil.which("bwrap")
     if program is None:
         if sys.platform != "linux":
             return Unusable("Bubblewrap exists only for Linux.", "")
         remedy = "Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`)."
         return Unusable("Bubblewrap is not installed.", remedy)
-    said = ""
-    for limits_disk in (True, False):  # Sizes came with version 0.7.
+    output = ""
+    for limits_disk in (True, False):  # Before version 0.7, bubblewrap has no `--size`.
         found = Bubblewrap(program, limits_disk)
         command = [*found.command({}, {}, 16), "/bin/sh", "-c", ""]
-        context = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if context.returncode == 0:
+        trial = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if trial.returncode == 0:
             return found
-        said = " ".join(context.stderr.split())[:200] or f"exit status {context.returncode}"
-    return _explain_failure(said.rstrip("."))
+        output = " ".join(trial.stderr.split())[:200] or f"exit status {trial.returncode}"
+    return _explain_failure(output.rstrip("."))
 
 
-def _explain_failure(said: str) -> Unusable:
-    cause = f"Bubblewrap is installed, but fails: {said}."
+def _explain_failure(output: str) -> Unusable:
+    cause = f"Bubblewrap is installed, but fails: {output}."
     if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
         return Unusable(f"{cause} AppArmor restricts user namespaces here.", APPARMOR_REMEDY)
-    if any(symptom in said for symptom in APPARMOR_SYMPTOMS):
+    if any(symptom in output for symptom in APPARMOR_SYMPTOMS):
         return Unusable(f"{cause} AppArmor's restriction usually causes that.", APPARMOR_REMEDY)
     remedy = (
         "Bubblewrap must be version 0.5 or later, and be allowed to make namespaces, "
@@ -116,6 +121,6 @@ def _explain_failure(said: str) -> Unusable:
 
 
 def interpreter_binds(executable: Path) -> dict[str, Path]:
-    """Not the whole prefix, which may be the home folder."""
+    """Return the interpreter's folders. Its whole prefix will not do: it may be the home folder."""
     folders = (executable.parent.parent / name for name in PROGRAM_FOLDERS)
     return {str(folder): folder for folder in (executable.parent, *folders) if folder.exists()}

@@ -29,10 +29,13 @@ class Interpreter:
 
 @cache
 def find_interpreter(setting: str | None, requires: str) -> Interpreter:
-    """The setting, a version or a path, wins over what the project requires."""
-    named = setting is not None and version_range(setting) is None
-    wanted = "" if named else version_range(setting or "") or requires
-    for found in _named(str(setting)) if named else _installed(wanted):
+    """Return a Python that fits. The setting, a version or a path, overrules `requires`."""
+    if setting is not None and version_range(setting) is None:
+        wanted, candidates = "", _inspect_program(setting)
+    else:
+        wanted = version_range(setting or "") or requires
+        candidates = _find_installed(wanted)
+    for found in candidates:
         if fits(found.version, wanted):
             return found
     raise CannotJudge(
@@ -42,21 +45,23 @@ def find_interpreter(setting: str | None, requires: str) -> Interpreter:
     )
 
 
-def _installed(wanted: str) -> Iterator[Interpreter]:
+def _find_installed(wanted: str) -> Iterator[Interpreter]:
+    """Yield our own Python, then what uv finds, and then pyenv's versions."""
     own = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
     yield Interpreter(own, platform.python_version())
     request = ",".join(filter(None, (wanted, ">=3.9")))
     find = [uv_program(), "python", "find", "--system", "--no-project", "--offline", request]
     if path := subprocess.run(find, capture_output=True, text=True, cwd="/").stdout.strip():
-        yield from _named(path)
+        yield from _inspect_program(path)
     # pyenv's shims answer only for the selected version.
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     for path in sorted(pyenv.glob("versions/3.*/bin/python3")):
         if fits(path.parent.parent.name, wanted):
-            yield from _named(str(path))
+            yield from _inspect_program(str(path))
 
 
-def _named(program: str) -> Iterator[Interpreter]:
+def _inspect_program(program: str) -> Iterator[Interpreter]:
+    """Yield the interpreter behind a program, or nothing if it does not run."""
     try:
         described = subprocess.check_output(
             [program, "-I", "-c", DESCRIBE], text=True, stderr=subprocess.DEVNULL, cwd="/"

@@ -9,38 +9,40 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+from uv import find_uv_bin
+
 from patchgate.containers import cleanup
 from patchgate.containers.environment.index import index_access
-from patchgate.containers.environment.uv import UV_SECONDS, Outcome
+from patchgate.containers.environment.uv import UV_SECONDS, UvResult
 
-PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "UV_CACHE_DIR", "TMPDIR", "LANG")
+INHERITED_VARIABLES = ("PATH", "HOME", "XDG_CACHE_HOME", "UV_CACHE_DIR", "TMPDIR", "LANG")
 
 _finding = threading.Lock()
 
 
 def uv_program() -> str:
-    from uv import find_uv_bin
-
     # Before Python 3.12, a second thread can see sysconfig's variables half filled.
     with _finding:
         return find_uv_bin()
 
 
-def run_uv(arguments: Sequence[str], files: Mapping[str, str]) -> Outcome:
-    """In an empty folder, so that uv finds no project whose settings or code it might use."""
+def run_uv(arguments: Sequence[str], files: Mapping[str, str]) -> UvResult:
+    """Run uv in an empty folder, where it finds no project whose settings or code it might use."""
     access = index_access()
-    env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    env = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
     with tempfile.TemporaryDirectory(prefix="patchgate-uv-") as folder:
         for name, text in {**access.files, **files}.items():
             Path(folder, name).write_text(text, "utf-8")
         with cleanup.starting():
-            run = _Run([uv_program(), *arguments], {**env, **access.variables_in(folder)}, folder)
+            run = _UvProcess(
+                [uv_program(), *arguments], {**env, **access.variables_in(folder)}, folder
+            )
         with closing(run):
-            return run.outcome()
+            return run.wait()
 
 
-class _Run:
-    """uv and the builds it starts, which Ctrl-C must end like any guest."""
+class _UvProcess:
+    """A run of uv and the builds that it starts, which Ctrl-C must end like any guest."""
 
     def __init__(self, argv: list[str], env: dict[str, str], folder: str) -> None:
         self._process = subprocess.Popen(
@@ -57,14 +59,14 @@ class _Run:
         )
         cleanup.register(self)
 
-    def outcome(self) -> Outcome:
+    def wait(self) -> UvResult:
         try:
             output, _ = self._process.communicate(timeout=UV_SECONDS)
         except subprocess.TimeoutExpired:
-            return Outcome(False, "uv timed out.")
+            return UvResult(False, "uv timed out.")
         if self._process.returncode == -signal.SIGKILL:
             raise cleanup.closed_error()
-        return Outcome(self._process.returncode == 0, output)
+        return UvResult(self._process.returncode == 0, output)
 
     def close(self) -> None:
         if self._process.poll() is None:

@@ -44,14 +44,14 @@ class ProcessWire:
         _wait(self._stdout, select.POLLIN, seconds)
         return os.read(self._stdout, 1 << 16)
 
-    def last_words(self) -> str:
+    def read_stderr_tail(self) -> str:
         with contextlib.suppress(TimeoutError):
             _wait(self._stderr, select.POLLIN, 1)
             return os.read(self._stderr, 1 << 16)[-1000:].decode(errors="replace").strip()
         return ""
 
     def check_engine(self) -> None:
-        pass
+        """A child process has no engine that could fail."""
 
     def end(self) -> None:
         # Hanging up makes the supervisor end everything. The descriptor's number stays taken,

@@ -6,8 +6,9 @@ import textwrap
 import pytest
 from fixtures.guest_requests import EXTRA_HANDLERS, Evaluate, RunProgram
 
-from patchgate.containers import bundle, channel, local
+from patchgate.containers import bundle, channel
 from patchgate.containers.choose import choose_sandbox
+from patchgate.containers.local.bubblewrap import find_bubblewrap
 from patchgate.containers.projects import send_tree
 from patchgate.containers.protocol.workspace import PrepareWorkspace
 from patchgate.core.patch.tree import File, Tree
@@ -35,15 +36,15 @@ def tree_of():
 )
 def kind(request, monkeypatch):
     if request.param == "bare":
-        monkeypatch.setattr(local, "find_bubblewrap", lambda: None)
-    elif request.param == "bubblewrap" and not local.find_bubblewrap():
+        monkeypatch.setattr("patchgate.containers.local.sandbox.find_bubblewrap", lambda: None)
+    elif request.param == "bubblewrap" and not find_bubblewrap():
         pytest.skip("bubblewrap is missing, or may not make namespaces here")
     return request.param
 
 
 @pytest.fixture
 def needs_bubblewrap():
-    if not local.find_bubblewrap():
+    if not find_bubblewrap():
         pytest.skip("bubblewrap is missing, or may not make namespaces here")
 
 

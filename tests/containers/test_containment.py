@@ -199,7 +199,7 @@ def test_nothing_outlives_a_run(start, running):
 
 HOST = """
 import sys
-from patchgate.containers import local
+from patchgate.containers.local import sandbox as local
 from patchgate.containers.protocol.workspace import BuildProject
 from patchgate.containers.choose import choose_sandbox
 from patchgate.core.settings.schema import LimitSettings, Settings

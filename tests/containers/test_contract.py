@@ -8,7 +8,7 @@ import pytest
 
 from patchgate.containers import channel
 from patchgate.containers.cleanup import close_all
-from patchgate.containers.environment import resolution
+from patchgate.containers.environment.uv import Uv
 from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.containers.sandbox import Environment, GuestLost
 from patchgate.core.errors import CannotJudge
@@ -50,7 +50,7 @@ def test_failed_operation_is_explained_and_the_guest_lives_on(start):
     ids=["hang", "exit", "flood", "garbage"],
 )
 def test_guest_that_misbehaves_is_lost(start, monkeypatch, code, timeout, cause):
-    monkeypatch.setattr(channel, "ANSWER_BYTES", 1 << 20)
+    monkeypatch.setattr(channel, "MAX_ANSWER_BYTES", 1 << 20)
     guest = start()
 
     with pytest.raises(GuestLost, match=cause):
@@ -129,7 +129,7 @@ def test_guests_share_nothing(start):
 
 
 def test_warm_resolution_runs_no_installer(sandbox, environment, monkeypatch, tree_of):
-    monkeypatch.setattr(resolution.Resolver, "_attempt", None)
+    monkeypatch.setattr(Uv, "_run", None)
 
     again = sandbox.resolve(tree_of({"other.py": "", "README": "Same needs."}))
 

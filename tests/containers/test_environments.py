@@ -14,8 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from patchgate.containers.choose import choose_sandbox
-from patchgate.containers.environment import needs
 from patchgate.containers.environment.index import index_access
+from patchgate.containers.environment.needs import model
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.patch.tree import Tree
@@ -77,7 +77,7 @@ def no_index_settings(monkeypatch, tmp_path):
 
 @pytest.fixture
 def index(no_index_settings, monkeypatch):
-    monkeypatch.setattr(needs, "FLOORS", {})  # This index has no pytest.
+    monkeypatch.setattr(model, "MINIMUMS", {})  # This index has no pytest.
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     with ThreadingHTTPServer(("127.0.0.1", 0), Index) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -53,7 +53,7 @@ def started(monkeypatch):
         commands.append(command)
         raise CannotJudge("stopped", "A guest was started.", "")
 
-    monkeypatch.setattr("patchgate.containers.local.ProcessWire", refuse)
+    monkeypatch.setattr("patchgate.containers.local.sandbox.ProcessWire", refuse)
     return commands
 
 

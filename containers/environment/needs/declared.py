@@ -1,4 +1,8 @@
-"""What a project's files declare, before anything is chosen from it."""
+"""What a project's files declare, and helpers that read those files whatever they hold.
+
+The files are the patch's to write, so a value may be missing or of any type. Each `get_` function
+follows a path of keys, and returns an empty value unless it finds the type that it expects.
+"""
 
 import configparser
 import re
@@ -12,11 +16,15 @@ from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Tree
 
 TESTS = "tests"
+"""The group for requirements that a format itself marks as being for the tests."""
 
 
 @dataclass
 class Declared:
-    """Requirements are lines as pip would read them, with paths from the tree's root."""
+    """Everything that one project declares, before anything is chosen from it.
+
+    Each requirement is a line as pip would read it.
+    """
 
     name: str | None = None
     python: str = ""
@@ -24,9 +32,10 @@ class Declared:
     build: list[str] = field(default_factory=list)
     extras: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     groups: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Dependency groups, and what serves as one: requirements files and tox or Hatch settings."""
 
 
-def normal(name: str) -> str:
+def normalize_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
@@ -40,7 +49,7 @@ def read_declaration(tree: Tree, path: str) -> str:
 
 
 def read_toml(tree: Tree, path: str) -> dict[str, Any]:
-    """Empty for invalid TOML: the build backend or pytest then reports that in its own words."""
+    """Return {} for invalid TOML, which the build backend or pytest will report by itself."""
     try:
         return tomllib.loads(read_declaration(tree, path))
     except (ValueError, RecursionError):
@@ -56,30 +65,30 @@ def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
-def dig(value: Any, *keys: str) -> Any:
+def get_value(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    value = dig(value, *keys)
+def get_table(value: Any, *keys: str) -> dict[str, Any]:
+    value = get_value(value, *keys)
     return value if isinstance(value, dict) else {}
 
 
-def items(value: Any, *keys: str) -> list[Any]:
-    value = dig(value, *keys)
+def get_list(value: Any, *keys: str) -> list[Any]:
+    value = get_value(value, *keys)
     return list(value) if isinstance(value, list | tuple) else []
 
 
-def text(value: Any, *keys: str) -> str:
-    value = dig(value, *keys)
+def get_text(value: Any, *keys: str) -> str:
+    value = get_value(value, *keys)
     return value.strip() if isinstance(value, str) else ""
 
 
-def lines(value: Any, *keys: str) -> list[str]:
-    """A list of strings or one string of lines, without comments and blanks."""
-    strings = [item for item in items(value, *keys) if isinstance(item, str)]
-    joined = re.sub(r"\\\r?\n", " ", "\n".join([text(value, *keys), *strings]))
+def get_lines(value: Any, *keys: str) -> list[str]:
+    """Return the lines of a string or of a list of strings, without comments and blanks."""
+    strings = [item for item in get_list(value, *keys) if isinstance(item, str)]
+    joined = re.sub(r"\\\r?\n", " ", "\n".join([get_text(value, *keys), *strings]))
     bare = (re.sub(r"(^|\s)#.*", "", line).strip() for line in joined.splitlines())
     return [line for line in bare if line]

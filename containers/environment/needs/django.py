@@ -12,8 +12,10 @@ from patchgate.core.settings.schema import Settings
 
 VARIABLE = "DJANGO_SETTINGS_MODULE"
 IMPORTS_DJANGO = re.compile(rb"^[ \t]*(from|import) django\b", re.M)
-NAMED = re.compile(rf"""(?:{VARIABLE}["']?\]?\s*[=,:]|--(?:settings|ds)[= ])\s*["']?([\w.]+)""")
-SCRIPT = re.compile(r"([^/]+/)?(run_?tests|manage)\.py")
+NAMES_SETTINGS = re.compile(
+    rf"""(?:{VARIABLE}["']?\]?\s*[=,:]|--(?:settings|ds)[= ])\s*["']?([\w.]+)"""
+)
+TEST_SCRIPT = re.compile(r"([^/]+/)?(run_?tests|manage)\.py")
 
 
 def uses_django(tree: Tree) -> bool:
@@ -25,8 +27,8 @@ def uses_django(tree: Tree) -> bool:
 
 
 def django_script(tree: Tree) -> list[str] | None:
-    """The project's own way to start Django's test runner."""
-    scripts = [p for p in tree if SCRIPT.fullmatch(p) and IMPORTS_DJANGO.search(tree[p].data)]
+    """Return the words of the project's own command that starts Django's test runner."""
+    scripts = [p for p in tree if TEST_SCRIPT.fullmatch(p) and IMPORTS_DJANGO.search(tree[p].data)]
     for path in sorted(scripts, key=lambda path: (path.endswith("manage.py"), path.count("/"))):
         folder = posixpath.dirname(path) or "."
         is_root = folder in Layout(tree).import_roots
@@ -34,14 +36,14 @@ def django_script(tree: Tree) -> list[str] | None:
             continue
         if path.endswith("manage.py"):
             # Discovery starts in the working folder, and enters only packages.
-            return [path, "test", *[folder] * (is_root and folder != ".")]
+            return [path, "test", folder] if is_root and folder != "." else [path, "test"]
         if "pytest" not in tree.escaped_text(path):
             return [path]
     return None
 
 
 def django_plugins(tree: Tree) -> list[str]:
-    """Tests written for pytest get their settings and databases from a plugin."""
+    """Return the plugin that gives settings and databases to tests written for pytest, if any."""
     layout = Layout(tree)
     tests = [tree[path].data for path in tree if path.endswith(".py") and layout.is_test(path)]
     signs = (any(map(sign.search, tests)) for sign in (IMPORTS_DJANGO, NEEDS_PYTEST))
@@ -54,17 +56,17 @@ def django_settings(tree: Tree, settings: Settings) -> str | None:
 
 
 def settings_module(tree: Tree, configured: Sequence[str] | None = None) -> str | None:
-    """The settings under which the tests run. `configured` is the team's own test command."""
+    """Return the settings module of the tests. `configured` is the team's own test command."""
     if not uses_django(tree):
         return None
-    for text in _places(tree, configured or ()):
-        if names := [name for name in NAMED.findall(text) if _is_module(tree, name)]:
-            return min(names, key=lambda name: "test" not in name)
-    return _unnamed_settings(tree)
+    for text in _list_places_naming_settings(tree, configured or ()):
+        if names := [name for name in NAMES_SETTINGS.findall(text) if _is_module(tree, name)]:
+            return next((name for name in names if "test" in name), names[0])
+    return _find_settings_among_tests(tree)
 
 
-def _places(tree: Tree, configured: Sequence[str]) -> Iterator[str]:
-    """Each overrules those after it when the tests run."""
+def _list_places_naming_settings(tree: Tree, configured: Sequence[str]) -> Iterator[str]:
+    """Yield the texts that may name the settings. When tests run, each overrules the later ones."""
     yield " ".join(configured)
     yield " ".join(pytest_option(tree, "addopts"))
     yield " ".join(f"{key.upper()}={value}" for key, value in pytest_options(tree).items())
@@ -87,8 +89,8 @@ def _configures_in_code(tree: Tree, ending: str) -> bool:
     return any(b"settings.configure(" in tree[path].data for path in paths)
 
 
-def _unnamed_settings(tree: Tree) -> str | None:
-    """Many projects name them only in a CI file, and keep them among the tests."""
+def _find_settings_among_tests(tree: Tree) -> str | None:
+    """Look for a settings module among the tests, since many projects name it only in CI files."""
     if _configures_in_code(tree, ".py"):
         return None
     layout = Layout(tree)

@@ -14,7 +14,7 @@ RUNS_GIT = re.compile(
 
 
 def runs_git(tree: Tree) -> bool:
-    """Release scripts and documentation do not count, since no gate runs them."""
+    """Whether its product or tests run git. No gate runs its release scripts or docs."""
     layout = Layout(tree)
     return any(
         RUNS_GIT.search(file.data)

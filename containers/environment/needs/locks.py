@@ -1,15 +1,15 @@
-"""The versions to prefer: those of a project's lock file, or of its age."""
+"""The versions to prefer: those in a project's lock file, or those of the project's own time."""
 
 import json
 import re
 
 from patchgate.containers.environment.needs.declared import (
-    items,
-    normal,
+    get_list,
+    get_table,
+    get_text,
+    normalize_name,
     read_declaration,
     read_toml,
-    table,
-    text,
 )
 from patchgate.containers.environment.pythons import fits
 from patchgate.core.patch.tree import Tree
@@ -17,33 +17,42 @@ from patchgate.core.patch.tree import Tree
 TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 
 
-def locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
+def read_locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
+    """Return `name==version` for each locked package that comes from the index."""
     versions: list[tuple[str, str]] = []
     for path in TOML_LOCKS:
         lock = read_toml(tree, path)
-        for package in items(lock, "package") + items(lock, "packages"):
-            versions.append((text(package, "name"), text(package, "version")))
+        for package in get_list(lock, "package") + get_list(lock, "packages"):
+            versions.append((get_text(package, "name"), get_text(package, "version")))
     try:
         pipfile = json.loads(read_declaration(tree, "Pipfile.lock"))
     except (ValueError, RecursionError):
         pipfile = {}
-    for name, package in (table(pipfile, "develop") | table(pipfile, "default")).items():
-        versions.append((name, text(package, "version").removeprefix("==")))
+    for name, package in (get_table(pipfile, "develop") | get_table(pipfile, "default")).items():
+        versions.append((name, get_text(package, "version").removeprefix("==")))
     pins = (
-        f"{normal(name)}=={version}" for name, version in versions if normal(name) not in own_names
+        f"{normalize_name(name)}=={version}"
+        for name, version in versions
+        if normalize_name(name) not in own_names
     )
     return [pin for pin in pins if re.fullmatch(r"\w[\w-]*==\d[\w.!+]*", pin)]
 
 
-def newest_python_claimed(tree: Tree) -> int | None:
-    """The minor version of the newest Python 3 among the project's classifiers."""
+def read_newest_python(tree: Tree) -> int | None:
+    """Return the minor version of the newest Python 3 among the project's classifiers."""
     paths = ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")
     declarations = "".join(map(tree.escaped_text, paths))
     return max(map(int, re.findall(r"Python :: 3\.(\d\d?)\b", declarations)), default=None)
 
 
-def pytest_of_its_time(claimed: int | None, python: str) -> list[str]:
-    """Each major release of pytest breaks older suites, and the classifiers date a project."""
-    if claimed is None or claimed >= 14:
+def choose_pytest_by_age(newest_python: int | None, python: str) -> list[str]:
+    """Return a pin of pytest to prefer, or none if the latest release will do.
+
+    Each major release of pytest breaks some older suites. The newest Python that a project names
+    tells roughly when it was last maintained. `python` is the version that will run the tests.
+    """
+    if newest_python is None or newest_python >= 14:
         return []
-    return ["pytest==7.4.4" if claimed <= 11 and fits(python, "<3.13") else "pytest==8.4.2"]
+    if newest_python <= 11 and fits(python, "<3.13"):
+        return ["pytest==7.4.4"]
+    return ["pytest==8.4.2"]

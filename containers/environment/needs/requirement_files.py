@@ -1,4 +1,4 @@
-"""Requirements files, in pip's format."""
+"""Reads requirements files, which are in pip's format."""
 
 import posixpath
 import re
@@ -6,58 +6,67 @@ from collections.abc import Iterable, Iterator
 
 from patchgate.containers.environment.needs.declared import (
     Declared,
-    lines,
-    normal,
+    get_lines,
+    normalize_name,
     read_declaration,
 )
-from patchgate.containers.environment.needs.selection import TOOLS
+from patchgate.containers.environment.needs.selection import DEVELOPER_TOOLS
 from patchgate.core.patch.tree import Tree
 from patchgate.core.user_files.typed_paths import normalize_path
 
-FILE = re.compile(
+REQUIREMENTS_FILE = re.compile(
     r"((tests?|testing|ci)/)?[\w.-]*(requirements?|reqs)[\w.-]*\.(txt|in|pip)"
     r"|(requirements|reqs)/[\w.-]+\.(txt|in|pip)"
 )
 INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(\S+)")
 EDITABLE = re.compile(r"^(-e|--editable)[\s=]*")
+MAX_INCLUDED_FILES = 100
 
 
 def read_requirement_files(tree: Tree, declared: Declared) -> None:
-    """Each file is a group of its name. A compiled file stands in for its source."""
-    for path in filter(FILE.fullmatch, tree):
+    """Make each file a group. Where a compiled `.txt` exists, its `.in` source is ignored."""
+    for path in filter(REQUIREMENTS_FILE.fullmatch, tree):
         stem, suffix = posixpath.splitext(path)
         if suffix != ".in" or f"{stem}.txt" not in tree:
-            declared.groups[stem] += file_lines(tree, path)
+            declared.groups[stem] += read_requirement_file(tree, path)
 
 
-def file_lines(tree: Tree, path: str) -> list[str]:
-    return list(expand(tree, [f"-r {path}"]))
+def read_requirement_file(tree: Tree, path: str) -> list[str]:
+    return list(expand_lines(tree, [f"-r {path}"]))
 
 
-def expand(
+def expand_lines(
     tree: Tree, written: Iterable[str], folder: str = "", seen: set[str] | None = None
 ) -> Iterator[str]:
-    """Follows includes and drops options: the index is the operator's to choose."""
+    """Follow includes, and drop options, since only the operator may choose the index."""
     seen = set() if seen is None else seen
     for line in written:
         if include := INCLUDE.match(line):
             path = posixpath.normpath(posixpath.join(folder, normalize_path(include[1])))
-            if path in tree and path not in seen and len(seen) < 100:
+            if path in tree and path not in seen and len(seen) < MAX_INCLUDED_FILES:
                 seen.add(path)
-                included = lines(_without_tools_needs(read_declaration(tree, path)))
-                yield from expand(tree, included, posixpath.dirname(path), seen)
+                included = get_lines(_drop_pins_for_tools(read_declaration(tree, path)))
+                yield from expand_lines(tree, included, posixpath.dirname(path), seen)
         elif not (line := EDITABLE.sub("", line)).startswith("-"):
             yield re.sub(r"\s+--.*", "", line)
 
 
-def _without_tools_needs(text: str) -> str:
-    """A compiled file says under each pin what asked for it, which may be only a linter."""
+def _drop_pins_for_tools(text: str) -> str:
+    """Drop the pins of a compiled file that only developer tools asked for.
+
+    Under each pin, a `# via` comment names what asked for it. Dropping one pin can leave another
+    without a purpose, so this repeats until nothing changes.
+    """
     blocks = re.split(r"\n(?=\S)", text)
-    names = [normal(re.split(r"[^\w.-]", block)[0]) for block in blocks]
-    askers = [set(map(normal, re.findall(r"[^\s#]+", b.partition("# via")[2]))) for b in blocks]
-    unwanted = set(filter(TOOLS.fullmatch, names))
+    names = [normalize_name(re.split(r"[^\w.-]", block)[0]) for block in blocks]
+    dependents = [_read_via_comment(block) for block in blocks]
+    unwanted = set(filter(DEVELOPER_TOOLS.fullmatch, names))
     dropped: set[int] = set()
-    while more := {i for i, via in enumerate(askers) if via and via <= unwanted} - dropped:
+    while more := {i for i, via in enumerate(dependents) if via and via <= unwanted} - dropped:
         dropped |= more
         unwanted |= {names[i] for i in more}
     return "\n".join(block for i, block in enumerate(blocks) if i not in dropped)
+
+
+def _read_via_comment(block: str) -> set[str]:
+    return set(map(normalize_name, re.findall(r"[^\s#]+", block.partition("# via")[2])))

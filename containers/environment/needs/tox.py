@@ -1,4 +1,4 @@
-"""What tox installs and runs in its default test environment."""
+"""Reads what tox installs and runs in its default test environment."""
 
 import re
 import shlex
@@ -8,43 +8,47 @@ from typing import Any
 from patchgate.containers.environment.needs.declared import (
     TESTS,
     Declared,
-    items,
-    lines,
-    normal,
+    get_lines,
+    get_list,
+    get_table,
+    normalize_name,
     read_ini,
     read_toml,
-    table,
 )
-from patchgate.containers.environment.needs.requirement_files import expand
+from patchgate.containers.environment.needs.requirement_files import expand_lines
 from patchgate.core.patch.tree import Tree
 
+# These match `py312: {[base]deps}`, `{toxinidir}`, `!pypy: ...` and `py312: ...`.
 REFERENCE = re.compile(r"(^[\w{},!.-]+[ \t]*:[ \t]+)?\{\[([^]]+)\](\w+)\}", re.MULTILINE)
 ROOT = re.compile(r"\{tox_?(inidir|root)\}")
-UNLESS = re.compile(r"![\w.]+(-![\w.]+)*\s*:")
-CONDITION = re.compile(r"[\w{},!.-]+\s*:\s+(.*)")
+NEGATED_CONDITION = re.compile(r"![\w.]+(-![\w.]+)*\s*:")
+CONDITIONAL_LINE = re.compile(r"[\w{},!.-]+\s*:\s+(.*)")
 
 
-def _environments(tree: Tree, pyproject: dict[str, Any]) -> list[dict[str, Any]]:
+def _read_environments(tree: Tree, pyproject: dict[str, Any]) -> list[dict[str, Any]]:
     sections = read_ini(tree, "tox.ini") or read_ini(tree, "setup.cfg")
 
-    def referenced(match: re.Match[str]) -> str:
-        """A condition before a reference holds for each of its lines."""
+    def resolve_reference(match: re.Match[str]) -> str:
+        """Return the lines that it refers to. A condition before it holds for each of them."""
         condition, text = match[1] or "", sections.get(match[2], {}).get(match[3], "")
-        return "\n".join(condition + line for line in lines(text))
+        return "\n".join(condition + line for line in get_lines(text))
 
-    ini = {key: REFERENCE.sub(referenced, text) for key, text in table(sections, "testenv").items()}
-    documents = (table(pyproject, "tool", "tox"), read_toml(tree, "tox.toml"))
-    return [ini, *(table(document, "env_run_base") for document in documents)]
+    ini = {
+        key: REFERENCE.sub(resolve_reference, text)
+        for key, text in get_table(sections, "testenv").items()
+    }
+    documents = (get_table(pyproject, "tool", "tox"), read_toml(tree, "tox.toml"))
+    return [ini, *(get_table(document, "env_run_base") for document in documents)]
 
 
 def tox_commands(tree: Tree) -> list[list[str]]:
-    """Those that every environment runs, without the words that only tox can fill in."""
+    """Return the commands that every environment runs, without words that only tox can fill in."""
     commands = []
-    for env in _environments(tree, read_toml(tree, "pyproject.toml")):
-        listed = [command for command in items(env, "commands") if isinstance(command, list)]
+    for env in _read_environments(tree, read_toml(tree, "pyproject.toml")):
+        listed = [command for command in get_list(env, "commands") if isinstance(command, list)]
         written = [" ".join(word for word in words if isinstance(word, str)) for words in listed]
-        for line in lines(env, "commands") + written:
-            if not CONDITION.fullmatch(line):
+        for line in get_lines(env, "commands") + written:
+            if not CONDITIONAL_LINE.fullmatch(line):
                 line = re.sub(r"\{posargs:?([^{}]*)\}", r"\1", ROOT.sub(".", line))
                 with suppress(ValueError):
                     commands.append([word for word in shlex.split(line) if "{" not in word])
@@ -52,28 +56,29 @@ def tox_commands(tree: Tree) -> list[list[str]]:
 
 
 def tox_variables(tree: Tree) -> str:
-    """As lines of `NAME = value`."""
+    """Return the variables that tox sets, as lines of `NAME = value`."""
     found = []
-    for env in _environments(tree, read_toml(tree, "pyproject.toml")):
-        found += lines(env, "setenv") + lines(env, "set_env")
-        found += [f"{name} = {value}" for name, value in table(env, "set_env").items()]
+    for env in _read_environments(tree, read_toml(tree, "pyproject.toml")):
+        found += get_lines(env, "setenv") + get_lines(env, "set_env")
+        found += [f"{name} = {value}" for name, value in get_table(env, "set_env").items()]
     return "\n".join(found)
 
 
 def read_tox(tree: Tree, pyproject: dict[str, Any], declared: Declared) -> None:
-    for env in _environments(tree, pyproject):
-        for line in lines(env, "deps"):
+    for env in _read_environments(tree, pyproject):
+        for line in get_lines(env, "deps"):
             line = ROOT.sub(".", line).replace("{/}", "/")
-            conditional = CONDITION.fullmatch(line)
+            conditional = CONDITIONAL_LINE.fullmatch(line)
             wanted = conditional[1] if conditional else line
-            usual = not conditional or UNLESS.match(line)
+            # A line that only excludes some environments still holds for the usual one.
+            usual = not conditional or NEGATED_CONDITION.match(line)
             if "{" not in wanted:
-                declared.groups[TESTS if usual else "tox-factors"] += expand(tree, [wanted])
-        declared.groups[TESTS] += [f".[{extra}]" for extra in _names(env, "extras")]
-        for group in _names(env, "dependency_groups"):
-            declared.groups[TESTS] += list(declared.groups[normal(group)])
+                declared.groups[TESTS if usual else "tox-factors"] += expand_lines(tree, [wanted])
+        declared.groups[TESTS] += [f".[{extra}]" for extra in _list_names(env, "extras")]
+        for group in _list_names(env, "dependency_groups"):
+            declared.groups[TESTS] += list(declared.groups[normalize_name(group)])
 
 
-def _names(env: dict[str, Any], key: str) -> list[str]:
-    plain = (line for line in lines(env, key) if re.fullmatch(r"[\w\s,.-]+", line))
+def _list_names(env: dict[str, Any], key: str) -> list[str]:
+    plain = (line for line in get_lines(env, key) if re.fullmatch(r"[\w\s,.-]+", line))
     return [name for line in plain for name in line.replace(",", " ").split()]

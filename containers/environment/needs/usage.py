@@ -1,14 +1,29 @@
-"""What a project's code and pytest options show that it uses."""
+"""Finds what a project's code and pytest options show that it uses.
+
+Imports are found with a regular expression, and not with a parser. The project's syntax may be
+newer than the host's Python, and the guest that could parse it does not exist yet: this module
+helps to decide what goes into its environment. A parser would lose every import of a file that it
+rejects. The expression errs the other way, since it also sees an import inside a string. That costs
+little, because an import can only select a package that the project declares or that is in the
+tables below.
+"""
 
 import re
 import sys
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
-from patchgate.containers.environment.needs.declared import lines, normal, read_toml, table
+from patchgate.containers.environment.needs.declared import (
+    get_lines,
+    get_table,
+    normalize_name,
+    read_toml,
+)
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 from patchgate.core.project.pytest_config import pytest_option, pytest_options
 
+# This matches `from a import ...`, `import a, b.c` and `pytest.importorskip("a")`.
 IMPORT = re.compile(
     rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., ]+))|importorskip\(\s*[\"'](\w+)", re.MULTILINE
 )
@@ -53,8 +68,10 @@ TEST_HELPERS = (
     *("freezegun", "hypothesis", "mock", "parameterized", "pretend", "py", "pyfakefs", "pytz"),
     *("pytest-asyncio", "pytest-mock", "pyyaml", "setuptools", "time-machine", "typing-extensions"),
 )
+# Later releases no longer have the module `pkg_resources`.
 WITH_PKG_RESOURCES = "setuptools<81"
-MODULES = {
+# These packages are imported under names that cannot be guessed.
+IMPORT_NAMES = {
     "attrs": ("attr",),
     "beautifulsoup4": ("bs4",),
     "djangorestframework": ("rest-framework",),
@@ -68,58 +85,90 @@ MODULES = {
 
 @dataclass(frozen=True)
 class Usage:
-    """Top-level modules, named like packages, that the project imports and does not hold."""
+    """The top-level modules that a project imports but does not hold, named like packages."""
 
     by_tests: set[str]
     by_source: set[str]
     implied: list[str]
+    """The requirements that follow from the tests and pytest's options, declared or not."""
 
 
 def read_usage(tree: Tree) -> Usage:
     layout = Layout(tree)
-    code = [path for path in tree if path.endswith(".py")]
-    tests = b"\n".join(tree[path].data for path in code if layout.is_test(path))
-    source = b"\n".join(tree[path].data for path in layout.sources())
-    own = {normal(path.split("/")[-1][:-3]) for path in code if layout.is_test(path)}
-    own |= {normal((layout.module_name(path) or "").split(".")[0]) for path in code}
-    filters = lines(pytest_options(tree), "filterwarnings")
-    categories = [field for line in filters for field in line.split(":")[2:3] if "." in field]
-    by_tests = (_imports(tests) | {normal(name.split(".")[0]) for name in categories}) - own
-    words = [*pytest_option(tree, "addopts"), *pytest_options(tree), *categories]
+    python_files = [path for path in tree if path.endswith(".py")]
+    test_files = [path for path in python_files if layout.is_test(path)]
+    test_code = b"\n".join(tree[path].data for path in test_files)
+    source_code = b"\n".join(tree[path].data for path in layout.sources())
+
+    # Tests often import a helper beside them by its bare file name.
+    own = {normalize_name(PurePosixPath(path).stem) for path in test_files}
+    own |= {_name_top_level(layout.module_name(path) or "") for path in python_files}
+    categories = _list_warning_categories(tree)
+    by_tests = (_find_imports(test_code) | set(map(_name_top_level, categories))) - own
+    by_source = _find_imports(source_code) - own
+
     implied = [
-        *(name for sign, name in PLUGIN_BY_OPTION.items() if any(re.match(sign, w) for w in words)),
-        *(name for sign, name in PLUGIN_BY_TEST_CODE.items() if sign in tests),
-        *(name for name in TEST_HELPERS if module_names(name) & by_tests),
-        *pytest_option(tree, "required_plugins"),
+        *_infer_from_options(tree, categories),
+        *(name for sign, name in PLUGIN_BY_TEST_CODE.items() if sign in test_code),
+        *(name for name in TEST_HELPERS if guess_import_names(name) & by_tests),
     ]
-    by_source = _imports(source) - own
     if "pkg-resources" in by_tests | by_source:
         implied.append(WITH_PKG_RESOURCES)
-    if oldest := str(pytest_options(tree).get("minversion", "")):
-        implied.append(f"pytest>={oldest}")
-    if _has_native_toml_options(tree):
-        implied.append("pytest>=9")
-    return Usage(by_tests, by_source, implied)
+    return Usage(by_tests=by_tests, by_source=by_source, implied=implied)
 
 
 def uses_more(old: bytes, new: bytes) -> bool:
     """Whether an edit to a Python file may call for another package."""
-    signs = (sign in new and sign not in old for sign in PLUGIN_BY_TEST_CODE)
-    imported = {name.replace("-", "_") for name in _imports(new) - _imports(old)}
-    return any(signs) or not imported <= sys.stdlib_module_names | {"_future_"}
+    if any(sign in new and sign not in old for sign in PLUGIN_BY_TEST_CODE):
+        return True
+    # Names are normalized like those of packages, which turns `__future__` into `-future-`.
+    imported = {name.replace("-", "_") for name in _find_imports(new) - _find_imports(old)}
+    return not imported <= sys.stdlib_module_names | {"_future_"}
+
+
+def _name_top_level(dotted_name: str) -> str:
+    return normalize_name(dotted_name.partition(".")[0])
+
+
+def _list_warning_categories(tree: Tree) -> list[str]:
+    """Return the dotted class names in `filterwarnings`, whose modules pytest will import."""
+    # A filter reads `action:message:category:module:line`.
+    filters = [line.split(":") for line in get_lines(pytest_options(tree), "filterwarnings")]
+    return [fields[2] for fields in filters if len(fields) > 2 and "." in fields[2]]
+
+
+def _infer_from_options(tree: Tree, warning_categories: list[str]) -> list[str]:
+    """Return the plugins, and the version of pytest, without which its options would not parse."""
+    options = pytest_options(tree)
+    words = [*pytest_option(tree, "addopts"), *options, *warning_categories]
+    requirements = [
+        plugin
+        for pattern, plugin in PLUGIN_BY_OPTION.items()
+        if any(re.match(pattern, word) for word in words)
+    ]
+    requirements += pytest_option(tree, "required_plugins")
+    if oldest := str(options.get("minversion", "")):
+        requirements.append(f"pytest>={oldest}")
+    if _has_native_toml_options(tree):
+        requirements.append("pytest>=9")
+    return requirements
 
 
 def _has_native_toml_options(tree: Tree) -> bool:
-    options = table(read_toml(tree, "pyproject.toml"), "tool", "pytest")
+    options = get_table(read_toml(tree, "pyproject.toml"), "tool", "pytest")
     return "pytest.toml" in tree or ".pytest.toml" in tree or bool(set(options) - {"ini_options"})
 
 
-def module_names(package: str) -> set[str]:
-    """What a package of this name is likely to be imported as."""
+def guess_import_names(package: str) -> set[str]:
+    """Return the names under which a package is likely to be imported."""
     bare = re.sub(r"^(python-|py-?)|-(python|py|binary)$", "", package)
-    return {package, bare, *MODULES.get(package, ())}
+    return {package, bare, *IMPORT_NAMES.get(package, ())}
 
 
-def _imports(code: bytes) -> set[str]:
-    listed = ",".join(b"".join(groups).decode() for groups in set(IMPORT.findall(code)))
-    return set(map(normal, re.findall(r"(?:^|,) *(\w+)", listed)))
+def _find_imports(code: bytes) -> set[str]:
+    """Return the normalized names of the top-level modules that the code imports."""
+    names = set()
+    for groups in set(IMPORT.findall(code)):
+        modules = b"".join(groups).decode()  # Only one of the groups has matched.
+        names.update(re.findall(r"(?:^|,) *(\w+)", modules))
+    return set(map(normalize_name, names))

@@ -12,7 +12,7 @@ U = TypeVar("U")
 
 @dataclass(frozen=True)
 class RoundTrip(Generic[T, U]):
-    """`backward(forward(x)) == x`, and x is left as it was."""
+    """States that `backward(forward(x)) == x`, and that x is left as it was."""
 
     name: str
     forward: Callable[[T], U]
@@ -22,7 +22,7 @@ class RoundTrip(Generic[T, U]):
 
 @dataclass(frozen=True)
 class Idempotent(Generic[T]):
-    """`fn(fn(x)) == fn(x)`."""
+    """States that `fn(fn(x)) == fn(x)`."""
 
     name: str
     fn: Callable[[T], T]

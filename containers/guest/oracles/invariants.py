@@ -22,18 +22,22 @@ from ..replay.guard import Guard
 from ..replay.pins import Pins
 from ..replay.runner import lookup
 from .laws import IDEMPOTENT, ONE_WAY, ROUND_TRIP, try_input
-from .loading import Mistake, check_unique, items
+from .loading import OracleMistake, read_entries, require_unique
 
-LISTS = {
+REGISTRY_LISTS = {
     "REGISTRY_ROUND_TRIPS": (ROUND_TRIP, ("forward", "backward")),
     "REGISTRY_IDEMPOTENT": (IDEMPOTENT, ("fn",)),
     "REGISTRY_ONE_WAY": (ONE_WAY, ("fn",)),
 }
-GENERATED_PATIENCE = 3
+SECONDS_PER_GENERATED_INPUT = 3
 
 
 class Invariants:
-    """`inputs` has expressions by entry. Without it, each entry runs on its samples."""
+    """Checks the invariants that a team registered, or those that the host discovered.
+
+    The request's `inputs` holds expressions to try, by entry. Without it, each entry runs on its
+    own samples.
+    """
 
     def __init__(self, request: dict[str, Any], feedback: Feedback) -> None:
         self._request = request
@@ -44,44 +48,49 @@ class Invariants:
         self._functions = Functions(request["root"], request["modules"])
 
     def check(self, module: Any) -> dict[str, Any]:
-        entries = _registered(module) if module else _discovered(self._request["discovered"])
+        entries = (
+            _read_registered(module) if module else _look_up_discovered(self._request["discovered"])
+        )
         inputs = self._request.get("inputs")
         self._feedback.take_hits()
         return {
             "entries": [
-                {**self._facts(entry), "results": self._results(entry, inputs)}
+                {**self._describe(entry), "results": self._run_entry(entry, inputs)}
                 for entry in entries
                 if inputs is None or entry["key"] in inputs
             ],
             "lists": [name for name in vars(module or object) if name.startswith("REGISTRY")],
         }
 
-    def _facts(self, entry: dict[str, Any]) -> dict[str, Any]:
+    def _describe(self, entry: dict[str, Any]) -> dict[str, Any]:
         functions = entry["functions"]
         codes = (getattr(inspect.unwrap(one), "__code__", None) for one in functions)
         return {
             **{key: entry[key] for key in ("key", "name", "kind", "where")},
             "callables": [self._recipes.attempt(one) for one in functions],
             "own": [found.key for code in codes if code and (found := self._functions.of(code))],
-            "takes": _first_parameter(functions),
+            "takes": _find_input_type(functions),
             "samples": [self._recipes.attempt(sample) for sample in entry["samples"]],
         }
 
-    def _results(self, entry: dict[str, Any], inputs: Mapping[str, list[str]] | None) -> list[Any]:
+    def _run_entry(
+        self, entry: dict[str, Any], inputs: Mapping[str, list[str]] | None
+    ) -> list[Any]:
         if inputs is None:
             count, patience = len(entry["samples"]), self._request["patience"]
-            lines, status = in_fork(lambda: self._on_samples(entry), patience)
+            lines, status = in_fork(lambda: self._try_samples(entry), patience)
         else:
             given = inputs[entry["key"]]
-            count, patience = len(given), GENERATED_PATIENCE
-            lines, status = in_fork(lambda: self._on_generated(entry, given), patience)
+            count, patience = len(given), SECONDS_PER_GENERATED_INPUT
+            lines, status = in_fork(lambda: self._try_generated(entry, given), patience)
         results = [json.loads(line) for line in lines]
         if len(results) < count:
             ending = "hangs" if status is None else "ends the process"
             results.append({"fault": "raises", "now": ending})
         return results
 
-    def _on_samples(self, entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def _try_samples(self, entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        # For each function of the project that ran, this says if the oracle called it directly.
         entered: dict[str, bool] = {}
         inside: list[FrameType] = []
 
@@ -99,8 +108,8 @@ class Invariants:
             yield {**row, "hits": self._feedback.take_hits(), "entered": entered}
             entered.clear()
 
-    def _on_generated(self, entry: dict[str, Any], given: list[str]) -> Iterator[dict[str, Any]]:
-        """Nobody vouched for these inputs, so they run behind the guard."""
+    def _try_generated(self, entry: dict[str, Any], given: list[str]) -> Iterator[dict[str, Any]]:
+        """Try generated inputs. Nobody vouched for them, so they run behind the guard."""
         os.chdir(tempfile.mkdtemp())
         tempfile.tempdir = os.getcwd()
         sys.dont_write_bytecode = True
@@ -116,21 +125,23 @@ class Invariants:
                 yield try_input(entry["kind"], entry["functions"], value, self._encoder)
 
 
-def _registered(module: Any) -> list[dict[str, Any]]:
+def _read_registered(module: Any) -> list[dict[str, Any]]:
     entries = []
-    for name, (kind, fields) in LISTS.items():
-        for item in items(module, name, ("name", *fields, "samples")):
+    for name, (kind, fields) in REGISTRY_LISTS.items():
+        for item in read_entries(module, name, ("name", *fields, "samples")):
             samples = item["samples"]
             if isinstance(samples, (str, bytes, Mapping)) or not isinstance(samples, Iterable):
-                raise Mistake(item["where"], "`samples` is not a list", "Put it between [ and ].")
+                raise OracleMistake(
+                    item["where"], "`samples` is not a list", "Put it between [ and ]."
+                )
             functions = [item[field] for field in fields]
             more = {"kind": kind, "functions": functions, "samples": list(samples)}
             entries.append({**item, **more, "key": f"{kind} {item['name']}"})
-    check_unique(entries, "key")
+    require_unique(entries, "key")
     return entries
 
 
-def _discovered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _look_up_discovered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
     entries = []
     for candidate in candidates:
         # One that is gone is a difference in behaviour, which another gate reports.
@@ -140,8 +151,8 @@ def _discovered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return entries
 
 
-def _first_parameter(functions: list[Any]) -> list[Any] | None:
-    """Its declared type. None if any of the functions cannot be called with one argument."""
+def _find_input_type(functions: list[Any]) -> list[Any] | None:
+    """Return the first parameter's type, or None if some function does not take one argument."""
     try:
         signatures = [inspect.signature(function) for function in functions]
         for signature in signatures:

@@ -14,16 +14,17 @@ from . import helpers
 CALLABLES = ("forward", "backward", "fn", "function")
 
 
-class Mistake(Exception):
-    """Holds the entry, the cause and the fix."""
+class OracleMistake(Exception):
+    """Something is wrong in a team's file. The arguments are the entry, the cause and the fix."""
 
 
-def load(root: str, path: str) -> types.ModuleType:
-    _offer_helpers()
+def load_oracle(root: str, path: str) -> types.ModuleType:
+    _provide_helpers()
     place = os.path.join(root, path)
     folder = os.path.dirname(place)
     sys.path.append(folder)
     package = os.path.dirname(path).replace("/", ".")
+    # Inside a package the file is loaded as one of its modules, so that relative imports work.
     is_package = os.path.exists(f"{folder}/__init__.py") and not package.startswith(".")
     name = f"{package}._oracle" if package and is_package else "_oracle"
     spec: Any = importlib.util.spec_from_file_location(name, place)
@@ -32,32 +33,38 @@ def load(root: str, path: str) -> types.ModuleType:
     return module
 
 
-def _offer_helpers() -> None:
+def _provide_helpers() -> None:
+    """Let the oracle import `patchgate.oracles`, though patchgate is not installed here."""
     if importlib.util.find_spec("patchgate") is None:
         package: Any = sys.modules.setdefault("patchgate", types.ModuleType("patchgate"))
         package.oracles = sys.modules["patchgate.oracles"] = helpers
 
 
-def items(module: Any, name: str, fields: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """Each item may be an object, a mapping or a tuple."""
+def read_entries(module: Any, name: str, fields: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """Yield the fields of each item of a list, and where it is, for messages.
+
+    An item may be an object, a mapping or a tuple.
+    """
     listed = getattr(module, name, ())
     if isinstance(listed, (str, Mapping)) or not isinstance(listed, Iterable):
-        raise Mistake(name, "it is not a list", "Put its entries between [ and ].")
+        raise OracleMistake(name, "it is not a list", "Put its entries between [ and ].")
     for number, item in enumerate(listed, 1):
-        given = _fields_of(item, fields)
+        given = _read_fields(item, fields)
         label = given.get("name")
         where = f"{name} entry {number}" + (f" ({label})" if isinstance(label, str) else "")
         for field in fields:
             if field not in given:
-                raise Mistake(where, f"it has no `{field}`", f"Give it {', '.join(fields)}.")
+                raise OracleMistake(where, f"it has no `{field}`", f"Give it {', '.join(fields)}.")
             if field in CALLABLES and not callable(given[field]):
-                raise Mistake(where, f"`{field}` cannot be called", "Name a function, unquoted.")
+                raise OracleMistake(
+                    where, f"`{field}` cannot be called", "Name a function, unquoted."
+                )
         if not isinstance(label, str) or not label.strip():
-            raise Mistake(where, "`name` is not text", f"The order is {', '.join(fields)}.")
+            raise OracleMistake(where, "`name` is not text", f"The order is {', '.join(fields)}.")
         yield {**given, "where": where}
 
 
-def _fields_of(item: Any, fields: Sequence[str]) -> dict[str, Any]:
+def _read_fields(item: Any, fields: Sequence[str]) -> dict[str, Any]:
     if isinstance(item, Mapping):
         return {field: item[field] for field in fields if field in item}
     named = {field: getattr(item, field) for field in fields if hasattr(item, field)}
@@ -66,9 +73,11 @@ def _fields_of(item: Any, fields: Sequence[str]) -> dict[str, Any]:
     return named
 
 
-def check_unique(entries: Sequence[Mapping[str, Any]], *fields: str) -> None:
+def require_unique(entries: Sequence[Mapping[str, Any]], *fields: str) -> None:
     seen: dict[tuple[str, ...], str] = {}
     for entry in entries:
         first = seen.setdefault(tuple(str(entry[field]) for field in fields), entry["where"])
         if first != entry["where"]:
-            raise Mistake(entry["where"], f"it repeats {first}", "Rename or remove one of them.")
+            raise OracleMistake(
+                entry["where"], f"it repeats {first}", "Rename or remove one of them."
+            )

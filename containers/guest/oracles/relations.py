@@ -11,28 +11,32 @@ from functools import partial, reduce
 from typing import Any
 
 from ..replay.forks import in_fork
-from .loading import Mistake, check_unique, items
+from .loading import OracleMistake, read_entries, require_unique
 
 FIELDS = ("name", "function", "left_id", "right_id")
 
 
 def check_relations(module: Any, request: dict[str, Any]) -> dict[str, Any]:
-    """`with_constant` says whether a relation still holds once its subject always answers alike."""
-    entries = list(items(module, "RELATIONS", FIELDS))
-    check_unique(entries, "name", "left_id", "right_id")
+    """Run each relation on its two probes.
+
+    A thorough check runs it again with its subject made to give the same answer every time. If it
+    still holds then (`with_constant`), it says little about that subject.
+    """
+    entries = list(read_entries(module, "RELATIONS", FIELDS))
+    require_unique(entries, "name", "left_id", "right_id")
     catalogs = request["catalogs"]
     params = {probe["id"]: probe["params"] for one in catalogs for probe in one["probes"]}
     subjects = {probe["id"]: one for one in catalogs for probe in one["probes"]}
     if request["thorough"]:
         for catalog in catalogs:
-            _subject(catalog)
+            _find_subject(catalog)
     rows = []
     for entry in entries:
         ids = [str(entry["left_id"]), str(entry["right_id"])]
         row = {"name": entry["name"], "where": entry["where"], "ids": ids}
         if all(id in params for id in ids):
             given = [params[id] for id in ids]
-            run = partial(_outcome, entry["function"], given, request["patience"])
+            run = partial(_run_relation, entry["function"], given, request["patience"])
             row["outcome"] = run([])
             if request["thorough"] and row["outcome"] == "True":
                 row["with_constant"] = run([subjects[id] for id in ids]) == "True"
@@ -40,10 +44,12 @@ def check_relations(module: Any, request: dict[str, Any]) -> dict[str, Any]:
     return {"relations": rows}
 
 
-def _outcome(function: Any, given: list[Any], patience: float, flattened: list[Any]) -> str:
+def _run_relation(
+    function: Any, given: list[Any], patience: float, made_constant: list[Any]
+) -> str:
     def work() -> Iterator[str]:
         try:
-            for catalog in flattened:
+            for catalog in made_constant:
                 _make_constant(catalog)
             result = function(*map(copy.deepcopy, given))
             yield "None" if result is None else str(bool(result))
@@ -51,10 +57,12 @@ def _outcome(function: Any, given: list[Any], patience: float, flattened: list[A
             yield f"raises {type(error).__name__}: {error}".rstrip(": ")[:200]
 
     lines, status = in_fork(work, patience)
-    return json.loads(lines[0]) if lines else "hangs" if status is None else "ends the process"
+    if lines:
+        return json.loads(lines[0])
+    return "hangs" if status is None else "ends the process"
 
 
-def _subject(catalog: dict[str, Any]) -> tuple[Any, str]:
+def _find_subject(catalog: dict[str, Any]) -> tuple[Any, str]:
     *owners, name = catalog["function"].split(".")
     try:
         holder = reduce(getattr, owners, importlib.import_module(catalog["module"]))
@@ -62,12 +70,15 @@ def _subject(catalog: dict[str, Any]) -> tuple[Any, str]:
     except Exception as error:
         cause = f"it names nothing on the base ({type(error).__name__}: {error})"
         where = f"the catalog for {catalog['module']}.{catalog['function']}"
-        raise Mistake(where, cause, "Correct its `module` and `function`.", "catalog") from None
+        raise OracleMistake(
+            where, cause, "Correct its `module` and `function`.", "catalog"
+        ) from None
     return holder, name
 
 
 def _make_constant(catalog: dict[str, Any]) -> None:
-    holder, name = _subject(catalog)
+    """Replace the subject, wherever it was imported, with one that repeats its first result."""
+    holder, name = _find_subject(catalog)
     real, first = getattr(holder, name), []
 
     def constant(*arguments: Any, **keywords: Any) -> Any:

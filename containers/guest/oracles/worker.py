@@ -14,7 +14,7 @@ from .. import django_setup
 from ..replay.feedback import Feedback
 from ..replay.loading import Loader
 from .invariants import Invariants
-from .loading import Mistake, load
+from .loading import OracleMistake, load_oracle
 from .relations import check_relations
 
 
@@ -36,21 +36,21 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
     feedback, loader = Feedback(), Loader(root, request["probed"])
     django_setup.set_up()
     try:
-        module = path and load(root, path)
+        module = path and load_oracle(root, path)
     except BaseException as error:
-        return {"unloadable": _failure(error, os.path.join(root, path), root)}
+        return {"unloadable": _describe_failure(error, os.path.join(root, path), root)}
     try:
         if "catalogs" in request:
             answer = check_relations(module, request)
         else:
             answer = Invariants(request, feedback).check(module)
-    except Mistake as mistake:
+    except OracleMistake as mistake:
         return {"mistake": mistake.args}
     loaded = {name: loader.proof(name) for name in request["modules"].values()}
     return {**answer, "probes": loader.probes, "loaded": loaded}
 
 
-def _failure(error: BaseException, place: str, root: str) -> dict[str, Any]:
+def _describe_failure(error: BaseException, place: str, root: str) -> dict[str, Any]:
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == place]
     if isinstance(error, SyntaxError) and error.filename == place:
         lines.append(error.lineno)

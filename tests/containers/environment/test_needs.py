@@ -10,7 +10,8 @@ from patchgate.containers.environment.needs import (
     read_packages,
 )
 from patchgate.containers.environment.needs.django import settings_module
-from patchgate.containers.environment.needs.poetry import specifier
+from patchgate.containers.environment.needs.locks import choose_pytest_by_age
+from patchgate.containers.environment.needs.poetry import translate_constraint
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.patch.tree import File
 from patchgate.core.settings.schema import EnvironmentSettings
@@ -223,8 +224,8 @@ def test_lock_file_and_age_say_which_versions_to_prefer(tree_of, lock):
     needs = read_needs(tree_of({"pyproject.toml": old, lock: LOCKS[lock]}))
 
     assert needs.locked == ["rich==13.1"]
-    assert needs.of_its_time("3.11.7") == ["pytest==7.4.4"]
-    assert needs.of_its_time("3.14.0") == ["pytest==8.4.2"]
+    assert choose_pytest_by_age(needs.newest_python, "3.11.7") == ["pytest==7.4.4"]
+    assert choose_pytest_by_age(needs.newest_python, "3.14.0") == ["pytest==8.4.2"]
 
 
 def test_wheels_and_folders_of_the_tree_bring_their_own_needs(tree_of):
@@ -283,7 +284,7 @@ def test_nonsense_declares_nothing(tree_of, files):
     ],
 )
 def test_poetry_constraints(poetry, standard):
-    assert specifier(poetry) == standard
+    assert translate_constraint(poetry) == standard
 
 
 def test_only_declarations_and_new_imports_may_change_needs(tree_of):
