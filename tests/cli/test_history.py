@@ -1,4 +1,4 @@
-"""`runs`, `show`, `dashboard` and `gc`, on a store that was written in the first format."""
+"""`runs`, `show`, `dashboard` and `gc`, on a store that release 0.1.0 wrote."""
 
 import io
 import json
@@ -18,19 +18,21 @@ from patchgate.tasks.context.evidence_store import EvidenceStore
 from patchgate.tasks.gates import GATES
 from patchgate.tasks.land.proposal import proposal_of
 
-FIRST_FORMAT = Path(__file__).parents[1] / "data" / "store-format-1.zip"
+RELEASED_STORE = Path(__file__).parents[1] / "data" / "release-0.1.0" / "store.zip"
 TABLES = {table.name: table for table in (*JOB_TABLES, *(gate.table for gate in GATES))}
 
 
 @pytest.fixture
 def store(patchgate):
-    zipfile.ZipFile(FIRST_FORMAT).extractall(patchgate.store)
+    zipfile.ZipFile(RELEASED_STORE).extractall(patchgate.store)
     return open_store(str(patchgate.store))
 
 
-def test_a_store_of_the_first_format_opens_whole(store, patchgate):
-    calibration, batch = (line.split() for line in patchgate("runs").stdout.splitlines()[1:])
-    assert (calibration[3], " ".join(batch[3:8])) == ("calibration", "batch 1 block, 1 pass")
+def test_a_store_of_the_first_release_opens_whole(store, patchgate):
+    listed = [line.split() for line in patchgate("runs").stdout.splitlines()[1:]]
+    assert [words[3] for words in listed] == ["eval", "eval", "calibration", "batch", "check"]
+    calibration, batch = listed[2:4]
+    assert " ".join(batch[3:8]) == "batch 1 block, 1 pass"
     assert "Caught:       1/1" in patchgate("show", calibration[0]).stdout
     blocked, _ = json.loads(patchgate("show", batch[0], "--json").stdout)["reports"]
     assert "is_free(50): was True, now False" in patchgate("show", blocked["run"]).stdout
@@ -53,9 +55,8 @@ def test_a_store_of_the_first_format_opens_whole(store, patchgate):
     assert len(store.objects.keys("")) >= len(keys)
 
 
-def test_an_eval_of_the_first_format_opens_whole(patchgate):
-    zipfile.ZipFile(FIRST_FORMAT.with_stem("store-format-1-eval")).extractall(patchgate.store)
-    store, id = open_store(str(patchgate.store)), "519326029b34"
+def test_an_eval_of_the_first_release_opens_whole(store, patchgate):
+    id = "c8ef914b3d22"
 
     assert "NO CHANGE OUTSIDE NOISE: 2 same" in patchgate("show", id).stdout
     assert id in patchgate("runs").stdout
@@ -85,7 +86,7 @@ def test_the_dashboard_stands_alone_and_keeps_text_as_text(store, patchgate, tmp
         "repository": "elsewhere",
         "flow_run_url": "javascript:alert(1)",
     }
-    note(store, summaries(store, 9)[-1].model_copy(update=update))
+    note(store, summaries(store, 9)[-2].model_copy(update=update))
 
     assert patchgate("dashboard", tmp_path / "page.html").returncode == 0
 
@@ -118,7 +119,7 @@ def test_what_is_not_patchgate_s_is_left_alone(store, patchgate, tmp_path):
 
 
 def test_only_an_unfinished_batch_is_resumed_and_only_as_it_began(store, patchgate):
-    calibration, batch = summaries(store, 9)
+    calibration, batch = summaries(store, 9)[2:4]
 
     said = [
         patchgate("batch", "--resume", id).stderr for id in (batch.id, calibration.id, "0" * 12)

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 
 from patchgate.cli.main import main
 
-FIRST_FORMAT = Path(__file__).parents[1] / "data" / "store-format-1.zip"
+RELEASED_STORE = Path(__file__).parents[1] / "data" / "release-0.1.0" / "store.zip"
 FORMATS = ("markdown", "sarif", "junit", "html")
-OLD_BATCH, OLD_CALIBRATION, OLD_BLOCK = "e3511e05e616", "7615c6d79b86", "0db5da12ea47"
+OLD_BATCH, OLD_CALIBRATION, OLD_BLOCK = "ef725994f1d3", "4aec218ac470", "588405dc56fd"
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def run(patchgate):
 
 @pytest.fixture
 def old_store(patchgate):
-    zipfile.ZipFile(FIRST_FORMAT).extractall(patchgate.store)
+    zipfile.ZipFile(RELEASED_STORE).extractall(patchgate.store)
     return patchgate.store
 
 
@@ -90,10 +90,11 @@ def test_two_views_cannot_share_a_file(run, tmp_path):
     assert "--report and --html both name" in result.stderr
 
 
-def test_a_run_of_the_first_format_has_every_view(run, old_store):
+def test_a_run_of_the_first_release_has_every_view(run, old_store):
     shown = {format: run("show", OLD_BLOCK, "--format", format).stdout for format in FORMATS}
 
     assert all("is_free(50)" in text for text in shown.values())
+    assert all("patchgate accept" in text for text in shown.values())
     assert "<mark>=</mark>" in shown["html"]
 
 
