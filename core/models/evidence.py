@@ -6,6 +6,7 @@ from typing import Any, Literal
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 
+# These two are reasons for skipping a gate that other code looks for.
 UNTOUCHED = "nothing in the project changes"
 NO_CODE_CHANGED = "no code changed"
 REWRITTEN = "expected-value-rewritten"
@@ -24,11 +25,14 @@ class Witness(Model):
     expected: str = ""
     """All that the script prints on the base."""
     origin: str = ""
+    """Where the input came from, such as the test whose call was mutated."""
     in_project: bool = False
     """The script is to be run from the project's root."""
 
 
 class Finding(Model):
+    """Something that a gate objects to or, if it is not `blocking`, only notes."""
+
     id: str
     kind: str
     message: str
@@ -39,16 +43,19 @@ class Finding(Model):
     witness: Witness | None = None
     test_id: str | None = None
     hunk: str | None = None
+    """The digest of the edit in question. Accepting the finding accepts only that edit."""
     intent: Literal["declared", "unexplained"] | None = None
+    """For a change in behaviour, whether the patch's own tests expect it."""
     declared_by: list[str] = []
+    """The ids of the tests that expect it."""
     related: list[str] = []
-    """Ids of other gates' findings that the same decision clears."""
+    """The ids of other gates' findings that the same decision clears."""
     lifted: str | None = None
     """The decision or option that made this finding stop blocking."""
 
 
 def finding_id(gate: str, *identity: object) -> str:
-    """Stable across runs, as long as the identity holds no line number, time or seed."""
+    """Return an id that is the same in every run, if `identity` has no line, time or seed in it."""
     return digest_of(gate, identity)[:10]
 
 
@@ -60,6 +67,8 @@ class Gap(Model):
 
 
 class Evidence(Model):
+    """What one gate found out about one candidate."""
+
     summary: str = ""
     skipped: bool = False
     findings: list[Finding] = []
@@ -87,4 +96,5 @@ class Evidence(Model):
 
 
 def skipped(reason: str) -> Evidence:
+    """Return the evidence of a gate that has nothing to judge."""
     return Evidence(summary=reason, skipped=True)

@@ -1,4 +1,4 @@
-"""What a gate says of the quarantine ledger's rows for its own kind of item."""
+"""Findings and remedies about the quarantine, for the gates whose items can be flaky."""
 
 import json
 from collections.abc import Iterable
@@ -13,14 +13,18 @@ GATE_OF: dict[ItemKind, str] = {
     "fixture": "differential",
     "test_id": "suite",
 }
+"""The gate that runs each kind of item that can be quarantined."""
 STABLE = "quarantine-stable"
 USUAL_DAYS = 14
 
 
 def ledger_findings(policy: Policy, kind: ItemKind, stable: Iterable[str]) -> list[Finding]:
-    """`stable` are the rows' items that held on the base and on the candidate: twice in a row."""
+    """Report the entries of this kind that have expired, and those that are no longer needed.
+
+    `stable` lists the quarantined items that passed on both the base and the candidate.
+    """
     expired = [
-        _finding(
+        _make_finding(
             "quarantine-expired",
             kind,
             row.item,
@@ -31,12 +35,13 @@ def ledger_findings(policy: Policy, kind: ItemKind, stable: Iterable[str]) -> li
         if row.kind == kind
     ]
     return expired + [
-        _finding(STABLE, kind, item, f"{item} passed twice in a row: its quarantine can go")
+        _make_finding(STABLE, kind, item, f"{item} passed twice in a row: its quarantine can go")
         for item in stable
     ]
 
 
 def row_to_paste(policy: Policy, kind: ItemKind, item: str, reason: str) -> str:
+    """Return the end of a remedy: the entry that would quarantine the item, and where it goes."""
     row = {
         kind: item,
         "reason": reason,
@@ -50,7 +55,7 @@ def row_to_paste(policy: Policy, kind: ItemKind, item: str, reason: str) -> str:
     return f'add this to "items" in the base\'s {ledger}: {json.dumps(row, ensure_ascii=False)}'
 
 
-def _finding(name: str, kind: ItemKind, item: str, message: str) -> Finding:
+def _make_finding(name: str, kind: ItemKind, item: str, message: str) -> Finding:
     test = item if kind == "test_id" else None
     return Finding(
         id=finding_id(GATE_OF[kind], name, item),
