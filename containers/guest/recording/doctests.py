@@ -16,8 +16,8 @@ from .recorder import Recorder
 
 
 def record(options: dict[str, Any], modules: list[str]) -> Any:
-    """The server's operation. Nobody vouched for these examples, so they run behind the guard."""
-    from .. import processes, workspace
+    """Run the examples in a new process. Nobody vouched for them, so they run behind the guard."""
+    from .. import processes, workspace  # That process imports this file too, and needs neither.
 
     folder = workspace.scratch("doctests")
     (folder / "request").write_text(json.dumps([options, modules]))

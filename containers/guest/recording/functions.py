@@ -32,8 +32,8 @@ class Functions:
         self._by_file: dict[str, dict[int, Function] | None] = {}
 
     def of(self, code: CodeType) -> Function | None:
-        """None for code that is not the project's."""
-        # By id, since hashing code is slow. The entry keeps the code alive, so no id is reused.
+        """Return None for code that is not the project's."""
+        # The key is an id, since hashing code is slow. The entry keeps the code, and so its id.
         known = self._by_code.get(id(code))
         if known is None:
             known = self._by_code[id(code)] = (code, self._identify(code))
@@ -82,7 +82,7 @@ def _role(method: Any) -> str:
 
 
 def arguments_of(frame: FrameType) -> tuple[list[tuple[str, Any]], list[Any], dict[str, Any]]:
-    """A starting frame's positional parameters by name, its extra positionals, its keywords."""
+    """Return a starting frame's named positional arguments, its `*arguments` and its keywords."""
     code, values = frame.f_code, frame.f_locals
     names = iter(code.co_varnames)
     positional = [(name, values.get(name)) for _, name in zip(range(code.co_argcount), names)]

@@ -1,4 +1,7 @@
-"""Notes what passes in and out of the project while a test runs, for calls with no recipe."""
+"""Notes what passes in and out of the project while a test runs, for calls with no recipe.
+
+The host parses each call as a `WatchedCall`.
+"""
 
 from __future__ import annotations
 
@@ -57,9 +60,9 @@ class InPlace(Tracer):
         self._entries: Counter[str] = Counter()
         if os.getuid() in SPARE_USERS:
             for name in ("getuid", "geteuid", "getgid", "getegid"):
-                setattr(os, name, self._ending_the_record(getattr(os, name)))
+                setattr(os, name, self._stop_recording_at(getattr(os, name)))
 
-    def _ending_the_record(self, read_user: Callable[[], int]) -> Callable[[], int]:
+    def _stop_recording_at(self, read_user: Callable[[], int]) -> Callable[[], int]:
         """Each side has a user of its own, so what follows in the test cannot be compared."""
 
         def read() -> int:
@@ -74,16 +77,16 @@ class InPlace(Tracer):
         self._test = test_id
         self._entries.clear()
         random.seed(0)
-        self.watch()
+        self.start_tracing()
 
     def leave(self) -> None:
-        self.rest()
+        self.stop_tracing()
         self._resumable_frames.clear()
 
     def finish(self) -> dict[str, Any]:
         return self._tests
 
-    def begin(self, frame: FrameType, function: Function) -> Any:
+    def on_call_start(self, frame: FrameType, function: Function) -> Any:
         if function.role == "inner" or len(self._calls) >= MAX_CALLS:
             return None
         positional, _, keywords = arguments_of(frame)
@@ -92,18 +95,18 @@ class InPlace(Tracer):
         if frame.f_code.co_flags & inspect.CO_GENERATOR:
             call["yields"] = []
         self._set_limits(call)
-        call.update(given=self._encoded(arguments), live=arguments)
+        call.update(given=self._encode_arguments(arguments), live=arguments)
         self._effects.listen()
         return call
 
-    def raises(self, error: BaseException) -> None:
+    def on_exception(self, error: BaseException) -> None:
         self._last_error = error
 
-    def pauses(self, call: Any, frame: FrameType, value: Any) -> None:
+    def on_pause(self, call: Any, frame: FrameType, value: Any) -> None:
         if "yields" in call and len(call["yields"]) < MAX_DRAINED:
             call["yields"].append(value)
 
-    def end(self, call: Any, frame: FrameType, value: Any, error: str | None) -> None:
+    def on_call_end(self, call: Any, frame: FrameType, value: Any, error: str | None) -> None:
         raised, self._last_error = self._last_error if error else None, None
         self._set_limits(call)
         self._effects.logged.note_exit(raised)
@@ -116,9 +119,9 @@ class InPlace(Tracer):
         else:
             call["value"] = self._encoder.encode(value)
             call["abilities"] = {"": self._abilities.of(value)}
-        # What a crash leaves half done is nobody's promise.
+        # Callers cannot rely on the state that an accidental crash leaves behind.
         if not raised or call["deliberate"]:
-            call["arguments"] = self._encoded(arguments)
+            call["arguments"] = self._encode_arguments(arguments)
         self._calls.append(call)
 
     def _set_limits(self, call: dict[str, Any]) -> None:
@@ -139,7 +142,7 @@ class InPlace(Tracer):
             effects["slept"] = live.slept
         return effects
 
-    def enters(self, frame: FrameType, function: Function, nested: bool) -> Any:
+    def on_frame(self, frame: FrameType, function: Function, nested: bool) -> Any:
         if function.role != "inner" and frame not in self._resumable_frames:
             self._entries[function.key] += 1
             if frame.f_code.co_flags & RESUMABLE:
@@ -147,14 +150,14 @@ class InPlace(Tracer):
         if function.key not in self._lines:
             return None
         self._reach(function.key, frame.f_code.co_firstlineno)
-        return self._on_line
+        return self._trace_lines
 
-    def _on_line(self, frame: FrameType, event: str, _argument: Any) -> Any:
+    def _trace_lines(self, frame: FrameType, event: str, _argument: Any) -> Any:
         if event == "line":
-            self.line(frame)
-        return self._on_line
+            self.on_line(frame)
+        return self._trace_lines
 
-    def line(self, frame: FrameType) -> None:
+    def on_line(self, frame: FrameType) -> None:
         function = self.functions.of(frame.f_code)
         if function:
             self._reach(function.key, frame.f_lineno)
@@ -163,5 +166,5 @@ class InPlace(Tracer):
         if self.current and line in self._lines[key] and key not in self.current["reached"]:
             self.current["reached"].append(key)
 
-    def _encoded(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _encode_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
         return {name: self._encoder.encode(value) for name, value in arguments.items()}

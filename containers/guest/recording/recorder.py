@@ -7,13 +7,15 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from ..replay.recipes import Recipe, Recipes, reference
 from .functions import Function, arguments_of
-from .recipes import Recipe, Recipes, reference
 from .tracing import Tracer
 
 MAX_STEPS = 400
 MAX_CONTEXT = 14
 MAX_PER_TEST = 40
+MAX_SET_UP_STEPS = 2
+# These keys of a step are the recorder's own. The others are the host's `RecordedStep`.
 NOT_WRITTEN = ("reached", "work", "work_done", "uses")
 HOLE: Recipe = ["hole", None, []]
 PLAIN = {type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset}
@@ -30,7 +32,7 @@ class Recorder(Tracer):
         super().__init__(root, modules)
         self._targets = set(targets)
         packages = {name.partition(".")[0] for name in modules.values()}
-        self._recipes = Recipes(packages, self._origin)
+        self._recipes = Recipes(packages, self._find_origin)
         self._fresh_recipes = Recipes(packages)
         self._cases: dict[str, dict[str, Any]] = {}
         self._unreplayable: dict[str, set[str]] = {target: set() for target in targets}
@@ -45,14 +47,16 @@ class Recorder(Tracer):
 
     def enter(self, test_id: str) -> None:
         self._reset(test_id)
-        self.watch()
+        self.start_tracing()
 
     def leave(self) -> None:
-        self.rest()
+        self.stop_tracing()
         kept = dict.fromkeys(self._targets, 0)
         for index, step in enumerate(self._steps):
             reached = [target for target in step["reached"] if kept[target] < MAX_PER_TEST]
-            if reached and self._keep([*self._context(index), step], reached, direct=True):
+            if reached and self._keep(
+                [*self._list_needed_steps(index), step], reached, direct=True
+            ):
                 kept.update({target: kept[target] + 1 for target in reached})
         self._reset("")
 
@@ -60,8 +64,8 @@ class Recorder(Tracer):
         unreplayable = {target: sorted(tests) for target, tests in self._unreplayable.items()}
         return {"cases": list(self._cases.values()), "unreplayable": unreplayable}
 
-    def begin(self, frame: types.FrameType, function: Function) -> Any:
-        step = self._step(frame, function, self._recipes, f"v{len(self._steps)}")
+    def on_call_start(self, frame: types.FrameType, function: Function) -> Any:
+        step = self._write_step(frame, function, self._recipes, f"v{len(self._steps)}")
         if step is None or len(self._steps) >= MAX_STEPS:
             return None
         if function.member == "__init__" and function.role == "method":
@@ -71,7 +75,7 @@ class Recorder(Tracer):
         self._steps.append(step)
         return step
 
-    def end(self, call: Any, frame: types.FrameType, value: Any, error: str | None) -> None:
+    def on_call_end(self, call: Any, frame: types.FrameType, value: Any, error: str | None) -> None:
         call["raised"] = error
         call["work_done"] = call["work"] - self.events_left
         call["gave_nothing"] = value is None and not call["made"]
@@ -81,7 +85,7 @@ class Recorder(Tracer):
         elif not call["made"]:
             self._remember(value, call)
 
-    def enters(self, frame: types.FrameType, function: Function, nested: bool) -> None:
+    def on_frame(self, frame: types.FrameType, function: Function, nested: bool) -> None:
         if function.key not in self._targets:
             return
         if self.current is None:
@@ -91,7 +95,7 @@ class Recorder(Tracer):
         wanted = nested and self._inner_calls[function.key] < MAX_PER_TEST // 4
         if wanted and function.role != "inner" and not self.is_resumed(frame):
             self._inner_calls[function.key] += 1
-            step = self._step(frame, function, self._fresh_recipes, "v0")
+            step = self._write_step(frame, function, self._fresh_recipes, "v0")
             if step and step["whole"]:
                 self._keep([step], [function.key], direct=False)
 
@@ -101,6 +105,7 @@ class Recorder(Tracer):
             step["made"] = made and made[1]
 
     def _note_origin(self, value: Any, recipe: Recipe) -> bool:
+        """Remember how later steps can refer to this object. Tell whether they will need to."""
         if type(value) in PLAIN or id(value) in self._origins:
             return False
         if isinstance(value, types.FunctionType):
@@ -110,7 +115,7 @@ class Recorder(Tracer):
         self._origins[id(value)] = (value, recipe)
         return True
 
-    def _origin(self, value: Any) -> Recipe | None:
+    def _find_origin(self, value: Any) -> Recipe | None:
         if id(value) in self._origins:
             return self._origins[id(value)][1]
         if not self._recipes.is_ours(type(value)):
@@ -124,7 +129,7 @@ class Recorder(Tracer):
                 queue += _parts(holder, recipe)
         return None
 
-    def _step(
+    def _write_step(
         self, frame: types.FrameType, function: Function, recipes: Recipes, name: str
     ) -> dict[str, Any] | None:
         positional, extra, keywords = arguments_of(frame)
@@ -134,7 +139,7 @@ class Recorder(Tracer):
             callee, target = reference(*function.key.split(":")), function.key
         else:
             receiver = positional.pop(0)[1] if positional else extra.pop(0)
-            callee, target = _method(receiver, function, recipes)
+            callee, target = _write_method(receiver, function, recipes)
         if callee is None:
             return None
         given = [[key, recipes.attempt(value) or HOLE] for key, value in positional]
@@ -155,23 +160,25 @@ class Recorder(Tracer):
             "whole": HOLE not in [*more, *(recipe for _, recipe in (*given, *named))],
         }
 
-    def _context(self, index: int) -> list[dict[str, Any]]:
-        """Earlier steps that made or used this one's objects, or that only set something up."""
-        needed = _variables(self._steps[index])
+    def _list_needed_steps(self, index: int) -> list[dict[str, Any]]:
+        """Return the earlier steps that made or used this one's objects, or set something up."""
+        needed = _list_variables(self._steps[index])
         context: list[dict[str, Any]] = []
-        setup_left = 2
+        setup_left = MAX_SET_UP_STEPS
         for step in reversed(self._steps[:index]):
-            uses = _variables(step)
+            uses = _list_variables(step)
             sets_up = step["gave_nothing"] and not (uses or step["reached"] or step["raised"])
             sets_up = sets_up and step["whole"] and setup_left > 0
             touches = uses & needed and step["whole"] and len(context) < MAX_CONTEXT
             if step["name"] in needed or touches or sets_up:
                 context.append(step)
                 needed |= uses
-                setup_left -= sets_up
+                if sets_up:
+                    setup_left -= 1
         return context[::-1]
 
     def _keep(self, steps: list[dict[str, Any]], reached: list[str], direct: bool) -> bool:
+        """Keep the steps as a case. Tell whether this test had not made that case before."""
         if not all(step["whole"] for step in steps):
             for target in reached:
                 self._unreplayable[target].add(self._test)
@@ -186,7 +193,8 @@ class Recorder(Tracer):
         return True
 
 
-def _method(receiver: Any, function: Function, recipes: Recipes) -> tuple[Recipe | None, str]:
+def _write_method(receiver: Any, function: Function, recipes: Recipes) -> tuple[Recipe | None, str]:
+    """Return the recipe for a bound method, and its key under the receiver's own class."""
     owner = recipes.nearest_class(receiver if isinstance(receiver, type) else type(receiver))
     if owner is None:
         return None, ""
@@ -209,7 +217,7 @@ def _parts(holder: Any, recipe: Recipe) -> Iterator[tuple[Any, Recipe]]:
                 yield getattr(holder, name, None), ["attribute", name, [recipe]]
 
 
-def _variables(step: dict[str, Any]) -> set[str]:
+def _list_variables(step: dict[str, Any]) -> set[str]:
     if "uses" not in step:
         named = [recipe for _, recipe in (*step["positional"], *step["keywords"])]
         queue = [step["callee"], *step["extra"], *named]

@@ -28,33 +28,36 @@ class Tracer:
         self._started: dict[FrameType, Any] = {}
         self.current: Any = None
 
-    def begin(self, frame: FrameType, function: Function) -> Any:
-        """Returns a record of the call, which is `current` while it runs; None looks inside it."""
+    def on_call_start(self, frame: FrameType, function: Function) -> Any:
+        """Return a record of the call, which is `current` while it runs.
+
+        Return None to pass over it, so that the calls which it makes count as outermost.
+        """
         raise NotImplementedError
 
-    def end(self, call: Any, frame: FrameType, value: Any, error: str | None) -> None:
+    def on_call_end(self, call: Any, frame: FrameType, value: Any, error: str | None) -> None:
         raise NotImplementedError
 
-    def enters(self, frame: FrameType, function: Function, nested: bool) -> Any:
-        """Told of every project frame. May return a line tracer for a nested one."""
+    def on_frame(self, frame: FrameType, function: Function, nested: bool) -> Any:
+        """This is called for every frame of the project. It may return a tracer for its lines."""
         raise NotImplementedError
 
-    def line(self, frame: FrameType) -> None:
-        """Told of each line of an outermost frame for which `enters` asked for lines."""
+    def on_line(self, frame: FrameType) -> None:
+        """This is called for each line of an outermost frame, if `on_frame` returned a tracer."""
 
-    def raises(self, error: BaseException) -> None:
-        """Told of each exception in an outermost frame, including those that it then handles."""
+    def on_exception(self, error: BaseException) -> None:
+        """This is called for each exception in an outermost frame, even one that it handles."""
 
-    def pauses(self, call: Any, frame: FrameType, value: Any) -> None:
-        """Told each time that an outermost frame yields or awaits."""
+    def on_pause(self, call: Any, frame: FrameType, value: Any) -> None:
+        """This is called each time that an outermost frame yields or awaits."""
 
-    def watch(self) -> None:
+    def start_tracing(self) -> None:
         self._thread, self.events_left, self._outer = threading.get_ident(), MAX_EVENTS, None
         self.current = None
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)
 
-    def rest(self) -> None:
+    def stop_tracing(self) -> None:
         sys.settrace(None)
         threading.settrace(None)  # pyright: ignore[reportArgumentType]
         self._started.clear()
@@ -77,7 +80,7 @@ class Tracer:
             if function is None:
                 return None
             if self._outer is not None or threading.get_ident() != self._thread:
-                return self.enters(frame, function, nested=True)
+                return self.on_frame(frame, function, nested=True)
             return self._on_outermost(frame, function)
         except Exception:
             # A fault in here must not fail the test that is being watched.
@@ -87,30 +90,38 @@ class Tracer:
         if function.role == "import":
             call = None
         else:
-            call = self._started[frame] if self.is_resumed(frame) else self.begin(frame, function)
+            call = (
+                self._started[frame]
+                if self.is_resumed(frame)
+                else self.on_call_start(frame, function)
+            )
             if call is None:
-                return self.enters(frame, function, nested=False)
+                return self.on_frame(frame, function, nested=False)
             if frame.f_code.co_flags & RESUMABLE:
                 self._started[frame] = call
         self._outer, self._error, self.current = frame, None, call
-        frame.f_trace_lines = self.enters(frame, function, nested=False) is not None
+        frame.f_trace_lines = self.on_frame(frame, function, nested=False) is not None
         return self._on_outer_event
 
     def _on_outer_event(self, frame: FrameType, event: str, argument: Any) -> Any:
         if event == "line":
-            self.line(frame)
+            self.on_line(frame)
         elif event == "exception":
             self._error = argument[0].__name__
-            self.raises(argument[1].with_traceback(argument[2]))
+            self.on_exception(argument[1].with_traceback(argument[2]))
         elif event == "return" and frame is self._outer:
             call, self._outer, self.current = self.current, None, None
+            # A trace gets the same event for a return, a yield and an exception on its way out.
+            # Only the instruction at which the frame stopped tells them apart.
             operation = frame.f_code.co_code[frame.f_lasti]
             paused = operation in PAUSES and frame.f_code.co_flags & RESUMABLE
             if call is not None and paused:
-                self.pauses(call, frame, argument)
+                self.on_pause(call, frame, argument)
             elif call is not None:
                 try:
-                    self.end(call, frame, argument, None if operation in RETURNS else self._error)
+                    self.on_call_end(
+                        call, frame, argument, None if operation in RETURNS else self._error
+                    )
                 except Exception:
                     return None
         return self._on_outer_event

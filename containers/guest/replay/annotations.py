@@ -16,8 +16,10 @@ import types
 import typing
 from typing import Any
 
-from ..recording.recipes import Recipes
+from .recipes import Recipes
 
+MAX_DEPTH = 8
+MAX_LITERALS = 60
 ANY = ["any"]
 SCALARS = {int: "int", float: "float", str: "str", bytes: "bytes", bool: "bool", type(None): "none"}
 GENERICS = {
@@ -37,7 +39,7 @@ WRAPPERS = (typing.Annotated, typing.Final, typing.ClassVar)
 
 
 def type_of(annotation: Any, module: str, depth: int = 0) -> list[Any]:
-    if depth > 8 or annotation is inspect.Parameter.empty:
+    if depth > MAX_DEPTH or annotation is inspect.Parameter.empty:
         return ANY
     try:
         return _type_of(annotation, module, depth + 1)
@@ -51,34 +53,34 @@ def _type_of(annotation: Any, module: str, depth: int) -> list[Any]:
     if isinstance(annotation, str):
         annotation = ast.parse(annotation.strip(), mode="eval").body
     if isinstance(annotation, ast.expr):
-        return _written(annotation, module, depth)
+        return _read_source(annotation, module, depth)
     if isinstance(annotation, typing.TypeVar):
         bounds = annotation.__constraints__ or filter(None, [annotation.__bound__])
-        return _applied(typing.Union, list(bounds), module, depth)
+        return _apply(typing.Union, list(bounds), module, depth)
     for field in ("__supertype__", "__value__"):  # NewType, and the `type` statement.
         if not isinstance(annotation, type) and hasattr(annotation, field):
             return type_of(getattr(annotation, field), module, depth)
     origin = typing.get_origin(annotation) or annotation
-    return _applied(origin, list(typing.get_args(annotation)), module, depth)
+    return _apply(origin, list(typing.get_args(annotation)), module, depth)
 
 
-def _written(node: ast.expr, module: str, depth: int) -> list[Any]:
-    """Piece by piece, since the whole may be too new for this interpreter to evaluate."""
+def _read_source(node: ast.expr, module: str, depth: int) -> list[Any]:
+    """Read it piece by piece, since the whole may be too new for this interpreter to evaluate."""
     if isinstance(node, ast.BinOp):
-        return _applied(typing.Union, [node.left, node.right], module, depth)
+        return _apply(typing.Union, [node.left, node.right], module, depth)
     if not isinstance(node, ast.Subscript):
-        return type_of(_evaluated(node, module), module, depth)
-    outer = _evaluated(node.value, module)
+        return type_of(_evaluate(node, module), module, depth)
+    outer = _evaluate(node.value, module)
     parts: list[Any] = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     if outer is typing.Optional:
-        return _applied(typing.Union, [*parts, None], module, depth)
+        return _apply(typing.Union, [*parts, None], module, depth)
     if outer is typing.Literal:
-        parts = [_evaluated(part, module) for part in parts]
+        parts = [_evaluate(part, module) for part in parts]
     parts = [... if getattr(part, "value", None) is ... else part for part in parts]
-    return _applied(typing.get_origin(outer) or outer, parts, module, depth)
+    return _apply(typing.get_origin(outer) or outer, parts, module, depth)
 
 
-def _applied(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any]:
+def _apply(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any]:
     if origin is typing.Literal:
         return _one_of(parts)
     if origin is None or origin in SCALARS:
@@ -97,7 +99,8 @@ def _applied(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any
     if origin is tuple and parts and ... not in parts:
         return ["fixed", *inner]
     if origin in GENERICS:
-        return [GENERICS[origin], *[*inner, ANY, ANY][: 2 if GENERICS[origin] == "dict" else 1]]
+        kind, padded = GENERICS[origin], [*inner, ANY, ANY]
+        return [kind, *padded[:2]] if kind == "dict" else [kind, padded[0]]
     if not isinstance(origin, type) or origin in (object, Any):
         return ANY
     if issubclass(origin, enum.Enum):
@@ -112,16 +115,16 @@ def _applied(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any
 
 def _one_of(values: list[Any]) -> list[Any]:
     recipes = Recipes(())
-    return ["literal", *filter(None, map(recipes.attempt, values[:60]))]
+    return ["literal", *filter(None, map(recipes.attempt, values[:MAX_LITERALS]))]
 
 
-def _evaluated(node: ast.expr, module: str) -> Any:
+def _evaluate(node: ast.expr, module: str) -> Any:
     return eval(compile(ast.Expression(node), "<annotation>", "eval"), _namespace(module))
 
 
 @functools.cache
 def _namespace(module: str) -> dict[str, Any]:
-    """A module's names, with those that it defines for type checkers only."""
+    """Return a module's names, with those that it defines for type checkers only."""
     names = dict(vars(sys.modules[module]))
     with contextlib.suppress(Exception):
         for node in ast.parse(inspect.getsource(sys.modules[module])).body:

@@ -9,17 +9,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..recording.recipes import Recipes
 from .annotations import type_of
+from .recipes import Recipes
 from .runner import lookup
 
 MAX_CLASSES = 40
+MAX_MEMBERS = 120
+MAX_QUOTED_WORDS = 30
 PROPERTIES = (property, functools.cached_property)
 QUOTED = re.compile(r"""["'`]([\w%.:/+ -]{1,24})["'`]""")
 
 
 def describe(targets: list[str], packages: list[str]) -> dict[str, Any]:
-    """By `module:name`: the targets, the classes that they mention, and those classes' members."""
+    """Describe the targets, the classes that they mention, and those classes' members, by key."""
     found: dict[str, Any] = {}
     queue, classes = list(targets), 0
     recipes = Recipes(packages)
@@ -27,49 +29,52 @@ def describe(targets: list[str], packages: list[str]) -> dict[str, Any]:
         if target in found:
             continue
         with contextlib.suppress(Exception):
-            found[target] = entry = _entry(target, recipes)
+            found[target] = entry = _describe_target(target, recipes)
             queue += entry.get("members", {}).values()
-            for key in _classes_in([entry.get("parameters"), entry.get("returns")]):
+            for key in _find_classes([entry.get("parameters"), entry.get("returns")]):
                 if key.partition(":")[0].partition(".")[0] in packages and key not in queue:
                     classes += 1
-                    queue += [key] * (classes <= MAX_CLASSES)
+                    if classes <= MAX_CLASSES:
+                        queue.append(key)
     return found
 
 
-def _classes_in(value: Any) -> Iterator[str]:
+def _find_classes(value: Any) -> Iterator[str]:
     if isinstance(value, list) and value[:1] == ["class"]:
         yield value[1]
     elif isinstance(value, (list, dict)):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from _classes_in(part)
+            yield from _find_classes(part)
 
 
-def _entry(target: str, recipes: Recipes) -> dict[str, Any]:
+def _describe_target(target: str, recipes: Recipes) -> dict[str, Any]:
     module, _, name = target.partition(":")
     owner, _, member = name.rpartition(".")
     stored = inspect.getattr_static(lookup(f"{module}:{owner}"), member) if owner else None
     if isinstance(stored, PROPERTIES):
         setter = getattr(stored, "fset", None)
-        signature = _signature(setter, module, recipes, skip=1) if setter else {"parameters": []}
+        signature = (
+            _describe_signature(setter, module, recipes, skip=1) if setter else {"parameters": []}
+        )
         return {"kind": "property", **signature}
     value = lookup(target)
     if isinstance(value, type):
         return {
             "kind": "class",
-            **_signature(value, module, recipes, skip=0),
+            **_describe_signature(value, module, recipes, skip=0),
             "returns": ["class", target],
             "ancestors": [f"{kind.__module__}:{kind.__qualname__}" for kind in value.__mro__],
-            "members": {member: f"{target}.{member}" for member in _members(value, recipes)},
+            "members": {member: f"{target}.{member}" for member in _list_members(value, recipes)},
         }
     if not callable(value):
         return {"kind": "constant", "parameters": [], "value": recipes.attempt(value)}
     bound = bool(owner) and not isinstance(stored, (staticmethod, classmethod, type))
-    signature = _signature(value, module, recipes, skip=int(bound))
+    signature = _describe_signature(value, module, recipes, skip=int(bound))
     return {"kind": "method" if bound else "function", **signature}
 
 
-def _members(kind: type, recipes: Recipes) -> list[str]:
-    """Public methods and properties, and the special methods that the class is given."""
+def _list_members(kind: type, recipes: Recipes) -> list[str]:
+    """Return the public methods and properties, and the special methods that the class is given."""
     owners = [owner for owner in kind.__mro__ if owner not in (object, BaseException, Exception)]
     names = {
         name
@@ -79,10 +84,10 @@ def _members(kind: type, recipes: Recipes) -> list[str]:
         if inspect.isroutine(member) or isinstance(member, PROPERTIES)
         if recipes.is_ours(owner) or not issubclass(kind, (str, bytes, int, float, tuple))
     }
-    return sorted(names)[:120]
+    return sorted(names)[:MAX_MEMBERS]
 
 
-def _signature(function: Any, module: str, recipes: Recipes, skip: int) -> dict[str, Any]:
+def _describe_signature(function: Any, module: str, recipes: Recipes, skip: int) -> dict[str, Any]:
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
@@ -105,6 +110,6 @@ def _signature(function: Any, module: str, recipes: Recipes, skip: int) -> dict[
             for parameter in given
         ],
         "returns": type_of(signature.return_annotation, module),
-        "words": list(dict.fromkeys(QUOTED.findall(documentation)))[:30],
+        "words": list(dict.fromkeys(QUOTED.findall(documentation)))[:MAX_QUOTED_WORDS],
         "documented_errors": sorted(set(re.findall(r"\b[A-Z]\w*Error\b", documentation))),
     }

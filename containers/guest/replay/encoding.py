@@ -23,13 +23,20 @@ from .digests import DIGEST_MARK, MAX_DIGESTED_BYTES, Digester
 
 
 class Limits(NamedTuple):
+    """How much of one value is spelled out."""
+
     parts: int
+    """Containers and objects, in all."""
     items: int
+    """Items of one sequence."""
     drained: int
+    """Items of one iterator."""
     depth: int
     text: int
+    """Characters of one scalar."""
 
 
+# Stands for a part that was not looked at, and which therefore matches anything.
 UNSEEN = "..."
 MAX_DRAINED = 10_000
 BRIEF = Limits(parts=800, items=200, drained=100, depth=12, text=3000)
@@ -56,6 +63,7 @@ class Encoder:
         self._masks = dict(masks or {})
         self._members: dict[type, tuple[list[str], list[str]]] = {}
         self._open: list[int] = []
+        """The ids of the values that are being encoded, from the outermost inward."""
         self._parts_left = self._digested_parts_left = self._properties_open = 0
         self._active = self._drain = self._is_digesting = False
         self._times_endless: collections.Counter[Any] = collections.Counter()
@@ -82,6 +90,7 @@ class Encoder:
         return self._encode(value)
 
     def mask(self, text: str) -> str:
+        """Replace what varies from run to run, such as addresses and temporary folders."""
         for varying, fixed in self._masks.items():
             if varying in text:
                 text = text.replace(varying, fixed)
@@ -101,7 +110,7 @@ class Encoder:
     def _encode(self, value: Any) -> Any:
         kind = type(value)
         if kind in SCALARS or value is None or kind is bool:
-            return self._scalar(value, kind)
+            return self._encode_scalar(value, kind)
         self._parts_left -= 1
         if id(value) in self._open:
             return "<cycle>"
@@ -110,7 +119,7 @@ class Encoder:
             return UNSEEN if self._properties_open > 1 else self._digest(value)
         self._open.append(id(value))
         try:
-            return self._compound(value, kind)
+            return self._encode_compound(value, kind)
         finally:
             self._open.pop()
 
@@ -118,6 +127,10 @@ class Encoder:
         return self._digester.digest(value) if self._digester.bytes_left > 0 else UNSEEN
 
     def _describe_for_digest(self, value: Any) -> str:
+        """Return a short text for an object that the digester meets among built-in data.
+
+        Each such object gets a small allowance of parts, which is taken from one for the whole value.
+        """
         if id(value) in self._open:
             return "<cycle>"
         if self._digested_parts_left <= 0:
@@ -134,20 +147,20 @@ class Encoder:
             self._digested_parts_left -= MAX_PARTS_PER_MEMBER - 1 - max(self._parts_left, 0)
             self._parts_left, self._active, self._is_digesting, self.limits = before
 
-    def _scalar(self, value: Any, kind: Any) -> str:
+    def _encode_scalar(self, value: Any, kind: Any) -> str:
         if kind is str or kind is bytes:
             return self.text(kind.__repr__(value))
         if kind is int and int.bit_length(value) > 4000:
             return self.text(hex(value))
         return kind.__repr__(value)
 
-    def _compound(self, value: Any, kind: type) -> Any:
+    def _encode_compound(self, value: Any, kind: type) -> Any:
         if kind in SEQUENCES or kind in VIEWS:
-            return ["sequence", kind.__name__, self._items(value)]
+            return ["sequence", kind.__name__, self._encode_items(value)]
         if kind is dict:
-            return ["mapping", "dict", self._pairs(value.items())]
+            return ["mapping", "dict", self._encode_pairs(value.items())]
         if kind is set or kind is frozenset:
-            return ["set", kind.__name__, self._unordered(value)]
+            return ["set", kind.__name__, self._encode_unordered(value)]
         if issubclass(kind, type):
             return f"<class {_name(value)}>"
         if issubclass(kind, enum.Enum):
@@ -157,18 +170,21 @@ class Encoder:
         if any("__call__" in vars(owner) for owner in kind.__mro__) and not self.is_ours(kind):
             return "<function>"
         if hasattr(kind, "getvalue") and not self.is_ours(kind):
-            return ["object", kind.__name__, {"getvalue()": self._try(value.getvalue)}]
+            return ["object", kind.__name__, {"getvalue()": self._encode_result_of(value.getvalue)}]
         if hasattr(kind, "__next__") and (self._drain or not self.is_ours(kind)):
-            return self._iterator(value) if self._drain else "<iterator>"
+            return self._encode_iterator(value) if self._drain else "<iterator>"
         containers = (*SEQUENCES, dict, set, frozenset, BaseException, types.SimpleNamespace)
         if self.is_ours(kind) or issubclass(kind, containers):
-            return ["object", _name(kind), self._fields(value, kind)]
+            return ["object", _name(kind), self._encode_fields(value, kind)]
         if hasattr(kind, "tolist") and hasattr(kind, "shape"):
-            parts = {"tolist()": self._try(value.tolist), "shape": self._encode(value.shape)}
+            parts = {
+                "tolist()": self._encode_result_of(value.tolist),
+                "shape": self._encode(value.shape),
+            }
             return ["object", kind.__name__, parts]
         if hasattr(kind, "to_dict") and hasattr(kind, "shape"):
             # A data frame's repr leaves out the rows in the middle.
-            return ["object", kind.__name__, {"to_dict()": self._try(value.to_dict)}]
+            return ["object", kind.__name__, {"to_dict()": self._encode_result_of(value.to_dict)}]
         if kind.__repr__ is object.__repr__:
             return f"<{kind.__name__}>"
         try:
@@ -176,7 +192,7 @@ class Encoder:
         except Exception:
             return f"<{kind.__name__}>"
 
-    def _items(self, items: Any) -> list[Any]:
+    def _encode_items(self, items: Any) -> list[Any]:
         items = list(items)
         encoded = []
         for item in items[: self.limits.items]:
@@ -186,7 +202,7 @@ class Encoder:
         rest = items[len(encoded) :]
         return [*encoded, self._digest(rest)] if rest else encoded
 
-    def _pairs(self, pairs: Any) -> list[Any]:
+    def _encode_pairs(self, pairs: Any) -> list[Any]:
         pairs = list(pairs)
         encoded = []
         for key, item in pairs[: self.limits.parts]:
@@ -196,7 +212,7 @@ class Encoder:
         rest = pairs[len(encoded) :]
         return [*encoded, [UNSEEN, self._digest(rest)]] if rest else encoded
 
-    def _unordered(self, items: Any) -> list[Any]:
+    def _encode_unordered(self, items: Any) -> list[Any]:
         # Each member gets the same allowance, or the order of iteration would show.
         left = self._parts_left
         allowance = MAX_PARTS_PER_MEMBER * self.limits.parts // BRIEF.parts
@@ -209,7 +225,7 @@ class Encoder:
         kept, rest = encoded[: self.limits.parts], encoded[self.limits.parts :]
         return [*kept, self._digest(rest)] if rest else kept
 
-    def _iterator(self, iterator: Iterator[Any]) -> list[Any]:
+    def _encode_iterator(self, iterator: Iterator[Any]) -> list[Any]:
         items: list[Any] = []
         try:
             self._drain_into(items, iterator)
@@ -264,7 +280,7 @@ class Encoder:
         self._times_endless[source] += 1
         return False
 
-    def _iterated(self, value: Any) -> Any:
+    def _encode_by_iterating(self, value: Any) -> Any:
         items: list[Any] = []
         was_inspecting, self.is_inspecting = self.is_inspecting, True
         try:
@@ -275,9 +291,9 @@ class Encoder:
             self.is_inspecting = was_inspecting
         return ["sequence", "list", items]
 
-    def _fields(self, value: Any, kind: type) -> dict[str, Any]:
-        fields = self._contents(value, kind)
-        stored, computed = self._public_members(kind)
+    def _encode_fields(self, value: Any, kind: type) -> dict[str, Any]:
+        fields = self._encode_contents(value, kind)
+        stored, computed = self._list_public_members(kind)
         try:
             own = list(object.__getattribute__(value, "__dict__"))
         except AttributeError:
@@ -286,50 +302,60 @@ class Encoder:
         names = (names - set(computed)) | set(stored) | set(computed if self._active else ())
         drain, self._drain = self._drain, False
         for name in sorted(names):
-            self._properties_open += name in computed
-            fields[name] = self._try(getattr, value, name)
-            self._properties_open -= name in computed
+            properties_open = self._properties_open
+            if name in computed:
+                self._properties_open += 1
+            fields[name] = self._encode_result_of(getattr, value, name)
+            self._properties_open = properties_open
         if self._active and len(self._open) == 1:
-            fields.update(self._shown(value, kind))
+            fields.update(self._encode_protocols(value, kind))
         self._drain = drain
         return fields
 
-    def _contents(self, value: Any, kind: type) -> dict[str, Any]:
-        """What a subclass of a built-in type holds, read past any override."""
+    def _encode_contents(self, value: Any, kind: type) -> dict[str, Any]:
+        """Read what a subclass of a built-in type holds, past any override."""
         if issubclass(kind, dict):
             items = (
                 collections.OrderedDict.items
                 if issubclass(kind, collections.OrderedDict)
                 else dict.items
             )
-            return {"dict()": ["mapping", "dict", self._pairs(items(value))]}
+            return {"dict()": ["mapping", "dict", self._encode_pairs(items(value))]}
         if issubclass(kind, (set, frozenset)):
             members = (set if issubclass(kind, set) else frozenset).__iter__(value)
-            return {"set()": ["set", "set", self._unordered(members)]}
+            return {"set()": ["set", "set", self._encode_unordered(members)]}
         for builtin in SEQUENCES:
             if issubclass(kind, builtin):
-                return {"list()": ["sequence", "list", self._items(list(builtin.__iter__(value)))]}
+                return {
+                    "list()": [
+                        "sequence",
+                        "list",
+                        self._encode_items(list(builtin.__iter__(value))),
+                    ]
+                }
         for scalar in SCALARS:
             if issubclass(kind, scalar):
-                return {f"{scalar.__name__}()": self._scalar(value, scalar)}
+                return {f"{scalar.__name__}()": self._encode_scalar(value, scalar)}
         return {}
 
-    def _shown(self, value: Any, kind: type) -> dict[str, Any]:
-        """What the outermost object shows through the protocols that the project gave it."""
+    def _encode_protocols(self, value: Any, kind: type) -> dict[str, Any]:
+        """Read what the outermost object shows through the protocols that the project gave it."""
         shown = {}
         if self._defines(kind, "__len__"):
-            shown["len()"] = self._try(len, value)
+            shown["len()"] = self._encode_result_of(len, value)
         if self._defines(kind, "__str__") and not issubclass(kind, BaseException):
-            shown["str()"] = self._try(str, value)
+            shown["str()"] = self._encode_result_of(str, value)
         if self._defines(kind, "__next__"):
-            shown["next()"] = self._try(next, value)
+            shown["next()"] = self._encode_result_of(next, value)
         elif self._defines(kind, "__iter__"):
-            shown["list()"] = self._iterated(value)
+            shown["list()"] = self._encode_by_iterating(value)
             if isinstance(value, Mapping):
-                shown["dict()"] = self._try(lambda: {key: value[key] for key in list(value)})
+                shown["dict()"] = self._encode_result_of(
+                    lambda: {key: value[key] for key in list(value)}
+                )
         return shown
 
-    def _try(self, function: Any, *arguments: Any) -> Any:
+    def _encode_result_of(self, function: Any, *arguments: Any) -> Any:
         was_inspecting, self.is_inspecting = self.is_inspecting, True
         try:
             value = function(*arguments)
@@ -339,8 +365,8 @@ class Encoder:
             self.is_inspecting = was_inspecting
         return self._encode(value)
 
-    def _public_members(self, kind: type) -> tuple[list[str], list[str]]:
-        """Slots and tuple fields, then properties."""
+    def _list_public_members(self, kind: type) -> tuple[list[str], list[str]]:
+        """Return the names of the slots and tuple fields, and those of the properties."""
         if kind not in self._members:
             stored: list[str] = (
                 list(getattr(kind, "_fields", [])) if issubclass(kind, tuple) else []
@@ -367,7 +393,7 @@ class Encoder:
 
 
 def _name(kind: type) -> str:
-    """Without its module, so that a class may move; a private one may also be renamed."""
+    """Leave out the module, so that a class may move. A private class may also be renamed."""
     name = kind.__name__
     ours_to_rename = name.startswith("_") or "<locals>" in kind.__qualname__
     return "object" if ours_to_rename else name

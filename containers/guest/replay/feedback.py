@@ -1,4 +1,4 @@
-"""Collects what the probes report while a case runs."""
+"""Collects what the tracepoints report while a case runs."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import datetime
 import math
 from typing import Any
 
-from .probes import HIT, LEFT, RIGHT
+from .tracepoints import HIT, LEFT, RIGHT
 
 MAX_COMPARISONS = 64
 CONTAINERS = (tuple, list, set, frozenset, dict)
@@ -41,10 +41,10 @@ class Feedback:
         return hits
 
     def take_comparisons(self) -> list[list[Any]]:
-        """`[site, closeness, left, right]`, leaving out what this process has reported before."""
+        """Return `[site, closeness, left, right]` for what this process has not reported before."""
         news = []
         for site, left, right in self._pairs:
-            seen = _measured(left, right)
+            seen = _measure(left, right)
             if seen and (site, seen[0]) not in self._reported:
                 self._reported.add((site, seen[0]))
                 news.append([site, *seen])
@@ -52,8 +52,12 @@ class Feedback:
         return news
 
 
-def _measured(left: Any, right: Any) -> tuple[Any, Any, Any] | None:
-    a, b = _number(left), _number(right)
+def _measure(left: Any, right: Any) -> tuple[Any, Any, Any] | None:
+    """Return how close two operands are, and both as JSON, or None for other types.
+
+    Closeness is coarse, so that only a real step toward equality counts as something new.
+    """
+    a, b = _as_number(left), _as_number(right)
     if a is not None and b is not None:
         gap = a - b
         closeness = 0 if gap == 0 else math.copysign(1 + min(int(abs(gap)).bit_length(), 12), gap)
@@ -70,7 +74,8 @@ def _measured(left: Any, right: Any) -> tuple[Any, Any, Any] | None:
     return None
 
 
-def _number(value: Any) -> float | None:
+def _as_number(value: Any) -> float | None:
+    """Dates and durations become seconds."""
     kind = type(value)
     if kind is int:
         return value if value.bit_length() < 900 else None

@@ -12,14 +12,17 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 EXTRA_MEMORY = 512 << 20
-LARGEST_FILE = 16 << 20
-MAX_BYTES = 24 << 20
+MAX_FILE_BYTES = 16 << 20
+MAX_RESULT_BYTES = 24 << 20
 # Far above the descriptors that a mutated integer argument is likely to name.
 HIGH_DESCRIPTOR = 733
 
 
 def in_fork(work: Callable[[], Iterable[Any]], patience: float) -> tuple[list[str], int | None]:
-    """The JSON of what `work` yielded, and how the fork ended: None if it went silent."""
+    """Return the JSON of each item that `work` yielded, and the fork's exit status.
+
+    The status is None if the fork was killed for staying silent for `patience` seconds.
+    """
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:
@@ -27,7 +30,7 @@ def in_fork(work: Callable[[], Iterable[Any]], patience: float) -> tuple[list[st
     os.close(writer)
     data = bytearray()
     silent = False
-    while len(data) < MAX_BYTES:
+    while len(data) < MAX_RESULT_BYTES:
         silent = not select.select([reader], [], [], patience)[0]
         chunk = b"" if silent else os.read(reader, 1 << 20)
         if not chunk:
@@ -56,7 +59,7 @@ def _serve(work: Callable[[], Iterable[Any]], writer: int) -> None:
 
 def limit_resources(extra_memory: int) -> None:
     memory = _memory_in_use() + extra_memory
-    for which, value in ((resource.RLIMIT_AS, memory), (resource.RLIMIT_FSIZE, LARGEST_FILE)):
+    for which, value in ((resource.RLIMIT_AS, memory), (resource.RLIMIT_FSIZE, MAX_FILE_BYTES)):
         # It fails where the sandbox's own limit is already lower.
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(which, (value, value))

@@ -12,6 +12,7 @@ from typing import Any
 MAX_ATTEMPTS = 200
 MAX_ATTEMPT_LENGTH = 4000
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+# For each audit event, how many of its first arguments are paths that it changes.
 CHANGES_PATHS = {
     **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.chown"), 1),
     **dict.fromkeys(("os.truncate", "os.utime", "os.setxattr", "os.removexattr"), 1),
@@ -20,7 +21,7 @@ CHANGES_PATHS = {
 }
 SETS_MODE = ("os.chmod", "os.mkdir")
 CHANGES_PROCESS = ("os.chdir", "os.putenv", "os.unsetenv")
-# What to keep of each refused event's arguments.
+# These events are always refused. The range says which of their arguments are noted.
 FORBIDDEN = {
     **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"), (1, 2)),
     **dict.fromkeys(("socket.getaddrinfo", "os.kill", "os.killpg"), (0, 2)),

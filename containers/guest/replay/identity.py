@@ -23,9 +23,12 @@ class Identity:
         pwd.getpwuid = lambda user: self._entry(entry_of, user)
         for name in ("stat", "lstat", "fstat"):
             real = getattr(os, name)
-            setattr(os, name, pinned := functools.partial(self._status, real))
+            replacement = functools.partial(self._status, real)
+            setattr(os, name, replacement)
+            # The standard library looks in these sets to learn what a function can do.
             for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-                able.update([pinned] * (real in able))
+                if real in able:
+                    able.add(replacement)
 
     def reset(self) -> None:
         self._inodes.clear()
@@ -42,11 +45,11 @@ class Identity:
         mode, inode, device, links, user, group, size, _, modified, _ = fields
         if user == self._user:
             user = group = NOBODY
-        # Not a folder's, which shutil compares with what os.scandir gave.
+        # A folder keeps its number, since shutil compares that with what os.scandir gave.
         if stat.S_ISREG(mode):
             inode, device = self._inodes.setdefault((device, inode), len(self._inodes) + 1), 1
         for name in ("st_atime", "st_ctime"):
             more.update({name: status.st_mtime, f"{name}_ns": status.st_mtime_ns})
         return os.stat_result(
-            (mode, inode, device, links, user, group, size, *[modified] * 3), more
+            (mode, inode, device, links, user, group, size, modified, modified, modified), more
         )

@@ -1,4 +1,4 @@
-"""Loads the slice's modules from source, with probes, and keeps the proof of what was loaded."""
+"""Loads the changed modules from source, with tracepoints, and keeps proof of what was loaded."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from types import CodeType
 from typing import Any
 
 from ...protocol.replay import FunctionPlan, TracedFiles
-from .probes import instrument
+from .tracepoints import instrument
 
 
 class Loader:
-    """`plans` has an entry for every changed file, and for every file with a probed function."""
+    """`plans` has an entry for every changed file, and for every file with a traced function."""
 
     def __init__(self, root: str, plans: TracedFiles) -> None:
-        self.probes: list[dict[str, Any]] = []
+        self.tracepoints: list[dict[str, Any]] = []
         self._code: dict[str, CodeType] = {}
         self._digests: dict[str, str] = {}
         for path, functions in plans.items():
@@ -34,7 +34,7 @@ class Loader:
         with open(place, "rb") as file:
             source = file.read()
         tree = ast.parse(source, place)
-        instrument(tree, functions, self.probes)
+        instrument(tree, functions, self.tracepoints)
         self._code[place] = compile(tree, place, "exec", dont_inherit=True)
         self._digests[place] = hashlib.sha256(source).hexdigest()
 
@@ -45,6 +45,6 @@ class Loader:
         self._code[os.path.realpath(spec.origin)] = spec.loader.get_code(name)
 
     def proof(self, name: str) -> list[str] | None:
-        """Where a loaded module came from, and the hash of the source that this loader gave it."""
+        """Return where a loaded module came from, and the hash of the source that it was given."""
         origin = getattr(sys.modules.get(name), "__file__", None)
         return origin and [origin, self._digests.get(os.path.realpath(origin), "")]

@@ -29,7 +29,7 @@ def public_name(kind: type) -> str:
 
 
 def exit_status(error: BaseException) -> int | None:
-    """Return the status that a shell would see, or None if this is no request to exit."""
+    """Return the status that a shell would see, or None if this is not a request to exit."""
     if isinstance(error, SystemExit):
         code = error.code
     elif isinstance(error, ProcessEnded):

@@ -1,4 +1,8 @@
-"""Notices a call that reads what differs between the sides for reasons other than their code."""
+"""Notices a call that reads what differs between the sides for reasons other than their code.
+
+A linter that reads its own source sees the patch, and a call that lists /proc sees its own sandbox.
+The host leaves such a case out of the comparison.
+"""
 
 from __future__ import annotations
 
@@ -22,12 +26,14 @@ class Surroundings:
             reader = sys._getframe(1).f_globals.get("__name__", "")
             if not reader.startswith(("importlib", "_frozen_importlib", "linecache", "tokenize")):
                 place = os.path.realpath(os.fsdecode(arguments[0] or "."))
-                self.were_read |= self._varies(place) if event == "open" else self._lists(place)
+                self.were_read |= (
+                    self._file_varies(place) if event == "open" else self._listing_varies(place)
+                )
 
-    def _varies(self, file: str) -> bool:
+    def _file_varies(self, file: str) -> bool:
         return file in self._edited or file.startswith("/proc/") or "__pycache__" in file
 
-    def _lists(self, folder: str) -> bool:
+    def _listing_varies(self, folder: str) -> bool:
         folder = folder.rstrip(os.sep) + os.sep
         if folder.startswith((self._folder, sys.base_prefix + "/lib")) or "site-packages" in folder:
             return False

@@ -59,6 +59,7 @@ class Variables:
 
     def read(self, frames: list[FrameType]) -> None:
         """`frames` are the project's own, innermost first."""
+        # The three innermost frames did the logging, and the outermost has the call's inputs.
         for frame in frames[:3] + frames[3:][-1:]:
             code, values = frame.f_code, frame.f_locals
             self._code.add(code)
@@ -198,15 +199,15 @@ def _is_in(text: str, log: str) -> bool:
 
 
 def _parameters(code: CodeType) -> tuple[str, ...]:
-    starred = bool(code.co_flags & inspect.CO_VARARGS) + bool(
-        code.co_flags & inspect.CO_VARKEYWORDS
-    )
-    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]
+    starred = [
+        flag for flag in (inspect.CO_VARARGS, inspect.CO_VARKEYWORDS) if code.co_flags & flag
+    ]
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + len(starred)]
 
 
 @functools.lru_cache(maxsize=1024)
 def _is_parser(code: CodeType, module: str) -> bool:
-    """In a parser, a `token` is a piece of the text and no secret."""
+    """In a parser, a `token` is a piece of the text and not a secret."""
     return any(map(PARSER_NAME.search, (module, code.co_name, *code.co_varnames)))
 
 

@@ -17,25 +17,33 @@ from typing import Any
 
 from ...protocol.replay import WorkerPlan
 from .. import django_setup
+from .conditions import FixedConditions
 from .effects import Listeners, empty_folder
 from .encoding import BRIEF, IN_FULL, Encoder
 from .feedback import Feedback
 from .forks import HIGH_DESCRIPTOR, in_fork
 from .identity import Identity
 from .loading import Loader
-from .pins import Pins
 from .runner import Overrun, Runner
 from .surroundings import Surroundings
 
 HANGS, CRASHES = "hangs", "crashes the interpreter"
+# A case that waits, rather than computes, is stopped after this many times its processor time.
 WALL_FACTOR = 4
 MIN_WALL_SECONDS = 1
+# A batch is given up once this many of its cases have hung or crashed.
 MAX_STALLS = 2
+# A faster case does not report its time, so that timing cannot sway an ordinary search.
 SLOW_SECONDS = 0.004
 SHARE_OF_TIME_TO_DRAIN = 1 / 5
 
 
 class Worker:
+    """Each public method answers one request, with a line of JSON.
+
+    Results are joined as text and not parsed here, since a batch can hold megabytes of them.
+    """
+
     def __init__(self, root: str, plan: WorkerPlan) -> None:
         self._root = root
         self._plan = plan
@@ -43,7 +51,7 @@ class Worker:
         masks = {self._folder: "<scratch>", root: "<project>"}
         self._encoder = Encoder(plan["packages"], masks)
         self._feedback = Feedback()
-        self._pins = Pins()
+        self._conditions = FixedConditions()
         self._identity = Identity()
         self._listeners = Listeners(plan["packages"], self._encoder)
         self._loader = Loader(root, plan["traced"])
@@ -51,7 +59,7 @@ class Worker:
         self._modules: set[str] = set()
 
     def load(self) -> str:
-        self._pins.step(0)
+        self._conditions.start_step(0)
         django_setup.set_up()
         failures = {}
         for name in self._plan["modules"]:
@@ -64,18 +72,18 @@ class Worker:
         exec(self._plan["aliases"], {})
         self._feedback.take_comparisons()
         self._modules = set(sys.modules)
-        gc.freeze()
+        gc.freeze()  # Otherwise each fork's collector would touch, and so copy, all of memory.
         return json.dumps(
             {
                 "failures": failures,
-                "tracepoints": self._loader.probes,
+                "tracepoints": self._loader.tracepoints,
                 "hits": self._feedback.take_hits(),
                 "loaded": {name: self._loader.proof(name) for name in self._plan["modules"]},
             }
         )
 
     def describe(self, targets: list[str]) -> str:
-        from .describe import describe
+        from .describe import describe  # Most workers are never asked, and it is slow to import.
 
         lines, _ = in_fork(lambda: [describe(targets, self._plan["packages"])], 60)
         return lines[0] if lines else "{}"
@@ -84,15 +92,15 @@ class Worker:
         """Each batch starts from the state just after import. `in_full` spells out long values."""
         self._encoder.limits = IN_FULL if in_full else BRIEF
         self._encoder.seconds_to_drain = seconds * SHARE_OF_TIME_TO_DRAIN
-        return "[" + ",".join(f"[{','.join(self._batch(b, seconds))}]" for b in batches) + "]"
+        return "[" + ",".join(f"[{','.join(self._run_batch(b, seconds))}]" for b in batches) + "]"
 
-    def _batch(self, cases: list[Any], seconds: float) -> list[str]:
-        """Shorter than `cases` when too many of them stall."""
+    def _run_batch(self, cases: list[Any], seconds: float) -> list[str]:
+        """Return each case's JSON. The list is shorter than `cases` if too many of them stall."""
         results: list[str] = []
         for _ in range(MAX_STALLS):
             rest = cases[len(results) :]
             empty_folder(self._folder)
-            lines, status = in_fork(lambda r=rest: self._results(r, seconds), 5 + 20 * seconds)
+            lines, status = in_fork(lambda r=rest: self._run_cases(r, seconds), 5 + 20 * seconds)
             results += lines
             self._import_ahead(lines)
             gave_up = bool(lines) and lines[-1].startswith('{"ends"')
@@ -104,7 +112,7 @@ class Worker:
         return results[: len(cases)]
 
     def _import_ahead(self, lines: list[str]) -> None:
-        """What a call imported, so that the next fork need not pay for it again."""
+        """Import what a call imported, so that the next fork need not pay for it again."""
         slow = (json.loads(line) for line in lines if '"imported":["' in line)
         for name in sorted({name for result in slow for name in result["imported"]}):
             self._modules.add(name)
@@ -114,10 +122,14 @@ class Worker:
                 self._loader.compile_ahead(name) if is_ours else importlib.import_module(name)
         self._listeners.printed.take()
 
-    def _results(self, cases: list[Any], seconds: float) -> Iterator[dict[str, Any]]:
+    def _run_cases(self, cases: list[Any], seconds: float) -> Iterator[dict[str, Any]]:
+        """Run in a fork, and yield what the host parses as a `CaseResult` for each case."""
+        # The project's code must not get at the pipes to the host.
         os.closerange(HIGH_DESCRIPTOR + 1, HIGH_DESCRIPTOR + 3)
         sys.dont_write_bytecode = True
-        runner = Runner(self._root, self._encoder, self._feedback, self._pins, self._listeners)
+        runner = Runner(
+            self._root, self._encoder, self._feedback, self._conditions, self._listeners
+        )
         surroundings = Surroundings(
             self._root, self._folder, self._plan["edited_files"], self._plan["data_files"]
         )
@@ -163,6 +175,7 @@ def _set_timers(seconds: float) -> None:
 
 
 def main() -> None:
+    """Move the pipes to the host out of the way of the project's own input and output."""
     requests, replies = (
         open(fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR + 1), mode)  # noqa: SIM115
         for end, mode in ((0, "rb"), (1, "wb"))

@@ -13,7 +13,7 @@ PLAIN = (int, float, str, bytes, bool, type(None))
 
 
 def lambda_source(function: types.FunctionType) -> str | None:
-    """None unless its body is one expression over its arguments, built-ins and plain values."""
+    """Return None unless the body is one expression over arguments, built-ins and plain values."""
     code = function.__code__
     defined = _functions_in(code.co_filename).get((code.co_firstlineno, code.co_name), [])
     matching = [
@@ -26,7 +26,7 @@ def lambda_source(function: types.FunctionType) -> str | None:
         return None
     cells = [cell.cell_contents for cell in function.__closure__ or ()]
     outside = {**function.__globals__, **dict(zip(code.co_freevars, cells))}
-    return _with_values(ast.parse(source, mode="eval"), outside)
+    return _inline_outside_values(ast.parse(source, mode="eval"), outside)
 
 
 @functools.lru_cache(maxsize=64)
@@ -57,7 +57,7 @@ def _as_lambda(node: Any) -> str | None:
     return ast.unparse(ast.Lambda(node.args, value))
 
 
-def _with_values(tree: ast.Expression, outside: dict[str, Any]) -> str | None:
+def _inline_outside_values(tree: ast.Expression, outside: dict[str, Any]) -> str | None:
     nodes = list(ast.walk(tree))
     own = {node.arg for node in nodes if isinstance(node, ast.arg)}
     own |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}

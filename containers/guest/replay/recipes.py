@@ -24,7 +24,7 @@ from .lambdas import lambda_source
 
 Recipe = list[Any]
 MAX_PARTS = 400
-LONGEST_TEXT = 20_000
+MAX_TEXT_LENGTH = 20_000
 BY_TEXT = {"decimal:Decimal", "fractions:Fraction", "uuid:UUID", "zoneinfo:ZoneInfo"}
 BY_TEXT |= {f"ipaddress:IPv{n}{kind}" for n in (4, 6) for kind in ("Address", "Network")}
 PLAIN_ITERATORS = tuple(type(iter(kind)) for kind in ([], (), "", "é", b"", range(0)))
@@ -57,9 +57,10 @@ class Recipes:
         self._globals: dict[int, Recipe] | None = None
 
     def attempt(self, value: Any) -> Recipe | None:
+        """Return the value's recipe, or None if it has none or is too large."""
         self._parts_left, self._globals = MAX_PARTS, None
         try:
-            return self._recipe(value)
+            return self._write(value)
         except Exception:
             return None
 
@@ -67,50 +68,56 @@ class Recipes:
         return str(getattr(thing, "__module__", "")).partition(".")[0] in self._packages
 
     def nearest_class(self, kind: type) -> Recipe | None:
-        """The class, or for one that a test defines, its nearest ancestor in the project."""
-        named = (self._importable(owner) for owner in kind.__mro__ if self.is_ours(owner))
+        """Name the class, or for one that a test defines, its nearest ancestor in the project."""
+        named = (self._write_import(owner) for owner in kind.__mro__ if self.is_ours(owner))
         return next(filter(None, named), None)
 
-    def _recipe(self, value: Any) -> Recipe:
+    def _write(self, value: Any) -> Recipe:
         kind = type(value)
         self._parts_left -= 1
         if self._parts_left < 0 or value is inspect.Parameter.empty:
             raise NoRecipe
         if value is None or kind in (bool, int, float, complex, str, bytes):
-            if isinstance(value, (str, bytes)) and len(value) > LONGEST_TEXT:
+            if isinstance(value, (str, bytes)) and len(value) > MAX_TEXT_LENGTH:
                 raise NoRecipe
             return literal(value)
         if kind in (list, tuple):
-            return [kind.__name__, None, [self._recipe(item) for item in value]]
+            return [kind.__name__, None, [self._write(item) for item in value]]
         if kind in (set, frozenset):
-            return [kind.__name__, None, sorted(map(self._recipe, value), key=repr)]
+            return [kind.__name__, None, sorted(map(self._write, value), key=repr)]
         if kind is dict:
-            pairs = [["pair", None, [self._recipe(k), self._recipe(v)]] for k, v in value.items()]
+            pairs = [["pair", None, [self._write(k), self._write(v)]] for k, v in value.items()]
             return ["dict", None, pairs]
-        for way in (self._known, self._named, self._standard, self._global, self._rebuilt):
+        for way in (
+            self._known,
+            self._write_by_name,
+            self._write_standard_type,
+            self._write_global,
+            self._write_constructor_call,
+        ):
             recipe = way(value)
             if recipe:
                 return recipe
         raise NoRecipe
 
-    def _call(self, callee: Recipe | str, /, *arguments: Any, **keywords: Any) -> Recipe:
+    def _write_call(self, callee: Recipe | str, /, *arguments: Any, **keywords: Any) -> Recipe:
         function = reference(*callee.split(":")) if isinstance(callee, str) else callee
-        named = [["keyword", name, [self._recipe(value)]] for name, value in keywords.items()]
-        return ["call", None, [function, *map(self._recipe, arguments), *named]]
+        named = [["keyword", name, [self._write(value)]] for name, value in keywords.items()]
+        return ["call", None, [function, *map(self._write, arguments), *named]]
 
-    def _named(self, value: Any) -> Recipe | None:
+    def _write_by_name(self, value: Any) -> Recipe | None:
         if isinstance(value, enum.Enum):
-            owner = self._importable(type(value))
+            owner = self._write_import(type(value))
             named = value.name in type(value).__members__
             if owner and named:
                 return ["attribute", value.name, [owner]]
-            return owner and self._call(owner, value.value)
+            return owner and self._write_call(owner, value.value)
         if isinstance(value, type) or inspect.isroutine(value):
             source = isinstance(value, types.FunctionType) and lambda_source(value)
-            return self._importable(value) or (["code", source, []] if source else None)
+            return self._write_import(value) or (["code", source, []] if source else None)
         return None
 
-    def _importable(self, thing: Any) -> Recipe | None:
+    def _write_import(self, thing: Any) -> Recipe | None:
         name = getattr(thing, "__qualname__", "<")
         owner = getattr(thing, "__objclass__", thing)
         module = str(getattr(owner, "__module__", ""))
@@ -123,63 +130,63 @@ class Recipes:
             return None
         return reference({"_operator": "operator", "_io": "io"}.get(module, module), name)
 
-    def _standard(self, value: Any) -> Recipe | None:
+    def _write_standard_type(self, value: Any) -> Recipe | None:
         kind = type(value)
         key = f"{kind.__module__}:{kind.__qualname__}"
         if key in BY_TEXT:
-            return self._call(key, str(value))
+            return self._write_call(key, str(value))
         if issubclass(kind, pathlib.PurePath) and kind.__module__.startswith("pathlib"):
             name = "Path" if isinstance(value, pathlib.Path) else kind.__name__
-            return self._call(f"pathlib:{name}", str(value))
+            return self._write_call(f"pathlib:{name}", str(value))
         if kind is re.Pattern:
             flags = value.flags & ~re.UNICODE
-            return self._call("re:compile", value.pattern, *[int(flags)] * bool(flags))
+            return self._write_call("re:compile", value.pattern, *([int(flags)] if flags else []))
         if kind in (range, slice):
-            step = [value.step] * (value.step not in (1, None))
-            return self._call(key, value.start, value.stop, *step)
+            step = [] if value.step in (1, None) else [value.step]
+            return self._write_call(key, value.start, value.stop, *step)
         if kind in (io.StringIO, io.BytesIO):
-            return self._call(f"io:{kind.__name__}", value.getvalue())
+            return self._write_call(f"io:{kind.__name__}", value.getvalue())
         if kind is bytearray:
-            return self._call(key, bytes(value))
+            return self._write_call(key, bytes(value))
         if kind in (collections.OrderedDict, collections.Counter):
-            return self._call(key, dict(value))
+            return self._write_call(key, dict(value))
         if kind is collections.defaultdict:
-            return self._call(key, value.default_factory, dict(value))
+            return self._write_call(key, value.default_factory, dict(value))
         if kind is collections.deque:
-            return self._call(key, list(value), *[value.maxlen] * (value.maxlen is not None))
+            limit = [] if value.maxlen is None else [value.maxlen]
+            return self._write_call(key, list(value), *limit)
         if kind is types.SimpleNamespace:
-            return self._call(key, **vars(value))
+            return self._write_call(key, **vars(value))
         if kind in PLAIN_ITERATORS:
             _, (items,), *position = value.__reduce__()
-            return self._call("builtins:iter", items[(position or [0])[0] :])
+            return self._write_call("builtins:iter", items[(position or [0])[0] :])
         if key == "numpy:ndarray":
-            return self._call("numpy:array", value.tolist(), dtype=str(value.dtype))
-        return self._moment(value)
+            return self._write_call("numpy:array", value.tolist(), dtype=str(value.dtype))
+        return self._write_date_or_time(value)
 
-    def _moment(self, value: Any) -> Recipe | None:
+    def _write_date_or_time(self, value: Any) -> Recipe | None:
         if isinstance(value, datetime.timedelta):
             fields = {name: getattr(value, name) for name in ("days", "seconds", "microseconds")}
-            return self._call("datetime:timedelta", **{k: v for k, v in fields.items() if v})
+            return self._write_call("datetime:timedelta", **{k: v for k, v in fields.items() if v})
         if value is datetime.timezone.utc:
             return reference("datetime", "timezone.utc")
         if isinstance(value, datetime.timezone):
-            return self._call("datetime:timezone", value.utcoffset(None))
+            return self._write_call("datetime:timezone", value.utcoffset(None))
         if self.is_ours(type(value)) or not isinstance(value, (datetime.date, datetime.time)):
             return None
         day = [value.year, value.month, value.day] if isinstance(value, datetime.date) else []
         if not isinstance(value, (datetime.datetime, datetime.time)):
-            return self._call("datetime:date", *day)
-        clock = [
-            value.hour,
-            value.minute,
-            value.second,
-            *[value.microsecond] * bool(value.microsecond),
-        ]
+            return self._write_call("datetime:date", *day)
+        clock = [value.hour, value.minute, value.second]
+        if value.microsecond:
+            clock.append(value.microsecond)
         zone = {"tzinfo": value.tzinfo} if value.tzinfo else {}
-        return self._call("datetime:datetime" if day else "datetime:time", *day, *clock, **zone)
+        return self._write_call(
+            "datetime:datetime" if day else "datetime:time", *day, *clock, **zone
+        )
 
-    def _global(self, value: Any) -> Recipe | None:
-        """A sentinel or singleton that a module of the project names."""
+    def _write_global(self, value: Any) -> Recipe | None:
+        """Name a sentinel or singleton that a module of the project names."""
         if not self.is_ours(type(value)) and type(value) is not object:
             return None
         if self._globals is None:
@@ -190,14 +197,14 @@ class Recipes:
                         self._globals.setdefault(id(item), reference(name, key))
         return self._globals.get(id(value))
 
-    def _rebuilt(self, value: Any) -> Recipe | None:
-        """A constructor call whose arguments the object still holds under their own names."""
+    def _write_constructor_call(self, value: Any) -> Recipe | None:
+        """Write a constructor call whose arguments the object still holds under their own names."""
         kind = type(value)
-        callee = self._importable(kind)
+        callee = self._write_import(kind)
         if isinstance(value, BaseException):
-            return callee and self._call(callee, *value.args)
+            return callee and self._write_call(callee, *value.args)
         if callee is None or not (self.is_ours(kind) or dataclasses.is_dataclass(kind)):
-            return callee and self._reduced(value)
+            return callee and self._write_by_reduce(value)
         arguments = {}
         for name, parameter in _signature(kind).parameters.items():
             held = [getattr(value, key) for key in (name, f"_{name}") if hasattr(value, key)]
@@ -205,12 +212,12 @@ class Recipes:
                 arguments[name] = held[0]
             elif not held and parameter.default is parameter.empty:
                 return None
-        return self._call(callee, **arguments)
+        return self._write_call(callee, **arguments)
 
-    def _reduced(self, value: Any) -> Recipe | None:
+    def _write_by_reduce(self, value: Any) -> Recipe | None:
         with contextlib.suppress(TypeError, ValueError):
             function, arguments, *state = value.__reduce__()
-            callee = self._importable(function)
+            callee = self._write_import(function)
             if callee and not any(state) and not callee[1].startswith("copyreg"):
-                return self._call(callee, *arguments)
+                return self._write_call(callee, *arguments)
         return None
