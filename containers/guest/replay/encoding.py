@@ -129,7 +129,7 @@ class Encoder:
     def _describe_for_digest(self, value: Any) -> str:
         """Return a short text for an object that the digester meets among built-in data.
 
-        Each such object gets a small allowance of parts, which is taken from one for the whole value.
+        Each such object gets a few parts, which are taken from an allowance for the whole value.
         """
         if id(value) in self._open:
             return "<cycle>"

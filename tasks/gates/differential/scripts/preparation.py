@@ -38,8 +38,8 @@ def prepare_script(
     if awaits:
         modules.append("replay/finishing")
     if fixes_conditions or channel is Channel.SLEPT:
-        modules.append("replay/pins")
-        before.append("pins = Pins()\npins.step(0)")
+        modules.append("replay/conditions")
+        before.append("fixed_conditions = FixedConditions()\nfixed_conditions.start_step(0)")
     if encodes:
         modules.append("replay/encoding")
         before.append(f"encoder = Encoder({names})\nencoder.limits = IN_FULL")

@@ -31,7 +31,7 @@ REPLAYED_EFFECTS = Expressions(
     files="contents_of(places_in(scratch))",
     places="places_in(scratch)",
     settings="settings",
-    slept="pins.slept",
+    slept="fixed_conditions.slept",
 )
 SHOW_ATTRIBUTE = """\
 try:
@@ -246,7 +246,7 @@ class ScriptWriter:
         body = []
         for number, lines in enumerate(self._lines_by_step):
             if fixes_conditions:
-                body.append(f"pins.step({number})")
+                body.append(f"fixed_conditions.start_step({number})")
             body += lines
         if printed and self._channel is not Channel.ATTRIBUTES:
             body.append(f"print({printed})")

@@ -5,8 +5,8 @@ import json
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from patchgate.containers.guest.recording.recipes import Recipes
 from patchgate.containers.guest.replay.encoding import UNSEEN, Encoder
+from patchgate.containers.guest.replay.recipes import Recipes
 from patchgate.containers.guest.replay.runner import lookup
 from patchgate.tasks.analysis.inputs.recipes import node_from
 from patchgate.tasks.analysis.inputs.source import expression

@@ -4,13 +4,14 @@ import json
 import subprocess
 import sys
 
-# In a process of its own, since a runner's guard and pinned clock stay for good.
+# In a process of its own, since a runner's guard and fixed clock stay for good.
 INTERRUPTED_AT_EACH_LINE = """
 import itertools, json, os, sys
-from patchgate.containers.guest.replay import effects, encoding, feedback, pins, runner
+from patchgate.containers.guest.replay import conditions, effects, encoding, feedback, runner
 
 encoder = encoding.Encoder([], {})
-parts = encoder, feedback.Feedback(), pins.Pins(), effects.Listeners([], encoder)
+fixed = conditions.FixedConditions()
+parts = encoder, feedback.Feedback(), fixed, effects.Listeners([], encoder)
 cases = runner.Runner(os.getcwd(), *parts)
 
 def interrupt(frame, event, _):
