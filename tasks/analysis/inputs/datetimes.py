@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import product
 from typing import Any
 
-from patchgate.containers.guest.replay.pins import START
+from patchgate.containers.guest.replay.conditions import START
 from patchgate.tasks.analysis.inputs.recipes import Node, call, keyword, literal
 
 CLASSES = {"datetime:date": date, "datetime:datetime": datetime, "datetime:timedelta": timedelta}

@@ -14,7 +14,7 @@ from typing import Any
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from patchgate.containers.guest.recording.recipes import Recipes
+from patchgate.containers.guest.replay.recipes import Recipes
 from patchgate.tasks.analysis.inputs.declared_types import DeclaredType
 
 SCALARS = {

@@ -1,7 +1,7 @@
 """Settles the differences that the search saw only by calling private code.
 
-A private helper may change as it likes, as long as its callers do not show it. So the telling
-arguments are first tried through those callers, which gives a public witness if there is one.
+A private helper may change as it likes, as long as its callers do not show it. So the arguments
+on which it differs are first given to those callers, which finds a public witness if there is one.
 Failing that, the difference stays a note only if something shows that the callers are safe.
 """
 
@@ -39,7 +39,7 @@ class PrivateDifferences:
         """The kinds whose arguments the callers were given, and did not pass on."""
 
     def try_through_callers(self) -> None:
-        """Add to the tally what the callers do when they are given the telling arguments."""
+        """Add to the tally what the callers do when they are given the same arguments."""
         tried: set[DifferenceKind] = set()
         # A caller may be private too, and its own difference is then tried in turn.
         while len(tried) < MAX_KINDS_TRIED:
@@ -58,7 +58,7 @@ class PrivateDifferences:
                 blocking = kind._replace(note="")
                 self._tally.examples[blocking] = [
                     replace(example, difference=replace(example.difference, kind=blocking))
-                    for example in self._list_telling_examples(kind)
+                    for example in self._list_plausible_examples(kind)
                 ]
                 del self._tally.examples[kind]
 
@@ -68,11 +68,11 @@ class PrivateDifferences:
             kind
             for kind in self._tally.examples
             if kind.note == "private" and kind.category in PASSED_ON
-            if self._list_telling_examples(kind) and not self._is_shown_by_a_caller(kind)
+            if self._list_plausible_examples(kind) and not self._is_shown_by_a_caller(kind)
         ]
 
-    def _list_telling_examples(self, kind: DifferenceKind) -> list[Example]:
-        """Return the private differences that a caller could pass on, but has not shown."""
+    def _list_plausible_examples(self, kind: DifferenceKind) -> list[Example]:
+        """Return those whose arguments a caller could pass, and that hit no bug on the base."""
         return [
             example
             for example in self._tally.smallest_first(kind)
@@ -122,7 +122,7 @@ class PrivateDifferences:
 
     def _try_kind(self, kind: DifferenceKind) -> None:
         comparison = self._session.comparison
-        example = self._list_telling_examples(kind)[0].difference
+        example = self._list_plausible_examples(kind)[0].difference
         carriers = [
             case
             for focus in self._find_foci(kind)

@@ -45,14 +45,19 @@ GUARD_SECONDS = 300
 
 
 class Session:
+    """All that the steps of one comparison share. Making one starts a worker on each side."""
+
     def __init__(
         self, context: GateContext, whole: Slice, threads: Executor, aliases: str = ""
     ) -> None:
         """`aliases` is Python source that gives renamed code its old names back."""
         self._aliases = aliases
         self.set_up = write_set_up(context) + aliases
+        """The source that a script runs before it imports the project."""
         self.context = context
         self.slice = whole
+
+        # Work out what to call, from the tests' own calls and from the code around each change.
         functions = [function for focus in whole.foci for function in focus.functions]
         self._recorded = recordings(context, whole.base, functions)
         self._entries_by_focus = {focus: _list_entries(focus, whole.base) for focus in whole.foci}
@@ -61,6 +66,8 @@ class Session:
         called = targets_in(cases) | built_inside(cases, whole.base.packages)
         targets = sorted(_add_owners(called.union(changed, *self._entries_by_focus.values())))
         self.modules = self._list_modules(targets)
+
+        # The sides start at the same time. Only the base is asked how things can be called.
         starting = threads.submit(self._start, context.candidate, "candidate", whole.candidate)
         base = self._start(context.base, "base", whole.base)
         described = context.baseline.part(
@@ -75,6 +82,8 @@ class Session:
         self.pool = Pool(
             (seed.case for seeds in self._seeds.values() for seed in seeds), self.catalog
         )
+
+        # An error that the base's tests provoke is part of the interface, and not a crash.
         steps = (step for case in cases for step in case.steps)
         expected = {(step.target, step.raised) for step in steps if step.raised}
         demotion = Demotion(self.catalog, self.pool, expected)
@@ -144,6 +153,7 @@ class Session:
         return plan_replay(self.slice, project, self.modules, edited, aliases)
 
     def _list_modules(self, targets: list[str]) -> list[str]:
+        """Return the modules that a worker imports before its first case."""
         base = self.slice.base
         changed = [change.old.module for change in self.slice.changes if change.old]
         changed += [reader.module for focus in self.slice.foci for reader in focus.readers]
@@ -174,11 +184,10 @@ def _add_owners(targets: set[str]) -> set[str]:
 def _list_entries(focus: Focus, project: Project) -> list[str]:
     """Return what to call from its signature alone: the change, then its nearest public users."""
     change = focus.change
-    own = (
-        change.old or project.owner(change.symbol)
-        if change.symbol.path in project.modules
-        else None
-    )
+    # The base can be called only through what it has. For a new method, that is the class.
+    own = None
+    if change.symbol.path in project.modules:
+        own = change.old or project.owner(change.symbol)
     if own and own.kind == "constant" and own.owner:
         own = project.owner(own)
     near = [symbol for symbol in (own, *focus.readers) if symbol]
@@ -194,6 +203,7 @@ def _list_entries(focus: Focus, project: Project) -> list[str]:
 
 
 def _list_targets(symbol: Symbol, project: Project) -> list[str]:
+    """A method is called on its own class and on a few subclasses, which must be made first."""
     if symbol.kind not in ("function", "class") or symbol.module is None:
         return []
     owner = symbol if symbol.kind == "class" else project.owner(symbol)

@@ -17,7 +17,7 @@ Swap = tuple[list[Node], Node]
 def are_passed_on(carriers: list[Case], swaps: list[Swap]) -> bool:
     """Tell whether the helper's arguments plainly come from its callers' own.
 
-    If so, the swapped calls did offer it the telling values, and the callers turned them away.
+    If so, the swapped calls did offer it the values that differ, and the callers turned them away.
     """
     nodes = [node for case in carriers for *_, node in _walk_arguments(case)]
 
@@ -36,31 +36,31 @@ def swap_recorded_values(carriers: list[Case], swaps: list[Swap]) -> Iterator[Ca
     """Yield each call with the new values wherever it holds one that the helper was given."""
     for case in carriers:
         with_all = case
-        for recorded, telling in swaps:
-            yield from islice(_swap_once(case, recorded, telling), MAX_WORDS_PER_TEXT)
-            with_all = next(_swap_once(with_all, recorded, telling), with_all)
+        for recorded, differing in swaps:
+            yield from islice(_swap_once(case, recorded, differing), MAX_WORDS_PER_TEXT)
+            with_all = next(_swap_once(with_all, recorded, differing), with_all)
         yield with_all
 
 
-def _swap_once(case: Case, recorded: list[Node], telling: Node) -> Iterator[Case]:
+def _swap_once(case: Case, recorded: list[Node], differing: Node) -> Iterator[Case]:
     texts = [text for text in map(_spell, recorded) if text]
     for at, index, place, node in _walk_arguments(case):
         if node in recorded:
-            yield _replace_node(case, at, index, place, telling)
-        elif node.shape == "str" and (new := _spell(telling)) is not None:
+            yield _replace_node(case, at, index, place, differing)
+        elif node.shape == "str" and (new := _spell(differing)) is not None:
             for old in (text for text in texts if text in node.value):
                 swapped = literal(node.value.replace(old, new, 1))
                 yield _replace_node(case, at, index, place, swapped)
 
 
 def swap_similar_values(carriers: list[Case], swaps: list[Swap]) -> Iterator[Case]:
-    """Yield each call with a telling value in any place where it might fit."""
+    """Yield each call with a new value in any place where it might fit."""
     for case in carriers:
         for at, index, place, node in _walk_arguments(case):
-            for _, telling in swaps:
-                if node.shape == telling.shape:
-                    yield _replace_node(case, at, index, place, telling)
-                if node.shape == "str" and (new := _spell(telling)) is not None:
+            for _, differing in swaps:
+                if node.shape == differing.shape:
+                    yield _replace_node(case, at, index, place, differing)
+                if node.shape == "str" and (new := _spell(differing)) is not None:
                     for word in islice(NUMBER_OR_WORD.finditer(node.value), MAX_WORDS_PER_TEXT):
                         text = node.value[: word.start()] + new + node.value[word.end() :]
                         yield _replace_node(case, at, index, place, literal(text))
