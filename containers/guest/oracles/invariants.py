@@ -13,13 +13,13 @@ from types import FrameType
 from typing import Any
 
 from ..recording.functions import Functions
-from ..recording.recipes import Recipes
 from ..replay.annotations import type_of
+from ..replay.conditions import FixedConditions
 from ..replay.encoding import Encoder
 from ..replay.feedback import Feedback
 from ..replay.forks import in_fork
 from ..replay.guard import Guard
-from ..replay.pins import Pins
+from ..replay.recipes import Recipes
 from ..replay.runner import lookup
 from .laws import IDEMPOTENT, ONE_WAY, ROUND_TRIP, try_input
 from .loading import OracleMistake, read_entries, require_unique
@@ -114,9 +114,9 @@ class Invariants:
         tempfile.tempdir = os.getcwd()
         sys.dont_write_bytecode = True
         Guard(os.getcwd())
-        pins = Pins()
+        conditions = FixedConditions()
         for source in given:
-            pins.step(0)
+            conditions.start_step(0)
             try:
                 value = eval(source, {"_ref": lookup})
             except Exception:

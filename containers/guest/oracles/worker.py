@@ -47,7 +47,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
     except OracleMistake as mistake:
         return {"mistake": mistake.args}
     loaded = {name: loader.proof(name) for name in request["modules"].values()}
-    return {**answer, "probes": loader.probes, "loaded": loaded}
+    return {**answer, "probes": loader.tracepoints, "loaded": loaded}
 
 
 def _describe_failure(error: BaseException, place: str, root: str) -> dict[str, Any]:
