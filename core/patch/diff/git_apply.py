@@ -43,7 +43,11 @@ def apply_with_git(
     whole = b"".join(commits)
     # Git checks a binary patch against its object ids, so it must hash as the patch's author did.
     with scratch_repository("sha256" if SHA256_INDEX_LINE.search(whole) else "sha1") as scratch:
-        before = {path: files[path] for path in _list_named_paths(scratch, whole) if path in files}
+        names = _list_names(scratch, whole)
+        # Git holds each copy in memory, however short the header that asks for it.
+        copied = (files[old] for old, new in names if old != new and old in files)
+        SizeBudget().charge(files=len(names), size=sum(len(file.data) for file in copied))
+        before = {path: files[path] for pair in names for path in pair if path in files}
         scratch.stage(before)
         scratch.stage_submodules(submodules)
         logs = [_run_apply(scratch, commit, "--cached", "--verbose").stderr for commit in commits]
@@ -60,12 +64,15 @@ def apply_with_git(
     )
 
 
-def _list_named_paths(scratch: Scratch, diff: bytes) -> set[str]:
-    """Ask git which paths it reads in the diff, since it may read a header differently from us."""
-    # `--numstat` prints only the new name of a renamed file. In reverse, it prints the old one.
-    forward = _run_apply(scratch, diff, "--numstat", "-z").stdout
-    backward = _run_apply(scratch, diff, "--numstat", "-z", "--reverse").stdout
-    return {record.split("\t", 2)[2] for record in split_records(forward + backward)}
+def _list_names(scratch: Scratch, diff: bytes) -> list[tuple[str, str]]:
+    """Return each section's old and new path as git reads them, which may differ from our way."""
+
+    def list_paths(*options: str) -> list[str]:
+        output = _run_apply(scratch, diff, "--numstat", "-z", *options).stdout
+        return [record.split("\t", 2)[2] for record in split_records(output)]
+
+    # `--numstat` prints only new paths. With `--reverse` those are the old ones, last first.
+    return list(zip(reversed(list_paths("--reverse")), list_paths(), strict=True))
 
 
 def _run_apply(scratch: Scratch, diff: bytes, *options: str) -> subprocess.CompletedProcess[bytes]:

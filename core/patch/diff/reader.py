@@ -18,7 +18,7 @@ from patchgate.core.patch.diff.parser import Parser
 from patchgate.core.patch.diff.paths import describe_way_out, printable
 from patchgate.core.patch.diff.repair import repair_and_apply
 from patchgate.core.patch.diff.sections import Reading, Repairs, Section
-from patchgate.core.patch.diff.sizes import check_unpacked_size
+from patchgate.core.patch.diff.sizes import check_unpacked_size, require_measured
 from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.model import Patch
 from patchgate.core.patch.submodule import GITLINK
@@ -105,12 +105,14 @@ def _apply_as_written(
     patch's paths have in front of the base's.
     """
     data = decode_mail(data)
+    as_git_sees_it = sections
     if (lines := split_lines(data)) != unwrapped:
         # Git will see other text than the text that we measured, so measure that too.
         as_git_sees_it = Parser(lines, Repairs()).read_sections()
         resolve_names(as_git_sees_it, base, Repairs())
         move_into_subfolder(as_git_sees_it, base, prefix)
         check_unpacked_size(as_git_sees_it, base)
+    require_measured(data, as_git_sees_it)
     files = {prefix + path: file for path, file in base.items()}
     submodules = {prefix + path: commit for path, commit in _find_submodules(sections).items()}
     with suppress(GitRefused):

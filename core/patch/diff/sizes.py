@@ -1,18 +1,20 @@
 """Refuses a patch that would unpack to too much, before git is given it."""
 
 import base64
+import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from patchgate.core.patch.diff.sections import BinaryHunk, Section
-from patchgate.core.patch.limits import SizeBudget
+from patchgate.core.patch.limits import SizeBudget, patch_too_large_error
 from patchgate.core.patch.tree import Tree
 
 # A delta starts with the sizes of its source and of its result, in up to ten bytes each.
 DELTA_HEADER_BYTES = 20
+BINARY_DATA = re.compile(rb"^GIT binary patch\n(?:literal|delta) ", re.MULTILINE)
 
 
-def check_unpacked_size(sections: Iterable[Section], base: Tree) -> None:
+def check_unpacked_size(sections: Sequence[Section], base: Tree) -> None:
     """Charge for each file that git would hold in memory. A short patch can copy a large file."""
     files, backward_hunks = SizeBudget(), SizeBudget()
     sizes: dict[str | None, int] = {}
@@ -28,6 +30,12 @@ def check_unpacked_size(sections: Iterable[Section], base: Tree) -> None:
         if section.action != "delete":
             files.charge(size=size)
         sizes[section.new] = size
+
+
+def require_measured(data: bytes, sections: Sequence[Section]) -> None:
+    """Refuse binary data that the parser skipped. Git takes a header's lines in any order."""
+    if len(BINARY_DATA.findall(data)) > sum(bool(section.binary_hunks) for section in sections):
+        raise patch_too_large_error("has binary data of unknown size, after a malformed header")
 
 
 def _read_result_size(hunk: BinaryHunk) -> int:

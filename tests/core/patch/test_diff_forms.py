@@ -217,6 +217,17 @@ def test_a_short_patch_that_unpacks_to_too_much_is_refused():
             read(data, {"x": bytes(2**20)})
 
 
+def test_the_order_of_a_header_s_lines_does_not_get_round_the_size_limit():
+    header = b"diff --git a/x b/%d\n--- a/x\n+++ b/%d\ncopy from x\ncopy to %d\n"
+    copies = b"".join(header % (n, n, n) for n in range(200))
+    binary = b"diff --git a/x b/x\n--- a/x\n+++ b/x\nGIT binary patch\nliteral 999999999\n"
+
+    for data in (copies, binary):
+        with pytest.raises(UsageError) as raised:
+            read(data, {"x": bytes(2**20)})
+        assert raised.value.slug == "patch-too-large"
+
+
 def test_a_binary_patch_applies_only_to_the_file_it_was_made_from(repo):
     repo.commit({"logo": b"\0old"})
     repo.write({"logo": b"\0new"})
