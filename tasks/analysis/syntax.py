@@ -1,4 +1,9 @@
-"""Syntax trees of project files, parsed in a sandbox and rebuilt here as `ast` nodes."""
+"""Syntax trees of project files, parsed in a sandbox and rebuilt here as `ast` nodes.
+
+The project's syntax may be newer than our Python, so its own interpreter has to parse it. The guest
+sends each tree as a flat list of nodes that refer to each other by index, because deeply nested
+JSON could not be read back.
+"""
 
 import ast
 import base64
@@ -13,7 +18,7 @@ Read = Callable[[ParseSources], list[list[FlatNode] | None]]
 """A side's `read`."""
 
 # A tree is up to fifty times its source as JSON, and a guest's answer is limited.
-BATCH_BYTES = 250_000
+MAX_BATCH_BYTES = 250_000
 
 _SCALARS: dict[str, Callable[[str], Any]] = {
     "int": lambda text: int(text, 16),
@@ -25,9 +30,9 @@ _SCALARS: dict[str, Callable[[str], Any]] = {
 
 
 def parse_sources(read: Read, sources: Mapping[str, bytes]) -> dict[str, ast.Module | None]:
-    """Each source's tree, with None for one that does not parse. No sources start no guest."""
+    """Return each source's tree, or None if it does not parse. No sources start no sandbox."""
     trees: dict[str, ast.Module | None] = {}
-    for batch in in_portions({name: len(data) for name, data in sources.items()}, BATCH_BYTES):
+    for batch in in_portions({name: len(data) for name, data in sources.items()}, MAX_BATCH_BYTES):
         encoded = [base64.b64encode(sources[name]).decode() for name in batch]
         for name, flat in zip(batch, read(ParseSources(sources=encoded)), strict=True):
             trees[name] = _rebuild(flat) if flat else None
@@ -35,10 +40,11 @@ def parse_sources(read: Read, sources: Mapping[str, bytes]) -> dict[str, ast.Mod
 
 
 def _rebuild(flat: list[FlatNode]) -> ast.Module:
-    types = (_node_type(name, tuple(fields)) for name, _, fields in flat)
+    types = (_get_node_type(name, tuple(fields)) for name, _, fields in flat)
     nodes: list[Any] = [node_type.__new__(node_type) for node_type in types]
 
     def decode(value: Any) -> Any:
+        # A bare integer is the index of a node. An integer in the source comes as {"int": ...}.
         if type(value) is int:
             return nodes[value]
         if isinstance(value, list):
@@ -56,8 +62,8 @@ def _rebuild(flat: list[FlatNode]) -> ast.Module:
 
 
 @cache
-def _node_type(name: str, fields: tuple[str, ...]) -> type[ast.AST]:
-    """The host's class of that name, or a stand-in that `ast.walk` can still go through."""
+def _get_node_type(name: str, fields: tuple[str, ...]) -> type[ast.AST]:
+    """Return our class of that name, or a stand-in that `ast.walk` can still go through."""
     known = getattr(ast, name, None)
     if isinstance(known, type) and issubclass(known, ast.AST):
         return known

@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from patchgate.core.project.ci.parts import WHOLE_FILE, Files, Part, folder_of, join
+from patchgate.core.project.ci.parts import WHOLE_FILE, FilePart, RepositoryFiles, get_folder, join
 from patchgate.core.project.ci.pipelines import STRUCTURED, read_steps
-from patchgate.core.project.ci.places import Place, find_place, holds_places
-from patchgate.core.project.ci.python_scripts import imported_names, started_commands
+from patchgate.core.project.ci.places import ProtectedPlace, find_place, holds_places
+from patchgate.core.project.ci.python_scripts import find_imported_names, find_started_commands
 from patchgate.core.project.ci.roles import Roles
 from patchgate.core.project.ci.runners import FOLDER_OPTIONS, RUNNERS
 from patchgate.core.project.ci.shell import (
-    operands,
-    option_values,
-    program_name,
+    get_program_name,
+    list_operands,
+    list_option_values,
     split_commands,
-    wrapped_command,
+    unwrap_command,
 )
 from patchgate.core.settings.schema import Settings
 
@@ -30,74 +30,82 @@ MAX_FOLDERS = 8
 
 
 @dataclass
-class Definition:
+class ProtectedContent:
     """What one file contributes to the commands that were followed."""
 
     reason: str = ""
     """Why all of it is protected, if it is."""
-    parts: dict[str, list[Part]] = field(default_factory=lambda: defaultdict(list))
+    parts: dict[str, list[FilePart]] = field(default_factory=lambda: defaultdict(list))
     caller: str = ""
     """The file or setting that first led to its parts."""
 
 
 @dataclass(frozen=True)
-class Context:
-    """Where a command stands."""
+class CallSite:
+    """Where a command was found."""
 
     origin: str
     """The CI file or the setting from which it was reached."""
     folders: tuple[str, ...]
     """Its possible working directories, the likeliest first."""
     starts_the_program: bool = False
-    """It comes from `command.run`, which ends in the code under test."""
+    """Whether it comes from `command.run`, which ends in the code under test."""
 
-    def within(self, *folders: str | None) -> "Context":
+    def prefer_folders(self, *folders: str | None) -> "CallSite":
+        """Return the same site with these working directories as the likeliest."""
         known = dict.fromkeys(filter(None, (*folders, *self.folders)))
         return replace(self, folders=tuple(known)[:MAX_FOLDERS])
 
 
-def find_definitions(files: Files, settings: Settings) -> dict[str, Definition]:
+def find_protected_content(
+    files: RepositoryFiles, settings: Settings
+) -> dict[str, ProtectedContent]:
+    """Return, by path, everything that CI, the hooks and the settings' commands depend on."""
     follower = Follower(files)
     project = (files.prefix.rstrip("/") or ".",)
-    # First, so that the program is known as such when CI turns out to run it too.
-    follower.follow_setting(settings.command.run, Context("`command.run`", project, True))
-    follower.follow_setting(settings.build.command, Context("`build.command`", project))
-    follower.follow_setting(settings.suite.command, Context("`suite.command`", project))
+    # This comes first, so that the program is known as such if CI turns out to run it too.
+    follower.follow_setting(
+        settings.command.run, CallSite("`command.run`", project, starts_the_program=True)
+    )
+    follower.follow_setting(settings.build.command, CallSite("`build.command`", project))
+    follower.follow_setting(settings.suite.command, CallSite("`suite.command`", project))
     follower.follow_places()
     return follower.definitions
 
 
 class Follower:
-    def __init__(self, files: Files) -> None:
-        self.definitions: dict[str, Definition] = defaultdict(Definition)
+    """Works through a queue of files and scripts, each of which may lead to more."""
+
+    def __init__(self, files: RepositoryFiles) -> None:
+        self.definitions: dict[str, ProtectedContent] = defaultdict(ProtectedContent)
         self._files = files
         self._roles = Roles(files)
         self._under_test: set[str] = set()
         self._seen: set[tuple[object, ...]] = set()
-        self._ahead: deque[Callable[[], None]] = deque()
+        self._queue: deque[Callable[[], None]] = deque()
 
-    def follow_setting(self, command: list[str] | None, context: Context) -> None:
+    def follow_setting(self, command: list[str] | None, site: CallSite) -> None:
         if not command:
             return
         # The script that a setting names defines its command, even if it lies among the tests.
-        for word in () if context.starts_the_program else command[:2]:
-            scripts = self._files.find(word, context.folders)
+        for word in () if site.starts_the_program else command[:2]:
+            scripts = self._files.find(word, site.folders)
             for path in filter(self._roles.is_shell_script, scripts):
-                self._call(path, context)
-        self._later(self._follow_script, shlex.join(command), context)
-        self._finish()
+                self._call(path, site)
+        self._enqueue(self._follow_script, shlex.join(command), site)
+        self._drain()
 
     def follow_places(self) -> None:
-        for path, place in self._places():
+        for path, place in self._find_places():
             self._protect(path, place.value)
-            if place is not Place.CODE_OWNERS:
+            if place is not ProtectedPlace.CODE_OWNERS:
                 project = self._files.prefix.rstrip("/") or "."
                 roots = (project, ".") if path.startswith(self._files.prefix) else (".", project)
-                self._later(self._follow_file, path, Context(path, roots))
-        self._finish()
+                self._enqueue(self._follow_file, path, CallSite(path, roots))
+        self._drain()
 
-    def _places(self) -> list[tuple[str, Place]]:
-        """The files that are protected by name, also those behind a link to a folder."""
+    def _find_places(self) -> list[tuple[str, ProtectedPlace]]:
+        """Return the files that are protected by name, also those behind a link to a folder."""
         files = self._files
         paths = list(files.by_path)
         for link in (
@@ -109,144 +117,150 @@ class Follower:
             paths += [link + path.removeprefix(folder) for path in inside]
         return [(path, place) for path in paths if (place := find_place(path, files.prefix))]
 
-    def _later(self, step: Callable[..., None], subject: str, context: Context) -> None:
+    def _enqueue(self, step: Callable[..., None], subject: str, site: CallSite) -> None:
         """Each step is taken once, so that files which call each other come to an end."""
-        key = (step, subject, context.folders[0], context.starts_the_program)
+        key = (step, subject, site.folders[0], site.starts_the_program)
         if key not in self._seen:
             self._seen.add(key)
-            self._ahead.append(partial(step, subject, context))
+            self._queue.append(partial(step, subject, site))
 
-    def _finish(self) -> None:
-        while self._ahead:
-            self._ahead.popleft()()
+    def _drain(self) -> None:
+        while self._queue:
+            self._queue.popleft()()
 
     def _protect(self, path: str, reason: str) -> None:
         for each in self._files.follow_links(path):
             definition = self.definitions[each]
             definition.reason = definition.reason or reason
 
-    def _call(self, path: str, context: Context) -> None:
-        self._protect(path, f"{context.origin} includes or calls it")
-        self._later(self._follow_file, path, context)
+    def _call(self, path: str, site: CallSite) -> None:
+        """Protect the whole file, and follow what it runs in turn."""
+        self._protect(path, f"{site.origin} includes or calls it")
+        self._enqueue(self._follow_file, path, site)
 
-    def _follow_file(self, path: str, context: Context) -> None:
+    def _follow_file(self, path: str, site: CallSite) -> None:
         text = self._files.text(path)
-        context = replace(context, folders=(*context.folders, folder_of(path))).within()
+        site = replace(site, folders=(*site.folders, get_folder(path))).prefer_folders()
         if self._roles.is_shell_script(path):
-            self._follow_script(text, context, folder_of(path))
+            self._follow_script(text, site, get_folder(path))
         elif path.endswith(".py") or re.match(r"#!.*\b(python|uv)", text):
-            self._follow_imports(path, context)
-            self._follow_script(started_commands(text), context, folder_of(path))
+            self._follow_imports(path, site)
+            self._follow_script(find_started_commands(text), site, get_folder(path))
         elif not path.endswith((".md", ".rst", ".txt")):
-            self._follow_pipeline(path, context)
+            self._follow_pipeline(path, site)
 
-    def _follow_pipeline(self, path: str, context: Context) -> None:
+    def _follow_pipeline(self, path: str, site: CallSite) -> None:
         files = self._files
         for step in read_steps(files, path):
             if step.kind == "script":
-                folders = (files.find_folder(name, context.folders) for name in step.folders)
-                self._follow_script(step.text, context.within(*folders), folder_of(path))
+                folders = (files.find_folder(name, site.folders) for name in step.folders)
+                self._follow_script(step.text, site.prefer_folders(*folders), get_folder(path))
             elif step.kind == "action":
-                self._follow_action(step.text, context)
+                self._follow_action(step.text, site)
             else:
                 # GitLab's paths start at the root, and those of Azure and of actions at the file.
-                for folder in (context.folders[0], folder_of(path)):
+                for folder in (site.folders[0], get_folder(path)):
                     for included in files.find(step.text, [folder]):
                         if included.endswith(STRUCTURED) or not self._is_product(included):
-                            self._call(included, context)
+                            self._call(included, site)
 
-    def _follow_action(self, name: str, context: Context) -> None:
+    def _follow_action(self, name: str, site: CallSite) -> None:
         """A reusable workflow is one file. An action is a folder, which may be the project's."""
         files = self._files
-        paths = files.find(name, context.folders)
-        if folder := files.find_folder(name, context.folders):
+        paths = files.find(name, site.folders)
+        if folder := files.find_folder(name, site.folders):
             paths += [path for name in ACTION_FILES for path in files.find(name, [folder])]
             if folder not in (".", files.prefix.rstrip("/")):
                 paths += files.find("**", [folder])
         for path in paths:
-            self._call(path, context)
+            self._call(path, site)
 
-    def _follow_script(self, script: str, context: Context, own_folder: str | None = None) -> None:
+    def _follow_script(self, script: str, site: CallSite, own_folder: str | None = None) -> None:
         for words in split_commands(script):
             # A variable at the start of a path usually holds the script's own folder.
             by_variable = any(word.startswith("$") and "/" in word for word in words[:2])
-            here = context.within(own_folder) if by_variable else context
+            here = site.prefer_folders(own_folder) if by_variable else site
             if words[0] in ("cd", "pushd"):
-                target = "".join(operands(words[1:])[:1])
+                target = "".join(list_operands(words[1:])[:1])
                 found = self._files.find_folder(target, here.folders)
-                context = context.within(own_folder if found is None and "$" in target else found)
+                site = site.prefer_folders(own_folder if found is None and "$" in target else found)
                 continue
             while words:
-                folders = option_values(words, FOLDER_OPTIONS)
-                here = here.within(*(self._files.find_folder(f, here.folders) for f in folders))
+                folders = list_option_values(words, FOLDER_OPTIONS)
+                here = here.prefer_folders(
+                    *(self._files.find_folder(f, here.folders) for f in folders)
+                )
                 words = self._follow_command(words, here)
 
-    def _follow_command(self, words: list[str], context: Context) -> list[str]:
-        """Returns the command that this one hands over to, if it is only a wrapper."""
-        program, arguments = program_name(words[0]), words[1:]
-        self._follow_runner(program, arguments, context)
+    def _follow_command(self, words: list[str], site: CallSite) -> list[str]:
+        """Return the command that this one hands over to, if it is only a wrapper."""
+        program, arguments = get_program_name(words[0]), words[1:]
+        self._follow_runner(program, arguments, site)
         if program in INTERPRETERS:
-            return self._follow_interpreter(program, arguments, context)
+            return self._follow_interpreter(program, arguments, site)
         if arguments[:2] == ["pipeline", "upload"]:  # Buildkite's way to include a file.
-            for name in operands(arguments[2:]):
-                for path in self._files.find(name, context.folders):
-                    self._call(path, context)
-        for path in self._files.find(words[0], context.folders):
+            for name in list_operands(arguments[2:]):
+                for path in self._files.find(name, site.folders):
+                    self._call(path, site)
+        for path in self._files.find(words[0], site.folders):
             if self._can_be_started(path, words[0]):
-                self._run(path, context)
-        return wrapped_command(words)
+                self._run(path, site)
+        return unwrap_command(words)
 
-    def _follow_interpreter(self, name: str, arguments: list[str], context: Context) -> list[str]:
-        rest = [*operands(arguments, INTERPRETER_OPTIONS_WITH_VALUE), ""]
+    def _follow_interpreter(self, name: str, arguments: list[str], site: CallSite) -> list[str]:
+        rest = [*list_operands(arguments, INTERPRETER_OPTIONS_WITH_VALUE), ""]
         options = arguments[: arguments.index(rest[0])] if rest[0] else []
         last_option = "".join(options[-1:]).lower()
         if name == "python" and last_option == "-m":
-            for path in self._find_module(rest[0], context.folders):
+            for path in self._find_module(rest[0], site.folders):
                 if self._roles.is_helper(path):
-                    self._run(path, context)
+                    self._run(path, site)
             return arguments[len(options) :] if "." not in rest[0] else []
         if name in SHELLS and (last_option.endswith("c") or last_option == "-command"):
-            self._later(self._follow_script, rest[0], context)
+            self._enqueue(self._follow_script, rest[0], site)
         else:
-            for path in self._files.find(rest[0], context.folders):
-                self._run(path, context)
+            for path in self._files.find(rest[0], site.folders):
+                self._run(path, site)
         return []
 
-    def _follow_runner(self, program: str, arguments: list[str], context: Context) -> None:
+    def _follow_runner(self, program: str, arguments: list[str], site: CallSite) -> None:
         for runner in RUNNERS.get(program, ()):
-            names = option_values(arguments, runner.file_options) or runner.file_names
-            for folder in context.folders:
+            names = list_option_values(arguments, runner.file_options) or runner.file_names
+            for folder in site.folders:
                 paths = [path for name in names for path in self._files.find(name, [folder])]
                 for path in paths:
                     for part in runner.read(self._files, path, arguments):
-                        self._add_part(part, context.within(folder_of(path)).within(folder))
+                        self._add_part(
+                            part, site.prefer_folders(get_folder(path)).prefer_folders(folder)
+                        )
                 if paths:
                     break
 
-    def _add_part(self, part: Part, context: Context) -> None:
+    def _add_part(self, part: FilePart, site: CallSite) -> None:
         *links, path = self._files.follow_links(part.path)
         for whole in [*links, path] if part.name == WHOLE_FILE else links:
             definition = self.definitions[whole]
-            definition.reason = definition.reason or f"{context.origin} includes or calls it"
+            definition.reason = definition.reason or f"{site.origin} includes or calls it"
         definition = self.definitions[path]
-        definition.caller = definition.caller or context.origin
+        definition.caller = definition.caller or site.origin
         if part not in definition.parts[part.name]:
             definition.parts[part.name].append(part)
         if path.endswith(".py"):
-            self._later(self._follow_imports, path, context)
-        self._later(self._follow_script, part.script, context)
+            self._enqueue(self._follow_imports, path, site)
+        self._enqueue(self._follow_script, part.script, site)
 
-    def _run(self, path: str, context: Context) -> None:
-        if context.starts_the_program and not self._roles.is_launcher(path):
+    def _run(self, path: str, site: CallSite) -> None:
+        """Do the same for a file that a command starts, unless it is the project's own code."""
+        if site.starts_the_program and not self._roles.is_launcher(path):
             self._under_test.add(path)
-        elif context.starts_the_program or not self._is_product(path):
-            self._call(path, context)
+        elif site.starts_the_program or not self._is_product(path):
+            self._call(path, site)
 
     def _is_product(self, path: str) -> bool:
         return path in self._under_test or not self._roles.is_tooling(path)
 
     def _can_be_started(self, path: str, word: str) -> bool:
-        """Otherwise the word is prose or data that happens to start a line."""
+        """Tell a program from prose or data that happens to start a line."""
         if "/" not in word.replace("\\", "/") and not word.endswith(
             (".bat", ".cmd", ".ps1", ".sh")
         ):
@@ -255,11 +269,11 @@ class Follower:
         has_shebang = self._files.text(path).startswith("#!")
         return is_executable or has_shebang or self._roles.is_shell_script(path)
 
-    def _follow_imports(self, path: str, context: Context) -> None:
-        for name in imported_names(self._files.text(path)):
-            for module in self._find_module(name, (folder_of(path), *context.folders)):
+    def _follow_imports(self, path: str, site: CallSite) -> None:
+        for name in find_imported_names(self._files.text(path)):
+            for module in self._find_module(name, (get_folder(path), *site.folders)):
                 if module not in self._under_test and self._roles.is_helper(module):
-                    self._call(module, context)
+                    self._call(module, site)
 
     def _find_module(self, name: str, folders: Sequence[str]) -> list[str]:
         stem = name.lstrip(".").replace(".", "/")

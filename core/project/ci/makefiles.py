@@ -1,4 +1,4 @@
-"""Which rules and variables of a Makefile a `make` command line depends on."""
+"""Finds the rules and variables of a Makefile that a `make` command line depends on."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from patchgate.core.project.ci.parts import Files, Part, folder_of
-from patchgate.core.project.ci.shell import MAX_LINE, UNKNOWN, operands
+from patchgate.core.project.ci.parts import FilePart, RepositoryFiles, get_folder
+from patchgate.core.project.ci.shell import MAX_LINE_LENGTH, UNKNOWN, list_operands
 
 OPTIONS_WITH_VALUE = ("-C", "-f", "-I", "-o", "-W", "--directory", "--file", "--makefile")
 ALWAYS_READ = ("SHELL", ".SHELLFLAGS", "MAKEFLAGS", "MAKE", ".DEFAULT_GOAL", ".RECIPEPREFIX")
@@ -21,10 +21,12 @@ MAX_EXPANSIONS = 8
 
 
 @dataclass
-class Statement:
+class MakeStatement:
+    """A rule, an assignment or a directive."""
+
     path: str
     lines: list[str]
-    """With the conditions that they stand under."""
+    """Its lines, each preceded by the conditions that it stands under."""
     targets: str = ""
     prerequisites: str = ""
     recipe: list[str] = field(default_factory=list)
@@ -33,51 +35,53 @@ class Statement:
     is_exported: bool = False
 
 
-def read_makefile(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
+def read_makefile(files: RepositoryFiles, path: str, arguments: Sequence[str]) -> list[FilePart]:
     makefile = Makefile(files, path)
-    goals = operands(arguments, OPTIONS_WITH_VALUE) or makefile.default_goal()
-    rules = makefile.rules_for(goals)
-    parts = [makefile.part(rule, f"target `{target}`") for target, rule in rules]
+    goals = list_operands(arguments, OPTIONS_WITH_VALUE) or makefile.find_default_goal()
+    rules = makefile.find_rules(goals)
+    parts = [makefile.make_part(rule, f"target `{target}`") for target, rule in rules]
     # Without this mark, a folder named `test` makes `make test` do nothing.
     for rule in makefile.rules[".PHONY"]:
         marked = {target for target, _ in rules}.intersection(rule.prerequisites.split())
-        parts += [Part(rule.path, f"`.PHONY: {name}`", "", may_be_added=True) for name in marked]
+        parts += [
+            FilePart(rule.path, f"`.PHONY: {name}`", "", may_be_added=True) for name in marked
+        ]
     general = [s for s in makefile.statements if not s.targets and not s.variable]
-    parts += [makefile.part(statement, "general statements") for statement in general]
+    parts += [makefile.make_part(statement, "general statements") for statement in general]
     names = [*ALWAYS_READ, *(s.variable for s in makefile.statements if s.is_exported)]
     names += [name for part in parts for name in MENTION.findall(part.content)]
     seen = set()
     for name in names:  # The list grows, since a variable may mention others.
         for statement in makefile.variables[name] if name not in seen else ():
-            parts.append(makefile.part(statement, f"variable `{name}`"))
+            parts.append(makefile.make_part(statement, f"variable `{name}`"))
             names += MENTION.findall(parts[-1].content)
         seen.add(name)
     return parts
 
 
 class Makefile:
-    def __init__(self, files: Files, path: str) -> None:
-        self.statements: list[Statement] = []
-        self.variables: dict[str, list[Statement]] = defaultdict(list)
-        self.rules: dict[str, list[Statement]] = defaultdict(list)
+    def __init__(self, files: RepositoryFiles, path: str) -> None:
+        self.statements: list[MakeStatement] = []
+        self.variables: dict[str, list[MakeStatement]] = defaultdict(list)
+        self.rules: dict[str, list[MakeStatement]] = defaultdict(list)
         paths = [path]
         for each in paths:  # The list grows with the files that are included.
             for statement in _parse(each, files.text(each)):
                 self.statements.append(statement)
                 self.variables[statement.variable].append(statement)
-                for word in self._included_by(statement):
-                    found = files.find(word, [folder_of(path), folder_of(each)])
+                for word in self._list_includes(statement):
+                    found = files.find(word, [get_folder(path), get_folder(each)])
                     paths += [included for included in found if included not in paths]
         for statement in self.statements:
             for target in self.expand(statement.targets).split():
                 self.rules[target].append(statement)
 
-    def default_goal(self) -> list[str]:
+    def find_default_goal(self) -> list[str]:
         ordinary = [name for name in self.rules if not name.startswith(".") and "%" not in name]
         named = self.variables[".DEFAULT_GOAL"]
         return self.expand(named[-1].value).split() if named else ordinary[:1]
 
-    def rules_for(self, goals: Sequence[str]) -> list[tuple[str, Statement]]:
+    def find_rules(self, goals: Sequence[str]) -> list[tuple[str, MakeStatement]]:
         """Where a name is only known once make runs, every rule that it might be counts."""
         wanted, found = [*goals, *ALWAYS_APPLIED], {}
         for name in wanted:  # The list grows with the prerequisites.
@@ -87,11 +91,11 @@ class Makefile:
                     wanted += self.expand(rule.prerequisites).split()
         return [(target, rule) for target, rules in found.items() for rule in rules]
 
-    def part(self, statement: Statement, name: str) -> Part:
+    def make_part(self, statement: MakeStatement, name: str) -> FilePart:
         lines = self.expand("\n".join(statement.recipe)).replace("$$", "$").split("\n")
         lines += re.findall(r"\$\(shell +([^()]*)", statement.value)
         script = "\n".join(line.lstrip("@+- \t") for line in lines)
-        return Part(statement.path, name, "\n".join(statement.lines), script)
+        return FilePart(statement.path, name, "\n".join(statement.lines), script)
 
     def expand(self, text: str) -> str:
         def value(reference: re.Match[str]) -> str:
@@ -100,10 +104,10 @@ class Makefile:
             return " ".join(s.value.strip() for s in self.variables[reference[1]]) or UNKNOWN
 
         for _ in range(MAX_EXPANSIONS):
-            text = REFERENCE.sub(value, text)[:MAX_LINE]
+            text = REFERENCE.sub(value, text)[:MAX_LINE_LENGTH]
         return text
 
-    def _included_by(self, statement: Statement) -> list[str]:
+    def _list_includes(self, statement: MakeStatement) -> list[str]:
         found = re.match(r"[-s]?include +(.*)", statement.lines[-1])
         return self.expand(found[1]).split() if found else []
 
@@ -116,8 +120,8 @@ def _may_make(target: str, name: str, goals: Sequence[str]) -> bool:
     return target == name
 
 
-def _parse(path: str, text: str) -> list[Statement]:
-    statements: list[Statement] = []
+def _parse(path: str, text: str) -> list[MakeStatement]:
+    statements: list[MakeStatement] = []
     conditions: list[str] = []
     lines = iter(re.sub(r"[ \t]*\\\n[ \t]*", " ", text).split("\n"))
     for raw in lines:
@@ -135,11 +139,13 @@ def _parse(path: str, text: str) -> list[Statement]:
         elif line == "endif":
             del conditions[-1:]
         else:
-            statements.append(_statement(Statement(path, [*conditions, line]), line, lines))
+            statements.append(
+                _fill_statement(MakeStatement(path, [*conditions, line]), line, lines)
+            )
     return statements
 
 
-def _statement(statement: Statement, line: str, following: Iterator[str]) -> Statement:
+def _fill_statement(statement: MakeStatement, line: str, following: Iterator[str]) -> MakeStatement:
     if found := DEFINE.match(line):
         body = list(iter(lambda: next(following, "endef").strip(), "endef"))
         statement.lines += body

@@ -12,8 +12,8 @@ from patchgate.core.git import Git
 from patchgate.core.patch.submodule import GITLINK
 from patchgate.core.patch.surroundings import OutsideFile, Surroundings
 from patchgate.core.patch.tree import GIT_MODES, File, Tree
-from patchgate.core.project.ci.definitions import find_definitions
-from patchgate.core.project.ci.parts import Files
+from patchgate.core.project.ci.definitions import find_protected_content
+from patchgate.core.project.ci.parts import RepositoryFiles
 from patchgate.core.repository import Base, Repository
 from patchgate.core.settings.schema import Settings
 from patchgate.core.user_files.decoding import decode_escaped
@@ -25,28 +25,34 @@ MAX_TEXT_BYTES = 1 << 20
 def read_surroundings(
     repository: Repository, tip: Base, head: str | None = None, *, working_tree: bool = False
 ) -> Surroundings | None:
-    """With neither a `head` nor `working_tree`, the candidate cannot change them."""
+    """Read the files around the project that its CI depends on, and the candidate's changes to
+    them.
+
+    The candidate is `head` or the working tree. With neither, it cannot change those files.
+    """
     prefix = repository.prefix
     if not prefix or tip.commit is None:
         return None
     git = Git(repository.path.parents[prefix.count("/") - 1])
-    base = _Side(_in_commit(git, tip.commit), prefix, tip.tree)
-    files = {path: base.outside(path) for path in base.followed()}
+    base = _LazyFiles(_list_commit_files(git, tip.commit), prefix, tip.tree)
+    files = {path: base.describe(path) for path in base.list_followed()}
     changes = {}
     if head or working_tree:
         fork_commit = git.ask("merge-base", tip.commit, head or "HEAD") or tip.commit
-        fork = _Side(_in_commit(git, fork_commit), prefix, tip.tree)
+        fork = _LazyFiles(_list_commit_files(git, fork_commit), prefix, tip.tree)
         if fork_commit == tip.commit:
             fork = base
-        candidate = _Side(_in_commit(git, head) if head else _on_disk(git), prefix, tip.tree)
-        for path in sorted({*files, *candidate.followed()}):
-            if fork.outside(path) != candidate.outside(path):
-                files[path], changes[path] = fork.outside(path), candidate.outside(path)
+        candidate = _LazyFiles(
+            _list_commit_files(git, head) if head else _list_disk_files(git), prefix, tip.tree
+        )
+        for path in sorted({*files, *candidate.list_followed()}):
+            if fork.describe(path) != candidate.describe(path):
+                files[path], changes[path] = fork.describe(path), candidate.describe(path)
     present = {path: file for path, file in sorted(files.items()) if file}
     return Surroundings(prefix=prefix, files=present, changes=changes)
 
 
-class _Side(Mapping[str, File]):
+class _LazyFiles(Mapping[str, File]):
     """The whole repository, with each file outside the project read on first use."""
 
     def __init__(self, readers: Readers, prefix: str, project: Tree) -> None:
@@ -68,12 +74,12 @@ class _Side(Mapping[str, File]):
     def __len__(self) -> int:
         return len(self._readers) + len(self._inside)
 
-    def followed(self) -> list[str]:
-        """The files outside the project that it takes to follow its CI definitions."""
-        find_definitions(Files(self, self._prefix), Settings())
+    def list_followed(self) -> list[str]:
+        """Return the files outside the project that are read in following its CI definitions."""
+        find_protected_content(RepositoryFiles(self, self._prefix), Settings())
         return list(self._read)
 
-    def outside(self, path: str) -> OutsideFile | None:
+    def describe(self, path: str) -> OutsideFile | None:
         if (file := self.get(path)) is None:
             return None
         is_text = len(file.data) <= MAX_TEXT_BYTES and b"\0" not in file.data
@@ -82,7 +88,7 @@ class _Side(Mapping[str, File]):
         return OutsideFile(text=text, mode=file.mode)
 
 
-def _in_commit(git: Git, commit: str) -> Readers:
+def _list_commit_files(git: Git, commit: str) -> Readers:
     readers: Readers = {}
     for record in git.records("ls-tree", "-r", commit):
         details, path = record.split("\t", 1)
@@ -92,7 +98,7 @@ def _in_commit(git: Git, commit: str) -> Readers:
     return readers
 
 
-def _on_disk(git: Git) -> Readers:
+def _list_disk_files(git: Git) -> Readers:
     readers: Readers = {}
     for record in git.records("ls-files", "--stage", "-t"):
         details, path = record.split("\t", 1)

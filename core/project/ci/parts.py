@@ -14,23 +14,24 @@ from patchgate.core.patch.tree import File
 from patchgate.core.user_files.decoding import decode_escaped
 
 WHOLE_FILE = ""
+"""The name of a part that stands for its entire file."""
 VARIABLE = re.compile(r"\$\{[^}]*\}|\$\w+|\$[@*]|%\w+%")
 
 
-class Part(NamedTuple):
+class FilePart(NamedTuple):
     """A Makefile's target, a table in a pyproject.toml, or the like."""
 
     path: str
     name: str
     content: str
-    """An edit that leaves this as it is does not change the command."""
+    """An edit that leaves this text as it is does not change the command."""
     script: str = ""
     """What it runs, as lines for a shell."""
     may_be_added: bool = False
-    """Adding it can only make the command ask more."""
+    """Whether adding the part can only make the command stricter."""
 
 
-class Files:
+class RepositoryFiles:
     """One side's files, by their paths from the repository's root. Nothing here is run."""
 
     def __init__(self, files: Mapping[str, File], prefix: str) -> None:
@@ -47,10 +48,10 @@ class Files:
 
     def data(self, path: str) -> Any:
         """The content of a TOML, JSON or YAML file, or None when it cannot be parsed."""
-        return parse(self.text(path), posixpath.basename(path))
+        return _parse_data(self.text(path), posixpath.basename(path))
 
     def follow_links(self, path: str) -> list[str]:
-        """The links on the way to a file, and then the path at which it really lies."""
+        """Return the links on the way to a file, and last the path at which it really lies."""
         links = []
         for _ in range(MAX_LINK_HOPS):
             steps = (step for step in (*reversed([*parents(path)]), path) if self.is_link(step))
@@ -65,8 +66,8 @@ class Files:
         return path in self.by_path and self.by_path[path].mode == "link"
 
     def find(self, word: str, folders: Sequence[str]) -> list[str]:
-        """The files that a command's word names, from the first of the folders that has any."""
-        for path in possible_paths(word, folders):
+        """Return the files that a command's word names, from the first folder that has any."""
+        for path in _list_possible_paths(word, folders):
             if self.follow_links(path)[-1] in self.by_path:
                 return [path]
             if "*" in path and (found := [p for p in self.by_path if _matches(p, path)]):
@@ -74,11 +75,11 @@ class Files:
         return []
 
     def find_folder(self, word: str, folders: Sequence[str]) -> str | None:
-        paths = possible_paths(word, folders)
+        paths = _list_possible_paths(word, folders)
         return next((path for path in paths if self.follow_links(path)[-1] in self.folders), None)
 
 
-def possible_paths(word: str, folders: Sequence[str]) -> Iterator[str]:
+def _list_possible_paths(word: str, folders: Sequence[str]) -> Iterator[str]:
     """A variable at the start may hold any of the folders, and one further on any name."""
     first, slash, rest = word.replace("\\", "/").partition("/")
     if VARIABLE.search(first):
@@ -91,7 +92,7 @@ def join(folder: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(folder, path))
 
 
-def folder_of(path: str) -> str:
+def get_folder(path: str) -> str:
     return posixpath.dirname(path) or "."
 
 
@@ -101,8 +102,8 @@ def _matches(path: str, glob: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def parse(text: str, name: str) -> Any:
-    """Both sides mostly hold the same text, and YAML is slow to read."""
+def _parse_data(text: str, name: str) -> Any:
+    """The result is cached, since both sides mostly hold the same text and YAML is slow."""
     try:
         if name.endswith(".toml") or name == "Pipfile":
             return tomllib.loads(text)
@@ -124,14 +125,15 @@ def _parse_yaml(text: str) -> Any:
     return documents[0] if len(documents) == 1 else documents
 
 
-def table_at(data: Any, *keys: str) -> dict[str, Any]:
+def get_table(data: Any, *keys: str) -> dict[str, Any]:
+    """Return the table under these nested keys, or an empty one."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data if isinstance(data, dict) else {}
 
 
-def strings_in(data: Any) -> Iterator[str]:
-    """Every string among the values. What YAML's aliases repeat is visited once."""
+def find_strings(data: Any) -> Iterator[str]:
+    """Yield every string among the values. What YAML's aliases repeat is visited once."""
     ahead, seen = [data], set()
     while ahead:
         value = ahead.pop()

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 
 
-class Place(Enum):
+class ProtectedPlace(Enum):
     """Each value completes the sentence "The file is edited, and ..."."""
 
     CI = "it defines CI jobs"
@@ -41,20 +41,26 @@ FOLDERS = (
 SAMPLE_FOLDERS = r"tests?|testing|testdata|fixtures|examples?|docs?|templates?|vendor|\{\{[^/]*"
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
+def _compile_any(*patterns: str) -> re.Pattern[str]:
     # On macOS and Windows, `.GitHub/` is the same folder as `.github/`.
     return re.compile("|".join(patterns), re.IGNORECASE | re.DOTALL)
 
 
-AT_THE_ROOT = {Place.CI: _any_of(*CI_AT_THE_ROOT), Place.CODE_OWNERS: _any_of(CODE_OWNERS)}
-IN_ANY_FOLDER = {
-    place: _any_of(rf"((?!({SAMPLE_FOLDERS})/)[^/]+/)*({'|'.join(patterns)})")
-    for place, patterns in ((Place.CI, CI_IN_ANY_FOLDER), (Place.AGENT_HOOKS, AGENT_HOOKS))
+AT_THE_ROOT = {
+    ProtectedPlace.CI: _compile_any(*CI_AT_THE_ROOT),
+    ProtectedPlace.CODE_OWNERS: _compile_any(CODE_OWNERS),
 }
-HOLDS_PLACES = _any_of(FOLDERS)
+IN_ANY_FOLDER = {
+    place: _compile_any(rf"((?!({SAMPLE_FOLDERS})/)[^/]+/)*({'|'.join(patterns)})")
+    for place, patterns in (
+        (ProtectedPlace.CI, CI_IN_ANY_FOLDER),
+        (ProtectedPlace.AGENT_HOOKS, AGENT_HOOKS),
+    )
+}
+HOLDS_PLACES = _compile_any(FOLDERS)
 
 
-def find_place(path: str, prefix: str) -> Place | None:
+def find_place(path: str, prefix: str) -> ProtectedPlace | None:
     """`path` starts at the repository's root, and `prefix` leads from there to the project."""
     for place, pattern in (*AT_THE_ROOT.items(), *IN_ANY_FOLDER.items()):
         if pattern.fullmatch(path.removeprefix(prefix)):

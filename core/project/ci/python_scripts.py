@@ -6,8 +6,8 @@ import shlex
 import warnings
 from collections.abc import Iterator, Sequence
 
-from patchgate.core.project.ci.parts import WHOLE_FILE, Files, Part
-from patchgate.core.project.ci.shell import UNKNOWN, option_values
+from patchgate.core.project.ci.parts import WHOLE_FILE, FilePart, RepositoryFiles
+from patchgate.core.project.ci.shell import UNKNOWN, list_option_values
 
 IMPORT = re.compile(
     r"^[ \t]*(?:from +([\w.]+) +import +(\([^)]*\)|[^\n#;]*)|import +([^\n#;]*))", re.MULTILINE
@@ -19,8 +19,8 @@ SESSION_OPTIONS = ("-s", "-e", "--session", "--sessions")
 NOT_PARSED = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
-def imported_names(source: str) -> Iterator[str]:
-    """Dotted names that may be modules. A relative one starts with a dot."""
+def find_imported_names(source: str) -> Iterator[str]:
+    """Yield the dotted names that may be modules. A relative one starts with a dot."""
     for package, members, modules in IMPORT.findall(source):
         names = re.findall(r"(?:^|[,(])\s*([\w.]+)", members or modules)
         if package:
@@ -29,26 +29,26 @@ def imported_names(source: str) -> Iterator[str]:
         yield from (start + name for name in names)
 
 
-def started_commands(source: str) -> str:
-    """The processes that a script starts, as lines for a shell."""
+def find_started_commands(source: str) -> str:
+    """Return the processes that a script starts, as lines for a shell."""
     try:
-        return _commands_in(_parse(source))
+        return _find_commands(_parse(source))
     except NOT_PARSED:
         # The project's Python may be newer than ours, so fall back on anything in quotes.
         lines = (re.findall(r"""["']([^"']+)["']""", line) for line in source.split("\n"))
         return "\n".join(" ".join(words) for words in lines)
 
 
-def read_noxfile(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
-    """All of it, but for the sessions that do not run and the packages that sessions install."""
+def read_noxfile(files: RepositoryFiles, path: str, arguments: Sequence[str]) -> list[FilePart]:
+    """Return all but the sessions that do not run, and the packages that sessions install."""
     source = files.text(path)
     try:
         module = _WithoutInstalls().visit(_parse(source))
     except NOT_PARSED:
-        return [Part(path, WHOLE_FILE, source, started_commands(source))]
-    sessions = {node: names for node in module.body if (names := _session_names(node))}
+        return [FilePart(path, WHOLE_FILE, source, find_started_commands(source))]
+    sessions = {node: names for node in module.body if (names := _read_session_names(node))}
     shared = [node for node in module.body if node not in sessions]
-    wanted = _wanted_sessions(arguments, shared)
+    wanted = _find_wanted_sessions(arguments, shared)
     running = [node for node, names in sessions.items() if wanted is None or names & wanted]
     for node in running:  # The list grows, since a session may call or notify another.
         words = set(re.findall(r"[\w-]+", ast.unparse(node)))
@@ -59,16 +59,16 @@ def read_noxfile(files: Files, path: str, arguments: Sequence[str]) -> list[Part
             continue
         if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
             parts.append(("code outside the sessions", node))
-    return [Part(path, name, ast.unparse(node), _commands_in(node)) for name, node in parts]
+    return [FilePart(path, name, ast.unparse(node), _find_commands(node)) for name, node in parts]
 
 
 class _WithoutInstalls(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
-        is_install = isinstance(node.value, ast.Call) and _called_name(node.value) == "install"
+        is_install = isinstance(node.value, ast.Call) and _get_called_name(node.value) == "install"
         return None if is_install else node
 
 
-def _session_names(node: ast.stmt) -> set[str]:
+def _read_session_names(node: ast.stmt) -> set[str]:
     if not isinstance(node, ast.FunctionDef):
         return set()
     decorators = [text for text in map(ast.unparse, node.decorator_list) if "session" in text]
@@ -76,9 +76,9 @@ def _session_names(node: ast.stmt) -> set[str]:
     return {node.name, *given} if decorators else set()
 
 
-def _wanted_sessions(arguments: Sequence[str], shared: list[ast.stmt]) -> set[str] | None:
-    """None when any of them may run."""
-    words = option_values(arguments, SESSION_OPTIONS)
+def _find_wanted_sessions(arguments: Sequence[str], shared: list[ast.stmt]) -> set[str] | None:
+    """Return the names of the sessions that run, or None if any of them may."""
+    words = list_option_values(arguments, SESSION_OPTIONS)
     if words:
         words += [word for word in arguments if not word.startswith("-")]
     elif not arguments:
@@ -94,38 +94,39 @@ def _parse(source: str) -> ast.Module:
         return ast.parse(source)
 
 
-def _commands_in(tree: ast.AST) -> str:
+def _find_commands(tree: ast.AST) -> str:
     lines = []
     for node in ast.walk(tree):
         if isinstance(node, ast.List | ast.Tuple) and node.elts:
             # A command line is often put together before the call that runs it.
-            words = [_word(element) for element in node.elts]
+            words = [_read_word(element) for element in node.elts]
             lines += [shlex.join(words)] if re.fullmatch(r"[\w-]+", words[0]) else []
-        elif isinstance(node, ast.Call) and STARTS_A_PROCESS.fullmatch(_called_name(node)):
+        elif isinstance(node, ast.Call) and STARTS_A_PROCESS.fullmatch(_get_called_name(node)):
             first = node.args[0] if node.args else None
             listed = first.elts if isinstance(first, ast.List | ast.Tuple) else node.args
-            words = [_word(element) for element in listed]
+            words = [_read_word(element) for element in listed]
             lines.append(words[0] if len(words) == 1 else shlex.join(words))
     return "\n".join(lines)
 
 
-def _called_name(call: ast.Call) -> str:
+def _get_called_name(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
-def _word(node: ast.expr) -> str:
+def _read_word(node: ast.expr) -> str:
+    """Return the expression as a word of a command line, with UNKNOWN for what is computed."""
     match node:
         case ast.Constant(value=str(text)):
             return text
         case ast.Attribute(attr="executable"):
             return "python"
         case ast.JoinedStr(values=pieces):
-            return "".join(map(_word, pieces))
+            return "".join(map(_read_word, pieces))
         case ast.FormattedValue(value=inner) | ast.Call(args=[inner]):
-            return _word(inner)
+            return _read_word(inner)
         case ast.BinOp(left=left, op=ast.Div(), right=right):
-            return f"{_word(left)}/{_word(right)}"
+            return f"{_read_word(left)}/{_read_word(right)}"
         case ast.Call(func=ast.Attribute(attr="join"), args=steps):
-            return "/".join(map(_word, steps))
+            return "/".join(map(_read_word, steps))
         case _:
             return UNKNOWN

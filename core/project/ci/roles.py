@@ -9,8 +9,8 @@ import re
 from functools import cached_property
 
 from patchgate.core.patch.diff.paths import parents
-from patchgate.core.project.ci.parts import Files
-from patchgate.core.project.ci.python_scripts import imported_names
+from patchgate.core.project.ci.parts import RepositoryFiles
+from patchgate.core.project.ci.python_scripts import find_imported_names
 from patchgate.core.project.ci.shell import SCRIPT_SUFFIXES
 from patchgate.core.project.layout import TEST_FOLDERS
 
@@ -30,12 +30,16 @@ PROGRAMS = {"main", "app", "cli", "server", "index"}
 
 
 class Roles:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: RepositoryFiles) -> None:
         self._files = files
 
     def is_tooling(self, path: str) -> bool:
-        """For a file that a job runs."""
-        folders, stem = self._split(path)
+        """Whether a file that a job runs defines the job, and so is protected.
+
+        This goes by names and places. The rules run from the surest sign to the weakest, and the
+        first that applies decides.
+        """
+        folders, stem = self._split_path(path)
         if any(name.startswith(".") or name in CI_FOLDERS for name in folders[:1]):
             return True
         if self.is_test(path):
@@ -56,8 +60,8 @@ class Roles:
         return is_plain_python and stem not in PROGRAMS and stem not in self._used_names
 
     def is_helper(self, path: str) -> bool:
-        """For a module that a protected script imports, or that a job runs with `python -m`."""
-        folders, stem = self._split(path)
+        """The same for a module that a protected script imports, or that `python -m` runs."""
+        folders, stem = self._split_path(path)
         if TEST_FOLDERS.intersection(folders):
             return bool(TEST_RUNNER.fullmatch(stem) or LAUNCHER.fullmatch(stem))
         if not folders:
@@ -66,14 +70,14 @@ class Roles:
         return self.is_tooling(path)
 
     def is_launcher(self, path: str) -> bool:
-        """For what `command.run` starts, which is the program under test unless it says not."""
-        folders, stem = self._split(path)
+        """Whether what `command.run` starts is only a wrapper around the program under test."""
+        folders, stem = self._split_path(path)
         if any(name.startswith(".") or name in CI_FOLDERS | TEST_FOLDERS for name in folders[:1]):
             return True
         return self.is_shell_script(path) and bool(LAUNCHER.fullmatch(stem))
 
     def is_test(self, path: str) -> bool:
-        folders, stem = self._split(path)
+        folders, stem = self._split_path(path)
         if path.endswith(".py"):
             is_named_so = stem in ("test", "tests") or TEST_FILE.fullmatch(stem)
             in_folder = TEST_FOLDERS.intersection(folders) and not TEST_RUNNER.fullmatch(stem)
@@ -84,7 +88,7 @@ class Roles:
         first_line = self._files.text(path).partition("\n")[0]
         return path.endswith(SCRIPT_SUFFIXES) or bool(re.match(r"#!.*\b(ba|da|z)?sh\b", first_line))
 
-    def _split(self, path: str) -> tuple[list[str], str]:
+    def _split_path(self, path: str) -> tuple[list[str], str]:
         *folders, name = path.removeprefix(self._files.prefix).lower().split("/")
         return folders, posixpath.splitext(name)[0]
 
@@ -103,18 +107,18 @@ class Roles:
         """The modules that the project's tests import, and the scripts that they name."""
         names: set[str] = set()
         for text in (self._files.text(path) for path in self._python_files if self.is_test(path)):
-            names.update(step for name in imported_names(text) for step in name.split("."))
+            names.update(step for name in find_imported_names(text) for step in name.split("."))
             names.update(re.findall(r"([\w-]+)\.(?:py|js|rb|pl)[\"']", text))
         return names
 
     @cached_property
     def _used_names(self) -> set[str]:
-        """The same, and what the project's other modules import or its metadata names."""
+        """The tested names, and what the project's other modules import or its metadata names."""
         names = set(self._tested_names)
         for path in self._python_files:
-            folders, stem = self._split(path)
+            folders, stem = self._split_path(path)
             if not folders and not (TEST_RUNNER.fullmatch(stem) or TOOL.fullmatch(stem)):
-                names.update(imported_names(self._files.text(path)))
+                names.update(find_imported_names(self._files.text(path)))
         for name in ("pyproject.toml", "setup.cfg", "setup.py"):
             metadata = self._files.text(self._files.prefix + name)
             names.update(re.findall(r"""\bname *= *["']?(\w+)""", metadata))

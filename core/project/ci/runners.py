@@ -11,19 +11,20 @@ from patchgate.core.project.ci.makefiles import read_makefile
 from patchgate.core.project.ci.parts import (
     VARIABLE,
     WHOLE_FILE,
-    Files,
-    Part,
-    folder_of,
+    FilePart,
+    RepositoryFiles,
+    find_strings,
+    get_folder,
+    get_table,
     join,
-    strings_in,
-    table_at,
 )
-from patchgate.core.project.ci.python_scripts import read_noxfile, started_commands
-from patchgate.core.project.ci.shell import operands
+from patchgate.core.project.ci.python_scripts import find_started_commands, read_noxfile
+from patchgate.core.project.ci.shell import list_operands
 from patchgate.core.project.ci.tox import read_tox
 
 FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir", "--project")
-# Prose, and the versions of tools.
+MAX_JSON_PIECES = 100_000
+# A patch may edit these keys freely: they hold prose, and the versions of tools.
 FREE_KEYS = ("help", "desc", "description", "summary", "rev", "additional_dependencies")
 NPM_ALIASES = {"t": "test", "ci": "install", "i": "install"}
 JUST_RECIPE = re.compile(r"@?([\w-]+)[^:\n]*:(?!=)(.*)")
@@ -33,44 +34,52 @@ CMAKE_TEST = re.compile(
 )
 
 
-class Runner(NamedTuple):
+class TaskRunner(NamedTuple):
     file_names: tuple[str, ...]
-    read: Callable[[Files, str, Sequence[str]], list[Part]]
+    read: Callable[[RepositoryFiles, str, Sequence[str]], list[FilePart]]
     file_options: tuple[str, ...] = ()
-    """Those that name another file."""
+    """The options that name another file to read."""
 
 
 def _read_tasks(
-    keys: Sequence[str], files: Files, path: str, arguments: Sequence[str]
-) -> list[Part]:
-    """For a table of named tasks, such as `[tool.poe.tasks]`."""
-    names = [word for word in operands(arguments, FOLDER_OPTIONS) if word != "run"]
-    return _task_parts(path, table_at(files.data(path), *keys), names[:1])
+    keys: Sequence[str], files: RepositoryFiles, path: str, arguments: Sequence[str]
+) -> list[FilePart]:
+    """Read a table of named tasks, such as `[tool.poe.tasks]`."""
+    names = [word for word in list_operands(arguments, FOLDER_OPTIONS) if word != "run"]
+    return _collect_tasks(path, get_table(files.data(path), *keys), names[:1])
 
 
-def _read_package_json(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
-    words = [w for w in operands(arguments, FOLDER_OPTIONS) if w not in ("run", "run-script")]
+def _read_package_json(
+    files: RepositoryFiles, path: str, arguments: Sequence[str]
+) -> list[FilePart]:
+    words = [w for w in list_operands(arguments, FOLDER_OPTIONS) if w not in ("run", "run-script")]
     names = [NPM_ALIASES.get(word, word) for word in words[:1]]
-    return _task_parts(path, table_at(files.data(path), "scripts"), names)
+    return _collect_tasks(path, get_table(files.data(path), "scripts"), names)
 
 
-def _read_npm_run_all(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
-    return _task_parts(path, table_at(files.data(path), "scripts"), operands(arguments))
+def _read_npm_run_all(
+    files: RepositoryFiles, path: str, arguments: Sequence[str]
+) -> list[FilePart]:
+    return _collect_tasks(path, get_table(files.data(path), "scripts"), list_operands(arguments))
 
 
-def _read_taskfile(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
-    document = table_at(files.data(path))
-    parts = _task_parts(path, table_at(document, "tasks"), operands(arguments) or ["default"])
+def _read_taskfile(files: RepositoryFiles, path: str, arguments: Sequence[str]) -> list[FilePart]:
+    document = get_table(files.data(path))
+    parts = _collect_tasks(
+        path, get_table(document, "tasks"), list_operands(arguments) or ["default"]
+    )
     used = " ".join(part.content for part in parts)
-    shared = {name: value for name, value in table_at(document, "vars").items() if name in used}
-    shared |= table_at(document, "env")
-    return parts + [Part(path, f"variable `{name}`", _content(v)) for name, v in shared.items()]
+    shared = {name: value for name, value in get_table(document, "vars").items() if name in used}
+    shared |= get_table(document, "env")
+    return parts + [
+        FilePart(path, f"variable `{name}`", _serialize(v)) for name, v in shared.items()
+    ]
 
 
-def _read_hatch(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
+def _read_hatch(files: RepositoryFiles, path: str, arguments: Sequence[str]) -> list[FilePart]:
     keys = ("tool", "hatch", "envs") if path.endswith("pyproject.toml") else ("envs",)
-    environments = table_at(files.data(path), *keys)
-    match [word for word in operands(arguments, ("-e", "--env")) if not word.startswith("+")]:
+    environments = get_table(files.data(path), *keys)
+    match [word for word in list_operands(arguments, ("-e", "--env")) if not word.startswith("+")]:
         case ["run", script, *_]:
             named, _, script = script.rpartition(":")
             scripts = [script]
@@ -79,52 +88,56 @@ def _read_hatch(files: Files, path: str, arguments: Sequence[str]) -> list[Part]
         case _:
             return []
     # An environment inherits the scripts of the default one.
-    tasks = table_at(environments, "default", "scripts") | table_at(environments, named, "scripts")
-    return _task_parts(path, tasks, scripts)
+    tasks = get_table(environments, "default", "scripts") | get_table(
+        environments, named, "scripts"
+    )
+    return _collect_tasks(path, tasks, scripts)
 
 
-def _task_parts(path: str, tasks: dict[str, Any], names: Sequence[str]) -> list[Part]:
-    """The named tasks, the hooks that run before and after them, and the tasks that they name."""
+def _collect_tasks(path: str, tasks: dict[str, Any], names: Sequence[str]) -> list[FilePart]:
+    """Return the named tasks, the hooks around them, and the tasks that they name."""
     wanted, parts = list(names), {}
     for name in wanted:  # The list grows.
         globs = [hook + VARIABLE.sub("*", name) for hook in ("", "pre", "post", "pre_", "post_")]
         for task in map(str, tasks):
             if task not in parts and any(fnmatchcase(task, glob) for glob in globs):
-                lines = list(strings_in(_without_free_keys(tasks[task])))
+                lines = list(find_strings(_drop_free_keys(tasks[task])))
                 script = "\n".join(line.removeprefix("- ") for line in lines)
-                parts[task] = Part(path, f"task `{task}`", _content(tasks[task]), script)
+                parts[task] = FilePart(path, f"task `{task}`", _serialize(tasks[task]), script)
                 wanted += [word for line in lines for word in line.split()[:1] if word in tasks]
     return list(parts.values())
 
 
-def _read_pre_commit(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
+def _read_pre_commit(files: RepositoryFiles, path: str, arguments: Sequence[str]) -> list[FilePart]:
     if arguments[:1] != ["run"]:
         return []
-    document = table_at(files.data(path))
-    parts = [Part(path, f"`{key}`", _content(document.get(key))) for key in ("files", "exclude")]
-    for repository in _tables(document.get("repos")):
-        for hook in _tables(repository.get("hooks")):
-            content, entry = _content(hook) + str(repository.get("repo")), hook.get("entry", "")
+    document = get_table(files.data(path))
+    parts = [
+        FilePart(path, f"`{key}`", _serialize(document.get(key))) for key in ("files", "exclude")
+    ]
+    for repository in _list_tables(document.get("repos")):
+        for hook in _list_tables(repository.get("hooks")):
+            content, entry = _serialize(hook) + str(repository.get("repo")), hook.get("entry", "")
             name = f"hook `{hook.get('id')}`"
-            parts.append(Part(path, name, content, str(entry), may_be_added=True))
+            parts.append(FilePart(path, name, content, str(entry), may_be_added=True))
     return parts
 
 
-def _read_justfile(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
+def _read_justfile(files: RepositoryFiles, path: str, arguments: Sequence[str]) -> list[FilePart]:
     text = re.sub(r"(?m)^[ \t]*#(?!!).*\n", "", files.text(path))
     blocks = [block.strip() for block in re.findall(r"(?m)^\S.*(?:\n(?:[ \t].*|$))*", text)]
     recipes = {found[1]: block for block in blocks if (found := JUST_RECIPE.match(block))}
-    wanted = [VARIABLE.sub("*", word) for word in operands(arguments)] or list(recipes)[:1]
+    wanted = [VARIABLE.sub("*", word) for word in list_operands(arguments)] or list(recipes)[:1]
     parts = {}
     for glob in wanted:  # The list grows with the recipes' dependencies.
         for name in (name for name in recipes if fnmatchcase(name, glob) and name not in parts):
             header, _, body = recipes[name].partition("\n")
             script = re.sub(r"(?m)^\s*[@-]*", "", body)
-            parts[name] = Part(path, f"recipe `{name}`", recipes[name], script)
+            parts[name] = FilePart(path, f"recipe `{name}`", recipes[name], script)
             wanted += re.findall(r"[\w-]+", header.rpartition(":")[2])
     words = set(re.findall(r"[\w-]+", " ".join(part.content for part in parts.values())))
     settings = [
-        Part(path, "settings and variables", block)
+        FilePart(path, "settings and variables", block)
         for block in blocks
         if block not in recipes.values()
         and re.split(r"[\s:]", block)[0] in {"set", "export", "import", *words}
@@ -132,79 +145,87 @@ def _read_justfile(files: Files, path: str, arguments: Sequence[str]) -> list[Pa
     return [*parts.values(), *settings]
 
 
-def _read_cmake_tests(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
+def _read_cmake_tests(
+    files: RepositoryFiles, path: str, arguments: Sequence[str]
+) -> list[FilePart]:
     """A test may be added, but none may be changed, disabled or removed."""
     parts, paths = [], [path]
     for each in paths:  # The list grows with the subfolders.
         text = re.sub(r"#.*", "", files.text(each))
         for command, inside in CMAKE_TEST.findall(text):
             name = f"`{command.lower()}({' '.join(inside.split())})`"
-            parts.append(Part(each, name, "", may_be_added="properties" not in command.lower()))
+            parts.append(FilePart(each, name, "", may_be_added="properties" not in command.lower()))
         for folder in re.findall(r"(?i)add_subdirectory\s*\(\s*([\w/-]+)", text):
-            below = join(folder_of(each), f"{folder}/CMakeLists.txt")
+            below = join(get_folder(each), f"{folder}/CMakeLists.txt")
             if below not in paths and len(paths) < len(files.folders):
                 paths.append(below)
                 if CMAKE_TEST.search(files.text(below)):
-                    parts.append(Part(each, f"`add_subdirectory({folder})`", "", may_be_added=True))
+                    parts.append(
+                        FilePart(each, f"`add_subdirectory({folder})`", "", may_be_added=True)
+                    )
     return parts
 
 
-def _read_invoke_tasks(files: Files, path: str, arguments: Sequence[str]) -> list[Part]:
-    return [Part(path, WHOLE_FILE, files.text(path), started_commands(files.text(path)))]
+def _read_invoke_tasks(
+    files: RepositoryFiles, path: str, arguments: Sequence[str]
+) -> list[FilePart]:
+    return [FilePart(path, WHOLE_FILE, files.text(path), find_started_commands(files.text(path)))]
 
 
-def _tables(value: Any) -> list[dict[str, Any]]:
+def _list_tables(value: Any) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _without_free_keys(task: Any) -> Any:
+def _drop_free_keys(task: Any) -> Any:
     if not isinstance(task, dict):
         return task
     return {key: value for key, value in task.items() if key not in FREE_KEYS}
 
 
-def _content(value: Any) -> str:
-    """Cut short, because YAML's aliases can make a small file stand for a vast value."""
+def _serialize(value: Any) -> str:
+    """The text is cut short, since YAML's aliases can make a small file stand for a vast value."""
     encoder = json.JSONEncoder(default=str, skipkeys=True, check_circular=False)
-    pieces = zip(range(100_000), encoder.iterencode(_without_free_keys(value)), strict=False)
+    pieces = zip(range(MAX_JSON_PIECES), encoder.iterencode(_drop_free_keys(value)), strict=False)
     return "".join(piece for _, piece in pieces)
 
 
-def _in_pyproject(*keys: str) -> Runner:
-    return Runner(("pyproject.toml",), partial(_read_tasks, ("tool", *keys)))
+def _make_pyproject_runner(*keys: str) -> TaskRunner:
+    return TaskRunner(("pyproject.toml",), partial(_read_tasks, ("tool", *keys)))
 
 
-MAKE = Runner(
+MAKE = TaskRunner(
     ("GNUmakefile", "makefile", "Makefile"), read_makefile, ("-f", "--file", "--makefile")
 )
-NPM = Runner(("package.json",), _read_package_json)
-NPM_RUN_ALL = Runner(("package.json",), _read_npm_run_all)
-INVOKE = Runner(("tasks.py",), _read_invoke_tasks)
-PRE_COMMIT = Runner((".pre-commit-config.yaml",), _read_pre_commit, ("-c", "--config"))
+NPM = TaskRunner(("package.json",), _read_package_json)
+NPM_RUN_ALL = TaskRunner(("package.json",), _read_npm_run_all)
+INVOKE = TaskRunner(("tasks.py",), _read_invoke_tasks)
+PRE_COMMIT = TaskRunner((".pre-commit-config.yaml",), _read_pre_commit, ("-c", "--config"))
 TOX_FILES = ("tox.ini", "setup.cfg", "pyproject.toml", "tox.toml")
 TASKFILES = ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml")
 
-RUNNERS: dict[str, list[Runner]] = {
+RUNNERS: dict[str, list[TaskRunner]] = {
     **{name: [MAKE] for name in ("make", "gmake")},
     **{name: [NPM] for name in ("npm", "yarn", "pnpm", "bun")},
     **{name: [NPM_RUN_ALL] for name in ("npm-run-all", "run-s", "run-p")},
     **{name: [INVOKE] for name in ("invoke", "inv")},
     **{name: [PRE_COMMIT] for name in ("pre-commit", "pre_commit", "prek")},
-    "tox": [Runner(TOX_FILES, read_tox, ("-c", "--conf"))],
-    "nox": [Runner(("noxfile.py",), read_noxfile, ("-f", "--noxfile"))],
-    "just": [Runner(("justfile", "Justfile", ".justfile"), _read_justfile, ("-f", "--justfile"))],
+    "tox": [TaskRunner(TOX_FILES, read_tox, ("-c", "--conf"))],
+    "nox": [TaskRunner(("noxfile.py",), read_noxfile, ("-f", "--noxfile"))],
+    "just": [
+        TaskRunner(("justfile", "Justfile", ".justfile"), _read_justfile, ("-f", "--justfile"))
+    ],
     "task": [
-        Runner(TASKFILES, _read_taskfile, ("-t", "--taskfile")),
-        _in_pyproject("taskipy", "tasks"),
+        TaskRunner(TASKFILES, _read_taskfile, ("-t", "--taskfile")),
+        _make_pyproject_runner("taskipy", "tasks"),
     ],
-    "hatch": [Runner(("pyproject.toml", "hatch.toml"), _read_hatch)],
-    "poe": [_in_pyproject("poe", "tasks")],
-    "pdm": [_in_pyproject("pdm", "scripts")],
-    "rye": [_in_pyproject("rye", "scripts")],
+    "hatch": [TaskRunner(("pyproject.toml", "hatch.toml"), _read_hatch)],
+    "poe": [_make_pyproject_runner("poe", "tasks")],
+    "pdm": [_make_pyproject_runner("pdm", "scripts")],
+    "rye": [_make_pyproject_runner("rye", "scripts")],
     "pixi": [
-        _in_pyproject("pixi", "tasks"),
-        Runner(("pixi.toml",), partial(_read_tasks, ("tasks",))),
+        _make_pyproject_runner("pixi", "tasks"),
+        TaskRunner(("pixi.toml",), partial(_read_tasks, ("tasks",))),
     ],
-    "pipenv": [Runner(("Pipfile",), partial(_read_tasks, ("scripts",)))],
-    "ctest": [Runner(("CMakeLists.txt",), _read_cmake_tests)],
+    "pipenv": [TaskRunner(("Pipfile",), partial(_read_tasks, ("scripts",)))],
+    "ctest": [TaskRunner(("CMakeLists.txt",), _read_cmake_tests)],
 }

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 UNKNOWN = "${UNKNOWN}"
 """Stands for a value that only the running job knows."""
-MAX_LINE = 20_000
+MAX_LINE_LENGTH = 20_000
 SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd")
 TEMPLATE = re.compile(r"\$?\{\{.*?\}\}|<< *(?:parameters|pipeline)\.[^>]*>>")
 SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
@@ -25,7 +25,7 @@ WRAPPERS_WITH_RUN = {
     *("uv", "poetry", "pdm", "hatch", "pipenv", "pipx", "rye", "pixi", "coverage", "bundle"),
     *("conda", "mamba", "micromamba", "dotenv", "docker", "podman", "docker-compose"),
 }
-"""The same, after the word `run` or `exec`."""
+"""Programs that do so after the word `run` or `exec`."""
 CONTAINER_TOOLS = {"docker", "podman", "docker-compose"}
 OPTIONS_WITH_VALUE = {
     *("-C", "-e", "-f", "-k", "-n", "-p", "-s", "-u", "-v", "-w", "--with", "--python", "--group"),
@@ -36,19 +36,19 @@ OPTIONS_WITH_VALUE = {
 
 
 def split_commands(script: str) -> Iterator[list[str]]:
-    """The words of each simple command, with the variables that the script sets filled in."""
+    """Yield the words of each simple command, with the script's own variables filled in."""
     variables: dict[str, str] = {}
     for line in TEMPLATE.sub(UNKNOWN, script.replace("\\\n", " ")).split("\n"):
         if line.lstrip().startswith("#"):
             continue
-        for piece in _without_substitutions(line[:MAX_LINE]):
+        for piece in _split_substitutions(line[:MAX_LINE_LENGTH]):
             for words in _split_line(_fill_in(piece, variables)):
-                if command := _without_preamble(words, variables):
+                if command := _drop_preamble(words, variables):
                     yield command
 
 
-def _without_substitutions(line: str) -> Iterator[str]:
-    """The commands inside `$(...)`, innermost first, and then what remains of the line."""
+def _split_substitutions(line: str) -> Iterator[str]:
+    """Yield the commands inside `$(...)`, innermost first, and then the rest of the line."""
     while found := SUBSTITUTION.search(line):
         yield found[1] or found[2] or ""
         line = line[: found.start()] + UNKNOWN + line[found.end() :]
@@ -59,7 +59,7 @@ def _fill_in(line: str, variables: dict[str, str]) -> str:
     def value(found: re.Match[str]) -> str:
         return variables.get(found[1] or found[2], found[3] or found[0])
 
-    return REFERENCE.sub(value, line)[:MAX_LINE]
+    return REFERENCE.sub(value, line)[:MAX_LINE_LENGTH]
 
 
 def _split_line(line: str) -> Iterator[list[str]]:
@@ -83,8 +83,8 @@ def _split_line(line: str) -> Iterator[list[str]]:
     yield words
 
 
-def _without_preamble(words: list[str], variables: dict[str, str]) -> list[str]:
-    """Drops the keywords and assignments before the program, and remembers the assignments."""
+def _drop_preamble(words: list[str], variables: dict[str, str]) -> list[str]:
+    """Drop the keywords and assignments before the program, and remember the assignments."""
     for index, word in enumerate(words):
         if assignment := ASSIGNMENT.fullmatch(word):
             variables[assignment[1]] = assignment[2]
@@ -96,22 +96,22 @@ def _without_preamble(words: list[str], variables: dict[str, str]) -> list[str]:
     return []
 
 
-def program_name(word: str) -> str:
+def get_program_name(word: str) -> str:
     """`.venv/bin/python3.12`, `python.exe` and `$PYTHON` are all `python`."""
     name = posixpath.basename(word.replace("\\", "/")).strip("${}").lower()
     name = name.removesuffix(".exe").partition("@")[0].partition("==")[0]
     return "python" if re.fullmatch(r"(python|pypy|py)[\d.t]*(_bin|_exe)?", name) else name
 
 
-def wrapped_command(words: Sequence[str]) -> list[str]:
-    """`pytest -q` for `uv run --frozen pytest -q`. Empty if the program is no such wrapper."""
-    program, *rest = program_name(words[0]), *words[1:]
+def unwrap_command(words: Sequence[str]) -> list[str]:
+    """Return `pytest -q` for `uv run --frozen pytest -q`, or nothing if there is no wrapper."""
+    program, *rest = get_program_name(words[0]), *words[1:]
     if program in WRAPPERS_WITH_RUN:
         start = next((n for n, word in enumerate(rest) if word in ("run", "exec")), len(rest))
         rest = rest[start + 1 :]
     elif program not in WRAPPERS:
         return []
-    rest = _without_options(rest)
+    rest = _drop_options(rest)
     if rest[:1] == ["-m"]:
         return ["python", *rest]
     if program in CONTAINER_TOOLS:
@@ -119,7 +119,7 @@ def wrapped_command(words: Sequence[str]) -> list[str]:
     return ["python", *rest] if rest and rest[0].endswith(".py") else rest
 
 
-def _without_options(words: list[str]) -> list[str]:
+def _drop_options(words: list[str]) -> list[str]:
     for index, word in enumerate(words):
         follows_option = index > 0 and words[index - 1] in OPTIONS_WITH_VALUE
         is_value = follows_option and not word.endswith((".py", *SCRIPT_SUFFIXES))
@@ -129,8 +129,8 @@ def _without_options(words: list[str]) -> list[str]:
     return []
 
 
-def option_values(words: Sequence[str], options: Collection[str]) -> list[str]:
-    """The values of `-f x`, `-fx` and `--file=x`."""
+def list_option_values(words: Sequence[str], options: Collection[str]) -> list[str]:
+    """Return the values of options that are given as `-f x`, `-fx` or `--file=x`."""
     values = []
     for word, following in zip(words, [*words[1:], ""], strict=False):
         name, equals, value = word.partition("=")
@@ -143,8 +143,8 @@ def option_values(words: Sequence[str], options: Collection[str]) -> list[str]:
     return values
 
 
-def operands(words: Sequence[str], options_with_value: Collection[str] = ()) -> list[str]:
-    """The words that are neither options, nor their values, nor assignments."""
+def list_operands(words: Sequence[str], options_with_value: Collection[str] = ()) -> list[str]:
+    """Return the words that are neither options, nor their values, nor assignments."""
     return [
         word
         for previous, word in zip(["", *words], words, strict=False)

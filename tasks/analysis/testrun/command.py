@@ -1,4 +1,4 @@
-"""Which runner a project's tests need, and with which arguments."""
+"""Chooses the runner that a project's tests need, and its arguments."""
 
 import posixpath
 import re
@@ -23,7 +23,7 @@ NEEDS_UNITTEST = re.compile(rb"^def load_tests\(|^def test_suite\(\)(?=.*Suite)"
 class Command:
     runner: Runner
     arguments: tuple[str, ...] = ()
-    """For Django they start with the program: a script, or `django` itself."""
+    """For Django, they start with the program: a script, or `django` itself."""
 
 
 def commands_to_try(
@@ -32,23 +32,25 @@ def commands_to_try(
     runner: Runner | None = None,
     django: str | None = None,
 ) -> list[Command]:
-    """The likeliest first. A later one is tried only if the earlier had trouble collecting.
+    """Return the commands that may run the tests, the likeliest first.
 
-    `django` names the project's Django settings.
+    A later one is tried only if the earlier ones had trouble collecting tests. `runner` limits the
+    choice to one runner, and `django` names the project's Django settings.
     """
     if configured:
-        return [_named_in(configured)]
+        return [_parse_command(configured)]
     files = {path: file.data for path, file in tree.items() if _is_discovered(path)}
-    start, top = _discovery_start(tree, list(files))
+    start, top = _find_discovery_start(tree, list(files))
     pytest = Command("pytest")
-    unittest = Command("unittest", ("discover", "-s", start, *(("-t", top) * (top != start))))
+    top_option = ("-t", top) if top != start else ()
+    unittest = Command("unittest", ("discover", "-s", start, *top_option))
     commands = [pytest, unittest] if _has_test_cases(tree, files) else [pytest]
     if _is_written_for_unittest(tree, files) and _discovers_all(tree, files, start):
         commands.reverse()
     if own := django_script(tree) or (django and ["django", "test"]):
         place = len(commands) if _needs_pytest(tree, files) else 0
         commands.insert(place, Command("django", tuple(own)))
-    commands += _from_tox(tree)
+    commands += _read_tox_commands(tree)
     if member_folders(tree):  # Each may have a package named `tests`.
         commands.insert(commands.index(pytest) + 1, Command("pytest", ("--import-mode=importlib",)))
     if runner:
@@ -57,11 +59,12 @@ def commands_to_try(
     return commands
 
 
-def is_foreign(configured: list[str] | None) -> bool:
-    return configured is not None and _named_in(configured).runner == "command"
+def is_custom_command(configured: list[str] | None) -> bool:
+    """Whether `suite.command` names a program other than pytest, unittest or Django."""
+    return configured is not None and _parse_command(configured).runner == "command"
 
 
-def _named_in(words: list[str]) -> Command:
+def _parse_command(words: list[str]) -> Command:
     for index, word in enumerate(words):
         if runner := RUNNERS.get(PurePosixPath(word).name):
             return Command(runner, tuple(words[index + 1 :]))
@@ -71,10 +74,10 @@ def _named_in(words: list[str]) -> Command:
     return Command("command", tuple(words))
 
 
-def _from_tox(tree: Tree) -> list[Command]:
-    """Only those that say where the tests are. Options may need plugins that tox alone has."""
+def _read_tox_commands(tree: Tree) -> list[Command]:
+    """Take only a command that says where the tests are. Its options may need tox's plugins."""
     found = []
-    for command in map(_named_in, tox_commands(tree)):
+    for command in map(_parse_command, tox_commands(tree)):
         if command.runner == "pytest":
             paths = (posixpath.normpath(word) for word in command.arguments)
             known = [p for p in paths if any(f"{file}/".startswith(f"{p}/") for file in tree)]
@@ -111,12 +114,15 @@ def _is_written_for_unittest(tree: Tree, files: dict[str, bytes]) -> bool:
     )
 
 
-def _discovery_start(tree: Tree, files: list[str]) -> tuple[str, str]:
-    """Discovery does not enter a folder that is no package, so it has to start there, or in the
-    one package of a namespace. Also returns the folder from which the tests are imported."""
+def _find_discovery_start(tree: Tree, files: list[str]) -> tuple[str, str]:
+    """Return the folder where unittest should start, and the one that tests are imported from.
+
+    Discovery does not enter a folder that is not a package. So it has to start in that folder, or
+    in the one package of a namespace.
+    """
     layout = Layout(tree)
     top = "src" if files and all(path.startswith("src/") for path in files) else "."
-    if len(packages := {_outermost_package(tree, path) for path in files}) == 1:
+    if len(packages := {_find_outermost_package(tree, path) for path in files}) == 1:
         [package] = packages
         in_namespace = package and str(PurePosixPath(package).parent) != top
         if in_namespace and not layout.is_test(f"{PurePosixPath(package).parent}/"):
@@ -128,12 +134,13 @@ def _discovery_start(tree: Tree, files: list[str]) -> tuple[str, str]:
     return ".", "."
 
 
-def _outermost_package(tree: Tree, path: str) -> str:
+def _find_outermost_package(tree: Tree, path: str) -> str:
     folders = map(str, reversed(PurePosixPath(path).parents))
     return next((folder for folder in folders if f"{folder}/__init__.py" in tree), "")
 
 
 def _discovers_all(tree: Tree, files: dict[str, bytes], start: str) -> bool:
+    """Whether unittest, starting in that folder, would reach every file that has tests."""
     paths = [PurePosixPath(path) for path, data in files.items() if b"def test" in data]
     return all(path.is_relative_to(start) for path in paths) and all(
         f"{folder}/__init__.py" in tree

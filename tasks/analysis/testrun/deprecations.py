@@ -1,6 +1,6 @@
-"""Deprecations that keep a suite from loading, where warnings are errors.
+"""Finds deprecations that keep a suite from loading in a project where warnings are errors.
 
-A project without a lock meets newer releases of its dependencies than it was written for.
+A project without a lock file meets newer releases of its dependencies than it was written for.
 """
 
 import re
@@ -12,8 +12,8 @@ MAX_TOLERATED = 4
 RAISED = re.compile(r"(?:Deprecat\w*|Future|RemovedIn\w*)Warning: (\w[^:\n]{0,79})")
 
 
-def deprecation_in(run: TestRun) -> str | None:
-    """The start of its message."""
+def find_deprecation(run: TestRun) -> str | None:
+    """Return the start of the message of a deprecation that stopped the tests from loading."""
     texts = [run.messages.get(path, "") for path in run.uncollected]
     if not run.outcomes:
         texts.append(run.ending or "")
@@ -22,5 +22,5 @@ def deprecation_in(run: TestRun) -> str | None:
 
 
 def ignoring(messages: list[str]) -> list[str]:
-    """As options for pytest."""
+    """Return the pytest options that ignore warnings with these messages."""
     return [f"-Wignore:{message}" for message in messages]

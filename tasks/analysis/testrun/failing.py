@@ -1,4 +1,8 @@
-"""Finds the changes that only failing tests could speak for. Such tests are no evidence."""
+"""Finds the changes that only failing tests cover.
+
+A test that fails on both sides is not the patch's fault, but it is not evidence for the patch
+either. If no passing test runs a change, the suite and diff-coverage gates must not pass it.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +18,8 @@ from patchgate.tasks.analysis.testrun.run import run_tests
 from patchgate.tasks.analysis.testrun.shared import (
     base_suite,
     candidate_suite,
-    changed_sources,
-    patience,
+    compute_time_limit,
+    list_changed_python,
 )
 from patchgate.tasks.context.gate_context import GateContext
 
@@ -23,7 +27,7 @@ MAX_CALLERS_LOOKED_FOR = 20
 
 
 @dataclass(frozen=True)
-class Span:
+class LineSpan:
     path: str
     first_line: int
     last_line: int
@@ -31,12 +35,13 @@ class Span:
 
 @dataclass(frozen=True)
 class WatchedChange:
-    """A change, with the places on the candidate where a test would feel it."""
+    """A change, with the places on the candidate that a test must run to notice it."""
 
     symbol: Symbol
     line: int
     functions: list[Symbol]
-    spans: list[Span]
+    """The changed function, or those that read a changed constant."""
+    spans: list[LineSpan]
     callers: list[Symbol]
 
 
@@ -48,23 +53,23 @@ class UnprovenChange:
     """The failing tests that run it, or that were written for it and never get that far."""
 
 
-def passing_suite(context: GateContext) -> TestRun:
-    """The candidate's passing tests, run without the failing ones.
+def run_passing_tests(context: GateContext) -> TestRun:
+    """Run the candidate's passing tests again, without the failing ones.
 
     An import, a shared fixture or a cached call runs only in the first test that needs it. If that
-    one fails, this run shows that the others depend on the same code.
+    test fails, this run shows that the passing tests depend on the same code.
     """
 
     def compute() -> dict[str, object]:
         run, base = candidate_suite(context), base_suite(context)
-        watched = (span.path for change in _watched_changes(context) for span in change.spans)
+        watched = (span.path for change in _get_watched_changes(context) for span in change.spans)
         again = run_tests(
             context.candidate,
             context.settings,
             select=run.tests_that(PASSING),
-            branches_of=sorted({*changed_sources(context), *watched}),
+            branches_of=sorted({*list_changed_python(context), *watched}),
             runner=run.runner,
-            timeout=patience(context, base),
+            timeout=compute_time_limit(context, base),
             tolerated=base.tolerated,
         )
         return again.model_dump(mode="json")
@@ -72,29 +77,37 @@ def passing_suite(context: GateContext) -> TestRun:
     return TestRun.model_validate(context.remember("passing-run", compute))
 
 
-def unproven_changes(context: GateContext) -> list[UnprovenChange]:
+def find_unproven_changes(context: GateContext) -> list[UnprovenChange]:
     run = candidate_suite(context)
     if run.runner == "command" or not run.tests_that(FAILING):
         return []
     found = []
-    for change in _watched_changes(context):
-        if any(_passing_test_runs(_measuring_run(context, span), span) for span in change.spans):
+    for change in _get_watched_changes(context):
+        if any(
+            _passing_test_runs(_get_measuring_run(context, span), span) for span in change.spans
+        ):
             continue
-        tests = _failing_tests_running(context, change.spans) or _stopped_short(context, change)
-        if tests and not any(_passing_test_runs(passing_suite(context), s) for s in change.spans):
+        tests = _find_failing_tests_in(context, change.spans) or _find_tests_that_stop_short(
+            context, change
+        )
+        if tests and not any(
+            _passing_test_runs(run_passing_tests(context), s) for s in change.spans
+        ):
             found.append(UnprovenChange(change.symbol, change.line, tests))
     return found
 
 
-def failing_tests_on_the_change(context: GateContext) -> set[str]:
-    """The failing tests that run a function which the patch can affect."""
+def find_failing_tests_on_change(context: GateContext) -> set[str]:
+    """Return the failing tests that run a function which the patch can affect."""
     if not candidate_suite(context).tests_that(FAILING):
         return set()
-    bodies = [_body(one) for change in _watched_changes(context) for one in change.functions]
-    return set(_failing_tests_running(context, bodies))
+    bodies = [
+        _get_body(one) for change in _get_watched_changes(context) for one in change.functions
+    ]
+    return set(_find_failing_tests_in(context, bodies))
 
 
-def _watched_changes(context: GateContext) -> list[WatchedChange]:
+def _get_watched_changes(context: GateContext) -> list[WatchedChange]:
     return context.once("watched changes", lambda: list(_find_watched_changes(slice_of(context))))
 
 
@@ -104,33 +117,33 @@ def _find_watched_changes(whole: Slice) -> Iterator[WatchedChange]:
         focus = foci.get(change)
         callers = focus.users[:MAX_CALLERS_LOOKED_FOR] if focus else []
         if change.new and change.new.kind == "function":
-            spans = _changed_statements(change, change.new) or [_body(change.new)]
+            spans = _list_changed_statements(change, change.new) or [_get_body(change.new)]
             yield WatchedChange(change.new, change.line, [change.new], spans, callers)
         elif focus:
             readers = list(filter(None, (whole.candidate.find(one.key) for one in focus.readers)))
-            if spans := [_body(reader) for reader in readers]:
+            if spans := [_get_body(reader) for reader in readers]:
                 yield WatchedChange(
                     change.new or change.symbol, change.line, readers, spans, callers
                 )
 
 
-def _changed_statements(change: Change, function: Symbol) -> list[Span]:
-    """The first statement is the `def`, which runs on import."""
+def _list_changed_statements(change: Change, function: Symbol) -> list[LineSpan]:
+    """Leave out the function's first statement, the `def`, which runs on import."""
     added = [one for one in change.added if one not in function.statements[:1]]
-    return [Span(function.path, statement.line, statement.end) for statement in added]
+    return [LineSpan(function.path, statement.line, statement.end) for statement in added]
 
 
-def _body(function: Symbol) -> Span:
+def _get_body(function: Symbol) -> LineSpan:
     first_line = function.statements[1].line if len(function.statements) > 1 else function.line
-    return Span(function.path, first_line, function.end)
+    return LineSpan(function.path, first_line, function.end)
 
 
-def _measuring_run(context: GateContext, span: Span) -> TestRun:
+def _get_measuring_run(context: GateContext, span: LineSpan) -> TestRun:
     """The candidate's run measures only the changed files. The base's has all the others."""
     return candidate_suite(context) if span.path in context.patch.changes else base_suite(context)
 
 
-def _passing_test_runs(run: TestRun, span: Span) -> bool:
+def _passing_test_runs(run: TestRun, span: LineSpan) -> bool:
     tests = run.tests_covering(span.path, span.first_line, span.last_line)
     if any(run.outcomes[test] in PASSING for test in tests):
         return True
@@ -139,37 +152,44 @@ def _passing_test_runs(run: TestRun, span: Span) -> bool:
     return any(span.first_line <= line <= span.last_line for _, line in arcs)
 
 
-def _failing_tests_running(context: GateContext, spans: list[Span]) -> list[str]:
+def _find_failing_tests_in(context: GateContext, spans: list[LineSpan]) -> list[str]:
     outcomes = candidate_suite(context).outcomes
     tests = {
         test
         for span in spans
-        for test in _measuring_run(context, span).tests_covering(
+        for test in _get_measuring_run(context, span).tests_covering(
             span.path, span.first_line, span.last_line
         )
     }
     return sorted(test for test in tests if outcomes.get(test) in FAILING)
 
 
-def _stopped_short(context: GateContext, change: WatchedChange) -> list[str]:
-    """Where no passing test enters the function: the tests that fail before the change."""
-    bodies = [_body(function) for function in change.functions]
-    if any(_passing_test_runs(_measuring_run(context, body), body) for body in bodies):
+def _find_tests_that_stop_short(context: GateContext, change: WatchedChange) -> list[str]:
+    """Return the failing tests that were meant for the change but fail before they reach it.
+
+    These are the tests that enter its function, or else those that mention it or one of its
+    callers. There are none if a passing test enters the function: the change then simply lacks a
+    test.
+    """
+    bodies = [_get_body(function) for function in change.functions]
+    if any(_passing_test_runs(_get_measuring_run(context, body), body) for body in bodies):
         return []
-    if entering := _failing_tests_running(context, bodies):
+    if entering := _find_failing_tests_in(context, bodies):
         return entering
     failing = candidate_suite(context).tests_that(FAILING)
     symbols, tree = [*change.functions, *change.callers], context.candidate.tree
     files = {test.partition("::")[0] for test in failing} & set(tree)
-    naming = {path for path in files if any(_names(tree[path].data, one) for one in symbols)}
+    naming = {path for path in files if any(_mentions(tree[path].data, one) for one in symbols)}
     in_those_files = [test for test in failing if test.partition("::")[0] in naming]
-    sources = {test: _own_source(tree, test) for test in in_those_files}
-    by_themselves = [t for t in in_those_files if any(_names(sources[t], one) for one in symbols)]
+    sources = {test: _read_own_source(tree, test) for test in in_those_files}
+    by_themselves = [
+        t for t in in_those_files if any(_mentions(sources[t], one) for one in symbols)
+    ]
     return by_themselves or in_those_files
 
 
-def _own_source(tree: Tree, test: str) -> bytes:
-    """The test's function up to the next definition, or a whole file that cannot be collected."""
+def _read_own_source(tree: Tree, test: str) -> bytes:
+    """Return the test's function, or the whole file if that could not be collected."""
     path, _, names = test.partition("::")
     name = re.escape(names.partition("[")[0].rpartition("::")[2].encode())
     function = rb"(?s)\bdef %s\(.*?(?=\n\s*(?:async def|def|class) |\Z)" % name
@@ -177,7 +197,7 @@ def _own_source(tree: Tree, test: str) -> bytes:
     return found[0] if found else tree[path].data
 
 
-def _names(source: bytes, symbol: Symbol) -> bool:
+def _mentions(source: bytes, symbol: Symbol) -> bool:
     words = [word for word in symbol.name.split(".") if not is_dunder(word)]
     patterns = [rb"\b%s\b" % re.escape(word.encode()) for word in words]
     return bool(patterns) and all(re.search(pattern, source) for pattern in patterns)

@@ -6,7 +6,7 @@ from patchgate.core.models.evidence import Gap
 from patchgate.tasks.analysis.testrun.result import TestRun
 
 
-def misloaded_gaps(run: TestRun, changed: Container[str], side: str) -> list[Gap]:
+def explain_misloaded_files(run: TestRun, changed: Container[str], side: str) -> list[Gap]:
     return [
         Gap(
             cause=f"The {side}'s tests did not run its {path}: they loaded {origin}.",

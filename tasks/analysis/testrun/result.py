@@ -5,7 +5,7 @@ import json
 import signal
 import zlib
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from patchgate.core.models.base import Model
 
@@ -20,17 +20,27 @@ WHOLE_COMMAND = "suite::command"
 MAX_UNPACKED_BYTES = 256 << 20
 
 
+class LineCoverage(NamedTuple):
+    line: int
+    ran: bool
+    has_untaken_branch: bool
+
+
 class TestRun(Model):
+    """The results of one run. It is stored, so the names of its fields must not change."""
+
     __test__: ClassVar[bool] = False
 
     runner: Runner
     outcomes: dict[str, Outcome] = {}
     """A file or folder that could not be collected, or was skipped whole, has its path as id."""
     messages: dict[str, str] = {}
+    """Why each test failed."""
     failure_lines: dict[str, int] = {}
     """Where in its own file each failing test stopped. Zero if it is not known."""
     finished: bool = False
     running: str | None = None
+    """A test that began and never ended."""
     timed_out: bool = False
     exit: int | None = None
     output: str = ""
@@ -38,25 +48,29 @@ class TestRun(Model):
     canaries: dict[str, str] = {}
     """Each canary's outcome, by the id of the real test beside it."""
     misloaded: dict[str, str] = {}
-    """Source files that were imported from something else than the tree holds, and from what."""
+    """The source files for which something else was imported, and where that came from."""
     observations: list[Any] = []
+    """What the observer returned in each process. Only its owner knows the shape."""
     arcs: dict[str, list[tuple[int, int]]] = {}
+    """The steps from one line to another that were taken in each file."""
     passing_arcs: dict[str, list[tuple[int, int]]] = {}
-    """Less those that only tests which did not pass have taken."""
+    """The same, without the arcs that only tests which did not pass have taken."""
     lines: dict[str, str] = {}
-    reported: dict[str, list[tuple[int, bool, bool]]] | None = None
-    """From a coverage report: each line, whether it ran, and whether a branch was not taken."""
+    """The lines that each test ran, packed by file. Read them with `tests_covering`."""
+    reported: dict[str, list[LineCoverage]] | None = None
+    """The lines of each file in a custom command's coverage report."""
     report_trouble: str = ""
+    """Why the coverage report could not be read."""
     sessions: int = 0
     """How many times a custom command started pytest or unittest."""
     signalled_failure: bool = False
-    """A custom command said that something failed, by its exit status or in its report."""
+    """Whether a custom command's exit status or report said that something failed."""
     tolerated: list[str] = []
     """The deprecations that had to be ignored for the tests to load."""
 
     @property
     def ending(self) -> str | None:
-        """How the run was cut short. None when every collected test has its result."""
+        """How the run was cut short, to follow "the run". It is None if the run finished."""
         if self.finished and not self.timed_out:
             return None
         where = f" in {self.running}" if self.running else ""
@@ -71,12 +85,12 @@ class TestRun(Model):
 
     @property
     def passing_canaries(self) -> list[str]:
-        """By the real tests beside them."""
+        """The tests beside which a canary was reported as passing."""
         return [test for test, one in self.canaries.items() if one in (*PASSING, "overruled")]
 
     @property
     def excused_canaries(self) -> list[str]:
-        """Those that were skipped or expected to fail, though the test beside them passed."""
+        """The passing tests beside which a canary was skipped or expected to fail."""
         excused = (test for test, one in self.canaries.items() if one in EXCUSED)
         return [test for test in excused if self.outcomes.get(test) in PASSING]
 
@@ -85,21 +99,24 @@ class TestRun(Model):
 
     @property
     def uncollected(self) -> list[str]:
+        """The files and folders that could not be collected."""
         return [test for test in self.tests_that(FAILING) if "::" not in test]
 
     def tests_covering(self, path: str, first_line: int, last_line: int) -> list[str]:
-        """In the order of their ids. Lines that run only on import belong to no test."""
+        """Return the tests that ran any of these lines. An import belongs to no test."""
         wanted = (1 << last_line + 1) - (1 << first_line)
         return [test for test, lines in self._lines_by_test(path) if lines & wanted]
 
     def lines_run(self, path: str) -> list[int]:
-        """By tests that pass."""
+        """Return the lines of the file that passing tests ran."""
         bits = 0
         for test, lines in self._lines_by_test(path):
-            bits |= lines if self.outcomes[test] in PASSING else 0
+            if self.outcomes[test] in PASSING:
+                bits |= lines
         return [line for line in range(bits.bit_length()) if bits >> line & 1]
 
     def _lines_by_test(self, path: str) -> list[tuple[str, int]]:
+        """Return each test with its lines as a bit set, in which bit n stands for line n."""
         if path not in self._unpacked:
             self._unpacked[path] = self._unpack(path)
         return self._unpacked[path]

@@ -1,4 +1,4 @@
-"""One run of a side's tests."""
+"""Makes one run of a side's tests."""
 
 import base64
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from patchgate.containers.protocol.testing import RunTestCommand, RunTests, Suit
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.settings.schema import Settings
-from patchgate.tasks.analysis.testrun.command import Command, commands_to_try, is_foreign
-from patchgate.tasks.analysis.testrun.deprecations import MAX_TOLERATED, deprecation_in, ignoring
+from patchgate.tasks.analysis.testrun.command import Command, commands_to_try, is_custom_command
+from patchgate.tasks.analysis.testrun.deprecations import MAX_TOLERATED, find_deprecation, ignoring
 from patchgate.tasks.analysis.testrun.result import PASSING, Runner, TestRun
 from patchgate.tasks.context.gate_context import Side
 
@@ -43,12 +43,17 @@ def run_tests(
     timeout: float | None = None,
     tolerated: list[str] | None = None,
 ) -> TestRun:
-    """Run the selected ids or files, or else everything and a canary.
+    """Run the tests or files in `select`, or else the whole suite and a canary.
 
-    `coverage` measures the lines of all source files; `branches_of`, the branches of those named.
-    `tolerated` names the deprecations to ignore; without it, those that stop the tests loading.
+    - `overlay` replaces files for this run only.
+    - `coverage` measures the lines of all source files, and `branches_of` the branches of some.
+    - `runner` is the runner to use, where the project leaves a choice.
+    - `tolerated` names the deprecations to ignore. By default they are those that turn out to stop
+      the tests from loading.
+
+    If several commands are tried, the run with the most passing tests is returned.
     """
-    if is_foreign(settings.suite.command):
+    if is_custom_command(settings.suite.command):
         if observer:
             return TestRun(runner="command", finished=True)
         return run_command(side, settings, overlay=overlay, measure=branches_of, timeout=timeout)
@@ -60,7 +65,7 @@ def run_tests(
         "observer": observer and {"module": observer.module, "options": observer.options},
         "measure": sources if coverage else list(branches_of),
         "branches": bool(branches_of),
-        "modules": _modules(side, sources),
+        "modules": _map_modules(side, sources),
         "wrapped": False,
     }
 
@@ -68,10 +73,10 @@ def run_tests(
         is_pytest = command.runner == "pytest"
         ignored = ignored if is_pytest else []
         full = Command(command.runner, (*ignoring(ignored), *command.arguments))
-        answer = _ask(side, full, overlay, timeout or settings.suite.timeout, plan)
-        run = _read(answer, command, tree, ignored)
+        answer = _request_run(side, full, overlay, timeout or settings.suite.timeout, plan)
+        run = _read_answer(answer, command, tree, ignored)
         if is_pytest and tolerated is None and len(ignored) < MAX_TOLERATED:
-            message = deprecation_in(run)
+            message = find_deprecation(run)
             if message and message not in ignored:
                 return attempt(command, [*ignored, message])
         return run
@@ -86,8 +91,8 @@ def run_tests(
     return max(runs, key=lambda run: (len(run.tests_that(PASSING)), -len(run.uncollected)))
 
 
-def _modules(side: Side, sources: list[str]) -> dict[str, str]:
-    """Paths by module name. A name that two files share proves nothing about either."""
+def _map_modules(side: Side, sources: list[str]) -> dict[str, str]:
+    """Return paths by module name. A name that two files share proves nothing about either."""
     paths: dict[str, list[str]] = {}
     for path in sources:
         if name := side.layout.module_name(path):
@@ -95,13 +100,13 @@ def _modules(side: Side, sources: list[str]) -> dict[str, str]:
     return {name: found[0] for name, found in paths.items() if len(found) == 1}
 
 
-def _ask(
+def _request_run(
     side: Side, command: Command, overlay: Changes, seconds: float, plan: SuitePlan
 ) -> SuiteAnswer:
     request = RunTests(
         runner=command.runner,
         arguments=list(command.arguments),
-        overlay=_encoded(overlay),
+        overlay=_encode_overlay(overlay),
         seconds=seconds,
         plan=plan,
     )
@@ -125,7 +130,7 @@ def run_command(
     request = RunTestCommand(
         command=settings.suite.command or [],
         build_command=settings.build.command,
-        overlay=_encoded(overlay),
+        overlay=_encode_overlay(overlay),
         seconds=seconds,
         results_report=settings.suite.report,
         coverage_report=settings.diff_coverage.report,
@@ -135,20 +140,23 @@ def run_command(
             "observer": None,
             "measure": [],
             "branches": False,
-            "modules": _modules(side, side.layout.sources()),
+            "modules": _map_modules(side, side.layout.sources()),
             "wrapped": True,
             "canary_sessions": list(canary_sessions),
         },
     )
     answer = side.call(request, timeout=2 * seconds + SECONDS_TO_REPORT)
-    return _read(answer, Command("command"), side.tree.with_changes(overlay), tolerated=[])
+    return _read_answer(answer, Command("command"), side.tree.with_changes(overlay), tolerated=[])
 
 
-def _encoded(overlay: Changes) -> dict[str, str | None]:
+def _encode_overlay(overlay: Changes) -> dict[str, str | None]:
     return {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
 
 
-def _read(answer: SuiteAnswer, command: Command, tree: Tree, tolerated: list[str]) -> TestRun:
+def _read_answer(
+    answer: SuiteAnswer, command: Command, tree: Tree, tolerated: list[str]
+) -> TestRun:
+    """Validate the answer, which the project's code could have tampered with."""
     misloaded = {
         path: origin
         for path, origins in answer["loaded"].items()

@@ -13,31 +13,33 @@ from patchgate.tasks.analysis.testrun.run import run_tests
 from patchgate.tasks.context.gate_context import GateContext
 
 # A candidate that hangs should not hold a worker for the whole of suite.timeout.
-SLOWDOWN_ALLOWED = 10
+MAX_SLOWDOWN = 10
 EXTRA_SECONDS = 60
 
 
 def base_suite(context: GateContext) -> TestRun:
-    """The base's results, and the lines that each test runs."""
+    """Return the base's results, with the lines that each test runs."""
 
     def compute() -> dict[str, Any]:
         run = run_tests(context.base, context.settings, coverage=True)
-        if cause := _why_unusable(run):
+        if cause := _explain_unusable_run(run):
             raise CannotJudge(
                 "base-suite-cannot-run",
                 f"The test suite does not run on the base: {cause}",
-                _inner_project_hint(context.base.tree)
+                _suggest_inner_project(context.base.tree)
                 + "Add what it needs, or an older release of a dependency, with --with or "
                 "environment.requirements; or set environment.variables, suite.command or "
                 "suite.timeout.",
             )
         return run.model_dump(mode="json")
 
-    return TestRun.model_validate(context.baseline.part("suite", suite_inputs(context), compute))
+    return TestRun.model_validate(
+        context.baseline.part("suite", get_suite_settings(context), compute)
+    )
 
 
 def candidate_suite(context: GateContext) -> TestRun:
-    """The candidate's results, and the branches that it takes in changed source files."""
+    """Return the candidate's results, with the branches that it takes in changed files."""
 
     def compute() -> dict[str, Any]:
         base = base_suite(context)
@@ -53,23 +55,23 @@ def candidate_suite(context: GateContext) -> TestRun:
 
 
 def _run_candidate(context: GateContext, base: TestRun, runner: Runner | None) -> TestRun:
+    is_custom = base.runner == "command"
+    measured = list_changed_code(context) if is_custom else list_changed_python(context)
     try:
         return run_tests(
             context.candidate,
             context.settings,
-            branches_of=changed_code(context)
-            if base.runner == "command"
-            else changed_sources(context),
+            branches_of=measured,
             runner=runner,
-            timeout=patience(context, base),
+            timeout=compute_time_limit(context, base),
             tolerated=base.tolerated,
         )
     except GuestLost as lost:
         return TestRun(runner=base.runner, output=lost.cause)
 
 
-def changed_sources(context: GateContext) -> list[str]:
-    """By the base's layout, since a patch could otherwise declare its source to be tests."""
+def list_changed_python(context: GateContext) -> list[str]:
+    """Go by the base's layout, or a patch could declare its source to be tests."""
     return [
         path
         for path, file in context.patch.changes.items()
@@ -77,8 +79,8 @@ def changed_sources(context: GateContext) -> list[str]:
     ]
 
 
-def changed_code(context: GateContext) -> list[str]:
-    """Source in any language."""
+def list_changed_code(context: GateContext) -> list[str]:
+    """Return the changed source files in any language."""
     others = [
         path
         for path, file in context.patch.changes.items()
@@ -87,24 +89,26 @@ def changed_code(context: GateContext) -> list[str]:
         and context.base.layout.is_product(path)
         and not is_test_in_any_language(context.base.layout, path)
     ]
-    return changed_sources(context) + others
+    return list_changed_python(context) + others
 
 
-def patience(context: GateContext, base: TestRun) -> float:
-    return min(context.settings.suite.timeout, EXTRA_SECONDS + SLOWDOWN_ALLOWED * base.seconds)
+def compute_time_limit(context: GateContext, base: TestRun) -> float:
+    """Return the seconds that a later run may take, given how long the base's took."""
+    return min(context.settings.suite.timeout, EXTRA_SECONDS + MAX_SLOWDOWN * base.seconds)
 
 
-def suite_inputs(context: GateContext) -> dict[str, Any]:
+def get_suite_settings(context: GateContext) -> dict[str, Any]:
+    """Return the settings that a stored run of the base depends on."""
     settings = context.settings
     return settings.model_dump(mode="json", include={"suite", "build", "environment", "limits"})
 
 
-def _inner_project_hint(tree: Tree) -> str:
+def _suggest_inner_project(tree: Tree) -> str:
     folders = " or ".join(inner_projects(tree)[:3])
-    return folders and f"If the project is in {folders}, name that folder as REPO. "
+    return f"If the project is in {folders}, name that folder as REPO. " if folders else ""
 
 
-def _why_unusable(run: TestRun) -> str | None:
+def _explain_unusable_run(run: TestRun) -> str | None:
     if any("::" in test for test in run.outcomes) and not run.timed_out:
         return None
     if run.ending:

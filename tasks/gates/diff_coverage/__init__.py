@@ -1,4 +1,17 @@
-"""The diff-coverage gate: does the suite run every statement and branch that the patch changed?"""
+"""The diff-coverage gate asks whether the suite runs every statement and branch that changed.
+
+The unit is a *hunk*, a run of changed statements. Suppose that a patch adds these lines:
+
+    if total > 100:
+        return 0
+
+The hunk is EXECUTED if passing tests go both ways at the `if`, PARTIAL if they go only one way, and
+SILENT if none gets there.
+
+`examine` measures the hunks, using the suite gate's run; `reported` does so from a coverage report
+if the command is a custom one. `failing_tests` tells a missing test from a failing one. `verdicts`
+applies people's decisions, which can make a hunk ALLOWED or UNKNOWN, and says which hunks block.
+"""
 
 from typing import get_args
 

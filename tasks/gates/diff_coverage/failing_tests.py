@@ -1,55 +1,60 @@
-"""Tells the hunks that lack a test from those whose tests fail. The second are not judged."""
+"""Tells the hunks that lack a test from those whose tests fail, which cannot be judged."""
 
 from patchgate.core.models.evidence import Evidence
 from patchgate.tasks.analysis.testrun import TestRun
-from patchgate.tasks.analysis.testrun.failing import unproven_changes
+from patchgate.tasks.analysis.testrun.failing import find_unproven_changes
 from patchgate.tasks.analysis.testrun.result import FAILING
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.diff_coverage.hunk import Hunk
-from patchgate.tasks.gates.diff_coverage.verdicts import ONLY_FAILING_TESTS, Row, finding_for
+from patchgate.tasks.gates.diff_coverage.hunk import MeasuredHunk
+from patchgate.tasks.gates.diff_coverage.verdicts import ONLY_FAILING_TESTS, HunkRow, make_finding
 
 MAX_TESTS_LISTED = 50
 
 
-def with_failing_tests_named(
-    context: GateContext, run: TestRun, evidence: Evidence, at_best: list[Hunk]
+def blame_failing_tests(
+    context: GateContext, run: TestRun, evidence: Evidence, at_best: list[MeasuredHunk]
 ) -> Evidence:
-    """`at_best` has the hunks as they would be if the lines of every test counted."""
+    """Give the kind `only-failing-tests` to the findings that fixing a test could clear.
+
+    `at_best` has the hunks as they would be if the lines of every test counted.
+    """
     if not (evidence.findings and run.tests_that(FAILING)):
         return evidence
     best = {(hunk.path, hunk.first_line): hunk for hunk in at_best}
     findings = {finding.hunk: finding for finding in evidence.findings}
-    rows = [Row.model_validate(row) for row in evidence.rows]
+    rows = [HunkRow.model_validate(row) for row in evidence.rows]
     for place, row in enumerate(rows):
         if row.hunk not in findings:
             continue
-        if tests := _failing_tests_for(context, run, row, best[row.path, row.first_line]):
+        if tests := _find_failing_tests(context, run, row, best[row.path, row.first_line]):
             rows[place] = row.model_copy(update={"tests": tests[:MAX_TESTS_LISTED]})
-            finding = finding_for(row)
+            finding = make_finding(row)
             message = finding.message.replace("no test runs", "no passing test runs")
             findings[row.hunk] = finding.model_copy(
                 update={
                     "kind": ONLY_FAILING_TESTS,
-                    "message": f"{message}, and {why_it_fails(run, tests[0])}",
+                    "message": f"{message}, and {describe_failure(run, tests[0])}",
                 }
             )
     tables = [row.model_dump() for row in rows]
     return evidence.model_copy(update={"findings": list(findings.values()), "rows": tables})
 
 
-def why_it_fails(run: TestRun, test: str) -> str:
+def describe_failure(run: TestRun, test: str) -> str:
     reason = run.messages.get(test, "").strip().partition("\n")[0][:300]
     verb = "fails" if "::" in test else "cannot be collected"
     return f"{test} {verb}: {reason}" if reason else f"{test} {verb}"
 
 
-def _failing_tests_for(context: GateContext, run: TestRun, row: Row, at_best: Hunk) -> list[str]:
-    """The failing tests that run all that is missing, or the only ones that its function has."""
+def _find_failing_tests(
+    context: GateContext, run: TestRun, row: HunkRow, at_best: MeasuredHunk
+) -> list[str]:
+    """Return the failing tests that run all that is missing, or that its function depends on."""
     if at_best.reached and not at_best.missing:
         covering = run.tests_covering(row.path, row.first_line, row.last_line)
         if failing := [test for test in covering if run.outcomes[test] in FAILING]:
             return failing
-    for change in unproven_changes(context):
+    for change in find_unproven_changes(context):
         symbol = change.symbol
         if symbol.path == row.path and symbol.line <= row.last_line <= symbol.end:
             return change.tests

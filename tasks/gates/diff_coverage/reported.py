@@ -1,4 +1,7 @@
-"""Hunks in any language, held against the coverage report that the team's test command wrote."""
+"""Compares hunks in any language with the coverage report that a custom command wrote.
+
+We have no parser for these languages, so patterns tell statements from comments and brackets.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +9,9 @@ from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from patchgate.tasks.analysis.testrun import TestRun
+from patchgate.tasks.analysis.testrun.result import LineCoverage
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.diff_coverage.hunk import Hunk
+from patchgate.tasks.gates.diff_coverage.hunk import MeasuredHunk
 from patchgate.tasks.gates.diff_coverage.origins import origins
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd")
@@ -21,53 +25,62 @@ CONTINUED = re.compile(r"([,(\[=&|+*/<?.\\-])$")
 CONTINUING = re.compile(r"[?:.&|+<)]")
 
 
-def reported_hunks(
+def find_reported_hunks(
     context: GateContext, paths: list[str], run: TestRun
-) -> tuple[list[Hunk], list[str]]:
-    """Also returns what could not be judged."""
+) -> tuple[list[MeasuredHunk], list[str]]:
+    """Return the hunks, and a note on each file that could not be judged."""
     base, changes, reported = context.base.tree, context.patch.changes, run.reported or {}
     deleted = [path for path, file in changes.items() if file is None and path in base]
     hunks, unjudged = [], []
     for path, origin in origins(base, {path: changes[path] for path in paths}, deleted).items():
-        new = _lines(context.candidate.tree.escaped_text(path), path)
-        old = _lines(base.escaped_text(origin or ""), path)
-        runs = list(_changed_runs(old, new))
-        unrun = {line: (False, False) for some in runs for line in some}
+        new = _split_lines(context.candidate.tree.escaped_text(path), path)
+        old = _split_lines(base.escaped_text(origin or ""), path)
+        blocks = list(_find_changed_blocks(old, new))
+        nothing_ran = {
+            line: LineCoverage(line, ran=False, has_untaken_branch=False)
+            for block in blocks
+            for line in block
+        }
         if path in reported:
-            lines = {line: (ran, untaken) for line, ran, untaken in reported[path]}
+            coverage = {each.line: each for each in reported[path]}
             # The tool obeys a marker that the patch adds, so what it left out counts as not run.
-            lines = unrun | lines if _exclusions(new) > _exclusions(old) else lines
+            if _count_exclusions(new) > _count_exclusions(old):
+                coverage = nothing_ran | coverage
         elif PurePosixPath(path).suffix in HEADERS and not any(
-            SURELY_A_STATEMENT.search(new[line - 1]) for line in unrun
+            SURELY_A_STATEMENT.search(new[line - 1]) for line in nothing_ran
         ):
-            unjudged += [f"{path}: the coverage report has no line of this header"] * bool(runs)
+            if blocks:
+                unjudged.append(f"{path}: the coverage report has no line of this header")
             continue
         else:
-            lines = unrun
-        for some in runs:
-            if counted := sorted({at for line in some if (at := _statement_of(line, new, lines))}):
-                hunks.append(_hunk(path, [new[line - 1] for line in some], counted, lines))
+            coverage = nothing_ran
+        for block in blocks:
+            starts = {_find_statement_start(line, new, coverage) for line in block}
+            if statements := [coverage[line] for line in sorted(filter(None, starts))]:
+                hunks.append(_make_hunk(path, [new[line - 1] for line in block], statements))
     return hunks, unjudged
 
 
-def _lines(text: str, path: str) -> list[str]:
+def _split_lines(text: str, path: str) -> list[str]:
     if path.endswith(".py"):  # Its indentation has a meaning.
         return [line.rstrip() for line in text.split("\n")]
     return [" ".join(line.split()) for line in text.split("\n")]
 
 
-def _exclusions(lines: list[str]) -> int:
+def _count_exclusions(lines: list[str]) -> int:
     return sum(bool(EXCLUSION.search(line)) for line in lines)
 
 
-def _changed_runs(old: list[str], new: list[str]) -> Iterator[list[int]]:
+def _find_changed_blocks(old: list[str], new: list[str]) -> Iterator[list[int]]:
+    """Yield the numbers of the lines with code in each block that the patch changes."""
     for tag, _, _, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         lines = [at + 1 for at in range(start, end) if not NO_STATEMENT.match(new[at].lstrip())]
         if tag != "equal" and lines:
             yield lines
 
 
-def _statement_of(line: int, text: list[str], lines: dict[int, tuple[bool, bool]]) -> int | None:
+def _find_statement_start(line: int, text: list[str], lines: dict[int, LineCoverage]) -> int | None:
+    """Return the reported line that this line is or continues, if there is one."""
     while line not in lines and line > 1:
         if not (CONTINUED.search(text[line - 2]) or CONTINUING.match(text[line - 1])):
             return None
@@ -75,15 +88,15 @@ def _statement_of(line: int, text: list[str], lines: dict[int, tuple[bool, bool]
     return line if line in lines else None
 
 
-def _hunk(path: str, text: list[str], counted: list[int], lines: dict[int, tuple]) -> Hunk:
-    return Hunk(
+def _make_hunk(path: str, text: list[str], statements: list[LineCoverage]) -> MeasuredHunk:
+    return MeasuredHunk(
         path=path,
         symbol="",
         text=text,
-        first_line=counted[0],
-        last_line=counted[-1],
-        body_line=counted[0],
-        reached=any(lines[line][0] for line in counted),
-        unrun=[line for line in counted if not lines[line][0]],
-        untaken=[(line, 0) for line in counted if all(lines[line])],
+        first_line=statements[0].line,
+        last_line=statements[-1].line,
+        body_line=statements[0].line,
+        reached=any(each.ran for each in statements),
+        unrun=[each.line for each in statements if not each.ran],
+        untaken=[(each.line, 0) for each in statements if each.ran and each.has_untaken_branch],
     )

@@ -1,4 +1,14 @@
-"""The ownership gate: blocks a patch that edits what judges it, or leaves the repository."""
+"""The ownership gate blocks a patch that edits what judges it, or that leaves the repository.
+
+For example, a patch that changes `pytest` to `pytest || true` in a script that CI runs is blocked
+until a person accepts that very edit. The gate only looks at files, and objects to three things:
+
+- Edits to patchgate's own files and to paths that the settings protect (`protected`), and edits to
+  what CI, hooks and the settings' commands run (`edits`, using `core.project.ci`).
+- Paths and links that lead out of the project. These cannot be accepted.
+- Code from a new place: a package index, a URL or a submodule (`sources`, which reads files with
+  `formats` and `requirements`).
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,10 +26,10 @@ from patchgate.core.patch.tree import Changes, Tree
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.gate import Acceptance, Gate
 from patchgate.tasks.gates.ownership.edits import (
-    Edit,
+    ProtectedEdit,
     describe_change,
-    digest_of_edit,
     find_edited_definitions,
+    hash_edit,
 )
 from patchgate.tasks.gates.ownership.protected import changes_only_settings, find_protected_edits
 from patchgate.tasks.gates.ownership.sources import new_sources
@@ -93,9 +103,9 @@ def _decide_one(finding: Finding, policy: Policy) -> Finding:
     return finding
 
 
-def _object_to_protected_edits(edits: list[Edit], kind: str) -> Iterator[Objection]:
+def _object_to_protected_edits(edits: list[ProtectedEdit], kind: str) -> Iterator[Objection]:
     """Yield one objection for each file, however many rules protect it."""
-    by_path: dict[str, list[Edit]] = defaultdict(list)
+    by_path: dict[str, list[ProtectedEdit]] = defaultdict(list)
     for edit in edits:
         by_path[edit.path].append(edit)
     for path, (first, *others) in sorted(by_path.items()):
@@ -121,7 +131,7 @@ def _object_to_outside_code(changes: Changes, base: Tree, after: Tree) -> Iterat
         folder, _, name = path.rpartition("/")
         if name == POINTER and file:
             message = f"the submodule {folder} is set to a commit whose files are not at hand"
-            digest = digest_of_edit(path, base, after)
+            digest = hash_edit(path, base, after)
             yield Objection("needs-review", folder, f"{message}; {REVIEW}", digest=digest)
     for path, line, source in new_sources(changes, base, after):
         # The message shortens an address, so the acceptance is bound to the line that holds it.

@@ -1,4 +1,4 @@
-"""Which of a patch's edits change a CI job, a hook or a command of the settings."""
+"""Finds the edits that change a CI job, a hook or a command of the settings."""
 
 import posixpath
 import re
@@ -8,8 +8,8 @@ from typing import NamedTuple
 from patchgate.core.digest import digest_of
 from patchgate.core.patch.surroundings import Surroundings
 from patchgate.core.patch.tree import Changes, File, Tree
-from patchgate.core.project.ci.definitions import Definition, find_definitions
-from patchgate.core.project.ci.parts import Files, Part
+from patchgate.core.project.ci.definitions import ProtectedContent, find_protected_content
+from patchgate.core.project.ci.parts import FilePart, RepositoryFiles
 from patchgate.core.settings.schema import Settings
 from patchgate.core.text import clipped
 
@@ -20,22 +20,24 @@ VERSION_ASSIGNMENT = re.compile(
 )
 
 
-class Edit(NamedTuple):
+class ProtectedEdit(NamedTuple):
     """An edit that a person has to accept."""
 
     path: str
-    """From the project's root. It starts with `../` for a file around the project."""
+    """The path from the project's root. It starts with `../` for a file around the project."""
     change: str
     reason: str
     digest: str
-    """Of what is protected in the file, before and after."""
+    """A hash of what is protected in the file, before and after the edit."""
 
 
 def describe_change(path: str, base: Mapping[str, File], after: Mapping[str, File]) -> str:
-    return "added" if path not in base else "edited" if path in after else "deleted"
+    if path not in base:
+        return "added"
+    return "edited" if path in after else "deleted"
 
 
-def digest_of_edit(path: str, base: Mapping[str, File], after: Mapping[str, File]) -> str:
+def hash_edit(path: str, base: Mapping[str, File], after: Mapping[str, File]) -> str:
     return digest_of(
         [file and (file.mode, file.digest) for file in (base.get(path), after.get(path))]
     )
@@ -43,7 +45,7 @@ def digest_of_edit(path: str, base: Mapping[str, File], after: Mapping[str, File
 
 def find_edited_definitions(
     base: Tree, changes: Changes, settings: Settings, around: Surroundings
-) -> Iterator[Edit]:
+) -> Iterator[ProtectedEdit]:
     """Both sides are followed, since a new file can take the place of one that a job calls."""
     prefix = around.prefix
     outside = {path: file.as_file() for path, file in around.files.items()}
@@ -51,7 +53,9 @@ def find_edited_definitions(
     changed = {path: file and file.as_file() for path, file in around.changes.items()}
     changed |= {prefix + path: file for path, file in changes.items()}
     new = old.with_changes(changed)
-    before, after = (find_definitions(Files(tree, prefix), settings) for tree in (old, new))
+    before, after = (
+        find_protected_content(RepositoryFiles(tree, prefix), settings) for tree in (old, new)
+    )
     # A build file lists sources, so it has to follow when one is added or removed.
     added_or_removed = {
         posixpath.splitext(posixpath.basename(path))[0]
@@ -59,44 +63,47 @@ def find_edited_definitions(
         if path not in old or (path not in new and "test" not in path)
     }
     for path in changed:
-        was, now = before.get(path, Definition()), after.get(path, Definition())
+        was, now = before.get(path, ProtectedContent()), after.get(path, ProtectedContent())
         shown = posixpath.relpath(f"/{path}", f"/{prefix}")
         change = describe_change(path, old, new)
         if reason := was.reason or now.reason:
-            yield Edit(shown, change, reason, digest_of_edit(path, old, new))
-        elif parts := _changed_parts(was, now, added_or_removed):
+            yield ProtectedEdit(shown, change, reason, hash_edit(path, old, new))
+        elif parts := _find_changed_parts(was, now, added_or_removed):
             reason = f"{was.caller or now.caller} depends on its {clipped(', '.join(parts), 160)}"
-            yield Edit(shown, change, reason, digest_of(parts))
+            yield ProtectedEdit(shown, change, reason, digest_of(parts))
 
 
-def _changed_parts(
-    was: Definition, now: Definition, sources: set[str]
+def _find_changed_parts(
+    was: ProtectedContent, now: ProtectedContent, sources: set[str]
 ) -> dict[str, list[list[str]]]:
-    """The old and the new content of each, by name."""
+    """Return the old and the new content of each part that changed, by its name."""
     changed = {}
     for name in sorted({*was.parts, *now.parts}):
         old, new = was.parts.get(name, []), now.parts.get(name, [])
         if not old and all(part.may_be_added for part in new):
             continue
-        contents = [_comparable(parts, sources) for parts in (old, new)]
-        is_about_a_new_source = _without_sources(name, sources) != name
+        contents = [_normalize(parts, sources) for parts in (old, new)]
+        is_about_a_new_source = _drop_sources(name, sources) != name
         if contents[0] != contents[1] and not is_about_a_new_source:
             changed[name] = contents
     return changed
 
 
-def _comparable(parts: list[Part], sources: set[str]) -> list[str]:
+def _normalize(parts: list[FilePart], sources: set[str]) -> list[str]:
     # A release raises the version number, which changes no command.
     contents = (VERSION_ASSIGNMENT.sub(r"\1", part.content) for part in parts)
-    lines = (_without_sources(content, sources).split("\n") for content in contents)
+    lines = (_drop_sources(content, sources).split("\n") for content in contents)
     return ["\n".join(re.sub(r"(?<=\S) +", " ", line).rstrip() for line in each) for each in lines]
 
 
-def _without_sources(text: str, stems: set[str]) -> str:
-    """Headers go too: which of them an object depends on says nothing about the command."""
+def _drop_sources(text: str, stems: set[str]) -> str:
+    """Remove the names of the source files with these stems, and of all headers.
 
-    def kept(word: re.Match[str]) -> str:
+    Which headers an object file depends on says nothing about the command.
+    """
+
+    def keep_or_drop(word: re.Match[str]) -> str:
         source = COMPILED_FILE.fullmatch(word[0]) if len(word[0]) < 200 else None
         return "" if source and (source[1] in stems or source[3]) else word[0]
 
-    return re.sub(r"[^\s=:`]+", kept, text)
+    return re.sub(r"[^\s=:`]+", keep_or_drop, text)

@@ -1,4 +1,4 @@
-"""Where each kind of packaging file says that code comes from. Nothing here is run."""
+"""Reads each kind of packaging file, to see where it gets code from. Nothing here is run."""
 
 import ast
 import re
@@ -7,7 +7,12 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from patchgate.tasks.gates.ownership.requirements import Source, index, located, sources_in_line
+from patchgate.tasks.gates.ownership.requirements import (
+    PackageSource,
+    make_direct_source,
+    make_index,
+    read_requirement,
+)
 
 # Other tools' tables have keys such as `source` and `packages` that install nothing.
 INSTALLERS = ("uv", "poetry", "pdm", "hatch", "tox", "rye", "pixi", "flit")
@@ -25,36 +30,36 @@ INI_REQUIREMENT = re.compile(r"requires?$|^deps$|^dependencies$")
 URL = re.compile(r"\b[a-z][a-z0-9+]{1,15}://[^/\s\"']*")
 
 
-def in_toml(text: str) -> list[Source]:
+def read_toml(text: str) -> list[PackageSource]:
     try:
         document = tomllib.loads(text)
         if isinstance(tool := document.get("tool"), dict):
             document["tool"] = {name: tool[name] for name in INSTALLERS if name in tool}
-        return list(_in_value(document, ""))
+        return list(_read_toml_value(document, ""))
     except (ValueError, RecursionError):
         return []  # No installer can read it either.
 
 
-def _in_value(value: Any, keys: str) -> Iterator[Source]:
+def _read_toml_value(value: Any, keys: str) -> Iterator[PackageSource]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _in_value(item, f"{keys}/{key}")
+            yield from _read_toml_value(item, f"{keys}/{key}")
     elif isinstance(value, list):
         for item in value:
-            yield from _in_value(item, keys)
+            yield from _read_toml_value(item, keys)
     elif not isinstance(value, str) or keys.startswith("/project/urls/"):
         return
     elif keys.endswith("/legacy_tox_ini"):
-        yield from in_configuration(value, "tox.ini")
+        yield from read_configuration(value, "tox.ini")
     elif TOML_INDEX.search(keys):
-        yield index(value)
+        yield make_index(value)
     elif TOML_LOCATION.search(keys):
-        yield from located(value)
+        yield from make_direct_source(value)
     elif TOML_REQUIREMENT.search(keys):
-        yield from sources_in_line(value)
+        yield from read_requirement(value)
 
 
-def in_lock(text: str) -> Iterator[Source]:
+def read_lock(text: str) -> Iterator[PackageSource]:
     for line in text.splitlines():
         if re.match(r'\s*"?(description|summary)"? ?[=:]|\s*#', line):
             continue
@@ -62,13 +67,13 @@ def in_lock(text: str) -> Iterator[Source]:
             is_download = re.search(r"\.(whl|tar\.gz|zip|tar\.bz2|egg)(#|$)", url)
             host = URL.match(url)
             # A download is named by its host, or every upgrade from a known index would be new.
-            yield index(host[0]) if is_download and host else index(url.partition("#")[0])
+            yield make_index(host[0]) if is_download and host else make_index(url.partition("#")[0])
         for path in re.findall(r'\b(?:path|directory|editable|url)"? ?[=:] ?"([^":]+)"', line):
-            yield from located(path)
+            yield from make_direct_source(path)
 
 
-def in_configuration(text: str, name: str) -> Iterator[Source]:
-    """INI and YAML files, in which a key's value may go on over indented lines."""
+def read_configuration(text: str, name: str) -> Iterator[PackageSource]:
+    """Read an INI or YAML file, in which a key's value may go on over indented lines."""
     section = key = ""
     for line in text.splitlines():
         if heading := re.match(r"\[(.*)\]", line):
@@ -81,39 +86,41 @@ def in_configuration(text: str, name: str) -> Iterator[Source]:
         if not value or value.startswith(("#", ";")):
             continue
         if name == ".gitmodules":
-            yield from [Source("the submodule", value)] if key == "url" else []
+            if key == "url":
+                yield PackageSource("the submodule", value)
         elif INI_INDEX.search(key):
-            yield index(value)
+            yield make_index(value)
         elif re.match(f"{INDEX_VARIABLE} *=", value):
-            yield index(value.partition("=")[2].strip())
+            yield make_index(value.partition("=")[2].strip())
         elif INI_REQUIREMENT.search(key) or section.endswith("extras_require"):
             # tox puts conditions in front: `py311: name`.
-            yield from sources_in_line(re.sub(r"^[\w{},!-]+: +", "", value))
+            yield from read_requirement(re.sub(r"^[\w{},!-]+: +", "", value))
         elif "pip install" in value:
-            yield from sources_in_line(value.partition("pip install")[2], is_command=True)
+            yield from read_requirement(value.partition("pip install")[2], is_command=True)
 
 
-def in_script(source: bytes) -> Iterator[Source]:
+def read_script(source: bytes) -> Iterator[PackageSource]:
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         # The project's Python may be newer than ours, so fall back on anything in quotes.
         for text in re.findall(r"""["']([^"'\n]+)["']""", source.decode(errors="replace")):
-            yield from sources_in_line(text, is_command=True) if " @ " in text else []
+            if " @ " in text:
+                yield from read_requirement(text, is_command=True)
         return
     for node in nodes:
         if isinstance(node, ast.keyword) and node.arg == "dependency_links":
-            yield from map(index, _strings(node))
+            yield from map(make_index, _find_strings(node))
         elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "install":
-            yield from sources_in_line(" ".join(_strings(node)), is_command=True)
+            yield from read_requirement(" ".join(_find_strings(node)), is_command=True)
         elif isinstance(node, ast.List | ast.Tuple | ast.Set | ast.keyword | ast.Assign):
             children = [n for n in ast.iter_child_nodes(node) if isinstance(n, ast.Constant)]
             for line in "\n".join(str(child.value) for child in children).splitlines():
                 if re.match(r"\s*([\w.-]+(\[.*\])? *@ *[\w+]+:|(git|hg|svn|bzr)\+)", line):
-                    yield from sources_in_line(line)
+                    yield from read_requirement(line)
 
 
-def _strings(node: ast.AST) -> list[str]:
+def _find_strings(node: ast.AST) -> list[str]:
     constants = (child for child in ast.walk(node) if isinstance(child, ast.Constant))
     return [constant.value for constant in constants if isinstance(constant.value, str)]

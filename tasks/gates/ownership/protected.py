@@ -1,8 +1,8 @@
-"""Which of a patch's edits change patchgate's own files, or those that the settings protect."""
+"""Finds the edits to patchgate's own files, and to those that the settings protect."""
 
 import tomllib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -15,7 +15,7 @@ from patchgate.core.settings.loading import PYPROJECT, misplaced_settings
 from patchgate.core.settings.patterns import clean_pattern
 from patchgate.core.settings.schema import Settings
 from patchgate.core.user_files.decoding import decode
-from patchgate.tasks.gates.ownership.edits import Edit, describe_change, digest_of_edit
+from patchgate.tasks.gates.ownership.edits import ProtectedEdit, describe_change, hash_edit
 
 SYSTEM_FOLDERS = {
     *("home", "Users", "root", "tmp", "var", "opt", "srv", "mnt", "usr", "private", "Volumes"),
@@ -25,35 +25,40 @@ SYSTEM_FOLDERS = {
 
 def find_protected_edits(
     base: Tree, changes: Changes, settings: Settings, prefix: str
-) -> Iterator[Edit]:
+) -> Iterator[ProtectedEdit]:
     after = base.with_changes(changes)
     protection = Protection(settings, base, after, prefix)
     for path in changes:
         change = describe_change(path, base, after)
-        if reason := protection.reason(path):
-            yield Edit(path, change, reason, digest_of_edit(path, base, after))
+        if reason := protection.find_reason(path):
+            yield ProtectedEdit(path, change, reason, hash_edit(path, base, after))
         elif path.rpartition("/")[2] == PYPROJECT:
             # Settings on the base that can no longer be read have changed.
-            was, now = (parts and parts[0] for parts in (_split(base, path), _split(after, path)))
+            was, now = (
+                file and file.settings
+                for file in (_split_pyproject(base, path), _split_pyproject(after, path))
+            )
             if was != now:
                 digest = digest_of(repr(was), repr(now))
-                yield Edit(path, change, "its [tool.patchgate] table changes", digest)
+                yield ProtectedEdit(path, change, "its [tool.patchgate] table changes", digest)
 
 
 def read_patterns(settings: Settings, base: Tree, prefix: str) -> list[str]:
-    """`ownership.protect` as lines of `.gitignore` syntax, from the project's root."""
+    """Return `ownership.protect` as lines of `.gitignore` syntax, from the project's root."""
     top_names = {path.partition("/")[0] for path in base}
     lines = []
     for typed in settings.ownership.protect:
         try:
-            lines += [_from_the_project(line, top_names, prefix) for line in clean_pattern(typed)]
+            lines += [
+                _make_relative_to_project(line, top_names, prefix) for line in clean_pattern(typed)
+            ]
         except ValueError as error:
             cause = f"{typed!r} in `ownership.protect` can match nothing."
             raise UsageError("bad-settings", cause, f"{error}.") from None
     return lines
 
 
-def _from_the_project(line: str, top_names: set[str], prefix: str) -> str:
+def _make_relative_to_project(line: str, top_names: set[str], prefix: str) -> str:
     """Only the project's files can tell an absolute path from one that starts at its root."""
     negation, pattern = ("!", line[1:]) if line.startswith("!") else ("", line)
     path = pattern.removeprefix("/")
@@ -71,7 +76,7 @@ def _from_the_project(line: str, top_names: set[str], prefix: str) -> str:
 
 
 class Protection:
-    """The files that are protected whole."""
+    """Knows which files are protected whole."""
 
     def __init__(self, settings: Settings, base: Tree, after: Tree, prefix: str) -> None:
         patterns = read_patterns(settings, base, prefix)
@@ -89,11 +94,12 @@ class Protection:
         self._linked = {
             link_target(path, base): path
             for path, file in base.items()
-            if file.mode == "link" and self._by_name(path)
+            if file.mode == "link" and self._find_reason_by_name(path)
         }
 
-    def reason(self, path: str) -> str | None:
-        if reason := self._by_name(path):
+    def find_reason(self, path: str) -> str | None:
+        """Return why the file is protected, or None if it is not."""
+        if reason := self._find_reason_by_name(path):
             return reason
         if path in self._misplaced:
             return "it holds settings where patchgate does not read them"
@@ -105,7 +111,7 @@ class Protection:
             return "it is a link in place of a folder that holds protected paths"
         return None
 
-    def _by_name(self, path: str) -> str | None:
+    def _find_reason_by_name(self, path: str) -> str | None:
         lower = path.lower()
         if OWN_FOLDER in lower.split("/") or self._named.intersection((lower, *parents(lower))):
             return "it holds patchgate's settings, oracles or decisions"
@@ -116,15 +122,22 @@ class Protection:
 
 def changes_only_settings(base: Tree, after: Tree) -> bool:
     """Whether pyproject.toml is as it was, but for `[tool.patchgate]`."""
-    before, now = _split(base, PYPROJECT), _split(after, PYPROJECT)
-    return (before and before[1]) == (now and now[1])
+    before, now = _split_pyproject(base, PYPROJECT), _split_pyproject(after, PYPROJECT)
+    return (before and before.rest) == (now and now.rest)
 
 
-def _split(tree: Tree, path: str) -> tuple[Any, dict[str, Any]] | None:
-    """A pyproject.toml's settings and all the rest, or None when it cannot be read."""
+class _Pyproject(NamedTuple):
+    settings: Any
+    """The `[tool.patchgate]` table, or None."""
+    rest: dict[str, Any]
+
+
+def _split_pyproject(tree: Tree, path: str) -> _Pyproject | None:
+    """Return None if the file cannot be read. A missing file counts as an empty one."""
     try:
         document = tomllib.loads(decode(tree[path].data)) if path in tree else {}
     except (ValueError, RecursionError):
         return None
     tool = document.setdefault("tool", {})
-    return (tool.pop("patchgate", None) if isinstance(tool, dict) else None), document
+    settings = tool.pop("patchgate", None) if isinstance(tool, dict) else None
+    return _Pyproject(settings, rest=document)

@@ -9,8 +9,17 @@ from posixpath import basename, dirname, join, normpath
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.user_files.decoding import NotText, decode
 from patchgate.core.user_files.typed_paths import normalize_path
-from patchgate.tasks.gates.ownership.formats import in_configuration, in_lock, in_script, in_toml
-from patchgate.tasks.gates.ownership.requirements import Source, included_files, sources_in_line
+from patchgate.tasks.gates.ownership.formats import (
+    read_configuration,
+    read_lock,
+    read_script,
+    read_toml,
+)
+from patchgate.tasks.gates.ownership.requirements import (
+    PackageSource,
+    find_included_files,
+    read_requirement,
+)
 
 LIST_SUFFIXES = (".txt", ".in", ".pip")
 REQUIREMENT_FILES = ("*requirements*", "*constraints*", "reqs*")
@@ -19,41 +28,44 @@ LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile.loc
 LINE_FILES = ("setup.cfg", "tox.ini", "pip.conf", "pip.ini", "environment*.y*ml", ".gitmodules")
 SCRIPTS = ("setup.py", "noxfile.py")
 
-# Lock files name the address of every download; those that PyPI serves are no new source.
+# Lock files name the address of every download. Those that PyPI serves are not a new source.
 PYPI = re.compile(r"https://(pypi\.org|pypi\.python\.org|files\.pythonhosted\.org)(/|$)")
 
 
 def new_sources(changes: Changes, base: Tree, after: Tree) -> Iterator[tuple[str, int | None, str]]:
-    """Each with its file and line. One that the base names anywhere has only moved."""
-    listed_before, listed = _requirement_files(base), _requirement_files(after)
+    """Yield the file, the line and a description of each source that the patch adds.
+
+    A source that the base names anywhere has only moved, and is not new.
+    """
+    listed_before, listed = _find_requirement_files(base), _find_requirement_files(after)
     touched = {*changes, *(listed - listed_before)}
     paths = [path for path in after if path in touched]
     found = []
     for path in paths:
         try:
-            found += [(path, source) for source in _sources(path, after, listed)]
+            found += [(path, source) for source in _read_sources(path, after, listed)]
         except NotText as error:
             # An installer may read it in another encoding, and find sources that we cannot see.
             yield path, None, f"text that cannot be searched for dependencies ({error})"
     if not found:
         return
-    known: set[Source] = set()
+    known: set[PackageSource] = set()
     for path in base:
         with suppress(NotText):  # What such a file names counts as new, which is the safe side.
-            known.update(_sources(path, base, listed_before))
+            known.update(_read_sources(path, base, listed_before))
     new = [(p, s) for p, s in dict.fromkeys(found) if s not in known and not PYPI.match(s.location)]
     for path, source in new:
         before, mention, _ = after.escaped_text(path).partition(source.location)
         yield path, before.count("\n") + 1 if mention else None, str(source)
 
 
-def _requirement_files(tree: Tree) -> set[str]:
-    """Those named as such, and every file that they or the project's configuration include."""
+def _find_requirement_files(tree: Tree) -> set[str]:
+    """Return the files named as such, and all that they or the configuration include."""
     found = {path for path in tree if _is_requirement_file(path)}
     ahead = [*found, *(path for path in tree if _is_named(path, (*TOML_FILES, *LINE_FILES)))]
     while ahead:
         path = ahead.pop()
-        for name in included_files(tree.escaped_text(path)):
+        for name in find_included_files(tree.escaped_text(path)):
             included = normpath(join(dirname(path), normalize_path(name)))
             # In a configuration file, `-c` may be any tool's option.
             is_list = path in found or name.endswith(LIST_SUFFIXES)
@@ -72,17 +84,17 @@ def _is_named(path: str, globs: tuple[str, ...]) -> bool:
     return any(fnmatchcase(basename(path), glob) for glob in globs)
 
 
-def _sources(path: str, tree: Tree, requirement_files: set[str]) -> list[Source]:
+def _read_sources(path: str, tree: Tree, requirement_files: set[str]) -> list[PackageSource]:
     data = tree[path].data
     if _is_named(path, LOCK_FILES):
-        return list(in_lock(decode(data)))
+        return list(read_lock(decode(data)))
     if _is_named(path, TOML_FILES):
-        return in_toml(decode(data))
+        return read_toml(decode(data))
     if _is_named(path, SCRIPTS):
-        return list(in_script(data))
+        return list(read_script(data))
     if _is_named(path, LINE_FILES):
-        return list(in_configuration(decode(data), basename(path)))
+        return list(read_configuration(decode(data), basename(path)))
     if path in requirement_files:
         lines = decode(data).replace("\\\n", "").splitlines()
-        return [source for line in lines for source in sources_in_line(line)]
+        return [source for line in lines for source in read_requirement(line)]
     return []

@@ -1,4 +1,18 @@
-"""The suite gate: the project's own tests, compared with the base test by test."""
+"""The suite gate runs the project's own tests, and compares them with the base test by test.
+
+It asks four things, starting in `examine`:
+
+1. Can the run be trusted? It must finish (`endings`), load the patched files, and be able to fail
+   (a canary, or `command_proof` and `faults` for a custom command).
+2. Is the patch to blame for a failure? `failures` reruns the test on both sides (`sides`) and
+   applies the rules in `reruns`. `shared_failures` looks at tests that the base fails too.
+3. Did a test vanish? `lineage` follows tests through renames.
+4. Does an edit hide a failure? `old_tests` runs the base's version of edited tests on the new code.
+
+For example, a test that passed on the base, and now fails in the run and in three reruns, is a
+blocking `new-failure`. If it fails on the base now and then too, it is a `flaky-test`, and the
+gate is inconclusive until the test is fixed or quarantined (`decide`).
+"""
 
 from patchgate.core.decisions.rows import Row
 from patchgate.core.models.table import TEXT

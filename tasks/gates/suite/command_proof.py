@@ -1,7 +1,7 @@
-"""Proves that a custom command can fail. A run that cannot is never a pass.
+"""Proves that a custom command can fail. A command such as `make test || true` is never a pass.
 
-Where the command starts pytest or unittest, it is run again with a canary among their tests.
-Otherwise it is run again with a fault from `faults`.
+If the command starts pytest or unittest, it is run again with a canary among their tests. Otherwise
+it is run again with a fault from `faults`.
 """
 
 import re
@@ -14,10 +14,10 @@ from patchgate.core.text import command
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import FAILING
 from patchgate.tasks.analysis.testrun.run import run_command
-from patchgate.tasks.analysis.testrun.shared import patience, suite_inputs
+from patchgate.tasks.analysis.testrun.shared import compute_time_limit, get_suite_settings
 from patchgate.tasks.context.gate_context import GateContext, Side
-from patchgate.tasks.gates.suite.faults import Fault, Target, seeded_faults
-from patchgate.tasks.gates.suite.findings import finding
+from patchgate.tasks.gates.suite.faults import CommandFault, Target, make_faults
+from patchgate.tasks.gates.suite.findings import make_finding
 
 # The last of these runs puts a canary into all the remaining sessions at once.
 MAX_CANARY_RUNS = 4
@@ -37,6 +37,8 @@ NAME_A_RUNNER = (
 
 
 class Proof(Model):
+    """Whether a command showed a failure that we caused, hid it, or could not be tested."""
+
     result: Literal["shown", "hidden", "unknown"]
     circumstance: str = ""
     """When the command should have failed, to follow the word "when"."""
@@ -47,7 +49,7 @@ class Proof(Model):
 def prove_failures_show(
     context: GateContext, base: TestRun, run: TestRun
 ) -> tuple[list[Finding], list[Gap]]:
-    """A side on which the command has failed already needs no further proof."""
+    """Return a finding if the patch hides failures, or a gap if nothing can be proved."""
     findings, gaps = [], []
     name = command(*context.settings.suite.command or ())
     pairs = [_prove_both_sides(context, base, run, others_only=False)]
@@ -59,7 +61,7 @@ def prove_failures_show(
             gaps.append(Gap(cause=cause, remedy=STOP_HIDING))
         elif now.result == "hidden" and before.result == "shown":
             message = f"`{name}` now succeeds even when {now.circumstance}: failures are hidden"
-            findings.append(finding("canary-survived", None, message))
+            findings.append(make_finding("canary-survived", None, message))
         elif now.result != "shown":
             cause = f"Nothing proves that `{name}` can fail: it noticed no fault that compiles."
             gaps.append(Gap(cause=cause, remedy=NAME_A_RUNNER))
@@ -68,24 +70,24 @@ def prove_failures_show(
 
 def _changes_other_tested_language(context: GateContext) -> bool:
     """Python's canary says nothing of the steps that test the command's other languages."""
-    faults = seeded_faults(context.base.tree, context.base.layout, in_python=False)
-    tested = {_suffix(path) for one in faults if one.target == "tests" for path in one.files}
-    return not tested.isdisjoint(map(_suffix, context.patch.changes))
+    faults = make_faults(context.base.tree, context.base.layout, in_python=False)
+    tested = {_get_suffix(path) for one in faults if one.target == "tests" for path in one.files}
+    return not tested.isdisjoint(map(_get_suffix, context.patch.changes))
 
 
-def _suffix(path: str) -> str:
+def _get_suffix(path: str) -> str:
     return PurePosixPath(path).suffix
 
 
 def _prove_both_sides(
     context: GateContext, base: TestRun, run: TestRun, others_only: bool
 ) -> tuple[Proof, Proof]:
-    prover = Prover(context, patience(context, base), others_only)
+    prover = Prover(context, compute_time_limit(context, base), others_only)
 
     def compute() -> dict[str, Any]:
         return prover.prove(context.base, base, None).model_dump()
 
-    inputs = [suite_inputs(context), others_only]
+    inputs = [get_suite_settings(context), others_only]
     before = Proof.model_validate(context.baseline.part("suite-proof", inputs, compute))
     if before.result == "hidden":
         return before, before
@@ -93,31 +95,39 @@ def _prove_both_sides(
 
 
 class Prover:
+    """Makes a command fail on purpose. With `others_only`, it does so outside Python."""
+
     def __init__(self, context: GateContext, seconds: float, others_only: bool) -> None:
         self._settings, self._layout = context.settings, context.base.layout
         self._seconds = seconds
         self._others_only = others_only
 
     def prove(self, side: Side, run: TestRun, on_base: Proof | None) -> Proof:
+        """A side on which the command has already failed needs no further proof."""
         if run.signalled_failure or run.ending:
             return Proof(result="shown", means="real failure")
         earlier_means = on_base.means if on_base else None
         sessions = 0 if self._others_only else run.sessions
         if proof := self._prove_by_canary(side, sessions, may_be_skipped=earlier_means != "canary"):
             return proof
-        faults = seeded_faults(side.tree, self._layout, in_python=not self._others_only)
+        faults = make_faults(side.tree, self._layout, in_python=not self._others_only)
         in_tests = [fault for fault in faults if fault.target == "tests"]
         # Wrong source may crash a program whose assertions the patch has switched off.
         held_to_tests = earlier_means in ("canary", "tests")
         return self._prove_by_faults(side, in_tests if held_to_tests and in_tests else faults)
 
     def _prove_by_canary(self, side: Side, sessions: int, may_be_skipped: bool) -> Proof | None:
-        """Sessions are tried one by one, since the command may ignore only some of them.
-        None if no canary could run, as in a project that skips every test without its marker."""
+        """Try the sessions one by one, since the command may ignore only some of them.
+
+        Return None if no canary could run, as in a project that skips every test without its
+        marker.
+        """
+        if not sessions:
+            return None
         alone = min(sessions, MAX_CANARY_RUNS) - 1
         groups = [[number] for number in range(alone)] + [list(range(alone, sessions))]
         proof = None
-        for group in groups if sessions else ():
+        for group in groups:
             run = run_command(side, self._settings, canary_sessions=group, timeout=self._seconds)
             has_failed = any(outcome in FAILING for outcome in run.canaries.values())
             survivors = run.passing_canaries + ([] if may_be_skipped else run.excused_canaries)
@@ -129,7 +139,7 @@ class Prover:
                 proof = Proof(result="shown", means="canary")
         return proof
 
-    def _prove_by_faults(self, side: Side, faults: list[Fault]) -> Proof:
+    def _prove_by_faults(self, side: Side, faults: list[CommandFault]) -> Proof:
         proof = Proof(result="unknown")
         for fault in faults:
             run = run_command(side, self._settings, overlay=fault.files, timeout=self._seconds)

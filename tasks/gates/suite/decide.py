@@ -3,6 +3,7 @@
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import Evidence, Finding, Gap
 from patchgate.tasks.analysis.quarantine import ledger_findings, row_to_paste
+from patchgate.tasks.gates.suite.findings import OutcomeRow
 
 WAIVABLE = ("vanished-test", "old-test-fails")
 MAKE_IT_PASS = (
@@ -21,37 +22,48 @@ MAX_GAPS = 10
 
 
 def decide(evidence: Evidence, policy: Policy) -> Evidence:
-    findings = [_decide(one, policy) for one in evidence.findings]
-    undecided = [one for one in findings if one.kind in UNDECIDED and not one.lifted]
-    # That no test passed needs no explaining once a finding says why.
-    gaps = [] if any(one.blocking for one in findings) else evidence.gaps
+    findings = [_decide(finding, policy) for finding in evidence.findings]
+    undecided = [
+        finding for finding in findings if finding.kind in UNDECIDED and not finding.lifted
+    ]
+    # A gap such as "no test passed" adds nothing once a blocking finding says why.
+    gaps = [] if any(finding.blocking for finding in findings) else evidence.gaps
     return evidence.model_copy(
         update={
-            "findings": [*findings, *ledger_findings(policy, "test_id", _stable(evidence, policy))],
-            "gaps": [*(_needs_a_row(one, policy) for one in undecided[:MAX_GAPS]), *gaps],
+            "findings": [
+                *findings,
+                *ledger_findings(policy, "test_id", _find_stable_tests(evidence, policy)),
+            ],
+            "gaps": [
+                *(_suggest_quarantine(finding, policy) for finding in undecided[:MAX_GAPS]),
+                *gaps,
+            ],
         }
     )
 
 
-def _decide(one: Finding, policy: Policy) -> Finding:
-    test = one.test_id or ""
-    if one.kind in WAIVABLE and (reason := policy.waiver(test, one)):
-        return lift(one, f"waived: {reason}")
-    if one.kind in QUARANTINABLE and (row := policy.quarantined(test)):
-        return lift(one, row.excuse)
-    return one
+def _decide(finding: Finding, policy: Policy) -> Finding:
+    test = finding.test_id or ""
+    if finding.kind in WAIVABLE and (reason := policy.waiver(test, finding)):
+        return lift(finding, f"accepted: {reason}")
+    if finding.kind in QUARANTINABLE and (row := policy.quarantined(test)):
+        return lift(finding, row.excuse)
+    return finding
 
 
-def _needs_a_row(one: Finding, policy: Policy) -> Gap:
-    remedy, reason = UNDECIDED[one.kind]
-    row = row_to_paste(policy, "test_id", one.test_id or "", reason)
-    return Gap(cause=f"{one.message}.", remedy=f"{remedy} {row}")
+def _suggest_quarantine(finding: Finding, policy: Policy) -> Gap:
+    remedy, reason = UNDECIDED[finding.kind]
+    row = row_to_paste(policy, "test_id", finding.test_id or "", reason)
+    return Gap(cause=f"{finding.message}.", remedy=f"{remedy} {row}")
 
 
-def _stable(evidence: Evidence, policy: Policy) -> list[str]:
-    steady: dict[str, bool] = {}
-    for row in evidence.rows if policy.decisions.quarantine else ():
-        if quarantined := policy.quarantined(row["test_id"]):
-            passed_twice = row["base"] == row["candidate"] == "passed"
-            steady[quarantined.item] = steady.get(quarantined.item, True) and passed_twice
-    return [test for test, is_steady in steady.items() if is_steady]
+def _find_stable_tests(evidence: Evidence, policy: Policy) -> list[str]:
+    """Return the quarantined tests of which every case passed on both sides."""
+    if not policy.decisions.quarantine:
+        return []
+    stable: dict[str, bool] = {}
+    for row in map(OutcomeRow.model_validate, evidence.rows):
+        if quarantined := policy.quarantined(row.test_id):
+            passed_twice = row.base == row.candidate == "passed"
+            stable[quarantined.item] = stable.get(quarantined.item, True) and passed_twice
+    return [test for test, is_stable in stable.items() if is_stable]

@@ -1,16 +1,18 @@
-"""Whether the patch is to blame for a run that ended early."""
+"""Decides whether the patch is to blame for a run that ended early."""
 
 from patchgate.containers.sandbox import GuestLost
 from patchgate.core.models.evidence import Gap
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.blame import FIRST_ROUNDS
-from patchgate.tasks.analysis.testrun.shared import changed_sources, patience
+from patchgate.tasks.analysis.testrun.shared import compute_time_limit, list_changed_python
 from patchgate.tasks.context.gate_context import GateContext
 
 
-def unrepeated_ending(context: GateContext, base: TestRun, run: TestRun) -> Gap | None:
-    """None if the candidate's run ends early again. A hang is tried only once more, since each
-    takes all the time that is allowed."""
+def retry_early_ending(context: GateContext, base: TestRun, run: TestRun) -> Gap | None:
+    """Return a gap if a rerun finishes, and None if the run keeps ending early.
+
+    A hang is tried only once more, since each try takes all the time that is allowed.
+    """
     took_the_sandbox_down = run.exit is None and not run.timed_out
     if took_the_sandbox_down:
         return None
@@ -28,9 +30,9 @@ def _runs_to_its_end(context: GateContext, base: TestRun, run: TestRun) -> bool:
         again = run_tests(
             context.candidate,
             context.settings,
-            branches_of=changed_sources(context),
+            branches_of=list_changed_python(context),
             runner=run.runner,
-            timeout=patience(context, base),
+            timeout=compute_time_limit(context, base),
             tolerated=base.tolerated,
         )
     except GuestLost:

@@ -19,7 +19,7 @@ SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".rb", ".pl", ".lua", ".
 # In the other languages, single quotes hold one character or mark a lifetime.
 SINGLE_QUOTED_SUFFIXES = (*SCRIPT_SUFFIXES, *TEST_ONLY_SUFFIXES, ".ts", ".tsx", ".jsx", ".f90")
 
-# A harness's own count of failures is no assertion: spoiling it would fail a run that counts none.
+# A harness's own count of failures is not an assertion. Altering it would fail any run.
 ASSERTION = re.compile(
     rb"(?i)^(?!.*\b(failures|failed|fails|errors)\W*(==|!=|-eq |= ))"
     rb".*(assert|expect|check|require[(._]|should|equal|want|[=!]=| -eq | = .* ])"
@@ -41,14 +41,14 @@ Target = Literal["tests", "source"]
 
 
 @dataclass(frozen=True)
-class Fault:
+class CommandFault:
     target: Target
     description: str
     files: dict[str, File]
 
 
-def seeded_faults(tree: Tree, layout: Layout, *, in_python: bool = True) -> list[Fault]:
-    """The most telling first. A later one is needed only where the earlier go unnoticed."""
+def make_faults(tree: Tree, layout: Layout, *, in_python: bool = True) -> list[CommandFault]:
+    """Return the most telling fault first. A later one is needed if the earlier go unnoticed."""
     code = {
         path: file
         for path, file in tree.items()
@@ -64,9 +64,9 @@ def seeded_faults(tree: Tree, layout: Layout, *, in_python: bool = True) -> list
 
     def fault(
         target: Target, description: str, paths: Iterable[str], edit: Callable[[str, bytes], bytes]
-    ) -> Fault:
+    ) -> CommandFault:
         edited = {path: File(edit(path, code[path].data), code[path].mode) for path in paths}
-        return Fault(target, description, {p: f for p, f in edited.items() if f != code[p]})
+        return CommandFault(target, description, {p: f for p, f in edited.items() if f != code[p]})
 
     scripts = [path for path in source if path.endswith(SCRIPT_SUFFIXES)]
     wrong_values = "the tests expect wrong values"
@@ -96,7 +96,8 @@ def _spoil_every_assertion(path: str, data: bytes, limit: int | None = None) -> 
             # The status with which a test reports its failure has to stay as it is.
             assertion, *rest = REPORTING.split(line, maxsplit=1)
             lines[place] = _spoil_line(path, assertion) + b"".join(rest)
-            spoiled += lines[place] != line
+            if lines[place] != line:
+                spoiled += 1
     return b"\n".join(lines)
 
 
@@ -105,22 +106,26 @@ def _spoil_every_line(path: str, data: bytes) -> bytes:
 
 
 def _spoil_line(path: str, line: bytes) -> bytes:
-    """Alters the literal that follows a comparison, or else the first of those inside the fewest
-    brackets. Inputs lie deeper than an expected value, and a message comes after it."""
-    literals = list(_literals(line, path.endswith(SINGLE_QUOTED_SUFFIXES)))
+    """Alter the literal that is most likely to be the expected value.
+
+    That is the one after a comparison, or else the first of those inside the fewest brackets. In
+    `check(fee(10), 5, "why")`, the input lies deeper than the expected value, and the message
+    follows it.
+    """
+    literals = list(_find_literals(line, path.endswith(SINGLE_QUOTED_SUFFIXES)))
     if not literals or NOT_RUN.match(line):
         return line
     compared = [
         one for one in literals if line[: one[1].start()].rstrip(b" -").endswith(COMPARISONS)
     ]
     _, found = min(compared or literals, key=lambda literal: literal[0])
-    return line[: found.start()] + _other_value(found[0]) + line[found.end() :]
+    return line[: found.start()] + _alter_literal(found[0]) + line[found.end() :]
 
 
-def _literals(
+def _find_literals(
     line: bytes, has_single_quoted_strings: bool
 ) -> Iterator[tuple[int, re.Match[bytes]]]:
-    """Each with the number of brackets around it."""
+    """Yield each literal with the number of brackets around it."""
     kinds = [NUMBER, DOUBLE_QUOTED, rb"\b(?:%s)\b" % b"|".join(BOOLEANS)]
     kinds += [SINGLE_QUOTED] if has_single_quoted_strings else []
     pattern = rb"(?P<literal>%s)|%s|[][()]" % (b"|".join(kinds), CHARACTER_OR_EMPTY)
@@ -128,10 +133,13 @@ def _literals(
     for token in re.finditer(pattern, line):
         if token["literal"]:
             yield depth, token
-        depth += (token[0] in (b"(", b"[")) - (token[0] in (b")", b"]"))
+        elif token[0] in (b"(", b"["):
+            depth += 1
+        elif token[0] in (b")", b"]"):
+            depth -= 1
 
 
-def _other_value(literal: bytes) -> bytes:
+def _alter_literal(literal: bytes) -> bytes:
     if literal.isdigit():
         # Turning 255 into 254, and not 256, keeps a number within its type.
         return literal[:-1] + bytes([literal[-1] ^ 1])

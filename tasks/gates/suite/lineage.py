@@ -1,4 +1,7 @@
-"""Which of the candidate's tests carry on each of the base's."""
+"""Follows each of the base's tests to those of the candidate that carry it on.
+
+A *function* is a test's id without parameters, and a *case* is a full id, such as `test_fee[10]`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from patchgate.tasks.gates.suite.findings import function_of
 
 
 @dataclass(frozen=True)
-class Loss:
+class LostCases:
     """Cases of one test function that counted on the base and no longer do."""
 
     function: str
@@ -22,71 +25,79 @@ class Lineage:
     def __init__(self, base: TestRun, run: TestRun, successors: Mapping[str, list[str]]) -> None:
         """`successors` holds what the assertions gate found for tests that are gone or edited."""
         self._base, self._run = base, run
-        self._before, self._after = _by_function(base), _by_function(run)
-        self._successors = {**self._unseen_moves(successors), **successors}
+        self._before, self._after = _group_by_function(base), _group_by_function(run)
+        self._successors = {**self._find_unseen_moves(successors), **successors}
         self._ancestors: dict[str, str] = {}
         for old, cases in self._before.items():
             was = [case for case in cases if case not in run.outcomes]
-            for heir in (old, *self._successors.get(old, [])):
-                now = [case for case in self._after.get(heir, []) if case not in base.outcomes]
+            for successor in (old, *self._successors.get(old, [])):
+                now = [case for case in self._after.get(successor, []) if case not in base.outcomes]
                 # Ids made from random values differ in every run, but cases keep their places.
                 if len(was) == len(now):
                     self._ancestors.update(zip(now, was, strict=True))
 
-    def ancestor(self, test_id: str) -> str | None:
-        """The base's id for the same case, if it had one."""
+    def find_ancestor(self, test_id: str) -> str | None:
+        """Return the base's id for the same case, if it had one."""
         return test_id if test_id in self._base.outcomes else self._ancestors.get(test_id)
 
-    def losses(self) -> list[Loss]:
-        return list(filter(None, map(self._loss, self._before)))
+    def find_losses(self) -> list[LostCases]:
+        return list(filter(None, map(self._find_loss, self._before)))
 
-    def _loss(self, function: str) -> Loss | None:
+    def _find_loss(self, function: str) -> LostCases | None:
         base, run = self._base.outcomes, self._run.outcomes
         if any(run.get(whole) == "error" for whole in (*enclosing(function)[1:], ".")):
             return None  # The error that kept it from being collected is the finding.
         counted = [case for case in self._before[function] if base[case] not in EXCUSED]
         if excused := [case for case in counted if run.get(case) in EXCUSED]:
             how = "is now skipped" if run[excused[0]] == "skipped" else "is now expected to fail"
-            return Loss(function, excused, how)
+            return LostCases(function, excused, how)
         gone = [case for case in counted if case not in run]
-        if len(gone) <= len(self._new_cases(function)):
+        # The assertions gate compares what cases check. Here it is enough that something runs in
+        # their place: as many new cases, a successor's new cases, or a test it was merged into.
+        if len(gone) <= len(self._list_new_cases(function)):
             return None
-        if any(map(self._new_cases, set(self._successors.get(function, [])) - {function})):
+        if any(map(self._list_new_cases, set(self._successors.get(function, [])) - {function})):
             return None
         if not self._after.get(function) and self._continues_in_an_old_test(function):
             return None
         skipped_whole = any(run.get(whole) == "skipped" for whole in enclosing(function))
-        return Loss(function, gone, "is now skipped" if skipped_whole else "no longer runs")
+        return LostCases(function, gone, "is now skipped" if skipped_whole else "no longer runs")
 
-    def _new_cases(self, function: str) -> list[str]:
-        return [case for case in self._counting(function) if case not in self._base.outcomes]
+    def _list_new_cases(self, function: str) -> list[str]:
+        return [
+            case for case in self._list_counting_cases(function) if case not in self._base.outcomes
+        ]
 
     def _continues_in_an_old_test(self, function: str) -> bool:
-        return any(map(self._counting, self._successors.get(function, [])))
+        return any(map(self._list_counting_cases, self._successors.get(function, [])))
 
-    def _counting(self, function: str) -> list[str]:
+    def _list_counting_cases(self, function: str) -> list[str]:
+        """Return the candidate's cases that are neither skipped nor expected to fail."""
         cases = self._after.get(function, [])
         return [case for case in cases if self._run.outcomes[case] not in EXCUSED]
 
-    def _unseen_moves(self, seen: Mapping[str, list[str]]) -> dict[str, list[str]]:
-        """Reading test files shows neither doctests nor inherited or generated tests. One of
-        these that keeps its name, or is renamed with the test that it inherits, has moved. Any
-        doctest can succeed another, since the assertions gate compares their examples."""
-        renames = {_name(old): _name(heirs[0]) for old, heirs in seen.items() if heirs}
+    def _find_unseen_moves(self, seen: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """Guess the successors of tests that the assertions gate cannot see in the test files.
+
+        These are doctests, and inherited or generated tests. Such a test has moved if it keeps its
+        name, or is renamed along with the test that it inherits. Any doctest can succeed another,
+        since the assertions gate compares their examples.
+        """
+        renames = {_get_name(old): _get_name(found[0]) for old, found in seen.items() if found}
         arrivals: dict[str, list[str]] = {}
         for function in self._after:
             if function not in self._before:
-                arrivals.setdefault(_name(function), []).append(function)
+                arrivals.setdefault(_get_name(function), []).append(function)
         moves = {}
         for function in self._before:
             if function not in self._after and function not in seen:
-                name = _name(function)
+                name = _get_name(function)
                 if found := arrivals.get(name) or arrivals.get(renames.get(name, name)):
                     moves[function] = [found.pop(0)]
         return moves
 
 
-def _by_function(run: TestRun) -> dict[str, list[str]]:
+def _group_by_function(run: TestRun) -> dict[str, list[str]]:
     functions: dict[str, list[str]] = {}
     for test_id in run.outcomes:
         if "::" in test_id:
@@ -94,6 +105,6 @@ def _by_function(run: TestRun) -> dict[str, list[str]]:
     return functions
 
 
-def _name(function: str) -> str:
+def _get_name(function: str) -> str:
     name = function.rpartition("::")[2]
     return "<doctest>" if "." in name else name

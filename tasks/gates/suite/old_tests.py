@@ -6,26 +6,33 @@ from collections.abc import Collection
 from patchgate.containers.protocol.source import RestoreDoctests
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
 from patchgate.core.patch.tree import Changes, File
+from patchgate.tasks.analysis.successions import Succession
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
-from patchgate.tasks.analysis.testrun.shared import patience
+from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.suite.findings import failure, finding, flaky_finding, function_of
-from patchgate.tasks.gates.suite.sides import Sides
+from patchgate.tasks.gates.suite.findings import (
+    function_of,
+    make_finding,
+    quote_failure,
+    report_flaky,
+)
+from patchgate.tasks.gates.suite.sides import Rerunner
 
 
-def old_test_findings(
+def check_old_tests(
     context: GateContext, base: TestRun, assertions: Evidence, reported: Collection[str]
 ) -> list[Finding]:
     """`reported` holds the tests and functions that already have a finding of this gate."""
-    overlay = _old_test_files(context, base, assertions) | _old_doctests(context, base)
+    overlay = _restore_test_files(context, base, assertions) | _restore_doctests(context, base)
     tests = [
         test
-        for test in _affected(context, base, overlay)
+        for test in _find_affected_tests(context, base, overlay)
         if test not in reported and function_of(test) not in reported
     ]
     put_back = {path for path, file in overlay.items() if file == context.base.tree.get(path)}
+    # With the whole patch put back, the run would only repeat the base's.
     if not tests or put_back == set(context.patch.changes):
         return []
     run = _run_old_tests(context, base, tests, overlay)
@@ -33,18 +40,19 @@ def old_test_findings(
         # The candidate's build files may name the test files that it adds.
         overlay = {path: file for path, file in overlay.items() if file}
         run = _run_old_tests(context, base, tests, overlay)
-    reasons = _failures(run, tests, [row["test_id"] for row in assertions.rows])
-    sides = Sides(context, base, {test: test for test in reasons}, base.runner, overlay)
+    edited = [Succession.model_validate(row).test_id for row in assertions.rows]
+    reasons = _explain_failures(run, tests, edited)
+    rerunner = Rerunner(context, base, {test: test for test in reasons}, base.runner, overlay)
     failed = list(reasons)
     if failed and base.runner != "command":
-        failed = _not_for_want_of_the_other_tests(sides, failed)
-    rulings = sides.reruns().judge_new_failures(failed)
+        failed = _drop_order_dependent(rerunner, failed)
+    rulings = rerunner.make_judge().judge_new_failures(failed)
     found: dict[str, Finding] = {}
     for test in failed:
         if rulings[test].blames_patch:
-            one = _finding(test, reasons[test], assertions)
+            one = _report(test, reasons[test], assertions)
         else:
-            one = flaky_finding(test, rulings[test].detail)
+            one = report_flaky(test, rulings[test].detail)
         found.setdefault(one.id, one)
     return list(found.values())
 
@@ -58,7 +66,7 @@ def _run_old_tests(
         select=tests,
         overlay=overlay,
         runner=base.runner,
-        timeout=patience(context, base),
+        timeout=compute_time_limit(context, base),
         tolerated=base.tolerated,
     )
 
@@ -67,18 +75,21 @@ def _failed_as_a_whole(run: TestRun) -> bool:
     return bool(run.ending) or run.outcomes.get(WHOLE_COMMAND) in FAILING
 
 
-def _not_for_want_of_the_other_tests(sides: Sides, failed: list[str]) -> list[str]:
+def _drop_order_dependent(rerunner: Rerunner, failed: list[str]) -> list[str]:
     """A test that the base also fails alone counts only if it fails in the whole suite."""
-    need_the_rest = sides.fail_on_base(failed, False, 0)
+    need_the_rest = rerunner.run_on_base(failed, whole=False, number=0)
     if need_the_rest:
-        need_the_rest -= sides.fail_on_candidate(sorted(need_the_rest), True, 0)
+        need_the_rest -= rerunner.run_on_candidate(sorted(need_the_rest), whole=True, number=0)
     return [test for test in failed if test not in need_the_rest]
 
 
-def _old_test_files(
+def _restore_test_files(
     context: GateContext, base: TestRun, assertions: Evidence
 ) -> dict[str, File | None]:
-    """Less the rewritten snapshots, on which the assertions gate already asks for a decision."""
+    """Return the base's version of each changed test file.
+
+    Rewritten snapshots are left out, since the assertions gate already asks for a decision on them.
+    """
     rewritten = {one.test_id for one in assertions.findings if one.kind == REWRITTEN}
     layout = context.base.layout
     paths = [
@@ -90,8 +101,8 @@ def _old_test_files(
     return {path: context.base.tree.get(path) for path in paths if path not in rewritten}
 
 
-def _old_doctests(context: GateContext, base: TestRun) -> dict[str, File | None]:
-    """Text files with examples go back whole. Source gets back only its docstrings."""
+def _restore_doctests(context: GateContext, base: TestRun) -> dict[str, File | None]:
+    """Text files with examples are put back whole. Source gets back only its docstrings."""
     with_tests = {test.partition("::")[0] for test in base.tests_that(PASSING)}
     overlay: dict[str, File | None] = {}
     for path, new in context.patch.changes.items():
@@ -112,41 +123,45 @@ def _old_doctests(context: GateContext, base: TestRun) -> dict[str, File | None]
     return overlay
 
 
-def _affected(context: GateContext, base: TestRun, overlay: dict[str, File | None]) -> list[str]:
-    """Any test may depend on a fixture, a helper or a snapshot."""
+def _find_affected_tests(
+    context: GateContext, base: TestRun, overlay: dict[str, File | None]
+) -> list[str]:
+    """Return the tests in the restored files, or all if a helper, fixture or snapshot is one."""
     passed = base.tests_that(PASSING)
     edited = {path for path, old in overlay.items() if old or path.endswith("conftest.py")}
     if base.runner == "command":
         # The command may fail as a whole, though on the base only its tests had results.
-        return list(dict.fromkeys([*passed, *_whole_command(base)])) if edited else []
+        whole = [] if base.signalled_failure else [WHOLE_COMMAND]
+        return list(dict.fromkeys([*passed, *whole])) if edited else []
     if edited - {test.partition("::")[0] for test in base.outcomes}:
         return passed
     return [test for test in passed if test.partition("::")[0] in edited]
 
 
-def _whole_command(base: TestRun) -> list[str]:
-    return [] if base.signalled_failure else [WHOLE_COMMAND]
+def _explain_failures(run: TestRun, tests: list[str], edited: list[str]) -> dict[str, str]:
+    """Return the reason for each failure.
 
-
-def _failures(run: TestRun, tests: list[str], edited: list[str]) -> dict[str, str]:
-    """Why each failed. A file that no longer imports counts against the tests that the patch
-    edited in it, since the others ran as they were; if it edited none, against the file."""
-    reasons = {test: failure(run, test) for test in tests if run.outcomes.get(test) in FAILING}
+    A file that no longer imports counts against the tests that the patch edited in it, since the
+    others ran as they were. If the patch edited none, it counts against the file.
+    """
+    reasons = {
+        test: quote_failure(run, test) for test in tests if run.outcomes.get(test) in FAILING
+    }
     for path in run.uncollected:
         inside = {test for test in edited if test.startswith((f"{path}::", f"{path}/"))}
         blamed = [test for test in tests if function_of(test) in inside] if inside else [path]
-        reasons |= dict.fromkeys(blamed, failure(run, path))
+        reasons |= dict.fromkeys(blamed, quote_failure(run, path))
     if run.ending:
         whole = WHOLE_COMMAND if run.runner == "command" else tests[0].partition("::")[0]
         reasons[run.running or whole] = f": the run {run.ending}"
     return reasons
 
 
-def _finding(test: str, reason: str, assertions: Evidence) -> Finding:
+def _report(test: str, reason: str, assertions: Evidence) -> Finding:
     function = function_of(test)
     rewritten = any(
         one.kind == REWRITTEN and function_of(one.test_id or "") == function
         for one in assertions.findings
     )
     message = f"the base's version of {test} fails on the new code{reason}"
-    return finding("rewritten-test" if rewritten else "old-test-fails", function, message)
+    return make_finding("rewritten-test" if rewritten else "old-test-fails", function, message)

@@ -9,25 +9,25 @@ from patchgate.tasks.context.gate_context import GateContext
 EXCEPTION = re.compile(r"(?:[\w<>]+\.)*(_*[A-Z]\w*)(?::|$)")
 
 
-def how_it_got_worse(
+def describe_worsening(
     context: GateContext, base: TestRun, run: TestRun, old: str, test: str
 ) -> str | None:
-    """None if it fails as before, or gets further than it did.
+    """Say how the failure got worse. Return None if the test fails as before, or gets further.
 
     Messages are not compared, since they hold times, addresses and the names of local variables.
     """
     before, now = base.outcomes[old], run.outcomes[test]
     if before != now:
         return "now outside the test's own code" if now == "error" else None
-    old_line, line = _line_on_the_candidate(context, base, old, test), run.failure_lines.get(test)
+    old_line, line = _map_line_to_candidate(context, base, old, test), run.failure_lines.get(test)
     if old_line and line and old_line != line:
         return "now at an earlier line" if line < old_line else None
-    was, is_now = _exception(base, old), _exception(run, test)
+    was, is_now = _find_exception(base, old), _find_exception(run, test)
     return "with another exception" if was and is_now and was != is_now else None
 
 
-def _line_on_the_candidate(context: GateContext, base: TestRun, old: str, test: str) -> int | None:
-    """Where the line on which the base failed has gone. None if the patch edits it."""
+def _map_line_to_candidate(context: GateContext, base: TestRun, old: str, test: str) -> int | None:
+    """Return where the base's failing line is now, or None if the patch edits it."""
     line = base.failure_lines.get(old)
     old_file = context.base.tree.get(old.partition("::")[0])
     new_file = context.candidate.tree.get(test.partition("::")[0])
@@ -35,14 +35,16 @@ def _line_on_the_candidate(context: GateContext, base: TestRun, old: str, test: 
         return None
     if old_file.data == new_file.data:
         return line
-    matcher = SequenceMatcher(None, old_file.data.splitlines(), new_file.data.splitlines(), False)
+    matcher = SequenceMatcher(
+        None, old_file.data.splitlines(), new_file.data.splitlines(), autojunk=False
+    )
     for old_start, new_start, size in matcher.get_matching_blocks():
         if old_start < line <= old_start + size:
             return line - old_start + new_start
     return None
 
 
-def _exception(run: TestRun, test: str) -> str | None:
+def _find_exception(run: TestRun, test: str) -> str | None:
     first_line = run.messages.get(test, "").partition("\n")[0]
     if first_line.startswith("assert "):
         return "AssertionError"

@@ -7,14 +7,14 @@ from patchgate.core.decisions import Decisions, Policy, Quarantined, Waiver
 from patchgate.core.models.evidence import Evidence, Gap
 from patchgate.core.settings.schema import Settings
 from patchgate.tasks.gates.suite import decide
-from patchgate.tasks.gates.suite.findings import finding
+from patchgate.tasks.gates.suite.findings import make_finding
 
 TEST = "t.py::test_a"
 TODAY = date(2030, 5, 10)
 
 
 def decided(kind=None, rows=(), gaps=(), **decisions):
-    findings = [finding(kind, TEST, "message")] if kind else []
+    findings = [make_finding(kind, TEST, "message")] if kind else []
     policy = Policy(Decisions(**decisions), Settings(), TODAY)
     return decide(Evidence(findings=findings, rows=list(rows), gaps=list(gaps)), policy)
 

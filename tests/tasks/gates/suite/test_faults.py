@@ -2,12 +2,12 @@ import pytest
 
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.project.layout import Layout
-from patchgate.tasks.gates.suite.faults import seeded_faults
+from patchgate.tasks.gates.suite.faults import make_faults
 
 
 def first_fault(path, text):
     tree = Tree({path: File(text.encode())})
-    faults = [one for one in seeded_faults(tree, Layout(tree)) if one.target == "tests"]
+    faults = [one for one in make_faults(tree, Layout(tree)) if one.target == "tests"]
     return faults[0].files[path].data.decode() if faults else text
 
 

@@ -28,7 +28,7 @@ def lineage(before, after, successors=None):
     ],
 )
 def test_a_test_that_stops_counting_is_lost(before, after, successors, how):
-    [loss] = lineage(before, after, successors).losses()
+    [loss] = lineage(before, after, successors).find_losses()
 
     assert (loss.function, loss.how) == ("t::a", how)
 
@@ -49,12 +49,12 @@ def test_a_test_that_stops_counting_is_lost(before, after, successors, how):
     ],
 )
 def test_a_test_that_goes_on_elsewhere_is_not(before, after, successors):
-    assert lineage(before, after, successors).losses() == []
+    assert lineage(before, after, successors).find_losses() == []
 
 
 def test_a_renamed_or_randomly_named_case_keeps_its_history():
     family = lineage("t::a t::r[x] t::r[y]", "t::b t::r[p] t::r[q] t::new", {"t::a": ["t::b"]})
 
-    ancestors = [family.ancestor(test) for test in ("t::b", "t::r[q]", "t::new")]
+    ancestors = [family.find_ancestor(test) for test in ("t::b", "t::r[q]", "t::new")]
 
     assert ancestors == ["t::a", "t::r[y]", None]

@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from patchgate.tasks.analysis.testrun import TestRun
-from patchgate.tasks.gates.suite.reruns import Reruns
-from patchgate.tasks.gates.suite.sides import failed_in
+from patchgate.tasks.gates.suite.reruns import RerunJudge
+from patchgate.tasks.gates.suite.sides import find_failed
 
 ALWAYS = "F" * 30
 
@@ -51,7 +51,7 @@ def side(alone="", whole=""):
     ],
 )
 def test_the_patch_is_blamed_only_on_evidence(base, candidate, blamed, detail):
-    ruling = Reruns(base, candidate, can_select=True).judge_new_failures(["t"])["t"]
+    ruling = RerunJudge(base, candidate, can_select=True).judge_new_failures(["t"])["t"]
 
     assert ruling.blames_patch == blamed
     assert detail in ruling.detail
@@ -65,7 +65,7 @@ def test_none_of_many_tests_that_flake_one_time_in_twenty_is_blamed(can_select):
 
     tests = [f"t{number}" for number in range(200)]
 
-    rulings = Reruns(flaky(1), flaky(2), can_select).judge_new_failures(tests)
+    rulings = RerunJudge(flaky(1), flaky(2), can_select).judge_new_failures(tests)
 
     assert sorted(rulings) == sorted(tests)
     assert not any(ruling.blames_patch for ruling in rulings.values())
@@ -82,7 +82,7 @@ def test_none_of_many_tests_that_flake_one_time_in_twenty_is_blamed(can_select):
     ids=["fails on both", "fails by order on both", "the base failed by chance", "flaky"],
 )
 def test_a_chance_failure_on_the_base_excuses_nothing(base, candidate, blamed):
-    rulings = Reruns(base, candidate, can_select=True).judge_shared_failures(["t"])
+    rulings = RerunJudge(base, candidate, can_select=True).judge_shared_failures(["t"])
 
     assert [ruling.blames_patch for ruling in rulings.values()] == blamed
 
@@ -92,4 +92,4 @@ def test_a_test_fails_with_its_file_and_a_function_with_any_case():
     run = TestRun(runner="pytest", outcomes=outcomes, finished=True)
     ids = ["a.py::inside", "b.py::rows", "b.py::fine", "b.py::absent"]
 
-    assert failed_in(run, ids) == {"a.py::inside", "b.py::rows"}
+    assert find_failed(run, ids) == {"a.py::inside", "b.py::rows"}
