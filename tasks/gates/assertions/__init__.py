@@ -18,7 +18,7 @@ from patchgate.core.decisions import Policy, lift
 from patchgate.core.decisions.rows import Row
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.models.table import TEXT, TEXTS, one_of
-from patchgate.tasks.analysis.touched_tests import read_changed_tests, touched_tests  # noqa: F401
+from patchgate.tasks.analysis.touched_tests import read_changed_tests
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.assertions.comparison import compare_tests
 from patchgate.tasks.gates.gate import Acceptance, Gate, accept_finding, waive_test
