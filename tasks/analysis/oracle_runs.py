@@ -1,7 +1,9 @@
 """Runs a team's oracle on one side, and turns what is wrong with the file into a clear error."""
 
 import base64
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+
+from pydantic import model_validator
 
 from patchgate.containers.protocol.oracles import RunOracle
 from patchgate.core.errors import CannotJudge, UsageError
@@ -48,25 +50,30 @@ class OracleAnswer(Model):
     loaded: dict[str, LoadedSource | None] = {}
     """By module. It is None for a module that was not imported."""
 
+    @model_validator(mode="after")
+    def _require_an_answer(self) -> Self:
+        """Otherwise a spoilt answer would read as one in which nothing went wrong."""
+        if not (self.unloadable or self.mistake or "loaded" in self.model_fields_set):
+            raise ValueError("the oracle's answer has neither results nor an error")
+        return self
+
 
 def ask_oracle(
     context: GateContext, side: Side, project: Project, path: str | None, **question: Any
 ) -> OracleAnswer:
     """Run the oracle at `path`, or with None the invariants that `discovered` lists.
 
-    `probed` is the JSON of a `TracePlan`. Its files must have been loaded from this side's tree.
+    `traced` is the JSON of a `TracePlan`. Its files must have been loaded from this side's tree.
     """
     modules = {path: module.name for path, module in project.modules.items() if module.name}
-    defaults = {"path": path, "modules": modules, "probed": {}, "patience": MAX_SILENT_SECONDS}
+    defaults = {"path": path, "modules": modules, "traced": {}, "patience": MAX_SILENT_SECONDS}
     question = defaults | question
     seconds = context.settings.suite.timeout
     files = _encode_oracle_files(context) if path else {}
     request = RunOracle(question=question, files=files, seconds=seconds)
     reply = side.call(request, timeout=seconds + 60)
-    if "unloadable" not in reply and "mistake" not in reply:
-        reply["tracepoints"] = reply.pop("probes")
     answer = OracleAnswer.model_validate(reply)
-    for file in question["probed"]:
+    for file in question["traced"]:
         loaded = answer.loaded.get(modules.get(file, ""))
         if loaded and loaded.digest != side.tree[file].digest:
             raise CannotJudge(

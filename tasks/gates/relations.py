@@ -157,7 +157,7 @@ def _run_on_candidate(context: GateContext) -> OracleAnswer:
         catalogs=[catalog.model_dump() for catalog in _load_catalogs(context)],
         thorough=False,
         # Naming the changed files makes the sandbox prove that it loaded the candidate's own.
-        probed={change.new.path: {} for change in changed.changes if change.new},
+        traced={change.new.path: {} for change in changed.changes if change.new},
     )
 
 

@@ -33,7 +33,7 @@ def main(folder: str) -> None:
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     root, path = request["root"], request["path"]
-    feedback, loader = Feedback(), Loader(root, request["probed"])
+    feedback, loader = Feedback(), Loader(root, request["traced"])
     django_setup.set_up()
     try:
         module = path and load_oracle(root, path)
@@ -47,7 +47,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
     except OracleMistake as mistake:
         return {"mistake": mistake.args}
     loaded = {name: loader.proof(name) for name in request["modules"].values()}
-    return {**answer, "probes": loader.tracepoints, "loaded": loaded}
+    return {**answer, "tracepoints": loader.tracepoints, "loaded": loaded}
 
 
 def _describe_failure(error: BaseException, place: str, root: str) -> dict[str, Any]:

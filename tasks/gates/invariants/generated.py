@@ -51,7 +51,7 @@ def try_generated_inputs(
     inputs = {key: [*map(guest_expression, some)] for key, some in nodes.items() if some}
     if not inputs:
         return {}
-    probed = {change.new.path: {} for change in whole.changes if change.new}
+    traced = {change.new.path: {} for change in whole.changes if change.new}
     with ThreadPoolExecutor(1) as threads:
         on_base = threads.submit(
             ask_oracle, context, context.base, whole.base, path, inputs=inputs, **request
@@ -62,7 +62,7 @@ def try_generated_inputs(
             whole.candidate,
             path,
             inputs=inputs,
-            probed=probed,
+            traced=traced,
             **request,
         )
     before, after = entries_in(on_base.result()), entries_in(answer)

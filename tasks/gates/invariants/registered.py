@@ -49,8 +49,8 @@ def examine_registered(context: GateContext) -> Evidence:
     if not before:
         cause = f"{path} registers nothing in {_known_lists()}."
         return Evidence(gaps=[Gap(cause=cause, remedy=f"Add an entry, or delete {path}.")])
-    probed = plan_tracepoints(whole, whole.candidate).as_json()
-    answer = ask_oracle(context, context.candidate, whole.candidate, path, probed=probed)
+    traced = plan_tracepoints(whole, whole.candidate).as_json()
+    answer = ask_oracle(context, context.candidate, whole.candidate, path, traced=traced)
     if finding := report_broken_oracle(context, GATE, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[finding])
     after, touched = entries_in(answer), list_affected_keys(whole)
