@@ -33,6 +33,7 @@ from patchgate.flows.support.stages import (
     as_is,
     get_outcome,
     get_result,
+    rename_task_run,
     stage,
     stopping_tasks_on_error,
 )
@@ -145,7 +146,20 @@ def generate_candidate(order: OrderRef) -> Refusal | None:
 @stage("{ref.candidate.name}: judge", retry_seconds=())
 def judge_candidate(ref: CandidateRef) -> Report | Refusal:
     """Run one candidate's gates, which are tasks inside this one and have their own retries."""
-    return judge_or_refuse(ref)
+    outcome = judge_or_refuse(ref)
+    name_run_after_verdict(outcome)
+    return outcome
+
+
+def name_run_after_verdict(outcome: Report | Refusal) -> None:
+    """The graph shows a blocked patch in green too, so its label has to give the verdict."""
+    if isinstance(outcome, Refusal):
+        rename_task_run(f"{outcome.name}: refused")
+    elif outcome.verdict == "block":
+        gates = ", ".join(gate.name for gate in outcome.gates if gate.status == "block")
+        rename_task_run(f"{outcome.patch.name}: BLOCK ({gates})")
+    else:
+        rename_task_run(f"{outcome.patch.name}: {outcome.verdict}")
 
 
 def judge_or_refuse(ref: CandidateRef) -> Report | Refusal:

@@ -24,7 +24,7 @@ from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.report import Refusal, Report
 from patchgate.core.store.runs import holds, load_report
 from patchgate.core.text import clipped
-from patchgate.flows.batch import judge_or_refuse
+from patchgate.flows.batch import judge_or_refuse, name_run_after_verdict
 from patchgate.flows.check import write_report
 from patchgate.flows.support.stages import MAX_NAME_LENGTH, as_is, is_last_try, stage
 from patchgate.tasks.context.opening import CandidateRef
@@ -54,6 +54,12 @@ def candidate_flow(ref: CandidateRef) -> dict[str, Any]:
 @stage("{ref.candidate.name}: judge", retry_seconds=(2.0, 8.0))
 def judge_on_pool(ref: CandidateRef) -> Report | Refusal:
     """Start `candidate_flow` on a worker and wait for it. If it crashes, this task is retried."""
+    outcome = _get_outcome_from_pool(ref)
+    name_run_after_verdict(outcome)
+    return outcome
+
+
+def _get_outcome_from_pool(ref: CandidateRef) -> Report | Refusal:
     # A flow run takes seconds to start, which is wasted if no gate has to run. An obstacle can be
     # ignored here, because the flow run will meet it again and report it.
     with suppress(PatchgateError):

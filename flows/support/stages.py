@@ -79,6 +79,13 @@ def is_last_try() -> bool:
     return context.task_run.run_count > context.task.retries
 
 
+def rename_task_run(name: str) -> None:
+    """Rename the running task run. The server hears of it with the run's next state."""
+    context = TaskRunContext.get()
+    assert context is not None
+    context.task_run.name = clipped(name, MAX_NAME_LENGTH)
+
+
 def as_is(record: T) -> T:
     """Pass a record to a task without letting Prefect search it for the results of other tasks.
 

@@ -63,10 +63,13 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
         for name, task in tasks.items()
     }
     assert upstream["generate candidates"] == {"freeze baseline"}
-    assert upstream["harmless.diff: judge"] == {"generate candidates"}
+    assert upstream["harmless.diff: pass"] == {"generate candidates"}
     assert upstream["harmless.diff: suite"] == {"harmless.diff: differential"}
     assert upstream["edge {0}.diff: report"] == {"edge {0}.diff: differential"}
-    assert upstream["record tables"] == {"edge {0}.diff: judge", "harmless.diff: judge"}
+    assert upstream["record tables"] == {
+        "edge {0}.diff: BLOCK (differential)",
+        "harmless.diff: pass",
+    }
     artifacts = [a for a in prefect.of_run("artifacts", flow_run) if a["type"]]
     assert sorted(a["type"] for a in artifacts) == ["markdown", "markdown", "progress", "table"]
     data = {artifact["type"]: artifact["data"] for artifact in artifacts}
