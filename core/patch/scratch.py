@@ -15,11 +15,20 @@ from patchgate.core.patch.submodule import GITLINK
 from patchgate.core.patch.tree import GIT_MODES, INDEX_MODES, Changes, File
 
 ATTRIBUTES = ".gitattributes"
+SETTINGS = {
+    # On macOS, git would otherwise merge or respell paths that a tree keeps apart.
+    "core.ignoreCase": "false",
+    "core.precomposeUnicode": "false",
+    # The repository is thrown away, so nothing in it needs to be small or to survive a crash.
+    "core.looseCompression": "0",
+    "pack.compression": "0",
+    "core.fsync": "none",
+    "fastimport.unpackLimit": "0",
+}
 
 
 class Scratch:
     def __init__(self, folder: Path, object_format: str) -> None:
-        self._folder = folder
         self.work_tree = folder / "work"
         self.git_folder = self.work_tree / ".git"
         self.work_tree.mkdir()
@@ -27,33 +36,34 @@ class Scratch:
             **dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(folder)),
             **dict.fromkeys(("GIT_CONFIG_NOSYSTEM", "GIT_ATTR_NOSYSTEM"), "1"),
             "GIT_CONFIG_GLOBAL": os.devnull,
-            # On macOS, git would otherwise merge or respell paths that a tree keeps apart.
-            "GIT_CONFIG_COUNT": "2",
-            "GIT_CONFIG_KEY_0": "core.ignoreCase",
-            "GIT_CONFIG_VALUE_0": "false",
-            "GIT_CONFIG_KEY_1": "core.precomposeUnicode",
-            "GIT_CONFIG_VALUE_1": "false",
+            "GIT_CONFIG_COUNT": str(len(SETTINGS)),
             "GIT_CONFIG_PARAMETERS": "",
         }
+        for number, (key, value) in enumerate(SETTINGS.items()):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         self.git = Git(self.work_tree, variables)
         self.git.run("init", "--quiet", "--template=", f"--object-format={object_format}")
 
     def stage(self, changes: Changes) -> None:
         """Put files into the index byte for byte, or take them out of it."""
         present = {path: file for path, file in changes.items() if file}
-        copies = [self._folder / f"blob-{number}" for number in range(len(present))]
-        for copy, file in zip(copies, present.values(), strict=True):
-            copy.write_bytes(file.data)
-        listing = b"".join(bytes(copy) + b"\n" for copy in copies)
-        blobs = self.git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing)
+        blobs = self._write_blobs([file.data for file in present.values()])
         added = [
             f"{INDEX_MODES[file.mode]} {blob}\t{path}"
-            for (path, file), blob in zip(present.items(), blobs.decode().split(), strict=True)
+            for (path, file), blob in zip(present.items(), blobs, strict=True)
         ]
         if deleted := [path for path in changes if path not in present]:
             remove = ("update-index", "--force-remove", "-z", "--stdin")
             self.git.run(*remove, stdin=join_records(deleted))
         self.git.run("update-index", "-z", "--index-info", stdin=join_records(added))
+
+    def _write_blobs(self, contents: list[bytes]) -> list[str]:
+        """Store the contents and return their ids. One pack is far cheaper than a file for each."""
+        script = b"".join(
+            b"blob\nmark :%d\ndata %d\n%s\nget-mark :%d\n" % (mark, len(data), data, mark)
+            for mark, data in enumerate(contents, 1)
+        )
+        return self.git.run("fast-import", "--quiet", "--depth=0", stdin=script).decode().split()
 
     def stage_submodules(self, commits: Mapping[str, str]) -> None:
         """Put a submodule into the index at each of these paths, at the given commit."""
