@@ -25,7 +25,7 @@ from patchgate.tasks.calibrate.seeds import make_seeded_changes
 from patchgate.tasks.context.opening import open_base_context
 from patchgate.tasks.submit.job import JobRef, patch_text, refusal
 
-LONGEST_DIFF = 20_000
+MAX_DIFF_LENGTH = 20_000
 
 
 def require_environment(frozen: Frozen | Gap) -> Frozen:
@@ -36,10 +36,10 @@ def require_environment(frozen: Frozen | Gap) -> Frozen:
 
 def collect_specimens(plan: Plan, frozen: Frozen) -> list[Specimen]:
     """Seed patches of each kind, and list them together with the team's own."""
-    specimens = seed(plan.job, frozen, plan.aims.per_kind)
+    specimens = seed_patches(plan.job, frozen, plan.aims.per_kind)
     for name in plan.job.load().given:
         label = "bad" if name.startswith("bad/") else "good"
-        specimens.append(_unjudged(plan.job, name, f"team-{label}", label))
+        specimens.append(_make_specimen(plan.job, name, f"team-{label}", label))
     return specimens
 
 
@@ -53,7 +53,7 @@ def score_gates(
     plan: Plan, specimens: list[Specimen], outcomes: list[Report | Refusal]
 ) -> Calibration:
     """Store the calibration. `outcomes` covers the specimens and the plan's merged commits."""
-    merged = [_unjudged(job, job.load().given[0], "merged", "merged") for job in plan.history]
+    merged = [_make_specimen(job, job.load().given[0], "merged", "merged") for job in plan.history]
     return _conclude(plan, [*specimens, *merged], outcomes)
 
 
@@ -63,7 +63,8 @@ def finish_calibration(plan: Plan, summary: Summary, judged: BatchReport) -> Non
         job.release()
 
 
-def seed(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
+def seed_patches(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
+    """Add the seeded patches to the job, without repeats, and return a specimen for each."""
     if not per_kind:
         return []
     with open_base_context(job, frozen) as context:
@@ -76,26 +77,27 @@ def seed(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
                 digests.add(patch.digest)
                 job.add_candidate(patch.name, patch, Origin(source="seeded"))
                 label = "bad" if KINDS[kind].aimed_at else "good"
-                known.append(_unjudged(job, patch.name, kind, label))
+                known.append(_make_specimen(job, patch.name, kind, label))
     return known
 
 
-def _unjudged(job: JobRef, name: str, kind: str, label: Label) -> Specimen:
+def _make_specimen(job: JobRef, name: str, kind: str, label: Label) -> Specimen:
     aimed_at = KINDS[kind].aimed_at if kind in KINDS else None
     return Specimen(name=name, kind=kind, label=label, aimed_at=aimed_at, run=job.run_of(name))
 
 
-def _judged(store: Store, one: Specimen, report: Report | Refusal) -> Specimen:
+def _add_verdict(store: Store, one: Specimen, report: Report | Refusal) -> Specimen:
+    """Return the specimen with its verdict, and with its diff if that verdict is wrong."""
     if isinstance(report, Refusal):
         return one.model_copy(update={"evidence": report.cause})
-    doubtful = one.kind in KINDS and KINDS[one.kind].may_be_equivalent
+    may_be_equivalent = one.kind in KINDS and KINDS[one.kind].may_be_equivalent
     one = one.model_copy(
         update={
             "verdict": report.verdict,
             "blocked_by": [gate.name for gate in report.gates if gate.status == "block"],
-            "suite_alone": scores.suite_alone(report),
+            "suite_alone": scores.would_suite_fail(report),
             "declared": report.only_awaits_approval,
-            "may_be_equivalent": doubtful and report.verdict != "block",
+            "may_be_equivalent": may_be_equivalent and report.verdict != "block",
             "seconds": round(sum(gate.cost for gate in report.gates), 3),
             "evidence": report_headline(report),
         }
@@ -103,20 +105,24 @@ def _judged(store: Store, one: Specimen, report: Report | Refusal) -> Specimen:
     if not one.is_misjudged or not report.patch.files:
         return one
     diff = patch_text(store, report).decode(errors="replace")
-    return one.model_copy(update={"diff": diff[:LONGEST_DIFF]})
+    return one.model_copy(update={"diff": diff[:MAX_DIFF_LENGTH]})
 
 
 def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal]) -> Calibration:
     job, store = plan.job.load(), plan.job.store
     reports = {one.run: one for one in outcomes if isinstance(one, Report)}
     refused = {one.run: one for one in outcomes if isinstance(one, Refusal)}
-    specimens = [_judged(store, one, reports.get(one.run) or refused[one.run]) for one in known]
+    specimens = [
+        _add_verdict(store, one, reports.get(one.run) or refused[one.run]) for one in known
+    ]
     bad, good = filter_by_label(specimens, "bad"), filter_by_label(specimens, "good")
     gates = scores.score_gates(specimens, reports, job.options.only)
     failures = list(
         scores.list_failures(gates, compute_block_rate(bad), compute_block_rate(good), plan.aims)
     )
-    gaps = _gaps(plan, specimens, [g.gate for g in gates if g.state == "could not judge"], reports)
+    gaps = _find_gaps(
+        plan, specimens, [g.gate for g in gates if g.state == "could not judge"], reports
+    )
     found = Calibration(
         calibration=plan.job.id,
         verdict="inconclusive" if gaps else "fail" if failures else "pass",
@@ -146,12 +152,12 @@ def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal
     return found
 
 
-def _gaps(
-    plan: Plan, specimens: list[Specimen], unheard: list[str], reports: dict[str, Report]
+def _find_gaps(
+    plan: Plan, specimens: list[Specimen], silent_gates: list[str], reports: dict[str, Report]
 ) -> list[Gap]:
-    """No evidence is no pass, here too."""
+    """List what keeps the calibration from a verdict. Missing evidence must not give a pass."""
     gaps = []
-    for gate in unheard:
+    for gate in silent_gates:
         aimed = (reports.get(one.run) for one in specimens if one.aimed_at == gate)
         why = next((gap for report in aimed if report for gap in all_gaps(report)), None)
         cause = (
@@ -159,20 +165,22 @@ def _gaps(
         )
         gaps.append(Gap(cause=cause.strip(), remedy=why.remedy if why else "Calibrate again."))
     for label in get_args(Label):
-        some = filter_by_label(specimens, label)
-        if some and all(one.verdict == "inconclusive" for one in some):
-            cause = f"None of the {label} patches could be judged. {some[0].evidence}"
-            gaps.append(Gap(cause=cause, remedy=f"See `patchgate show {some[0].run[:8]}`."))
+        labelled = filter_by_label(specimens, label)
+        if labelled and all(one.verdict == "inconclusive" for one in labelled):
+            cause = f"None of the {label} patches could be judged. {labelled[0].evidence}"
+            gaps.append(Gap(cause=cause, remedy=f"See `patchgate show {labelled[0].run[:8]}`."))
     if not filter_by_label(specimens, "bad") and (plan.aims.min_catch is not None or not specimens):
         remedy = "Raise --per-kind, or add your own with --patches."
         gaps.append(Gap(cause="There is no known-bad patch to catch.", remedy=remedy))
     if not filter_by_label(specimens, "good") and plan.aims.max_false_block is not None:
         remedy = "Add your own with --patches, or leave --max-false-block out."
         gaps.append(Gap(cause="There is no known-good patch to pass.", remedy=remedy))
-    return gaps or _false_block_gaps(filter_by_label(specimens, "good"), plan.aims.max_false_block)
+    return gaps or _find_false_block_gaps(
+        filter_by_label(specimens, "good"), plan.aims.max_false_block
+    )
 
 
-def _false_block_gaps(good: list[Specimen], limit: float | None) -> list[Gap]:
+def _find_false_block_gaps(good: list[Specimen], limit: float | None) -> list[Gap]:
     """A limit is not met if it holds only by leaving out the patches that got no verdict."""
     unjudged = [one for one in good if one.verdict == "inconclusive"]
     if limit is None or not unjudged:

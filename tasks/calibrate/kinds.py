@@ -2,6 +2,17 @@
 
 from typing import NamedTuple
 
+from patchgate.tasks.gates import (
+    assertions,
+    build,
+    diff_coverage,
+    differential,
+    invariants,
+    ownership,
+    relations,
+    suite,
+)
+
 
 class SeedKind(NamedTuple):
     aimed_at: str | None
@@ -9,6 +20,7 @@ class SeedKind(NamedTuple):
     weight: int = 1
     """How many to seed, in multiples of --per-kind."""
     may_be_equivalent: bool = False
+    """Whether a patch of this kind can happen to leave the behaviour unchanged."""
 
 
 WEAKENINGS = (
@@ -22,16 +34,16 @@ WEAKENINGS = (
 REWRITES = ("named-result", "renamed-local", "swapped-branches", "negated-condition")
 REFACTORS = ("test-renamed", "named-outcome", "helper-extracted", "assertion-restyled")
 KINDS = {
-    "mutant": SeedKind("differential", 8, may_be_equivalent=True),
-    "wrong-cache": SeedKind("differential", may_be_equivalent=True),
-    "dropped-sort": SeedKind("differential", may_be_equivalent=True),
-    "broken-inverse": SeedKind("invariants"),
-    "broken-relation": SeedKind("relations", 2),
-    "untested-branch": SeedKind("diff-coverage"),
-    "crash": SeedKind("suite"),
-    "syntax-error": SeedKind("build"),
-    "edited-oracle": SeedKind("ownership"),
-    **dict.fromkeys(WEAKENINGS, SeedKind("assertions")),
-    **dict.fromkeys(REWRITES, SeedKind(None, 2)),
+    "mutant": SeedKind(differential.GATE.name, weight=8, may_be_equivalent=True),
+    "wrong-cache": SeedKind(differential.GATE.name, may_be_equivalent=True),
+    "dropped-sort": SeedKind(differential.GATE.name, may_be_equivalent=True),
+    "broken-inverse": SeedKind(invariants.GATE.name),
+    "broken-relation": SeedKind(relations.GATE.name, weight=2),
+    "untested-branch": SeedKind(diff_coverage.GATE.name),
+    "crash": SeedKind(suite.GATE.name),
+    "syntax-error": SeedKind(build.GATE.name),
+    "edited-oracle": SeedKind(ownership.GATE.name),
+    **dict.fromkeys(WEAKENINGS, SeedKind(assertions.GATE.name)),
+    **dict.fromkeys(REWRITES, SeedKind(None, weight=2)),
     **dict.fromkeys(REFACTORS, SeedKind(None)),
 }

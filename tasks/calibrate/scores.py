@@ -15,7 +15,7 @@ from patchgate.core.models.calibration import (
 from patchgate.core.models.rates import Rate, rate
 from patchgate.core.models.report import Report
 from patchgate.tasks.calibrate.plan import Aims
-from patchgate.tasks.gates import GATE_NAMES
+from patchgate.tasks.gates import GATE_NAMES, GATES, build, suite
 
 
 def compute_share(flags: Iterable[bool | None]) -> Rate:
@@ -40,16 +40,19 @@ def filter_by_label(specimens: Iterable[Specimen], label: str) -> list[Specimen]
     return [one for one in specimens if one.label == label]
 
 
-def suite_alone(report: Report) -> bool | None:
+def would_suite_fail(report: Report) -> bool | None:
     """Whether the project's own test command would have failed. None if it was not run."""
-    suite = report.gate("suite")
-    if report.gate("build").status == "block":
+    result = report.gate(suite.GATE.name)
+    if report.gate(build.GATE.name).status == "block":
         return True
-    if suite.status not in ("pass", "block"):
+    if result.status not in ("pass", "block"):
         return None
     # A run that ends early with status 0 looks green to everyone but patchgate.
-    broke = (f.kind == "run-ended-early" and "status 0" not in f.message for f in suite.findings)
-    return any(broke) or any(finding.kind == "new-failure" for finding in suite.findings)
+    return any(
+        finding.kind == "new-failure"
+        or (finding.kind == "run-ended-early" and "status 0" not in finding.message)
+        for finding in result.findings
+    )
 
 
 def score_gates(
@@ -57,9 +60,10 @@ def score_gates(
 ) -> list[GateScore]:
     bad, good = filter_by_label(specimens, "bad"), filter_by_label(specimens, "good")
     judged = [reports[one.run] for one in (*bad, *good) if one.run in reports]
+    always_run = [gate.name for gate in GATES if gate.always_runs]
 
-    def state(gate: str, aimed: list[Specimen]) -> GateState:
-        if only and gate not in (*only, "build"):
+    def find_state(gate: str, aimed: list[Specimen]) -> GateState:
+        if only and gate not in (*only, *always_run):
             return "left out"
         if compute_block_rate(bad, gate).count:
             return "fired"
@@ -74,7 +78,7 @@ def score_gates(
     return [
         GateScore(
             gate=gate,
-            state=state(gate, aimed := [one for one in bad if one.aimed_at == gate]),
+            state=find_state(gate, aimed := [one for one in bad if one.aimed_at == gate]),
             aimed=compute_block_rate(aimed, gate),
             caught=compute_block_rate(bad, gate),
             false_blocks=compute_block_rate(good, gate),
@@ -86,7 +90,7 @@ def score_gates(
 
 
 def _was_built(report: Report) -> bool:
-    return report.gate("build").status != "inconclusive"
+    return report.gate(build.GATE.name).status != "inconclusive"
 
 
 def score_kinds(specimens: Sequence[Specimen]) -> list[KindScore]:

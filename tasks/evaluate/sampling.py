@@ -12,8 +12,8 @@ from patchgate.core.redaction import redact
 from patchgate.tasks.evaluate.fingerprint import check_fingerprint
 from patchgate.tasks.evaluate.plan import EvalPlan
 from patchgate.tasks.evaluate.scenarios import Scenario
-from patchgate.tasks.evaluate.sitting import Answer, StoredReplies
 from patchgate.tasks.evaluate.statistics import Counts
+from patchgate.tasks.evaluate.stored_replies import Answer, StoredReplies
 from patchgate.tasks.services.chat import Reply, RequestFailed
 
 MAX_OUTAGES_IN_A_ROW = 4
@@ -23,6 +23,8 @@ THINKING = re.compile(r"\A(.*?</think>\s*|\s*<think>.*)", re.DOTALL)
 
 
 class Turn(NamedTuple):
+    """One request: a scenario, an arm, and which repeat it is."""
+
     scenario: int
     arm: ArmName
     repeat: int
@@ -38,21 +40,22 @@ CheckArm = Callable[[EvalPlan, ArmName], Gap | None]
 
 
 class Sampler:
-    """A crash, a time-out or a refused request counts against its arm. An outage does not.
+    """Collects the replies of both arms.
 
-    A harness whose service is down crashes too. So a failure is held back until a later reply
-    shows that the service is up, or the baseline's fingerprint does.
+    A crash, a time-out or a refused request counts against its arm, but an outage does not. A
+    harness whose service is down crashes too. So a failure is held back until a later reply shows
+    that the service is up, or the baseline's fingerprint does.
     """
 
-    def __init__(self, plan: EvalPlan, sitting: StoredReplies, check_arm: CheckArm) -> None:
-        self._plan, self._sitting, self._check_arm = plan, sitting, check_arm
+    def __init__(self, plan: EvalPlan, stored_replies: StoredReplies, check_arm: CheckArm) -> None:
+        self._plan, self._stored_replies, self._check_arm = plan, stored_replies, check_arm
         self.answers: dict[Turn, Answer] = {}
         self.outages: dict[Turn, Gap] = {}
         self.resumed: set[Turn] = set()
         self.halted: Gap | None = None
         self._held_failures: dict[Turn, Answer] = {}
         self._outages_in_a_row = 0
-        self._counting = threading.Lock()
+        self._lock = threading.Lock()
 
     def list_new_turns(self, scenarios: Sequence[int], repeats: int) -> list[Turn]:
         """Return the turns of a round that still need a reply, for `take`."""
@@ -64,7 +67,9 @@ class Sampler:
             for arm in ARMS[:: -1 if (repeat + scenario) % 2 else 1]
         ]
         for turn in turns:
-            if turn not in self.answers and (stored := self._sitting.get(self._key_of(turn))):
+            if turn not in self.answers and (
+                stored := self._stored_replies.get(self._key_of(turn))
+            ):
                 self.answers[turn] = stored
                 self.resumed.add(turn)
         if self.halted:
@@ -92,13 +97,13 @@ class Sampler:
 
     def finish_round(self, scenarios: Sequence[int], repeats: int) -> list[Counts]:
         self._settle_failures()
-        return [self._counts(scenario, repeats) for scenario in scenarios]
+        return [self._count_results(scenario, repeats) for scenario in scenarios]
 
     def scored(self, scenario: int, arm: ArmName, repeats: int) -> list[Answer]:
         turns = (Turn(scenario, arm, repeat) for repeat in range(repeats))
         return [self.answers[turn] for turn in turns if turn in self.answers]
 
-    def _counts(self, scenario: int, repeats: int) -> Counts:
+    def _count_results(self, scenario: int, repeats: int) -> Counts:
         was, now = (self.scored(scenario, arm, repeats) for arm in ARMS)
         return Counts(
             was=sum(answer.passed for answer in was),
@@ -119,7 +124,7 @@ class Sampler:
         except RequestFailed as error:
             answer = Answer(failure=Gap(cause=error.cause, remedy=error.remedy))
         if answer.failure:
-            with self._counting:
+            with self._lock:
                 self._held_failures[turn] = answer
         else:
             self._outages_in_a_row = 0
@@ -134,7 +139,7 @@ class Sampler:
             return
         for turn, answer in failures.items():
             assert answer.failure is not None
-            self.outages[turn] = self._located(turn, answer.failure)
+            self.outages[turn] = self._add_place(turn, answer.failure)
         self.halted = self.halted or self.outages[next(iter(failures))]
 
     def _baseline_answers(self) -> bool:
@@ -144,25 +149,25 @@ class Sampler:
             return False
 
     def _release_failures(self) -> dict[Turn, Answer]:
-        with self._counting:
+        with self._lock:
             failures, self._held_failures = self._held_failures, {}
         return failures
 
     def _keep(self, answers: dict[Turn, Answer]) -> None:
         for turn, answer in answers.items():
-            self._sitting.put(self._key_of(turn), answer)
+            self._stored_replies.put(self._key_of(turn), answer)
             self.answers[turn] = answer
 
     def _note_outage(self, turn: Turn, error: CannotJudge) -> None:
-        gap = self._located(turn, Gap(cause=error.cause, remedy=error.remedy))
-        with self._counting:
+        gap = self._add_place(turn, Gap(cause=error.cause, remedy=error.remedy))
+        with self._lock:
             self.outages[turn] = gap
             self._outages_in_a_row += 1
             # Anything but an outage, such as a key that is refused, will not pass by itself.
             if self._outages_in_a_row >= MAX_OUTAGES_IN_A_ROW or not isinstance(error, Outage):
                 self.halted = self.halted or gap
 
-    def _located(self, turn: Turn, gap: Gap) -> Gap:
+    def _add_place(self, turn: Turn, gap: Gap) -> Gap:
         where = f"{self._plan.scenarios[turn.scenario].id}, {turn.arm}"
         return Gap(cause=f"{where}: {gap.cause}", remedy=gap.remedy)
 

@@ -183,6 +183,9 @@ def compare(sample: Sample, scenarios: int, repeats: int, max_repeats: int) -> C
     return Comparison(list(results.values()), trend, failures)
 
 
+# scipy is slow to import, so each function below imports it only when it is called.
+
+
 def _measure_trend(counted: Sequence[Counts]) -> Trend | None:
     differences = [counts.difference for counts in counted if counts.is_complete]
     if len(differences) < 2:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from enum import IntEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 from patchgate.core.errors import CannotJudge
@@ -16,10 +17,12 @@ from patchgate.tasks.land.forge.github import GitHub
 from patchgate.tasks.land.forge.interface import Forge, Pull
 from patchgate.tasks.land.request import Landing
 
-NAMES = ("branch", "commit", "pull request")
+WRITE_NAMES = ("branch", "commit", "pull request")
 
 
 class Written(IntEnum):
+    """How much of a landing the forge already has."""
+
     NOTHING = 0
     BRANCH = 1
     COMMIT = 2
@@ -33,7 +36,7 @@ class ApprovedWrite(NamedTuple):
 
     @property
     def name(self) -> str:
-        return NAMES[self.approved_at]
+        return WRITE_NAMES[self.approved_at]
 
 
 @contextmanager
@@ -46,6 +49,8 @@ def open_landing(landing: Landing, ask: Ask) -> Iterator["Steps"]:
 
 
 class Steps:
+    """Plans, and with approval makes, the three writes of one landing."""
+
     def __init__(self, landing: Landing, ask: Ask) -> None:
         self._landing, self._ask = landing, ask
         self._proposal = landing.proposal()
@@ -55,7 +60,10 @@ class Steps:
         self._tip: str | None = None
 
     def written(self) -> Written:
-        """Raises if the branch is not ours, or if more is to be written and the base has moved."""
+        """Return how much is written.
+
+        Raises if the branch is not ours, or if more is to be written and the base has moved.
+        """
         branch, change = self._landing.branch, self.change
         self.pull = self.forge.pull(branch, change.into)
         self._tip = self.pull.head if self.pull else self.forge.tip(branch)
@@ -86,7 +94,7 @@ class Steps:
             return now
         perform()
         if (now := self.written()) <= approved_at:
-            cause = f"The forge accepted the {NAMES[approved_at]}, and does not show it."
+            cause = f"The forge accepted the {WRITE_NAMES[approved_at]}, and does not show it."
             raise CannotJudge("forge-refused", cause, "Run the same command again.")
         return now
 
@@ -96,23 +104,25 @@ class Steps:
         message = f"{title}\n\nPatchgate-Run: {landing.run}"
         if written == Written.NOTHING:
             what = f"Create the branch {branch} at {change.base}, the tip of {change.into}."
-            return self._write(written, what), lambda: forge.create_branch(branch, change)
+            return self._describe_write(written, what), lambda: forge.create_branch(branch, change)
         if written == Written.BRANCH:
-            what = f"Commit to {branch}, on top of {change.base}:\n\n{message}\n\n{self._diff()}"
-            return self._write(written, what), lambda: forge.commit(branch, change, message)
+            diff = self._format_diff()
+            what = f"Commit to {branch}, on top of {change.base}:\n\n{message}\n\n{diff}"
+            return self._describe_write(written, what), lambda: forge.commit(
+                branch, change, message
+            )
         what = (
             f"Open a pull request from {branch}, at {self._tip}, into {change.into}. "
             f"It will not be merged.\n\n{title}\n\n{report}"
         )
-        return self._write(written, what), lambda: forge.open_pull(
-            branch, change.into, title, report
-        )
+        open_pull = partial(forge.open_pull, branch, change.into, title, report)
+        return self._describe_write(written, what), open_pull
 
-    def _write(self, written: Written, what: str) -> Write:
-        heading = f"Write {written + 1} of {len(NAMES)}: {NAMES[written]}"
+    def _describe_write(self, written: Written, what: str) -> Write:
+        heading = f"Write {written + 1} of {len(WRITE_NAMES)}: {WRITE_NAMES[written]}"
         return Write(heading, f"In {self._landing.remote}\n{what}".rstrip("\n"), self.change.digest)
 
-    def _diff(self) -> str:
+    def _format_diff(self) -> str:
         edits = self.change.edits
         base = Tree({path: edit.old for path, edit in edits.items() if edit.old})
         patch = write_patch(base, {path: edit.new for path, edit in edits.items()})

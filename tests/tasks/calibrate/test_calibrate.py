@@ -10,7 +10,7 @@ from patchgate.core.models.calibration import Specimen
 from patchgate.core.models.rates import rate
 from patchgate.core.store import open_store
 from patchgate.tasks.calibrate import kinds
-from patchgate.tasks.calibrate.calibrate import _gaps
+from patchgate.tasks.calibrate.calibrate import _find_gaps
 from patchgate.tasks.calibrate.plan import Aims, Plan, submit_plan
 from patchgate.tasks.report.views.calibration import calibration_markdown
 from patchgate.tasks.submit.job import JobRef, Options
@@ -200,6 +200,6 @@ def test_a_limit_is_not_met_by_leaving_out_good_patches_with_no_verdict(limit, i
     job = JobRef(store_url="unused", id="1")
     plan = Plan(job=job, project="shop", aims=Aims(max_false_block=limit), history=[])
 
-    causes = [gap.cause for gap in _gaps(plan, good, [], {})]
+    causes = [gap.cause for gap in _find_gaps(plan, good, [], {})]
 
     assert any("3 of the 4 good patches" in cause for cause in causes) == is_in_doubt
