@@ -62,7 +62,7 @@ def accept(
     RUN is an id, or a --report file of the project in the current folder.
     """
     from patchgate.core.decisions.writing import record
-    from patchgate.core.models.headlines import headline
+    from patchgate.core.models.headlines import format_headline
     from patchgate.core.store.named_run import named_report
     from patchgate.tasks.decide.accepting import decisions_for, find_default_file, find_finding
 
@@ -72,7 +72,7 @@ def accept(
     file = file or find_default_file(report.repository)
     added = record(file, rows)
     for finding in chosen:
-        click.echo(f"Accepted: {plain(headline(finding))}")
+        click.echo(f"Accepted: {plain(format_headline(finding))}")
     click.echo(describe_next_step(file, added, report))
 
 

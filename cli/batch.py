@@ -93,7 +93,7 @@ def batch(
     from patchgate.core.store import open_store
     from patchgate.flows.launch import run_batch
     from patchgate.tasks.generate.sources import Sources
-    from patchgate.tasks.report.formats import batch_view
+    from patchgate.tasks.report.formats import render_batch
     from patchgate.tasks.submit.job import JobRef, Options
     from patchgate.tasks.submit.resume import resume_batch
     from patchgate.tasks.submit.submission import submit
@@ -115,7 +115,7 @@ def batch(
     with closing(BatchProgress()) as progress:
         result = run_batch(job, jobs, progress)
     write_report(report, result)
-    write_views(views, lambda format: batch_view(format, result))
+    write_views(views, lambda format: render_batch(format, result))
     print_batch(result, report, store)
     raise SystemExit(0 if result.all_judged else 3)
 

@@ -4,19 +4,24 @@ from pathlib import Path
 
 import click
 
-from patchgate.cli.table import table_lines
-from patchgate.cli.terminal import MAX_FINDINGS, gap_lines, join_sections, sandbox_lines
-from patchgate.core.models.headlines import batch_gaps, ranking_rows, tally, verdict_rows
+from patchgate.cli.table import format_table
+from patchgate.cli.terminal import MAX_FINDINGS, format_fallback, format_gap, join_sections
+from patchgate.core.models.headlines import (
+    collect_batch_gaps,
+    ranking_rows,
+    summarize_batch,
+    verdict_rows,
+)
 from patchgate.core.models.report import BatchReport, standing
 from patchgate.core.text import command, plain
 
 
 def print_batch(batch: BatchReport, file: Path | None, store: str | None) -> None:
     sections = (
-        table_lines(verdict_rows(batch)),
-        table_lines(ranking_rows(batch)),
-        [line for gap in batch_gaps(batch)[:MAX_FINDINGS] for line in gap_lines(gap)],
-        [*_describe_reuse(batch), *_describe_tokens(batch), *sandbox_lines(batch.environment)],
+        format_table(verdict_rows(batch)),
+        format_table(ranking_rows(batch)),
+        [line for gap in collect_batch_gaps(batch)[:MAX_FINDINGS] for line in format_gap(gap)],
+        [*_describe_reuse(batch), *_describe_tokens(batch), *format_fallback(batch.environment)],
         _summarize(batch, file, store),
     )
     click.echo(join_sections(sections))
@@ -39,7 +44,7 @@ def _describe_reuse(batch: BatchReport) -> list[str]:
 
 
 def _summarize(batch: BatchReport, file: Path | None, store: str | None) -> list[str]:
-    summary = f"{tally(batch)}. Batch {batch.batch}."
+    summary = f"{summarize_batch(batch)}. Batch {batch.batch}."
     lines = [f"{summary} Report: {plain(str(file))}" if file else summary]
     store_flag = ["--store", store] if store else []
     if any(r.origin and r.origin.source in ("agent", "model") for r in batch.reports):

@@ -5,8 +5,8 @@ from textwrap import indent
 
 import click
 
-from patchgate.cli.table import table_lines
-from patchgate.cli.terminal import LINE_WIDTH, gap_lines, join_sections
+from patchgate.cli.table import format_table
+from patchgate.cli.terminal import LINE_WIDTH, format_gap, join_sections
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.text import block, clipped, command, plain
 from patchgate.tasks.report.views import calibration as views
@@ -29,11 +29,11 @@ def print_calibration(calibration: Calibration, file: Path | None, store: str | 
     last = f"{calibration.verdict.upper()}. Calibration {calibration.calibration}."
     sections = (
         *misjudged,
-        table_lines(views.kind_rows(calibration)),
-        table_lines(views.gate_rows(calibration)),
+        format_table(views.kind_rows(calibration)),
+        format_table(views.gate_rows(calibration)),
         ["Rates come with their 95% Wilson interval.", *views.summary_lines(calibration)],
-        views.drift_lines(calibration),
-        [line for gap in calibration.gaps for line in gap_lines(gap)],
+        views.describe_drift(calibration),
+        [line for gap in calibration.gaps for line in format_gap(gap)],
         [*calibration.failures, f"{last} Report: {plain(str(file))}" if file else last],
     )
     click.echo(join_sections(sections))

@@ -50,7 +50,7 @@ def check(
     from patchgate.core.store import open_store
     from patchgate.flows.launch import run_check
     from patchgate.tasks.generate.candidates import one_candidate
-    from patchgate.tasks.report.formats import report_view
+    from patchgate.tasks.report.formats import render_report
     from patchgate.tasks.submit.job import Options
     from patchgate.tasks.submit.submission import submit
 
@@ -61,6 +61,6 @@ def check(
     with closing(StatusLine()) as progress:
         result = run_check(job, progress)
     write_report(report, result)
-    write_views(views, lambda format: report_view(format, result, opened))
+    write_views(views, lambda format: render_report(format, result, opened))
     print_report(result, report, store)
     raise SystemExit(EXIT_CODES[result.verdict])

@@ -48,7 +48,7 @@ def doctor(repo: Path, base: str | None, store: str | None, **given: Any) -> Non
 
 def _show(*lines: "Line") -> int:
     """Print the lines, and return how many of them are gaps."""
-    from patchgate.cli.terminal import status_word
+    from patchgate.cli.terminal import format_status
 
     margin = TOPIC_WIDTH + STATUS_WIDTH
     for line in lines:
@@ -59,6 +59,6 @@ def _show(*lines: "Line") -> int:
                 plain(text), WIDTH - margin, break_long_words=False, break_on_hyphens=False
             )
         )
-        click.echo(f"{line.topic:{TOPIC_WIDTH}}{status_word(line.status, STATUS_WIDTH)}{first}")
+        click.echo(f"{line.topic:{TOPIC_WIDTH}}{format_status(line.status, STATUS_WIDTH)}{first}")
         click.echo("".join(f"{'':{margin}}{row}\n" for row in rest), nl=False)
     return sum(line.status == "gap" for line in lines)

@@ -37,15 +37,15 @@ def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
     found = find_finding(report, finding)
     if as_test:
         # As bytes, because a Python file is UTF-8 whatever the terminal is.
-        click.echo(witness_as_test.as_test(found).encode(), nl=False)
+        click.echo(witness_as_test.render_as_test(found).encode(), nl=False)
     else:
-        click.echo(explanation(report, found))
+        click.echo(explain_finding(report, found))
 
 
-def explanation(report: "Report", finding: "Finding") -> str:
-    from patchgate.core.models.headlines import explain_acceptance, gate_of, place
+def explain_finding(report: "Report", finding: "Finding") -> str:
+    from patchgate.core.models.headlines import explain_acceptance, find_gate_name, place
 
-    witness, gate = finding.witness, gate_of(report, finding)
+    witness, gate = finding.witness, find_gate_name(report, finding)
     facts = {
         "Finding": f"{finding.id} ({gate}, {finding.kind}) {_describe_state(finding)}",
         "Patch": plain(f"{report.patch.name}, against {report.base.name}"),

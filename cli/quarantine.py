@@ -96,9 +96,9 @@ def _count_stable_runs(
     store: str | None, rows: "list[Quarantined]"
 ) -> "dict[Quarantined, int | None]":
     from patchgate.core.store import open_store
-    from patchgate.tasks.decide.stability import stable_runs
+    from patchgate.tasks.decide.stability import count_stable_runs
 
-    return stable_runs(open_store(store), rows) if rows else {}
+    return count_stable_runs(open_store(store), rows) if rows else {}
 
 
 def _describe_deadline(row: "Quarantined") -> str:

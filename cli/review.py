@@ -25,14 +25,14 @@ def review(batch: str, file: Path | None, owner: str, store: str | None) -> None
 
     Each answer is saved at once. Running it again asks only what is still open.
     """
-    from patchgate.core.decisions.writing import record, recorded
+    from patchgate.core.decisions.writing import read_decisions, record
     from patchgate.core.store import open_store
     from patchgate.core.store.runs import load_batch
     from patchgate.tasks.decide.accepting import decisions_for, find_default_file, list_questions
 
     report = load_batch(open_store(store), batch)
     file = file or find_default_file(report.repository)
-    blocking = list_questions(report, recorded(file))
+    blocking = list_questions(report, read_decisions(file))
     _show_unacceptable([question for question in blocking if not question.can_be_accepted])
     asked = [question for question in blocking if question.can_be_accepted]
     added = accepted = 0
@@ -59,20 +59,20 @@ def _show_unacceptable(questions: list["Question"]) -> None:
 
 
 def _show(question: "Question", mark: str) -> None:
-    from patchgate.cli.terminal import LINE_WIDTH, finding_lines
-    from patchgate.core.models.headlines import gate_of, twins
+    from patchgate.cli.terminal import LINE_WIDTH, format_finding
+    from patchgate.core.models.headlines import find_gate_name, find_related_blockers
 
     report, finding = question.report, question.finding
-    heading = f"{mark} {gate_of(report, finding)}, in {', '.join(question.patches)}"
+    heading = f"{mark} {find_gate_name(report, finding)}, in {', '.join(question.patches)}"
     click.echo(f"\n{clipped(heading, LINE_WIDTH)}")
-    click.echo("\n".join(finding_lines(finding)))
-    for twin in twins(report, finding):
+    click.echo("\n".join(format_finding(finding)))
+    for twin in find_related_blockers(report, finding):
         click.echo(f"  also: {clipped(twin.message, LINE_WIDTH)}")
 
 
 def _ask(question: "Question") -> str | None:
     """Return the reason for accepting, or None to skip. Quitting raises EOFError, like Ctrl-D."""
-    from patchgate.cli.explain import explanation
+    from patchgate.cli.explain import explain_finding
 
     while True:
         match input(f"{PROMPT}? ").strip().lower():
@@ -82,6 +82,6 @@ def _ask(question: "Question") -> str | None:
             case "s" | "skip":
                 return None
             case "d" | "details":
-                click.echo(explanation(question.report, question.finding))
+                click.echo(explain_finding(question.report, question.finding))
             case "q" | "quit":
                 raise EOFError

@@ -10,7 +10,7 @@ from patchgate.cli.options import store_option
 @store_option
 def runs(limit: int, store: str | None) -> None:
     """List checks, batches, calibrations and evals, newest first. `show` takes their ids."""
-    from patchgate.cli.table import table_lines
+    from patchgate.cli.table import format_table
     from patchgate.core.store import open_store
     from patchgate.core.store.history import summaries
 
@@ -24,4 +24,4 @@ def runs(limit: int, store: str | None) -> None:
         }
         for one in summaries(open_store(store, create=False), limit)
     ]
-    click.echo("\n".join(table_lines(rows)) or "The store holds no run.")
+    click.echo("\n".join(format_table(rows)) or "The store holds no run.")

@@ -55,7 +55,7 @@ def show(
 def _show_run(run: str, opened: "Store", format: str | None, store: str | None) -> None:
     from patchgate.cli.terminal import print_report
     from patchgate.core.store import runs
-    from patchgate.tasks.report.formats import report_view
+    from patchgate.tasks.report.formats import render_report
     from patchgate.tasks.submit.job import JobRef
 
     has_report = runs.holds(opened, "run", run)
@@ -68,19 +68,19 @@ def _show_run(run: str, opened: "Store", format: str | None, store: str | None) 
     elif format == "json":
         _print_file(render_json(report))
     else:
-        _print_file(report_view(format, report, opened))
+        _print_file(render_report(format, report, opened))
 
 
 def _show_batch(batch: "BatchReport", format: str | None, store: str | None) -> None:
     from patchgate.cli.batch_table import print_batch
-    from patchgate.tasks.report.formats import batch_view
+    from patchgate.tasks.report.formats import render_batch
 
     if format is None:
         print_batch(batch, None, store)
     elif format == "json":
         _print_file(render_json(batch))
     elif format in BATCH_FORMATS:
-        _print_file(batch_view(format, batch))
+        _print_file(render_batch(format, batch))
     else:
         raise make_one_patch_error(format)
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from patchgate.cli.terminal import status_word
+from patchgate.cli.terminal import format_status
 from patchgate.core.text import clipped
 
 MAX_COLUMN_WIDTH = 48
 MAX_LAST_COLUMN_WIDTH = 240
 
 
-def table_lines(rows: Sequence[Mapping[str, str]]) -> list[str]:
+def format_table(rows: Sequence[Mapping[str, str]]) -> list[str]:
     if not rows:
         return []
     names = list(rows[0])
@@ -18,7 +18,7 @@ def table_lines(rows: Sequence[Mapping[str, str]]) -> list[str]:
     widths = {name: max([len(name), *(len(row[name]) for row in cut)]) for name in names}
 
     def pad(name: str, text: str) -> str:
-        return status_word(text, widths[name]) if name == "verdict" else text.ljust(widths[name])
+        return format_status(text, widths[name]) if name == "verdict" else text.ljust(widths[name])
 
     lines = ["  ".join(name.ljust(widths[name]) for name in names)]
     lines += ["  ".join(pad(name, row[name]) for name in names) for row in cut]

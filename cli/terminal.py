@@ -12,12 +12,12 @@ from rich.cells import cell_len, set_cell_size
 from patchgate.core.models.evidence import Finding, Gap
 from patchgate.core.models.headlines import (
     all_gaps,
-    headline,
+    collect_notes,
+    describe_provenance,
+    describe_related_blockers,
+    explain_verdict,
+    format_headline,
     leading_findings,
-    notes,
-    provenance,
-    twin_headlines,
-    verdict_reason,
 )
 from patchgate.core.models.report import EnvironmentReport, Report
 from patchgate.core.text import clipped, command, counted, plain
@@ -68,25 +68,25 @@ def join_sections(sections: Iterable[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def status_word(status: str, width: int = 0) -> str:
+def format_status(status: str, width: int = 0) -> str:
     """Pad and colour a status. Those that need attention are written in capitals."""
     word = (status if status in ("pass", "skipped", "ok", "note") else status.upper()).ljust(width)
     return word if os.environ.get("NO_COLOR") else click.style(word, fg=COLOURS.get(status))
 
 
-def finding_lines(finding: Finding, room: Room = AMPLE) -> list[str]:
+def format_finding(finding: Finding, room: Room = AMPLE) -> list[str]:
     """Return the finding's headline, followed by its indented details."""
     # A witness's three values share the line, so that `now` is not what gets cut off.
-    first, *details = _split_lines(headline(finding, max((room.width - 60) // 3, 20)), room)
-    return _indent_details(first, [*details, *provenance(finding)], room)
+    first, *details = _split_lines(format_headline(finding, max((room.width - 60) // 3, 20)), room)
+    return _indent_details(first, [*details, *describe_provenance(finding)], room)
 
 
-def gap_lines(gap: Gap, room: Room = AMPLE) -> list[str]:
+def format_gap(gap: Gap, room: Room = AMPLE) -> list[str]:
     first, *rest = _split_lines(gap.cause, room) + _split_lines(gap.remedy, room)
     return _indent_details(f"Could not judge: {first}", rest, room)
 
 
-def sandbox_lines(environment: EnvironmentReport | None, room: Room = AMPLE) -> list[str]:
+def format_fallback(environment: EnvironmentReport | None, room: Room = AMPLE) -> list[str]:
     if not environment or not environment.fallback:
         return []
     missing = f"Isolation missing: {'; '.join(environment.isolation_missing)}."
@@ -95,7 +95,7 @@ def sandbox_lines(environment: EnvironmentReport | None, room: Room = AMPLE) -> 
 
 def _render_screen(report: Report, file: Path | None, store: str | None, room: Room) -> str:
     store_flag = ["--store", store] if store else []
-    leaders, gaps, noted = leading_findings(report), all_gaps(report), notes(report)
+    leaders, gaps, noted = leading_findings(report), all_gaps(report), collect_notes(report)
     more_findings = _mention_rest(len(leaders) - room.findings, "finding")
     more_gaps = _mention_rest(len(gaps) - room.gaps, "reason")
     more_notes = _mention_rest(sum(len(texts[room.notes :]) for texts in noted.values()), "note")
@@ -112,10 +112,10 @@ def _render_screen(report: Report, file: Path | None, store: str | None, room: R
     sections = (
         _render_gates(report),
         blockers + more_findings,
-        [line for gap in gaps[: room.gaps] for line in gap_lines(gap, room)] + more_gaps,
+        [line for gap in gaps[: room.gaps] for line in format_gap(gap, room)] + more_gaps,
         [_cut(note, room.width) for note in shown]
         + more_notes
-        + sandbox_lines(report.environment, room),
+        + format_fallback(report.environment, room),
         ending,
     )
     return join_sections(sections)
@@ -152,7 +152,7 @@ def _render_gates(report: Report) -> list[str]:
     lines = []
     for gate in report.gates:
         reason = _cut(gate.reason.partition("\n")[0], ONE_ROW - name_width - width - 2)
-        status = status_word(gate.status, width if reason else 0)
+        status = format_status(gate.status, width if reason else 0)
         lines.append(f"{gate.name:{name_width}}{status}  {reason}".rstrip())
     return lines
 
@@ -160,8 +160,8 @@ def _render_gates(report: Report) -> list[str]:
 def _render_blocker(
     report: Report, finding: Finding, store_flag: list[str], room: Room
 ) -> Iterator[str]:
-    yield from finding_lines(finding, room)
-    twins, limit = twin_headlines(report, finding), room.lines // 2
+    yield from format_finding(finding, room)
+    twins, limit = describe_related_blockers(report, finding), room.lines // 2
     for line in twins[:limit] + _mention_rest(len(twins) - limit, "test"):
         yield _cut(f"  {line}", room.width)
     target = [report.run[:8], finding.id, *store_flag]
@@ -172,6 +172,6 @@ def _render_blocker(
 
 
 def _render_verdict(report: Report, file: Path | None) -> str:
-    word = status_word(report.verdict).replace("pass", "PASS")
-    line = f"{word}: {verdict_reason(report)}. Run {report.run}."
+    word = format_status(report.verdict).replace("pass", "PASS")
+    line = f"{word}: {explain_verdict(report)}. Run {report.run}."
     return f"{line} Report: {plain(str(file))}" if file else line

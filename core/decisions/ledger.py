@@ -12,7 +12,7 @@ from patchgate.core.decisions.files import (
     validate,
 )
 from patchgate.core.decisions.rows import Quarantined
-from patchgate.core.decisions.writing import editing, locate_decisions
+from patchgate.core.decisions.writing import edit_document, locate_decisions
 from patchgate.core.settings.loading import settings_on_disk
 
 
@@ -27,7 +27,7 @@ class Ledger:
 
     def add(self, entry: dict[str, Any]) -> Quarantined:
         """Add an entry. If its item is listed already, renew that entry and keep its first day."""
-        with editing(self.path, "items") as document:
+        with edit_document(self.path, "items") as document:
             rows = self._read_rows(document)
             new = checked_row("The new entry", entry, Quarantined)
             same = (at for at, r in enumerate(rows) if (r.kind, r.item) == (new.kind, new.item))
@@ -42,7 +42,7 @@ class Ledger:
         return new
 
     def remove(self, unwanted: Callable[[Quarantined], bool]) -> None:
-        with editing(self.path, "items") as document:
+        with edit_document(self.path, "items") as document:
             pairs = zip(document.get("items", []), self._read_rows(document), strict=True)
             document["items"] = [entry for entry, row in pairs if not unwanted(row)]
 

@@ -17,16 +17,16 @@ from patchgate.core.user_files.output_files import resolve_output, write_output
 KEYS = {kind: key for key, kind in ROW_KINDS.items()}
 
 
-def recorded(path: Path) -> list[Row]:
+def read_decisions(path: Path) -> list[Row]:
     document = read_document(path) if path.exists() else {}
     return [row for rows in validate(str(path), document, ROW_KINDS).values() for row in rows]
 
 
 def record(path: Path, rows: Iterable[Row]) -> int:
     """Add the rows and return how many were new. A file that cannot be read is left as it is."""
-    with editing(path) as document:
-        known = {subject(row) for row in recorded(path)}
-        new = {subject(row): row for row in rows if subject(row) not in known}
+    with edit_document(path) as document:
+        known = {describe_subject(row) for row in read_decisions(path)}
+        new = {describe_subject(row): row for row in rows if describe_subject(row) not in known}
         for row in new.values():
             document.setdefault(KEYS[type(row)], []).append(row.model_dump(exclude_defaults=True))
     return len(new)
@@ -41,7 +41,7 @@ def locate_decisions(project: Path, name: str) -> Path:
 
 
 @contextmanager
-def editing(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
+def edit_document(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
     """Yield the file's content, and write it back if the block changes it and does not raise."""
     path = resolve_output(path)
     try:
@@ -60,7 +60,7 @@ def editing(path: Path, own_key: str | None = None) -> Iterator[dict[str, Any]]:
         ) from None
 
 
-def subject(row: Row) -> str:
+def describe_subject(row: Row) -> str:
     """Return what a row decides, leaving out who decided it and why."""
     return json.dumps(row.model_dump(exclude={"reason", "owner"}))
 

@@ -19,20 +19,20 @@ def place(finding: Finding) -> str:
     return finding.path or ""
 
 
-def headline(finding: Finding, value_width: int = VALUE_WIDTH) -> str:
+def format_headline(finding: Finding, value_width: int = VALUE_WIDTH) -> str:
     """Return the finding's location, followed by its witness or else by its message."""
     text = finding.message
     if witness := finding.witness:
-        call, was, now = (short(v, value_width) for v in (witness.call, witness.was, witness.now))
+        call, was, now = (shorten(v, value_width) for v in (witness.call, witness.was, witness.now))
         text = f"{call}: was {was}, now {now}"
     return f"{place(finding)}  {text}".strip()
 
 
-def placed_message(finding: Finding) -> str:
+def format_message(finding: Finding) -> str:
     return f"{place(finding)}  {finding.message}".strip()
 
 
-def provenance(finding: Finding) -> list[str]:
+def describe_provenance(finding: Finding) -> list[str]:
     """Say where the witness came from, and whether the patch's own tests declare the change."""
     lines = []
     if finding.witness and finding.witness.origin:
@@ -49,19 +49,19 @@ def explain_acceptance(finding: Finding) -> str:
     return (finding.lifted or "").removeprefix("accepted: ")
 
 
-def gate_of(report: Report, finding: Finding) -> str:
+def find_gate_name(report: Report, finding: Finding) -> str:
     return next(gate.name for gate in report.gates if finding in gate.findings)
 
 
-def twins(report: Report, finding: Finding) -> list[Finding]:
+def find_related_blockers(report: Report, finding: Finding) -> list[Finding]:
     """Return the other blocking findings that the same decision would clear."""
     if not finding.related:
         return []
     return [other for other in report.blockers if other.id in finding.related]
 
 
-def twin_headlines(report: Report, finding: Finding) -> list[str]:
-    return [placed_message(other) for other in twins(report, finding)]
+def describe_related_blockers(report: Report, finding: Finding) -> list[str]:
+    return [format_message(other) for other in find_related_blockers(report, finding)]
 
 
 def leading_findings(report: Report) -> list[Finding]:
@@ -79,7 +79,7 @@ def leading_findings(report: Report) -> list[Finding]:
     return sorted(leaders, key=lambda finding: finding.intent != "unexplained")
 
 
-def verdict_reason(report: Report) -> str:
+def explain_verdict(report: Report) -> str:
     if report.verdict == "block":
         return counted(len(leading_findings(report)), "finding")
     if report.verdict == "inconclusive":
@@ -87,13 +87,15 @@ def verdict_reason(report: Report) -> str:
     return "nothing blocks"
 
 
-def notes(report: Report) -> dict[str, list[str]]:
+def collect_notes(report: Report) -> dict[str, list[str]]:
     """Return what is worth knowing but blocks nothing, under the label that a view should use."""
     others = [finding for finding in report.findings if not finding.blocking]
     labelled = {
         "Repaired": report.patch.repairs,
-        ACCEPTED: [f"{headline(one)} ({explain_acceptance(one)})" for one in others if one.lifted],
-        NOTE: [placed_message(one) for one in others if not one.lifted],
+        ACCEPTED: [
+            f"{format_headline(one)} ({explain_acceptance(one)})" for one in others if one.lifted
+        ],
+        NOTE: [format_message(one) for one in others if not one.lifted],
         "Not judged": [what for gate in report.gates for what in gate.not_judged],
     }
     return {label: list(dict.fromkeys(texts)) for label, texts in labelled.items() if texts}
@@ -109,7 +111,7 @@ def report_headline(report: Report) -> str:
     """Return the one line that best explains the verdict."""
     if leaders := leading_findings(report):
         more = f" (and {len(leaders) - 1} more)" if len(leaders) > 1 else ""
-        return headline(leaders[0]).partition("\n")[0] + more
+        return format_headline(leaders[0]).partition("\n")[0] + more
     if gaps := all_gaps(report):
         return gaps[0].cause.partition("\n")[0]
     for gate in map(report.gate, STRONGEST_EVIDENCE):
@@ -121,7 +123,7 @@ def report_headline(report: Report) -> str:
 def _find_deciding_gate(report: Report) -> str:
     """Return the gate behind the report's headline. For a pass there is none."""
     if leaders := leading_findings(report):
-        return gate_of(report, leaders[0])
+        return find_gate_name(report, leaders[0])
     return next((gate.name for gate in report.gates if gate.gaps), "")
 
 
@@ -167,7 +169,7 @@ def ranking_rows(batch: BatchReport) -> list[dict[str, str]]:
     ]
 
 
-def tally(batch: BatchReport) -> str:
+def summarize_batch(batch: BatchReport) -> str:
     """Return a line such as "3 candidates: 1 block, 2 pass"."""
     verdicts: Counter[str] = Counter(report.verdict for report in batch.reports)
     verdicts.update("refused" for _ in batch.refused)
@@ -175,13 +177,13 @@ def tally(batch: BatchReport) -> str:
     return f"{counted(verdicts.total(), 'candidate')}: {counts or 'every branch is merged'}"
 
 
-def batch_gaps(batch: BatchReport) -> list[Gap]:
+def collect_batch_gaps(batch: BatchReport) -> list[Gap]:
     refusals = [Gap(cause=refusal.cause, remedy=refusal.remedy) for refusal in batch.refused]
     of_reports = [gap for report in batch.reports for gap in all_gaps(report)]
     return list(dict.fromkeys([*refusals, *of_reports]))
 
 
-def short(value: str, width: int) -> str:
+def shorten(value: str, width: int) -> str:
     """Put a value on one line, and cut out its middle if it is longer than `width`."""
     value = "; ".join(value.split("\n"))
     if len(value) <= width:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from patchgate.core.decisions.rows import Row
-from patchgate.core.decisions.writing import locate_decisions, subject
+from patchgate.core.decisions.writing import describe_subject, locate_decisions
 from patchgate.core.errors import UsageError
 from patchgate.core.models.evidence import Finding
-from patchgate.core.models.headlines import gate_of, leading_findings, twins
+from patchgate.core.models.headlines import find_gate_name, find_related_blockers, leading_findings
 from patchgate.core.models.report import BatchReport, Report, standing
 from patchgate.core.settings.loading import settings_on_disk
 from patchgate.tasks.gates import find_gate
@@ -62,8 +62,10 @@ def decisions_for(report: Report, finding: Finding, reason: str, owner: str) -> 
         raise UsageError(
             "cannot-accept", f"{finding.id} is a note, and blocks nothing.", "Leave it out."
         )
-    name = gate_of(report, finding)
-    acceptance = Acceptance(finding, twins(report, finding), reason=reason, owner=owner)
+    name = find_gate_name(report, finding)
+    acceptance = Acceptance(
+        finding, find_related_blockers(report, finding), reason=reason, owner=owner
+    )
     if decisions := _ask_gate(name, acceptance):
         return decisions
     gate = find_gate(name)
@@ -88,11 +90,11 @@ def find_default_file(repository: str) -> Path:
 
 def list_questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:
     """Return what still blocks in a batch: unexplained changes first, and declared ones last."""
-    already_decided = {subject(row) for row in decided}
+    already_decided = {describe_subject(row) for row in decided}
     questions: dict[tuple[str, ...], Question] = {}
     for report in standing(batch.reports):
         for finding in leading_findings(report):
-            subjects = [subject(row) for row in _draft_decisions(report, finding)]
+            subjects = [describe_subject(row) for row in _draft_decisions(report, finding)]
             if subjects and already_decided.issuperset(subjects):
                 continue
             # Findings that the same decisions would clear are asked about only once.
@@ -106,12 +108,15 @@ def list_questions(batch: BatchReport, decided: Collection[Row]) -> list[Questio
 def _rank_question(question: Question) -> tuple[int, int, str, int, str]:
     report, finding = question.report, question.finding
     urgency = ("unexplained", None, "declared").index(finding.intent)
-    gate = [gate.name for gate in report.gates].index(gate_of(report, finding))
+    gate = [gate.name for gate in report.gates].index(find_gate_name(report, finding))
     return urgency, gate, finding.path or "", finding.line or 0, finding.id
 
 
 def _draft_decisions(report: Report, finding: Finding) -> list[Row]:
-    return _ask_gate(gate_of(report, finding), _draft_acceptance(finding, twins(report, finding)))
+    return _ask_gate(
+        find_gate_name(report, finding),
+        _draft_acceptance(finding, find_related_blockers(report, finding)),
+    )
 
 
 def _draft_acceptance(finding: Finding, related: list[Finding]) -> Acceptance:

@@ -12,7 +12,7 @@ from patchgate.core.store.history import MAX_STABILITY_RECORDS
 from patchgate.tasks.analysis.quarantine import GATE_OF, STABLE
 
 
-def note_stability(store: Store, report: Report, rows: Iterable[Quarantined]) -> None:
+def record_stability(store: Store, report: Report, rows: Iterable[Quarantined]) -> None:
     """Record whether each quarantined item that this run really tried was stable."""
     seen = {}
     for row in rows:
@@ -26,7 +26,7 @@ def note_stability(store: Store, report: Report, rows: Iterable[Quarantined]) ->
         store.put_record(f"quarantine/{now}-{report.run}.json", seen)
 
 
-def stable_runs(store: Store, rows: Iterable[Quarantined]) -> dict[Quarantined, int | None]:
+def count_stable_runs(store: Store, rows: Iterable[Quarantined]) -> dict[Quarantined, int | None]:
     """Count, for each item, the latest checks in a row in which it passed on both sides.
 
     The count is None if no check has run the item.

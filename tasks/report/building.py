@@ -22,7 +22,7 @@ from patchgate.core.version import tool_versions
 from patchgate.tasks.baseline.freeze import Frozen
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.decide.accepting import list_acceptable
-from patchgate.tasks.decide.stability import note_stability
+from patchgate.tasks.decide.stability import record_stability
 from patchgate.tasks.gates import Gate
 from patchgate.tasks.report.job_tables import store_job_tables
 from patchgate.tasks.submit.job import Candidate, JobRef
@@ -71,7 +71,7 @@ def store_report(job: JobRef, report: Report) -> Report:
     """Store the report and return it. If another worker stored one first, return that one."""
     if not save_report(job.store, report):
         return load_report(job.store, report.run)
-    note_stability(job.store, report, job.load().policy.live())
+    record_stability(job.store, report, job.load().policy.live())
     return report
 
 

@@ -5,34 +5,34 @@ from patchgate.core.models.report import BatchReport, Report
 from patchgate.core.store import Store
 from patchgate.tasks.gates.diff_coverage.origins import origins
 from patchgate.tasks.report.views.diff_rows import ChangedFile
-from patchgate.tasks.report.views.junit import batch_junit, report_junit
-from patchgate.tasks.report.views.pull_request import batch_markdown, report_markdown
-from patchgate.tasks.report.views.sarif import report_sarif
+from patchgate.tasks.report.views.junit import render_batch_junit, render_junit
+from patchgate.tasks.report.views.pull_request import render_batch_markdown, report_markdown
+from patchgate.tasks.report.views.sarif import render_sarif
 from patchgate.tasks.submit.job import JobRef
 
 MAX_FILES_SEARCHED_FOR_MOVES = 1000
 
 
-def report_view(format: str, report: Report, store: Store) -> str:
+def render_report(format: str, report: Report, store: Store) -> str:
     if format == "html":
         return _render_page(report, JobRef(store_url=store.url, id=report.batch))
-    views = {"markdown": report_markdown, "sarif": report_sarif, "junit": report_junit}
+    views = {"markdown": report_markdown, "sarif": render_sarif, "junit": render_junit}
     return views[format](report)
 
 
-def batch_view(format: str, batch: BatchReport) -> str:
-    return {"markdown": batch_markdown, "junit": batch_junit}[format](batch)
+def render_batch(format: str, batch: BatchReport) -> str:
+    return {"markdown": render_batch_markdown, "junit": render_batch_junit}[format](batch)
 
 
 def _render_page(report: Report, job: JobRef) -> str:
-    from patchgate.tasks.report.views.page import report_html  # Only this view needs Jinja.
+    from patchgate.tasks.report.views.page import render_html  # Only this view needs Jinja.
 
     try:
         changes = _list_changed_files(report, job)
     except PatchgateError as error:
         # The verdict stands without its diff.
-        return report_html(report, [], f"The diff cannot be shown. {error.cause}")
-    return report_html(report, changes, "" if changes else "The patch does not apply.")
+        return render_html(report, [], f"The diff cannot be shown. {error.cause}")
+    return render_html(report, changes, "" if changes else "The patch does not apply.")
 
 
 def _list_changed_files(report: Report, job: JobRef) -> list[ChangedFile]:

@@ -40,7 +40,7 @@ def test_{name}_behaves_as_before(tmp_path):
 """
 
 
-def as_test(finding: Finding) -> str:
+def render_as_test(finding: Finding) -> str:
     witness = finding.witness
     if witness is None or not witness.expected:
         raise UsageError(

@@ -15,7 +15,7 @@ from patchgate.core.models.evidence import Finding, Witness
 from patchgate.core.models.report import BatchReport
 from patchgate.core.store import open_store
 from patchgate.core.store.runs import new_id, save_batch
-from patchgate.tasks.report.witness_as_test import as_test
+from patchgate.tasks.report.witness_as_test import render_as_test
 
 SHOP = {
     ".patchgate/config.toml": "differential.budget = 400\n",
@@ -141,7 +141,7 @@ def test_a_witnesss_text_cannot_become_code_in_its_test():
     finding = Finding(id="f", kind="changed", message="", symbol=text, witness=witness)
     names = {}
 
-    exec(as_test(finding).encode(), names)
+    exec(render_as_test(finding).encode(), names)
 
     assert names["SCRIPT"] == names["EXPECTED"] == text
 

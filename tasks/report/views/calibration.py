@@ -1,8 +1,8 @@
 """A calibration as rows, sentences and Markdown. Only the Markdown is escaped."""
 
 from patchgate.core.models.calibration import Calibration, KindScore, Specimen
-from patchgate.tasks.report.views.quoting import fenced, prose
-from patchgate.tasks.report.views.sections import LINE_WIDTH, bullets, joined
+from patchgate.tasks.report.views.quoting import quote_block, quote_prose
+from patchgate.tasks.report.views.sections import LINE_WIDTH, join_parts, render_bullets
 
 MAX_ITEMS = 50
 
@@ -62,7 +62,7 @@ def summary_lines(calibration: Calibration) -> list[str]:
     return lines
 
 
-def drift_lines(calibration: Calibration) -> list[str]:
+def describe_drift(calibration: Calibration) -> list[str]:
     if calibration.drift is None:
         return ["This is the project's first calibration in this store."]
     lines = [f"  {gate} fired then, and not now" for gate in calibration.drift.fell_silent]
@@ -87,20 +87,22 @@ def what_happened(one: Specimen) -> str:
 def calibration_markdown(calibration: Calibration) -> str:
     failures = [*calibration.failures, *(f"{gap.cause} {gap.remedy}" for gap in calibration.gaps)]
     misjudged = [one for one in calibration.patches if one.is_misjudged][:MAX_ITEMS]
-    return joined(
+    return join_parts(
         [
             f"# Calibration: {calibration.verdict.upper()}",
             _render_section("Failures", failures),
             _render_section("Rates, with 95% Wilson intervals", summary_lines(calibration)),
-            _render_section("Drift", drift_lines(calibration)),
-            *(
-                f"{prose(what_happened(one), LINE_WIDTH)}\n\n{fenced(one.diff or '', 'diff')}"
-                for one in misjudged
-            ),
+            _render_section("Drift", describe_drift(calibration)),
+            *map(_render_misjudged, misjudged),
         ]
     )
 
 
+def _render_misjudged(specimen: Specimen) -> str:
+    heading = quote_prose(what_happened(specimen), LINE_WIDTH)
+    return f"{heading}\n\n{quote_block(specimen.diff or '', 'diff')}"
+
+
 def _render_section(title: str, lines: list[str]) -> str:
-    items = [prose(line, LINE_WIDTH) for line in lines[:MAX_ITEMS]]
-    return f"## {title}\n\n{bullets(items, len(lines))}" if lines else ""
+    items = [quote_prose(line, LINE_WIDTH) for line in lines[:MAX_ITEMS]]
+    return f"## {title}\n\n{render_bullets(items, len(lines))}" if lines else ""

@@ -10,16 +10,16 @@ from patchgate.core.models.evaluation import (
     ScenarioStatus,
 )
 from patchgate.core.text import clipped
-from patchgate.tasks.report.views.quoting import code, prose, within
+from patchgate.tasks.report.views.quoting import quote_code, quote_prose, take_fitting
 from patchgate.tasks.report.views.sections import (
     LINE_WIDTH,
     NAME_WIDTH,
-    bullets,
-    folded,
-    gap_section,
-    joined,
-    nested,
-    table,
+    join_parts,
+    render_bullets,
+    render_folded,
+    render_gaps,
+    render_nested,
+    render_table,
 )
 
 WORST_FIRST = get_args(ScenarioStatus)
@@ -44,15 +44,17 @@ def tally(evaluation: Evaluation) -> str:
     return ", ".join(parts) or "nothing was measured"
 
 
-def worst_first(evaluation: Evaluation) -> list[ScenarioReport]:
+def sort_worst_first(evaluation: Evaluation) -> list[ScenarioReport]:
     return sorted(evaluation.scenarios, key=lambda scenario: WORST_FIRST.index(scenario.status))
 
 
-def changed_scenarios(evaluation: Evaluation) -> list[ScenarioReport]:
-    return [one for one in worst_first(evaluation) if one.status in ("broken", "unproven", "fixed")]
+def list_changed_scenarios(evaluation: Evaluation) -> list[ScenarioReport]:
+    return [
+        one for one in sort_worst_first(evaluation) if one.status in ("broken", "unproven", "fixed")
+    ]
 
 
-def scenario_rows(evaluation: Evaluation) -> list[dict[str, str]]:
+def build_scenario_rows(evaluation: Evaluation) -> list[dict[str, str]]:
     has_errors = any(one.errors for one in evaluation.scenarios)
     return [
         {
@@ -63,20 +65,20 @@ def scenario_rows(evaluation: Evaluation) -> list[dict[str, str]]:
             "p": "-" if one.p is None else f"{one.p:.2g}",
             **({"errors": str(one.errors or "")} if has_errors else {}),
         }
-        for one in worst_first(evaluation)
+        for one in sort_worst_first(evaluation)
     ]
 
 
-def change_lines(evaluation: Evaluation) -> list[str]:
+def describe_changes(evaluation: Evaluation) -> list[str]:
     """List the prompts whose answers changed, each with a typical reply from either arm."""
     return [
         f"{one.id}  {_quote(one.prompt)}: was {_quote(one.was)}, now {_quote(one.now)}"
         f"; expected: {one.expect}"
-        for one in changed_scenarios(evaluation)
+        for one in list_changed_scenarios(evaluation)
     ]
 
 
-def summary_lines(evaluation: Evaluation) -> list[str]:
+def describe_arms(evaluation: Evaluation) -> list[str]:
     lines = [
         f"Baseline: {_describe_arm(evaluation.baseline)}",
         f"Candidate: {_describe_arm(evaluation.candidate)}",
@@ -110,26 +112,32 @@ def _quote(text: str | None) -> str:
 
 
 def evaluation_markdown(evaluation: Evaluation) -> str:
-    changed = changed_scenarios(evaluation)
-    changes = (
-        nested(
-            f"{code(one.id, NAME_WIDTH)} is {one.status}: {code(one.prompt, LINE_WIDTH)}",
-            f"Was {code(one.was or '', NAME_WIDTH)}, now {code(one.now or '', NAME_WIDTH)}",
-            f"Expected: {code(one.expect, NAME_WIDTH)}",
-        )
-        for one in changed
-    )
-    lines = [*summary_lines(evaluation), *(f"Note: {note}" for note in evaluation.notes)]
-    scenarios = table(scenario_rows(evaluation), SCENARIOS_BYTES)
-    return joined(
+    changed = list_changed_scenarios(evaluation)
+    changes = map(_render_change, changed)
+    lines = [*describe_arms(evaluation), *(f"Note: {note}" for note in evaluation.notes)]
+    scenarios = render_table(build_scenario_rows(evaluation), SCENARIOS_BYTES)
+    return join_parts(
         [
             f"## patchgate eval: {verdict_words(evaluation).upper()}",
             f"{tally(evaluation).capitalize()}.",
-            bullets(within(CHANGES_BYTES, changes), len(changed)),
-            gap_section(evaluation.gaps),
+            render_bullets(take_fitting(CHANGES_BYTES, changes), len(changed)),
+            render_gaps(evaluation.gaps),
             "### Arms",
-            bullets(within(SUMMARY_BYTES, (prose(line, LINE_WIDTH) for line in lines)), len(lines)),
-            scenarios and folded("Scenarios, with 95% Wilson intervals", [scenarios]),
-            f"Eval {code(evaluation.evaluation, NAME_WIDTH)}.",
+            render_bullets(
+                take_fitting(SUMMARY_BYTES, (quote_prose(line, LINE_WIDTH) for line in lines)),
+                len(lines),
+            ),
+            scenarios and render_folded("Scenarios, with 95% Wilson intervals", [scenarios]),
+            f"Eval {quote_code(evaluation.evaluation, NAME_WIDTH)}.",
         ]
+    )
+
+
+def _render_change(scenario: ScenarioReport) -> str:
+    name, prompt = quote_code(scenario.id, NAME_WIDTH), quote_code(scenario.prompt, LINE_WIDTH)
+    was, now = (quote_code(reply or "", NAME_WIDTH) for reply in (scenario.was, scenario.now))
+    return render_nested(
+        f"{name} is {scenario.status}: {prompt}",
+        f"Was {was}, now {now}",
+        f"Expected: {quote_code(scenario.expect, NAME_WIDTH)}",
     )

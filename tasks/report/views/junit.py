@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from patchgate.core.models.evidence import Finding, Gap
-from patchgate.core.models.headlines import headline, place
+from patchgate.core.models.headlines import format_headline, place
 from patchgate.core.models.report import BatchReport, GateReport, Refusal, Report, standing
 from patchgate.core.text import block, clipped
-from patchgate.tasks.report.views.wording import capped, finding_story, gap_story
+from patchgate.tasks.report.views.wording import describe_finding, describe_gap, limit_length
 
 MAX_PARAGRAPHS = 50
 MESSAGE_WIDTH = 400
@@ -21,12 +21,12 @@ ESCAPES = {
 }
 
 
-def report_junit(report: Report) -> str:
+def render_junit(report: Report) -> str:
     """Render one report. Its names are the same in every run, so a CI server can compare two."""
     return _render_document([_build_suite(report, "patchgate")])
 
 
-def batch_junit(batch: BatchReport) -> str:
+def render_batch_junit(batch: BatchReport) -> str:
     suites = [
         _build_suite(report, _name_suite(report.patch.name)) for report in standing(batch.reports)
     ]
@@ -65,28 +65,28 @@ def _add_case(suite: Element, name: str, seconds: float = 0) -> Element:
 def _add_gate(case: Element, report: Report, gate: GateReport) -> None:
     blockers = [finding for finding in gate.findings if finding.blocking]
     if gate.status == "block":
-        message = headline(blockers[0]) if blockers else gate.reason
+        message = format_headline(blockers[0]) if blockers else gate.reason
         stories = [
             *(_describe_at_location(report, f) for f in blockers),
-            *map(gap_story, gate.gaps),
+            *map(describe_gap, gate.gaps),
         ]
         _add_outcome(case, "failure", message, type="block").text = _join_paragraphs(stories)
     elif gate.status == "inconclusive":
         _add_error(case, gate.gaps)
     elif gate.status == "skipped":
         _add_outcome(case, "skipped", gate.reason)
-    output = [[capped(gate.reason)]] if gate.status == "pass" and gate.reason else []
+    output = [[limit_length(gate.reason)]] if gate.status == "pass" and gate.reason else []
     output += [
         _describe_at_location(report, finding) for finding in gate.findings if not finding.blocking
     ]
-    output += [[f"Not judged: {capped(what)}"] for what in gate.not_judged]
+    output += [[f"Not judged: {limit_length(what)}"] for what in gate.not_judged]
     if output:
         SubElement(case, "system-out").text = _join_paragraphs(output)
 
 
 def _add_error(case: Element, gaps: Sequence[Gap]) -> None:
     error = _add_outcome(case, "error", gaps[0].cause if gaps else "", type="inconclusive")
-    error.text = _join_paragraphs([gap_story(gap) for gap in gaps])
+    error.text = _join_paragraphs([describe_gap(gap) for gap in gaps])
 
 
 def _add_outcome(case: Element, tag: str, message: str, **more: str) -> Element:
@@ -95,7 +95,7 @@ def _add_outcome(case: Element, tag: str, message: str, **more: str) -> Element:
 
 
 def _describe_at_location(report: Report, finding: Finding) -> list[str]:
-    first, *rest = finding_story(report, finding)
+    first, *rest = describe_finding(report, finding)
     return [f"{place(finding)}  {first}".strip(), *rest]
 
 

@@ -14,14 +14,14 @@ from patchgate.core.models.headlines import (
     ACCEPTED,
     NOTE,
     all_gaps,
+    collect_notes,
+    describe_provenance,
+    describe_related_blockers,
     explain_acceptance,
+    explain_verdict,
     leading_findings,
-    notes,
     place,
-    provenance,
-    short,
-    twin_headlines,
-    verdict_reason,
+    shorten,
 )
 from patchgate.core.models.report import Report
 from patchgate.core.text import block, counted
@@ -29,11 +29,11 @@ from patchgate.tasks.gates import diff_coverage
 from patchgate.tasks.report.views.diff_rows import ChangedFile
 from patchgate.tasks.report.views.panels import lay_out
 from patchgate.tasks.report.views.wording import (
-    accept_command,
-    capped,
-    explain_command,
-    isolation,
-    says_more,
+    describe_isolation,
+    format_accept_command,
+    format_explain_command,
+    limit_length,
+    message_adds_something,
 )
 
 MAX_FINDINGS = 200
@@ -49,7 +49,7 @@ COVERAGE_MEANINGS = {
 }
 
 
-def report_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "") -> str:
+def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "") -> str:
     """Render the page. If there are no changes to show, `no_diff` says why."""
     leaders = leading_findings(report)
     findings = [*leaders, *(f for f in report.findings if not f.blocking)]
@@ -67,10 +67,10 @@ def report_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
         finalize=lambda value: block(value) if type(value) is str else value,
     )
     environment.filters |= {
-        "limit_length": capped,
+        "limit_length": limit_length,
         "with_noun": counted,
         "location": place,
-        "shorten": short,
+        "shorten": shorten,
         "split_at_code": QUOTED_CODE.split,
     }
     style = _read_resource("page.css")
@@ -78,7 +78,7 @@ def report_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
         style=style,
         style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         report=report,
-        reason=verdict_reason(report).capitalize(),
+        reason=explain_verdict(report).capitalize(),
         leaders=leaders,
         gaps=all_gaps(report),
         remarks=_collect_remarks(report),
@@ -93,10 +93,10 @@ def report_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
         max_script_length=MAX_SCRIPT_LENGTH,
         anchor=lambda finding: anchors[id(finding)],
         gate_name=lambda finding: gates[id(finding)],
-        message_adds_something=says_more,
+        message_adds_something=message_adds_something,
         details=partial(_list_details, report),
-        accept=partial(accept_command, report),
-        explain=partial(explain_command, report),
+        accept=partial(format_accept_command, report),
+        explain=partial(format_explain_command, report),
     )
 
 
@@ -106,10 +106,12 @@ def _read_resource(name: str) -> str:
 
 def _list_details(report: Report, finding: Finding) -> list[str]:
     lifted = [explain_acceptance(finding)] if finding.lifted else []
-    return [*lifted, *provenance(finding), *twin_headlines(report, finding)][:MAX_LISTED]
+    return [*lifted, *describe_provenance(finding), *describe_related_blockers(report, finding)][
+        :MAX_LISTED
+    ]
 
 
 def _collect_remarks(report: Report) -> dict[str, list[str]]:
     """Return the notes, apart from the findings among them, which have cards of their own."""
-    noted = notes(report) | isolation(report)
+    noted = collect_notes(report) | describe_isolation(report)
     return {label: texts for label, texts in noted.items() if label not in (ACCEPTED, NOTE)}

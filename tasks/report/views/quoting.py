@@ -29,7 +29,7 @@ CLOSING_KEYWORD = re.compile(
 )
 
 
-def code(text: str, width: int) -> str:
+def quote_code(text: str, width: int) -> str:
     """Return the text as a code span that nothing in it can close."""
     text = _escape_closing_keywords(clipped(text, width))
     if not text.strip():
@@ -39,7 +39,7 @@ def code(text: str, width: int) -> str:
     return f"{ticks}{space}{text}{space}{ticks}"
 
 
-def prose(text: str, width: int) -> str:
+def quote_prose(text: str, width: int) -> str:
     """Return a sentence in which all but plain words and small numbers is quoted as code."""
     text = clipped(" ".join(text.split("\n")), width).strip(" ")
     tokens = list(TOKEN.finditer(text))
@@ -48,24 +48,24 @@ def prose(text: str, width: int) -> str:
         first, last = tokens[stretch.start()], tokens[stretch.end() - 1]
         piece = text[first.start() : last.end()]
         if first["quoted"]:
-            piece = code(first["quoted"], width) + first["stop"]
-        pieces.append(code(piece, width) if stretch[0].startswith("o") else piece)
+            piece = quote_code(first["quoted"], width) + first["stop"]
+        pieces.append(quote_code(piece, width) if stretch[0].startswith("o") else piece)
     return " ".join(pieces)
 
 
-def in_cell(text: str) -> str:
+def escape_pipes(text: str) -> str:
     """Escape the pipes for a table. Renderers disagree on what a backslash does inside code."""
     return text.replace("|", r"\x7c")
 
 
-def fenced(text: str, language: str = "text") -> str:
+def quote_block(text: str, language: str = "text") -> str:
     """Return a code block. It is indented, as GitLab takes a leading slash for a command."""
     text = _escape_closing_keywords(indent(block(text.rstrip("\n")), "  "))
     ticks = backticks(text, 3)
     return f"  {ticks}{language}\n{text}\n  {ticks}"
 
 
-def within(budget: int, pieces: Iterable[str]) -> list[str]:
+def take_fitting(budget: int, pieces: Iterable[str]) -> list[str]:
     """Return the first pieces that fit in `budget` bytes, counting a blank line after each."""
     kept = []
     for piece in pieces:

@@ -14,7 +14,7 @@ from patchgate.core.models.headlines import all_gaps
 from patchgate.core.models.report import EXIT_CODES, Report
 from patchgate.core.text import block
 from patchgate.tasks.gates import find_gate
-from patchgate.tasks.report.views.wording import finding_story, gap_story
+from patchgate.tasks.report.views.wording import describe_finding, describe_gap
 
 Json = dict[str, Any]
 SCHEMA_URI = (
@@ -31,7 +31,7 @@ HELP = (
 )
 
 
-def report_sarif(report: Report) -> str:
+def render_sarif(report: Report) -> str:
     found = [(gate.name, finding) for gate in report.gates for finding in gate.findings]
     found.sort(key=lambda pair: not pair[1].blocking)
     gaps = list(islice(_build_gap_results(report), MAX_RESULTS // 2))
@@ -65,7 +65,7 @@ def _build_finding_result(report: Report, gate: str, finding: Finding) -> Json:
         "ruleId": f"{gate}/{finding.kind}",
         # GitHub ignores suppressions, so a lifted finding must not stay an error.
         "level": "error" if finding.blocking else "note",
-        "message": _build_message(finding_story(report, finding)),
+        "message": _build_message(describe_finding(report, finding)),
         "locations": [_build_location(report, finding.path, finding.line)],
         "partialFingerprints": _build_fingerprints(finding.id),
     }
@@ -81,7 +81,7 @@ def _build_gap_results(report: Report) -> Iterator[Json]:
         yield {
             "ruleId": INCONCLUSIVE,
             "level": "error" if report.verdict == "inconclusive" else "warning",
-            "message": _build_message(gap_story(gap)),
+            "message": _build_message(describe_gap(gap)),
             "locations": [_build_location(report, None, None)],
             # A cause may name a log file, which differs from run to run.
             "partialFingerprints": _build_fingerprints(digest_of(INCONCLUSIVE, number)[:10]),

@@ -1,59 +1,59 @@
 """Sentences that several views share. The text is raw, so escape it for where it is shown."""
 
 from patchgate.core.models.evidence import Finding, Gap
-from patchgate.core.models.headlines import ACCEPTED, explain_acceptance, provenance
+from patchgate.core.models.headlines import ACCEPTED, describe_provenance, explain_acceptance
 from patchgate.core.models.report import Report
 from patchgate.core.text import command
 
 MAX_PART_LENGTH = 2000
 
 
-def explain_command(report: Report, finding: Finding) -> str:
+def format_explain_command(report: Report, finding: Finding) -> str:
     return command("patchgate", "explain", report.run[:8], finding.id)
 
 
-def accept_command(report: Report, finding: Finding) -> str | None:
+def format_accept_command(report: Report, finding: Finding) -> str | None:
     """Return the command that accepts the finding, or None if it cannot be accepted."""
     if finding.id not in report.acceptable:
         return None
     return f'{command("patchgate", "accept", report.run[:8], finding.id)} --reason "..."'
 
 
-def says_more(finding: Finding) -> bool:
+def message_adds_something(finding: Finding) -> bool:
     """Return whether the finding's message says something that its witness does not."""
     seen = finding.witness
     return not seen or finding.message != f"{seen.call}: was {seen.was}, now {seen.now}"
 
 
-def finding_story(report: Report, finding: Finding) -> list[str]:
+def describe_finding(report: Report, finding: Finding) -> list[str]:
     """Say what is wrong and what to do, for a view that has only plain text."""
     lines = []
     if witness := finding.witness:
-        call, was, now = map(capped, (witness.call, witness.was, witness.now))
+        call, was, now = map(limit_length, (witness.call, witness.was, witness.now))
         lines.append(f"{call}: was {was}, now {now}")
-    if says_more(finding):
-        lines.append(capped(finding.message))
-    lines += map(capped, provenance(finding))
+    if message_adds_something(finding):
+        lines.append(limit_length(finding.message))
+    lines += map(limit_length, describe_provenance(finding))
     if finding.lifted:
-        lines.append(f"{ACCEPTED}: {capped(explain_acceptance(finding))}")
+        lines.append(f"{ACCEPTED}: {limit_length(explain_acceptance(finding))}")
     if finding.witness:
-        lines.append(f"Reproduce: {explain_command(report, finding)}")
-    if accept := accept_command(report, finding):
+        lines.append(f"Reproduce: {format_explain_command(report, finding)}")
+    if accept := format_accept_command(report, finding):
         lines.append(f"Intended? {accept}")
     return lines
 
 
-def gap_story(gap: Gap) -> list[str]:
-    return [f"Could not judge: {capped(gap.cause)}", capped(gap.remedy)]
+def describe_gap(gap: Gap) -> list[str]:
+    return [f"Could not judge: {limit_length(gap.cause)}", limit_length(gap.remedy)]
 
 
-def isolation(report: Report) -> dict[str, list[str]]:
+def describe_isolation(report: Report) -> dict[str, list[str]]:
     """Return a labelled note on the isolation that the sandbox lacked, if it lacked any."""
     missing = report.environment.isolation_missing if report.environment else []
     return {"Isolation missing": missing} if missing else {}
 
 
-def capped(text: str) -> str:
+def limit_length(text: str) -> str:
     if len(text) <= MAX_PART_LENGTH:
         return text
     return f"{text[:MAX_PART_LENGTH]} ... (cut short)"

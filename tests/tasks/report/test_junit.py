@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from patchgate.core.models.evidence import Gap
 from patchgate.core.models.report import BatchReport, Origin
 from patchgate.tasks.gates import GATE_NAMES
-from patchgate.tasks.report.views.junit import batch_junit, report_junit
+from patchgate.tasks.report.views.junit import render_batch_junit, render_junit
 
 
 def counts(element):
@@ -15,7 +15,7 @@ def counts(element):
 
 
 def test_each_gate_is_a_case_and_a_block_is_a_failure_with_its_witness():
-    root = fromstring(report_junit(boundary_report()))
+    root = fromstring(render_junit(boundary_report()))
 
     assert [case.get("name") for case in root.iter("testcase")] == list(GATE_NAMES)
     assert counts(root) == counts(root[0]) == [8, 1, 0]
@@ -27,7 +27,7 @@ def test_each_gate_is_a_case_and_a_block_is_a_failure_with_its_witness():
 def test_what_could_not_be_judged_is_an_error():
     gaps = [Gap(cause="No gate judged the changed code.", remedy="Leave --only out.")]
 
-    root = fromstring(report_junit(inconclusive_report().model_copy(update={"gaps": gaps})))
+    root = fromstring(render_junit(inconclusive_report().model_copy(update={"gaps": gaps})))
 
     assert counts(root) == [9, 0, 2]
     assert "Add tests." in root.find(".//testcase[@name='suite']/error").text
@@ -42,7 +42,7 @@ def test_it_is_well_formed_whatever_a_witness_holds(text):
     refused = [{"name": text, "error": "", "cause": text, "remedy": text}]
     batch = BatchReport(batch="b", reports=[odd_report(text)], refused=refused, **CONTEXT)
 
-    for xml, cases in ((report_junit(odd_report(text)), 9), (batch_junit(batch), 10)):
+    for xml, cases in ((render_junit(odd_report(text)), 9), (render_batch_junit(batch), 10)):
         assert counts(fromstring(xml.encode()))[0] == cases
         assert "[[ATTACHMENT|" not in xml
 
@@ -55,7 +55,9 @@ def test_a_batch_has_a_suite_for_each_candidate_that_stands():
     refused = [{"name": "empty", "error": "empty-patch", "cause": "It is empty.", "remedy": ""}]
 
     root = fromstring(
-        batch_junit(BatchReport(batch="b", reports=[first, repair], refused=refused, **CONTEXT))
+        render_batch_junit(
+            BatchReport(batch="b", reports=[first, repair], refused=refused, **CONTEXT)
+        )
     )
 
     assert {suite.get("name"): counts(suite) for suite in root} == {

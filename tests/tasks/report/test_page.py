@@ -23,7 +23,7 @@ from patchgate.core.models.evidence import Finding
 from patchgate.core.models.report import HunkReport
 from patchgate.core.patch.tree import File
 from patchgate.tasks.report.views.diff_rows import ChangedFile, split_into_sections
-from patchgate.tasks.report.views.page import report_html
+from patchgate.tasks.report.views.page import render_html
 from patchgate.tasks.report.views.panels import lay_out
 
 ATTACK = f"\"'></pre></style></title><script>alert(1)</script><img src=x onerror=a>{{{{7*7}}}}{ODD}"
@@ -97,7 +97,7 @@ def test_a_message_that_says_more_than_its_witness_is_shown_with_its_code():
     findings = report.gate("differential").findings
     findings[0] = findings[0].model_copy(update={"message": "is_free(50) breaks `a <= b`"})
 
-    assert "is_free(50) breaks <code>a &lt;= b</code></p>" in report_html(report, [])
+    assert "is_free(50) breaks <code>a &lt;= b</code></p>" in render_html(report, [])
 
 
 def test_a_huge_patch_is_cut_short_but_keeps_its_findings():
@@ -105,7 +105,7 @@ def test_a_huge_patch_is_cut_short_but_keeps_its_findings():
     data += [change(None, "a\n", f"more/{number}.txt") for number in range(300)]
     rewritten = numbered(20_000).replace("0\n", "0!\n").replace("5\n", "5!\n")
 
-    html = report_html(boundary_report(), [*data, change(numbered(20_000), rewritten)])
+    html = render_html(boundary_report(), [*data, change(numbered(20_000), rewritten)])
 
     assert len(html) < 1_500_000
     assert re.findall(r"<summary><code>(.*?)</code>", html)[0] == "ship.py"
@@ -120,7 +120,7 @@ def test_nothing_from_a_patch_becomes_markup_and_the_policy_allows_only_the_styl
         report.gate("diff-coverage").hunks.append(hunk(1, 1, "PARTIAL", ["1->exit"], text))
         line = text.replace("\r\n", "")
         moved = ChangedFile(text, f"{text}.old", File(b"\0"), File(b"\0"))
-        return report_html(report, [change(None, line), moved], text)
+        return render_html(report, [change(None, line), moved], text)
 
     html = page(ATTACK)
 
@@ -145,7 +145,7 @@ def test_no_page_is_wider_than_its_window(tmp_path, scheme):
     frames = []
     for number, report in enumerate([*reports, flooded_report(wide, count=3)]):
         report.gate("diff-coverage").hunks.append(hunk(1, 1, "SILENT", ["1"], wide))
-        html = report_html(report, changes).replace("<details>", "<details open>")
+        html = render_html(report, changes).replace("<details>", "<details open>")
         (tmp_path / f"{number}.html").write_text(html)
         frames += [f'<iframe src="{number}.html" width={w}></iframe>' for w in (390, 920, 1400)]
     # The page allows no script, so one around it measures. A file's box would hide an overflow.

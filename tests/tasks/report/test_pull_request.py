@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from patchgate.core.models.report import BatchReport, Report
-from patchgate.tasks.report.views.pull_request import batch_markdown, report_markdown
-from patchgate.tasks.report.views.quoting import code, fenced, prose
+from patchgate.tasks.report.views.pull_request import render_batch_markdown, report_markdown
+from patchgate.tasks.report.views.quoting import quote_block, quote_code, quote_prose
 
 PARSER = MarkdownIt().enable(["table", "strikethrough"])
 PIECES = [
@@ -73,7 +73,7 @@ def test_a_patch_s_text_is_never_more_than_text(text):
     refused = [{"name": text, "error": "", "cause": text, "remedy": text}]
     batch = BatchReport(batch="b", reports=[report], refused=refused, **CONTEXT)
 
-    for markdown in (report_markdown(report), batch_markdown(batch)):
+    for markdown in (report_markdown(report), render_batch_markdown(batch)):
         blocks = PARSER.parse(markdown)
         inline = [child for token in blocks for child in token.children or ()]
         assert {token.type for token in inline} <= {"text", "code_inline"}
@@ -89,7 +89,7 @@ def test_a_patch_s_text_is_never_more_than_text(text):
     "text", ["fixes #12", "Closed: a/b#3", "resolves issue #4", "fix https://a.org/issues/5"]
 )
 def test_a_disarmed_closing_keyword_is_still_the_same_python_string(text):
-    for shown in (code(repr(text), 100), fenced(repr(text), "")):
+    for shown in (quote_code(repr(text), 100), quote_block(repr(text), "")):
         assert text not in shown
         assert ast.literal_eval(shown.strip("` \n")) == text
 
@@ -105,7 +105,7 @@ def test_a_disarmed_closing_keyword_is_still_the_same_python_string(text):
     ],
 )
 def test_it_reads_well_unrendered(text, shown):
-    assert prose(text, 100) == shown
+    assert quote_prose(text, 100) == shown
 
 
 @pytest.mark.parametrize("text", ["word", "`" * 5000, "|" * 5000, "😀" * 1400, "\x00\n" * 900])
@@ -113,7 +113,7 @@ def test_a_flood_stays_under_the_limit_and_says_what_it_left_out(text):
     report = flooded_report(text, count=300)
     batch = BatchReport(batch="b", reports=[odd_report(text)] * 900, refused=[], **CONTEXT)
 
-    for markdown in (report_markdown(report), batch_markdown(batch)):
+    for markdown in (report_markdown(report), render_batch_markdown(batch)):
         assert len(markdown.encode()) < 60_000
         assert "more in the JSON report" in markdown
         assert markdown.count("<details>") == markdown.count("</details>")

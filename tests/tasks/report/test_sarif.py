@@ -14,7 +14,7 @@ from jsonschema import Draft4Validator
 
 from patchgate.core.digest import sha256
 from patchgate.core.models.evidence import Finding
-from patchgate.tasks.report.views.sarif import report_sarif
+from patchgate.tasks.report.views.sarif import render_sarif
 
 OASIS_SCHEMA = "c3b4bb2d6093897483348925aaa73af03b3e3f4bd4ca38cef26dcb4212a2682e"
 
@@ -27,7 +27,7 @@ def validator():
 
 
 def run_of(report):
-    return json.loads(report_sarif(report))["runs"][0]
+    return json.loads(render_sarif(report))["runs"][0]
 
 
 def results_of(**fields):
@@ -54,7 +54,7 @@ def place_of(result):
     ],
 )
 def test_it_follows_the_schema_and_has_what_github_requires(validator, report):
-    log = json.loads(report_sarif(report))
+    log = json.loads(render_sarif(report))
 
     validator.validate(log)
     [run] = log["runs"]
