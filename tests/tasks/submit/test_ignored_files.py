@@ -130,10 +130,9 @@ def test_a_patch_may_edit_an_ignored_file_of_a_plain_directory(exported, tmp_pat
         "diff --git a/.env b/shown\nsimilarity index 100%\ncopy from .env\ncopy to shown\n",
         "diff --git a/.env b/shown\nsimilarity index 100%\nrename from .env\nrename to shown\n",
         "diff --git a/.env b/.env\nold mode 100644\nnew mode 100755\n",
-        "--- a/.env\n+++ b/.env\n@@ -1,0 +2 @@\n+DEBUG=1\n",
         "--- a/.env\n+++ b/.env\n@@ -1 +1 @@\n-TOKEN=guess\n+TOKEN=\n",
     ],
-    ids=["copy", "rename", "mode", "no context", "wrong context"],
+    ids=["copy", "rename", "mode", "wrong context"],
 )
 def test_naming_an_ignored_file_does_not_bring_it_in(exported, tmp_path, diff):
     (tmp_path / "fix.diff").write_text(diff)
@@ -142,3 +141,13 @@ def test_naming_an_ignored_file_does_not_bring_it_in(exported, tmp_path, diff):
 
     assert list(inputs.base) == [".gitignore"]
     assert [defect.message for defect in inputs.patches[0].defects] == [".env is not in the base"]
+
+
+def test_adding_to_an_ignored_file_without_context_shows_none_of_its_text(exported, tmp_path):
+    (tmp_path / "fix.diff").write_text("--- a/.env\n+++ b/.env\n@@ -1,0 +2 @@\n+DEBUG=1\n")
+
+    inputs = one_candidate(exported, None, None, tmp_path / "fix.diff")
+
+    assert list(inputs.base) == [".gitignore"]
+    # The base has no such file, so git takes the hunk for a new one.
+    assert inputs.patches[0].changes == {".env": File(b"DEBUG=1\n")}
