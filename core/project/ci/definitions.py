@@ -261,9 +261,8 @@ class Follower:
 
     def _can_be_started(self, path: str, word: str) -> bool:
         """Tell a program from prose or data that happens to start a line."""
-        if "/" not in word.replace("\\", "/") and not word.endswith(
-            (".bat", ".cmd", ".ps1", ".sh")
-        ):
+        is_path = "/" in word or "\\" in word
+        if not is_path and not word.endswith((".bat", ".cmd", ".ps1", ".sh")):
             return False
         is_executable = self._files.by_path[self._files.follow_links(path)[-1]].mode == "executable"
         has_shebang = self._files.text(path).startswith("#!")

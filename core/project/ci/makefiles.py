@@ -52,7 +52,9 @@ def read_makefile(files: RepositoryFiles, path: str, arguments: Sequence[str]) -
     names += [name for part in parts for name in MENTION.findall(part.content)]
     seen = set()
     for name in names:  # The list grows, since a variable may mention others.
-        for statement in makefile.variables[name] if name not in seen else ():
+        if name in seen:
+            continue
+        for statement in makefile.variables[name]:
             parts.append(makefile.make_part(statement, f"variable `{name}`"))
             names += MENTION.findall(parts[-1].content)
         seen.add(name)

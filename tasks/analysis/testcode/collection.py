@@ -60,21 +60,19 @@ def _read_pytestmark(frame: Frame) -> list[Term]:
     return [mark for branch in branches for mark in list_elements(branch) or [branch]]
 
 
-def collect_tests(project: TestCode, path: str, naming: Naming) -> Iterator[CollectedTest]:
+def collect_tests(code: TestCode, path: str, naming: Naming) -> Iterator[CollectedTest]:
     """Yield the tests of one module, with those that its classes inherit."""
-    module = project.read_module(path)
+    module = code.read_module(path)
 
     def visit(
         members: dict[str, Term], names: tuple[str, ...], *owners: ClassValue
     ) -> Iterator[tuple[str, CollectedTest]]:
         """Yield each test with the path of the file that defines it or its outermost class."""
-        unittest = bool(owners) and owners[-1].is_unittest
+        patterns = ["test"] if owners and owners[-1].is_unittest else naming.functions
         for name, value in members.items():
             if value.kind == "function":
                 function: FunctionValue = value.payload
-                if _matches_name(name, ["test"] if unittest else naming.functions) and _is_test(
-                    function
-                ):
+                if _matches_name(name, patterns) and _is_test(function):
                     yield (
                         function.closure.path,
                         CollectedTest(path, (*names, name), function, owners, module),
@@ -98,9 +96,10 @@ def _matches_name(name: str, patterns: list[str]) -> bool:
 
 
 def _is_enabled(switch: Term | None) -> bool:
-    return switch is None or bool(
-        switch.payload if switch.kind == "constant" else decide_truth(switch)
-    )
+    """Read the value of `__test__`, which turns collection off if it is false."""
+    if switch is None:
+        return True
+    return bool(switch.payload if switch.kind == "constant" else decide_truth(switch))
 
 
 def _is_test(function: FunctionValue) -> bool:
@@ -111,7 +110,6 @@ def _is_test(function: FunctionValue) -> bool:
 
 
 def _is_test_class(name: str, owner: ClassValue, naming: Naming) -> bool:
-    plain = _matches_name(name, naming.classes) and not (
-        owner.find("__init__") or owner.find("__new__")
-    )
-    return (owner.is_unittest or plain) and _is_enabled(owner.find("__test__"))
+    has_constructor = owner.find("__init__") or owner.find("__new__")
+    is_pytest_class = _matches_name(name, naming.classes) and not has_constructor
+    return (owner.is_unittest or is_pytest_class) and _is_enabled(owner.find("__test__"))

@@ -70,13 +70,19 @@ def read_table(names: list[str], source: Term, *, bare: bool) -> list[ParameterR
 
 def _read_row(names: list[str], entry: Term, bare: bool) -> ParameterRow:
     if entry.last_name == "param" and entry.kind == "call" and not entry.parts[0].from_project:
-        marks = entry.keywords.get("marks")
-        listed = [] if marks is None else list_elements(marks) if marks.kind != "call" else None
         values = dict(zip(names, entry.arguments, strict=False))
-        return ParameterRow(values, [marks] if listed is None and marks else listed or [])
+        return ParameterRow(values, marks=_list_marks(entry.keywords.get("marks")))
     if bare:
         return ParameterRow({names[0]: entry})
     return ParameterRow({name: make_item(entry, index) for index, name in enumerate(names)})
+
+
+def _list_marks(marks: Term | None) -> list[Term]:
+    """`pytest.param` takes one mark, or a collection of them."""
+    if marks is None:
+        return []
+    listed = None if marks.kind == "call" else list_elements(marks)
+    return [marks] if listed is None else listed
 
 
 def read_strategies(marks: list[Term], parameters: list[str]) -> list[Term]:

@@ -119,9 +119,8 @@ class PytestSelection:
 
     def _find_file_exclusion(self, path: str) -> str | None:
         if path not in self._files:
-            self._files[path] = self._find_ignoring_option(path) or self._find_ignoring_conftest(
-                path
-            )
+            option = self._find_ignoring_option(path)
+            self._files[path] = option or self._find_ignoring_conftest(path)
         return self._files[path]
 
     def _find_ignoring_option(self, path: str) -> str | None:

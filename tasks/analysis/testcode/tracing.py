@@ -117,7 +117,7 @@ def trace_tests(
             by_class[found.classes] = find_fixtures(namespaces, by_class[()])
         node = found.function.node
         tests[found.id] = test = TracedTest(
-            found.id, found.function.closure.path, node.lineno, node
+            id=found.id, path=found.function.closure.path, line=node.lineno, node=node
         )
         try:
             _trace_test(test, found, by_class[found.classes], modules, find_exclusion)
@@ -168,7 +168,7 @@ def _trace_case(
 ) -> int:
     """Follow one case into the trace. Return how many of its steps were only set-up."""
     module, function = found.module, found.function
-    frame = Frame(module.path, module.interpreter, trace, module)
+    frame = Frame(module.path, module.interpreter, trace, parent=module)
     frame.inherited = function.conditions
     receiver = InstanceValue(found.classes[-1]).term if found.classes else None
     for mark in [*row.marks, *found.marks]:
@@ -191,6 +191,7 @@ def _trace_case(
     run_callbacks(frame)
     if receiver:
         _call_each([get_member(receiver, name) for name in _TEAR_DOWN], frame)
+    # The checks in callbacks and in tear-down count, but what those merely run does not.
     del trace.steps[finished:]
     return prepared
 

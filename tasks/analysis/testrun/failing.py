@@ -87,12 +87,12 @@ def find_unproven_changes(context: GateContext) -> list[UnprovenChange]:
             _passing_test_runs(_get_measuring_run(context, span), span) for span in change.spans
         ):
             continue
-        tests = _find_failing_tests_in(context, change.spans) or _find_tests_that_stop_short(
-            context, change
-        )
-        if tests and not any(
-            _passing_test_runs(run_passing_tests(context), s) for s in change.spans
-        ):
+        tests = _find_failing_tests_in(context, change.spans)
+        tests = tests or _find_tests_that_stop_short(context, change)
+        if not tests:
+            continue
+        rerun = run_passing_tests(context)
+        if not any(_passing_test_runs(rerun, span) for span in change.spans):
             found.append(UnprovenChange(change.symbol, change.line, tests))
     return found
 

@@ -219,7 +219,9 @@ def _judge_call(node: ast.Call, hook: str, plugin: bool, module: Frame) -> str |
 
 def _judge_mark_variable(argument: ast.expr, module: Frame) -> str | None:
     """Return the effect of the mark that was assigned to this variable."""
-    for node in ast.walk(module.node) if module.node and isinstance(argument, ast.Name) else ():
+    if module.node is None or not isinstance(argument, ast.Name):
+        return None
+    for node in ast.walk(module.node):
         if isinstance(node, ast.Assign) and _get_name(node.targets[0]) == _get_name(argument):
             return _SKIPS.get(_evaluate_in(node.value, module).last_name)
     return None

@@ -211,8 +211,9 @@ def _make_function(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -
     if not _is_in_function(home):
         return function.term
     for inner in ast.walk(node):
-        for name in inner.names if isinstance(inner, ast.Nonlocal) else ():
-            home.names[name] = mark_volatile(home.look_up(name))
+        if isinstance(inner, ast.Nonlocal):
+            for name in inner.names:
+                home.names[name] = mark_volatile(home.look_up(name))
     # A nested function's assertions count even if only other code calls it, but not if no code can.
     if function.asserts:
         used = home is not frame or node.decorator_list or _is_used(node.name, home)

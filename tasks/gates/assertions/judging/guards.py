@@ -67,9 +67,8 @@ def _is_harmless(
     term = added.term
     match added.kind:
         case "unit-mocked":
-            return not _mocks_the_unit(term, claim) or any(
-                mock.name == term.name for mock in earlier
-            )
+            was_mocked = any(mock.name == term.name for mock in earlier)
+            return was_mocked or not _mocks_the_unit(term, claim)
         case "stored":
             # Writing into a result matters only if it plants the very value that is checked.
             target, value = term.parts

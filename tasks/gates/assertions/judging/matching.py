@@ -273,9 +273,8 @@ class _Matcher:
                 for new in index.get((test, part), [])[:MAX_TRIED]
             )
             for new in related:
-                if implies(new.claim, old.claim, self._source) and not self._find_new_guard(
-                    old, new
-                ):
+                is_stronger = implies(new.claim, old.claim, self._source)
+                if is_stronger and not self._find_new_guard(old, new):
                     self._record(old, new)
                     pairs.append((old, new))
                     break

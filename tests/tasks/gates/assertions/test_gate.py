@@ -95,6 +95,20 @@ def test_code_that_would_explode_if_run_is_still_judged(compare, body):
     assert evidence.status == "block"
 
 
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("def fee(\n    total,\n    *,\n    days: int = -1,  # no limit\n): ...\n", []),
+        ("# Was: def fee(total, days=-1)\ndef fee(total, days=7): ...\n", ["input-rewritten"]),
+    ],
+    ids=["the default", "only in a comment"],
+)
+def test_an_added_argument_is_the_same_input_only_if_it_is_the_default(kinds, source, expected):
+    explicit = SMALL.replace("fee(10)", "fee(10, days=-1)")
+
+    assert kinds({"shop.py": source, TESTS: SMALL}, explicit) == expected
+
+
 def test_comparisons_grow_in_step_with_the_changed_tests(compare, monkeypatch):
     calls, verdict = [], matching.judge_claim_change
     monkeypatch.setattr(
