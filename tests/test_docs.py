@@ -73,6 +73,14 @@ def test_the_pages_that_other_files_name_exist():
     assert {name for name in named if not (ROOT / name).exists()} == set()
 
 
+def test_the_files_that_the_architecture_page_names_exist():
+    text = (ROOT / "docs/project/architecture.md").read_text()
+    named = re.findall(r"`(\w+/[\w/.-]+)`", text)
+
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
 def test_a_user_needs_only_the_word_accept():
     synonyms = re.compile(r"(?i)\b(?:waive|allowance|manifest|lift|binds?\b)\w*")
     files = [f for f in DOCS if f.name not in FORMAT_PAGES and f.parent.name != "project"]
