@@ -1,1 +1,1 @@
-"""Measurements of patchgate. docs/benchmarks.md holds the figures and the method."""
+"""Measurements of patchgate. docs/project/benchmarks.md holds the figures and the method."""

@@ -16,7 +16,7 @@ SETS = {"survey": "Survey", "survey-held-out": "Held out"}
 HEADER = """\
 # The first mutants to survive each suite, from `python -m benchmarks survey --regenerate`.
 # Add `equivalent = "reason"` to one that is no behaviour change by the rules of
-# docs/differential.md, and regenerate to draw the next. The reasons are model-labelled.
+# docs/reference/gates/outcomes.md, and regenerate to draw the next. The reasons are model-labelled.
 """
 
 

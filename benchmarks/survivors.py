@@ -20,7 +20,7 @@ OFFLINE = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"
 HEADER = """\
 # Mutants that survive their library's suite, from `python -m benchmarks mutants --regenerate`.
 # Add `equivalent = "reason"` to one that is no behaviour change by the rules of
-# docs/differential.md. The reasons are model-labelled, and regenerating keeps them.
+# docs/reference/gates/outcomes.md. The reasons are model-labelled, and regenerating keeps them.
 """
 
 

@@ -1,4 +1,4 @@
-"""Errors that a user reads. Each slug is a heading in docs/errors.md."""
+"""Errors that a user reads. Each slug is a heading in docs/reference/errors.md."""
 
 from patchgate.core.credentials import mask_credentials
 

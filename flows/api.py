@@ -1,4 +1,4 @@
-"""`patchgate.check`, for programs. docs/api.md describes it."""
+"""`patchgate.check`, for programs. docs/reference/api.md describes it."""
 
 import tempfile
 from collections.abc import Sequence

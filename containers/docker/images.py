@@ -96,5 +96,5 @@ def _explain_unavailable(name: str, why: str) -> CannotJudge:
     return CannotJudge(
         "image-unavailable",
         f"The image {name} is not here and cannot be pulled: {why}.",
-        "Pull it, or name another with --image (see docs/sandboxes.md).",
+        "Pull it, or name another with --image (see docs/reference/environments.md).",
     )

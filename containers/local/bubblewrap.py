@@ -22,7 +22,7 @@ NAMESPACES = ("--unshare-pid", "--unshare-ipc", "--unshare-uts")
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 APPARMOR_SYMPTOMS = ("Failed RTM_NEWADDR", "setting up uid map: Permission denied")
 APPARMOR_REMEDY = (
-    "Give bwrap an AppArmor profile (see docs/sandboxes.md), or lift the restriction with "
+    "Give bwrap an AppArmor profile (see docs/start/install.md), or lift the restriction with "
     "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`."
 )
 

@@ -1,4 +1,4 @@
-"""How much patchgate reads. Each limit is far above real use; docs/patches.md lists them."""
+"""How much patchgate reads. The limits, in docs/reference/limits.md, are far above real use."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A team's settings. Every one has a default; docs/settings.md explains them."""
+"""A team's settings. Every one has a default; docs/reference/settings.md explains them."""
 
 import re
 from typing import Annotated, Literal, Self

@@ -1,4 +1,4 @@
-"""The file that `patchgate deploy` reads. docs/scheduling.md explains it."""
+"""The file that `patchgate deploy` reads. docs/reference/prefect.md explains it."""
 
 import re
 import tomllib

@@ -1,5 +1,5 @@
 # Include this job, set GATE_PACKAGE to whatever pip can install, and turn on "Pipelines must
-# succeed". GATE_PROJECT names a monorepo's folder. docs/pull-requests.md has an example.
+# succeed". GATE_PROJECT names a monorepo's folder. docs/start/ci.md has an example.
 # It needs a runner that allows Docker in Docker.
 patchgate:
   stage: test

@@ -1,4 +1,4 @@
-"""What a gate is. docs/adding-a-gate.md builds one step by step."""
+"""What a gate is. docs/project/adding-a-gate.md builds one step by step."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
