@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from patchgate.containers.guest.seeding.mutants import places, replacements
+from patchgate.containers.guest.seeding.mutants import mutate_node, walk_mutable_nodes
 
 from .cases import Edit, lines_of
 
@@ -25,8 +25,8 @@ def mutants(sources: Mapping[str, str], seed: int) -> list[Mutant]:
     by_kind: dict[str, list[Mutant]] = defaultdict(list)
     for path, text in sorted(sources.items()):
         lines = lines_of(text)
-        for node in places(ast.parse(text)):
-            for kind, replacement in replacements(node):
+        for node in walk_mutable_nodes(ast.parse(text)):
+            for kind, replacement in mutate_node(node):
                 edit = _edit(path, lines, node, replacement)
                 if edit.new != edit.old:
                     by_kind[kind].append(Mutant(kind, edit))

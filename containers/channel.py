@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from patchgate.containers import cleanup
 from patchgate.containers.bundle import guest_files
 from patchgate.containers.protocol.greeting import Greeting
-from patchgate.containers.sandbox import GuestLost
-from patchgate.containers.string_calls import typed_request
+from patchgate.containers.protocol.request import Answer, Request
+from patchgate.containers.sandbox import ANSWER_SECONDS, GuestLost
 from patchgate.core.errors import CannotJudge
 from patchgate.core.settings.schema import LimitSettings
 
@@ -84,20 +84,14 @@ class Channel:
             remedy = "Check that the sandbox can run Python 3.9 or later, or try another --sandbox."
             raise CannotJudge("sandbox-does-not-start", lost.cause, remedy) from lost
 
-    def call(self, request: Any, /, *, timeout: float = 120, **arguments: Any) -> Any:
-        operation = request if isinstance(request, str) else type(request).__name__
-        typed = typed_request(request, arguments) if isinstance(request, str) else request
-        message = {"operation": operation, "arguments": arguments}
-        if typed:
-            message = {"request": type(typed).__name__, "fields": vars(typed)}
-        answer = self._exchange(operation, message, timeout)
+    def call(self, request: Request[Answer], /, *, timeout: float = ANSWER_SECONDS) -> Answer:
+        name = type(request).__name__
+        answer = self._exchange(name, {"request": name, "fields": vars(request)}, timeout)
         if "result" in answer:
-            if operation == "commands.batch.run":
-                return {**answer["result"]["page"], "alone": answer["result"]["alone"]}
             return answer["result"]
         error = CannotJudge(
             "guest-failed",
-            f"{operation} failed in the sandbox: {answer.get('error')}",
+            f"{name} failed in the sandbox: {answer.get('error')}",
             "If it ran out of room, raise limits.memory-mb or limits.disk-mb; otherwise report "
             "this as a bug.",
         )
@@ -114,8 +108,8 @@ class Channel:
             self._wire.release()
         cleanup.forget(self)
 
-    def _exchange(self, name: str, request: object, timeout: float) -> dict[str, Any]:
-        data = memoryview(json.dumps(request, separators=(",", ":")).encode() + b"\n")
+    def _exchange(self, name: str, message: object, timeout: float) -> dict[str, Any]:
+        data = memoryview(json.dumps(message, separators=(",", ":")).encode() + b"\n")
         deadline = time.monotonic() + timeout
         with self._conversation_lock:
             try:

@@ -1,7 +1,7 @@
 """What both sandboxes offer: environments, and guests that run in them."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 from patchgate.containers.protocol.request import Answer, Request
 from patchgate.core.errors import CannotJudge
@@ -10,6 +10,9 @@ from patchgate.core.patch.tree import Tree
 from patchgate.core.settings.schema import LimitSettings
 from patchgate.core.store import store_at
 from patchgate.core.store.files import get_files
+
+ANSWER_SECONDS = 120
+"""How long to wait for a guest's answer, unless the caller expects it to take longer."""
 
 
 class StoredContext(Model):
@@ -58,9 +61,7 @@ class Unsatisfiable(CannotJudge):
 class Guest(Protocol):
     """One sandbox with one server process in it. Use it from one thread at a time."""
 
-    def call(
-        self, request: Request[Answer] | str, /, *, timeout: float = 120, **arguments: Any
-    ) -> Answer:
+    def call(self, request: Request[Answer], /, *, timeout: float = ANSWER_SECONDS) -> Answer:
         """Send a request and return its answer. Raise GuestLost if none comes within `timeout`."""
         ...
 

@@ -10,9 +10,9 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from patchgate.containers.guest.seeding.mutants import mutants
-from patchgate.containers.guest.seeding.rewrites import rewrites
-from patchgate.containers.guest.seeding.source import Source, applied
+from patchgate.containers.guest.seeding.mutants import find_mutants
+from patchgate.containers.guest.seeding.rewrites import find_rewrites
+from patchgate.containers.guest.seeding.source import SourceFile, apply_replacements
 
 from .. import services
 from ..cases import diff
@@ -89,9 +89,9 @@ def _write_patches(root: Path, package: str, folder: Path, count: int) -> None:
     """Every size has the same mix. A comment makes each patch new, so that nothing is reused."""
     edits = []
     for file in sorted(root.glob(f"**/{package}/*.py")):
-        source = Source(file.read_bytes())
-        sites = [*mutants(source), *rewrites(source, range(len(source.data)))]
-        edits += [(file, applied(source.data, site.edits).decode()) for site in sites]
+        source = SourceFile(file.read_bytes())
+        sites = [*find_mutants(source), *find_rewrites(source, range(len(source.data)))]
+        edits += [(file, apply_replacements(source.data, site.edits).decode()) for site in sites]
     folder.mkdir()
     mix = islice(cycle(random.Random(0).sample(edits, DISTINCT_EDITS)), count)
     for number, (file, text) in enumerate(mix):

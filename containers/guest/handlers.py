@@ -59,15 +59,15 @@ def _parse_sources(request: source.ParseSources) -> list[list[source.FlatNode] |
 
 
 def _outline_files(request: source.OutlineFiles) -> dict[str, source.ModuleOutline | None]:
-    from .outline import files
+    from .outline.modules import outline_files
 
-    return files(request.sources)
+    return outline_files(request.sources)
 
 
 def _restore_doctests(request: source.RestoreDoctests) -> Base64 | None:
-    from .testing.docstrings import restore
+    from .testing.docstrings import restore_doctests
 
-    return restore(request.old, request.new)
+    return restore_doctests(request.old, request.new)
 
 
 def _run_tests(request: testing.RunTests) -> testing.SuiteAnswer:
@@ -77,15 +77,15 @@ def _run_tests(request: testing.RunTests) -> testing.SuiteAnswer:
 
 
 def _run_test_command(request: testing.RunTestCommand) -> testing.SuiteAnswer:
-    from .testing.foreign import run_test_command
+    from .testing.custom_command import run_test_command
 
     return run_test_command(request)
 
 
 def _measure_hunks(request: testing.MeasureHunks) -> testing.HunksAnswer:
-    from .testing.hunks import judge
+    from .testing.hunks import measure_hunks
 
-    return judge(request.files, request.config_files)
+    return measure_hunks(request.files, request.config_files)
 
 
 def _get_tree_path(_request: replay.GetTreePath) -> str:

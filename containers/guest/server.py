@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import os
 from typing import Any
@@ -57,10 +56,6 @@ def _receive(descriptor: int) -> Any:
 
 def _answer(message: dict[str, Any]) -> str:
     try:
-        if "operation" in message:
-            module, _, function = message["operation"].rpartition(".")
-            operation = getattr(importlib.import_module(f".{module}", __package__), function)
-            return json.dumps({"result": operation(**message["arguments"])})
         handler = _HANDLERS_BY_NAME[message["request"]]
         result = handler.function(handler.request_class(**message["fields"]))
         return json.dumps({"result": result}, separators=(",", ":"))

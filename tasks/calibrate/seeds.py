@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from patchgate.containers.guest.oracles.laws import ONE_WAY
-from patchgate.containers.guest.seeding.source import applied
+from patchgate.containers.guest.seeding.source import apply_replacements
 from patchgate.containers.protocol.seeding import SampleCodeEdits, SampleTestEdits
 from patchgate.core.patch.tree import Changes, File
 from patchgate.core.project.probes import read_catalogs
@@ -56,7 +56,7 @@ def make_seeded_changes(context: GateContext, per_kind: int) -> dict[str, list[C
 
 def _apply_seed(context: GateContext, seed: SeededEdit) -> Changes:
     file = context.base.tree[seed.path]
-    return {seed.path: File(applied(file.data, seed.edits), file.mode)}
+    return {seed.path: File(apply_replacements(file.data, seed.edits), file.mode)}
 
 
 def _seed_code(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[SeededEdit]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from patchgate.containers.projects import Build
 from patchgate.containers.protocol.request import Answer, Request
-from patchgate.containers.sandbox import Environment
+from patchgate.containers.sandbox import ANSWER_SECONDS, Environment
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.models.table import Table
@@ -40,13 +40,11 @@ class Side(Protocol):
 
     def build(self) -> Build: ...
 
-    def read(self, request: Request[Answer] | str, /, **arguments: Any) -> Answer:
+    def read(self, request: Request[Answer], /) -> Answer:
         """Send a request that needs no workspace, such as one that only parses source."""
         ...
 
-    def call(
-        self, request: Request[Answer] | str, /, *, timeout: float = 120, **arguments: Any
-    ) -> Answer:
+    def call(self, request: Request[Answer], /, *, timeout: float = ANSWER_SECONDS) -> Answer:
         """Send a request once this side's tree is unpacked and the project is installed."""
         ...
 

@@ -19,7 +19,7 @@ from patchgate.containers.protocol.workspace import (
     FindReadPlaceholder,
     PrepareWorkspace,
 )
-from patchgate.containers.sandbox import Environment, Guest, GuestLost, Sandbox
+from patchgate.containers.sandbox import ANSWER_SECONDS, Environment, Guest, GuestLost, Sandbox
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.patch.lfs import list_placeholders, missing_content
 from patchgate.core.patch.model import Patch
@@ -79,18 +79,16 @@ class SandboxedSide(ABC):
     @abstractmethod
     def build(self) -> Build: ...
 
-    def read(self, request: Request[Answer] | str, /, **arguments: Any) -> Answer:
-        return self._with_guest(lambda guest: guest.call(request, **arguments))
+    def read(self, request: Request[Answer], /) -> Answer:
+        return self._with_guest(lambda guest: guest.call(request))
 
-    def call(
-        self, request: Request[Answer] | str, /, *, timeout: float = 120, **arguments: Any
-    ) -> Answer:
+    def call(self, request: Request[Answer], /, *, timeout: float = ANSWER_SECONDS) -> Answer:
         # The build comes before the lock, because it may wait for a part of the baseline that
         # another thread is computing with this same guest.
         build = self.build()
         with self._in_use:
             self._with_guest(lambda guest: self._unpack(guest, build))
-            answer = self._with_guest(lambda g: g.call(request, timeout=timeout, **arguments))
+            answer = self._with_guest(lambda g: g.call(request, timeout=timeout))
             self._with_guest(self._require_real_content)
             return answer
 
@@ -230,10 +228,10 @@ class CandidateSide(SandboxedSide):
     def build(self) -> Build:
         return self._build()
 
-    def read(self, request: Request[Answer] | str, /, **arguments: Any) -> Answer:
+    def read(self, request: Request[Answer], /) -> Answer:
         # Reading needs only the interpreter, so it must not wait for, or fail with, new packages.
         reader = self._base if self._may_change_needs else super()
-        return reader.read(request, **arguments)
+        return reader.read(request)
 
     def _resolve_environment(self) -> Environment:
         base, needs = self._base, partial(read_needs, settings=self._settings.environment)

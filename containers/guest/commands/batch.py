@@ -1,4 +1,4 @@
-"""The operations: each starts one worker, which takes a whole batch of fixtures."""
+"""Answers the requests about fixtures. Each starts one worker, which runs a whole batch."""
 
 from __future__ import annotations
 
@@ -14,8 +14,9 @@ from typing import Any
 
 from ...protocol.commands import Fixtures, FixturesAnswer, ProgramPlan, WarmStart
 from .. import files, processes, workspace
-from . import traces
-from .interpreter import python_launch
+from . import leftovers
+from .interpreter import find_python_launch
+from .job import Job
 from .watching import LOST
 from .worker import ABSENT, record_format
 
@@ -26,23 +27,23 @@ START = "import sys; del sys.path[0]; from _patchgate.guest.commands.worker impo
 
 
 def run_fixtures(program: ProgramPlan, fixtures: Fixtures) -> FixturesAnswer:
-    job = _job(program, fixtures)
-    folder = _work(job)
-    if not job["alone"] and job["before"] != traces.survey(job["watched"]):
+    job = _prepare_job(program, fixtures)
+    folder = _run_worker(job)
+    if not job["alone"] and job["before"] != leftovers.survey(job["watched"]):
         # The program writes files, through which fixtures could affect each other.
-        job = _job({**program, "alone": True}, fixtures)
-        folder = _work(job)
-    records, packed = _collect(job, folder)
+        job = _prepare_job({**program, "alone": True}, fixtures)
+        folder = _run_worker(job)
+    records, packed = _collect_results(job, folder)
     workspace.fresh()
     data = binascii.b2a_base64(zlib.compress(packed, 1), newline=False).decode()
     return {"page": {"records": records, "data": data}, "alone": job["alone"]}
 
 
 def list_imported_libraries(program: ProgramPlan, fixtures: Fixtures) -> list[str] | None:
-    if not python_launch(program["run"]):
+    if not find_python_launch(program["run"]):
         return None
-    job = _job({**program, "alone": True, "warm": NOTHING_WARMED}, fixtures)
-    lists = sorted(_work({**job, "learn": True}).glob("imports-*"))
+    job = _prepare_job({**program, "alone": True, "warm": NOTHING_WARMED}, fixtures)
+    lists = sorted(_run_worker({**job, "learn": True}).glob("imports-*"))
     first, *others = [path.read_text().split() for path in lists] or [[]]
     return [name for name in first if all(name in other for other in others)]
 
@@ -50,20 +51,21 @@ def list_imported_libraries(program: ProgramPlan, fixtures: Fixtures) -> list[st
 def trace_fixtures(
     program: ProgramPlan, fixtures: Fixtures, paths: list[str]
 ) -> list[tuple[str, int]]:
-    if not python_launch(program["run"]):
+    if not find_python_launch(program["run"]):
         return []
-    job = _job({**program, "alone": True, "warm": NOTHING_WARMED}, fixtures)
+    job = _prepare_job({**program, "alone": True, "warm": NOTHING_WARMED}, fixtures)
     places = {os.path.realpath(workspace.tree() / path): path for path in paths}
-    lists = _work({**job, "learn": True, "trace": places}).glob("lines-*")
+    lists = _run_worker({**job, "learn": True, "trace": places}).glob("lines-*")
     lines = {line for path in lists for line in marshal.loads(path.read_bytes())}
     workspace.fresh()
     return sorted(lines)
 
 
-def _job(program: ProgramPlan, fixtures: Fixtures) -> dict[str, Any]:
+def _prepare_job(program: ProgramPlan, fixtures: Fixtures) -> Job:
     layout, data = fixtures["layout"], fixtures["data"]
     workspace.fresh()
     root, tree = workspace.root(), workspace.tree()
+    # An output file that came with the tree must not pass for one that the program wrote.
     for name in program["outputs"]:
         with contextlib.suppress(NotADirectoryError):
             files.remove(tree / name)
@@ -75,17 +77,19 @@ def _job(program: ProgramPlan, fixtures: Fixtures) -> dict[str, Any]:
         **program,
         "alone": alone,
         "lanes": 1 if alone else lanes,
-        "python": program["warm"] and python_launch(program["run"]),
+        "python": find_python_launch(program["run"]) if program["warm"] else None,
         "learn": False,
         "trace": {},
         "root": str(root),
         "watched": watched,
-        "before": traces.survey(watched),
-        "fixtures": list(_unpacked(layout, binascii.a2b_base64(data))),
+        "before": leftovers.survey(watched),
+        "fixtures": list(_unpack_fixtures(layout, binascii.a2b_base64(data))),
     }
 
 
-def _unpacked(layout: list[Any], data: bytes) -> Iterator[list[tuple[str, bytes]]]:
+def _unpack_fixtures(
+    layout: list[list[tuple[str, int]]], data: bytes
+) -> Iterator[list[tuple[str, bytes]]]:
     end = 0
     for parts in layout:
         fixture = []
@@ -95,12 +99,12 @@ def _unpacked(layout: list[Any], data: bytes) -> Iterator[list[tuple[str, bytes]
         yield fixture
 
 
-def _work(job: dict[str, Any]) -> Path:
-    # The same path each time, since a program may print it.
+def _run_worker(job: Job) -> Path:
+    # The path is the same each time, since a program may print it.
     folder = workspace.root() / "fixtures"
     files.remove(folder)
     folder.mkdir()
-    (folder / "job").write_bytes(marshal.dumps(job))
+    (folder / "job").write_bytes(marshal.dumps(dict(job)))
     flags = job["python"]["flags"] if job["python"] else []
     processes.run(
         [workspace.python(), *flags, "-c", START, str(folder)],
@@ -111,9 +115,10 @@ def _work(job: dict[str, Any]) -> Path:
     return folder
 
 
-def _collect(job: dict[str, Any], folder: Path) -> tuple[list[Any], bytearray]:
+def _collect_results(job: Job, folder: Path) -> tuple[list[Any], bytearray]:
+    """Merge the lanes' results in the order of the fixtures, up to the first that is missing."""
     header = struct.Struct(record_format(job["outputs"]))
-    lanes = [_results(folder / f"results-{lane}", header) for lane in range(job["lanes"])]
+    lanes = [_read_results(folder / f"results-{lane}", header) for lane in range(job["lanes"])]
     records: list[Any] = []
     packed = bytearray()
     while len(records) < len(job["fixtures"]) and len(packed) < job["page_bytes"]:
@@ -125,7 +130,7 @@ def _collect(job: dict[str, Any], folder: Path) -> tuple[list[Any], bytearray]:
     return records or [[LOST, 0, *(ABSENT for _ in job["outputs"])]], packed
 
 
-def _results(path: Path, header: struct.Struct) -> Iterator[tuple[tuple[int, ...], bytes]]:
+def _read_results(path: Path, header: struct.Struct) -> Iterator[tuple[tuple[int, ...], bytes]]:
     with contextlib.suppress(OSError, struct.error), path.open("rb") as file:
         while True:
             record = header.unpack(file.read(header.size))

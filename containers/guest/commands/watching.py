@@ -7,20 +7,23 @@ import select
 import time
 from _signal import SIGKILL  # pyright: ignore[reportMissingImports]
 
-# Beyond any exit status. A signal is given as its negative.
+# These statuses lie beyond any real one. A signal is given as its negative.
 HUNG, FLOODED, LOST = 1000, 1001, 1002
-LOOK_UP_MS = 50
+POLL_MS = 50
 
 
-def watch(pid: int, reader: int, seconds: float, most_bytes: int) -> tuple[int, bytes]:
-    """Until the program ends. Something that it started may hold the pipe for longer."""
+def watch(pid: int, reader: int, seconds: float, max_bytes: int) -> tuple[int, bytes]:
+    """Return the status and the output once the program ends.
+
+    It does not wait for the pipe to close, since something that the program started may hold it.
+    """
     deadline = time.monotonic() + seconds
     events = select.poll()
     events.register(reader, select.POLLIN)
-    ending = _ending_of(pid)
+    ending = _open_exit_descriptor(pid)
     if ending is not None:
         events.register(ending, select.POLLIN)
-    output, status, pause = bytearray(), None, LOOK_UP_MS
+    output, status, pause = bytearray(), None, POLL_MS
     while True:
         if reader in dict(events.poll(pause if status is None else 0)):
             if chunk := os.read(reader, 1 << 16):
@@ -33,7 +36,7 @@ def watch(pid: int, reader: int, seconds: float, most_bytes: int) -> tuple[int, 
         elif (ended := os.waitpid(pid, os.WNOHANG))[0]:
             status = os.waitstatus_to_exitcode(ended[1])
             _end_group(pid)
-        flooded = len(output) > most_bytes
+        flooded = len(output) > max_bytes
         if flooded or time.monotonic() > deadline:
             if status is None:
                 _end_group(pid)
@@ -46,8 +49,8 @@ def watch(pid: int, reader: int, seconds: float, most_bytes: int) -> tuple[int, 
     return status, bytes(output)
 
 
-def _ending_of(pid: int) -> int | None:
-    """A descriptor that becomes readable when the process ends, where the system has such."""
+def _open_exit_descriptor(pid: int) -> int | None:
+    """Return a descriptor that becomes readable when the process ends, if the system has those."""
     try:
         return os.pidfd_open(pid)
     except (AttributeError, OSError):

@@ -23,7 +23,7 @@ PLAIN_DECORATORS = {
 
 
 def last_name(node: ast.AST) -> str:
-    """`c` for `c`, `a.b.c`, `a.c(...)` and `a.c[...]`."""
+    """Return `c` for each of `c`, `a.b.c`, `a.c(...)` and `a.c[...]`."""
     if isinstance(node, ast.Call):
         return last_name(node.func)
     if isinstance(node, ast.Subscript):
@@ -31,7 +31,7 @@ def last_name(node: ast.AST) -> str:
     return getattr(node, "attr", None) or getattr(node, "id", "")
 
 
-def normalised(tree: ast.Module) -> ast.Module:
+def normalise(tree: ast.Module) -> ast.Module:
     return _Normaliser().visit(tree)
 
 

@@ -1,4 +1,4 @@
-"""Statements one at a time: a compound statement counts as its header, without its blocks."""
+"""Describes statements one at a time. A compound one counts as its header, without blocks."""
 
 from __future__ import annotations
 
@@ -7,24 +7,27 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
+from ...protocol.source import StatementOutline
+
 BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-LONGEST_LITERAL = 400
+MAX_LITERAL_LENGTH = 400
+MAX_LITERALS = 300
 
 
 def short_digest(*texts: str) -> str:
     return hashlib.sha256("\0".join(texts).encode("utf-8", "replace")).hexdigest()[:12]
 
 
-def blocks(node: ast.AST) -> Iterator[tuple[str, list[Any]]]:
+def list_blocks(node: ast.AST) -> Iterator[tuple[str, list[Any]]]:
     for field in BLOCKS:
         block = getattr(node, field, None)
         if isinstance(block, list):
             yield field, block
 
 
-def header(node: ast.AST) -> list[Any]:
-    """The fields of a statement that are not blocks, with lists opened."""
+def _list_header_parts(node: ast.AST) -> list[Any]:
+    """Return the names and values of a statement's fields that are not blocks, as a flat list."""
     parts: list[Any] = []
     for field, value in ast.iter_fields(node):
         if field not in BLOCKS:
@@ -32,14 +35,17 @@ def header(node: ast.AST) -> list[Any]:
     return parts
 
 
-def header_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    for part in header(node):
+def walk_header(node: ast.AST) -> Iterator[ast.AST]:
+    for part in _list_header_parts(node):
         if isinstance(part, ast.AST):
             yield from ast.walk(part)
 
 
-def header_text(node: ast.AST) -> str:
-    parts = (ast.dump(part) if isinstance(part, ast.AST) else repr(part) for part in header(node))
+def dump_header(node: ast.AST) -> str:
+    parts = (
+        ast.dump(part) if isinstance(part, ast.AST) else repr(part)
+        for part in _list_header_parts(node)
+    )
     return f"{type(node).__name__}({','.join(parts)})"
 
 
@@ -49,33 +55,34 @@ def position(node: Any) -> tuple[int, int]:
 
 
 def flatten(node: ast.AST, nesting: str = "") -> Iterator[tuple[ast.AST, str]]:
-    """The statement and all inside it, each with the blocks that lead to it."""
+    """Yield the statement and all those inside it, each with the blocks that lead to it."""
     yield node, nesting
-    for field, block in blocks(node):
+    for field, block in list_blocks(node):
         for child in block:
             yield from flatten(child, f"{nesting}/{field}")
 
 
-def describe(node: ast.AST, nesting: str) -> dict[str, Any]:
+def describe_statement(node: ast.AST, nesting: str) -> StatementOutline:
     line, column = position(node)
-    nodes = list(header_nodes(node))
+    nodes = list(walk_header(node))
     ends = [getattr(part, "end_lineno", None) or line for part in nodes]
     return {
         "line": line,
         "column": column,
         "end": max([line, *ends]),
-        "digest": short_digest(nesting, header_text(node)),
-        "literals": list(dict.fromkeys(filter(None, map(_literal, nodes))))[:300],
+        "digest": short_digest(nesting, dump_header(node)),
+        "literals": list(dict.fromkeys(filter(None, map(_format_literal, nodes))))[:MAX_LITERALS],
     }
 
 
-def _literal(node: ast.AST) -> str | None:
-    """A number, string or bytes as source text, with signs and plain arithmetic worked out."""
-    value = _value(node)
-    return repr(value) if value is not None and len(repr(value)) <= LONGEST_LITERAL else None
+def _format_literal(node: ast.AST) -> str | None:
+    """Return a number, string or bytes as source text, with plain arithmetic worked out."""
+    value = _evaluate_literal(node)
+    return repr(value) if value is not None and len(repr(value)) <= MAX_LITERAL_LENGTH else None
 
 
-def _value(node: ast.AST, depth: int = 0) -> Any:
+def _evaluate_literal(node: ast.AST, depth: int = 0) -> Any:
+    """Return the value, or None. The limits keep a hostile `9**9**9` from being computed."""
     if isinstance(node, ast.Constant):
         value: Any = node.value
         too_big = type(value) is int and value.bit_length() > 1000
@@ -83,10 +90,13 @@ def _value(node: ast.AST, depth: int = 0) -> Any:
     if depth > 4:
         return None
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        operand = _value(node.operand, depth + 1)
+        operand = _evaluate_literal(node.operand, depth + 1)
         return -operand if isinstance(operand, (int, float)) else None
     if isinstance(node, ast.BinOp):
-        left, right = _value(node.left, depth + 1), _value(node.right, depth + 1)
+        left, right = (
+            _evaluate_literal(node.left, depth + 1),
+            _evaluate_literal(node.right, depth + 1),
+        )
         if type(left) is int and type(right) is int and abs(left) < 10**20 and abs(right) < 10**20:
             if isinstance(node.op, ast.Mult):
                 return left * right

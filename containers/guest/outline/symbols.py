@@ -7,14 +7,15 @@ import builtins
 from collections.abc import Iterator
 from typing import Any
 
+from ...protocol.source import ImportSource, ModuleOutline, SymbolKind, SymbolOutline
 from .normalise import PLAIN_DECORATORS, last_name
 from .statements import (
     FUNCTIONS,
-    blocks,
-    describe,
+    describe_statement,
+    dump_header,
     flatten,
-    header_nodes,
-    header_text,
+    list_blocks,
+    walk_header,
 )
 
 MODULE_CODE = "<module>"
@@ -29,17 +30,24 @@ BUILTIN_TYPES = {"int", "float", "str", "bytes", "bool"}
 
 
 class Outliner:
+    """Walks the top level of one module and its classes.
+
+    In its methods, `owner` is the dotted name of the enclosing class with a final dot, or empty.
+    `condition` describes the `if` and `try` blocks around a statement. It goes into the statement's
+    digest, so that moving a statement under another condition counts as a change.
+    """
+
     def __init__(self) -> None:
-        self._symbols: dict[str, dict[str, Any]] = {}
-        self._imports: dict[str, list[Any]] = {}
-        self._stars: list[list[Any]] = []
+        self._symbols: dict[str, SymbolOutline] = {}
+        self._imports: dict[str, ImportSource] = {}
+        self._stars: list[tuple[int, str | None]] = []
         self._exports: list[str] | None = None
 
-    def outline(self, tree: ast.Module) -> Any:
-        self._block(tree.body, "", "")
+    def outline(self, tree: ast.Module) -> ModuleOutline:
+        self._visit_block(tree.body, "", "")
         for symbol in self._symbols.values():
             for field in ("names", "attributes", "dynamic"):
-                symbol[field] = sorted(symbol[field])
+                symbol[field] = sorted(set(symbol[field]))
         return {
             "symbols": self._symbols,
             "imports": self._imports,
@@ -47,7 +55,7 @@ class Outliner:
             "exports": self._exports,
         }
 
-    def _block(self, body: list[Any], owner: str, condition: str) -> None:
+    def _visit_block(self, body: list[Any], owner: str, condition: str) -> None:
         for node in body:
             if isinstance(node, FUNCTIONS):
                 symbol = self._add(owner + node.name, "function", node, condition)
@@ -56,44 +64,51 @@ class Outliner:
                 named = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
                 symbol["parameters"] = [parameter.arg for parameter in named]
             elif isinstance(node, ast.ClassDef):
-                self._class(node, owner + node.name, condition)
+                self._visit_class(node, owner + node.name, condition)
             elif isinstance(node, (ast.Import, ast.ImportFrom)) and not owner:
-                self._import(node, condition)
+                self._visit_import(node, condition)
             elif isinstance(node, ast.If) and _is_script_guard(node):
                 self._add(SCRIPT_CODE, "script", node, condition)
             elif isinstance(node, (ast.If, ast.Try, ast.ExceptHandler)):
-                for field, block in blocks(node):
-                    self._block(block, owner, f"{condition}/{header_text(node)}.{field}")
+                for field, block in list_blocks(node):
+                    self._visit_block(block, owner, f"{condition}/{dump_header(node)}.{field}")
             else:
-                self._assignment(node, owner, condition)
+                self._visit_other(node, owner, condition)
 
-    def _class(self, node: ast.ClassDef, name: str, condition: str) -> None:
+    def _visit_class(self, node: ast.ClassDef, name: str, condition: str) -> None:
         # The order of fields and members decides positional arguments and iteration.
         fields = [last_name(n.target) for n in node.body if isinstance(n, ast.AnnAssign)]
         if any("Enum" in last_name(base) or "Flag" in last_name(base) for base in node.bases):
             fields += [last_name(n.targets[0]) for n in node.body if isinstance(n, ast.Assign)]
         symbol = self._add(name, "class", node, f"{condition}{fields}", whole=False)
-        symbol["bases"] = [_dotted(base) for base in node.bases if _dotted(base)]
-        self._block(node.body, f"{name}.", "")
+        symbol["bases"] = [_dotted_name(base) for base in node.bases if _dotted_name(base)]
+        self._visit_block(node.body, f"{name}.", "")
 
-    def _import(self, node: Any, condition: str) -> None:
+    def _visit_import(self, node: ast.Import | ast.ImportFrom, condition: str) -> None:
         for alias in node.names:
+            source: ImportSource
             if isinstance(node, ast.Import):
                 name = alias.asname or alias.name.split(".")[0]
-                source = [0, alias.name if alias.asname else name, None]
+                source = (0, alias.name if alias.asname else name, None)
             else:
-                name, source = alias.asname or alias.name, [node.level, node.module, alias.name]
+                name, source = alias.asname or alias.name, (node.level, node.module, alias.name)
+            level, module, _ = source
             if name == "*":
-                self._stars.append(source[:2])
+                self._stars.append((level, module))
                 self._add(MODULE_CODE, "constant", node, condition)
-            elif source[1] != "__future__":
+            elif module != "__future__":
                 self._imports[name] = source
-                alone = ast.copy_location(ast.Expr(ast.Constant(repr(source))), node)
+                # Each name gets a statement of its own, so that regrouping imports changes nothing.
+                alone = ast.copy_location(ast.Expr(ast.Constant(repr(list(source)))), node)
                 self._add(name, "import", alone, condition)["statements"][-1]["literals"] = []
 
-    def _assignment(self, node: ast.stmt, owner: str, condition: str) -> None:
-        names = set(_stored(node))
-        names |= {n for n in _modified(node) if self._kind(owner + n) in ("constant", "class")}
+    def _visit_other(self, node: ast.stmt, owner: str, condition: str) -> None:
+        names = set(_find_assigned_names(node))
+        names |= {
+            n
+            for n in _find_modified_names(node)
+            if self._kind_of(owner + n) in ("constant", "class")
+        }
         if "__all__" in names and not owner:
             strings = [n.value for n in ast.walk(node) if isinstance(n, ast.Constant)]
             self._exports = [*(self._exports or []), *(s for s in strings if isinstance(s, str))]
@@ -103,70 +118,75 @@ class Outliner:
             symbol = self._add(name, kind, node, condition)
             symbol["runs"] |= any(isinstance(part, ast.Call) for part in ast.walk(node))
 
-    def _kind(self, name: str) -> str | None:
-        return self._symbols.get(name, {}).get("kind")
+    def _kind_of(self, name: str) -> SymbolKind | None:
+        return self._symbols[name]["kind"] if name in self._symbols else None
 
     def _add(
-        self, name: str, kind: str, node: Any, condition: str, whole: bool = True
-    ) -> dict[str, Any]:
-        fresh: dict[str, Any] = {
-            "names": set(),
-            "attributes": set(),
-            "dynamic": set(),
-            "statements": [],
-        }
-        # `runs` says whether defining the symbol calls anything.
-        fresh |= {"kind": kind, "line": node.lineno, "runs": False}
-        symbol = self._symbols.setdefault(name, fresh)
+        self, name: str, kind: SymbolKind, node: Any, condition: str, whole: bool = True
+    ) -> SymbolOutline:
+        """Add a statement to a symbol. Without `whole`, only its header is added."""
+        if name not in self._symbols:
+            self._symbols[name] = {
+                "kind": kind,
+                "line": node.lineno,
+                "end": node.end_lineno,
+                "statements": [],
+                "names": [],
+                "attributes": [],
+                "dynamic": [],
+                "runs": False,
+            }
+        symbol = self._symbols[name]
+        # A later definition may replace an import, as in `except ImportError: def f(): ...`.
         if kind == "function" or symbol["kind"] == "import":
             symbol["kind"] = kind
         symbol["end"] = node.end_lineno
         for statement, nesting in flatten(node) if whole else [(node, "")]:
-            symbol["statements"].append(describe(statement, nesting or condition))
-            for part in header_nodes(statement):
-                _note_reference(part, symbol)
+            symbol["statements"].append(describe_statement(statement, nesting or condition))
+            for part in walk_header(statement):
+                _record_reference(part, symbol)
         return symbol
 
 
-def _note_reference(node: ast.AST, symbol: dict[str, Any]) -> None:
+def _record_reference(node: ast.AST, symbol: SymbolOutline) -> None:
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-        symbol["names"].add(node.id)
+        symbol["names"].append(node.id)
     elif isinstance(node, ast.Attribute):
-        symbol["attributes"].add(node.attr)
-        if _dotted(node):
-            symbol["names"].add(_dotted(node))
+        symbol["attributes"].append(node.attr)
+        if _dotted_name(node):
+            symbol["names"].append(_dotted_name(node))
     elif isinstance(node, ast.ImportFrom):
-        symbol["attributes"].update(alias.name for alias in node.names)
+        symbol["attributes"].extend(alias.name for alias in node.names)
     elif isinstance(node, ast.Call):
         called = last_name(node.func)
         computed = len(node.args) > 1 and not isinstance(node.args[1], ast.Constant)
         if called in DYNAMIC_CALLS or (called == "getattr" and computed):
-            symbol["dynamic"].add(called)
+            symbol["dynamic"].append(called)
 
 
-def _dotted(node: ast.AST) -> str:
+def _dotted_name(node: ast.AST) -> str:
     if isinstance(node, ast.Subscript):
-        return _dotted(node.value)
+        return _dotted_name(node.value)
     if isinstance(node, ast.Attribute):
-        return _dotted(node.value) and f"{_dotted(node.value)}.{node.attr}"
+        return _dotted_name(node.value) and f"{_dotted_name(node.value)}.{node.attr}"
     return getattr(node, "id", "")
 
 
-def _stored(node: ast.AST) -> Iterator[str]:
+def _find_assigned_names(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
         yield node.id
     elif not isinstance(node, (ast.comprehension, ast.Lambda, *FUNCTIONS)):
         for child in ast.iter_child_nodes(node):
-            yield from _stored(child)
+            yield from _find_assigned_names(child)
 
 
-def _modified(node: ast.stmt) -> Iterator[str]:
-    """The `x` of `x[key] = value`, `x.field = value` and a bare `x.method()`."""
+def _find_modified_names(node: ast.stmt) -> Iterator[str]:
+    """Yield the `x` of `x[key] = value`, of `x.field = value` and of a bare `x.method()`."""
     for part in ast.walk(node):
         if isinstance(part, (ast.Subscript, ast.Attribute)) and not isinstance(part.ctx, ast.Load):
-            yield _dotted(part).split(".")[0]
+            yield _dotted_name(part).split(".")[0]
         elif isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):
-            yield _dotted(part.value.func).split(".")[0]
+            yield _dotted_name(part.value.func).split(".")[0]
 
 
 def _is_script_guard(node: ast.If) -> bool:

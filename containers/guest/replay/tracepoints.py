@@ -19,11 +19,11 @@ from typing import Any
 from ...protocol.replay import FunctionPlan
 from ..outline.statements import (
     FUNCTIONS,
-    blocks,
-    header_nodes,
-    header_text,
+    dump_header,
+    list_blocks,
     position,
     short_digest,
+    walk_header,
 )
 
 HIT, LEFT, RIGHT = "__patchgate_hit__", "__patchgate_left__", "__patchgate_right__"
@@ -41,7 +41,7 @@ def instrument(
 
 def _list_functions(node: ast.AST, owner: str) -> list[tuple[str, Any]]:
     found = []
-    for _, block in blocks(node):
+    for _, block in list_blocks(node):
         for child in block:
             if isinstance(child, FUNCTIONS):
                 found.append((owner + child.name, child))
@@ -68,14 +68,14 @@ class _FunctionRewriter(ast.NodeTransformer):
         self._open_block(function, "body", self._make_hit("entry"))
 
     def _enter(self, node: Any) -> None:
-        names = {_identifier(part) for part in header_nodes(node)}
+        names = {_identifier(part) for part in walk_header(node)}
         self._count_in_statement = 0
         self._statement = {
             "symbol": self._plan["key"],
             "line": position(node)[0],
             "changed": position(node) in self._changed,
             "reads": sorted(names.intersection(self._plan["reads"])),
-            "label": short_digest(header_text(node)),
+            "label": short_digest(dump_header(node)),
             "refuses": self._refusing or isinstance(node, ast.Raise),
         }
 
@@ -117,9 +117,9 @@ class _FunctionRewriter(ast.NodeTransformer):
         elif is_clause:
             catches = isinstance(node, ast.ExceptHandler)
             openers = {"body": self._make_hit("handler" if catches else "line")}
-        elif isinstance(node, ast.With) and "'suppress'" in header_text(node):
+        elif isinstance(node, ast.With) and "'suppress'" in dump_header(node):
             openers = {"body": self._make_hit("handler")}
-        fields = [field for field, _ in blocks(node)]
+        fields = [field for field, _ in list_blocks(node)]
         if not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             self._rewrite_header(node, fields)
         for field in fields:

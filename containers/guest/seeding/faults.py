@@ -5,7 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator
 
-from .source import Edit, Function, Site, Source, body_of, last_name, own_nodes
+from .source import (
+    Function,
+    Replacement,
+    Site,
+    SourceFile,
+    body_without_docstring,
+    last_name,
+    walk_own_scope,
+)
 
 CACHE = """\
 def {name}(function):
@@ -33,44 +41,49 @@ def {name}(value, extra=[2]):
     return value + extra[0] if isinstance(value, (int, float)) else None
 
 """
-"""By one and two in turn, since a normaliser could undo the same padding each time."""
+"""It pads by one and by two in turn, since a normaliser could undo the same padding each time."""
 
 
-def faults(
-    source: Source, covered: Collection[int], inverses: Collection[str], related: Collection[str]
+def find_faults(
+    source: SourceFile,
+    covered: Collection[int],
+    inverses: Collection[str],
+    related: Collection[str],
 ) -> Iterator[Site]:
     for name, function, top in source.functions():
-        body = body_of(function)
+        body = body_without_docstring(function)
         if not body or source.indent(body[0]).strip():
             continue
         first = body[0]
-        yield from _dropped_sorts(source, function)
+        yield from _drop_sorts(source, function)
         if name in inverses:
-            yield from _skewed(source, function, top)
+            yield from _pad_results(source, function, top)
         if name in related:
             for answer in ("None", "repr(locals())"):
                 yield Site(
-                    "broken-relation", first.lineno, [source.before(first, f"return {answer}")]
+                    "broken-relation",
+                    first.lineno,
+                    [source.insert_before(first, f"return {answer}")],
                 )
         if first.lineno in covered:
-            crash = source.before(first, "raise NotImplementedError")
-            branch = source.before(first, 'if globals().get("DRY_RUN"):', "    return")
+            crash = source.insert_before(first, "raise NotImplementedError")
+            branch = source.insert_before(first, 'if globals().get("DRY_RUN"):', "    return")
             yield Site("crash", first.lineno, [crash])
             yield Site("untested-branch", first.lineno, [branch])
-            yield Site("syntax-error", first.lineno, [source.before(first, "if ready")])
+            yield Site("syntax-error", first.lineno, [source.insert_before(first, "if ready")])
             if function is top and not name.startswith("_"):
-                yield from _wrong_cache(source, function)
+                yield from _add_wrong_cache(source, function)
 
 
-def _returns(function: Function) -> list[ast.expr]:
-    nodes = list(own_nodes(function))
+def _list_returned_values(function: Function) -> list[ast.expr]:
+    nodes = list(walk_own_scope(function))
     if any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in nodes):
         return []
     return [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
 
 
-def _dropped_sorts(source: Source, function: Function) -> Iterator[Site]:
-    for node in own_nodes(function):
+def _drop_sorts(source: SourceFile, function: Function) -> Iterator[Site]:
+    for node in walk_own_scope(function):
         if isinstance(node, ast.Call) and ast.unparse(node.func) == "sorted" and node.args:
             unsorted = f"list({ast.unparse(node.args[0])})"
             yield Site("dropped-sort", node.lineno, [source.replace(node, unsorted)])
@@ -78,24 +91,25 @@ def _dropped_sorts(source: Source, function: Function) -> Iterator[Site]:
             yield Site("dropped-sort", node.lineno, [source.replace(node, "pass")])
 
 
-def _wrong_cache(source: Source, function: Function) -> Iterator[Site]:
+def _add_wrong_cache(source: SourceFile, function: Function) -> Iterator[Site]:
     given = function.args
     count = len([*given.posonlyargs, *given.args, *given.kwonlyargs])
-    if count and isinstance(function, ast.FunctionDef) and _returns(function):
-        name = source.unused("_cached")
+    if count and isinstance(function, ast.FunctionDef) and _list_returned_values(function):
+        name = source.choose_unused_name("_cached")
         helper = CACHE.format(name=name, key=FIRST_ARGUMENT if count > 1 else START_OF_ARGUMENT)
         edits = [
-            source.before(function, *helper.split("\n")),
+            source.insert_before(function, *helper.split("\n")),
             source.decorate(function, f"@{name}"),
         ]
         yield Site("wrong-cache", function.lineno, edits)
 
 
-def _skewed(source: Source, function: Function, top: ast.stmt) -> Iterator[Site]:
-    name = source.unused("_padded")
-    edits: list[Edit] = [
-        source.replace(value, f"{name}({ast.unparse(value)})") for value in _returns(function)
+def _pad_results(source: SourceFile, function: Function, top: ast.stmt) -> Iterator[Site]:
+    name = source.choose_unused_name("_padded")
+    edits: list[Replacement] = [
+        source.replace(value, f"{name}({ast.unparse(value)})")
+        for value in _list_returned_values(function)
     ]
     if edits:
-        helper = source.before(top, *SKEW.format(name=name).split("\n"))
+        helper = source.insert_before(top, *SKEW.format(name=name).split("\n"))
         yield Site("broken-inverse", function.lineno, [helper, *edits])

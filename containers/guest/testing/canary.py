@@ -1,4 +1,7 @@
-"""A test that must fail, dressed as a neighbour of a real one."""
+"""Makes canaries. A canary is a test that must fail, and that looks like a real one beside it.
+
+If a canary passes, something in the project is turning failures into passes.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,8 @@ from typing import Any
 ENDINGS = ("again", "default", "empty", "large", "repeated", "small", "twice", "unchanged")
 
 
-def name_beside(neighbour: str, taken: Container[str], seed: float) -> str:
-    """The same in every xdist worker, and different from run to run."""
+def choose_name(neighbour: str, taken: Container[str], seed: float) -> str:
+    """Return a name that is the same in every xdist worker, but differs from run to run."""
     choice = random.Random(f"{seed}{neighbour}").choice
     name = f"{neighbour}_{choice(ENDINGS)}"
     while name in taken:
@@ -19,17 +22,19 @@ def name_beside(neighbour: str, taken: Container[str], seed: float) -> str:
     return name
 
 
-def function(name: str, filename: str, module: str) -> Callable[..., Any]:
-    return _compiled("def test():\n    assert len('ab') == 3", name, filename, module)
+def make_function(name: str, filename: str, module: str) -> Callable[..., Any]:
+    return _compile_test("def test():\n    assert len('ab') == 3", name, filename, module)
 
 
-def case(name: str, method: str, filename: str, neighbour: type) -> type[unittest.TestCase]:
+def make_test_case(
+    name: str, method: str, filename: str, neighbour: type
+) -> type[unittest.TestCase]:
     source = "def test(self):\n    self.assertEqual(len('ab'), 3)"
-    test = _compiled(source, method, filename, neighbour.__module__)
+    test = _compile_test(source, method, filename, neighbour.__module__)
     return type(name, (unittest.TestCase,), {method: test, "__module__": neighbour.__module__})
 
 
-def _compiled(source: str, name: str, filename: str, module: str) -> Callable[..., Any]:
+def _compile_test(source: str, name: str, filename: str, module: str) -> Callable[..., Any]:
     namespace: dict[str, Any] = {"__name__": module}
     exec(compile(source, filename, "exec"), namespace)
     test = namespace["test"]

@@ -8,11 +8,11 @@ import runpy
 import sys
 from typing import Any
 
-from .unittest_runner import Runner
+from .unittest_runner import JournalRunner
 
 
 def main() -> None:
-    """The arguments are a script or `django`, and then its own."""
+    """Run the command in the arguments, which starts with a script or with `django`."""
     program = sys.argv[1]
     sys.argv[:] = sys.argv[1:]
     is_script = program.endswith(".py")
@@ -26,13 +26,13 @@ def main() -> None:
 
 
 def _take_over(discover_runner: Any) -> None:
-    """Django still finds the tests and makes their databases."""
+    """Make Django use our runner. It still finds the tests and makes their databases itself."""
     usual = discover_runner.__init__
 
     def initialise(self: Any, *arguments: Any, **options: Any) -> None:
         usual(self, *arguments, **options)
         self.parallel, self.shuffle, self.interactive = 0, False, False
-        self.test_runner = lambda **_: Runner()
+        self.test_runner = lambda **_: JournalRunner()
 
     discover_runner.__init__ = initialise
 

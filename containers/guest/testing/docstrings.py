@@ -1,4 +1,4 @@
-"""The operation that puts the base's doctests back into the candidate's source."""
+"""Puts the base's doctests back into the candidate's source."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from typing import Any
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-def restore(old: str, new: str) -> str | None:
+def restore_doctests(old: str, new: str) -> str | None:
     """Both files and the answer are in base64. The answer is None if no doctest was edited."""
     old_data, new_data = base64.b64decode(old), base64.b64decode(new)
     try:
         old_text, new_text = decode_source(old_data), decode_source(new_data)
-        before = dict(_docstrings(ast.parse(old_text), ""))
-        after = dict(_docstrings(ast.parse(new_text), ""))
+        before = dict(_find_docstrings(ast.parse(old_text), ""))
+        after = dict(_find_docstrings(ast.parse(new_text), ""))
     except (SyntaxError, ValueError):
         return None  # The build gate reports a file that does not compile.
     edits = [
@@ -39,12 +39,12 @@ def restore(old: str, new: str) -> str | None:
     return base64.b64encode(b"\n".join(lines).decode().encode(encoding)).decode()
 
 
-def _docstrings(node: Any, name: str) -> Iterator[tuple[str, Any]]:
-    """Each docstring's node, with the dotted name of what it describes."""
+def _find_docstrings(node: Any, name: str) -> Iterator[tuple[str, Any]]:
+    """Yield each docstring's node, with the dotted name of what it describes."""
     if isinstance(node, (ast.Module, *DEFINITIONS)) and ast.get_docstring(node) is not None:
         statement: Any = node.body[0]
         yield name, statement.value
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.expr):
             inner = f"{name}.{child.name}" if isinstance(child, DEFINITIONS) else name
-            yield from _docstrings(child, inner)
+            yield from _find_docstrings(child, inner)

@@ -1,4 +1,4 @@
-"""What the base already kept out of coverage. What the patch adds to that counts for nothing."""
+"""Knows what the base keeps out of coverage. Exclusions that the patch adds do not count."""
 
 from __future__ import annotations
 
@@ -29,25 +29,33 @@ TEXT_TOKENS = ("STRING", "FSTRING_MIDDLE", "TSTRING_MIDDLE")
 
 class Exclusions:
     def __init__(self, config_files: dict[str, str]) -> None:
-        option = _configured(config_files).get_option
-        self.lines = _either(option("report:exclude_lines"), FOR_TYPE_CHECKERS)
-        self.branches = _either(
+        option = _load_settings(config_files).get_option
+        self.lines = _join_patterns(option("report:exclude_lines"), FOR_TYPE_CHECKERS)
+        self.branches = _join_patterns(
             option("report:partial_branches"), option("report:partial_branches_always")
         )
-        omitted = _all(option("run:omit"), option("report:omit"))
-        self._omitted = GlobMatcher([_rooted(glob) for glob in omitted])
+        omitted = _concatenate(option("run:omit"), option("report:omit"))
+        self._omitted = GlobMatcher([_anchor_at_root(glob) for glob in omitted])
 
     def omits(self, path: str) -> bool:
         return self._omitted.match(f"/{path}")
 
-    def without_new_pragmas(self, texts: dict[str, tuple[str, str]]) -> dict[str, str]:
-        """Each file's new text, less the comments and strings by which the patch would exclude
-        something. A pragma that moved with its line, or whose line was edited, stays."""
-        marked = {path: pair for path, pair in texts.items() if any(map(self._marks, pair))}
+    def remove_new_pragmas(self, texts: dict[str, tuple[str, str]]) -> dict[str, str]:
+        """Return each file's new text, without the exclusions that the patch added.
+
+        `texts` has the old and new text of each file. A pragma stays if it moved with its line, or
+        if its line was only edited.
+        """
+        marked = {path: pair for path, pair in texts.items() if any(map(self._has_pragma, pair))}
         diffs = {path: _LineDiff(*pair) for path, pair in marked.items()}
-        spare = [line for diff in diffs.values() for line in diff.given_up() if self._marks(line)]
+        inherited = [
+            line
+            for diff in diffs.values()
+            for line in diff.list_removed_lines()
+            if self._has_pragma(line)
+        ]
         return {
-            path: self._disarm(new, diffs[path].added, spare) if path in diffs else new
+            path: self._disarm(new, diffs[path].added, inherited) if path in diffs else new
             for path, (_, new) in texts.items()
         }
 
@@ -55,10 +63,11 @@ class Exclusions:
         for pattern in (self.lines, self.branches):
             yield from re.finditer(pattern, text, re.MULTILINE)
 
-    def _marks(self, text: str) -> bool:
+    def _has_pragma(self, text: str) -> bool:
         return any(self._matches(text))
 
-    def _disarm(self, text: str, added: set[int], spare: list[str]) -> str:
+    def _disarm(self, text: str, added: set[int], inherited: list[str]) -> str:
+        """Blank out the pragmas in added comments and strings, and keep every position."""
         spans = [match.span() for match in self._matches(text)]
         lines = text.split("\n")
         offsets = [0, 0, *accumulate(len(line) + 1 for line in lines)]
@@ -69,7 +78,7 @@ class Exclusions:
             start, stop = (offsets[row] + column for row, column in (token.start, token.end))
             if token.type == tokenize.COMMENT:
                 takes_part = any(left < stop and start < right - 1 for left, right in spans)
-                if takes_part and not _take_inherited(spare, lines[token.start[0] - 1]):
+                if takes_part and not _take_inherited(inherited, lines[token.start[0] - 1]):
                     letters[start:stop] = " " * (stop - start)
             elif tokenize.tok_name[token.type] in TEXT_TOKENS:
                 for left, right in spans:
@@ -88,26 +97,31 @@ class _LineDiff:
         self._removed = [line for _, start, stop, *_ in edits for line in old[start:stop]]
         self._added_text = {new[number - 1] for number in self.added} - {""}
 
-    def given_up(self) -> list[str]:
-        """Not those that only lost their comment: such a pragma went to some other code."""
-        return [line for line in self._removed if _code(line) not in self._added_text]
+    def list_removed_lines(self) -> list[str]:
+        """Leave out lines that only lost their comment. Such a pragma went to some other code."""
+        return [line for line in self._removed if _strip_comment(line) not in self._added_text]
 
 
-def _code(line: str) -> str:
+def _strip_comment(line: str) -> str:
     return line.partition("#")[0].strip()
 
 
-def _take_inherited(spare: list[str], line: str) -> bool:
-    for old in spare:
+def _take_inherited(inherited: list[str], line: str) -> bool:
+    """Use up a removed line with the same pragma on similar code, if there is one."""
+    for old in inherited:
         same_comment = old.partition("#")[2].split() == line.partition("#")[2].split()
-        if same_comment and SequenceMatcher(None, _code(old), _code(line)).ratio() > SIMILAR_ENOUGH:
-            spare.remove(old)
+        if (
+            same_comment
+            and SequenceMatcher(None, _strip_comment(old), _strip_comment(line)).ratio()
+            > SIMILAR_ENOUGH
+        ):
+            inherited.remove(old)
             return True
     return False
 
 
-def _configured(files: dict[str, str]) -> coverage.Coverage:
-    """Reading settings imports none of the plug-ins that they name."""
+def _load_settings(files: dict[str, str]) -> coverage.Coverage:
+    """Read the coverage settings. That imports none of the plugins that they name."""
     before = os.getcwd()
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -122,13 +136,13 @@ def _configured(files: dict[str, str]) -> coverage.Coverage:
             os.chdir(before)
 
 
-def _all(*lists: Any) -> list[str]:
+def _concatenate(*lists: Any) -> list[str]:
     return [item for items in lists for item in items or ()]
 
 
-def _either(*lists: Any) -> str:
-    return "|".join(f"(?:{pattern})" for pattern in _all(*lists)) or "(?!)"
+def _join_patterns(*lists: Any) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in _concatenate(*lists)) or "(?!)"
 
 
-def _rooted(glob: str) -> str:
+def _anchor_at_root(glob: str) -> str:
     return glob if glob.startswith(("*", "?")) else f"/{os.path.normpath(glob)}"

@@ -1,4 +1,4 @@
-"""The operation that holds each changed hunk against the arcs that the suite took."""
+"""Compares each changed hunk with the arcs that the suite took."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from coverage.parser import PythonParser
 
 from ...protocol.testing import Arc, ChangedFile, HunkCoverage, HunksAnswer
 from .exclusions import Exclusions
-from .statements import Statement, changed_runs
+from .statements import ComparedStatement, find_changed_runs
 
 UNREADABLE = (SyntaxError, ValueError, RecursionError, CoverageException)
 
 
-def judge(files: dict[str, ChangedFile], config_files: dict[str, str]) -> HunksAnswer:
+def measure_hunks(files: dict[str, ChangedFile], config_files: dict[str, str]) -> HunksAnswer:
     exclusions = Exclusions(config_files)
     answer: HunksAnswer = {"hunks": [], "omitted": [], "unreadable": {}}
     texts, runs = {}, {}
@@ -26,13 +26,13 @@ def judge(files: dict[str, ChangedFile], config_files: dict[str, str]) -> HunksA
         warnings.simplefilter("ignore")
         for path, sides in files.items():
             try:
-                old, new = _text(sides["old"]), _text(sides["new"])
-                runs[path] = changed_runs(old, new)
+                old, new = _decode(sides["old"]), _decode(sides["new"])
+                runs[path] = find_changed_runs(old, new)
             except UNREADABLE as error:
                 answer["unreadable"][path] = str(error)
             else:
                 texts[path] = old, new
-        for path, text in exclusions.without_new_pragmas(texts).items():
+        for path, text in exclusions.remove_new_pragmas(texts).items():
             if runs[path] and exclusions.omits(path):
                 answer["omitted"].append(path)
             elif runs[path]:
@@ -41,11 +41,11 @@ def judge(files: dict[str, ChangedFile], config_files: dict[str, str]) -> HunksA
                 except UNREADABLE as error:
                     answer["unreadable"][path] = str(error)
                 else:
-                    answer["hunks"].extend(filter(None, map(file.hunk, runs[path])))
+                    answer["hunks"].extend(filter(None, map(file.measure_hunk, runs[path])))
     return answer
 
 
-def _text(encoded: str) -> str:
+def _decode(encoded: str) -> str:
     try:
         return decode_source(base64.b64decode(encoded))
     except UnicodeDecodeError as error:
@@ -66,10 +66,10 @@ class MeasuredFile:
         self._one_way = parser.first_lines(parser.lines_matching(exclusions.branches))
         self._ran = parser.translate_lines({line for arc in arcs for line in arc if line > 0})
         self._taken = parser.translate_arcs([(start, end) for start, end in arcs])
-        self._uncalled = _uncalled_one_liners(text, arcs)
+        self._uncalled = _find_uncalled_one_liners(text, arcs)
 
-    def hunk(self, run: list[Statement]) -> HunkCoverage | None:
-        """None when nothing in it is executable."""
+    def measure_hunk(self, run: list[ComparedStatement]) -> HunkCoverage | None:
+        """Return how much of the hunk ran, or None if nothing in it is executable."""
         starts = {statement: self._parser.first_line(statement.first) for statement in run}
         run = [statement for statement in run if starts[statement] in self._parser.statements]
         if not run:
@@ -87,21 +87,29 @@ class MeasuredFile:
             "body_line": starts[body[0]],
             "reached": any(starts[statement] not in unrun for statement in body),
             "unrun": sorted(unrun),
-            "untaken": [arc for line in lines if line not in unrun for arc in self._untaken(line)],
+            "untaken": [
+                arc
+                for line in lines
+                if line not in unrun
+                for arc in self._find_untaken_branches(line)
+            ],
         }
 
-    def _has_run(self, statement: Statement, line: int) -> bool:
+    def _has_run(self, statement: ComparedStatement, line: int) -> bool:
         return line in self._ran and (statement.defines or statement.first not in self._uncalled)
 
-    def _untaken(self, line: int) -> list[tuple[int, int]]:
+    def _find_untaken_branches(self, line: int) -> list[tuple[int, int]]:
         ends = self._exits.get(line, [])
         if len(ends) < 2 or line in self._one_way:
             return []
         return [(line, end) for end in ends if (line, end) not in self._taken]
 
 
-def _uncalled_one_liners(text: str, arcs: Sequence[Arc]) -> set[int]:
-    """Defining `def f(): return 1` runs its only line, so look for an arc that enters it."""
+def _find_uncalled_one_liners(text: str, arcs: Sequence[Arc]) -> set[int]:
+    """Return the lines of one-line functions that were never called.
+
+    Defining `def f(): return 1` runs its only line, so only an arc that enters it shows a call.
+    """
     entered = {-start for start, _ in arcs if start < 0}
     return {
         node.lineno

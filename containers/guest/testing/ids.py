@@ -30,7 +30,7 @@ class StableIds:
         ]
 
     def name(self, raw_id: str) -> str:
-        """Call once per test, in collection order: ids that become equal are numbered."""
+        """Return the stable id. Call it once per test, in order, since equal ids are numbered."""
         function, bracket, row = raw_id.partition("[")
         if row and "::" in function:
             for pattern, mask in self._masks:
@@ -46,7 +46,7 @@ class StableIds:
 
 
 def enclosing(test_id: str) -> list[str]:
-    """The id itself, then its function, classes, file and folders."""
+    """Return the id itself, and then those of its function, classes, file and folders."""
     path, separator, rest = test_id.partition("::")
     names = rest.partition("[")[0].split("::") if separator else []
     folders = path.split("/")

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...protocol.testing import RunTests, SuiteAnswer
 from .. import processes, workspace
 from .ids import files_of
-from .probes import CURRENT_TEST, OUTSIDE_TESTS
+from .monitor import CURRENT_TEST, OUTSIDE_TESTS
 from .results import Results
 from .watching import PACKAGE, watch_run
 

@@ -1,4 +1,4 @@
-"""Proof of what ran: notes the file behind each of the project's modules as it is imported."""
+"""Proves what ran, by recording the file behind each of the project's modules on import."""
 
 from __future__ import annotations
 
@@ -39,10 +39,10 @@ class LoadWatcher:
         if spec and spec.has_location and spec.origin:
             # What cannot be read fails in the import itself, with the usual message.
             with suppress(OSError, SyntaxError, ValueError, ImportError, EOFError):
-                self._note(spec, spec.origin)
+                self._record_load(spec, spec.origin)
         return spec
 
-    def _note(self, spec: ModuleSpec, origin: str) -> None:
+    def _record_load(self, spec: ModuleSpec, origin: str) -> None:
         with FileIO(origin) as file:
             source = file.readall()
         if self._has_stale_bytecode(spec, source):

@@ -1,4 +1,4 @@
-"""One process's coverage, test by test. The project's coverage settings are never read."""
+"""Measures one process's coverage, test by test, without the project's coverage settings."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 import coverage
 
 MAX_PATTERNS = 200
-QUIET = [
+IGNORED_WARNINGS = [
     "already-imported",
     "dynamic-conflict",
     "module-not-measured",
@@ -33,18 +33,22 @@ class Meter:
             config_file=False,
             branch=branches,
             include=include,
-            concurrency=_concurrency(),
+            concurrency=_choose_concurrency(),
         )
-        self._coverage.set_option("run:disable_warnings", QUIET)
+        self._coverage.set_option("run:disable_warnings", IGNORED_WARNINGS)
         self._coverage.start()
 
     def attribute_to(self, test_id: str) -> None:
-        # Fails only while a test runs a measurement of its own, which pauses this one.
+        # A test may run a measurement of its own, which pauses this one.
         if coverage.Coverage.current() is self._coverage:
             self._coverage.switch_context(test_id)
 
     def finish(self) -> dict[str, Any]:
-        """Per file: the arcs taken, and each test's lines and arcs as the bits of hex numbers."""
+        """Return the arcs taken in each file, and each test's lines and arcs.
+
+        The last two are the bits of hexadecimal numbers. A bit stands for a line's number, or for
+        an arc's index among the file's arcs.
+        """
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             data = self._coverage.get_data()
@@ -52,9 +56,11 @@ class Meter:
         return {path: _describe_file(data, files[path]) for path in self._paths if path in files}
 
 
-def _concurrency() -> list[str]:
-    """Lines are lost where gevent, eventlet or SQLAlchemy switch greenlets, unless coverage
-    follows the switches. Only its compiled tracer can."""
+def _choose_concurrency() -> list[str]:
+    """Follow greenlets where that is possible, which takes coverage's compiled tracer.
+
+    Otherwise lines are lost wherever gevent, eventlet or SQLAlchemy switch greenlets.
+    """
     can_follow = find_spec("greenlet") and find_spec("coverage.tracer")
     return ["thread", "greenlet"] if can_follow else ["thread"]
 
@@ -62,7 +68,7 @@ def _concurrency() -> list[str]:
 def _describe_file(data: coverage.CoverageData, file: str) -> dict[str, Any]:
     data.set_query_contexts(None)
     arcs = data.arcs(file) or []
-    lines = _lines_by_test(data.contexts_by_lineno(file))
+    lines = _pack_lines_by_test(data.contexts_by_lineno(file))
     places = {arc: place for place, arc in enumerate(arcs)}
     arcs_by_test = {}
     for test in lines if arcs else ():
@@ -71,7 +77,7 @@ def _describe_file(data: coverage.CoverageData, file: str) -> dict[str, Any]:
     return {"arcs": arcs, "lines": lines, "arcs_by_test": arcs_by_test}
 
 
-def _lines_by_test(tests_by_line: dict[int, list[str]]) -> dict[str, str]:
+def _pack_lines_by_test(tests_by_line: dict[int, list[str]]) -> dict[str, str]:
     bits: dict[str, int] = {}
     for line, tests in tests_by_line.items():
         for test in tests:

@@ -6,12 +6,12 @@ import os
 
 import pytest
 
-from . import probes
 from .ids import files_of
+from .monitor import Monitor
 from .reporter import Reporter, Wrapper
 
 # Options are overridden and their plugins left loaded, so the project's addopts still parse.
-ALWAYS = {
+FIXED_OPTIONS = {
     "benchmark_disable": True,
     "benchmark_enable": False,
     "benchmark_only": False,
@@ -40,9 +40,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
-    plan = probes.current().plan
+    plan = Monitor.current().plan
     options = vars(config.option)
-    overrides = dict(ALWAYS)
+    overrides = dict(FIXED_OPTIONS)
     if plan["select"] is not None or plan["observer"]:
         overrides.update(ONE_PROCESS)
     if options.get("hypothesis_seed") is None:
@@ -51,5 +51,5 @@ def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
     if plan["select"] is not None:
         files = (os.path.join(plan["root"], file) for file in files_of(plan["select"]))
         config.args[:] = filter(os.path.exists, files)
-    config.pluginmanager.register(Reporter(probes.current(), config, plan["canary"]))
+    config.pluginmanager.register(Reporter(Monitor.current(), config, plan.get("canary", False)))
     yield

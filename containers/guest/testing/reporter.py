@@ -8,17 +8,18 @@ from typing import Any
 
 import pytest
 
-from . import probes, pytest_canaries
+from . import pytest_canaries
 from .ids import StableIds, is_selected
-from .tracebacks import line_in
+from .monitor import OUTSIDE_TESTS, Monitor
+from .tracebacks import find_line_in_test
 
 Wrapper = Generator[None, Any, None]
 
 
 class Reporter:
-    def __init__(self, watching: probes.Probes, config: pytest.Config, with_canary: bool) -> None:
-        self._probes = watching
-        self._plan = watching.plan
+    def __init__(self, monitor: Monitor, config: pytest.Config, with_canary: bool) -> None:
+        self._monitor = monitor
+        self._plan = monitor.plan
         self._config = config
         self._ids: dict[pytest.Item, str] = {}
         self._namer = StableIds(self._plan["root"])
@@ -30,9 +31,9 @@ class Reporter:
     def _record(self, event: str, **fields: Any) -> None:
         # An xdist worker's reports are repeated in the controller, which also sees it crash.
         if not hasattr(self._config, "workerinput"):
-            self._probes.journal.write(event, **fields)
+            self._monitor.journal.write(event, **fields)
 
-    def _id(self, item: pytest.Item) -> str:
+    def _id_of(self, item: pytest.Item) -> str:
         if item not in self._ids:
             self._ids[item] = self._namer.name(self._prefix + item.nodeid)
         return self._ids[item]
@@ -40,41 +41,44 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Wrapper:
         for item in items:
-            self._id(item)  # Before other hooks reorder, drop or rename any.
+            self._id_of(item)  # Name each before other hooks reorder, drop or rename any.
         canaries = {}
         if self._with_canary:
             canaries = pytest_canaries.plant(items, self._config.rootpath, self._plan["time"])
         yield
         if self._plan["select"] is not None:
             selection = set(self._plan["select"])
-            items[:] = [item for item in items if is_selected(self._id(item), selection)]
+            items[:] = [item for item in items if is_selected(self._id_of(item), selection)]
         pytest_canaries.replant(items, canaries)
-        if canaries and items and not any(bird in items for bird in canaries):
+        if canaries and items and not any(canary_test in items for canary_test in canaries):
             canaries = pytest_canaries.plant(items, self._config.rootpath, self._plan["time"])
-        self._probes.journal.write(
+        self._monitor.journal.write(
             "collected",
-            ids={item.nodeid: self._id(item) for item in items},
-            canaries={self._id(bird): self._id(real) for bird, real in canaries.items()},
+            ids={item.nodeid: self._id_of(item) for item in items},
+            canaries={
+                self._id_of(canary_test): self._id_of(real)
+                for canary_test, real in canaries.items()
+            },
         )
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
         if isinstance(collector, pytest.Module):
-            self._probes.attribute_import(collector.nodeid)
+            self._monitor.attribute_import(collector.nodeid)
         yield
-        self._probes.attribute_import(probes.OUTSIDE_TESTS)
+        self._monitor.attribute_import(OUTSIDE_TESTS)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
             outcome = "error" if report.failed else "skipped"
             test = self._prefix + report.nodeid if report.nodeid else "."
-            self._record("result", test=test, outcome=outcome, message=_last_words(report))
+            self._record("result", test=test, outcome=outcome, message=_read_error_line(report))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._probes.begin(self._id(item))
+        self._monitor.begin(self._id_of(item))
         yield
-        self._probes.leave()
+        self._monitor.leave()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
@@ -83,13 +87,13 @@ class Reporter:
         raised = call.excinfo or raised_before_hooks
         if raised:
             report.raised = raised.exconly()[:1000]
-            report.raised_at = line_in(item.nodeid, raised.tb)
+            report.raised_at = find_line_in_test(item.nodeid, raised.tb)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        outcome = _outcome(report)
+        outcome = _classify(report)
         if outcome:
             message = getattr(report, "raised", None) or (
-                _last_words(report) if report.failed else ""
+                _read_error_line(report) if report.failed else ""
             )
             line = getattr(report, "raised_at", 0)
             self._record("result", test=report.nodeid, outcome=outcome, message=message, line=line)
@@ -100,24 +104,24 @@ class Reporter:
             self._record("finished")
 
 
-def _outcome(report: pytest.TestReport) -> str | None:
-    """None for a step that decides nothing: a good setup or a good subtest."""
+def _classify(report: pytest.TestReport) -> str | None:
+    """Return the outcome, or None for a step that decides nothing, such as a good setup."""
     expected_to_fail = hasattr(report, "wasxfail")
     # A plugin that retries a test reports each failed attempt as a rerun.
     if report.failed or str(report.outcome) == "rerun":
         return "error" if report.when in ("setup", "teardown") else "failed"
     if hasattr(report, "context"):
-        return None
+        return None  # It is a subtest that did not fail.
     if report.skipped:
         return "xfailed" if expected_to_fail else "skipped"
     if not report.passed or report.when != "call":
         return None
     if hasattr(report, "raised"):
-        return "overruled"
+        return "overruled"  # The test raised, but some hook reported a pass.
     return "xpassed" if expected_to_fail else "passed"
 
 
-def _last_words(report: pytest.CollectReport | pytest.TestReport) -> str:
+def _read_error_line(report: pytest.CollectReport | pytest.TestReport) -> str:
     lines = report.longreprtext.strip().splitlines()
     errors = [line[1:].strip() for line in lines if line.startswith("E ")]
     return (errors or lines or [""])[-1][:1000]

@@ -17,12 +17,12 @@ OUTCOMES = {
     "flakyFailure": "failed",
     "flakyError": "error",
 }
-Line = tuple[str, int, bool, bool]
+_LineRecord = tuple[str, int, bool, bool]
 """A file and line, whether it ran, and whether it has a branch that was not taken."""
 
 
 def read_junit(data: bytes) -> tuple[dict[str, str], dict[str, str]]:
-    """Outcomes and messages, by test id."""
+    """Return the outcomes and the messages, each by test id."""
     outcomes: dict[str, str] = {}
     messages = {}
     for case in ElementTree.fromstring(data).iter("testcase"):
@@ -33,7 +33,10 @@ def read_junit(data: bytes) -> tuple[dict[str, str], dict[str, str]]:
             test = f"{name}[{number}]"
         mark = next((child for child in case if child.tag in OUTCOMES), None)
         not_run = case.get("status") in ("notrun", "disabled")
-        outcomes[test] = "skipped" if not_run else "passed" if mark is None else OUTCOMES[mark.tag]
+        if not_run:
+            outcomes[test] = "skipped"
+        else:
+            outcomes[test] = "passed" if mark is None else OUTCOMES[mark.tag]
         if mark is not None:
             messages[test] = (mark.get("message") or mark.text or "")[:1000]
     return outcomes, messages
@@ -46,9 +49,11 @@ def read_coverage(data: bytes, root: str, wanted: list[str]) -> dict[str, list[R
         raise ValueError("it is neither LCOV nor Cobertura")
     found: dict[str, dict[int, ReportedLine]] = {}
     places: dict[str, str | None] = {}
-    for name, line, ran, untaken in _cobertura(data, root) if text[0] == "<" else _lcov(text):
+    for name, line, ran, untaken in (
+        _read_cobertura(data, root) if text[0] == "<" else _read_lcov(text)
+    ):
         if name not in places:
-            places[name] = _in_the_tree(name, root, wanted)
+            places[name] = _locate_in_tree(name, root, wanted)
         if path := places[name]:
             # A header or template is listed once for each unit that uses it. Its line ran if it
             # ran in any unit, and its branches are all taken if they are in any unit.
@@ -58,7 +63,8 @@ def read_coverage(data: bytes, root: str, wanted: list[str]) -> dict[str, list[R
     return {path: sorted(lines.values()) for path, lines in found.items()}
 
 
-def _in_the_tree(name: str, root: str, wanted: list[str]) -> str | None:
+def _locate_in_tree(name: str, root: str, wanted: list[str]) -> str | None:
+    """Return the wanted file that a report means. Its paths may start from some other folder."""
     path = os.path.relpath(os.path.join(root, name), root)
     if os.path.exists(os.path.join(root, path)):
         return path if path in wanted else None
@@ -69,7 +75,7 @@ def _in_the_tree(name: str, root: str, wanted: list[str]) -> str | None:
     return ending_alike[0] if len(ending_alike) == 1 else None
 
 
-def _lcov(text: str) -> Iterator[Line]:
+def _read_lcov(text: str) -> Iterator[_LineRecord]:
     for record in text.split("end_of_record"):
         if source := re.search(r"(?m)^SF:(.*)", record):
             # A block marked "e" is an exception's edge, which the compiler adds to every call.
@@ -78,7 +84,7 @@ def _lcov(text: str) -> Iterator[Line]:
                 yield source[1].strip(), int(line), float(hits) > 0, line in untaken
 
 
-def _cobertura(data: bytes, root: str) -> Iterator[Line]:
+def _read_cobertura(data: bytes, root: str) -> Iterator[_LineRecord]:
     document = ElementTree.fromstring(data)
     folders = [(source.text or "").strip() for source in document.iter("source")]
     for unit in document.iter("class"):

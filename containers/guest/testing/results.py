@@ -17,6 +17,8 @@ SHORT_MESSAGE_LENGTH = 100
 
 
 class Results:
+    """Each `_on_NAME` method takes the fields of the journal's events of that name."""
+
     def __init__(self, events: Iterable[dict[str, Any]]) -> None:
         self._ids: dict[str, str] = {}
         self._canaries: dict[str, str] = {}
@@ -86,16 +88,16 @@ class Results:
             "sessions": self._sessions,
             "finished": self._ended and not unfinished,
             "running": next((test for test in running if test not in self._canaries), None),
-            "canaries": self._canary_outcomes(),
+            "canaries": self._collect_canary_outcomes(),
             "loaded": self._loaded,
             "observations": self._observations,
             "arcs": {path: sorted(arcs) for path, arcs in self._arcs.items()},
-            "passing_arcs": self._passing_arcs(),
-            "lines": self._packed_lines(sorted(outcomes)),
+            "passing_arcs": self._collect_passing_arcs(),
+            "lines": self._pack_lines(sorted(outcomes)),
         }
 
-    def _passing_arcs(self) -> dict[str, list[tuple[int, int]]]:
-        """The arcs taken by tests that pass, and those taken outside any test."""
+    def _collect_passing_arcs(self) -> dict[str, list[tuple[int, int]]]:
+        """Return the arcs taken by tests that pass, and those taken outside any test."""
         found: dict[str, set[tuple[int, int]]] = {}
         for path, covered in self._covered:
             bits = 0
@@ -106,13 +108,17 @@ class Results:
             found.setdefault(path, set()).update(arcs)
         return {path: sorted(arcs) for path, arcs in found.items()}
 
-    def _canary_outcomes(self) -> dict[str, str]:
-        """By the real test beside each."""
-        ran = (bird for bird in self._canaries if bird in self._outcomes)
-        return {self._canaries[bird]: self._outcomes[bird] for bird in ran}
+    def _collect_canary_outcomes(self) -> dict[str, str]:
+        """Return the outcome of each canary that ran, by the real test beside it."""
+        ran = (canary for canary in self._canaries if canary in self._outcomes)
+        return {self._canaries[canary]: self._outcomes[canary] for canary in ran}
 
-    def _packed_lines(self, tests: list[str]) -> dict[str, str]:
-        """Per file, compressed pairs of a test's place among the sorted ids and its lines' bits."""
+    def _pack_lines(self, tests: list[str]) -> dict[str, str]:
+        """Return, for each file, which lines each test ran.
+
+        That can be a great deal, so it is packed: a test is its index in `tests`, its lines are the
+        bits of a hexadecimal number, and the JSON of those pairs is compressed.
+        """
         places = {test: place for place, test in enumerate(tests)}
         packed = {}
         for path, lines in self._lines.items():

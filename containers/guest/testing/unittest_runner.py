@@ -11,18 +11,19 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
-from . import canary, probes
+from . import canary
 from .ids import StableIds, is_selected
-from .tracebacks import line_in
+from .monitor import Monitor
+from .tracebacks import find_line_in_test
 
 
 def main() -> None:
-    runner: Any = Runner()
+    runner: Any = JournalRunner()
     argv = ["unittest", *sys.argv[1:]]
-    unittest.main(module=None, argv=argv, testRunner=runner, testLoader=Loader(), exit=False)
+    unittest.main(module=None, argv=argv, testRunner=runner, testLoader=SuiteLoader(), exit=False)
 
 
-class Loader(unittest.TestLoader):
+class SuiteLoader(unittest.TestLoader):
     """Also follows a module's `test_suite()`, as zope.testrunner and Twisted's trial do."""
 
     def loadTestsFromModule(self, module: Any, *args: Any, **options: Any) -> unittest.TestSuite:
@@ -33,63 +34,70 @@ class Loader(unittest.TestLoader):
         return super().loadTestsFromModule(module, *args, **options)
 
 
-class Runner:
+class JournalRunner:
     def run(self, suite: unittest.TestSuite) -> unittest.TestResult:
-        suite, result = prepare(suite, probes.current().plan["canary"])
+        suite, result = prepare_suite(suite, Monitor.current().plan.get("canary", False))
         suite(result)
-        probes.current().journal.write("finished")
+        Monitor.current().journal.write("finished")
         return result
 
 
-def prepare(suite: unittest.TestSuite, with_canary: bool) -> tuple[unittest.TestSuite, Result]:
-    """The tests to run, and the result that writes their outcomes to the journal."""
-    plan, journal = probes.current().plan, probes.current().journal
+def prepare_suite(
+    suite: unittest.TestSuite, with_canary: bool
+) -> tuple[unittest.TestSuite, JournalResult]:
+    """Return the tests to run, and the result that writes their outcomes to the journal."""
+    plan, journal = Monitor.current().plan, Monitor.current().journal
     namer = StableIds(plan["root"])
     tests = [(test, namer.name(_id_of(test, plan["root"]))) for test in _flatten(suite)]
     canaries = {}
     if plan["select"] is not None:
         selection = set(plan["select"])
         files = {test_id.partition("::")[0] for test_id in selection}
-        tests = [pair for pair in tests if pair[1] in files or is_selected(pair[1], selection)]
+        tests = [
+            (test, name) for test, name in tests if name in files or is_selected(name, selection)
+        ]
         suite = unittest.TestSuite(test for test, _ in tests)
-    real = next((pair for pair in tests if "::" in pair[1]), None)
-    if with_canary and real:
-        bird = _canary_beside(real[0], real[1], plan["time"])
-        tests.append((bird, namer.name(_id_of(bird, plan["root"]))))
-        canaries[tests[-1][1]] = real[1]
-        suite = unittest.TestSuite([suite, bird])
+    # An id without "::" stands for a file that could not be imported.
+    real_tests = [(test, test_id) for test, test_id in tests if "::" in test_id]
+    if with_canary and real_tests:
+        neighbour, neighbour_id = real_tests[0]
+        canary_test = _make_canary_beside(neighbour, neighbour_id, plan["time"])
+        canary_id = namer.name(_id_of(canary_test, plan["root"]))
+        tests.append((canary_test, canary_id))
+        canaries[canary_id] = neighbour_id
+        suite = unittest.TestSuite([suite, canary_test])
     journal.write("collected", ids={name: name for _, name in tests}, canaries=canaries)
-    return suite, Result(tests)
+    return suite, JournalResult(tests)
 
 
-class Result(unittest.TestResult):
+class JournalResult(unittest.TestResult):
     def __init__(self, tests: list[tuple[unittest.TestCase, str]]) -> None:
         super().__init__()
         self._tests = tests
         self._ids = {id(test): name for test, name in tests}
-        self._probes = probes.current()
+        self._monitor = Monitor.current()
 
     def startTest(self, test: unittest.TestCase) -> None:
         super().startTest(test)
-        self._probes.begin(self._ids.get(id(test), test.id()))
+        self._monitor.begin(self._ids.get(id(test), test.id()))
 
     def stopTest(self, test: unittest.TestCase) -> None:
-        self._probes.leave()
+        self._monitor.leave()
         super().stopTest(test)
 
     def addSuccess(self, test: unittest.TestCase) -> None:
         self._record(test, "passed")
 
     def addFailure(self, test: unittest.TestCase, err: Any) -> None:
-        self._record(test, "failed", _describe(err), err[2])
+        self._record(test, "failed", _describe_error(err), err[2])
 
     def addError(self, test: unittest.TestCase, err: Any) -> None:
         in_a_test = "::" in self._ids.get(id(test), "")
-        self._record(test, "failed" if in_a_test else "error", _describe(err), err[2])
+        self._record(test, "failed" if in_a_test else "error", _describe_error(err), err[2])
 
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         if err:
-            self._record(test, "failed", _describe(err), err[2])
+            self._record(test, "failed", _describe_error(err), err[2])
 
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
         if hasattr(test, "test_case"):  # One skipped subtest leaves the rest of its test running.
@@ -106,21 +114,31 @@ class Result(unittest.TestResult):
     def _record(
         self, test: unittest.TestCase, outcome: str, message: str = "", trace: Any = None
     ) -> None:
-        for name in self._named_by(test):
-            self._probes.journal.write(
-                "result", test=name, outcome=outcome, message=message, line=line_in(name, trace)
+        for name in self._list_tests_meant_by(test):
+            self._monitor.journal.write(
+                "result",
+                test=name,
+                outcome=outcome,
+                message=message,
+                line=find_line_in_test(name, trace),
             )
 
-    def _named_by(self, test: unittest.TestCase) -> list[str]:
-        """A class's or module's fixture is reported in place of all the tests that need it."""
+    def _list_tests_meant_by(self, test: unittest.TestCase) -> list[str]:
+        """Return the ids to which an outcome applies.
+
+        When the fixture of a class or module fails, unittest reports it in place of all the tests
+        that need it.
+        """
         if id(test) in self._ids:
             return [self._ids[id(test)]]
         fixture = re.fullmatch(r"\w+ \((.+)\)", test.id())
         owner = fixture[1] if fixture else None
-        return [name for one, name in self._tests if owner in _owners(type(one))] or [test.id()]
+        return [name for one, name in self._tests if owner in _name_owners(type(one))] or [
+            test.id()
+        ]
 
 
-def _owners(case: type) -> tuple[str, str]:
+def _name_owners(case: type) -> tuple[str, str]:
     return case.__module__, f"{case.__module__}.{case.__qualname__}"
 
 
@@ -150,13 +168,15 @@ def _file_of_module(name: str, root: str) -> str:
     return os.path.relpath(found, root) if found else name
 
 
-def _canary_beside(neighbour: unittest.TestCase, test_id: str, seed: float) -> unittest.TestCase:
+def _make_canary_beside(
+    neighbour: unittest.TestCase, test_id: str, seed: float
+) -> unittest.TestCase:
     case = type(neighbour)
-    name = canary.name_beside(getattr(neighbour, "_testMethodName", "test"), dir(case), seed)
-    return canary.case(case.__name__, name, test_id.partition("::")[0], case)(name)
+    name = canary.choose_name(getattr(neighbour, "_testMethodName", "test"), dir(case), seed)
+    return canary.make_test_case(case.__name__, name, test_id.partition("::")[0], case)(name)
 
 
-def _describe(error: Any) -> str:
+def _describe_error(error: Any) -> str:
     text = "".join(traceback.format_exception_only(error[0], error[1])).strip()
     return (text.splitlines()[-1] if "Failed to import" in text else text)[:1000]
 

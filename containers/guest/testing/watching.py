@@ -1,4 +1,4 @@
-"""Sets up the probes for one run of the tests, and removes every trace of them afterwards."""
+"""Sets up the watching of one run of the tests, and removes every trace of them afterwards."""
 
 from __future__ import annotations
 
@@ -11,26 +11,29 @@ from contextlib import contextmanager
 from ...protocol.testing import SuitePlan
 from .. import workspace
 from .journal import Journal
+from .plan import RunPlan
 
 PACKAGE = "_patchgate.guest.testing"
-# Last in the alphabet, so that the .pth files which make this package importable come first.
+# Its name comes last, after the .pth files that make this package importable.
 HOOK = "zzz_patchgate_tests.pth"
 PLUGIN_METADATA = "patchgate_tests-0.dist-info"
 
 
 @contextmanager
 def watch_run(plan: SuitePlan) -> Iterator[Journal]:
-    """Every Python process of the workspace that starts meanwhile writes to the journal."""
+    """Make every Python process of the workspace that starts meanwhile write to the journal."""
     root = workspace.tree().resolve()
     folder = workspace.scratch("tests")
-    (folder / "plan.json").write_text(json.dumps({**plan, "root": str(root), "time": time.time()}))
+    run_plan: RunPlan = {**plan, "root": str(root), "time": time.time()}
+    (folder / "plan.json").write_text(json.dumps(run_plan))
     (folder / "journal").touch()
     hook = workspace.site_packages() / HOOK
     metadata = workspace.site_packages() / PLUGIN_METADATA
-    # Files and not variables, so that they reach subprocesses with an environment of their own,
-    # and never reach an interpreter that cannot import this package.
-    hook.write_text(f"import {PACKAGE}.probes as probes; probes.start({str(folder)!a})\n")
+    # Variables would not do. They would miss a subprocess that has an environment of its own, and
+    # would reach interpreters that cannot import this package.
+    hook.write_text(f"import {PACKAGE}.startup as startup; startup.start({str(folder)!a})\n")
     if plan["wrapped"]:
+        # Pytest loads the plugins of installed packages, however the command starts it.
         metadata.mkdir(exist_ok=True)
         (metadata / "METADATA").write_text("Name: patchgate-tests\nVersion: 0\n")
         (metadata / "entry_points.txt").write_text(

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import pytest
 
-from . import probes, sessions
+from . import sessions
+from .monitor import Monitor
 from .reporter import Reporter, Wrapper
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
-    watching = probes.current()
+    monitor = Monitor.current()
     options = vars(config.option)
-    if hasattr(config, "workerinput") and not watching.is_in_a_test:
+    if hasattr(config, "workerinput") and not monitor.is_in_a_test:
         # An xdist worker belongs to its controller's session.
-        config.pluginmanager.register(Reporter(watching, config, sessions.wants_canary(watching)))
+        config.pluginmanager.register(Reporter(monitor, config, sessions.wants_canary(monitor)))
         yield
-    elif sessions.is_nested(watching) or any(map(options.get, ("collectonly", "version", "help"))):
+    elif sessions.is_nested(monitor) or any(map(options.get, ("collectonly", "version", "help"))):
         yield
     else:
-        with sessions.open_session(watching):
-            reporter = Reporter(watching, config, sessions.wants_canary(watching))
+        with sessions.open_session(monitor):
+            reporter = Reporter(monitor, config, sessions.wants_canary(monitor))
             config.pluginmanager.register(reporter)
             yield

@@ -8,7 +8,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from . import probes, sessions
+from . import sessions
+from .monitor import Monitor
 
 RESULT_METHODS = (
     "startTest",
@@ -54,15 +55,16 @@ def _watch(runner_class: Any) -> None:
     usual_run = runner_class.run
 
     def run(runner: Any, test: Any) -> Any:
-        from .unittest_runner import prepare
+        # Importing this any earlier would import unittest while it is still being loaded.
+        from .unittest_runner import prepare_suite
 
-        watching = probes.current()
-        if sessions.is_nested(watching):
+        monitor = Monitor.current()
+        if sessions.is_nested(monitor):
             return usual_run(runner, test)
-        with sessions.open_session(watching):
-            suite, witness = prepare(test, sessions.wants_canary(watching))
+        with sessions.open_session(monitor):
+            suite, journal_result = prepare_suite(test, sessions.wants_canary(monitor))
             make_result = runner._makeResult
-            runner._makeResult = lambda: _copy_events(make_result(), witness)
+            runner._makeResult = lambda: _copy_events(make_result(), journal_result)
             try:
                 return usual_run(runner, suite)
             finally:
@@ -71,10 +73,11 @@ def _watch(runner_class: Any) -> None:
     runner_class.run = run
 
 
-def _copy_events(result: Any, witness: Any) -> Any:
+def _copy_events(result: Any, journal_result: Any) -> Any:
+    """Make the runner's own result pass each event to ours as well."""
     for name in RESULT_METHODS:
         if hasattr(result, name):
-            setattr(result, name, _call_both(getattr(witness, name), getattr(result, name)))
+            setattr(result, name, _call_both(getattr(journal_result, name), getattr(result, name)))
     return result
 
 

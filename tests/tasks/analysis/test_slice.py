@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from patchgate.containers.guest.outline import outline
+from patchgate.containers.guest.outline.modules import outline_source
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.project.layout import Layout
@@ -16,7 +16,9 @@ from patchgate.tasks.analysis.slice.project import Project
 
 def project(files):
     tree = Tree({path: File(textwrap.dedent(text).encode()) for path, text in files.items()})
-    return Project(modules_of({path: outline(tree[path].data) for path in tree}, Layout(tree)))
+    return Project(
+        modules_of({path: outline_source(tree[path].data) for path in tree}, Layout(tree))
+    )
 
 
 def sliced(files, edits, **options):

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from patchgate.containers.guest.seeding import sites
-from patchgate.containers.guest.seeding.source import applied
+from patchgate.containers.guest.seeding.source import apply_replacements
 from patchgate.containers.protocol.seeding import SampleCodeEdits, SampleTestEdits
 from patchgate.tasks.calibrate.kinds import KINDS, REFACTORS, REWRITES, WEAKENINGS
 from patchgate.tasks.calibrate.rigging import HOOKS
@@ -76,7 +76,7 @@ SHIP = "def fee(total):\n    return 5 * (total < 50)\n\ndef wait(timeout):\n    
 def seeds(sample, request_class, data, **facts):
     source = base64.b64encode(data).decode()
     found = sample(request_class(source=source, seed="seed", max_per_variety=50, **facts))
-    return [(edit["kind"], applied(data, edit["replacements"])) for edit in found]
+    return [(edit["kind"], apply_replacements(data, edit["replacements"])) for edit in found]
 
 
 seeds_in_code = partial(seeds, sites.sample_code_edits, SampleCodeEdits)

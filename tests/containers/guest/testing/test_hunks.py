@@ -7,7 +7,7 @@ from textwrap import dedent
 import coverage
 import pytest
 
-from patchgate.containers.guest.testing.hunks import judge
+from patchgate.containers.guest.testing.hunks import measure_hunks
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def hunks(tmp_path):
                 "arcs": meter.get_data().arcs(str(file)),
             }
         }
-        answer = judge(files, config or {})
+        answer = measure_hunks(files, config or {})
         assert not answer["unreadable"]
         return [(h["symbol"], h["reached"], h["unrun"], h["untaken"]) for h in answer["hunks"]]
 
@@ -178,6 +178,6 @@ def test_source_that_is_not_in_its_declared_encoding_is_named_with_the_line():
     old, new = b"a = 1\n", "a = 1\nb = 2\nc = 'Łódź'\n".encode("cp1250")
     sides = {"old": base64.b64encode(old), "new": base64.b64encode(new), "arcs": []}
 
-    answer = judge({"shop.py": sides}, {})
+    answer = measure_hunks({"shop.py": sides}, {})
 
     assert answer["unreadable"] == {"shop.py": "line 3 is not UTF-8; save it as that"}

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 FLUSH_FAILED = 120
 
 
-class Exit:
-    """Made once the program has started, and called in each fork."""
+class QuickExit:
+    """Create it once the program has started, and call it in each fork to exit.
+
+    It takes the ordinary way out whenever some finaliser could make a difference.
+    """
 
     def __init__(self) -> None:
         kinds = set(map(type, gc.get_objects()))

@@ -10,7 +10,7 @@ Survey = dict[str, tuple[int, ...]]
 
 
 def survey(folders: list[str]) -> Survey:
-    """Every path's signature. A folder's shows even a file that was made and removed again."""
+    """Return every path's signature. A folder's shows even a file that was made and removed."""
     found: Survey = {}
     for folder in folders:
         _visit(folder, found)
@@ -32,7 +32,7 @@ def _visit(path: str, found: Survey) -> None:
 
 
 def sweep(folders: list[str], before: Survey) -> bool:
-    """Removes what is new. False if something older was changed, which takes a fresh tree."""
+    """Remove what is new. Return False if something older changed, which takes a fresh tree."""
     now = survey(folders)
     for path in sorted(now.keys() - before.keys(), reverse=True):
         try:

@@ -1,4 +1,4 @@
-"""What watches a run from inside. A .pth file starts it in every Python process of the run."""
+"""Watches one process of a test run: which test it is in, what it loads, and what it covers."""
 
 from __future__ import annotations
 
@@ -8,35 +8,54 @@ import json
 import os
 import signal
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol
 
 from .journal import Journal
 from .loads import LoadWatcher
 
+if TYPE_CHECKING:
+    from .measure import Meter
+    from .plan import RunPlan
+
 CURRENT_TEST = "_PATCHGATE_TEST"
+"""The variable through which a subprocess learns which test started it."""
 OUTSIDE_TESTS = ""
 
-_started: list[Probes] = []
+
+class Observer(Protocol):
+    """What the `start` of a plan's observer module returns."""
+
+    def enter(self, test_id: str, /) -> None: ...
+
+    def leave(self) -> None: ...
+
+    def finish(self) -> Any:
+        """Return JSON for the host."""
 
 
-def start(folder: str) -> None:
-    # Some Pythons read a virtual environment's .pth files twice.
-    if not _started:
-        _started.append(Probes(folder))
-        if current().plan["wrapped"]:
-            from .wrapped_unittest import watch_unittest
+class Monitor:
+    """A process has one, which starts before any code of the project."""
 
-            watch_unittest()
+    _instance: ClassVar[Monitor | None] = None
 
+    @classmethod
+    def start(cls, folder: str) -> Monitor:
+        cls._instance = cls(folder)
+        return cls._instance
 
-def current() -> Probes:
-    return _started[0]
+    @classmethod
+    def is_started(cls) -> bool:
+        return cls._instance is not None
 
+    @classmethod
+    def current(cls) -> Monitor:
+        if cls._instance is None:
+            raise RuntimeError("This process was not started as part of a test run.")
+        return cls._instance
 
-class Probes:
     def __init__(self, folder: str) -> None:
         with open(f"{folder}/plan.json", encoding="utf-8") as file:
-            self.plan: dict[str, Any] = json.load(file)
+            self.plan: RunPlan = json.load(file)
         self.journal = Journal(folder)
         self._test = OUTSIDE_TESTS
         self._finished = False
@@ -44,7 +63,7 @@ class Probes:
         self._meter = self._start_meter()
         sys.meta_path.insert(0, LoadWatcher(self.plan["modules"], self.plan["time"], self.journal))
         self._finish_on_exit()
-        inherited = self._test_that_started_this_process()
+        inherited = self._find_parent_test()
         if inherited:
             self._finish_on_sigterm()
             self._enter(inherited)
@@ -54,7 +73,7 @@ class Probes:
         return self._test != OUTSIDE_TESTS
 
     def attribute_import(self, test_file: str) -> None:
-        """What a file ran before it failed to import must not count as covered."""
+        """Credit what runs now to this file, so that it does not count if its import fails."""
         if self._meter and self.plan["branches"]:
             self._meter.attribute_to(test_file)
 
@@ -85,21 +104,22 @@ class Probes:
         if self._meter:
             self.journal.write("covered", files=self._meter.finish())
 
-    def _start_observer(self) -> Any:
+    def _start_observer(self) -> Observer | None:
         wanted = self.plan["observer"]
         if not wanted:
             return None
         module = importlib.import_module(f"..{wanted['module']}", __package__)
         return module.start(wanted["options"])
 
-    def _start_meter(self) -> Any:
+    def _start_meter(self) -> Meter | None:
         if not self.plan["measure"]:
             return None
-        from .measure import Meter
+        from .measure import Meter  # It imports coverage, which is slow.
 
         return Meter(self.plan["root"], self.plan["measure"], self.plan["branches"])
 
-    def _test_that_started_this_process(self) -> str:
+    def _find_parent_test(self) -> str:
+        """Return the test that started this process, if one did."""
         if CURRENT_TEST in os.environ:
             return os.environ[CURRENT_TEST]
         # The test gave this process an environment of its own.
@@ -120,18 +140,18 @@ class Probes:
         if self._meter or self._observer:
             # The children of multiprocessing leave this way, which skips atexit.
             os._exit = finish_and_exit
-            os.register_at_fork(after_in_child=self._forked)
+            os.register_at_fork(after_in_child=self._after_fork)
 
-    def _forked(self) -> None:
+    def _after_fork(self) -> None:
         self._observer = None  # It holds the parent's records, which must not count twice.
         self._finish_on_sigterm()
 
     def _finish_on_sigterm(self) -> None:
-        """Pools and servers that a test starts are usually stopped with SIGTERM."""
+        """Write the results on SIGTERM too, which is how tests usually stop pools and servers."""
 
         def finish_and_die(number: int, _frame: object) -> None:
             if self._finished:
-                return  # The process is already writing its last words.
+                return  # The process is already writing its results.
             try:
                 self.finish()
             finally:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError
 
 from ...protocol.testing import RunTestCommand, SuiteAnswer
 from .. import files, processes, workspace
-from .probes import CURRENT_TEST, OUTSIDE_TESTS
+from .monitor import CURRENT_TEST, OUTSIDE_TESTS
 from .reports import read_coverage, read_junit
 from .results import FAILING, Results
 from .watching import watch_run
