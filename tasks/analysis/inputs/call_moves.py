@@ -112,7 +112,7 @@ class CallMutator:
         return step.with_arguments([*positional, *named])
 
     def _add_extra_keyword(self, step: Step) -> Step | None:
-        """The signature does not say which names `**keywords` takes."""
+        """Pass a name to `**keywords`, at any place among the others, since order can matter."""
         parameter = self._catalog[step.target].var_keyword
         if parameter is None or not (names := self._values.list_keywords(step.target)):
             return None
@@ -134,11 +134,6 @@ class CallMutator:
         chosen = self._random.sample(extra, self._random.randint(0, len(extra)))
         return step.with_arguments([*positional[:fixed], *chosen, *named])
 
-    def _reverse_keywords(self, step: Step) -> Step | None:
-        """The order of keywords leaks into anything that is built from `**keywords`."""
-        positional, named = step.split_arguments()
-        return step.with_arguments([*positional, *reversed(named)]) if len(named) > 1 else None
-
     def _pass_by_position(self, step: Step) -> Step:
         return pass_by_position(step, self._catalog)
 
@@ -154,12 +149,12 @@ CALL_MOVES = PercentTable(
 )
 BARE_CALL_MOVES = PercentTable(Move(100, CallMutator._add_option, CallMutator._pass_differently))
 """These are for a call that has no argument to change."""
-# Few signatures take both `*arguments` and `**keywords`, so those moves share their rows.
+# Few signatures take both `*arguments` and `**keywords`, so those two moves share a row.
 PASSING_MOVES = MoveTable(
     Move(1, CallMutator._drop_keyword),
     Move(1, CallMutator._add_extra_keyword, CallMutator._change_extra_arguments),
-    Move(1, CallMutator._add_extra_keyword, CallMutator._reverse_keywords),
-    Move(1, CallMutator._change_extra_arguments, CallMutator._reverse_keywords),
+    Move(1, CallMutator._add_extra_keyword),
+    Move(1, CallMutator._change_extra_arguments),
     Move(1, CallMutator._pass_by_position),
     Move(1, CallMutator._pass_by_name),
 )

@@ -58,5 +58,10 @@ class PercentTable(MoveTable[P, T]):
     keep the odds, but change the cases that each seed gives.
     """
 
+    def __init__(self, *moves: Move[P, T]) -> None:
+        super().__init__(*moves)
+        if len(self._tickets) != 100:
+            raise ValueError(f"The weights add up to {len(self._tickets)}, and not to 100.")
+
     def _draw(self, random: Random) -> Move[P, T]:
         return self._tickets[int(random.random() * 100)]
