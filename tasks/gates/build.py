@@ -1,6 +1,5 @@
 """The build gate: the patch applies, its Python files compile, and the project builds."""
 
-
 from patchgate.containers.projects import Build, in_batches
 from patchgate.containers.protocol.source import CompileError, FindCompileErrors
 from patchgate.containers.sandbox import Unsatisfiable

@@ -1,7 +1,8 @@
 """Turns the bytes of a patch file into a Patch.
 
-What is judged must be what git would merge. So git is first given the patch as it was written,
-and if git accepts it, git's result stands. A patch is repaired only if git refuses it.
+Git does the applying. A sound patch is given to it as it was written, and a damaged one after it
+has been repaired. Git accepts some damaged patches in silence, for example by dropping the lines
+beyond a hunk's count, so its acceptance alone does not show that a patch is sound.
 """
 
 import re
@@ -24,9 +25,9 @@ from patchgate.core.patch.model import Patch
 from patchgate.core.patch.submodule import GITLINK
 from patchgate.core.patch.tree import Changes, Tree
 
-READ_AS_GIT_DOES = (
-    "took the patch as `git apply` does, which may not be what its author meant: check its hunk "
-    "counts, line numbers, context, line ends and path prefixes, or write it again with `git diff`"
+GIT_WOULD_DIFFER = (
+    "plain `git apply` would make another change from this file than the one that was judged: "
+    "merge it with `patchgate land` or `patchgate show RUN --patch`"
 )
 
 
@@ -55,11 +56,11 @@ def read_patch(
         return _make_patch(name, by_git.changes, base, [])
 
     changes, defects = repair_and_apply(sections, base, repairs)
-    if by_git and (defects or changes != by_git.changes):
-        return _make_patch(name, by_git.changes, base, [READ_AS_GIT_DOES])
     descriptions = [printable(repair) for repair in repairs.describe()]
     if defects:
         return Patch(name, defects=defects, repairs=tuple(descriptions))
+    if by_git and changes != by_git.changes:
+        descriptions.append(GIT_WOULD_DIFFER)
     return _make_patch(name, changes, base, descriptions)
 
 
@@ -140,7 +141,7 @@ def _find_submodules(sections: list[Section]) -> dict[str, str]:
 
 
 def _looks_damaged(sections: list[Section], repairs: Repairs, by_git: GitResult) -> bool:
-    """Whether a repair might read the patch differently from git, which the user should be told."""
+    """Whether git may have read the patch otherwise than its author meant it."""
     hunks = (hunk for section in sections for hunk in section.hunks)
     return (
         by_git.moved_a_hunk

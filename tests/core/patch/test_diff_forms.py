@@ -115,7 +115,7 @@ def test_a_crlf_file_keeps_its_line_ends(data):
 def test_a_repair_does_not_shorten_a_new_file_to_its_wrong_count(blank):
     diff = b"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+one\n" + blank + b"+three\n"
 
-    patch = read(diff, always_repair=True)
+    patch = read(diff)
 
     assert contents(patch) == {"new.py": b"one\n\nthree\n"}
 
@@ -123,15 +123,14 @@ def test_a_repair_does_not_shorten_a_new_file_to_its_wrong_count(blank):
 def test_a_folder_named_like_a_prefix_survives_a_diff_without_prefixes():
     diff = b"--- b/x\n+++ b/x\n@@ -1 +1 @@\n-1\n+2\n--- /dev/null\n+++ b/y\n@@ -0,0 +1 @@\n+3\n"
 
-    assert contents(read(diff, {"b/x": b"1\n", "x": b"0\n"})) == {"b/x": b"2\n", "b/y": b"3\n"}
+    assert contents(read(diff, {"b/x": b"1\n", "x": b"1\n"})) == {"b/x": b"2\n", "b/y": b"3\n"}
 
 
-def test_in_a_repair_only_a_line_number_chooses_between_equal_places():
+def test_a_line_number_chooses_between_equal_places_and_nothing_else_does():
     files = {"shop/fees.py": FEES + FEES}
-    miscounted = HEADER + b"@@ -%d,9 +%d,9 @@\n" + BODY
 
-    numbered = read(miscounted % (6, 6), files)
-    misnumbered = read(miscounted % (5, 5), files)
+    numbered = read(HEADER + b"@@ -6,3 +6,3 @@\n" + BODY, files)
+    misnumbered = read(HEADER + b"@@ -5,3 +5,3 @@\n" + BODY, files)
 
     assert contents(numbered) == {"shop/fees.py": FEES + FIXED}
     assert "at lines 1 and 6" in refusal(misnumbered).message
@@ -143,7 +142,7 @@ def test_in_a_repair_only_a_line_number_chooses_between_equal_places():
         (DIFF + b"@@ -5 +5 @@\n-    return 6\n+    return 7\n", "'    return 6' at line 5"),
         (creation(b"fine") + DIFF.replace(b"> 50", b"> 60"), "at line 2, as hunk 1 expects"),
         (DIFF.replace(b"-    if", b"-  if"), "does not have"),
-        (HEADER + b"@@\n" + BODY + b"-    return 9\n+    return 8\n", "does not have"),
+        (DIFF + b"-    return 9\n+    return 8\n", "does not have"),
         (HEADER + b"@@\n" + BODY + b"stale\n-    return 5\n", "does not have"),
         (DIFF + DIFF, "already has the change"),
         (DIFF + HUNK, "two hunks that change the same place"),
@@ -170,27 +169,19 @@ def test_what_has_no_one_reading_applies_not_at_all(data, says):
 
 
 @pytest.mark.parametrize(
-    "data",
+    ("data", "meant"),
     [
-        pytest.param(b"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+one\n+two\n", id="low count"),
-        pytest.param(DIFF + b"-    return 9\n+    return 8\n", id="changes after the count"),
-        pytest.param(HEADER + b"@@ -5,3 +5,3 @@\n" + BODY, id="two places"),
-        pytest.param(HEADER + b"@@ -2,0 +3 @@\n+    pass\n", id="no context"),
-        pytest.param(b"--- /dev/null\n+++ shop/new.py\n@@ -0,0 +1 @@\n+one\n", id="no prefix"),
-        pytest.param(b"--- /dev/null\r\n+++ b/new.py\r\n@@ -0,0 +1 @@\r\n+one\r\n", id="crlf"),
+        (b"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+1\n+2\n", {"new.py": b"1\n2\n"}),
+        (b"--- /dev/null\n+++ shop/new.py\n@@ -0,0 +1 @@\n+1\n", {"shop/new.py": b"1\n"}),
+        (b"--- /dev/null\r\n+++ b/new.py\r\n@@ -0,0 +1 @@\r\n+1\r\n", {"new.py": b"1\n"}),
     ],
+    ids=["low count", "no prefix", "crlf"],
 )
-def test_a_damaged_patch_that_git_accepts_gives_git_s_result_and_a_warning(repo, tmp_path, data):
-    files = {"shop/fees.py": FEES + FEES}
-    repo.commit(files)
-    (tmp_path / "fix.diff").write_bytes(data)
-    repo.git("apply", "--index", tmp_path / "fix.diff")
-    merged = repo.git("diff", "--cached", "--name-only").split()
+def test_a_patch_that_git_would_misread_is_repaired_and_the_report_says_so(data, meant):
+    patch = read(data)
 
-    patch = read(data, files)
-
-    assert contents(patch) == {path: (repo.path / path).read_bytes() for path in merged}
-    assert "as `git apply` does" in patch.repairs[0]
+    assert contents(patch) == meant
+    assert patch.repairs[-1].startswith("plain `git apply` would make another change")
 
 
 @pytest.mark.parametrize("always_repair", [False, True])

@@ -209,7 +209,7 @@ def test_each_damage_that_is_repaired_still_gives_the_second_tree(git, damage, t
     if form == "plain" and all(file.data for file in trees[1].values()):
         diff = re.sub(rb"(?m)^(diff|index|new|deleted) .*\n", b"", diff)
 
-    assert applied(trees[0], DAMAGE[damage](diff), always_repair=True)[0] == trees[1]
+    assert applied(trees[0], DAMAGE[damage](diff))[0] == trees[1]
 
 
 FRAGMENTS = [
