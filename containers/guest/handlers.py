@@ -130,7 +130,7 @@ def _run_script(request: replay.RunScript) -> replay.ScriptAnswer:
     return session.run_script(request)
 
 
-def _run_oracle(request: oracles.RunOracle) -> dict[str, Any]:
+def _run_oracle(request: oracles.RunOracle) -> oracles.OracleReply:
     from .oracles.session import run_oracle
 
     return run_oracle(request)

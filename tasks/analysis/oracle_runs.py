@@ -1,11 +1,11 @@
 """Runs a team's oracle on one side, and turns what is wrong with the file into a clear error."""
 
 import base64
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, Unpack
 
 from pydantic import model_validator
 
-from patchgate.containers.protocol.oracles import RunOracle
+from patchgate.containers.protocol.oracles import OracleOptions, OracleQuestion, RunOracle
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Finding, finding_id
@@ -59,21 +59,24 @@ class OracleAnswer(Model):
 
 
 def ask_oracle(
-    context: GateContext, side: Side, project: Project, path: str | None, **question: Any
+    context: GateContext,
+    side: Side,
+    project: Project,
+    path: str | None,
+    **options: Unpack[OracleOptions],
 ) -> OracleAnswer:
     """Run the oracle at `path`, or with None the invariants that `discovered` lists.
 
     `traced` is the JSON of a `TracePlan`. Its files must have been loaded from this side's tree.
     """
     modules = {path: module.name for path, module in project.modules.items() if module.name}
-    defaults = {"path": path, "modules": modules, "traced": {}, "patience": MAX_SILENT_SECONDS}
-    question = defaults | question
+    question = OracleQuestion(path=path, modules=modules, patience=MAX_SILENT_SECONDS, **options)
     seconds = context.settings.suite.timeout
     files = _encode_oracle_files(context) if path else {}
     request = RunOracle(question=question, files=files, seconds=seconds)
     reply = side.call(request, timeout=seconds + 60)
     answer = OracleAnswer.model_validate(reply)
-    for file in question["traced"]:
+    for file in options.get("traced", {}):
         loaded = answer.loaded.get(modules.get(file, ""))
         if loaded and loaded.digest != side.tree[file].digest:
             raise CannotJudge(

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import FrameType
 from typing import Any
 
+from ...protocol.oracles import OracleQuestion, OracleReply
 from ..recording.functions import Functions
 from ..replay.annotations import type_of
 from ..replay.conditions import FixedConditions
@@ -35,23 +36,25 @@ SECONDS_PER_GENERATED_INPUT = 3
 class Invariants:
     """Checks the invariants that a team registered, or those that the host discovered.
 
-    The request's `inputs` holds expressions to try, by entry. Without it, each entry runs on its
+    The question's `inputs` holds expressions to try, by entry. Without it, each entry runs on its
     own samples.
     """
 
-    def __init__(self, request: dict[str, Any], feedback: Feedback) -> None:
-        self._request = request
+    def __init__(self, root: str, question: OracleQuestion, feedback: Feedback) -> None:
+        self._question = question
         self._feedback = feedback
-        packages = {name.partition(".")[0] for name in request["modules"].values()}
-        self._encoder = Encoder(packages, {request["root"]: "<project>"})
+        packages = {name.partition(".")[0] for name in question["modules"].values()}
+        self._encoder = Encoder(packages, {root: "<project>"})
         self._recipes = Recipes(packages)
-        self._functions = Functions(request["root"], request["modules"])
+        self._functions = Functions(root, question["modules"])
 
-    def check(self, module: Any) -> dict[str, Any]:
+    def check(self, module: Any) -> OracleReply:
         entries = (
-            _read_registered(module) if module else _look_up_discovered(self._request["discovered"])
+            _read_registered(module)
+            if module
+            else _look_up_discovered(self._question.get("discovered", []))
         )
-        inputs = self._request.get("inputs")
+        inputs = self._question.get("inputs")
         self._feedback.take_hits()
         return {
             "entries": [
@@ -77,7 +80,7 @@ class Invariants:
         self, entry: dict[str, Any], inputs: Mapping[str, list[str]] | None
     ) -> list[Any]:
         if inputs is None:
-            count, patience = len(entry["samples"]), self._request["patience"]
+            count, patience = len(entry["samples"]), self._question["patience"]
             lines, status = in_fork(lambda: self._try_samples(entry), patience)
         else:
             given = inputs[entry["key"]]
@@ -141,7 +144,7 @@ def _read_registered(module: Any) -> list[dict[str, Any]]:
     return entries
 
 
-def _look_up_discovered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _look_up_discovered(candidates: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
     entries = []
     for candidate in candidates:
         # One that is gone is a difference in behaviour, which another gate reports.

@@ -6,17 +6,18 @@ import copy
 import importlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial, reduce
 from typing import Any
 
+from ...protocol.oracles import OracleQuestion, OracleReply
 from ..replay.forks import in_fork
 from .loading import OracleMistake, read_entries, require_unique
 
 FIELDS = ("name", "function", "left_id", "right_id")
 
 
-def check_relations(module: Any, request: dict[str, Any]) -> dict[str, Any]:
+def check_relations(module: Any, question: OracleQuestion) -> OracleReply:
     """Run each relation on its two probes.
 
     A thorough check runs it again with its subject made to give the same answer every time. If it
@@ -24,10 +25,10 @@ def check_relations(module: Any, request: dict[str, Any]) -> dict[str, Any]:
     """
     entries = list(read_entries(module, "RELATIONS", FIELDS))
     require_unique(entries, "name", "left_id", "right_id")
-    catalogs = request["catalogs"]
+    catalogs = question.get("catalogs", [])
     params = {probe["id"]: probe["params"] for one in catalogs for probe in one["probes"]}
     subjects = {probe["id"]: one for one in catalogs for probe in one["probes"]}
-    if request["thorough"]:
+    if question.get("thorough"):
         for catalog in catalogs:
             _find_subject(catalog)
     rows = []
@@ -36,9 +37,9 @@ def check_relations(module: Any, request: dict[str, Any]) -> dict[str, Any]:
         row = {"name": entry["name"], "where": entry["where"], "ids": ids}
         if all(id in params for id in ids):
             given = [params[id] for id in ids]
-            run = partial(_run_relation, entry["function"], given, request["patience"])
+            run = partial(_run_relation, entry["function"], given, question["patience"])
             row["outcome"] = run([])
-            if request["thorough"] and row["outcome"] == "True":
+            if question.get("thorough") and row["outcome"] == "True":
                 row["with_constant"] = run([subjects[id] for id in ids]) == "True"
         rows.append(row)
     return {"relations": rows}
@@ -62,7 +63,7 @@ def _run_relation(
     return "hangs" if status is None else "ends the process"
 
 
-def _find_subject(catalog: dict[str, Any]) -> tuple[Any, str]:
+def _find_subject(catalog: Mapping[str, Any]) -> tuple[Any, str]:
     *owners, name = catalog["function"].split(".")
     try:
         holder = reduce(getattr, owners, importlib.import_module(catalog["module"]))
@@ -76,7 +77,7 @@ def _find_subject(catalog: dict[str, Any]) -> tuple[Any, str]:
     return holder, name
 
 
-def _make_constant(catalog: dict[str, Any]) -> None:
+def _make_constant(catalog: Mapping[str, Any]) -> None:
     """Replace the subject, wherever it was imported, with one that repeats its first result."""
     holder, name = _find_subject(catalog)
     real, first = getattr(holder, name), []

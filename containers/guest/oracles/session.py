@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any
 
-from ...protocol.oracles import RunOracle
+from ...protocol.oracles import OracleReply, RunOracle
 from .. import processes, workspace
 
 
-def run_oracle(request: RunOracle) -> dict[str, Any]:
+def run_oracle(request: RunOracle) -> OracleReply:
     workspace.fresh(request.files)
     folder, root = workspace.scratch("oracles"), os.path.realpath(workspace.tree())
-    (folder / "request").write_text(json.dumps({**request.question, "root": root}))
+    (folder / "request").write_text(json.dumps([root, request.question]))
     command = [workspace.python(), "-m", f"{__package__}.worker", str(folder)]
     environment = workspace.python_environment()
     ended = processes.run(command, env=environment, cwd=folder, timeout=request.seconds)

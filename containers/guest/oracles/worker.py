@@ -10,6 +10,7 @@ import traceback
 import warnings
 from typing import Any
 
+from ...protocol.oracles import OracleQuestion, OracleReply
 from .. import django_setup
 from ..replay.feedback import Feedback
 from ..replay.loading import Loader
@@ -20,33 +21,33 @@ from .relations import check_relations
 
 def main(folder: str) -> None:
     with open(os.path.join(folder, "request")) as file:
-        request = json.load(file)
+        root, question = json.load(file)
     warnings.simplefilter("ignore")
     sys.argv[1:] = []
     tempfile.tempdir = tempfile.mkdtemp(dir=folder)
-    os.chdir(request["root"])
-    reply = json.dumps(_answer(request))
+    os.chdir(root)
+    reply = json.dumps(_answer(root, question))
     with open(os.path.join(folder, "reply"), "w") as file:
         file.write(reply)
     os._exit(0)
 
 
-def _answer(request: dict[str, Any]) -> dict[str, Any]:
-    root, path = request["root"], request["path"]
-    feedback, loader = Feedback(), Loader(root, request["traced"])
+def _answer(root: str, question: OracleQuestion) -> OracleReply:
+    path = question["path"]
+    feedback, loader = Feedback(), Loader(root, dict(question.get("traced", {})))
     django_setup.set_up()
     try:
         module = path and load_oracle(root, path)
     except BaseException as error:
-        return {"unloadable": _describe_failure(error, os.path.join(root, path), root)}
+        return {"unloadable": _describe_failure(error, os.path.join(root, path or ""), root)}
     try:
-        if "catalogs" in request:
-            answer = check_relations(module, request)
+        if "catalogs" in question:
+            answer = check_relations(module, question)
         else:
-            answer = Invariants(request, feedback).check(module)
+            answer = Invariants(root, question, feedback).check(module)
     except OracleMistake as mistake:
         return {"mistake": mistake.args}
-    loaded = {name: loader.proof(name) for name in request["modules"].values()}
+    loaded = {name: loader.proof(name) for name in question["modules"].values()}
     return {**answer, "tracepoints": loader.tracepoints, "loaded": loaded}
 
 
