@@ -1,4 +1,4 @@
-"""Work on the base alone: all of its baseline, before any candidate asks."""
+"""Computes the parts of a baseline ahead of time, before any candidate needs them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ def open_base(job: JobRef) -> Iterator[tuple[Frozen, GateContext]]:
 
 
 def parts_of(context: GateContext) -> dict[str, Callable[[GateContext], str]]:
-    """Each computes its part unless that is stored, and says what it holds."""
+    """Return a function for each part, which computes it if need be and says what it holds."""
     parts: dict[str, Callable[[GateContext], str]] = {"suite": _suite, "calls": _calls}
     for gate in GATES:
         parts |= gate.baseline_parts(context)

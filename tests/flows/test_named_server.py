@@ -19,6 +19,15 @@ def without_ids_and_timings(path):
     return report
 
 
+def list_upstream(tasks):
+    """The edges of the graph that Prefect's UI draws, by the names of the task runs."""
+    names = {task["id"]: name for name, task in tasks.items()}
+    return {
+        name: {names[run["id"]] for run in task["task_inputs"].get("wait_for", [])}
+        for name, task in tasks.items()
+    }
+
+
 def test_check_gives_the_same_report_in_process_and_as_a_flow_run(
     shipping, patchgate, prefect, tmp_path
 ):
@@ -57,11 +66,7 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
     assert {"freeze baseline", "edge {0}.diff: differential", "harmless.diff: suite"} <= set(tasks)
     assert "edge {0}.diff: suite" not in tasks
     assert {task["state_type"] for task in tasks.values()} == {"COMPLETED"}
-    names = {task["id"]: name for name, task in tasks.items()}
-    upstream = {
-        name: {names[run["id"]] for run in task["task_inputs"].get("wait_for", [])}
-        for name, task in tasks.items()
-    }
+    upstream = list_upstream(tasks)
     assert upstream["generate candidates"] == {"freeze baseline"}
     assert upstream["harmless.diff: pass"] == {"generate candidates"}
     assert upstream["harmless.diff: suite"] == {"harmless.diff: differential"}
@@ -86,6 +91,46 @@ def test_a_batch_shows_its_stages_and_reuses_them(shipping, patches, patchgate, 
     assert [refused["name"] for refused in batch["refused"]] == ["prose.diff"]
     gates = [gate for report in batch["reports"] for gate in report["gates"]]
     assert all(gate["reused"] for gate in gates if gate["status"] != "skipped")
+
+
+def test_a_repair_follows_its_block_and_the_rivals_are_ranked(
+    shipping, patches, endpoint, patchgate, prefect, tmp_path
+):
+    edge, harmless = ((patches / name).read_text() for name in ("edge {0}.diff", "harmless.diff"))
+    replies = iter([edge, harmless, edge])
+    endpoint.script = lambda request: next(replies)
+    (tmp_path / "tasks.jsonl").write_text('{"id": "t", "prompt": "Tidy."}')
+    words = ["batch", shipping.path, "--tasks", tmp_path / "tasks.jsonl", "--model", "m"]
+    words += ["--attempts", 2, "--repair", 1, "--jobs", 1, "--only", "differential"]
+
+    result = patchgate(*words, "--report", tmp_path / "batch.json", env=prefect.environment)
+
+    assert result.returncode == 0, result.stderr
+    batch = json.loads((tmp_path / "batch.json").read_text())
+    first, second, repair = (report["patch"]["name"] for report in batch["reports"])
+    ranking = [(one["candidate"], one["group"]) for one in batch["tasks"][0]["ranking"]]
+    assert ranking == [(second, 1), (repair, 2)]
+    upstream = list_upstream(prefect.finished_tasks(prefect.latest_flow_run(), 16))
+    assert upstream[f"{first}: generate"] == {"freeze baseline"}
+    assert upstream[f"{repair}: generate"] == {f"{first}: BLOCK (differential)"}
+    assert upstream["t: rank"] == {f"{first}: behaviour", f"{second}: behaviour"}
+    assert upstream["record tables"] == {"t: rank"}
+
+
+def test_a_calibration_replays_merged_commits(shipping, patchgate, prefect):
+    shipping.edit("ship.py", "total >= 50", "50 <= total")
+    shipping.commit()
+    words = ["calibrate", shipping.path, "--per-kind", 0, "--history", 1, "--only", "ownership"]
+
+    result = patchgate(*words, env=prefect.environment)
+
+    assert "[1/1]" in result.stderr
+    flow_run = prefect.latest_flow_run()
+    assert flow_run["state_type"] == "COMPLETED"
+    tasks = prefect.finished_tasks(flow_run, 10)
+    scored_after = {run["id"] for run in tasks["score the gates"]["task_inputs"]["wait_for"]}
+    upstream = {name for name, task in tasks.items() if task["id"] in scored_after}
+    assert {name.rpartition(": ")[2] for name in upstream} == {"record tables", "replay"}
 
 
 def test_a_stopped_batch_is_not_left_running(shipping, patches, patchgate, prefect):
