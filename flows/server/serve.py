@@ -50,7 +50,7 @@ class TaskRunRecorder:
 
 async def serve(listener: socket.socket) -> None:
     recorder = TaskRunRecorder()
-    app = create_app(ephemeral=True, final=True)
+    app = create_app(ephemeral=True)
     app.routes.insert(0, WebSocketRoute("/api/events/in", recorder.receive))
     # It is the app's lifespan that would start the background services.
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off"))

@@ -97,7 +97,11 @@ def as_is(record: T) -> T:
 
 def after(*upstream: Upstream) -> list[Any]:
     """Return a `wait_for` that lets the task run even if one of these task runs has failed."""
-    return [allow_failure(run) for run in upstream]
+    # Prefect would search a state's result, as `as_is` explains, so the result is replaced.
+    return [
+        allow_failure(run.model_copy(update={"data": True}) if isinstance(run, State) else run)
+        for run in upstream
+    ]
 
 
 def get_outcome(run: State[T] | PrefectFuture[T]) -> T | Exception:
