@@ -34,6 +34,7 @@ from patchgate.flows.support.stages import (
     get_outcome,
     get_result,
     rename_task_run,
+    run_now,
     stage,
     stopping_tasks_on_error,
 )
@@ -82,7 +83,7 @@ def generate_all(
     """Return the task run that made each candidate. An order that fails is refused by itself."""
     if not batch.has_author:
         # The patches exist already, so a task run for each would cost more than reading it.
-        read = read_candidates(as_is(orders), wait_for=after(frozen), return_state=True)
+        read = run_now(read_candidates, as_is(orders), wait_for=after(frozen))
         return dict.fromkeys(batch.add_generated(orders, get_result(read)), read)
     futures = {
         # A repair follows the verdict that it answers.

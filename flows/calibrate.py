@@ -24,6 +24,7 @@ from patchgate.flows.support.stages import (
     announce_flow_run,
     as_is,
     get_result,
+    run_now,
     stage,
 )
 from patchgate.tasks.baseline.freeze import Frozen
@@ -52,11 +53,11 @@ def run_calibration(plan: Plan, judge: JudgeTask) -> dict[str, Any]:
     baseline = calibrate.require_environment(batch.frozen)
     counter = CandidateCounter()
 
-    seeded = seed_patches(as_is(plan), as_is(baseline), wait_for=after(frozen), return_state=True)
+    seeded = run_now(seed_patches, as_is(plan), as_is(baseline), wait_for=after(frozen))
     specimens = get_result(seeded)
     judged_by = judge_all(batch, {one.run: seeded for one in specimens}, judge, counter)
-    recorded = record_tables(
-        as_is(batch), [], wait_for=after(*judged_by.values() or [seeded]), return_state=True
+    recorded = run_now(
+        record_tables, as_is(batch), [], wait_for=after(*judged_by.values() or [seeded])
     )
     judged = get_result(recorded)
 

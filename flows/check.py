@@ -27,6 +27,7 @@ from patchgate.flows.support.stages import (
     as_is,
     get_outcome,
     get_result,
+    run_now,
     stage,
 )
 from patchgate.tasks import pipeline
@@ -63,7 +64,7 @@ def check_flow(job: JobRef) -> dict[str, Any]:
 
 def start_batch(job: JobRef) -> tuple[Batch, Upstream]:
     """Freeze the job's baseline. Return a batch with no verdicts yet, and that task run."""
-    frozen = freeze_baseline(as_is(job), return_state=True)
+    frozen = run_now(freeze_baseline, as_is(job))
     outcome = get_outcome(frozen)
     if isinstance(outcome, Exception):
         return Batch(job, pipeline.explain_failed_freeze(outcome)), frozen
@@ -78,13 +79,11 @@ def run_gates(ref: CandidateRef, *upstream: Upstream) -> State[Report]:
     with pipeline.open_judgement(ref) as judgement:
         context = as_is(judgement.context)
         for gate in judgement.gates_to_run():
-            examined = run_gate(
-                as_is(ref), gate.name, context, wait_for=after(*upstream), return_state=True
-            )
+            examined = run_now(run_gate, as_is(ref), gate.name, context, wait_for=after(*upstream))
             judgement.decide(gate, get_outcome(examined))
             upstream = (examined,)
         report = judgement.build_report()
-    return write_report(as_is(ref), as_is(report), wait_for=after(*upstream), return_state=True)
+    return run_now(write_report, as_is(ref), as_is(report), wait_for=after(*upstream))
 
 
 @stage("freeze baseline")

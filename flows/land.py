@@ -15,7 +15,14 @@ from prefect.runtime import flow_run
 from patchgate.core.text import clipped
 from patchgate.flows.support.approval import ask_in_prefect
 from patchgate.flows.support.hiding import hiding_credentials
-from patchgate.flows.support.stages import after, announce_flow_run, as_is, get_result, stage
+from patchgate.flows.support.stages import (
+    after,
+    announce_flow_run,
+    as_is,
+    get_result,
+    run_now,
+    stage,
+)
 from patchgate.tasks.land.approval import Ask
 from patchgate.tasks.land.request import Landing
 from patchgate.tasks.land.steps import ApprovedWrite, Steps, Written, open_landing
@@ -34,14 +41,12 @@ def land_flow(landing: Landing) -> dict[str, Any]:
     """Create a branch, a commit and a pull request, each once a person has approved it."""
     announce_flow_run()
     with hiding_credentials(), open_landing(landing, asker.get()) as steps:
-        allowed = look_at_forge(as_is(steps), return_state=True)
+        allowed = run_now(look_at_forge, as_is(steps))
         get_result(allowed)
-        latest = look_at_branch(as_is(steps), wait_for=after(allowed), return_state=True)
+        latest = run_now(look_at_branch, as_is(steps), wait_for=after(allowed))
         while (written := get_result(latest)) < Written.PULL:
             write = steps.get_approval(written)
-            latest = write_to_forge(
-                as_is(steps), as_is(write), wait_for=after(latest), return_state=True
-            )
+            latest = run_now(write_to_forge, as_is(steps), as_is(write), wait_for=after(latest))
     assert steps.pull
     return asdict(steps.pull)
 

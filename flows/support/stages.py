@@ -104,6 +104,11 @@ def after(*upstream: Upstream) -> list[Any]:
     ]
 
 
+def run_now(stage: Task[..., T], *arguments: Any, wait_for: Sequence[Any] = ()) -> State[T]:
+    """Run a task in this thread, and return its final state for `after` and `get_result`."""
+    return cast(State[T], stage(*arguments, wait_for=list(wait_for), return_state=True))
+
+
 def get_outcome(run: State[T] | PrefectFuture[T]) -> T | Exception:
     """Wait for a task run, and return its result or the error with which it failed."""
     with stopping_tasks_on_error():
