@@ -114,7 +114,8 @@ def _apply(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any]:
 
 
 def _one_of(values: list[Any]) -> list[Any]:
-    recipes = Recipes(())
+    # An enum's members can be named only if its package counts as the project's.
+    recipes = Recipes({type(value).__module__.partition(".")[0] for value in values})
     return ["literal", *filter(None, map(recipes.attempt, values[:MAX_LITERALS]))]
 
 
