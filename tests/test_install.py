@@ -14,7 +14,7 @@ from uv import find_uv_bin
 ROOT = Path(__file__).parent.parent
 LAYERS = ("cli", "flows", "tasks", "containers", "core")
 MODULES = ("__init__.py", "oracles.py", "py.typed")
-pytestmark = pytest.mark.xdist_group("install")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("install")]
 
 
 def uv(*words, **options):

@@ -21,6 +21,8 @@ from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.patch.tree import Tree
 from patchgate.core.settings.schema import LimitSettings, Settings
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "made-up-index-password"
 
 

@@ -12,6 +12,8 @@ from patchgate.core.patch.model import Patch
 from patchgate.core.settings.schema import Settings
 from patchgate.tasks.context.side import open_sides
 
+pytestmark = pytest.mark.slow
+
 SHOP = {
     "pyproject.toml": '[project]\nname = "shop"\ndynamic = ["version"]\n'
     '[project.scripts]\nshop = "shop.cli:main"\n',

@@ -15,6 +15,8 @@ from patchgate.tasks.calibrate.plan import Aims, Plan, submit_plan
 from patchgate.tasks.report.views.calibration import calibration_markdown
 from patchgate.tasks.submit.job import JobRef, Options
 
+pytestmark = pytest.mark.slow
+
 ORACLES = {
     ".patchgate/config.toml": "[differential]\nbudget = 300\n[invariants]\nexamples = 10\n",
     ".patchgate/probes.json": """

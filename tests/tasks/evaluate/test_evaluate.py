@@ -17,6 +17,8 @@ from patchgate.tasks.land.proposal import proposal_of
 from patchgate.tasks.report.views.evaluation import evaluation_markdown
 from patchgate.tasks.submit.garbage import collect
 
+pytestmark = pytest.mark.slow
+
 HARNESS = """
 import json, os, re, sys
 request = json.load(sys.stdin)

@@ -18,7 +18,7 @@ from patchgate.tasks.gates.differential.comparing.judge import Judge
 from patchgate.tasks.gates.differential.replaying.results import CodePath, parse_result
 from patchgate.tasks.gates.differential.scripts.writer import ScriptWriter
 
-pytestmark = pytest.mark.xdist_group("differential-whole-outcome")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("differential-whole-outcome")]
 
 HEADER = """\
 import asyncio, dataclasses, functools, itertools, logging, os, pathlib, sys, time, warnings
