@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 
 SIZES = (500, 5000)
 GIT = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
@@ -48,7 +48,7 @@ class Project:
         self.patch.write_bytes(self._git("diff", "--no-ext-diff", "main", "candidate"))
 
     def read(self, head: str | None = None, patch: Path | None = None) -> None:
-        changes = one_candidate(self.repo, "main", head, patch).patches[0].changes
+        changes = read_one_candidate(self.repo, "main", head, patch).patches[0].changes
         if len(changes) != self.size:
             sys.exit(f"read {len(changes)} of {self.size} files")
 

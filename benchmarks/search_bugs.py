@@ -16,13 +16,13 @@ from typing import NamedTuple
 
 from patchgate.core.store import open_store
 from patchgate.tasks.analysis.inputs.recipes import Case
-from patchgate.tasks.analysis.slice import Focus, slice_of
+from patchgate.tasks.analysis.slice import Impact, get_slice
 from patchgate.tasks.baseline.freeze import freeze
 from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Tally
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
@@ -80,17 +80,17 @@ class BugSearcher:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._drawn = session.draw_values()
-        self._changes: dict[str | None, list[Focus]] = {}
-        for focus in session.slice.foci:
-            self._changes.setdefault(focus.change.symbol.module, []).append(focus)
+        self._changes: dict[str | None, list[Impact]] = {}
+        for impact in session.slice.impacts:
+            self._changes.setdefault(impact.change.symbol.module, []).append(impact)
 
     def search(self, bug: Bug, seed: int, budget: int) -> Detection | None:
         """Search from scratch. Only the values that Hypothesis drew are the same for every seed."""
         session = self._session
-        [focus] = self._changes[bug.module]
-        tally = _StoppingTally([focus], session.catalog, session.comparison.judge)
+        [impact] = self._changes[bug.module]
+        tally = _StoppingTally([impact], session.catalog, session.comparison.judge)
         try:
-            session.search_around(focus, self._drawn, seed, budget, deadline=math.inf, tally=tally)
+            session.search_around(impact, self._drawn, seed, budget, deadline=math.inf, tally=tally)
         except _Detected as detected:
             return detected.detection
         return None
@@ -102,13 +102,13 @@ def open_searcher(bugs: list[Bug], folder: Path, sandbox: str = "local") -> Iter
     project, patch = folder / "project", folder / "bugs.diff"
     _write_project(bugs, project)
     patch.write_text("".join(line for bug in bugs for line in _write_diff(bug)), "utf-8")
-    inputs = one_candidate(project, None, None, patch, ())
+    inputs = read_one_candidate(project, None, None, patch, ())
     options = Options.model_validate({"sandbox": sandbox})
     job = submit(open_store(str(folder / "store")), inputs, options, ())
     [name] = job.load().given
     candidate = CandidateRef(job=job, frozen=freeze(job), run=job.run_of(name))
     with open_context(candidate, gates=()) as context, ThreadPoolExecutor(2) as threads:
-        yield BugSearcher(Session(context, slice_of(context), threads))
+        yield BugSearcher(Session(context, get_slice(context), threads))
     job.release()
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from patchgate.cli.options import option, store_option
-from patchgate.core.text import command, counted, plain
+from patchgate.core.text import escape_line, format_command, format_count
 
 if TYPE_CHECKING:
     from patchgate.core.models.report import BatchReport, Report
@@ -61,31 +61,31 @@ def accept(
 
     RUN is an id, or a --report file of the project in the current folder.
     """
-    from patchgate.core.decisions.writing import record
+    from patchgate.core.decisions.writing import record_decisions
     from patchgate.core.models.headlines import format_headline
-    from patchgate.core.store.named_run import named_report
-    from patchgate.tasks.decide.accepting import decisions_for, find_default_file, find_finding
+    from patchgate.core.store.named_run import load_named_report
+    from patchgate.tasks.decide.accepting import find_default_file, find_finding, make_decisions
 
-    report = named_report(run, store)
+    report = load_named_report(run, store)
     chosen = [find_finding(report, start) for start in findings]
-    rows = [row for finding in chosen for row in decisions_for(report, finding, reason, owner)]
+    rows = [row for finding in chosen for row in make_decisions(report, finding, reason, owner)]
     file = file or find_default_file(report.repository)
-    added = record(file, rows)
+    added = record_decisions(file, rows)
     for finding in chosen:
-        click.echo(f"Accepted: {plain(format_headline(finding))}")
+        click.echo(f"Accepted: {escape_line(format_headline(finding))}")
     click.echo(describe_next_step(file, added, report))
 
 
 def describe_next_step(file: Path, added: int, report: "Report | BatchReport") -> str:
     """Say what was written, and how to make the decisions count."""
-    from patchgate.core.settings.loading import settings_on_disk
+    from patchgate.core.settings.loading import load_settings_from_disk
 
-    manifest = settings_on_disk(Path(report.repository)).files.manifest
-    outcome = f"Added {counted(added, 'decision')} to" if added else "That was already in"
-    what = "it" if file.match(manifest) else f"its entries in {plain(manifest)}"
+    manifest = load_settings_from_disk(Path(report.repository)).files.manifest
+    outcome = f"Added {format_count(added, 'decision')} to" if added else "That was already in"
+    what = "it" if file.match(manifest) else f"its entries in {escape_line(manifest)}"
     if report.base.commit:
-        keep = f"Commit {what} on {plain(report.base.name)}"
+        keep = f"Commit {what} on {escape_line(report.base.name)}"
     else:
         keep = f"Keep {what} in the project"
-    again = command("--decisions", str(file))
-    return f"{outcome} {plain(str(file))}.\n{keep}, or check again with {again}"
+    again = format_command("--decisions", str(file))
+    return f"{outcome} {escape_line(str(file))}.\n{keep}, or check again with {again}"

@@ -7,19 +7,19 @@ import click
 from patchgate.cli.table import format_table
 from patchgate.cli.terminal import MAX_FINDINGS, format_fallback, format_gap, join_sections
 from patchgate.core.models.headlines import (
+    build_ranking_rows,
+    build_verdict_rows,
     collect_batch_gaps,
-    ranking_rows,
     summarize_batch,
-    verdict_rows,
 )
-from patchgate.core.models.report import BatchReport, standing
-from patchgate.core.text import command, plain
+from patchgate.core.models.report import BatchReport, drop_replaced_tries
+from patchgate.core.text import escape_line, format_command
 
 
 def print_batch(batch: BatchReport, file: Path | None, store: str | None) -> None:
     sections = (
-        format_table(verdict_rows(batch)),
-        format_table(ranking_rows(batch)),
+        format_table(build_verdict_rows(batch)),
+        format_table(build_ranking_rows(batch)),
         [line for gap in collect_batch_gaps(batch)[:MAX_FINDINGS] for line in format_gap(gap)],
         [*_describe_reuse(batch), *_describe_tokens(batch), *format_fallback(batch.environment)],
         _summarize(batch, file, store),
@@ -45,12 +45,12 @@ def _describe_reuse(batch: BatchReport) -> list[str]:
 
 def _summarize(batch: BatchReport, file: Path | None, store: str | None) -> list[str]:
     summary = f"{summarize_batch(batch)}. Batch {batch.batch}."
-    lines = [f"{summary} Report: {plain(str(file))}" if file else summary]
+    lines = [f"{summary} Report: {escape_line(str(file))}" if file else summary]
     store_flag = ["--store", store] if store else []
     if any(r.origin and r.origin.source in ("agent", "model") for r in batch.reports):
-        show = command("patchgate", "show", "RUN", "--patch", *store_flag)
+        show = format_command("patchgate", "show", "RUN", "--patch", *store_flag)
         lines.append(f"Take a patch: {show}")
-    if any(report.verdict == "block" for report in standing(batch.reports)):
-        review = command("patchgate", "review", batch.batch, *store_flag)
+    if any(report.verdict == "block" for report in drop_replaced_tries(batch.reports)):
+        review = format_command("patchgate", "review", batch.batch, *store_flag)
         lines.append(f"Review the findings: {review}")
     return lines

@@ -87,10 +87,12 @@ def calibrate(
     from patchgate.core.models.calibration import EXIT_CODES
     from patchgate.core.store import open_store
     from patchgate.flows.launch import run_calibration
-    from patchgate.tasks.calibrate.plan import Aims, submit_plan
+    from patchgate.tasks.calibrate.plan import CalibrationOptions, submit_plan
     from patchgate.tasks.submit.job import Options
 
-    aims = Aims(**{name: options.pop(name) for name in Aims.model_fields})
+    aims = CalibrationOptions(
+        **{name: options.pop(name) for name in CalibrationOptions.model_fields}
+    )
     opened = open_store(store)
     own_files = [path for path in (report, Path(opened.url)) if path]
     plan = submit_plan(opened, repo, base, aims, Options(**options), own_files)

@@ -49,14 +49,14 @@ def check(
     from patchgate.core.models.report import EXIT_CODES
     from patchgate.core.store import open_store
     from patchgate.flows.launch import run_check
-    from patchgate.tasks.generate.candidates import one_candidate
+    from patchgate.tasks.generate.candidates import read_one_candidate
     from patchgate.tasks.report.formats import render_report
     from patchgate.tasks.submit.job import Options
     from patchgate.tasks.submit.submission import submit
 
     opened = open_store(store)
     own_files = [path for path in (*decisions, report, *views.values(), Path(opened.url)) if path]
-    inputs = one_candidate(repo, base, head, patch, own_files, allow_empty)
+    inputs = read_one_candidate(repo, base, head, patch, own_files, allow_empty)
     job = submit(opened, inputs, Options(**options), decisions)
     with closing(StatusLine()) as progress:
         result = run_check(job, progress)

@@ -6,7 +6,7 @@ import click
 
 from patchgate.cli.options import store_option
 from patchgate.cli.report_file import write_text
-from patchgate.core.text import plain
+from patchgate.core.text import escape_line
 
 
 @click.command(short_help="Write the store's history as an HTML page.")
@@ -25,4 +25,4 @@ def dashboard(file: Path, limit: int, store: str | None) -> None:
     from patchgate.core.store import open_store
 
     write_text(file, render_dashboard(open_store(store, create=False), limit))
-    click.echo(f"Wrote {plain(str(file))}.")
+    click.echo(f"Wrote {escape_line(str(file))}.")

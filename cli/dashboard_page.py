@@ -10,9 +10,9 @@ from jinja2 import Environment, StrictUndefined
 
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.store import Store
-from patchgate.core.store.history import Summary, summaries
-from patchgate.core.store.runs import holds, load_calibration
-from patchgate.core.text import plain
+from patchgate.core.store.history import Summary, load_summaries
+from patchgate.core.store.runs import exists, load_calibration
+from patchgate.core.text import escape_line
 from patchgate.tasks.gates import GATE_NAMES
 
 VERDICTS = ("pass", "block", "inconclusive", "refused")
@@ -24,13 +24,13 @@ MAX_LISTED = 50
 
 
 def render_dashboard(store: Store, limit: int) -> str:
-    runs, now = summaries(store, limit), datetime.now(UTC)
+    runs, now = load_summaries(store, limit), datetime.now(UTC)
     # A calibration's patches are meant to be blocked, and would drown the real ones.
     real = [run for run in runs if run.kind in ("check", "batch")]
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: plain(value) if type(value) is str else value,
+        finalize=lambda value: escape_line(value) if type(value) is str else value,
     )
     template = environment.from_string(
         Path(__file__).with_name("dashboard.html").read_text("utf-8")
@@ -88,7 +88,7 @@ def _load_calibrations(store: Store, runs: list[Summary]) -> dict[str, list[Cali
     trends: dict[str, list[Calibration]] = defaultdict(list)
     for run in runs:
         has_room = run.kind == "calibration" and len(trends[run.repository]) < MAX_CALIBRATIONS
-        if has_room and holds(store, "calibration", run.id):
+        if has_room and exists(store, "calibration", run.id):
             trends[run.repository].insert(0, load_calibration(store, run.id))
     return {repository: found for repository, found in trends.items() if found}
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from patchgate.core.text import command, plain
+from patchgate.core.text import escape_line, format_command
 
 
 @click.command(short_help="Schedule batches and calibrations on a work pool.")
@@ -16,9 +16,9 @@ def deploy(file: Path) -> None:
 
     wanted = read_deployment(file)
     for line in run_deploy(wanted):
-        click.echo(plain(line))
+        click.echo(escape_line(line))
     worker = ("prefect", "worker", "start", "--pool", wanted.pool, "--install-policy", "never")
     # Each running batch occupies a slot, so its candidates need at least one more.
     slots = str(wanted.batch_limit + 1)
     click.echo(f"The workers need at least {slots} slots between them.")
-    click.echo(f"Start a worker with: {command(*worker, '--limit', slots)}")
+    click.echo(f"Start a worker with: {format_command(*worker, '--limit', slots)}")

@@ -8,10 +8,10 @@ import click
 
 from patchgate.cli.options import base_option, repo_argument, where_options
 from patchgate.cli.signals import stopping_cleanly
-from patchgate.core.text import counted, plain
+from patchgate.core.text import escape_line, format_count
 
 if TYPE_CHECKING:
-    from patchgate.tasks.doctor.lines import Line
+    pass
 
 WIDTH = 100
 TOPIC_WIDTH = 10
@@ -29,8 +29,8 @@ def doctor(repo: Path, base: str | None, store: str | None, **given: Any) -> Non
     Exits 3 if a gap would leave a check without a verdict.
     """
     from patchgate.flows.launch import describe_server
-    from patchgate.tasks.doctor.lines import looked_at
-    from patchgate.tasks.doctor.machine import sandbox_lines, store_line
+    from patchgate.tasks.doctor.lines import diagnose
+    from patchgate.tasks.doctor.machine import diagnose_sandbox, diagnose_store
     from patchgate.tasks.doctor.project import read_project
     from patchgate.tasks.submit.job import Options
 
@@ -38,15 +38,15 @@ def doctor(repo: Path, base: str | None, store: str | None, **given: Any) -> Non
     project = read_project(repo, base, options.requirements)
     gaps = _show(*project.lines)
     click.echo()
-    gaps += _show(*sandbox_lines(project, options))
-    gaps += _show(store_line(store))
-    gaps += _show(looked_at("server", describe_server))
+    gaps += _show(*diagnose_sandbox(project, options))
+    gaps += _show(diagnose_store(store))
+    gaps += _show(diagnose("server", describe_server))
     ready = "No gap. `patchgate freeze` goes further: it installs the project and runs its tests."
-    click.echo(f"\n{counted(gaps, 'gap')}." if gaps else f"\n{ready}")
+    click.echo(f"\n{format_count(gaps, 'gap')}." if gaps else f"\n{ready}")
     raise SystemExit(3 if gaps else 0)
 
 
-def _show(*lines: "Line") -> int:
+def _show(*lines: "Diagnosis") -> int:
     """Print the lines, and return how many of them are gaps."""
     from patchgate.cli.terminal import format_status
 
@@ -56,7 +56,7 @@ def _show(*lines: "Line") -> int:
             row
             for text in f"{line.said}\n{line.remedy}".split("\n")
             for row in textwrap.wrap(
-                plain(text), WIDTH - margin, break_long_words=False, break_on_hyphens=False
+                escape_line(text), WIDTH - margin, break_long_words=False, break_on_hyphens=False
             )
         )
         click.echo(f"{line.topic:{TOPIC_WIDTH}}{format_status(line.status, STATUS_WIDTH)}{first}")

@@ -57,9 +57,9 @@ def eval(placement: bool, jobs: int, report: Path | None, store: str | None, **g
     from patchgate.core.models.evaluation import EXIT_CODES
     from patchgate.core.store import open_store
     from patchgate.flows.launch import run_eval
-    from patchgate.tasks.evaluate.plan import Request, submit_eval
+    from patchgate.tasks.evaluate.plan import EvalRequest, submit_eval
 
-    ref = submit_eval(open_store(store), Request(**given))
+    ref = submit_eval(open_store(store), EvalRequest(**given))
     with closing(BatchProgress()) as progress:
         found = run_eval(ref, jobs, progress)
     write_report(report, found)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from patchgate.cli.options import store_option
-from patchgate.core.text import block, plain
+from patchgate.core.text import escape_block, escape_line
 
 if TYPE_CHECKING:
     from patchgate.core.models.evidence import Finding
@@ -29,11 +29,11 @@ def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
 
     RUN is an id, or a --report file.
     """
-    from patchgate.core.store.named_run import named_report
+    from patchgate.core.store.named_run import load_named_report
     from patchgate.tasks.decide.accepting import find_finding
     from patchgate.tasks.report import witness_as_test
 
-    report = named_report(run, store)
+    report = load_named_report(run, store)
     found = find_finding(report, finding)
     if as_test:
         # As bytes, because a Python file is UTF-8 whatever the terminal is.
@@ -43,13 +43,13 @@ def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
 
 
 def explain_finding(report: "Report", finding: "Finding") -> str:
-    from patchgate.core.models.headlines import explain_acceptance, find_gate_name, place
+    from patchgate.core.models.headlines import explain_acceptance, find_gate_name, format_location
 
     witness, gate = finding.witness, find_gate_name(report, finding)
     facts = {
         "Finding": f"{finding.id} ({gate}, {finding.kind}) {_describe_state(finding)}",
-        "Patch": plain(f"{report.patch.name}, against {report.base.name}"),
-        "Where": plain(f"{place(finding)}  {finding.symbol or ''}".strip()),
+        "Patch": escape_line(f"{report.patch.name}, against {report.base.name}"),
+        "Where": escape_line(f"{format_location(finding)}  {finding.symbol or ''}".strip()),
         "Test": finding.test_id,
         "What": finding.message,
         "Intent": finding.intent,
@@ -64,13 +64,13 @@ def explain_finding(report: "Report", finding: "Finding") -> str:
     lines = [_add_label(label, text) for label, text in facts.items() if text]
     if witness:
         lines += ["", "To reproduce it, run this with the project importable. It is not sandboxed."]
-        lines += ["", indent(block(witness.script.rstrip()), "    ")]
+        lines += ["", indent(escape_block(witness.script.rstrip()), "    ")]
     if witness and witness.expected:
         lines += [
             "",
             "On the base it prints:",
             "",
-            indent(block(witness.expected.rstrip()), "    "),
+            indent(escape_block(witness.expected.rstrip()), "    "),
         ]
     return "\n".join(lines)
 
@@ -82,4 +82,4 @@ def _describe_state(finding: "Finding") -> str:
 
 
 def _add_label(label: str, text: str) -> str:
-    return label.ljust(LABEL_WIDTH) + block(text).replace("\n", "\n" + " " * LABEL_WIDTH)
+    return label.ljust(LABEL_WIDTH) + escape_block(text).replace("\n", "\n" + " " * LABEL_WIDTH)

@@ -7,7 +7,7 @@ import click
 
 from patchgate.cli.options import base_option, environment_options, repo_argument
 from patchgate.cli.signals import stopping_cleanly
-from patchgate.core.text import plain
+from patchgate.core.text import escape_line
 
 
 @click.command(short_help="Build the baseline ahead of time.")
@@ -20,11 +20,11 @@ def freeze(repo: Path, base: str | None, store: str | None, **options: Any) -> N
     from patchgate.core.errors import CannotJudge
     from patchgate.core.store import open_store
     from patchgate.tasks.batch.precompute import open_base, parts_of
-    from patchgate.tasks.generate.candidates import base_alone
+    from patchgate.tasks.generate.candidates import read_base_only
     from patchgate.tasks.submit.job import Options
     from patchgate.tasks.submit.submission import submit
 
-    inputs = base_alone(repo, base)
+    inputs = read_base_only(repo, base)
     obstacles: dict[str, CannotJudge] = {}
     with open_base(submit(open_store(store), inputs, Options(**options), ())) as (frozen, context):
         environment = frozen.environment
@@ -37,4 +37,4 @@ def freeze(repo: Path, base: str | None, store: str | None, **options: Any) -> N
                 obstacles.setdefault(obstacle.slug, obstacle)
     if obstacles:
         raise next(iter(obstacles.values()))
-    click.echo(f"\nBaseline {frozen.baseline} of {plain(inputs.base_name)} is ready.")
+    click.echo(f"\nBaseline {frozen.baseline} of {escape_line(inputs.base_name)} is ready.")

@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from patchgate.cli.options import store_option
-from patchgate.core.text import counted
+from patchgate.core.text import format_count
 
 
 @click.command(short_help="Remove old runs from the store.")
@@ -21,13 +21,14 @@ from patchgate.core.text import counted
 def gc(keep_days: float, dry_run: bool, store: str | None) -> None:
     """Remove old runs, and the baselines and evidence that no kept or running run needs."""
     from patchgate.core.store import open_store
-    from patchgate.tasks.submit.garbage import collect
+    from patchgate.tasks.submit.garbage import collect_garbage
 
-    swept = collect(open_store(store, create=False), keep_days, dry_run)
+    swept = collect_garbage(open_store(store, create=False), keep_days, dry_run)
     for folder, count in Counter(one.key.partition("/")[0] for one in swept.removed).items():
-        click.echo(f"{folder:12}{counted(count, 'object')}")
+        click.echo(f"{folder:12}{format_count(count, 'object')}")
     size = sum(one.size for one in swept.removed) / 1e6
     click.echo(
-        f"{'Would remove' if dry_run else 'Removed'} {counted(len(swept.removed), 'object')}, "
-        f"{size:,.1f} MB. Kept {counted(swept.kept, 'run')}, {swept.running} of them unfinished."
+        f"{'Would remove' if dry_run else 'Removed'} {format_count(len(swept.removed), 'object')}, "
+        f"{size:,.1f} MB. Kept {format_count(swept.kept, 'run')}, "
+        f"{swept.running} of them unfinished."
     )

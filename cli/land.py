@@ -9,7 +9,7 @@ import click
 from patchgate.cli.options import forge_options, option, store_option
 from patchgate.cli.signals import stopping_cleanly
 from patchgate.core.errors import UsageError
-from patchgate.core.text import plain
+from patchgate.core.text import escape_line
 
 
 @click.command(short_help="Open a pull request for a run, with approval of each write.")
@@ -55,4 +55,6 @@ def land(run: str, approve_in: str | None, store: str | None, **options: Any) ->
         )
     with closing(BatchProgress()) as progress:
         pull = run_landing(landing, ask_at_terminal if at_terminal else None, progress)
-    click.echo(plain(pull["url"]) + ("" if pull["is_open"] else " (already merged or closed)"))
+    click.echo(
+        escape_line(pull["url"]) + ("" if pull["is_open"] else " (already merged or closed)")
+    )

@@ -16,8 +16,8 @@ from typing import Any
 
 import click
 
-from patchgate.core.faults import explained
-from patchgate.core.text import block, plain
+from patchgate.core.faults import as_user_error
+from patchgate.core.text import escape_block, escape_line
 
 SECTIONS = {
     "Judge a patch": ("check", "doctor", "batch"),
@@ -39,7 +39,7 @@ class Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # On a terminal, the status line has to be cleared first.
         start = "\r\x1b[K" if sys.stderr.isatty() else ""
-        click.echo(start + plain(record.getMessage()), err=True)
+        click.echo(start + escape_line(record.getMessage()), err=True)
 
 
 def _load(name: str) -> click.Command:
@@ -81,8 +81,8 @@ class Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(EXIT_BROKEN_PIPE)
         except Exception as fault:
-            error = explained(fault)
-            click.echo(block(str(error)), err=True)
+            error = as_user_error(fault)
+            click.echo(escape_block(str(error)), err=True)
             ctx.exit(error.exit_code)
 
 

@@ -5,7 +5,7 @@ import sys
 import threading
 
 from patchgate.core.models.report import Refusal, Report
-from patchgate.core.text import clipped, plain
+from patchgate.core.text import clip, escape_line
 from patchgate.flows.support.progress import Progress
 
 CLEAR_LINE = "\r\x1b[K"
@@ -20,7 +20,7 @@ class StatusLine(Progress):
 
     def stage(self, name: str) -> None:
         if self._on_terminal:
-            self._write(clipped(name, max(shutil.get_terminal_size().columns - 1, 10)))
+            self._write(clip(name, max(shutil.get_terminal_size().columns - 1, 10)))
 
     def close(self) -> None:
         self._write("")
@@ -42,11 +42,11 @@ class BatchProgress(StatusLine):
             self._write(f"{name}\n")
 
     def flow_run(self, url: str) -> None:
-        self._write(f"Flow run: {plain(url)}\n")
+        self._write(f"Flow run: {escape_line(url)}\n")
 
     def judged(self, outcome: Report | Refusal, done: int, total: int) -> None:
         if isinstance(outcome, Refusal):
             name, verdict = outcome.name, "refused"
         else:
             name, verdict = outcome.patch.name, outcome.verdict
-        self._write(f"[{done}/{total}] {plain(name)}: {verdict}\n")
+        self._write(f"[{done}/{total}] {escape_line(name)}: {verdict}\n")

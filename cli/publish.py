@@ -5,7 +5,7 @@ from typing import Literal
 import click
 
 from patchgate.cli.options import COUNT, forge_options, option, store_option
-from patchgate.core.text import plain
+from patchgate.core.text import escape_line
 
 
 @click.command(short_help="Set a commit's status, and keep one comment up to date.")
@@ -37,12 +37,12 @@ def publish(
     It runs no project code. Exits 0 once published, whatever the verdict. A pass is published
     only while its base is the tip of the branch.
     """
-    from patchgate.core.store.named_run import named_verdict
+    from patchgate.core.store.named_run import load_named_verdict
     from patchgate.tasks.land import publish as publishing
     from patchgate.tasks.land.forge.remote import find_remote
     from patchgate.tasks.land.notice import make_notice
 
-    notice = make_notice(named_verdict(run, store), commit, context)
+    notice = make_notice(load_named_verdict(run, store), commit, context)
     # Never the report's own repository: that file must not choose where the token goes.
     for line in publishing.publish(find_remote(remote, forge, "."), notice, pull, into, link):
-        click.echo(plain(line))
+        click.echo(escape_line(line))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from patchgate.cli.options import store_option
-from patchgate.core.text import counted, plain
+from patchgate.core.text import escape_line, format_count
 
 if TYPE_CHECKING:
     from patchgate.core.decisions import Quarantined
@@ -37,7 +37,7 @@ def add(
 ) -> None:
     """Quarantine one test, probe or fixture, or renew its entry."""
     from patchgate.core.decisions.ledger import Ledger
-    from patchgate.core.project.oracles import checked_on_disk
+    from patchgate.core.project.oracles import check_quarantine_entry
     from patchgate.tasks.analysis.quarantine import USUAL_DAYS
 
     named = {kind: item for kind, item in items.items() if item is not None}
@@ -49,9 +49,9 @@ def add(
     days = min(USUAL_DAYS, ledger.settings.quarantine.max_days) if days is None else days
     last = str(_today() + timedelta(days)) if expires is None else expires
     entry = {"reason": reason, "first_seen": str(_today()), "expires": last, "ticket": ticket}
-    row = ledger.add(checked_on_disk(repo, ledger.settings, {**named, **entry}))
-    click.echo(plain(f"{row.item} is quarantined through {row.expires}."))
-    click.echo(plain(f"Commit {ledger.path} to the base branch on its own."))
+    row = ledger.add(check_quarantine_entry(repo, ledger.settings, {**named, **entry}))
+    click.echo(escape_line(f"{row.item} is quarantined through {row.expires}."))
+    click.echo(escape_line(f"Commit {ledger.path} to the base branch on its own."))
 
 
 @quarantine.command("list", short_help="Show what expires soon, and what has been stable.")
@@ -63,7 +63,7 @@ def list_rows(repo: Path, store: str | None) -> None:
 
     rows = sorted(Ledger(repo).rows(), key=lambda row: row.expires)
     for row, runs in _count_stable_runs(store, rows).items():
-        click.echo(plain(f"{row.expires}  {row.item}  {row.ticket}: {row.reason}"))
+        click.echo(escape_line(f"{row.expires}  {row.item}  {row.ticket}: {row.reason}"))
         click.echo(f"  {_describe_deadline(row)}; {_describe_stability(runs)}")
     if not rows:
         click.echo("Nothing is quarantined.")
@@ -84,8 +84,8 @@ def prune(repo: Path, dry_run: bool, store: str | None) -> None:
         ledger.remove(lambda row: row in unwanted)
     for row in unwanted:
         why = _describe_stability(runs[row]) if runs[row] else _describe_deadline(row)
-        click.echo(plain(f"{'Would remove' if dry_run else 'Removed'} {row.item}: {why}"))
-    click.echo(f"{counted(len(runs) - len(unwanted), 'row')} left.")
+        click.echo(escape_line(f"{'Would remove' if dry_run else 'Removed'} {row.item}: {why}"))
+    click.echo(f"{format_count(len(runs) - len(unwanted), 'row')} left.")
 
 
 def _today() -> date:
@@ -104,12 +104,14 @@ def _count_stable_runs(
 def _describe_deadline(row: "Quarantined") -> str:
     left = (row.expires - _today()).days
     if left < 0:
-        return f"EXPIRED {counted(-left, 'day')} ago, which blocks every patch"
-    when = f"in {counted(left, 'day')}" if left else "after today"
+        return f"EXPIRED {format_count(-left, 'day')} ago, which blocks every patch"
+    when = f"in {format_count(left, 'day')}" if left else "after today"
     return f"EXPIRES SOON, {when}" if left <= SOON_DAYS else f"expires {when}"
 
 
 def _describe_stability(runs: int | None) -> str:
     if runs is None:
         return "no check has run it yet"
-    return f"stable in the last {counted(runs, 'check')}" if runs else "failed in its last check"
+    return (
+        f"stable in the last {format_count(runs, 'check')}" if runs else "failed in its last check"
+    )

@@ -7,7 +7,7 @@ import click
 
 from patchgate.cli.accept import describe_next_step, file_option, owner_option
 from patchgate.cli.options import store_option
-from patchgate.core.text import clipped, counted
+from patchgate.core.text import clip, format_count
 
 if TYPE_CHECKING:
     from patchgate.tasks.decide.accepting import Question
@@ -25,10 +25,10 @@ def review(batch: str, file: Path | None, owner: str, store: str | None) -> None
 
     Each answer is saved at once. Running it again asks only what is still open.
     """
-    from patchgate.core.decisions.writing import read_decisions, record
+    from patchgate.core.decisions.writing import read_decisions, record_decisions
     from patchgate.core.store import open_store
     from patchgate.core.store.runs import load_batch
-    from patchgate.tasks.decide.accepting import decisions_for, find_default_file, list_questions
+    from patchgate.tasks.decide.accepting import find_default_file, list_questions, make_decisions
 
     report = load_batch(open_store(store), batch)
     file = file or find_default_file(report.repository)
@@ -40,13 +40,13 @@ def review(batch: str, file: Path | None, owner: str, store: str | None) -> None
         for number, question in enumerate(asked, 1):
             _show(question, f"[{number}/{len(asked)}]")
             if reason := _ask(question):
-                decisions = decisions_for(question.report, question.finding, reason, owner)
-                added += record(file, decisions)
+                decisions = make_decisions(question.report, question.finding, reason, owner)
+                added += record_decisions(file, decisions)
                 accepted += 1
     except EOFError:
         pass
     finally:
-        click.echo(f"\nAccepted {accepted} of {counted(len(asked), 'open finding')}.")
+        click.echo(f"\nAccepted {accepted} of {format_count(len(asked), 'open finding')}.")
         if added:
             click.echo(describe_next_step(file, added, report))
 
@@ -64,10 +64,10 @@ def _show(question: "Question", mark: str) -> None:
 
     report, finding = question.report, question.finding
     heading = f"{mark} {find_gate_name(report, finding)}, in {', '.join(question.patches)}"
-    click.echo(f"\n{clipped(heading, LINE_WIDTH)}")
+    click.echo(f"\n{clip(heading, LINE_WIDTH)}")
     click.echo("\n".join(format_finding(finding)))
     for twin in find_related_blockers(report, finding):
-        click.echo(f"  also: {clipped(twin.message, LINE_WIDTH)}")
+        click.echo(f"  also: {clip(twin.message, LINE_WIDTH)}")
 
 
 def _ask(question: "Question") -> str | None:

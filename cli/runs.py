@@ -12,7 +12,7 @@ def runs(limit: int, store: str | None) -> None:
     """List checks, batches, calibrations and evals, newest first. `show` takes their ids."""
     from patchgate.cli.table import format_table
     from patchgate.core.store import open_store
-    from patchgate.core.store.history import summaries
+    from patchgate.core.store.history import load_summaries
 
     rows = [
         {
@@ -22,6 +22,6 @@ def runs(limit: int, store: str | None) -> None:
             "outcome": one.outcome,
             "repository": f"{one.repository} ({one.base})",
         }
-        for one in summaries(open_store(store, create=False), limit)
+        for one in load_summaries(open_store(store, create=False), limit)
     ]
     click.echo("\n".join(format_table(rows)) or "The store holds no run.")

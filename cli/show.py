@@ -9,7 +9,7 @@ from patchgate.cli.options import store_option
 from patchgate.cli.report_file import render_json
 from patchgate.cli.view_files import BATCH_FORMATS, FORMATS, make_one_patch_error
 from patchgate.core.errors import UsageError
-from patchgate.core.text import block
+from patchgate.core.text import escape_block
 
 if TYPE_CHECKING:
     from patchgate.core.models.calibration import Calibration
@@ -33,20 +33,22 @@ def show(
         raise click.UsageError("Give only one of --patch, --log, --json and --format.")
 
     from patchgate.core.store import open_store, runs
-    from patchgate.tasks.submit.job import patch_text
+    from patchgate.tasks.submit.job import export_patch
 
     opened = open_store(store, create=False)
     format = "json" if as_json else format
     if log:
-        click.echo(block(runs.load_log(opened, run).rstrip("\n")))
+        click.echo(escape_block(runs.load_log(opened, run).rstrip("\n")))
     elif patch:
-        data = patch_text(opened, runs.load_report(opened, run))
-        click.echo(block(data.decode(errors="replace")) if sys.stdout.isatty() else data, nl=False)
-    elif runs.holds(opened, "calibration", run):
+        data = export_patch(opened, runs.load_report(opened, run))
+        click.echo(
+            escape_block(data.decode(errors="replace")) if sys.stdout.isatty() else data, nl=False
+        )
+    elif runs.exists(opened, "calibration", run):
         _show_calibration(run, runs.load_calibration(opened, run), format, store)
-    elif runs.holds(opened, "eval", run):
+    elif runs.exists(opened, "eval", run):
         _show_evaluation(runs.load_evaluation(opened, run), format)
-    elif runs.holds(opened, "batch", run):
+    elif runs.exists(opened, "batch", run):
         _show_batch(runs.load_batch(opened, run), format, store)
     else:
         _show_run(run, opened, format, store)
@@ -58,7 +60,7 @@ def _show_run(run: str, opened: "Store", format: str | None, store: str | None) 
     from patchgate.tasks.report.formats import render_report
     from patchgate.tasks.submit.job import JobRef
 
-    has_report = runs.holds(opened, "run", run)
+    has_report = runs.exists(opened, "run", run)
     if not has_report and run.isalnum() and JobRef(store_url=opened.url, id=run).exists():
         remedy = f"If it is a batch that is no longer running: patchgate batch --resume {run}"
         raise UsageError("unknown-run", f"{run} is unfinished, so it has no report.", remedy)
@@ -100,14 +102,14 @@ def _show_calibration(
 
 def _show_evaluation(evaluation: "Evaluation", format: str | None) -> None:
     from patchgate.cli.evaluation_view import print_evaluation
-    from patchgate.tasks.report.views.evaluation import evaluation_markdown
+    from patchgate.tasks.report.views.evaluation import render_evaluation_markdown
 
     if format is None:
         print_evaluation(evaluation, None)
     elif format == "json":
         _print_file(render_json(evaluation))
     elif format == "markdown":
-        _print_file(evaluation_markdown(evaluation))
+        _print_file(render_evaluation_markdown(evaluation))
     else:
         raise click.UsageError(f"An eval has no {format} view. Use --format markdown, or --json.")
 

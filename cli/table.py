@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from patchgate.cli.terminal import format_status
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 
 MAX_COLUMN_WIDTH = 48
 MAX_LAST_COLUMN_WIDTH = 240
@@ -14,7 +14,7 @@ def format_table(rows: Sequence[Mapping[str, str]]) -> list[str]:
         return []
     names = list(rows[0])
     limits = dict.fromkeys(names, MAX_COLUMN_WIDTH) | {names[-1]: MAX_LAST_COLUMN_WIDTH}
-    cut = [{name: clipped(row[name], limits[name]) for name in names} for row in rows]
+    cut = [{name: clip(row[name], limits[name]) for name in names} for row in rows]
     widths = {name: max([len(name), *(len(row[name]) for row in cut)]) for name in names}
 
     def pad(name: str, text: str) -> str:

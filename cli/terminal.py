@@ -11,16 +11,16 @@ from rich.cells import cell_len, set_cell_size
 
 from patchgate.core.models.evidence import Finding, Gap
 from patchgate.core.models.headlines import (
-    all_gaps,
+    collect_gaps,
     collect_notes,
     describe_provenance,
     describe_related_blockers,
     explain_verdict,
     format_headline,
-    leading_findings,
+    list_leading_findings,
 )
 from patchgate.core.models.report import EnvironmentReport, Report
-from patchgate.core.text import clipped, command, counted, plain
+from patchgate.core.text import clip, escape_line, format_command, format_count
 
 ROWS, COLUMNS = 40, 100
 MAX_FINDINGS = 5
@@ -95,7 +95,11 @@ def format_fallback(environment: EnvironmentReport | None, room: Room = AMPLE) -
 
 def _render_screen(report: Report, file: Path | None, store: str | None, room: Room) -> str:
     store_flag = ["--store", store] if store else []
-    leaders, gaps, noted = leading_findings(report), all_gaps(report), collect_notes(report)
+    leaders, gaps, noted = (
+        list_leading_findings(report),
+        collect_gaps(report),
+        collect_notes(report),
+    )
     more_findings = _mention_rest(len(leaders) - room.findings, "finding")
     more_gaps = _mention_rest(len(gaps) - room.gaps, "reason")
     more_notes = _mention_rest(sum(len(texts[room.notes :]) for texts in noted.values()), "note")
@@ -107,7 +111,7 @@ def _render_screen(report: Report, file: Path | None, store: str | None, room: R
     ]
     ending = [_render_verdict(report, file)]
     if more_findings or more_gaps or more_notes or room != AMPLE:
-        whole = command("patchgate", "show", report.run[:8], "--json", *store_flag)
+        whole = format_command("patchgate", "show", report.run[:8], "--json", *store_flag)
         ending.insert(0, f"In full: {whole}")
     sections = (
         _render_gates(report),
@@ -127,12 +131,12 @@ def _count_rows(screen: str) -> int:
 
 
 def _mention_rest(count: int, noun: str) -> list[str]:
-    return [f"... and {counted(count, f'more {noun}')}"] if count > 0 else []
+    return [f"... and {format_count(count, f'more {noun}')}"] if count > 0 else []
 
 
 def _cut(text: str, width: int) -> str:
     """Cut the text to a number of columns. One character may take two of them."""
-    text = clipped(text, width)
+    text = clip(text, width)
     return text if cell_len(text) <= width else f"{set_cell_size(text, width - 3)}..."
 
 
@@ -166,12 +170,12 @@ def _render_blocker(
         yield _cut(f"  {line}", room.width)
     target = [report.run[:8], finding.id, *store_flag]
     if finding.witness:
-        yield f"  Reproduce: {command('patchgate', 'explain', *target)}"
+        yield f"  Reproduce: {format_command('patchgate', 'explain', *target)}"
     if finding.id in report.acceptable:
-        yield f'  Intended?  {command("patchgate", "accept", *target)} --reason "..."'
+        yield f'  Intended?  {format_command("patchgate", "accept", *target)} --reason "..."'
 
 
 def _render_verdict(report: Report, file: Path | None) -> str:
     word = format_status(report.verdict).replace("pass", "PASS")
     line = f"{word}: {explain_verdict(report)}. Run {report.run}."
-    return f"{line} Report: {plain(str(file))}" if file else line
+    return f"{line} Report: {escape_line(str(file))}" if file else line

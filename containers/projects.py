@@ -15,7 +15,7 @@ from patchgate.containers.protocol.values import EncodedFile
 from patchgate.containers.protocol.workspace import AddFiles, BuildOutput, BuildProject
 from patchgate.containers.sandbox import Guest
 from patchgate.core.models.base import Model
-from patchgate.core.patch.limits import in_portions
+from patchgate.core.patch.limits import split_by_size
 from patchgate.core.patch.tree import Changes, File, Tree
 from patchgate.core.settings.schema import Settings
 
@@ -62,7 +62,7 @@ class Build(Model):
 
 
 def send_tree(guest: Guest, tree: Tree) -> None:
-    for paths in in_portions({path: len(file.data) for path, file in tree.items()}, BATCH_BYTES):
+    for paths in split_by_size({path: len(file.data) for path, file in tree.items()}, BATCH_BYTES):
         guest.call(AddFiles(files={path: encode_file(tree[path]) for path in paths}))
 
 
@@ -72,7 +72,7 @@ def encode_file(file: File) -> EncodedFile:
 
 def in_batches(files: Mapping[str, bytes]) -> Iterator[dict[str, str]]:
     """Yield the files in base64, a few megabytes at a time, so that no request holds them all."""
-    for paths in in_portions({path: len(data) for path, data in files.items()}, BATCH_BYTES):
+    for paths in split_by_size({path: len(data) for path, data in files.items()}, BATCH_BYTES):
         yield {path: base64.b64encode(files[path]).decode() for path in paths}
 
 

@@ -9,7 +9,7 @@ from patchgate.core.folders import cache_folder
 from patchgate.core.redaction import redact
 
 
-def explained(error: Exception) -> PatchgateError:
+def as_user_error(error: Exception) -> PatchgateError:
     """Return the error if it was written for users. Otherwise log it, and point to the log."""
     if isinstance(error, PatchgateError):
         return error

@@ -63,7 +63,7 @@ def find_secret_variables() -> dict[str, str]:
     }
 
 
-def without_credentials(url: str) -> str:
+def strip_credentials(url: str) -> str:
     return re.sub("(?<=://)[^/]*@", "", url)
 
 

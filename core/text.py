@@ -9,49 +9,51 @@ UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 MAY_BE_MARKUP = re.compile(r"[][<>*`~&@\\|$]|://|www\.|\b_|_\b|^\s*(\d+[.)]|[-+#=])")
 
 
-def plain(text: str) -> str:
+def escape_line(text: str) -> str:
     """Return one line in which every character is visible and none commands the terminal."""
     if text.isprintable():
         return text
     return "".join(_escape_character(c) if _is_unsafe(c) else c for c in text)
 
 
-def block(text: str) -> str:
+def escape_block(text: str) -> str:
     """Escape what could command the terminal, but keep the lines and their indentation."""
     lines = text.replace("\r\n", "\n").split("\n")
-    return "\n".join(plain(line.expandtabs(4)) for line in lines)
+    return "\n".join(escape_line(line.expandtabs(4)) for line in lines)
 
 
-def verbatim(text: str) -> str:
+def escape_for_approval(text: str) -> str:
     """Escape text that a person must approve: tabs stay, and a carriage return is shown."""
-    return "".join(part if part in "\t\n" else plain(part) for part in re.split("([\t\n])", text))
+    return "".join(
+        part if part in "\t\n" else escape_line(part) for part in re.split("([\t\n])", text)
+    )
 
 
-def clipped(text: str, width: int) -> str:
+def clip(text: str, width: int) -> str:
     """Return the text as one escaped line of at most `width` characters."""
-    text = plain(text[: width + 1])
+    text = escape_line(text[: width + 1])
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
-def cell(text: str) -> str:
+def escape_cell(text: str) -> str:
     """Return text that is safe and readable whether or not it is rendered as Markdown."""
-    if not MAY_BE_MARKUP.search(text := plain(text)):
+    if not MAY_BE_MARKUP.search(text := escape_line(text)):
         return text
-    ticks = backticks(text, 1)
+    ticks = make_fence(text, 1)
     return f"{ticks} {text} {ticks}"
 
 
-def backticks(text: str, fewest: int) -> str:
+def make_fence(text: str, fewest: int) -> str:
     """Return a Markdown fence that nothing in the text can close."""
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def command(*words: str) -> str:
+def format_command(*words: str) -> str:
     """Return a line to paste into a shell, which then passes on exactly these words."""
-    return " ".join(_quote_for_bash(w) if plain(w) != w else shlex.quote(w) for w in words)
+    return " ".join(_quote_for_bash(w) if escape_line(w) != w else shlex.quote(w) for w in words)
 
 
-def counted(number: int, noun: str) -> str:
+def format_count(number: int, noun: str) -> str:
     """Return a count with its noun, such as "1 file" or "2 files"."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

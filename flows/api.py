@@ -13,7 +13,7 @@ from patchgate.core.models.report import Report
 from patchgate.core.store import open_store
 from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.gates import describe_unknown_gate
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
@@ -59,7 +59,7 @@ def check(
     opened, files = open_store(fspath(store or "")), [*map(Path, _as_list(decisions))]
     with tempfile.TemporaryDirectory(prefix="patchgate-") as scratch:
         file = None if patch is None else _as_file(patch, Path(scratch, "patch"))
-        inputs = one_candidate(Path(repo), base, head, file, [*files, Path(opened.url)])
+        inputs = read_one_candidate(Path(repo), base, head, file, [*files, Path(opened.url)])
     # This is never a flow run, which would change the whole process's folder and environment.
     return run_check(submit(opened, inputs, options, files)).reports[0]
 

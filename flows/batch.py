@@ -14,7 +14,7 @@ from typing import Any
 from prefect import Task, flow
 from prefect.futures import PrefectFuture, as_completed
 
-from patchgate.core.faults import explained
+from patchgate.core.faults import as_user_error
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.report import BatchReport, Refusal, Report, TaskReport
 from patchgate.flows.check import (
@@ -42,7 +42,7 @@ from patchgate.tasks.batch import generation, ranking
 from patchgate.tasks.batch.bookkeeping import Batch, begin_job, finish_job
 from patchgate.tasks.batch.generation import OrderRef
 from patchgate.tasks.context.opening import CandidateRef
-from patchgate.tasks.submit.job import JobRef, refusal
+from patchgate.tasks.submit.job import JobRef, make_refusal
 
 JudgeTask = Task[..., Report | Refusal]
 """`judge_candidate`, or the task in deploy/pool.py that has a worker do the same."""
@@ -172,7 +172,7 @@ def judge_or_refuse(ref: CandidateRef) -> Report | Refusal:
     if not isinstance(outcome, Exception):
         return outcome
     stop_if_interrupted()
-    return refusal(ref.job, ref.candidate.name, explained(outcome), ref.candidate.origin)
+    return make_refusal(ref.job, ref.candidate.name, as_user_error(outcome), ref.candidate.origin)
 
 
 @stage("{ref.candidate.name}: behaviour")

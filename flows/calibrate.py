@@ -12,7 +12,7 @@ from prefect.runtime import flow_run
 
 from patchgate.core.models.calibration import Calibration, Specimen
 from patchgate.core.models.report import Refusal, Report
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.flows.batch import JudgeTask, judge_all, judge_candidate, wait_for_verdicts
 from patchgate.flows.check import record_tables, start_batch
 from patchgate.flows.support.artifacts import CandidateCounter, show_calibration
@@ -27,27 +27,27 @@ from patchgate.flows.support.stages import (
     run_now,
     stage,
 )
-from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.batch.bookkeeping import begin_job
 from patchgate.tasks.calibrate import calibrate
-from patchgate.tasks.calibrate.plan import Plan
+from patchgate.tasks.calibrate.plan import CalibrationPlan
 from patchgate.tasks.submit.job import JobRef
 
 
 def _name_run() -> str:
-    job = Plan.model_validate(flow_run.get_parameters()["plan"]).job
+    job = CalibrationPlan.model_validate(flow_run.get_parameters()["plan"]).job
     project = PurePath(job.load().repository).name
-    return clipped(f"{project}: calibration ({job.id[:8]})", MAX_NAME_LENGTH)
+    return clip(f"{project}: calibration ({job.id[:8]})", MAX_NAME_LENGTH)
 
 
 @flow(name="patchgate-calibrate", flow_run_name=_name_run, result_serializer="json")
-def calibrate_flow(plan: Plan) -> dict[str, Any]:
+def calibrate_flow(plan: CalibrationPlan) -> dict[str, Any]:
     """Seed patches of known quality, run every gate on each, and score the gates."""
     with hiding_credentials():
         return run_calibration(plan, judge_candidate)
 
 
-def run_calibration(plan: Plan, judge: JudgeTask) -> dict[str, Any]:
+def run_calibration(plan: CalibrationPlan, judge: JudgeTask) -> dict[str, Any]:
     summary = begin_job(plan.job, "calibration", announce_flow_run())
     batch, frozen = start_batch(plan.job)
     baseline = calibrate.require_environment(batch.frozen)
@@ -76,7 +76,7 @@ def run_calibration(plan: Plan, judge: JudgeTask) -> dict[str, Any]:
 
 
 @stage("seed patches")
-def seed_patches(plan: Plan, frozen: Frozen) -> list[Specimen]:
+def seed_patches(plan: CalibrationPlan, frozen: FrozenBaseline) -> list[Specimen]:
     """Make good and bad patches of each kind, and list them with the team's own."""
     return calibrate.collect_specimens(plan, frozen)
 
@@ -97,7 +97,7 @@ def replay_commit(job: JobRef, name: str, judge: JudgeTask) -> Report | Refusal:
 
 @stage("score the gates")
 def score_gates(
-    plan: Plan, specimens: list[Specimen], outcomes: list[Report | Refusal]
+    plan: CalibrationPlan, specimens: list[Specimen], outcomes: list[Report | Refusal]
 ) -> Calibration:
     """Compare each verdict with what is known about the patch, and store the calibration."""
     return calibrate.score_gates(plan, specimens, outcomes)

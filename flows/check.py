@@ -15,7 +15,7 @@ from prefect.runtime import flow_run
 
 from patchgate.core.models.evidence import Gap
 from patchgate.core.models.report import BatchReport, Report, TaskReport
-from patchgate.core.text import clipped, counted
+from patchgate.core.text import clip, format_count
 from patchgate.flows.support.artifacts import show_report
 from patchgate.flows.support.events import emit_verdict
 from patchgate.flows.support.hiding import hiding_credentials
@@ -31,7 +31,7 @@ from patchgate.flows.support.stages import (
     stage,
 )
 from patchgate.tasks import pipeline
-from patchgate.tasks.baseline.freeze import Frozen, freeze
+from patchgate.tasks.baseline.freeze import FrozenBaseline, freeze
 from patchgate.tasks.batch.bookkeeping import Batch, begin_job, finish_job
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.context.opening import CandidateRef
@@ -44,8 +44,8 @@ def name_job_run() -> str:
     ref = JobRef.model_validate(flow_run.get_parameters()["job"])
     job = ref.load()
     names = [*job.given, *(order.name for order in job.orders)]
-    what = names[0] if len(names) == 1 else counted(len(names), "candidate")
-    return clipped(f"{PurePath(job.repository).name}: {what} ({ref.id[:8]})", MAX_NAME_LENGTH)
+    what = names[0] if len(names) == 1 else format_count(len(names), "candidate")
+    return clip(f"{PurePath(job.repository).name}: {what} ({ref.id[:8]})", MAX_NAME_LENGTH)
 
 
 @flow(name="patchgate-check", flow_run_name=name_job_run, result_serializer="json")
@@ -87,7 +87,7 @@ def run_gates(ref: CandidateRef, *upstream: Upstream) -> State[Report]:
 
 
 @stage("freeze baseline")
-def freeze_baseline(job: JobRef) -> Frozen:
+def freeze_baseline(job: JobRef) -> FrozenBaseline:
     """Choose a sandbox, pin the environment, and verify what is stored about the base."""
     return freeze(job)
 

@@ -13,7 +13,7 @@ from prefect.runtime import flow_run
 
 from patchgate.core.models.evaluation import ARMS, ArmName, Evaluation
 from patchgate.core.models.evidence import Gap
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.flows.support.artifacts import show_evaluation
 from patchgate.flows.support.events import emit_evaluation
 from patchgate.flows.support.hiding import hiding_credentials
@@ -35,7 +35,7 @@ from patchgate.tasks.evaluate.sampling import Sampler, Turn, check_arm
 def _name_run() -> str:
     ref = EvalRef.model_validate(flow_run.get_parameters()["ref"])
     sources = " to ".join(arm.source for arm in ref.load().arms.values())
-    return f"{clipped(sources, 180)} ({ref.id[:8]})"
+    return f"{clip(sources, 180)} ({ref.id[:8]})"
 
 
 @flow(name="patchgate-eval", flow_run_name=_name_run, result_serializer="json")

@@ -12,7 +12,7 @@ from typing import Any
 from prefect import flow
 from prefect.runtime import flow_run
 
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.flows.support.approval import ask_in_prefect
 from patchgate.flows.support.hiding import hiding_credentials
 from patchgate.flows.support.stages import (
@@ -25,7 +25,7 @@ from patchgate.flows.support.stages import (
 )
 from patchgate.tasks.land.approval import Ask
 from patchgate.tasks.land.request import Landing
-from patchgate.tasks.land.steps import ApprovedWrite, Steps, Written, open_landing
+from patchgate.tasks.land.steps import ApprovedWrite, LandingSteps, Written, open_landing
 
 asker: ContextVar[Ask] = ContextVar("asker", default=ask_in_prefect)
 """How a person is asked for approval. By default, the flow run pauses."""
@@ -33,7 +33,7 @@ asker: ContextVar[Ask] = ContextVar("asker", default=ask_in_prefect)
 
 def _name_run() -> str:
     landing = Landing.model_validate(flow_run.get_parameters()["landing"])
-    return f"{clipped(landing.title, 180)} ({landing.run[:8]})"
+    return f"{clip(landing.title, 180)} ({landing.run[:8]})"
 
 
 @flow(name="patchgate-land", flow_run_name=_name_run, result_serializer="json")
@@ -52,18 +52,18 @@ def land_flow(landing: Landing) -> dict[str, Any]:
 
 
 @stage("look at the forge")
-def look_at_forge(steps: Steps) -> None:
+def look_at_forge(steps: LandingSteps) -> None:
     """Fail early if the forge would refuse this change."""
     steps.forge.require_writable(steps.change)
 
 
 @stage("look at the branch")
-def look_at_branch(steps: Steps) -> Written:
+def look_at_branch(steps: LandingSteps) -> Written:
     """Find out how far an earlier attempt got."""
     return steps.written()
 
 
 @stage("write the {write.name}")
-def write_to_forge(steps: Steps, write: ApprovedWrite) -> Written:
+def write_to_forge(steps: LandingSteps, write: ApprovedWrite) -> Written:
     """Make one approved write, unless the forge shows that it has been made."""
     return steps.advance(write)

@@ -14,7 +14,7 @@ from patchgate.core.errors import UsageError
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.models.evaluation import Evaluation
 from patchgate.core.models.report import BatchReport, Report
-from patchgate.core.redaction import without_credentials
+from patchgate.core.redaction import strip_credentials
 from patchgate.core.store.runs import load_batch, load_calibration, load_evaluation
 from patchgate.flows.server.private import PrivateServer
 from patchgate.flows.server.settings import QUIET, find_named_server
@@ -26,7 +26,6 @@ if TYPE_CHECKING:  # A check should not wait for these to load.
     from prefect import Flow
 
     from patchgate.flows.deploy.schedules import Deployment
-    from patchgate.tasks.calibrate.plan import Plan
     from patchgate.tasks.evaluate.plan import EvalRef
     from patchgate.tasks.land.approval import Ask
     from patchgate.tasks.land.request import Landing
@@ -50,7 +49,7 @@ def run_batch(job: JobRef, jobs: int, listener: Progress) -> BatchReport:
     return load_batch(job.store, job.id)
 
 
-def run_calibration(plan: "Plan", jobs: int, listener: Progress) -> Calibration:
+def run_calibration(plan: "CalibrationPlan", jobs: int, listener: Progress) -> Calibration:
     with use_server(listener):
         from patchgate.flows.calibrate import calibrate_flow
 
@@ -95,7 +94,7 @@ def describe_server() -> str:
     if not url:
         return "none named: a check needs none, and a batch starts its own"
     with use_server(Progress()):
-        return without_credentials(url)
+        return strip_credentials(url)
 
 
 def limit_tasks(flow: "Flow[..., Any]", jobs: int) -> "Flow[..., Any]":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from patchgate.core.errors import CannotJudge, Outage, UsageError
-from patchgate.core.faults import explained
+from patchgate.core.faults import as_user_error
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.evidence import (
     NO_CODE_CHANGED,
@@ -16,12 +16,12 @@ from patchgate.core.models.evidence import (
     skipped,
 )
 from patchgate.core.models.report import Report
-from patchgate.core.store import Damaged
+from patchgate.core.store import StoreDamaged
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.decide.link_findings import link_findings
 from patchgate.tasks.gates import GATES, Gate, build, differential
-from patchgate.tasks.report.building import build_report, gate_report, store_report
+from patchgate.tasks.report.building import build_gate_report, build_report, store_report
 
 OnStage = Callable[[str], None]
 """Is told the name of each stage as it starts."""
@@ -59,7 +59,7 @@ def explain_failed_freeze(error: Exception) -> Gap:
 
     Without a baseline, the gates that only read the patch can still run.
     """
-    if isinstance(error, Damaged | UsageError):
+    if isinstance(error, StoreDamaged | UsageError):
         raise error
     return _as_gap(error)
 
@@ -134,7 +134,9 @@ class Judgement:
     def build_report(self) -> Report:
         linked, reused = link_findings(self._decided), self.context.reused
         gates = [
-            gate_report(gate, linked[gate.name], self._seconds[gate.name], gate.name in reused)
+            build_gate_report(
+                gate, linked[gate.name], self._seconds[gate.name], gate.name in reused
+            )
             for gate in GATES
         ]
         return build_report(self.ref, gates, self._find_unjudged_code())
@@ -197,5 +199,5 @@ class Judgement:
 
 def _as_gap(error: Exception) -> Gap:
     stop_if_interrupted()
-    obstacle = explained(error)
+    obstacle = as_user_error(error)
     return Gap(cause=obstacle.cause, remedy=obstacle.remedy)

@@ -111,14 +111,14 @@ def check(session_store):
     """
     from patchgate.core.store import open_store
     from patchgate.tasks.batch.in_process import run_check
-    from patchgate.tasks.generate.candidates import one_candidate
+    from patchgate.tasks.generate.candidates import read_one_candidate
     from patchgate.tasks.submit.job import Options
     from patchgate.tasks.submit.submission import submit
 
     def check(repo, only=(), *, base=None, head=None, patch=None, decisions=(), store=None, **rest):
         gates = only.split(",") if isinstance(only, str) else list(only)
         options = Options(only=gates, **{"sandbox": "local", **rest})
-        inputs = one_candidate(repo.path, base, head, patch, decisions)
+        inputs = read_one_candidate(repo.path, base, head, patch, decisions)
         job = submit(open_store(str(store or session_store)), inputs, options, decisions)
         return run_check(job).reports[0]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PATCHES = sorted((EXAMPLES / "patches").iterdir())
@@ -23,7 +23,7 @@ def test_the_readme_lists_all_six_patches():
 @pytest.mark.parametrize("file", PATCHES, ids=lambda file: file.stem)
 def test_each_patch_applies_and_keeps_the_suite_green(file, tmp_path):
     shop = shutil.copytree(EXAMPLES / "shop", tmp_path / "shop")
-    (patch,) = one_candidate(shop, None, None, file).patches
+    (patch,) = read_one_candidate(shop, None, None, file).patches
     assert patch.changes
     assert patch.repairs == ()
     for path, new in patch.changes.items():

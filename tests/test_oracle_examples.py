@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from patchgate.tasks.decide.accepting import decisions_for
+from patchgate.tasks.decide.accepting import make_decisions
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 IMAGES = {"stockroom": "patchgate-base:bookworm", "tariff": "patchgate-cpp:bookworm"}
@@ -69,7 +69,7 @@ def test_a_dropped_sort_breaks_a_relation(example):
 def test_an_encoder_that_is_accepted_without_its_decoder_breaks_a_round_trip(example, tmp_path):
     report, file = example("encoder"), tmp_path / "accepted.json"
     changes = [finding for finding in report.gate("differential").findings if finding.blocking]
-    rows = [row for finding in changes for row in decisions_for(report, finding, "meant", "me")]
+    rows = [row for finding in changes for row in make_decisions(report, finding, "meant", "me")]
     file.write_text(json.dumps({"allowed_diffs": [row.model_dump() for row in rows]}))
 
     assert changes

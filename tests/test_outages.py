@@ -12,7 +12,7 @@ from patchgate.containers.docker import engine
 from patchgate.containers.protocol.testing import RunTests
 from patchgate.core.errors import Outage
 from patchgate.core.store import open_store, s3
-from patchgate.core.store.history import summaries
+from patchgate.core.store.history import load_summaries
 from patchgate.tasks.batch import in_process
 from patchgate.tasks.gates import suite
 
@@ -68,7 +68,7 @@ def test_s3_stays_away(harmless, check, s3_url, s3_relay, during_the_suite, monk
 
     assert raised.value.exit_code == 3
     s3_relay.restore()
-    assert [one.outcome for one in summaries(open_store(s3_url), 5)] == ["unfinished"]
+    assert [one.outcome for one in load_summaries(open_store(s3_url), 5)] == ["unfinished"]
     again = check(harmless, "suite", store=s3_url)
     assert (again.verdict, again.gate("suite").reused) == ("pass", False)
 

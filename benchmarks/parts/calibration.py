@@ -25,7 +25,7 @@ def measure(options: Options) -> str:
         others = ",".join(gate for gate in GATE_NAMES if gate != DISABLED)
         without = _calibrate(options, library, "without", ["--only", others])
         lines = [
-            *views.summary_lines(without)[:2],
+            *views.describe_rates(without)[:2],
             *without.failures,
             f"Verdict: {without.verdict}",
         ]
@@ -49,9 +49,9 @@ def _calibrate(options: Options, library: Library, name: str, more: Sequence[str
 
 
 def _tables(title: str, found: Calibration) -> str:
-    tables = {"gates": views.gate_rows(found), "kinds": views.kind_rows(found)}
+    tables = {"gates": views.build_gate_rows(found), "kinds": views.build_kind_rows(found)}
     misjudged = [
-        f"{views.what_happened(one)}\n\n```diff\n{one.diff}```\n"
+        f"{views.describe_misjudged(one)}\n\n```diff\n{one.diff}```\n"
         for one in found.patches
         if one.is_misjudged
     ]
@@ -59,4 +59,4 @@ def _tables(title: str, found: Calibration) -> str:
         table(f"{title}: {name}", list(rows[0]), [list(row.values()) for row in rows])
         for name, rows in tables.items()
     )
-    return text + "\n".join([*views.summary_lines(found), "", *misjudged, ""])
+    return text + "\n".join([*views.describe_rates(found), "", *misjudged, ""])

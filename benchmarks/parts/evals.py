@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from patchgate.core.models.rates import rate
-from patchgate.tasks.evaluate.statistics import Comparison, Counts, compare
+from patchgate.core.models.rates import compute_rate
+from patchgate.tasks.evaluate.statistics import ArmComparison, Counts, compare
 
 from ..markdown import table
 from ..options import Options
@@ -54,7 +54,7 @@ def run_once(arm: Arm, rng: random.Random) -> str:
     return "passed" if rng.random() < arm.passing else "wrong"
 
 
-def simulate(world: str, seed: int, repeats: int = REPEATS) -> tuple[Comparison, int]:
+def simulate(world: str, seed: int, repeats: int = REPEATS) -> tuple[ArmComparison, int]:
     """Also returns how many replies were asked for."""
     rng = random.Random(f"{world} {seed}")
     rates = WORLDS[world](rng)
@@ -87,7 +87,7 @@ def measure(options: Options) -> str:
                 f"{verdicts['improvement'] / RUNS:.1%}",
                 f"{verdicts['incomplete'] / RUNS:.1%}",
                 f"{(verdicts['regression'] + verdicts['mixed']) / RUNS:.1%}",
-                rate(named, RUNS) if world.startswith("One") else "",
+                compute_rate(named, RUNS) if world.startswith("One") else "",
                 round(sum(replies for _, replies in runs) / RUNS),
             ]
         )

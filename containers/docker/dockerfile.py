@@ -26,7 +26,7 @@ from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.patch.tree import Tree
 from patchgate.core.redaction import redact
-from patchgate.core.user_files.mistakes import nearest
+from patchgate.core.user_files.mistakes import find_nearest
 
 SILENT_SECONDS = 1800
 COPY = re.compile(r"^[ \t]*(?:COPY|ADD)[ \t]+((?:--\S+[ \t]+)*)(.*)", re.I | re.M)
@@ -35,7 +35,7 @@ COPY = re.compile(r"^[ \t]*(?:COPY|ADD)[ \t]+((?:--\S+[ \t]+)*)(.*)", re.I | re.
 def context_of(tree: Tree, dockerfile: str) -> Tree:
     """Return the Dockerfile and the files that it copies, so no other change makes a new image."""
     if dockerfile not in tree:
-        match = nearest(dockerfile, (path for path in tree if "dockerfile" in path.lower()))
+        match = find_nearest(dockerfile, (path for path in tree if "dockerfile" in path.lower()))
         raise UsageError(
             "bad-settings",
             f"`environment.dockerfile` names {dockerfile}, but the base has no such file.",

@@ -10,18 +10,18 @@ from pydantic import ValidationError
 from patchgate.core.decisions.rows import (
     Allowance,
     AllowedDiff,
+    DecisionEntry,
     Decisions,
     Quarantined,
-    Row,
     Waiver,
 )
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import Tree
 from patchgate.core.settings.schema import FileSettings, QuarantineSettings, Settings
 from patchgate.core.user_files.json_text import read_json
-from patchgate.core.user_files.mistakes import mistake, nearest, repeated
+from patchgate.core.user_files.mistakes import describe_mistake, find_nearest, find_repeated
 
-R = TypeVar("R", bound=Row)
+R = TypeVar("R", bound=DecisionEntry)
 OWN_KEY = {
     "manifest": "allowed_diffs",
     "waivers": "waivers",
@@ -29,12 +29,12 @@ OWN_KEY = {
     "quarantine": "items",
 }
 """For each file that the settings name, the key that its entries get if it is a bare list."""
-ACCEPTANCES: dict[str, type[Row]] = {
+ACCEPTANCES: dict[str, type[DecisionEntry]] = {
     "allowed_diffs": AllowedDiff,
     "waivers": Waiver,
     "allowances": Allowance,
 }
-LEDGER: dict[str, type[Row]] = {"items": Quarantined}
+LEDGER: dict[str, type[DecisionEntry]] = {"items": Quarantined}
 ROW_KINDS = ACCEPTANCES | LEDGER
 
 
@@ -91,25 +91,25 @@ def parse(name: str, data: bytes, own_key: str | None = None) -> dict[str, Any]:
 
 
 def validate(
-    name: str, document: Mapping[str, Any], kinds: Mapping[str, type[Row]]
+    name: str, document: Mapping[str, Any], kinds: Mapping[str, type[DecisionEntry]]
 ) -> dict[str, list[Any]]:
     """Return a file's entries as records, by their key. `name` is for error messages."""
     rows = {}
     for key, entries in document.items():
         if key not in kinds:
-            match = nearest(key, kinds)
+            match = find_nearest(key, kinds)
             fix = f"Did you mean `{match}`?" if match else f"Use {', '.join(kinds)}."
             raise _bad_decisions(name, f"unknown key `{key}`", fix)
         if not isinstance(entries, list):
             raise _bad_decisions(name, f"`{key}` is not a list", "Put its entries between [ and ].")
         rows[key] = [
-            checked_row(f"{name}, {key} entry {number}", entry, kinds[key])
+            parse_entry(f"{name}, {key} entry {number}", entry, kinds[key])
             for number, entry in enumerate(entries, 1)
         ]
     return rows
 
 
-def checked_row(where: str, entry: object, kind: type[R]) -> R:
+def parse_entry(where: str, entry: object, kind: type[R]) -> R:
     try:
         return kind.model_validate(entry)
     except ValidationError as error:
@@ -117,7 +117,7 @@ def checked_row(where: str, entry: object, kind: type[R]) -> R:
         names = [entry[key] for key in keys if entry.get(key)] if isinstance(entry, dict) else []
         if names:
             where += f" ({names[0]})"
-        raise _bad_decisions(where, *mistake(kind, error.errors())) from None
+        raise _bad_decisions(where, *describe_mistake(kind, error.errors())) from None
 
 
 def check_ledger(name: str, rows: Sequence[Quarantined], caps: QuarantineSettings) -> None:
@@ -125,7 +125,7 @@ def check_ledger(name: str, rows: Sequence[Quarantined], caps: QuarantineSetting
     if len(rows) > caps.max_items:
         cause = f"{len(rows)} items, and at most {caps.max_items} may be quarantined"
         raise _bad_decisions(name, cause, "Fix some of them and remove their entries.")
-    if twice := repeated((row.kind, row.item) for row in rows):
+    if twice := find_repeated((row.kind, row.item) for row in rows):
         raise _bad_decisions(name, f"{twice[1]} is listed twice", "Remove one of the entries.")
     for number, row in enumerate(rows, 1):
         _check_dates(f"{name}, items entry {number} ({row.item})", row, caps.max_days)

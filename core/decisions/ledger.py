@@ -7,18 +7,18 @@ from typing import Any
 from patchgate.core.decisions.files import (
     LEDGER,
     check_ledger,
-    checked_row,
+    parse_entry,
     read_document,
     validate,
 )
 from patchgate.core.decisions.rows import Quarantined
 from patchgate.core.decisions.writing import edit_document, locate_decisions
-from patchgate.core.settings.loading import settings_on_disk
+from patchgate.core.settings.loading import load_settings_from_disk
 
 
 class Ledger:
     def __init__(self, project: Path) -> None:
-        self.settings = settings_on_disk(project)
+        self.settings = load_settings_from_disk(project)
         self.path = locate_decisions(project, self.settings.files.quarantine)
 
     def rows(self) -> list[Quarantined]:
@@ -29,7 +29,7 @@ class Ledger:
         """Add an entry. If its item is listed already, renew that entry and keep its first day."""
         with edit_document(self.path, "items") as document:
             rows = self._read_rows(document)
-            new = checked_row("The new entry", entry, Quarantined)
+            new = parse_entry("The new entry", entry, Quarantined)
             same = (at for at, r in enumerate(rows) if (r.kind, r.item) == (new.kind, new.item))
             # Assigning to the slice at this index replaces the old entry, or else appends.
             at = next(same, len(rows))

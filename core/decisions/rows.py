@@ -57,7 +57,7 @@ TestId = Annotated[Text, AfterValidator(normalize_test_id)]
 Span = Annotated[int | str, BeforeValidator(_check_span)]
 
 
-class Row(Model):
+class DecisionEntry(Model):
     """One entry in a decisions file."""
 
     model_config = ConfigDict(extra="forbid")
@@ -68,7 +68,7 @@ class Row(Model):
         return self
 
 
-class AllowedDiff(Row):
+class AllowedDiff(DecisionEntry):
     """An accepted finding or fixture. With `call`, `was` and `now`, only that witness is."""
 
     fixture: Text | None = None
@@ -83,7 +83,7 @@ class AllowedDiff(Row):
         return self._require_exactly_one("fixture", "finding")
 
 
-class Waiver(Row):
+class Waiver(DecisionEntry):
     """A test that may ask less. With `finding` and `message`, it may do so only in that way."""
 
     test_id: TestId
@@ -92,7 +92,7 @@ class Waiver(Row):
     message: str | None = None
 
 
-class Allowance(Row):
+class Allowance(DecisionEntry):
     """Changed code that no test needs to run, named by its lines or by the digest of its hunk."""
 
     path: FilePath
@@ -109,7 +109,7 @@ class Allowance(Row):
         return any(line in _parse_span(lines) for lines in self.lines)
 
 
-class Quarantined(Row):
+class Quarantined(DecisionEntry):
     """A flaky test, probe or fixture. It still runs, but cannot block until it expires."""
 
     probe_id: Id | None = None

@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from patchgate.core.decisions.files import ROW_KINDS, read_document, validate
-from patchgate.core.decisions.rows import Row
+from patchgate.core.decisions.rows import DecisionEntry
 from patchgate.core.errors import UsageError
 from patchgate.core.user_files.output_files import resolve_output, write_output
 
 KEYS = {kind: key for key, kind in ROW_KINDS.items()}
 
 
-def read_decisions(path: Path) -> list[Row]:
+def read_decisions(path: Path) -> list[DecisionEntry]:
     document = read_document(path) if path.exists() else {}
     return [row for rows in validate(str(path), document, ROW_KINDS).values() for row in rows]
 
 
-def record(path: Path, rows: Iterable[Row]) -> int:
+def record_decisions(path: Path, rows: Iterable[DecisionEntry]) -> int:
     """Add the rows and return how many were new. A file that cannot be read is left as it is."""
     with edit_document(path) as document:
         known = {describe_subject(row) for row in read_decisions(path)}
@@ -60,7 +60,7 @@ def edit_document(path: Path, own_key: str | None = None) -> Iterator[dict[str, 
         ) from None
 
 
-def describe_subject(row: Row) -> str:
+def describe_subject(row: DecisionEntry) -> str:
     """Return what a row decides, leaving out who decided it and why."""
     return json.dumps(row.model_dump(exclude={"reason", "owner"}))
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from patchgate.core.models.evidence import UNTOUCHED, Finding, Gap
 from patchgate.core.models.report import BatchReport, Report
-from patchgate.core.text import counted
+from patchgate.core.text import format_count
 
 VALUE_WIDTH = 100
 ACCEPTED, NOTE = "Accepted", "Note"
@@ -12,7 +12,7 @@ STRONGEST_EVIDENCE = ("differential", "suite")
 """A passing patch is summed up by the first of these gates that it passed."""
 
 
-def place(finding: Finding) -> str:
+def format_location(finding: Finding) -> str:
     """Return `path:line`, or as much of that as the finding has."""
     if finding.line:
         return f"{finding.path}:{finding.line}"
@@ -25,11 +25,11 @@ def format_headline(finding: Finding, value_width: int = VALUE_WIDTH) -> str:
     if witness := finding.witness:
         call, was, now = (shorten(v, value_width) for v in (witness.call, witness.was, witness.now))
         text = f"{call}: was {was}, now {now}"
-    return f"{place(finding)}  {text}".strip()
+    return f"{format_location(finding)}  {text}".strip()
 
 
 def format_message(finding: Finding) -> str:
-    return f"{place(finding)}  {finding.message}".strip()
+    return f"{format_location(finding)}  {finding.message}".strip()
 
 
 def describe_provenance(finding: Finding) -> list[str]:
@@ -64,7 +64,7 @@ def describe_related_blockers(report: Report, finding: Finding) -> list[str]:
     return [format_message(other) for other in find_related_blockers(report, finding)]
 
 
-def leading_findings(report: Report) -> list[Finding]:
+def list_leading_findings(report: Report) -> list[Finding]:
     """Return the blocking findings that a view should list, with the unexplained ones first.
 
     A finding is left out if it is related to a blocking finding of a later gate. For example, a
@@ -81,7 +81,7 @@ def leading_findings(report: Report) -> list[Finding]:
 
 def explain_verdict(report: Report) -> str:
     if report.verdict == "block":
-        return counted(len(leading_findings(report)), "finding")
+        return format_count(len(list_leading_findings(report)), "finding")
     if report.verdict == "inconclusive":
         return "nothing blocks, but not everything could be judged"
     return "nothing blocks"
@@ -101,18 +101,18 @@ def collect_notes(report: Report) -> dict[str, list[str]]:
     return {label: list(dict.fromkeys(texts)) for label, texts in labelled.items() if texts}
 
 
-def all_gaps(report: Report) -> list[Gap]:
+def collect_gaps(report: Report) -> list[Gap]:
     """Return each reason once for which the run, or one of its gates, could not judge."""
     of_gates = [gap for gate in report.gates for gap in gate.gaps]
     return list(dict.fromkeys([*report.gaps, *of_gates]))
 
 
-def report_headline(report: Report) -> str:
+def summarize_report(report: Report) -> str:
     """Return the one line that best explains the verdict."""
-    if leaders := leading_findings(report):
+    if leaders := list_leading_findings(report):
         more = f" (and {len(leaders) - 1} more)" if len(leaders) > 1 else ""
         return format_headline(leaders[0]).partition("\n")[0] + more
-    if gaps := all_gaps(report):
+    if gaps := collect_gaps(report):
         return gaps[0].cause.partition("\n")[0]
     for gate in map(report.gate, STRONGEST_EVIDENCE):
         if gate.status == "pass" or gate.reason == UNTOUCHED:
@@ -122,12 +122,12 @@ def report_headline(report: Report) -> str:
 
 def _find_deciding_gate(report: Report) -> str:
     """Return the gate behind the report's headline. For a pass there is none."""
-    if leaders := leading_findings(report):
+    if leaders := list_leading_findings(report):
         return find_gate_name(report, leaders[0])
     return next((gate.name for gate in report.gates if gate.gaps), "")
 
 
-def verdict_rows(batch: BatchReport) -> list[dict[str, str]]:
+def build_verdict_rows(batch: BatchReport) -> list[dict[str, str]]:
     """Return a table with a row for each candidate, in the order of their names."""
     judged = [
         {
@@ -135,7 +135,7 @@ def verdict_rows(batch: BatchReport) -> list[dict[str, str]]:
             "verdict": report.verdict,
             "run": report.run[:8],
             "gate": _find_deciding_gate(report),
-            "evidence": report_headline(report),
+            "evidence": summarize_report(report),
         }
         for report in batch.reports
     ]
@@ -152,7 +152,7 @@ def verdict_rows(batch: BatchReport) -> list[dict[str, str]]:
     return sorted(judged + refused, key=lambda row: list(row.values()))
 
 
-def ranking_rows(batch: BatchReport) -> list[dict[str, str]]:
+def build_ranking_rows(batch: BatchReport) -> list[dict[str, str]]:
     """Return a table that ranks the candidates of each task that has more than one."""
     return [
         {
@@ -174,12 +174,12 @@ def summarize_batch(batch: BatchReport) -> str:
     verdicts: Counter[str] = Counter(report.verdict for report in batch.reports)
     verdicts.update("refused" for _ in batch.refused)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
-    return f"{counted(verdicts.total(), 'candidate')}: {counts or 'every branch is merged'}"
+    return f"{format_count(verdicts.total(), 'candidate')}: {counts or 'every branch is merged'}"
 
 
 def collect_batch_gaps(batch: BatchReport) -> list[Gap]:
     refusals = [Gap(cause=refusal.cause, remedy=refusal.remedy) for refusal in batch.refused]
-    of_reports = [gap for report in batch.reports for gap in all_gaps(report)]
+    of_reports = [gap for report in batch.reports for gap in collect_gaps(report)]
     return list(dict.fromkeys([*refusals, *of_reports]))
 
 

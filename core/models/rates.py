@@ -28,7 +28,7 @@ class Rate(Model):
 
 
 @cache
-def rate(count: int, total: int) -> Rate:
+def compute_rate(count: int, total: int) -> Rate:
     if not total:
         return Rate(count=0, total=0, low=0, high=1)
     from scipy.stats import binomtest

@@ -183,7 +183,7 @@ class BatchReport(Versioned):
         return not self.refused and all(r.verdict != "inconclusive" for r in self.reports)
 
 
-def standing(reports: list[Report]) -> list[Report]:
+def drop_replaced_tries(reports: list[Report]) -> list[Report]:
     """Leave out the tries that a repair has replaced."""
     replaced = {report.origin.follows for report in reports if report.origin}
     return [report for report in reports if report.run not in replaced]

@@ -29,7 +29,7 @@ def list_placeholders(tree: Tree) -> list[str]:
     return [path for path, file in tree.items() if file.data.startswith(PLACEHOLDER)]
 
 
-def missing_content(path: str) -> CannotJudge:
+def missing_content_error(path: str) -> CannotJudge:
     return CannotJudge(
         "lfs-content-missing",
         f"{path} is needed, but its Git LFS content is not in the sandbox.",

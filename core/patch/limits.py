@@ -81,7 +81,7 @@ def check_path(path: str) -> None:
         )
 
 
-def in_portions(sizes: Mapping[str, int], max_bytes: int) -> Iterator[list[str]]:
+def split_by_size(sizes: Mapping[str, int], max_bytes: int) -> Iterator[list[str]]:
     """Yield the names in lists of up to `max_bytes`. A larger file gets a list of its own."""
     names: list[str] = []
     total = 0

@@ -12,7 +12,7 @@ Fixture = list[tuple[str, bytes]]
 """File names with their bytes. Several make a sequence, which goes to one process."""
 
 GENERATED = "generated:"
-SEQUENCE_OF_MODELS = f"{GENERATED}sequence"
+GENERATED_SEQUENCE = f"{GENERATED}sequence"
 SEQUENCE = ".seq"
 HUGE = 200_000
 MAX_TEMPLATES = 3
@@ -24,7 +24,7 @@ PUNCTUATION = rb"""!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"""
 NON_ASCII = "é中😀ß\u0301".encode()
 
 
-def team_fixtures(oracles: Tree, settings: CommandSettings) -> dict[str, Fixture]:
+def read_team_fixtures(oracles: Tree, settings: CommandSettings) -> dict[str, Fixture]:
     """Return the team's fixtures by their path inside the corpus, without hidden files."""
     found: dict[str, Fixture] = {}
     for path in filter(settings.in_corpus, oracles):
@@ -36,7 +36,7 @@ def team_fixtures(oracles: Tree, settings: CommandSettings) -> dict[str, Fixture
     return found
 
 
-def hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
+def make_hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
     """Return awkward inputs. Most are made from the team's, to get past the program's parser."""
     random = Random(seed)
     templates = random.sample(sorted(team), min(MAX_TEMPLATES, len(team)))
@@ -57,11 +57,11 @@ def hostile_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixtur
     fixtures = {GENERATED + name: [(f"input{suffix}", data)] for name, data in made.items()}
     if templates:
         parts = [team[template][0][1] for template in (*templates, *templates)]
-        fixtures[SEQUENCE_OF_MODELS] = [(f"{n}{suffix}", part) for n, part in enumerate(parts)]
+        fixtures[GENERATED_SEQUENCE] = [(f"{n}{suffix}", part) for n, part in enumerate(parts)]
     return fixtures
 
 
-def fresh_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
+def make_fresh_fixtures(team: Mapping[str, Fixture], seed: int) -> dict[str, Fixture]:
     """Return near neighbours of the team's fixtures, to catch a patch that special-cases one."""
     random, made = Random(seed), {}
 

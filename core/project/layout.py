@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from patchgate.core.patch.tree import Tree
-from patchgate.core.project.members import member_folders
-from patchgate.core.project.pytest_config import pytest_option
+from patchgate.core.project.members import list_member_folders
+from patchgate.core.project.pytest_config import read_pytest_option
 
 TEST_FOLDERS = {"test", "tests", "testing"}
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "test.py", "conftest.py")
@@ -21,9 +21,9 @@ NEEDS_PYTEST = re.compile(
 class Layout:
     def __init__(self, tree: Tree, extra_roots: Sequence[str] = ()) -> None:
         self._tree = tree
-        self._test_files = (*TEST_FILES, *pytest_option(tree, "python_files"))
-        self.members = member_folders(tree)
-        named = [*extra_roots, *pytest_option(tree, "pythonpath")]
+        self._test_files = (*TEST_FILES, *read_pytest_option(tree, "python_files"))
+        self.members = list_member_folders(tree)
+        named = [*extra_roots, *read_pytest_option(tree, "pythonpath")]
         usual = self._list_source_folders("")
         for member in self.members:
             usual += self._list_source_folders(f"{member}/") or [member]

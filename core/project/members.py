@@ -8,13 +8,13 @@ from typing import Any
 
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Tree
-from patchgate.core.project.pytest_config import pytest_options
+from patchgate.core.project.pytest_config import read_pytest_options
 
 PACKAGING = re.compile(r"^\s*\[(project|tool\.poetry)\]|\bsetup\(", re.M)
 NOT_PROJECTS = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks|vendor|third.party)/")
 
 
-def member_folders(tree: Tree) -> list[str]:
+def list_member_folders(tree: Tree) -> list[str]:
     """List the members of a uv workspace, or the projects under a root that declares nothing."""
     if workspace := _read_uv_workspace(tree):
         return [
@@ -23,11 +23,11 @@ def member_folders(tree: Tree) -> list[str]:
             if _is_listed(folder, workspace.get("members"))
             and not _is_listed(folder, workspace.get("exclude"))
         ]
-    inner = inner_projects(tree)
-    return inner if len(inner) > 1 and not pytest_options(tree) else []
+    inner = list_inner_projects(tree)
+    return inner if len(inner) > 1 and not read_pytest_options(tree) else []
 
 
-def inner_projects(tree: Tree) -> list[str]:
+def list_inner_projects(tree: Tree) -> list[str]:
     """List the outermost folders that have packaging, unless the root is itself a project."""
     folders = _list_packaged_folders(tree)
     if not folders or _is_packaged(tree, "") or "requirements.txt" in tree:

@@ -5,16 +5,16 @@ import re
 from pathlib import Path, PurePosixPath
 
 from patchgate.core.decisions import AllowedDiff, Decisions, Quarantined
-from patchgate.core.decisions.files import checked_row
+from patchgate.core.decisions.files import parse_entry
 from patchgate.core.patch.tree import File, Tree
-from patchgate.core.project.corpus import find_fixture, team_fixtures
+from patchgate.core.project.corpus import find_fixture, read_team_fixtures
 from patchgate.core.project.layout import Layout
 from patchgate.core.project.oracle_helpers import find_imported_helpers
-from patchgate.core.project.probes import bad_oracle, read_catalogs, unknown_probe
+from patchgate.core.project.probes import bad_oracle_error, read_catalogs, unknown_probe_error
 from patchgate.core.settings.commands import DEFAULT_CORPUS
 from patchgate.core.settings.loading import CONFIG, OWN_FOLDER
 from patchgate.core.settings.schema import FileSettings, Settings
-from patchgate.core.user_files.mistakes import nearest
+from patchgate.core.user_files.mistakes import find_nearest
 
 # The usual name of an oracle or a decisions file, give or take case, a plural and the format.
 USUAL_NAME = re.compile(r"\.patch[-_]?gate/([a-z]+?)s?(\.(py|jsonl?|jsonc|ya?ml|toml|csv|txt))+")
@@ -42,7 +42,7 @@ def load_oracles(base_tip: Tree, settings: Settings, decisions: Decisions) -> Tr
     corpus = settings.command.corpus
     if corpus != DEFAULT_CORPUS and not any(map(settings.command.in_corpus, oracles)):
         cause = "`command.corpus` names it, but the base has no files there"
-        raise bad_oracle(corpus, cause, "Commit the fixtures, or correct the setting.")
+        raise bad_oracle_error(corpus, cause, "Commit the fixtures, or correct the setting.")
     return oracles
 
 
@@ -51,17 +51,17 @@ def resolve_fixture_names(decisions: Decisions, oracles: Tree, settings: Setting
     files = {"allowed_diffs": settings.files.manifest, "quarantine": settings.files.quarantine}
     if not any(row.fixture for key in files for row in getattr(decisions, key)):
         return decisions
-    known = team_fixtures(oracles, settings.command)
+    known = read_team_fixtures(oracles, settings.command)
 
     def resolve(row: AllowedDiff | Quarantined, file: str) -> AllowedDiff | Quarantined:
         if not row.fixture or row.fixture in known:
             return row
         if name := find_fixture(row.fixture, known):
             return row.model_copy(update={"fixture": name})
-        match = nearest(row.fixture, known)
+        match = find_nearest(row.fixture, known)
         fix = f"Did you mean `{match}`?" if match else "Remove the entry, or set command.run."
         cause = f"{settings.command.corpus} has no such fixture"
-        raise bad_oracle(f"{file}, the entry for `{row.fixture}`", cause, fix)
+        raise bad_oracle_error(f"{file}, the entry for `{row.fixture}`", cause, fix)
 
     update = {
         key: [resolve(row, file) for row in getattr(decisions, key)] for key, file in files.items()
@@ -69,9 +69,11 @@ def resolve_fixture_names(decisions: Decisions, oracles: Tree, settings: Setting
     return decisions.model_copy(update=update)
 
 
-def checked_on_disk(project: Path, settings: Settings, entry: dict[str, str]) -> dict[str, str]:
+def check_quarantine_entry(
+    project: Path, settings: Settings, entry: dict[str, str]
+) -> dict[str, str]:
     """Return a new quarantine entry. Refuse a probe or fixture that the checkout lacks."""
-    row = checked_row("The new entry", entry, Quarantined)
+    row = parse_entry("The new entry", entry, Quarantined)
     corpus = (project / settings.command.corpus).rglob("*") if row.fixture else ()
     files = [path for path in (project / settings.files.probes, *corpus) if path.is_file()]
     tree = Tree({path.relative_to(project).as_posix(): File(path.read_bytes()) for path in files})
@@ -93,9 +95,11 @@ def _follow_link(path: str, tree: Tree) -> File:
 def _check_named_files(oracles: Tree, files: FileSettings, tip: Tree) -> None:
     for key, path in files.model_dump(exclude_defaults=True).items():
         if path in files.oracles and path not in oracles:
-            match = nearest(path, (known for known in tip if known.endswith((".py", ".json"))))
+            match = find_nearest(path, (known for known in tip if known.endswith((".py", ".json"))))
             fix = f"Did you mean {match}?" if match else "Commit it, or remove the setting."
-            raise bad_oracle(path, f"`files.{key}` names it, but the base has no such file", fix)
+            raise bad_oracle_error(
+                path, f"`files.{key}` names it, but the base has no such file", fix
+            )
 
 
 def _check_misnamed_files(files: FileSettings, tip: Tree) -> None:
@@ -112,7 +116,7 @@ def _check_misnamed_files(files: FileSettings, tip: Tree) -> None:
         if is_python != expected.endswith(".py"):
             continue
         fix = f"Rename it to {expected}, or name it in `files.{key}`."
-        raise bad_oracle(path, "patchgate does not read a file of this name", fix)
+        raise bad_oracle_error(path, "patchgate does not read a file of this name", fix)
 
 
 def _check_probes(oracles: Tree, files: FileSettings, decisions: Decisions) -> None:
@@ -122,8 +126,10 @@ def _check_probes(oracles: Tree, files: FileSettings, decisions: Decisions) -> N
         known = [probe.id for catalog in catalogs for probe in catalog.probes]
     elif files.relations in oracles:
         fix = "Commit the catalog, or name it in `files.probes`."
-        raise bad_oracle(files.relations, f"the base has no {files.probes} to go with it", fix)
+        raise bad_oracle_error(
+            files.relations, f"the base has no {files.probes} to go with it", fix
+        )
     for row in decisions.quarantine:
         if row.probe_id and row.probe_id not in known:
             where = f"{files.quarantine}, the entry for `{row.probe_id}`"
-            raise unknown_probe(where, row.probe_id, known, files.probes)
+            raise unknown_probe_error(where, row.probe_id, known, files.probes)

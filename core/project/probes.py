@@ -9,7 +9,7 @@ from patchgate.core.decisions.rows import Id, Text
 from patchgate.core.errors import UsageError
 from patchgate.core.models.base import Model
 from patchgate.core.user_files.json_text import read_json
-from patchgate.core.user_files.mistakes import mistake, nearest, repeated
+from patchgate.core.user_files.mistakes import describe_mistake, find_nearest, find_repeated
 
 SHAPE = '{"module": ..., "function": ..., "probes": [{"id": ..., "params": {...}}]}'
 EXTREME_WORDS = {
@@ -30,7 +30,7 @@ class Probe(Model):
         return bool(EXTREME_WORDS.intersection(words)) or _is_extreme(self.params)
 
 
-class Catalog(Model):
+class ProbeCatalog(Model):
     module: Text
     function: Text
     probes: list[Probe]
@@ -40,30 +40,30 @@ class Catalog(Model):
         return f"{self.module}:{self.function}"
 
 
-def read_catalogs(name: str, data: bytes) -> list[Catalog]:
-    document = read_json(data, lambda cause, fix: bad_oracle(name, cause, fix))
+def read_catalogs(name: str, data: bytes) -> list[ProbeCatalog]:
+    document = read_json(data, lambda cause, fix: bad_oracle_error(name, cause, fix))
     if not isinstance(document, dict | list):
-        raise bad_oracle(name, "not a catalog", f"Write {SHAPE}, or a list of those.")
+        raise bad_oracle_error(name, "not a catalog", f"Write {SHAPE}, or a list of those.")
     listed = document if isinstance(document, list) else [document] if document else []
     catalogs = [_parse_catalog(name, number, entry) for number, entry in enumerate(listed, 1)]
-    if twice := repeated(probe.id for catalog in catalogs for probe in catalog.probes):
-        raise bad_oracle(name, f"two probes have the id `{twice}`", "Rename one of them.")
+    if twice := find_repeated(probe.id for catalog in catalogs for probe in catalog.probes):
+        raise bad_oracle_error(name, f"two probes have the id `{twice}`", "Rename one of them.")
     return catalogs
 
 
-def unknown_probe(where: str, id: str, known: list[str], file: str) -> UsageError:
-    match = nearest(id, known)
+def unknown_probe_error(where: str, id: str, known: list[str], file: str) -> UsageError:
+    match = find_nearest(id, known)
     fix = f"Did you mean `{match}`?" if match else "Add the probe, or remove this entry."
-    return bad_oracle(where, f"{file} has no probe `{id}`", fix)
+    return bad_oracle_error(where, f"{file} has no probe `{id}`", fix)
 
 
-def bad_oracle(where: str, cause: str, fix: str) -> UsageError:
+def bad_oracle_error(where: str, cause: str, fix: str) -> UsageError:
     return UsageError("bad-oracles", f"{where}: {cause}.", fix)
 
 
-def _parse_catalog(name: str, number: int, entry: Any) -> Catalog:
+def _parse_catalog(name: str, number: int, entry: Any) -> ProbeCatalog:
     try:
-        return Catalog.model_validate(entry)
+        return ProbeCatalog.model_validate(entry)
     except ValidationError as error:
         first = error.errors()[0]
         where, given, inside = f"{name}, catalog {number}", entry, list(first["loc"])
@@ -71,10 +71,10 @@ def _parse_catalog(name: str, number: int, entry: Any) -> Catalog:
             given, inside = entry["probes"][index], inside[2:]
             id = given.get("id") if isinstance(given, dict) else None
             where += f", probe {index + 1}" + (f" ({id})" if id else "")
-        cause, fix = mistake(Catalog, [{**first, "loc": tuple(inside)}])
-        if first["type"] == "missing" and (typed := nearest(str(inside[0]), given)):
+        cause, fix = describe_mistake(ProbeCatalog, [{**first, "loc": tuple(inside)}])
+        if first["type"] == "missing" and (typed := find_nearest(str(inside[0]), given)):
             fix = f"Is `{typed}` meant to be that?"
-        raise bad_oracle(where, cause, fix) from None
+        raise bad_oracle_error(where, cause, fix) from None
 
 
 def _is_extreme(value: Any) -> bool:

@@ -19,7 +19,7 @@ CONFIG_FILES = (
 )
 
 
-def pytest_options(tree: Tree) -> dict[str, Any]:
+def read_pytest_options(tree: Tree) -> dict[str, Any]:
     """Return the options, or none if they cannot be read: pytest then reports that itself."""
     for name in CONFIG_FILES:
         if name in tree:
@@ -29,8 +29,8 @@ def pytest_options(tree: Tree) -> dict[str, Any]:
     return {}
 
 
-def pytest_option(tree: Tree, name: str) -> list[str]:
-    value = pytest_options(tree).get(name, [])
+def read_pytest_option(tree: Tree, name: str) -> list[str]:
+    value = read_pytest_options(tree).get(name, [])
     if isinstance(value, list):
         return [str(word) for word in value]
     try:

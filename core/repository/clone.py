@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from patchgate.core.errors import Outage, UsageError
 from patchgate.core.git import Git
-from patchgate.core.redaction import without_credentials
+from patchgate.core.redaction import strip_credentials
 
 URL = re.compile(r"[a-z][a-z0-9+]*://|[^/]+@[^/]+:")
 
@@ -23,7 +23,7 @@ def is_url(repo: str) -> bool:
 
 
 @contextmanager
-def cloned(url: str, base: str | None, folder: Path) -> Iterator[Path]:
+def clone_temporarily(url: str, base: str | None, folder: Path) -> Iterator[Path]:
     """Clone for the length of the context: every branch, submodules and Git LFS content."""
     # A run that was wrongly taken for dead may still be using the folder.
     with FileLock(f"{folder}.lock"):
@@ -75,5 +75,5 @@ def _fetch(git: Git, what: str, *command: str) -> None:
     """A failure does not end the run. A candidate that needs what is missing is inconclusive."""
     done = git.attempt(command)
     if done.returncode != 0:
-        said = without_credentials(" ".join(done.stderr.decode(errors="replace").split()))
+        said = strip_credentials(" ".join(done.stderr.decode(errors="replace").split()))
         log.warning("The clone lacks %s: %s", what, said)

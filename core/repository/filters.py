@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from patchgate.core.errors import UsageError
 from patchgate.core.git import Git, join_records, split_records
-from patchgate.core.patch.diff.paths import printable
-from patchgate.core.text import command
+from patchgate.core.patch.diff.paths import make_printable
+from patchgate.core.text import format_command
 
 
 def list_touched(git: Git) -> set[str]:
@@ -35,8 +35,11 @@ def refuse_filtered_edits(git: Git, edited: Collection[str]) -> None:
         if name in filters:
             raise UsageError(
                 "filtered-file",
-                printable(f"git would pass {path} through the filter {name} before storing it."),
-                f"patchgate runs no filter. Run `{command('git', 'add', path)}`, then try again.",
+                make_printable(
+                    f"git would pass {path} through the filter {name} before storing it."
+                ),
+                "patchgate runs no filter. "
+                f"Run `{format_command('git', 'add', path)}`, then try again.",
             )
 
 

@@ -12,12 +12,12 @@ from patchgate.core.patch.limits import SizeBudget
 from patchgate.core.patch.scratch import ATTRIBUTES
 from patchgate.core.patch.submodule import list_submodules
 from patchgate.core.patch.tree import File, Tree
-from patchgate.core.redaction import without_credentials
+from patchgate.core.redaction import strip_credentials
 from patchgate.core.repository import disk
 from patchgate.core.repository.checkout import Checkout
 from patchgate.core.repository.merge import Conflict, merge_commit, merge_working_tree
 from patchgate.core.repository.objects import Objects
-from patchgate.core.user_files.mistakes import nearest
+from patchgate.core.user_files.mistakes import find_nearest
 
 USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 LOCAL, ORIGIN = "refs/heads/", "refs/remotes/origin/"
@@ -164,7 +164,7 @@ class Repository:
         """Return what all clones share: the origin without credentials, or else the path."""
         if not (origin := self.origin()):
             return str(self.path)
-        return f"{without_credentials(origin).removesuffix('.git')} {self.prefix}".strip()
+        return f"{strip_credentials(origin).removesuffix('.git')} {self.prefix}".strip()
 
     def snapshot(self, revision: str) -> Tree:
         """Return a candidate's tree.
@@ -236,7 +236,9 @@ class Repository:
                 "unknown-revision", f"{self.path} has no commits.", "Commit the base first."
             )
         names = [ref.removeprefix(LOCAL).removeprefix("refs/remotes/") for ref in self._refs]
-        match = f"origin/{revision}" if f"origin/{revision}" in names else nearest(revision, names)
+        match = (
+            f"origin/{revision}" if f"origin/{revision}" in names else find_nearest(revision, names)
+        )
         if not match and revision.removeprefix("origin/") in USUAL_BRANCHES:
             match = self.default_branch
         raise UsageError(

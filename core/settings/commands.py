@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from patchgate.core.settings.section import Section
+from patchgate.core.settings.section import SettingsTable
 from patchgate.core.user_files.typed_paths import require_path_in_project
 
 DEFAULT_CORPUS = ".patchgate/corpus"
@@ -51,7 +51,7 @@ Command = Annotated[
 ProjectPath = Annotated[str, AfterValidator(require_path_in_project)]
 
 
-class CommandSettings(Section):
+class CommandSettings(SettingsTable):
     run: Command | None = None
     corpus: ProjectPath = DEFAULT_CORPUS
     outputs: Annotated[list[ProjectPath], OneOrMore] = []

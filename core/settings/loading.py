@@ -14,7 +14,11 @@ from patchgate.core.settings.misplaced import OWN_NAME, find_misnamed_files, fin
 from patchgate.core.settings.patterns import clean_pattern
 from patchgate.core.settings.schema import Settings
 from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode
-from patchgate.core.user_files.mistakes import describe_character, is_unusual_space, mistake
+from patchgate.core.user_files.mistakes import (
+    describe_character,
+    describe_mistake,
+    is_unusual_space,
+)
 from patchgate.core.user_files.typed_paths import normalize_path
 
 OWN_FOLDER = ".patchgate"
@@ -25,7 +29,7 @@ NAMES_NO_FILE = re.compile(r"^[A-Za-z]:/|\*")
 
 
 def load_settings(base_tip: Tree) -> Settings:
-    for description in misplaced_settings(base_tip).values():
+    for description in find_misplaced_settings(base_tip).values():
         raise UsageError(
             "bad-settings",
             f"The base has {description}, where patchgate does not read settings.",
@@ -35,7 +39,7 @@ def load_settings(base_tip: Tree) -> Settings:
     try:
         settings = Settings.model_validate(table)
     except ValidationError as error:
-        cause, fix = mistake(Settings, error.errors())
+        cause, fix = describe_mistake(Settings, error.errors())
         raise UsageError("bad-settings", f"{name} on the base: {cause}.", fix) from None
     for pattern in settings.ownership.protect:
         _check_pattern(name, pattern)
@@ -43,7 +47,7 @@ def load_settings(base_tip: Tree) -> Settings:
     return settings
 
 
-def misplaced_settings(tree: Tree) -> dict[str, str]:
+def find_misplaced_settings(tree: Tree) -> dict[str, str]:
     """Describe, by path, the settings that would be ignored."""
     found = {path: f"settings in {path}" for path in find_misnamed_files(tree) if path != CONFIG}
     with suppress(UsageError):  # Loading the settings reports a file that cannot be parsed.
@@ -57,7 +61,7 @@ def misplaced_settings(tree: Tree) -> dict[str, str]:
     return found
 
 
-def settings_on_disk(project: Path) -> Settings:
+def load_settings_from_disk(project: Path) -> Settings:
     """Read a checkout's settings, for commands that write into it and judge nothing."""
     present = (name for name in (CONFIG, PYPROJECT) if (project / name).is_file())
     return load_settings(Tree({name: File((project / name).read_bytes()) for name in present}))

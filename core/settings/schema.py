@@ -6,13 +6,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from patchgate.core.settings.commands import Command, CommandSettings, ProjectPath
-from patchgate.core.settings.section import AnyCase, Section
+from patchgate.core.settings.section import AnyCase, SettingsTable
 from patchgate.core.user_files.typed_paths import normalize_path
 
 OWN_VARIABLES = ("HOME", "PATH", "PYTHONHASHSEED", "PYTHONHOME", "TMPDIR", "VIRTUAL_ENV")
 
 
-class EnvironmentSettings(Section):
+class EnvironmentSettings(SettingsTable):
     image: str | None = None
     dockerfile: ProjectPath | None = None
     python: str | None = None
@@ -41,17 +41,17 @@ class EnvironmentSettings(Section):
         return self
 
 
-class LimitSettings(Section):
+class LimitSettings(SettingsTable):
     memory_mb: int = Field(default=2048, ge=128)
     disk_mb: int = Field(default=2048, ge=16)
     processes: int = Field(default=256, ge=16)
 
 
-class OwnershipSettings(Section):
+class OwnershipSettings(SettingsTable):
     protect: list[str] = []
 
 
-class FileSettings(Section):
+class FileSettings(SettingsTable):
     invariants: ProjectPath = ".patchgate/invariants.py"
     relations: ProjectPath = ".patchgate/relations.py"
     probes: ProjectPath = ".patchgate/probes.json"
@@ -75,20 +75,20 @@ class FileSettings(Section):
         return [self.manifest, self.waivers, self.allowances, self.quarantine]
 
 
-class BuildSettings(Section):
+class BuildSettings(SettingsTable):
     command: Command | None = None
 
 
-class InvariantSettings(Section):
+class InvariantSettings(SettingsTable):
     examples: int = Field(default=200, ge=0, le=10_000)
 
 
-class QuarantineSettings(Section):
+class QuarantineSettings(SettingsTable):
     max_items: int = Field(default=25, ge=0)
     max_days: int = Field(default=90, ge=1, le=3650)
 
 
-class DifferentialSettings(Section):
+class DifferentialSettings(SettingsTable):
     budget: int = Field(default=6000, ge=1)
     symbols: list[str] = []
     float_tolerance: float = Field(default=0, ge=0)
@@ -96,19 +96,19 @@ class DifferentialSettings(Section):
     allow_declared: bool | None = None
 
 
-class SuiteSettings(Section):
+class SuiteSettings(SettingsTable):
     command: Command | None = None
     report: ProjectPath | None = None
     timeout: float = Field(default=1800, gt=0)
 
 
-class DiffCoverageSettings(Section):
+class DiffCoverageSettings(SettingsTable):
     fail_on: Annotated[Literal["unknown", "partial", "silent"], AnyCase] = "partial"
     max_unknown: int = Field(default=3, ge=0)
     report: ProjectPath | None = None
 
 
-class Settings(Section):
+class Settings(SettingsTable):
     environment: EnvironmentSettings = Field(default_factory=EnvironmentSettings)
     limits: LimitSettings = Field(default_factory=LimitSettings)
     ownership: OwnershipSettings = Field(default_factory=OwnershipSettings)

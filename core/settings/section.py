@@ -5,7 +5,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
-class Section(BaseModel):
+class SettingsTable(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         defer_build=True,

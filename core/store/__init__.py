@@ -2,16 +2,16 @@
 
 from patchgate.core.store.opening import absolute_url, open_store, store_at
 from patchgate.core.store.store import (
-    Damaged,
     Store,
+    StoreDamaged,
     StoredObject,
     StoreNotFound,
     format_too_new_error,
 )
 
 __all__ = [
-    "Damaged",
     "Store",
+    "StoreDamaged",
     "StoreNotFound",
     "StoredObject",
     "absolute_url",

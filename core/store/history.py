@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from patchgate.core.models.base import Model
-from patchgate.core.models.headlines import verdict_rows
+from patchgate.core.models.headlines import build_verdict_rows
 from patchgate.core.models.report import BatchReport, Versioned
 from patchgate.core.store import Store
 from patchgate.core.store.runs import require_readable
@@ -65,7 +65,7 @@ class Summary(Versioned):
                     seconds[gate.name] = [round(total + gate.cost, 3), count + 1]
         blockers = (g.name for r in batch.reports for g in r.gates if g.status == "block")
         results = {
-            "verdicts": dict(Counter(row["verdict"] for row in verdict_rows(batch))),
+            "verdicts": dict(Counter(row["verdict"] for row in build_verdict_rows(batch))),
             "blocks_by_gate": dict(Counter(blockers)),
             "by_agent": {agent: dict(counts) for agent, counts in by_agent.items()},
             "seconds": seconds,
@@ -73,7 +73,7 @@ class Summary(Versioned):
         return self.model_copy(update=results)
 
 
-def note(store: Store, summary: Summary) -> None:
+def record_summary(store: Store, summary: Summary) -> None:
     stage = "finished" if summary.finished else "begun"
     key = f"history/{summary.time:%Y%m%dT%H%M%S%f}-{summary.id}-{stage}.json"
     store.put_record(key, summary.model_dump())
@@ -84,7 +84,7 @@ def read_job_id(key: str) -> str:
     return key.split("-")[1]
 
 
-def summaries(store: Store, limit: int) -> list[Summary]:
+def load_summaries(store: Store, limit: int) -> list[Summary]:
     """Return the latest summaries, newest first."""
     # A job's finished record sorts after its begun one, and replaces it here.
     latest = {

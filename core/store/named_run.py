@@ -11,7 +11,7 @@ from patchgate.core.store import open_store, runs
 from patchgate.core.user_files.records import read_text
 
 
-def named_verdict(run: str, store: str | None) -> Report | Evaluation:
+def load_named_verdict(run: str, store: str | None) -> Report | Evaluation:
     if re.fullmatch(r"\w*", run) and not Path(run).is_file():
         return runs.load_judged(open_store(store, create=False), run)
     try:
@@ -25,8 +25,8 @@ def named_verdict(run: str, store: str | None) -> Report | Evaluation:
         raise UsageError("unreadable-file", cause, "Name the file that --report wrote.") from None
 
 
-def named_report(run: str, store: str | None) -> Report:
-    if isinstance(found := named_verdict(run, store), Report):
+def load_named_report(run: str, store: str | None) -> Report:
+    if isinstance(found := load_named_verdict(run, store), Report):
         return found
     cause = f"{run} is an eval, which has no findings."
     raise UsageError("unknown-run", cause, "Name the run of a check.")

@@ -43,7 +43,7 @@ def load_report(store: Store, run: str) -> Report:
     try:
         return Report.model_validate(_load_record(store, "run", run))
     except UsageError:
-        if holds(store, "run", run) or not holds(store, "batch", run):
+        if exists(store, "run", run) or not exists(store, "batch", run):
             raise
     if len(reports := load_batch(store, run).reports) == 1:
         return reports[0]
@@ -65,7 +65,7 @@ def load_calibration(store: Store, id: str) -> Calibration:
     return Calibration.model_validate(_load_record(store, "calibration", id))
 
 
-def last_calibration(store: Store, project: str) -> Calibration | None:
+def load_last_calibration(store: Store, project: str) -> Calibration | None:
     """Return the project's newest calibration that was not inconclusive."""
     newest_first = reversed(store.objects.keys(_calibrations_folder(project)))
     found = (load_calibration(store, store.get_record(key)) for key in newest_first)
@@ -86,7 +86,7 @@ def load_evaluation(store: Store, id: str) -> Evaluation:
 
 def load_judged(store: Store, id: str) -> Report | Evaluation:
     """Load the report or the eval that gave one change its verdict."""
-    is_eval = holds(store, "eval", id) and not holds(store, "run", id)
+    is_eval = exists(store, "eval", id) and not exists(store, "run", id)
     return load_evaluation(store, id) if is_eval else load_report(store, id)
 
 
@@ -97,12 +97,12 @@ def save_log(store: Store, run: str, text: str) -> None:
 def load_log(store: Store, run: str, missing_ok: bool = False) -> str:
     return (
         ""
-        if missing_ok and not holds(store, "log", run)
+        if missing_ok and not exists(store, "log", run)
         else _load_record(store, "log", run)["text"]
     )
 
 
-def holds(store: Store, noun: str, start: str) -> bool:
+def exists(store: Store, noun: str, start: str) -> bool:
     """Whether the store has a record of this kind whose id starts like this."""
     return any(
         store.objects.read(key) is not None for key in _list_candidate_keys(store, noun, start)

@@ -51,7 +51,7 @@ class ObjectStorage(Protocol):
         ...
 
 
-class Damaged(CannotJudge):
+class StoreDamaged(CannotJudge):
     """A stored object is not what was written."""
 
 
@@ -138,8 +138,8 @@ class Store:
         finally:
             lock.release()
 
-    def _damaged_error(self, key: str, how: str) -> Damaged:
-        return Damaged(
+    def _damaged_error(self, key: str, how: str) -> StoreDamaged:
+        return StoreDamaged(
             "store-damaged",
             f"{self.url}/{key} {how}, so it cannot be trusted.",
             "Run the check again with --refreeze, which discards this base's stored baseline "

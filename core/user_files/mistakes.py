@@ -24,18 +24,20 @@ def describe_character(character: str) -> str:
     return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
 
 
-def repeated(names: Iterable[H]) -> H | None:
+def find_repeated(names: Iterable[H]) -> H | None:
     """Return the first name that appears more than once, if any does."""
     return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def find_nearest(word: str, known: Iterable[str]) -> str | None:
     """Return the known word that this one may be a misspelling of."""
     matches = difflib.get_close_matches(word.strip().lower(), list(known), n=1)
     return matches[0] if matches else None
 
 
-def mistake(model: type[BaseModel], errors: Iterable[Mapping[str, Any]]) -> tuple[str, str]:
+def describe_mistake(
+    model: type[BaseModel], errors: Iterable[Mapping[str, Any]]
+) -> tuple[str, str]:
     """Return the cause and the fix of the most telling of a model's validation errors."""
     # A misspelt key is also a missing one, and the misspelling says more.
     error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
@@ -65,9 +67,9 @@ def _suggest_key(model: type[BaseModel], where: list[str]) -> str:
     }
     if word in elsewhere:
         return f"Did you mean `{elsewhere[word]}`?"
-    if match := nearest(word, siblings):
+    if match := find_nearest(word, siblings):
         return f"Did you mean `{'.'.join([*parents, match])}`?"
-    if match := nearest(word, elsewhere):
+    if match := find_nearest(word, elsewhere):
         return f"Did you mean `{elsewhere[match]}`?"
     return f"The keys here are: {', '.join(siblings)}."
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from patchgate.core.user_files.mistakes import repeated
+from patchgate.core.user_files.mistakes import find_repeated
 from patchgate.core.user_files.records import Record
 
 DELIMITERS = ",;\t|"
@@ -46,7 +46,7 @@ def read_rows(text: str, wanted: Collection[str]) -> list[Record]:
     # A cell under an unnamed last column may be the rest of a text with an unquoted delimiter.
     while names and not names[-1]:
         names.pop()
-    if twice := repeated(filter(None, names)):
+    if twice := find_repeated(filter(None, names)):
         return [Record(header.place, {}, f"has two columns named `{twice}`")]
     return [_make_record(row, names) for row in body]
 

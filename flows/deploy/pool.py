@@ -22,14 +22,14 @@ from prefect.states import Cancelled
 from patchgate.core.errors import CannotJudge, Outage, PatchgateError
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.report import Refusal, Report
-from patchgate.core.store.runs import holds, load_report
-from patchgate.core.text import clipped
+from patchgate.core.store.runs import exists, load_report
+from patchgate.core.text import clip
 from patchgate.flows.batch import judge_or_refuse, name_run_after_verdict
 from patchgate.flows.check import write_report
 from patchgate.flows.support.stages import MAX_NAME_LENGTH, as_is, is_last_try, stage
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.pipeline import judge_from_stored_evidence
-from patchgate.tasks.submit.job import refusal
+from patchgate.tasks.submit.job import make_refusal
 
 CANDIDATE_FLOW = "patchgate-candidate"
 POLL_SECONDS = 2
@@ -70,22 +70,22 @@ def _get_outcome_from_pool(ref: CandidateRef) -> Report | Refusal:
     started = run_deployment(
         f"{CANDIDATE_FLOW}/{pool}",
         parameters={"ref": ref.model_dump(mode="json")},
-        flow_run_name=clipped(ref.candidate.name, MAX_NAME_LENGTH),
+        flow_run_name=clip(ref.candidate.name, MAX_NAME_LENGTH),
         # A batch that takes over from a dead one finds that one's runs, and starts no others.
         idempotency_key=f"{ref.run}-{attempt}",
         timeout=0,
     )
     assert isinstance(started, FlowRun)
     ended = _wait_for_flow_run(started, pool)
-    if holds(ref.job.store, "run", ref.run):
+    if exists(ref.job.store, "run", ref.run):
         return load_report(ref.job.store, ref.run)
 
-    message = clipped(ended.state.message or "", MAX_MESSAGE_LENGTH) if ended.state else ""
+    message = clip(ended.state.message or "", MAX_MESSAGE_LENGTH) if ended.state else ""
     cause = f"Its flow run ended as {ended.state_name}, on try {attempt}. {message}".strip()
     error = Outage("flow-run-failed", cause, f"See the flow run {ended.id} in Prefect.")
     if ended.state_type == StateType.CRASHED and not is_last_try():
         raise error
-    return refusal(ref.job, ref.candidate.name, error, ref.candidate.origin)
+    return make_refusal(ref.job, ref.candidate.name, error, ref.candidate.origin)
 
 
 def _get_own_pool() -> str:

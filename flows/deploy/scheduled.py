@@ -17,9 +17,9 @@ from prefect.runtime import flow_run
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.models.base import Model
-from patchgate.core.models.headlines import all_gaps
+from patchgate.core.models.headlines import collect_gaps
 from patchgate.core.models.report import BatchReport
-from patchgate.core.repository.clone import cloned, is_url
+from patchgate.core.repository.clone import clone_temporarily, is_url
 from patchgate.core.store import Store, store_at
 from patchgate.core.store.runs import ID_LENGTH
 from patchgate.flows.batch import run_batch
@@ -102,7 +102,7 @@ def _raise_for_faults(batch: BatchReport) -> None:
         if refused.error in ("flow-run-failed", "internal-fault"):
             raise CannotJudge(refused.error, f"{refused.name}: {refused.cause}", refused.remedy)
     if batch.environment is None:
-        reasons = [gap for report in batch.reports for gap in all_gaps(report)] + batch.refused
+        reasons = [gap for report in batch.reports for gap in collect_gaps(report)] + batch.refused
         if reasons:
             raise CannotJudge("no-environment", reasons[0].cause, reasons[0].remedy)
 
@@ -116,7 +116,11 @@ def _check_out(site: Site, schedule: Schedule, resumes: str | None) -> Iterator[
     # The clone is named after the job, because the paths that the job stores must still be right
     # when another worker takes over.
     clone = Path(tempfile.gettempdir()).resolve() / f"patchgate-{job.id}"
-    with cloned(url, schedule.base, clone) if url else nullcontext(Path(schedule.repo)) as folder:
+    with (
+        clone_temporarily(url, schedule.base, clone)
+        if url
+        else nullcontext(Path(schedule.repo)) as folder
+    ):
         yield JobCheckout(job, folder, url)
 
 

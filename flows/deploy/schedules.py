@@ -11,11 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from patchgate.core.errors import UsageError
 from patchgate.core.repository.clone import is_url
 from patchgate.core.settings.commands import OneOrMore
-from patchgate.core.settings.section import Section
+from patchgate.core.settings.section import SettingsTable
 from patchgate.core.store import absolute_url
-from patchgate.core.user_files.mistakes import mistake
+from patchgate.core.user_files.mistakes import describe_mistake
 from patchgate.core.user_files.records import read_text
-from patchgate.tasks.calibrate.plan import Aims
+from patchgate.tasks.calibrate.plan import CalibrationOptions
 from patchgate.tasks.gates import GATE_NAMES
 from patchgate.tasks.generate.sources import Sources
 from patchgate.tasks.submit.job import Options
@@ -25,7 +25,7 @@ NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 Words = Annotated[list[str], OneOrMore]
 
 
-class Schedule(Section):
+class Schedule(SettingsTable):
     model_config = ConfigDict(validate_by_name=True)
 
     repo: str
@@ -81,18 +81,18 @@ class BatchSchedule(Schedule, Sources):
         return self._extract(checkout, Sources)
 
 
-class CalibrationSchedule(Schedule, Aims):
-    def aims(self, checkout: Path) -> Aims:
-        return self._extract(checkout, Aims)
+class CalibrationSchedule(Schedule, CalibrationOptions):
+    def aims(self, checkout: Path) -> CalibrationOptions:
+        return self._extract(checkout, CalibrationOptions)
 
 
-class Notify(Section):
+class Notify(SettingsTable):
     slack_env: str | None = None
     webhook_env: str | None = None
     quarantine_days: int = Field(default=7, ge=0)
 
 
-class Deployment(Section):
+class Deployment(SettingsTable):
     store: str
     pool: str = Field(default="patchgate", pattern=NAME_PATTERN)
     limit: int = Field(default=4, ge=1)
@@ -146,7 +146,7 @@ def _validate_table(where: str, kind: type[M], table: dict[str, Any]) -> M:
     try:
         return kind.model_validate(table)
     except ValidationError as error:
-        cause, remedy = mistake(kind, error.errors())
+        cause, remedy = describe_mistake(kind, error.errors())
         raise _bad_deployment_error(f"{where}: {cause}", remedy) from None
 
 

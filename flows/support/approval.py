@@ -8,7 +8,7 @@ from prefect.exceptions import FlowPauseTimeout
 from prefect.input import RunInput
 from pydantic import ValidationError
 
-from patchgate.core.text import verbatim
+from patchgate.core.text import escape_for_approval
 from patchgate.flows.support.artifacts import show_text
 from patchgate.flows.support.progress import progress
 from patchgate.tasks.land.approval import Write
@@ -23,9 +23,8 @@ class Approval(RunInput):
 
 def ask_in_prefect(write: Write, seconds: float) -> str | None:
     # The text is indented rather than fenced, because a diff could close any fence.
-    text = (
-        f"## {write.heading}\n\n{indent(verbatim(write.shown), '    ')}\n\nDigest: {write.digest}"
-    )
+    shown = indent(escape_for_approval(write.shown), "    ")
+    text = f"## {write.heading}\n\n{shown}\n\nDigest: {write.digest}"
     show_text(text, "patchgate-write", write.heading)
     progress.get().stage(f"Resume the flow run to approve or refuse digest {write.digest}")
     # The form carries the digest back, so one that was opened for another write approves nothing.

@@ -6,13 +6,13 @@ from prefect import artifacts
 
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.models.evaluation import Evaluation
-from patchgate.core.models.headlines import ranking_rows, verdict_rows
+from patchgate.core.models.headlines import build_ranking_rows, build_verdict_rows
 from patchgate.core.models.report import BatchReport, Refusal, Report
-from patchgate.core.text import cell
+from patchgate.core.text import escape_cell
 from patchgate.flows.support.progress import progress
 from patchgate.tasks.report.views import calibration as views
-from patchgate.tasks.report.views.evaluation import evaluation_markdown
-from patchgate.tasks.report.views.pull_request import report_markdown
+from patchgate.tasks.report.views.evaluation import render_evaluation_markdown
+from patchgate.tasks.report.views.pull_request import render_markdown
 
 BAR_DESCRIPTION = "Candidates judged"
 MIN_BAR_STEP_PERCENT = 5
@@ -41,25 +41,27 @@ class CandidateCounter:
 
 
 def show_report(report: Report) -> None:
-    description = f"{cell(report.patch.name)}: {report.verdict}"
-    show_text(report_markdown(report), "patchgate-report", description)
+    description = f"{escape_cell(report.patch.name)}: {report.verdict}"
+    show_text(render_markdown(report), "patchgate-report", description)
 
 
 def show_batch(batch: BatchReport) -> None:
-    show_table(verdict_rows(batch), "patchgate-verdicts", f"Verdicts of batch {batch.batch}")
-    show_table(ranking_rows(batch), "patchgate-ranking", "Each task's candidates, best first")
+    show_table(build_verdict_rows(batch), "patchgate-verdicts", f"Verdicts of batch {batch.batch}")
+    show_table(build_ranking_rows(batch), "patchgate-ranking", "Each task's candidates, best first")
 
 
 def show_calibration(calibration: Calibration) -> None:
-    show_table(views.gate_rows(calibration), "patchgate-gates", "How each gate did")
-    show_table(views.kind_rows(calibration), "patchgate-kinds", "How each kind of patch fared")
+    show_table(views.build_gate_rows(calibration), "patchgate-gates", "How each gate did")
+    show_table(
+        views.build_kind_rows(calibration), "patchgate-kinds", "How each kind of patch fared"
+    )
     description = f"Calibration {calibration.calibration}: {calibration.verdict}"
-    show_text(views.calibration_markdown(calibration), "patchgate-calibration", description)
+    show_text(views.render_calibration_markdown(calibration), "patchgate-calibration", description)
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
     description = f"Eval {evaluation.evaluation}: {evaluation.verdict}"
-    show_text(evaluation_markdown(evaluation), "patchgate-eval", description)
+    show_text(render_evaluation_markdown(evaluation), "patchgate-eval", description)
 
 
 def show_text(markdown: str, key: str, description: str) -> None:
@@ -69,5 +71,5 @@ def show_text(markdown: str, key: str, description: str) -> None:
 def show_table(rows: list[dict[str, str]], key: str, description: str) -> None:
     if rows:
         # Prefect's older UI renders each cell as Markdown, and its newer one does not.
-        cells = [{name: cell(text) for name, text in row.items()} for row in rows]
+        cells = [{name: escape_cell(text) for name, text in row.items()} for row in rows]
         artifacts.create_table_artifact(cells, key, description)

@@ -7,10 +7,10 @@ from prefect.events import emit_event
 
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.models.evaluation import Evaluation
-from patchgate.core.models.headlines import report_headline
+from patchgate.core.models.headlines import summarize_report
 from patchgate.core.models.report import Report
-from patchgate.core.text import clipped
-from patchgate.tasks.report.views.evaluation import tally
+from patchgate.core.text import clip
+from patchgate.tasks.report.views.evaluation import summarize_scenarios
 from patchgate.tasks.submit.job import JobRef
 
 DRIFT = "patchgate.calibration.drift"
@@ -24,7 +24,7 @@ def emit_verdict(report: Report) -> None:
         f"patchgate.verdict.{report.verdict}",
         resource_id=f"run.{report.run}",
         resource_name=report.patch.name,
-        text=f"{report.patch.name}: {report.verdict}. {report_headline(report)}",
+        text=f"{report.patch.name}: {report.verdict}. {summarize_report(report)}",
         facts=report.model_dump(include={"run", "batch", "verdict", "repository"}),
     )
 
@@ -57,7 +57,7 @@ def emit_evaluation(evaluation: Evaluation) -> None:
         f"patchgate.eval.{evaluation.verdict}",
         resource_id=f"eval.{evaluation.evaluation}",
         resource_name=name,
-        text=f"{name}: {evaluation.verdict}. {tally(evaluation)}.",
+        text=f"{name}: {evaluation.verdict}. {summarize_scenarios(evaluation)}.",
         facts=evaluation.model_dump(include={"evaluation", "verdict"}),
     )
 
@@ -86,6 +86,6 @@ def _emit(
 ) -> None:
     resource = {
         "prefect.resource.id": f"patchgate.{resource_id}",
-        "prefect.resource.name": clipped(resource_name, MAX_RESOURCE_NAME_LENGTH),
+        "prefect.resource.name": clip(resource_name, MAX_RESOURCE_NAME_LENGTH),
     }
-    emit_event(event, resource, payload={**facts, "text": clipped(text, MAX_TEXT_LENGTH)})
+    emit_event(event, resource, payload={**facts, "text": clip(text, MAX_TEXT_LENGTH)})

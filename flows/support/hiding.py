@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from patchgate.core.errors import PatchgateError
-from patchgate.core.faults import explained
+from patchgate.core.faults import as_user_error
 from patchgate.core.redaction import redact
 
 RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
@@ -24,7 +24,7 @@ def hiding_credentials() -> Iterator[None]:
     except Exception as fault:
         if redact(str(fault)) == str(fault):
             raise
-        raise explained(fault) from None
+        raise as_user_error(fault) from None
 
 
 def _redact_record(record: logging.LogRecord) -> bool:

@@ -21,8 +21,8 @@ from prefect.utilities.urls import url_for
 from patchgate.containers.cleanup import close_all
 from patchgate.core.errors import Outage
 from patchgate.core.interrupt import interrupted, stop_if_interrupted
-from patchgate.core.redaction import without_credentials
-from patchgate.core.text import clipped
+from patchgate.core.redaction import strip_credentials
+from patchgate.core.text import clip
 from patchgate.flows.support.hiding import hiding_credentials
 from patchgate.flows.support.progress import progress, server_has_ui
 
@@ -43,7 +43,7 @@ def stage(
     """
 
     def name_run(parameters: dict[str, Any]) -> str:
-        return clipped(run_name.format(**parameters), MAX_NAME_LENGTH)
+        return clip(run_name.format(**parameters), MAX_NAME_LENGTH)
 
     def decorate(function: Callable[..., T]) -> Task[..., T]:
         @wraps(function)
@@ -83,7 +83,7 @@ def rename_task_run(name: str) -> None:
     """Rename the running task run. The server hears of it with the run's next state."""
     context = TaskRunContext.get()
     assert context is not None
-    context.task_run.name = clipped(name, MAX_NAME_LENGTH)
+    context.task_run.name = clip(name, MAX_NAME_LENGTH)
 
 
 def as_is(record: T) -> T:
@@ -140,6 +140,6 @@ def announce_flow_run() -> str | None:
     url = url_for("flow-run", obj_id=flow_run.get_id()) if server_has_ui.get() else None
     if not url:
         return None
-    url = without_credentials(url)
+    url = strip_credentials(url)
     progress.get().flow_run(url)
     return url

@@ -9,7 +9,7 @@ from patchgate.containers.protocol.oracles import OracleOptions, OracleQuestion,
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Finding, finding_id
-from patchgate.core.project.probes import bad_oracle
+from patchgate.core.project.probes import bad_oracle_error
 from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode_python
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.analysis.witness.tracepoints import LoadedSource, Tracepoint
@@ -115,10 +115,10 @@ def _find_error(context: GateContext, path: str, answer: OracleAnswer) -> UsageE
     if failure := answer.unloadable:
         where = f"{path}, line {failure.line}" if failure.line else path
         fix = "Correct it on the base branch, or add a missing package to environment.requirements."
-        return bad_oracle(where, f"it cannot be imported ({failure.error})", fix)
+        return bad_oracle_error(where, f"it cannot be imported ({failure.error})", fix)
     if mistake := answer.mistake:
         file = context.settings.files.probes if mistake.source == "catalog" else path
-        return bad_oracle(f"{file}, {mistake.entry}", mistake.cause, mistake.fix)
+        return bad_oracle_error(f"{file}, {mistake.entry}", mistake.cause, mistake.fix)
     return None
 
 
@@ -133,5 +133,5 @@ def _find_encoding_error(context: GateContext, path: str) -> UsageError | None:
         if path in context.oracles:
             decode_python(context.oracles[path].data)
     except NotText as error:
-        return bad_oracle(path, f"it cannot be imported ({error})", SAVE_AS_UTF8)
+        return bad_oracle_error(path, f"it cannot be imported ({error})", SAVE_AS_UTF8)
     return None

@@ -18,7 +18,7 @@ STABLE = "quarantine-stable"
 USUAL_DAYS = 14
 
 
-def ledger_findings(policy: Policy, kind: ItemKind, stable: Iterable[str]) -> list[Finding]:
+def report_on_quarantine(policy: Policy, kind: ItemKind, stable: Iterable[str]) -> list[Finding]:
     """Report the entries of this kind that have expired, and those that are no longer needed.
 
     `stable` lists the quarantined items that passed on both the base and the candidate.
@@ -40,7 +40,7 @@ def ledger_findings(policy: Policy, kind: ItemKind, stable: Iterable[str]) -> li
     ]
 
 
-def row_to_paste(policy: Policy, kind: ItemKind, item: str, reason: str) -> str:
+def suggest_quarantine_entry(policy: Policy, kind: ItemKind, item: str, reason: str) -> str:
     """Return the end of a remedy: the entry that would quarantine the item, and where it goes."""
     row = {
         kind: item,

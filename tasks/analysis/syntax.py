@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from patchgate.containers.protocol.source import FlatNode, ParseSources
-from patchgate.core.patch.limits import in_portions
+from patchgate.core.patch.limits import split_by_size
 
 Read = Callable[[ParseSources], list[list[FlatNode] | None]]
 """A side's `read`."""
@@ -32,7 +32,9 @@ _SCALARS: dict[str, Callable[[str], Any]] = {
 def parse_sources(read: Read, sources: Mapping[str, bytes]) -> dict[str, ast.Module | None]:
     """Return each source's tree, or None if it does not parse. No sources start no sandbox."""
     trees: dict[str, ast.Module | None] = {}
-    for batch in in_portions({name: len(data) for name, data in sources.items()}, MAX_BATCH_BYTES):
+    for batch in split_by_size(
+        {name: len(data) for name, data in sources.items()}, MAX_BATCH_BYTES
+    ):
         encoded = [base64.b64encode(sources[name]).decode() for name in batch]
         for name, flat in zip(batch, read(ParseSources(sources=encoded)), strict=True):
             trees[name] = _rebuild(flat) if flat else None

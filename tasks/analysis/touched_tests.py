@@ -17,7 +17,7 @@ def read_changed_tests(context: GateContext) -> ChangedTests:
     return changes
 
 
-def touched_tests(context: GateContext) -> list[str]:
+def find_touched_tests(context: GateContext) -> list[str]:
     """Return the candidate's ids, without parameters, of the tests that the patch adds or edits."""
     return context.remember(STORE_KEY, lambda: list(_read(context).new))
 

@@ -11,7 +11,7 @@ from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.submit.job import Job, JobRef, image_context_key
 
 
-class Frozen(Model):
+class FrozenBaseline(Model):
     """The baseline and the environment that all candidates of a job are judged in."""
 
     baseline: str
@@ -21,17 +21,17 @@ class Frozen(Model):
     environment_reused: bool
 
 
-def freeze(ref: JobRef) -> Frozen:
+def freeze(ref: JobRef) -> FrozenBaseline:
     """Freeze once per job, whoever asks first. Fails if a byte of the baseline has changed."""
     key = f"jobs/{ref.id}/frozen.json"
     if ref.store.get_record(key) is None:
         with ref.store.lock(ref.load().tree):
             if ref.store.get_record(key) is None:
                 ref.store.put_record(key, _freeze(ref).model_dump())
-    return Frozen.model_validate(ref.store.get_record(key))
+    return FrozenBaseline.model_validate(ref.store.get_record(key))
 
 
-def _freeze(ref: JobRef) -> Frozen:
+def _freeze(ref: JobRef) -> FrozenBaseline:
     job, tree = ref.load(), ref.load_tree()
     key = ref.store.get_record(image_context_key(ref.id))
     context = StoredContext(store_url=ref.store_url, key=key) if key else None
@@ -48,7 +48,7 @@ def _freeze(ref: JobRef) -> Frozen:
         "environment", None, lambda: sandbox.resolve(tree).model_dump(exclude={"context"})
     )
     environment = Environment.model_validate({**pinned, "context": context})
-    return Frozen(
+    return FrozenBaseline(
         baseline=baseline.id,
         environment=environment,
         fallback=fallback,

@@ -9,9 +9,9 @@ from typing import Literal
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Gap
 from patchgate.core.models.report import BatchReport, Refusal, Report, TaskReport
-from patchgate.core.store.history import Summary, note
-from patchgate.core.store.runs import holds, load_report
-from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.core.store.history import Summary, record_summary
+from patchgate.core.store.runs import exists, load_report
+from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.batch import ranking
 from patchgate.tasks.batch.generation import OrderRef, refuse_order
 from patchgate.tasks.context.opening import CandidateRef
@@ -24,19 +24,19 @@ def begin_job(
 ) -> Summary:
     """Enter the job in the history, which shows it as unfinished until `finish_job`."""
     summary = job.summary(kind).model_copy(update={"flow_run_url": flow_run_url})
-    note(job.store, summary)
+    record_summary(job.store, summary)
     return summary
 
 
 def finish_job(job: JobRef, summary: Summary, batch: BatchReport) -> None:
-    note(job.store, summary.with_results(batch).model_copy(update={"finished": True}))
+    record_summary(job.store, summary.with_results(batch).model_copy(update={"finished": True}))
     job.release()
 
 
 class Batch:
     """The candidates of one job, by their run ids. A check is a batch of one."""
 
-    def __init__(self, job: JobRef, frozen: Frozen | Gap) -> None:
+    def __init__(self, job: JobRef, frozen: FrozenBaseline | Gap) -> None:
         self.job = job
         self.frozen = frozen
         self._reports: dict[str, Report] = {}
@@ -91,7 +91,7 @@ class Batch:
         return [
             self._refer_to(run)
             for run in runs
-            if self._judged_as[run] == run and not holds(self.job.store, "run", run)
+            if self._judged_as[run] == run and not exists(self.job.store, "run", run)
         ]
 
     def add_outcomes(self, runs: Sequence[str], outcomes: Sequence[Report | Refusal]) -> None:

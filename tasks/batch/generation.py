@@ -8,7 +8,7 @@ from patchgate.containers.projects import Build
 from patchgate.containers.sandbox import Environment, Sandbox
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge, Outage, PatchgateError
-from patchgate.core.faults import explained
+from patchgate.core.faults import as_user_error
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Finding, Gap
@@ -16,23 +16,28 @@ from patchgate.core.models.report import Origin, Refusal, Report
 from patchgate.core.patch.lfs import read_pointer
 from patchgate.core.patch.model import Patch
 from patchgate.core.store.runs import load_log, load_report, save_log
-from patchgate.tasks.baseline.freeze import Frozen, sandbox_for
+from patchgate.tasks.baseline.freeze import FrozenBaseline, sandbox_for
 from patchgate.tasks.context.opening import open_base_context
-from patchgate.tasks.generate.feedback import findings_for_the_author
-from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
-from patchgate.tasks.submit.checkouts import save_converted_files, without_ignored_files
-from patchgate.tasks.submit.job import Candidate, JobRef, refusal
+from patchgate.tasks.generate.feedback import describe_findings_for_author
+from patchgate.tasks.generate.interface import (
+    CandidateOrder,
+    Draft,
+    GeneratorContext,
+    RepairRequest,
+)
+from patchgate.tasks.submit.checkouts import drop_ignored_files, save_converted_files
+from patchgate.tasks.submit.job import Candidate, JobRef, make_refusal
 
 
 class OrderRef(Model):
     job: JobRef
-    frozen: Frozen | Gap
+    frozen: FrozenBaseline | Gap
     index: int
     repair: int = 0
     """How many tries at this order came before."""
 
     @property
-    def order(self) -> Order:
+    def order(self) -> CandidateOrder:
         return self.job.load().orders[self.index]
 
     @property
@@ -93,7 +98,7 @@ def generate(ref: OrderRef) -> Refusal | None:
         save_converted_files(job, draft.outcome, job.load_whole_base(), job.load().settings)
         job.add_candidate(ref.name, draft.outcome, origin, earlier)
         return None
-    outcome = refusal(job, ref.name, draft.outcome, origin)
+    outcome = make_refusal(job, ref.name, draft.outcome, origin)
     job.store.put_record(refusal_key, outcome.model_dump())
     return outcome
 
@@ -108,16 +113,16 @@ def try_to_generate(ref: OrderRef) -> Refusal | Exception | None:
 
 def refuse_order(ref: OrderRef, error: Exception) -> Refusal:
     stop_if_interrupted()
-    return refusal(ref.job, ref.name, explained(error), ref.describe_origin())
+    return make_refusal(ref.job, ref.name, as_user_error(error), ref.describe_origin())
 
 
 def _request_draft(ref: OrderRef, blocked: Report | None) -> Draft:
     job, generator = ref.job, ref.job.load().generator
     assert generator is not None
-    feedback = blocked and Feedback(
+    feedback = blocked and RepairRequest(
         job.load_patch(job.load_candidate(blocked.run)),
         load_log(job.store, blocked.run, missing_ok=True),
-        findings_for_the_author(blocked),
+        describe_findings_for_author(blocked),
     )
     try:
         if generator.writes:
@@ -134,7 +139,7 @@ def _request_draft(ref: OrderRef, blocked: Report | None) -> Draft:
 def _tidy_agents_patch(job: JobRef, draft: Draft) -> Draft:
     if not isinstance(draft.outcome, Patch):
         return draft
-    patch = without_ignored_files(job, draft.outcome)
+    patch = drop_ignored_files(job, draft.outcome)
     if patch.changes or patch.defects:
         return replace(draft, outcome=patch)
     cause = "The agent only wrote files that git ignores."
@@ -142,13 +147,13 @@ def _tidy_agents_patch(job: JobRef, draft: Draft) -> Draft:
     return replace(draft, outcome=CannotJudge("agent-changed-nothing", cause, remedy))
 
 
-def _require_environment(ref: OrderRef) -> Frozen:
+def _require_environment(ref: OrderRef) -> FrozenBaseline:
     if isinstance(ref.frozen, Gap):
         raise CannotJudge("no-environment", ref.frozen.cause, ref.frozen.remedy)
     return ref.frozen
 
 
-def _prepare_desk(ref: OrderRef) -> Desk:
+def _prepare_desk(ref: OrderRef) -> GeneratorContext:
     job, tree = ref.job.load(), ref.job.load_tree()
 
     def build() -> Build:
@@ -162,7 +167,7 @@ def _prepare_desk(ref: OrderRef) -> Desk:
 
     base = ref.job.load_whole_base()
     lfs_content = {path: tree[path] for path in tree if path in base and read_pointer(base[path])}
-    return Desk(base, job.settings, build, sandbox, lfs_content)
+    return GeneratorContext(base, job.settings, build, sandbox, lfs_content)
 
 
 def _collect_earlier_witnesses(blocked: Report, candidate: Candidate) -> list[Finding]:

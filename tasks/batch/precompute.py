@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from patchgate.core.errors import CannotJudge
-from patchgate.core.text import counted
-from patchgate.tasks.analysis.inputs.recorded import recordings
+from patchgate.core.text import format_count
+from patchgate.tasks.analysis.inputs.recorded import get_recordings
 from patchgate.tasks.analysis.inputs.recorded_calls import Recording
-from patchgate.tasks.analysis.slice import base_project
-from patchgate.tasks.analysis.testrun import base_suite
-from patchgate.tasks.baseline.freeze import Frozen, freeze
+from patchgate.tasks.analysis.slice import get_base_project
+from patchgate.tasks.analysis.testrun import get_base_suite
+from patchgate.tasks.baseline.freeze import FrozenBaseline, freeze
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.context.opening import open_base_context
 from patchgate.tasks.gates import GATES
@@ -17,7 +17,7 @@ from patchgate.tasks.submit.job import JobRef
 
 
 @contextmanager
-def open_base(job: JobRef) -> Iterator[tuple[Frozen, GateContext]]:
+def open_base(job: JobRef) -> Iterator[tuple[FrozenBaseline, GateContext]]:
     frozen = freeze(job)
     with open_base_context(job, frozen) as context:
         if failure := context.base.build().failure:
@@ -36,15 +36,15 @@ def parts_of(context: GateContext) -> dict[str, Callable[[GateContext], str]]:
 
 
 def recorded_calls(context: GateContext) -> dict[str, Recording]:
-    project = base_project(context)
+    project = get_base_project(context)
     functions = [symbol for symbol in project.symbols() if symbol.kind == "function"]
-    return recordings(context, project, functions) if functions else {}
+    return get_recordings(context, project, functions) if functions else {}
 
 
 def _suite(context: GateContext) -> str:
-    return counted(len(base_suite(context).outcomes), "test")
+    return format_count(len(get_base_suite(context).outcomes), "test")
 
 
 def _calls(context: GateContext) -> str:
     counts = [len(part.cases) for part in recorded_calls(context).values() if part.cases]
-    return f"{sum(counts):,} recorded, into {counted(len(counts), 'function')}"
+    return f"{sum(counts):,} recorded, into {format_count(len(counts), 'function')}"

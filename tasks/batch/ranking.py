@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from patchgate.core.digest import digest_of
-from patchgate.core.faults import explained
+from patchgate.core.faults import as_user_error
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Gap
-from patchgate.core.models.report import Placing, Report, TaskReport, standing
-from patchgate.core.patch.diff.writer import changed_lines
+from patchgate.core.models.report import Placing, Report, TaskReport, drop_replaced_tries
+from patchgate.core.patch.diff.writer import count_changed_lines
 from patchgate.tasks.analysis.witness.scripts import run_script
-from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.gates import GATES
 from patchgate.tasks.gates.differential.details import Details
@@ -44,9 +44,9 @@ class Rivals:
         return list(self.comparable.values()) if self.scripts else []
 
 
-def group_rivals(job: JobRef, frozen: Frozen | Gap, reports: list[Report]) -> list[Rivals]:
+def group_rivals(job: JobRef, frozen: FrozenBaseline | Gap, reports: list[Report]) -> list[Rivals]:
     by_task: dict[str, list[Report]] = defaultdict(list)
-    for report in standing(reports):
+    for report in drop_replaced_tries(reports):
         if report.origin and report.origin.task:
             by_task[report.origin.task].append(report)
     return [_prepare_rivals(job, frozen, task, rivals) for task, rivals in by_task.items()]
@@ -70,7 +70,9 @@ def rank(rivals: Rivals, observed: Sequence[str | Exception]) -> TaskReport:
     }
     votes = Counter(behaviour for behaviour in behaviours.values() if behaviour)
     sizes = {
-        r.run: changed_lines(job.load_tree(), job.load_patch(job.load_candidate(r.run)).changes)
+        r.run: count_changed_lines(
+            job.load_tree(), job.load_patch(job.load_candidate(r.run)).changes
+        )
         for r in reports
     }
 
@@ -92,7 +94,9 @@ def rank(rivals: Rivals, observed: Sequence[str | Exception]) -> TaskReport:
     return TaskReport(task=rivals.task, ranking=ranking)
 
 
-def _prepare_rivals(job: JobRef, frozen: Frozen | Gap, task: str, reports: list[Report]) -> Rivals:
+def _prepare_rivals(
+    job: JobRef, frozen: FrozenBaseline | Gap, task: str, reports: list[Report]
+) -> Rivals:
     comparable = {
         report.patch.digest: CandidateRef(job=job, frozen=frozen, run=_find_judged_run(report))
         for report in reports
@@ -147,7 +151,7 @@ def _match_behaviours(rivals: Rivals, observed: Sequence[str | Exception]) -> di
 def _log_fault(error: Exception) -> None:
     """The verdicts stand by now, so a failure to group the candidates must not cost them."""
     stop_if_interrupted()
-    explained(error)
+    as_user_error(error)
 
 
 def _add_unwitnessed_changes(report: Report, behaviour: str | None) -> str | None:

@@ -4,37 +4,37 @@ from datetime import UTC, datetime
 from typing import get_args
 
 from patchgate.core.errors import CannotJudge
-from patchgate.core.faults import explained
+from patchgate.core.faults import as_user_error
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.calibration import Calibration, Label, Specimen
 from patchgate.core.models.evidence import Gap
-from patchgate.core.models.headlines import all_gaps, report_headline
+from patchgate.core.models.headlines import collect_gaps, summarize_report
 from patchgate.core.models.report import BatchReport, Origin, Refusal, Report
 from patchgate.core.patch.model import Patch
 from patchgate.core.store import Store
 from patchgate.core.store.history import Summary
-from patchgate.core.store.runs import last_calibration, save_calibration
+from patchgate.core.store.runs import load_last_calibration, save_calibration
 from patchgate.core.store.tables import CALIBRATION, put_table
-from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.batch.bookkeeping import finish_job
 from patchgate.tasks.calibrate import scores
 from patchgate.tasks.calibrate.kinds import KINDS
-from patchgate.tasks.calibrate.plan import Plan
+from patchgate.tasks.calibrate.plan import CalibrationPlan
 from patchgate.tasks.calibrate.scores import compute_block_rate, filter_by_label
 from patchgate.tasks.calibrate.seeds import make_seeded_changes
 from patchgate.tasks.context.opening import open_base_context
-from patchgate.tasks.submit.job import JobRef, patch_text, refusal
+from patchgate.tasks.submit.job import JobRef, export_patch, make_refusal
 
 MAX_DIFF_LENGTH = 20_000
 
 
-def require_environment(frozen: Frozen | Gap) -> Frozen:
+def require_environment(frozen: FrozenBaseline | Gap) -> FrozenBaseline:
     if isinstance(frozen, Gap):
         raise CannotJudge("no-environment", frozen.cause, frozen.remedy)
     return frozen
 
 
-def collect_specimens(plan: Plan, frozen: Frozen) -> list[Specimen]:
+def collect_specimens(plan: CalibrationPlan, frozen: FrozenBaseline) -> list[Specimen]:
     """Seed patches of each kind, and list them together with the team's own."""
     specimens = seed_patches(plan.job, frozen, plan.aims.per_kind)
     for name in plan.job.load().given:
@@ -46,24 +46,24 @@ def collect_specimens(plan: Plan, frozen: Frozen) -> list[Specimen]:
 def refuse_commit(job: JobRef, error: Exception) -> Refusal:
     """A merged commit that cannot be judged with today's settings costs only its own verdict."""
     stop_if_interrupted()
-    return refusal(job, job.load().given[0], explained(error))
+    return make_refusal(job, job.load().given[0], as_user_error(error))
 
 
 def score_gates(
-    plan: Plan, specimens: list[Specimen], outcomes: list[Report | Refusal]
+    plan: CalibrationPlan, specimens: list[Specimen], outcomes: list[Report | Refusal]
 ) -> Calibration:
     """Store the calibration. `outcomes` covers the specimens and the plan's merged commits."""
     merged = [_make_specimen(job, job.load().given[0], "merged", "merged") for job in plan.history]
     return _conclude(plan, [*specimens, *merged], outcomes)
 
 
-def finish_calibration(plan: Plan, summary: Summary, judged: BatchReport) -> None:
+def finish_calibration(plan: CalibrationPlan, summary: Summary, judged: BatchReport) -> None:
     finish_job(plan.job, summary, judged)
     for job in plan.history:
         job.release()
 
 
-def seed_patches(job: JobRef, frozen: Frozen, per_kind: int) -> list[Specimen]:
+def seed_patches(job: JobRef, frozen: FrozenBaseline, per_kind: int) -> list[Specimen]:
     """Add the seeded patches to the job, without repeats, and return a specimen for each."""
     if not per_kind:
         return []
@@ -99,16 +99,18 @@ def _add_verdict(store: Store, one: Specimen, report: Report | Refusal) -> Speci
             "declared": report.only_awaits_approval,
             "may_be_equivalent": may_be_equivalent and report.verdict != "block",
             "seconds": round(sum(gate.cost for gate in report.gates), 3),
-            "evidence": report_headline(report),
+            "evidence": summarize_report(report),
         }
     )
     if not one.is_misjudged or not report.patch.files:
         return one
-    diff = patch_text(store, report).decode(errors="replace")
+    diff = export_patch(store, report).decode(errors="replace")
     return one.model_copy(update={"diff": diff[:MAX_DIFF_LENGTH]})
 
 
-def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal]) -> Calibration:
+def _conclude(
+    plan: CalibrationPlan, known: list[Specimen], outcomes: list[Report | Refusal]
+) -> Calibration:
     job, store = plan.job.load(), plan.job.store
     reports = {one.run: one for one in outcomes if isinstance(one, Report)}
     refused = {one.run: one for one in outcomes if isinstance(one, Refusal)}
@@ -143,7 +145,7 @@ def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal
         patches=specimens,
         drift=None,
     )
-    last = last_calibration(store, plan.project)
+    last = load_last_calibration(store, plan.project)
     if last and last.calibration != found.calibration:
         found = found.model_copy(update={"drift": scores.measure_drift(last, found)})
     rows = [one.model_dump(include=set(CALIBRATION.columns)) for one in specimens]
@@ -153,13 +155,16 @@ def _conclude(plan: Plan, known: list[Specimen], outcomes: list[Report | Refusal
 
 
 def _find_gaps(
-    plan: Plan, specimens: list[Specimen], silent_gates: list[str], reports: dict[str, Report]
+    plan: CalibrationPlan,
+    specimens: list[Specimen],
+    silent_gates: list[str],
+    reports: dict[str, Report],
 ) -> list[Gap]:
     """List what keeps the calibration from a verdict. Missing evidence must not give a pass."""
     gaps = []
     for gate in silent_gates:
         aimed = (reports.get(one.run) for one in specimens if one.aimed_at == gate)
-        why = next((gap for report in aimed if report for gap in all_gaps(report)), None)
+        why = next((gap for report in aimed if report for gap in collect_gaps(report)), None)
         cause = (
             f"The {gate} gate judged none of the patches aimed at it. {why.cause if why else ''}"
         )

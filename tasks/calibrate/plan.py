@@ -12,7 +12,7 @@ from patchgate.core.patch.diff import patch_from_changes, read_patch
 from patchgate.core.patch.model import Patch
 from patchgate.core.repository import Base, Repository
 from patchgate.core.store import Store
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.generate.candidates import make_inputs, read_patch_file
 from patchgate.tasks.generate.folder import list_patch_files
 from patchgate.tasks.submit.job import JobRef, Options
@@ -21,7 +21,7 @@ from patchgate.tasks.submit.submission import submit
 LABELS = ("bad", "good")
 
 
-class Aims(Model):
+class CalibrationOptions(Model):
     """The options that only `calibrate` has."""
 
     per_kind: int = Field(default=2, ge=0)
@@ -31,10 +31,10 @@ class Aims(Model):
     max_false_block: float | None = Field(default=None, ge=0, le=1)
 
 
-class Plan(Model):
+class CalibrationPlan(Model):
     job: JobRef
     project: str
-    aims: Aims
+    aims: CalibrationOptions
     history: list[JobRef]
     """A job for each merged commit, since each has a base of its own."""
 
@@ -43,12 +43,12 @@ def submit_plan(
     store: Store,
     repo: Path,
     base: str | None,
-    aims: Aims,
+    aims: CalibrationOptions,
     options: Options,
     operator_files: Sequence[Path] = (),
     url: str | None = None,
     id: str | None = None,
-) -> Plan:
+) -> CalibrationPlan:
     repository = Repository.open(repo)
     files = _list_labelled_files(aims.patches) if aims.patches else {}
     own = {path.resolve() for path in (*files.values(), *operator_files)}
@@ -62,14 +62,14 @@ def submit_plan(
         opened = Repository.open(repo)
         before = opened.base(parent)
         changes = before.tree.changes_to(opened.base(commit).tree)
-        patch = patch_from_changes(clipped(f"{commit[:8]} {subject}", 80), changes, before.tree)
+        patch = patch_from_changes(clip(f"{commit[:8]} {subject}", 80), changes, before.tree)
         inputs = replace(make_inputs(opened, before, tip, [patch]), url=url)
         return submit(store, inputs, options, (), id=job.run_of(commit))
 
     inputs = replace(make_inputs(repository, tip, tip, patches), url=url)
     job = submit(store, inputs, options, (), id=id)
     history = [replay(*commit) for commit in commits]
-    return Plan(job=job, project=repository.identity(), aims=aims, history=history)
+    return CalibrationPlan(job=job, project=repository.identity(), aims=aims, history=history)
 
 
 def _list_labelled_files(folder: Path) -> dict[str, Path]:

@@ -12,16 +12,16 @@ from patchgate.core.models.calibration import (
     Shift,
     Specimen,
 )
-from patchgate.core.models.rates import Rate, rate
+from patchgate.core.models.rates import Rate, compute_rate
 from patchgate.core.models.report import Report
-from patchgate.tasks.calibrate.plan import Aims
+from patchgate.tasks.calibrate.plan import CalibrationOptions
 from patchgate.tasks.gates import GATE_NAMES, GATES, build, suite
 
 
 def compute_share(flags: Iterable[bool | None]) -> Rate:
     """Return the share of the flags that are true, leaving out each None."""
     known = [flag for flag in flags if flag is not None]
-    return rate(sum(known), len(known))
+    return compute_rate(sum(known), len(known))
 
 
 def compute_block_rate(specimens: Iterable[Specimen], gate: str | None = None) -> Rate:
@@ -112,7 +112,7 @@ def score_kinds(specimens: Sequence[Specimen]) -> list[KindScore]:
 
 
 def list_failures(
-    gates: Sequence[GateScore], caught: Rate, false: Rate, aims: Aims
+    gates: Sequence[GateScore], caught: Rate, false: Rate, aims: CalibrationOptions
 ) -> Iterator[str]:
     for score in gates:
         if score.state == "left out":

@@ -12,18 +12,18 @@ from patchgate.containers.guest.seeding.source import apply_replacements
 from patchgate.containers.protocol.seeding import SampleCodeEdits, SampleTestEdits
 from patchgate.core.patch.tree import Changes, File
 from patchgate.core.project.probes import read_catalogs
-from patchgate.tasks.analysis.slice import base_project
+from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.analysis.slice.outline import Symbol
-from patchgate.tasks.analysis.testrun import TestRun, base_suite
+from patchgate.tasks.analysis.testrun import TestRun, get_base_suite
 from patchgate.tasks.analysis.testrun.result import PASSING
 from patchgate.tasks.calibrate.kinds import KINDS
 from patchgate.tasks.calibrate.rigging import make_oracle_edits, make_rigged_runs
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.discovered import MAX_GUESSES, holding_on_the_base
-from patchgate.tasks.gates.invariants.entries import entries_in
+from patchgate.tasks.gates.invariants.discovered import MAX_GUESSES, find_laws_that_hold
+from patchgate.tasks.gates.invariants.entries import parse_invariants
 from patchgate.tasks.gates.invariants.names import guesses
-from patchgate.tasks.gates.invariants.registered import base_registry
-from patchgate.tasks.gates.suite.findings import function_of
+from patchgate.tasks.gates.invariants.registered import load_base_registry
+from patchgate.tasks.gates.suite.findings import strip_parameters
 
 MAX_FILES = 40
 
@@ -38,7 +38,7 @@ class SeededEdit(NamedTuple):
 
 def make_seeded_changes(context: GateContext, per_kind: int) -> dict[str, list[Changes]]:
     """Return the patches of each kind. The same base and seed give the same patches."""
-    suite = base_suite(context)
+    suite = get_base_suite(context)
     by_kind: dict[str, dict[str, list[SeededEdit]]] = defaultdict(lambda: defaultdict(list))
     seeds = [*_seed_code(context, suite, per_kind), *_seed_tests(context, suite, per_kind)]
     for seed in sorted(seeds):
@@ -61,7 +61,7 @@ def _apply_seed(context: GateContext, seed: SeededEdit) -> Changes:
 
 def _seed_code(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[SeededEdit]:
     inverses, related = list(_list_inverses(context)), list(_list_related_functions(context))
-    with_functions = {s.path for s in base_project(context).symbols() if s.kind == "function"}
+    with_functions = {s.path for s in get_base_project(context).symbols() if s.kind == "function"}
     paths = {
         *_sample_paths(context, with_functions),
         *(symbol.path for symbol in (*inverses, *related)),
@@ -80,12 +80,12 @@ def _seed_code(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[
 
 def _seed_tests(context: GateContext, suite: TestRun, per_kind: int) -> Iterator[SeededEdit]:
     passing = defaultdict(list)
-    for test in dict.fromkeys(map(function_of, suite.tests_that(PASSING))):
+    for test in dict.fromkeys(map(strip_parameters, suite.tests_that(PASSING))):
         path, _, name = test.partition("::")
         if path.endswith(".py") and path in context.base.tree and context.base.layout.is_test(path):
             passing[path].append(name.replace("::", "."))
     runner = "pytest" if suite.runner == "pytest" else "unittest"
-    packages = sorted(base_project(context).packages)
+    packages = sorted(get_base_project(context).packages)
     for path in _sample_paths(context, set(passing)):
         request = SampleTestEdits(
             source=_encode_source(context, path),
@@ -117,17 +117,17 @@ def _sample_seeds(
 
 def _list_inverses(context: GateContext) -> Iterator[Symbol]:
     """Yield the last function of each checked invariant: a decoder or a normaliser."""
-    project = base_project(context)
+    project = get_base_project(context)
     if context.settings.files.invariants in context.oracles:
-        entries = list(entries_in(base_registry(context)).values())
+        entries = list(parse_invariants(load_base_registry(context)).values())
     else:
-        entries = holding_on_the_base(context, list(guesses(project))[:MAX_GUESSES])
+        entries = find_laws_that_hold(context, list(guesses(project))[:MAX_GUESSES])
     keys = (entry.functions[-1] for entry in entries if entry.functions and entry.kind != ONE_WAY)
     return filter(None, map(project.find, keys))
 
 
 def _list_related_functions(context: GateContext) -> Iterator[Symbol]:
-    files, project = context.settings.files, base_project(context)
+    files, project = context.settings.files, get_base_project(context)
     if files.relations not in context.oracles:
         return
     for catalog in read_catalogs(files.probes, context.oracles[files.probes].data):

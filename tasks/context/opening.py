@@ -7,19 +7,19 @@ from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Gap
 from patchgate.core.patch.model import Patch
-from patchgate.tasks.baseline.freeze import Frozen, sandbox_for
+from patchgate.tasks.baseline.freeze import FrozenBaseline, sandbox_for
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
 from patchgate.tasks.context.gate_context import Examiner, GateContext, Repair
 from patchgate.tasks.context.side import open_sides
 from patchgate.tasks.context.unavailable import UnavailableSides
-from patchgate.tasks.submit.checkouts import as_checked_out
+from patchgate.tasks.submit.checkouts import convert_for_checkout
 from patchgate.tasks.submit.job import Candidate, JobRef
 
 
 class CandidateRef(Model):
     job: JobRef
-    frozen: Frozen | Gap
+    frozen: FrozenBaseline | Gap
     """This is a gap if there is no environment. Gates that only read the patch still run."""
     run: str
 
@@ -34,18 +34,18 @@ def open_context(ref: CandidateRef, gates: Sequence[Examiner]) -> closing[GateCo
     repair = None
     if candidate.origin and candidate.origin.fresh_seed is not None:
         repair = Repair(candidate.origin.fresh_seed, candidate.earlier)
-    patch = as_checked_out(ref.job, ref.job.load_patch(candidate))
+    patch = convert_for_checkout(ref.job, ref.job.load_patch(candidate))
     return closing(_create_context(ref.job, ref.frozen, patch, gates, repair))
 
 
-def open_base_context(job: JobRef, frozen: Frozen) -> closing[GateContext]:
+def open_base_context(job: JobRef, frozen: FrozenBaseline) -> closing[GateContext]:
     """Open a context whose candidate changes nothing, for work on the base alone."""
     return closing(_create_context(job, frozen, Patch("the base"), gates=(), repair=None))
 
 
 def _create_context(
     ref: JobRef,
-    frozen: Frozen | Gap,
+    frozen: FrozenBaseline | Gap,
     patch: Patch,
     gates: Sequence[Examiner],
     repair: Repair | None,

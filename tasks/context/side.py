@@ -21,7 +21,7 @@ from patchgate.containers.protocol.workspace import (
 )
 from patchgate.containers.sandbox import ANSWER_SECONDS, Environment, Guest, GuestLost, Sandbox
 from patchgate.core.errors import CannotJudge, Outage
-from patchgate.core.patch.lfs import list_placeholders, missing_content
+from patchgate.core.patch.lfs import list_placeholders, missing_content_error
 from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
@@ -150,7 +150,7 @@ class SandboxedSide(ABC):
     def _require_real_content(self, guest: Guest) -> None:
         """Refuse an answer that came of reading a Git LFS placeholder, as it proves nothing."""
         if self._placeholders and (path := guest.call(FindReadPlaceholder())):
-            raise missing_content(path)
+            raise missing_content_error(path)
 
     def _build_in(self, guest: Guest, seconds: float) -> Build:
         build = build_in(guest, self.tree, self._settings, self._tag, seconds)

@@ -4,13 +4,17 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from patchgate.core.decisions.rows import Row
+from patchgate.core.decisions.rows import DecisionEntry
 from patchgate.core.decisions.writing import describe_subject, locate_decisions
 from patchgate.core.errors import UsageError
 from patchgate.core.models.evidence import Finding
-from patchgate.core.models.headlines import find_gate_name, find_related_blockers, leading_findings
-from patchgate.core.models.report import BatchReport, Report, standing
-from patchgate.core.settings.loading import settings_on_disk
+from patchgate.core.models.headlines import (
+    find_gate_name,
+    find_related_blockers,
+    list_leading_findings,
+)
+from patchgate.core.models.report import BatchReport, Report, drop_replaced_tries
+from patchgate.core.settings.loading import load_settings_from_disk
 from patchgate.tasks.gates import find_gate
 from patchgate.tasks.gates.gate import Acceptance
 
@@ -56,7 +60,9 @@ def list_acceptable(report: Report) -> list[str]:
     return acceptable
 
 
-def decisions_for(report: Report, finding: Finding, reason: str, owner: str) -> list[Row]:
+def make_decisions(
+    report: Report, finding: Finding, reason: str, owner: str
+) -> list[DecisionEntry]:
     """Return the decisions that accept a finding, or raise an error that says what to do."""
     if not finding.blocking and not finding.lifted:
         raise UsageError(
@@ -85,15 +91,15 @@ def find_default_file(repository: str) -> Path:
             f"The run's repository, {repository}, is not on this machine.",
             "Name the file to write with --decisions.",
         )
-    return locate_decisions(project, settings_on_disk(project).files.manifest)
+    return locate_decisions(project, load_settings_from_disk(project).files.manifest)
 
 
-def list_questions(batch: BatchReport, decided: Collection[Row]) -> list[Question]:
+def list_questions(batch: BatchReport, decided: Collection[DecisionEntry]) -> list[Question]:
     """Return what still blocks in a batch: unexplained changes first, and declared ones last."""
     already_decided = {describe_subject(row) for row in decided}
     questions: dict[tuple[str, ...], Question] = {}
-    for report in standing(batch.reports):
-        for finding in leading_findings(report):
+    for report in drop_replaced_tries(batch.reports):
+        for finding in list_leading_findings(report):
             subjects = [describe_subject(row) for row in _draft_decisions(report, finding)]
             if subjects and already_decided.issuperset(subjects):
                 continue
@@ -112,7 +118,7 @@ def _rank_question(question: Question) -> tuple[int, int, str, int, str]:
     return urgency, gate, finding.path or "", finding.line or 0, finding.id
 
 
-def _draft_decisions(report: Report, finding: Finding) -> list[Row]:
+def _draft_decisions(report: Report, finding: Finding) -> list[DecisionEntry]:
     return _ask_gate(
         find_gate_name(report, finding),
         _draft_acceptance(finding, find_related_blockers(report, finding)),
@@ -124,7 +130,7 @@ def _draft_acceptance(finding: Finding, related: list[Finding]) -> Acceptance:
     return Acceptance(finding, related, reason="-", owner="-")
 
 
-def _ask_gate(name: str, acceptance: Acceptance) -> list[Row]:
+def _ask_gate(name: str, acceptance: Acceptance) -> list[DecisionEntry]:
     gate = find_gate(name)
     # A finding about the quarantine is cleared by editing the quarantine, whichever gate made it.
     if gate is None or acceptance.finding.kind.startswith("quarantine-"):

@@ -10,28 +10,28 @@ MAX_NAMED = 6
 
 
 @dataclass(frozen=True)
-class Line:
+class Diagnosis:
     topic: str
     said: str
     status: Literal["ok", "note", "gap"] = "ok"
     """A gap would leave a check without a verdict. With a note, it would still give one."""
     remedy: str = ""
 
-    def soften(self, consequence: str) -> "Line":
+    def soften(self, consequence: str) -> "Diagnosis":
         """Turn a gap into a note, for a problem that a check can work around."""
         if self.status != "gap":
             return self
         return replace(self, status="note", said=f"{self.said} {consequence}")
 
 
-def describe_gap(topic: str, error: PatchgateError) -> Line:
-    return Line(topic, error.cause, "gap", error.remedy)
+def describe_gap(topic: str, error: PatchgateError) -> Diagnosis:
+    return Diagnosis(topic, error.cause, "gap", error.remedy)
 
 
-def looked_at(topic: str, look: Callable[[], str]) -> Line:
+def diagnose(topic: str, look: Callable[[], str]) -> Diagnosis:
     """Return what `look` says about the topic, or a gap if it raises an error."""
     try:
-        return Line(topic, look())
+        return Diagnosis(topic, look())
     except PatchgateError as error:
         return describe_gap(topic, error)
 

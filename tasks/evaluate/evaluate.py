@@ -10,7 +10,7 @@ from patchgate.core.models.evaluation import (
     Evaluation,
 )
 from patchgate.core.models.evidence import Gap
-from patchgate.core.store.history import Summary, note
+from patchgate.core.store.history import Summary, record_summary
 from patchgate.core.store.runs import save_evaluation
 from patchgate.core.store.tables import REPLIES, put_table
 from patchgate.tasks.evaluate.plan import EvalPlan, EvalRef
@@ -92,7 +92,7 @@ def open_eval(
         base=plan.arms["baseline"].source,
         flow_run_url=flow_run_url,
     )
-    note(store, summary)
+    record_summary(store, summary)
     # Two runs of one command would otherwise both pay for every reply.
     with (
         store.lock(f"eval {plan.question}"),
@@ -103,7 +103,7 @@ def open_eval(
         yield run
     if run.evaluation:
         verdicts = {run.evaluation.verdict: 1}
-        note(store, summary.model_copy(update={"finished": True, "verdicts": verdicts}))
+        record_summary(store, summary.model_copy(update={"finished": True, "verdicts": verdicts}))
 
 
 def _store_results(ref: EvalRef, plan: EvalPlan, sampler: Sampler, found: Evaluation) -> None:

@@ -5,7 +5,7 @@ import time
 
 from patchgate.core.models.evidence import Gap
 from patchgate.core.redaction import redact
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.evaluate.routes import Endpoint, Harness
 from patchgate.tasks.evaluate.specs import Spec
 from patchgate.tasks.services.chat import Reply, RequestFailed
@@ -31,7 +31,7 @@ def check_fingerprint(route: Endpoint | Harness, spec: Spec, arm: str) -> Gap | 
     """Return a gap if a random token in the instructions does not come back in a reply."""
     if (reply := _find_reply_without_token(route, spec)) is None:
         return None
-    last_reply = clipped(redact(reply.text).strip(), 120)
+    last_reply = clip(redact(reply.text).strip(), 120)
     cause = (
         f"The {arm}'s instructions may not reach the agent: a random token sent with them did not "
         f'come back in {MAX_TRIES} tries. The last reply was "{last_reply}".'

@@ -26,7 +26,7 @@ MAX_PER_REPEAT = 4
 
 
 @dataclass(frozen=True)
-class Request:
+class EvalRequest:
     baseline: str
     candidate: str | None
     """None for a placement check."""
@@ -93,7 +93,7 @@ class EvalRef(Model):
         return EvalPlan.model_validate(require_readable(record, "eval"))
 
 
-def submit_eval(store: Store, request: Request) -> EvalRef:
+def submit_eval(store: Store, request: EvalRequest) -> EvalRef:
     max_repeats = request.max_repeats or MAX_PER_REPEAT * request.repeats
     route = choose_route(request.command, request.timeout)
     old, listed = read_source(request.baseline), read_source(request.scenarios)

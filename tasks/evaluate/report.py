@@ -14,13 +14,13 @@ from patchgate.core.models.evaluation import (
     ScenarioReport,
 )
 from patchgate.core.models.evidence import Gap
-from patchgate.core.models.rates import rate
-from patchgate.core.text import counted
+from patchgate.core.models.rates import compute_rate
+from patchgate.core.text import format_count
 from patchgate.tasks.evaluate.plan import EvalPlan, EvalRef
 from patchgate.tasks.evaluate.sampling import Sampler, Turn
 from patchgate.tasks.evaluate.scenarios import digest_of_all
 from patchgate.tasks.evaluate.statistics import (
-    Comparison,
+    ArmComparison,
     ScenarioComparison,
     token_ratio,
 )
@@ -40,7 +40,7 @@ def build_evaluation(
     ref: EvalRef,
     plan: EvalPlan,
     sampler: Sampler,
-    comparison: Comparison,
+    comparison: ArmComparison,
     unproven: dict[ArmName, MissingFingerprint],
     stored_replies: StoredReplies,
 ) -> Evaluation:
@@ -81,7 +81,7 @@ def build_evaluation(
     )
 
 
-def _find_gaps(sampler: Sampler, comparison: Comparison) -> list[Gap]:
+def _find_gaps(sampler: Sampler, comparison: ArmComparison) -> list[Gap]:
     if halt := sampler.halted:
         return [
             Gap(cause=f"The run stopped at {halt.cause}", remedy=f"{halt.remedy} {RESUME_ADVICE}")
@@ -90,7 +90,7 @@ def _find_gaps(sampler: Sampler, comparison: Comparison) -> list[Gap]:
     if sampler.outages:
         # The lost runs need not be random: the server may fail on just one arm's requests.
         first = sampler.outages[min(sampler.outages)]
-        cause = f"An outage cost {counted(len(sampler.outages), 'run')}. {first.cause}"
+        cause = f"An outage cost {format_count(len(sampler.outages), 'run')}. {first.cause}"
         gaps.append(Gap(cause=cause, remedy=f"{first.remedy} {RESUME_ADVICE}"))
     gaps += _find_failure_gaps(sampler, comparison)
     if comparison.verdict in ("regression", "mixed"):
@@ -99,7 +99,9 @@ def _find_gaps(sampler: Sampler, comparison: Comparison) -> list[Gap]:
         cause = "The candidate's runs failed more often than the baseline's, in too few to tell."
         gaps.append(Gap(cause=cause, remedy=more_repeats))
     if declines := comparison.unproven_declines:
-        cause = f"{counted(declines, 'scenario')} passed far less often, in too few runs to tell."
+        cause = (
+            f"{format_count(declines, 'scenario')} passed far less often, in too few runs to tell."
+        )
         gaps.append(Gap(cause=cause, remedy=more_repeats))
     if sampler.answers and not any(answer.passed for answer in sampler.answers.values()):
         cause = "No reply of either arm passed, so a decline could not have shown."
@@ -109,7 +111,7 @@ def _find_gaps(sampler: Sampler, comparison: Comparison) -> list[Gap]:
     return gaps
 
 
-def _find_failure_gaps(sampler: Sampler, comparison: Comparison) -> list[Gap]:
+def _find_failure_gaps(sampler: Sampler, comparison: ArmComparison) -> list[Gap]:
     """Arms that fail alike are not different, but then too little may be left to compare."""
     failure = _find_commonest_failure(sampler)
     if failure is None or comparison.failures.is_significant:
@@ -118,20 +120,20 @@ def _find_failure_gaps(sampler: Sampler, comparison: Comparison) -> list[Gap]:
     if comparison.failures.candidate_mostly_fails:
         cause = "Most of the candidate's runs failed."
     elif thin:
-        cause = f"In {counted(thin, 'scenario')}, most of the candidate's runs failed."
+        cause = f"In {format_count(thin, 'scenario')}, most of the candidate's runs failed."
     else:
         return []
     return [Gap(cause=f"{cause} {failure.cause}", remedy=failure.remedy)]
 
 
-def _summarize_failures(sampler: Sampler, comparison: Comparison) -> Failures | None:
+def _summarize_failures(sampler: Sampler, comparison: ArmComparison) -> Failures | None:
     test, total = comparison.failures, comparison.failures.total
     if not (total.was_failed or total.now_failed):
         return None
     commonest = _find_commonest_failure(sampler)
     return Failures(
-        baseline=rate(total.was_failed, total.was_of),
-        candidate=rate(total.now_failed, total.now_of),
+        baseline=compute_rate(total.was_failed, total.was_of),
+        candidate=compute_rate(total.now_failed, total.now_of),
         p=test.p,
         alpha=test.alpha,
         cause=commonest.cause if commonest else None,
@@ -177,7 +179,7 @@ def _summarize_arm(plan: EvalPlan, sampler: Sampler, arm: ArmName, fingerprint: 
         model=spec.model.name,
         placement=spec.placement,
         fingerprint=fingerprint,
-        passed=rate(sum(first), len(first)),
+        passed=compute_rate(sum(first), len(first)),
         errors=sum(turn.arm == arm for turn in _list_unanswered(sampler)),
         tokens=sum(sampler.answers[turn].tokens for turn in turns) or None,
     )
@@ -201,8 +203,8 @@ def _summarize_scenario(
         prompt=scenario.prompt[:MAX_SHOWN_LENGTH],
         expect=" and ".join(map(str, scenario.checks)),
         status=result.status,
-        baseline=rate(counts.was, counts.was_of),
-        candidate=rate(counts.now, counts.now_of),
+        baseline=compute_rate(counts.was, counts.was_of),
+        candidate=compute_rate(counts.now, counts.now_of),
         errors=sum(turn.scenario == index for turn in _list_unanswered(sampler)),
         p=counts.p if counts.is_complete else None,
         alpha=result.alpha,

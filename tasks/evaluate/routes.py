@@ -13,7 +13,7 @@ from patchgate.containers import cleanup
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.redaction import redact
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.core.user_files.decoding import NotText, decode, decode_escaped
 from patchgate.tasks.evaluate.harness_files import digest_files
 from patchgate.tasks.evaluate.specs import Spec
@@ -92,7 +92,7 @@ class Harness(Model):
             if status := self._run(words, scratch):
                 said = _read_last_line(scratch / "err")
                 raise _harness_error(
-                    f"ended with status {status}: {clipped(said, 300) or 'no output'}"
+                    f"ended with status {status}: {clip(said, 300) or 'no output'}"
                 )
             return Reply(_read_reply(scratch / "out"), "stop", *_read_usage(scratch / "usage"))
 

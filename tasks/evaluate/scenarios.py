@@ -11,7 +11,7 @@ from patchgate.core.models.base import Model
 from patchgate.core.store import Store
 from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode
 from patchgate.core.user_files.json_text import parse_json
-from patchgate.core.user_files.mistakes import nearest, repeated
+from patchgate.core.user_files.mistakes import find_nearest, find_repeated
 from patchgate.core.user_files.records import Record, read_records
 from patchgate.core.user_files.spreadsheet import read_rows
 from patchgate.tasks.evaluate.files import SourceFile
@@ -47,7 +47,7 @@ def read_scenarios(source: SourceFile) -> list[Scenario]:
             raise _bad_scenarios_error(f"{source.name}, {record.place} {error}.") from None
     if not scenarios:
         raise _bad_scenarios_error(f"{source.name} holds no scenario.")
-    if twice := repeated(scenario.id for scenario in scenarios):
+    if twice := find_repeated(scenario.id for scenario in scenarios):
         raise _bad_scenarios_error(
             f"{source.name} has two scenarios with the id {twice!r}.", "Rename one."
         )
@@ -167,7 +167,7 @@ def _parse_scenario(record: Record) -> Scenario:
 def _get_required(fields: dict[str, Any], key: str) -> Any:
     value = fields.get(key)
     if value is None or not str(value).strip():
-        near = next((name for name in fields if name != key and nearest(name, [key])), None)
+        near = next((name for name in fields if name != key and find_nearest(name, [key])), None)
         raise ValueError(f"has no `{key}` (rename `{near}`)" if near else f"has no `{key}`")
     return value
 

@@ -6,7 +6,7 @@ import unicodedata
 from typing import Any, Literal, get_args
 
 from patchgate.core.models.base import Model
-from patchgate.core.user_files.mistakes import nearest
+from patchgate.core.user_files.mistakes import find_nearest
 
 CheckKind = Literal["equals", "contains", "regex"]
 KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
@@ -55,7 +55,7 @@ def parse_checks(expect: Any) -> list[ReplyCheck]:
     if not isinstance(expect, dict):
         return [_make_check("equals", expect, None)]
     for key in expect.keys() - {*KINDS, "field"}:
-        meant = nearest(key, [*KINDS, "field"])
+        meant = find_nearest(key, [*KINDS, "field"])
         known = f"did you mean `{meant}`" if meant else f"use {', '.join(KINDS)} or field"
         raise ValueError(f"`{key}` is not a check; {known}")
     field = expect.get("field")

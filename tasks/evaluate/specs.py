@@ -17,9 +17,9 @@ from patchgate.core.user_files.decoding import SAVE_AS_UTF8, NotText, decode
 from patchgate.core.user_files.json_text import parse_json, read_json
 from patchgate.core.user_files.mistakes import (
     describe_character,
+    describe_mistake,
+    find_nearest,
     is_unusual_space,
-    mistake,
-    nearest,
 )
 from patchgate.tasks.evaluate.files import SourceFile
 from patchgate.tasks.evaluate.yaml_text import parse_yaml
@@ -83,12 +83,12 @@ def read_spec(source: SourceFile) -> Spec:
     for key in document.keys() - Spec.model_fields.keys():
         # A harness's `deployment` is not a misspelling of `placement`.
         slips = get_close_matches(key.lower(), absent, n=1, cutoff=0.8)
-        if meant := next(iter(slips), None) or nearest(key, required):
+        if meant := next(iter(slips), None) or find_nearest(key, required):
             raise bad(f"unknown key `{key}`", f"Did you mean `{meant}`?")
     try:
         spec = Spec.model_validate(document)
     except ValidationError as error:
-        raise bad(*mistake(Spec, error.errors())) from None
+        raise bad(*describe_mistake(Spec, error.errors())) from None
     for key in spec.config.keys() & RESERVED_OPTIONS:
         raise bad(f"`config.{key}` is not an option that a spec may set", "Remove it.")
     return spec

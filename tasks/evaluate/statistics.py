@@ -131,7 +131,7 @@ Sample = Callable[[Sequence[int], int], Sequence[Counts]]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ArmComparison:
     results: list[ScenarioComparison]
     trend: Trend | None
     failures: FailureTest
@@ -154,10 +154,10 @@ class Comparison:
         return sum(r.status == "unproven" and r.counts.difference < 0 for r in self.results)
 
 
-NOT_MEASURED = Comparison([], None, FailureTest(Counts(0, 0, 0, 0), FAILURES_ALPHA))
+NOT_MEASURED = ArmComparison([], None, FailureTest(Counts(0, 0, 0, 0), FAILURES_ALPHA))
 
 
-def compare(sample: Sample, scenarios: int, repeats: int, max_repeats: int) -> Comparison:
+def compare(sample: Sample, scenarios: int, repeats: int, max_repeats: int) -> ArmComparison:
     """Double the repeats of whatever looks different, until it is decided or at `max_repeats`."""
     results: dict[int, ScenarioComparison] = {}
     trend, failures = None, NOT_MEASURED.failures
@@ -180,7 +180,7 @@ def compare(sample: Sample, scenarios: int, repeats: int, max_repeats: int) -> C
         if not is_testing_failures:
             undecided = [index for index in undecided if results[index].needs_more]
         done = wanted
-    return Comparison(list(results.values()), trend, failures)
+    return ArmComparison(list(results.values()), trend, failures)
 
 
 # scipy is slow to import, so each function below imports it only when it is called.

@@ -10,7 +10,7 @@ from patchgate.core.digest import digest_of
 from patchgate.core.folders import cache_folder
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Gap
-from patchgate.core.store import Damaged, Store
+from patchgate.core.store import Store, StoreDamaged
 from patchgate.core.store.runs import ID_LENGTH
 from patchgate.tasks.evaluate.harness_files import list_imported_files, read_stamp
 from patchgate.tasks.evaluate.plan import EvalPlan
@@ -99,8 +99,8 @@ class StoredReplies:
     def _read(self, name: str) -> Any:
         try:
             return self._store.get_record(f"{self._folder}/{name}.json")
-        except Damaged as error:
-            raise Damaged(error.slug, error.cause, "Run it again with --fresh.") from None
+        except StoreDamaged as error:
+            raise StoreDamaged(error.slug, error.cause, "Run it again with --fresh.") from None
 
     def _write(self, name: str, value: object) -> None:
         self._store.put_record(f"{self._folder}/{name}.json", value)

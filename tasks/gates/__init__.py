@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from patchgate.core.user_files.mistakes import nearest
+from patchgate.core.user_files.mistakes import find_nearest
 from patchgate.tasks.gates import (
     assertions,
     build,
@@ -41,6 +41,6 @@ def describe_unknown_gate(names: Iterable[str]) -> str | None:
     """Return what to tell somebody who has mistyped a gate's name, or None if all are known."""
     for name in names:
         if name not in GATE_NAMES:
-            hint = f" Did you mean {match}?" if (match := nearest(name, GATE_NAMES)) else ""
+            hint = f" Did you mean {match}?" if (match := find_nearest(name, GATE_NAMES)) else ""
             return f"{name!r} is not a gate.{hint} Gates: {', '.join(GATE_NAMES)}."
     return None

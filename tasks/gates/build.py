@@ -5,11 +5,11 @@ from patchgate.containers.protocol.source import CompileError, FindCompileErrors
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, skipped
 from patchgate.core.models.table import FLAG, TEXT, Row, one_of
-from patchgate.core.patch.diff.paths import printable
+from patchgate.core.patch.diff.paths import make_printable
 from patchgate.core.patch.lfs import list_placeholders
 from patchgate.core.patch.model import Defect
 from patchgate.core.patch.submodule import find_user_of, list_absent_submodules
-from patchgate.core.text import counted
+from patchgate.core.text import format_count
 from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.gate import Gate
 
@@ -36,14 +36,14 @@ def examine(context: GateContext) -> Evidence:
     ]
     if broken := [path for path in errors if path not in old_errors]:
         return Evidence(
-            summary=f"{counted(len(broken), 'Python file')} cannot be compiled",
+            summary=f"{format_count(len(broken), 'Python file')} cannot be compiled",
             findings=[_report_syntax_error(path, errors[path]) for path in broken],
             rows=rows,
         )
     if needed := _find_needed_submodules(context):
         return Evidence(gaps=needed, rows=rows)
     built = _examine_build(context)
-    compiled = f"{counted(len(paths) - len(errors), 'Python file')} compiled" if paths else ""
+    compiled = f"{format_count(len(paths) - len(errors), 'Python file')} compiled" if paths else ""
     return Evidence(
         summary="; ".join(filter(None, (compiled, built.summary))),
         findings=built.findings,
@@ -63,7 +63,7 @@ def _find_needed_submodules(context: GateContext) -> list[Gap]:
     }
     return [
         Gap(
-            cause=printable(f"The submodule {folder} is not at hand, and {user} may need it."),
+            cause=make_printable(f"The submodule {folder} is not at hand, and {user} may need it."),
             remedy="Run `git submodule update --init --recursive`. If the patch moves it, "
             "also run `git submodule foreach --recursive git fetch`.",
         )
@@ -73,11 +73,11 @@ def _find_needed_submodules(context: GateContext) -> list[Gap]:
 
 def _describe_missing_files(context: GateContext) -> list[str]:
     notes = [
-        printable(f"The submodule {folder} is not at hand. No code or configuration names it.")
+        make_printable(f"The submodule {folder} is not at hand. No code or configuration names it.")
         for folder in list_absent_submodules(context.candidate.tree)
     ]
     if missing := list_placeholders(context.candidate.tree):
-        files = f"{counted(len(missing), 'file')}, such as {printable(missing[0])}"
+        files = f"{format_count(len(missing), 'file')}, such as {make_printable(missing[0])}"
         notes.append(f"The sandbox lacks the Git LFS content of {files}.")
     return notes
 

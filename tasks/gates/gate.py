@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from patchgate.core.decisions import AllowedDiff, Policy, Waiver, lift
-from patchgate.core.decisions.rows import Row
+from patchgate.core.decisions.rows import DecisionEntry
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.models.report import HunkReport
 from patchgate.core.models.table import Column, Table
@@ -36,7 +36,7 @@ def lift_accepted(evidence: Evidence, policy: Policy) -> Evidence:
     return evidence.with_findings(map(decide, evidence.findings))
 
 
-def accept_finding(acceptance: Acceptance) -> list[Row]:
+def accept_finding(acceptance: Acceptance) -> list[DecisionEntry]:
     """Accept this one finding. If it has a witness, accept only that call and that outcome."""
     finding, reason = acceptance.finding, acceptance.reason
     if seen := finding.witness:
@@ -48,7 +48,7 @@ def accept_finding(acceptance: Acceptance) -> list[Row]:
     return [AllowedDiff(finding=finding.id, reason=reason)]
 
 
-def waive_test(acceptance: Acceptance) -> list[Row]:
+def waive_test(acceptance: Acceptance) -> list[DecisionEntry]:
     """Accept what the finding says about its test, and no later change of that test."""
     finding = acceptance.finding
     if not finding.test_id:
@@ -78,7 +78,7 @@ class Gate:
 
     decide: Callable[[Evidence, Policy], Evidence] = lambda evidence, policy: evidence
     """Applies people's decisions to the evidence, anew in every run."""
-    accept: Callable[[Acceptance], list[Row]] = lambda acceptance: []
+    accept: Callable[[Acceptance], list[DecisionEntry]] = lambda acceptance: []
     """Returns the decisions that make `decide` lift a finding, or none if nothing can."""
     if_not_acceptable: str = "Fix the patch."
     """What to tell a person who tries to accept a finding that no decision can lift."""

@@ -20,16 +20,16 @@ from patchgate.core.models.evidence import (
     skipped,
 )
 from patchgate.core.models.table import TEXT
-from patchgate.core.project.probes import Catalog, read_catalogs, unknown_probe
-from patchgate.core.text import clipped, counted
+from patchgate.core.project.probes import ProbeCatalog, read_catalogs, unknown_probe_error
+from patchgate.core.text import clip, format_count
 from patchgate.tasks.analysis.oracle_runs import (
     OracleAnswer,
     ask_oracle,
     report_broken_oracle,
     require_working_oracle,
 )
-from patchgate.tasks.analysis.quarantine import ledger_findings
-from patchgate.tasks.analysis.slice import base_project, changes_code, slice_of
+from patchgate.tasks.analysis.quarantine import report_on_quarantine
+from patchgate.tasks.analysis.slice import changes_code, get_base_project, get_slice
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.gate import BaselineParts, Gate
 
@@ -112,7 +112,7 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
         return bool(rows) and all(row["base"] == row["candidate"] == HOLDS for row in rows)
 
     stable = [entry.item for entry in policy.live() if entry.probe_id and is_stable(entry.item)]
-    about_quarantine = ledger_findings(policy, "probe_id", stable)
+    about_quarantine = report_on_quarantine(policy, "probe_id", stable)
     return evidence.with_findings([*map(decide_one, evidence.findings), *about_quarantine])
 
 
@@ -130,7 +130,7 @@ def _run_on_base(context: GateContext) -> list[RelationResult]:
         answer = ask_oracle(
             context,
             context.base,
-            base_project(context),
+            get_base_project(context),
             files.relations,
             catalogs=[catalog.model_dump() for catalog in _load_catalogs(context)],
             thorough=True,
@@ -140,7 +140,7 @@ def _run_on_base(context: GateContext) -> list[RelationResult]:
         for result in _parse_results(answer.relations):
             if unknown := [id for id in result.ids if id not in known]:
                 where = f"{files.relations}, {result.where}"
-                raise unknown_probe(where, unknown[0], known, files.probes)
+                raise unknown_probe_error(where, unknown[0], known, files.probes)
         return answer.relations
 
     inputs = [context.oracles.digest, files.model_dump()]
@@ -148,7 +148,7 @@ def _run_on_base(context: GateContext) -> list[RelationResult]:
 
 
 def _run_on_candidate(context: GateContext) -> OracleAnswer:
-    changed = slice_of(context)
+    changed = get_slice(context)
     return ask_oracle(
         context,
         context.candidate,
@@ -165,7 +165,7 @@ def _parse_results(records: list[dict[str, Any]]) -> list[RelationResult]:
     return [RelationResult.model_validate(record) for record in records]
 
 
-def _load_catalogs(context: GateContext) -> list[Catalog]:
+def _load_catalogs(context: GateContext) -> list[ProbeCatalog]:
     path = context.settings.files.probes
     return context.once("catalogs", lambda: read_catalogs(path, context.oracles[path].data))
 
@@ -181,7 +181,7 @@ def _compare(context: GateContext, pairs: list[RelationPair]) -> Evidence:
     broken = [_report_broken(context, pair) for pair in held_before if pair.now != HOLDS]
     cause = "No relation holds on the base, so they say nothing of the patch."
     return Evidence(
-        summary=f"{len(held_before) - len(broken)} of {counted(len(pairs), 'relation')} held",
+        summary=f"{len(held_before) - len(broken)} of {format_count(len(pairs), 'relation')} held",
         findings=[*broken, *_review_relations(context, [pair.base for pair in pairs])],
         gaps=[] if held_before else [Gap(cause=cause, remedy="Correct them, or the base's code.")],
         rows=[
@@ -204,7 +204,7 @@ def _report_broken(context: GateContext, pair: RelationPair) -> Finding:
     folder = path.rpartition("/")[0] or "."
     script = SCRIPT.format(folder=folder, path=path, key=list(relation.key), left=left, right=right)
     origin = "; ".join(
-        f"{id} = {clipped(json.dumps(probes[id], ensure_ascii=False), MAX_PROBE_LENGTH)}"
+        f"{id} = {clip(json.dumps(probes[id], ensure_ascii=False), MAX_PROBE_LENGTH)}"
         for id in relation.ids
     )
     return Finding(

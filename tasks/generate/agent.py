@@ -17,9 +17,14 @@ from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import Changes
 from patchgate.core.project.layout import Layout
 from patchgate.core.redaction import Secrets, find_credential_in_command
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.generate.edits import read_edits
-from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
+from patchgate.tasks.generate.interface import (
+    CandidateOrder,
+    Draft,
+    GeneratorContext,
+    RepairRequest,
+)
 from patchgate.tasks.generate.task_list import Author
 
 SECONDS_TO_REPORT = 60
@@ -35,7 +40,7 @@ class Agent(Author):
     network: str = "bridge"
     seconds: float = 1800
 
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[CandidateOrder]:
         command = " ".join(self.words)
         name = Secrets(self._read_variables()).named_in(command)
         if credential := f"the value of {name}" if name else find_credential_in_command(command):
@@ -47,7 +52,9 @@ class Agent(Author):
             )
         return self._orders_for(PurePosixPath(self.words[0]).name)
 
-    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+    def draft(
+        self, order: CandidateOrder, context: GeneratorContext, feedback: RepairRequest | None
+    ) -> Draft:
         values = self._read_variables()
         secrets = Secrets(values)
         task = f"{order.subject}\n\n{feedback.findings}" if feedback else order.subject
@@ -79,7 +86,7 @@ class Agent(Author):
                 raise UsageError("bad-agent", cause, "Export it, or leave it out.")
         return {name: os.environ[name] for name in self.variables}
 
-    def _start(self, context: Desk, earlier: Changes) -> Guest:
+    def _start(self, context: GeneratorContext, earlier: Changes) -> Guest:
         sandbox, environment = context.sandbox(self.image)
         environment = sandbox.with_tools(environment, self.requirements)
         roots = Layout(context.base, context.settings.environment.import_roots).import_roots
@@ -100,7 +107,7 @@ class Agent(Author):
             cause = f"The agent was still at work after {self.seconds:g} s."
             raise CannotJudge("agent-timed-out", cause, "Raise --agent-timeout, or split the task.")
         if result["exit"]:
-            said = clipped("".join(log.strip().splitlines()[-1:]), 300)
+            said = clip("".join(log.strip().splitlines()[-1:]), 300)
             raise CannotJudge(
                 "agent-failed",
                 f"The agent result with status {result['exit']}: {said or 'no output'}",
@@ -115,7 +122,9 @@ def _drop_cut_line(output: str) -> str:
     return output.partition("\n")[2] if len(output.encode()) >= MAX_LOG_BYTES else output
 
 
-def _make_patch(order: Order, edits: Changes, context: Desk, secrets: Secrets) -> Patch:
+def _make_patch(
+    order: CandidateOrder, edits: Changes, context: GeneratorContext, secrets: Secrets
+) -> Patch:
     changes = {path: file for path, file in edits.items() if file != context.base.get(path)}
     if not changes:
         remedy = "Read its output with `patchgate show RUN --log`."

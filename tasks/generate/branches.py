@@ -9,7 +9,13 @@ from patchgate.core.errors import UsageError
 from patchgate.core.project.ci.outside import read_surroundings
 from patchgate.core.repository import Repository
 from patchgate.tasks.generate.candidates import patch_from_merge
-from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Generator, Order
+from patchgate.tasks.generate.interface import (
+    CandidateOrder,
+    Draft,
+    Generator,
+    GeneratorContext,
+    RepairRequest,
+)
 
 
 class Branches(Generator):
@@ -19,7 +25,7 @@ class Branches(Generator):
     base_commit: str | None
     glob: str
 
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[CandidateOrder]:
         repository = Repository.open(Path(self.repository))
         branches = repository.branches()
         # A fresh clone has the agents' branches only as origin/NAME.
@@ -36,12 +42,14 @@ class Branches(Generator):
                 "Fetch the branches first, and quote the glob so that the shell leaves it alone.",
             )
         return [
-            Order(name=name, subject=commit)
+            CandidateOrder(name=name, subject=commit)
             for name, commit in sorted(matching.items())
             if not repository.is_merged(commit, str(self.base_commit))
         ]
 
-    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+    def draft(
+        self, order: CandidateOrder, context: GeneratorContext, feedback: RepairRequest | None
+    ) -> Draft:
         repository = Repository.open(Path(self.repository))
         tip = replace(repository.base(self.base_commit), name=self.base_name)
         merged = repository.merge_revision(tip, order.subject)

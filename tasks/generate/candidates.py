@@ -7,7 +7,7 @@ from pathlib import Path
 
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.diff import patch_from_changes, read_patch
-from patchgate.core.patch.diff.paths import printable
+from patchgate.core.patch.diff.paths import make_printable
 from patchgate.core.patch.limits import MAX_PATCH_BYTES
 from patchgate.core.patch.model import Defect, Patch
 from patchgate.core.patch.surroundings import Surroundings
@@ -39,7 +39,7 @@ class Inputs:
     surroundings: Surroundings | None = None
 
 
-def one_candidate(
+def read_one_candidate(
     repo: Path,
     base: str | None,
     head: str | None,
@@ -90,12 +90,12 @@ def patch_from_merge(name: str, merged: Tree | Conflict, tip: Base, commit: str 
         return replace(patch, commit=commit)
     defects = [
         Defect("conflict", path, f"{path or 'A renamed folder'} conflicts with {tip.name}")
-        for path in map(printable, merged.paths or [""])
+        for path in map(make_printable, merged.paths or [""])
     ]
     return Patch(name, defects=tuple(defects), commit=commit)
 
 
-def base_alone(repo: Path, base: str | None) -> Inputs:
+def read_base_only(repo: Path, base: str | None) -> Inputs:
     """Read a base with no candidate, for work on the baseline."""
     repository = Repository.open(repo)
     tip = repository.base_for_patch_files(base, set())

@@ -9,8 +9,8 @@ from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.file_types import is_other_code
 from patchgate.core.project.layout import Layout
-from patchgate.core.text import backticks
-from patchgate.core.user_files.mistakes import nearest
+from patchgate.core.text import make_fence
+from patchgate.core.user_files.mistakes import find_nearest
 
 WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,}")
 CODE_WEIGHT = 2
@@ -21,7 +21,7 @@ def format_files_for_prompt(tree: Tree, task: str, named: Sequence[str], charact
     """Return the named files whole, or else those most like the task that fit the limit."""
     for path in named:
         if path not in tree:
-            match = nearest(path, tree)
+            match = find_nearest(path, tree)
             remedy = f"Did you mean {match}?" if match else "Give paths from the project's root."
             raise UsageError("bad-tasks", f"The task names {path}, which the base lacks.", remedy)
     chosen = list(named)
@@ -36,7 +36,7 @@ def format_files_for_prompt(tree: Tree, task: str, named: Sequence[str], charact
 
 
 def format_fenced(title: str, text: str) -> str:
-    fence = backticks(text, 3)
+    fence = make_fence(text, 3)
     return f"{title}\n{fence}\n{text.removesuffix(chr(10))}\n{fence}"
 
 

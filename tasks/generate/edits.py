@@ -12,8 +12,8 @@ from patchgate.containers.sandbox import Guest
 from patchgate.core.patch.limits import (
     MAX_PATCH_BYTES,
     SizeBudget,
-    in_portions,
     patch_too_large_error,
+    split_by_size,
 )
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.repository.disk import LEFT_BY_TOOLS
@@ -32,7 +32,7 @@ def read_edits(guest: Guest, base: Tree) -> dict[str, File | None]:
     if sum(present.values()) > MAX_PATCH_BYTES:
         raise patch_too_large_error(f"has more than {MAX_PATCH_BYTES >> 20} MB of edited files")
     edits: dict[str, File | None] = dict.fromkeys(kept)
-    for names in in_portions(present, BATCH_BYTES):
+    for names in split_by_size(present, BATCH_BYTES):
         for path, (mode, data) in guest.call(ReadFiles(paths=names)).items():
             edits[path] = File(base64.b64decode(data), mode)
     return edits

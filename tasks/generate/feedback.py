@@ -1,8 +1,8 @@
 """A blocked try's findings, in words for whoever wrote it."""
 
-from patchgate.core.models.headlines import leading_findings, place
+from patchgate.core.models.headlines import format_location, list_leading_findings
 from patchgate.core.models.report import Report
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 
 MAX_FINDINGS = 10
 MAX_FINDING_LENGTH = 1200
@@ -14,9 +14,12 @@ CLOSING = (
 )
 
 
-def findings_for_the_author(report: Report) -> str:
-    findings = [finding for finding in leading_findings(report) if finding.intent != "declared"]
+def describe_findings_for_author(report: Report) -> str:
+    findings = [
+        finding for finding in list_leading_findings(report) if finding.intent != "declared"
+    ]
     lines = [
-        f"- {clipped(f'{place(f)} {f.message}'.strip(), MAX_FINDING_LENGTH)}" for f in findings
+        f"- {clip(f'{format_location(f)} {f.message}'.strip(), MAX_FINDING_LENGTH)}"
+        for f in findings
     ]
     return "\n".join([OPENING, "", *lines[:MAX_FINDINGS], "", CLOSING])

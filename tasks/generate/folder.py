@@ -7,7 +7,13 @@ from patchgate.core.errors import UsageError
 from patchgate.core.patch.diff import read_patch
 from patchgate.core.patch.tree import Tree
 from patchgate.tasks.generate.candidates import read_patch_file
-from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Generator, Order
+from patchgate.tasks.generate.interface import (
+    CandidateOrder,
+    Draft,
+    Generator,
+    GeneratorContext,
+    RepairRequest,
+)
 
 PATCH_SUFFIXES = (".diff", ".patch", ".eml", ".mbox")
 # Notes often lie beside patches, so these are candidates only when they hold a diff.
@@ -19,12 +25,14 @@ class Folder(Generator):
     path: str
     subfolder: str = ""
 
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[CandidateOrder]:
         if files := list_patch_files(Path(self.path)):
-            return [Order(name=file.name, subject=str(file)) for file in files]
+            return [CandidateOrder(name=file.name, subject=str(file)) for file in files]
         raise _no_patches_error(f"{self.path} holds no patch files")
 
-    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+    def draft(
+        self, order: CandidateOrder, context: GeneratorContext, feedback: RepairRequest | None
+    ) -> Draft:
         data = read_patch_file(Path(order.subject))
         return Draft(read_patch(order.name, data, context.base, self.subfolder))
 

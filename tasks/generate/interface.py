@@ -15,7 +15,7 @@ from patchgate.core.project.oracles import OWN_FOLDER
 from patchgate.core.settings.schema import Settings
 
 
-class Order(Model):
+class CandidateOrder(Model):
     """A request for one candidate."""
 
     name: str
@@ -28,7 +28,7 @@ class Order(Model):
 
 
 @dataclass(frozen=True)
-class Feedback:
+class RepairRequest:
     """A blocked attempt, which its author is asked to repair."""
 
     patch: Patch
@@ -37,7 +37,7 @@ class Feedback:
 
 
 @dataclass(frozen=True)
-class Desk:
+class GeneratorContext:
     """What a generator may use. It gets no access to the store."""
 
     base: Tree
@@ -78,8 +78,10 @@ class Generator(Model):
     """Whether it writes patches itself, which takes time, and so can also repair them."""
 
     @abstractmethod
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[CandidateOrder]:
         """List the candidates to make, before anything starts. Raises UsageError on bad input."""
 
     @abstractmethod
-    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft: ...
+    def draft(
+        self, order: CandidateOrder, context: GeneratorContext, feedback: RepairRequest | None
+    ) -> Draft: ...

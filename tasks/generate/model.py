@@ -5,7 +5,12 @@ from typing import Literal
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.diff import read_patch
 from patchgate.tasks.generate.context import format_files_for_prompt
-from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Order
+from patchgate.tasks.generate.interface import (
+    CandidateOrder,
+    Draft,
+    GeneratorContext,
+    RepairRequest,
+)
 from patchgate.tasks.generate.task_list import Author
 from patchgate.tasks.services.chat import ask, require_endpoint
 
@@ -24,11 +29,13 @@ class ChatModel(Author):
     max_tokens: int | None = None
     seconds: float = 1800
 
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[CandidateOrder]:
         require_endpoint()
         return self._orders_for(self.name)
 
-    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+    def draft(
+        self, order: CandidateOrder, context: GeneratorContext, feedback: RepairRequest | None
+    ) -> Draft:
         files = format_files_for_prompt(context.visible, order.subject, order.files, self.context)
         turns = [("system", INSTRUCTIONS), ("user", f"{files}\n\nTask: {order.subject}")]
         if feedback:

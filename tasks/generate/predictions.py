@@ -8,7 +8,13 @@ from typing import Literal
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.diff import read_patch
 from patchgate.core.user_files.records import Record, read_records, read_text
-from patchgate.tasks.generate.interface import Desk, Draft, Feedback, Generator, Order
+from patchgate.tasks.generate.interface import (
+    CandidateOrder,
+    Draft,
+    Generator,
+    GeneratorContext,
+    RepairRequest,
+)
 
 SHAPE = 'Write one object a line: {"instance_id": "...", "model_patch": "diff --git ..."}.'
 
@@ -18,7 +24,7 @@ class Predictions(Generator):
     path: str
     subfolder: str = ""
 
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[CandidateOrder]:
         """Several predictions for one instance are attempts at one task."""
         records = self._load_records()
         if all(map(_describe_fault, records)):
@@ -30,7 +36,7 @@ class Predictions(Generator):
             name = f"{task}#{seen[task]}" if totals[task] > 1 else task
             model = record.first("model_name_or_path")
             orders.append(
-                Order(
+                CandidateOrder(
                     name=name if task and name else f"{Path(self.path).name}, {record.place}",
                     subject=str(index),
                     agent=model if isinstance(model, str) else None,
@@ -40,7 +46,9 @@ class Predictions(Generator):
             )
         return orders
 
-    def draft(self, order: Order, context: Desk, feedback: Feedback | None) -> Draft:
+    def draft(
+        self, order: CandidateOrder, context: GeneratorContext, feedback: RepairRequest | None
+    ) -> Draft:
         record = self._load_records()[int(order.subject)]
         if _describe_fault(record):
             raise self._record_error(record)

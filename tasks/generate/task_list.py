@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from patchgate.core.errors import UsageError
-from patchgate.core.user_files.mistakes import repeated
+from patchgate.core.user_files.mistakes import find_repeated
 from patchgate.core.user_files.records import Record, read_records, read_text
 from patchgate.core.user_files.typed_paths import normalize_path
-from patchgate.tasks.generate.interface import Generator, Order
+from patchgate.tasks.generate.interface import CandidateOrder, Generator
 
 PROSE = (".md", ".txt")
 SHAPE = 'Write one object a line, {"id": "...", "prompt": "..."}, or one .md file for each task.'
@@ -22,7 +22,7 @@ class Author(Generator):
     attempts: int = 1
     repair: int = 0
 
-    def _orders_for(self, agent: str) -> list[Order]:
+    def _orders_for(self, agent: str) -> list[CandidateOrder]:
         return [
             task.model_copy(
                 update={
@@ -36,7 +36,7 @@ class Author(Generator):
         ]
 
 
-def read_tasks(path: Path) -> list[Order]:
+def read_tasks(path: Path) -> list[CandidateOrder]:
     if path.is_dir() or path.suffix.lower() in PROSE:
         files = sorted(path.iterdir()) if path.is_dir() else [path]
         records = [
@@ -49,12 +49,12 @@ def read_tasks(path: Path) -> list[Order]:
     tasks = [_parse_task(path, record) for record in records]
     if not tasks:
         raise _bad_tasks_error(path, "there is no task")
-    if twice := repeated(task.name for task in tasks):
+    if twice := find_repeated(task.name for task in tasks):
         raise _bad_tasks_error(path, f"two tasks have the id `{twice}`", "Rename one of them.")
     return tasks
 
 
-def _parse_task(path: Path, record: Record) -> Order:
+def _parse_task(path: Path, record: Record) -> CandidateOrder:
     id, prompt = record.first("id", "instance_id"), record.first("prompt", "problem_statement")
     files = record.first("files") or []
     files = [files] if isinstance(files, str) else files
@@ -69,7 +69,9 @@ def _parse_task(path: Path, record: Record) -> Order:
             path, f"{record.place} has `files` that are no paths", "Give a list of paths."
         )
     paths = [normalize_path(file) for file in files]
-    return Order(name=str(id).strip(), task=str(id).strip(), subject=prompt.strip(), files=paths)
+    return CandidateOrder(
+        name=str(id).strip(), task=str(id).strip(), subject=prompt.strip(), files=paths
+    )
 
 
 def _bad_tasks_error(path: Path, cause: str, remedy: str = SHAPE) -> UsageError:

@@ -7,11 +7,15 @@ from patchgate.core.digest import sha256
 from patchgate.core.errors import UsageError
 from patchgate.core.models import evaluation, report
 from patchgate.core.models.evaluation import Evaluation
-from patchgate.core.models.headlines import report_headline
+from patchgate.core.models.headlines import summarize_report
 from patchgate.core.models.report import BaseReport, Report
-from patchgate.core.text import clipped
-from patchgate.tasks.report.views.evaluation import evaluation_markdown, tally, verdict_words
-from patchgate.tasks.report.views.pull_request import report_markdown
+from patchgate.core.text import clip
+from patchgate.tasks.report.views.evaluation import (
+    describe_verdict,
+    render_evaluation_markdown,
+    summarize_scenarios,
+)
+from patchgate.tasks.report.views.pull_request import render_markdown
 
 STATES = {0: "success", 1: "failure", 3: "error"}
 MAX_DESCRIPTION_LENGTH = 140
@@ -38,13 +42,16 @@ class Notice:
 def make_notice(found: Report | Evaluation, commit: str | None, context: str | None) -> Notice:
     if isinstance(found, Report):
         judged, code = found.patch.commit, report.EXIT_CODES[found.verdict]
-        said, markdown = f"{found.verdict}: {report_headline(found)}", report_markdown(found)
+        said, markdown = f"{found.verdict}: {summarize_report(found)}", render_markdown(found)
     else:
         judged, code = found.commit, evaluation.EXIT_CODES[found.verdict]
-        said, markdown = f"{verdict_words(found)}: {tally(found)}", evaluation_markdown(found)
+        said, markdown = (
+            f"{describe_verdict(found)}: {summarize_scenarios(found)}",
+            render_evaluation_markdown(found),
+        )
     usual_context = "patchgate" if isinstance(found, Report) else "patchgate/eval"
     # GitHub refuses characters of four bytes in a status.
-    description = clipped(re.sub("[\U00010000-\U0010ffff]", "?", said), MAX_DESCRIPTION_LENGTH)
+    description = clip(re.sub("[\U00010000-\U0010ffff]", "?", said), MAX_DESCRIPTION_LENGTH)
     return Notice(
         commit=_choose_commit(judged, commit),
         base=found.base,

@@ -9,11 +9,11 @@ from patchgate.core.models.report import BaseReport, Report
 from patchgate.core.patch.submodule import POINTER, list_submodules
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.store import Store, runs
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.evaluate.plan import EvalRef
 from patchgate.tasks.land.forge.interface import FileEdit, ForgeChange, unwritable_error
-from patchgate.tasks.report.views.evaluation import evaluation_markdown, verdict_words
-from patchgate.tasks.report.views.pull_request import report_markdown
+from patchgate.tasks.report.views.evaluation import describe_verdict, render_evaluation_markdown
+from patchgate.tasks.report.views.pull_request import render_markdown
 from patchgate.tasks.submit.checkouts import load_checkout
 from patchgate.tasks.submit.job import JobRef
 
@@ -29,7 +29,7 @@ class Proposal:
     report: str
 
 
-def proposal_of(store: Store, run: str, into: str | None) -> Proposal:
+def make_proposal(store: Store, run: str, into: str | None) -> Proposal:
     found = runs.load_judged(store, run)
     if isinstance(found, Report):
         return _propose_patch(store, found, into)
@@ -48,9 +48,9 @@ def _propose_patch(store: Store, report: Report, into: str | None) -> Proposal:
         prefix + path: FileEdit(base.get(path), file) for path, file in sorted(changes.items())
     }
     name = report.origin.task if report.origin and report.origin.task else report.patch.name
-    title = f"Apply {clipped(name, 100)}"
+    title = f"Apply {clip(name, 100)}"
     change = _make_change(report.base, into, edits)
-    return Proposal(report.run, report.repository, change, title, report_markdown(report))
+    return Proposal(report.run, report.repository, change, title, render_markdown(report))
 
 
 def _require_plain_files(job: JobRef, base: Tree, changes: Changes) -> None:
@@ -72,14 +72,14 @@ def _propose_spec(store: Store, found: Evaluation, into: str | None) -> Proposal
     id = found.evaluation
     if EXIT_CODES[found.verdict]:
         remedy = "Land a candidate that is an improvement, or no change outside noise."
-        raise _not_landable_error(f"The verdict of eval {id} is {verdict_words(found)}.", remedy)
+        raise _not_landable_error(f"The verdict of eval {id} is {describe_verdict(found)}.", remedy)
     plan = EvalRef(store_url=store.url, id=id).load()
     if isinstance(edit := plan.change, str):
         remedy = "Evaluate an edit of a committed spec: --baseline main:PATH --candidate PATH."
         raise _not_landable_error(f"Eval {id} has nothing to land, as {edit}.", remedy)
     change = _make_change(edit.base, into, {edit.path: FileEdit(*edit.files)})
-    title = f"Update {clipped(edit.path, 100)}"
-    return Proposal(id, plan.repository, change, title, evaluation_markdown(found))
+    title = f"Update {clip(edit.path, 100)}"
+    return Proposal(id, plan.repository, change, title, render_evaluation_markdown(found))
 
 
 def _make_change(base: BaseReport, into: str | None, edits: dict[str, FileEdit]) -> ForgeChange:

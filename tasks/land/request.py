@@ -5,10 +5,10 @@ import os
 from patchgate.core.errors import UsageError
 from patchgate.core.models.base import Model
 from patchgate.core.store import Store, store_at
-from patchgate.core.text import plain
+from patchgate.core.text import escape_line
 from patchgate.tasks.land.forge.branch_names import is_branch_name
 from patchgate.tasks.land.forge.remote import ForgeKind, Remote, find_remote
-from patchgate.tasks.land.proposal import Proposal, proposal_of
+from patchgate.tasks.land.proposal import Proposal, make_proposal
 from patchgate.tasks.services.host_command import split_command
 
 
@@ -26,7 +26,7 @@ class Landing(Model):
     timeout: float
 
     def proposal(self) -> Proposal:
-        return proposal_of(store_at(self.store_url), self.run, self.into)
+        return make_proposal(store_at(self.store_url), self.run, self.into)
 
 
 def plan_landing(
@@ -41,7 +41,7 @@ def plan_landing(
     title: str | None = None,
     timeout: float = 3600,
 ) -> Landing:
-    proposal = proposal_of(store, run, into)
+    proposal = make_proposal(store, run, into)
     change = proposal.change
     # A run from a worker names a folder that this machine does not have.
     known = os.path.isdir(proposal.repository) or ":" in proposal.repository
@@ -64,7 +64,7 @@ def plan_landing(
         folder=os.getcwd(),
         into=change.into,
         branch=branch,
-        title=plain((title or "").strip() or proposal.title),
+        title=escape_line((title or "").strip() or proposal.title),
         timeout=timeout,
     )
 

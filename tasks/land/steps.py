@@ -40,15 +40,15 @@ class ApprovedWrite(NamedTuple):
 
 
 @contextmanager
-def open_landing(landing: Landing, ask: Ask) -> Iterator["Steps"]:
+def open_landing(landing: Landing, ask: Ask) -> Iterator["LandingSteps"]:
     """Connect to the forge, and keep other landings off the branch. See flows/land.py."""
-    steps = Steps(landing, ask)
+    steps = LandingSteps(landing, ask)
     lock = store_at(landing.store_url).lock(f"landing {landing.remote} {landing.branch}")
     with lock, closing(steps.forge):
         yield steps
 
 
-class Steps:
+class LandingSteps:
     """Plans, and with approval makes, the three writes of one landing."""
 
     def __init__(self, landing: Landing, ask: Ask) -> None:

@@ -19,7 +19,7 @@ from patchgate.core.models.report import (
 )
 from patchgate.core.store.runs import load_report, save_batch, save_report
 from patchgate.core.version import tool_versions
-from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.decide.accepting import list_acceptable
 from patchgate.tasks.decide.stability import record_stability
@@ -28,7 +28,7 @@ from patchgate.tasks.report.job_tables import store_job_tables
 from patchgate.tasks.submit.job import Candidate, JobRef
 
 
-def gate_report(gate: Gate, evidence: Evidence, seconds: float, reused: bool) -> GateReport:
+def build_gate_report(gate: Gate, evidence: Evidence, seconds: float, reused: bool) -> GateReport:
     could_not_judge = evidence.status == "inconclusive"
     return GateReport(
         name=gate.name,
@@ -54,7 +54,7 @@ def build_report(ref: CandidateRef, gates: list[GateReport], gaps: list[Gap]) ->
         run=candidate.run,
         batch=ref.job.id,
         verdict=_decide_verdict(gates, gaps),
-        sandbox=ref.frozen.environment.sandbox if isinstance(ref.frozen, Frozen) else None,
+        sandbox=ref.frozen.environment.sandbox if isinstance(ref.frozen, FrozenBaseline) else None,
         gates=gates,
         gaps=gaps,
         prefix=job.prefix,
@@ -88,7 +88,7 @@ def store_copy(ref: CandidateRef, judged: Report) -> Report:
 
 def conclude(
     ref: JobRef,
-    frozen: Frozen | Gap,
+    frozen: FrozenBaseline | Gap,
     reports: list[Report],
     refused: list[Refusal],
     tasks: list[TaskReport],
@@ -113,7 +113,7 @@ def _decide_verdict(gates: Sequence[GateReport], gaps: Sequence[Gap]) -> Verdict
     return "inconclusive" if gaps or "inconclusive" in statuses else "pass"
 
 
-def _describe_job(ref: JobRef, frozen: Frozen | Gap) -> dict[str, Any]:
+def _describe_job(ref: JobRef, frozen: FrozenBaseline | Gap) -> dict[str, Any]:
     """Return the fields that a report and its batch share."""
     job = ref.load()
     created = datetime.now(UTC).isoformat(timespec="seconds")

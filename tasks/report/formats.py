@@ -3,10 +3,10 @@
 from patchgate.core.errors import PatchgateError
 from patchgate.core.models.report import BatchReport, Report
 from patchgate.core.store import Store
-from patchgate.tasks.gates.diff_coverage.origins import origins
+from patchgate.tasks.gates.diff_coverage.origins import find_origins
 from patchgate.tasks.report.views.diff_rows import ChangedFile
 from patchgate.tasks.report.views.junit import render_batch_junit, render_junit
-from patchgate.tasks.report.views.pull_request import render_batch_markdown, report_markdown
+from patchgate.tasks.report.views.pull_request import render_batch_markdown, render_markdown
 from patchgate.tasks.report.views.sarif import render_sarif
 from patchgate.tasks.submit.job import JobRef
 
@@ -16,7 +16,7 @@ MAX_FILES_SEARCHED_FOR_MOVES = 1000
 def render_report(format: str, report: Report, store: Store) -> str:
     if format == "html":
         return _render_page(report, JobRef(store_url=store.url, id=report.batch))
-    views = {"markdown": report_markdown, "sarif": render_sarif, "junit": render_junit}
+    views = {"markdown": render_markdown, "sarif": render_sarif, "junit": render_junit}
     return views[format](report)
 
 
@@ -40,7 +40,7 @@ def _list_changed_files(report: Report, job: JobRef) -> list[ChangedFile]:
     files = job.load_patch(job.load_candidate(report.run)).changes
     deleted = [path for path, file in files.items() if file is None and path in base]
     may_have_moved = deleted if len(files) <= MAX_FILES_SEARCHED_FOR_MOVES else []
-    came_from = origins(base, files, may_have_moved)
+    came_from = find_origins(base, files, may_have_moved)
     old_paths = {path: came_from.get(path) or path for path in files}
     moved = {old for path, old in old_paths.items() if old != path}
     return [

@@ -6,13 +6,13 @@ from patchgate.core.models.evidence import Gap
 from patchgate.core.models.report import Refusal, Report
 from patchgate.core.models.table import Row
 from patchgate.core.store.tables import BASELINE, CANDIDATES, GENERATION, VERDICTS, put_table
-from patchgate.tasks.baseline.freeze import Frozen
+from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.submit.job import JobRef
 
 
 def store_job_tables(
-    job: JobRef, frozen: Frozen | Gap, reports: Sequence[Report], refused: Sequence[Refusal]
+    job: JobRef, frozen: FrozenBaseline | Gap, reports: Sequence[Report], refused: Sequence[Refusal]
 ) -> None:
     folder = f"jobs/{job.id}/tables"
     put_table(job.store, folder, BASELINE, _list_baseline_parts(job, frozen))
@@ -21,7 +21,7 @@ def store_job_tables(
     put_table(job.store, folder, VERDICTS, _list_verdicts(reports))
 
 
-def _list_baseline_parts(job: JobRef, frozen: Frozen | Gap) -> list[Row]:
+def _list_baseline_parts(job: JobRef, frozen: FrozenBaseline | Gap) -> list[Row]:
     if isinstance(frozen, Gap):
         return []
     return [

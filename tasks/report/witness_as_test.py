@@ -4,7 +4,7 @@ import re
 
 from patchgate.core.errors import UsageError
 from patchgate.core.models.evidence import Finding
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 
 TEMPLATE = """\
 # {call}
@@ -60,7 +60,7 @@ def render_as_test(finding: Finding) -> str:
 
 def _make_comment(text: str) -> str:
     # On a file's first two lines, Python reads `coding:` in a comment as the file's encoding.
-    return re.sub("coding(?=[:=])", "coding ", clipped(text.replace("\n", "; "), 78))
+    return re.sub("coding(?=[:=])", "coding ", clip(text.replace("\n", "; "), 78))
 
 
 def _make_literal(text: str) -> str:

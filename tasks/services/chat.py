@@ -8,7 +8,7 @@ from typing import Any
 
 from patchgate.core.errors import CannotJudge, Outage, PatchgateError, UsageError
 from patchgate.core.redaction import Secrets
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 URL_VARIABLE = "OPENAI_BASE_URL"
@@ -89,7 +89,7 @@ def ask(
         # A gateway may have sent its 200 before the model behind it failed.
         failure = getattr(answer, "error", None) or getattr(choice, "error", None)
         if failure or answer.choices == [] or choice.finish_reason == "error":
-            said = clipped(hide(str(failure or "no reason was given")), 300)
+            said = clip(hide(str(failure or "no reason was given")), 300)
             cause = f"{model} failed while answering: {said}"
             raise Outage("model-unavailable", cause, "Try again later.")
         return Reply(
@@ -104,14 +104,12 @@ def ask(
         remedy = "Allow more time, or ask for less."
         raise RequestFailed("model-unavailable", cause, remedy) from None
     except (openai.APIConnectionError, openai.RateLimitError, openai.InternalServerError) as error:
-        cause = (
-            f"{model} gave no answer in {MAX_RETRIES + 1} tries: {clipped(hide(str(error)), 300)}"
-        )
+        cause = f"{model} gave no answer in {MAX_RETRIES + 1} tries: {clip(hide(str(error)), 300)}"
         raise Outage(
             "model-unavailable", cause, f"Check {URL_VARIABLE}, or try again later."
         ) from None
     except openai.OpenAIError as error:
-        cause = f"The request for {model} was refused: {clipped(hide(str(error)), 300)}"
+        cause = f"The request for {model} was refused: {clip(hide(str(error)), 300)}"
         remedy = f"Check the model's name, {KEY_VARIABLE}, and that the prompt fits the model."
         is_bad_request = getattr(error, "status_code", None) in BAD_REQUEST_STATUSES
         kind = RequestFailed if is_bad_request else CannotJudge

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from patchgate.containers.environment.needs.django import django_script
 from patchgate.core.errors import CannotJudge
-from patchgate.tasks.analysis.testrun import base_suite
+from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.context.gate_context import GateContext
 
 BUILDS = {
@@ -71,7 +71,7 @@ def make_config(context: GateContext, requirements: list[str]) -> str:
         )
     runner, suite = "pytest", "The suite did not run. `patchgate freeze` says why."
     with suppress(CannotJudge):
-        run = base_suite(context)
+        run = get_base_suite(context)
         runner, suite = run.runner, f"Tests found on the base: {len(run.outcomes)}."
     return PYTHON_TEMPLATE.format(
         python=json.dumps(".".join(base.environment.python.split(".")[:2])),

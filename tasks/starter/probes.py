@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from patchgate.tasks.analysis.inputs.recipes import Node, node_from
-from patchgate.tasks.analysis.inputs.recorded import spread
+from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
+from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
-from patchgate.tasks.analysis.slice import base_project
+from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.batch.precompute import recorded_calls
 from patchgate.tasks.context.gate_context import GateContext
 
@@ -34,7 +34,7 @@ RELATIONS = [
 
 
 def make_probes(context: GateContext) -> str | None:
-    project = base_project(context)
+    project = get_base_project(context)
     found = {}
     for key, part in recorded_calls(context).items():
         symbol = project.find(key)
@@ -47,7 +47,7 @@ def make_probes(context: GateContext) -> str | None:
         stem = function if functions.count(function) == 1 else f"{module}.{function}"
         probes = [
             {"id": f"{stem}-{number}", "params": json.loads(params)}
-            for number, params in enumerate(spread(found[module, function], MAX_PROBES), 1)
+            for number, params in enumerate(sample_evenly(found[module, function], MAX_PROBES), 1)
         ]
         catalogs.append({"module": module, "function": function, "probes": probes})
     return json.dumps(catalogs, indent=2) + "\n" if catalogs else None
@@ -58,7 +58,7 @@ def _list_params(key: str, cases: list[RecordedCase]) -> Iterator[str]:
         if step.target == key and not (step.extra or step.raised):
             named = [*step.positional, *step.keywords]
             try:
-                params = {name: _to_json_value(node_from(recipe)) for name, recipe in named}
+                params = {name: _to_json_value(parse_recipe(recipe)) for name, recipe in named}
                 text = json.dumps(params, allow_nan=False)
             except (TypeError, ValueError):
                 continue

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from patchgate.core.errors import CannotJudge, UsageError
 from patchgate.core.project.probes import read_catalogs
-from patchgate.core.user_files.mistakes import nearest
-from patchgate.tasks.analysis.slice import base_project
+from patchgate.core.user_files.mistakes import find_nearest
+from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.syntax import parse_sources
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.entries import entries_in
-from patchgate.tasks.gates.invariants.registered import base_registry
+from patchgate.tasks.gates.invariants.entries import parse_invariants
+from patchgate.tasks.gates.invariants.registered import load_base_registry
 from patchgate.tasks.generate.context import format_fenced
 from patchgate.tasks.services.chat import ask
 
@@ -72,13 +72,13 @@ def propose(context: GateContext, model: str, functions: Sequence[str]) -> Propo
 
 def _choose_functions(context: GateContext, named: Sequence[str]) -> list[Symbol]:
     """Choose the named functions, else those that have probes, else the longest public ones."""
-    project, path = base_project(context), context.settings.files.probes
+    project, path = get_base_project(context), context.settings.files.probes
     functions = {s.key: s for s in project.symbols() if s.kind == "function" and not s.owner}
     public = {":".join(name): s for s in functions.values() if (name := project.public_name(s))}
     known = functions | public
     for name in named:
         if name not in known:
-            match = nearest(name, known)
+            match = find_nearest(name, known)
             remedy = f"Did you mean {match}?" if match else "Write it as module:function."
             raise UsageError("unknown-function", f"The base has no function {name}.", remedy)
     catalogs = read_catalogs(path, context.oracles[path].data) if path in context.oracles else []
@@ -88,8 +88,8 @@ def _choose_functions(context: GateContext, named: Sequence[str]) -> list[Symbol
 
 def _list_registered(context: GateContext) -> Iterator[tuple[Symbol, str]]:
     if context.settings.files.invariants in context.oracles:
-        for entry in entries_in(base_registry(context)).values():
-            if symbol := base_project(context).find(next(iter(entry.functions), "")):
+        for entry in parse_invariants(load_base_registry(context)).values():
+            if symbol := get_base_project(context).find(next(iter(entry.functions), "")):
                 yield symbol, entry.name
 
 

@@ -1,11 +1,11 @@
 """`invariants.py`, from the invariants that hold on the base."""
 
 from patchgate.containers.guest.oracles.laws import IDEMPOTENT, ROUND_TRIP
-from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
 from patchgate.tasks.analysis.inputs.source import Writer
-from patchgate.tasks.analysis.slice import base_project
+from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.discovered import holding_on_the_base
+from patchgate.tasks.gates.invariants.discovered import find_laws_that_hold
 from patchgate.tasks.gates.invariants.names import guesses
 
 MAX_SAMPLES = 10
@@ -30,9 +30,9 @@ REGISTRY_IDEMPOTENT = [{idempotent}]
 
 
 def make_registry(context: GateContext) -> str | None:
-    project = base_project(context)
+    project = get_base_project(context)
     by_key = {guess.key: guess for guess in guesses(project)}
-    entries = holding_on_the_base(context, list(by_key.values()))
+    entries = find_laws_that_hold(context, list(by_key.values()))
     writer = Writer((), project.packages)
     written = dict.fromkeys(HELPERS, "")
     names = [entry.name for entry in entries]
@@ -40,7 +40,7 @@ def make_registry(context: GateContext) -> str | None:
         symbols = by_key[entry.key].symbols
         name = entry.name if names.count(entry.name) == 1 else f"{symbols[0].module}: {entry.name}"
         functions = [writer.value(Node("name", symbol.key)) for symbol in symbols]
-        nodes = [node_from(recipe) for recipe in entry.samples]
+        nodes = [parse_recipe(recipe) for recipe in entry.samples]
         short = [n for n in nodes if len(Writer((), set()).value(n)) < MAX_SAMPLE_LENGTH]
         samples = dict.fromkeys(map(writer.value, (short or nodes)[:MAX_SAMPLES]))
         listed = "".join(f"            {sample},\n" for sample in samples)

@@ -42,13 +42,13 @@ def save_converted_files(job: JobRef, patch: Patch, base: Tree, settings: Settin
         job.store.put_record(_converted_files_key(job, patch), key)
 
 
-def as_checked_out(job: JobRef, patch: Patch) -> Patch:
+def convert_for_checkout(job: JobRef, patch: Patch) -> Patch:
     """Return the patch with its files as a checkout would hold them."""
     key = job.store.get_record(_converted_files_key(job, patch))
     return replace(patch, changes={**patch.changes, **get_files(job.store, key)}) if key else patch
 
 
-def without_ignored_files(job: JobRef, patch: Patch) -> Patch:
+def drop_ignored_files(job: JobRef, patch: Patch) -> Patch:
     """Leave out the new files that git would ignore in the operator's own checkout."""
     checkout, base = load_checkout(job), job.load_whole_base()
     new = [path for path in patch.changes if path not in base]

@@ -40,7 +40,7 @@ Folders = dict[str, dict[str, list[StoredObject]]]
 """The store's objects by top folder, and then by the id or name that follows it."""
 
 
-def collect(store: Store, keep_days: float, dry_run: bool) -> SweepResult:
+def collect_garbage(store: Store, keep_days: float, dry_run: bool) -> SweepResult:
     with store.lock(GARBAGE_LOCK):
         swept = _find_garbage(store, time.time(), keep_days)
         if not dry_run:

@@ -26,7 +26,7 @@ from patchgate.core.store import Store, store_at
 from patchgate.core.store.files import get_files, put_own_files
 from patchgate.core.store.history import Expiry, Summary
 from patchgate.core.store.runs import ID_LENGTH, require_readable
-from patchgate.tasks.generate.interface import Order
+from patchgate.tasks.generate.interface import CandidateOrder
 from patchgate.tasks.generate.sources import AnyGenerator
 
 
@@ -83,7 +83,7 @@ class Job(Versioned):
     given: list[str]
     """The names of the candidates that came with the job."""
     generator: AnyGenerator | None = None
-    orders: list[Order] = []
+    orders: list[CandidateOrder] = []
     surroundings: Surroundings | None = None
     """For the candidates that can only change the project itself, and so bring none."""
 
@@ -180,13 +180,15 @@ def image_context_key(job: str) -> str:
     return f"jobs/{job}/image.json"
 
 
-def refusal(job: JobRef, name: str, error: PatchgateError, origin: Origin | None = None) -> Refusal:
+def make_refusal(
+    job: JobRef, name: str, error: PatchgateError, origin: Origin | None = None
+) -> Refusal:
     run = job.run_of(name)
     texts = {"cause": error.cause, "remedy": error.remedy.replace("show RUN", f"show {run[:8]}")}
     return Refusal(name=name, error=error.slug, run=run, origin=origin, **texts)
 
 
-def patch_text(store: Store, report: Report) -> bytes:
+def export_patch(store: Store, report: Report) -> bytes:
     """Return the patch that a run judged, as a diff that `git apply` takes."""
     job = JobRef(store_url=store.url, id=report.batch)
     patch = job.load_patch(job.load_candidate(report.run))

@@ -3,7 +3,7 @@
 import time
 
 from patchgate.core.errors import UsageError
-from patchgate.core.store.runs import holds
+from patchgate.core.store.runs import exists
 from patchgate.tasks.submit.garbage import GARBAGE_LOCK
 from patchgate.tasks.submit.job import JobRef
 
@@ -19,7 +19,7 @@ def resume_batch(job: JobRef) -> JobRef:
     if job.load().generator is None:
         remedy = "Run its command again; its evidence is reused."
         raise UsageError("cannot-resume", f"{job.id} is not a batch.", remedy)
-    if holds(job.store, "batch", job.id):
+    if exists(job.store, "batch", job.id):
         remedy = "To judge anew what it could not, run its command again; its evidence is reused."
         raise UsageError(
             "cannot-resume", f"Batch {job.id} has ended, and its report stands.", remedy

@@ -7,16 +7,16 @@ from pathlib import Path
 from patchgate.core.decisions import load_decisions
 from patchgate.core.errors import UsageError
 from patchgate.core.models.report import BaseReport
-from patchgate.core.patch.lfs import list_placeholders, missing_content
+from patchgate.core.patch.lfs import list_placeholders, missing_content_error
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.oracles import load_oracles, resolve_fixture_names
 from patchgate.core.settings.commands import DEFAULT_CORPUS
 from patchgate.core.settings.loading import load_settings
 from patchgate.core.settings.schema import Settings
-from patchgate.core.store import Damaged, Store
+from patchgate.core.store import Store, StoreDamaged
 from patchgate.core.store.files import get_files, put_files, put_own_files
 from patchgate.core.store.runs import new_id
-from patchgate.core.user_files.mistakes import repeated
+from patchgate.core.user_files.mistakes import find_repeated
 from patchgate.tasks.generate.candidates import Inputs
 from patchgate.tasks.generate.sources import AnyGenerator
 from patchgate.tasks.submit.checkouts import (
@@ -38,7 +38,7 @@ def submit(
 ) -> JobRef:
     """Read the settings, decisions and oracles, store them with the trees, and name the job."""
     orders = generator.orders() if generator else []
-    if twice := repeated(order.name for order in orders):
+    if twice := find_repeated(order.name for order in orders):
         raise UsageError("bad-source", f"Two candidates are named {twice}.", "Rename one of them.")
     # Nobody has read a generated patch, so it must not fall back to less isolation unasked.
     if generator and generator.writes and options.sandbox == "auto":
@@ -100,7 +100,7 @@ def _check_out(inputs: Inputs, settings: Settings) -> tuple[Tree, Tree]:
 
 def _require_lfs_content(oracles: Tree) -> None:
     if missing := list_placeholders(oracles):
-        raise missing_content(missing[0])
+        raise missing_content_error(missing[0])
 
 
 def _read_image_context(tip: Tree, settings: Settings, options: Options) -> Tree | None:
@@ -117,6 +117,6 @@ def _store_tree(store: Store, tree: Tree, options: Options) -> str:
     if options.refreeze:
         try:
             get_files(store, put_files(store, folder, tree))
-        except Damaged:
+        except StoreDamaged:
             store.delete_folder(folder)
     return put_files(store, folder, tree)

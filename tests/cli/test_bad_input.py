@@ -85,7 +85,7 @@ def test_an_older_report_does_not_outlive_a_failed_run(run, tmp_path):
 
 
 def test_a_fault_of_ours_goes_to_a_log(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(candidates, "one_candidate", lambda *_: 1 / 0)
+    monkeypatch.setattr(candidates, "read_one_candidate", lambda *_: 1 / 0)
 
     result = run("check")
 

@@ -11,12 +11,12 @@ import pytest
 
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store, parquet
-from patchgate.core.store.history import Expiry, note, summaries
+from patchgate.core.store.history import Expiry, load_summaries, record_summary
 from patchgate.core.store.tables import JOB_TABLES, get_table
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
 from patchgate.tasks.gates import GATES
-from patchgate.tasks.land.proposal import proposal_of
+from patchgate.tasks.land.proposal import make_proposal
 
 RELEASED_STORE = Path(__file__).parents[1] / "data" / "release-0.1.0" / "store.zip"
 TABLES = {table.name: table for table in (*JOB_TABLES, *(gate.table for gate in GATES))}
@@ -60,7 +60,7 @@ def test_an_eval_of_the_first_release_opens_whole(store, patchgate):
 
     assert "NO CHANGE OUTSIDE NOISE: 2 same" in patchgate("show", id).stdout
     assert id in patchgate("runs").stdout
-    assert b"Sort the ticket" in proposal_of(store, id, None).change.edits["agent.yaml"].new.data
+    assert b"Sort the ticket" in make_proposal(store, id, None).change.edits["agent.yaml"].new.data
     [table] = store.objects.keys(f"samples/{id}/tables/")
     assert len(get_table(store, table, TABLES["replies"])) == 8
 
@@ -86,7 +86,7 @@ def test_the_dashboard_stands_alone_and_keeps_text_as_text(store, patchgate, tmp
         "repository": "elsewhere",
         "flow_run_url": "javascript:alert(1)",
     }
-    note(store, summaries(store, 9)[-2].model_copy(update=update))
+    record_summary(store, load_summaries(store, 9)[-2].model_copy(update=update))
 
     assert patchgate("dashboard", tmp_path / "page.html").returncode == 0
 
@@ -119,7 +119,7 @@ def test_what_is_not_patchgate_s_is_left_alone(store, patchgate, tmp_path):
 
 
 def test_only_an_unfinished_batch_is_resumed_and_only_as_it_began(store, patchgate):
-    calibration, batch = summaries(store, 9)[2:4]
+    calibration, batch = load_summaries(store, 9)[2:4]
 
     said = [
         patchgate("batch", "--resume", id).stderr for id in (batch.id, calibration.id, "0" * 12)

@@ -9,10 +9,10 @@ from fixtures.reports import boundary_report
 
 from patchgate.cli.main import main
 from patchgate.cli.report_file import clear_report, write_report, write_text
-from patchgate.core.decisions.writing import record
+from patchgate.core.decisions.writing import record_decisions
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 from patchgate.tasks.starter import _create
 
 PRECIOUS = '{"items": []}'
@@ -107,7 +107,7 @@ def test_decisions_and_starter_files_stay_in_the_project(run, shipping, outside,
     assert_refused(run("accept", file, report.blockers[0].id, "--reason", "Meant"), outside)
     assert_refused(run(*QUARANTINE), outside)
     with pytest.raises(UsageError, match="link-in-project"):
-        record(shipping.path / "decided.json", [])
+        record_decisions(shipping.path / "decided.json", [])
     with pytest.raises(UsageError, match="link-in-project"):
         _create(shipping.path / ".patchgate/config.toml", "# Settings", shipping.path)
 
@@ -178,7 +178,7 @@ def test_an_earlier_output_is_no_part_of_a_candidate_until_it_is_edited_or_added
     shipping.write({"edited.html": "Another page", "lookalike.html": "A page"})
     shipping.git("add", "added.html")
 
-    [patch] = one_candidate(shipping.path, None, None, None).patches
+    [patch] = read_one_candidate(shipping.path, None, None, None).patches
 
     assert sorted(patch.changes) == ["added.html", "edited.html", "lookalike.html", "ship.py"]
     assert (shipping.path / "untouched.html").read_text() == "A page"

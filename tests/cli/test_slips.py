@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from patchgate.cli.main import main
 from patchgate.cli.report_file import write_report
-from patchgate.core.models.headlines import report_headline
+from patchgate.core.models.headlines import summarize_report
 from patchgate.core.models.report import Report
 
 
@@ -48,7 +48,7 @@ def test_a_project_that_a_branch_leaves_alone_passes_only_when_asked(repo, run, 
 
     report = Report.model_validate_json((tmp_path / "r.json").read_text())
     assert {gate.status for gate in report.gates} == {"skipped"}
-    assert report_headline(report) == "nothing in the project changes"
+    assert summarize_report(report) == "nothing in the project changes"
     assert report.patch.commit == commit
 
 

@@ -15,7 +15,7 @@ from patchgate.core.settings.schema import Settings
 from patchgate.core.store import open_store
 from patchgate.tasks.baseline.freeze import freeze
 from patchgate.tasks.batch.in_process import run_check
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
@@ -96,7 +96,7 @@ def test_a_run_that_began_in_bubblewrap_does_not_go_on_bare(
     needs_bubblewrap, shipping, tmp_path, break_bubblewrap, started, choice
 ):
     shipping.edit("ship.py", ">=", ">")
-    inputs = one_candidate(shipping.path, None, None, None)
+    inputs = read_one_candidate(shipping.path, None, None, None)
     job = submit(open_store(str(tmp_path / "store")), inputs, Options(sandbox=choice), ())
     freeze(job)
     break_bubblewrap()

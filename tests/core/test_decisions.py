@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from patchgate.core.decisions import AllowedDiff, Decisions, Policy, Waiver, load_decisions
-from patchgate.core.decisions.writing import record
+from patchgate.core.decisions.writing import record_decisions
 from patchgate.core.errors import UsageError
 from patchgate.core.models.evidence import Finding, Witness
 from patchgate.core.patch.tree import File, Tree
@@ -121,8 +121,8 @@ def test_recording_keeps_what_is_there_and_adds_nothing_twice(tmp_path):
     typed = {"allowances": [ALLOWANCE | {"lines": "3, 7-9"}]}
     file.write_text(json.dumps(typed), encoding="utf-8-sig")
 
-    assert record(file, [AllowedDiff(finding="f1", reason="naïve")]) == 1
-    assert record(file, [AllowedDiff(finding="f1", reason="again")]) == 0
+    assert record_decisions(file, [AllowedDiff(finding="f1", reason="naïve")]) == 1
+    assert record_decisions(file, [AllowedDiff(finding="f1", reason="again")]) == 0
 
     added = {"allowed_diffs": [{"finding": "f1", "reason": "naïve"}]}
     assert json.loads(file.read_bytes()) == typed | added
@@ -134,7 +134,7 @@ def test_a_file_that_cannot_be_read_is_not_overwritten(tmp_path):
     file.write_text('{"waivers": [')
 
     with pytest.raises(UsageError, match="not valid JSON"):
-        record(file, [AllowedDiff(finding="f1", reason="meant")])
+        record_decisions(file, [AllowedDiff(finding="f1", reason="meant")])
 
     assert file.read_text() == '{"waivers": ['
 
@@ -143,6 +143,10 @@ def test_people_deciding_at_once_lose_nothing(tmp_path):
     file = tmp_path / "decisions.json"
 
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: record(file, [Waiver(test_id=f"t{n}", reason="r")]), range(16)))
+        list(
+            pool.map(
+                lambda n: record_decisions(file, [Waiver(test_id=f"t{n}", reason="r")]), range(16)
+            )
+        )
 
     assert len(load_decisions(Tree({}), [file]).waivers) == 16

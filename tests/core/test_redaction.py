@@ -7,7 +7,7 @@ from rich.panel import Panel
 
 from patchgate.containers.environment.uv import explain
 from patchgate.core.errors import Outage
-from patchgate.core.faults import explained
+from patchgate.core.faults import as_user_error
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.redaction import Secrets, redact
 
@@ -117,7 +117,7 @@ def test_errors_faults_and_their_logs_quote_no_credential(monkeypatch, tmp_path)
     monkeypatch.setenv("UV_INDEX", "https://ci:Tr0ub4dor@index.example")
 
     # Both messages are cut short in the middle of the password.
-    fault = explained(ValueError(f"{'x' * 281} Tr0ub4dor"))
+    fault = as_user_error(ValueError(f"{'x' * 281} Tr0ub4dor"))
     installer = explain(f"{'x' * 443} Tr0ub4dor {'x' * 900}")
     clone = Outage("clone-failed", "https://ci:Tr0ub4dor@git.example is down.", "Try again.")
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from patchgate.core.text import block, cell, clipped, command, plain
+from patchgate.core.text import clip, escape_block, escape_cell, escape_line, format_command
 
 
 @pytest.mark.parametrize(
@@ -19,20 +19,20 @@ from patchgate.core.text import block, cell, clipped, command, plain
     ],
 )
 def test_plain_text_commands_no_terminal(text, shown):
-    assert plain(text) == shown
+    assert escape_line(text) == shown
 
 
 def test_a_block_keeps_its_lines_but_no_other_control():
-    assert block("a\r\n\tb\x07") == "a\n    b\\x07"
+    assert escape_block("a\r\n\tb\x07") == "a\n    b\\x07"
 
 
 def test_clipping_counts_the_escapes():
-    assert clipped("\x00" * 5, 11) == r"\x00\x00..."
+    assert clip("\x00" * 5, 11) == r"\x00\x00..."
 
 
 def test_a_command_hands_the_shell_exactly_its_words():
     words = ["two words", "$HOME", "`echo x`", "it's", "*", "line\nbreak's \\ \x1b", "\udce9", ""]
-    line = command("printf", r"%s\0", *words)
+    line = format_command("printf", r"%s\0", *words)
 
     printed = subprocess.run(["bash", "-c", line], capture_output=True, check=True).stdout
 
@@ -43,7 +43,7 @@ def test_a_command_hands_the_shell_exactly_its_words():
 def test_a_cell_is_quoted_only_if_it_could_be_markup():
     texts = ["agent/fix-1: is_free(50)", "<img src=x>", "[a](b) `c`", "see https://x", "__init__"]
 
-    assert [*map(cell, texts)] == [
+    assert [*map(escape_cell, texts)] == [
         "agent/fix-1: is_free(50)",
         "` <img src=x> `",
         "`` [a](b) `c` ``",

@@ -15,7 +15,7 @@ from patchgate.tasks.baseline.freeze import freeze
 from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.gates import GATE_NAMES, GATES, ownership
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 from patchgate.tasks.submit.job import Options
 from patchgate.tasks.submit.submission import submit
 
@@ -206,7 +206,7 @@ def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path)
     """
 
     shipping.edit("ship.py", "50", "90")
-    inputs, options = one_candidate(shipping.path, None, None, None), {"sandbox": "local"}
+    inputs, options = read_one_candidate(shipping.path, None, None, None), {"sandbox": "local"}
     job = submit(
         open_store(str(tmp_path / "store")), inputs, Options(only=["suite"], **options), []
     )

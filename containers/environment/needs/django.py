@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from patchgate.containers.environment.needs.tox import tox_commands, tox_variables
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import NEEDS_PYTEST, Layout
-from patchgate.core.project.pytest_config import pytest_option, pytest_options
+from patchgate.core.project.pytest_config import read_pytest_option, read_pytest_options
 from patchgate.core.settings.schema import Settings
 
 VARIABLE = "DJANGO_SETTINGS_MODULE"
@@ -68,8 +68,8 @@ def settings_module(tree: Tree, configured: Sequence[str] | None = None) -> str 
 def _list_places_naming_settings(tree: Tree, configured: Sequence[str]) -> Iterator[str]:
     """Yield the texts that may name the settings. When tests run, each overrules the later ones."""
     yield " ".join(configured)
-    yield " ".join(pytest_option(tree, "addopts"))
-    yield " ".join(f"{key.upper()}={value}" for key, value in pytest_options(tree).items())
+    yield " ".join(read_pytest_option(tree, "addopts"))
+    yield " ".join(f"{key.upper()}={value}" for key, value in read_pytest_options(tree).items())
     yield from map(" ".join, tox_commands(tree))
     yield tox_variables(tree)
     yield from (tree.escaped_text(path) for path in tree if path.endswith("conftest.py"))

@@ -17,7 +17,7 @@ from patchgate.containers.environment.needs.project import Package, read_folder,
 from patchgate.containers.environment.needs.selection import name_of
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.patch.tree import Tree
-from patchgate.core.project.members import member_folders
+from patchgate.core.project.members import list_member_folders
 
 # This matches `name @ file://path[extras] ; marker`, of which only the path is required.
 PATH_REQUIREMENT = re.compile(
@@ -44,7 +44,7 @@ class Gatherer:
         """The lines that give an address, but not the name of the package there."""
         self.outside: set[str] = set()
         """The needed packages that lie in the same repository, but outside this tree."""
-        self._members = {folder: read_folder(tree, folder) for folder in member_folders(tree)}
+        self._members = {folder: read_folder(tree, folder) for folder in list_member_folders(tree)}
 
         uv_sources = _read_uv_sources(tree)
         member_paths = {

@@ -5,14 +5,14 @@ import re
 from patchgate.containers.environment.needs.project import read_folder
 from patchgate.containers.environment.pythons import fits
 from patchgate.core.patch.tree import Tree
-from patchgate.core.project.members import member_folders
+from patchgate.core.project.members import list_member_folders
 
 
 def required_python(tree: Tree) -> str:
     """Return the root project's range, or else the range that suits all members of a monorepo."""
     if own_range := read_folder(tree, ".").declared.python:
         return own_range
-    ranges = {read_folder(tree, folder).declared.python for folder in member_folders(tree)}
+    ranges = {read_folder(tree, folder).declared.python for folder in list_member_folders(tree)}
     return ",".join(sorted(filter(None, ranges)))
 
 

@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from patchgate.containers.environment.needs.declared import normalize_name
 from patchgate.containers.environment.needs.usage import Usage, guess_import_names
 from patchgate.containers.sandbox import Unsatisfiable
-from patchgate.core.user_files.mistakes import nearest
+from patchgate.core.user_files.mistakes import find_nearest
 from patchgate.core.user_files.typed_paths import normalize_path
 
 FILLER_WORDS = {"requirements", "requirement", "reqs", "deps", "dependencies", ""}
@@ -78,7 +78,7 @@ def find_named_groups(
         key = normalize_name(re.sub(r"\.(txt|in|pip)$", "", normalize_path(name)))
         if key not in groups:
             choices = sorted(choice for choice, lines in declared.items() if lines)
-            match = nearest(name, choices)
+            match = find_nearest(name, choices)
             raise Unsatisfiable(
                 "requirement-not-met",
                 f"environment.{setting} names {name!r}, which the project does not declare.",

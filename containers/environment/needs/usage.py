@@ -21,7 +21,7 @@ from patchgate.containers.environment.needs.declared import (
 )
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
-from patchgate.core.project.pytest_config import pytest_option, pytest_options
+from patchgate.core.project.pytest_config import read_pytest_option, read_pytest_options
 
 # This matches `from a import ...`, `import a, b.c` and `pytest.importorskip("a")`.
 IMPORT = re.compile(
@@ -133,20 +133,20 @@ def _name_top_level(dotted_name: str) -> str:
 def _list_warning_categories(tree: Tree) -> list[str]:
     """Return the dotted class names in `filterwarnings`, whose modules pytest will import."""
     # A filter reads `action:message:category:module:line`.
-    filters = [line.split(":") for line in get_lines(pytest_options(tree), "filterwarnings")]
+    filters = [line.split(":") for line in get_lines(read_pytest_options(tree), "filterwarnings")]
     return [fields[2] for fields in filters if len(fields) > 2 and "." in fields[2]]
 
 
 def _infer_from_options(tree: Tree, warning_categories: list[str]) -> list[str]:
     """Return the plugins, and the version of pytest, without which its options would not parse."""
-    options = pytest_options(tree)
-    words = [*pytest_option(tree, "addopts"), *options, *warning_categories]
+    options = read_pytest_options(tree)
+    words = [*read_pytest_option(tree, "addopts"), *options, *warning_categories]
     requirements = [
         plugin
         for pattern, plugin in PLUGIN_BY_OPTION.items()
         if any(re.match(pattern, word) for word in words)
     ]
-    requirements += pytest_option(tree, "required_plugins")
+    requirements += read_pytest_option(tree, "required_plugins")
     if oldest := str(options.get("minversion", "")):
         requirements.append(f"pytest>={oldest}")
     if _has_native_toml_options(tree):

@@ -45,7 +45,7 @@ class StableIds:
         return "<now>" if abs(float(match[0]) - self._now) < DAY else match[0]
 
 
-def enclosing(test_id: str) -> list[str]:
+def list_enclosing_ids(test_id: str) -> list[str]:
     """Return the id itself, and then those of its function, classes, file and folders."""
     path, separator, rest = test_id.partition("::")
     names = rest.partition("[")[0].split("::") if separator else []
@@ -58,7 +58,7 @@ def enclosing(test_id: str) -> list[str]:
 
 
 def is_selected(test_id: str, selection: set[str] | None) -> bool:
-    return selection is None or not selection.isdisjoint(enclosing(test_id))
+    return selection is None or not selection.isdisjoint(list_enclosing_ids(test_id))
 
 
 def files_of(selection: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from patchgate.core.patch.diff.paths import describe_way_out, parents, printable
+from patchgate.core.patch.diff.paths import describe_way_out, make_printable, parents
 from patchgate.core.patch.limits import MAX_PATH_BYTES, SizeBudget, check_path
 from patchgate.core.patch.model import Defect, Patch
 from patchgate.core.patch.tree import Changes, Tree
@@ -21,11 +21,11 @@ def patch_from_changes(
 
 
 def describe_escape(path: str, how: str) -> Defect:
-    return Defect("leaves-repository", printable(path), printable(f"{path} {how}"))
+    return Defect("leaves-repository", make_printable(path), make_printable(f"{path} {how}"))
 
 
 def describe_mismatch(path: str, message: str, line: int | None = None) -> Defect:
-    return Defect("does-not-apply", printable(path), printable(message), line)
+    return Defect("does-not-apply", make_printable(path), make_printable(message), line)
 
 
 def describe_link_escape(path: str, link: str) -> Defect:

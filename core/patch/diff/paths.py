@@ -13,7 +13,7 @@ MAX_LINK_HOPS = 40
 MAX_LINK_STEPS = 512
 
 
-def printable(text: str) -> str:
+def make_printable(text: str) -> str:
     """Escape the bytes in a path that are not UTF-8, so that JSON can carry it."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 

@@ -16,7 +16,7 @@ from patchgate.core.patch.diff.envelope import decode_mail, split_commits, split
 from patchgate.core.patch.diff.git_apply import GitRefused, GitResult, apply_with_git
 from patchgate.core.patch.diff.names import move_into_subfolder, resolve_names
 from patchgate.core.patch.diff.parser import Parser
-from patchgate.core.patch.diff.paths import describe_way_out, printable
+from patchgate.core.patch.diff.paths import describe_way_out, make_printable
 from patchgate.core.patch.diff.repair import repair_and_apply
 from patchgate.core.patch.diff.sections import Reading, Repairs, Section
 from patchgate.core.patch.diff.sizes import check_unpacked_size, require_measured
@@ -41,7 +41,7 @@ def read_patch(
 
     Raises UsageError when there is nothing to judge, or too much.
     """
-    name = printable(name)
+    name = make_printable(name)
     repairs = Repairs()
     lines = unwrap(data, repairs)
     sections = _parse(name, lines, repairs)
@@ -56,7 +56,7 @@ def read_patch(
         return _make_patch(name, by_git.changes, base, [])
 
     changes, defects = repair_and_apply(sections, base, repairs)
-    descriptions = [printable(repair) for repair in repairs.describe()]
+    descriptions = [make_printable(repair) for repair in repairs.describe()]
     if defects:
         return Patch(name, defects=defects, repairs=tuple(descriptions))
     if by_git and changes != by_git.changes:

@@ -23,7 +23,7 @@ def write_patch(base: Tree, changes: Changes, prefix: str = "") -> bytes:
         return scratch.git.run("diff-index", "--cached", "--patch", "--binary", before)
 
 
-def changed_lines(base: Tree, changes: Changes) -> int:
+def count_changed_lines(base: Tree, changes: Changes) -> int:
     """Count the added and the removed lines together."""
     count = 0
     for path, file in changes.items():

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from patchgate.tasks.analysis.inputs.declared_types import ANY, DeclaredType
-from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, node_from, value_of
-from patchgate.tasks.analysis.inputs.source import OPERATORS, operands
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, parse_recipe, value_of
+from patchgate.tasks.analysis.inputs.source import OPERATORS, count_operands
 from patchgate.tasks.analysis.slice.project import Project, looks_private
 
 ParameterKind = Literal[
@@ -36,7 +36,7 @@ class Parameter:
             name=described["name"],
             kind=described["kind"],
             optional=described["optional"],
-            default=node_from(described["default"]) if described["default"] else None,
+            default=parse_recipe(described["default"]) if described["default"] else None,
             type=DeclaredType.from_json(described["type"]),
         )
 
@@ -68,7 +68,7 @@ class Signature:
         self.member = target.rpartition(".")[2] if self.kind in ("method", "property") else ""
         self.parameters = [Parameter.from_json(one) for one in facts.get("parameters", [])]
         if self.member in OPERATORS:
-            self.parameters = _keep_operands(self.parameters, operands(self.member))
+            self.parameters = _keep_operands(self.parameters, count_operands(self.member))
         self.positional = [one for one in self.parameters if one.kind in POSITIONAL]
         self.by_name = {one.name: one for one in self.parameters if not one.is_variadic}
         by_kind = {one.kind: one for one in self.parameters}

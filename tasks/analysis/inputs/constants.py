@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from patchgate.tasks.analysis.inputs.declared_types import DeclaredType
 from patchgate.tasks.analysis.inputs.moves import Chance
 from patchgate.tasks.analysis.inputs.recipes import Node
-from patchgate.tasks.analysis.slice import Focus, Slice
+from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import Statement, Symbol
 
 T = TypeVar("T")
@@ -114,8 +114,8 @@ def suggest_numbers(constant: float) -> Iterator[float]:
             yield from (power, power * 2, power / 2, just_below)
 
 
-def constants_for(focus: Focus, whole: Slice) -> Constants:
-    change = focus.change
+def collect_constants(impact: Impact, whole: Slice) -> Constants:
+    change = impact.change
     before, after = (set(_list_literals(side)) for side in (change.removed, change.added))
     # A constant that only one side mentions is the likeliest boundary, so it comes first.
     near = sorted(before ^ after)
@@ -123,7 +123,7 @@ def constants_for(focus: Focus, whole: Slice) -> Constants:
     if len(before & after) <= MAX_SHARED_CONSTANTS:
         near += sorted(before & after)
     around = [symbol for symbol in (change.old, change.new) if symbol]
-    around += [*focus.readers, *focus.users[:MAX_USERS_READ]]
+    around += [*impact.readers, *impact.users[:MAX_USERS_READ]]
     named = [
         constant
         for symbol in around[:MAX_SYMBOLS_FOLLOWED]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from patchgate.tasks.analysis.inputs.recipes import Node, literal, node_from, recipe_of
+from patchgate.tasks.analysis.inputs.recipes import Node, literal, parse_recipe, write_recipe
 
 TypeKind = Literal[
     "any",  # There is no annotation, or it is not understood.
@@ -77,7 +77,7 @@ class DeclaredType:
             case "class" | "pattern":
                 return cls(kind, name=rest[0])
             case "literal":
-                return cls(kind, choices=tuple(map(node_from, rest)))
+                return cls(kind, choices=tuple(map(parse_recipe, rest)))
             case "record":
                 parts = tuple(cls.from_json(part) for _, part in rest)
                 return cls(kind, parts, field_names=tuple(name for name, _ in rest))
@@ -88,7 +88,7 @@ class DeclaredType:
             case "class" | "pattern":
                 return [self.kind, self.name]
             case "literal":
-                return [self.kind, *map(recipe_of, self.choices)]
+                return [self.kind, *map(write_recipe, self.choices)]
             case "record":
                 return [self.kind, *([name, part.to_json()] for name, part in self.fields.items())]
         return [self.kind, *(part.to_json() for part in self.parts)]

@@ -11,7 +11,7 @@ from typing import Any
 from patchgate.containers.environment.cache import cache_path
 from patchgate.core.errors import CannotJudge
 from patchgate.tasks.analysis.inputs.declared_types import DeclaredType
-from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
 from patchgate.tasks.context.gate_context import GateContext
 
 EXAMPLES = 40
@@ -20,7 +20,7 @@ TIMEOUT_SECONDS = 180
 NEEDS_NO_STRATEGY = ("any", "unknown", "none", "bool", "literal", "callable")
 
 
-def drawn_values(
+def draw_values(
     context: GateContext, types: Iterable[DeclaredType], count: int = EXAMPLES
 ) -> dict[str, list[Node]]:
     """Return up to `count` values for each type, under the type's key."""
@@ -30,7 +30,7 @@ def drawn_values(
     found = context.baseline.parts(
         "drawn", keys, inputs, lambda missing: _draw(missing, context.seed, count)
     )
-    return {key: [node_from(recipe) for recipe in found[key]] for key in keys}
+    return {key: [parse_recipe(recipe) for recipe in found[key]] for key in keys}
 
 
 def _draw(keys: list[str], seed: int, count: int) -> dict[str, Any]:

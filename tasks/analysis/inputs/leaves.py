@@ -10,8 +10,8 @@ from patchgate.tasks.analysis.inputs.recipes import (
     Case,
     Node,
     Place,
+    replace_step,
     value_of,
-    with_step,
 )
 
 # A planned move makes several cases for each leaf, so only the first few leaves are used.
@@ -53,7 +53,7 @@ def list_dates(case: Case, first_step: int) -> list[Leaf]:
 def replace_leaf(case: Case, leaf: Leaf, new: Node) -> Case:
     step = case[leaf.step_index]
     value = value_of(step.arguments[leaf.argument_index]).replace_at(leaf.place, new)
-    return with_step(case, leaf.step_index, step.with_value(leaf.argument_index, value))
+    return replace_step(case, leaf.step_index, step.with_value(leaf.argument_index, value))
 
 
 def _walk_arguments(case: Case, first_step: int) -> Iterator[Leaf]:

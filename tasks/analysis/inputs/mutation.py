@@ -6,7 +6,7 @@ from typing import NamedTuple
 from patchgate.tasks.analysis.inputs.call_moves import CallMutator, Slot
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.moves import Chance
-from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, with_step
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, replace_step
 from patchgate.tasks.analysis.inputs.sequence_moves import SequenceMutator, Start
 from patchgate.tasks.analysis.inputs.values import Values
 
@@ -51,7 +51,7 @@ class Mutator:
             for _ in range(random.choice(CHANGE_COUNTS)):
                 is_nearest = CHANGE_NEAREST_STEP.happens(random)
                 at = start.position if is_nearest else random.randrange(len(case))
-                case = with_step(case, at, self._calls.mutate(case[at], case[:at]))
+                case = replace_step(case, at, self._calls.mutate(case[at], case[:at]))
         return Mutation(case, self._calls.last_slot)
 
     def learn(self, slot: Slot, raised: bool) -> None:
@@ -65,7 +65,7 @@ class Mutator:
                 if value.kind == "hole":
                     made = self._calls.make_value(step.target, parameter, case[:at])
                     step = step.with_value(index, made)
-            case = with_step(case, at, step)
+            case = replace_step(case, at, step)
         return case
 
     def invent_call(self, target: str, cases_with_owner: list[Case]) -> Case:

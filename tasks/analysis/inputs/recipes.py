@@ -86,20 +86,20 @@ def member(holder: Node, name: str) -> Node:
     return Node("attribute", name, (holder,))
 
 
-def node_from(recipe: list[Any]) -> Node:
+def parse_recipe(recipe: list[Any]) -> Node:
     """Read the JSON form, `[kind, value, parts]`, in which a literal is written as Python."""
     kind, value, parts = recipe
     if kind != "literal":
-        return Node(kind, value, tuple(map(node_from, parts)))
+        return Node(kind, value, tuple(map(parse_recipe, parts)))
     try:
         return literal(ast.literal_eval(value))
     except ValueError:  # Infinity and NaN are not literals to Python.
         return literal(complex(value) if "j" in value else float(value))
 
 
-def recipe_of(node: Node) -> list[Any]:
+def write_recipe(node: Node) -> list[Any]:
     value = ascii(node.value) if node.kind == "literal" else node.value
-    return [node.kind, value, [*map(recipe_of, node.parts)]]
+    return [node.kind, value, [*map(write_recipe, node.parts)]]
 
 
 class Step(NamedTuple):
@@ -157,15 +157,15 @@ def value_of(argument: Node) -> Node:
     return argument.parts[0] if argument.kind == "keyword" else argument
 
 
-def with_step(case: Case, index: int, step: Step) -> Case:
+def replace_step(case: Case, index: int, step: Step) -> Case:
     return (*case[:index], step, *case[index + 1 :])
 
 
-def fresh_name(case: Case) -> str:
+def make_step_name(case: Case) -> str:
     return f"v{max((int(step.name[1:]) for step in case), default=-1) + 1}"
 
 
-def joined(*cases: Case) -> Case:
+def join_cases(*cases: Case) -> Case:
     """Make one case that runs these in turn, with its steps numbered from zero."""
     steps: list[Step] = []
     for case in cases:

@@ -13,9 +13,9 @@ from patchgate.tasks.analysis.inputs.recipes import (
     Node,
     Step,
     StepStyle,
-    joined,
+    join_cases,
     keyword,
-    node_from,
+    parse_recipe,
 )
 from patchgate.tasks.analysis.inputs.recorded_calls import (
     RecordedCase,
@@ -26,7 +26,7 @@ from patchgate.tasks.analysis.inputs.recorded_calls import (
 from patchgate.tasks.analysis.inputs.source import OPERATORS
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project
-from patchgate.tasks.analysis.testrun import Observer, base_suite, run_tests
+from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
 from patchgate.tasks.context.gate_context import GateContext, Side
 
 MAX_TESTS = 150
@@ -46,7 +46,7 @@ class Seed:
     """The number of Python calls that it made, which is a cost that no machine changes."""
 
 
-def recordings(
+def get_recordings(
     context: GateContext, project: Project, functions: list[Symbol]
 ) -> dict[str, Recording]:
     """Return each function's recording by its key, running the base's tests if none is stored."""
@@ -62,12 +62,12 @@ def recordings(
 
 def _record(context: GateContext, project: Project, functions: list[Symbol]) -> dict[str, Any]:
     """Run the tests that cover the functions, and their modules' doctests, under the recorder."""
-    base, suite = context.base, base_suite(context)
+    base, suite = context.base, get_base_suite(context)
     tests = {}
     for function in functions:
         covering = suite.tests_covering(function.path, function.line, function.end)
-        tests[function] = set(spread(sorted(covering), MAX_TESTS))
-    options = observer_options(base, project, targets=[function.key for function in functions])
+        tests[function] = set(sample_evenly(sorted(covering), MAX_TESTS))
+    options = make_observer_options(base, project, targets=[function.key for function in functions])
     observations = []
     if selected := sorted(set().union(*tests.values())):
         observer = Observer("recording.recorder", options)
@@ -87,7 +87,7 @@ def _record(context: GateContext, project: Project, functions: list[Symbol]) -> 
     }
 
 
-def observer_options(side: Side, project: Project, **more: object) -> dict[str, Any]:
+def make_observer_options(side: Side, project: Project, **more: object) -> dict[str, Any]:
     modules = {path: module.name for path, module in project.modules.items() if module.name}
     return {"root": side.call(GetTreePath()), "modules": modules, **more}
 
@@ -115,25 +115,25 @@ def _extract_recording(
     unreplayable = {test for seen in observations for test in seen["unreplayable"][function.key]}
     ordered = sorted(cases.values(), key=lambda case: case["tests"])
     return {
-        "cases": spread(ordered, MAX_CASES),
+        "cases": sample_evenly(ordered, MAX_CASES),
         "unreplayable": sorted(unreplayable & tests),
         "tests": sorted(tests),
     }
 
 
-def spread(items: Sequence[T], limit: int) -> list[T]:
+def sample_evenly(items: Sequence[T], limit: int) -> list[T]:
     """Take at most `limit` of the items, evenly spaced."""
     count = min(len(items), limit)
     return [items[index * len(items) // count] for index in range(count)]
 
 
-def targets_in(cases: Iterable[RecordedCase]) -> set[str]:
+def list_targets(cases: Iterable[RecordedCase]) -> set[str]:
     """Return everything that the cases call, and the classes of the objects that they use."""
     steps = [step for case in cases for step in case.steps]
     return {key for step in steps for key in (step.target, step.made, _get_owner(step)) if key}
 
 
-def built_inside(cases: Iterable[RecordedCase], packages: set[str]) -> set[str]:
+def list_classes_in_arguments(cases: Iterable[RecordedCase], packages: set[str]) -> set[str]:
     """Return the project's classes whose constructors appear within arguments."""
     steps = [step for case in cases for step in case.steps]
     pending = [recipe for step in steps for _, recipe in (*step.positional, *step.keywords)]
@@ -152,10 +152,10 @@ def _get_owner(step: RecordedStep) -> str | None:
     return step.target.rpartition(".")[0] if step.callee[0] == "attribute" else None
 
 
-def seed_from(recorded: RecordedCase, catalog: Catalog) -> Seed:
+def make_seed(recorded: RecordedCase, catalog: Catalog) -> Seed:
     steps: list[Step] = []
     for given in recorded.steps:
-        callee = catalog.use_public_names(node_from(given.callee))
+        callee = catalog.use_public_names(parse_recipe(given.callee))
         if callee.kind == "attribute" and callee.parts[0].kind == "call":
             # Make the object in a step of its own, so that its other methods can be called too.
             maker, *arguments = callee.parts[0].parts
@@ -167,7 +167,7 @@ def seed_from(recorded: RecordedCase, catalog: Catalog) -> Seed:
         )
         style = STYLES.get(given.role, "call")
         steps.append(Step(given.name, given.target, callee, arguments, style, given.made))
-    return Seed(joined(tuple(steps)), recorded.tests[0], recorded.work)
+    return Seed(join_cases(tuple(steps)), recorded.tests[0], recorded.work)
 
 
 def _write_arguments(given: RecordedStep, signature: Signature) -> list[Node]:
@@ -175,8 +175,8 @@ def _write_arguments(given: RecordedStep, signature: Signature) -> list[Node]:
 
     The recorder sees the value of every parameter, but not how or whether it was passed.
     """
-    positional = [(name, node_from(recipe)) for name, recipe in given.positional]
-    named = [(name, node_from(recipe)) for name, recipe in given.keywords]
+    positional = [(name, parse_recipe(recipe)) for name, recipe in given.positional]
+    named = [(name, parse_recipe(recipe)) for name, recipe in given.keywords]
     while positional and not given.extra:
         parameter = signature.by_name.get(positional[-1][0])
         if not (parameter and parameter.optional and parameter.kind != "positional_only"):
@@ -185,7 +185,7 @@ def _write_arguments(given: RecordedStep, signature: Signature) -> list[Node]:
     if signature.member in OPERATORS:
         # An operator passes only its operands, whatever else the method could take.
         positional = positional[: len(signature.positional)]
-    extra = [node_from(recipe) for recipe in given.extra]
+    extra = [parse_recipe(recipe) for recipe in given.extra]
     options = [
         keyword(name, node) for name, node in named if not _is_default(name, node, signature)
     ]

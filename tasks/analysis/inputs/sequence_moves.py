@@ -10,14 +10,14 @@ from patchgate.tasks.analysis.inputs.recipes import (
     Case,
     Node,
     Step,
-    fresh_name,
     is_complete,
-    joined,
+    join_cases,
     literal,
+    make_step_name,
     member,
-    with_step,
+    replace_step,
 )
-from patchgate.tasks.analysis.inputs.source import OPERATORS, operands
+from patchgate.tasks.analysis.inputs.source import OPERATORS, count_operands
 from patchgate.tasks.analysis.inputs.values import Values
 
 # Making the call a second time. These are tried in this order.
@@ -99,7 +99,7 @@ class SequenceMutator:
             maker = random.choice(makers)
             at = random.choice((len(case), random.randint(case.index(maker) + 1, len(case))))
             new = self.make_method_call(case[:at], maker, self._choose_method(maker))
-            case = (*case[:at], new._replace(name=fresh_name(case)), *case[at:])
+            case = (*case[:at], new._replace(name=make_step_name(case)), *case[at:])
         return case
 
     def _reorder_steps(self, start: Start) -> Case | None:
@@ -112,7 +112,7 @@ class SequenceMutator:
         at = random.randint(1, len(others))
         dropped = tuple(others)
         moved = (*others[:at], step, *others[at:])
-        repeated = (*case, step._replace(name=fresh_name(case)))
+        repeated = (*case, step._replace(name=make_step_name(case)))
         return random.choice((dropped, moved, repeated))
 
     def _call_again(self, start: Start) -> Case:
@@ -122,8 +122,8 @@ class SequenceMutator:
             return mutate_result_then_repeat(start)
         if REPEAT_WHOLE_CASE.happens(random):
             changed = self._calls.mutate(step, case[: start.position])
-            return joined(case, with_step(case, start.position, changed))
-        again = step._replace(name=fresh_name(case))
+            return join_cases(case, replace_step(case, start.position, changed))
+        again = step._replace(name=make_step_name(case))
         if not REPEAT_SAME_ARGUMENTS.happens(random):
             again = self._calls.mutate(again, case)
         return (*case, again)
@@ -147,7 +147,7 @@ class SequenceMutator:
         random = self._random
         target = f"{maker.made}.{name}"
         signature = self._catalog[target]
-        step = Step(fresh_name(before), target, member(Node("variable", maker.name), name))
+        step = Step(make_step_name(before), target, member(Node("variable", maker.name), name))
         if signature.kind == "property":
             has_setter = bool(signature.parameters)
             if has_setter and ASSIGN_PROPERTY.happens(random):
@@ -196,15 +196,15 @@ SEQUENCE_MOVES = PercentTable(
 def _takes_operand(method: str) -> bool:
     """Tell whether the method is an operator between two like things, such as `<` or `+`."""
     takes_key = method in ("__getitem__", "__delitem__", "__contains__")
-    return method in OPERATORS and operands(method) == 1 and not takes_key
+    return method in OPERATORS and count_operands(method) == 1 and not takes_key
 
 
 def mutate_result_then_repeat(start: Start) -> Case:
     """Extend the case: modify the list, dict or set that the step returned, and call it again."""
-    result, name = Node("variable", start.step.name), fresh_name(start.case)
+    result, name = Node("variable", start.step.name), make_step_name(start.case)
     if start.result_type == "list":
         modification = Step(name, "", member(result, "append"), (literal(0),))
     else:
         modification = Step(name, "", member(result, "clear"))
     case = (*start.case, modification)
-    return (*case, start.step._replace(name=fresh_name(case)))
+    return (*case, start.step._replace(name=make_step_name(case)))

@@ -57,7 +57,7 @@ SHORT_WORD_SIZE = 6
 EMPTY_TEXT_SIZE = 8
 
 
-def operands(method: str) -> int:
+def count_operands(method: str) -> int:
     """Count the arguments that an operator takes beside its object."""
     return OPERATORS[method].template.count("{") - 1
 
@@ -65,12 +65,12 @@ def operands(method: str) -> int:
 def _find_operator(step: Step) -> Operator | None:
     if step.style == "call" and step.receiver and step.callee.value in OPERATORS:
         positional = all(argument.kind != "keyword" for argument in step.arguments)
-        if positional and len(step.arguments) == operands(step.callee.value):
+        if positional and len(step.arguments) == count_operands(step.callee.value):
             return OPERATORS[step.callee.value]
     return None
 
 
-def expression(node: Node, name: Callable[[Node], str]) -> str:
+def write_expression(node: Node, name: Callable[[Node], str]) -> str:
     """Write a value as Python. `name` is called to write each imported name and variable."""
     kind, value, parts = node
     if kind == "literal":
@@ -80,7 +80,7 @@ def expression(node: Node, name: Callable[[Node], str]) -> str:
         return name(node)
     if kind == "code":
         return value
-    written = [expression(part, name) for part in parts]
+    written = [write_expression(part, name) for part in parts]
     match kind:
         case "keyword":
             return (
@@ -109,11 +109,11 @@ def _write_guest_name(node: Node) -> str:
     return node.value if node.kind == "variable" else f"_ref({node.value!r})"
 
 
-def guest_expression(node: Node) -> str:
-    return expression(node, _write_guest_name)
+def write_guest_expression(node: Node) -> str:
+    return write_expression(node, _write_guest_name)
 
 
-def for_guest(case: Case) -> tuple[tuple[str, str, str], ...]:
+def write_for_guest(case: Case) -> tuple[tuple[str, str, str], ...]:
     """Write each step as a variable, a callee and arguments.
 
     The variable is empty unless a later step needs the result.
@@ -128,17 +128,17 @@ def _write_guest_call(step: Step) -> tuple[str, str]:
     callee, arguments = step.callee, step.arguments
     if step.style == "get":
         if step.receiver is None:
-            return "(lambda value: value)", guest_expression(callee)
-        return f"(lambda: {guest_expression(callee)})", ""
+            return "(lambda value: value)", write_guest_expression(callee)
+        return f"(lambda: {write_guest_expression(callee)})", ""
     if step.style == "set":
         field = Node("literal", callee.value)
         callee, arguments = Node("name", "builtins:setattr"), (callee.parts[0], field, *arguments)
     elif operator := _find_operator(step):
         callee, arguments = Node("name", operator.function), (callee.parts[0], *arguments)
-    return guest_expression(callee), ", ".join(map(guest_expression, arguments))
+    return write_guest_expression(callee), ", ".join(map(write_guest_expression, arguments))
 
 
-def size(case: Case) -> int:
+def measure_case(case: Case) -> int:
     """Rate how hard a case is to read, roughly in characters. A witness is shrunk by this."""
     return sum(STEP_SIZE + sum(map(_measure_node, step.nodes())) for step in case)
 
@@ -162,7 +162,7 @@ class Writer:
         self._steps = {step.name: step for step in case}
 
     def value(self, node: Node) -> str:
-        return expression(node, self._write_name)
+        return write_expression(node, self._write_name)
 
     def action(self, step: Step) -> str:
         """Write the step as an expression, or as a statement if it assigns or deletes."""

@@ -23,10 +23,10 @@ from patchgate.tasks.analysis.inputs.recipes import (
     Case,
     Node,
     call,
-    fresh_name,
     keyword,
     literal,
-    with_step,
+    make_step_name,
+    replace_step,
 )
 from patchgate.tasks.analysis.inputs.sequence_moves import (
     MUTABLE_RESULTS,
@@ -120,26 +120,26 @@ class Steering:
         for index, (parameter, _) in enumerate(self._catalog[step.target].bind(step)):
             known = self._values.list_known(step.target, parameter) if parameter.optional else []
             for value in known[:MAX_VALUES_PER_OPTION]:
-                yield with_step(case, at, step.with_value(index, value))
+                yield replace_step(case, at, step.with_value(index, value))
 
     def _try_unused_options(self, case: Case, at: int) -> Iterator[Case]:
         step = case[at]
         for option in self._catalog[step.target].list_unused_options(step):
             for value in self._values.list_known(step.target, option)[:MAX_VALUES_PER_OPTION]:
                 with_option = step.with_keyword(option.name, value)
-                yield with_step(case, at, with_option)
+                yield replace_step(case, at, with_option)
                 if value.shape == "bool":
                     # Two flags that swapped places raise no error, and differ only by position.
-                    yield with_step(case, at, pass_by_position(with_option, self._catalog))
+                    yield replace_step(case, at, pass_by_position(with_option, self._catalog))
 
     def _try_other_ways_of_passing(self, case: Case, at: int) -> Iterator[Case]:
-        yield with_step(case, at, pass_by_name(case[at], self._catalog))
-        yield with_step(case, at, pass_by_position(case[at], self._catalog))
+        yield replace_step(case, at, pass_by_name(case[at], self._catalog))
+        yield replace_step(case, at, pass_by_position(case[at], self._catalog))
 
     def plan_repeats(self, start: Start) -> Iterator[Case]:
         """Make the call a second time, to show a cache or state that the first call left."""
         start = start._replace(case=start.case[: start.position + 1])
-        twice = (*start.case, start.step._replace(name=fresh_name(start.case)))
+        twice = (*start.case, start.step._replace(name=make_step_name(start.case)))
         yield from self._try_exact_repeats(start, twice)
         for leaf in list_leaves(start.case, start.position):
             if leaf.step_index == start.position:
@@ -211,7 +211,7 @@ class Steering:
             for option in self._catalog[step.target].list_unused_options(step):
                 for default, other in ((left, right), (right, left)):
                     if repr(option.default) == repr(literal(default)):
-                        yield with_step(case, at, step.with_keyword(option.name, literal(other)))
+                        yield replace_step(case, at, step.with_keyword(option.name, literal(other)))
 
     def _try_substituting_text(
         self, case: Case, leaf: Leaf, left: str, right: str

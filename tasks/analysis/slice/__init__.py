@@ -4,24 +4,24 @@ Start with `model.py`, which defines the result. `loading.py` gets it for a gate
 `building.py` works it out from the outlines of the two sides.
 """
 
-from patchgate.tasks.analysis.slice.building import slice_between, slice_with_renames
+from patchgate.tasks.analysis.slice.building import build_slice, pair_renames_in_slice
 from patchgate.tasks.analysis.slice.loading import (
-    base_project,
-    changed_sources,
     changes_code,
-    other_changes,
-    slice_of,
+    get_base_project,
+    get_slice,
+    list_changed_sources,
+    list_other_changes,
 )
-from patchgate.tasks.analysis.slice.model import Focus, Slice
+from patchgate.tasks.analysis.slice.model import Impact, Slice
 
 __all__ = [
-    "Focus",
+    "Impact",
     "Slice",
-    "base_project",
-    "changed_sources",
+    "build_slice",
     "changes_code",
-    "other_changes",
-    "slice_between",
-    "slice_of",
-    "slice_with_renames",
+    "get_base_project",
+    "get_slice",
+    "list_changed_sources",
+    "list_other_changes",
+    "pair_renames_in_slice",
 ]

@@ -6,7 +6,7 @@ from itertools import islice
 from patchgate.core.errors import UsageError
 from patchgate.tasks.analysis.slice.changes import Change, compare_symbols, find_changes
 from patchgate.tasks.analysis.slice.files import find_data_changes
-from patchgate.tasks.analysis.slice.model import Focus, Slice
+from patchgate.tasks.analysis.slice.model import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Symbol
 from patchgate.tasks.analysis.slice.project import Project, is_dunder
 from patchgate.tasks.analysis.slice.renames import Rename
@@ -15,7 +15,7 @@ MAX_READERS = 12
 MAX_USERS = 200
 
 
-def slice_between(
+def build_slice(
     base: Project,
     candidate: Project,
     paths: list[str],
@@ -28,31 +28,31 @@ def slice_between(
     """
     changes = find_changes(base, candidate, paths)
     changed = {change.old for change in changes}
-    foci = list(_trace_changes(changes, base, changed))
+    impacts = list(_trace_changes(changes, base, changed))
     if data_files:
         for change, naming_it in find_data_changes(base, data_files):
             readers = [reader for symbol in naming_it for reader in _find_affected(symbol, base)]
-            foci.append(Focus(change, readers[:MAX_READERS], _find_users(naming_it, base)))
+            impacts.append(Impact(change, readers[:MAX_READERS], _find_users(naming_it, base)))
     for key in named_in_settings:
         symbol = _find_named_symbol(key, base)
         if symbol not in changed:
             # Its first statement is marked as changed, so that every call counts as reaching it.
             change = Change(symbol, symbol, candidate.find(key), removed=symbol.statements[:1])
-            foci += _trace_changes([change], base, changed)
-    return Slice(base, candidate, changes, foci)
+            impacts += _trace_changes([change], base, changed)
+    return Slice(base, candidate, changes, impacts)
 
 
-def slice_with_renames(whole: Slice, renames: list[Rename]) -> Slice:
+def pair_renames_in_slice(whole: Slice, renames: list[Rename]) -> Slice:
     """Return the same slice with each rename as one edit, and not as a removal and an addition."""
     paired = {symbol for rename in renames for symbol in (rename.old, rename.new)}
     edits = [_treat_as_edit(rename) for rename in renames]
     changes = [*edits, *(change for change in whole.changes if change.symbol not in paired)]
     changed = {change.old for change in changes}
-    foci = [
+    impacts = [
         *_trace_changes(edits, whole.base, changed),
-        *(focus for focus in whole.foci if focus.change.symbol not in paired),
+        *(impact for impact in whole.impacts if impact.change.symbol not in paired),
     ]
-    return Slice(whole.base, whole.candidate, changes, foci)
+    return Slice(whole.base, whole.candidate, changes, impacts)
 
 
 def _treat_as_edit(rename: Rename) -> Change:
@@ -76,7 +76,7 @@ def _find_named_symbol(key: str, base: Project) -> Symbol:
 
 def _trace_changes(
     changes: Iterable[Change], base: Project, changed: set[Symbol | None]
-) -> Iterator[Focus]:
+) -> Iterator[Impact]:
     """Give each change its readers and users, and leave out those that affect no old code."""
     for change in changes:
         old = change.old
@@ -90,7 +90,7 @@ def _trace_changes(
         runs_at_import = change.symbol.name == MODULE_CODE and change.symbol.path in base.modules
         if had_behaviour or readers or runs_at_import:
             readers = list(dict.fromkeys(readers))[:MAX_READERS]
-            yield Focus(change, readers, _find_users([old] if old else readers, base))
+            yield Impact(change, readers, _find_users([old] if old else readers, base))
 
 
 def _find_users(symbols: list[Symbol], base: Project) -> list[Symbol]:

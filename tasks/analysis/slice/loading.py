@@ -2,9 +2,9 @@
 
 from patchgate.containers.protocol.source import ModuleOutline, OutlineFiles
 from patchgate.core.project.file_types import may_be_data
-from patchgate.tasks.analysis.slice.building import slice_between
+from patchgate.tasks.analysis.slice.building import build_slice
 from patchgate.tasks.analysis.slice.model import Slice
-from patchgate.tasks.analysis.slice.outline import encode_sources, modules_of
+from patchgate.tasks.analysis.slice.outline import build_modules, encode_sources
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.context.gate_context import GateContext, Side
 
@@ -15,7 +15,7 @@ FILES_PER_CALL = 200
 """A guest's answer is limited in size, so a large project is outlined in several calls."""
 
 
-def changed_sources(context: GateContext) -> list[str]:
+def list_changed_sources(context: GateContext) -> list[str]:
     """Return the changed paths that are Python source of the project on either side."""
     layouts = (context.base.layout, context.candidate.layout)
     return [
@@ -23,7 +23,7 @@ def changed_sources(context: GateContext) -> list[str]:
     ]
 
 
-def other_changes(context: GateContext) -> list[str]:
+def list_other_changes(context: GateContext) -> list[str]:
     """Return the other changed files that the project's code may read or be built from."""
     layout = context.base.layout
     return [path for path in context.patch.changes if may_be_data(path) and layout.is_product(path)]
@@ -31,22 +31,26 @@ def other_changes(context: GateContext) -> list[str]:
 
 def changes_code(context: GateContext) -> bool:
     """Tell whether the patch changes more of the product than comments and formatting."""
-    sources = changed_sources(context)
+    sources = list_changed_sources(context)
     deletes_source = any(path not in context.candidate.tree for path in sources)
-    return bool(other_changes(context) or deletes_source or (sources and slice_of(context).changes))
+    return bool(
+        list_other_changes(context) or deletes_source or (sources and get_slice(context).changes)
+    )
 
 
-def base_project(context: GateContext) -> Project:
+def get_base_project(context: GateContext) -> Project:
     layout = context.base.layout
-    return context.once("project", lambda: Project(modules_of(_get_base_outlines(context), layout)))
+    return context.once(
+        "project", lambda: Project(build_modules(_get_base_outlines(context), layout))
+    )
 
 
-def slice_of(context: GateContext) -> Slice:
+def get_slice(context: GateContext) -> Slice:
     return context.once("slice", lambda: _compute_slice(context))
 
 
 def _compute_slice(context: GateContext) -> Slice:
-    candidate, paths = context.candidate, changed_sources(context)
+    candidate, paths = context.candidate, list_changed_sources(context)
     # A file that the patch leaves alone has the same outline on both sides.
     outlines = {
         path: outline
@@ -54,12 +58,12 @@ def _compute_slice(context: GateContext) -> Slice:
         if path not in context.patch.changes
     }
     outlines |= _outline_files(candidate, [path for path in paths if path in candidate.tree])
-    return slice_between(
-        base_project(context),
-        Project(modules_of(outlines, candidate.layout)),
+    return build_slice(
+        get_base_project(context),
+        Project(build_modules(outlines, candidate.layout)),
         paths,
         named_in_settings=context.settings.differential.symbols,
-        data_files=[path for path in other_changes(context) if path in context.base.tree],
+        data_files=[path for path in list_other_changes(context) if path in context.base.tree],
     )
 
 

@@ -9,7 +9,7 @@ from patchgate.tasks.analysis.slice.project import Project
 
 
 @dataclass(frozen=True, eq=False)
-class Focus:
+class Impact:
     """One change, with the code on the base that it can affect. Each gets a search of its own.
 
     If a patch changes `LIMIT`, `delay()` reads `LIMIT` and `retry()` calls `delay()`, then
@@ -40,12 +40,12 @@ class Slice:
     candidate: Project
     changes: list[Change]
     """Every symbol that was edited, added or removed."""
-    foci: list[Focus]
+    impacts: list[Impact]
     """The changes that can affect old code. A new function that nothing old uses is not here."""
 
     def blind_spots(self) -> list[str]:
         """Describe the calls in the changed files that static analysis cannot follow."""
-        paths = {focus.change.symbol.path for focus in self.foci}
+        paths = {impact.change.symbol.path for impact in self.impacts}
         return [
             f"{symbol.path}:{symbol.line} {symbol.name} uses {call}(),"
             " so it may reach changed code unseen"

@@ -131,7 +131,9 @@ def encode_sources(tree: Tree, paths: list[str]) -> dict[str, str]:
     return {path: base64.b64encode(tree[path].data).decode() for path in paths}
 
 
-def modules_of(outlines: Mapping[str, ModuleOutline | None], layout: Layout) -> dict[str, Module]:
+def build_modules(
+    outlines: Mapping[str, ModuleOutline | None], layout: Layout
+) -> dict[str, Module]:
     """Return the modules by path, leaving out the files that do not parse."""
     return {
         path: Module(path, layout.module_name(path), facts)

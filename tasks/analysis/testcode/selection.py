@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from patchgate.core.patch.tree import Tree
-from patchgate.core.project.pytest_config import pytest_option, pytest_options
+from patchgate.core.project.pytest_config import read_pytest_option, read_pytest_options
 from patchgate.tasks.analysis.testcode.collection import CollectedTest, Naming
 from patchgate.tasks.analysis.testcode.modules import TestCode
 from patchgate.tasks.analysis.testcode.symbolic.terms import Term, walk
@@ -36,7 +36,7 @@ class PytestOptions:
     """The configuration file's settings, with the flags and paths of its `addopts`."""
 
     def __init__(self, tree: Tree) -> None:
-        self.settings = {name: pytest_option(tree, name) for name in pytest_options(tree)}
+        self.settings = {name: read_pytest_option(tree, name) for name in read_pytest_options(tree)}
         self.flags: dict[str, list[str]] = defaultdict(list)
         self.paths: list[str] = []
         words = list(reversed(self.settings.get("addopts", [])))

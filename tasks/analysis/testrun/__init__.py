@@ -11,6 +11,6 @@ so that `proof` can tell if an installed copy ran in place of the patch.
 
 from patchgate.tasks.analysis.testrun.result import TestRun
 from patchgate.tasks.analysis.testrun.run import Observer, run_tests
-from patchgate.tasks.analysis.testrun.shared import base_suite, candidate_suite
+from patchgate.tasks.analysis.testrun.shared import get_base_suite, get_candidate_suite
 
-__all__ = ["Observer", "TestRun", "base_suite", "candidate_suite", "run_tests"]
+__all__ = ["Observer", "TestRun", "get_base_suite", "get_candidate_suite", "run_tests"]

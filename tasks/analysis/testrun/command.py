@@ -10,8 +10,8 @@ from patchgate.containers.environment.needs.django import django_script
 from patchgate.containers.environment.needs.tox import tox_commands
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import NEEDS_PYTEST, TEST_FOLDERS, Layout
-from patchgate.core.project.members import member_folders
-from patchgate.core.project.pytest_config import pytest_options
+from patchgate.core.project.members import list_member_folders
+from patchgate.core.project.pytest_config import read_pytest_options
 from patchgate.tasks.analysis.testrun.result import Runner
 
 RUNNERS: dict[str, Runner] = {"pytest": "pytest", "py.test": "pytest", "unittest": "unittest"}
@@ -20,18 +20,18 @@ NEEDS_UNITTEST = re.compile(rb"^def load_tests\(|^def test_suite\(\)(?=.*Suite)"
 
 
 @dataclass(frozen=True)
-class Command:
+class RunnerCommand:
     runner: Runner
     arguments: tuple[str, ...] = ()
     """For Django, they start with the program: a script, or `django` itself."""
 
 
-def commands_to_try(
+def list_commands_to_try(
     tree: Tree,
     configured: list[str] | None,
     runner: Runner | None = None,
     django: str | None = None,
-) -> list[Command]:
+) -> list[RunnerCommand]:
     """Return the commands that may run the tests, the likeliest first.
 
     A later one is tried only if the earlier ones had trouble collecting tests. `runner` limits the
@@ -41,18 +41,20 @@ def commands_to_try(
         return [_parse_command(configured)]
     files = {path: file.data for path, file in tree.items() if _is_discovered(path)}
     start, top = _find_discovery_start(tree, list(files))
-    pytest = Command("pytest")
+    pytest = RunnerCommand("pytest")
     top_option = ("-t", top) if top != start else ()
-    unittest = Command("unittest", ("discover", "-s", start, *top_option))
+    unittest = RunnerCommand("unittest", ("discover", "-s", start, *top_option))
     commands = [pytest, unittest] if _has_test_cases(tree, files) else [pytest]
     if _is_written_for_unittest(tree, files) and _discovers_all(tree, files, start):
         commands.reverse()
     if own := django_script(tree) or (django and ["django", "test"]):
         place = len(commands) if _needs_pytest(tree, files) else 0
-        commands.insert(place, Command("django", tuple(own)))
+        commands.insert(place, RunnerCommand("django", tuple(own)))
     commands += _read_tox_commands(tree)
-    if member_folders(tree):  # Each may have a package named `tests`.
-        commands.insert(commands.index(pytest) + 1, Command("pytest", ("--import-mode=importlib",)))
+    if list_member_folders(tree):  # Each may have a package named `tests`.
+        commands.insert(
+            commands.index(pytest) + 1, RunnerCommand("pytest", ("--import-mode=importlib",))
+        )
     if runner:
         chosen = [command for command in commands if command.runner == runner]
         return chosen or [unittest if runner == "unittest" else pytest]
@@ -64,24 +66,24 @@ def is_custom_command(configured: list[str] | None) -> bool:
     return configured is not None and _parse_command(configured).runner == "command"
 
 
-def _parse_command(words: list[str]) -> Command:
+def _parse_command(words: list[str]) -> RunnerCommand:
     for index, word in enumerate(words):
         if runner := RUNNERS.get(PurePosixPath(word).name):
-            return Command(runner, tuple(words[index + 1 :]))
+            return RunnerCommand(runner, tuple(words[index + 1 :]))
         if PurePosixPath(word).name in DJANGO_PROGRAMS and words[index + 1 : index + 2] == ["test"]:
             program = word if word.endswith(".py") else "django"
-            return Command("django", (program, *words[index + 1 :]))
-    return Command("command", tuple(words))
+            return RunnerCommand("django", (program, *words[index + 1 :]))
+    return RunnerCommand("command", tuple(words))
 
 
-def _read_tox_commands(tree: Tree) -> list[Command]:
+def _read_tox_commands(tree: Tree) -> list[RunnerCommand]:
     """Take only a command that says where the tests are. Its options may need tox's plugins."""
     found = []
     for command in map(_parse_command, tox_commands(tree)):
         if command.runner == "pytest":
             paths = (posixpath.normpath(word) for word in command.arguments)
             known = [p for p in paths if any(f"{file}/".startswith(f"{p}/") for file in tree)]
-            found += [Command("pytest", tuple(known))] if known else []
+            found += [RunnerCommand("pytest", tuple(known))] if known else []
         elif command.runner == "unittest" and command.arguments:
             found.append(command)
     return found[:1]
@@ -96,7 +98,9 @@ def _has_test_cases(tree: Tree, files: dict[str, bytes]) -> bool:
 
 
 def _needs_pytest(tree: Tree, files: dict[str, bytes]) -> bool:
-    if pytest_options(tree) or any(path.endswith(("conftest.py", "_test.py")) for path in tree):
+    if read_pytest_options(tree) or any(
+        path.endswith(("conftest.py", "_test.py")) for path in tree
+    ):
         return True
     return any(NEEDS_PYTEST.search(data) for data in files.values())
 

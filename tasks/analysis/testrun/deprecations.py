@@ -21,6 +21,6 @@ def find_deprecation(run: TestRun) -> str | None:
     return found[1].strip() if found else None
 
 
-def ignoring(messages: list[str]) -> list[str]:
+def make_ignore_options(messages: list[str]) -> list[str]:
     """Return the pytest options that ignore warnings with these messages."""
     return [f"-Wignore:{message}" for message in messages]

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from patchgate.core.patch.tree import Tree
-from patchgate.tasks.analysis.slice import Slice, slice_of
+from patchgate.tasks.analysis.slice import Slice, get_slice
 from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import is_dunder
 from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, TestRun
 from patchgate.tasks.analysis.testrun.run import run_tests
 from patchgate.tasks.analysis.testrun.shared import (
-    base_suite,
-    candidate_suite,
     compute_time_limit,
+    get_base_suite,
+    get_candidate_suite,
     list_changed_python,
 )
 from patchgate.tasks.context.gate_context import GateContext
@@ -61,7 +61,7 @@ def run_passing_tests(context: GateContext) -> TestRun:
     """
 
     def compute() -> dict[str, object]:
-        run, base = candidate_suite(context), base_suite(context)
+        run, base = get_candidate_suite(context), get_base_suite(context)
         watched = (span.path for change in _get_watched_changes(context) for span in change.spans)
         again = run_tests(
             context.candidate,
@@ -78,7 +78,7 @@ def run_passing_tests(context: GateContext) -> TestRun:
 
 
 def find_unproven_changes(context: GateContext) -> list[UnprovenChange]:
-    run = candidate_suite(context)
+    run = get_candidate_suite(context)
     if run.runner == "command" or not run.tests_that(FAILING):
         return []
     found = []
@@ -99,7 +99,7 @@ def find_unproven_changes(context: GateContext) -> list[UnprovenChange]:
 
 def find_failing_tests_on_change(context: GateContext) -> set[str]:
     """Return the failing tests that run a function which the patch can affect."""
-    if not candidate_suite(context).tests_that(FAILING):
+    if not get_candidate_suite(context).tests_that(FAILING):
         return set()
     bodies = [
         _get_body(one) for change in _get_watched_changes(context) for one in change.functions
@@ -108,19 +108,19 @@ def find_failing_tests_on_change(context: GateContext) -> set[str]:
 
 
 def _get_watched_changes(context: GateContext) -> list[WatchedChange]:
-    return context.once("watched changes", lambda: list(_find_watched_changes(slice_of(context))))
+    return context.once("watched changes", lambda: list(_find_watched_changes(get_slice(context))))
 
 
 def _find_watched_changes(whole: Slice) -> Iterator[WatchedChange]:
-    foci = {focus.change: focus for focus in whole.foci}
-    for change in dict.fromkeys([*whole.changes, *foci]):
-        focus = foci.get(change)
-        callers = focus.users[:MAX_CALLERS_LOOKED_FOR] if focus else []
+    impacts = {impact.change: impact for impact in whole.impacts}
+    for change in dict.fromkeys([*whole.changes, *impacts]):
+        impact = impacts.get(change)
+        callers = impact.users[:MAX_CALLERS_LOOKED_FOR] if impact else []
         if change.new and change.new.kind == "function":
             spans = _list_changed_statements(change, change.new) or [_get_body(change.new)]
             yield WatchedChange(change.new, change.line, [change.new], spans, callers)
-        elif focus:
-            readers = list(filter(None, (whole.candidate.find(one.key) for one in focus.readers)))
+        elif impact:
+            readers = list(filter(None, (whole.candidate.find(one.key) for one in impact.readers)))
             if spans := [_get_body(reader) for reader in readers]:
                 yield WatchedChange(
                     change.new or change.symbol, change.line, readers, spans, callers
@@ -140,7 +140,11 @@ def _get_body(function: Symbol) -> LineSpan:
 
 def _get_measuring_run(context: GateContext, span: LineSpan) -> TestRun:
     """The candidate's run measures only the changed files. The base's has all the others."""
-    return candidate_suite(context) if span.path in context.patch.changes else base_suite(context)
+    return (
+        get_candidate_suite(context)
+        if span.path in context.patch.changes
+        else get_base_suite(context)
+    )
 
 
 def _passing_test_runs(run: TestRun, span: LineSpan) -> bool:
@@ -153,7 +157,7 @@ def _passing_test_runs(run: TestRun, span: LineSpan) -> bool:
 
 
 def _find_failing_tests_in(context: GateContext, spans: list[LineSpan]) -> list[str]:
-    outcomes = candidate_suite(context).outcomes
+    outcomes = get_candidate_suite(context).outcomes
     tests = {
         test
         for span in spans
@@ -176,7 +180,7 @@ def _find_tests_that_stop_short(context: GateContext, change: WatchedChange) -> 
         return []
     if entering := _find_failing_tests_in(context, bodies):
         return entering
-    failing = candidate_suite(context).tests_that(FAILING)
+    failing = get_candidate_suite(context).tests_that(FAILING)
     symbols, tree = [*change.functions, *change.callers], context.candidate.tree
     files = {test.partition("::")[0] for test in failing} & set(tree)
     naming = {path for path in files if any(_mentions(tree[path].data, one) for one in symbols)}

@@ -13,8 +13,16 @@ from patchgate.containers.protocol.testing import RunTestCommand, RunTests, Suit
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.settings.schema import Settings
-from patchgate.tasks.analysis.testrun.command import Command, commands_to_try, is_custom_command
-from patchgate.tasks.analysis.testrun.deprecations import MAX_TOLERATED, find_deprecation, ignoring
+from patchgate.tasks.analysis.testrun.command import (
+    RunnerCommand,
+    is_custom_command,
+    list_commands_to_try,
+)
+from patchgate.tasks.analysis.testrun.deprecations import (
+    MAX_TOLERATED,
+    find_deprecation,
+    make_ignore_options,
+)
 from patchgate.tasks.analysis.testrun.result import PASSING, Runner, TestRun
 from patchgate.tasks.context.gate_context import Side
 
@@ -69,10 +77,10 @@ def run_tests(
         "wrapped": False,
     }
 
-    def attempt(command: Command, ignored: list[str]) -> TestRun:
+    def attempt(command: RunnerCommand, ignored: list[str]) -> TestRun:
         is_pytest = command.runner == "pytest"
         ignored = ignored if is_pytest else []
-        full = Command(command.runner, (*ignoring(ignored), *command.arguments))
+        full = RunnerCommand(command.runner, (*make_ignore_options(ignored), *command.arguments))
         answer = _request_run(side, full, overlay, timeout or settings.suite.timeout, plan)
         run = _read_answer(answer, command, tree, ignored)
         if is_pytest and tolerated is None and len(ignored) < MAX_TOLERATED:
@@ -82,7 +90,7 @@ def run_tests(
         return run
 
     runs: list[TestRun] = []
-    for command in commands_to_try(
+    for command in list_commands_to_try(
         tree, settings.suite.command, runner, django_settings(tree, settings)
     ):
         runs.append(attempt(command, tolerated or []))
@@ -101,7 +109,7 @@ def _map_modules(side: Side, sources: list[str]) -> dict[str, str]:
 
 
 def _request_run(
-    side: Side, command: Command, overlay: Changes, seconds: float, plan: SuitePlan
+    side: Side, command: RunnerCommand, overlay: Changes, seconds: float, plan: SuitePlan
 ) -> SuiteAnswer:
     request = RunTests(
         runner=command.runner,
@@ -146,7 +154,9 @@ def run_command(
         },
     )
     answer = side.call(request, timeout=2 * seconds + SECONDS_TO_REPORT)
-    return _read_answer(answer, Command("command"), side.tree.with_changes(overlay), tolerated=[])
+    return _read_answer(
+        answer, RunnerCommand("command"), side.tree.with_changes(overlay), tolerated=[]
+    )
 
 
 def _encode_overlay(overlay: Changes) -> dict[str, str | None]:
@@ -154,7 +164,7 @@ def _encode_overlay(overlay: Changes) -> dict[str, str | None]:
 
 
 def _read_answer(
-    answer: SuiteAnswer, command: Command, tree: Tree, tolerated: list[str]
+    answer: SuiteAnswer, command: RunnerCommand, tree: Tree, tolerated: list[str]
 ) -> TestRun:
     """Validate the answer, which the project's code could have tampered with."""
     misloaded = {

@@ -6,7 +6,7 @@ from patchgate.containers.sandbox import GuestLost
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.file_types import is_other_code
-from patchgate.core.project.members import inner_projects
+from patchgate.core.project.members import list_inner_projects
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.result import Runner, TestRun
 from patchgate.tasks.analysis.testrun.run import run_tests
@@ -17,7 +17,7 @@ MAX_SLOWDOWN = 10
 EXTRA_SECONDS = 60
 
 
-def base_suite(context: GateContext) -> TestRun:
+def get_base_suite(context: GateContext) -> TestRun:
     """Return the base's results, with the lines that each test runs."""
 
     def compute() -> dict[str, Any]:
@@ -38,11 +38,11 @@ def base_suite(context: GateContext) -> TestRun:
     )
 
 
-def candidate_suite(context: GateContext) -> TestRun:
+def get_candidate_suite(context: GateContext) -> TestRun:
     """Return the candidate's results, with the branches that it takes in changed files."""
 
     def compute() -> dict[str, Any]:
-        base = base_suite(context)
+        base = get_base_suite(context)
         run = _run_candidate(context, base, runner=None)
         # One new file can change which runner is detected, and with it which tests are found.
         if run.runner != base.runner and (missing := base.outcomes.keys() - run.outcomes.keys()):
@@ -104,7 +104,7 @@ def get_suite_settings(context: GateContext) -> dict[str, Any]:
 
 
 def _suggest_inner_project(tree: Tree) -> str:
-    folders = " or ".join(inner_projects(tree)[:3])
+    folders = " or ".join(list_inner_projects(tree)[:3])
     return f"If the project is in {folders}, name that folder as REPO. " if folders else ""
 
 

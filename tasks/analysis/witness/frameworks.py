@@ -1,9 +1,9 @@
 """What a witness's script needs in order to import the project, or to run one of its tests."""
 
 from patchgate.containers.environment.needs.django import VARIABLE, django_settings
-from patchgate.tasks.analysis.testrun import base_suite
-from patchgate.tasks.analysis.testrun.command import commands_to_try
-from patchgate.tasks.analysis.testrun.deprecations import ignoring
+from patchgate.tasks.analysis.testrun import get_base_suite
+from patchgate.tasks.analysis.testrun.command import list_commands_to_try
+from patchgate.tasks.analysis.testrun.deprecations import make_ignore_options
 from patchgate.tasks.context.gate_context import GateContext
 
 UNDER_PYTEST = """\
@@ -53,12 +53,19 @@ def write_set_up(context: GateContext) -> str:
 
 def write_test_runner(context: GateContext, test: str) -> str:
     """Return source that runs one test under a trace function, which must be called `on_call`."""
-    suite = base_suite(context)
+    suite = get_base_suite(context)
     if suite.runner != "django":
-        words = [test, "-o", "addopts=", "-p", "no:cacheprovider", *ignoring(suite.tolerated)]
+        words = [
+            test,
+            "-o",
+            "addopts=",
+            "-p",
+            "no:cacheprovider",
+            *make_ignore_options(suite.tolerated),
+        ]
         return _write_settings_variable(context) + UNDER_PYTEST.format(words=words)
     tree, settings = context.base.tree, context.settings
-    commands = commands_to_try(
+    commands = list_commands_to_try(
         tree, settings.suite.command, "django", _find_settings_module(context)
     )
     argv = list(commands[0].arguments)

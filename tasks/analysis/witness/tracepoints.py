@@ -72,7 +72,7 @@ def plan_tracepoints(whole: Slice, project: Project) -> TracePlan:
             return None
         return files.setdefault(symbol.path, {}).setdefault(symbol.name, TracedFunction(key))
 
-    for change in dict.fromkeys([*whole.changes, *(focus.change for focus in whole.foci)]):
+    for change in dict.fromkeys([*whole.changes, *(impact.change for impact in whole.impacts)]):
         symbol = change.old if is_base else change.new
         if symbol is None or symbol.kind == "file":
             continue
@@ -82,10 +82,10 @@ def plan_tracepoints(whole: Slice, project: Project) -> TracePlan:
             function.changed += [(statement.line, statement.column) for statement in statements]
             # A renamed function reports under its old name, so that the sides can be matched.
             function.key = change.symbol.key
-    for focus in whole.foci:
-        for reader in focus.readers:
+    for impact in whole.impacts:
+        for reader in impact.readers:
             if function := trace(reader.key):
-                function.reads.append(focus.change.symbol.member)
-        for user in focus.users[:MAX_TRACED_USERS]:
+                function.reads.append(impact.change.symbol.member)
+        for user in impact.users[:MAX_TRACED_USERS]:
             trace(user.key)
     return TracePlan(files)

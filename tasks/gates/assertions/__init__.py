@@ -15,7 +15,7 @@ finding, because the gate compares what tests claim, and not their text.
 from dataclasses import replace
 
 from patchgate.core.decisions import Policy, lift
-from patchgate.core.decisions.rows import Row
+from patchgate.core.decisions.rows import DecisionEntry
 from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.models.table import TEXT, TEXTS, one_of
 from patchgate.tasks.analysis.touched_tests import read_changed_tests
@@ -36,7 +36,7 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     return evidence.with_findings(map(decide_one, evidence.findings))
 
 
-def accept(acceptance: Acceptance) -> list[Row]:
+def accept(acceptance: Acceptance) -> list[DecisionEntry]:
     if not acceptance.related:
         return waive_test(acceptance)
     # The test was rewritten to expect a change in behaviour. Accepting that change clears the test

@@ -15,7 +15,7 @@ applies people's decisions, which can make a hunk ALLOWED or UNKNOWN, and says w
 
 from typing import get_args
 
-from patchgate.core.decisions.rows import Allowance, Row
+from patchgate.core.decisions.rows import Allowance, DecisionEntry
 from patchgate.core.models.evidence import Evidence
 from patchgate.core.models.report import Coverage, HunkReport
 from patchgate.core.models.table import COUNT, TEXT, TEXTS, one_of
@@ -26,7 +26,7 @@ from patchgate.tasks.gates.gate import Acceptance, Gate
 MAX_REPORTED_TESTS_PER_HUNK = 5
 
 
-def accept(acceptance: Acceptance) -> list[Row]:
+def accept(acceptance: Acceptance) -> list[DecisionEntry]:
     path, hunk = acceptance.finding.path, acceptance.finding.hunk
     if not (path and hunk):
         return []

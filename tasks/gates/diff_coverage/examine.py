@@ -6,7 +6,7 @@ from collections import Counter
 from patchgate.containers.protocol.testing import ChangedFile, HunksAnswer, MeasureHunks
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Evidence, Gap, skipped
-from patchgate.tasks.analysis.testrun import TestRun, candidate_suite
+from patchgate.tasks.analysis.testrun import TestRun, get_candidate_suite
 from patchgate.tasks.analysis.testrun.command import is_custom_command
 from patchgate.tasks.analysis.testrun.failing import run_passing_tests
 from patchgate.tasks.analysis.testrun.proof import explain_misloaded_files
@@ -15,7 +15,7 @@ from patchgate.tasks.analysis.testrun.shared import list_changed_code, list_chan
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.diff_coverage.failing_tests import blame_failing_tests, describe_failure
 from patchgate.tasks.gates.diff_coverage.hunk import MeasuredHunk
-from patchgate.tasks.gates.diff_coverage.origins import origins
+from patchgate.tasks.gates.diff_coverage.origins import find_origins
 from patchgate.tasks.gates.diff_coverage.reported import find_reported_hunks
 from patchgate.tasks.gates.diff_coverage.verdicts import HunkRow, make_finding, summarize
 
@@ -35,7 +35,7 @@ def examine(context: GateContext) -> Evidence:
     ]
     if not paths:
         return skipped("no Python source changed").model_copy(update={"not_judged": others})
-    run = candidate_suite(context)
+    run = get_candidate_suite(context)
     # Only passing tests count. We also measure with the failing ones, to see what they would add.
     answer = with_failing_tests = _measure(context, paths, run.passing_arcs)
     if run.passing_arcs != run.arcs and not run.ending:
@@ -64,7 +64,7 @@ def _examine_report(context: GateContext) -> Evidence:
     remedy = "Have suite.command write LCOV or Cobertura, and name it in diff-coverage.report."
     if not report:
         return Evidence(gaps=[Gap(cause="No coverage report is named.", remedy=remedy)])
-    run = candidate_suite(context)
+    run = get_candidate_suite(context)
     if run.reported is None:
         unread = Gap(cause=f"{report} cannot be read: {run.report_trouble}.", remedy=remedy)
         return Evidence(gaps=_check_run(context, run) or [unread])
@@ -105,7 +105,7 @@ def _measure(
     """Have the sandbox split the changed files into hunks, and compare those with the arcs."""
     base, changes = context.base.tree, context.patch.changes
     deleted = [p for p, file in changes.items() if not file and context.base.layout.is_source(p)]
-    came_from = origins(base, {path: changes[path] for path in paths}, deleted)
+    came_from = find_origins(base, {path: changes[path] for path in paths}, deleted)
     new = context.candidate.tree
     files = {
         path: _encode_file(base[old].data if old else b"", new[path].data, arcs.get(path, []))

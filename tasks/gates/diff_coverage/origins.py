@@ -9,7 +9,7 @@ MIN_SHARE_IN_COMMON = 0.5
 MAX_FILES_COMPARED = 200
 
 
-def origins(base: Tree, changes: Changes, deleted: Sequence[str]) -> dict[str, str | None]:
+def find_origins(base: Tree, changes: Changes, deleted: Sequence[str]) -> dict[str, str | None]:
     """Return each file's own path, the deleted file that it was moved from, or None if new."""
     found: dict[str, str | None] = {path: path for path in changes if path in base}
     added = {path: file for path, file in changes.items() if file and path not in base}

@@ -12,7 +12,7 @@ from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import LineCoverage
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.diff_coverage.hunk import MeasuredHunk
-from patchgate.tasks.gates.diff_coverage.origins import origins
+from patchgate.tasks.gates.diff_coverage.origins import find_origins
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd")
 NO_STATEMENT = re.compile(r"$|//|/\*|\*( |/|$)|#|--( |-|\[|$)|[{}()\[\];, ]+$")
@@ -32,7 +32,9 @@ def find_reported_hunks(
     base, changes, reported = context.base.tree, context.patch.changes, run.reported or {}
     deleted = [path for path, file in changes.items() if file is None and path in base]
     hunks, unjudged = [], []
-    for path, origin in origins(base, {path: changes[path] for path in paths}, deleted).items():
+    for path, origin in find_origins(
+        base, {path: changes[path] for path in paths}, deleted
+    ).items():
         new = _split_lines(context.candidate.tree.escaped_text(path), path)
         old = _split_lines(base.escaped_text(origin or ""), path)
         blocks = list(_find_changed_blocks(old, new))

@@ -29,7 +29,7 @@ from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import (
     compare_commands,
     decide_fixtures,
-    frozen_outputs,
+    load_frozen_outputs,
 )
 from patchgate.tasks.gates.differential.details import Details
 from patchgate.tasks.gates.differential.findings.collector import CRASH_GONE
@@ -84,7 +84,7 @@ def list_baseline_parts(context: GateContext) -> BaselineParts:
 
 
 def _freeze_corpus(context: GateContext) -> str:
-    pages = frozen_outputs(context)["pages"]
+    pages = load_frozen_outputs(context)["pages"]
     return f"the outputs of {sum(len(page['records']) for page in pages):,} fixtures"
 
 

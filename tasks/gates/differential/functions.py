@@ -5,7 +5,13 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from patchgate.containers.protocol.replay import StopWorkers
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from patchgate.core.project.file_types import is_other_code
-from patchgate.tasks.analysis.slice import Focus, Slice, changed_sources, other_changes, slice_of
+from patchgate.tasks.analysis.slice import (
+    Impact,
+    Slice,
+    get_slice,
+    list_changed_sources,
+    list_other_changes,
+)
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import find_changes_reached_by_fixtures
@@ -30,8 +36,8 @@ from patchgate.tasks.gates.differential.searching.session import Session
 
 
 def compare_functions(context: GateContext) -> Evidence:
-    whole = slice_of(context)
-    if not (whole.foci or _affects_importing(context, whole)):
+    whole = get_slice(context)
+    if not (whole.impacts or _affects_importing(context, whole)):
         if unseen := _list_unseen_code(context, whole):
             remedy = "Set command.run, or name the functions that use it in differential.symbols."
             return Evidence(gaps=[Gap(cause=f"{unseen[0]}.", remedy=remedy)])
@@ -64,8 +70,8 @@ def _compare(context: GateContext, whole: Slice, threads: Executor) -> Evidence:
 def _list_unseen_code(context: GateContext, whole: Slice) -> list[str]:
     if context.settings.command.run:
         return []
-    followed = {focus.change.symbol.path for focus in whole.foci}
-    paths = (path for path in other_changes(context) if path not in followed)
+    followed = {impact.change.symbol.path for impact in whole.impacts}
+    paths = (path for path in list_other_changes(context) if path not in followed)
     return [f"{path} is code in another language" for path in paths if is_other_code(path)]
 
 
@@ -77,7 +83,7 @@ def _affects_importing(context: GateContext, whole: Slice) -> bool:
         if (c.symbol.kind != "function" or c.symbol.facts["runs"])
         and c.symbol.path in whole.base.modules
     )
-    deleted = (path for path in changed_sources(context) if path not in context.candidate.tree)
+    deleted = (path for path in list_changed_sources(context) if path not in context.candidate.tree)
     return any(edited) or any(deleted)
 
 
@@ -97,9 +103,11 @@ def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str 
 
     # Watch the base's tests around each change that has no finding yet. They run in processes of
     # their own, where renamed code has only its new name, so a second comparison leaves them out.
-    unexplored = [] if aliases else [focus for focus in whole.foci if not findings.by_focus[focus]]
+    unexplored = (
+        [] if aliases else [impact for impact in whole.impacts if not findings.by_impact[impact]]
+    )
     findings.compare_in_place(unexplored)
-    private.block_the_unsafe({focus for focus in unexplored if findings.by_focus[focus]})
+    private.block_the_unsafe({impact for impact in unexplored if findings.by_impact[impact]})
     findings.confirm_differences()
 
     if not aliases:
@@ -109,29 +117,32 @@ def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str 
 
 
 def _sum_up(
-    session: Session, findings: FindingCollector, intent: Intent, cut_short: dict[Focus, StopReason]
+    session: Session,
+    findings: FindingCollector,
+    intent: Intent,
+    cut_short: dict[Impact, StopReason],
 ) -> Searched:
     context, whole, tally = session.context, session.slice, session.tally
     gaps = {
-        focus: gap
-        for focus in whole.foci
-        if not findings.by_focus[focus] and (gap := find_gap(focus, session))
+        impact: gap
+        for impact in whole.impacts
+        if not findings.by_impact[impact] and (gap := find_gap(impact, session))
     }
     by_fixtures = find_changes_reached_by_fixtures(context, list(gaps)) if gaps else []
     unused = [
-        focus.change.symbol
-        for focus in whole.foci
-        if focus.change.old and not (needs_evidence(focus) or tally.reached[focus])
+        impact.change.symbol
+        for impact in whole.impacts
+        if impact.change.old and not (needs_evidence(impact) or tally.reached[impact])
     ]
     return Searched(
         findings=list(findings.found.values()),
         scripts=findings.write_more_scripts(),
         gaps=findings.gaps,
         unjudged={f.change.symbol: gap for f, gap in gaps.items() if f not in by_fixtures},
-        vouched_for={focus.change.symbol for focus in (*tally.reached_publicly, *by_fixtures)},
-        cut_short={focus.change.symbol: why for focus, why in cut_short.items()},
+        vouched_for={impact.change.symbol for impact in (*tally.reached_publicly, *by_fixtures)},
+        cut_short={impact.change.symbol: why for impact, why in cut_short.items()},
         calls=tally.calls,
-        reached={focus.change.symbol: tally.reached[focus] for focus in whole.foci},
+        reached={impact.change.symbol: tally.reached[impact] for impact in whole.impacts},
         declaring_tests=intent.tests,
         not_judged=[
             *map(describe_unused, unused),
@@ -140,15 +151,15 @@ def _sum_up(
         ],
         rows=[
             {
-                "symbol": focus.change.symbol.name,
-                "path": focus.change.symbol.path,
-                "line": focus.change.line,
-                "change": focus.change.symbol.kind,
-                "how": focus.change.how,
+                "symbol": impact.change.symbol.name,
+                "path": impact.change.symbol.path,
+                "line": impact.change.line,
+                "change": impact.change.symbol.kind,
+                "how": impact.change.how,
                 "compared": tally.calls,
-                "reached": tally.reached[focus],
-                "differences": findings.by_focus[focus],
+                "reached": tally.reached[impact],
+                "differences": findings.by_impact[impact],
             }
-            for focus in whole.foci
+            for impact in whole.impacts
         ],
     )

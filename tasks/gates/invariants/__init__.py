@@ -1,15 +1,15 @@
 """The invariants gate: `decode(encode(x))` still gives `x`, and `f(f(x))` still gives `f(x)`."""
 
 from patchgate.core.decisions import Policy, lift
-from patchgate.core.decisions.rows import Row
+from patchgate.core.decisions.rows import DecisionEntry
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
 from patchgate.core.models.table import COUNT, TEXT, one_of
-from patchgate.tasks.analysis.slice import base_project, changes_code
+from patchgate.tasks.analysis.slice import changes_code, get_base_project
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.gate import Acceptance, BaselineParts, Gate, accept_finding
-from patchgate.tasks.gates.invariants.discovered import examine_discovered, holding_on_the_base
+from patchgate.tasks.gates.invariants.discovered import examine_discovered, find_laws_that_hold
 from patchgate.tasks.gates.invariants.names import guesses
-from patchgate.tasks.gates.invariants.registered import base_registry, examine_registered
+from patchgate.tasks.gates.invariants.registered import examine_registered, load_base_registry
 
 
 def examine(context: GateContext) -> Evidence:
@@ -29,7 +29,7 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     return evidence.with_findings(map(decide_one, evidence.findings))
 
 
-def accept(acceptance: Acceptance) -> list[Row]:
+def accept(acceptance: Acceptance) -> list[DecisionEntry]:
     return accept_finding(acceptance) if _is_a_guess(acceptance.finding) else []
 
 
@@ -47,11 +47,11 @@ def list_baseline_parts(context: GateContext) -> BaselineParts:
 
 
 def _freeze_registered(context: GateContext) -> str:
-    return f"{len(base_registry(context).entries)} registered"
+    return f"{len(load_base_registry(context).entries)} registered"
 
 
 def _freeze_discovered(context: GateContext) -> str:
-    holding = holding_on_the_base(context, list(guesses(base_project(context))))
+    holding = find_laws_that_hold(context, list(guesses(get_base_project(context))))
     return f"{len(holding)} discovered"
 
 

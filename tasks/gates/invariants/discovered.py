@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from patchgate.core.models.evidence import Evidence, skipped
-from patchgate.core.text import counted
+from patchgate.core.text import format_count
 from patchgate.tasks.analysis.inputs.catalog import Catalog
-from patchgate.tasks.analysis.inputs.recipes import Node, recipe_of
-from patchgate.tasks.analysis.inputs.recorded import recordings, seed_from, spread
+from patchgate.tasks.analysis.inputs.recipes import Node, write_recipe
+from patchgate.tasks.analysis.inputs.recorded import get_recordings, make_seed, sample_evenly
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
-from patchgate.tasks.analysis.inputs.source import guest_expression
+from patchgate.tasks.analysis.inputs.source import write_guest_expression
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
-from patchgate.tasks.analysis.slice import base_project, slice_of
+from patchgate.tasks.analysis.slice import get_base_project, get_slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.entries import (
     Invariant,
     LawResult,
-    entries_in,
     list_affected_keys,
     make_row,
+    parse_invariants,
 )
 from patchgate.tasks.gates.invariants.generated import draw_inputs, try_generated_inputs
 from patchgate.tasks.gates.invariants.names import Guess, guesses
@@ -32,7 +32,7 @@ SHARE_HOLDING = 3 / 4
 
 
 def examine_discovered(context: GateContext) -> Evidence:
-    whole = slice_of(context)
+    whole = get_slice(context)
     touched = list_affected_keys(whole)
     near = [one for one in guesses(whole.base) if touched & {s.key for s in one.symbols}]
     near, untried = near[:MAX_GUESSES], near[MAX_GUESSES:]
@@ -40,7 +40,7 @@ def examine_discovered(context: GateContext) -> Evidence:
     if untried:
         names = ", ".join(guess.name for guess in untried)
         notes.append(f"Only {MAX_GUESSES} guessed invariants are tried, and not these: {names}")
-    entries = holding_on_the_base(context, near)
+    entries = find_laws_that_hold(context, near)
     trials = try_generated_inputs(
         context, entries, None, discovered=[*map(_describe_for_guest, near)]
     )
@@ -52,16 +52,16 @@ def examine_discovered(context: GateContext) -> Evidence:
     if not rows:
         evidence = skipped("none declared, and none found around the change")
         return evidence.model_copy(update={"not_judged": notes})
-    inputs = counted(sum(row["inputs"] for row in rows), "input")
+    inputs = format_count(sum(row["inputs"] for row in rows), "input")
     return Evidence(
-        summary=f"{counted(len(rows), 'discovered invariant')} tried on {inputs}",
+        summary=f"{format_count(len(rows), 'discovered invariant')} tried on {inputs}",
         findings=[outcome.finding for outcome in trials.values() if outcome.finding],
         rows=rows,
         not_judged=notes,
     )
 
 
-def holding_on_the_base(context: GateContext, some: list[Guess]) -> list[Invariant]:
+def find_laws_that_hold(context: GateContext, some: list[Guess]) -> list[Invariant]:
     """Return the guesses that hold on the base. Their samples are the inputs on which they held."""
     by_key = {guess.key: guess for guess in some}
     inputs = [context.seed, context.settings.model_dump(include={"invariants", "suite"})]
@@ -80,24 +80,26 @@ def _describe_for_guest(guess: Guess) -> dict[str, Any]:
 
 
 def _try_on_the_base(context: GateContext, some: list[Guess]) -> dict[str, Any]:
-    project, request = base_project(context), [*map(_describe_for_guest, some)]
-    described = entries_in(ask_oracle(context, context.base, project, None, discovered=request))
+    project, request = get_base_project(context), [*map(_describe_for_guest, some)]
+    described = parse_invariants(
+        ask_oracle(context, context.base, project, None, discovered=request)
+    )
     unary = [g for g in some if g.key in described and described[g.key].takes]
-    calls = recordings(context, project, [guess.symbols[0] for guess in unary]) if unary else {}
+    calls = get_recordings(context, project, [guess.symbols[0] for guess in unary]) if unary else {}
     catalog = Catalog({}, project, [])
     recorded, nodes = {}, {}
     for guess in unary:
         seen = _list_first_arguments(guess.symbols[0], calls[guess.symbols[0].key].cases, catalog)
-        recorded[guess.key] = spread([*{repr(n): n for n in seen}.values()], MAX_RECORDED)
+        recorded[guess.key] = sample_evenly([*{repr(n): n for n in seen}.values()], MAX_RECORDED)
         drawn = draw_inputs(context, described[guess.key].takes, recorded[guess.key])
         nodes[guess.key] = [*{repr(n): n for n in (*recorded[guess.key], *drawn)}.values()]
-    inputs = {key: [*map(guest_expression, given)] for key, given in nodes.items()}
+    inputs = {key: [*map(write_guest_expression, given)] for key, given in nodes.items()}
     answer = ask_oracle(context, context.base, project, None, discovered=request, inputs=inputs)
     found: dict[str, Any] = dict.fromkeys(guess.key for guess in some)
-    for key, entry in entries_in(answer).items():
+    for key, entry in parse_invariants(answer).items():
         if _holds(entry.results, len(recorded[key])):
             pairs = zip(nodes[key], entry.results, strict=False)
-            samples = [recipe_of(node) for node, result in pairs if not result.fault]
+            samples = [write_recipe(node) for node, result in pairs if not result.fault]
             found[key] = entry.model_copy(update={"samples": samples, "results": []}).model_dump()
     return found
 
@@ -118,7 +120,7 @@ def _list_first_arguments(
 ) -> Iterator[Node]:
     """Yield the first argument of each recorded call. For a method, that is the receiver."""
     for case in cases:
-        *earlier, last = seed_from(case, catalog).case
+        *earlier, last = make_seed(case, catalog).case
         if last.target != symbol.key:
             continue
         makers = [step for step in earlier if last.receiver and step.name == last.receiver.value]

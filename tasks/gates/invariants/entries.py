@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from patchgate.core.models.base import Model
-from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
 from patchgate.tasks.analysis.oracle_runs import OracleAnswer
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.witness.values import Encoded
@@ -52,7 +52,7 @@ class Invariant(Model):
 
     @property
     def sample_nodes(self) -> list[Node | None]:
-        return [recipe and node_from(recipe) for recipe in self.samples]
+        return [recipe and parse_recipe(recipe) for recipe in self.samples]
 
     @property
     def functions(self) -> list[str]:
@@ -64,13 +64,13 @@ class Invariant(Model):
         return {*self.own, *(key for result in self.results for key in result.entered)}
 
 
-def entries_in(answer: OracleAnswer) -> dict[str, Invariant]:
+def parse_invariants(answer: OracleAnswer) -> dict[str, Invariant]:
     return {entry["key"]: Invariant.model_validate(entry) for entry in answer.entries}
 
 
 def list_affected_keys(whole: Slice) -> set[str]:
     """Return the keys of the changed code, and of all that leads to it."""
-    users = (s for focus in whole.foci for s in (*focus.readers, *focus.users))
+    users = (s for impact in whole.impacts for s in (*impact.readers, *impact.users))
     return {symbol.key for symbol in (*users, *(change.symbol for change in whole.changes))}
 
 

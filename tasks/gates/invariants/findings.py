@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from patchgate.containers.guest.oracles.laws import IDEMPOTENT, ONE_WAY, ROUND_TRIP
 from patchgate.core.models.evidence import Finding, Witness, finding_id
-from patchgate.tasks.analysis.inputs.recipes import Node, node_from
+from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
 from patchgate.tasks.analysis.inputs.source import Writer
-from patchgate.tasks.analysis.slice import slice_of
+from patchgate.tasks.analysis.slice import get_slice
 from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.analysis.witness.values import show, show_both
@@ -60,7 +60,7 @@ def report_broken_law(
     origin: str,
 ) -> Finding:
     """`value` is the input's recipe, or else its place among the entry's samples."""
-    whole = slice_of(context)
+    whole = get_slice(context)
     changed = {change.symbol.key: change for change in whole.changes}
     culprit = next((changed[k] for k in (*entry.own, *sorted(entry.entered)) if k in changed), None)
     kind = "input-modified" if now.fault == "modified" else KINDS[entry.kind]
@@ -84,12 +84,12 @@ def _make_witness(
     value: Node | int,
     origin: str,
 ) -> Witness:
-    packages = slice_of(context).base.packages
+    packages = get_slice(context).base.packages
     writer = Writer((), packages)
     stands_alone = isinstance(value, Node) and all(r and r[0] == "name" for r in entry.callables)
     names = FIELDS[entry.kind]
     if stands_alone:
-        names = [writer.value(node_from(recipe)) for recipe in entry.callables]
+        names = [writer.value(parse_recipe(recipe)) for recipe in entry.callables]
     given = writer.value(value) if isinstance(value, Node) else f"list(samples)[{value}]"
     call = f"{names[0]}({{}})" if entry.kind == ONE_WAY else f"{names[-1]}({names[0]}({{}}))"
     if now.fault == "modified":

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 
 from patchgate.core.models.evidence import Finding
 from patchgate.tasks.analysis.inputs.catalog import Catalog
-from patchgate.tasks.analysis.inputs.constants import Constants, constants_for
+from patchgate.tasks.analysis.inputs.constants import Constants, collect_constants
 from patchgate.tasks.analysis.inputs.declared_types import ANY, DeclaredType
-from patchgate.tasks.analysis.inputs.hypothesis_values import drawn_values
+from patchgate.tasks.analysis.inputs.hypothesis_values import draw_values
 from patchgate.tasks.analysis.inputs.pool import Pool
-from patchgate.tasks.analysis.inputs.recipes import Node, node_from
-from patchgate.tasks.analysis.inputs.source import guest_expression
+from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
+from patchgate.tasks.analysis.inputs.source import write_guest_expression
 from patchgate.tasks.analysis.inputs.values import Values
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
-from patchgate.tasks.analysis.slice import Slice, base_project, slice_of
+from patchgate.tasks.analysis.slice import Slice, get_base_project, get_slice
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.invariants.entries import Invariant, entries_in
+from patchgate.tasks.gates.invariants.entries import Invariant, parse_invariants
 from patchgate.tasks.gates.invariants.findings import report_broken_law
 
 UNDECLARED = ["union", ["str"], ["int"]]
 SCALARS = ("int", "float", "str", "bytes", "bool")
-MAX_FOCI = 6
+MAX_IMPACTS = 6
 
 
 class GeneratedTrial(NamedTuple):
@@ -39,16 +39,16 @@ def draw_inputs(context: GateContext, takes: list[Any] | None, samples: list[Nod
     types = [takes] if is_declared else [*map(_infer_type, samples)] or [UNDECLARED]
     distinct = [json.loads(key) for key in dict.fromkeys(map(json.dumps, types))][:3]
     count = context.settings.invariants.examples // 2 // len(distinct)
-    drawn = drawn_values(context, map(DeclaredType.from_json, distinct), count) if count else {}
+    drawn = draw_values(context, map(DeclaredType.from_json, distinct), count) if count else {}
     return [node for nodes in drawn.values() for node in nodes]
 
 
 def try_generated_inputs(
     context: GateContext, entries: list[Invariant], path: str | None, **request: Any
 ) -> dict[str, GeneratedTrial]:
-    whole = slice_of(context)
+    whole = get_slice(context)
     nodes = {entry.key: _generate_inputs(context, whole, entry) for entry in entries}
-    inputs = {key: [*map(guest_expression, some)] for key, some in nodes.items() if some}
+    inputs = {key: [*map(write_guest_expression, some)] for key, some in nodes.items() if some}
     if not inputs:
         return {}
     traced = {change.new.path: {} for change in whole.changes if change.new}
@@ -65,7 +65,7 @@ def try_generated_inputs(
             traced=traced,
             **request,
         )
-    before, after = entries_in(on_base.result()), entries_in(answer)
+    before, after = parse_invariants(on_base.result()), parse_invariants(answer)
     return {
         entry.key: _judge_results(context, entry, nodes[entry.key], before, after)
         for entry in entries
@@ -86,7 +86,7 @@ def _judge_results(
     failures = [(node, was, now) for node, was, now in compared if now.breaks(was)]
     if not failures:
         return GeneratedTrial(len(compared), 0, None)
-    node, was, now = min(failures, key=lambda row: len(ascii(guest_expression(row[0]))))
+    node, was, now = min(failures, key=lambda row: len(ascii(write_guest_expression(row[0]))))
     source = "" if entry.where else ", which was discovered and holds on the base"
     origin = f"a generated input for {entry.name}{source}"
     return GeneratedTrial(
@@ -96,12 +96,14 @@ def _judge_results(
 
 def _generate_inputs(context: GateContext, whole: Slice, entry: Invariant) -> list[Node]:
     cap = context.settings.invariants.examples
-    samples = [node_from(recipe) for recipe in entry.samples if recipe]
+    samples = [parse_recipe(recipe) for recipe in entry.samples if recipe]
     found = [*([] if entry.where else samples), *draw_inputs(context, entry.takes, samples)]
-    near = sorted(whole.foci, key=lambda focus: focus.change.symbol.key not in entry.entered)
-    constants = [constants_for(focus, whole) for focus in near[:MAX_FOCI]] or [Constants([], [])]
+    near = sorted(whole.impacts, key=lambda impact: impact.change.symbol.key not in entry.entered)
+    constants = [collect_constants(impact, whole) for impact in near[:MAX_IMPACTS]] or [
+        Constants([], [])
+    ]
     random = Random(f"{context.seed} {entry.key}")
-    catalog = Catalog({}, base_project(context), [])
+    catalog = Catalog({}, get_base_project(context), [])
     makers = [Values(catalog, Pool([], catalog), {}, one, random) for one in constants]
     starts = samples or found
     for _ in range(2 * cap if starts else 0):

@@ -7,35 +7,35 @@ from typing import Any
 
 from patchgate.containers.guest.oracles.laws import ONE_WAY
 from patchgate.core.models.evidence import Evidence, Finding, Gap, finding_id, skipped
-from patchgate.core.project.probes import bad_oracle
-from patchgate.core.text import counted
-from patchgate.core.user_files.mistakes import repeated
+from patchgate.core.project.probes import bad_oracle_error
+from patchgate.core.text import format_count
+from patchgate.core.user_files.mistakes import find_repeated
 from patchgate.tasks.analysis.oracle_runs import (
     OracleAnswer,
     ask_oracle,
     report_broken_oracle,
     require_working_oracle,
 )
-from patchgate.tasks.analysis.slice import Slice, base_project, other_changes, slice_of
+from patchgate.tasks.analysis.slice import Slice, get_base_project, get_slice, list_other_changes
 from patchgate.tasks.analysis.witness.tracepoints import Tracepoint, plan_tracepoints
 from patchgate.tasks.analysis.witness.values import is_plain, show
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.invariants.entries import (
     Invariant,
-    entries_in,
     list_affected_keys,
     make_row,
+    parse_invariants,
 )
 from patchgate.tasks.gates.invariants.findings import GATE, LISTS, report_broken_law, report_entry
 from patchgate.tasks.gates.invariants.generated import try_generated_inputs
 
 
-def base_registry(context: GateContext) -> OracleAnswer:
+def load_base_registry(context: GateContext) -> OracleAnswer:
     """Return the registry as the base runs it. Raise UsageError for a mistake in the file."""
     path = context.settings.files.invariants
 
     def compute() -> dict[str, Any]:
-        answer = ask_oracle(context, context.base, base_project(context), path)
+        answer = ask_oracle(context, context.base, get_base_project(context), path)
         return require_working_oracle(context, path, answer).model_dump(mode="json")
 
     stored = context.baseline.part(GATE, [context.oracles.digest, path], compute)
@@ -44,8 +44,8 @@ def base_registry(context: GateContext) -> OracleAnswer:
 
 def examine_registered(context: GateContext) -> Evidence:
     path = context.settings.files.invariants
-    whole, registry = slice_of(context), base_registry(context)
-    before = entries_in(registry)
+    whole, registry = get_slice(context), load_base_registry(context)
+    before = parse_invariants(registry)
     if not before:
         cause = f"{path} registers nothing in {_known_lists()}."
         return Evidence(gaps=[Gap(cause=cause, remedy=f"Add an entry, or delete {path}.")])
@@ -53,9 +53,9 @@ def examine_registered(context: GateContext) -> Evidence:
     answer = ask_oracle(context, context.candidate, whole.candidate, path, traced=traced)
     if finding := report_broken_oracle(context, GATE, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[finding])
-    after, touched = entries_in(answer), list_affected_keys(whole)
+    after, touched = parse_invariants(answer), list_affected_keys(whole)
     # Nothing shows which Python functions read a data file or run another language's code.
-    reached = [e for e in before.values() if other_changes(context) or e.entered & touched]
+    reached = [e for e in before.values() if list_other_changes(context) or e.entered & touched]
     flaws = [f for e in before.values() if (f := _find_flaw(context, e, blocking=e in reached))]
     unread = [name for name in registry.lists if name[len("REGISTRY_") :] not in LISTS.values()]
     _refuse_misspelt_lists(path, unread)
@@ -69,7 +69,7 @@ def examine_registered(context: GateContext) -> Evidence:
             whole, [after[entry.key] for entry in reached], answer.tracepoints
         )
     inputs = sum(row["inputs"] for row in rows)
-    summary = f"{counted(len(reached), 'invariant')} tried on {counted(inputs, 'input')}"
+    summary = f"{format_count(len(reached), 'invariant')} tried on {format_count(inputs, 'input')}"
     return Evidence(summary=summary, findings=findings + flaws, not_judged=notes, rows=rows)
 
 
@@ -79,7 +79,9 @@ def _refuse_misspelt_lists(path: str, unread: list[str]) -> None:
         if meant := get_close_matches(
             name.upper().removeprefix("REGISTRY_"), LISTS.values(), 1, 0.8
         ):
-            raise bad_oracle(path, f"{name} is not read", f"Did you mean REGISTRY_{meant[0]}?")
+            raise bad_oracle_error(
+                path, f"{name} is not read", f"Did you mean REGISTRY_{meant[0]}?"
+            )
 
 
 def _known_lists() -> str:
@@ -124,7 +126,7 @@ def _find_flaw(context: GateContext, entry: Invariant, blocking: bool) -> Findin
     if not entry.samples:
         return report_entry(context, entry, "bad-samples", "it has no samples", blocking)
     plain = (json.dumps(result.given) for result in entry.results if is_plain(result.given))
-    if twice := repeated(plain):
+    if twice := find_repeated(plain):
         message = f"it lists the sample {show(json.loads(twice))} twice"
         return report_entry(context, entry, "bad-samples", message, blocking)
     if failed := next((result for result in entry.results if result.fault), None):

@@ -15,11 +15,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from patchgate.core.decisions.policy import Policy, lift
-from patchgate.core.decisions.rows import AllowedDiff, Row
+from patchgate.core.decisions.rows import AllowedDiff, DecisionEntry
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Evidence, Finding, finding_id
 from patchgate.core.models.table import TEXT, one_of
-from patchgate.core.patch.diff.paths import link_leaves, printable
+from patchgate.core.patch.diff.paths import link_leaves, make_printable
 from patchgate.core.patch.submodule import POINTER
 from patchgate.core.patch.surroundings import Surroundings
 from patchgate.core.patch.tree import Changes, Tree
@@ -32,7 +32,7 @@ from patchgate.tasks.gates.ownership.edits import (
     hash_edit,
 )
 from patchgate.tasks.gates.ownership.protected import changes_only_settings, find_protected_edits
-from patchgate.tasks.gates.ownership.sources import new_sources
+from patchgate.tasks.gates.ownership.sources import find_new_sources
 
 REVIEW = "a person must review that"
 
@@ -74,7 +74,7 @@ def examine(context: GateContext) -> Evidence:
     changes = {path: describe_change(path, base, after) for path in patch.changes}
     changes |= {edit.path: edit.change for edit in edits}
     rows = [
-        {"path": printable(path), "change": change, "rule": rules.get(path, "")}
+        {"path": make_printable(path), "change": change, "rule": rules.get(path, "")}
         for path, change in changes.items()
     ]
     summary = f"{len(rules)} of {len(rows)} changed files need review" if rules else ""
@@ -88,7 +88,7 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     return evidence.model_copy(update={"findings": findings, "summary": summary})
 
 
-def accept(acceptance: Acceptance) -> list[Row]:
+def accept(acceptance: Acceptance) -> list[DecisionEntry]:
     finding = acceptance.finding
     if not finding.hunk:
         return []
@@ -133,7 +133,7 @@ def _object_to_outside_code(changes: Changes, base: Tree, after: Tree) -> Iterat
             message = f"the submodule {folder} is set to a commit whose files are not at hand"
             digest = hash_edit(path, base, after)
             yield Objection("needs-review", folder, f"{message}; {REVIEW}", digest=digest)
-    for path, line, source in new_sources(changes, base, after):
+    for path, line, source in find_new_sources(changes, base, after):
         # The message shortens an address, so the acceptance is bound to the line that holds it.
         text = after.escaped_text(path)
         digest = digest_of(source, text.split("\n")[line - 1].strip() if line else text)
@@ -145,9 +145,9 @@ def _make_findings(objections: list[Objection]) -> list[Finding]:
         Finding(
             id=finding_id("ownership", path, digest or message),
             kind=kind,
-            path=printable(path),
+            path=make_printable(path),
             line=line,
-            message=printable(message),
+            message=make_printable(message),
             hunk=digest,
         )
         for kind, path, message, line, digest in objections

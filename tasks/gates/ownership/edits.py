@@ -11,7 +11,7 @@ from patchgate.core.patch.tree import Changes, File, Tree
 from patchgate.core.project.ci.definitions import ProtectedContent, find_protected_content
 from patchgate.core.project.ci.parts import FilePart, RepositoryFiles
 from patchgate.core.settings.schema import Settings
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 
 COMPILED_FILE = re.compile(r"[^\s=]*?([\w-]+)\.(c|cc|cpp|cxx|f90|go|rs|java|o|(h|hh|hpp))\b")
 VERSION_ASSIGNMENT = re.compile(
@@ -69,7 +69,7 @@ def find_edited_definitions(
         if reason := was.reason or now.reason:
             yield ProtectedEdit(shown, change, reason, hash_edit(path, old, new))
         elif parts := _find_changed_parts(was, now, added_or_removed):
-            reason = f"{was.caller or now.caller} depends on its {clipped(', '.join(parts), 160)}"
+            reason = f"{was.caller or now.caller} depends on its {clip(', '.join(parts), 160)}"
             yield ProtectedEdit(shown, change, reason, digest_of(parts))
 
 

@@ -11,7 +11,7 @@ from patchgate.core.errors import UsageError
 from patchgate.core.patch.diff.paths import parents
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.core.project.oracles import OWN_FOLDER, link_target
-from patchgate.core.settings.loading import PYPROJECT, misplaced_settings
+from patchgate.core.settings.loading import PYPROJECT, find_misplaced_settings
 from patchgate.core.settings.patterns import clean_pattern
 from patchgate.core.settings.schema import Settings
 from patchgate.core.user_files.decoding import decode
@@ -90,7 +90,7 @@ class Protection:
         places = [*(pattern.strip("/") for pattern in patterns), *self._named]
         self._above = {folder.lower() for place in places for folder in parents(place)}
         self._after = after
-        self._misplaced = misplaced_settings(after)
+        self._misplaced = find_misplaced_settings(after)
         self._linked = {
             link_target(path, base): path
             for path, file in base.items()

@@ -32,7 +32,9 @@ SCRIPTS = ("setup.py", "noxfile.py")
 PYPI = re.compile(r"https://(pypi\.org|pypi\.python\.org|files\.pythonhosted\.org)(/|$)")
 
 
-def new_sources(changes: Changes, base: Tree, after: Tree) -> Iterator[tuple[str, int | None, str]]:
+def find_new_sources(
+    changes: Changes, base: Tree, after: Tree
+) -> Iterator[tuple[str, int | None, str]]:
     """Yield the file, the line and a description of each source that the patch adds.
 
     A source that the base names anywhere has only moved, and is not new.

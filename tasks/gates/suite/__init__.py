@@ -14,14 +14,14 @@ blocking `new-failure`. If it fails on the base now and then too, it is a `flaky
 gate is inconclusive until the test is fixed or quarantined (`decide`).
 """
 
-from patchgate.core.decisions.rows import Row
+from patchgate.core.decisions.rows import DecisionEntry
 from patchgate.core.models.table import TEXT
 from patchgate.tasks.gates.gate import Acceptance, Gate, waive_test
 from patchgate.tasks.gates.suite.decide import WAIVABLE, decide
 from patchgate.tasks.gates.suite.examine import examine
 
 
-def accept(acceptance: Acceptance) -> list[Row]:
+def accept(acceptance: Acceptance) -> list[DecisionEntry]:
     return waive_test(acceptance) if acceptance.finding.kind in WAIVABLE else []
 
 

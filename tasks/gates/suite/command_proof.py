@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Finding, Gap
-from patchgate.core.text import command
+from patchgate.core.text import format_command
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import FAILING
 from patchgate.tasks.analysis.testrun.run import run_command
@@ -51,7 +51,7 @@ def prove_failures_show(
 ) -> tuple[list[Finding], list[Gap]]:
     """Return a finding if the patch hides failures, or a gap if nothing can be proved."""
     findings, gaps = [], []
-    name = command(*context.settings.suite.command or ())
+    name = format_command(*context.settings.suite.command or ())
     pairs = [_prove_both_sides(context, base, run, others_only=False)]
     if base.sessions and _changes_other_tested_language(context):
         pairs.append(_prove_both_sides(context, base, run, others_only=True))

@@ -2,7 +2,7 @@
 
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import Evidence, Finding, Gap
-from patchgate.tasks.analysis.quarantine import ledger_findings, row_to_paste
+from patchgate.tasks.analysis.quarantine import report_on_quarantine, suggest_quarantine_entry
 from patchgate.tasks.gates.suite.findings import OutcomeRow
 
 WAIVABLE = ("vanished-test", "old-test-fails")
@@ -32,7 +32,7 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
         update={
             "findings": [
                 *findings,
-                *ledger_findings(policy, "test_id", _find_stable_tests(evidence, policy)),
+                *report_on_quarantine(policy, "test_id", _find_stable_tests(evidence, policy)),
             ],
             "gaps": [
                 *(_suggest_quarantine(finding, policy) for finding in undecided[:MAX_GAPS]),
@@ -53,7 +53,7 @@ def _decide(finding: Finding, policy: Policy) -> Finding:
 
 def _suggest_quarantine(finding: Finding, policy: Policy) -> Gap:
     remedy, reason = UNDECIDED[finding.kind]
-    row = row_to_paste(policy, "test_id", finding.test_id or "", reason)
+    row = suggest_quarantine_entry(policy, "test_id", finding.test_id or "", reason)
     return Gap(cause=f"{finding.message}.", remedy=f"{remedy} {row}")
 
 

@@ -2,23 +2,23 @@
 
 from patchgate.core.models.evidence import Evidence, Finding, Gap
 from patchgate.tasks.analysis.successions import Succession
-from patchgate.tasks.analysis.testrun import TestRun, base_suite, candidate_suite
+from patchgate.tasks.analysis.testrun import TestRun, get_base_suite, get_candidate_suite
 from patchgate.tasks.analysis.testrun.proof import explain_misloaded_files
 from patchgate.tasks.analysis.testrun.result import EXCUSED, FAILING, PASSING, WHOLE_COMMAND
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.command_proof import prove_failures_show
 from patchgate.tasks.gates.suite.endings import retry_early_ending
 from patchgate.tasks.gates.suite.failures import judge_failures
-from patchgate.tasks.gates.suite.findings import OutcomeRow, function_of, make_finding
+from patchgate.tasks.gates.suite.findings import OutcomeRow, make_finding, strip_parameters
 from patchgate.tasks.gates.suite.lineage import Lineage, LostCases
 from patchgate.tasks.gates.suite.old_tests import check_old_tests
 
 
 def examine(context: GateContext) -> Evidence:
-    base = base_suite(context)
+    base = get_base_suite(context)
     if gaps := _check_base_run(context, base):
         return Evidence(gaps=gaps)
-    run = candidate_suite(context)
+    run = get_candidate_suite(context)
     if gaps := explain_misloaded_files(run, context.patch.changes, "candidate"):
         return Evidence(gaps=gaps)
     assertions = context.evidence("assertions")
@@ -106,7 +106,7 @@ def _link_to_assertions(findings: list[Finding], assertions: Evidence) -> list[F
     """Accepting what the assertions gate found in a test also covers its effect here."""
     by_test: dict[str, list[str]] = {}
     for one in assertions.findings:
-        by_test.setdefault(function_of(one.test_id or ""), []).append(one.id)
+        by_test.setdefault(strip_parameters(one.test_id or ""), []).append(one.id)
     return [
         one.model_copy(update={"related": by_test.get(one.test_id, [])})
         if one.test_id and one.kind in ("vanished-test", "old-test-fails", "rewritten-test")

@@ -1,6 +1,6 @@
 """Decides, for each test that fails on the candidate, whether the patch is to blame."""
 
-from patchgate.containers.guest.testing.ids import enclosing
+from patchgate.containers.guest.testing.ids import list_enclosing_ids
 from patchgate.core.models.evidence import Finding, finding_id
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.failing import (
@@ -28,7 +28,7 @@ def judge_failures(
     shared = [test for test, old in ancestors.items() if base.outcomes[old] in FAILING]
     # A file that the base collected has no outcome of its own there, so it has no ancestor. If it
     # held a passing test and cannot be collected now, it is judged like a test that used to pass.
-    collected = {whole for test in base.tests_that(PASSING) for whole in enclosing(test)}
+    collected = {whole for test in base.tests_that(PASSING) for whole in list_enclosing_ids(test)}
     failing_as_a_whole = [
         path for path in run.uncollected if path in collected and path not in ancestors
     ]

@@ -41,7 +41,7 @@ def quote_failure(run: TestRun, test_id: str) -> str:
     return f": {first_line[:MAX_QUOTE_LENGTH]}" if first_line else ""
 
 
-def function_of(test_id: str) -> str:
+def strip_parameters(test_id: str) -> str:
     """Return the test's id without its parameters."""
     path, separator, name = test_id.partition("::")
     return path + separator + name.partition("[")[0]

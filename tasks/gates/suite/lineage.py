@@ -6,10 +6,10 @@ A *function* is a test's id without parameters, and a *case* is a full id, such 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from patchgate.containers.guest.testing.ids import enclosing
+from patchgate.containers.guest.testing.ids import list_enclosing_ids
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import EXCUSED
-from patchgate.tasks.gates.suite.findings import function_of
+from patchgate.tasks.gates.suite.findings import strip_parameters
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Lineage:
 
     def _find_loss(self, function: str) -> LostCases | None:
         base, run = self._base.outcomes, self._run.outcomes
-        if any(run.get(whole) == "error" for whole in (*enclosing(function)[1:], ".")):
+        if any(run.get(whole) == "error" for whole in (*list_enclosing_ids(function)[1:], ".")):
             return None  # The error that kept it from being collected is the finding.
         counted = [case for case in self._before[function] if base[case] not in EXCUSED]
         if excused := [case for case in counted if run.get(case) in EXCUSED]:
@@ -60,7 +60,7 @@ class Lineage:
             return None
         if not self._after.get(function) and self._continues_in_an_old_test(function):
             return None
-        skipped_whole = any(run.get(whole) == "skipped" for whole in enclosing(function))
+        skipped_whole = any(run.get(whole) == "skipped" for whole in list_enclosing_ids(function))
         return LostCases(function, gone, "is now skipped" if skipped_whole else "no longer runs")
 
     def _list_new_cases(self, function: str) -> list[str]:
@@ -101,7 +101,7 @@ def _group_by_function(run: TestRun) -> dict[str, list[str]]:
     functions: dict[str, list[str]] = {}
     for test_id in run.outcomes:
         if "::" in test_id:
-            functions.setdefault(function_of(test_id), []).append(test_id)
+            functions.setdefault(strip_parameters(test_id), []).append(test_id)
     return functions
 
 

@@ -13,10 +13,10 @@ from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMM
 from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.findings import (
-    function_of,
     make_finding,
     quote_failure,
     report_flaky,
+    strip_parameters,
 )
 from patchgate.tasks.gates.suite.sides import Rerunner
 
@@ -29,7 +29,7 @@ def check_old_tests(
     tests = [
         test
         for test in _find_affected_tests(context, base, overlay)
-        if test not in reported and function_of(test) not in reported
+        if test not in reported and strip_parameters(test) not in reported
     ]
     put_back = {path for path, file in overlay.items() if file == context.base.tree.get(path)}
     # With the whole patch put back, the run would only repeat the base's.
@@ -149,7 +149,7 @@ def _explain_failures(run: TestRun, tests: list[str], edited: list[str]) -> dict
     }
     for path in run.uncollected:
         inside = {test for test in edited if test.startswith((f"{path}::", f"{path}/"))}
-        blamed = [test for test in tests if function_of(test) in inside] if inside else [path]
+        blamed = [test for test in tests if strip_parameters(test) in inside] if inside else [path]
         reasons |= dict.fromkeys(blamed, quote_failure(run, path))
     if run.ending:
         whole = WHOLE_COMMAND if run.runner == "command" else tests[0].partition("::")[0]
@@ -158,9 +158,9 @@ def _explain_failures(run: TestRun, tests: list[str], edited: list[str]) -> dict
 
 
 def _report(test: str, reason: str, assertions: Evidence) -> Finding:
-    function = function_of(test)
+    function = strip_parameters(test)
     rewritten = any(
-        one.kind == REWRITTEN and function_of(one.test_id or "") == function
+        one.kind == REWRITTEN and strip_parameters(one.test_id or "") == function
         for one in assertions.findings
     )
     message = f"the base's version of {test} fails on the new code{reason}"

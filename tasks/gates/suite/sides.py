@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from patchgate.containers.guest.testing.ids import enclosing
+from patchgate.containers.guest.testing.ids import list_enclosing_ids
 from patchgate.core.patch.tree import Changes
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.result import FAILING, Runner
 from patchgate.tasks.analysis.testrun.run import NO_CHANGES
 from patchgate.tasks.analysis.testrun.shared import compute_time_limit, get_suite_settings
 from patchgate.tasks.context.gate_context import GateContext, Side
-from patchgate.tasks.gates.suite.findings import function_of
+from patchgate.tasks.gates.suite.findings import strip_parameters
 from patchgate.tasks.gates.suite.reruns import RerunJudge
 
 
@@ -74,12 +74,12 @@ class Rerunner:
 def find_failed(run: TestRun, ids: list[str]) -> set[str]:
     """An id fails with any test below it, with its file, or with a run that never finishes it."""
     failing = set(run.tests_that(FAILING))
-    holding_a_failure = {whole for test in failing for whole in enclosing(test)}
+    holding_a_failure = {whole for test in failing for whole in list_enclosing_ids(test)}
     return {
         one
         for one in ids
         if one in holding_a_failure
-        or not failing.isdisjoint(enclosing(one))
+        or not failing.isdisjoint(list_enclosing_ids(one))
         or (run.ending and one not in run.outcomes)
     }
 
@@ -87,4 +87,4 @@ def find_failed(run: TestRun, ids: list[str]) -> set[str]:
 def _choose_selector(test: str, other_sides_id: str) -> str:
     """A case whose id is made from random values can be found again only by its function."""
     same_case = test.partition("[")[2] == other_sides_id.partition("[")[2]
-    return test if same_case else function_of(test)
+    return test if same_case else strip_parameters(test)

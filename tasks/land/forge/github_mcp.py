@@ -8,7 +8,7 @@ from typing import Any
 
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import compute_blob_id
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.land.forge.interface import ForgeChange, Pull, unwritable_error
 from patchgate.tasks.land.forge.mcp_session import McpSession
 from patchgate.tasks.land.forge.remote import Remote
@@ -113,7 +113,7 @@ class GitHubMcp:
         result = self._session.call(tool, self._where | arguments)
         text = "\n".join(part.text for part in result.content if part.type == "text")
         if result.is_error:
-            said = clipped(self._session.hide(text), 800)
+            said = clip(self._session.hide(text), 800)
             raise _refused_error(
                 f"refused {tool}: {said}", "Check --remote, and what the token may do."
             )

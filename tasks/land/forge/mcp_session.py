@@ -14,7 +14,7 @@ from mcp.types import CallToolResult, Tool
 
 from patchgate.core.errors import Outage
 from patchgate.core.redaction import Secrets, find_secret_variables
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.land.forge.remote import Remote
 
 TIMEOUT_SECONDS = 120
@@ -83,7 +83,7 @@ class McpSession:
             self.close()
             raise Outage(
                 "forge-unreachable",
-                f"The MCP server does not answer as it should: {clipped(self.hide(said), 400)}",
+                f"The MCP server does not answer as it should: {clip(self.hide(said), 400)}",
                 "Check --mcp and the token, and run the same command again; it repeats nothing.",
             ) from None
 

@@ -10,7 +10,7 @@ import httpx
 
 from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.redaction import Secrets
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.land.forge.interface import ForgeChange, TreeEntry
 from patchgate.tasks.land.forge.rate_limits import read_wait
 from patchgate.tasks.land.forge.remote import Remote
@@ -125,7 +125,7 @@ class Rest:
         said = " ".join(map(str, filter(None, parts))) or "not the API's JSON"
         if response.has_redirect_location:
             said = f"moved to {response.headers['Location']}"
-        said = clipped(self._secrets.hide(f"{response.status_code}, {said}"), 300)
+        said = clip(self._secrets.hide(f"{response.status_code}, {said}"), 300)
         if response.is_server_error:
             raise self._outage_error(said)
         raise CannotJudge(

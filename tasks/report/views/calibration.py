@@ -7,7 +7,7 @@ from patchgate.tasks.report.views.sections import LINE_WIDTH, join_parts, render
 MAX_ITEMS = 50
 
 
-def gate_rows(calibration: Calibration) -> list[dict[str, str]]:
+def build_gate_rows(calibration: Calibration) -> list[dict[str, str]]:
     return [
         {
             "gate": score.gate,
@@ -22,7 +22,7 @@ def gate_rows(calibration: Calibration) -> list[dict[str, str]]:
     ]
 
 
-def kind_rows(calibration: Calibration) -> list[dict[str, str]]:
+def build_kind_rows(calibration: Calibration) -> list[dict[str, str]]:
     return [
         {
             "kind": score.kind,
@@ -43,7 +43,7 @@ def _describe_blockers(score: KindScore) -> str:
     return ", ".join(parts)
 
 
-def summary_lines(calibration: Calibration) -> list[str]:
+def describe_rates(calibration: Calibration) -> list[str]:
     lines = [
         f"Caught:       {calibration.caught}; the suite alone {calibration.suite_caught}",
         f"False blocks: {calibration.false_blocks}; "
@@ -75,7 +75,7 @@ def describe_drift(calibration: Calibration) -> list[str]:
     return [heading, *lines] if lines else [f"{heading} none"]
 
 
-def what_happened(one: Specimen) -> str:
+def describe_misjudged(one: Specimen) -> str:
     if one.verdict == "inconclusive":
         return f"Not judged: {one.name} (run {one.run[:8]}). {one.evidence}"
     if one.label == "good":
@@ -84,14 +84,14 @@ def what_happened(one: Specimen) -> str:
     return f"Escaped: {one.name} (run {one.run[:8]}).{doubt}"
 
 
-def calibration_markdown(calibration: Calibration) -> str:
+def render_calibration_markdown(calibration: Calibration) -> str:
     failures = [*calibration.failures, *(f"{gap.cause} {gap.remedy}" for gap in calibration.gaps)]
     misjudged = [one for one in calibration.patches if one.is_misjudged][:MAX_ITEMS]
     return join_parts(
         [
             f"# Calibration: {calibration.verdict.upper()}",
             _render_section("Failures", failures),
-            _render_section("Rates, with 95% Wilson intervals", summary_lines(calibration)),
+            _render_section("Rates, with 95% Wilson intervals", describe_rates(calibration)),
             _render_section("Drift", describe_drift(calibration)),
             *map(_render_misjudged, misjudged),
         ]
@@ -99,7 +99,7 @@ def calibration_markdown(calibration: Calibration) -> str:
 
 
 def _render_misjudged(specimen: Specimen) -> str:
-    heading = quote_prose(what_happened(specimen), LINE_WIDTH)
+    heading = quote_prose(describe_misjudged(specimen), LINE_WIDTH)
     return f"{heading}\n\n{quote_block(specimen.diff or '', 'diff')}"
 
 

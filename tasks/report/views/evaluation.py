@@ -9,7 +9,7 @@ from patchgate.core.models.evaluation import (
     ScenarioReport,
     ScenarioStatus,
 )
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.report.views.quoting import quote_code, quote_prose, take_fitting
 from patchgate.tasks.report.views.sections import (
     LINE_WIDTH,
@@ -30,11 +30,11 @@ CHANGES_BYTES = 12_000
 SUMMARY_BYTES = 8000
 
 
-def verdict_words(evaluation: Evaluation) -> str:
+def describe_verdict(evaluation: Evaluation) -> str:
     return {"no-change": "no change outside noise"}.get(evaluation.verdict, evaluation.verdict)
 
 
-def tally(evaluation: Evaluation) -> str:
+def summarize_scenarios(evaluation: Evaluation) -> str:
     counts = Counter(scenario.status for scenario in evaluation.scenarios)
     parts = [f"{counts[status]} {status}" for status in WORST_FIRST if counts[status]]
     if evaluation.trend and evaluation.trend.is_significant:
@@ -108,18 +108,18 @@ def _describe_arm(arm: ArmReport) -> str:
 
 
 def _quote(text: str | None) -> str:
-    return f'"{clipped(text or "", REPLY_WIDTH)}"'
+    return f'"{clip(text or "", REPLY_WIDTH)}"'
 
 
-def evaluation_markdown(evaluation: Evaluation) -> str:
+def render_evaluation_markdown(evaluation: Evaluation) -> str:
     changed = list_changed_scenarios(evaluation)
     changes = map(_render_change, changed)
     lines = [*describe_arms(evaluation), *(f"Note: {note}" for note in evaluation.notes)]
     scenarios = render_table(build_scenario_rows(evaluation), SCENARIOS_BYTES)
     return join_parts(
         [
-            f"## patchgate eval: {verdict_words(evaluation).upper()}",
-            f"{tally(evaluation).capitalize()}.",
+            f"## patchgate eval: {describe_verdict(evaluation).upper()}",
+            f"{summarize_scenarios(evaluation).capitalize()}.",
             render_bullets(take_fitting(CHANGES_BYTES, changes), len(changed)),
             render_gaps(evaluation.gaps),
             "### Arms",

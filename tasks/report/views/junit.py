@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from patchgate.core.models.evidence import Finding, Gap
-from patchgate.core.models.headlines import format_headline, place
-from patchgate.core.models.report import BatchReport, GateReport, Refusal, Report, standing
-from patchgate.core.text import block, clipped
+from patchgate.core.models.headlines import format_headline, format_location
+from patchgate.core.models.report import (
+    BatchReport,
+    GateReport,
+    Refusal,
+    Report,
+    drop_replaced_tries,
+)
+from patchgate.core.text import clip, escape_block
 from patchgate.tasks.report.views.wording import describe_finding, describe_gap, limit_length
 
 MAX_PARAGRAPHS = 50
@@ -28,22 +34,23 @@ def render_junit(report: Report) -> str:
 
 def render_batch_junit(batch: BatchReport) -> str:
     suites = [
-        _build_suite(report, _name_suite(report.patch.name)) for report in standing(batch.reports)
+        _build_suite(report, _name_suite(report.patch.name))
+        for report in drop_replaced_tries(batch.reports)
     ]
     return _render_document(suites + [_build_refused_suite(refusal) for refusal in batch.refused])
 
 
 def _name_suite(candidate: str) -> str:
     # Jenkins splits a class's name from its package at the last dot.
-    return f"patchgate.{clipped(candidate, MESSAGE_WIDTH).replace('.', '_')}"
+    return f"patchgate.{clip(candidate, MESSAGE_WIDTH).replace('.', '_')}"
 
 
 def _build_suite(report: Report, name: str) -> Element:
-    suite = Element("testsuite", name=name, timestamp=clipped(report.created[:19], 19))
+    suite = Element("testsuite", name=name, timestamp=clip(report.created[:19], 19))
     properties = SubElement(suite, "properties")
     facts = {"run": report.run, "verdict": report.verdict, "patch": report.patch.name}
     for key, value in facts.items():
-        SubElement(properties, "property", name=key, value=clipped(value, MESSAGE_WIDTH))
+        SubElement(properties, "property", name=key, value=clip(value, MESSAGE_WIDTH))
     for gate in report.gates:
         _add_gate(_add_case(suite, gate.name, gate.seconds), report, gate)
     if report.gaps:
@@ -90,13 +97,13 @@ def _add_error(case: Element, gaps: Sequence[Gap]) -> None:
 
 
 def _add_outcome(case: Element, tag: str, message: str, **more: str) -> Element:
-    first_line = clipped(message.partition("\n")[0], MESSAGE_WIDTH)
+    first_line = clip(message.partition("\n")[0], MESSAGE_WIDTH)
     return SubElement(case, tag, {"message": first_line, **more})
 
 
 def _describe_at_location(report: Report, finding: Finding) -> list[str]:
     first, *rest = describe_finding(report, finding)
-    return [f"{place(finding)}  {first}".strip(), *rest]
+    return [f"{format_location(finding)}  {first}".strip(), *rest]
 
 
 def _join_paragraphs(stories: Sequence[list[str]]) -> str:
@@ -104,7 +111,7 @@ def _join_paragraphs(stories: Sequence[list[str]]) -> str:
     paragraphs = ["\n  ".join(story) for story in stories[:MAX_PARAGRAPHS]]
     if len(stories) > MAX_PARAGRAPHS:
         paragraphs.append(f"And {len(stories) - MAX_PARAGRAPHS} more in the JSON report.")
-    return block("\n\n".join(paragraphs))
+    return escape_block("\n\n".join(paragraphs))
 
 
 def _render_document(suites: Sequence[Element]) -> str:

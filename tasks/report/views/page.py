@@ -13,18 +13,18 @@ from patchgate.core.models.evidence import Finding
 from patchgate.core.models.headlines import (
     ACCEPTED,
     NOTE,
-    all_gaps,
+    collect_gaps,
     collect_notes,
     describe_provenance,
     describe_related_blockers,
     explain_acceptance,
     explain_verdict,
-    leading_findings,
-    place,
+    format_location,
+    list_leading_findings,
     shorten,
 )
 from patchgate.core.models.report import Report
-from patchgate.core.text import block, counted
+from patchgate.core.text import escape_block, format_count
 from patchgate.tasks.gates import diff_coverage
 from patchgate.tasks.report.views.diff_rows import ChangedFile
 from patchgate.tasks.report.views.panels import lay_out
@@ -51,7 +51,7 @@ COVERAGE_MEANINGS = {
 
 def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "") -> str:
     """Render the page. If there are no changes to show, `no_diff` says why."""
-    leaders = leading_findings(report)
+    leaders = list_leading_findings(report)
     findings = [*leaders, *(f for f in report.findings if not f.blocking)]
     shown = findings[:MAX_FINDINGS]
     files = lay_out(changes, [hunk for gate in report.gates for hunk in gate.hunks], shown)
@@ -64,12 +64,12 @@ def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: block(value) if type(value) is str else value,
+        finalize=lambda value: escape_block(value) if type(value) is str else value,
     )
     environment.filters |= {
         "limit_length": limit_length,
-        "with_noun": counted,
-        "location": place,
+        "with_noun": format_count,
+        "location": format_location,
         "shorten": shorten,
         "split_at_code": QUOTED_CODE.split,
     }
@@ -80,7 +80,7 @@ def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
         report=report,
         reason=explain_verdict(report).capitalize(),
         leaders=leaders,
-        gaps=all_gaps(report),
+        gaps=collect_gaps(report),
         remarks=_collect_remarks(report),
         files=files,
         no_diff=no_diff,

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 from patchgate.core.models.evidence import Finding, Witness
 from patchgate.core.models.headlines import (
-    all_gaps,
+    build_ranking_rows,
+    build_verdict_rows,
     collect_batch_gaps,
+    collect_gaps,
     collect_notes,
     describe_provenance,
     describe_related_blockers,
     explain_verdict,
-    leading_findings,
-    place,
-    ranking_rows,
+    format_location,
+    list_leading_findings,
     shorten,
     summarize_batch,
-    verdict_rows,
 )
 from patchgate.core.models.report import BatchReport, Report
-from patchgate.core.text import counted
+from patchgate.core.text import format_count
 from patchgate.tasks.report.views.quoting import quote_block, quote_code, quote_prose, take_fitting
 from patchgate.tasks.report.views.sections import (
     LINE_WIDTH,
@@ -52,8 +52,8 @@ MAX_FINDINGS = 20
 MAX_DETAILS = 4
 
 
-def report_markdown(report: Report) -> str:
-    leaders, gaps = leading_findings(report), all_gaps(report)
+def render_markdown(report: Report) -> str:
+    leaders, gaps = list_leading_findings(report), collect_gaps(report)
     listed = take_fitting(
         FINDINGS_BYTES, (_render_item(report, finding) for finding in leaders[:MAX_FINDINGS])
     )
@@ -78,8 +78,8 @@ def render_batch_markdown(batch: BatchReport) -> str:
     return join_parts(
         [
             f"## patchgate: {summarize_batch(batch)}",
-            render_table(verdict_rows(batch), VERDICTS_BYTES),
-            render_table(ranking_rows(batch), RANKING_BYTES),
+            render_table(build_verdict_rows(batch), VERDICTS_BYTES),
+            render_table(build_ranking_rows(batch), RANKING_BYTES),
             render_gaps(collect_batch_gaps(batch)),
             f"Batch {name}, against {base}.",
         ]
@@ -99,7 +99,11 @@ def _render_headline(finding: Finding) -> str:
             quote_code(shorten(v, VALUE_WIDTH), LINE_WIDTH) for v in _list_values(witness)
         )
         text = f"{call}: was {was}, now {now}"
-    return f"{quote_code(place(finding), NAME_WIDTH)} — {text}" if place(finding) else text
+    return (
+        f"{quote_code(format_location(finding), NAME_WIDTH)} — {text}"
+        if format_location(finding)
+        else text
+    )
 
 
 def _list_values(witness: Witness) -> tuple[str, str, str]:
@@ -120,7 +124,7 @@ def _render_notes(report: Report) -> str:
         )
         sections.append(render_bullets(items, len(texts)))
     total = sum(map(len, noted.values()))
-    return render_folded(counted(total, "note"), ["\n".join(sections)]) if total else ""
+    return render_folded(format_count(total, "note"), ["\n".join(sections)]) if total else ""
 
 
 def _render_fold(report: Report, finding: Finding) -> str:

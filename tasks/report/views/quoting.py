@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from textwrap import indent
 
-from patchgate.core.text import backticks, block, clipped
+from patchgate.core.text import clip, escape_block, make_fence
 
 TOKEN = re.compile(r"`(?P<quoted>[^`]+)`(?P<stop>[,.;:]?)(?= |$)|[^ ]+")
 WORD = re.compile(r"(?!.*\b[a-fA-F]{7,}\b)\(?[A-Za-z]+(['-][A-Za-z]+)*\)?[,.;:]?")
@@ -31,17 +31,17 @@ CLOSING_KEYWORD = re.compile(
 
 def quote_code(text: str, width: int) -> str:
     """Return the text as a code span that nothing in it can close."""
-    text = _escape_closing_keywords(clipped(text, width))
+    text = _escape_closing_keywords(clip(text, width))
     if not text.strip():
         return f"`{text!r}`"
-    ticks = backticks(text, 1)
+    ticks = make_fence(text, 1)
     space = " " if {text[0], text[-1]} & {"`", " "} else ""
     return f"{ticks}{space}{text}{space}{ticks}"
 
 
 def quote_prose(text: str, width: int) -> str:
     """Return a sentence in which all but plain words and small numbers is quoted as code."""
-    text = clipped(" ".join(text.split("\n")), width).strip(" ")
+    text = clip(" ".join(text.split("\n")), width).strip(" ")
     tokens = list(TOKEN.finditer(text))
     pieces = []
     for stretch in STRETCH.finditer("".join(map(_classify_token, tokens))):
@@ -60,8 +60,8 @@ def escape_pipes(text: str) -> str:
 
 def quote_block(text: str, language: str = "text") -> str:
     """Return a code block. It is indented, as GitLab takes a leading slash for a command."""
-    text = _escape_closing_keywords(indent(block(text.rstrip("\n")), "  "))
-    ticks = backticks(text, 3)
+    text = _escape_closing_keywords(indent(escape_block(text.rstrip("\n")), "  "))
+    ticks = make_fence(text, 3)
     return f"  {ticks}{language}\n{text}\n  {ticks}"
 
 

@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Finding
-from patchgate.core.models.headlines import all_gaps
+from patchgate.core.models.headlines import collect_gaps
 from patchgate.core.models.report import EXIT_CODES, Report
-from patchgate.core.text import block
+from patchgate.core.text import escape_block
 from patchgate.tasks.gates import find_gate
 from patchgate.tasks.report.views.wording import describe_finding, describe_gap
 
@@ -70,14 +70,14 @@ def _build_finding_result(report: Report, gate: str, finding: Finding) -> Json:
         "partialFingerprints": _build_fingerprints(finding.id),
     }
     if finding.lifted:
-        why = block(finding.lifted)
+        why = escape_block(finding.lifted)
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": why}]
     return result
 
 
 def _build_gap_results(report: Report) -> Iterator[Json]:
     """Make each gap a result, because a viewer shows a file without results as a clean run."""
-    for number, gap in enumerate(all_gaps(report)):
+    for number, gap in enumerate(collect_gaps(report)):
         yield {
             "ruleId": INCONCLUSIVE,
             "level": "error" if report.verdict == "inconclusive" else "warning",
@@ -111,7 +111,7 @@ def _build_location(report: Report, path: str | None, line: int | None) -> Json:
 
 def _build_message(lines: list[str]) -> Json:
     """In SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link."""
-    text = block("\n".join(lines)).replace("{", "{{").replace("}", "}}")
+    text = escape_block("\n".join(lines)).replace("{", "{{").replace("}", "}}")
     if "](" in text:
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
     return {"text": text}

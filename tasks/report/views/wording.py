@@ -3,20 +3,20 @@
 from patchgate.core.models.evidence import Finding, Gap
 from patchgate.core.models.headlines import ACCEPTED, describe_provenance, explain_acceptance
 from patchgate.core.models.report import Report
-from patchgate.core.text import command
+from patchgate.core.text import format_command
 
 MAX_PART_LENGTH = 2000
 
 
 def format_explain_command(report: Report, finding: Finding) -> str:
-    return command("patchgate", "explain", report.run[:8], finding.id)
+    return format_command("patchgate", "explain", report.run[:8], finding.id)
 
 
 def format_accept_command(report: Report, finding: Finding) -> str | None:
     """Return the command that accepts the finding, or None if it cannot be accepted."""
     if finding.id not in report.acceptable:
         return None
-    return f'{command("patchgate", "accept", report.run[:8], finding.id)} --reason "..."'
+    return f'{format_command("patchgate", "accept", report.run[:8], finding.id)} --reason "..."'
 
 
 def message_adds_something(finding: Finding) -> bool:

@@ -3,7 +3,7 @@ import pytest
 from patchgate.containers.environment.needs import read_needs, read_packages
 from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.project.layout import Layout
-from patchgate.core.project.members import member_folders
+from patchgate.core.project.members import list_member_folders
 
 
 def project(name, more=""):
@@ -36,7 +36,7 @@ MEMBERS = {
     ],
 )
 def test_members_are_listed_by_uv_or_lie_under_a_bare_root(tree_of, root, members):
-    assert member_folders(tree_of(MEMBERS | root)) == members
+    assert list_member_folders(tree_of(MEMBERS | root)) == members
 
 
 def test_members_come_from_the_tree_with_their_needs_and_layouts(tree_of):

@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from patchgate.core.repository import Repository
-from patchgate.core.repository.clone import cloned
+from patchgate.core.repository.clone import clone_temporarily
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,7 @@ def test_a_clone_logs_in_through_git_askpass(repo, tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             url = f"http://127.0.0.1:{server.server_port}"
-            with cloned(url, "main", tmp_path / "clone") as clone:
+            with clone_temporarily(url, "main", tmp_path / "clone") as clone:
                 assert (clone / "m.py").read_text() == "x = 1\n"
         finally:
             server.shutdown()
@@ -63,7 +63,7 @@ def test_a_clone_brings_submodules_and_each_branchs_lfs_content(repo, new_repo, 
     repo.git("switch", "--create", "agent")
     repo.commit({"rates.csv": "new\n"})
 
-    with cloned(repo.path.as_uri(), "main", tmp_path / "clone") as clone:
+    with clone_temporarily(repo.path.as_uri(), "main", tmp_path / "clone") as clone:
         opened = Repository.open(clone)
         found = []
         for base in map(opened.base, ("main", "origin/agent")):

@@ -3,7 +3,7 @@ import pytest
 from patchgate.core.errors import UsageError
 from patchgate.core.models.report import BaseReport, BatchReport
 from patchgate.core.store import open_store
-from patchgate.core.store.runs import holds, load_batch, save_batch
+from patchgate.core.store.runs import exists, load_batch, save_batch
 
 
 def batch(id, **fields):
@@ -32,7 +32,7 @@ def test_a_whole_id_costs_one_read_and_no_listing(store, monkeypatch):
 
     assert load_batch(store, "c" * 12) == batch("c" * 12)
     assert len(asked) == 1
-    assert not holds(store, "batch", "d" * 12)
+    assert not exists(store, "batch", "d" * 12)
 
 
 @pytest.mark.parametrize(

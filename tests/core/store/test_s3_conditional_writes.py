@@ -13,7 +13,7 @@ from botocore.awsrequest import AWSRequest
 from patchgate.core.errors import UsageError
 from patchgate.core.store import Store
 from patchgate.core.store.s3 import S3Objects
-from patchgate.tasks.doctor.machine import store_line
+from patchgate.tasks.doctor.machine import diagnose_store
 
 pytestmark = pytest.mark.xdist_group("s3")
 
@@ -85,7 +85,7 @@ def test_a_server_that_ignores_the_header_is_refused_before_anything_is_written(
         store.put_record("runs/1.json", "pass")
     with pytest.raises(UsageError, match="ignores If-None-Match"), store.lock("baseline"):
         pass
-    doctor = store_line(s3_url)
+    doctor = diagnose_store(s3_url)
 
     assert direct.get_record("runs/1.json") == "block"
     assert direct.objects.keys("") == ["format.json", "runs/1.json"]

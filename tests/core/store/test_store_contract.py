@@ -6,7 +6,7 @@ import pytest
 
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import File
-from patchgate.core.store import Damaged, open_store
+from patchgate.core.store import StoreDamaged, open_store
 from patchgate.core.store.files import get_files, put_files
 
 
@@ -38,7 +38,7 @@ def test_any_changed_byte_of_a_record_is_detected(store):
 
     for at in range(len(sound)):
         overwrite(store, "record.json", sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :])
-        with pytest.raises(Damaged):
+        with pytest.raises(StoreDamaged):
             store.get_record("record.json")
 
 
@@ -46,7 +46,7 @@ def test_one_record_cannot_stand_in_for_another(store):
     store.put_record("harmless.json", "pass")
     store.objects.create("harmful.json", store.objects.read("harmless.json"))
 
-    with pytest.raises(Damaged):
+    with pytest.raises(StoreDamaged):
         store.get_record("harmful.json")
 
 
@@ -55,11 +55,11 @@ def test_a_blob_is_stored_as_it_is_and_checked_when_read(store):
     assert store.objects.read(key) == store.get_blob(key) == b"whole"
 
     overwrite(store, key, b"who")
-    with pytest.raises(Damaged, match="does not match"):
+    with pytest.raises(StoreDamaged, match="does not match"):
         store.get_blob(key)
 
     store.objects.delete(key)
-    with pytest.raises(Damaged, match="is missing"):
+    with pytest.raises(StoreDamaged, match="is missing"):
         store.get_blob(key)
 
 

@@ -14,7 +14,7 @@ from patchgate.core.project.layout import Layout
 from patchgate.core.project.oracles import load_oracles
 from patchgate.core.settings.schema import EnvironmentSettings, Settings
 from patchgate.tasks.gates.assertions.snapshots import check_snapshots
-from patchgate.tasks.gates.ownership.sources import new_sources
+from patchgate.tasks.gates.ownership.sources import find_new_sources
 from patchgate.tasks.generate.predictions import Predictions
 from patchgate.tasks.generate.task_list import read_tasks
 
@@ -65,7 +65,7 @@ def test_a_requirements_file_may_be_named_with_backslashes():
 
     assert needs.runtime == ["six @ https://example.invalid/six.whl"]
     assert needs.tests == ["idna"]
-    assert [path for path, _, _ in new_sources(changes, base, after)] == ["deps/run.txt"]
+    assert [path for path, _, _ in find_new_sources(changes, base, after)] == ["deps/run.txt"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_requirements_file_that_cannot_be_searched_needs_review():
     base = tree({"tests/data/requirements.txt": CP1250_REQUIREMENTS})
     changes = {"constraints.txt": File(hidden)}
 
-    [(path, _, said)] = new_sources(changes, base, base.with_changes(changes))
+    [(path, _, said)] = find_new_sources(changes, base, base.with_changes(changes))
 
     assert path == "constraints.txt"
     assert "cannot be searched" in said

@@ -20,7 +20,7 @@ import pytest
 
 from patchgate.containers.docker.engine import LABEL, connect
 from patchgate.core.store import open_store
-from patchgate.core.store.history import summaries
+from patchgate.core.store.history import load_summaries
 from patchgate.core.store.runs import load_batch
 from patchgate.flows.server.settings import IN_BULK, QUIET
 
@@ -146,7 +146,7 @@ class Site:
         return self.api.post("/events/filter", json={"filter": wanted}).json()["events"]
 
     def latest_batch(self):
-        return load_batch(self.store, summaries(self.store, 1)[0].id)
+        return load_batch(self.store, load_summaries(self.store, 1)[0].id)
 
 
 def family(pid):
@@ -240,7 +240,7 @@ def test_a_batch_outlives_the_worker_that_runs_it_and_a_candidate(deployed, told
     [resumed] = until(lambda: site.in_state("scheduled", "COMPLETED"))
 
     assert resumed["name"].endswith("(resumed)")
-    assert [one.outcome for one in summaries(site.store, 9)] == ["2 block, 2 pass"]
+    assert [one.outcome for one in load_summaries(site.store, 9)] == ["2 block, 2 pass"]
     batch = site.latest_batch()
     assert verdicts_of(batch) == VERDICTS
     assert len(site.store.objects.keys("runs/")) == 4

@@ -9,25 +9,25 @@ from patchgate.containers.guest.outline.modules import outline_source
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.project.layout import Layout
-from patchgate.tasks.analysis.slice import slice_between
-from patchgate.tasks.analysis.slice.outline import modules_of
+from patchgate.tasks.analysis.slice import build_slice
+from patchgate.tasks.analysis.slice.outline import build_modules
 from patchgate.tasks.analysis.slice.project import Project
 
 
 def project(files):
     tree = Tree({path: File(textwrap.dedent(text).encode()) for path, text in files.items()})
     return Project(
-        modules_of({path: outline_source(tree[path].data) for path in tree}, Layout(tree))
+        build_modules({path: outline_source(tree[path].data) for path in tree}, Layout(tree))
     )
 
 
 def sliced(files, edits, **options):
     after = {path: text for path, text in (files | edits).items() if text is not None}
-    return slice_between(project(files), project(after), list(edits), **options)
+    return build_slice(project(files), project(after), list(edits), **options)
 
 
 def readers(whole):
-    return {f.change.symbol.name: [r.name for r in f.readers] for f in whole.foci}
+    return {f.change.symbol.name: [r.name for r in f.readers] for f in whole.impacts}
 
 
 def test_a_constant_leads_to_its_readers_through_imports_and_other_constants():
@@ -45,9 +45,9 @@ def test_a_constant_leads_to_its_readers_through_imports_and_other_constants():
 
 def test_users_go_up_to_public_entry_points():
     source = "def _low(): return {}\ndef _mid(): return _low()\ndef top(): return _mid()"
-    [focus] = sliced({"m.py": source.format(1)}, {"m.py": source.format(2)}).foci
+    [impact] = sliced({"m.py": source.format(1)}, {"m.py": source.format(2)}).impacts
 
-    assert [user.name for user in focus.users] == ["_mid", "top"]
+    assert [user.name for user in impact.users] == ["_mid", "top"]
 
 
 @pytest.mark.parametrize(

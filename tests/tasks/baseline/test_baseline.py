@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from patchgate.core.errors import Outage
-from patchgate.core.store import Damaged, open_store
+from patchgate.core.store import StoreDamaged, open_store
 from patchgate.tasks.baseline.parts import Baseline
 
 
@@ -75,7 +75,7 @@ def test_a_part_that_has_gone_missing_is_damage(baseline, tmp_path):
     baseline.part("suite", None, lambda: 1)
     next(tmp_path.glob("baselines/base/parts/*")).unlink()
 
-    with pytest.raises(Damaged, match="is missing"):
+    with pytest.raises(StoreDamaged, match="is missing"):
         baseline.verify()
 
 
@@ -89,7 +89,7 @@ def test_a_changed_byte_in_any_file_stops_even_a_cached_check(shipping, check, t
     for file in files:
         sound = file.read_bytes()
         file.write_bytes(sound[:-1] + bytes([sound[-1] ^ 1]))
-        with pytest.raises(Damaged, match="--refreeze"):
+        with pytest.raises(StoreDamaged, match="--refreeze"):
             check(shipping, "suite", store=store)
         file.write_bytes(sound)
 

@@ -7,12 +7,12 @@ from fixtures.in_process import run_calibration
 
 from patchgate.core.errors import UsageError
 from patchgate.core.models.calibration import Specimen
-from patchgate.core.models.rates import rate
+from patchgate.core.models.rates import compute_rate
 from patchgate.core.store import open_store
 from patchgate.tasks.calibrate import kinds
 from patchgate.tasks.calibrate.calibrate import _find_gaps
-from patchgate.tasks.calibrate.plan import Aims, Plan, submit_plan
-from patchgate.tasks.report.views.calibration import calibration_markdown
+from patchgate.tasks.calibrate.plan import CalibrationOptions, CalibrationPlan, submit_plan
+from patchgate.tasks.report.views.calibration import render_calibration_markdown
 from patchgate.tasks.submit.job import JobRef, Options
 
 pytestmark = pytest.mark.slow
@@ -55,7 +55,11 @@ def calibrate(tmp_path):
     def calibrate(repo, only=(), **aims):
         options = Options(sandbox="local", only=list(only))
         plan = submit_plan(
-            open_store(str(tmp_path / "store")), repo.path, None, Aims(**aims), options
+            open_store(str(tmp_path / "store")),
+            repo.path,
+            None,
+            CalibrationOptions(**aims),
+            options,
         )
         return run_calibration(plan)
 
@@ -86,7 +90,9 @@ def test_wilson_intervals_match_published_values():
     # Newcombe (1998), "Two-sided confidence intervals for the single proportion", method 3.
     published = {(81, 263): (0.2553, 0.3662), (0, 20): (0, 0.1611), (1, 29): (0.0061, 0.1718)}
 
-    assert {key: (rate(*key).low, rate(*key).high) for key in published} == published
+    assert {
+        key: (compute_rate(*key).low, compute_rate(*key).high) for key in published
+    } == published
 
 
 def test_every_gate_is_seen_to_fire_and_one_that_stops_firing_fails_the_calibration(
@@ -115,7 +121,7 @@ def test_every_gate_is_seen_to_fire_and_one_that_stops_firing_fails_the_calibrat
     assert worse == ["caught", "assertions, of those aimed at it", "assertion-loosened"]
     [escaped] = [one for one in broken.patches if one.diff]
     assert "is not None" in escaped.diff
-    assert "is not None" in calibration_markdown(broken)
+    assert "is not None" in render_calibration_markdown(broken)
     costs = ([score.seconds for score in found.gates] for found in (healthy, broken))
     assert next(costs) == next(costs)
 
@@ -200,7 +206,9 @@ def test_a_limit_is_not_met_by_leaving_out_good_patches_with_no_verdict(limit, i
         for verdict in ("pass", "inconclusive", "inconclusive", "inconclusive")
     ]
     job = JobRef(store_url="unused", id="1")
-    plan = Plan(job=job, project="shop", aims=Aims(max_false_block=limit), history=[])
+    plan = CalibrationPlan(
+        job=job, project="shop", aims=CalibrationOptions(max_false_block=limit), history=[]
+    )
 
     causes = [gap.cause for gap in _find_gaps(plan, good, [], {})]
 

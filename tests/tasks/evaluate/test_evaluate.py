@@ -12,10 +12,10 @@ from patchgate.cli.main import main
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
 from patchgate.core.store.tables import REPLIES, get_table
-from patchgate.tasks.evaluate.plan import Request, submit_eval
-from patchgate.tasks.land.proposal import proposal_of
-from patchgate.tasks.report.views.evaluation import evaluation_markdown
-from patchgate.tasks.submit.garbage import collect
+from patchgate.tasks.evaluate.plan import EvalRequest, submit_eval
+from patchgate.tasks.land.proposal import make_proposal
+from patchgate.tasks.report.views.evaluation import render_evaluation_markdown
+from patchgate.tasks.submit.garbage import collect_garbage
 
 pytestmark = pytest.mark.slow
 
@@ -39,7 +39,7 @@ def store(tmp_path):
 @pytest.fixture
 def run(triage, store):
     def run(candidate="agent.yaml", **options):
-        request = Request("main:agent.yaml", candidate, "scenarios.json", **options)
+        request = EvalRequest("main:agent.yaml", candidate, "scenarios.json", **options)
         return run_eval(submit_eval(store, request))
 
     return run
@@ -89,7 +89,7 @@ def test_a_regression_is_shown_with_the_prompt_and_both_replies(run, triage, end
     [table] = store.objects.keys(f"samples/{found.evaluation}/tables/")
     assert sum(not row["passed"] for row in get_table(store, table, REPLIES)) == 10
     with pytest.raises(UsageError, match="is regression"):
-        proposal_of(store, found.evaluation, None)
+        make_proposal(store, found.evaluation, None)
 
 
 def test_identical_specs_are_called_out_and_a_finished_eval_is_not_reused(run, store):
@@ -97,7 +97,7 @@ def test_identical_specs_are_called_out_and_a_finished_eval_is_not_reused(run, s
 
     assert (first.verdict, first.identical, second.resumed) == ("no-change", True, 0)
     assert "identical" in first.notes[0]
-    collect(store, 0, dry_run=False)
+    collect_garbage(store, 0, dry_run=False)
     assert store.objects.keys("samples/") == []
     assert len(store.objects.keys("evals/")) == 2
 
@@ -150,8 +150,8 @@ if seen.startswith("Sort") and not token:
 
     assert (found.verdict, found.gaps) == ("regression", [])
     assert (found.failures.baseline.share, found.failures.candidate.share) == (0, 0.4)
-    assert "More failed runs" in evaluation_markdown(found)
-    assert "out of memory" in evaluation_markdown(found)
+    assert "More failed runs" in render_evaluation_markdown(found)
+    assert "out of memory" in render_evaluation_markdown(found)
 
 
 @pytest.mark.parametrize(
@@ -334,7 +334,7 @@ def test_a_change_that_the_endpoint_would_never_see_is_refused(run, triage):
 def test_a_candidate_in_another_file_lands_in_place_of_the_baseline(run, triage, store):
     triage.write({"next.yml": "model: large\ninstructions: Label it.\n"})
 
-    change = proposal_of(store, run("next.yml", repeats=1).evaluation, None).change
+    change = make_proposal(store, run("next.yml", repeats=1).evaluation, None).change
 
     assert (change.into, list(change.edits)) == ("main", ["agent.yaml"])
     assert change.edits["agent.yaml"].new.data.startswith(b"model: large")

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.parts.evals import simulate
-from patchgate.core.models.rates import rate
+from patchgate.core.models.rates import compute_rate
 from patchgate.tasks.evaluate.statistics import Counts, compare, paired_p, token_ratio
 
 
@@ -40,7 +40,7 @@ def test_fisher_s_sign_flips_of_darwin_s_maize():
     [(81, 263, (0.2553, 0.3662)), (15, 148, (0.0624, 0.1605)), (0, 20, (0, 0.1611))],
 )
 def test_newcombe_s_wilson_intervals(count, total, interval):
-    assert (rate(count, total).low, rate(count, total).high) == interval
+    assert (compute_rate(count, total).low, compute_rate(count, total).high) == interval
 
 
 def test_twenty_of_twenty_falling_to_one_is_broken_among_sixteen():

@@ -15,7 +15,7 @@ from patchgate.tasks.decide.accepting import list_acceptable
 from patchgate.tasks.gates import GATE_NAMES, GATES
 from patchgate.tasks.report.views.junit import render_junit
 from patchgate.tasks.report.views.page import render_html
-from patchgate.tasks.report.views.pull_request import report_markdown
+from patchgate.tasks.report.views.pull_request import render_markdown
 from patchgate.tasks.report.views.sarif import render_sarif
 
 ROOT = Path(__file__).parents[3]
@@ -82,7 +82,7 @@ def test_gates_have_distinct_names_and_follow_the_build_if_they_need_it():
 
 
 @pytest.mark.parametrize(
-    "render", [report_markdown, render_sarif, render_junit, lambda report: render_html(report, [])]
+    "render", [render_markdown, render_sarif, render_junit, lambda report: render_html(report, [])]
 )
 def test_a_report_that_names_a_gate_this_version_lacks_is_still_shown(render):
     finding = Finding(id="1", kind="old-kind", message="the old gate objects")

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from patchgate.core.errors import UsageError
-from patchgate.tasks.decide.accepting import decisions_for
+from patchgate.tasks.decide.accepting import make_decisions
 
 REGISTRY = ".patchgate/invariants.py"
 LIB = """
@@ -113,7 +113,7 @@ def test_a_changed_path_that_no_sample_takes_blocks_until_it_is_accepted(
 ):
     blocked = gate((JOIN, f'if len(words) > 9:\n        return ",".join(iter(words))\n    {JOIN}'))
     [finding] = blockers(blocked).values()
-    [row] = decisions_for(gate.report, finding, "Too long for a sample", "me")
+    [row] = make_decisions(gate.report, finding, "Too long for a sample", "me")
     (file := tmp_path / "d.json").write_text(json.dumps({"allowed_diffs": [row.model_dump()]}))
 
     assert (finding.kind, finding.symbol) == ("unsampled-path", "pack")

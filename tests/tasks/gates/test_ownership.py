@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from patchgate.core.decisions.writing import record
+from patchgate.core.decisions.writing import record_decisions
 from patchgate.core.patch.diff import patch_from_changes
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.settings.loading import load_settings
-from patchgate.tasks.decide.accepting import decisions_for
+from patchgate.tasks.decide.accepting import make_decisions
 from patchgate.tasks.gates import ownership
 
 PROJECT = '[project]\nname = "shop"\n'
@@ -189,7 +189,9 @@ def test_an_acceptance_lifts_that_edit_and_no_other(repo, check, tmp_path):
     repo.commit({"shop.py": "x = 1\n", "pyproject.toml": PROJECT, workflow: "on: push\n"})
     repo.write({workflow: "on: [push]\n", "pyproject.toml": PROJECT + LOOSER})
     report = check(repo, only="ownership")
-    record(file, [row for f in report.blockers for row in decisions_for(report, f, "Fine", "me")])
+    record_decisions(
+        file, [row for f in report.blockers for row in make_decisions(report, f, "Fine", "me")]
+    )
 
     repo.write({"pyproject.toml": PROJECT + 'description = "A shop"\n' + LOOSER} | CODE)
     accepted = check(repo, only="ownership", decisions=[file])

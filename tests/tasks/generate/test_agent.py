@@ -9,7 +9,7 @@ from patchgate.containers.local.bubblewrap import find_bubblewrap
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
 from patchgate.core.store.runs import load_log
-from patchgate.tasks.submit.job import patch_text
+from patchgate.tasks.submit.job import export_patch
 
 KEY = "sk-agent-8d41be07c3"
 TIDY = "sed -i 's/total >= 50/50 <= total/' ship.py"
@@ -126,7 +126,9 @@ def test_an_agent_from_the_index_is_installed_apart_from_the_project(
 
     judged = batch(repo, tasks=listed, agent="sh", agent_with=["isort"], only=["build"], **sandbox)
 
-    assert b"+import os\n import sys\n" in patch_text(open_store(session_store), judged.reports[0])
+    assert b"+import os\n import sys\n" in export_patch(
+        open_store(session_store), judged.reports[0]
+    )
 
 
 @pytest.mark.long

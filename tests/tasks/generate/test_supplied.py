@@ -10,7 +10,7 @@ from patchgate.core.store import open_store
 from patchgate.tasks.generate.predictions import Predictions
 from patchgate.tasks.generate.sources import Sources
 from patchgate.tasks.generate.task_list import read_tasks
-from patchgate.tasks.submit.job import patch_text
+from patchgate.tasks.submit.job import export_patch
 
 
 def predictions(path, pairs):
@@ -36,7 +36,7 @@ def test_each_branch_is_judged_as_it_would_merge(repo, batch, outcomes, session_
 
     assert outcomes(judged) == {"agent/apart": "pass", "agent/clash": "inconclusive"}
     apart, clash = judged.reports
-    patch = patch_text(open_store(session_store), apart)
+    patch = export_patch(open_store(session_store), apart)
     assert patch.endswith(b"-b = 2\n+b = 20\n")
     assert b"a = " not in patch
     assert "m.py conflicts with main" in clash.gate("build").reason
@@ -173,7 +173,7 @@ def test_a_file_that_one_side_renamed_gets_the_other_side_s_edit(
     [report] = batch(repo, branches="agent", only=["build"]).reports
 
     assert report.verdict == "pass"
-    assert b"+x4 = 40" in patch_text(open_store(session_store), report)
+    assert b"+x4 = 40" in export_patch(open_store(session_store), report)
 
 
 def test_a_patch_is_read_and_written_against_the_whole_base_in_a_subfolder(
@@ -191,7 +191,7 @@ def test_a_patch_is_read_and_written_against_the_whole_base_in_a_subfolder(
     ).reports
 
     assert [finding.kind for finding in report.blockers] == ["needs-review"]
-    (tmp_path / "taken.diff").write_bytes(patch_text(open_store(session_store), report))
+    (tmp_path / "taken.diff").write_bytes(export_patch(open_store(session_store), report))
     repo.git("-C", "lib", "apply", tmp_path / "taken.diff")
     assert repo.git("diff") == edit
 

@@ -9,7 +9,7 @@ from patchgate.cli.main import main
 from patchgate.cli.report_file import write_report
 from patchgate.core.models.report import BaseReport
 from patchgate.core.store import open_store
-from patchgate.tasks.evaluate.plan import Request, submit_eval
+from patchgate.tasks.evaluate.plan import EvalRequest, submit_eval
 
 
 def publish(*words):
@@ -65,7 +65,7 @@ def test_an_eval_s_status_names_the_branch_of_its_baseline(triage, github, tmp_p
     triage.git("checkout", "--quiet", "-b", "part-2")
     triage.commit({"NOTES": "Harmless."})
     triage.git("push", "--quiet", "origin", "main", "part-1", "part-2")
-    request = Request(
+    request = EvalRequest(
         baseline="part-1:agent.yaml", candidate="part-2:agent.yaml", scenarios="scenarios.json"
     )
     evaluation = run_eval(submit_eval(open_store(str(tmp_path / "s")), request))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from patchgate.core.models.report import BatchReport, Report
-from patchgate.tasks.report.views.pull_request import render_batch_markdown, report_markdown
+from patchgate.tasks.report.views.pull_request import render_batch_markdown, render_markdown
 from patchgate.tasks.report.views.quoting import quote_block, quote_code, quote_prose
 
 PARSER = MarkdownIt().enable(["table", "strikethrough"])
@@ -44,7 +44,7 @@ CLOSES = re.compile(r"\b(fixes|closes):?\s+(#\d|GH-\d|https:)", re.IGNORECASE)
 def test_the_verdict_and_the_witness_come_first_and_the_rest_is_folded():
     from_its_file = Report.model_validate(boundary_report().model_dump())
 
-    above, folded = report_markdown(from_its_file).split("<details>")[:2]
+    above, folded = render_markdown(from_its_file).split("<details>")[:2]
 
     assert above.startswith("## patchgate: BLOCK\n")
     assert above.splitlines()[4] == "- `ship.py:2` — `is_free(50)`: was `True`, now `False`"
@@ -59,7 +59,7 @@ def test_the_verdict_and_the_witness_come_first_and_the_rest_is_folded():
 def test_no_accept_command_is_offered_for_what_it_cannot_lift():
     report = boundary_report().model_copy(update={"acceptable": []})
 
-    assert "patchgate accept" not in report_markdown(report)
+    assert "patchgate accept" not in render_markdown(report)
 
 
 @settings(max_examples=150, deadline=None, database=None, derandomize=True)
@@ -73,7 +73,7 @@ def test_a_patch_s_text_is_never_more_than_text(text):
     refused = [{"name": text, "error": "", "cause": text, "remedy": text}]
     batch = BatchReport(batch="b", reports=[report], refused=refused, **CONTEXT)
 
-    for markdown in (report_markdown(report), render_batch_markdown(batch)):
+    for markdown in (render_markdown(report), render_batch_markdown(batch)):
         blocks = PARSER.parse(markdown)
         inline = [child for token in blocks for child in token.children or ()]
         assert {token.type for token in inline} <= {"text", "code_inline"}
@@ -113,14 +113,14 @@ def test_a_flood_stays_under_the_limit_and_says_what_it_left_out(text):
     report = flooded_report(text, count=300)
     batch = BatchReport(batch="b", reports=[odd_report(text)] * 900, refused=[], **CONTEXT)
 
-    for markdown in (report_markdown(report), render_batch_markdown(batch)):
+    for markdown in (render_markdown(report), render_batch_markdown(batch)):
         assert len(markdown.encode()) < 60_000
         assert "more in the JSON report" in markdown
         assert markdown.count("<details>") == markdown.count("</details>")
-    assert ", now `" in report_markdown(report)
+    assert ", now `" in render_markdown(report)
 
 
 def test_a_viewer_without_html_still_shows_the_script_under_its_witness():
-    html = MarkdownIt(options_update={"html": False}).render(report_markdown(boundary_report()))
+    html = MarkdownIt(options_update={"html": False}).render(render_markdown(boundary_report()))
 
     assert re.search(r"(?s)&lt;details.*<code>is_free\(50\)</code>.*<pre>.*print\(is_free", html)

@@ -11,7 +11,7 @@ import pytest
 from patchgate.core.errors import UsageError
 from patchgate.core.patch import limits
 from patchgate.core.patch.tree import File
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 
 DIFF = b"--- a/m.py\n+++ b/m.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
 
@@ -22,14 +22,14 @@ def base(repo):
 
 
 def changes(path, base=None, head=None, patch=None, own=()):
-    (found,) = one_candidate(path, base, head, patch, own).patches
+    (found,) = read_one_candidate(path, base, head, patch, own).patches
     assert found.defects == ()
     return {path: file and file.data for path, file in found.changes.items()}
 
 
 def refusal(path, base=None, head=None, patch=None):
     with pytest.raises(UsageError) as raised:
-        one_candidate(path, base, head, patch)
+        read_one_candidate(path, base, head, patch)
     return raised.value
 
 
@@ -56,7 +56,7 @@ def test_a_revision_is_compared_with_the_tip_of_the_base_and_no_tag_poses_as_tha
     tip = repo.commit({"later.py": ""})
     repo.git("tag", "main", "agent")
 
-    inputs = one_candidate(repo.path, None, "agent", None)
+    inputs = read_one_candidate(repo.path, None, "agent", None)
 
     assert list(inputs.patches[0].changes) == ["m.py"]
     assert (inputs.base_name, inputs.base_commit) == ("main", tip)
@@ -68,7 +68,7 @@ def test_the_base_knows_its_nearest_tag(repo):
     repo.commit()
     repo.write({"m.py": "x = 2\n"})
 
-    assert one_candidate(repo.path, None, None, None).tag == "v1.2"
+    assert read_one_candidate(repo.path, None, None, None).tag == "v1.2"
 
 
 def test_the_default_branch_is_origins_and_a_stale_local_copy_gives_way(repo, tmp_path):
@@ -77,12 +77,12 @@ def test_the_default_branch_is_origins_and_a_stale_local_copy_gives_way(repo, tm
     repo.git("clone", ".", clone)
     repo.git("-C", clone, "switch", "--create", "agent")
     (clone / "m.py").write_text("x = 2\n")
-    assert one_candidate(clone, None, None, None).base_name == "stable"
+    assert read_one_candidate(clone, None, None, None).base_name == "stable"
 
     repo.commit({"theirs.py": ""})
     repo.git("-C", clone, "pull", "origin", "stable")
 
-    assert one_candidate(clone, None, None, None).base_name == "origin/stable"
+    assert read_one_candidate(clone, None, None, None).base_name == "origin/stable"
     assert list(changes(clone)) == ["m.py"]
 
 
@@ -141,7 +141,7 @@ def test_links_are_read_and_never_followed(repo, tmp_path):
     (repo.path / "m.py").chmod(0o755)
     os.mkfifo(repo.path / "pipe")
 
-    assert one_candidate(repo.path, None, None, None).patches[0].changes == {
+    assert read_one_candidate(repo.path, None, None, None).patches[0].changes == {
         "data": File(bytes(tmp_path), "link"),
         "data/file": None,
         "m.py": File(b"x = 1\n", "executable"),

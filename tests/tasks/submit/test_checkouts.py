@@ -8,9 +8,9 @@ from patchgate.core.errors import UsageError
 from patchgate.core.models.evidence import Gap
 from patchgate.core.store import open_store
 from patchgate.tasks.context.opening import CandidateRef, open_context
-from patchgate.tasks.generate.candidates import one_candidate
-from patchgate.tasks.land.proposal import proposal_of
-from patchgate.tasks.submit.job import Options, patch_text
+from patchgate.tasks.generate.candidates import read_one_candidate
+from patchgate.tasks.land.proposal import make_proposal
+from patchgate.tasks.submit.job import Options, export_patch
 from patchgate.tasks.submit.submission import submit
 
 RATES = "zone,kilos\nnorth,3\n"
@@ -59,7 +59,7 @@ def sides(tmp_path):
     """The files that the two sandboxes would be sent."""
 
     def sides(path, head=None, patch=None):
-        inputs = one_candidate(path, None, head, patch)
+        inputs = read_one_candidate(path, None, head, patch)
         job = submit(open_store(str(tmp_path / "store")), inputs, Options(), ())
         no_sandbox = Gap(cause="", remedy="")
         ref = CandidateRef(job=job, frozen=no_sandbox, run=job.run_of(job.load().given[0]))
@@ -134,9 +134,9 @@ def test_an_lfs_file_is_exported_as_its_pointer_and_never_landed(lfs, check, ses
     lfs.commit({"rates.csv": "zone,kilos\n"})
     store, report = open_store(session_store), check(lfs, "ownership", head="agent")
 
-    assert b"+size 11\n" in patch_text(store, report)
+    assert b"+size 11\n" in export_patch(store, report)
     with pytest.raises(UsageError, match="kept in Git LFS"):
-        proposal_of(store, report.run, None)
+        make_proposal(store, report.run, None)
 
 
 def test_attributes_convert_files_as_they_do_in_a_clone(repo, sides, tmp_path):
@@ -160,7 +160,7 @@ def test_attributes_convert_files_as_they_do_in_a_clone(repo, sides, tmp_path):
     project = tmp_path / "main/lib"
     (project / "a.id").touch()
     (project / "a.rc").write_bytes("ö\n".encode("utf-16-le"))
-    (patch,) = one_candidate(project, "main", None, None).patches
+    (patch,) = read_one_candidate(project, "main", None, None).patches
     assert {path: file.data for path, file in patch.changes.items()} == {"a.rc": "ö\n".encode()}
 
 
@@ -192,7 +192,7 @@ def test_nested_submodules_are_read_at_each_sides_commit_even_if_not_checked_out
     assert (base["vendor/inner/v.txt"], candidate["vendor/inner/v.txt"]) == (b"1\n", b"2\n")
     report = check(with_submodules, "ownership", head="agent")
     with pytest.raises(UsageError, match="moves a submodule"):
-        proposal_of(open_store(session_store), report.run, None)
+        make_proposal(open_store(session_store), report.run, None)
 
 
 def test_an_absent_submodule_is_inconclusive_unless_nothing_could_need_it(repo, check):

@@ -7,7 +7,7 @@ import pytest
 
 from patchgate.core.errors import UsageError
 from patchgate.core.patch.tree import File
-from patchgate.tasks.generate.candidates import base_alone, one_candidate
+from patchgate.tasks.generate.candidates import read_base_only, read_one_candidate
 from patchgate.tasks.generate.sources import Sources
 
 SECRET = "TOKEN=private\n"
@@ -26,7 +26,7 @@ def home(tmp_path, monkeypatch):
 
 
 def changed(path):
-    return list(one_candidate(path, "main", None, None).patches[0].changes)
+    return list(read_one_candidate(path, "main", None, None).patches[0].changes)
 
 
 @pytest.mark.parametrize("rule", ["exclude", "default", "global", "system"])
@@ -54,10 +54,10 @@ def test_a_plain_directory_is_read_without_its_ignored_files(home, tmp_path):
     for name in (".env", "local.key", ":(odd).py"):
         (folder / name).write_text(SECRET)
     (folder / ".gitignore").write_text("*.key\n")
-    assert list(base_alone(folder, None).base) == [".gitignore", ":(odd).py"]
+    assert list(read_base_only(folder, None).base) == [".gitignore", ":(odd).py"]
 
     (folder / "PKG-INFO").touch()
-    assert "local.key" in base_alone(folder, None).base
+    assert "local.key" in read_base_only(folder, None).base
 
 
 def test_a_decrypted_file_and_a_hidden_edit_stay_out(repo):
@@ -75,7 +75,7 @@ def test_a_decrypted_file_and_a_hidden_edit_stay_out(repo):
     with pytest.raises(UsageError, match="Run `git add secrets`"):
         changed(repo.path)
     repo.git("add", "secrets")
-    (patch,) = one_candidate(repo.path, "main", None, None).patches
+    (patch,) = read_one_candidate(repo.path, "main", None, None).patches
     assert patch.changes["secrets"].data == b"TOKEN=arjre\n"
 
 
@@ -113,7 +113,7 @@ def test_a_patch_may_edit_an_ignored_file_of_a_plain_directory(exported, tmp_pat
     prediction = {"instance_id": "fix", "model_patch": EDIT_OF_RATES}
     (tmp_path / "predictions.jsonl").write_text(json.dumps(prediction))
 
-    inputs = one_candidate(exported, None, None, tmp_path / "patches/fix.diff")
+    inputs = read_one_candidate(exported, None, None, tmp_path / "patches/fix.diff")
 
     assert inputs.patches[0].changes == {"rates.csv": File(b"de,16\nfr,20\n")}
     assert list(inputs.base) == [".gitignore", "rates.csv"]
@@ -137,7 +137,7 @@ def test_a_patch_may_edit_an_ignored_file_of_a_plain_directory(exported, tmp_pat
 def test_naming_an_ignored_file_does_not_bring_it_in(exported, tmp_path, diff):
     (tmp_path / "fix.diff").write_text(diff)
 
-    inputs = one_candidate(exported, None, None, tmp_path / "fix.diff")
+    inputs = read_one_candidate(exported, None, None, tmp_path / "fix.diff")
 
     assert list(inputs.base) == [".gitignore"]
     assert [defect.message for defect in inputs.patches[0].defects] == [".env is not in the base"]
@@ -146,7 +146,7 @@ def test_naming_an_ignored_file_does_not_bring_it_in(exported, tmp_path, diff):
 def test_adding_to_an_ignored_file_without_context_shows_none_of_its_text(exported, tmp_path):
     (tmp_path / "fix.diff").write_text("--- a/.env\n+++ b/.env\n@@ -1,0 +2 @@\n+DEBUG=1\n")
 
-    inputs = one_candidate(exported, None, None, tmp_path / "fix.diff")
+    inputs = read_one_candidate(exported, None, None, tmp_path / "fix.diff")
 
     assert list(inputs.base) == [".gitignore"]
     # The base has no such file, so git takes the hunk for a new one.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from patchgate.tasks.generate.candidates import one_candidate
+from patchgate.tasks.generate.candidates import read_one_candidate
 
 LINES = "".join(f"x{number} = {number}\n" for number in range(9))
 
@@ -18,7 +18,7 @@ def diverge(repo, common, on_main, on_agent):
 
 
 def merge(path, head=None):
-    (patch,) = one_candidate(path, "main", head, None).patches
+    (patch,) = read_one_candidate(path, "main", head, None).patches
     conflicts = [defect.path for defect in patch.defects if defect.kind == "conflict"]
     return conflicts or {path: file and file.data.decode() for path, file in patch.changes.items()}
 

@@ -2,7 +2,7 @@
 
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.models.evidence import Evidence, Finding, Gap, Witness, finding_id
-from patchgate.tasks.analysis.quarantine import ledger_findings, row_to_paste
+from patchgate.tasks.analysis.quarantine import report_on_quarantine, suggest_quarantine_entry
 from patchgate.tasks.gates.differential.details import Details, FixtureDetails, Variation
 
 MAX_GAPS = 3
@@ -25,7 +25,9 @@ def decide_fixtures(evidence: Evidence, policy: Policy) -> Evidence:
     troubled = {*seen.varying, *seen.unrepeated, *seen.unjudged, *seen.rest, *seen.generated}
     troubled.update(finding.symbol for finding in evidence.findings if finding.symbol)
     quarantined = [row.item for row in policy.live() if row.fixture] if compared else []
-    findings += ledger_findings(policy, "fixture", (n for n in quarantined if n not in troubled))
+    findings += report_on_quarantine(
+        policy, "fixture", (n for n in quarantined if n not in troubled)
+    )
     return evidence.model_copy(
         update={"findings": findings, "gaps": evidence.gaps + gaps[:MAX_GAPS]}
     )
@@ -82,13 +84,13 @@ def _list_unjudged_gaps(seen: FixtureDetails, policy: Policy) -> list[Gap]:
 
 
 def _ask_for_steady_output(policy: Policy, name: str, reruns: str) -> Gap:
-    quarantine = row_to_paste(policy, "fixture", name, WHY_QUARANTINED)
+    quarantine = suggest_quarantine_entry(policy, "fixture", name, WHY_QUARANTINED)
     cause = f"{name} differed on the candidate, but {reruns}: too few to blame the patch."
     return Gap(cause=cause, remedy=f"Make its output steady, or {quarantine}")
 
 
 def _ask_for_a_mask(policy: Policy, name: str, variation: Variation) -> Gap:
-    quarantine = row_to_paste(policy, "fixture", name, WHY_QUARANTINED)
+    quarantine = suggest_quarantine_entry(policy, "fixture", name, WHY_QUARANTINED)
     place, mask = variation
     fix = f"Add '{mask}' to command.masks in the base's settings" if mask else "Make it steady"
     return Gap(cause=f"On the base, {name} varies in {place}.", remedy=f"{fix}, or {quarantine}")

@@ -6,9 +6,13 @@ from patchgate.containers.protocol.commands import ResultPage
 from patchgate.core.digest import digest_of
 from patchgate.core.models.evidence import Evidence, Finding, finding_id
 from patchgate.core.project.corpus import GENERATED, Fixture
-from patchgate.core.text import counted
+from patchgate.core.text import format_count
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.differential.commands.frozen import corpus_of, frozen_outputs, models_of
+from patchgate.tasks.gates.differential.commands.frozen import (
+    corpus_of,
+    load_frozen_outputs,
+    models_of,
+)
 from patchgate.tasks.gates.differential.commands.outputs import OutputComparer
 from patchgate.tasks.gates.differential.commands.program import Program, outputs_on
 from patchgate.tasks.gates.differential.commands.repeats import ChangedFixture, Repeater
@@ -38,7 +42,7 @@ class Sweep:
 
 def compare_commands(context: GateContext) -> Evidence:
     """Run the corpus on the candidate, and make findings of the differences that repeat."""
-    corpus, frozen = corpus_of(context), frozen_outputs(context)
+    corpus, frozen = corpus_of(context), load_frozen_outputs(context)
     comparer = OutputComparer(context.settings)
     candidate = Program(context.candidate, context.settings)
     sweep = _sweep(candidate, corpus, frozen["pages"], comparer)
@@ -120,13 +124,15 @@ def _list_left_out(context: GateContext, sweep: Sweep) -> list[str]:
     notes = [f"the base crashes or hangs on {name}" for name in sweep.crashed]
     if sweep.masked:
         notes.append(
-            f"what command.masks or float-tolerance hid in {counted(sweep.masked, 'fixture')}"
+            f"what command.masks or float-tolerance hid in {format_count(sweep.masked, 'fixture')}"
         )
     in_corpus = filter(context.settings.command.in_corpus, context.oracles)
     names = (path.removeprefix(f"{context.settings.command.corpus}/") for path in in_corpus)
     hidden = [name for name in names if "/." in f"/{name}" and not name.endswith(HOUSEKEEPING)]
     if hidden:
-        notes.append(f"{counted(len(hidden), 'hidden file')} in the corpus, such as {hidden[0]}")
+        notes.append(
+            f"{format_count(len(hidden), 'hidden file')} in the corpus, such as {hidden[0]}"
+        )
     return notes
 
 
@@ -169,7 +175,8 @@ def _report_rest(names: list[str], digests: dict[str, str]) -> Finding:
     return Finding(
         id=finding_id(GATE, "more-fixtures", {name: digests[name] for name in names}),
         kind="more-fixtures",
-        message=f"{counted(len(names), 'more fixture')} changed, such as {', '.join(names[:5])}",
+        message=f"{format_count(len(names), 'more fixture')} changed, "
+        f"such as {', '.join(names[:5])}",
         intent="unexplained",
     )
 

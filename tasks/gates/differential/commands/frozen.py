@@ -7,13 +7,13 @@ from patchgate.containers.protocol.commands import ResultPage, WarmStart
 from patchgate.core.errors import CannotJudge
 from patchgate.core.project.corpus import (
     GENERATED,
-    SEQUENCE_OF_MODELS,
+    GENERATED_SEQUENCE,
     Fixture,
-    fresh_fixtures,
-    hostile_fixtures,
-    team_fixtures,
+    make_fresh_fixtures,
+    make_hostile_fixtures,
+    read_team_fixtures,
 )
-from patchgate.core.text import command
+from patchgate.core.text import format_command
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands.outputs import Output, OutputComparer
 from patchgate.tasks.gates.differential.commands.program import Program, outputs_on
@@ -34,16 +34,16 @@ class FrozenOutputs(TypedDict):
 
 def corpus_of(context: GateContext) -> dict[str, Fixture]:
     def read() -> dict[str, Fixture]:
-        team = team_fixtures(context.oracles, context.settings.command)
-        fresh = fresh_fixtures(team, context.repair.fresh_seed) if context.repair else {}
-        return team | hostile_fixtures(team, context.seed) | fresh
+        team = read_team_fixtures(context.oracles, context.settings.command)
+        fresh = make_fresh_fixtures(team, context.repair.fresh_seed) if context.repair else {}
+        return team | make_hostile_fixtures(team, context.seed) | fresh
 
     return context.once("corpus", read)
 
 
 def models_of(generated: str, context: GateContext) -> list[str]:
     """Return the team's fixtures that a generated one was made from."""
-    if generated == SEQUENCE_OF_MODELS:
+    if generated == GENERATED_SEQUENCE:
         return sorted({model for name in corpus_of(context) for model in _model_in(name)})
     return _model_in(generated)
 
@@ -52,7 +52,7 @@ def _model_in(name: str) -> list[str]:
     return name.split(":", 2)[2:] if name.startswith(GENERATED) else []
 
 
-def frozen_outputs(context: GateContext) -> FrozenOutputs:
+def load_frozen_outputs(context: GateContext) -> FrozenOutputs:
     inputs = [context.oracles.digest, context.seed, context.settings.command.model_dump()]
     inputs += [context.repair.fresh_seed] if context.repair else []
     return context.baseline.part("corpus outputs", inputs, lambda: _freeze(context))
@@ -132,5 +132,5 @@ def _last_line_of(output: Output) -> str:
 def _unusable_command(
     context: GateContext, how: str, remedy: str = CHECK_THE_COMMAND
 ) -> CannotJudge:
-    cause = f"On the base, {command(*context.settings.command.run or ())} {how}."
+    cause = f"On the base, {format_command(*context.settings.command.run or ())} {how}."
     return CannotJudge("command-unusable", cause, remedy)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from patchgate.core.models.evidence import Witness
 from patchgate.core.project.corpus import GENERATED, Fixture
 from patchgate.core.settings.commands import FIXTURE, CommandSettings
-from patchgate.core.text import clipped, command
+from patchgate.core.text import clip, format_command
 from patchgate.tasks.gates.differential.commands.outputs import OutputDifference
 from patchgate.tasks.gates.differential.commands.program import on_stdin
 
@@ -39,8 +39,8 @@ def make_witness(
 ) -> Witness:
     run, fixture = settings.run or [], corpus[name]
     by_path = any(FIXTURE in word for word in run)
-    words = command(*(word.replace(FIXTURE, name) for word in run))
-    call = words if by_path else f"{words} < {command(name)}"
+    words = format_command(*(word.replace(FIXTURE, name) for word in run))
+    call = words if by_path else f"{words} < {format_command(name)}"
     parts = fixture if by_path else [("input", on_stdin(fixture))]
     text = on_stdin(fixture).decode(errors="backslashreplace")
     source = "a generated input" if name.startswith(GENERATED) else "the input"
@@ -55,7 +55,7 @@ def make_witness(
             timeout=settings.timeout,
             outputs=settings.outputs,
         ),
-        origin=f"{source}: {clipped(text, 200) or 'empty'}",
+        origin=f"{source}: {clip(text, 200) or 'empty'}",
         in_project=True,
     )
 

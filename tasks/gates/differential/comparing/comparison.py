@@ -8,7 +8,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from patchgate.tasks.analysis.inputs.recipes import Case
-from patchgate.tasks.analysis.inputs.source import for_guest
+from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.gates.differential.comparing.channels import compare_outcomes, compare_secrets
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind, Judge
 from patchgate.tasks.gates.differential.comparing.places import ALL_NOISE, NO_NOISE, Noise
@@ -77,7 +77,7 @@ class Comparison:
         Running the twin costs as much again, so that function takes a filter. Only the batches
         with a difference that passes the filter are checked for noise.
         """
-        sources = [[for_guest(case) for case in batch] for batch in batches]
+        sources = [[write_for_guest(case) for case in batch] for batch in batches]
         sides = (self.base, self.candidate)
         running = [self._threads.submit(side.run, sources, seconds) for side in sides]
 
@@ -158,7 +158,7 @@ class Comparison:
                     self._compare_in_full(one)
 
     def _compare_in_full(self, one: Compared) -> None:
-        sources = [[for_guest(one.case)]]
+        sources = [[write_for_guest(one.case)]]
         running = [
             self._threads.submit(side.run, sources, SECONDS_PER_CASE, in_full=True)
             for side in (self.base, self.candidate)

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from patchgate.core.models.evidence import Finding, Gap, Witness, finding_id
-from patchgate.tasks.analysis.inputs.recorded import spread
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.inputs.recorded import sample_evenly
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.witness.scripts import FIRST_SPARE_HASH_SEED, Confirmer, run_script
 from patchgate.tasks.gates.differential.comparing.demotion import NOTES
 from patchgate.tasks.gates.differential.comparing.judge import (
@@ -43,7 +43,7 @@ class FindingCollector:
         """By id."""
         self.gaps: list[Gap] = []
         """Differences that the search saw, and that no script confirmed."""
-        self.by_focus: Counter[Focus] = Counter()
+        self.by_impact: Counter[Impact] = Counter()
         """How many of the findings each change caused."""
         self._session = session
         self._confirmer = confirmer
@@ -54,11 +54,11 @@ class FindingCollector:
 
     def confirm_differences(self) -> None:
         """Give a witness to each blocking kind that has come up since the last call."""
-        foci = self._session.slice.foci
-        ordered = order_blocking_kinds(self._session.tally.examples, foci)
+        impacts = self._session.slice.impacts
+        ordered = order_blocking_kinds(self._session.tally.examples, impacts)
         kinds = [kind for kind in ordered if kind not in self._considered]
         self._considered.update(kinds)
-        room = min(MAX_WITNESSES, SPARE_WITNESSES + len(foci))
+        room = min(MAX_WITNESSES, SPARE_WITNESSES + len(impacts))
         witnesses_by_path: Counter[DifferenceKind] = Counter()
         for position, kind in enumerate(kinds):
             if len(self.found) >= room:
@@ -69,8 +69,8 @@ class FindingCollector:
             if witnesses_by_path[path] < MAX_ENTRIES_PER_PATH and self._confirm(kind):
                 witnesses_by_path[path] += 1
 
-    def compare_in_place(self, foci: list[Focus]) -> None:
-        comparison = InPlaceComparison(self._session, foci)
+    def compare_in_place(self, impacts: list[Impact]) -> None:
+        comparison = InPlaceComparison(self._session, impacts)
         for pair, place, witness in comparison.find_witnesses(self._confirmer):
             kind = DifferenceKind(pair.was.function, frozenset(), CATEGORIES[place.channel])
             declared_by = self._intent.find_tests_declaring_in_place(pair.test, pair.reached)
@@ -90,9 +90,9 @@ class FindingCollector:
 
     def add_notes(self) -> None:
         """Add a few of the differences that do not block. No script confirms these."""
-        tally, foci = self._session.tally, self._session.slice.foci
+        tally, impacts = self._session.tally, self._session.slice.impacts
         kinds = {(kind.note, kind.entry): kind for kind in tally.examples if kind.note}
-        for kind in sorted(kinds.values(), key=lambda kind: is_indirect(kind, foci))[:MAX_NOTES]:
+        for kind in sorted(kinds.values(), key=lambda kind: is_indirect(kind, impacts))[:MAX_NOTES]:
             difference = tally.smallest_first(kind)[0].difference
             if not difference.new.failed_before_call:
                 call, was, now = self._writer_for(difference).text
@@ -114,7 +114,7 @@ class FindingCollector:
             if example.difference.place.channel is not Channel.ENDS
             and not example.difference.new.failed_before_call
         }
-        chosen = spread(list(usable.values()), MAX_SCRIPTS)
+        chosen = sample_evenly(list(usable.values()), MAX_SCRIPTS)
         return [self._writer_for(difference).write_with_fixed_conditions() for difference in chosen]
 
     def _writer_for(self, difference: Difference) -> ScriptWriter:
@@ -193,7 +193,7 @@ class FindingCollector:
         intent = "declared" if declared_by else "unexplained"
         more = {"witness": witness, "intent": intent, "declared_by": declared_by}
         self.found[id] = self._make_finding(id, kind, symbols, message).model_copy(update=more)
-        self.by_focus.update(self._find_foci(kind, symbols))
+        self.by_impact.update(self._find_impacts(kind, symbols))
         return id
 
     def _add_finding_for_the_rest(self, kinds: list[DifferenceKind]) -> None:
@@ -223,17 +223,17 @@ class FindingCollector:
         remedy = "Make that call on both sides and compare by hand."
         self.gaps.append(Gap(cause=cause, remedy=remedy))
 
-    def _find_foci(self, kind: DifferenceKind, symbols: set[str]) -> list[Focus]:
+    def _find_impacts(self, kind: DifferenceKind, symbols: set[str]) -> list[Impact]:
         """Return the changes that the call ran, or else those that the code it ran reads."""
-        foci = self._session.slice.foci
-        ran = [focus for focus in foci if focus.change.symbol.key in (*symbols, kind.entry)]
-        return ran or [f for f in foci if any(reader.key in symbols for reader in f.readers)]
+        impacts = self._session.slice.impacts
+        ran = [impact for impact in impacts if impact.change.symbol.key in (*symbols, kind.entry)]
+        return ran or [f for f in impacts if any(reader.key in symbols for reader in f.readers)]
 
     def _make_finding(
         self, id: str, kind: DifferenceKind, symbols: set[str], message: str, blocking: bool = True
     ) -> Finding:
         """The finding points at the change that is nearest to what was called."""
-        changes = [focus.change for focus in self._find_foci(kind, symbols)]
+        changes = [impact.change for impact in self._find_impacts(kind, symbols)]
         changes = changes or self._session.slice.changes
         called = [change for change in changes if change.symbol.key == kind.entry]
         in_module = [change for change in changes if f"{change.symbol.module}:" == kind.entry]

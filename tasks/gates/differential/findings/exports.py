@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from patchgate.core.models.evidence import Evidence, Finding, Witness, finding_id
-from patchgate.tasks.analysis.slice import changed_sources, slice_of
+from patchgate.tasks.analysis.slice import get_slice, list_changed_sources
 from patchgate.tasks.analysis.slice.outline import Module
 from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.analysis.witness.scripts import Confirmer, run_script
@@ -39,9 +39,9 @@ def add_lost_exports(context: GateContext, evidence: Evidence) -> Evidence:
 
 def _list_edited_exports(context: GateContext) -> list[Module]:
     """Return the base's modules whose `__all__` the patch writes or edits."""
-    if not (paths := changed_sources(context)):
+    if not (paths := list_changed_sources(context)):
         return []
-    whole = slice_of(context)
+    whole = get_slice(context)
     pairs = ((whole.base.modules.get(path), whole.candidate.modules.get(path)) for path in paths)
     return [
         old
@@ -53,7 +53,7 @@ def _list_edited_exports(context: GateContext) -> list[Module]:
 
 def _find_lost_exports(context: GateContext) -> Iterator[Finding]:
     for module in _list_edited_exports(context):
-        base = slice_of(context).base
+        base = get_slice(context).base
         promised = base.offered_names(module) if module.exports else []
         script = SCRIPT.format(set_up=write_set_up(context), module=module.name, promised=promised)
         with ThreadPoolExecutor(1) as threads:

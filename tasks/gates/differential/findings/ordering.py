@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.tally import Example
@@ -13,14 +13,16 @@ MAX_ORDERED_FOR_VARIETY = 64
 
 
 def order_blocking_kinds(
-    examples: Mapping[DifferenceKind, list[Example]], foci: list[Focus]
+    examples: Mapping[DifferenceKind, list[Example]], impacts: list[Impact]
 ) -> list[DifferenceKind]:
     """Order the kinds so that each is as unlike those before it as can be.
 
     Between equals, a direct call comes first, then a short path, then the kind that was seen most.
     """
     kinds = [kind for kind in examples if not kind.note]
-    kinds.sort(key=lambda kind: (is_indirect(kind, foci), len(kind.branches), -len(examples[kind])))
+    kinds.sort(
+        key=lambda kind: (is_indirect(kind, impacts), len(kind.branches), -len(examples[kind]))
+    )
     times_shown: Counter[Hashable] = Counter()
 
     def rate_repetition(kind: DifferenceKind) -> tuple[bool, int]:
@@ -36,9 +38,9 @@ def order_blocking_kinds(
     return ordered + kinds
 
 
-def is_indirect(kind: DifferenceKind, foci: list[Focus]) -> bool:
+def is_indirect(kind: DifferenceKind, impacts: list[Impact]) -> bool:
     """Tell whether the call goes to something other than a changed function or its class."""
-    changed = {part for focus in foci for part in focus.change.symbol.name.split(".")}
+    changed = {part for impact in impacts for part in impact.change.symbol.name.split(".")}
     return kind.entry_name.rpartition(".")[2] not in changed
 
 

@@ -1,7 +1,7 @@
 """Tries a repair on the very witnesses that blocked it, which a new search need not meet again."""
 
 from patchgate.core.models.evidence import Evidence, Finding
-from patchgate.core.text import clipped
+from patchgate.core.text import clip
 from patchgate.tasks.analysis.witness.scripts import run_witness
 from patchgate.tasks.context.gate_context import GateContext
 
@@ -32,7 +32,7 @@ def _retry_witness(context: GateContext, finding: Finding) -> Finding | None:
     printed = run_witness(context.candidate, witness)
     if printed == witness.expected or run_witness(context.base, witness) != witness.expected:
         return None
-    was, now = (clipped(text.strip(), 300) or "silent" for text in (witness.expected, printed))
+    was, now = (clip(text.strip(), 300) or "silent" for text in (witness.expected, printed))
     changed = {"was": was, "now": now, "origin": "the witness of an earlier try"}
     return finding.model_copy(
         update={

@@ -8,7 +8,7 @@ back. It cannot replace the first, since those names would hide a caller that st
 from dataclasses import dataclass, replace
 
 from patchgate.core.models.evidence import Finding
-from patchgate.tasks.analysis.slice import Slice, slice_with_renames
+from patchgate.tasks.analysis.slice import Slice, pair_renames_in_slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.renames import find_renames
 from patchgate.tasks.context.gate_context import GateContext
@@ -37,19 +37,19 @@ def plan_second_comparison(context: GateContext, whole: Slice, first: Searched) 
         if change.old and change.new and whole.base.public_name(change.old)
         if find_renamed_parameters(change.old, change.new)
     ]
-    merged = slice_with_renames(whole, renames)
+    merged = pair_renames_in_slice(whole, renames)
     edited = {rename.old for rename in renames if rename.is_edited}
     if renames and any(finding.kind == MISSING_NAME for finding in first.findings):
         # Any call may have failed for want of a name, so everything is compared again.
-        foci = [focus for focus in merged.foci if focus.change.new]
+        impacts = [impact for impact in merged.impacts if impact.change.new]
     else:
         wanted = edited | {old for old, _ in new_keywords}
-        foci = [focus for focus in merged.foci if focus.change.old in wanted]
-    if not foci:
+        impacts = [impact for impact in merged.impacts if impact.change.old in wanted]
+    if not impacts:
         return None
     pairs = [(rename.old, rename.new) for rename in renames]
     aliases = write_aliases([*pairs, *new_keywords], whole.base)
-    return Renamed(replace(merged, foci=foci), aliases, dict(pairs), edited)
+    return Renamed(replace(merged, impacts=impacts), aliases, dict(pairs), edited)
 
 
 def join_comparisons(first: Searched, second: Searched, renamed: Renamed) -> Searched:

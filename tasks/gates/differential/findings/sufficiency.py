@@ -1,8 +1,8 @@
 """Decides whether the compared calls are evidence enough for each change."""
 
 from patchgate.core.models.evidence import Gap
-from patchgate.tasks.analysis.slice import Focus
-from patchgate.tasks.analysis.testrun import TestRun, base_suite
+from patchgate.tasks.analysis.slice import Impact
+from patchgate.tasks.analysis.testrun import TestRun, get_base_suite
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
 
@@ -15,27 +15,27 @@ ADD_WHAT_IT_NEEDS = (
 )
 
 
-def find_gap(focus: Focus, session: Session) -> Gap | None:
+def find_gap(impact: Impact, session: Session) -> Gap | None:
     """Return why a change without a finding cannot pass, or None if it can."""
-    symbol, tally = focus.change.symbol, session.tally
-    name = f"{symbol.name} ({symbol.path}:{focus.change.line})"
-    if not needs_evidence(focus):
+    symbol, tally = impact.change.symbol, session.tally
+    name = f"{symbol.name} ({symbol.path}:{impact.change.line})"
+    if not needs_evidence(impact):
         return None
-    if not tally.reached[focus]:
+    if not tally.reached[impact]:
         if symbol.module is None and symbol.kind != "file":
             remedy = "Name the folder that it is imported from in environment.import-roots."
             return Gap(cause=f"{name} is in a file that cannot be imported.", remedy=remedy)
         if failure := session.comparison.base.worker.import_errors.get(symbol.module or ""):
             cause = f"{symbol.module} cannot be imported on the base: {failure}"
             return Gap(cause=cause, remedy=ADD_WHAT_IT_NEEDS)
-        if test := tally.differing_in.get(focus):
+        if test := tally.differing_in.get(impact):
             cause = f"A call to {name} differs in {test}, and has no confirmed witness."
             return Gap(cause=cause, remedy="Run that test on both sides and compare by hand.")
-        if focus in tally.noisy:
+        if impact in tally.noisy:
             cause = f"What {name} gives varies from run to run on the base, so it was not compared."
             return Gap(cause=cause, remedy=MAKE_IT_STEADY)
-        return _explain_unreached(name, base_suite(session.context))
-    if focus not in tally.reached_publicly and any(
+        return _explain_unreached(name, get_base_suite(session.context))
+    if impact not in tally.reached_publicly and any(
         kind.note == "private" and symbol.key in symbols_on(kind.branches)
         for kind in tally.examples
     ):
@@ -56,12 +56,12 @@ def _explain_unreached(name: str, suite: TestRun) -> Gap:
     return Gap(cause=cause, remedy=ADD_A_TEST)
 
 
-def needs_evidence(focus: Focus) -> bool:
+def needs_evidence(impact: Impact) -> bool:
     """New code has no old behaviour, and data or deleted code that nothing uses has no effect."""
-    change = focus.change
+    change = impact.change
     if change.symbol.name.startswith("<"):
         return True
     if change.old is None:
         return False
     is_inert = change.new is None or change.old.kind in ("constant", "class", "file")
-    return not is_inert or bool(focus.users if change.old.kind == "function" else focus.readers)
+    return not is_inert or bool(impact.users if change.old.kind == "function" else impact.readers)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from patchgate.core.models.evidence import Evidence, Finding, Gap
-from patchgate.core.text import counted
+from patchgate.core.text import format_count
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.gates.differential.details import Details
 from patchgate.tasks.gates.differential.searching.search import StopReason
@@ -72,7 +72,7 @@ def _write_summary(searched: Searched) -> str:
     noun = "call" if searched.calls == 1 else "calls"
     calls = f"{searched.calls:,} compared {noun} that ran changed code"
     if changes:
-        found = counted(changes, "behaviour change")
+        found = format_count(changes, "behaviour change")
         return f"{found} in {calls}" if searched.calls else found
     if not searched.calls:
         return "no compared call ran changed code"
@@ -92,7 +92,7 @@ def _list_doubts(searched: Searched) -> list[str]:
         doubts.append("the search was cut short")
     if searched.unjudged or searched.gaps:
         doubts.append(
-            f"{counted(len(searched.unjudged) + len(searched.gaps), 'change')} not judged"
+            f"{format_count(len(searched.unjudged) + len(searched.gaps), 'change')} not judged"
         )
     if searched.declaring_tests:
         doubts.append(f"{searched.declaring_tests[0]} fails on the base and passes now")

@@ -11,10 +11,10 @@ from typing import Any
 from patchgate.containers.protocol.workspace import RewriteTree
 from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
-from patchgate.tasks.analysis.inputs.recorded import observer_options, spread
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.inputs.recorded import make_observer_options, sample_evenly
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.slice.project import Project
-from patchgate.tasks.analysis.testrun import Observer, base_suite, run_tests
+from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
 from patchgate.tasks.analysis.witness.frameworks import write_test_runner
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import Side
@@ -59,12 +59,12 @@ PairsByTest = dict[str, list[CallPair]]
 
 
 class InPlaceComparison:
-    def __init__(self, session: Session, foci: list[Focus]) -> None:
+    def __init__(self, session: Session, impacts: list[Impact]) -> None:
         self._session = session
         self._context = session.context
-        self._foci = foci
+        self._impacts = impacts
         self._in_full: list[tuple[str, str, int]] = []
-        self._tests = sorted({test for focus in foci for test in self._choose_tests(focus)})
+        self._tests = sorted({test for impact in impacts for test in self._choose_tests(impact)})
 
     def find_witnesses(self, confirmer: Confirmer) -> Iterator[tuple[CallPair, Place, Witness]]:
         """Yield a confirmed difference for each function, and add the evidence to the tally."""
@@ -78,16 +78,18 @@ class InPlaceComparison:
             if witness := self._confirm(pair, place, confirmer):
                 yield pair, place, witness
 
-    def _choose_tests(self, focus: Focus) -> list[str]:
+    def _choose_tests(self, impact: Impact) -> list[str]:
         """Prefer the tests that run the changed lines, since most of a function's tests may not."""
-        tests, path = self._session.list_unreplayed_tests(focus), focus.change.symbol.path
+        tests, path = self._session.list_unreplayed_tests(impact), impact.change.symbol.path
         if len(tests) <= MAX_TESTS:
             return tests
-        suite = base_suite(self._context)
-        spans = ((statement.line, statement.end) for statement in focus.change.removed)
+        suite = get_base_suite(self._context)
+        spans = ((statement.line, statement.end) for statement in impact.change.removed)
         running = {test for span in spans for test in suite.tests_covering(path, *span)}
-        near = spread([test for test in tests if test in running], MAX_TESTS)
-        return near + spread([test for test in tests if test not in running], MAX_TESTS - len(near))
+        near = sample_evenly([test for test in tests if test in running], MAX_TESTS)
+        return near + sample_evenly(
+            [test for test in tests if test not in running], MAX_TESTS - len(near)
+        )
 
     def _compare_runs(self) -> PairsByTest:
         context, whole = self._context, self._session.slice
@@ -120,7 +122,7 @@ class InPlaceComparison:
         edited = [path for path in self._context.patch.changes if base.layout.is_test(path)]
         overlay = {path: base.tree.get(path) for path in edited}
         lines = self._list_lines(project)
-        options = observer_options(side, project, lines=lines, in_full=self._in_full)
+        options = make_observer_options(side, project, lines=lines, in_full=self._in_full)
         observer = Observer("recording.in_place", options)
         run = run_tests(
             side, self._context.settings, select=self._tests, overlay=overlay, observer=observer
@@ -132,13 +134,13 @@ class InPlaceComparison:
         """Return, by function, the lines whose running counts as reaching a change."""
         lines: dict[str, list[int]] = {}
         is_base = project is self._session.slice.base
-        for focus in self._foci:
-            change = focus.change
+        for impact in self._impacts:
+            change = impact.change
             for statement in change.removed if is_base else change.added:
                 numbers = range(statement.line, statement.end + 1)
                 lines.setdefault(change.symbol.key, []).extend(numbers)
             if change.symbol.kind != "function" or change.old is None:
-                for reader in filter(None, (project.find(one.key) for one in focus.readers)):
+                for reader in filter(None, (project.find(one.key) for one in impact.readers)):
                     lines.setdefault(reader.key, []).extend(range(reader.line, reader.end + 1))
         return lines
 
@@ -170,16 +172,16 @@ class InPlaceComparison:
     def _add_to_tally(self, pairs: list[CallPair]) -> None:
         tally = self._session.tally
         tally.calls += sum(1 for pair in pairs if pair.reached and not pair.is_hidden)
-        for focus in self._foci:
-            keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
+        for impact in self._impacts:
+            keys = {impact.change.symbol.key, *(reader.key for reader in impact.readers)}
             reaching = [pair for pair in pairs if keys & pair.reached]
             if any(pair.is_hidden for pair in reaching):
-                tally.noisy.add(focus)
-            tally.differing_in.update((focus, pair.test) for pair in reaching if pair.place)
+                tally.noisy.add(impact)
+            tally.differing_in.update((impact, pair.test) for pair in reaching if pair.place)
             # A call that differs is either a finding or unexplained, and vouches for nothing.
             if agreeing := [pair for pair in reaching if not (pair.place or pair.is_hidden)]:
-                tally.reached[focus] += len(agreeing)
-                tally.reached_publicly.add(focus)
+                tally.reached[impact] += len(agreeing)
+                tally.reached_publicly.add(impact)
 
     def _confirm(self, pair: CallPair, place: Place, confirmer: Confirmer) -> Witness | None:
         base = self._session.slice.base
@@ -262,5 +264,7 @@ def _find_caused_differences(pairs: list[CallPair]) -> Iterator[tuple[CallPair, 
 
 def _choose_calls_to_compare_in_full(compared: PairsByTest) -> list[tuple[str, str, int]]:
     abridged = [pair for pairs in compared.values() for pair in pairs if pair.digests_differ]
-    chosen = spread([pair for pair in abridged if pair.reached] or abridged, MAX_CALLS_IN_FULL)
+    chosen = sample_evenly(
+        [pair for pair in abridged if pair.reached] or abridged, MAX_CALLS_IN_FULL
+    )
     return [(pair.test, pair.was.function, pair.was.entry) for pair in chosen]

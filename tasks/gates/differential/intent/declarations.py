@@ -16,12 +16,12 @@ from functools import cached_property
 
 from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.patch.tree import Changes
-from patchgate.tasks.analysis.inputs.recorded import observer_options, seed_from
+from patchgate.tasks.analysis.inputs.recorded import make_observer_options, make_seed
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_case
-from patchgate.tasks.analysis.inputs.source import for_guest
-from patchgate.tasks.analysis.slice import changed_sources
+from patchgate.tasks.analysis.inputs.source import write_for_guest
+from patchgate.tasks.analysis.slice import list_changed_sources
 from patchgate.tasks.analysis.testrun import Observer, run_tests
-from patchgate.tasks.analysis.touched_tests import touched_tests
+from patchgate.tasks.analysis.touched_tests import find_touched_tests
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
 from patchgate.tasks.gates.differential.comparing.comparison import are_alike
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
@@ -93,7 +93,7 @@ class Intent:
         """Return those whose new outcome depends on a hunk that no declaring test needs."""
         if not self._unneeded_hunks:
             return []
-        batches = [[for_guest(example.difference.calls_so_far)] for example in examples]
+        batches = [[write_for_guest(example.difference.calls_so_far)] for example in examples]
         self._reset_candidate(self._undo(self._unneeded_hunks))
         reduced = self._reduced_candidate.run(batches)
         self._reset_candidate({})
@@ -109,12 +109,12 @@ class Intent:
         context, whole = self._context, self._session.slice
         is_test = context.candidate.layout.is_test
         test_files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
-        touched = touched_tests(context) if test_files else []
+        touched = find_touched_tests(context) if test_files else []
         if not touched:
             return [], []
         changed = [c.new.key for c in whole.changes if c.new and c.new.kind == "function"]
-        targets = sorted({*changed, *(f.key for focus in whole.foci for f in focus.functions)})
-        options = observer_options(context.candidate, whole.candidate, targets=targets)
+        targets = sorted({*changed, *(f.key for impact in whole.impacts for f in impact.functions)})
+        options = make_observer_options(context.candidate, whole.candidate, targets=targets)
         now = run_tests(
             context.candidate,
             context.settings,
@@ -139,7 +139,7 @@ class Intent:
             if case.direct and set(case.tests).intersection(self.tests)
             if all(step.whole for step in case.steps)
         ][:MAX_REPLAYED_CASES]
-        cases = [seed_from(case, self._session.catalog).case for case in recorded]
+        cases = [make_seed(case, self._session.catalog).case for case in recorded]
         differences = self._session.comparison.run_apart(cases) if cases else []
         return [
             (difference, sorted(set(case.tests).intersection(self.tests)))
@@ -158,7 +158,7 @@ class Intent:
     @cached_property
     def _unneeded_hunks(self) -> list[SourceHunk]:
         """The hunks that can all be taken back with the declaring tests still passing."""
-        context, sources = self._context, changed_sources(self._context)
+        context, sources = self._context, list_changed_sources(self._context)
         hunks = list(find_hunks(context.base.tree, context.candidate.tree, sources))
         if len(hunks) == len(sources) == 1:
             return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from patchgate.containers.protocol.replay import CaseSource
-from patchgate.tasks.analysis.slice import Focus, Slice
+from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.analysis.witness.tracepoints import Tracepoint
 from patchgate.tasks.gates.differential.replaying.results import CaseResult, CodePath
 from patchgate.tasks.gates.differential.replaying.worker import Worker
@@ -20,24 +20,24 @@ class Paths:
         self._known: dict[tuple[int, ...], CodePath] = {}
         at_import = (self.tracepoints[hit] for hit in worker.hits_at_import)
         changed_and_run_at_import = {point.symbol for point in at_import if point.changed}
-        by_symbol: dict[str, list[Focus]] = defaultdict(list)
-        by_reader_and_name: dict[tuple[str, str], list[Focus]] = defaultdict(list)
-        for focus in whole.foci:
-            symbol = focus.change.symbol
-            by_symbol[symbol.key].append(focus)
+        by_symbol: dict[str, list[Impact]] = defaultdict(list)
+        by_reader_and_name: dict[tuple[str, str], list[Impact]] = defaultdict(list)
+        for impact in whole.impacts:
+            symbol = impact.change.symbol
+            by_symbol[symbol.key].append(impact)
             # Reading a constant reaches it, but naming a function does not. The exception is a
             # function such as a decorator, whose changed lines ran while its readers were built.
-            is_old_function = symbol.kind == "function" and focus.change.old is not None
+            is_old_function = symbol.kind == "function" and impact.change.old is not None
             if not is_old_function or symbol.key in changed_and_run_at_import:
-                for reader in focus.readers:
-                    by_reader_and_name[reader.key, symbol.member].append(focus)
-        self._foci_by_tracepoint = [
+                for reader in impact.readers:
+                    by_reader_and_name[reader.key, symbol.member].append(impact)
+        self._impacts_by_tracepoint = [
             [
                 *(by_symbol[point.symbol] if point.changed else ()),
                 *(
-                    focus
+                    impact
                     for name in point.reads
-                    for focus in by_reader_and_name[point.symbol, name]
+                    for impact in by_reader_and_name[point.symbol, name]
                 ),
             ]
             for point in self.tracepoints
@@ -45,7 +45,7 @@ class Paths:
 
     def is_changed(self, hit: int) -> bool:
         """Tell whether the tracepoint's statement is changed, or reads something that is."""
-        return self.tracepoints[hit].changed or bool(self._foci_by_tracepoint[hit])
+        return self.tracepoints[hit].changed or bool(self._impacts_by_tracepoint[hit])
 
     def label(self, point: Tracepoint) -> str:
         """Name a branch by its code, so that it keeps its name when lines move."""
@@ -63,7 +63,9 @@ class Paths:
         return CodePath(
             hits=hits,
             branches=frozenset(map(self.label, branches)),
-            reached=frozenset(focus for hit in hits for focus in self._foci_by_tracepoint[hit]),
+            reached=frozenset(
+                impact for hit in hits for impact in self._impacts_by_tracepoint[hit]
+            ),
             entered=frozenset(self.tracepoints[hit].symbol for hit in hits),
             swallows=any(point.kind == "handler" and point.changed for point in changed),
         )

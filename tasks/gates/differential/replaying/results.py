@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.witness.values import Encoded
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -25,7 +25,7 @@ class CodePath(NamedTuple):
     """The tracepoints that ran, by their index on this side."""
     branches: frozenset[str] = frozenset()
     """The labels of the changed statements and branches that ran."""
-    reached: frozenset[Focus] = frozenset()
+    reached: frozenset[Impact] = frozenset()
     """The changes that ran."""
     entered: frozenset[str] = frozenset()
     """The keys of the traced functions that ran, whether changed or not."""

@@ -72,7 +72,7 @@ def plan_replay(
     whole: Slice, project: Project, modules: Sequence[str], edited: Sequence[str], aliases: str = ""
 ) -> ReplayPlan:
     known = {module.name for module in project.modules.values() if module.name}
-    changed = (focus.change.symbol for focus in whole.foci)
+    changed = (impact.change.symbol for impact in whole.impacts)
     return ReplayPlan(
         traced=plan_tracepoints(whole, project),
         modules=[name for name in modules if name in known],

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.gates.differential.replaying.results import Outcome
 
 
@@ -16,11 +16,11 @@ class Closeness(IntEnum):
     ELSEWHERE = 3
 
 
-def measure_closeness(old: Outcome, new: Outcome, focus: Focus) -> Closeness:
+def measure_closeness(old: Outcome, new: Outcome, impact: Impact) -> Closeness:
     """Rate one call by the paths that it took on the two sides."""
-    if focus in old.path.reached or focus in new.path.reached:
+    if impact in old.path.reached or impact in new.path.reached:
         return Closeness.REACHED_CHANGE
-    return Closeness.NEAR_CHANGE if focus.nearby & old.path.entered else Closeness.ELSEWHERE
+    return Closeness.NEAR_CHANGE if impact.nearby & old.path.entered else Closeness.ELSEWHERE
 
 
 def rank_case(closest: Closeness, *, on_boundary: bool, crashed: bool, public: bool) -> Closeness:

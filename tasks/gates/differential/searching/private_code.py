@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from patchgate.tasks.analysis.inputs.plausibility import Fit
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
@@ -49,11 +49,11 @@ class PrivateDifferences:
             tried.add(kind)
             self._try_kind(kind)
 
-    def block_the_unsafe(self, shown_in_place: set[Focus]) -> None:
+    def block_the_unsafe(self, shown_in_place: set[Impact]) -> None:
         """Turn into blocks the differences for which nothing shows that the callers are safe."""
         for kind in self._list_open_kinds():
-            foci = self._find_foci(kind)
-            if not (shown_in_place.intersection(foci) or self._is_safe(kind, foci)):
+            impacts = self._find_impacts(kind)
+            if not (shown_in_place.intersection(impacts) or self._is_safe(kind, impacts)):
                 self._demotion.expose(kind.entry)
                 blocking = kind._replace(note="")
                 self._tally.examples[blocking] = [
@@ -80,12 +80,12 @@ class PrivateDifferences:
             if all(self._demotion.inputs.rate(s) >= Fit.UNKNOWN for s in example.difference.case)
         ]
 
-    def _find_foci(self, kind: DifferenceKind) -> list[Focus]:
+    def _find_impacts(self, kind: DifferenceKind) -> list[Impact]:
         symbols = symbols_on(kind.branches)
         return [
-            focus
-            for focus in self._session.slice.foci
-            if symbols.intersection(s.key for s in (focus.change.symbol, *focus.readers))
+            impact
+            for impact in self._session.slice.impacts
+            if symbols.intersection(s.key for s in (impact.change.symbol, *impact.readers))
         ]
 
     def _is_shown_by_a_caller(self, kind: DifferenceKind) -> bool:
@@ -101,10 +101,10 @@ class PrivateDifferences:
             if other.category in PASSED_ON or not other.note
         )
 
-    def _is_safe(self, kind: DifferenceKind, foci: list[Focus]) -> bool:
+    def _is_safe(self, kind: DifferenceKind, impacts: list[Impact]) -> bool:
         """Tell whether anything shows that the helper's callers are not affected."""
         # The tests' own calls differ inside, and the public calls around them still agree.
-        is_absorbed = self._tally.reached_publicly.issuperset(foci) and any(
+        is_absorbed = self._tally.reached_publicly.issuperset(impacts) and any(
             example.origin.startswith("seen") for example in self._tally.examples[kind]
         )
         return is_absorbed or kind in self._turned_away or not self._has_unchanged_caller(kind)
@@ -125,8 +125,8 @@ class PrivateDifferences:
         example = self._list_plausible_examples(kind)[0].difference
         carriers = [
             case
-            for focus in self._find_foci(kind)
-            for target, cases in self._tally.carriers[focus].items()
+            for impact in self._find_impacts(kind)
+            for target, cases in self._tally.carriers[impact].items()
             if target != kind.entry
             for case in cases
         ]

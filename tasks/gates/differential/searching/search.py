@@ -23,10 +23,10 @@ from patchgate.tasks.analysis.inputs.mutation import Mutator
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.recorded import Seed
 from patchgate.tasks.analysis.inputs.sequence_moves import Start
-from patchgate.tasks.analysis.inputs.source import size
+from patchgate.tasks.analysis.inputs.source import measure_case
 from patchgate.tasks.analysis.inputs.steering import Steering
 from patchgate.tasks.analysis.inputs.values import Values
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.witness.values import type_name_of
 from patchgate.tasks.gates.differential.comparing.comparison import Compared, Comparison
 from patchgate.tasks.gates.differential.searching.closeness import (
@@ -124,7 +124,7 @@ class Search:
 
     def __init__(
         self,
-        focus: Focus,
+        impact: Impact,
         catalog: Catalog,
         values: Values,
         constants: Constants,
@@ -132,13 +132,15 @@ class Search:
         tally: Tally,
         random: Random,
     ) -> None:
-        self._focus = focus
+        self._impact = impact
         self._catalog = catalog
         self._constants = constants
         self._comparison = comparison
         self._tally = tally
         self._random = random
-        nearest = [symbol.member for symbol in (focus.change.symbol, *focus.readers, *focus.users)]
+        nearest = [
+            symbol.member for symbol in (impact.change.symbol, *impact.readers, *impact.users)
+        ]
         self._mutator = Mutator(catalog, values, nearest, random)
         self._steering = Steering(catalog, values, constants)
         self._coverage = Coverage(comparison.base.paths, comparison.candidate.paths)
@@ -178,9 +180,9 @@ class Search:
 
     def _find_reason_to_stop(self, budget: int, queued: int) -> StopReason | None:
         """Return why the search should end before its budget is spent, or None to go on."""
-        if not self._tally.reached[self._focus]:
+        if not self._tally.reached[self._impact]:
             return None  # No call has run the changed lines yet, so there is no evidence.
-        if self._tally.differs(self._focus):
+        if self._tally.differs(self._impact):
             # One witness already blocks the patch. Look only briefly for other kinds.
             patience, reason = budget // 8, StopReason.FOUND_DIFFERENCE
         else:
@@ -321,14 +323,14 @@ class Search:
         if kept.rank is Closeness.ON_THE_BOUNDARY:
             # These values are just right, so leave them alone and vary only the options.
             self._add_plan(URGENT, kept, self._steering.plan_options(kept.start))
-        elif is_near and novelty.has_new_path and size(kept.start.case) <= MAX_SWEPT_SIZE:
+        elif is_near and novelty.has_new_path and measure_case(kept.start.case) <= MAX_SWEPT_SIZE:
             self._plan_sweep(kept)
 
     def _plan_for_comparison(self, kept: Kept, comparison: NewComparison) -> None:
         """Try to make the comparison's sides equal, which finds a boundary or opens a branch."""
         # A caller's comparison matters only while it may be what keeps the case from the change.
         has_reached = kept.rank <= Closeness.REACHED_CHANGE
-        if has_reached and comparison.function not in self._focus.nearby:
+        if has_reached and comparison.function not in self._impact.nearby:
             return
         priority = URGENT if comparison.is_changed else UNCHANGED_COMPARISON_PRIORITY
         left, right = comparison.seen.left, comparison.seen.right
@@ -359,7 +361,7 @@ class Search:
         """Find the call that came closest to the change, and rank the case by that call."""
         case = compared.case
         calls = zip(compared.was.steps, compared.now.steps, strict=False)
-        ratings = [measure_closeness(old, new, self._focus) for old, new in calls]
+        ratings = [measure_closeness(old, new, self._impact) for old, new in calls]
         closest = min(ratings)
         # Of equally close calls, the last has the most state behind it. The outcomes can end with
         # a look at the case's objects, which is not a step.

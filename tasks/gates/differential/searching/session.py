@@ -7,20 +7,20 @@ from math import sqrt
 from random import Random
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
-from patchgate.tasks.analysis.inputs.constants import constants_for
-from patchgate.tasks.analysis.inputs.hypothesis_values import drawn_values
+from patchgate.tasks.analysis.inputs.constants import collect_constants
+from patchgate.tasks.analysis.inputs.hypothesis_values import draw_values
 from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Node
 from patchgate.tasks.analysis.inputs.recorded import (
     Seed,
-    built_inside,
-    recordings,
-    seed_from,
-    spread,
-    targets_in,
+    get_recordings,
+    list_classes_in_arguments,
+    list_targets,
+    make_seed,
+    sample_evenly,
 )
 from patchgate.tasks.analysis.inputs.values import Values
-from patchgate.tasks.analysis.slice import Focus, Slice
+from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
 from patchgate.tasks.analysis.witness.frameworks import write_set_up
@@ -32,7 +32,7 @@ from patchgate.tasks.gates.differential.replaying.paths import Paths, TracedWork
 from patchgate.tasks.gates.differential.replaying.worker import ReplayPlan, Worker, plan_replay
 from patchgate.tasks.gates.differential.searching.search import Search, StopReason
 from patchgate.tasks.gates.differential.searching.tally import Tally
-from patchgate.tasks.gates.differential.searching.time_budget import affordable_share
+from patchgate.tasks.gates.differential.searching.time_budget import compute_affordable_share
 
 MAX_ENTRIES = 14
 MAX_SUBCLASSES = 3
@@ -58,13 +58,15 @@ class Session:
         self.slice = whole
 
         # Work out what to call, from the tests' own calls and from the code around each change.
-        functions = [function for focus in whole.foci for function in focus.functions]
-        self._recorded = recordings(context, whole.base, functions)
-        self._entries_by_focus = {focus: _list_entries(focus, whole.base) for focus in whole.foci}
+        functions = [function for impact in whole.impacts for function in impact.functions]
+        self._recorded = get_recordings(context, whole.base, functions)
+        self._entries_by_impact = {
+            impact: _list_entries(impact, whole.base) for impact in whole.impacts
+        }
         cases = [case for part in self._recorded.values() for case in part.cases]
         changed = {change.old.key for change in whole.changes if change.old}
-        called = targets_in(cases) | built_inside(cases, whole.base.packages)
-        targets = sorted(_add_owners(called.union(changed, *self._entries_by_focus.values())))
+        called = list_targets(cases) | list_classes_in_arguments(cases, whole.base.packages)
+        targets = sorted(_add_owners(called.union(changed, *self._entries_by_impact.values())))
         self.modules = self._list_modules(targets)
 
         # The sides start at the same time. Only the base is asked how things can be called.
@@ -73,10 +75,10 @@ class Session:
         described = context.baseline.part(
             "signatures", targets, lambda: base.worker.describe(targets)
         )
-        tested = targets_in(case for case in cases if case.direct)
+        tested = list_targets(case for case in cases if case.direct)
         self.catalog = Catalog(described, whole.base, tested)
         self._seeds = {
-            key: [seed_from(case, self.catalog) for case in part.cases]
+            key: [make_seed(case, self.catalog) for case in part.cases]
             for key, part in self._recorded.items()
         }
         self.pool = Pool(
@@ -89,25 +91,27 @@ class Session:
         demotion = Demotion(self.catalog, self.pool, expected)
         judge = Judge(demotion, context.settings.differential.float_tolerance)
         self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
-        self.tally = Tally(whole.foci, self.catalog, judge)
+        self.tally = Tally(whole.impacts, self.catalog, judge)
 
-    def search(self) -> dict[Focus, StopReason]:
+    def search(self) -> dict[Impact, StopReason]:
         """Search around every change, and return those for which that was cut short."""
-        foci = self.slice.foci
+        impacts = self.slice.impacts
         # The cost grows more slowly than the patch, since one call often reaches several changes.
-        share = max(MIN_SHARE, 1 / sqrt(len(foci) or 1))
+        share = max(MIN_SHARE, 1 / sqrt(len(impacts) or 1))
         budget = self.context.settings.differential.budget * share
         drawn = self.draw_values()
         deadline = time.monotonic() + GUARD_SECONDS
         reasons = {
-            focus: self.search_around(focus, drawn, self.context.seed, budget, deadline, self.tally)
-            for focus in foci
+            impact: self.search_around(
+                impact, drawn, self.context.seed, budget, deadline, self.tally
+            )
+            for impact in impacts
         }
-        return {focus: reason for focus, reason in reasons.items() if reason.is_early}
+        return {impact: reason for impact, reason in reasons.items() if reason.is_early}
 
     def search_around(
         self,
-        focus: Focus,
+        impact: Impact,
         drawn: dict[str, list[Node]],
         seed: int,
         budget: float,
@@ -115,35 +119,39 @@ class Session:
         tally: Tally,
     ) -> StopReason:
         """Search around one change, and add what that finds to the tally."""
-        random = Random(f"{seed} {focus.change.symbol.key}")
-        constants = constants_for(focus, self.slice)
+        random = Random(f"{seed} {impact.change.symbol.key}")
+        constants = collect_constants(impact, self.slice)
         constants.add_matches(drawn)
         values = Values(self.catalog, self.pool, drawn, constants, random)
-        search = Search(focus, self.catalog, values, constants, self.comparison, tally, random)
+        search = Search(impact, self.catalog, values, constants, self.comparison, tally, random)
         entries = [
-            target for target in self._entries_by_focus[focus] if target in self.catalog.signatures
+            target
+            for target in self._entries_by_impact[impact]
+            if target in self.catalog.signatures
         ]
-        recorded = self.seeds_for(focus)
-        cases = max(1, int(budget * affordable_share(recorded)))
-        return search.run(spread(recorded, 1 + cases // BUDGET_PER_SEED), entries, cases, deadline)
+        recorded = self.seeds_for(impact)
+        cases = max(1, int(budget * compute_affordable_share(recorded)))
+        return search.run(
+            sample_evenly(recorded, 1 + cases // BUDGET_PER_SEED), entries, cases, deadline
+        )
 
     def draw_values(self) -> dict[str, list[Node]]:
         """Have Hypothesis draw values for the entry points' annotations and the nearby patterns."""
         entries = sorted(
-            {target for targets in self._entries_by_focus.values() for target in targets}
+            {target for targets in self._entries_by_impact.values() for target in targets}
         )
         types = [one.type for target in entries for one in self.catalog[target].parameters]
-        constants = (constants_for(focus, self.slice) for focus in self.slice.foci)
+        constants = (collect_constants(impact, self.slice) for impact in self.slice.impacts)
         patterns = [pattern for each in constants for pattern in each.patterns]
-        return drawn_values(self.context, [*patterns[:MAX_PATTERNS], *types])
+        return draw_values(self.context, [*patterns[:MAX_PATTERNS], *types])
 
-    def seeds_for(self, focus: Focus) -> list[Seed]:
-        return [seed for function in focus.functions for seed in self._seeds.get(function.key, ())]
+    def seeds_for(self, impact: Impact) -> list[Seed]:
+        return [seed for function in impact.functions for seed in self._seeds.get(function.key, ())]
 
-    def list_unreplayed_tests(self, focus: Focus) -> list[str]:
+    def list_unreplayed_tests(self, impact: Impact) -> list[str]:
         """Return the tests with calls that have no recipe, or all if replay missed the change."""
-        parts = filter(None, (self._recorded.get(function.key) for function in focus.functions))
-        if self.tally.reached[focus]:
+        parts = filter(None, (self._recorded.get(function.key) for function in impact.functions))
+        if self.tally.reached[impact]:
             return sorted({test for part in parts for test in part.unreplayable})
         return sorted({test for part in parts for test in part.tests})
 
@@ -156,7 +164,7 @@ class Session:
         """Return the modules that a worker imports before its first case."""
         base = self.slice.base
         changed = [change.old.module for change in self.slice.changes if change.old]
-        changed += [reader.module for focus in self.slice.foci for reader in focus.readers]
+        changed += [reader.module for impact in self.slice.impacts for reader in impact.readers]
         edited = [base.modules[p].name for p in self.context.patch.changes if p in base.modules]
         symbols = filter(None, map(base.find, targets))
         public = [alias[0] for alias in map(base.public_name, symbols) if alias]
@@ -181,17 +189,17 @@ def _add_owners(targets: set[str]) -> set[str]:
     return targets | {method.rpartition(".")[0] for method in methods}
 
 
-def _list_entries(focus: Focus, project: Project) -> list[str]:
+def _list_entries(impact: Impact, project: Project) -> list[str]:
     """Return what to call from its signature alone: the change, then its nearest public users."""
-    change = focus.change
+    change = impact.change
     # The base can be called only through what it has. For a new method, that is the class.
     own = None
     if change.symbol.path in project.modules:
         own = change.old or project.owner(change.symbol)
     if own and own.kind == "constant" and own.owner:
         own = project.owner(own)
-    near = [symbol for symbol in (own, *focus.readers) if symbol]
-    public = (user for user in focus.users if project.public_name(user))
+    near = [symbol for symbol in (own, *impact.readers) if symbol]
+    public = (user for user in impact.users if project.public_name(user))
     targets = [
         t
         for symbol in (*near, *islice(public, MAX_ENTRIES))

@@ -10,12 +10,12 @@ from patchgate.tasks.analysis.inputs.recipes import (
     Case,
     Node,
     is_complete,
-    joined,
+    join_cases,
     literal,
+    replace_step,
     value_of,
-    with_step,
 )
-from patchgate.tasks.analysis.inputs.source import size
+from patchgate.tasks.analysis.inputs.source import measure_case
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.replaying.worker import SECONDS_PER_CASE
@@ -89,7 +89,7 @@ def _isolate_with_history(example: Example, comparison: Comparison) -> Differenc
             break
         history = history if shorter is None else shorter
         chunk = max(1, min(chunk if shorter else chunk // 2, len(history) // 2))
-    [found] = comparison.run_apart([joined(*history, case)])
+    [found] = comparison.run_apart([join_cases(*history, case)])
     return found if found and not found.kind.note else None
 
 
@@ -140,9 +140,9 @@ def _is_of_kind(difference: Difference | None, kind: DifferenceKind) -> bool:
 
 def _list_smaller_cases(case: Case) -> list[Case]:
     """The smallest comes first."""
-    limit = size(case)
+    limit = measure_case(case)
     simpler = islice(_simplify_case(case), MAX_CASES_CONSIDERED)
-    return sorted((other for other in simpler if size(other) < limit), key=size)
+    return sorted((other for other in simpler if measure_case(other) < limit), key=measure_case)
 
 
 def _simplify_case(case: Case) -> Iterator[Case]:
@@ -154,11 +154,11 @@ def _simplify_case(case: Case) -> Iterator[Case]:
         for index, argument in enumerate(step.arguments):
             rest = step.arguments[:index] + step.arguments[index + 1 :]
             if step.style == "call":
-                yield with_step(case, at, step.with_arguments(rest))
+                yield replace_step(case, at, step.with_arguments(rest))
             value = value_of(argument)
             for place, node in islice(value.walk(), MAX_NODES_PER_ARGUMENT):
                 for other in _simplify_value(node):
-                    yield with_step(
+                    yield replace_step(
                         case, at, step.with_value(index, value.replace_at(place, other))
                     )
 

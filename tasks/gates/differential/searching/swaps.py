@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from patchgate.tasks.analysis.inputs.recipes import Case, Node, literal, value_of, with_step
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, literal, replace_step, value_of
 
 MAX_NODES_PER_ARGUMENT = 40
 MAX_WORDS_PER_TEXT = 8
@@ -83,4 +83,4 @@ def _walk_arguments(case: Case) -> Iterator[tuple[int, int, tuple[int, ...], Nod
 def _replace_node(case: Case, at: int, index: int, place: tuple[int, ...], new: Node) -> Case:
     step = case[at]
     value = value_of(step.arguments[index]).replace_at(place, new)
-    return with_step(case, at, step.with_value(index, value))
+    return replace_step(case, at, step.with_value(index, value))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case
-from patchgate.tasks.analysis.inputs.source import size
-from patchgate.tasks.analysis.slice import Focus
+from patchgate.tasks.analysis.inputs.source import measure_case
+from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind, Judge
 from patchgate.tasks.gates.differential.comparing.places import Channel
@@ -27,36 +27,36 @@ class Example:
 
 
 class Tally:
-    def __init__(self, foci: list[Focus], catalog: Catalog, judge: Judge) -> None:
+    def __init__(self, impacts: list[Impact], catalog: Catalog, judge: Judge) -> None:
         self.calls = 0
         """The distinct compared calls that ran changed code."""
-        self.reached: Counter[Focus] = Counter()
+        self.reached: Counter[Impact] = Counter()
         """That count for each change."""
-        self.reached_publicly: set[Focus] = set()
+        self.reached_publicly: set[Impact] = set()
         """The changes that a call reached which a user of the project could have made."""
-        self.noisy: set[Focus] = set()
+        self.noisy: set[Impact] = set()
         """The changes that were reached by a call whose result varies on the base."""
-        self.differing_in: dict[Focus, str] = {}
+        self.differing_in: dict[Impact, str] = {}
         """For each change, a test in which a call to it differs when compared in place."""
         self.examples: dict[DifferenceKind, list[Example]] = defaultdict(list)
-        self.carriers: dict[Focus, dict[str, list[Case]]] = {focus: {} for focus in foci}
+        self.carriers: dict[Impact, dict[str, list[Case]]] = {impact: {} for impact in impacts}
         """For each change and entry point, some calls that lead from the one to the other."""
         self._counted: set[int] = set()
         self._catalog = catalog
         self._judge = judge
-        self._by_class: dict[str, list[Focus]] = defaultdict(list)
-        for focus in foci:
-            symbol = focus.change.symbol
+        self._by_class: dict[str, list[Impact]] = defaultdict(list)
+        for impact in impacts:
+            symbol = impact.change.symbol
             if symbol.kind == "class" or (symbol.kind == "constant" and symbol.owner):
                 name = symbol.name if symbol.kind == "class" else symbol.owner
-                self._by_class[f"{symbol.module}:{name}"].append(focus)
+                self._by_class[f"{symbol.module}:{name}"].append(impact)
 
     def needs_examples(self, difference: Difference) -> bool:
         return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
 
-    def differs(self, focus: Focus) -> bool:
+    def differs(self, impact: Impact) -> bool:
         """Tell whether a blocking difference has been seen along this change."""
-        keys = {focus.change.symbol.key, *(reader.key for reader in focus.readers)}
+        keys = {impact.change.symbol.key, *(reader.key for reader in impact.readers)}
         return any(keys & symbols_on(kind.branches) for kind in self.examples if not kind.note)
 
     def add(self, batch: list[Compared], origins: list[str]) -> None:
@@ -73,7 +73,9 @@ class Tally:
                 start = position + 1  # The next case ran in a new process.
 
     def smallest_first(self, kind: DifferenceKind) -> list[Example]:
-        return sorted(self.examples[kind], key=lambda example: size(example.difference.case))
+        return sorted(
+            self.examples[kind], key=lambda example: measure_case(example.difference.case)
+        )
 
     def _count(self, one: Compared) -> None:
         last = len(one.case) - 1
@@ -95,19 +97,19 @@ class Tally:
             if reached:
                 self._count_evidence(one.case[: index + 1], reached, raised=old.raises is not None)
 
-    def _count_evidence(self, steps: Case, reached: frozenset[Focus], raised: bool) -> None:
+    def _count_evidence(self, steps: Case, reached: frozenset[Impact], raised: bool) -> None:
         """Many cases begin with the same calls, and the searches of two changes may overlap."""
         identity = hash(repr([(step.callee, step.arguments) for step in steps]))
-        new = [focus for focus in reached if hash((identity, focus)) not in self._counted]
+        new = [impact for impact in reached if hash((identity, impact)) not in self._counted]
         if identity not in self._counted:
             self.calls += 1
-        self._counted.update([identity, *(hash((identity, focus)) for focus in new)])
+        self._counted.update([identity, *(hash((identity, impact)) for impact in new)])
         self.reached.update(new)
         if not reached <= self.reached_publicly and self._catalog.is_public(steps):
             self.reached_publicly |= reached
         if raised:
             return
-        for focus in new:
-            carriers = self.carriers[focus].setdefault(steps[-1].target, [])
+        for impact in new:
+            carriers = self.carriers[impact].setdefault(steps[-1].target, [])
             if len(carriers) < MAX_CARRIERS_PER_ENTRY:
                 carriers.append(steps)

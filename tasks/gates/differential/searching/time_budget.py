@@ -43,7 +43,7 @@ class Risk(NamedTuple):
     size: Literal["not positive", "large", "huge"]
 
 
-def affordable_share(seeds: list[Seed]) -> float:
+def compute_affordable_share(seeds: list[Seed]) -> float:
     """Return the share of the budget to use, which is smaller where the tests' calls are heavy."""
     typical = median([seed.work for seed in seeds] or [0])
     return max(MIN_SHARE, USUAL_WORK / max(USUAL_WORK, typical))

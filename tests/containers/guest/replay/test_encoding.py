@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from patchgate.containers.guest.replay.encoding import UNSEEN, Encoder
 from patchgate.containers.guest.replay.recipes import Recipes
 from patchgate.containers.guest.replay.runner import lookup
-from patchgate.tasks.analysis.inputs.recipes import node_from
-from patchgate.tasks.analysis.inputs.source import expression
+from patchgate.tasks.analysis.inputs.recipes import parse_recipe
+from patchgate.tasks.analysis.inputs.source import write_expression
 from patchgate.tasks.analysis.witness.values import find_mismatches
 
 scalars = st.one_of(
@@ -65,8 +65,8 @@ def test_the_order_of_a_set_is_ignored(members, random):
 @settings(database=None, deadline=None, max_examples=200)
 @given(values.filter(lambda value: "fold=1" not in repr(value)))
 def test_a_recipe_makes_the_value_again(value):
-    node = node_from(json.loads(json.dumps(Recipes(()).attempt(value))))
-    source = expression(node, lambda name: f"lookup({name.value!r})")
+    node = parse_recipe(json.loads(json.dumps(Recipes(()).attempt(value))))
+    source = write_expression(node, lambda name: f"lookup({name.value!r})")
 
     assert spelled(eval(source, {"lookup": lookup})) == spelled(value)
 

@@ -7,7 +7,7 @@ from patchgate.core.models.evidence import Evidence, Finding
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.settings.schema import Settings
 from patchgate.tasks.gates.diff_coverage import decide
-from patchgate.tasks.gates.diff_coverage.origins import origins
+from patchgate.tasks.gates.diff_coverage.origins import find_origins
 
 FLAKY = Quarantined(
     test_id="t::flaky", reason="races", ticket="T-1", first_seen="2030-05-01", expires="2030-05-20"
@@ -80,7 +80,7 @@ def test_a_moved_file_is_compared_with_where_it_came_from():
         "x/b.py": File(b"b = 1\nc = 2\nd = 3\n"),
     }
 
-    assert origins(base, changes, ["a.py", "b.py"]) == {
+    assert find_origins(base, changes, ["a.py", "b.py"]) == {
         "kept.py": "kept.py",
         "new.py": None,
         "x/a.py": "a.py",

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from patchgate.core.errors import UsageError
-from patchgate.tasks.decide.accepting import decisions_for
+from patchgate.tasks.decide.accepting import make_decisions
 from patchgate.tasks.gates.differential.commands.masks import suggest_mask
 
 PROGRAM = """
@@ -144,7 +144,7 @@ def test_the_manifest_allows_a_fixture_by_name(gate, allowed, status):
 def test_an_accepted_change_excuses_no_other(gate, repo, check, tmp_path):
     corpus = {f"{number}.txt": f"n {number}\n" for number in range(150)}
     findings = gate('echo "$key: $value"', corpus=corpus).findings
-    rows = [row for f in findings for row in decisions_for(gate.report, f, "meant", "me")]
+    rows = [row for f in findings for row in make_decisions(gate.report, f, "meant", "me")]
     file = tmp_path / "decisions.json"
     file.write_text(json.dumps({"allowed_diffs": [row.model_dump() for row in rows]}))
 
