@@ -11,7 +11,7 @@ from patchgate.cli.signals import stopping_cleanly
 from patchgate.core.text import escape_line, format_count
 
 if TYPE_CHECKING:
-    pass
+    from patchgate.tasks.doctor.lines import Diagnosis
 
 WIDTH = 100
 TOPIC_WIDTH = 10

@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # A check should not wait for these to load.
     from prefect import Flow
 
     from patchgate.flows.deploy.schedules import Deployment
+    from patchgate.tasks.calibrate.plan import CalibrationPlan
     from patchgate.tasks.evaluate.plan import EvalRef
     from patchgate.tasks.land.approval import Ask
     from patchgate.tasks.land.request import Landing

@@ -13,7 +13,7 @@ from patchgate.core.decisions.writing import record_decisions
 from patchgate.core.errors import UsageError
 from patchgate.core.store import open_store
 from patchgate.tasks.generate.candidates import read_one_candidate
-from patchgate.tasks.starter import _create
+from patchgate.tasks.starter.files import _create
 
 PRECIOUS = '{"items": []}'
 QUARANTINE = ("quarantine", "add", "--test", "a.py::test_a", "--reason", "Flaky", "--ticket", "1")
