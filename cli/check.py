@@ -42,8 +42,10 @@ def check(
 ) -> None:
     """Judge one patch: a revision, a patch file, or else the working tree."""
     views = pop_view_options(options)
+    # If this check fails, an earlier report must not be mistaken for its result.
     clear_files(report, views)
 
+    # These are slow to import, and `patchgate --help` should not wait for them.
     from patchgate.cli.progress import StatusLine
     from patchgate.cli.terminal import print_report
     from patchgate.core.models.report import EXIT_CODES
@@ -55,6 +57,7 @@ def check(
     from patchgate.tasks.submit.submission import submit
 
     opened = open_store(store)
+    # patchgate's own files may lie in the working tree, and must not count as part of the patch.
     own_files = [path for path in (*decisions, report, *views.values(), Path(opened.url)) if path]
     inputs = read_one_candidate(repo, base, head, patch, own_files, allow_empty)
     job = submit(opened, inputs, Options(**options), decisions)

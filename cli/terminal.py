@@ -165,8 +165,8 @@ def _render_blocker(
     report: Report, finding: Finding, store_flag: list[str], room: Room
 ) -> Iterator[str]:
     yield from format_finding(finding, room)
-    twins, limit = describe_related_blockers(report, finding), room.lines // 2
-    for line in twins[:limit] + _mention_rest(len(twins) - limit, "test"):
+    related, limit = describe_related_blockers(report, finding), room.lines // 2
+    for line in related[:limit] + _mention_rest(len(related) - limit, "test"):
         yield _cut(f"  {line}", room.width)
     target = [report.run[:8], finding.id, *store_flag]
     if finding.witness:

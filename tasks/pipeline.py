@@ -110,6 +110,7 @@ class Judgement:
             else:
                 stop_if_interrupted()
                 yield gate
+            # The caller runs the gate during the `yield`, so this is the gate's whole time.
             self._seconds[gate.name] = time.monotonic() - started
 
     def decide(self, gate: Gate, examined: Gap | Exception | None) -> None:

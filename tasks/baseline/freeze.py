@@ -15,8 +15,10 @@ class FrozenBaseline(Model):
     """The baseline and the environment that all candidates of a job are judged in."""
 
     baseline: str
+    """The baseline's id."""
     environment: Environment
     fallback: str | None
+    """If `--sandbox auto` could not use Docker, this tells the user why."""
     baseline_reused: bool
     environment_reused: bool
 
@@ -34,6 +36,7 @@ def freeze(ref: JobRef) -> FrozenBaseline:
 def _freeze(ref: JobRef) -> FrozenBaseline:
     job, tree = ref.load(), ref.load_tree()
     key = ref.store.get_record(image_context_key(ref.id))
+    # This is Docker's build context for the team's own Dockerfile, if there is one.
     context = StoredContext(store_url=ref.store_url, key=key) if key else None
     sandbox, fallback = sandbox_for(job, job.options.sandbox, context=context)
     sandbox.sweep()

@@ -87,7 +87,7 @@ class Batch:
 
         Identical patches are judged once, and a job that is resumed keeps the verdicts it has.
         """
-        self._judged_as |= {run: self._find_first_twin(run) for run in runs}
+        self._judged_as |= {run: self._find_first_identical(run) for run in runs}
         return [
             self._refer_to(run)
             for run in runs
@@ -104,15 +104,15 @@ class Batch:
         for run in runs:
             if run in refusals:
                 continue
-            twin = self._judged_as[run]
-            if twin in refusals:
+            judged_as = self._judged_as[run]
+            if judged_as in refusals:
                 candidate = self.job.load_candidate(run)
                 own_fields = {"name": candidate.name, "run": run, "origin": candidate.origin}
-                self._refused.append(refusals[twin].model_copy(update=own_fields))
-            elif twin == run:
+                self._refused.append(refusals[judged_as].model_copy(update=own_fields))
+            elif judged_as == run:
                 self._reports[run] = load_report(self.job.store, run)
             else:
-                self._reports[run] = store_copy(self._refer_to(run), self._reports[twin])
+                self._reports[run] = store_copy(self._refer_to(run), self._reports[judged_as])
 
     def group_rivals(self) -> list[ranking.Rivals]:
         return ranking.group_rivals(self.job, self.frozen, list(self._reports.values()))
@@ -125,7 +125,7 @@ class Batch:
     def _refer_to(self, run: str) -> CandidateRef:
         return CandidateRef(job=self.job, frozen=self.frozen, run=run)
 
-    def _find_first_twin(self, run: str) -> str:
+    def _find_first_identical(self, run: str) -> str:
         """Return the run that is judged in place of this one, which may be itself."""
         candidate = self.job.load_candidate(run)
         first = self._first_run_by_digest.setdefault(candidate.digest, run)
@@ -133,7 +133,7 @@ class Batch:
         if is_blocked or not (candidate.origin and candidate.origin.repair):
             return first
         # A repair is also tried on fresh inputs and on its earlier witnesses. The same patch
-        # passing without those proves nothing, so a twin must have faced the same demands.
+        # passing without those proves nothing, so the other run must have faced the same demands.
         demands = (candidate.origin.fresh_seed, [finding.id for finding in candidate.earlier])
         return self._first_run_by_digest.setdefault(digest_of(candidate.digest, demands), run)
 

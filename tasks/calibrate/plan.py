@@ -35,6 +35,7 @@ class CalibrationPlan(Model):
     job: JobRef
     project: str
     aims: CalibrationOptions
+    """Which patches to judge, and the rates that the gates must meet."""
     history: list[JobRef]
     """A job for each merged commit, since each has a base of its own."""
 

@@ -18,6 +18,8 @@ from patchgate.tasks.submit.job import Candidate, JobRef
 
 
 class CandidateRef(Model):
+    """Names one candidate of a stored job, which is all that a worker needs to judge it."""
+
     job: JobRef
     frozen: FrozenBaseline | Gap
     """This is a gap if there is no environment. Gates that only read the patch still run."""

@@ -31,6 +31,8 @@ from patchgate.tasks.generate.sources import AnyGenerator
 
 
 class Options(Model):
+    """The flags that every judging command has. Settings come from the base instead."""
+
     only: list[str] = []
     keep_going: bool = False
     allow_declared: bool | None = None

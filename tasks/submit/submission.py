@@ -49,10 +49,11 @@ def submit(
     oracles = load_oracles(tip, settings, decided)
     _require_lfs_content(oracles)
     decided = resolve_fixture_names(decided, oracles, settings)
-    context = _read_image_context(tip, settings, options)
+    image_context = _read_image_context(tip, settings, options)
     # Thousands of fixtures would slow every sandbox down, and no build or test reads them here.
     corpus = (path for path in inputs.base if path.startswith(f"{DEFAULT_CORPUS}/"))
     tree = base.with_changes(dict.fromkeys([*settings.files.decisions, *corpus]))
+    # What neither the tree nor the oracles hold is kept too, so that the base can be rebuilt.
     withheld = add_default_corpus(tree, oracles).changes_to(inputs.base)
     ref, now = JobRef(store_url=store.url, id=id or new_id()), datetime.now(UTC)
     # Until the job is stored, nothing tells `gc` that these trees are needed.
@@ -78,8 +79,8 @@ def submit(
         )
         record = job.model_dump(by_alias=True) | {"today": job.today.isoformat()}
         record["decisions"] = job.decisions.model_dump(mode="json", by_alias=True)
-        if context:
-            key = put_own_files(store, f"jobs/{ref.id}/patches", context)
+        if image_context:
+            key = put_own_files(store, f"jobs/{ref.id}/patches", image_context)
             store.put_record(image_context_key(ref.id), key)
         save_checkout(ref, inputs.checkout)
         for patch in inputs.patches:
@@ -91,11 +92,11 @@ def submit(
 
 def _check_out(inputs: Inputs, settings: Settings) -> tuple[Tree, Tree]:
     """Return the base and its tip, as a checkout would hold them."""
-    room = compute_max_lfs_bytes(settings)
-    base = inputs.checkout.convert_tree(inputs.base, room)
+    max_lfs_bytes = compute_max_lfs_bytes(settings)
+    base = inputs.checkout.convert_tree(inputs.base, max_lfs_bytes)
     if inputs.tip is inputs.base:
         return base, base
-    return base, inputs.checkout.convert_tree(inputs.tip, room)
+    return base, inputs.checkout.convert_tree(inputs.tip, max_lfs_bytes)
 
 
 def _require_lfs_content(oracles: Tree) -> None:
@@ -104,6 +105,7 @@ def _require_lfs_content(oracles: Tree) -> None:
 
 
 def _read_image_context(tip: Tree, settings: Settings, options: Options) -> Tree | None:
+    """Return Docker's build context, if the sandbox is built from the team's own Dockerfile."""
     dockerfile = settings.environment.dockerfile
     if not dockerfile or options.image or options.sandbox == "local":
         return None
@@ -113,6 +115,7 @@ def _read_image_context(tip: Tree, settings: Settings, options: Options) -> Tree
 
 
 def _store_tree(store: Store, tree: Tree, options: Options) -> str:
+    """Store the tree and return its key. With --refreeze, a damaged copy is replaced first."""
     folder = f"trees/{tree.digest}"
     if options.refreeze:
         try:

@@ -73,6 +73,7 @@ class Runner:
 
         Each step's keys are the fields of the host's `Outcome`, which explains them.
         """
+        # The host's source names the project's code as `_ref("shop.cart:Cart")`.
         names: dict[str, Any] = {"_ref": self._lookup, "_pack": _pack}
         self._listeners.printed.install()
         for number, (name, callee, arguments) in enumerate(case):
@@ -114,6 +115,7 @@ class Runner:
         """Return the call's outcome, and under the key "" its result if no later step needs it."""
         encode = self._encoder.encode
         try:
+            # The arguments are built first, so that an error in them is not taken for the call's.
             function, (arguments, keywords) = eval(_compile(f"{callee}, _pack({given})"), names)
         except Exception as error:
             return {"failed_before_call": True, **self._describe_raised(error)}, {}

@@ -113,6 +113,7 @@ class Worker:
 
     def _import_ahead(self, lines: list[str]) -> None:
         """Import what a call imported, so that the next fork need not pay for it again."""
+        # Searching the text spares parsing every line. Only a slow case lists its imports.
         slow = (json.loads(line) for line in lines if '"imported":["' in line)
         for name in sorted({name for result in slow for name in result["imported"]}):
             self._modules.add(name)

@@ -114,7 +114,7 @@ def suggest_numbers(constant: float) -> Iterator[float]:
             yield from (power, power * 2, power / 2, just_below)
 
 
-def collect_constants(impact: Impact, whole: Slice) -> Constants:
+def collect_constants(impact: Impact, patch_slice: Slice) -> Constants:
     change = impact.change
     before, after = (set(_list_literals(side)) for side in (change.removed, change.added))
     # A constant that only one side mentions is the likeliest boundary, so it comes first.
@@ -127,20 +127,22 @@ def collect_constants(impact: Impact, whole: Slice) -> Constants:
     named = [
         constant
         for symbol in around[:MAX_SYMBOLS_FOLLOWED]
-        for constant in _find_named_constants(symbol, whole)
+        for constant in _find_named_constants(symbol, patch_slice)
     ]
     far = [text for symbol in (*around, *named) for text in _list_literals(symbol.statements)]
     return Constants(map(_parse_literal, near), map(_parse_literal, dict.fromkeys(far)))
 
 
-def _find_named_constants(symbol: Symbol, whole: Slice) -> Iterator[Symbol]:
+def _find_named_constants(symbol: Symbol, patch_slice: Slice) -> Iterator[Symbol]:
     """Yield the constants of its module or its class that the symbol reads."""
-    module = whole.base.modules.get(symbol.path)
+    module = patch_slice.base.modules.get(symbol.path)
     if module is None:
         return
     in_class = (f"{symbol.owner}.{attribute}" for attribute in symbol.facts["attributes"])
     for name in (*symbol.facts["names"], *in_class):
-        yield from (found for found in whole.base.resolve(module, name) if found.kind == "constant")
+        yield from (
+            found for found in patch_slice.base.resolve(module, name) if found.kind == "constant"
+        )
 
 
 def _list_literals(statements: Iterable[Statement]) -> list[str]:

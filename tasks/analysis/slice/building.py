@@ -42,17 +42,17 @@ def build_slice(
     return Slice(base, candidate, changes, impacts)
 
 
-def pair_renames_in_slice(whole: Slice, renames: list[Rename]) -> Slice:
+def pair_renames_in_slice(patch_slice: Slice, renames: list[Rename]) -> Slice:
     """Return the same slice with each rename as one edit, and not as a removal and an addition."""
     paired = {symbol for rename in renames for symbol in (rename.old, rename.new)}
     edits = [_treat_as_edit(rename) for rename in renames]
-    changes = [*edits, *(change for change in whole.changes if change.symbol not in paired)]
+    changes = [*edits, *(change for change in patch_slice.changes if change.symbol not in paired)]
     changed = {change.old for change in changes}
     impacts = [
-        *_trace_changes(edits, whole.base, changed),
-        *(impact for impact in whole.impacts if impact.change.symbol not in paired),
+        *_trace_changes(edits, patch_slice.base, changed),
+        *(impact for impact in patch_slice.impacts if impact.change.symbol not in paired),
     ]
-    return Slice(whole.base, whole.candidate, changes, impacts)
+    return Slice(patch_slice.base, patch_slice.candidate, changes, impacts)
 
 
 def _treat_as_edit(rename: Rename) -> Change:

@@ -111,16 +111,18 @@ def _get_watched_changes(context: GateContext) -> list[WatchedChange]:
     return context.once("watched changes", lambda: list(_find_watched_changes(get_slice(context))))
 
 
-def _find_watched_changes(whole: Slice) -> Iterator[WatchedChange]:
-    impacts = {impact.change: impact for impact in whole.impacts}
-    for change in dict.fromkeys([*whole.changes, *impacts]):
+def _find_watched_changes(patch_slice: Slice) -> Iterator[WatchedChange]:
+    impacts = {impact.change: impact for impact in patch_slice.impacts}
+    for change in dict.fromkeys([*patch_slice.changes, *impacts]):
         impact = impacts.get(change)
         callers = impact.users[:MAX_CALLERS_LOOKED_FOR] if impact else []
         if change.new and change.new.kind == "function":
             spans = _list_changed_statements(change, change.new) or [_get_body(change.new)]
             yield WatchedChange(change.new, change.line, [change.new], spans, callers)
         elif impact:
-            readers = list(filter(None, (whole.candidate.find(one.key) for one in impact.readers)))
+            readers = list(
+                filter(None, (patch_slice.candidate.find(one.key) for one in impact.readers))
+            )
             if spans := [_get_body(reader) for reader in readers]:
                 yield WatchedChange(
                     change.new or change.symbol, change.line, readers, spans, callers

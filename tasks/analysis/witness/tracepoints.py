@@ -61,9 +61,9 @@ class LoadedSource(NamedTuple):
     digest: str
 
 
-def plan_tracepoints(whole: Slice, project: Project) -> TracePlan:
+def plan_tracepoints(patch_slice: Slice, project: Project) -> TracePlan:
     """Trace one side's changed functions, those that read a change, and their nearest users."""
-    is_base = project is whole.base
+    is_base = project is patch_slice.base
     files: dict[str, dict[str, TracedFunction]] = {}
 
     def trace(key: str) -> TracedFunction | None:
@@ -72,7 +72,9 @@ def plan_tracepoints(whole: Slice, project: Project) -> TracePlan:
             return None
         return files.setdefault(symbol.path, {}).setdefault(symbol.name, TracedFunction(key))
 
-    for change in dict.fromkeys([*whole.changes, *(impact.change for impact in whole.impacts)]):
+    for change in dict.fromkeys(
+        [*patch_slice.changes, *(impact.change for impact in patch_slice.impacts)]
+    ):
         symbol = change.old if is_base else change.new
         if symbol is None or symbol.kind == "file":
             continue
@@ -82,7 +84,7 @@ def plan_tracepoints(whole: Slice, project: Project) -> TracePlan:
             function.changed += [(statement.line, statement.column) for statement in statements]
             # A renamed function reports under its old name, so that the sides can be matched.
             function.key = change.symbol.key
-    for impact in whole.impacts:
+    for impact in patch_slice.impacts:
         for reader in impact.readers:
             if function := trace(reader.key):
                 function.reads.append(impact.change.symbol.member)

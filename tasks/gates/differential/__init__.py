@@ -1,7 +1,9 @@
 """The differential gate: old and new code get the same inputs, and must behave the same.
 
-Suppose that a patch changes `total >= 5000` to `total > 5000` in `shipping_fee`. `functions.py`
-then takes these steps, each of which has a folder:
+Suppose that a patch changes `total >= 5000` to `total > 5000` in `shipping_fee`. Two things come
+from `tasks/analysis/`: the *slice*, with an `Impact` for each change, and the calls into it that
+were recorded while the base's tests ran. `functions.py` opens a `Session`, which holds both and a
+worker on each side. It then takes these steps, each of which has a folder:
 
 1. `searching/` starts from the calls that the base's tests make, such as `shipping_fee(8000)`,
    and mutates them toward the changed line. Each such call, or short run of calls, is a *case*.

@@ -1,4 +1,4 @@
-"""Compares the Python functions that a patch changes. The steps are in order in `_search`."""
+"""Compares the Python functions that a patch changes. `_compare_once` has the steps in order."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 
@@ -36,17 +36,17 @@ from patchgate.tasks.gates.differential.searching.session import Session
 
 
 def compare_functions(context: GateContext) -> Evidence:
-    whole = get_slice(context)
-    if not (whole.impacts or _affects_importing(context, whole)):
-        if unseen := _list_unseen_code(context, whole):
+    patch_slice = get_slice(context)
+    if not (patch_slice.impacts or _affects_importing(context, patch_slice)):
+        if unseen := _list_unseen_code(context, patch_slice):
             remedy = "Set command.run, or name the functions that use it in differential.symbols."
             return Evidence(gaps=[Gap(cause=f"{unseen[0]}.", remedy=remedy)])
         return skipped(
-            "only new code, with nothing to compare" if whole.changes else NO_CODE_CHANGED
+            "only new code, with nothing to compare" if patch_slice.changes else NO_CODE_CHANGED
         )
     threads = ThreadPoolExecutor(2)
     try:
-        evidence = _compare(context, whole, threads)
+        evidence = _compare(context, patch_slice, threads)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     for side in (context.base, context.candidate):
@@ -54,42 +54,46 @@ def compare_functions(context: GateContext) -> Evidence:
     return evidence
 
 
-def _compare(context: GateContext, whole: Slice, threads: Executor) -> Evidence:
+def _compare(context: GateContext, patch_slice: Slice, threads: Executor) -> Evidence:
     try:
-        searched = _search(context, whole, threads)
+        searched = _compare_once(context, patch_slice, threads)
     except WorkerLost:
-        if not (finding := find_broken_import(whole, Confirmer(context, threads))):
+        # A worker also dies if the patch breaks an import. That is a finding, and not a gap.
+        if not (finding := find_broken_import(patch_slice, Confirmer(context, threads))):
             raise
         return Evidence(summary="the candidate cannot be imported", findings=[finding])
-    if renamed := plan_second_comparison(context, whole, searched):
-        second = _search(context, renamed.slice, threads, renamed.aliases)
+    # The base's calls cannot find renamed code. Compare again with its old names given back.
+    if renamed := plan_second_comparison(context, patch_slice, searched):
+        second = _compare_once(context, renamed.slice, threads, renamed.aliases)
         searched = join_comparisons(searched, second, renamed)
     return write_evidence(searched, context.settings.differential.unreached == "note")
 
 
-def _list_unseen_code(context: GateContext, whole: Slice) -> list[str]:
+def _list_unseen_code(context: GateContext, patch_slice: Slice) -> list[str]:
     if context.settings.command.run:
         return []
-    followed = {impact.change.symbol.path for impact in whole.impacts}
+    followed = {impact.change.symbol.path for impact in patch_slice.impacts}
     paths = (path for path in list_other_changes(context) if path not in followed)
     return [f"{path} is code in another language" for path in paths if is_other_code(path)]
 
 
-def _affects_importing(context: GateContext, whole: Slice) -> bool:
+def _affects_importing(context: GateContext, patch_slice: Slice) -> bool:
     """Code outside functions can break a module as it is imported, or take a name from it."""
     edited = (
-        c
-        for c in whole.changes
-        if (c.symbol.kind != "function" or c.symbol.facts["runs"])
-        and c.symbol.path in whole.base.modules
+        change
+        for change in patch_slice.changes
+        if (change.symbol.kind != "function" or change.symbol.facts["runs"])
+        and change.symbol.path in patch_slice.base.modules
     )
     deleted = (path for path in list_changed_sources(context) if path not in context.candidate.tree)
     return any(edited) or any(deleted)
 
 
-def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str = "") -> Searched:
+def _compare_once(
+    context: GateContext, patch_slice: Slice, threads: Executor, aliases: str = ""
+) -> Searched:
     """Make one comparison. `aliases` is source that gives renamed code its old names back."""
-    session = Session(context, whole, threads, aliases)
+    session = Session(context, patch_slice, threads, aliases)
     intent, private = Intent(session), PrivateDifferences(session)
     findings = FindingCollector(session, Confirmer(context, threads), intent)
 
@@ -104,7 +108,9 @@ def _search(context: GateContext, whole: Slice, threads: Executor, aliases: str 
     # Watch the base's tests around each change that has no finding yet. They run in processes of
     # their own, where renamed code has only its new name, so a second comparison leaves them out.
     unexplored = (
-        [] if aliases else [impact for impact in whole.impacts if not findings.by_impact[impact]]
+        []
+        if aliases
+        else [impact for impact in patch_slice.impacts if not findings.by_impact[impact]]
     )
     findings.compare_in_place(unexplored)
     private.block_the_unsafe({impact for impact in unexplored if findings.by_impact[impact]})
@@ -122,32 +128,34 @@ def _sum_up(
     intent: Intent,
     cut_short: dict[Impact, StopReason],
 ) -> Searched:
-    context, whole, tally = session.context, session.slice, session.tally
+    context, patch_slice, tally = session.context, session.slice, session.tally
     gaps = {
         impact: gap
-        for impact in whole.impacts
+        for impact in patch_slice.impacts
         if not findings.by_impact[impact] and (gap := find_gap(impact, session))
     }
     by_fixtures = find_changes_reached_by_fixtures(context, list(gaps)) if gaps else []
     unused = [
         impact.change.symbol
-        for impact in whole.impacts
+        for impact in patch_slice.impacts
         if impact.change.old and not (needs_evidence(impact) or tally.reached[impact])
     ]
     return Searched(
         findings=list(findings.found.values()),
         scripts=findings.write_more_scripts(),
         gaps=findings.gaps,
-        unjudged={f.change.symbol: gap for f, gap in gaps.items() if f not in by_fixtures},
+        unjudged={
+            impact.change.symbol: gap for impact, gap in gaps.items() if impact not in by_fixtures
+        },
         vouched_for={impact.change.symbol for impact in (*tally.reached_publicly, *by_fixtures)},
         cut_short={impact.change.symbol: why for impact, why in cut_short.items()},
         calls=tally.calls,
-        reached={impact.change.symbol: tally.reached[impact] for impact in whole.impacts},
+        reached={impact.change.symbol: tally.reached[impact] for impact in patch_slice.impacts},
         declaring_tests=intent.tests,
         not_judged=[
             *map(describe_unused, unused),
-            *_list_unseen_code(context, whole),
-            *whole.blind_spots(),
+            *_list_unseen_code(context, patch_slice),
+            *patch_slice.blind_spots(),
         ],
         rows=[
             {
@@ -160,6 +168,6 @@ def _sum_up(
                 "reached": tally.reached[impact],
                 "differences": findings.by_impact[impact],
             }
-            for impact in whole.impacts
+            for impact in patch_slice.impacts
         ],
     )

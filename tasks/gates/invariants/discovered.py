@@ -32,9 +32,9 @@ SHARE_HOLDING = 3 / 4
 
 
 def examine_discovered(context: GateContext) -> Evidence:
-    whole = get_slice(context)
-    touched = list_affected_keys(whole)
-    near = [one for one in guesses(whole.base) if touched & {s.key for s in one.symbols}]
+    patch_slice = get_slice(context)
+    touched = list_affected_keys(patch_slice)
+    near = [one for one in guesses(patch_slice.base) if touched & {s.key for s in one.symbols}]
     near, untried = near[:MAX_GUESSES], near[MAX_GUESSES:]
     notes = []
     if untried:

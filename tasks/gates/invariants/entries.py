@@ -68,10 +68,10 @@ def parse_invariants(answer: OracleAnswer) -> dict[str, Invariant]:
     return {entry["key"]: Invariant.model_validate(entry) for entry in answer.entries}
 
 
-def list_affected_keys(whole: Slice) -> set[str]:
+def list_affected_keys(patch_slice: Slice) -> set[str]:
     """Return the keys of the changed code, and of all that leads to it."""
-    users = (s for impact in whole.impacts for s in (*impact.readers, *impact.users))
-    return {symbol.key for symbol in (*users, *(change.symbol for change in whole.changes))}
+    users = (s for impact in patch_slice.impacts for s in (*impact.readers, *impact.users))
+    return {symbol.key for symbol in (*users, *(change.symbol for change in patch_slice.changes))}
 
 
 def make_row(entry: Invariant, source: str, inputs: int, failures: int) -> dict[str, Any]:

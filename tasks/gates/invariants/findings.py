@@ -60,8 +60,8 @@ def report_broken_law(
     origin: str,
 ) -> Finding:
     """`value` is the input's recipe, or else its place among the entry's samples."""
-    whole = get_slice(context)
-    changed = {change.symbol.key: change for change in whole.changes}
+    patch_slice = get_slice(context)
+    changed = {change.symbol.key: change for change in patch_slice.changes}
     culprit = next((changed[k] for k in (*entry.own, *sorted(entry.entered)) if k in changed), None)
     kind = "input-modified" if now.fault == "modified" else KINDS[entry.kind]
     witness = _make_witness(context, entry, was, now, value, origin)

@@ -46,20 +46,20 @@ def draw_inputs(context: GateContext, takes: list[Any] | None, samples: list[Nod
 def try_generated_inputs(
     context: GateContext, entries: list[Invariant], path: str | None, **request: Any
 ) -> dict[str, GeneratedTrial]:
-    whole = get_slice(context)
-    nodes = {entry.key: _generate_inputs(context, whole, entry) for entry in entries}
+    patch_slice = get_slice(context)
+    nodes = {entry.key: _generate_inputs(context, patch_slice, entry) for entry in entries}
     inputs = {key: [*map(write_guest_expression, some)] for key, some in nodes.items() if some}
     if not inputs:
         return {}
-    traced = {change.new.path: {} for change in whole.changes if change.new}
+    traced = {change.new.path: {} for change in patch_slice.changes if change.new}
     with ThreadPoolExecutor(1) as threads:
         on_base = threads.submit(
-            ask_oracle, context, context.base, whole.base, path, inputs=inputs, **request
+            ask_oracle, context, context.base, patch_slice.base, path, inputs=inputs, **request
         )
         answer = ask_oracle(
             context,
             context.candidate,
-            whole.candidate,
+            patch_slice.candidate,
             path,
             inputs=inputs,
             traced=traced,
@@ -94,12 +94,14 @@ def _judge_results(
     )
 
 
-def _generate_inputs(context: GateContext, whole: Slice, entry: Invariant) -> list[Node]:
+def _generate_inputs(context: GateContext, patch_slice: Slice, entry: Invariant) -> list[Node]:
     cap = context.settings.invariants.examples
     samples = [parse_recipe(recipe) for recipe in entry.samples if recipe]
     found = [*([] if entry.where else samples), *draw_inputs(context, entry.takes, samples)]
-    near = sorted(whole.impacts, key=lambda impact: impact.change.symbol.key not in entry.entered)
-    constants = [collect_constants(impact, whole) for impact in near[:MAX_IMPACTS]] or [
+    near = sorted(
+        patch_slice.impacts, key=lambda impact: impact.change.symbol.key not in entry.entered
+    )
+    constants = [collect_constants(impact, patch_slice) for impact in near[:MAX_IMPACTS]] or [
         Constants([], [])
     ]
     random = Random(f"{context.seed} {entry.key}")

@@ -44,16 +44,16 @@ def load_base_registry(context: GateContext) -> OracleAnswer:
 
 def examine_registered(context: GateContext) -> Evidence:
     path = context.settings.files.invariants
-    whole, registry = get_slice(context), load_base_registry(context)
+    patch_slice, registry = get_slice(context), load_base_registry(context)
     before = parse_invariants(registry)
     if not before:
         cause = f"{path} registers nothing in {_known_lists()}."
         return Evidence(gaps=[Gap(cause=cause, remedy=f"Add an entry, or delete {path}.")])
-    traced = plan_tracepoints(whole, whole.candidate).as_json()
-    answer = ask_oracle(context, context.candidate, whole.candidate, path, traced=traced)
+    traced = plan_tracepoints(patch_slice, patch_slice.candidate).as_json()
+    answer = ask_oracle(context, context.candidate, patch_slice.candidate, path, traced=traced)
     if finding := report_broken_oracle(context, GATE, path, answer):
         return Evidence(summary=f"{path} cannot be loaded", findings=[finding])
-    after, touched = parse_invariants(answer), list_affected_keys(whole)
+    after, touched = parse_invariants(answer), list_affected_keys(patch_slice)
     # Nothing shows which Python functions read a data file or run another language's code.
     reached = [e for e in before.values() if list_other_changes(context) or e.entered & touched]
     flaws = [f for e in before.values() if (f := _find_flaw(context, e, blocking=e in reached))]
@@ -66,7 +66,7 @@ def examine_registered(context: GateContext) -> Evidence:
     findings, rows = _try_invariants(context, reached, after)
     if not findings:
         findings = _find_unsampled_paths(
-            whole, [after[entry.key] for entry in reached], answer.tracepoints
+            patch_slice, [after[entry.key] for entry in reached], answer.tracepoints
         )
     inputs = sum(row["inputs"] for row in rows)
     summary = f"{format_count(len(reached), 'invariant')} tried on {format_count(inputs, 'input')}"
@@ -140,7 +140,7 @@ def _find_flaw(context: GateContext, entry: Invariant, blocking: bool) -> Findin
 
 
 def _find_unsampled_paths(
-    whole: Slice, entries: list[Invariant], tracepoints: list[Tracepoint]
+    patch_slice: Slice, entries: list[Invariant], tracepoints: list[Tracepoint]
 ) -> list[Finding]:
     """Report the changed paths in registered functions that no sample takes.
 
@@ -163,5 +163,5 @@ def _find_unsampled_paths(
             symbol=symbol.name,
         )
         for key, some in missed.items()
-        if (symbol := whole.candidate.find(key))
+        if (symbol := patch_slice.candidate.find(key))
     ]

@@ -38,6 +38,8 @@ EXAMPLES_CHECKED_FOR_INTENT = 3
 
 
 class FindingCollector:
+    """Holds the findings of one comparison. `functions.py` calls its public methods in turn."""
+
     def __init__(self, session: Session, confirmer: Confirmer, intent: Intent) -> None:
         self.found: dict[str, Finding] = {}
         """By id."""
@@ -227,7 +229,9 @@ class FindingCollector:
         """Return the changes that the call ran, or else those that the code it ran reads."""
         impacts = self._session.slice.impacts
         ran = [impact for impact in impacts if impact.change.symbol.key in (*symbols, kind.entry)]
-        return ran or [f for f in impacts if any(reader.key in symbols for reader in f.readers)]
+        return ran or [
+            impact for impact in impacts if any(reader.key in symbols for reader in impact.readers)
+        ]
 
     def _make_finding(
         self, id: str, kind: DifferenceKind, symbols: set[str], message: str, blocking: bool = True

@@ -41,8 +41,11 @@ def _list_edited_exports(context: GateContext) -> list[Module]:
     """Return the base's modules whose `__all__` the patch writes or edits."""
     if not (paths := list_changed_sources(context)):
         return []
-    whole = get_slice(context)
-    pairs = ((whole.base.modules.get(path), whole.candidate.modules.get(path)) for path in paths)
+    patch_slice = get_slice(context)
+    pairs = (
+        (patch_slice.base.modules.get(path), patch_slice.candidate.modules.get(path))
+        for path in paths
+    )
     return [
         old
         for old, new in pairs

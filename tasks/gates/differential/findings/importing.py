@@ -15,8 +15,8 @@ print("imported")
 """
 
 
-def find_broken_import(whole: Slice, confirmer: Confirmer) -> Finding | None:
-    changes = {change.symbol.module: change for change in reversed(whole.changes)}
+def find_broken_import(patch_slice: Slice, confirmer: Confirmer) -> Finding | None:
+    changes = {change.symbol.module: change for change in reversed(patch_slice.changes)}
     for module, change in list(changes.items())[:MAX_MODULES]:
         script = SCRIPT.format(module=module, seconds=MAX_IMPORT_SECONDS // 2)
         if module and (expected := confirmer.confirm(script, guarded=False)):

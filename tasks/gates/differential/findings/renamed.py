@@ -29,15 +29,17 @@ class Renamed:
     """The base's symbols of which more than the name has changed."""
 
 
-def plan_second_comparison(context: GateContext, whole: Slice, first: Searched) -> Renamed | None:
-    renames = find_renames(whole.changes, context.base.tree, context.candidate.tree)
+def plan_second_comparison(
+    context: GateContext, patch_slice: Slice, first: Searched
+) -> Renamed | None:
+    renames = find_renames(patch_slice.changes, context.base.tree, context.candidate.tree)
     new_keywords = [
         (change.old, change.new)
-        for change in whole.changes
-        if change.old and change.new and whole.base.public_name(change.old)
+        for change in patch_slice.changes
+        if change.old and change.new and patch_slice.base.public_name(change.old)
         if find_renamed_parameters(change.old, change.new)
     ]
-    merged = pair_renames_in_slice(whole, renames)
+    merged = pair_renames_in_slice(patch_slice, renames)
     edited = {rename.old for rename in renames if rename.is_edited}
     if renames and any(finding.kind == MISSING_NAME for finding in first.findings):
         # Any call may have failed for want of a name, so everything is compared again.
@@ -48,7 +50,7 @@ def plan_second_comparison(context: GateContext, whole: Slice, first: Searched) 
     if not impacts:
         return None
     pairs = [(rename.old, rename.new) for rename in renames]
-    aliases = write_aliases([*pairs, *new_keywords], whole.base)
+    aliases = write_aliases([*pairs, *new_keywords], patch_slice.base)
     return Renamed(replace(merged, impacts=impacts), aliases, dict(pairs), edited)
 
 

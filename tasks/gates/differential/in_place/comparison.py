@@ -92,25 +92,31 @@ class InPlaceComparison:
         )
 
     def _compare_runs(self) -> PairsByTest:
-        context, whole = self._context, self._session.slice
-        inputs = [self._tests, self._list_lines(whole.base), context.settings.suite.model_dump()]
+        context, patch_slice = self._context, self._session.slice
+        inputs = [
+            self._tests,
+            self._list_lines(patch_slice.base),
+            context.settings.suite.model_dump(),
+        ]
         stored = context.baseline.part(
-            "in-place", inputs, lambda: self._run_tests(context.base, whole.base)
+            "in-place", inputs, lambda: self._run_tests(context.base, patch_slice.base)
         )
         before = parse_calls(stored)
-        after = self._watch(context.candidate, whole.candidate)
+        after = self._watch(context.candidate, patch_slice.candidate)
         compared = self._pair_calls(before, after, again=before)
         if abridged := _choose_calls_to_compare_in_full(compared):
             self._in_full = abridged
             for side in (context.base, context.candidate):
                 side.call(RewriteTree())
-            before = self._watch(context.base, whole.base)
-            after = self._watch(context.candidate, whole.candidate)
+            before = self._watch(context.base, patch_slice.base)
+            after = self._watch(context.candidate, patch_slice.candidate)
             compared = self._pair_calls(before, after, again=before)
         if any(pair.place for pairs in compared.values() for pair in pairs):
             # The stored run may be days old. What moved since then is noise, not the patch.
             context.base.call(RewriteTree())
-            compared = self._pair_calls(before, after, again=self._watch(context.base, whole.base))
+            compared = self._pair_calls(
+                before, after, again=self._watch(context.base, patch_slice.base)
+            )
         return compared
 
     def _watch(self, side: Side, project: Project) -> CallsByTest:

@@ -106,15 +106,17 @@ class Intent:
 
     def _run_touched_tests(self) -> tuple[list[str], list[RecordedCase]]:
         """Return the declaring tests, and the calls that the added and edited tests make."""
-        context, whole = self._context, self._session.slice
+        context, patch_slice = self._context, self._session.slice
         is_test = context.candidate.layout.is_test
         test_files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
         touched = find_touched_tests(context) if test_files else []
         if not touched:
             return [], []
-        changed = [c.new.key for c in whole.changes if c.new and c.new.kind == "function"]
-        targets = sorted({*changed, *(f.key for impact in whole.impacts for f in impact.functions)})
-        options = make_observer_options(context.candidate, whole.candidate, targets=targets)
+        changed = [c.new.key for c in patch_slice.changes if c.new and c.new.kind == "function"]
+        targets = sorted(
+            {*changed, *(f.key for impact in patch_slice.impacts for f in impact.functions)}
+        )
+        options = make_observer_options(context.candidate, patch_slice.candidate, targets=targets)
         now = run_tests(
             context.candidate,
             context.settings,
@@ -181,16 +183,16 @@ class Intent:
     @cached_property
     def _unneeded_branches(self) -> set[str]:
         """The labels of the statements and branches in those hunks, on both sides."""
-        comparison, whole = self._session.comparison, self._session.slice
+        comparison, patch_slice = self._session.comparison, self._session.slice
         labels = set()
         for side, project in (
-            (comparison.base, whole.base),
-            (comparison.candidate, whole.candidate),
+            (comparison.base, patch_slice.base),
+            (comparison.candidate, patch_slice.candidate),
         ):
             for point in side.paths.tracepoints:
                 symbol = project.find(point.symbol)
                 hunks = [h for h in self._unneeded_hunks if symbol and h.path == symbol.path]
-                spans = [hunk.old if project is whole.base else hunk.new for hunk in hunks]
+                spans = [hunk.old if project is patch_slice.base else hunk.new for hunk in hunks]
                 if any(point.line - 1 in span for span in spans):
                     labels.add(side.paths.label(point))
         return labels

@@ -14,7 +14,7 @@ from patchgate.tasks.gates.differential.replaying.worker import Worker
 class Paths:
     """Knows which change each of one side's tracepoints stands for."""
 
-    def __init__(self, side: str, worker: Worker, whole: Slice) -> None:
+    def __init__(self, side: str, worker: Worker, patch_slice: Slice) -> None:
         self.tracepoints = worker.tracepoints
         self.side = side
         self._known: dict[tuple[int, ...], CodePath] = {}
@@ -22,7 +22,7 @@ class Paths:
         changed_and_run_at_import = {point.symbol for point in at_import if point.changed}
         by_symbol: dict[str, list[Impact]] = defaultdict(list)
         by_reader_and_name: dict[tuple[str, str], list[Impact]] = defaultdict(list)
-        for impact in whole.impacts:
+        for impact in patch_slice.impacts:
             symbol = impact.change.symbol
             by_symbol[symbol.key].append(impact)
             # Reading a constant reaches it, but naming a function does not. The exception is a

@@ -69,12 +69,16 @@ class ReplayPlan:
 
 
 def plan_replay(
-    whole: Slice, project: Project, modules: Sequence[str], edited: Sequence[str], aliases: str = ""
+    patch_slice: Slice,
+    project: Project,
+    modules: Sequence[str],
+    edited: Sequence[str],
+    aliases: str = "",
 ) -> ReplayPlan:
     known = {module.name for module in project.modules.values() if module.name}
-    changed = (impact.change.symbol for impact in whole.impacts)
+    changed = (impact.change.symbol for impact in patch_slice.impacts)
     return ReplayPlan(
-        traced=plan_tracepoints(whole, project),
+        traced=plan_tracepoints(patch_slice, project),
         modules=[name for name in modules if name in known],
         packages=sorted(project.packages),
         edited_files=list(edited),

@@ -43,7 +43,11 @@ def check_names(session: Session) -> None:
 
     # For a change that no function uses, reading its name is all the evidence there can be.
     read = {one.case[0].target for one in compared if one.was.step(0).value is not None}
-    vouched = [f for f in session.slice.impacts if f.change.symbol.key in read and not f.functions]
+    vouched = [
+        impact
+        for impact in session.slice.impacts
+        if impact.change.symbol.key in read and not impact.functions
+    ]
     tally.reached.update(vouched)
     tally.calls += len(vouched)
 

@@ -111,14 +111,16 @@ class PrivateDifferences:
 
     def _has_unchanged_caller(self, kind: DifferenceKind) -> bool:
         """Tell whether public code leads to the helper through an unchanged caller."""
-        whole = self._session.slice
-        helper = whole.base.find(kind.entry)
-        changed = {change.old for change in whole.changes}
-        callers = whole.base.function_readers(helper) if helper else []
+        patch_slice = self._session.slice
+        helper = patch_slice.base.find(kind.entry)
+        changed = {change.old for change in patch_slice.changes}
+        callers = patch_slice.base.function_readers(helper) if helper else []
         if helper and helper.kind == "class":
-            callers = [caller for caller in callers if whole.base.owner(caller) is not helper]
+            callers = [caller for caller in callers if patch_slice.base.owner(caller) is not helper]
         unchanged = [caller for caller in callers if caller not in changed]
-        return any(map(whole.base.public_name, chain(unchanged, whole.base.users(unchanged))))
+        return any(
+            map(patch_slice.base.public_name, chain(unchanged, patch_slice.base.users(unchanged)))
+        )
 
     def _try_kind(self, kind: DifferenceKind) -> None:
         comparison = self._session.comparison

@@ -107,6 +107,7 @@ class Kept:
     """A case that further ones are made from."""
 
     start: Start
+    """The case, and which of its calls to change."""
     rank: Closeness
     origin_of_variants: str
 
@@ -309,7 +310,7 @@ class Search:
            It is kept, and the plan to vary its options gives `rate(480, weekend=True)`.
         3. That case differs, and the tally records it.
         """
-        kept = self._rate(attempt, compared, novelty)
+        kept = self._make_kept(attempt, compared, novelty)
         self._kept[kept.rank].append(kept)  # Random mutations can now start from it.
         is_near = kept.rank is not Closeness.ELSEWHERE
         if is_near and novelty.is_new:
@@ -357,7 +358,7 @@ class Search:
         attempts = (Attempt(case, kept.origin_of_variants) for case in islice(cases, limit))
         heapq.heappush(self._plans, Plan(priority, next(self._plan_numbers), attempts))
 
-    def _rate(self, attempt: Attempt, compared: Compared, novelty: Novelty) -> Kept:
+    def _make_kept(self, attempt: Attempt, compared: Compared, novelty: Novelty) -> Kept:
         """Find the call that came closest to the change, and rank the case by that call."""
         case = compared.case
         calls = zip(compared.was.steps, compared.now.steps, strict=False)

@@ -35,11 +35,13 @@ from patchgate.tasks.gates.differential.searching.tally import Tally
 from patchgate.tasks.gates.differential.searching.time_budget import compute_affordable_share
 
 MAX_ENTRIES = 14
+"""An entry is a function or class that the search calls in order to reach a change."""
 MAX_SUBCLASSES = 3
 MAX_PATTERNS = 12
 BUDGET_PER_SEED = 6
 """A search replays at most one recorded case for this many cases of its budget."""
 MIN_SHARE = 1 / 8
+"""Each change gets at least this share of `differential.budget`, however large the patch."""
 # Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
 GUARD_SECONDS = 300
 
@@ -48,35 +50,37 @@ class Session:
     """All that the steps of one comparison share. Making one starts a worker on each side."""
 
     def __init__(
-        self, context: GateContext, whole: Slice, threads: Executor, aliases: str = ""
+        self, context: GateContext, patch_slice: Slice, threads: Executor, aliases: str = ""
     ) -> None:
         """`aliases` is Python source that gives renamed code its old names back."""
         self._aliases = aliases
         self.set_up = write_set_up(context) + aliases
         """The source that a script runs before it imports the project."""
         self.context = context
-        self.slice = whole
+        self.slice = patch_slice
 
         # Work out what to call, from the tests' own calls and from the code around each change.
-        functions = [function for impact in whole.impacts for function in impact.functions]
-        self._recorded = get_recordings(context, whole.base, functions)
+        functions = [function for impact in patch_slice.impacts for function in impact.functions]
+        self._recorded = get_recordings(context, patch_slice.base, functions)
         self._entries_by_impact = {
-            impact: _list_entries(impact, whole.base) for impact in whole.impacts
+            impact: _list_entries(impact, patch_slice.base) for impact in patch_slice.impacts
         }
         cases = [case for part in self._recorded.values() for case in part.cases]
-        changed = {change.old.key for change in whole.changes if change.old}
-        called = list_targets(cases) | list_classes_in_arguments(cases, whole.base.packages)
+        changed = {change.old.key for change in patch_slice.changes if change.old}
+        called = list_targets(cases) | list_classes_in_arguments(cases, patch_slice.base.packages)
         targets = sorted(_add_owners(called.union(changed, *self._entries_by_impact.values())))
         self.modules = self._list_modules(targets)
 
         # The sides start at the same time. Only the base is asked how things can be called.
-        starting = threads.submit(self._start, context.candidate, "candidate", whole.candidate)
-        base = self._start(context.base, "base", whole.base)
+        starting = threads.submit(
+            self._start, context.candidate, "candidate", patch_slice.candidate
+        )
+        base = self._start(context.base, "base", patch_slice.base)
         described = context.baseline.part(
             "signatures", targets, lambda: base.worker.describe(targets)
         )
         tested = list_targets(case for case in cases if case.direct)
-        self.catalog = Catalog(described, whole.base, tested)
+        self.catalog = Catalog(described, patch_slice.base, tested)
         self._seeds = {
             key: [make_seed(case, self.catalog) for case in part.cases]
             for key, part in self._recorded.items()
@@ -91,7 +95,7 @@ class Session:
         demotion = Demotion(self.catalog, self.pool, expected)
         judge = Judge(demotion, context.settings.differential.float_tolerance)
         self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
-        self.tally = Tally(whole.impacts, self.catalog, judge)
+        self.tally = Tally(patch_slice.impacts, self.catalog, judge)
 
     def search(self) -> dict[Impact, StopReason]:
         """Search around every change, and return those for which that was cut short."""
@@ -113,13 +117,13 @@ class Session:
         self,
         impact: Impact,
         drawn: dict[str, list[Node]],
-        seed: int,
+        random_seed: int,
         budget: float,
         deadline: float,
         tally: Tally,
     ) -> StopReason:
         """Search around one change, and add what that finds to the tally."""
-        random = Random(f"{seed} {impact.change.symbol.key}")
+        random = Random(f"{random_seed} {impact.change.symbol.key}")
         constants = collect_constants(impact, self.slice)
         constants.add_matches(drawn)
         values = Values(self.catalog, self.pool, drawn, constants, random)
@@ -146,6 +150,7 @@ class Session:
         return draw_values(self.context, [*patterns[:MAX_PATTERNS], *types])
 
     def seeds_for(self, impact: Impact) -> list[Seed]:
+        """Return the recorded cases that the search starts from. They are not random seeds."""
         return [seed for function in impact.functions for seed in self._seeds.get(function.key, ())]
 
     def list_unreplayed_tests(self, impact: Impact) -> list[str]:

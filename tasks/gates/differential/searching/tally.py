@@ -19,7 +19,7 @@ MAX_CARRIERS_PER_ENTRY = 8
 
 @dataclass(frozen=True)
 class Example:
-    """`history` ran before it in the same process, and may be what it depends on."""
+    """One difference. It may depend on its `history`, the cases before it in the same process."""
 
     difference: Difference
     history: list[Case]
