@@ -5,6 +5,7 @@ patchgate. The libraries' own code runs on this machine, unconfined, except unde
 """
 
 import argparse
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -72,6 +73,8 @@ def parse() -> tuple[list[str], Options]:
 
 def main() -> None:
     parts, options = parse()
+    # The benchmarks' runs do not belong in the database that `patchgate up` shows.
+    os.environ["PATCHGATE_SERVER_HOME"] = str(options.out.absolute() / "server")
     printed = False
     for part in parts:
         tables = PARTS[part](options)

@@ -8,6 +8,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, closing, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from patchgate.core.errors import UsageError
@@ -128,6 +129,8 @@ def use_server(listener: Progress) -> Iterator[None]:
         from patchgate.flows.server.connection import connect
 
         if private:
+            # The server takes seconds to start, so load the library for tables meanwhile.
+            import_module("patchgate.core.store.parquet")
             private.wait_until_ready()
         with connect():
             yield

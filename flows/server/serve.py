@@ -6,6 +6,7 @@ one service that a flow needs, recording task runs, is done here by `TaskRunReco
 """
 
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -73,6 +74,8 @@ def _stop_with_parent(server: uvicorn.Server) -> None:
 
 
 def main() -> None:
+    # Building the app makes many long-lived objects, and collecting among them delays the start.
+    gc.set_threshold(50_000)
     migrate_database(Path(os.environ["PREFECT_HOME"]))
     asyncio.run(serve(socket.socket(fileno=int(sys.argv[1]))))
     # Everything is committed, and the command is waiting. Unloading Prefect takes a second.
