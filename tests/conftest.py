@@ -131,8 +131,9 @@ def batch(session_store):
 
     The keywords are the fields of `Sources` and of `Options`.
     """
+    from fixtures.in_process import run_batch
+
     from patchgate.core.store import open_store
-    from patchgate.tasks.batch.in_process import run_batch
     from patchgate.tasks.generate.sources import Sources
     from patchgate.tasks.submit.job import Options
     from patchgate.tasks.submit.submission import submit
