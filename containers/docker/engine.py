@@ -53,7 +53,7 @@ def remove_orphans(engine: Engine) -> None:
     never_started = {"label": f"{LABEL}=sandbox", "status": ["created", "exited", "dead"]}
     with suppress(*ENGINE_ERRORS):
         for container in engine.containers(all=True, filters=never_started):
-            if time.time() - container["NewContainer"] > ORPHAN_SECONDS:
+            if time.time() - container["Created"] > ORPHAN_SECONDS:
                 engine.remove_container(container["Id"], v=True)
 
 

@@ -110,7 +110,7 @@ class Agent(Author):
             said = clip("".join(log.strip().splitlines()[-1:]), 300)
             raise CannotJudge(
                 "agent-failed",
-                f"The agent result with status {result['exit']}: {said or 'no output'}",
+                f"The agent ended with status {result['exit']}: {said or 'no output'}",
                 "Install it with --agent-with, or name an --agent-image that has it."
                 if result["exit"] == 127
                 else "Read its output with `patchgate show RUN --log`.",

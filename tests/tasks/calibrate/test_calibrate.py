@@ -12,6 +12,7 @@ from patchgate.core.store import open_store
 from patchgate.tasks.calibrate import kinds
 from patchgate.tasks.calibrate.calibrate import _find_gaps
 from patchgate.tasks.calibrate.plan import CalibrationOptions, CalibrationPlan, submit_plan
+from patchgate.tasks.gates import assertions
 from patchgate.tasks.report.views.calibration import render_calibration_markdown
 from patchgate.tasks.submit.job import JobRef, Options
 
@@ -108,8 +109,9 @@ def test_every_gate_is_seen_to_fire_and_one_that_stops_firing_fails_the_calibrat
     alone = {one.kind: one.suite_alone for one in healthy.patches}
     assert (alone["crash"], alone["assertion-loosened"]) == (True, False)
 
-    monkeypatch.setattr(
-        "patchgate.tasks.gates.assertions.decide",
+    monkeypatch.setitem(
+        vars(assertions.GATE),
+        "decide",
         lambda evidence, _: evidence.model_copy(update={"findings": []}),
     )
     broken = calibrate(repo, per_kind=1)

@@ -126,7 +126,7 @@ def test_an_agent_from_the_index_is_installed_apart_from_the_project(
 
     judged = batch(repo, tasks=listed, agent="sh", agent_with=["isort"], only=["build"], **sandbox)
 
-    assert b"+import os\n import sys\n" in export_patch(
+    assert b"-import sys\n import os\n+import sys\n" in export_patch(
         open_store(session_store), judged.reports[0]
     )
 

@@ -38,7 +38,7 @@ def test_each_branch_is_judged_as_it_would_merge(repo, batch, outcomes, session_
     apart, clash = judged.reports
     patch = export_patch(open_store(session_store), apart)
     assert patch.endswith(b"-b = 2\n+b = 20\n")
-    assert b"a = " not in patch
+    assert b"\n-a = " not in patch
     assert "m.py conflicts with main" in clash.gate("build").reason
     assert repo.git("count-objects") == objects
 

@@ -149,5 +149,4 @@ def test_adding_to_an_ignored_file_without_context_shows_none_of_its_text(export
     inputs = read_one_candidate(exported, None, None, tmp_path / "fix.diff")
 
     assert list(inputs.base) == [".gitignore"]
-    # The base has no such file, so git takes the hunk for a new one.
-    assert inputs.patches[0].changes == {".env": File(b"DEBUG=1\n")}
+    assert [defect.message for defect in inputs.patches[0].defects] == [".env is not in the base"]
