@@ -54,10 +54,10 @@ def check_flow(job: JobRef) -> dict[str, Any]:
     with hiding_credentials():
         summary = begin_job(job, "check", announce_flow_run())
         batch, frozen = start_batch(job)
-        [candidate] = batch.select_unjudged(batch.given_runs)
-        reported = run_gates(candidate, frozen)
-        batch.add_outcomes(batch.given_runs, [get_result(reported)])
-        result = record_tables(as_is(batch), [], wait_for=after(reported))
+        # This list is empty if the flow is run again on a job that already has its verdict.
+        reported = [run_gates(ref, frozen) for ref in batch.select_unjudged(batch.given_runs)]
+        batch.add_outcomes(batch.given_runs, [get_result(run) for run in reported])
+        result = record_tables(as_is(batch), [], wait_for=after(*reported or [frozen]))
         finish_job(job, summary, result)
     return summarize_verdicts(result)
 
