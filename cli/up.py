@@ -24,6 +24,7 @@ def up(port: int) -> None:
     home = create_server_home()
     password_file = home / "password"
     if not password_file.exists():
+        password_file.touch(mode=0o600)  # The user may have named a folder that others can read.
         password_file.write_text(f"patchgate:{secrets.token_hex(12)}")
     password = password_file.read_text().strip()
     url = f"http://127.0.0.1:{port}"
