@@ -15,6 +15,7 @@ from typing import Any
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.store import Store
+from patchgate.core.version import code_digest
 
 READER_THREADS = 8
 MAX_CACHED_PART_BYTES = 256_000
@@ -46,7 +47,8 @@ class Baseline:
         self, name: str, keys: list[str], inputs: object, compute: Callable[[list[str]], Mapping]
     ) -> dict[str, Any]:
         """Return one part per key, and compute the missing ones together."""
-        family = f"{self._folder}/manifest/{digest_of(name, inputs)[:24]}"
+        # A job that is resumed after an upgrade keeps its baseline's id, so the id is not enough.
+        family = f"{self._folder}/manifest/{digest_of(name, inputs, code_digest())[:24]}"
         entries = {key: f"{family}-{digest_of(key)[:24]}.json" for key in keys}
         found = self._load(entries)
         if len(found) < len(entries):

@@ -7,6 +7,7 @@ from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Gap
 from patchgate.core.patch.model import Patch
+from patchgate.core.version import code_digest
 from patchgate.tasks.baseline.freeze import FrozenBaseline, sandbox_for
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
@@ -65,6 +66,7 @@ def _create_context(
         sides = open_sides(sandbox, environment, settings, baseline, tree, patch, job.tag)
         # Evidence is reused only if all of these, and the baseline, are the same.
         inputs = [environment.key, patch.digest, settings.model_dump(), oracles.digest, seed]
+        inputs.append(code_digest())  # The job may have been frozen by another version.
         if repair:
             inputs += [repair.fresh_seed, [finding.id for finding in repair.earlier]]
         stored = EvidenceStore(ref.store, baseline.id, digest_of(*inputs)[:24])

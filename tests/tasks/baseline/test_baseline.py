@@ -15,6 +15,13 @@ def baseline(tmp_path):
     return Baseline(open_store(str(tmp_path)), "base", "job")
 
 
+def test_a_part_that_another_version_stored_is_computed_anew(baseline, monkeypatch):
+    baseline.part("suite", None, lambda: "old shape")
+    monkeypatch.setattr("patchgate.tasks.baseline.parts.code_digest", lambda: "upgraded")
+
+    assert baseline.part("suite", None, lambda: "new shape") == "new shape"
+
+
 def test_threads_compute_a_part_once(baseline):
     calls = []
 
