@@ -32,6 +32,15 @@ if TYPE_CHECKING:  # A check should not wait for these to load.
     from patchgate.tasks.land.approval import Ask
     from patchgate.tasks.land.request import Landing
 
+NEEDED_BY_EVERY_FLOW = (
+    "patchgate.core.store.parquet",
+    "patchgate.flows.support.stages",
+    "prefect.flow_engine",
+    "prefect.task_engine",
+    "hypothesis.strategies",  # pandera imports it during its first validation.
+)
+"""These are slow to import, so they are loaded while a private server is starting."""
+
 
 def run_check(job: JobRef, listener: Progress) -> Report:
     if not find_named_server():
@@ -129,8 +138,8 @@ def use_server(listener: Progress) -> Iterator[None]:
         from patchgate.flows.server.connection import connect
 
         if private:
-            # The server takes seconds to start, so load the library for tables meanwhile.
-            import_module("patchgate.core.store.parquet")
+            for module in NEEDED_BY_EVERY_FLOW:
+                import_module(module)
             private.wait_until_ready()
         with connect():
             yield
