@@ -196,6 +196,7 @@ def test_a_fault_of_ours_is_inconclusive_and_logged(shipping, check, monkeypatch
     log.unlink()
 
 
+@pytest.mark.slow
 def test_another_process_with_only_the_store_can_run_a_stage(shipping, tmp_path):
     worker = """if True:
         import sys

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.search_bugs import load_bugs, open_searcher
 
-pytestmark = pytest.mark.xdist_group("differential-detection")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("differential-detection")]
 
 SEEDS = (0, 1, 2)
 BUDGET = 200
