@@ -86,7 +86,7 @@ allow_declared_option = option(
     "--allow-declared/--no-allow-declared",
     default=None,
     help="Pass the behaviour changes that the patch's own tests pin, or block them all. "
-    "Default: of those, only a fixed crash passes.",
+    "Default: they pass.",
 )
 
 JUDGING_OPTIONS = (

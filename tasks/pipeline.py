@@ -98,6 +98,7 @@ class Judgement:
         self.ref = ref
         self.context = context
         self._job = ref.job.load()
+        self._policy = self._job.make_policy(ref.candidate.origin)
         self._decided: dict[str, Evidence] = {}
         self._seconds: dict[str, float] = {}
 
@@ -125,7 +126,7 @@ class Judgement:
             if examined:
                 evidence = Evidence(gaps=[examined])
             else:
-                evidence = gate.decide(self.context.evidence(gate.name), self._job.policy)
+                evidence = gate.decide(self.context.evidence(gate.name), self._policy)
         except UsageError:
             raise
         except Exception as error:

@@ -22,8 +22,8 @@ class Policy:
     decisions: Decisions
     settings: Settings
     today: date
-    allow_declared: bool | None = None
-    """Whether changes that the patch's tests pin may pass. With None, only a fixed crash may."""
+    allow_declared: bool = True
+    """Whether the changes in behaviour that the patch's own tests pin may pass."""
 
     def accepted(self, finding: Finding) -> str | None:
         """Return the reason for which this finding was accepted, if it was."""

@@ -11,6 +11,8 @@ UNTOUCHED = "nothing in the project changes"
 NO_CODE_CHANGED = "no code changed"
 REWRITTEN = "expected-value-rewritten"
 """The kind of finding for a test that now expects another value. Several gates look for it."""
+DECLARED_BY = "declared by "
+"""How `Finding.lifted` begins when the patch's own tests, and no person, let a change through."""
 
 Status = Literal["pass", "block", "inconclusive", "skipped"]
 
@@ -30,6 +32,15 @@ class Witness(Model):
     """The script is to be run from the project's root."""
 
 
+class Sighting(Model):
+    """A further call that shows what a finding's witness shows. It has no script of its own."""
+
+    symbol: str
+    call: str
+    was: str
+    now: str
+
+
 class Finding(Model):
     """Something that a gate objects to or, if it is not `blocking`, only notes."""
 
@@ -41,6 +52,8 @@ class Finding(Model):
     line: int | None = None
     symbol: str | None = None
     witness: Witness | None = None
+    also_seen: list[Sighting] = []
+    """Other inputs and entry points that show the same cause."""
     test_id: str | None = None
     hunk: str | None = None
     """The digest of the edit in question. Accepting the finding accepts only that edit."""
@@ -48,10 +61,17 @@ class Finding(Model):
     """For a change in behaviour, whether the patch's own tests expect it."""
     declared_by: list[str] = []
     """The ids of the tests that expect it."""
+    unlike_declared: str | None = None
+    """For an unexplained change beside a declared one, a sentence on what sets the two apart."""
     related: list[str] = []
     """The ids of other gates' findings that the same decision clears."""
     lifted: str | None = None
     """The decision or option that made this finding stop blocking."""
+
+    @property
+    def passes_as_declared(self) -> bool:
+        """Whether only the patch's own tests let it through, so that no person has seen it yet."""
+        return (self.lifted or "").startswith(DECLARED_BY)
 
 
 def finding_id(gate: str, *identity: object) -> str:

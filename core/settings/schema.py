@@ -93,7 +93,7 @@ class DifferentialSettings(SettingsTable):
     symbols: list[str] = []
     float_tolerance: float = Field(default=0, ge=0)
     unreached: Literal["inconclusive", "note"] = "inconclusive"
-    allow_declared: bool | None = None
+    allow_declared: bool = True
 
 
 class SuiteSettings(SettingsTable):

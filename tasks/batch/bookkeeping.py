@@ -128,14 +128,17 @@ class Batch:
     def _find_first_identical(self, run: str) -> str:
         """Return the run that is judged in place of this one, which may be itself."""
         candidate = self.job.load_candidate(run)
-        first = self._first_run_by_digest.setdefault(candidate.digest, run)
+        # The same patch can pass for one task, and block for another that must change nothing.
+        policy = self.job.load().make_policy(candidate.origin)
+        identity = digest_of(candidate.digest, policy.allow_declared)
+        first = self._first_run_by_digest.setdefault(identity, run)
         is_blocked = first in self._reports and self._reports[first].verdict == "block"
         if is_blocked or not (candidate.origin and candidate.origin.repair):
             return first
         # A repair is also tried on fresh inputs and on its earlier witnesses. The same patch
         # passing without those proves nothing, so the other run must have faced the same demands.
         demands = (candidate.origin.fresh_seed, [finding.id for finding in candidate.earlier])
-        return self._first_run_by_digest.setdefault(digest_of(candidate.digest, demands), run)
+        return self._first_run_by_digest.setdefault(digest_of(identity, demands), run)
 
 
 def _can_be_repaired(report: Report | None) -> bool:

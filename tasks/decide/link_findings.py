@@ -1,6 +1,7 @@
 """Links a test that now expects another value to the change in behaviour that it expects.
 
-An honest bug fix causes both findings. A person should have to accept it only once.
+An honest bug fix causes both findings. A person should have to accept it only once. But a
+person must: a patch that rewrites what an old test expects cannot vouch for itself with that test.
 """
 
 from collections import defaultdict
@@ -21,7 +22,18 @@ def link_findings(decided: Mapping[str, Evidence]) -> dict[str, Evidence]:
             linked[name] = decided[name].with_findings(
                 _link(finding, related.get(finding.id, [])) for finding in decided[name].findings
             )
+        undecided = {test.id for test in linked[names[0]].findings if test.blocking}
+        linked[names[1]] = linked[names[1]].with_findings(
+            _hold_back(change, undecided) for change in linked[names[1]].findings
+        )
     return linked
+
+
+def _hold_back(change: Finding, undecided_rewrites: set[str]) -> Finding:
+    """A declared change waits for as long as a rewritten test that declares it does."""
+    if change.passes_as_declared and undecided_rewrites.intersection(change.related):
+        return change.model_copy(update={"blocking": True, "lifted": None})
+    return change
 
 
 def _find_pairs(tests: Evidence, changes: Evidence) -> dict[str, list[Finding]]:
@@ -52,5 +64,6 @@ def _link(finding: Finding, related: list[Finding]) -> Finding:
     witness = finding.witness or related[0].witness
     ids = [other.id for other in related]
     finding = finding.model_copy(update={"related": ids, "witness": witness})
-    decision = next((other.lifted for other in related if other.lifted), None)
+    decisions = (other.lifted for other in related if not other.passes_as_declared)
+    decision = next(filter(None, decisions), None)
     return lift(finding, decision) if decision and finding.blocking else finding

@@ -25,6 +25,8 @@ class CandidateOrder(Model):
     task: str | None = None
     attempt: int = 1
     files: list[str] = []
+    allow_declared: bool | None = None
+    """False for a task, such as a refactor, that must not change behaviour even with a test."""
 
 
 @dataclass(frozen=True)

@@ -68,9 +68,16 @@ def _parse_task(path: Path, record: Record) -> CandidateOrder:
         raise _bad_tasks_error(
             path, f"{record.place} has `files` that are no paths", "Give a list of paths."
         )
-    paths = [normalize_path(file) for file in files]
+    allow_declared = record.first("allow_declared", "allow-declared")
+    if not isinstance(allow_declared, bool | None):
+        cause = f"{record.place} has an `allow_declared` that is neither true nor false"
+        raise _bad_tasks_error(path, cause, "Write true or false, without quotes.")
     return CandidateOrder(
-        name=str(id).strip(), task=str(id).strip(), subject=prompt.strip(), files=paths
+        name=str(id).strip(),
+        task=str(id).strip(),
+        subject=prompt.strip(),
+        files=[normalize_path(file) for file in files],
+        allow_declared=allow_declared,
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from patchgate.core.errors import UsageError
 from patchgate.core.models.evaluation import EXIT_CODES, Evaluation
+from patchgate.core.models.headlines import format_headline
 from patchgate.core.models.report import BaseReport, Report
 from patchgate.core.patch.submodule import POINTER, list_submodules
 from patchgate.core.patch.tree import Changes, Tree
@@ -27,6 +28,8 @@ class Proposal:
     change: ForgeChange
     title: str
     report: str
+    intended_changes: str = ""
+    """The changes in behaviour that passed on the word of the patch's own tests, one a line."""
 
 
 def make_proposal(store: Store, run: str, into: str | None) -> Proposal:
@@ -50,7 +53,16 @@ def _propose_patch(store: Store, report: Report, into: str | None) -> Proposal:
     name = report.origin.task if report.origin and report.origin.task else report.patch.name
     title = f"Apply {clip(name, 100)}"
     change = _make_change(report.base, into, edits)
-    return Proposal(report.run, report.repository, change, title, render_markdown(report))
+    intended = _list_intended_changes(report)
+    return Proposal(report.run, report.repository, change, title, render_markdown(report), intended)
+
+
+def _list_intended_changes(report: Report) -> str:
+    return "".join(
+        f"- {format_headline(finding)}\n  {finding.lifted}\n"
+        for finding in report.findings
+        if finding.passes_as_declared
+    )
 
 
 def _require_plain_files(job: JobRef, base: Tree, changes: Changes) -> None:

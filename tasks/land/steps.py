@@ -120,7 +120,13 @@ class LandingSteps:
 
     def _describe_write(self, written: Written, what: str) -> Write:
         heading = f"Write {written + 1} of {len(WRITE_NAMES)}: {WRITE_NAMES[written]}"
-        return Write(heading, f"In {self._landing.remote}\n{what}".rstrip("\n"), self.change.digest)
+        return self._make_write(heading, f"In {self._landing.remote}\n{what}".rstrip("\n"))
+
+    def _make_write(self, heading: str, what: str) -> Write:
+        """Whoever approves may be the first person to see what the patch changes on purpose."""
+        if intended := self._proposal.intended_changes:
+            what = f"Intended changes, which the patch's own tests pin:\n{intended}\n{what}"
+        return Write(heading, what, self.change.digest)
 
     def _format_diff(self) -> str:
         edits = self.change.edits
@@ -152,5 +158,5 @@ class LandingSteps:
 
     def _approve(self, tool: str, arguments: dict[str, Any]) -> None:
         what = f"The MCP server does not mark {tool} as read-only. Call it with:\n"
-        write = Write(f"Call {tool}", what + json.dumps(arguments, indent=2), self.change.digest)
+        write = self._make_write(f"Call {tool}", what + json.dumps(arguments, indent=2))
         require_approval(self._ask, write, self._landing.timeout)

@@ -91,9 +91,18 @@ class Job(Versioned):
 
     @cached_property
     def policy(self) -> Policy:
-        allow_declared = self.options.allow_declared
-        if allow_declared is None:
-            allow_declared = self.settings.differential.allow_declared
+        return self.make_policy(origin=None)
+
+    def make_policy(self, origin: Origin | None) -> Policy:
+        """Return the policy for a candidate, whose task may have a say on declared changes.
+
+        The flag and the task both overrule the settings. Where they disagree, the stricter wins.
+        """
+        task = origin and origin.task
+        order = next((order for order in self.orders if task and order.task == task), None)
+        choices = (self.options.allow_declared, order and order.allow_declared)
+        made = [choice for choice in choices if choice is not None]
+        allow_declared = all(made) if made else self.settings.differential.allow_declared
         return Policy(self.decisions, self.settings, self.today, allow_declared)
 
 

@@ -24,7 +24,7 @@ worker on each side. It then takes these steps, each of which has a folder:
 """
 
 from patchgate.core.decisions import Policy, lift
-from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Finding, skipped
+from patchgate.core.models.evidence import DECLARED_BY, NO_CODE_CHANGED, Evidence, Finding, skipped
 from patchgate.core.models.table import COUNT, TEXT
 from patchgate.tasks.analysis.slice import changes_code
 from patchgate.tasks.context.gate_context import GateContext
@@ -34,7 +34,6 @@ from patchgate.tasks.gates.differential.commands import (
     load_frozen_outputs,
 )
 from patchgate.tasks.gates.differential.details import Details
-from patchgate.tasks.gates.differential.findings.collector import CRASH_GONE
 from patchgate.tasks.gates.differential.findings.exports import add_lost_exports
 from patchgate.tasks.gates.differential.findings.previous_witnesses import add_earlier_witnesses
 from patchgate.tasks.gates.differential.functions import compare_functions
@@ -56,12 +55,8 @@ def decide(evidence: Evidence, policy: Policy) -> Evidence:
     def decide_one(finding: Finding) -> Finding:
         if finding.blocking and (reason := policy.accepted(finding)):
             return lift(finding, f"accepted: {reason}")
-        may_be_declared = policy.allow_declared
-        if may_be_declared is None:
-            # Unless a team says otherwise, a test can declare only that a crash is fixed.
-            may_be_declared = finding.kind == CRASH_GONE
-        if finding.blocking and finding.intent == "declared" and may_be_declared:
-            return lift(finding, f"declared by {', '.join(finding.declared_by[:3])}")
+        if finding.blocking and finding.intent == "declared" and policy.allow_declared:
+            return lift(finding, DECLARED_BY + ", ".join(finding.declared_by[:3]))
         return finding
 
     return decide_fixtures(evidence.with_findings(map(decide_one, evidence.findings)), policy)

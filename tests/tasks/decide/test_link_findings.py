@@ -36,6 +36,18 @@ def test_a_decision_on_either_clears_both(pair):
     assert [(f.blocking, f.lifted) for f in found.values()] == [(False, "meant")] * 2
 
 
+def test_a_rewritten_test_cannot_vouch_for_itself():
+    found = link([REWRITE], [lift(CHANGE, "declared by t.py::test_a")])
+
+    assert [(f.blocking, f.lifted) for f in found.values()] == [(True, None)] * 2
+
+
+def test_a_declared_change_passes_once_its_rewritten_test_is_accepted():
+    found = link([lift(REWRITE, "meant")], [lift(CHANGE, "declared by t.py::test_a")])
+
+    assert not any(finding.blocking for finding in found.values())
+
+
 def test_a_decision_does_not_travel_on_to_another_change():
     other = CHANGE.model_copy(update={"id": "other"})
 

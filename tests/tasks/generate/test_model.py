@@ -110,16 +110,21 @@ def test_a_program_that_special_cases_its_fixture_fails_on_fresh_ones(
     assert "generated:fresh" in judged.reports[1].witnesses[0].call
 
 
-def test_a_change_that_its_tests_declare_waits_for_a_person(shipping, endpoint, tasks, batch):
+def test_a_declared_change_waits_for_a_person_in_a_strict_task(shipping, endpoint, tmp_path, batch):
     shipping.edit("ship.py", ">=", ">")
     test = "def test_edge():\n    assert not is_free(50)\n\ndef test_small"
     shipping.edit("test_ship.py", "def test_small", test)
     endpoint.script = lambda _: shipping.git("diff")
+    (tmp_path / "tasks.jsonl").write_text(
+        '{"id": "fix", "prompt": "Charge at 50."}\n'
+        '{"id": "tidy", "prompt": "Tidy.", "allow_declared": false}\n'
+    )
 
-    [report] = batch(shipping, tasks=tasks(t="Charge at 50."), model="m", repair=2).reports
+    judged = batch(shipping, tasks=tmp_path / "tasks.jsonl", model="m", repair=2)
 
-    assert (report.verdict, report.only_awaits_approval) == ("block", True)
-    assert len(endpoint.requests) == 1
+    assert [report.verdict for report in judged.reports] == ["pass", "block"]
+    assert judged.reports[1].only_awaits_approval
+    assert len(endpoint.requests) == 2
 
 
 def test_nothing_is_paid_for_when_nothing_could_be_judged(shipping, endpoint, tasks, batch):

@@ -131,6 +131,7 @@ def test_tasks_load_from_lines_a_list_or_a_folder(tmp_path):
         ("", "there is no task"),
         ('{"id": "a", "prompt": "x"}\n{"id": "a", "prompt": "y"}', "two tasks have the id `a`"),
         ('{"id": "a", "prompt": "x"}\n{"id": "b", "promt": "y"}', "line 2 has no `prompt`"),
+        ('{"id": "a", "prompt": "x", "allow_declared": "no"}', "neither true nor false"),
         ('[\n{"id": "a", "prompt": "x"},\n{"id" "b"}]', "line 3 is not valid JSON"),
     ],
 )

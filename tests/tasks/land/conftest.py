@@ -28,13 +28,13 @@ class Lander:
         self._repo, self._check, self._store = repo, check, store
         self.options = {}
 
-    def judge(self, files=None):
+    def judge(self, files=None, gate="ownership"):
         """Pushes main, and judges the working tree with these files in it."""
         self._repo.git("push", "--quiet", "origin", "main")
         self._repo.write(files or {})
         if files is None:
             self._repo.edit("ship.py", "total >= 50", "50 <= total")
-        self.report = self._check(self._repo, "ownership")
+        self.report = self._check(self._repo, gate)
         self.run = self.report.run
 
     def __call__(self, yeses=99, meanwhile=None, ask=None, run_stage=operator.call, **options):

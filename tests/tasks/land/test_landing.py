@@ -60,6 +60,18 @@ def test_each_refusal_stops_what_follows_and_a_retry_repeats_nothing(forge, land
     lander.assert_branch_is_the_working_tree()
 
 
+@only("github")
+def test_every_approval_lists_the_intended_changes(forge, lander, shipping):
+    source = (shipping.path / "ship.py").read_text().replace(">=", ">")
+    test = "from ship import is_free\n\ndef test_edge():\n    assert not is_free(50)\n"
+    lander.judge({"ship.py": source, "test_edge.py": test}, gate="differential")
+
+    lander()
+
+    listed = "is_free(50): was True, now False\n  declared by test_edge.py::test_edge"
+    assert [listed in write.shown for write in lander.person.shown] == [True] * 3
+
+
 @pytest.mark.parametrize("step", [1, 2, 3])
 @only(GITEA, "github")
 def test_a_base_that_moves_during_an_approval_stops_that_write(forge, lander, step):

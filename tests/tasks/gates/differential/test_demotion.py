@@ -171,9 +171,7 @@ def test_is_a_note(harmless, name, kind):
     assert [note.kind for note in harmless.findings(name, blocking=False)] == [kind]
 
 
-@pytest.mark.parametrize(
-    ("allow_declared", "status"), [(None, "pass"), (True, "pass"), (False, "block")]
-)
+@pytest.mark.parametrize(("allow_declared", "status"), [(None, "pass"), (False, "block")])
 def test_a_fixed_crash_passes_with_its_test_unless_that_is_refused(
     check, crash_fix, allow_declared, status
 ):

@@ -36,9 +36,9 @@ def intents(judged):
     return {f.witness.call: (f.intent, f.blocking) for f in judged.gate.findings if f.witness}
 
 
-def test_a_declared_change_blocks_until_the_operator_allows_it(judge):
-    judged = judged_with(judge, [FIX], "fee(5000) == 0")
-    allowed = judged_with(judge, [FIX], "fee(5000) == 0", allow_declared=True)
+def test_a_declared_change_passes_unless_the_operator_forbids_it(judge):
+    judged = judged_with(judge, [FIX], "fee(5000) == 0", allow_declared=False)
+    allowed = judged_with(judge, [FIX], "fee(5000) == 0")
 
     assert intents(judged) == dict.fromkeys(("fee(5000)", "checkout(5000)"), ("declared", True))
     assert judged.gate.findings[0].declared_by == ["test_lib.py::test_new"]
@@ -46,14 +46,14 @@ def test_a_declared_change_blocks_until_the_operator_allows_it(judge):
 
 
 def test_a_test_that_passes_on_the_base_declares_nothing(judge):
-    judged = judged_with(judge, [FIX], "fee(5001) == 0", allow_declared=True)
+    judged = judged_with(judge, [FIX], "fee(5001) == 0")
 
     assert intents(judged)["fee(5000)"] == ("unexplained", True)
 
 
 def test_another_path_through_the_same_function_is_unexplained(judge):
     edits = [FIX, ("return 1", "return 2")]
-    judged = judged_with(judge, edits, "fee(5000) == 0", allow_declared=True)
+    judged = judged_with(judge, edits, "fee(5000) == 0")
 
     assert intents(judged)["fee(5000)"] == ("declared", False)
     assert intents(judged)["fee(-1)"] == ("unexplained", True)
@@ -61,7 +61,7 @@ def test_another_path_through_the_same_function_is_unexplained(judge):
 
 def test_a_hunk_that_the_test_runs_but_does_not_need_is_unexplained(judge):
     edits = [("count, 99", "count, 50"), ('"items"', '"pieces"')]
-    judged = judged_with(judge, edits, "label(3) == '3 pieces'", allow_declared=True)
+    judged = judged_with(judge, edits, "label(3) == '3 pieces'")
 
     [blocker] = judged.report.blockers
     assert blocker.intent == "unexplained"
