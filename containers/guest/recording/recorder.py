@@ -153,6 +153,7 @@ class Recorder(Tracer):
             "positional": given,
             "extra": more,
             "keywords": named,
+            "keyword_only": list(keywords)[: frame.f_code.co_kwonlyargcount],
             "made": None,
             "raised": None,
             "gave_nothing": False,

@@ -1,10 +1,11 @@
 """What the guest's recorder saw while tests ran, as typed records."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 Recipe = list[Any]
 """How to make a value again, as JSON: `[kind, value, parts]`. It describes a `Node`."""
+SideName = Literal["base", "candidate"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,8 @@ class RecordedStep:
     extra: list[Recipe]
     """The values in `*arguments`."""
     keywords: list[tuple[str, Recipe]]
+    keyword_only: list[str]
+    """The keyword-only parameters. The other keywords went to `**keywords`."""
     made: str | None
     """The key of the project's class that the result belongs to."""
     raised: str | None
@@ -30,6 +33,11 @@ class RecordedStep:
     """It returned None, so it was probably called to set something up."""
     whole: bool
     """Every argument has a recipe. Otherwise a hole stands for some of them."""
+
+    @property
+    def owner(self) -> str | None:
+        """The key of the class whose method or property this is."""
+        return self.target.rpartition(".")[0] if self.callee[0] == "attribute" else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +51,9 @@ class RecordedCase:
     """The number of Python calls that it made, which is a cost that no machine changes."""
     tests: list[str]
     """The tests that made it. The baseline keeps only the first by name."""
+    reached: list[str]
+    """The keys of the functions of interest that it ran."""
+    side: SideName = "base"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +67,9 @@ class Recording:
     """Those of the tests with a call to it that could not be written as a recipe."""
 
 
-def parse_case(case: dict[str, Any]) -> RecordedCase:
+def parse_case(case: dict[str, Any], side: SideName = "base") -> RecordedCase:
     steps = [RecordedStep(**step) for step in case["steps"]]
-    return RecordedCase(steps, direct=case["direct"], work=case["work"], tests=case["tests"])
+    return RecordedCase(steps, case["direct"], case["work"], case["tests"], case["reached"], side)
 
 
 def parse_recording(stored: dict[str, Any]) -> Recording:

@@ -7,8 +7,9 @@ from patchgate.core.models.evidence import Evidence, skipped
 from patchgate.core.text import format_count
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Node, write_recipe
-from patchgate.tasks.analysis.inputs.recorded import get_recordings, make_seed, sample_evenly
+from patchgate.tasks.analysis.inputs.recorded import get_recordings, sample_evenly
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
+from patchgate.tasks.analysis.inputs.seeds import make_seed
 from patchgate.tasks.analysis.inputs.source import write_guest_expression
 from patchgate.tasks.analysis.oracle_runs import ask_oracle
 from patchgate.tasks.analysis.slice import get_base_project, get_slice

@@ -16,12 +16,10 @@ from functools import cached_property
 
 from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.patch.tree import Changes
-from patchgate.tasks.analysis.inputs.recorded import make_observer_options, make_seed
-from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_case
+from patchgate.tasks.analysis.inputs.seeds import make_seed
 from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.slice import list_changed_sources
-from patchgate.tasks.analysis.testrun import Observer, run_tests
-from patchgate.tasks.analysis.touched_tests import find_touched_tests
+from patchgate.tasks.analysis.testrun import run_tests
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
 from patchgate.tasks.gates.differential.comparing.comparison import are_alike
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
@@ -38,8 +36,8 @@ TEST_SECONDS = 300
 class Intent:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._context = context = session.context
-        self.tests, self._recorded = context.once("declaring-tests", self._run_touched_tests)
+        self._context = session.context
+        self.tests = session.patch_tests.declaring
 
     def list_examples(self) -> list[Example]:
         """Return the blocking differences that the declaring tests' own calls show."""
@@ -104,48 +102,22 @@ class Intent:
             if not all(map(are_alike, with_all, without))
         ]
 
-    def _run_touched_tests(self) -> tuple[list[str], list[RecordedCase]]:
-        """Return the declaring tests, and the calls that the added and edited tests make."""
-        context, patch_slice = self._context, self._session.slice
-        is_test = context.candidate.layout.is_test
-        test_files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
-        touched = find_touched_tests(context) if test_files else []
-        if not touched:
-            return [], []
-        changed = [c.new.key for c in patch_slice.changes if c.new and c.new.kind == "function"]
-        targets = sorted(
-            {*changed, *(f.key for impact in patch_slice.impacts for f in impact.functions)}
-        )
-        options = make_observer_options(context.candidate, patch_slice.candidate, targets=targets)
-        now = run_tests(
-            context.candidate,
-            context.settings,
-            select=touched,
-            observer=Observer("recording.recorder", options),
-            timeout=TEST_SECONDS,
-        )
-        was = run_tests(
-            context.base, context.settings, select=touched, overlay=test_files, timeout=TEST_SECONDS
-        )
-        recorded = [parse_case(case) for seen in now.observations for case in seen["cases"]]
-        passing = (test for test, outcome in now.outcomes.items() if outcome == "passed")
-        declaring = (t for t in passing if was.outcomes.get(t, "error") in ("failed", "error"))
-        return sorted(declaring), recorded
-
     @cached_property
     def _differences(self) -> list[tuple[Difference, list[str]]]:
         """Each of the declaring tests' calls that differs, with the tests that make it."""
         recorded = [
             case
-            for case in self._recorded
+            for case in self._session.patch_tests.cases
             if case.direct and set(case.tests).intersection(self.tests)
             if all(step.whole for step in case.steps)
         ][:MAX_REPLAYED_CASES]
-        cases = [make_seed(case, self._session.catalog).case for case in recorded]
+        seeds = [make_seed(case, self._session.catalog) for case in recorded]
+        seeds = [seed for seed in seeds if seed.case]
+        cases = [seed.case for seed in seeds]
         differences = self._session.comparison.run_apart(cases) if cases else []
         return [
-            (difference, sorted(set(case.tests).intersection(self.tests)))
-            for case, difference in zip(recorded, differences, strict=True)
+            (difference, sorted(set(seed.tests).intersection(self.tests)))
+            for seed, difference in zip(seeds, differences, strict=True)
             if difference and difference.kind.note != "message"
         ]
 

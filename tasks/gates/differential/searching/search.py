@@ -21,7 +21,7 @@ from patchgate.tasks.analysis.inputs.constants import Constants
 from patchgate.tasks.analysis.inputs.moves import Chance
 from patchgate.tasks.analysis.inputs.mutation import Mutator
 from patchgate.tasks.analysis.inputs.recipes import Case
-from patchgate.tasks.analysis.inputs.recorded import Seed
+from patchgate.tasks.analysis.inputs.seeds import Seed
 from patchgate.tasks.analysis.inputs.sequence_moves import Start
 from patchgate.tasks.analysis.inputs.source import measure_case
 from patchgate.tasks.analysis.inputs.steering import Steering
@@ -57,6 +57,8 @@ MUTATION_WEIGHTS = {
     Closeness.ELSEWHERE: 1,
 }
 """How often a random mutation starts from a kept case of each rank."""
+PREFER_THE_PATCHS_TESTS = Chance(0.5)
+"""A patch's own tests hold the inputs closest to its change, though there are few of them."""
 ALLOW_LONGER_CASE = Chance(0.5)
 """Short cases are cheaper, and so they are preferred, but some state needs a long one."""
 
@@ -100,6 +102,8 @@ class Attempt(NamedTuple):
     is_recorded: bool = False
     slot: Slot | None = None
     """The parameter that got an invented value, if any."""
+    is_from_patch: bool = False
+    """It is a call that the patch's own tests make, or descends from one."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,10 @@ class Kept:
     """The case, and which of its calls to change."""
     rank: Closeness
     origin_of_variants: str
+    is_from_patch: bool = False
+
+    def make_attempt(self, case: Case, slot: Slot | None = None) -> Attempt:
+        return Attempt(case, self.origin_of_variants, slot=slot, is_from_patch=self.is_from_patch)
 
 
 class Plan(NamedTuple):
@@ -147,6 +155,7 @@ class Search:
         self._coverage = Coverage(comparison.base.paths, comparison.candidate.paths)
         self._pace = Pace(catalog)
         self._kept: dict[Closeness, list[Kept]] = {rank: [] for rank in Closeness}
+        self._kept_from_patch: list[Kept] = []
         self._plans: list[Plan] = []  # This is a heap.
         self._plan_numbers = count()
         self._sweeps_by_target: Counter[str] = Counter()
@@ -183,8 +192,9 @@ class Search:
         """Return why the search should end before its budget is spent, or None to go on."""
         if not self._tally.reached[self._impact]:
             return None  # No call has run the changed lines yet, so there is no evidence.
-        if self._tally.differs(self._impact):
-            # One witness already blocks the patch. Look only briefly for other kinds.
+        if self._tally.differs(self._impact) and not self._kept_from_patch:
+            # One witness already blocks the patch. Look only briefly for other kinds. Where the
+            # patch has tests of its own, the first difference is probably the intended one.
             patience, reason = budget // 8, StopReason.FOUND_DIFFERENCE
         else:
             # Batches are made ahead of their results. Wait for three, so that at least one was
@@ -198,7 +208,12 @@ class Search:
 
     def _make_opening(self, seeds: list[Seed], entries: list[str]) -> list[Attempt]:
         attempts = [
-            Attempt(self._mutator.fill_holes(seed.case), f"seen in {seed.origin}", is_recorded=True)
+            Attempt(
+                self._mutator.fill_holes(seed.case),
+                f"seen in {seed.origin}",
+                is_recorded=True,
+                is_from_patch=seed.side == "candidate",
+            )
             for seed in seeds
         ]
         recorded = [attempt.case for attempt in attempts]
@@ -233,7 +248,7 @@ class Search:
                 break
             kept = self._choose_kept()
             case, slot = self._mutator.mutate(kept.start)
-            if self._admit(attempt := Attempt(case, kept.origin_of_variants, slot=slot)):
+            if self._admit(attempt := kept.make_attempt(case, slot)):
                 batch.append(attempt)
         return batch
 
@@ -241,6 +256,8 @@ class Search:
         return any(self._kept.values())
 
     def _choose_kept(self) -> Kept:
+        if self._kept_from_patch and PREFER_THE_PATCHS_TESTS.happens(self._random):
+            return self._random.choice(self._kept_from_patch)
         ranks = [rank for rank, kept in self._kept.items() if kept]
         [rank] = self._random.choices(ranks, [MUTATION_WEIGHTS[rank] for rank in ranks])
         one, other = self._random.choice(self._kept[rank]), self._random.choice(self._kept[rank])
@@ -295,7 +312,7 @@ class Search:
             self._mutator.learn(attempt.slot, raised)
         novelty = self._coverage.add(compared)
         # A test's call is kept even if its path is known, because its values are realistic.
-        if novelty.is_new or (attempt.is_recorded and not raised):
+        if novelty.is_new or (attempt.is_recorded and (attempt.is_from_patch or not raised)):
             self._keep(attempt, compared, novelty)
 
     def _keep(self, attempt: Attempt, compared: Compared, novelty: Novelty) -> None:
@@ -313,6 +330,8 @@ class Search:
         kept = self._make_kept(attempt, compared, novelty)
         self._kept[kept.rank].append(kept)  # Random mutations can now start from it.
         is_near = kept.rank is not Closeness.ELSEWHERE
+        if kept.is_from_patch and (is_near or attempt.is_recorded):
+            self._kept_from_patch.append(kept)
         if is_near and novelty.is_new:
             self._calls_since_new_coverage = 0
 
@@ -355,7 +374,7 @@ class Search:
     def _add_plan(
         self, priority: int, kept: Kept, cases: Iterator[Case], limit: int = MAX_CASES_PER_PLAN
     ) -> None:
-        attempts = (Attempt(case, kept.origin_of_variants) for case in islice(cases, limit))
+        attempts = map(kept.make_attempt, islice(cases, limit))
         heapq.heappush(self._plans, Plan(priority, next(self._plan_numbers), attempts))
 
     def _make_kept(self, attempt: Attempt, compared: Compared, novelty: Novelty) -> Kept:
@@ -376,7 +395,8 @@ class Search:
             public=self._catalog.is_public(case),
         )
         origin = f"mutated from a call {attempt.origin}" if attempt.is_recorded else attempt.origin
-        return Kept(Start(case, position, type_name_of(outcome.value or "")), rank, origin)
+        start = Start(case, position, type_name_of(outcome.value or ""))
+        return Kept(start, rank, origin, attempt.is_from_patch)
 
 
 def _count_cost(batch: list[Attempt]) -> int:

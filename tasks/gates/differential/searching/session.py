@@ -2,23 +2,22 @@
 
 import time
 from concurrent.futures import Executor
-from itertools import islice
+from itertools import chain, islice
 from math import sqrt
 from random import Random
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import collect_constants
 from patchgate.tasks.analysis.inputs.hypothesis_values import draw_values
+from patchgate.tasks.analysis.inputs.patch_tests import get_patch_tests
 from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Node
 from patchgate.tasks.analysis.inputs.recorded import (
-    Seed,
     get_recordings,
     list_classes_in_arguments,
     list_targets,
-    make_seed,
-    sample_evenly,
 )
+from patchgate.tasks.analysis.inputs.seeds import Seed, choose_seeds, make_seed
 from patchgate.tasks.analysis.inputs.values import Values
 from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
@@ -65,7 +64,9 @@ class Session:
         self._entries_by_impact = {
             impact: _list_entries(impact, patch_slice.base) for impact in patch_slice.impacts
         }
-        cases = [case for part in self._recorded.values() for case in part.cases]
+        self.patch_tests = get_patch_tests(context, patch_slice)
+        old_cases = [case for part in self._recorded.values() for case in part.cases]
+        cases = [*old_cases, *self.patch_tests.cases]
         changed = {change.old.key for change in patch_slice.changes if change.old}
         called = list_targets(cases) | list_classes_in_arguments(cases, patch_slice.base.packages)
         targets = sorted(_add_owners(called.union(changed, *self._entries_by_impact.values())))
@@ -85,12 +86,16 @@ class Session:
             key: [make_seed(case, self.catalog) for case in part.cases]
             for key, part in self._recorded.items()
         }
-        self.pool = Pool(
-            (seed.case for seeds in self._seeds.values() for seed in seeds), self.catalog
-        )
+        self._patch_seeds = [
+            (case.reached, seed)
+            for case in self.patch_tests.cases
+            if (seed := make_seed(case, self.catalog)).case
+        ]
+        seeds = chain((seed for _, seed in self._patch_seeds), *self._seeds.values())
+        self.pool = Pool((seed.case for seed in seeds), self.catalog)
 
         # An error that the base's tests provoke is part of the interface, and not a crash.
-        steps = (step for case in cases for step in case.steps)
+        steps = (step for case in old_cases for step in case.steps)
         expected = {(step.target, step.raised) for step in steps if step.raised}
         demotion = Demotion(self.catalog, self.pool, expected)
         judge = Judge(demotion, context.settings.differential.float_tolerance)
@@ -135,9 +140,8 @@ class Session:
         ]
         recorded = self.seeds_for(impact)
         cases = max(1, int(budget * compute_affordable_share(recorded)))
-        return search.run(
-            sample_evenly(recorded, 1 + cases // BUDGET_PER_SEED), entries, cases, deadline
-        )
+        chosen = choose_seeds(recorded, 1 + cases // BUDGET_PER_SEED)
+        return search.run(chosen, entries, cases, deadline)
 
     def draw_values(self) -> dict[str, list[Node]]:
         """Have Hypothesis draw values for the entry points' annotations and the nearby patterns."""
@@ -150,8 +154,16 @@ class Session:
         return draw_values(self.context, [*patterns[:MAX_PATTERNS], *types])
 
     def seeds_for(self, impact: Impact) -> list[Seed]:
-        """Return the recorded cases that the search starts from. They are not random seeds."""
-        return [seed for function in impact.functions for seed in self._seeds.get(function.key, ())]
+        """Return the recorded cases that reach the change, beginning with the patch's own.
+
+        They are not random seeds.
+        """
+        old = [seed for function in impact.functions for seed in self._seeds.get(function.key, ())]
+        keys = {symbol.key for symbol in (*impact.functions, impact.change.new) if symbol}
+        new = [seed for reached, seed in self._patch_seeds if keys.intersection(reached)]
+        # An edited test still makes most of the calls that it made before.
+        known = {repr(seed.case) for seed in old} if new else set()
+        return [*(seed for seed in new if repr(seed.case) not in known), *old]
 
     def list_unreplayed_tests(self, impact: Impact) -> list[str]:
         """Return the tests with calls that have no recipe, or all if replay missed the change."""

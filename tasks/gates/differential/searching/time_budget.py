@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case
-from patchgate.tasks.analysis.inputs.recorded import Seed
+from patchgate.tasks.analysis.inputs.seeds import Seed
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.replaying.worker import SECONDS_PER_CASE
 

@@ -1,0 +1,95 @@
+"""Runs the tests that a patch adds or edits. Their calls are the inputs closest to its change."""
+
+from dataclasses import dataclass, field
+
+from patchgate.containers.protocol.replay import RecordDoctests
+from patchgate.core.patch.tree import Changes, Tree
+from patchgate.tasks.analysis.inputs.recorded import make_observer_options
+from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_case
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, run_tests
+from patchgate.tasks.analysis.touched_tests import find_touched_tests
+from patchgate.tasks.context.gate_context import GateContext
+
+TEST_SECONDS = 300
+MAX_FILES_RUN_FOR_DATA = 10
+NOT_RUN = TestRun(runner="command", finished=True)
+
+
+@dataclass(frozen=True)
+class PatchTests:
+    now: TestRun
+    """The added and edited tests on the candidate."""
+    was: TestRun
+    """The same tests on the base's code."""
+    files: Changes
+    """The patch's changes to test files, which the base needs in order to run those tests."""
+    cases: list[RecordedCase] = field(default_factory=list)
+    """The calls that they, and the edited docstring examples, make into the slice."""
+
+    @property
+    def declaring(self) -> list[str]:
+        """The tests that pass on the candidate and do not on the base."""
+        passing = self.now.tests_that(("passed",))
+        failing = ("failed", "error")
+        return sorted(test for test in passing if self.was.outcomes.get(test, "error") in failing)
+
+
+def get_patch_tests(context: GateContext, patch_slice: Slice) -> PatchTests:
+    return context.once("patch-tests", lambda: _run(context, patch_slice))
+
+
+def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
+    base, candidate, settings = context.base, context.candidate, context.settings
+    is_test = candidate.layout.is_test
+    files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
+    selected = _select_tests(context, patch_slice, files) if files else []
+    documented = _list_modules_with_new_examples(context, patch_slice)
+    if not (selected or documented):
+        return PatchTests(NOT_RUN, NOT_RUN, files)
+    changed = (change.new for change in patch_slice.changes)
+    targets = {symbol.key for symbol in changed if symbol and symbol.kind == "function"}
+    targets.update(function.key for impact in patch_slice.impacts for function in impact.functions)
+    options = make_observer_options(candidate, patch_slice.candidate, targets=sorted(targets))
+    now = was = NOT_RUN
+    if selected:
+        observer = Observer("recording.recorder", options)
+        now = run_tests(
+            candidate, settings, select=selected, observer=observer, timeout=TEST_SECONDS
+        )
+        was = run_tests(base, settings, select=selected, overlay=files, timeout=TEST_SECONDS)
+    observations = list(now.observations)
+    if documented:
+        observations.append(candidate.call(RecordDoctests(options=options, modules=documented)))
+    recorded = (case for seen in observations if seen for case in seen["cases"])
+    return PatchTests(now, was, files, [parse_case(case, "candidate") for case in recorded])
+
+
+def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> list[str]:
+    touched = find_touched_tests(context)
+    if all(path.endswith(".py") or file is None for path, file in files.items()):
+        return touched
+    # Tests may be made from a data file. Any test file that reaches the change could read it.
+    suite = get_base_suite(context)
+    reaching = {
+        test.partition("::")[0]
+        for impact in patch_slice.impacts
+        for function in impact.functions
+        for test in suite.tests_covering(function.path, function.line, function.end)
+    }
+    return [*touched, *sorted(reaching)[:MAX_FILES_RUN_FOR_DATA]]
+
+
+def _list_modules_with_new_examples(context: GateContext, patch_slice: Slice) -> list[str]:
+    modules = patch_slice.candidate.modules
+    return sorted(
+        name
+        for path in context.patch.changes
+        if path in modules and (name := modules[path].name)
+        if _list_examples(context.candidate.tree, path) - _list_examples(context.base.tree, path)
+    )
+
+
+def _list_examples(tree: Tree, path: str) -> set[bytes]:
+    lines = map(bytes.strip, tree[path].data.splitlines()) if path in tree else ()
+    return {line for line in lines if line.startswith((b">>> ", b"... "))}

@@ -1,0 +1,132 @@
+"""Turns recorded calls into the cases that a search starts from."""
+
+from dataclasses import dataclass, replace
+
+from patchgate.tasks.analysis.inputs.catalog import Catalog, Signature
+from patchgate.tasks.analysis.inputs.recipes import (
+    Case,
+    Node,
+    Step,
+    StepStyle,
+    join_cases,
+    keyword,
+    parse_recipe,
+)
+from patchgate.tasks.analysis.inputs.recorded import sample_evenly
+from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, RecordedStep, SideName
+from patchgate.tasks.analysis.inputs.source import OPERATORS
+
+STYLES: dict[str, StepStyle] = {"getter": "get", "setter": "set"}
+HOLE = ["hole", None, []]
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A recorded case, from which a search starts."""
+
+    case: Case
+    tests: list[str]
+    """The tests or docstrings that made the call."""
+    work: int
+    """The number of Python calls that it made, which is a cost that no machine changes."""
+    side: SideName = "base"
+    """It is "candidate" if one of the patch's added or edited tests made the call."""
+
+    @property
+    def origin(self) -> str:
+        return self.tests[0]
+
+
+def choose_seeds(seeds: list[Seed], limit: int) -> list[Seed]:
+    """Take at most `limit` seeds. The patch's own come first, and may have half of the places."""
+    new = [seed for seed in seeds if seed.side == "candidate"]
+    old = [seed for seed in seeds if seed.side == "base"]
+    new = sample_evenly(new, max((limit + 1) // 2, limit - len(old)))
+    return [*new, *sample_evenly(old, limit - len(new))]
+
+
+def make_seed(recorded: RecordedCase, catalog: Catalog) -> Seed:
+    """The case is empty if the base has nothing of what a candidate's test called."""
+    steps: list[Step] = []
+    for given in recorded.steps:
+        if recorded.side == "candidate":
+            if given.target and given.target not in catalog.signatures:
+                continue
+            given = _fit_to_base(given, catalog[given.target])
+        callee = catalog.use_public_names(parse_recipe(given.callee))
+        if callee.kind == "attribute" and callee.parts[0].kind == "call":
+            # Make the object in a step of its own, so that its other methods can be called too.
+            maker, *arguments = callee.parts[0].parts
+            owner = given.owner or ""
+            steps.append(Step(f"{given.name}r", owner, maker, tuple(arguments), made=owner))
+            callee = callee.replace_at((0,), Node("variable", steps[-1].name))
+        arguments = tuple(
+            map(catalog.use_public_names, _write_arguments(given, catalog[given.target]))
+        )
+        style = STYLES.get(given.role, "call")
+        steps.append(Step(given.name, given.target, callee, arguments, style, given.made))
+    case = join_cases(_drop_orphans(steps))
+    return Seed(case, recorded.tests, recorded.work, recorded.side)
+
+
+def _drop_orphans(steps: list[Step]) -> Case:
+    """Leave out the steps that need the result of one which is not there."""
+    kept: dict[str, Step] = {}
+    for step in steps:
+        if step.uses() <= kept.keys():
+            kept[step.name] = step
+    return tuple(kept.values())
+
+
+def _fit_to_base(given: RecordedStep, signature: Signature) -> RecordedStep:
+    """Rewrite a call that was made on the candidate, so that the base accepts it.
+
+    The base would refuse a new parameter, which says nothing about how its callers fare.
+    """
+    if not given.target:
+        return given
+    values = dict(given.positional) | dict(given.keywords)
+    positional = []
+    for index, parameter in enumerate(signature.positional):
+        name = parameter.name
+        in_its_place = given.positional[index][0] if index < len(given.positional) else None
+        if name not in values and in_its_place and in_its_place not in signature.by_name:
+            name = in_its_place  # The parameter was renamed.
+        positional.append((parameter.name, values.pop(name, HOLE)))
+    declared = {*dict(given.positional), *given.keyword_only}
+    keywords = [
+        (name, value)
+        for name, value in values.items()
+        if name in signature.by_name or (signature.var_keyword and name not in declared)
+    ]
+    extra = given.extra if signature.var_positional else []
+    return replace(given, positional=positional, extra=extra, keywords=keywords)
+
+
+def _write_arguments(given: RecordedStep, signature: Signature) -> list[Node]:
+    """Write the arguments as a caller would, with options by name and without the defaults.
+
+    The recorder sees the value of every parameter, but not how or whether it was passed.
+    """
+    positional = [(name, parse_recipe(recipe)) for name, recipe in given.positional]
+    named = [(name, parse_recipe(recipe)) for name, recipe in given.keywords]
+    while positional and not given.extra:
+        parameter = signature.by_name.get(positional[-1][0])
+        if not (parameter and parameter.optional and parameter.kind != "positional_only"):
+            break
+        named.insert(0, positional.pop())
+    if signature.member in OPERATORS:
+        # An operator passes only its operands, whatever else the method could take.
+        positional = positional[: len(signature.positional)]
+    extra = [parse_recipe(recipe) for recipe in given.extra]
+    options = [
+        keyword(name, node) for name, node in named if not _is_default(name, node, signature)
+    ]
+    return [*(node for _, node in positional), *extra, *options]
+
+
+def _is_default(name: str, node: Node, signature: Signature) -> bool:
+    parameter = signature.by_name.get(name)
+    if parameter is None or not parameter.optional:
+        return False
+    return node.kind == "hole" or repr(node) == repr(parameter.default)
