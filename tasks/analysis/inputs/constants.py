@@ -1,13 +1,18 @@
 """The numbers and texts in the changed code, and the inputs that they suggest."""
 
-import ast
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, TypeVar
 
 from patchgate.tasks.analysis.inputs.declared_types import DeclaredType
+from patchgate.tasks.analysis.inputs.literals import (
+    IS_SURELY_A_PATTERN,
+    MAX_TEXT_LENGTH,
+    MAY_BE_A_PATTERN,
+    WORD,
+    parse_literal,
+)
 from patchgate.tasks.analysis.inputs.moves import Chance
 from patchgate.tasks.analysis.inputs.recipes import Node
 from patchgate.tasks.analysis.slice import Impact, Slice
@@ -20,17 +25,11 @@ USE_NEAR_CONSTANT = Chance(0.55)
 USUAL_NUMBERS = (1, 2, 3, 10, 100, 1000)
 USUAL_TEXTS = ("a", "0", " ")
 
-MAY_BE_A_PATTERN = re.compile(r"\\[dwsbDWS]|\(\?|\[[^\]]+\][*+{]?|\([^)]*\|[^)]*\)")
-IS_SURELY_A_PATTERN = re.compile(r"\\[dwsDWS]|\(\?[:=!<P]")
-WORD = re.compile(r"(?<!\\)[^\W\d_]{2,}")
-
 MAX_MAGNITUDE = 1e200
 MAX_EXPONENT = 128
 MAX_PATTERNS = 4
 MAX_MATCHES_PER_PATTERN = 12
 MAX_NEAR_MATCHES_PER_PATTERN = 2
-MAX_TEXT_LENGTH = 40
-"""A longer text is probably a message, and not something that an input holds."""
 MAX_WORDS_PER_TEXT = 12
 MAX_TEXTS = 200
 MAX_TEXTS_WITH_LEARNED = 400
@@ -44,8 +43,8 @@ class Constants:
 
     def __init__(self, near: Iterable[Any], far: Iterable[Any]) -> None:
         near, far = list(near), list(far)
-        self.near_numbers, self.far_numbers = _select_numbers(near), _select_numbers(far)
-        self.near_texts, self.far_texts = _select_texts(near), _select_texts(far)
+        self.near_numbers, self.far_numbers = select_numbers(near), select_numbers(far)
+        self.near_texts, self.far_texts = select_texts(near), select_texts(far)
         texts = [value for value in (*near, *far) if isinstance(value, str)]
         patterns = list(dict.fromkeys(filter(MAY_BE_A_PATTERN.search, texts)))[:MAX_PATTERNS]
         self.patterns = [DeclaredType("pattern", name=pattern) for pattern in patterns]
@@ -80,12 +79,12 @@ def _draw(random: Random, near: Sequence[T], far: Sequence[T], usual: Sequence[T
     return random.choice(far or near or usual)
 
 
-def _select_numbers(values: list[Any]) -> list[float]:
+def select_numbers(values: list[Any]) -> list[float]:
     numbers = (value for value in values if type(value) in (int, float))
     return list(dict.fromkeys(number for number in numbers if abs(number) < MAX_MAGNITUDE))
 
 
-def _select_texts(values: list[Any]) -> list[str]:
+def select_texts(values: list[Any]) -> list[str]:
     """Return the short texts, and the words with capitals from all texts, which may be keywords."""
     decoded = (value.decode("latin-1") if isinstance(value, bytes) else value for value in values)
     texts = [text for text in decoded if isinstance(text, str) and text]
@@ -130,7 +129,7 @@ def collect_constants(impact: Impact, patch_slice: Slice) -> Constants:
         for constant in _find_named_constants(symbol, patch_slice)
     ]
     far = [text for symbol in (*around, *named) for text in _list_literals(symbol.statements)]
-    return Constants(map(_parse_literal, near), map(_parse_literal, dict.fromkeys(far)))
+    return Constants(map(parse_literal, near), map(parse_literal, dict.fromkeys(far)))
 
 
 def _find_named_constants(symbol: Symbol, patch_slice: Slice) -> Iterator[Symbol]:
@@ -147,10 +146,3 @@ def _find_named_constants(symbol: Symbol, patch_slice: Slice) -> Iterator[Symbol
 
 def _list_literals(statements: Iterable[Statement]) -> list[str]:
     return [text for statement in statements for text in statement.literals]
-
-
-def _parse_literal(text: str) -> Any:
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return None

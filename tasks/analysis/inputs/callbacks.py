@@ -1,0 +1,31 @@
+"""Changes what a function that is passed as an argument returns."""
+
+import ast
+
+from patchgate.tasks.analysis.inputs.recipes import Node
+
+RETURNING_NOTHING = tuple(
+    Node("code", f"lambda *a, **k: {result}") for result in ("None", "False", "0", "''", "[]")
+)
+PASSING_THROUGH = Node("code", "lambda *a, **k: a[-1]")
+"""A hook that changes nothing. Most get the value to work on as their last argument."""
+
+
+def make_lazy(function: Node) -> Node:
+    """Return a function that gives the same items, but as an iterator that can be read once."""
+    if function.kind == "name" and function.value.startswith("builtins:"):
+        return Node("code", f"lambda *a, **k: iter({function.value.partition(':')[2]}(*a, **k))")
+    if function.kind == "code" and (tree := _parse_lambda(function.value)):
+        tree.body = ast.Call(ast.Name("iter"), [tree.body], [])
+        return Node("code", ast.unparse(tree))
+    wrapper = Node("code", "(lambda hook: lambda *a, **k: iter(hook(*a, **k)))")
+    return Node("call", None, (wrapper, function))
+
+
+def _parse_lambda(source: str) -> ast.Lambda | None:
+    """The source comes from the project's tests, whose syntax may be newer than the host's."""
+    try:
+        tree = ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return tree if isinstance(tree, ast.Lambda) else None

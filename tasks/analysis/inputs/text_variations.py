@@ -1,0 +1,76 @@
+"""Puts a piece into a text in the places where it may matter, and keeps the text's structure."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from patchgate.tasks.analysis.inputs.series import Series
+
+FIELD = re.compile(r"\d+(?:\.\d+)?(?!\w)|\w+")
+LAST_LABEL = re.compile(r"(\w*)(\W*)\Z")
+MAX_FIELDS = 8
+MAX_LENGTH_SEARCHED = 3000
+MAX_LABEL_LENGTH = 30
+MAX_LENGTH_OF_A_WORD = 40
+"""A longer text is a document, which a single word can hardly stand in for."""
+OPENS_A_VALUE = re.compile(r"[=:#?@(\[{]")
+
+
+class Field(NamedTuple):
+    """A word or a number inside a text, such as an attribute's value or a part of a URL."""
+
+    text: str
+    start: int
+    end: int
+    weight: float
+
+    @property
+    def value(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def is_number(self) -> bool:
+        return self.value.isascii() and self.value.replace(".", "").isdigit()
+
+    def replace(self, new: str) -> str:
+        return self.text[: self.start] + new + self.text[self.end :]
+
+
+def list_fields(text: str, labels: Sequence[str]) -> list[Field]:
+    """List the likeliest fields. One that follows one of the code's `labels` comes first."""
+    by_context: dict[tuple[str, str, bool], Field] = {}
+    for found in FIELD.finditer(text[:MAX_LENGTH_SEARCHED]):
+        before = LAST_LABEL.search(text[max(0, found.start() - MAX_LABEL_LENGTH) : found.start()])
+        label, gap = before.groups() if before else ("", "")
+        field = Field(text, *found.span(), weight=1)
+        is_value, is_labelled = bool(OPENS_A_VALUE.search(gap)), label in labels
+        weight = (4 if is_labelled else 1) * (2 if is_value else 1) * (2 if field.is_number else 1)
+        # Fields that stand after the same punctuation are probably read by the same code.
+        context = (label if is_labelled or "=" in gap else "", gap[-2:], field.is_number)
+        if found[0] != text:
+            by_context.setdefault(context, field._replace(weight=weight))
+    fields = sorted(by_context.values(), key=lambda field: -field.weight)[:MAX_FIELDS]
+    total = max(3, sum(field.weight for field in fields))
+    return [field._replace(weight=field.weight / total) for field in fields]
+
+
+def substitute(text: str, fields: list[Field], values: Sequence[str]) -> Iterator[Series[str]]:
+    """Put each value in place of the whole text, and in place of each field."""
+    yield Series(1 if len(text) <= MAX_LENGTH_OF_A_WORD else 0.3, values)
+    for field in fields:
+        yield Series(field.weight, map(field.replace, values))
+
+
+def insert(text: str, fields: list[Field], pieces: Sequence[str]) -> Iterator[Series[str]]:
+    """Put each piece at the start and the end of the text, and inside it or inside each field."""
+    yield Series(0.5, _insert_at(text, 0, pieces))
+    yield Series(0.5, _insert_at(text, len(text), pieces))
+    for field in fields:
+        yield Series(field.weight, _insert_at(text, (field.start + field.end + 1) // 2, pieces))
+    if not fields:
+        yield Series(0.3, _insert_at(text, len(text) // 2, pieces))
+    yield Series(0.15, (f"{piece}{text}{piece}{piece}" for piece in pieces))
+
+
+def _insert_at(text: str, at: int, pieces: Iterable[str]) -> Iterator[str]:
+    return (text[:at] + piece + text[at:] for piece in pieces)
