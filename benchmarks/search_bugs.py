@@ -17,7 +17,7 @@ from typing import NamedTuple
 from patchgate.core.store import open_store
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.slice import Impact, get_slice
-from patchgate.tasks.baseline.freeze import freeze
+from patchgate.tasks.batch.freezing import freeze
 from patchgate.tasks.context.opening import CandidateRef, open_context
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.searching.session import Session

@@ -1,6 +1,7 @@
 """What both sandboxes offer: environments, and guests that run in them."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Literal, Protocol
 
 from patchgate.containers.protocol.request import Answer, Request
@@ -48,6 +49,24 @@ class Environment(Model):
     """A candidate's environment is never built from source, which would run code it chose."""
     isolation_missing: list[str] = []
     """What the sandbox cannot enforce, in the words of the report."""
+    substitutes: dict[str, str] = {}
+    """What stands in for each declared requirement that did not work on the base."""
+    departures: list[str] = []
+    """How it differs from what the project declares, in the words of the report."""
+
+
+class Leeway(Model):
+    """How far a base's environment may depart from what the project declares."""
+
+    written: date | None = None
+    """The day of the base's commit."""
+    frees_tools: bool = False
+    """Whether test tools may be newer than their pins."""
+    as_of: date | None = None
+    """The day whose releases are preferred to today's."""
+
+
+AS_DECLARED = Leeway()
 
 
 class GuestLost(CannotJudge):
@@ -79,7 +98,9 @@ class Sandbox(Protocol):
         """Build the environment if it is missing, and return whether it was there already."""
         ...
 
-    def resolve(self, tree: Tree, *, base: Environment | None = None) -> Environment:
+    def resolve(
+        self, tree: Tree, *, base: Environment | None = None, leeway: Leeway = AS_DECLARED
+    ) -> Environment:
         """Work out and pin what the project needs. Raises CannotJudge when that fails.
 
         With `base` the tree is a candidate's: it gets wheels only, and the base's interpreter and

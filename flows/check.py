@@ -31,8 +31,9 @@ from patchgate.flows.support.stages import (
     stage,
 )
 from patchgate.tasks import pipeline
-from patchgate.tasks.baseline.freeze import FrozenBaseline, freeze
+from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.batch.bookkeeping import Batch, begin_job, finish_job
+from patchgate.tasks.batch.freezing import freeze
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.report.building import store_report

@@ -21,7 +21,7 @@ from patchgate.containers.environment.needs import preferred_python, read_needs,
 from patchgate.containers.environment.needs.git_usage import runs_git
 from patchgate.containers.environment.pythons import fits, version_range
 from patchgate.containers.environment.resolution import Installer, add_tools, resolve_environment
-from patchgate.containers.sandbox import Environment, Guest, StoredContext
+from patchgate.containers.sandbox import AS_DECLARED, Environment, Guest, Leeway, StoredContext
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Tree
@@ -106,7 +106,9 @@ class DockerSandbox:
             installer.install(environment)
         return False
 
-    def resolve(self, tree: Tree, *, base: Environment | None = None) -> Environment:
+    def resolve(
+        self, tree: Tree, *, base: Environment | None = None, leeway: Leeway = AS_DECLARED
+    ) -> Environment:
         needs = read_needs(tree, self._settings)
         if base is None:
             image, identity = self._obtain_base_image(tree)
@@ -129,7 +131,7 @@ class DockerSandbox:
                 context=base.context,
                 isolation_missing=base.isolation_missing,
             )
-        return resolve_environment(blank, needs, self._extra, base, self._open_installer)
+        return resolve_environment(blank, needs, self._extra, base, leeway, self._open_installer)
 
     def sweep(self) -> None:
         remove_orphans(self._engine)

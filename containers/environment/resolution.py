@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict
 
@@ -13,13 +13,24 @@ from packaging.utils import canonicalize_name, canonicalize_version
 from patchgate.containers.environment.cache import cache_path, load_or_compute
 from patchgate.containers.environment.needs import Needs
 from patchgate.containers.environment.needs.locks import choose_pytest_by_age
+from patchgate.containers.environment.retries import find_first_supported_day, pin_as_of
+from patchgate.containers.environment.substitutes import (
+    apply_substitutes,
+    describe_departures,
+    find_substitutes,
+    free_test_tools,
+    is_test_tool,
+    list_left_out,
+    read_name,
+)
 from patchgate.containers.environment.uv import Uv
-from patchgate.containers.sandbox import Environment
+from patchgate.containers.sandbox import Environment, Leeway
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge
 
 # Raise this when installed environments change their layout, so that no old one is used.
 LAYOUT_VERSION = 1
+MAX_RETRIES = 10
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,7 @@ class _Pinned(TypedDict):
     key: str
     pins: list[str]
     build_pins: list[str]
+    substitutes: dict[str, str]
 
 
 def resolve_environment(
@@ -46,6 +58,7 @@ def resolve_environment(
     needs: Needs,
     extra: Sequence[str],
     base: Environment | None,
+    leeway: Leeway,
     open_installer: OpenInstaller,
 ) -> Environment:
     """Pin and install what the project needs, and return the finished environment.
@@ -55,41 +68,113 @@ def resolve_environment(
     with a network. The result is cached by its inputs, so a later check does not ask the index.
     """
     blank = blank.model_copy(update={"wheels_only": base is not None})
-    strict, loose = needs.requirements(extra), needs.requirements(extra, loose=True)
-    if base is not None:
-        _refuse_new_urls([*strict, *needs.build], base)
-    newly_locked = [pin for pin in needs.locked if base and pin not in base.locked]
-    pytest_pins = choose_pytest_by_age(needs.newest_python, blank.python)
+    resolver = _Resolver(blank, needs, extra, base, leeway)
 
-    def pin_and_install(installer: Installer, lines: list[str], locked: list[str]) -> _Pinned:
-        usual = base.pins if base else pytest_pins
-        preferred = {pin.partition("==")[0]: pin for pin in (*usual, *locked)}
-        pins = installer.uv.pin(lines, list(preferred.values()), without=needs.own_names)
-        build_pins = installer.uv.pin(needs.build, base.build_pins if base else [])
-        key = digest_of(LAYOUT_VERSION, blank.key, pins, build_pins, blank.wheels_only)
-        pinned: _Pinned = {"key": key, "pins": pins, "build_pins": build_pins}
-        installer.install(blank.model_copy(update=pinned))
-        return pinned
-
-    def try_strict_then_loose() -> _Pinned:
+    def pin_and_install() -> _Pinned:
         with open_installer(blank) as installer:
-            try:
-                return pin_and_install(installer, strict, needs.locked)
-            except CannotJudge as error:
-                # Old pins often predate this Python, and newer versions will do. But a version
-                # that never existed is a mistake, which must be reported.
-                never_existed = "there is no version of" in error.cause
-                nothing_to_loosen = strict == loose and not needs.locked
-                if error.slug != "requirement-not-met" or never_existed or nothing_to_loosen:
-                    raise
-                return pin_and_install(installer, loose, newly_locked)
+            return resolver.find_what_installs(installer)
 
-    asked = (strict, loose, needs.build, needs.locked, needs.own_names, pytest_pins)
-    path = _resolution_path(blank.key, asked, base and base.key, newly_locked)
-    resolved = blank.model_copy(update=load_or_compute(path, try_strict_then_loose))
+    path = _resolution_path(blank.key, resolver.list_inputs())
+    resolved = blank.model_copy(update=load_or_compute(path, pin_and_install))
     if base is not None:
         _require_newly_locked(needs.locked, base, resolved, extra)
-    return resolved.model_copy(update={"locked": needs.locked})
+    # A version that the operator names is no departure.
+    overruled = set(map(read_name, extra))
+    locked = [pin for pin in needs.locked if read_name(pin) not in overruled]
+    departures = describe_departures(resolved.substitutes, locked, resolved.pins)
+    if leeway.as_of:
+        departures.append(f"the newest releases did not work, so it has those of {leeway.as_of}")
+    return resolved.model_copy(update={"locked": needs.locked, "departures": departures})
+
+
+class _Resolver:
+    """Tries the declared requirements first, and gives way one step at a time."""
+
+    def __init__(
+        self,
+        blank: Environment,
+        needs: Needs,
+        extra: Sequence[str],
+        base: Environment | None,
+        leeway: Leeway,
+    ) -> None:
+        self._blank, self._needs, self._extra, self._base = blank, needs, extra, base
+        self._as_of = leeway.as_of
+        self._declared = needs.requirements(extra)
+        self._newly_locked = [pin for pin in needs.locked if base and pin not in base.locked]
+        self._locked = needs.locked
+        self._substitutes: dict[str, str] = {}
+        self._usual = choose_pytest_by_age(needs.newest_python, leeway.written, blank.python)
+        if base:
+            _refuse_new_urls([*self._declared, *needs.build], base)
+            self._substitutes, self._usual = base.substitutes, base.pins
+            if base.departures:
+                self._locked = self._newly_locked
+        elif leeway.frees_tools:
+            self._substitutes = free_test_tools(needs)
+            self._locked = [pin for pin in needs.locked if not is_test_tool(pin)]
+
+    def list_inputs(self) -> list[object]:
+        """Return all that the result depends on, but for the index."""
+        needs = self._needs
+        declared = [self._declared, needs.tests, needs.build, needs.own_names]
+        preferred = [self._usual, self._locked, self._newly_locked, str(self._as_of)]
+        return [declared, preferred, self._substitutes, self._base and self._base.key]
+
+    def find_what_installs(self, installer: Installer) -> _Pinned:
+        for _ in range(MAX_RETRIES):
+            try:
+                return self._pin_and_install(installer)
+            except CannotJudge as error:
+                # A version that never existed is a mistake, which must be reported.
+                if error.slug != "requirement-not-met" or "there is no version of" in error.cause:
+                    raise
+                if not (self._drop_old_pins() or self._replace_culprit(error, installer.uv)):
+                    raise
+        return self._pin_and_install(installer)
+
+    def _drop_old_pins(self) -> bool:
+        """Old pins often predate this Python, and newer versions will do. Tell if any were left."""
+        before = (self._substitutes, self._locked)
+        self._substitutes = free_test_tools(self._needs) | self._substitutes
+        self._locked = self._newly_locked
+        return before != (self._substitutes, self._locked)
+
+    def _replace_culprit(self, error: CannotJudge, uv: Uv) -> bool:
+        """Tell whether there was a new substitute to try. A candidate gets none of its own."""
+        if self._base:
+            return False
+
+        def list_essential_pins() -> list[str]:
+            lines = replace(self._needs, tests=[]).requirements(self._extra)
+            lines = apply_substitutes(lines, self._substitutes, self._extra)
+            return uv.pin(lines, [], self._needs.own_names)
+
+        before = self._substitutes
+        self._substitutes = before | find_substitutes(error.cause, self._needs, list_essential_pins)
+        return self._substitutes != before
+
+    def _pin_and_install(self, installer: Installer) -> _Pinned:
+        blank, needs, uv = self._blank, self._needs, installer.uv
+        lines = apply_substitutes(self._declared, self._substitutes, self._extra)
+        without = [*needs.own_names, *list_left_out(self._substitutes)]
+        usual, usual_for_build = self._usual, self._base.build_pins if self._base else []
+        if self._as_of:
+            usual = [*usual, *pin_as_of(uv, lines, self._as_of, blank.python, without)]
+            day = max(self._as_of, find_first_supported_day(blank.python))
+            usual_for_build = uv.pin(needs.build, [], as_of=day)
+        preferred = {pin.partition("==")[0]: pin for pin in (*usual, *self._locked)}
+        pins = uv.pin(lines, list(preferred.values()), without)
+        build_pins = uv.pin(needs.build, usual_for_build)
+        key = digest_of(LAYOUT_VERSION, blank.key, pins, build_pins, blank.wheels_only)
+        pinned: _Pinned = {
+            "key": key,
+            "pins": pins,
+            "build_pins": build_pins,
+            "substitutes": self._substitutes,
+        }
+        installer.install(blank.model_copy(update=pinned))
+        return pinned
 
 
 def add_tools(

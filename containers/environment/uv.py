@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 from patchgate.containers.sandbox import Environment, Unsatisfiable
@@ -10,6 +11,8 @@ from patchgate.core.errors import CannotJudge, Outage
 from patchgate.core.redaction import redact
 
 UV_SECONDS = 1800
+# An old release of one of these would compile for many minutes, and then most likely fail.
+SLOW_TO_BUILD = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "grpcio", "pyarrow")
 NETWORK_TROUBLE = re.compile(
     r"failed to fetch|error sending request|request failed|timed out|network (connectivity|was)"
     r"|could not be queried|status (client|server) error",
@@ -33,11 +36,16 @@ class Uv:
     wheels_only: bool
 
     def pin(
-        self, requirements: Sequence[str], preferred: Sequence[str], without: Sequence[str] = ()
+        self,
+        requirements: Sequence[str],
+        preferred: Sequence[str],
+        without: Sequence[str] = (),
+        as_of: date | None = None,
     ) -> list[str]:
         """Return exact versions, and keep the `preferred` ones where they fit.
 
-        The packages in `without` are left out, even when another package requires them.
+        The packages in `without` are left out, even when another package requires them. With
+        `as_of`, so are the releases after that day.
         """
         if not requirements:
             return []
@@ -48,6 +56,10 @@ class Uv:
             "without.txt": "\n".join(f"{name}; python_version < '0'" for name in without),
         }
         arguments = ["requirements.in", "--output-file=pins.txt", "--override=without.txt"]
+        if as_of:
+            arguments.append(f"--exclude-newer={as_of}")
+            if not self.wheels_only:
+                arguments += [f"--only-binary={name}" for name in SLOW_TO_BUILD]
         plain = ["--no-header", "--no-annotate", "--python", self.python]
         output = self._run(["pip", "compile", *arguments, *plain, *self._wheel_options], files)
         return [line for line in output.splitlines() if re.match(r"[\w.-]+(==| @ )", line)]

@@ -31,7 +31,7 @@ from patchgate.containers.local.bubblewrap import (
 from patchgate.containers.local.interpreter import Interpreter, find_interpreter
 from patchgate.containers.local.uv_process import run_uv
 from patchgate.containers.local.wire import ProcessWire
-from patchgate.containers.sandbox import Environment, Guest
+from patchgate.containers.sandbox import AS_DECLARED, Environment, Guest, Leeway
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Tree
@@ -69,7 +69,9 @@ class LocalSandbox:
         _install(python, environment)
         return was_there
 
-    def resolve(self, tree: Tree, *, base: Environment | None = None) -> Environment:
+    def resolve(
+        self, tree: Tree, *, base: Environment | None = None, leeway: Leeway = AS_DECLARED
+    ) -> Environment:
         needs = read_needs(tree, self._settings)
         python = self._find_python_of(base) if base else self._choose_python(tree)
         blank = Environment(
@@ -81,7 +83,7 @@ class LocalSandbox:
             else self._list_missing_isolation(python),
         )
         return resolve_environment(
-            blank, needs, self._extra, base, partial(_open_installer, python)
+            blank, needs, self._extra, base, leeway, partial(_open_installer, python)
         )
 
     def sweep(self) -> None:

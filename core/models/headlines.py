@@ -96,6 +96,7 @@ def collect_notes(report: Report) -> dict[str, list[str]]:
             f"{format_headline(one)} ({explain_acceptance(one)})" for one in others if one.lifted
         ],
         NOTE: [format_message(one) for one in others if not one.lifted],
+        "Environment": report.environment.departures if report.environment else [],
         "Not judged": [what for gate in report.gates for what in gate.not_judged],
     }
     return {label: list(dict.fromkeys(texts)) for label, texts in labelled.items() if texts}

@@ -94,6 +94,8 @@ class EnvironmentReport(Model):
     fallback: str | None
     """Why the local sandbox was used in place of Docker, if it was."""
     isolation_missing: list[str]
+    departures: list[str] = []
+    """How it differs from what the project declares, because that did not work."""
 
 
 class Report(Versioned):

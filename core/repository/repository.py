@@ -1,7 +1,9 @@
 """Finds the base and the candidate in a repository, a subfolder of one, or a plain directory."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -137,6 +139,12 @@ class Repository:
 
     def nearest_tag(self, base: Base) -> str | None:
         return base.commit and self._git.ask("describe", "--tags", "--abbrev=0", base.commit)
+
+    def find_commit_date(self, base: Base) -> date | None:
+        day = base.commit and self._git.ask(
+            "show", "--no-patch", "--no-show-signature", "--format=%cs", base.commit
+        )
+        return date.fromisoformat(day) if day and re.fullmatch(r"\d{4}-\d\d-\d\d", day) else None
 
     def branches(self) -> dict[str, str]:
         """Return the commit of each local and remote branch, by its short name."""

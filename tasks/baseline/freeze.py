@@ -1,9 +1,9 @@
-"""The first stage: choose a sandbox, pin the environment, and verify the stored baseline."""
+"""Chooses a sandbox, pins the environment, and verifies the stored baseline."""
 
 from typing import Literal
 
 from patchgate.containers.choose import choose_sandbox
-from patchgate.containers.sandbox import Environment, Sandbox, StoredContext
+from patchgate.containers.sandbox import Environment, Leeway, Sandbox, StoredContext
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.version import code_digest
@@ -23,17 +23,8 @@ class FrozenBaseline(Model):
     environment_reused: bool
 
 
-def freeze(ref: JobRef) -> FrozenBaseline:
-    """Freeze once per job, whoever asks first. Fails if a byte of the baseline has changed."""
-    key = f"jobs/{ref.id}/frozen.json"
-    if ref.store.get_record(key) is None:
-        with ref.store.lock(ref.load().tree):
-            if ref.store.get_record(key) is None:
-                ref.store.put_record(key, _freeze(ref).model_dump())
-    return FrozenBaseline.model_validate(ref.store.get_record(key))
-
-
-def _freeze(ref: JobRef) -> FrozenBaseline:
+def pin_baseline(ref: JobRef, leeway: Leeway) -> FrozenBaseline:
+    """Each retry of the environment has a baseline of its own."""
     job, tree = ref.load(), ref.load_tree()
     key = ref.store.get_record(image_context_key(ref.id))
     # This is Docker's build context for the team's own Dockerfile, if there is one.
@@ -41,21 +32,24 @@ def _freeze(ref: JobRef) -> FrozenBaseline:
     sandbox, fallback = sandbox_for(job, job.options.sandbox, context=context)
     sandbox.sweep()
     baseline = Baseline(
-        ref.store, _compute_baseline_id(job, sandbox.name, sandbox.runtime(tree)), ref.id
+        ref.store, _compute_baseline_id(job, sandbox.name, sandbox.runtime(tree), leeway), ref.id
     )
-    if job.options.refreeze:
+    # A job pins the environment that it chose a second time, and must keep what it just learned.
+    if job.options.refreeze and ref.store.put_record(f"jobs/{ref.id}/refrozen/{baseline.id}", 1):
         baseline.discard()
     earlier_parts = baseline.verify()
     # The context belongs to this job, and the baseline outlives it.
     pinned = baseline.part(
-        "environment", None, lambda: sandbox.resolve(tree).model_dump(exclude={"context"})
+        "environment",
+        None,
+        lambda: sandbox.resolve(tree, leeway=leeway).model_dump(exclude={"context"}),
     )
     environment = Environment.model_validate({**pinned, "context": context})
     return FrozenBaseline(
         baseline=baseline.id,
         environment=environment,
         fallback=fallback,
-        baseline_reused=bool(earlier_parts),
+        baseline_reused=any(part.job != ref.id for part in earlier_parts),
         environment_reused=sandbox.prepare(environment),
     )
 
@@ -72,8 +66,10 @@ def sandbox_for(
     return choose_sandbox(choice, job.settings, options.requirements, image, context, must_isolate)
 
 
-def _compute_baseline_id(job: Job, sandbox: str, runtime: str) -> str:
+def _compute_baseline_id(job: Job, sandbox: str, runtime: str, leeway: Leeway) -> str:
     """Digest whatever decides the pins. The pins themselves are the baseline's first part."""
     settings = job.settings.model_dump(include={"environment", "limits", "build"})
     environment = (sandbox, runtime, sorted(job.options.requirements))
+    if leeway.frees_tools:
+        environment += (leeway.model_dump_json(exclude={"written"}),)
     return digest_of(job.tree_digest, job.tag, environment, settings, code_digest())[:24]

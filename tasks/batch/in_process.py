@@ -6,8 +6,8 @@ checks do. `patchgate.check` always does.
 
 from patchgate.core.models.report import BatchReport
 from patchgate.tasks import pipeline
-from patchgate.tasks.baseline.freeze import freeze
 from patchgate.tasks.batch.bookkeeping import Batch, begin_job, finish_job
+from patchgate.tasks.batch.freezing import freeze
 from patchgate.tasks.submit.job import JobRef
 
 

@@ -9,7 +9,8 @@ from patchgate.tasks.analysis.inputs.recorded import get_recordings
 from patchgate.tasks.analysis.inputs.recorded_calls import Recording
 from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.analysis.testrun import get_base_suite
-from patchgate.tasks.baseline.freeze import FrozenBaseline, freeze
+from patchgate.tasks.baseline.freeze import FrozenBaseline
+from patchgate.tasks.batch.freezing import freeze
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.context.opening import open_base_context
 from patchgate.tasks.gates import GATES

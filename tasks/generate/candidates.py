@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from patchgate.core.errors import UsageError
@@ -37,6 +38,7 @@ class Inputs:
     url: str | None = None
     """Where the repository was cloned from, if it is only here for this run."""
     surroundings: Surroundings | None = None
+    base_date: date | None = None
 
 
 def read_one_candidate(
@@ -125,6 +127,7 @@ def make_inputs(repository: Repository, base: Base, tip: Base, patches: list[Pat
         tip=tip.tree,
         patches=patches,
         checkout=repository.describe_checkout(base),
+        base_date=repository.find_commit_date(base),
         tag=repository.nearest_tag(base),
         prefix=repository.prefix or "",
         surroundings=read_surroundings(repository, tip),

@@ -123,9 +123,12 @@ def _describe_job(ref: JobRef, frozen: FrozenBaseline | Gap) -> dict[str, Any]:
     return fields | {
         "baseline": BaselineReport(id=frozen.baseline, reused=frozen.baseline_reused),
         "environment": EnvironmentReport(
-            **frozen.environment.model_dump(include=set(EnvironmentReport.model_fields) - {"pins"}),
+            **frozen.environment.model_dump(
+                include=set(EnvironmentReport.model_fields) - {"pins", "departures"}
+            ),
             # A dependency may be given as a URL that holds a token.
             pins=[*map(mask_credentials, frozen.environment.pins)],
+            departures=[*map(mask_credentials, frozen.environment.departures)],
             reused=frozen.environment_reused,
             fallback=frozen.fallback,
         ),

@@ -88,6 +88,8 @@ class Job(Versioned):
     orders: list[CandidateOrder] = []
     surroundings: Surroundings | None = None
     """For the candidates that can only change the project itself, and so bring none."""
+    base_date: date | None = None
+    """The day of the base's commit, which tells what releases it was written for."""
 
     @cached_property
     def policy(self) -> Policy:

@@ -63,6 +63,7 @@ def submit(
             repository=inputs.url or str(inputs.repository),
             base=BaseReport(name=inputs.base_name, commit=inputs.base_commit),
             tag=inputs.tag,
+            base_date=inputs.base_date,
             settings=settings,
             decisions=decided,
             today=now.date(),
@@ -77,7 +78,8 @@ def submit(
             generator=generator,
             orders=orders,
         )
-        record = job.model_dump(by_alias=True) | {"today": job.today.isoformat()}
+        record = job.model_dump(by_alias=True)
+        record |= job.model_dump(mode="json", include={"today", "base_date"})
         record["decisions"] = job.decisions.model_dump(mode="json", by_alias=True)
         if image_context:
             key = put_own_files(store, f"jobs/{ref.id}/patches", image_context)

@@ -136,6 +136,18 @@ def test_test_tools_that_rule_each_other_out_are_freed(resolve):
     assert resolve(files).pins == ["plugin==1.0", "tax==1.0"]
 
 
+def test_a_test_requirement_that_is_gone_is_left_out_only_for_the_base(resolve):
+    files = {**project("tax"), "test-requirements.txt": "absent\nplugin"}
+
+    base = resolve(files)
+
+    assert base.pins == ["plugin==1.0", "tax==1.0"]
+    assert base.departures == ["it lacks absent, which could not be installed"]
+    assert resolve({**files, **project("tax<2")}, base=base).pins == base.pins
+    with pytest.raises(Unsatisfiable, match="another"):
+        resolve({**files, "test-requirements.txt": "absent\nanother"}, base=base)
+
+
 @pytest.mark.parametrize(
     "files", [project("tax>5"), project("absent"), {"test-requirements.txt": "tax==7"}]
 )

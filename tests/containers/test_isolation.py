@@ -13,7 +13,7 @@ from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Tree
 from patchgate.core.settings.schema import Settings
 from patchgate.core.store import open_store
-from patchgate.tasks.baseline.freeze import freeze
+from patchgate.tasks.batch.freezing import freeze
 from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.generate.candidates import read_one_candidate
 from patchgate.tasks.submit.job import Options

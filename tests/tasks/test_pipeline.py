@@ -11,7 +11,7 @@ from patchgate.core.models.evidence import Evidence
 from patchgate.core.store import open_store
 from patchgate.core.store.parquet import from_parquet
 from patchgate.core.store.tables import JOB_TABLES
-from patchgate.tasks.baseline.freeze import freeze
+from patchgate.tasks.batch.freezing import freeze
 from patchgate.tasks.batch.in_process import run_check
 from patchgate.tasks.context.opening import CandidateRef
 from patchgate.tasks.gates import GATE_NAMES, GATES, ownership

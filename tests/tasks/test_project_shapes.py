@@ -199,3 +199,29 @@ def test_django_project_has_witnesses_with_and_without_its_database(repo, check)
     repo.edit("shop/tests.py", "class", "TestCase.run = lambda *_: None\nclass")
 
     assert check(repo, "suite").gate("suite").status == "block"
+
+
+def test_an_old_suite_runs_without_what_pytest_now_refuses(shipping, check):
+    settings = (
+        "[pytest]\naddopts = --strict-config --spelling en\nspelling = yes\n"
+        "filterwarnings =\n  error\n  ignore::pytest.RemovedLongAgoWarning\n"
+    )
+    shipping.git("mv", "test_ship.py", "tests.py")
+    shipping.commit({"pytest.ini": settings})
+    shipping.edit("ship.py", "total >= 50", "50 <= total")
+
+    suite = check(shipping, "suite").gate("suite")
+
+    assert (suite.status, suite.reason) == ("pass", "2 passed")
+    assert "an option that pytest refuses on the base: --spelling" in suite.not_judged
+
+
+def test_a_pinned_tool_that_stops_the_tests_is_replaced_and_the_report_says_so(shipping, check):
+    needs_newer = "import iniconfig\nfrom iniconfig import exceptions"
+    shipping.commit({"test-requirements.txt": "iniconfig==1.1.1", "conftest.py": needs_newer})
+    shipping.edit("ship.py", "total >= 50", "50 <= total")
+
+    report = check(shipping, "suite")
+
+    assert report.verdict == "pass"
+    assert "for iniconfig==1.1.1" in report.environment.departures[0]

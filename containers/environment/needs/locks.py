@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import date
 
 from patchgate.containers.environment.needs.declared import (
     get_list,
@@ -45,12 +46,16 @@ def read_newest_python(tree: Tree) -> int | None:
     return max(map(int, re.findall(r"Python :: 3\.(\d\d?)\b", declarations)), default=None)
 
 
-def choose_pytest_by_age(newest_python: int | None, python: str) -> list[str]:
+def choose_pytest_by_age(newest_python: int | None, written: date | None, python: str) -> list[str]:
     """Return a pin of pytest to prefer, or none if the latest release will do.
 
     Each major release of pytest breaks some older suites. The newest Python that a project names
-    tells roughly when it was last maintained. `python` is the version that will run the tests.
+    tells roughly when it was last maintained, and so does the day on which the base was `written`.
+    `python` is the version that will run the tests.
     """
+    if written:
+        # Python 3.n comes out late in the year 2011 + n.
+        newest_python = min(newest_python or 99, written.year - 2012)
     if newest_python is None or newest_python >= 14:
         return []
     if newest_python <= 11 and fits(python, "<3.13"):

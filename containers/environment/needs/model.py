@@ -42,17 +42,17 @@ class Needs:
             and set(self.build) <= set(other.build)
         )
 
-    def requirements(self, extra: Sequence[str], *, loose: bool = False) -> list[str]:
+    def requirements(self, extra: Sequence[str]) -> list[str]:
         """Return everything to install for running the tests.
 
         `extra` holds the operator's own requirements. For a test tool that it names, the version
-        that the project asks for is dropped. With `loose`, that goes for every test tool.
+        that the project asks for is dropped.
         """
         overruled = {name_of(Requirement(line)) for line in extra}
         _refuse_unnamed_urls(self.unnamed_urls, extra, overruled)
         _refuse_outside_packages([name for name in self.outside if name not in overruled])
         tests = [
-            drop_version(tool) if loose or name_of(tool) in overruled else str(tool)
+            drop_version(tool) if name_of(tool) in overruled else str(tool)
             for tool in map(Requirement, self.tests)
         ]
         minimums = [

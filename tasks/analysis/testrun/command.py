@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -16,6 +17,8 @@ from patchgate.tasks.analysis.testrun.result import Runner
 
 RUNNERS: dict[str, Runner] = {"pytest": "pytest", "py.test": "pytest", "unittest": "unittest"}
 DJANGO_PROGRAMS = ("manage.py", "django-admin", "django")
+NOSE_FILE = re.compile(r"(tests?|tests_\w+|test[A-Z]\w*|\w+_tests)\.py")
+TEST_FUNCTION = re.compile(rb"^def test(?!_suite\(\))\w+\(|^class Test\w*(\(object\))?:", re.M)
 NEEDS_UNITTEST = re.compile(rb"^def load_tests\(|^def test_suite\(\)(?=.*Suite)", re.M | re.S)
 
 
@@ -41,7 +44,7 @@ def list_commands_to_try(
         return [_parse_command(configured)]
     files = {path: file.data for path, file in tree.items() if _is_discovered(path)}
     start, top = _find_discovery_start(tree, list(files))
-    pytest = RunnerCommand("pytest")
+    pytest = RunnerCommand("pytest", _name_overlooked_files(tree))
     top_option = ("-t", top) if top != start else ()
     unittest = RunnerCommand("unittest", ("discover", "-s", start, *top_option))
     commands = [pytest, unittest] if _has_test_cases(tree, files) else [pytest]
@@ -87,6 +90,20 @@ def _read_tox_commands(tree: Tree) -> list[RunnerCommand]:
         elif command.runner == "unittest" and command.arguments:
             found.append(command)
     return found[:1]
+
+
+def _name_overlooked_files(tree: Tree) -> tuple[str, ...]:
+    """Return the option that makes pytest collect the test functions that only nose would find."""
+    if "python_files" in read_pytest_options(tree):
+        return ()
+    layout = Layout(tree)
+    paths = [
+        path
+        for path in sorted(tree)
+        if NOSE_FILE.fullmatch(PurePosixPath(path).name) and layout.is_test(path)
+        if TEST_FUNCTION.search(tree[path].data)
+    ]
+    return ("-o", f"python_files=test_*.py *_test.py {shlex.join(paths)}") if paths else ()
 
 
 def _has_test_cases(tree: Tree, files: dict[str, bytes]) -> bool:

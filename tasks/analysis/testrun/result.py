@@ -66,7 +66,7 @@ class TestRun(Model):
     signalled_failure: bool = False
     """Whether a custom command's exit status or report said that something failed."""
     tolerated: list[str] = []
-    """The deprecations that had to be ignored for the tests to load."""
+    """The obstacles in pytest's settings that had to be got round for the tests to run."""
 
     @property
     def ending(self) -> str | None:

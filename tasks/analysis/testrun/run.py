@@ -18,12 +18,8 @@ from patchgate.tasks.analysis.testrun.command import (
     is_custom_command,
     list_commands_to_try,
 )
-from patchgate.tasks.analysis.testrun.deprecations import (
-    MAX_TOLERATED,
-    find_deprecation,
-    make_ignore_options,
-)
 from patchgate.tasks.analysis.testrun.result import PASSING, Runner, TestRun
+from patchgate.tasks.analysis.testrun.tolerating import MAX_ATTEMPTS, find_obstacles, make_options
 from patchgate.tasks.context.gate_context import Side
 
 NO_CHANGES: Changes = MappingProxyType({})
@@ -56,8 +52,8 @@ def run_tests(
     - `overlay` replaces files for this run only.
     - `coverage` measures the lines of all source files, and `branches_of` the branches of some.
     - `runner` is the runner to use, where the project leaves a choice.
-    - `tolerated` names the deprecations to ignore. By default they are those that turn out to stop
-      the tests from loading.
+    - `tolerated` names the obstacles in pytest's settings to get round. By default they are those
+      that turn out to stop the tests.
 
     If several commands are tried, the run with the most passing tests is returned.
     """
@@ -77,23 +73,26 @@ def run_tests(
         "wrapped": False,
     }
 
-    def attempt(command: RunnerCommand, ignored: list[str]) -> TestRun:
+    def attempt(command: RunnerCommand) -> TestRun:
         is_pytest = command.runner == "pytest"
-        ignored = ignored if is_pytest else []
-        full = RunnerCommand(command.runner, (*make_ignore_options(ignored), *command.arguments))
-        answer = _request_run(side, full, overlay, timeout or settings.suite.timeout, plan)
-        run = _read_answer(answer, command, tree, ignored)
-        if is_pytest and tolerated is None and len(ignored) < MAX_TOLERATED:
-            message = find_deprecation(run)
-            if message and message not in ignored:
-                return attempt(command, [*ignored, message])
-        return run
+        ignored = list(tolerated or []) if is_pytest else []
+        attempts = 0
+        while True:
+            attempts += 1
+            full = RunnerCommand(command.runner, (*make_options(ignored, tree), *command.arguments))
+            answer = _request_run(side, full, overlay, timeout or settings.suite.timeout, plan)
+            run = _read_answer(answer, command, tree, ignored)
+            may_retry = is_pytest and tolerated is None and attempts < MAX_ATTEMPTS
+            found = find_obstacles(run, tree) if may_retry else []
+            if set(found) <= set(ignored):
+                return run
+            ignored = list(dict.fromkeys([*ignored, *found]))
 
     runs: list[TestRun] = []
     for command in list_commands_to_try(
         tree, settings.suite.command, runner, django_settings(tree, settings)
     ):
-        runs.append(attempt(command, tolerated or []))
+        runs.append(attempt(command))
         if not _has_trouble_collecting(runs[-1]):
             break
     return max(runs, key=lambda run: (len(run.tests_that(PASSING)), -len(run.uncollected)))

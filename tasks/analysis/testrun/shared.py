@@ -17,13 +17,17 @@ MAX_SLOWDOWN = 10
 EXTRA_SECONDS = 60
 
 
+class SuiteTooSlow(CannotJudge):
+    """The base's tests were still running after `suite.timeout`."""
+
+
 def get_base_suite(context: GateContext) -> TestRun:
     """Return the base's results, with the lines that each test runs."""
 
     def compute() -> dict[str, Any]:
         run = run_tests(context.base, context.settings, coverage=True)
         if cause := _explain_unusable_run(run):
-            raise CannotJudge(
+            raise (SuiteTooSlow if run.timed_out else CannotJudge)(
                 "base-suite-cannot-run",
                 f"The test suite does not run on the base: {cause}",
                 _suggest_inner_project(context.base.tree)

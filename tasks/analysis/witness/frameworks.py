@@ -3,7 +3,7 @@
 from patchgate.containers.environment.needs.django import VARIABLE, django_settings
 from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.analysis.testrun.command import list_commands_to_try
-from patchgate.tasks.analysis.testrun.deprecations import make_ignore_options
+from patchgate.tasks.analysis.testrun.tolerating import make_warning_options
 from patchgate.tasks.context.gate_context import GateContext
 
 UNDER_PYTEST = """\
@@ -61,7 +61,7 @@ def write_test_runner(context: GateContext, test: str) -> str:
             "addopts=",
             "-p",
             "no:cacheprovider",
-            *make_ignore_options(suite.tolerated),
+            *make_warning_options(suite.tolerated, context.base.tree),
         ]
         return _write_settings_variable(context) + UNDER_PYTEST.format(words=words)
     tree, settings = context.base.tree, context.settings

@@ -38,7 +38,7 @@ def examine(context: GateContext) -> Evidence:
         summary=_summarize(run),
         findings=_link_to_assertions(findings, assertions),
         gaps=gaps + _check_something_passed(run),
-        not_judged=[f"a warning that stops the base's tests: {text}" for text in base.tolerated],
+        not_judged=base.tolerated,
         rows=[
             OutcomeRow(
                 test_id=test,
