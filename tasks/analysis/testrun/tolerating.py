@@ -14,7 +14,7 @@ from patchgate.core.patch.tree import Tree
 from patchgate.core.project.pytest_config import read_pytest_option, read_pytest_options
 from patchgate.tasks.analysis.testrun.result import FAILING, TestRun
 
-MAX_ATTEMPTS = 6
+MAX_ATTEMPTS = 8
 WARNING = "a warning that stops the base's tests"
 OPTION = "an option that pytest refuses on the base"
 FILTER = "a warning filter that pytest refuses on the base"
@@ -33,7 +33,7 @@ def find_obstacles(run: TestRun, tree: Tree) -> list[str]:
         return [f"{WARNING}: {message}" for message in _find_fatal_warning(run)]
     options = read_pytest_option(tree, "addopts")
     refused = " ".join(REFUSED_WORDS.findall(run.output)).split()
-    if "Unknown config option" in run.output:
+    if "ERROR: Unknown config option" in run.output:
         refused += ["--strict-config", "--strict"]
     found = [f"{OPTION}: {word}" for word in options if word in refused]
     found += [f"{FILTER}: {line.strip()}" for line in REFUSED_FILTER.findall(run.output)[:1]]
