@@ -18,6 +18,7 @@ from patchgate.cli.options import (
 )
 from patchgate.cli.report_file import clear_report, write_report
 from patchgate.cli.signals import stopping_cleanly
+from patchgate.core.text import escape_line
 
 
 def _parse_share(context: click.Context, _: click.Parameter, text: str | None) -> float | None:
@@ -96,6 +97,8 @@ def calibrate(
     opened = open_store(store)
     own_files = [path for path in (report, Path(opened.url)) if path]
     plan = submit_plan(opened, repo, base, aims, Options(**options), own_files)
+    if plan.history and (shortfall := plan.history.load().shortfall):
+        click.echo(escape_line(f"{shortfall.cause} {shortfall.remedy}"), err=True)
     with closing(BatchProgress()) as progress:
         calibration = run_calibration(plan, jobs, progress)
     write_report(report, calibration)

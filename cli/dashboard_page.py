@@ -95,7 +95,7 @@ def _load_calibrations(store: Store, runs: list[Summary]) -> dict[str, list[Cali
 
 def _list_expiries(runs: list[Summary]) -> list[dict[str, Any]]:
     """List the quarantined items as each repository's newest run saw them, soonest first."""
-    newest = {run.repository: run for run in reversed(runs) if run.kind != "eval"}
+    newest = {run.repository: run for run in reversed(runs) if run.kind not in ("backtest", "eval")}
     rows = [
         {**row.model_dump(), "day": date.fromisoformat(row.expires), "repository": repository}
         for repository, run in newest.items()

@@ -23,7 +23,7 @@ SECTIONS = {
     "Judge a patch": ("check", "doctor", "batch"),
     "Read and accept findings": ("show", "explain", "accept", "review", "quarantine"),
     "Set up a project": ("init", "propose", "freeze"),
-    "Measure": ("calibrate", "eval"),
+    "Measure": ("backtest", "calibrate", "eval"),
     "Work with a forge": ("land", "publish"),
     "Operate": ("deploy", "up", "runs", "dashboard", "gc"),
 }

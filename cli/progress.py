@@ -50,3 +50,11 @@ class BatchProgress(StatusLine):
         else:
             name, verdict = outcome.patch.name, outcome.verdict
         self._write(f"[{done}/{total}] {escape_line(name)}: {verdict}\n")
+
+
+class BacktestProgress(BatchProgress):
+    """Leaves only the verdicts in a log, since every commit repeats the same stages."""
+
+    def stage(self, name: str) -> None:
+        if self._on_terminal:
+            super().stage(name)

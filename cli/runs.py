@@ -9,7 +9,10 @@ from patchgate.cli.options import store_option
 @click.option("--limit", type=click.IntRange(min=1), default=30, metavar="N", help="Default: 30.")
 @store_option
 def runs(limit: int, store: str | None) -> None:
-    """List checks, batches, calibrations and evals, newest first. `show` takes their ids."""
+    """List checks, batches, backtests, calibrations and evals, newest first.
+
+    `show` takes their ids.
+    """
     from patchgate.cli.table import format_table
     from patchgate.core.store import open_store
     from patchgate.core.store.history import load_summaries

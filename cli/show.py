@@ -1,4 +1,4 @@
-"""`patchgate show`: a stored run, batch, calibration or eval."""
+"""`patchgate show`: a stored run, batch, backtest, calibration or eval."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from patchgate.core.errors import UsageError
 from patchgate.core.text import escape_block
 
 if TYPE_CHECKING:
+    from patchgate.core.models.backtest import Backtest
     from patchgate.core.models.calibration import Calibration
     from patchgate.core.models.evaluation import Evaluation
     from patchgate.core.models.report import BatchReport
@@ -28,11 +29,12 @@ if TYPE_CHECKING:
 def show(
     run: str, patch: bool, log: bool, as_json: bool, format: str | None, store: str | None
 ) -> None:
-    """Show a run, a batch, a calibration or an eval again, by its id or the start of it."""
+    """Show a run, batch, backtest, calibration or eval again, by its id or the start of it."""
     if patch + log + as_json + bool(format) > 1:
         raise click.UsageError("Give only one of --patch, --log, --json and --format.")
 
     from patchgate.core.store import open_store, runs
+    from patchgate.tasks.backtest.backtest import find_backtest
     from patchgate.tasks.submit.job import export_patch
 
     opened = open_store(store, create=False)
@@ -50,6 +52,8 @@ def show(
         _show_evaluation(runs.load_evaluation(opened, run), format)
     elif runs.exists(opened, "batch", run):
         _show_batch(runs.load_batch(opened, run), format, store)
+    elif backtest := find_backtest(opened, run):
+        _show_backtest(backtest, format, store)
     else:
         _show_run(run, opened, format, store)
 
@@ -85,6 +89,20 @@ def _show_batch(batch: "BatchReport", format: str | None, store: str | None) -> 
         _print_file(render_batch(format, batch))
     else:
         raise make_one_patch_error(format)
+
+
+def _show_backtest(backtest: "Backtest", format: str | None, store: str | None) -> None:
+    from patchgate.cli.backtest_view import print_backtest
+    from patchgate.tasks.report.views.backtest import render_backtest_html
+
+    if format is None:
+        print_backtest(backtest, None, store)
+    elif format == "json":
+        _print_file(render_json(backtest))
+    elif format == "html":
+        _print_file(render_backtest_html(backtest))
+    else:
+        raise click.UsageError(f"A backtest has no {format} view. Use --format html, or --json.")
 
 
 def _show_calibration(

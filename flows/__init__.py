@@ -2,6 +2,7 @@
 
     check.py      judge one candidate: freeze the baseline, run the gates in order, report
     batch.py      generate many candidates, judge them side by side, repair them and rank them
+    backtest.py   judge the last merged commits, each against its parent
     calibrate.py  judge patches of known quality, and score the gates
     evaluate.py   compare two versions of a prompt
     land.py       turn a judged change into a pull request

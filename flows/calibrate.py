@@ -10,10 +10,12 @@ from typing import Any
 from prefect import flow
 from prefect.runtime import flow_run
 
+from patchgate.core.models.backtest import JudgedCommit
 from patchgate.core.models.calibration import Calibration, Specimen
 from patchgate.core.models.report import Refusal, Report
 from patchgate.core.text import clip
-from patchgate.flows.batch import JudgeTask, judge_all, judge_candidate, wait_for_verdicts
+from patchgate.flows.backtest import replay_all
+from patchgate.flows.batch import JudgeTask, judge_all, judge_candidate
 from patchgate.flows.check import record_tables, start_batch
 from patchgate.flows.support.artifacts import CandidateCounter, show_calibration
 from patchgate.flows.support.events import emit_calibration
@@ -31,7 +33,6 @@ from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.batch.bookkeeping import begin_job
 from patchgate.tasks.calibrate import calibrate
 from patchgate.tasks.calibrate.plan import CalibrationPlan
-from patchgate.tasks.submit.job import JobRef
 
 
 def _name_run() -> str:
@@ -61,15 +62,17 @@ def run_calibration(plan: CalibrationPlan, judge: JudgeTask) -> dict[str, Any]:
     )
     judged = get_result(recorded)
 
-    replayed = [
-        replay_commit.submit(as_is(job), job.load().given[0], as_is(judge)) for job in plan.history
-    ]
-    outcomes = [*judged.reports, *judged.refused, *wait_for_verdicts(replayed, counter)]
+    replayed = replay_all(plan.history, judge, counter) if plan.history else []
+    merged = [get_result(future) for future in replayed]
 
     calibration = score_gates(
-        as_is(plan), as_is(specimens), as_is(outcomes), wait_for=after(recorded, *replayed)
+        as_is(plan),
+        as_is(specimens),
+        as_is([*judged.reports, *judged.refused]),
+        as_is(merged),
+        wait_for=after(recorded, *replayed),
     )
-    calibrate.finish_calibration(plan, summary, judged)
+    calibrate.finish_calibration(plan, summary, judged, merged)
     show_calibration(calibration)
     emit_calibration(calibration)
     return calibration.model_dump(include={"calibration", "verdict", "failures"})
@@ -81,23 +84,9 @@ def seed_patches(plan: CalibrationPlan, frozen: FrozenBaseline) -> list[Specimen
     return calibrate.collect_specimens(plan, frozen)
 
 
-@stage("{name}: replay", retry_seconds=())
-def replay_commit(job: JobRef, name: str, judge: JudgeTask) -> Report | Refusal:
-    """Judge a merged commit against its parent, which needs a baseline of its own."""
-    try:
-        batch, frozen = start_batch(job)
-        runs = batch.given_runs
-        unjudged = batch.select_unjudged(runs)
-        batch.add_outcomes(runs, [judge(as_is(ref), wait_for=after(frozen)) for ref in unjudged])
-        result = batch.conclude([])
-    except Exception as error:
-        return calibrate.refuse_commit(job, error)
-    return [*result.reports, *result.refused][0]
-
-
 @stage("score the gates")
 def score_gates(
-    plan: CalibrationPlan, specimens: list[Specimen], outcomes: list[Report | Refusal]
+    plan: CalibrationPlan, specimens: list[Specimen], outcomes: list[Report | Refusal], merged: list[JudgedCommit]
 ) -> Calibration:
     """Compare each verdict with what is known about the patch, and store the calibration."""
-    return calibrate.score_gates(plan, specimens, outcomes)
+    return calibrate.score_gates(plan, specimens, outcomes, merged)

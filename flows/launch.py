@@ -12,11 +12,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from patchgate.core.errors import UsageError
+from patchgate.core.models.backtest import Backtest
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.models.evaluation import Evaluation
 from patchgate.core.models.report import BatchReport, Report
 from patchgate.core.redaction import strip_credentials
-from patchgate.core.store.runs import load_batch, load_calibration, load_evaluation
+from patchgate.core.store.runs import load_backtest, load_batch, load_calibration, load_evaluation
 from patchgate.flows.server.private import PrivateServer
 from patchgate.flows.server.settings import QUIET, find_named_server
 from patchgate.flows.support.progress import Progress, progress, server_has_ui
@@ -27,6 +28,7 @@ if TYPE_CHECKING:  # A check should not wait for these to load.
     from prefect import Flow
 
     from patchgate.flows.deploy.schedules import Deployment
+    from patchgate.tasks.backtest.replay import ReplayRef
     from patchgate.tasks.calibrate.plan import CalibrationPlan
     from patchgate.tasks.evaluate.plan import EvalRef
     from patchgate.tasks.land.approval import Ask
@@ -58,6 +60,14 @@ def run_batch(job: JobRef, jobs: int, listener: Progress) -> BatchReport:
 
         limit_tasks(batch_flow, jobs)(job)
     return load_batch(job.store, job.id)
+
+
+def run_backtest(ref: "ReplayRef", jobs: int, listener: Progress) -> Backtest:
+    with use_server(listener):
+        from patchgate.flows.backtest import backtest_flow
+
+        limit_tasks(backtest_flow, jobs)(ref)
+    return load_backtest(ref.store, ref.id)
 
 
 def run_calibration(plan: "CalibrationPlan", jobs: int, listener: Progress) -> Calibration:

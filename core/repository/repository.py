@@ -157,14 +157,6 @@ class Repository:
     def is_merged(self, commit: str, into: str) -> bool:
         return self._git.ask("merge-base", "--is-ancestor", commit, into) is not None
 
-    def history(self, base: Base, count: int) -> list[tuple[str, str, str]]:
-        """Return the base's last first-parent changes to the project: commit, parent, subject."""
-        self._require_git()
-        options = ("--first-parent", "--min-parents=1", "--no-commit-header", f"-{count}")
-        listing = self._git.ask("rev-list", *options, "--format=%H %s", str(base.commit), "--", ".")
-        commits = (line.partition(" ") for line in (listing or "").split("\n") if line)
-        return [(commit, self.commit(f"{commit}^"), subject) for commit, _, subject in commits]
-
     def origin(self) -> str | None:
         return None if self.prefix is None else self._git.ask("config", "remote.origin.url")
 

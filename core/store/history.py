@@ -1,4 +1,4 @@
-"""A small record of each batch, calibration and eval, so that listing them reads no report."""
+"""A small record of each command that judges, so that listing them reads no report."""
 
 import re
 from collections import Counter
@@ -31,7 +31,7 @@ class Summary(Versioned):
     """What `runs` and the dashboard show of one command. It is stored at the start and the end."""
 
     id: str
-    kind: Literal["check", "batch", "calibration", "eval"]
+    kind: Literal["check", "batch", "calibration", "backtest", "eval"]
     created: str
     repository: str
     base: str

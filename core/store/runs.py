@@ -7,6 +7,7 @@ from typing import Any
 
 from patchgate.core.digest import digest_of
 from patchgate.core.errors import UsageError
+from patchgate.core.models.backtest import Backtest
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.models.evaluation import Evaluation
 from patchgate.core.models.report import SCHEMA, BatchReport, Report
@@ -17,6 +18,7 @@ FOLDERS = {
     "batch": "batches",
     "log": "logs",
     "calibration": "calibrations",
+    "backtest": "backtests",
     "eval": "evals",
 }
 ID_LENGTH = 12
@@ -74,6 +76,14 @@ def load_last_calibration(store: Store, project: str) -> Calibration | None:
 
 def _calibrations_folder(project: str) -> str:
     return f"projects/{digest_of(project)[:24]}/calibrations/"
+
+
+def save_backtest(store: Store, backtest: Backtest) -> None:
+    store.put_record(f"backtests/{backtest.backtest}.json", backtest.model_dump())
+
+
+def load_backtest(store: Store, id: str) -> Backtest:
+    return Backtest.model_validate(_load_record(store, "backtest", id))
 
 
 def save_evaluation(store: Store, found: Evaluation) -> None:

@@ -94,6 +94,19 @@ CALIBRATION = Table(
         "seconds": SECONDS,
     },
 )
+BACKTEST = Table(
+    "backtest",
+    {
+        "commit": Column("text", pattern="^[0-9a-f]{40,64}$", unique=True),
+        "date": TEXT,
+        "subject": TEXT,
+        "run": OPTIONAL_TEXT,
+        "verdict": VERDICT,
+        "blocked_by": TEXTS,
+        "why": TEXT,
+        "seconds": SECONDS,
+    },
+)
 REPLIES = Table(
     "replies",
     {
@@ -107,4 +120,4 @@ REPLIES = Table(
         "output_tokens": OPTIONAL_COUNT,
     },
 )
-JOB_TABLES = (BASELINE, CANDIDATES, GENERATION, VERDICTS, CALIBRATION, REPLIES)
+JOB_TABLES = (BASELINE, CANDIDATES, GENERATION, VERDICTS, CALIBRATION, BACKTEST, REPLIES)

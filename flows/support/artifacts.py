@@ -4,6 +4,7 @@ from typing import Any
 
 from prefect import artifacts
 
+from patchgate.core.models.backtest import Backtest
 from patchgate.core.models.calibration import Calibration
 from patchgate.core.models.evaluation import Evaluation
 from patchgate.core.models.headlines import build_ranking_rows, build_verdict_rows
@@ -11,6 +12,7 @@ from patchgate.core.models.report import BatchReport, Refusal, Report
 from patchgate.core.text import escape_cell
 from patchgate.flows.support.progress import progress
 from patchgate.tasks.report.views import calibration as views
+from patchgate.tasks.report.views.backtest import build_commit_rows, summarize_backtest
 from patchgate.tasks.report.views.evaluation import render_evaluation_markdown
 from patchgate.tasks.report.views.pull_request import render_markdown
 
@@ -48,6 +50,14 @@ def show_report(report: Report) -> None:
 def show_batch(batch: BatchReport) -> None:
     show_table(build_verdict_rows(batch), "patchgate-verdicts", f"Verdicts of batch {batch.batch}")
     show_table(build_ranking_rows(batch), "patchgate-ranking", "Each task's candidates, best first")
+
+
+def show_backtest(backtest: Backtest) -> None:
+    rows = [
+        {**row, "why": commit.why}
+        for row, commit in zip(build_commit_rows(backtest), backtest.commits, strict=True)
+    ]
+    show_table(rows, "patchgate-backtest", summarize_backtest(backtest))
 
 
 def show_calibration(calibration: Calibration) -> None:

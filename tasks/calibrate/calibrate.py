@@ -1,11 +1,11 @@
 """The stages that only a calibration has. flows/calibrate.py puts them in order."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import get_args
 
 from patchgate.core.errors import CannotJudge
-from patchgate.core.faults import as_user_error
-from patchgate.core.interrupt import stop_if_interrupted
+from patchgate.core.models.backtest import JudgedCommit
 from patchgate.core.models.calibration import Calibration, Label, Specimen
 from patchgate.core.models.evidence import Gap
 from patchgate.core.models.headlines import collect_gaps, summarize_report
@@ -15,6 +15,7 @@ from patchgate.core.store import Store
 from patchgate.core.store.history import Summary
 from patchgate.core.store.runs import load_last_calibration, save_calibration
 from patchgate.core.store.tables import CALIBRATION, put_table
+from patchgate.tasks.backtest.replay import release_jobs
 from patchgate.tasks.baseline.freeze import FrozenBaseline
 from patchgate.tasks.batch.bookkeeping import finish_job
 from patchgate.tasks.calibrate import scores
@@ -23,7 +24,7 @@ from patchgate.tasks.calibrate.plan import CalibrationPlan
 from patchgate.tasks.calibrate.scores import compute_block_rate, filter_by_label
 from patchgate.tasks.calibrate.seeds import make_seeded_changes
 from patchgate.tasks.context.opening import open_base_context
-from patchgate.tasks.submit.job import JobRef, export_patch, make_refusal
+from patchgate.tasks.submit.job import JobRef, export_patch
 
 MAX_DIFF_LENGTH = 20_000
 
@@ -43,24 +44,26 @@ def collect_specimens(plan: CalibrationPlan, frozen: FrozenBaseline) -> list[Spe
     return specimens
 
 
-def refuse_commit(job: JobRef, error: Exception) -> Refusal:
-    """A merged commit that cannot be judged with today's settings costs only its own verdict."""
-    stop_if_interrupted()
-    return make_refusal(job, job.load().given[0], as_user_error(error))
-
-
 def score_gates(
-    plan: CalibrationPlan, specimens: list[Specimen], outcomes: list[Report | Refusal]
+    plan: CalibrationPlan,
+    specimens: list[Specimen],
+    outcomes: list[Report | Refusal],
+    merged: Sequence[JudgedCommit],
 ) -> Calibration:
-    """Store the calibration. `outcomes` covers the specimens and the plan's merged commits."""
-    merged = [_make_specimen(job, job.load().given[0], "merged", "merged") for job in plan.history]
-    return _conclude(plan, [*specimens, *merged], outcomes)
+    """Store the calibration. `outcomes` are those of the specimens."""
+    replayed = [
+        Specimen(name=one.name, kind="merged", label="merged", aimed_at=None, run=str(one.outcome.run))
+        for one in merged
+    ]
+    return _conclude(plan, [*specimens, *replayed], [*outcomes, *(one.outcome for one in merged)])
 
 
-def finish_calibration(plan: CalibrationPlan, summary: Summary, judged: BatchReport) -> None:
+def finish_calibration(
+    plan: CalibrationPlan, summary: Summary, judged: BatchReport, merged: Sequence[JudgedCommit]
+) -> None:
     finish_job(plan.job, summary, judged)
-    for job in plan.history:
-        job.release()
+    if plan.history:
+        release_jobs(plan.history, merged)
 
 
 def seed_patches(job: JobRef, frozen: FrozenBaseline, per_kind: int) -> list[Specimen]:

@@ -8,11 +8,12 @@ from pydantic import Field
 
 from patchgate.core.errors import UsageError
 from patchgate.core.models.base import Model
-from patchgate.core.patch.diff import patch_from_changes, read_patch
+from patchgate.core.patch.diff import read_patch
 from patchgate.core.patch.model import Patch
 from patchgate.core.repository import Base, Repository
+from patchgate.core.repository.history import read_history
 from patchgate.core.store import Store
-from patchgate.core.text import clip
+from patchgate.tasks.backtest.replay import ReplayRef, make_plan, store_plan
 from patchgate.tasks.generate.candidates import make_inputs, read_patch_file
 from patchgate.tasks.generate.folder import list_patch_files
 from patchgate.tasks.submit.job import JobRef, Options
@@ -36,8 +37,8 @@ class CalibrationPlan(Model):
     project: str
     aims: CalibrationOptions
     """Which patches to judge, and the rates that the gates must meet."""
-    history: list[JobRef]
-    """A job for each merged commit, since each has a base of its own."""
+    history: ReplayRef | None = None
+    """The merged commits to judge as well, as a backtest would."""
 
 
 def submit_plan(
@@ -56,20 +57,12 @@ def submit_plan(
     tip = repository.base_for_patch_files(base, own)
     patches = [_read_labelled_patch(name, path, tip, repository) for name, path in files.items()]
     options = options.model_copy(update={"keep_going": True})
-    commits = repository.history(tip, aims.history) if aims.history else []
-
-    def replay(commit: str, parent: str, subject: str) -> JobRef:
-        # Opened anew, so that the limits on a patch's size do not add up over the commits.
-        opened = Repository.open(repo)
-        before = opened.base(parent)
-        changes = before.tree.changes_to(opened.base(commit).tree)
-        patch = patch_from_changes(clip(f"{commit[:8]} {subject}", 80), changes, before.tree)
-        inputs = replace(make_inputs(opened, before, tip, [patch]), url=url)
-        return submit(store, inputs, options, (), id=job.run_of(commit))
-
     inputs = replace(make_inputs(repository, tip, tip, patches), url=url)
     job = submit(store, inputs, options, (), id=id)
-    history = [replay(*commit) for commit in commits]
+    history = None
+    if aims.history:
+        merged = read_history(repository, tip, aims.history)
+        history = store_plan(store, job.id, make_plan(repository, tip, merged, options, url=url))
     return CalibrationPlan(job=job, project=repository.identity(), aims=aims, history=history)
 
 

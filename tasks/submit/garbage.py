@@ -17,9 +17,12 @@ IDLE_DAYS = 2
 """An unfinished job that has written nothing for so long counts as dead."""
 # What points to a thing goes before it, so that a sweep that is cut short leaves nothing damaged.
 # A job goes last, so that the next sweep finds the rest.
-DELETION_ORDER = ("history", "batches", "runs", "logs", "evidence", "baselines", "trees", "jobs")
+DELETION_ORDER = (
+    *("history", "backtests", "batches", "runs", "logs"),
+    *("evidence", "baselines", "trees", "jobs"),
+)
 OWN_KEYS = re.compile(
-    r"(runs|logs|batches|calibrations)/[0-9a-f]{12}\.json|(jobs|samples)/[0-9a-f]{12}/.+"
+    r"(runs|logs|batches|backtests|calibrations)/[0-9a-f]{12}\.json|(jobs|samples)/[0-9a-f]{12}/.+"
     r"|(baselines|evidence)/[0-9a-f]{24}/.+|trees/[0-9a-f]{64}/.+|drafts/[0-9a-f]{32}"
     r"|quarantine/\d{8}T\d+-[0-9a-f]{12}\.json|flow-runs/[0-9a-f-]{36}\.json|"
     + history.SUMMARY_KEY.pattern
@@ -115,6 +118,7 @@ def _find_unwanted_names(
     return {
         # Calibrations are small, and stay for the trend.
         "history": gone - folders["calibrations"].keys(),
+        "backtests": gone,
         "batches": gone,
         "runs": runs,
         "logs": runs,

@@ -1,0 +1,1 @@
+"""Judges commits that were merged already, for `backtest` and for `calibrate --history`."""
