@@ -20,6 +20,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .digests import DIGEST_MARK, MAX_DIGESTED_BYTES, Digester
+from .library_values import list_library_parts, read_library_part
 
 
 class Limits(NamedTuple):
@@ -167,6 +168,9 @@ class Encoder:
             return f"{_name(kind)}.{value._name_ or self._encode(value._value_)}"
         if kind is types.ModuleType:
             return "<module>"
+        if (names := list_library_parts(kind)) and not self.is_ours(kind):
+            read = {name: self._encode_result_of(read_library_part, value, name) for name in names}
+            return ["object", kind.__name__, read]
         if any("__call__" in vars(owner) for owner in kind.__mro__) and not self.is_ours(kind):
             return "<function>"
         if hasattr(kind, "getvalue") and not self.is_ours(kind):
@@ -183,7 +187,7 @@ class Encoder:
             }
             return ["object", kind.__name__, parts]
         if hasattr(kind, "to_dict") and hasattr(kind, "shape"):
-            # A data frame's repr leaves out the rows in the middle.
+            # Other libraries have frames too, whose repr leaves out the rows in the middle.
             return ["object", kind.__name__, {"to_dict()": self._encode_result_of(value.to_dict)}]
         if kind.__repr__ is object.__repr__:
             return f"<{kind.__name__}>"

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from patchgate.containers.guest.replay.encoding import BRIEF, UNSEEN
+from patchgate.containers.guest.replay.library_values import PARTS
 from patchgate.tasks.analysis.witness.values import (
     MAX_SHOWN_LENGTH,
     MISSING_ATTRIBUTE,
@@ -21,7 +22,7 @@ from patchgate.tasks.analysis.witness.values import (
 )
 
 # An object's other calls, such as `len()`, are built-in functions that take it as an argument.
-METHODS = ("getvalue()", "tolist()", "to_dict()")
+METHODS = ("getvalue()", "to_dict()", *(part for parts in PARTS.values() for part in parts))
 # Of a long text, a script prints only this much on each side of the first difference.
 WINDOW = 500
 

@@ -1,0 +1,32 @@
+"""Says how to read the values of libraries whose repr leaves out what matters.
+
+A data frame's repr skips the rows in the middle, and a response's has no body. A witness's script
+may carry this file.
+"""
+
+from __future__ import annotations
+
+import functools
+
+FRAME_INDEX = "index.tolist()"
+# For each class, by its package and name, the expressions that follow `value.` to read its parts.
+PARTS = {
+    ("pandas", "DataFrame"): ("to_dict('list')", FRAME_INDEX, "dtypes.astype(str).tolist()"),
+    ("pandas", "Series"): ("tolist()", FRAME_INDEX, "dtype.name", "name"),
+    ("polars", "DataFrame"): ("rows()", "columns", "dtypes"),
+    ("polars", "Series"): ("to_list()", "dtype", "name"),
+    ("django", "HttpResponse"): ("status_code", "content", "get('Location')"),
+    ("werkzeug", "Response"): ("status_code", "response", "location"),
+    ("starlette", "Response"): ("status_code", "body"),
+}
+
+
+@functools.cache
+def list_library_parts(kind: type) -> tuple[str, ...]:
+    """Return nothing for any other class."""
+    keys = ((str(owner.__module__).partition(".")[0], owner.__name__) for owner in kind.__mro__)
+    return next((PARTS[key] for key in keys if key in PARTS), ())
+
+
+def read_library_part(value: object, part: str) -> object:
+    return eval(f"value.{part}", {"value": value})

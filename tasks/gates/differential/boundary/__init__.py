@@ -1,0 +1,1 @@
+"""Compares applications at their boundary: requests, rows, command lines and the environment."""
