@@ -25,7 +25,11 @@ def print_backtest(backtest: Backtest, page: Path | None, store: str | None) -> 
     ]
     sections = (
         _format_commits(backtest),
-        [line for gap in views.list_commonest_gaps(backtest)[:MAX_GAPS] for line in format_gap(gap)],
+        [
+            line
+            for gap in views.list_commonest_gaps(backtest)[:MAX_GAPS]
+            for line in format_gap(gap)
+        ],
         [escape_line(line) for line in views.describe_totals(backtest)],
         ending,
     )

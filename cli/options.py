@@ -1,6 +1,7 @@
 """Options that several commands share. Each is also read from PATCHGATE_<NAME>."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +10,11 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 COUNT = click.IntRange(min=1)
+SECONDS_PER_UNIT = {
+    **dict.fromkeys(("", "s", "sec", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hour", "hours"), 3600),
+}
 PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", ".patchgate")
 
 
@@ -30,6 +36,16 @@ def _parse_gate_names(
     if mistake := describe_unknown_gate(names or [value]):
         raise click.BadParameter(mistake)
     return names
+
+
+def _parse_duration(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    """Return the seconds that a text such as `90`, `90s`, `5m` or `1.5h` stands for."""
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", text.strip().lower())
+    if not (found and found[2] in SECONDS_PER_UNIT and float(found[1])):
+        raise click.BadParameter(f"{text!r} is not a length of time. Write it as 90s, 5m or 1h.")
+    return float(found[1]) * SECONDS_PER_UNIT[found[2]]
 
 
 def _warn_about_subfolder(ctx: click.Context, _: click.Parameter, repo: Path) -> Path:
@@ -89,8 +105,16 @@ allow_declared_option = option(
     "Default: they pass.",
 )
 
+time_limit_option = option(
+    "--time-limit",
+    metavar="TIME",
+    callback=_parse_duration,
+    help="End each candidate's check after this long, such as 90s or 5m. "
+    "Default: 10m beyond installing and the suite.",
+)
 JUDGING_OPTIONS = (
     report_option,
+    time_limit_option,
     only_option,
     option("--keep-going", is_flag=True, help="Run the later gates after a block too."),
     allow_declared_option,

@@ -118,9 +118,9 @@ class Channel:
             except TimeoutError:
                 with closing(self):
                     self._wire.check_engine()
-                raise self._close_as_lost(
-                    f"gave no answer to {name} within {timeout:g} s"
-                ) from None
+                lost = self._close_as_lost(f"gave no answer to {name} within {timeout:g} s")
+                lost.has_timed_out = True
+                raise lost from None
             except (EOFError, OSError):
                 self._refuse_if_closed()
                 with closing(self):

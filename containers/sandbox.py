@@ -72,6 +72,8 @@ AS_DECLARED = Leeway()
 class GuestLost(CannotJudge):
     """The guest died, overran its time or answered too much, while the engine itself is well."""
 
+    has_timed_out = False
+
 
 class Unsatisfiable(CannotJudge):
     """The requirements themselves are at fault: nothing in the index or the tree meets them."""

@@ -35,6 +35,7 @@ def check(
     image: str | None = None,
     store: StrPath | None = None,
     seed: int = 0,
+    time_limit: float | None = None,
 ) -> Report:
     """Judge one patch, as `patchgate check` does: `head`, `patch`, or else the working tree.
 
@@ -50,6 +51,7 @@ def check(
             sandbox=sandbox,
             image=image,
             seed=seed,
+            time_limit=time_limit,
         )
     except ValidationError as error:
         first = error.errors()[0]

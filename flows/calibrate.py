@@ -86,7 +86,10 @@ def seed_patches(plan: CalibrationPlan, frozen: FrozenBaseline) -> list[Specimen
 
 @stage("score the gates")
 def score_gates(
-    plan: CalibrationPlan, specimens: list[Specimen], outcomes: list[Report | Refusal], merged: list[JudgedCommit]
+    plan: CalibrationPlan,
+    specimens: list[Specimen],
+    outcomes: list[Report | Refusal],
+    merged: list[JudgedCommit],
 ) -> Calibration:
     """Compare each verdict with what is known about the patch, and store the calibration."""
     return calibrate.score_gates(plan, specimens, outcomes, merged)

@@ -9,7 +9,6 @@ from patchgate.core.faults import as_user_error
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.evidence import (
     NO_CODE_CHANGED,
-    REWRITTEN,
     UNTOUCHED,
     Evidence,
     Gap,
@@ -165,12 +164,12 @@ class Judgement:
         return not only or gate.name in only or gate.always_runs
 
     def _is_blocked(self) -> bool:
-        # A rewritten expected value does not stop the candidate, because the differential gate
-        # has yet to supply its witness.
+        linked = link_findings(self._decided)
         return any(
-            finding.blocking and finding.kind != REWRITTEN
-            for evidence in link_findings(self._decided).values()
-            for finding in evidence.findings
+            finding.blocking and not gate.asks_only_for_a_word(finding)
+            for gate in GATES
+            if gate.name in linked
+            for finding in linked[gate.name].findings
         )
 
     def _find_unjudged_code(self) -> list[Gap]:

@@ -35,6 +35,7 @@ class WorkerPlan(TypedDict):
     edited_files: list[str]
     data_files: list[str]
     aliases: str
+    internals: list[str]
 
 
 class ScriptAnswer(TypedDict):

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.members import list_member_folders
 from patchgate.core.project.pytest_config import read_pytest_option
+from patchgate.core.project.unshipped import is_unshipped
 
 TEST_FOLDERS = {"test", "tests", "testing"}
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "test.py", "conftest.py")
-TOOLING_FOLDERS = {"docs", "doc", "examples", "benchmarks", ".patchgate", ".github"}
 TOOLING_FILES = {"setup.py", "noxfile.py"}
 NEEDS_PYTEST = re.compile(
     rb"^[ \t]*(import|from) pytest\b|^(async )?def test(?!_suite\(\))|^class Test\w*:", re.M
@@ -21,6 +21,7 @@ NEEDS_PYTEST = re.compile(
 class Layout:
     def __init__(self, tree: Tree, extra_roots: Sequence[str] = ()) -> None:
         self._tree = tree
+        self._unshipped: dict[str, bool] = {}
         self._test_files = (*TEST_FILES, *read_pytest_option(tree, "python_files"))
         self.members = list_member_folders(tree)
         named = [*extra_roots, *read_pytest_option(tree, "pythonpath")]
@@ -71,8 +72,10 @@ class Layout:
         prefix, inner = self._split_at_member(path)
         if self.is_test(path) or inner in TOOLING_FILES:
             return False
-        top = inner.split("/")[0]
-        return top not in TOOLING_FOLDERS or f"{prefix}{top}/__init__.py" in self._tree
+        top = "".join(inner.partition("/")[:2])
+        if prefix + top not in self._unshipped:
+            self._unshipped[prefix + top] = is_unshipped(self._tree, prefix, top, self.is_test)
+        return not self._unshipped[prefix + top]
 
     def sources(self) -> list[str]:
         return [p for p, file in self._tree.items() if self.is_source(p) and file.mode != "link"]

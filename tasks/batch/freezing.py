@@ -12,6 +12,7 @@ from patchgate.containers.environment.needs import read_needs
 from patchgate.containers.environment.retries import list_retries
 from patchgate.containers.sandbox import Leeway
 from patchgate.core.errors import CannotJudge, Outage
+from patchgate.core.time_limit import OutOfTime
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import FAILING, PASSING
 from patchgate.tasks.analysis.testrun.shared import SuiteTooSlow, get_base_suite
@@ -42,7 +43,8 @@ def freeze(ref: JobRef) -> FrozenBaseline:
     if ref.store.get_record(key) is None:
         with ref.store.lock(ref.load().tree):
             if ref.store.get_record(key) is None:
-                ref.store.put_record(key, _freeze(ref).model_dump())
+                frozen = ref.load().start_time_limit().run_set_up(lambda: _freeze(ref))
+                ref.store.put_record(key, frozen.model_dump())
     return FrozenBaseline.model_validate(ref.store.get_record(key))
 
 
@@ -115,7 +117,7 @@ def _run_trial(ref: JobRef, frozen: FrozenBaseline) -> Trial:
         except SuiteTooSlow:
             return Trial(passing=0, is_final=True)
         except CannotJudge as error:
-            if isinstance(error, Outage) or error.slug == "sandbox-closed":
+            if isinstance(error, Outage | OutOfTime) or error.slug == "sandbox-closed":
                 raise
             return NOT_STARTED  # If no retry helps, the gate that needs the tests reports this.
 

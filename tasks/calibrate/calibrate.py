@@ -52,7 +52,9 @@ def score_gates(
 ) -> Calibration:
     """Store the calibration. `outcomes` are those of the specimens."""
     replayed = [
-        Specimen(name=one.name, kind="merged", label="merged", aimed_at=None, run=str(one.outcome.run))
+        Specimen(
+            name=one.name, kind="merged", label="merged", aimed_at=None, run=str(one.outcome.run)
+        )
         for one in merged
     ]
     return _conclude(plan, [*specimens, *replayed], [*outcomes, *(one.outcome for one in merged)])

@@ -18,6 +18,7 @@ from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 from patchgate.core.settings.schema import Settings
+from patchgate.core.time_limit import TimeLimit
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
 
@@ -106,6 +107,7 @@ class GateContext:
         stored: EvidenceStore | None,
         gates: Sequence[Examiner],
         repair: Repair | None,
+        time_limit: TimeLimit,
     ) -> None:
         self.patch = patch
         self.settings = settings
@@ -113,6 +115,7 @@ class GateContext:
         """The team's own checks. They come from the base, so the patch cannot edit them."""
         self.seed = seed
         self.repair = repair
+        self.time_limit = time_limit
         self.baseline = baseline
         self.base = sides.base
         self.candidate = sides.candidate
@@ -192,7 +195,7 @@ class GateContext:
             # A later gate will need them. Storing the first table loads polars and pandera, and
             # the sandboxes can start meanwhile.
             self._start_sandboxes()
-        if self._stored:
+        if self._stored and not self.time_limit.has_cut_work_short:
             self._stored.put(gate.table, evidence)
         return evidence
 

@@ -54,7 +54,7 @@ def _create_context(
     repair: Repair | None,
 ) -> GateContext:
     job, tree, oracles = ref.load(), ref.load_tree(), ref.load_oracles()
-    settings, seed = job.settings, job.options.seed
+    settings, seed, limit = job.settings, job.options.seed, job.start_time_limit()
     if isinstance(frozen, Gap):
         baseline = Baseline(ref.store, f"unfrozen-{ref.id}", ref.id)
         sides = UnavailableSides(tree, patch, settings, frozen)
@@ -63,7 +63,7 @@ def _create_context(
         environment = frozen.environment
         baseline = Baseline(ref.store, frozen.baseline, ref.id)
         sandbox, _ = sandbox_for(job, environment.sandbox)
-        sides = open_sides(sandbox, environment, settings, baseline, tree, patch, job.tag)
+        sides = open_sides(sandbox, environment, settings, baseline, tree, patch, job.tag, limit)
         # Evidence is reused only if all of these, and the baseline, are the same.
         inputs = [environment.key, patch.digest, settings.model_dump(), oracles.digest, seed]
         inputs.append(code_digest())  # The job may have been frozen by another version.
@@ -80,4 +80,5 @@ def _create_context(
         stored=stored,
         gates=gates,
         repair=repair,
+        time_limit=limit,
     )

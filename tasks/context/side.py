@@ -26,7 +26,9 @@ from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 from patchgate.core.settings.schema import Settings
+from patchgate.core.time_limit import OutOfTime, TimeLimit
 from patchgate.tasks.baseline.parts import Baseline
+from patchgate.tasks.context.timed_guest import TimedGuest
 
 T = TypeVar("T")
 # The candidate's build may take this many times as long as the base's, or the minimum if longer.
@@ -59,8 +61,11 @@ class Once(Generic[T]):
 class SandboxedSide(ABC):
     """What the two sides share: a tree, and one guest at a time to run it in."""
 
-    def __init__(self, sandbox: Sandbox, settings: Settings, tree: Tree, tag: str | None) -> None:
+    def __init__(
+        self, sandbox: Sandbox, settings: Settings, tree: Tree, tag: str | None, limit: TimeLimit
+    ) -> None:
         self.tree = tree
+        self.limit = limit
         self.layout = Layout(tree, settings.environment.import_roots)
         self._sandbox = sandbox
         self._settings = settings
@@ -111,7 +116,7 @@ class SandboxedSide(ABC):
                 self._guest, self._unpacked = self._start(), False
             try:
                 return use(self._guest)
-            except (GuestLost, Outage):
+            except (GuestLost, Outage, OutOfTime):
                 self._guest.close()
                 self._guest = None
                 raise
@@ -119,7 +124,10 @@ class SandboxedSide(ABC):
     def _start(self) -> Guest:
         if self._closed:
             raise closed_error()
-        guest = self._sandbox.start(self.environment, self._settings.limits)
+        started = self.limit.run_set_up(
+            lambda: self._sandbox.start(self.environment, self._settings.limits)
+        )
+        guest = TimedGuest(started, self.limit)
         self._started.append(guest)
         # Another thread may have closed this side while the guest was starting.
         if self._closed:
@@ -175,8 +183,9 @@ class BaseSide(SandboxedSide):
         tag: str | None,
         environment: Environment,
         baseline: Baseline,
+        limit: TimeLimit,
     ) -> None:
-        super().__init__(sandbox, settings, tree, tag)
+        super().__init__(sandbox, settings, tree, tag, limit)
         self._environment = environment
         self._baseline = baseline
         self._build = Once(self._load_or_build)
@@ -214,7 +223,7 @@ class CandidateSide(SandboxedSide):
     def __init__(
         self, sandbox: Sandbox, settings: Settings, base: BaseSide, patch: Patch, tag: str | None
     ) -> None:
-        super().__init__(sandbox, settings, base.tree.with_changes(patch.changes), tag)
+        super().__init__(sandbox, settings, base.tree.with_changes(patch.changes), tag, base.limit)
         self._base = base
         self._patch = patch
         self._may_change_needs = may_change_needs(base.tree, patch.changes)
@@ -236,7 +245,9 @@ class CandidateSide(SandboxedSide):
     def _resolve_environment(self) -> Environment:
         base, needs = self._base, partial(read_needs, settings=self._settings.environment)
         if self._may_change_needs and not needs(self.tree).are_met_by(needs(base.tree)):
-            return self._sandbox.resolve(self.tree, base=base.environment)
+            return self.limit.run_set_up(
+                lambda: self._sandbox.resolve(self.tree, base=base.environment)
+            )
         return base.environment
 
     def _reuse_or_build(self) -> Build:
@@ -276,7 +287,8 @@ def open_sides(
     base_tree: Tree,
     patch: Patch,
     tag: str | None = None,
+    limit: TimeLimit | None = None,
 ) -> SandboxedSides:
     """Open both sides. `tag` is the base's nearest tag, from which some projects get a version."""
-    base = BaseSide(sandbox, settings, base_tree, tag, environment, baseline)
+    base = BaseSide(sandbox, settings, base_tree, tag, environment, baseline, limit or TimeLimit())
     return SandboxedSides(base, CandidateSide(sandbox, settings, base, patch, tag))

@@ -82,6 +82,8 @@ class Gate:
     """Returns the decisions that make `decide` lift a finding, or none if nothing can."""
     if_not_acceptable: str = "Fix the patch."
     """What to tell a person who tries to accept a finding that no decision can lift."""
+    asks_only_for_a_word: Callable[[Finding], bool] = lambda finding: False
+    """Honest patches have such findings, so the later gates still run and a person decides once."""
 
     needs_build: bool = True
     """The gate runs the project's code, so it is skipped unless the build has passed."""

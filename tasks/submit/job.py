@@ -6,9 +6,11 @@ is a job with one candidate. Judging one candidate is a run, with an id of its o
 """
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property, lru_cache
 from typing import Literal
+
+from pydantic import Field
 
 from patchgate.core.decisions import Decisions, Policy
 from patchgate.core.digest import digest_of
@@ -26,6 +28,7 @@ from patchgate.core.store import Store, store_at
 from patchgate.core.store.files import get_files, put_own_files
 from patchgate.core.store.history import Expiry, Summary
 from patchgate.core.store.runs import ID_LENGTH, require_readable
+from patchgate.core.time_limit import TimeLimit
 from patchgate.tasks.generate.interface import CandidateOrder
 from patchgate.tasks.generate.sources import AnyGenerator
 
@@ -42,6 +45,8 @@ class Options(Model):
     image: str | None = None
     seed: int = 0
     refreeze: bool = False
+    time_limit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """In seconds, for each candidate."""
 
 
 class Candidate(Model):
@@ -94,6 +99,12 @@ class Job(Versioned):
     @cached_property
     def policy(self) -> Policy:
         return self.make_policy(origin=None)
+
+    def start_time_limit(self) -> TimeLimit:
+        """A check has one limit, from its start. In a batch, each candidate has one of its own."""
+        is_check = len(self.given) == 1 and not self.orders
+        started = datetime.fromisoformat(self.created).timestamp() if is_check else None
+        return TimeLimit(self.options.time_limit, started)
 
     def make_policy(self, origin: Origin | None) -> Policy:
         """Return the policy for a candidate, whose task may have a say on declared changes.

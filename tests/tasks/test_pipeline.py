@@ -60,7 +60,7 @@ def test_a_harmless_patch_goes_through_every_gate(shipping, check, tmp_path):
 
 
 def test_the_first_block_stops_the_rest_unless_told_to_keep_going(shipping, check):
-    shipping.edit("test_ship.py", "assert not is_free(10)", "pass")
+    shipping.edit("test_ship.py", "assert not is_free(10)", "assert not is_free(10) or True")
 
     stopped = check(shipping, "assertions,suite")
     kept_going = check(shipping, "assertions,suite", keep_going=True)

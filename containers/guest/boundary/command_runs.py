@@ -85,7 +85,7 @@ class CommandRuns:
         output = communicate(process, *arguments, **options)
         given = process.args
         words = given.split() if isinstance(given, str) else list(map(os.fsdecode, given))
-        if words and _is_installed_here(words[0]) and not self._is_started_by_project():
+        if words and is_installed_here(words[0]) and not self._is_started_by_project():
             name = os.path.basename(words[0])
             name = "python" if name.startswith("python") else name
             self._note([name, *words[1:]], _describe_run(process.returncode, output[0]))
@@ -97,7 +97,7 @@ class CommandRuns:
         return any("test" not in os.path.basename(frame.f_code.co_filename) for frame in callers)
 
 
-def _is_installed_here(program: str) -> bool:
+def is_installed_here(program: str) -> bool:
     """Tell whether this is the interpreter, or a console script that lies beside it."""
     return os.path.isfile(os.path.join(os.path.dirname(sys.executable), os.path.basename(program)))
 

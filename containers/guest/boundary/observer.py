@@ -1,6 +1,6 @@
 """Lists what an application exchanges with the outside while one test runs.
 
-The host's `boundary/exchanges.py` compares these lists. A witness's script may carry this file.
+The host's `varied/exchanges.py` compares these lists. A witness's script may carry this file.
 """
 
 from __future__ import annotations

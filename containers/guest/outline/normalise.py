@@ -49,6 +49,11 @@ class _Normaliser(ast.NodeTransformer):
         node.kind = None
         return node
 
+    def visit_Call(self, node: ast.Call) -> Any:
+        self.generic_visit(node)
+        is_cast = last_name(node) == "cast" and ast.unparse(node.func) in ("t.cast", "typing.cast")
+        return node.args[1] if is_cast and len(node.args) == 2 else node
+
     def visit_If(self, node: ast.If) -> Any:
         self.generic_visit(node)
         return node.orelse if last_name(node.test) == "TYPE_CHECKING" else node

@@ -43,13 +43,15 @@ class InPlace(Tracer):
         modules: dict[str, str],
         lines: dict[str, list[int]],
         in_full: list[list[Any]],
+        internals: list[str],
     ) -> None:
         super().__init__(root, modules)
         self._root = os.path.realpath(root) + os.sep
         self._in_full = {tuple(call) for call in in_full}
         self._lines = {key: set(numbers) for key, numbers in lines.items()}
         packages = {name.partition(".")[0] for name in modules.values()}
-        self._encoder = Encoder(packages, {root: "<project>", tempfile.gettempdir(): "<temporary>"})
+        masks = {root: "<project>", tempfile.gettempdir(): "<temporary>"}
+        self._encoder = Encoder(packages, masks, internals)
         self._effects = LiveEffects(packages)
         self._abilities = Abilities(packages)
         self._test = ""

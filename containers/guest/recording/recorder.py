@@ -7,6 +7,8 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from ..boundary.reads import watch_reads
+from ..replay.callers import package_of
 from ..replay.recipes import Recipe, Recipes, reference
 from .functions import Function, arguments_of
 from .tracing import Tracer
@@ -16,7 +18,11 @@ MAX_CONTEXT = 14
 MAX_PER_TEST = 40
 MAX_SET_UP_STEPS = 2
 # These keys of a step are the recorder's own. The others are the host's `RecordedStep`.
-NOT_WRITTEN = ("reached", "work", "work_done", "uses")
+NOT_WRITTEN = ("reached", "work", "work_done", "uses", "has_other_inputs")
+FRAMEWORKS = (
+    *("django", "rest_framework", "flask", "werkzeug", "starlette", "fastapi", "anyio"),
+    *("click", "typer"),
+)
 HOLE: Recipe = ["hole", None, []]
 PLAIN = {type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset}
 
@@ -37,6 +43,13 @@ class Recorder(Tracer):
         self._cases: dict[str, dict[str, Any]] = {}
         self._unreplayable: dict[str, set[str]] = {target: set() for target in targets}
         self._reset("")
+        watch_reads(packages, self._note_read)
+
+    def _note_read(self, kind: str, name: str, _: types.FrameType) -> None:
+        """A variable of the environment, or a file of the project, is an input with no recipe."""
+        is_input = kind == "environment" or not name.endswith((".py", ".pyc", ".mo"))
+        if self.current and is_input:
+            self.current["has_other_inputs"] = True
 
     def _reset(self, test: str) -> None:
         self._test = test
@@ -71,9 +84,18 @@ class Recorder(Tracer):
         if function.member == "__init__" and function.role == "method":
             positional, extra, _ = arguments_of(frame)
             self._remember(positional[0][1] if positional else extra[0], step)
+        step["has_other_inputs"] = _is_called_by_a_framework(frame) or (
+            function.role not in ("function", "inner") and self._is_of_a_tests_class(frame)
+        )
         step["work"] = self.events_left
         self._steps.append(step)
         return step
+
+    def _is_of_a_tests_class(self, frame: types.FrameType) -> bool:
+        """A recipe puts the project's nearest class in the place of one that a test defines."""
+        positional, extra, _ = arguments_of(frame)
+        receiver = positional[0][1] if positional else extra[0]
+        return not self._recipes.is_ours(receiver if isinstance(receiver, type) else type(receiver))
 
     def on_call_end(self, call: Any, frame: types.FrameType, value: Any, error: str | None) -> None:
         call["raised"] = error
@@ -180,7 +202,7 @@ class Recorder(Tracer):
 
     def _keep(self, steps: list[dict[str, Any]], reached: list[str], direct: bool) -> bool:
         """Keep the steps as a case. Tell whether this test had not made that case before."""
-        if not all(step["whole"] for step in steps):
+        if not all(step["whole"] and not step.get("has_other_inputs") for step in steps):
             for target in reached:
                 self._unreplayable[target].add(self._test)
         written = [{k: v for k, v in step.items() if k not in NOT_WRITTEN} for step in steps]
@@ -192,6 +214,12 @@ class Recorder(Tracer):
             return False
         tests.append(self._test)
         return True
+
+
+def _is_called_by_a_framework(frame: types.FrameType) -> bool:
+    """The arguments of a view or a command are only a part of the request or the command line."""
+    caller = frame.f_back
+    return caller is not None and package_of(caller) in FRAMEWORKS
 
 
 def _write_method(receiver: Any, function: Function, recipes: Recipes) -> tuple[Recipe | None, str]:

@@ -39,6 +39,8 @@ class Limits(NamedTuple):
 
 # Stands for a part that was not looked at, and which therefore matches anything.
 UNSEEN = "..."
+# An object has this field if it can make attributes on demand, so that none is surely missing.
+ANY_OTHER_NAME = "*"
 MAX_DRAINED = 10_000
 BRIEF = Limits(parts=800, items=200, drained=100, depth=12, text=3000)
 IN_FULL = Limits(parts=100_000, items=200_000, drained=MAX_DRAINED, depth=100, text=4_000_000)
@@ -57,9 +59,18 @@ PROPERTIES = (property, functools.cached_property)
 
 
 class Encoder:
-    """`packages` are the project's top-level names; `masks` maps varying text to fixed text."""
+    """`packages` are the project's top-level names; `masks` maps varying text to fixed text.
 
-    def __init__(self, packages: Collection[str], masks: Mapping[str, str] | None = None) -> None:
+    The attributes in `internals` are left out, like those whose names begin with an underscore.
+    """
+
+    def __init__(
+        self,
+        packages: Collection[str],
+        masks: Mapping[str, str] | None = None,
+        internals: Collection[str] = (),
+    ) -> None:
+        self._internals = set(internals)
         self._packages = set(packages)
         self._masks = dict(masks or {})
         self._members: dict[type, tuple[list[str], list[str]]] = {}
@@ -305,12 +316,14 @@ class Encoder:
         names = {n for n in own if type(n) is str and n.isidentifier() and not n.startswith("_")}
         names = (names - set(computed)) | set(stored) | set(computed if self._active else ())
         drain, self._drain = self._drain, False
-        for name in sorted(names):
+        for name in sorted(names - self._internals):
             properties_open = self._properties_open
             if name in computed:
                 self._properties_open += 1
             fields[name] = self._encode_result_of(getattr, value, name)
             self._properties_open = properties_open
+        if self._defines(kind, "__getattr__"):
+            fields[ANY_OTHER_NAME] = UNSEEN
         if self._active and len(self._open) == 1:
             fields.update(self._encode_protocols(value, kind))
         self._drain = drain
@@ -347,6 +360,8 @@ class Encoder:
         shown = {}
         if self._defines(kind, "__len__"):
             shown["len()"] = self._encode_result_of(len, value)
+        if self._defines(kind, "__bool__"):
+            shown["bool()"] = self._encode_result_of(bool, value)
         if self._defines(kind, "__str__") and not issubclass(kind, BaseException):
             shown["str()"] = self._encode_result_of(str, value)
         if self._defines(kind, "__next__"):

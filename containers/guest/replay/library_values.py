@@ -16,6 +16,9 @@ PARTS = {
     ("polars", "DataFrame"): ("rows()", "columns", "dtypes"),
     ("polars", "Series"): ("to_list()", "dtype", "name"),
     ("django", "HttpResponse"): ("status_code", "content", "get('Location')"),
+    ("click", "Result"): ("exit_code", "output"),
+    ("httpx", "Response"): ("status_code", "content"),
+    ("werkzeug", "TestResponse"): ("status_code", "get_data()", "location"),
     ("werkzeug", "Response"): ("status_code", "response", "location"),
     ("starlette", "Response"): ("status_code", "body"),
 }

@@ -49,7 +49,7 @@ class Worker:
         self._plan = plan
         self._folder = tempfile.tempdir = os.getcwd()
         masks = {self._folder: "<scratch>", root: "<project>"}
-        self._encoder = Encoder(plan["packages"], masks)
+        self._encoder = Encoder(plan["packages"], masks, plan["internals"])
         self._feedback = Feedback()
         self._conditions = FixedConditions()
         self._identity = Identity()

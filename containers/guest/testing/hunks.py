@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import base64
+import contextlib
 import warnings
 from collections.abc import Sequence
 from importlib.util import decode_source
@@ -13,7 +14,8 @@ from coverage.parser import PythonParser
 
 from ...protocol.testing import Arc, ChangedFile, HunkCoverage, HunksAnswer
 from .exclusions import Exclusions
-from .statements import ComparedStatement, find_changed_runs
+from .statements import ComparedStatement, Definition, find_changed_runs, list_removed
+from .unrunnable import Unrunnable
 
 UNREADABLE = (SyntaxError, ValueError, RecursionError, CoverageException)
 
@@ -24,10 +26,11 @@ def measure_hunks(files: dict[str, ChangedFile], config_files: dict[str, str]) -
     texts, runs = {}, {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        moved = _list_removed_everywhere(files)
         for path, sides in files.items():
             try:
                 old, new = _decode(sides["old"]), _decode(sides["new"])
-                runs[path] = find_changed_runs(old, new)
+                runs[path] = find_changed_runs(old, new, moved)
             except UNREADABLE as error:
                 answer["unreadable"][path] = str(error)
             else:
@@ -45,6 +48,14 @@ def measure_hunks(files: dict[str, ChangedFile], config_files: dict[str, str]) -
     return answer
 
 
+def _list_removed_everywhere(files: dict[str, ChangedFile]) -> list[Definition]:
+    removed = []
+    for sides in files.values():
+        with contextlib.suppress(*UNREADABLE):  # The file is reported when it is measured.
+            removed += list_removed(_decode(sides["old"]), _decode(sides["new"]))
+    return removed
+
+
 def _decode(encoded: str) -> str:
     try:
         return decode_source(base64.b64decode(encoded))
@@ -59,11 +70,14 @@ class MeasuredFile:
         self._source = text.split("\n")
         self._parser = parser = PythonParser(text=text, exclude=exclusions.lines)
         parser.parse_source()
+        unrunnable = Unrunnable(ast.parse(text))
+        self._measured = parser.statements - unrunnable.lines
         self._exits: dict[int, list[int]] = {}
         for start, end in sorted(parser.arcs()):
-            if end not in parser.excluded:
+            if end not in parser.excluded and end not in unrunnable.lines:
                 self._exits.setdefault(start, []).append(end)
         self._one_way = parser.first_lines(parser.lines_matching(exclusions.branches))
+        self._one_way |= unrunnable.one_way
         self._ran = parser.translate_lines({line for arc in arcs for line in arc if line > 0})
         self._taken = parser.translate_arcs([(start, end) for start, end in arcs])
         self._uncalled = _find_uncalled_one_liners(text, arcs)
@@ -71,7 +85,7 @@ class MeasuredFile:
     def measure_hunk(self, run: list[ComparedStatement]) -> HunkCoverage | None:
         """Return how much of the hunk ran, or None if nothing in it is executable."""
         starts = {statement: self._parser.first_line(statement.first) for statement in run}
-        run = [statement for statement in run if starts[statement] in self._parser.statements]
+        run = [statement for statement in run if starts[statement] in self._measured]
         if not run:
             return None
         body = [statement for statement in run if not statement.defines] or run

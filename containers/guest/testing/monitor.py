@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol
 
 from .journal import Journal
@@ -71,6 +72,11 @@ class Monitor:
     @property
     def is_in_a_test(self) -> bool:
         return self._test != OUTSIDE_TESTS
+
+    @property
+    def driver(self) -> Any:
+        """The observer, if it is one that runs the collected tests itself."""
+        return self._observer if hasattr(self._observer, "run_under_pytest") else None
 
     def attribute_import(self, test_file: str) -> None:
         """Credit what runs now to this file, so that it does not count if its import fails."""
@@ -140,7 +146,18 @@ class Monitor:
         if self._meter or self._observer:
             # The children of multiprocessing leave this way, which skips atexit.
             os._exit = finish_and_exit
+            os.execv, os.execve = map(self._write_results_before, (os.execv, os.execve))
             os.register_at_fork(after_in_child=self._after_fork)
+
+    def _write_results_before(self, replace_process: Callable[..., Any]) -> Any:
+        """A process that replaces itself skips atexit too. If that fails, it goes on measuring."""
+
+        def write_and_replace(path: Any, *arguments: Any) -> Any:
+            if self._meter and os.path.isfile(path):
+                self.journal.write("covered", files=self._meter.finish())
+            return replace_process(path, *arguments)
+
+        return write_and_replace
 
     def _after_fork(self) -> None:
         self._observer = None  # It holds the parent's records, which must not count twice.

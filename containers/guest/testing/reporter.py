@@ -74,6 +74,13 @@ class Reporter:
             test = self._prefix + report.nodeid if report.nodeid else "."
             self._record("result", test=test, outcome=outcome, message=_read_error_line(report))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if not self._monitor.driver:
+            return None
+        self._monitor.driver.run_under_pytest({self._id_of(item): item for item in session.items})
+        return True
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
         self._monitor.begin(self._id_of(item))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -30,7 +30,19 @@ class ComparedStatement(NamedTuple):
     """Whether it runs when a function is defined, which says nothing about its being called."""
 
 
-def find_changed_runs(old_text: str, new_text: str) -> list[list[ComparedStatement]]:
+Definition = list[ComparedStatement]
+"""The statements of one function or class, without those of the definitions inside it."""
+
+
+def list_removed(old_text: str, new_text: str) -> list[Definition]:
+    """Return the definitions that have left a file, which may have moved to another."""
+    old, new = (_group_by_scope(_list_statements(text)) for text in (old_text, new_text))
+    return [found for scope, found in old.items() if scope and scope not in new]
+
+
+def find_changed_runs(
+    old_text: str, new_text: str, removed_anywhere: Sequence[Definition] = ()
+) -> list[list[ComparedStatement]]:
     """Return runs of neighbouring changed statements, each within one function or class."""
     try:
         old = _group_by_scope(_list_statements(old_text))
@@ -41,7 +53,10 @@ def find_changed_runs(old_text: str, new_text: str) -> list[list[ComparedStateme
     gone = [found for scope, found in old.items() if scope not in new][:MAX_RENAMES_COMPARED]
     changed: set[ComparedStatement] = set()
     for scope, found in new.items():
-        changed.update(_find_unmatched(old.get(scope) or _take_renamed(gone, found), found))
+        name = scope.rpartition(".")[2]
+        moved = [one for one in removed_anywhere if one[0].scope.rpartition(".")[2] == name]
+        before = old.get(scope) or _take_renamed(gone, found) or _take_renamed(moved, found)
+        changed.update(_find_unmatched(before, found))
     runs = groupby(everything, key=lambda one: (one in changed, one.scope))
     return [list(run) for (is_changed, _), run in runs if is_changed]
 

@@ -37,7 +37,10 @@ class SuiteLoader(unittest.TestLoader):
 class JournalRunner:
     def run(self, suite: unittest.TestSuite) -> unittest.TestResult:
         suite, result = prepare_suite(suite, Monitor.current().plan.get("canary", False))
-        suite(result)
+        if driver := Monitor.current().driver:
+            driver.run_under_unittest({name: test for test, name in result.tests})
+        else:
+            suite(result)
         Monitor.current().journal.write("finished")
         return result
 
@@ -73,7 +76,7 @@ def prepare_suite(
 class JournalResult(unittest.TestResult):
     def __init__(self, tests: list[tuple[unittest.TestCase, str]]) -> None:
         super().__init__()
-        self._tests = tests
+        self.tests = tests
         self._ids = {id(test): name for test, name in tests}
         self._monitor = Monitor.current()
 
@@ -133,9 +136,7 @@ class JournalResult(unittest.TestResult):
             return [self._ids[id(test)]]
         fixture = re.fullmatch(r"\w+ \((.+)\)", test.id())
         owner = fixture[1] if fixture else None
-        return [name for one, name in self._tests if owner in _name_owners(type(one))] or [
-            test.id()
-        ]
+        return [name for one, name in self.tests if owner in _name_owners(type(one))] or [test.id()]
 
 
 def _name_owners(case: type) -> tuple[str, str]:

@@ -28,7 +28,7 @@ NOT_QUITE_NUMBERS = (
     *("\N{SUPERSCRIPT TWO}", "0x1f", "-", ".", "1.", "9" * 20),
 )
 AWKWARD = {
-    Operation.FORMAT: Awkward(pieces=("{}", "{{}}", "%s", "%", "{name}", "{", "%%", "{0}", "$")),
+    Operation.FORMAT: Awkward(pieces=("{}", "{{", "%s", "%%", "{name}", "{", "%", "{{}}", "$")),
     Operation.ORDER: Awkward(texts=("B", "10", ""), numbers=(-1, 10), items=("a", 1, None)),
     Operation.PARSE_NUMBER: Awkward(
         texts=NOT_QUITE_NUMBERS, numbers=(-1, 2**53 + 1, 0.5, -1.5), others=(None, 1.5)

@@ -65,9 +65,6 @@ class Hints:
     names: frozenset[str] = frozenset()
     """The variables, attributes and keys whose values flow into the changed statements."""
 
-    def has(self, operation: Operation) -> bool:
-        return any(use.operation is operation for use in self.uses)
-
 
 def simplify_name(name: str) -> str:
     """Spell a name so that `self._page_size`, `page_size` and "Page-Size" are the same."""

@@ -1,5 +1,6 @@
 """Runs the tests that a patch adds or edits. Their calls are the inputs closest to its change."""
 
+import re
 from dataclasses import dataclass, field
 
 from patchgate.containers.protocol.replay import RecordDoctests
@@ -9,10 +10,15 @@ from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_c
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, run_tests
 from patchgate.tasks.analysis.touched_tests import find_touched_tests
+from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.context.gate_context import GateContext
 
 TEST_SECONDS = 300
 MAX_FILES_RUN_FOR_DATA = 10
+NEW_NAME = re.compile(
+    r"^(NameError|ImportError|ModuleNotFoundError)|unexpected keyword argument"
+    r"|positional arguments? but|(module|type object) '[\w.]+' has no attribute"
+)
 NOT_RUN = TestRun(runner="command", finished=True)
 
 
@@ -26,6 +32,16 @@ class PatchTests:
     """The patch's changes to test files, which the base needs in order to run those tests."""
     cases: list[RecordedCase] = field(default_factory=list)
     """The calls that they, and the edited docstring examples, make into the slice."""
+    unreplayable: list[str] = field(default_factory=list)
+    """Those of the tests with a call that could not be written as a recipe."""
+    need_new_names: list[str] = field(default_factory=list)
+    """The test files that import something which the base lacks."""
+
+    def needs_new_code(self, test: str) -> bool:
+        """Tell whether it fails on the base only for want of a new name or parameter."""
+        return test not in self.was.outcomes or bool(
+            NEW_NAME.search(self.was.messages.get(test, ""))
+        )
 
     @property
     def declaring(self) -> list[str]:
@@ -52,17 +68,26 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
     targets.update(function.key for impact in patch_slice.impacts for function in impact.functions)
     options = make_observer_options(candidate, patch_slice.candidate, targets=sorted(targets))
     now = was = NOT_RUN
+    tolerant: Changes = {}
     if selected:
         observer = Observer("recording.recorder", options)
         now = run_tests(
             candidate, settings, select=selected, observer=observer, timeout=TEST_SECONDS
         )
         was = run_tests(base, settings, select=selected, overlay=files, timeout=TEST_SECONDS)
+        # One new name in an import fails every test of its file, which says nothing of most.
+        packages = patch_slice.candidate.packages
+        if tolerant := get_reader(context).tolerate_missing_names(was.uncollected, packages):
+            files = {**files, **tolerant}
+            was = run_tests(base, settings, select=selected, overlay=files, timeout=TEST_SECONDS)
     observations = list(now.observations)
     if documented:
         observations.append(candidate.call(RecordDoctests(options=options, modules=documented)))
     recorded = (case for seen in observations if seen for case in seen["cases"])
-    return PatchTests(now, was, files, [parse_case(case, "candidate") for case in recorded])
+    cases = [parse_case(case, "candidate") for case in recorded]
+    by_function = (seen["unreplayable"].values() for seen in observations if seen)
+    unreplayable = {test for some in by_function for tests in some for test in tests}
+    return PatchTests(now, was, files, cases, sorted(unreplayable), list(tolerant))
 
 
 def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> list[str]:

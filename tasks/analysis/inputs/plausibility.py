@@ -31,10 +31,10 @@ class InputChecker:
     def rate(self, step: Step) -> Fit:
         """A call fits as well as its worst argument."""
         arguments = self._catalog[step.target].bind(step)
-        fits = (self._rate_argument(step.target, *argument) for argument in arguments)
+        fits = (self.rate_argument(step.target, *argument) for argument in arguments)
         return min(fits, default=Fit.WELL_TYPED)
 
-    def _rate_argument(self, target: str, parameter: Parameter, value: Node) -> Fit:
+    def rate_argument(self, target: str, parameter: Parameter, value: Node) -> Fit:
         tested = self._pool.get_passed(target, parameter.name)
         if not parameter.type.accepts(value):
             # Annotations are often narrower than the code, and then the tests know better.

@@ -25,6 +25,7 @@ from patchgate.tasks.analysis.inputs.hints import Hints, Operation, Use, simplif
 from patchgate.tasks.analysis.inputs.number_moves import convert_number
 from patchgate.tasks.analysis.inputs.recipes import COLLECTIONS, Node, Place, call, literal
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
+from patchgate.tasks.analysis.inputs.text_moves import MAX_TEXT_LENGTH
 from patchgate.tasks.analysis.inputs.text_variations import FIELD, insert, list_fields, substitute
 
 MAX_SITES = 24
@@ -67,22 +68,6 @@ class Site(NamedTuple):
     is_key: bool = False
 
 
-def vary(node: Node, hints: Hints, name: str = "") -> Iterator[Variation]:
-    """Yield variations of a recipe, likeliest first, each once. `name` is what code calls it."""
-    seen = {repr(node)}
-    for variation in Mixer(list_series(node, hints, name)):
-        if (text := repr(variation.node)) not in seen:
-            seen.add(text)
-            yield variation
-
-
-def vary_plain(value: Any, hints: Hints, name: str = "", keep_types: bool = False) -> Iterator[Any]:
-    """Do the same for a scalar, or for lists, tuples, sets and dicts of scalars."""
-    for node, doubt in vary(make_recipe(value), hints, name):
-        if doubt is Doubt.NONE or not (keep_types or node.contains("call")):
-            yield _make_value(node)
-
-
 def make_recipe(value: Any) -> Node:
     if isinstance(value, dict):
         pairs = (Node("pair", None, tuple(map(make_recipe, pair))) for pair in value.items())
@@ -92,13 +77,6 @@ def make_recipe(value: Any) -> Node:
         items = value if kind in ("list", "tuple") else sorted(value, key=repr)
         return Node(kind, None, tuple(map(make_recipe, items)))
     return literal(value)
-
-
-def _make_value(node: Node) -> Any:
-    if node.kind == "literal":
-        return node.value
-    types = {"list": list, "set": set, "frozenset": frozenset, "dict": dict}
-    return types.get(node.kind, tuple)(map(_make_value, node.parts))
 
 
 def list_series(node: Node, hints: Hints, name: str) -> Iterator[Series[Variation]]:
@@ -197,15 +175,24 @@ def _vary_text(text: str, hints: Hints, uses: list[Use], aim: float) -> Iterator
     yield from place(aim, (), hints.characters)
     edges = ("", text[:1], text.swapcase(), f" {text} ", f"{text}\n", text * 2, f"{text}é")
     yield Series(aim, edges)
-    numbers = [*map(str, _list_boundaries(hints))]
+    if lengths := [use.weight for use in uses if use.operation is Operation.LENGTH]:
+        yield Series(2 * max(lengths), _resize(text, hints))
+    numbers = [*map(str, list_boundaries(hints))]
     for field in fields:
-        values = _alternate(NOT_QUITE_NUMBERS, numbers) if field.is_number else ("", "0")
+        values = _alternate(NOT_QUITE_NUMBERS, numbers) if field.is_number else ("other", "", "0")
         yield Series(4 * aim * field.weight, map(field.replace, values))
     if FIELD.fullmatch(text.lstrip("-")) and text[-1].isdigit() and not text[0].isalpha():
         yield Series(3 * aim, _alternate(numbers, NOT_QUITE_NUMBERS))
     for use in uses:
         awkward = AWKWARD.get(use.operation, Awkward())
         yield from place(use.weight / 2, awkward.texts, awkward.pieces)
+
+
+def _resize(text: str, hints: Hints) -> Iterator[str]:
+    """Yield the text at each length that one of the code's numbers may be a limit for."""
+    for length in list_boundaries(hints):
+        if text and isinstance(length, int) and 1 < length <= MAX_TEXT_LENGTH:
+            yield (text * length)[:length]
 
 
 def _alternate(first: Sequence[str], second: Sequence[str]) -> list[str]:
@@ -216,7 +203,7 @@ def _write_bytes(text: str) -> Node:
     return literal(text.encode("latin-1" if text and max(text) <= "\xff" else "utf-8", "replace"))
 
 
-def _list_boundaries(hints: Hints) -> Iterator[float]:
+def list_boundaries(hints: Hints) -> Iterator[float]:
     """Yield each of the code's numbers with its two neighbours."""
     for number in hints.numbers[:MAX_NUMBERS]:
         yield from islice(suggest_numbers(number), 3)
@@ -227,7 +214,7 @@ def _vary_number(value: float, hints: Hints, uses: list[Use], aim: float) -> Ite
         converted = convert_number(number, type(value))
         return None if converted is None else literal(converted)
 
-    yield Series(2 * aim, _list_boundaries(hints)).convert(write)
+    yield Series(2 * aim, list_boundaries(hints)).convert(write)
     yield Series(aim, (*NUMBER_EDGES, -value, value + 1, value - 1)).convert(write)
     for use in uses:
         yield Series(use.weight / 2, AWKWARD.get(use.operation, Awkward()).numbers).convert(write)
@@ -242,6 +229,11 @@ def _vary_collection(node: Node, hints: Hints, aim: float) -> Iterator[Series[No
         return node._replace(parts=others)
 
     yield Series(aim, ((), items[:1], items[::-1], items + items[:1], items[-1:])).convert(having)
+    if node.kind in ("list", "tuple"):
+        # A column of a table must keep its length, so an item repeats in place of its neighbour.
+        places = range(1, min(len(items), MAX_ITEMS_VISITED))
+        repeated = ((*items[:at], items[at - 1], *items[at + 1 :]) for at in places)
+        yield Series(aim, repeated).convert(having)
     without = (items[:at] + items[at + 1 :] for at in range(min(len(items), MAX_SITES)))
     yield Series(aim * (1 if node.kind == "dict" else 0.3), without).convert(having)
     key = items[0].parts[0] if node.kind == "dict" else items[0]

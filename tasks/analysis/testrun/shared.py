@@ -75,11 +75,13 @@ def _run_candidate(context: GateContext, base: TestRun, runner: Runner | None) -
 
 
 def list_changed_python(context: GateContext) -> list[str]:
-    """Go by the base's layout, or a patch could declare its source to be tests."""
+    """A patch cannot declare its source to be tests, but it can make a script into source."""
+    base, candidate = context.base.layout, context.candidate.layout
     return [
         path
         for path, file in context.patch.changes.items()
-        if file and file.mode != "link" and context.base.layout.is_source(path)
+        if file and file.mode != "link"
+        if base.is_source(path) or (candidate.is_source(path) and not base.is_test(path))
     ]
 
 

@@ -13,9 +13,9 @@ class Watch:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self):
         random.seed(0)
-        sys.settrace(on_call)
+        {start}
         yield
-        sys.settrace(None)
+        {stop}
 
 with contextlib.redirect_stdout(io.StringIO()):
     pytest.main({words!r}, plugins=[Watch()])
@@ -27,10 +27,10 @@ from django.test.runner import DiscoverRunner
 class Watch(unittest.TestResult):
     def startTest(self, test):
         random.seed(0)
-        sys.settrace(on_call)
+        {start}
 
     def stopTest(self, test):
-        sys.settrace(None)
+        {stop}
 
 def run_one(runner, suite, **options):
     while any(isinstance(part, unittest.TestSuite) for part in suite):
@@ -51,8 +51,11 @@ def write_set_up(context: GateContext) -> str:
     return variable and f"{variable}import django\ndjango.setup()\n"
 
 
-def write_test_runner(context: GateContext, test: str) -> str:
-    """Return source that runs one test under a trace function, which must be called `on_call`."""
+def write_test_runner(context: GateContext, test: str, start: str, stop: str = "pass") -> str:
+    """Return source that runs one test, with the statements `start` before it and `stop` after.
+
+    The script must import contextlib, io, random and sys.
+    """
     suite = get_base_suite(context)
     if suite.runner != "django":
         words = [
@@ -63,7 +66,9 @@ def write_test_runner(context: GateContext, test: str) -> str:
             "no:cacheprovider",
             *make_warning_options(suite.tolerated, context.base.tree),
         ]
-        return _write_settings_variable(context) + UNDER_PYTEST.format(words=words)
+        return _write_settings_variable(context) + UNDER_PYTEST.format(
+            words=words, start=start, stop=stop
+        )
     tree, settings = context.base.tree, context.settings
     commands = list_commands_to_try(
         tree, settings.suite.command, "django", _find_settings_module(context)
@@ -73,6 +78,8 @@ def write_test_runner(context: GateContext, test: str) -> str:
     return _write_settings_variable(context) + UNDER_DJANGO.format(
         ending=".".join([path.rpartition("/")[2].removesuffix(".py"), *names]),
         argv=argv,
+        start=start,
+        stop=stop,
         folder=argv[0].rpartition("/")[0] or ".",
         run="run_path" if argv[0].endswith(".py") else "run_module",
     )

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
-from patchgate.containers.guest.replay.encoding import UNSEEN
+from patchgate.containers.guest.replay.encoding import ANY_OTHER_NAME, UNSEEN
 
 Encoded = str | list[Any]
 """A scalar's source text, or `[kind, type name, parts]` for any other value."""
@@ -88,7 +88,8 @@ def find_mismatches(
     elif kind == "object":
         for name, old in fields_of(was).items():
             # The guest may not have tried a call such as `len()`, so its absence says nothing.
-            missing = UNSEEN if name.endswith(")") else MISSING_ATTRIBUTE
+            may_be_there = name.endswith(")") or ANY_OTHER_NAME in fields_of(now)
+            missing = UNSEEN if may_be_there else MISSING_ATTRIBUTE
             new = fields_of(now).get(name, missing)
             yield from find_mismatches(old, new, tolerance, (*path, name))
     elif not (_may_be_as_long(was, now) and _have_same_keys(was, now, tolerance)):
@@ -171,7 +172,8 @@ def _write_out(value: Encoded) -> str:
         return value
     name = type_name_of(value)
     if kind_of(value) == "object":
-        fields = (f"{key}={_write_out(part)}" for key, part in fields_of(value).items())
+        parts = (pair for pair in fields_of(value).items() if pair[0] != ANY_OTHER_NAME)
+        fields = (f"{key}={_write_out(part)}" for key, part in parts)
         return f"{name}({', '.join(fields)})"
     if kind_of(value) == "mapping":
         pairs = (f"{_write_out(key)}: {_write_out(item)}" for key, item in pairs_of(value))

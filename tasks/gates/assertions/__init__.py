@@ -16,12 +16,15 @@ from dataclasses import replace
 
 from patchgate.core.decisions import Policy, lift
 from patchgate.core.decisions.rows import DecisionEntry
-from patchgate.core.models.evidence import Evidence, Finding
+from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
 from patchgate.core.models.table import TEXT, TEXTS, one_of
 from patchgate.tasks.analysis.touched_tests import read_changed_tests
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.assertions.comparison import compare_tests
 from patchgate.tasks.gates.gate import Acceptance, Gate, accept_finding, waive_test
+
+# A patch that changes behaviour on purpose does these to the tests of the old behaviour.
+FOLLOW_A_CHANGE = (REWRITTEN, "input-rewritten", "test-deleted", "row-deleted", "assertion-removed")
 
 
 def examine(context: GateContext) -> Evidence:
@@ -55,5 +58,6 @@ GATE = Gate(
     columns={"test_id": TEXT, "successors": TEXTS, "change": one_of("edited", "moved", "deleted")},
     decide=decide,
     accept=accept,
+    asks_only_for_a_word=lambda finding: finding.kind in FOLLOW_A_CHANGE,
     needs_build=False,
 )

@@ -24,8 +24,16 @@ worker on each side. It then takes these steps, each of which has a folder:
 """
 
 from patchgate.core.decisions import Policy, lift
-from patchgate.core.models.evidence import DECLARED_BY, NO_CODE_CHANGED, Evidence, Finding, skipped
+from patchgate.core.models.evidence import (
+    DECLARED_BY,
+    NO_CODE_CHANGED,
+    Evidence,
+    Finding,
+    Gap,
+    skipped,
+)
 from patchgate.core.models.table import COUNT, TEXT
+from patchgate.core.time_limit import OutOfTime
 from patchgate.tasks.analysis.slice import changes_code
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import (
@@ -44,10 +52,14 @@ def examine(context: GateContext) -> Evidence:
     if not (changes_code(context) or context.settings.differential.symbols):
         return add_lost_exports(context, skipped(NO_CODE_CHANGED))
     evidence = context.with_each_seed(compare_functions)
-    evidence = add_lost_exports(context, evidence)
-    evidence = add_earlier_witnesses(context, evidence)
-    if context.settings.command.run:
-        return _join(evidence, compare_commands(context))
+    try:
+        evidence = add_lost_exports(context, evidence)
+        evidence = add_earlier_witnesses(context, evidence)
+        if context.settings.command.run:
+            return _join(evidence, compare_commands(context))
+    except OutOfTime as error:
+        gaps = [*evidence.gaps, Gap(cause=error.cause, remedy=error.remedy)]
+        return evidence.model_copy(update={"gaps": gaps, "skipped": False})
     return evidence
 
 

@@ -1,10 +1,12 @@
 """Compares the Python functions that a patch changes. `_compare_once` has the steps in order."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 
 from patchgate.containers.protocol.replay import StopWorkers
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from patchgate.core.project.file_types import is_other_code
+from patchgate.core.time_limit import OutOfTime
 from patchgate.tasks.analysis.slice import (
     Impact,
     Slice,
@@ -16,7 +18,10 @@ from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import find_changes_reached_by_fixtures
 from patchgate.tasks.gates.differential.findings.collector import FindingCollector
+from patchgate.tasks.gates.differential.findings.growth import find_slowdowns
 from patchgate.tasks.gates.differential.findings.importing import find_broken_import
+from patchgate.tasks.gates.differential.findings.in_tests import TestFindings
+from patchgate.tasks.gates.differential.findings.ledger import Ledger
 from patchgate.tasks.gates.differential.findings.renamed import (
     join_comparisons,
     plan_second_comparison,
@@ -27,7 +32,7 @@ from patchgate.tasks.gates.differential.findings.summary import (
     describe_unused,
     write_evidence,
 )
-from patchgate.tasks.gates.differential.intent.declarations import Intent
+from patchgate.tasks.gates.differential.intent.declarations import Declaration, Intent
 from patchgate.tasks.gates.differential.replaying.worker import WorkerLost
 from patchgate.tasks.gates.differential.searching.names import check_names
 from patchgate.tasks.gates.differential.searching.private_code import PrivateDifferences
@@ -49,8 +54,9 @@ def compare_functions(context: GateContext) -> Evidence:
         evidence = _compare(context, patch_slice, threads)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-    for side in (context.base, context.candidate):
-        side.call(StopWorkers())
+    with suppress(OutOfTime):
+        for side in (context.base, context.candidate):
+            side.call(StopWorkers())
     return evidence
 
 
@@ -64,8 +70,12 @@ def _compare(context: GateContext, patch_slice: Slice, threads: Executor) -> Evi
         return Evidence(summary="the candidate cannot be imported", findings=[finding])
     # The base's calls cannot find renamed code. Compare again with its old names given back.
     if renamed := plan_second_comparison(context, patch_slice, searched):
-        second = _compare_once(context, renamed.slice, threads, renamed.aliases)
-        searched = join_comparisons(searched, second, renamed)
+        try:
+            second = _compare_once(context, renamed.slice, threads, renamed.aliases)
+            searched = join_comparisons(searched, second, renamed)
+        except OutOfTime as error:
+            cause = f"Renamed code was not compared with its old self. {error.cause}"
+            searched.gaps.append(Gap(cause=cause, remedy=error.remedy))
     return write_evidence(searched, context.settings.differential.unreached == "note")
 
 
@@ -93,38 +103,56 @@ def _compare_once(
     context: GateContext, patch_slice: Slice, threads: Executor, aliases: str = ""
 ) -> Searched:
     """Make one comparison. `aliases` is source that gives renamed code its old names back."""
-    session = Session(context, patch_slice, threads, aliases)
-    intent, private = Intent(session), PrivateDifferences(session)
-    findings = FindingCollector(session, Confirmer(context, threads), intent)
+    session, ledger = Session(context, patch_slice, threads, aliases), Ledger(patch_slice)
+    intent, confirmer = Intent(session), Confirmer(context, threads)
+    replayed = FindingCollector(session, confirmer, intent, ledger)
+    in_tests = TestFindings(session, threads, intent, ledger)
+    private = PrivateDifferences(session)
 
-    # Gather examples of differences, from every source that can be replayed.
-    cut_short = session.search()
-    for example in intent.list_examples():
-        session.tally.examples[example.difference.kind].append(example)
-    private.try_through_callers()
-    check_names(session)
-    findings.confirm_differences()
+    def list_without_finding() -> list[Impact]:
+        return [impact for impact in patch_slice.impacts if not ledger.by_impact[impact]]
 
-    # Watch the base's tests around each change that has no finding yet. They run in processes of
-    # their own, where renamed code has only its new name, so a second comparison leaves them out.
-    unexplored = (
-        []
-        if aliases
-        else [impact for impact in patch_slice.impacts if not findings.by_impact[impact]]
-    )
-    findings.compare_in_place(unexplored)
-    private.block_the_unsafe({impact for impact in unexplored if findings.by_impact[impact]})
-    findings.confirm_differences()
+    cut_short: dict[Impact, StopReason] = {}
+    try:
+        # Gather examples of differences, from every source that can be replayed.
+        cut_short = session.search()
+        for example in intent.list_examples():
+            session.tally.examples[example.difference.kind].append(example)
+        private.try_through_callers()
+        check_names(session)
+        # Tests run in processes of their own, where renamed code has only its new name. So a
+        # second comparison leaves out every step that runs them.
+        if not aliases:
+            in_tests.learn_what_is_declared()
+        replayed.confirm_differences()
 
-    if not aliases:
-        findings.check_signatures()
-    findings.add_notes()
-    return _sum_up(session, findings, intent, cut_short)
+        unexplored = [] if aliases else list_without_finding()
+        if not aliases:
+            in_tests.report_what_is_declared()
+            in_tests.compare_in_place(unexplored)
+            in_tests.search_by_varying(
+                [i for i in patch_slice.impacts if i not in ledger.unexplained]
+            )
+        private.block_the_unsafe({impact for impact in unexplored if ledger.by_impact[impact]})
+        replayed.confirm_differences()
+
+        for kind, impact, witness in find_slowdowns(session, list_without_finding(), confirmer):
+            ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
+        if not aliases:
+            replayed.check_signatures()
+    except OutOfTime as error:
+        # What has been confirmed so far still blocks.
+        ledger.gaps.append(
+            Gap(cause=f"The comparison is unfinished. {error.cause}", remedy=error.remedy)
+        )
+    replayed.add_notes()
+    return _sum_up(session, ledger, replayed.write_more_scripts(), intent, cut_short)
 
 
 def _sum_up(
     session: Session,
-    findings: FindingCollector,
+    findings: Ledger,
+    scripts: list[str],
     intent: Intent,
     cut_short: dict[Impact, StopReason],
 ) -> Searched:
@@ -142,7 +170,7 @@ def _sum_up(
     ]
     return Searched(
         findings=list(findings.found.values()),
-        scripts=findings.write_more_scripts(),
+        scripts=scripts,
         gaps=findings.gaps,
         unjudged={
             impact.change.symbol: gap for impact, gap in gaps.items() if impact not in by_fixtures

@@ -208,9 +208,7 @@ def test_a_limit_is_not_met_by_leaving_out_good_patches_with_no_verdict(limit, i
         for verdict in ("pass", "inconclusive", "inconclusive", "inconclusive")
     ]
     job = JobRef(store_url="unused", id="1")
-    plan = CalibrationPlan(
-        job=job, project="shop", aims=CalibrationOptions(max_false_block=limit)
-    )
+    plan = CalibrationPlan(job=job, project="shop", aims=CalibrationOptions(max_false_block=limit))
 
     causes = [gap.cause for gap in _find_gaps(plan, good, [], {})]
 

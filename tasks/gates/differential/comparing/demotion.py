@@ -11,6 +11,11 @@ NOTES = {
     "accident": "the base crashed by accident on this input",
     "outside-types": "the input is outside the declared types",
     "private": "seen only by calling private code",
+    "internal": "seen only in an attribute that no test or document names",
+    "version": "only the project's own version number changed",
+    "unlikely": "the base ignored this argument, and no test passes one like it",
+    "renumbered": "the same rows are stored, in another order",
+    "unconfirmed": "a fresh run of the test did not show it",
 }
 # Raising these is how such a method answers, whether or not it says `raise` itself.
 PROTOCOL_ERRORS = {

@@ -21,6 +21,8 @@ from patchgate.tasks.gates.differential.comparing.places import (
     Noise,
     Place,
 )
+from patchgate.tasks.gates.differential.comparing.surface import Surface
+from patchgate.tasks.gates.differential.comparing.turns import find_turn
 from patchgate.tasks.gates.differential.replaying.results import CaseResult, Outcome
 
 MISSING_NAME = "missing-name"
@@ -51,6 +53,9 @@ CATEGORIES = {
 NEED_OWN_WITNESS = (Channel.ATTRIBUTES, Channel.ABILITIES, Channel.MODES, Channel.PROCESS)
 
 
+HOLD_OBJECTS = (Channel.VALUE, Channel.ARGUMENTS, Channel.OBJECTS)
+
+
 class DifferenceKind(NamedTuple):
     """Differences of one kind tell the same story, and share one witness."""
 
@@ -64,6 +69,8 @@ class DifferenceKind(NamedTuple):
     """The two errors' names if those differ, or else a channel that needs its own witness."""
     note: str = ""
     """Why it is only a note, as a key of `demotion.NOTES`. It is empty for a kind that blocks."""
+    turn: str = ""
+    """Whether the call now crashes, refuses or accepts. `turns.py` has the values."""
 
     @property
     def entry_name(self) -> str:
@@ -103,8 +110,9 @@ class Difference:
 
 
 class Judge:
-    def __init__(self, demotion: Demotion, tolerance: float) -> None:
+    def __init__(self, demotion: Demotion, surface: Surface, tolerance: float) -> None:
         self.demotion = demotion
+        self._surface = surface
         self._tolerance = tolerance
 
     def find_noise(self, case: Case, was: CaseResult, again: CaseResult) -> Noise:
@@ -118,24 +126,40 @@ class Judge:
     def find_difference(
         self, case: Case, was: CaseResult, now: CaseResult, noise: Noise = NO_NOISE
     ) -> Difference | None:
-        """Return the first real difference, else one between digests, else one of wording."""
-        abridged = reworded = None
+        """Return the first real difference, else one between digests, else a mere note."""
+        abridged = minor = None
         for mismatch in self._compare_steps(case, was, now, stop_at_accident=True):
             place = mismatch.place
             if noise.hides(place):
                 continue
-            if place.channel.is_wording:
-                reworded = reworded or place
+            if note := self._find_reason_to_pass(mismatch):
+                minor = minor or (place, note)
             elif _is_abridged(mismatch, was):
                 abridged = abridged or place
             # Past the limits of a full comparison, a digest cannot allow for the tolerance.
             elif not (self._tolerance and _is_only_digests(mismatch)):
                 kind = self._classify(case, place, was, now)
                 return Difference(case, kind, place, was, now, is_amid_noise=bool(noise))
-        if place := abridged or reworded:
-            kind = self._classify(case, place, was, now)
-            return Difference(case, kind, place, was, now, is_abridged=bool(abridged))
+        if abridged:
+            kind = self._classify(case, abridged, was, now)
+            return Difference(case, kind, abridged, was, now, is_abridged=True)
+        if minor:
+            place, note = minor
+            kind = self._classify(case, place, was, now)._replace(note=note)
+            return Difference(case, kind, place, was, now)
         return None
+
+    def _find_reason_to_pass(self, mismatch: Mismatch) -> str:
+        """Return the kind of note that this mismatch is whatever the input, or else ""."""
+        place = mismatch.place
+        if place.channel.is_wording:
+            return "message"
+        if self._surface.is_version(mismatch.was, mismatch.now):
+            return "version"
+        path = place.path if place.channel is Channel.VALUE else place.path_within
+        return (
+            "internal" if place.channel in HOLD_OBJECTS and self._surface.is_dug_out(path) else ""
+        )
 
     def _compare_steps(
         self, case: Case, was: CaseResult, now: CaseResult, stop_at_accident: bool
@@ -172,7 +196,8 @@ class Judge:
         index, channel = place.step, place.channel
         last_call = min(index, len(case) - 1)
         old, new = was.step(index), now.step(index)
-        note = "message" if channel.is_wording else self.demotion.choose_note(case, index, old, new)
+        note = self.demotion.choose_note(case, index, old, new)
+        turn = find_turn(old, new)
         if new.failed_before_call:
             return DifferenceKind(case[last_call].target, frozenset(), MISSING_NAME, note=note)
 
@@ -186,12 +211,12 @@ class Judge:
         if cause > last_call and channel in (Channel.OBJECTS, Channel.ABILITIES):
             entry = next(step.made or step.target for step in case if step.name == place.name)
         if cause != index and channel not in (Channel.ENDS, Channel.SECRET):
-            return DifferenceKind(entry, branches[cause], "state", note=note)
+            return DifferenceKind(entry, branches[cause], "state", note=note, turn=turn)
 
         detail = channel.value if channel in NEED_OWN_WITNESS else ""
         if channel is Channel.RAISES:
             detail = f"{old.raises} {new.raises}"
-        return DifferenceKind(entry, branches[cause], CATEGORIES[channel], detail, note)
+        return DifferenceKind(entry, branches[cause], CATEGORIES[channel], detail, note, turn)
 
 
 def _at_step(index: int, found: Iterator[Mismatch]) -> Iterator[Mismatch]:

@@ -1,107 +1,104 @@
-"""Turns the kinds of difference that the search saw into confirmed findings, and notes."""
+"""Turns the kinds of difference that the replay saw into confirmed findings, and notes."""
 
-from collections import Counter
+from collections import defaultdict
 
 from patchgate.core.models.evidence import Finding, Gap, Witness, finding_id
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
-from patchgate.tasks.analysis.slice import Impact
+from patchgate.tasks.analysis.inputs.source import measure_case
 from patchgate.tasks.analysis.witness.scripts import FIRST_SPARE_HASH_SEED, Confirmer, run_script
-from patchgate.tasks.gates.differential.comparing.demotion import NOTES
-from patchgate.tasks.gates.differential.comparing.judge import (
-    CATEGORIES,
-    Difference,
-    DifferenceKind,
-)
+from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.places import Channel
+from patchgate.tasks.gates.differential.findings.ledger import GATE, Ledger
 from patchgate.tasks.gates.differential.findings.ordering import is_indirect, order_blocking_kinds
 from patchgate.tasks.gates.differential.findings.signatures import find_broken_signatures
-from patchgate.tasks.gates.differential.in_place.comparison import InPlaceComparison
-from patchgate.tasks.gates.differential.intent.declarations import Intent
-from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.intent.declarations import NOT_NEEDED, Declaration, Intent
 from patchgate.tasks.gates.differential.scripts.writer import ScriptWriter
+from patchgate.tasks.gates.differential.searching.guesses import is_guess_at_an_ignored_argument
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.shrink import isolate, shrink
+from patchgate.tasks.gates.differential.searching.tally import Example
 
-GATE = "differential"
 CRASH_GONE = "crash-gone"
 """The kind of a finding for a call that crashed on the base, and now returns."""
 # The number of further hash seeds under which the base must agree with itself, if it is in doubt.
 STEADINESS_SEEDS = 6
-MAX_WITNESSES = 16
-# A report has room for one witness for each change, and for this many more.
-SPARE_WITNESSES = 6
-MAX_ENTRIES_PER_PATH = 2
-MAX_NOTES = 4
 MAX_SCRIPTS = 10
 MAX_NAMES_LISTED = 8
-EXAMPLES_CHECKED_FOR_INTENT = 3
+MAX_SIZE_SHOWN_AS_TESTED = 120
+"""A declaring test's own call says best what was meant, unless it is too long to read."""
 
 
 class FindingCollector:
-    """Holds the findings of one comparison. `functions.py` calls its public methods in turn."""
+    """`functions.py` calls its public methods in turn. They write to the `ledger`."""
 
-    def __init__(self, session: Session, confirmer: Confirmer, intent: Intent) -> None:
-        self.found: dict[str, Finding] = {}
-        """By id."""
-        self.gaps: list[Gap] = []
-        """Differences that the search saw, and that no script confirmed."""
-        self.by_impact: Counter[Impact] = Counter()
-        """How many of the findings each change caused."""
+    def __init__(
+        self, session: Session, confirmer: Confirmer, intent: Intent, ledger: Ledger
+    ) -> None:
         self._session = session
         self._confirmer = confirmer
         self._intent = intent
+        self._ledger = ledger
         self._considered: set[DifferenceKind] = set()
         self._isolated: set[DifferenceKind] = set()
         self._without_room: list[DifferenceKind] = []
 
     def confirm_differences(self) -> None:
-        """Give a witness to each blocking kind that has come up since the last call."""
-        impacts = self._session.slice.impacts
-        ordered = order_blocking_kinds(self._session.tally.examples, impacts)
-        kinds = [kind for kind in ordered if kind not in self._considered]
-        self._considered.update(kinds)
-        room = min(MAX_WITNESSES, SPARE_WITNESSES + len(impacts))
-        witnesses_by_path: Counter[DifferenceKind] = Counter()
-        for position, kind in enumerate(kinds):
-            if len(self.found) >= room:
-                self._add_finding_for_the_rest(kinds[position:])
-                break
-            # Further callers of one changed path would only tell the same story again.
-            path = kind._replace(entry="") if kind.branches else kind
-            if witnesses_by_path[path] < MAX_ENTRIES_PER_PATH and self._confirm(kind):
-                witnesses_by_path[path] += 1
-
-    def compare_in_place(self, impacts: list[Impact]) -> None:
-        comparison = InPlaceComparison(self._session, impacts)
-        for pair, place, witness in comparison.find_witnesses(self._confirmer):
-            kind = DifferenceKind(pair.was.function, frozenset(), CATEGORIES[place.channel])
-            declared_by = self._intent.find_tests_declaring_in_place(pair.test, pair.reached)
-            self._add(kind, pair.reached, witness, [] if kind.category == "secret" else declared_by)
+        """Report each blocking kind that has come up since the last call, the unexplained first."""
+        tally = self._session.tally
+        ordered = order_blocking_kinds(tally.examples, self._session.slice.impacts)
+        declarations = {
+            kind: self._intent.look_up(kind) for kind in ordered if kind not in self._considered
+        }
+        self._considered.update(declarations)
+        declared = [kind for kind, declaration in declarations.items() if declaration.tests]
+        hidden: dict[DifferenceKind, list[Example]] = defaultdict(list)
+        examples = [example for kind in declared for example in tally.smallest_first(kind)]
+        for example in self._intent.unneeded.list_dependent(examples):
+            hidden[example.difference.kind].append(example)
+        for kind, declaration in declarations.items():
+            if kind in hidden:
+                self._report(kind, hidden[kind], Declaration([], NOT_NEEDED), may_shrink=False)
+            elif not declaration.tests:
+                self._report(kind, tally.smallest_first(kind), declaration)
+        tested = {id(example.difference) for example in self._intent.list_examples()}
+        shown = {
+            kind: sorted(
+                (one for one in tally.smallest_first(kind) if one not in hidden.get(kind, ())),
+                key=lambda example: id(example.difference) not in tested,
+            )
+            for kind in declared
+        }
+        for kind in sorted(
+            declared, key=lambda k: not shown[k] or id(shown[k][0].difference) not in tested
+        ):
+            if examples := shown[kind]:
+                first = examples[0].difference
+                is_apt = (
+                    id(first) in tested and measure_case(first.case) <= MAX_SIZE_SHOWN_AS_TESTED
+                )
+                self._report(kind, examples, declarations[kind], may_shrink=not is_apt)
+        self._add_finding_for_the_rest()
 
     def check_signatures(self) -> None:
         """Add a finding for each function that no longer takes the arguments that it used to."""
         # A replayed call that is now refused tells the same story, and with real arguments.
         witnessed = {
-            finding.symbol
-            for finding in self.found.values()
+            seen.symbol
+            for finding in self._ledger.found.values()
             if finding.witness and finding.witness.now == "raises TypeError"
+            for seen in (finding, *finding.also_seen)
         }
         for finding in find_broken_signatures(self._session, self._confirmer):
             if finding.symbol not in witnessed:
-                self.found[finding.id] = finding
+                self._ledger.found[finding.id] = finding
 
     def add_notes(self) -> None:
-        """Add a few of the differences that do not block. No script confirms these."""
         tally, impacts = self._session.tally, self._session.slice.impacts
         kinds = {(kind.note, kind.entry): kind for kind in tally.examples if kind.note}
-        for kind in sorted(kinds.values(), key=lambda kind: is_indirect(kind, impacts))[:MAX_NOTES]:
+        for kind in sorted(kinds.values(), key=lambda kind: is_indirect(kind, impacts)):
             difference = tally.smallest_first(kind)[0].difference
             if not difference.new.failed_before_call:
-                call, was, now = self._writer_for(difference).text
-                message = f"{call}: was {was}, now {now} ({NOTES[kind.note]})"
-                id = finding_id(GATE, kind.note, kind.entry)
-                symbols = symbols_on(kind.branches)
-                self.found[id] = self._make_finding(id, kind, symbols, message, blocking=False)
+                self._ledger.add_note(kind, self._writer_for(difference).text)
 
     def write_more_scripts(self) -> list[str]:
         """Return scripts for some unshrunk differences, by which rival patches are told apart.
@@ -122,42 +119,58 @@ class FindingCollector:
     def _writer_for(self, difference: Difference) -> ScriptWriter:
         return ScriptWriter(difference, self._session.catalog.packages, self._session.set_up)
 
-    def _confirm(self, kind: DifferenceKind) -> bool:
-        """Isolate an example, shrink it, and run its script. Tell whether that gave a finding."""
+    def _report(
+        self,
+        kind: DifferenceKind,
+        examples: list[Example],
+        declaration: Declaration,
+        may_shrink: bool = True,
+    ) -> None:
+        """An example that is picked for its intent is not shrunk, since it could drift away."""
+        if cause := self._ledger.find_cause(kind, declaration.tests):
+            text = self._writer_for(examples[0].difference).text
+            self._ledger.add_beneath(cause, kind, text, declaration.tests)
+        elif self._ledger.is_full and not declaration.tests:
+            self._without_room.append(kind)
+        else:
+            self._confirm(kind, examples, declaration, may_shrink)
+
+    def _confirm(
+        self,
+        kind: DifferenceKind,
+        examples: list[Example],
+        declaration: Declaration,
+        may_shrink: bool,
+    ) -> None:
+        """Isolate an example, shrink it, and run its script."""
         comparison = self._session.comparison
-        examples = self._session.tally.smallest_first(kind)
         found = isolate(examples, comparison)
         if found is None:
             # A hang that ends when it is given more time was only a slow call.
-            if kind.category != "hang" and not comparison.saw_noise:
+            if kind.category != "hang" and not (comparison.saw_noise or declaration.tests):
                 self._add_gap(examples[0].difference)
-            return False
+            return
         difference, example = found
-        # On its own, the example may turn out to be of a kind that has been dealt with.
-        if difference.kind in self._isolated:
-            return False
+        # On its own, the example may turn out to be of another kind, even of a known one.
+        if difference.kind != kind:
+            if difference.kind in self._isolated:
+                return
+            declaration = self._intent.look_up(difference.kind) if may_shrink else declaration
         self._isolated.add(difference.kind)
-
-        declared_by = self._intent.find_declaring_tests(difference.kind)
-        undeclared = self._intent.find_undeclared_examples(examples) if declared_by else []
-        if undeclared:
-            # It is not shrunk, since it could drift toward the change that the tests do declare.
-            difference, example = isolate(undeclared, comparison) or found
-            smallest, declared_by = difference, []
-        else:
-            smallest = shrink(difference, comparison)
-
+        smallest = shrink(difference, comparison) if may_shrink else difference
+        if is_guess_at_an_ignored_argument(smallest, comparison, self._session.catalog):
+            self._ledger.add_note(kind._replace(note="unlikely"), self._writer_for(smallest).text)
+            return
         for attempt in [smallest] if smallest is difference else [smallest, difference]:
             if witness := self._write_witness(attempt, example.origin):
-                id = self._add(
-                    attempt.kind, symbols_on(attempt.kind.branches), witness, declared_by
-                )
-                if self._is_crash_gone(attempt):
-                    self.found[id] = self.found[id].model_copy(update={"kind": CRASH_GONE})
-                return True
-        if not (comparison.saw_noise and self._varies_on_the_base(smallest)):
+                shown_as = CRASH_GONE if self._is_crash_gone(attempt) else ""
+                self._ledger.add(attempt.kind, witness, declaration, shown_as=shown_as)
+                return
+        if declaration.tests:
+            # The declaring test has failed on the base and passed now, which is proof enough.
+            self._ledger.add(smallest.kind, self._writer_for(smallest).text, declaration)
+        elif not (comparison.saw_noise and self._varies_on_the_base(smallest)):
             self._add_gap(smallest)
-        return False
 
     def _write_witness(self, difference: Difference, origin: str) -> Witness | None:
         """Return a witness with the plainest script that shows the difference, if any does."""
@@ -186,68 +199,22 @@ class FindingCollector:
         printed = {run_script(base, script, guarded=True, hash_seed=seed).stdout for seed in seeds}
         return len(printed) > 1
 
-    def _add(
-        self, kind: DifferenceKind, symbols: set[str], witness: Witness, declared_by: list[str]
-    ) -> str:
-        """`symbols` are the keys of the functions whose changed lines ran. Return the id."""
-        id = finding_id(GATE, kind.entry, sorted(kind.branches), kind.category, kind.detail)
-        message = f"{witness.call}: was {witness.was}, now {witness.now}"
-        intent = "declared" if declared_by else "unexplained"
-        more = {"witness": witness, "intent": intent, "declared_by": declared_by}
-        self.found[id] = self._make_finding(id, kind, symbols, message).model_copy(update=more)
-        self.by_impact.update(self._find_impacts(kind, symbols))
-        return id
-
-    def _add_finding_for_the_rest(self, kinds: list[DifferenceKind]) -> None:
+    def _add_finding_for_the_rest(self) -> None:
         """Otherwise, accepting the witnesses that are shown would let the others through unseen."""
-        self._without_room += kinds
         kinds = [kind for kind in self._without_room if kind not in self._isolated]
-        if not kinds:
-            return
-        tests_by_kind = [self._intent.find_declaring_tests(kind) for kind in kinds]
-        examples = self._session.tally.examples
-        checked = [one for kind in kinds for one in examples[kind][:EXAMPLES_CHECKED_FOR_INTENT]]
-        is_declared = all(tests_by_kind) and not self._intent.find_undeclared_examples(checked)
-        tests = sorted({test for tests in tests_by_kind for test in tests})
-        names = list(dict.fromkeys(kind.entry_name for kind in kinds))[:MAX_NAMES_LISTED]
-        id = finding_id(GATE, "more", self._session.context.patch.digest)
-        self.found[id] = Finding(
-            id=id,
-            kind="more-differences",
-            message=f"{len(kinds)} more kinds of difference were seen, through {', '.join(names)}",
-            intent="declared" if is_declared else "unexplained",
-            declared_by=tests if is_declared else [],
-        )
+        if kinds:
+            names = list(dict.fromkeys(kind.entry_name for kind in kinds))[:MAX_NAMES_LISTED]
+            listed = ", ".join(names)
+            id = finding_id(GATE, "more", self._session.context.patch.digest)
+            self._ledger.found[id] = Finding(
+                id=id,
+                kind="more-differences",
+                message=f"{len(kinds)} more kinds of difference were seen, through {listed}",
+                intent="unexplained",
+            )
 
     def _add_gap(self, difference: Difference) -> None:
         call, was, now = self._writer_for(difference).text
         cause = f"{call} was {was} and is now {now}, but a script did not show it."
         remedy = "Make that call on both sides and compare by hand."
-        self.gaps.append(Gap(cause=cause, remedy=remedy))
-
-    def _find_impacts(self, kind: DifferenceKind, symbols: set[str]) -> list[Impact]:
-        """Return the changes that the call ran, or else those that the code it ran reads."""
-        impacts = self._session.slice.impacts
-        ran = [impact for impact in impacts if impact.change.symbol.key in (*symbols, kind.entry)]
-        return ran or [
-            impact for impact in impacts if any(reader.key in symbols for reader in impact.readers)
-        ]
-
-    def _make_finding(
-        self, id: str, kind: DifferenceKind, symbols: set[str], message: str, blocking: bool = True
-    ) -> Finding:
-        """The finding points at the change that is nearest to what was called."""
-        changes = [impact.change for impact in self._find_impacts(kind, symbols)]
-        changes = changes or self._session.slice.changes
-        called = [change for change in changes if change.symbol.key == kind.entry]
-        in_module = [change for change in changes if f"{change.symbol.module}:" == kind.entry]
-        change = next(iter(called or in_module or changes), None)
-        return Finding(
-            id=id,
-            kind=kind.note or kind.category,
-            message=message,
-            blocking=blocking,
-            path=change and (change.new or change.symbol).path,
-            line=change and change.line,
-            symbol=kind.entry_name,
-        )
+        self._ledger.gaps.append(Gap(cause=cause, remedy=remedy))

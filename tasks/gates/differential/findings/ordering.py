@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
+from patchgate.tasks.gates.differential.comparing.turns import CRASHES
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.tally import Example
 
@@ -17,11 +18,16 @@ def order_blocking_kinds(
 ) -> list[DifferenceKind]:
     """Order the kinds so that each is as unlike those before it as can be.
 
-    Between equals, a direct call comes first, then a short path, then the kind that was seen most.
+    Between equals, a crash comes first, then a direct call, a short path, and the kind seen most.
     """
     kinds = [kind for kind in examples if not kind.note]
     kinds.sort(
-        key=lambda kind: (is_indirect(kind, impacts), len(kind.branches), -len(examples[kind]))
+        key=lambda kind: (
+            not kind.turn.startswith(CRASHES),
+            is_indirect(kind, impacts),
+            len(kind.branches),
+            -len(examples[kind]),
+        )
     )
     times_shown: Counter[Hashable] = Counter()
 
@@ -47,4 +53,9 @@ def is_indirect(kind: DifferenceKind, impacts: list[Impact]) -> bool:
 def _list_traits(kind: DifferenceKind) -> list[Hashable]:
     """Return what two kinds can have in common. The changed functions come first."""
     functions = frozenset(symbols_on(kind.branches) or [kind.entry])
-    return [functions, (functions, kind.category, kind.detail), kind.entry, kind.branches]
+    return [
+        functions,
+        (functions, kind.category, kind.detail, kind.turn),
+        kind.entry,
+        kind.branches,
+    ]

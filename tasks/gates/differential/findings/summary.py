@@ -48,7 +48,7 @@ def write_evidence(searched: Searched, unreached_is_a_note: bool) -> Evidence:
     out_of_time = [
         Gap(
             cause=f"{text[0].upper()}{text[1:]}.",
-            remedy="Split the patch, or lower differential.budget.",
+            remedy="Give a longer --time-limit, split the patch, or lower differential.budget.",
         )
         for text, why in cut_short.items()
         if why is StopReason.OUT_OF_TIME
@@ -68,7 +68,10 @@ def write_evidence(searched: Searched, unreached_is_a_note: bool) -> Evidence:
 
 
 def _write_summary(searched: Searched) -> str:
-    changes = sum(bool(finding.blocking and finding.witness) for finding in searched.findings)
+    changes = sum(
+        bool(finding.blocking and (finding.witness or finding.declared_by))
+        for finding in searched.findings
+    )
     noun = "call" if searched.calls == 1 else "calls"
     calls = f"{searched.calls:,} compared {noun} that ran changed code"
     if changes:

@@ -128,7 +128,13 @@ class InPlaceComparison:
         edited = [path for path in self._context.patch.changes if base.layout.is_test(path)]
         overlay = {path: base.tree.get(path) for path in edited}
         lines = self._list_lines(project)
-        options = make_observer_options(side, project, lines=lines, in_full=self._in_full)
+        options = make_observer_options(
+            side,
+            project,
+            lines=lines,
+            in_full=self._in_full,
+            internals=self._session.surface.internals,
+        )
         observer = Observer("recording.in_place", options)
         run = run_tests(
             side, self._context.settings, select=self._tests, overlay=overlay, observer=observer
@@ -161,7 +167,11 @@ class InPlaceComparison:
             runs = (before[test], after.get(test, []), again.get(test, []))
             for was, now, was_again in self._align_public_calls(*runs):
                 noise = Noise(found.place for found in _compare_calls(was, was_again, 0, warned))
-                found = list(_compare_calls(was, now, tolerance, warned))
+                found = [
+                    one
+                    for one in _compare_calls(was, now, tolerance, warned)
+                    if not self._session.surface.is_version(one.was, one.now)
+                ]
                 pairs.append(_judge_pair(test, was, now, found, noise))
                 warned |= find_shared_warnings(was.outcome, now.outcome)
         return compared
@@ -197,7 +207,9 @@ class InPlaceComparison:
             pair.was,
             code=seen.code,
             symbol=base.find(pair.was.function),
-            run_test=write_test_runner(self._context, pair.test),
+            run_test=write_test_runner(
+                self._context, pair.test, "sys.settrace(on_call)", "sys.settrace(None)"
+            ),
             packages=base.packages,
         )
         if not (expected := confirmer.confirm(script, more_seeds=2, guarded=False)):

@@ -2,42 +2,53 @@
 
 A declaring test is one that the patch adds or edits, and that fails on the base and passes now. It
 declares a difference if its own calls differ in the same way, along the same changed lines.
-
-A patch could hide a second change beside the one that it tests. So hunks are taken back for as long
-as the declaring tests still pass, and a difference that depends on such a hunk is not declared.
+`needed.py` has the second signal: whether the tests need the hunk that causes the difference.
 """
 
-import base64
-import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
-from patchgate.containers.protocol.workspace import ResetTree
-from patchgate.core.patch.tree import Changes
+from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
-from patchgate.tasks.analysis.inputs.source import write_for_guest
-from patchgate.tasks.analysis.slice import list_changed_sources
-from patchgate.tasks.analysis.testrun import run_tests
-from patchgate.tasks.analysis.witness.tracepoints import TracePlan
-from patchgate.tasks.gates.differential.comparing.comparison import are_alike
+from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
-from patchgate.tasks.gates.differential.intent.hunks import SourceHunk, find_hunks, undo_hunks
-from patchgate.tasks.gates.differential.replaying.worker import Worker
+from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
+from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
+from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Example
 
-MAX_TEST_RUNS = 12
 MAX_REPLAYED_CASES = 200
-TEST_SECONDS = 300
+ANSWERS = ("result", "exception", "state", "response", "exit-status", "database")
+"""One change to what a call answers shows in any of these. Other effects need their own test."""
+UNSEEN = "unseen"
+"""The category for a declaring test in which no difference was seen, as when it asks a mock."""
+
+OTHER_LINES = "It runs changed lines that the patch's tests show no change in."
+NOT_NEEDED = "It depends on an edit that none of the patch's tests needs."
+OTHER_WAYS = {
+    REFUSES: "It is now refused, and the patch's tests show no such input being refused.",
+    ACCEPTS: "It used to be refused, and the patch's tests show no such input being accepted.",
+    "": "The patch's tests show another kind of change on these lines.",
+}
+NEW_CRASH = "None of the patch's tests expects this error."
+
+
+class Declaration(NamedTuple):
+    """What the patch's tests say of one kind of difference."""
+
+    tests: list[str]
+    """Those that declare it."""
+    unlike: str | None = None
+    """If none does though the patch declares something, a sentence on what sets this apart."""
 
 
 class Intent:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._context = session.context
         self.tests = session.patch_tests.declaring
+        self.unneeded = UnneededHunks(session, self.tests)
 
     def list_examples(self) -> list[Example]:
         """Return the blocking differences that the declaring tests' own calls show."""
@@ -47,60 +58,75 @@ class Intent:
             if not difference.kind.note
         ]
 
-    def find_declaring_tests(self, kind: DifferenceKind) -> list[str]:
-        """Return the tests whose own calls differ in this way, along the same changed path."""
-        # A test's own calls may leak a secret too, but no test asks for that.
-        if not self.tests or kind.category == "secret":
-            return []
-        wanted = kind.branches - self._unneeded_branches
-        if not kind.branches:
-            return [test for test, kinds in self._kinds_by_test.items() if kind in kinds]
-        if not wanted:
-            return []
-        paths_by_test = {
-            test: [other.branches for other in kinds if _can_declare(other, kind)]
-            for test, kinds in self._kinds_by_test.items()
-        }
-        on_the_same_path = [
+    def list_tests_not_replayed(self) -> list[str]:
+        """Return the declaring tests of old code in which replay shows no public difference."""
+        shown = {
             test
-            for test, paths in paths_by_test.items()
-            if any(path - self._unneeded_branches == wanted for path in paths)
+            for difference, tests in self._differences
+            if difference.kind.note in ("", "message", "version")
+            for test in tests
+        }
+        is_new = self._session.patch_tests.needs_new_code
+        return [test for test in self.tests if test not in shown and not is_new(test)]
+
+    def add_tested_kind(self, test: str, kind: DifferenceKind) -> None:
+        """Add a difference that a declaring test showed when it was run in place."""
+        self._kinds_by_test[test].add(kind)
+
+    def look_up(self, kind: DifferenceKind) -> Declaration:
+        """Find the tests whose own calls differ in this way, along the same changed path."""
+        # A test's own calls may leak a secret too, but no test asks for that.
+        if not self._kinds_by_test or kind.category == "secret":
+            return Declaration([])
+        if not kind.branches:
+            return Declaration(
+                [test for test, kinds in self._kinds_by_test.items() if kind in kinds]
+            )
+        wanted = kind.branches - self.unneeded.branches
+        if not wanted:
+            return Declaration([], NOT_NEEDED)
+        near = [
+            (test, tested)
+            for test, kinds in self._kinds_by_test.items()
+            for tested in kinds
+            if tested.branches & wanted
         ]
-        if on_the_same_path:
-            return sorted(on_the_same_path)
+        # A test of the entry point itself says more than one of some other caller.
+        near_entry = [pair for pair in near if pair[1].entry == kind.entry] or near
+        if near and not any(_can_declare(tested, kind) for _, tested in near_entry):
+            return Declaration([], OTHER_WAYS.get(kind.turn, NEW_CRASH))
+        alike = [(test, tested) for test, tested in near if _can_declare(tested, kind)]
+        same = {
+            test for test, tested in alike if tested.branches - self.unneeded.branches == wanted
+        }
         # Several tests may each take a part of the path, as long as together they take all of it.
-        taken = {branch for paths in paths_by_test.values() for path in paths for branch in path}
-        if not wanted <= taken:
-            return []
-        return sorted(
-            test for test, paths in paths_by_test.items() if any(wanted & path for path in paths)
+        taken = {branch for _, tested in alike for branch in tested.branches}
+        if wanted <= taken or any(self._is_same_crash_gone(tested, kind) for _, tested in alike):
+            return Declaration(sorted(same or {test for test, _ in alike}))
+        return Declaration([], OTHER_LINES)
+
+    def look_up_in_place(self, test: str, kind: DifferenceKind, reached: set[str]) -> Declaration:
+        """A call compared in place has no path, so the functions that it reached stand for one."""
+        if not self.tests or kind.category == "secret":
+            return Declaration([])
+        if self.unneeded.lie_in(reached):
+            return Declaration([], NOT_NEEDED)
+        if test in self.tests:
+            return Declaration([test])
+        return Declaration(
+            [
+                declaring
+                for declaring, kinds in self._kinds_by_test.items()
+                if any(
+                    reached <= symbols_on(one.branches) and _can_declare(one, kind) for one in kinds
+                )
+            ]
         )
 
-    def find_tests_declaring_in_place(self, test: str, reached: Iterable[str]) -> list[str]:
-        """With no calls to replay, it must be the same test, and need each hunk that it reaches."""
-        if test not in self.tests:
-            return []
-        reaches_unneeded_hunk = any(
-            hunk.path == symbol.path and symbol.line <= hunk.new.start + 1 <= symbol.end
-            for symbol in filter(None, map(self._session.slice.candidate.find, reached))
-            for hunk in self._unneeded_hunks
-        )
-        return [] if reaches_unneeded_hunk else [test]
-
-    def find_undeclared_examples(self, examples: list[Example]) -> list[Example]:
-        """Return those whose new outcome depends on a hunk that no declaring test needs."""
-        if not self._unneeded_hunks:
-            return []
-        batches = [[write_for_guest(example.difference.calls_so_far)] for example in examples]
-        self._reset_candidate(self._undo(self._unneeded_hunks))
-        reduced = self._reduced_candidate.run(batches)
-        self._reset_candidate({})
-        whole = self._session.comparison.candidate.worker.run(batches)
-        return [
-            example
-            for example, with_all, without in zip(examples, whole, reduced, strict=True)
-            if not all(map(are_alike, with_all, without))
-        ]
+    def _is_same_crash_gone(self, tested: DifferenceKind, kind: DifferenceKind) -> bool:
+        """A fix for a crash covers the other inputs that crashed alike, whatever path they take."""
+        error = kind.detail.partition(" ")[0]
+        return error in BUG_ERRORS and kind.turn == ACCEPTS and tested.detail == kind.detail
 
     @cached_property
     def _differences(self) -> list[tuple[Difference, list[str]]]:
@@ -110,84 +136,33 @@ class Intent:
             for case in self._session.patch_tests.cases
             if case.direct and set(case.tests).intersection(self.tests)
             if all(step.whole for step in case.steps)
-        ][:MAX_REPLAYED_CASES]
-        seeds = [make_seed(case, self._session.catalog) for case in recorded]
-        seeds = [seed for seed in seeds if seed.case]
+        ]
+        chosen = sample_evenly(recorded, MAX_REPLAYED_CASES)
+        seeds = [seed for case in chosen if (seed := make_seed(case, self._session.catalog)).case]
         cases = [seed.case for seed in seeds]
         differences = self._session.comparison.run_apart(cases) if cases else []
         return [
             (difference, sorted(set(seed.tests).intersection(self.tests)))
             for seed, difference in zip(seeds, differences, strict=True)
-            if difference and difference.kind.note != "message"
+            if difference
         ]
 
     @cached_property
     def _kinds_by_test(self) -> dict[str, set[DifferenceKind]]:
         kinds = defaultdict(set)
         for difference, tests in self._differences:
-            for test in tests:
+            for test in tests if difference.kind.note not in ("message", "version") else ():
                 kinds[test].add(difference.kind._replace(note=""))
         return kinds
 
-    @cached_property
-    def _unneeded_hunks(self) -> list[SourceHunk]:
-        """The hunks that can all be taken back with the declaring tests still passing."""
-        context, sources = self._context, list_changed_sources(self._context)
-        hunks = list(find_hunks(context.base.tree, context.candidate.tree, sources))
-        if len(hunks) == len(sources) == 1:
-            return []
-        unneeded: list[SourceHunk] = []
-        # Many hunks are tried in groups, which can only make more of them look needed.
-        width = max(1, math.ceil(len(hunks) / MAX_TEST_RUNS))
-        for start in reversed(range(0, len(hunks), width)):
-            trying = [*unneeded, *hunks[start : start + width]]
-            run = run_tests(
-                context.candidate,
-                context.settings,
-                select=self.tests,
-                overlay=self._undo(trying),
-                timeout=TEST_SECONDS,
-            )
-            if all(run.outcomes.get(test) == "passed" for test in self.tests):
-                unneeded = trying
-        return unneeded
-
-    @cached_property
-    def _unneeded_branches(self) -> set[str]:
-        """The labels of the statements and branches in those hunks, on both sides."""
-        comparison, patch_slice = self._session.comparison, self._session.slice
-        labels = set()
-        for side, project in (
-            (comparison.base, patch_slice.base),
-            (comparison.candidate, patch_slice.candidate),
-        ):
-            for point in side.paths.tracepoints:
-                symbol = project.find(point.symbol)
-                hunks = [h for h in self._unneeded_hunks if symbol and h.path == symbol.path]
-                spans = [hunk.old if project is patch_slice.base else hunk.new for hunk in hunks]
-                if any(point.line - 1 in span for span in spans):
-                    labels.add(side.paths.label(point))
-        return labels
-
-    @cached_property
-    def _reduced_candidate(self) -> Worker:
-        """A worker without the unneeded hunks. First use it while the tree lacks them too."""
-        plan = self._session.plan(self._session.slice.candidate)
-        untraced = replace(plan, traced=TracePlan({}))
-        return Worker(self._context.candidate, "reduced candidate", untraced)
-
-    def _undo(self, hunks: list[SourceHunk]) -> Changes:
-        return undo_hunks(hunks, self._context.base.tree, self._context.candidate.tree)
-
-    def _reset_candidate(self, overlay: Changes) -> None:
-        files = {
-            path: base64.b64encode(file.data).decode() if file else None
-            for path, file in overlay.items()
-        }
-        self._context.candidate.call(ResetTree(overlay=files))
-
 
 def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:
-    """A caller may pass a changed result on as anything. The entry point itself may not."""
-    differs_alike = (tested.category, tested.detail) == (kind.category, kind.detail)
-    return tested.entry != kind.entry or differs_alike
+    """A caller may pass a changed result on as anything but a crash. The entry point may not."""
+    if kind.turn.startswith(CRASHES):
+        return tested.turn == kind.turn
+    if tested.entry != kind.entry or tested.category == UNSEEN:
+        return True
+    if kind.turn:
+        return tested.turn == kind.turn
+    is_same_effect = (tested.category, tested.detail) == (kind.category, kind.detail)
+    return is_same_effect or (tested.category in ANSWERS and kind.category in ANSWERS)

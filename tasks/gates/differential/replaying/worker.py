@@ -56,6 +56,8 @@ class ReplayPlan:
     """Those of the edited files that the code is meant to read."""
     aliases: str = ""
     """Python source that gives renamed code its old names back."""
+    internals: Sequence[str] = ()
+    """The attributes that are not looked at, since no user is meant to."""
 
     def as_json(self) -> WorkerPlan:
         return {
@@ -65,6 +67,7 @@ class ReplayPlan:
             "edited_files": self.edited_files,
             "data_files": self.data_files,
             "aliases": self.aliases,
+            "internals": list(self.internals),
         }
 
 
@@ -74,6 +77,7 @@ def plan_replay(
     modules: Sequence[str],
     edited: Sequence[str],
     aliases: str = "",
+    internals: Sequence[str] = (),
 ) -> ReplayPlan:
     known = {module.name for module in project.modules.values() if module.name}
     changed = (impact.change.symbol for impact in patch_slice.impacts)
@@ -84,6 +88,7 @@ def plan_replay(
         edited_files=list(edited),
         data_files=[symbol.path for symbol in changed if symbol.kind == "file"],
         aliases=aliases,
+        internals=internals,
     )
 
 

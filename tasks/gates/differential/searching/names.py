@@ -80,6 +80,8 @@ def _is_new_value(difference: Difference, session: Session, explained: set[str])
     symbol = session.slice.base.find(difference.kind.entry)
     if symbol is None or symbol.kind != "constant" or is_dunder(symbol.member):
         return False
+    if session.surface.is_version_constant(symbol.key):
+        return False
     readers = session.slice.base.function_readers(symbol)
     if not readers:
         return True  # It is there only for users, and no call can show what it means to them.

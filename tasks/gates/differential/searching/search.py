@@ -9,26 +9,29 @@ import heapq
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import Enum
 from itertools import chain, count, islice
 from random import Random
 from typing import NamedTuple
 
-from patchgate.tasks.analysis.inputs.call_moves import Slot
+from patchgate.tasks.analysis.inputs.case_variations import CaseVariations
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import Constants
+from patchgate.tasks.analysis.inputs.hints import Hints
 from patchgate.tasks.analysis.inputs.moves import Chance
 from patchgate.tasks.analysis.inputs.mutation import Mutator
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.seeds import Seed
 from patchgate.tasks.analysis.inputs.sequence_moves import Start
+from patchgate.tasks.analysis.inputs.series import Mixer
 from patchgate.tasks.analysis.inputs.source import measure_case
 from patchgate.tasks.analysis.inputs.steering import Steering
 from patchgate.tasks.analysis.inputs.values import Values
+from patchgate.tasks.analysis.inputs.variations import Doubt
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.witness.values import type_name_of
 from patchgate.tasks.gates.differential.comparing.comparison import Compared, Comparison
+from patchgate.tasks.gates.differential.searching.attempts import Attempt, Kept, hash_answers
 from patchgate.tasks.gates.differential.searching.closeness import (
     Closeness,
     measure_closeness,
@@ -45,8 +48,9 @@ OPENING_SECONDS = 0.5
 
 # Filling the later batches.
 MIN_BATCH_SIZE = 40
-PLANNED_SHARE = 0.6
-"""Planned cases find a bug sooner, but they must not crowd out the random ones."""
+VARIED_SHARE = 0.35
+PLANNED_SHARE = 0.7
+"""Variations and plans together find a bug sooner, but must not crowd out the random cases."""
 TRIES_PER_CASE = 4
 """A mutation often repeats an earlier case. A function with few inputs soon has no new ones."""
 MAX_CASE_TEXT_LENGTH = 60_000
@@ -71,10 +75,14 @@ MAX_DATE_CASES_PER_COMPARISON = 40
 MAX_SWEPT_SIZE = 599
 """A sweep makes hundreds of variants of a case, which costs too much if the case is large."""
 
+MAX_VARIED_PER_TARGET = 24
+FROM_THE_PATCH = 2
+"""The variations of a call that the patch's own tests make are this much likelier."""
+
 # Stopping.
 SLOW_CASE_COST = 25
 """A case that stalls is charged this much more of the budget."""
-SLOW_SECONDS_PER_CASE = 0.001
+SLOW_SECONDS_PER_CASE = 0.002
 """Slow cases may take this long in all, for each case of the budget."""
 
 
@@ -91,33 +99,6 @@ class StopReason(Enum):
     def is_early(self) -> bool:
         """Whether the search was cut short, so that finding nothing says less than usual."""
         return self in (StopReason.CALLS_TOO_SLOW, StopReason.OUT_OF_TIME)
-
-
-class Attempt(NamedTuple):
-    """A case that is waiting to be run."""
-
-    case: Case
-    origin: str
-    """Where it came from, in the words that a witness will show."""
-    is_recorded: bool = False
-    slot: Slot | None = None
-    """The parameter that got an invented value, if any."""
-    is_from_patch: bool = False
-    """It is a call that the patch's own tests make, or descends from one."""
-
-
-@dataclass(frozen=True)
-class Kept:
-    """A case that further ones are made from."""
-
-    start: Start
-    """The case, and which of its calls to change."""
-    rank: Closeness
-    origin_of_variants: str
-    is_from_patch: bool = False
-
-    def make_attempt(self, case: Case, slot: Slot | None = None) -> Attempt:
-        return Attempt(case, self.origin_of_variants, slot=slot, is_from_patch=self.is_from_patch)
 
 
 class Plan(NamedTuple):
@@ -137,6 +118,7 @@ class Search:
         catalog: Catalog,
         values: Values,
         constants: Constants,
+        hints: Hints,
         comparison: Comparison,
         tally: Tally,
         random: Random,
@@ -152,6 +134,9 @@ class Search:
         ]
         self._mutator = Mutator(catalog, values, nearest, random)
         self._steering = Steering(catalog, values, constants)
+        self._variations = CaseVariations(catalog, values, hints)
+        self._varied: Mixer[Attempt] = Mixer()
+        self._varied_by_target: Counter[tuple[str, bool]] = Counter()
         self._coverage = Coverage(comparison.base.paths, comparison.candidate.paths)
         self._pace = Pace(catalog)
         self._kept: dict[Closeness, list[Kept]] = {rank: [] for rank in Closeness}
@@ -230,11 +215,14 @@ class Search:
         return list(filter(self._admit, attempts))
 
     def _make_batch(self) -> list[Attempt]:
-        """Take the most urgent planned cases, and fill the batch up with random ones."""
+        """Take the likeliest variations and the most urgent plans, then add random cases."""
         # Early batches are small, since what they find steers only the batches made after them.
         growing = max(MIN_BATCH_SIZE, len(self._tried) // 3)
         wanted = min(growing, self._pace.batch_size, self._budget_left)
         batch: list[Attempt] = []
+        while len(batch) < wanted * VARIED_SHARE and (attempt := next(self._varied, None)):
+            if self._admit(attempt):
+                batch.append(attempt)
         while self._plans and len(batch) < wanted * PLANNED_SHARE:
             attempt = next(self._plans[0].attempts, None)
             if attempt is None:
@@ -284,8 +272,11 @@ class Search:
         A guest gives up on a batch in which several cases stall, so there may be fewer results.
         """
         kinds_of_difference = len(self._tally.examples)
-        self._tally.add(results, [attempt.origin for attempt in batch])
-        for attempt, compared in zip(batch, results, strict=False):
+        meant = [
+            pair for pair in zip(batch, results, strict=False) if Attempt.could_be_meant(*pair)
+        ]
+        self._tally.add([one for _, one in meant], [attempt.origin for attempt, _ in meant])
+        for attempt, compared in meant:
             self._learn(attempt, compared)
         if len(self._tally.examples) > kinds_of_difference:
             self._calls_since_new_coverage = 0
@@ -303,7 +294,7 @@ class Search:
         if compared.ended_abnormally or not (compared.was.steps and compared.now.steps):
             return
         last_call = compared.was.steps[: len(compared.case)][-1]
-        if last_call.failed_before_call:
+        if last_call.failed_before_call or attempt.doubt is Doubt.LOOK_ALIKE:
             return
         if self._pace.is_slow(compared) and self._has_kept_any():
             return  # Its variants would be slow too.
@@ -335,6 +326,8 @@ class Search:
         if is_near and novelty.is_new:
             self._calls_since_new_coverage = 0
 
+        if is_near and (novelty.has_new_path or attempt.is_recorded):
+            self._plan_variations(kept)
         for comparison in novelty.comparisons:
             # The code may compare with texts that it computes or imports, and never spells out.
             self._constants.learn(comparison.texts)
@@ -345,6 +338,17 @@ class Search:
             self._add_plan(URGENT, kept, self._steering.plan_options(kept.start))
         elif is_near and novelty.has_new_path and measure_case(kept.start.case) <= MAX_SWEPT_SIZE:
             self._plan_sweep(kept)
+
+    def _plan_variations(self, kept: Kept) -> None:
+        """Queue the inputs that the changed code hints at. A target's first cases count most."""
+        group = (kept.start.step.target, kept.is_from_patch)
+        self._varied_by_target[group] += 1
+        if self._varied_by_target[group] > MAX_VARIED_PER_TARGET:
+            return
+        weight = MUTATION_WEIGHTS[kept.rank] / self._varied_by_target[group]
+        weight *= FROM_THE_PATCH if kept.is_from_patch else 1
+        several = self._variations.list_series(kept.start)
+        self._varied.add(series.convert(kept.make_varied_attempt, weight) for series in several)
 
     def _plan_for_comparison(self, kept: Kept, comparison: NewComparison) -> None:
         """Try to make the comparison's sides equal, which finds a boundary or opens a branch."""
@@ -396,7 +400,7 @@ class Search:
         )
         origin = f"mutated from a call {attempt.origin}" if attempt.is_recorded else attempt.origin
         start = Start(case, position, type_name_of(outcome.value or ""))
-        return Kept(start, rank, origin, attempt.is_from_patch)
+        return Kept(start, rank, origin, attempt.is_from_patch, hash_answers(compared.was))
 
 
 def _count_cost(batch: list[Attempt]) -> int:

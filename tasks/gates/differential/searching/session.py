@@ -11,6 +11,7 @@ from patchgate.tasks.analysis.inputs.constants import collect_constants
 from patchgate.tasks.analysis.inputs.hypothesis_values import draw_values
 from patchgate.tasks.analysis.inputs.patch_tests import get_patch_tests
 from patchgate.tasks.analysis.inputs.pool import Pool
+from patchgate.tasks.analysis.inputs.reading import get_hints
 from patchgate.tasks.analysis.inputs.recipes import Node
 from patchgate.tasks.analysis.inputs.recorded import (
     get_recordings,
@@ -27,11 +28,15 @@ from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison
 from patchgate.tasks.gates.differential.comparing.demotion import Demotion
 from patchgate.tasks.gates.differential.comparing.judge import Judge
+from patchgate.tasks.gates.differential.comparing.surface import Surface
 from patchgate.tasks.gates.differential.replaying.paths import Paths, TracedWorker
 from patchgate.tasks.gates.differential.replaying.worker import ReplayPlan, Worker, plan_replay
 from patchgate.tasks.gates.differential.searching.search import Search, StopReason
 from patchgate.tasks.gates.differential.searching.tally import Tally
-from patchgate.tasks.gates.differential.searching.time_budget import compute_affordable_share
+from patchgate.tasks.gates.differential.searching.time_budget import (
+    compute_affordable_share,
+    compute_deadline,
+)
 
 MAX_ENTRIES = 14
 """An entry is a function or class that the search calls in order to reach a change."""
@@ -41,8 +46,10 @@ BUDGET_PER_SEED = 6
 """A search replays at most one recorded case for this many cases of its budget."""
 MIN_SHARE = 1 / 8
 """Each change gets at least this share of `differential.budget`, however large the patch."""
-# Only a guard: the budget is a count, so that a seed gives the same verdict on any machine.
-GUARD_SECONDS = 300
+SHARE_OF_TIME = 0.5
+"""The search may take this share of the time that is left. Its witnesses need the rest."""
+MAX_FAIR_SHARES = 3
+"""Most searches end early, so one may take this many times its equal share of that time."""
 
 
 class Session:
@@ -57,6 +64,7 @@ class Session:
         """The source that a script runs before it imports the project."""
         self.context = context
         self.slice = patch_slice
+        self.surface = Surface(context, patch_slice)
 
         # Work out what to call, from the tests' own calls and from the code around each change.
         functions = [function for impact in patch_slice.impacts for function in impact.functions]
@@ -98,7 +106,7 @@ class Session:
         steps = (step for case in old_cases for step in case.steps)
         expected = {(step.target, step.raised) for step in steps if step.raised}
         demotion = Demotion(self.catalog, self.pool, expected)
-        judge = Judge(demotion, context.settings.differential.float_tolerance)
+        judge = Judge(demotion, self.surface, context.settings.differential.float_tolerance)
         self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
         self.tally = Tally(patch_slice.impacts, self.catalog, judge)
 
@@ -109,13 +117,15 @@ class Session:
         share = max(MIN_SHARE, 1 / sqrt(len(impacts) or 1))
         budget = self.context.settings.differential.budget * share
         drawn = self.draw_values()
-        deadline = time.monotonic() + GUARD_SECONDS
-        reasons = {
-            impact: self.search_around(
-                impact, drawn, self.context.seed, budget, deadline, self.tally
-            )
-            for impact in impacts
-        }
+        ends = compute_deadline(self.context, SHARE_OF_TIME)
+        reasons = {}
+        for position, impact in enumerate(impacts):
+            now, waiting = time.monotonic(), len(impacts) - position
+            deadline = min(ends, now + MAX_FAIR_SHARES * (ends - now) / waiting)
+            seed = self.context.seed
+            reasons[impact] = self.search_around(impact, drawn, seed, budget, deadline, self.tally)
+        if StopReason.OUT_OF_TIME in reasons.values():
+            self.context.time_limit.has_cut_work_short = True
         return {impact: reason for impact, reason in reasons.items() if reason.is_early}
 
     def search_around(
@@ -132,7 +142,10 @@ class Session:
         constants = collect_constants(impact, self.slice)
         constants.add_matches(drawn)
         values = Values(self.catalog, self.pool, drawn, constants, random)
-        search = Search(impact, self.catalog, values, constants, self.comparison, tally, random)
+        hints = get_hints(self.context, impact)
+        search = Search(
+            impact, self.catalog, values, constants, hints, self.comparison, tally, random
+        )
         entries = [
             target
             for target in self._entries_by_impact[impact]
@@ -168,14 +181,16 @@ class Session:
     def list_unreplayed_tests(self, impact: Impact) -> list[str]:
         """Return the tests with calls that have no recipe, or all if replay missed the change."""
         parts = filter(None, (self._recorded.get(function.key) for function in impact.functions))
-        if self.tally.reached[impact]:
+        if impact in self.tally.reached_publicly:
             return sorted({test for part in parts for test in part.unreplayable})
         return sorted({test for part in parts for test in part.tests})
 
     def plan(self, project: Project) -> ReplayPlan:
         aliases = "" if project is self.slice.base else self._aliases
         edited = list(self.context.patch.changes)
-        return plan_replay(self.slice, project, self.modules, edited, aliases)
+        return plan_replay(
+            self.slice, project, self.modules, edited, aliases, self.surface.internals
+        )
 
     def _list_modules(self, targets: list[str]) -> list[str]:
         """Return the modules that a worker imports before its first case."""

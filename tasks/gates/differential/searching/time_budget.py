@@ -1,5 +1,6 @@
 """Keeps a search from spending its time on calls that run too long on both sides."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -9,6 +10,8 @@ from typing import Literal, NamedTuple
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.seeds import Seed
+from patchgate.tasks.analysis.testrun import get_base_suite
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.replaying.worker import SECONDS_PER_CASE
 
@@ -41,6 +44,18 @@ class Risk(NamedTuple):
     target: str
     parameter: str
     size: Literal["not positive", "large", "huge"]
+
+
+def compute_deadline(context: GateContext, share: float) -> float:
+    """Return the `time.monotonic()` at which a share of the time that is left will be used up.
+
+    This is only a guard. Budgets are counts, so that a seed gives one verdict on any machine.
+    """
+    limit = context.time_limit
+    suite = get_base_suite(context).seconds if limit.covers_everything else 0
+    # The candidate's suite has yet to run, but a witness blocks without it.
+    spare = max(limit.seconds_left - suite, limit.seconds_left / 2)
+    return time.monotonic() + share * spare
 
 
 def compute_affordable_share(seeds: list[Seed]) -> float:

@@ -1,6 +1,6 @@
 import pytest
 
-from patchgate.tasks.gates.differential.boundary.exchanges import find_difference, is_evidence
+from patchgate.tasks.gates.differential.varied.exchanges import find_difference, is_evidence
 
 
 def get(status=200, **parts):

@@ -1,0 +1,41 @@
+"""Keeps a varied test from doing anything outside its temporary folder that the real one did not.
+
+A varied path or address could name anything, and the project's code would act on it.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from typing import Any
+
+from ..boundary.command_runs import is_installed_here
+from ..replay.guard import Guard
+
+JOURNAL = "journal"
+"""Every process of a test run writes to this file."""
+STARTS_A_PROGRAM = ("subprocess.Popen", "os.posix_spawn")
+
+
+class Fence(Guard):
+    """It learns what is allowed from the tests as they are written, until `is_learning` ends."""
+
+    def __init__(self) -> None:
+        self.is_learning = True
+        self.allowed: set[str] = set()
+        super().__init__(tempfile.gettempdir())
+
+    def _refuse(self, event: str, *details: Any) -> None:
+        attempt = repr((event, details))
+        if event == "write" and os.path.basename(details[0]) == JOURNAL:
+            return
+        if self.is_learning:
+            self.allowed.add(attempt)
+        elif attempt not in self.allowed and not _starts_python(event, details):
+            super()._refuse(event, *details)
+
+
+def _starts_python(event: str, details: tuple[Any, ...]) -> bool:
+    """The project's own interpreter puts up a fence of its own as it starts."""
+    words = details[0] if event in STARTS_A_PROGRAM else None
+    return isinstance(words, (list, tuple)) and bool(words) and is_installed_here(str(words[0]))

@@ -1,0 +1,165 @@
+"""The observer that takes over a test run, and runs each variant in a fork.
+
+Each test first runs once as it is. That imports what it needs and sets up the fixtures of the whole
+session, such as a database, so a variant costs no more than the test itself.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import functools
+import gc
+import json
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+import unittest
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..boundary.observer import Boundary
+from ..replay.encoding import Encoder
+from ..replay.forks import in_fork
+from ..testing.monitor import Monitor
+from .fence import Fence
+from .files import pretend_contents
+from .lines import Lines
+from .replacing import find_functions, replace_code
+from .subprocesses import SubprocessLog, SubprocessObserver
+from .watcher import Watcher
+
+RunTest = Callable[[], None]
+
+WATCHER = "_watcher"
+# A variant is stopped once it has taken this many times as long as its test did, and a little more.
+SLOWER_THAN_THE_TEST = 8
+SPARE_SECONDS = 1
+WAITING_PER_PROCESSOR_SECOND = 3
+MAX_STALLS_PER_TEST = 2
+MAX_ANSWER_BYTES = 12 << 20
+
+
+def start(options: dict[str, Any]) -> VariantRunner | SubprocessObserver:
+    lines = Lines(*(options[name] for name in ("root", "modules", "tests", "followed")))
+    if SubprocessObserver.is_wanted():
+        return SubprocessObserver(lines)
+    packages = {name.partition(".")[0] for name in options["modules"].values()}
+    masks = {lines.root.rstrip(os.sep): "<project>", tempfile.gettempdir(): "<temporary>"}
+    encoder = Encoder(packages, masks, options["internals"])
+    work = (options[name] for name in ("watched", "variants", "seconds"))
+    return VariantRunner(lines, encoder, Boundary(packages), *work)
+
+
+class VariantRunner:
+    """`watched` is the source of the test code that reports what it sees, by its key.
+
+    Each of the `variants` is a `GuestVariant`. None of them starts after `seconds`.
+    """
+
+    def __init__(
+        self,
+        lines: Lines,
+        encoder: Encoder,
+        boundary: Boundary,
+        watched: dict[str, str],
+        variants: list[dict[str, Any]],
+        seconds: float,
+    ) -> None:
+        self._lines = lines
+        self._watched = watched
+        self._variants = variants
+        self._ends = time.monotonic() + seconds
+        self._encoder = encoder
+        self._boundary = boundary
+        self._fence = Fence()
+        self._results: dict[int, Any] = {}
+
+    def enter(self, _test_id: str) -> None:
+        pass
+
+    def leave(self) -> None:
+        pass
+
+    def finish(self) -> dict[int, Any]:
+        """Return each variant's result by its position. One that hung or died has none."""
+        return self._results
+
+    def run_under_pytest(self, items: dict[str, Any]) -> None:
+        self._run({test: functools.partial(_run_item, item) for test, item in items.items()})
+
+    def run_under_unittest(self, cases: dict[str, unittest.TestCase]) -> None:
+        self._run({test: functools.partial(_run_case, test, case) for test, case in cases.items()})
+
+    def _run(self, tests: dict[str, RunTest]) -> None:
+        allowed = {}
+        for test, run in tests.items():
+            if (started := time.monotonic()) < self._ends:
+                run()
+                allowed[test] = SPARE_SECONDS + SLOWER_THAN_THE_TEST * (time.monotonic() - started)
+        self._functions = find_functions(self._watched)
+        for key, source in self._watched.items():
+            replace_code(self._functions[key], source)
+        gc.freeze()  # Otherwise each fork's collector would touch, and so copy, all of memory.
+        room, stalls = MAX_ANSWER_BYTES, dict.fromkeys(allowed, 0)
+        for position, variant in enumerate(self._variants):
+            test = variant["test"]
+            if time.monotonic() > self._ends or room < 0:
+                break
+            if test in allowed and stalls[test] < MAX_STALLS_PER_TEST:
+                work = functools.partial(self._run_variant, tests[test], variant, allowed[test])
+                answers, _ = in_fork(work, allowed[test] * WAITING_PER_PROCESSOR_SECOND)
+                stalls[test] += not answers
+                for answer in answers:
+                    self._results[position] = json.loads(answer)
+                    room -= len(answer)
+
+    def _run_variant(
+        self, run: RunTest, variant: dict[str, Any], seconds: float
+    ) -> Iterator[dict[str, Any]]:
+        """Run in a fork, and yield what the host parses as a `VariantRun`."""
+        signal.setitimer(signal.ITIMER_PROF, seconds)  # Its signal ends the process.
+        sys.dont_write_bytecode = True
+        lines, boundary = self._lines, self._boundary
+        watcher = Watcher(lines, self._encoder, boundary.note_databases)
+        setattr(builtins, WATCHER, watcher)
+        for key, source in variant["sources"].items():
+            replace_code(self._functions[key], source)
+        for path, text in variant["files"].items():
+            pretend_contents(lines.root + path, text)
+        os.environ.update(variant["environment"])
+        is_varied = any(variant[part] for part in ("sources", "files", "environment"))
+        self._fence.is_learning = not is_varied
+        log = SubprocessLog(is_varied)
+        random.seed(0)
+        boundary.start()
+        lines.start()
+        run()
+        lines.stop()
+        yield {
+            "events": watcher.events,
+            "checks": watcher.checks,
+            "arguments": watcher.arguments,
+            "exchanges": boundary.take(),
+            "hints": boundary.hints,
+            "other_lines": lines.take_lines() + log.lines,
+            "work": lines.work + log.work,
+            "was_refused": bool(self._fence.attempts) or log.was_refused,
+        }
+
+
+def _run_item(item: Any) -> None:
+    # Pytest tears down all that the next item does not share, so this keeps the session's fixtures.
+    item.ihook.pytest_runtest_protocol(item=item, nextitem=item.session)
+
+
+def _run_case(test: str, case: unittest.TestCase) -> None:
+    """A suite also sets up the case's class and module. A new case has no attributes left over."""
+    monitor = Monitor.current()
+    monitor.begin(test)
+    with contextlib.suppress(TypeError):  # A doctest cannot be made again in this way.
+        unittest.TestSuite([type(case)(case._testMethodName)]).run(unittest.TestResult())
+    monitor.leave()

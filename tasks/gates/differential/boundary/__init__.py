@@ -1,1 +1,0 @@
-"""Compares applications at their boundary: requests, rows, command lines and the environment."""

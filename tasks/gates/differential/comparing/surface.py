@@ -1,0 +1,88 @@
+"""Knows the parts of a result that no caller relies on: internals, and the version number."""
+
+import re
+from functools import cached_property
+
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.witness.values import Encoded, ValuePath
+from patchgate.tasks.context.gate_context import GateContext
+
+DOCUMENT_ENDINGS = (".md", ".rst", ".txt", ".pyi")
+MAX_FILE_BYTES = 2_000_000
+READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=[^=])")
+# An attribute as prose or an example names it: after a dot or a quote, or as a keyword.
+DOCUMENTED_NAME = re.compile(rb"(?:[.`'\"]|:i?var |:param )([A-Za-z]\w*)|\b([A-Za-z]\w*)=")
+DOCSTRING = re.compile(rb'"""(.*?)"""', re.DOTALL)
+DESCRIBED_FIELD = re.compile(rb"^[ \t*-]*([A-Za-z]\w*)(?: \(.*\))? ?:", re.MULTILINE)
+VERSION_NAME = re.compile(r"_*version(_info|_tuple|_string)?_*", re.IGNORECASE)
+DECLARED_VERSION = re.compile(
+    rb"""^_*version_*[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d+\.\d[\w.+-]*)""",
+    re.IGNORECASE | re.MULTILINE,
+)
+VERSION_MODULES = ("__init__", "__about__", "__version__", "_version", "version", "about", "meta")
+
+
+class Surface:
+    def __init__(self, context: GateContext, patch_slice: Slice) -> None:
+        self._context = context
+        self._slice = patch_slice
+
+    @cached_property
+    def internals(self) -> list[str]:
+        """The attributes that are not for users, though they have no underscore to say so.
+
+        An attribute is for users if the tests or docs name it, if a class declares it or takes it
+        as a parameter, or if the project itself has no use for it.
+        """
+        tree = self._context.base.tree
+        read = (READ_ATTRIBUTE.findall(tree[path].data) for path in self._slice.base.modules)
+        return sorted({name.decode() for names in read for name in names} - self._offered)
+
+    def is_dug_out(self, path: ValuePath) -> bool:
+        """An attribute that nothing mentions may be a result, but not the way to a further one."""
+        names = [name for name in path if isinstance(name, str) and name.isidentifier()]
+        return not self._offered.issuperset(names[:-1])
+
+    def is_version(self, was: Encoded, now: Encoded) -> bool:
+        """Tell whether the two values differ only in the project's own version number."""
+        return any(str(was).replace(old, new) == str(now) for old, new in self._versions)
+
+    def is_version_constant(self, key: str) -> bool:
+        module, _, name = key.partition(":")
+        is_at_top = "." not in module or module.rpartition(".")[2] in VERSION_MODULES
+        return is_at_top and bool(VERSION_NAME.fullmatch(name))
+
+    @cached_property
+    def _versions(self) -> list[tuple[str, str]]:
+        """The version before and after the patch, from each place in which it is declared."""
+        base, candidate, pairs = self._context.base.tree, self._context.candidate.tree, []
+        for path in self._context.patch.changes:
+            name = path.rpartition("/")[2]
+            declares = name.removesuffix(".py") in VERSION_MODULES or "/" not in path
+            if declares and path in base and path in candidate:
+                old, new = (DECLARED_VERSION.search(tree[path].data) for tree in (base, candidate))
+                if old and new and old[1] != new[1]:
+                    pairs.append((old[1].decode(), new[1].decode()))
+        return pairs
+
+    @cached_property
+    def _offered(self) -> set[str]:
+        base = self._context.base
+        found: set[bytes] = set()
+        for path, file in base.tree.items():
+            if len(file.data) > MAX_FILE_BYTES:
+                continue
+            if path.endswith(".py") and base.layout.is_source(path):
+                text = b"\n".join(DOCSTRING.findall(file.data))
+                found.update(DESCRIBED_FIELD.findall(text))
+            elif path.endswith((".py", *DOCUMENT_ENDINGS)):
+                text = file.data
+            else:
+                continue
+            found.update(name or keyword for name, keyword in DOCUMENTED_NAME.findall(text))
+        names = {name.decode() for name in found}
+        for symbol in self._slice.base.symbols():
+            if symbol.owner:
+                names.add(symbol.member)
+                names.update(symbol.parameters if symbol.member == "__init__" else ())
+        return names

@@ -1,0 +1,144 @@
+"""Holds the findings of one comparison, with one finding for each cause."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from patchgate.core.models.evidence import Finding, Gap, Sighting, Witness, finding_id
+from patchgate.tasks.analysis.slice import Impact, Slice
+from patchgate.tasks.gates.differential.comparing.demotion import NOTES
+from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME, DifferenceKind
+from patchgate.tasks.gates.differential.comparing.turns import CRASHES
+from patchgate.tasks.gates.differential.intent.declarations import Declaration
+from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.scripts.writer import WitnessText
+
+GATE = "differential"
+MAX_SIGHTINGS = 5
+MAX_NOTES = 4
+MAX_WITNESSES = 16
+SPARE_WITNESSES = 6
+"""A report has room for one unexplained finding for each change, and for this many more."""
+
+
+class Ledger:
+    def __init__(self, patch_slice: Slice) -> None:
+        self.found: dict[str, Finding] = {}
+        """By id."""
+        self.gaps: list[Gap] = []
+        """Differences that were seen, and that no script confirmed."""
+        self.by_impact: Counter[Impact] = Counter()
+        """How many differences each change caused."""
+        self.unexplained: set[Impact] = set()
+        """The changes that caused a difference which no test declares."""
+        self._slice = patch_slice
+        self._kinds: dict[str, DifferenceKind] = {}
+
+    @property
+    def is_full(self) -> bool:
+        room = min(MAX_WITNESSES, SPARE_WITNESSES + len(self._slice.impacts))
+        return sum(finding.intent == "unexplained" for finding in self.found.values()) >= room
+
+    def find_cause(self, kind: DifferenceKind, tests: list[str]) -> Finding | None:
+        """Return the finding that already tells this story. `tests` are those that declare it."""
+        for id, known in self._kinds.items():
+            finding = self.found[id]
+            if tests and finding.declared_by:
+                if kind.branches & known.branches or set(tests) & set(finding.declared_by):
+                    return finding
+            elif not (tests or finding.declared_by) and self._share_a_cause(known, kind):
+                return finding
+        return None
+
+    def add_beneath(
+        self, finding: Finding, kind: DifferenceKind, text: WitnessText, tests: list[str]
+    ) -> None:
+        """Keep the first sighting through each entry point, and then others while there is room."""
+        seen = [*finding.also_seen, Sighting(symbol=kind.entry_name, **text._asdict())]
+        seen = [
+            one for one in dict.fromkeys(seen) if not finding.message.startswith(f"{one.call}:")
+        ]
+        firsts = {one.symbol: one for one in reversed(seen) if one.symbol != finding.symbol}
+        seen.sort(key=lambda one: one not in firsts.values())
+        declared_by = list(dict.fromkeys([*finding.declared_by, *tests]))
+        update = {"also_seen": seen[:MAX_SIGHTINGS], "declared_by": declared_by}
+        self.found[finding.id] = finding.model_copy(update=update)
+        self._count(kind, symbols_on(kind.branches), tests)
+
+    def add(
+        self,
+        kind: DifferenceKind,
+        witness: Witness | WitnessText,
+        declaration: Declaration,
+        symbols: Iterable[str] = (),
+        shown_as: str = "",
+    ) -> None:
+        """`symbols` are the functions whose changed lines ran, if `kind` has no path."""
+        id = finding_id(GATE, kind.entry, sorted(kind.branches), kind.category, kind.detail)
+        if id in self.found:
+            id = finding_id(GATE, id, kind.turn, bool(declaration.tests))
+        ran = {*symbols, *symbols_on(kind.branches)}
+        more = {
+            "kind": shown_as or kind.category,
+            "witness": witness if isinstance(witness, Witness) else None,
+            "intent": "declared" if declaration.tests else "unexplained",
+            "declared_by": declaration.tests,
+            "unlike_declared": declaration.unlike,
+        }
+        message = f"{witness.call}: was {witness.was}, now {witness.now}"
+        self.found[id] = self._make_finding(id, kind, ran, message).model_copy(update=more)
+        self._kinds[id] = kind
+        self._count(kind, ran, declaration.tests)
+
+    def add_note(self, kind: DifferenceKind, text: WitnessText) -> None:
+        """Add a difference that does not block, if there is room. No script confirms it."""
+        id = finding_id(GATE, kind.note, kind.entry)
+        notes = sum(not finding.blocking for finding in self.found.values())
+        if id not in self.found and notes < MAX_NOTES:
+            message = f"{text.call}: was {text.was}, now {text.now} ({NOTES[kind.note]})"
+            note = self._make_finding(id, kind, symbols_on(kind.branches), message)
+            self.found[id] = note.model_copy(update={"blocking": False})
+
+    def _share_a_cause(self, known: DifferenceKind, kind: DifferenceKind) -> bool:
+        """The same lines may hold two faults. One entry point tells them apart by their shapes."""
+        if known.category == kind.category == MISSING_NAME:
+            owner, other = (one.entry_name.partition(".")[0] for one in (known, kind))
+            module = kind.entry.partition(":")[0]
+            return owner == other and not self._slice.candidate.find(f"{module}:{owner}")
+        if "secret" in (known.category, kind.category) and known.category != kind.category:
+            return False
+        if known.turn.startswith(CRASHES) or kind.turn.startswith(CRASHES):
+            return known.turn == kind.turn and bool(known.branches & kind.branches)
+        is_same_shape = known._replace(entry="") == kind._replace(entry="")
+        is_same_path = bool(kind.branches) and known.branches == kind.branches
+        return is_same_path and (is_same_shape or known.entry != kind.entry)
+
+    def _count(self, kind: DifferenceKind, symbols: set[str], tests: list[str]) -> None:
+        impacts = self._find_impacts(kind, symbols)
+        self.by_impact.update(impacts)
+        self.unexplained.update([] if tests else impacts)
+
+    def _find_impacts(self, kind: DifferenceKind, symbols: set[str]) -> list[Impact]:
+        """Return the changes that the call ran, or else those that the code it ran reads."""
+        impacts = self._slice.impacts
+        ran = [impact for impact in impacts if impact.change.symbol.key in (*symbols, kind.entry)]
+        return ran or [
+            impact for impact in impacts if any(reader.key in symbols for reader in impact.readers)
+        ]
+
+    def _make_finding(
+        self, id: str, kind: DifferenceKind, symbols: set[str], message: str
+    ) -> Finding:
+        """The finding points at the change that is nearest to what was called."""
+        changes = [impact.change for impact in self._find_impacts(kind, symbols)]
+        changes = changes or self._slice.changes
+        called = [change for change in changes if change.symbol.key == kind.entry]
+        in_module = [change for change in changes if f"{change.symbol.module}:" == kind.entry]
+        change = next(iter(called or in_module or changes), None)
+        return Finding(
+            id=id,
+            kind=kind.note or kind.category,
+            message=message,
+            path=change and (change.new or change.symbol).path,
+            line=change and change.line,
+            symbol=kind.entry_name,
+        )

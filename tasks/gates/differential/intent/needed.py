@@ -1,0 +1,132 @@
+"""Finds the hunks that the declaring tests do not need, and the differences that come from them.
+
+A patch could hide a second change beside the one that it tests. So hunks are taken back for as long
+as the declaring tests still pass, and a difference that depends on such a hunk is not declared.
+"""
+
+import base64
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from patchgate.containers.protocol.workspace import ResetTree
+from patchgate.core.patch.tree import Changes
+from patchgate.tasks.analysis.inputs.recorded import sample_evenly
+from patchgate.tasks.analysis.inputs.source import write_for_guest
+from patchgate.tasks.analysis.slice import list_changed_sources
+from patchgate.tasks.analysis.testrun import run_tests
+from patchgate.tasks.analysis.witness.tracepoints import TracePlan
+from patchgate.tasks.gates.differential.comparing.comparison import are_alike
+from patchgate.tasks.gates.differential.intent.hunks import SourceHunk, find_hunks, undo_hunks
+from patchgate.tasks.gates.differential.replaying.results import CaseResult
+from patchgate.tasks.gates.differential.replaying.worker import Worker
+from patchgate.tasks.gates.differential.searching.session import Session
+from patchgate.tasks.gates.differential.searching.tally import Example
+
+MAX_TEST_RUNS = 12
+MAX_EXAMPLES = 150
+TEST_SECONDS = 300
+# Half of a rename, or of a change to a signature, fails with one of these.
+BROKEN_BY_UNDOING = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "ImportError")
+
+
+class UnneededHunks:
+    def __init__(self, session: Session, tests: list[str]) -> None:
+        self._session = session
+        self._context = session.context
+        self._tests = tests
+
+    def lie_in(self, functions: Iterable[str]) -> bool:
+        """Tell whether one of the hunks is in a function with one of these keys."""
+        return any(
+            hunk.path == symbol.path and symbol.line <= hunk.new.start + 1 <= symbol.end
+            for symbol in filter(None, map(self._session.slice.candidate.find, functions))
+            for hunk in self._unneeded_hunks
+        )
+
+    def list_dependent(self, examples: list[Example]) -> list[Example]:
+        """Return the examples whose new outcome depends on one of the hunks."""
+        if not (examples and self._unneeded_hunks):
+            return []
+        examples = sample_evenly(examples, MAX_EXAMPLES)
+        batches = [[write_for_guest(example.difference.calls_so_far)] for example in examples]
+        self._reset_candidate(self._undo(self._unneeded_hunks))
+        reduced = self._reduced_candidate.run(batches)
+        self._reset_candidate({})
+        whole = self._session.comparison.candidate.worker.run(batches)
+        return [
+            example
+            for example, with_all, without in zip(examples, whole, reduced, strict=True)
+            if not all(map(are_alike, with_all, without))
+            if not any(_is_broken(result, example) for result in without)
+        ]
+
+    @cached_property
+    def _unneeded_hunks(self) -> list[SourceHunk]:
+        """The hunks that can all be taken back with the declaring tests still passing."""
+        context, sources = self._context, list_changed_sources(self._context)
+        hunks = list(find_hunks(context.base.tree, context.candidate.tree, sources))
+        if len(hunks) == len(sources) == 1:
+            return []
+        unneeded: list[SourceHunk] = []
+        # Many hunks are tried in groups, which can only make more of them look needed.
+        width = max(1, math.ceil(len(hunks) / MAX_TEST_RUNS))
+        for start in reversed(range(0, len(hunks), width)):
+            trying = [*unneeded, *hunks[start : start + width]]
+            run = run_tests(
+                context.candidate,
+                context.settings,
+                select=self._tests,
+                overlay=self._undo(trying),
+                timeout=TEST_SECONDS,
+            )
+            if all(run.outcomes.get(test) == "passed" for test in self._tests):
+                unneeded = trying
+        return unneeded
+
+    @cached_property
+    def branches(self) -> set[str]:
+        """The labels of the statements and branches in those hunks, on both sides."""
+        comparison, patch_slice = self._session.comparison, self._session.slice
+        labels = set()
+        for side, project in (
+            (comparison.base, patch_slice.base),
+            (comparison.candidate, patch_slice.candidate),
+        ):
+            for point in side.paths.tracepoints:
+                symbol = project.find(point.symbol)
+                hunks = [h for h in self._unneeded_hunks if symbol and h.path == symbol.path]
+                spans = [hunk.old if project is patch_slice.base else hunk.new for hunk in hunks]
+                if any(point.line - 1 in span for span in spans):
+                    labels.add(side.paths.label(point))
+        return labels
+
+    @cached_property
+    def _reduced_candidate(self) -> Worker:
+        """A worker without the unneeded hunks. First use it while the tree lacks them too."""
+        plan = self._session.plan(self._session.slice.candidate)
+        untraced = replace(plan, traced=TracePlan({}))
+        return Worker(self._context.candidate, "reduced candidate", untraced)
+
+    def _undo(self, hunks: list[SourceHunk]) -> Changes:
+        return undo_hunks(hunks, self._context.base.tree, self._context.candidate.tree)
+
+    def _reset_candidate(self, overlay: Changes) -> None:
+        files = {
+            path: base64.b64encode(file.data).decode() if file else None
+            for path, file in overlay.items()
+        }
+        self._context.candidate.call(ResetTree(overlay=files))
+
+
+def _is_broken(result: CaseResult, example: Example) -> bool:
+    """Tell whether undoing the hunks has left code that works on neither side."""
+    on_a_side = {
+        step.raises
+        for side in (example.difference.was, example.difference.now)
+        for step in side.steps
+    }
+    return any(
+        step.raises in BROKEN_BY_UNDOING and step.raises not in on_a_side for step in result.steps
+    )

@@ -1,0 +1,261 @@
+"""Runs tests and their variants on both sides, and gathers the differences and the evidence."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+from patchgate.core.models.evidence import Witness
+from patchgate.tasks.analysis.inputs.hints import merge_hints
+from patchgate.tasks.analysis.inputs.reading import get_hints
+from patchgate.tasks.analysis.slice import Impact
+from patchgate.tasks.analysis.variants.code import write
+from patchgate.tasks.analysis.variants.watching import Site
+from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
+from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES, find_turn
+from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.replaying.results import CodePath, Outcome
+from patchgate.tasks.gates.differential.scripts.writer import WitnessText
+from patchgate.tasks.gates.differential.searching.session import Session
+from patchgate.tasks.gates.differential.searching.time_budget import compute_deadline
+from patchgate.tasks.gates.differential.varied import exchanges
+from patchgate.tasks.gates.differential.varied.changed_lines import ChangedLines, list_reached
+from patchgate.tasks.gates.differential.varied.judging import (
+    EventJudge,
+    Runs,
+    SiteDifference,
+    is_exchanged,
+    list_broken_rules,
+    list_failed_checks,
+)
+from patchgate.tasks.gates.differential.varied.planning import plan_variants
+from patchgate.tasks.gates.differential.varied.running import (
+    Variant,
+    VariantRun,
+    WatchedTest,
+    run_variants,
+)
+from patchgate.tasks.gates.differential.varied.script import (
+    ScriptMaker,
+    describe_exchange,
+    describe_site,
+)
+
+ORIGIN = "a varied test: run the script from the project's root"
+SHARE_OF_TIME = 0.3
+MAX_HINTED_CHANGES = 8
+MIN_TRIALS_OF_A_RULE = 8
+"""An assertion is taken for a rule if it held on the base for every variant, and at least these."""
+RETURNED = Outcome(value="...returned")
+ORDINARY_ENDINGS = ("1", "2", "3", "exit 0")
+
+
+@dataclass(frozen=True)
+class VariedDifference:
+    variant: Variant
+    runs: Runs
+    kind: DifferenceKind
+    text: WitnessText
+    at_site: SiteDifference | None
+    in_exchange: exchanges.ExchangeDifference | None
+    broken_rule: str = ""
+    """An old assertion that holds for this input on the base, and fails on the candidate."""
+
+
+class VariedComparison:
+    def __init__(self, session: Session, threads: Executor) -> None:
+        self._session = session
+        self._threads = threads
+        self._judge = EventJudge(session)
+        comparison = session.comparison
+        self._base_lines = ChangedLines(comparison.base.paths, session.slice.base)
+        self._candidate_lines = ChangedLines(comparison.candidate.paths, session.slice.candidate)
+
+    def run_as_written(self, tests: Sequence[WatchedTest]) -> dict[Variant, Runs]:
+        variants = [Variant(test) for test in tests]
+        return self._run(variants, twice=set(tests))
+
+    def search(self, tests: Sequence[WatchedTest], impacts: list[Impact]) -> list[VariedDifference]:
+        """Vary those of the tests that come near the changes. Add the evidence to the tally."""
+        session = self._session
+        written = {
+            variant.test: runs
+            for variant, runs in self.run_as_written(tests).items()
+            if runs.was.list_lines() or runs.now.list_lines()
+        }
+        hints = merge_hints(get_hints(session.context, one) for one in impacts[:MAX_HINTED_CHANGES])
+        variants = plan_variants(session, {test: runs.was for test, runs in written.items()}, hints)
+        noisy = {
+            test for test, runs in written.items() if _list_seen(runs.was) != _list_seen(runs.again)
+        }
+        ran = {
+            variant: runs
+            for variant, runs in self._run(variants, twice=noisy).items()
+            if not variant.edit.is_look_alike
+            or _list_seen(runs.was) == _list_seen(written[variant.test].was)
+        }
+        rules = _find_rules(ran)
+        found = []
+        for variant, runs in ran.items():
+            difference = self.find_difference(variant, runs, rules=rules)
+            if difference:
+                found.append(difference)
+            if not difference or difference.kind.note:
+                self._add_evidence(runs)
+        return found
+
+    def find_difference(
+        self, variant: Variant, runs: Runs, rules: set[str] | None = None
+    ) -> VariedDifference | None:
+        """Without `rules` the test declares a change, so a crash on the base is no accident."""
+        in_exchange = exchanges.find_difference(*(run.exchanges for run in runs))
+        at_sites = list(
+            self._judge.list_differences(variant, runs, stop_at_crash=rules is not None)
+        )
+        if runs.was.exchanges and not in_exchange:
+            at_sites = [one for one in at_sites if not is_exchanged(one)]
+        at_site = min(at_sites, key=lambda one: bool(one.note), default=None)
+        if in_exchange and not (
+            in_exchange.category == "database" and at_site and not at_site.note
+        ):
+            text, kind = describe_exchange(variant, in_exchange), _classify_exchange(in_exchange)
+        elif at_site:
+            in_exchange = None
+            text, kind = describe_site(variant, at_site), _classify_site(at_site)
+        else:
+            return None
+        branches = self._find_branches(runs, at_site)
+        if not branches:
+            return None  # No changed line ran, so the patch is not the cause.
+        entries = at_site.event.entries if at_site else ()
+        entry = entries[-1] if entries else min(symbols_on(branches))
+        broken = [one for one in list_broken_rules(variant, runs) if _name(one) in (rules or ())]
+        return VariedDifference(
+            variant,
+            runs,
+            kind._replace(entry=entry, branches=branches),
+            text,
+            at_site,
+            in_exchange,
+            broken_rule=_name(broken[0]).rpartition(" | ")[2] if broken else "",
+        )
+
+    def list_branches(self, runs: Runs) -> frozenset[str]:
+        """Return every changed branch that the runs may have taken."""
+        old = self._base_lines.read(runs.was.list_lines(), with_every_branch=True)
+        new = self._candidate_lines.read(runs.now.list_lines(), with_every_branch=True)
+        return old.branches | new.branches
+
+    def confirm(self, found: VariedDifference, confirmer: Confirmer) -> Witness | None:
+        for script in self._write_scripts(found):
+            if expected := confirmer.confirm(script, more_seeds=1, guarded=False):
+                call, was, now = found.text
+                return Witness(
+                    call=call,
+                    was=was,
+                    now=now,
+                    script=script,
+                    expected=expected,
+                    origin=ORIGIN,
+                    in_project=True,
+                )
+        return None
+
+    def _write_scripts(self, found: VariedDifference) -> Iterator[str]:
+        """The script for a site is the shorter one, so it comes first."""
+        context, test = self._session.context, found.variant.test
+        is_new = test.id in self._session.patch_tests.now.outcomes or any(
+            unit.path not in context.base.tree for unit in test.units
+        )
+        maker = ScriptMaker(self._session, found.variant, found.runs, is_new)
+        if found.at_site and not found.at_site.note:
+            yield maker.write_for_site(found.at_site)
+        if found.in_exchange:
+            yield maker.write_for_exchange(found.in_exchange)
+
+    def _run(self, variants: list[Variant], twice: set[WatchedTest]) -> dict[Variant, Runs]:
+        """The variants of the tests in `twice` run a second time on the base, to show the noise."""
+        if not variants:
+            return {}
+        session, patch_slice = self._session, self._session.slice
+        seconds = compute_deadline(session.context, SHARE_OF_TIME) - time.monotonic()
+        running = self._threads.submit(
+            run_variants, session, patch_slice.candidate, variants, seconds
+        )
+        on_base = [one for one in variants for _ in range(2 if one.test in twice else 1)]
+        before = run_variants(session, patch_slice.base, on_base, seconds)
+        first = dict(zip(reversed(on_base), reversed(before), strict=True))
+        last = dict(zip(on_base, before, strict=True))
+        return {
+            variant: Runs(was, now, again)
+            for variant, now in zip(variants, running.result(), strict=True)
+            if (was := first[variant]) and (again := last[variant]) and now
+            if not (was.was_refused or now.was_refused)
+        }
+
+    def _find_branches(self, runs: Runs, at_site: SiteDifference | None) -> frozenset[str]:
+        """Return the changed path of the statement that differs, or else of all before it."""
+        until = at_site.event.statements if at_site else float("inf")
+        own = (
+            [line for event in run.events if event.statements == until for line in event.lines]
+            for run in (runs.was, runs.now)
+        )
+        for was, now in (own, (runs.was.list_lines(until), runs.now.list_lines(until))):
+            old, new = self._base_lines.read(was), self._candidate_lines.read(now)
+            if old.branches or new.branches:
+                return old.branches | new.branches
+        return frozenset()
+
+    def _add_evidence(self, runs: Runs) -> None:
+        """A change counts as reached by a steady result of the very statement that ran it."""
+        steady = {event.statements for event in self._judge.list_steady_events(runs)}
+        is_exchange = exchanges.is_evidence(runs.was.exchanges, runs.again.exchanges)
+        paths: list[CodePath] = []
+        for run, lines in ((runs.was, self._base_lines), (runs.now, self._candidate_lines)):
+            ran = (line for one in run.events if one.statements in steady for line in one.lines)
+            paths.append(lines.read(run.list_lines() if is_exchange else ran))
+        if reached := list_reached(*paths):
+            tally = self._session.tally
+            tally.calls += 1
+            tally.reached.update(reached)
+            tally.reached_publicly |= reached
+
+
+def _list_seen(run: VariantRun) -> list[object]:
+    return [*((event.value, event.raises) for event in run.events), *run.exchanges]
+
+
+def _find_rules(ran: dict[Variant, Runs]) -> set[str]:
+    """Return the assertions that hold on the base whatever the input."""
+    trials: Counter[str] = Counter()
+    broken = set()
+    for variant, runs in ran.items():
+        failed = list_failed_checks(runs.was)
+        for site in filter(None, map(variant.find_site, runs.was.checks)):
+            trials[_name(site)] += 1
+            broken.update([_name(site)] if site.name in failed else [])
+    return {name for name, count in trials.items() if count >= MIN_TRIALS_OF_A_RULE} - broken
+
+
+def _name(assertion: Site) -> str:
+    """A site's number differs between variants, and an unedited assertion's source does not."""
+    return f"{assertion.unit.key} | {write(assertion.statement)}"
+
+
+def _classify_site(difference: SiteDifference) -> DifferenceKind:
+    old, new = (event.outcome if event else RETURNED for event in (difference.old, difference.new))
+    category = "exception" if difference.is_error else "result"
+    detail = f"{old.raises} {new.raises}" if difference.is_error else ""
+    return DifferenceKind("", frozenset(), category, detail, difference.note, find_turn(old, new))
+
+
+def _classify_exchange(difference: exchanges.ExchangeDifference) -> DifferenceKind:
+    turn = ""
+    if difference.shape[1:] == (difference.was, difference.now):
+        was_fine, is_fine = (one.startswith(ORDINARY_ENDINGS) for one in difference.shape[1:])
+        turn = "" if was_fine == is_fine else ACCEPTS if is_fine else REFUSES
+        if difference.now.startswith(("raises ", "500")):
+            turn = CRASHES + difference.now.removeprefix("raises ")
+    return DifferenceKind("", frozenset(), difference.category, "", difference.note, turn)

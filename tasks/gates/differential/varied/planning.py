@@ -1,0 +1,126 @@
+"""Chooses the tests to vary, and how to spend the budget on their variants."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from patchgate.tasks.analysis.inputs.hints import Hints
+from patchgate.tasks.analysis.inputs.recorded import sample_evenly
+from patchgate.tasks.analysis.inputs.series import Mixer, Series
+from patchgate.tasks.analysis.slice import Impact
+from patchgate.tasks.analysis.testrun import get_base_suite
+from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list_edits
+from patchgate.tasks.analysis.variants.reading import get_reader
+from patchgate.tasks.analysis.variants.surroundings import list_surrounding_edits
+from patchgate.tasks.analysis.variants.watching import is_general
+from patchgate.tasks.gates.differential.searching.session import Session
+from patchgate.tasks.gates.differential.varied.running import Variant, VariantRun, WatchedTest
+
+MAX_OLD_TESTS = 12
+MAX_NEW_TESTS = 6
+MAX_TESTS_WITH_RULES = 4
+MAX_TESTS_READ_FOR_RULES = 60
+MAX_ROWS_PER_TEST = 2
+CASES_PER_VARIANT = 20
+"""A variant costs about as much as this many replayed cases of `differential.budget`."""
+USUAL_WORK = 25_000
+"""A test that makes more Python calls than this is charged more of the budget."""
+FROM_THE_PATCH = 2
+IN_A_HELPER = 0.5
+"""The factor for an edit to a fixture or helper, which many tests share."""
+
+
+def choose_tests(session: Session, impacts: list[Impact]) -> list[WatchedTest]:
+    """Return the tests that reach these changes in ways that replay cannot follow."""
+    patch_tests = session.patch_tests
+    unreplayed = {impact: session.list_unreplayed_tests(impact) for impact in impacts}
+    near = [_list_running(session, impact, tests) for impact, tests in unreplayed.items()]
+    taking_turns = Mixer(Series(1, sample_evenly(tests, MAX_OLD_TESTS)) for tests in near)
+    old = watch_tests(session, taking_turns)[:MAX_OLD_TESTS]
+    passing = set(patch_tests.now.tests_that(("passed",)))
+    new = [
+        test
+        for test in (patch_tests.unreplayable if impacts else [])
+        if test in passing and not patch_tests.needs_new_code(test)
+    ]
+    # A test that fails on the base is the closest to the change.
+    declaring = set(patch_tests.declaring)
+    new.sort(key=lambda test: test not in declaring)
+    return [*watch_tests(session, new)[:MAX_NEW_TESTS], *old]
+
+
+def choose_tests_with_rules(session: Session, impacts: list[Impact]) -> list[WatchedTest]:
+    """Return old tests of these changes with an assertion that could hold for any input."""
+    suite, edited = get_base_suite(session.context), session.patch_tests.now.outcomes
+    covering = (
+        test
+        for impact in impacts
+        for function in impact.functions
+        for test in suite.tests_covering(function.path, function.line, function.end)
+    )
+    old = sorted({test for test in covering if test not in edited})
+    read = watch_tests(session, sample_evenly(old, MAX_TESTS_READ_FOR_RULES))
+    return [test for test in read if _has_rule(test)][:MAX_TESTS_WITH_RULES]
+
+
+def _has_rule(test: WatchedTest) -> bool:
+    return any(is_general(site.statement) for site in test.sites[test.units[0]])
+
+
+def _list_running(session: Session, impact: Impact, tests: list[str]) -> list[str]:
+    """Prefer the tests that run the changed lines, since most of a function's tests may not."""
+    suite, path = get_base_suite(session.context), impact.change.symbol.path
+    passing = [test for test in tests if suite.outcomes.get(test) == "passed"]
+    spans = ((statement.line, statement.end) for statement in impact.change.removed)
+    running = {test for span in spans for test in suite.tests_covering(path, *span)}
+    return [test for test in passing if test in running] or passing
+
+
+def watch_tests(session: Session, tests: Iterable[str]) -> list[WatchedTest]:
+    """Leave out those whose source cannot be edited, and most rows of a long table."""
+    reader, rows = get_reader(session.context), Counter[str]()
+    watched = []
+    for test in dict.fromkeys(tests):
+        rows[function := test.partition("[")[0]] += 1
+        if rows[function] <= MAX_ROWS_PER_TEST and (unit := reader.find_test(test)):
+            watched.append(WatchedTest(test, reader.list_units(unit)))
+    return watched
+
+
+def plan_variants(
+    session: Session, unedited: dict[WatchedTest, VariantRun], hints: Hints
+) -> list[Variant]:
+    """`unedited` holds what each test did on the base, as it is written."""
+    mixer: Mixer[Variant] = Mixer()
+    for test, run in unedited.items():
+        weight = FROM_THE_PATCH if test.id in session.patch_tests.now.outcomes else 1
+        weight /= _count_cost(run)
+        several = _list_series(session, test, run, hints)
+        mixer.add(series.convert(partial(Variant, test), weight) for series in several)
+    budget = session.context.settings.differential.budget / CASES_PER_VARIANT
+    chosen: dict[object, Variant] = {}
+    while budget > 0 and (variant := next(mixer, None)):
+        edit = variant.edit
+        key = (variant.test.id, edit.shown, *edit.replacements, *edit.files.values())
+        if key not in chosen:
+            chosen[key] = variant
+            budget -= _count_cost(unedited[variant.test])
+    return list(chosen.values())
+
+
+def _count_cost(run: VariantRun) -> float:
+    return max(1, run.work / USUAL_WORK)
+
+
+def _list_series(
+    session: Session, test: WatchedTest, run: VariantRun, hints: Hints
+) -> Iterator[Series[Edit]]:
+    reader, own = get_reader(session.context), test.units[0]
+    for unit in test.units:
+        file = reader.read(unit.path)
+        for series in list_edits(unit, file, hints) if file else ():
+            yield Series(series.weight * (1 if unit is own else IN_A_HELPER), series.items)
+    for name, source in run.arguments.items():
+        yield from list_assignments(own, name, ast.literal_eval(source), hints)
+    yield from list_surrounding_edits(own, run.hints, hints, session.context.candidate.tree)
