@@ -44,7 +44,10 @@ owner_option = option(
 
 @click.command(short_help="Accept findings that are intended.")
 @click.argument("run")
-@click.argument("findings", metavar="FINDING...", nargs=-1, required=True)
+@click.argument("findings", metavar="[FINDING]...", nargs=-1)
+@click.option(
+    "--all", "takes_all", is_flag=True, help="Accept every blocking finding that the run shows."
+)
 @click.option("--reason", required=True, callback=_require_words, help="Why this is intended.")
 @file_option
 @owner_option
@@ -52,6 +55,7 @@ owner_option = option(
 def accept(
     run: str,
     findings: tuple[str, ...],
+    takes_all: bool,
     reason: str,
     file: Path | None,
     owner: str,
@@ -61,18 +65,31 @@ def accept(
 
     RUN is an id, or a --report file of the project in the current folder.
     """
+    if takes_all == bool(findings):
+        raise click.UsageError("Name the findings to accept, or pass --all, but not both.")
     from patchgate.core.decisions.writing import record_decisions
+    from patchgate.core.models.evidence import ALREADY_BLOCKED
     from patchgate.core.models.headlines import format_headline
     from patchgate.core.store.named_run import load_named_report
-    from patchgate.tasks.decide.accepting import find_default_file, find_finding, make_decisions
+    from patchgate.tasks.decide.accepting import (
+        find_default_file,
+        find_finding,
+        list_all,
+        make_decisions,
+    )
 
     report = load_named_report(run, store)
-    chosen = [find_finding(report, start) for start in findings]
+    chosen = list_all(report) if takes_all else [find_finding(report, start) for start in findings]
     rows = [row for finding in chosen for row in make_decisions(report, finding, reason, owner)]
     file = file or find_default_file(report.repository)
     added = record_decisions(file, rows)
     for finding in chosen:
         click.echo(f"Accepted: {escape_line(format_headline(finding))}")
+    for finding in report.blockers if takes_all else ():
+        if finding.id not in report.acceptable:
+            click.echo(f"This cannot be accepted: {escape_line(format_headline(finding))}")
+    if takes_all and any(gate.reason == ALREADY_BLOCKED for gate in report.gates):
+        click.echo("Some gates have not run yet. The next check runs them, and they may find more.")
     click.echo(describe_next_step(file, added, report))
 
 

@@ -43,7 +43,12 @@ def explain(run: str, finding: str, as_test: bool, store: str | None) -> None:
 
 
 def explain_finding(report: "Report", finding: "Finding") -> str:
-    from patchgate.core.models.headlines import explain_acceptance, find_gate_name, format_location
+    from patchgate.core.models.headlines import (
+        explain_acceptance,
+        find_gate_name,
+        format_location,
+        list_sightings,
+    )
 
     witness, gate = finding.witness, find_gate_name(report, finding)
     facts = {
@@ -54,12 +59,14 @@ def explain_finding(report: "Report", finding: "Finding") -> str:
         "What": finding.message,
         "Intent": finding.intent,
         "Declared by": "\n".join(finding.declared_by),
+        "Because": finding.unlike_declared,
         "Accepted": explain_acceptance(finding),
         "Related": ", ".join(finding.related),
         "Call": witness and witness.call,
         "Was": witness and witness.was,
         "Now": witness and witness.now,
         "Origin": witness and witness.origin,
+        "Also seen": "\n".join(list_sightings(finding)),
     }
     lines = [_add_label(label, text) for label, text in facts.items() if text]
     if witness:
@@ -78,6 +85,8 @@ def explain_finding(report: "Report", finding: "Finding") -> str:
 def _describe_state(finding: "Finding") -> str:
     if finding.blocking:
         return "blocks"
+    if finding.passes_as_declared:
+        return "is an intended change"
     return "is accepted" if finding.lifted else "is a note"
 
 

@@ -1,4 +1,4 @@
-"""`patchgate review`: decide a batch's findings one by one."""
+"""`patchgate review`: decide the findings of a check or a batch one by one."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,22 +15,22 @@ if TYPE_CHECKING:
 PROMPT = "[a]ccept, [s]kip, [d]etails or [q]uit"
 
 
-@click.command(short_help="Go through a batch's findings one by one.")
-@click.argument("batch")
+@click.command(short_help="Go through the findings of a check or a batch one by one.")
+@click.argument("run")
 @file_option
 @owner_option
 @store_option
-def review(batch: str, file: Path | None, owner: str, store: str | None) -> None:
-    """Walk through a batch's findings, and write one decisions file.
+def review(run: str, file: Path | None, owner: str, store: str | None) -> None:
+    """Walk through the findings of a check or a batch, and write one decisions file.
 
-    Each answer is saved at once. Running it again asks only what is still open.
+    RUN is the id of either, or its --report file. Each answer is saved at once. Running it
+    again asks only what is still open.
     """
     from patchgate.core.decisions.writing import read_decisions, record_decisions
-    from patchgate.core.store import open_store
-    from patchgate.core.store.runs import load_batch
+    from patchgate.core.store.named_run import load_named_run_or_batch
     from patchgate.tasks.decide.accepting import find_default_file, list_questions, make_decisions
 
-    report = load_batch(open_store(store), batch)
+    report = load_named_run_or_batch(run, store)
     file = file or find_default_file(report.repository)
     blocking = list_questions(report, read_decisions(file))
     _show_unacceptable([question for question in blocking if not question.can_be_accepted])

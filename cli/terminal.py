@@ -1,4 +1,4 @@
-"""A report on one screen."""
+"""A report on one screen: what blocks, what changed on purpose, and how the rest was tested."""
 
 import math
 import os
@@ -17,7 +17,9 @@ from patchgate.core.models.headlines import (
     describe_related_blockers,
     explain_verdict,
     format_headline,
+    list_intended_changes,
     list_leading_findings,
+    name_declaring_tests,
 )
 from patchgate.core.models.report import EnvironmentReport, Report
 from patchgate.core.text import clip, escape_line, format_command, format_count
@@ -109,14 +111,18 @@ def _render_screen(report: Report, file: Path | None, store: str | None, room: R
         for finding in leaders[: room.findings]
         for line in _render_blocker(report, finding, store_flag, room)
     ]
+    intended = list_intended_changes(report)
+    more_intended = _mention_rest(len(intended) - room.findings, "intended change")
+    on_purpose = [line for one in intended[: room.findings] for line in _render_intended(one, room)]
     ending = [_render_verdict(report, file)]
-    if more_findings or more_gaps or more_notes or room != AMPLE:
+    if more_findings or more_intended or more_gaps or more_notes or room != AMPLE:
         whole = format_command("patchgate", "show", report.run[:8], "--json", *store_flag)
         ending.insert(0, f"In full: {whole}")
     sections = (
-        _render_gates(report),
         blockers + more_findings,
+        on_purpose + more_intended,
         [line for gap in gaps[: room.gaps] for line in format_gap(gap, room)] + more_gaps,
+        _render_gates(report),
         [_cut(note, room.width) for note in shown]
         + more_notes
         + format_fallback(report.environment, room),
@@ -173,6 +179,11 @@ def _render_blocker(
         yield f"  Reproduce: {format_command('patchgate', 'explain', *target)}"
     if finding.id in report.acceptable:
         yield f'  Intended?  {format_command("patchgate", "accept", *target)} --reason "..."'
+
+
+def _render_intended(finding: Finding, room: Room) -> list[str]:
+    headline = format_headline(finding, max((room.width - 60) // 3, 20)).partition("\n")[0]
+    return _indent_details(f"Intended: {headline}", [name_declaring_tests(finding)], room)
 
 
 def _render_verdict(report: Report, file: Path | None) -> str:

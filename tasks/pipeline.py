@@ -8,6 +8,7 @@ from patchgate.core.errors import CannotJudge, Outage, UsageError
 from patchgate.core.faults import as_user_error
 from patchgate.core.interrupt import stop_if_interrupted
 from patchgate.core.models.evidence import (
+    ALREADY_BLOCKED,
     NO_CODE_CHANGED,
     UNTOUCHED,
     Evidence,
@@ -152,7 +153,7 @@ class Judgement:
         if not (self._is_asked_for(gate) or must_report_defects):
             return "not in --only"
         if not self._job.options.keep_going and self._is_blocked():
-            return "already blocked"
+            return ALREADY_BLOCKED
         if patch.defects and not gate.reports_defects:
             return "the patch does not apply"
         if gate.needs_build and self._decided[build.GATE.name].status in ("block", "inconclusive"):

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 
-# These two are reasons for skipping a gate that other code looks for.
+# These are reasons for skipping a gate that other code looks for.
+ALREADY_BLOCKED = "already blocked"
 UNTOUCHED = "nothing in the project changes"
 NO_CODE_CHANGED = "no code changed"
 REWRITTEN = "expected-value-rewritten"
@@ -62,7 +63,7 @@ class Finding(Model):
     declared_by: list[str] = []
     """The ids of the tests that expect it."""
     unlike_declared: str | None = None
-    """For an unexplained change beside a declared one, a sentence on what sets the two apart."""
+    """For an unexplained change beside a declared one, a clause on what sets the two apart."""
     related: list[str] = []
     """The ids of other gates' findings that the same decision clears."""
     lifted: str | None = None

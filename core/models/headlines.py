@@ -7,6 +7,7 @@ from patchgate.core.models.report import BatchReport, Report
 from patchgate.core.text import format_count
 
 VALUE_WIDTH = 100
+MAX_TESTS_NAMED = 3
 ACCEPTED, NOTE = "Accepted", "Note"
 STRONGEST_EVIDENCE = ("differential", "suite")
 """A passing patch is summed up by the first of these gates that it passed."""
@@ -33,15 +34,35 @@ def format_message(finding: Finding) -> str:
 
 
 def describe_provenance(finding: Finding) -> list[str]:
-    """Say where the witness came from, and whether the patch's own tests declare the change."""
+    """Say where the witness came from, whether a test declares it, and what else shows it."""
     lines = []
     if finding.witness and finding.witness.origin:
         lines.append(finding.witness.origin)
     if finding.intent == "declared":
-        lines.append(f"declared by {', '.join(finding.declared_by)}")
+        lines.append(name_declaring_tests(finding))
     elif finding.intent == "unexplained":
-        lines.append("unexplained: no new test pins this change")
+        lines.append(f"unexplained: {finding.unlike_declared or 'no new test pins this change'}")
+    if others := [*dict.fromkeys(seen.symbol for seen in finding.also_seen)]:
+        lines.append(f"also seen through {', '.join(others)}")
     return lines
+
+
+def name_declaring_tests(finding: Finding) -> str:
+    """Name the test functions, since a table of rows may hold dozens of cases."""
+    tests = finding.declared_by
+    if len(tests) > MAX_TESTS_NAMED:
+        tests = list(dict.fromkeys(test.partition("[")[0] for test in tests))
+    more = f" and {len(tests) - MAX_TESTS_NAMED} more" if len(tests) > MAX_TESTS_NAMED else ""
+    return f"declared by {', '.join(tests[:MAX_TESTS_NAMED])}{more}"
+
+
+def list_sightings(finding: Finding) -> list[str]:
+    return [f"{seen.call}: was {seen.was}, now {seen.now}" for seen in finding.also_seen]
+
+
+def list_intended_changes(report: Report) -> list[Finding]:
+    """Return the changes in behaviour that pass because the patch's own tests declare them."""
+    return [finding for finding in report.findings if finding.passes_as_declared]
 
 
 def explain_acceptance(finding: Finding) -> str:
@@ -84,6 +105,8 @@ def explain_verdict(report: Report) -> str:
         return format_count(len(list_leading_findings(report)), "finding")
     if report.verdict == "inconclusive":
         return "nothing blocks, but not everything could be judged"
+    if intended := list_intended_changes(report):
+        return f"nothing blocks, with {format_count(len(intended), 'intended change')}"
     return "nothing blocks"
 
 
@@ -93,7 +116,9 @@ def collect_notes(report: Report) -> dict[str, list[str]]:
     labelled = {
         "Repaired": report.patch.repairs,
         ACCEPTED: [
-            f"{format_headline(one)} ({explain_acceptance(one)})" for one in others if one.lifted
+            f"{format_headline(one)} ({explain_acceptance(one)})"
+            for one in others
+            if one.lifted and not one.passes_as_declared
         ],
         NOTE: [format_message(one) for one in others if not one.lifted],
         "Environment": report.environment.departures if report.environment else [],

@@ -47,6 +47,17 @@ def find_finding(report: Report, start: str) -> Finding:
     )
 
 
+def list_all(report: Report) -> list[Finding]:
+    """Return the findings that `accept --all` takes, or raise an error if there are none."""
+    if chosen := [one for one in list_leading_findings(report) if one.id in report.acceptable]:
+        return chosen
+    if report.blockers:
+        cause, remedy = f"No finding of run {report.run} can be accepted.", "Fix the patch."
+    else:
+        cause, remedy = f"Nothing blocks in run {report.run}.", "Check the run's id."
+    raise UsageError("cannot-accept", cause, remedy)
+
+
 def list_acceptable(report: Report) -> list[str]:
     """Return the ids of the blocking findings that a decision can clear."""
     # Searching the whole report for each finding would be quadratic in a flood of findings.
@@ -94,11 +105,13 @@ def find_default_file(repository: str) -> Path:
     return locate_decisions(project, load_settings_from_disk(project).files.manifest)
 
 
-def list_questions(batch: BatchReport, decided: Collection[DecisionEntry]) -> list[Question]:
-    """Return what still blocks in a batch: unexplained changes first, and declared ones last."""
+def list_questions(
+    judged: BatchReport | Report, decided: Collection[DecisionEntry]
+) -> list[Question]:
+    """Return what still blocks: unexplained changes first, and declared ones last."""
     already_decided = {describe_subject(row) for row in decided}
     questions: dict[tuple[str, ...], Question] = {}
-    for report in drop_replaced_tries(batch.reports):
+    for report in [judged] if isinstance(judged, Report) else drop_replaced_tries(judged.reports):
         for finding in list_leading_findings(report):
             subjects = [describe_subject(row) for row in _draft_decisions(report, finding)]
             if subjects and already_decided.issuperset(subjects):

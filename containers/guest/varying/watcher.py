@@ -90,7 +90,9 @@ class Watcher:
 
     def _is_called_back(self) -> bool:
         """The project may call a function of the tests as often as it likes."""
-        return any(self._lines.find_owner(frame) == PROJECT for frame in calling_frames())
+        owners = [self._lines.find_owner(frame) for frame in calling_frames()]
+        # A script of the project, such as manage.py, may be what runs the tests.
+        return PROJECT in owners and TESTS in owners[owners.index(PROJECT) :]
 
     def _note_error(self, site: str, turn: int, error: BaseException) -> None:
         """An error passes through every statement around the one that raised it."""

@@ -126,7 +126,7 @@ def _list_units(path: str, classes: tuple[str, ...], body: list[ast.stmt]) -> It
 
 
 def substitute(node: NodeType, replacements: Replacements) -> NodeType:
-    """Return a copy with the replacements made. A replacement may hold the node that it replaces."""
+    """Return a copy with the replacements made. One may hold the node that it replaces."""
     waiting = dict(replacements)
 
     def rebuild(part: Any) -> Any:

@@ -103,7 +103,7 @@ def vary_value(value: Any, hints: Hints, name: str) -> Iterator[Series[str]]:
 
 
 def replace_literal(unit: Unit, literal: Literal, source: str) -> Edit:
-    replacements = {literal.node: parse_expression(source)}
+    replacements: Replacements = {literal.node: parse_expression(source)}
     return Edit(show_statement(literal.statement, replacements), unit, replacements)
 
 
@@ -208,10 +208,12 @@ def _make_callbacks_lazy(unit: Unit) -> Iterator[Edit]:
             results = [part.value for part in returns if part.value]
         else:
             continue
-        lazy = {result: ast.Call(ast.Name("iter"), [result], []) for result in results}
+        lazy: Replacements = {
+            result: ast.Call(ast.Name("iter"), [result], []) for result in results
+        }
         if lazy:
             name = getattr(node, "name", "a lambda")
-            yield Edit(f"{name} returning an iterator", unit, dict(lazy), is_look_alike=True)
+            yield Edit(f"{name} returning an iterator", unit, lazy, is_look_alike=True)
 
 
 def _drop_keywords(unit: Unit) -> Iterator[Edit]:

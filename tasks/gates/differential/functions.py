@@ -133,7 +133,7 @@ def _compare_once(
             in_tests.search_by_varying(
                 [i for i in patch_slice.impacts if i not in ledger.unexplained]
             )
-        private.block_the_unsafe({impact for impact in unexplored if ledger.by_impact[impact]})
+        private.block_the_unsafe(ledger.unexplained.union(filter(ledger.by_impact.get, unexplored)))
         replayed.confirm_differences()
 
         for kind, impact, witness in find_slowdowns(session, list_without_finding(), confirmer):

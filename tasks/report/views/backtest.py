@@ -4,9 +4,12 @@ from collections import Counter
 from statistics import median
 
 from patchgate.core.models.backtest import Backtest, JudgedCommit
-from patchgate.core.models.behaviour_diff import list_intended_changes
 from patchgate.core.models.evidence import Gap
-from patchgate.core.models.headlines import collect_gaps
+from patchgate.core.models.headlines import (
+    collect_gaps,
+    list_intended_changes,
+    list_leading_findings,
+)
 from patchgate.core.text import format_count
 
 VERDICT_WORDS = {"pass": "would pass", "block": "would be blocked", "inconclusive": "inconclusive"}
@@ -87,6 +90,8 @@ def render_backtest_html(backtest: Backtest) -> str:
         totals=describe_totals(backtest),
         verdict_words=VERDICT_WORDS,
         list_gaps=list_gaps,
+        list_blockers=list_leading_findings,
+        list_intended=list_intended_changes,
         format_duration=format_duration,
     )
 

@@ -1,13 +1,7 @@
-"""A report and its patch as one HTML page. The template escapes every text, and loads nothing."""
+"""A report and its patch as one HTML page."""
 
-import base64
-import hashlib
-import re
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from patchgate.core.models.evidence import Finding
 from patchgate.core.models.headlines import (
@@ -19,27 +13,24 @@ from patchgate.core.models.headlines import (
     describe_related_blockers,
     explain_acceptance,
     explain_verdict,
-    format_location,
+    list_intended_changes,
     list_leading_findings,
-    shorten,
+    list_sightings,
 )
 from patchgate.core.models.report import Report
-from patchgate.core.text import escape_block, format_count
 from patchgate.tasks.gates import diff_coverage
 from patchgate.tasks.report.views.diff_rows import ChangedFile
 from patchgate.tasks.report.views.panels import lay_out
+from patchgate.tasks.report.views.templates import MAX_LISTED, render_page
 from patchgate.tasks.report.views.wording import (
     describe_isolation,
     format_accept_command,
     format_explain_command,
-    limit_length,
     message_adds_something,
 )
 
 MAX_FINDINGS = 200
-MAX_LISTED = 20
 MAX_SCRIPT_LENGTH = 20_000
-QUOTED_CODE = re.compile(r"(?<= )`([^`]+)`(?=[,.;:]?(?: |$))")
 COVERAGE_MEANINGS = {
     "EXECUTED": "Every statement ran, and every branch was taken.",
     "ALLOWED": "What is missing has been accepted.",
@@ -59,27 +50,13 @@ def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
     # Two findings can be equal, so these tables go by identity.
     anchors = {id(finding): f"finding-{number}" for number, finding in enumerate(shown, 1)}
     gates = {id(finding): gate.name for gate in report.gates for finding in gate.findings}
-    environment = Environment(
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: escape_block(value) if type(value) is str else value,
-    )
-    environment.filters |= {
-        "limit_length": limit_length,
-        "with_noun": format_count,
-        "location": format_location,
-        "shorten": shorten,
-        "split_at_code": QUOTED_CODE.split,
-    }
-    style = _read_resource("page.css")
-    return environment.from_string(_read_resource("page.html")).render(
-        style=style,
-        style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    return render_page(
+        "page.html",
         report=report,
         reason=explain_verdict(report).capitalize(),
         leaders=leaders,
+        intended=[one for one in list_intended_changes(report) if id(one) in anchors],
+        sightings=list_sightings,
         gaps=collect_gaps(report),
         remarks=_collect_remarks(report),
         files=files,
@@ -89,7 +66,6 @@ def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
         elsewhere=[finding for finding in shown if finding.path not in paths],
         coverage=report.gate(diff_coverage.GATE.name),
         meanings=COVERAGE_MEANINGS,
-        max_listed=MAX_LISTED,
         max_script_length=MAX_SCRIPT_LENGTH,
         anchor=lambda finding: anchors[id(finding)],
         gate_name=lambda finding: gates[id(finding)],
@@ -100,12 +76,10 @@ def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
     )
 
 
-def _read_resource(name: str) -> str:
-    return Path(__file__).with_name(name).read_text("utf-8")
-
-
 def _list_details(report: Report, finding: Finding) -> list[str]:
-    lifted = [explain_acceptance(finding)] if finding.lifted else []
+    lifted = (
+        [explain_acceptance(finding)] if finding.lifted and not finding.passes_as_declared else []
+    )
     return [*lifted, *describe_provenance(finding), *describe_related_blockers(report, finding)][
         :MAX_LISTED
     ]

@@ -13,7 +13,10 @@ from patchgate.core.models.headlines import (
     describe_related_blockers,
     explain_verdict,
     format_location,
+    list_intended_changes,
     list_leading_findings,
+    list_sightings,
+    name_declaring_tests,
     shorten,
     summarize_batch,
 )
@@ -43,7 +46,8 @@ MAX_BYTES = 58_000
 """GitHub refuses a body of more than 65,536 characters, and whoever posts it may add some."""
 # Each part has a budget within that limit. The folded details get whatever is left.
 FINDINGS_BYTES = 16_000
-GATES_BYTES = 12_000
+INTENDED_BYTES = 6000
+GATES_BYTES = 8000
 NOTES_BYTES_PER_LABEL = 2400
 VERDICTS_BYTES = 38_000
 RANKING_BYTES = 8000
@@ -61,8 +65,11 @@ def render_markdown(report: Report) -> str:
     opening = [
         f"## patchgate: {report.verdict.upper()}",
         f"{explain_verdict(report).capitalize()}. Judged {patch} against {base}.",
+        "### What blocks" if leaders else "",
         render_bullets(listed, len(leaders)),
+        _render_intended(report),
         render_gaps(gaps),
+        "### How the rest was tested" if report.findings else "### How it was tested",
         render_table(
             [_build_gate_row(g.name, g.status, g.reason) for g in report.gates], GATES_BYTES
         ),
@@ -84,6 +91,16 @@ def render_batch_markdown(batch: BatchReport) -> str:
             f"Batch {name}, against {base}.",
         ]
     )
+
+
+def _render_intended(report: Report) -> str:
+    intended = list_intended_changes(report)
+    items = (
+        render_nested(_render_headline(one), quote_prose(name_declaring_tests(one), VALUE_WIDTH))
+        for one in intended[:MAX_FINDINGS]
+    )
+    listed = render_bullets(take_fitting(INTENDED_BYTES, items), len(intended))
+    return f"### Changed on purpose\n\n{listed}" if intended else ""
 
 
 def _render_item(report: Report, finding: Finding) -> str:
@@ -132,6 +149,11 @@ def _render_fold(report: Report, finding: Finding) -> str:
     parts = list(_render_witness(report, finding, finding.witness)) if finding.witness else []
     if not finding.witness and ("\n" in finding.message or len(finding.message) > LINE_WIDTH):
         parts += ["In full:", quote_block(limit_length(finding.message))]
+    if sightings := list_sightings(finding):
+        parts += [
+            "The same cause shows in:",
+            quote_block(limit_length("\n".join(sightings)), "python"),
+        ]
     if accept := format_accept_command(report, finding):
         how = "with the run's store, or with its JSON report's file in place of the run's id"
         parts += [f"If it is intended, run this {how}:", quote_block(accept, "sh")]

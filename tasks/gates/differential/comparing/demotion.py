@@ -14,6 +14,7 @@ NOTES = {
     "internal": "seen only in an attribute that no test or document names",
     "version": "only the project's own version number changed",
     "unlikely": "the base ignored this argument, and no test passes one like it",
+    "extreme": "the patch's tests declare a change here, and this number is huge",
     "renumbered": "the same rows are stored, in another order",
     "unconfirmed": "a fresh run of the test did not show it",
 }

@@ -89,6 +89,8 @@ def _compare_args(
 def _is_wording(found: ValueMismatch, old_message: str, new_message: str) -> bool:
     name = [key for key in found.path if isinstance(key, str)][-1]
     sides = (found.was, found.now)
+    if sides == (repr(old_message), repr(new_message)) and any(map(_is_prose, sides)):
+        return True
     if CODE_NAME.search(name) or not all(_is_text(side) or side == "None" for side in sides):
         return False
     if MESSAGE_NAME.search(name) and found.path[-1] == name:

@@ -13,7 +13,10 @@ from patchgate.tasks.gates.differential.findings.ordering import is_indirect, or
 from patchgate.tasks.gates.differential.findings.signatures import find_broken_signatures
 from patchgate.tasks.gates.differential.intent.declarations import NOT_NEEDED, Declaration, Intent
 from patchgate.tasks.gates.differential.scripts.writer import ScriptWriter
-from patchgate.tasks.gates.differential.searching.guesses import is_guess_at_an_ignored_argument
+from patchgate.tasks.gates.differential.searching.guesses import (
+    is_guess_at_an_ignored_argument,
+    is_too_big_to_handle,
+)
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.shrink import isolate, shrink
 from patchgate.tasks.gates.differential.searching.tally import Example
@@ -158,6 +161,10 @@ class FindingCollector:
             declaration = self._intent.look_up(difference.kind) if may_shrink else declaration
         self._isolated.add(difference.kind)
         smallest = shrink(difference, comparison) if may_shrink else difference
+        # Code that newly acts on a number, as its tests ask, cannot act on every number.
+        if declaration.unlike and is_too_big_to_handle(smallest):
+            self._ledger.add_note(kind._replace(note="extreme"), self._writer_for(smallest).text)
+            return
         if is_guess_at_an_ignored_argument(smallest, comparison, self._session.catalog):
             self._ledger.add_note(kind._replace(note="unlikely"), self._writer_for(smallest).text)
             return

@@ -110,7 +110,7 @@ class TestFindings:
             return
         declaration = self._intent.look_up(kind)
         if first.broken_rule and self._intent.tests:
-            declaration = Declaration([], f"It breaks an old test's rule: {first.broken_rule}")
+            declaration = Declaration([], f"it breaks an old test's rule: {first.broken_rule}")
         if cause := self._ledger.find_cause(kind, declaration.tests):
             self._ledger.add_beneath(cause, kind, first.text, declaration.tests)
             return

@@ -107,10 +107,22 @@ class Ledger:
         if "secret" in (known.category, kind.category) and known.category != kind.category:
             return False
         if known.turn.startswith(CRASHES) or kind.turn.startswith(CRASHES):
-            return known.turn == kind.turn and bool(known.branches & kind.branches)
-        is_same_shape = known._replace(entry="") == kind._replace(entry="")
-        is_same_path = bool(kind.branches) and known.branches == kind.branches
-        return is_same_path and (is_same_shape or known.entry != kind.entry)
+            are_both = known.turn.startswith(CRASHES) and kind.turn.startswith(CRASHES)
+            is_same_error = known.turn == kind.turn and bool(known.branches & kind.branches)
+            return is_same_error or (
+                are_both and bool(kind.branches) and known.branches == kind.branches
+            )
+        is_same_shape = (known.category, known.detail, known.turn) == (
+            kind.category,
+            kind.detail,
+            kind.turn,
+        )
+        if not (known.branches and kind.branches):
+            return False
+        if known.branches == kind.branches:
+            return is_same_shape or known.entry != kind.entry
+        # A call that runs all the lines of a known fault, and others too, differs by that fault.
+        return is_same_shape and known.branches < kind.branches
 
     def _count(self, kind: DifferenceKind, symbols: set[str], tests: list[str]) -> None:
         impacts = self._find_impacts(kind, symbols)

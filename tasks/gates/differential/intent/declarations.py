@@ -25,14 +25,14 @@ ANSWERS = ("result", "exception", "state", "response", "exit-status", "database"
 UNSEEN = "unseen"
 """The category for a declaring test in which no difference was seen, as when it asks a mock."""
 
-OTHER_LINES = "It runs changed lines that the patch's tests show no change in."
-NOT_NEEDED = "It depends on an edit that none of the patch's tests needs."
+OTHER_LINES = "it runs changed lines in which the patch's tests show no change"
+NOT_NEEDED = "it depends on an edit that none of the patch's tests needs"
 OTHER_WAYS = {
-    REFUSES: "It is now refused, and the patch's tests show no such input being refused.",
-    ACCEPTS: "It used to be refused, and the patch's tests show no such input being accepted.",
-    "": "The patch's tests show another kind of change on these lines.",
+    REFUSES: "it is now refused, and the patch's tests show no such input being refused",
+    ACCEPTS: "it used to be refused, and the patch's tests show no such input being accepted",
+    "": "the patch's tests show another kind of change on these lines",
 }
-NEW_CRASH = "None of the patch's tests expects this error."
+NEW_CRASH = "none of the patch's tests expects this error"
 
 
 class Declaration(NamedTuple):
@@ -41,7 +41,7 @@ class Declaration(NamedTuple):
     tests: list[str]
     """Those that declare it."""
     unlike: str | None = None
-    """If none does though the patch declares something, a sentence on what sets this apart."""
+    """If none does though the patch declares something, a clause on what sets this apart."""
 
 
 class Intent:
@@ -101,7 +101,7 @@ class Intent:
         }
         # Several tests may each take a part of the path, as long as together they take all of it.
         taken = {branch for _, tested in alike for branch in tested.branches}
-        if wanted <= taken or any(self._is_same_crash_gone(tested, kind) for _, tested in alike):
+        if wanted <= taken or any(self._accounts_for(tested, kind) for _, tested in alike):
             return Declaration(sorted(same or {test for test, _ in alike}))
         return Declaration([], OTHER_LINES)
 
@@ -123,10 +123,16 @@ class Intent:
             ]
         )
 
-    def _is_same_crash_gone(self, tested: DifferenceKind, kind: DifferenceKind) -> bool:
-        """A fix for a crash covers the other inputs that crashed alike, whatever path they take."""
+    def _accounts_for(self, tested: DifferenceKind, kind: DifferenceKind) -> bool:
+        """Tell whether the tested change explains a difference that takes other branches too."""
+        # A fix for a crash covers the other inputs that crashed alike.
         error = kind.detail.partition(" ")[0]
-        return error in BUG_ERRORS and kind.turn == ACCEPTS and tested.detail == kind.detail
+        if error in BUG_ERRORS and kind.turn == ACCEPTS and tested.detail == kind.detail:
+            return True
+        # If the tested path always differs, so must any call that takes it, as one for many items.
+        agreeing = self._session.tally.agreeing_paths[tested.entry]
+        always_differs = not any(tested.branches <= path for path in agreeing)
+        return always_differs and tested.branches <= kind.branches
 
     @cached_property
     def _differences(self) -> list[tuple[Difference, list[str]]]:

@@ -1,8 +1,6 @@
-"""Recognises a crash that only shows how badly the search guessed an argument's type.
+"""Recognises the crashes that only show how wildly the search guessed."""
 
-Suppose that the base never looks at `tag` in `convert(tag, text)`, so that `convert(2.0, "a")`
-works. If the patch starts to read `tag.name`, that call crashes, though no caller would make it.
-"""
+import re
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.plausibility import Fit
@@ -11,11 +9,25 @@ from patchgate.tasks.gates.differential.comparing.comparison import Comparison
 from patchgate.tasks.gates.differential.comparing.demotion import TYPE_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference
 
+HUGE_NUMBER = re.compile(r"\d{7}|e\+\d\d|\binf\b")
+TOO_BIG = ("OverflowError", "MemoryError")
+
+
+def is_too_big_to_handle(difference: Difference) -> bool:
+    """Tell whether the candidate gives up on a huge number, as on a billion columns."""
+    gives_up = difference.kind.category == "hang" or difference.new.raises in TOO_BIG
+    nodes = (node for step in difference.calls_so_far for node in step.nodes())
+    return gives_up and any(HUGE_NUMBER.search(str(n.value)) for n in nodes if n.kind == "literal")
+
 
 def is_guess_at_an_ignored_argument(
     difference: Difference, comparison: Comparison, catalog: Catalog
 ) -> bool:
-    """Pass a bare object in place of each guess, and see whether only the new crash notices."""
+    """Pass a bare object in place of each guess, and see whether only the new crash notices.
+
+    Suppose that the base never looks at `tag` in `convert(tag, text)`, so that `convert(2.0, "a")`
+    works. If the patch starts to read `tag.name`, that call crashes, but no caller would make it.
+    """
     old, new, case = difference.old, difference.new, difference.calls_so_far
     if new.raises not in TYPE_ERRORS or new.deliberate or old.raises:
         return False

@@ -31,6 +31,7 @@ from patchgate.tasks.analysis.inputs.variations import Doubt
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.witness.values import type_name_of
 from patchgate.tasks.gates.differential.comparing.comparison import Compared, Comparison
+from patchgate.tasks.gates.differential.replaying.worker import SECONDS_PER_CASE
 from patchgate.tasks.gates.differential.searching.attempts import Attempt, Kept, hash_answers
 from patchgate.tasks.gates.differential.searching.closeness import (
     Closeness,
@@ -44,7 +45,7 @@ from patchgate.tasks.gates.differential.searching.time_budget import Pace
 # The first batch.
 INVENTED_PER_ENTRY = 12
 OPENING_SECONDS = 0.5
-"""The time that each of its cases may take. Later limits follow from how long these took."""
+"""The time that an invented case may take. Later limits follow from the recorded cases."""
 
 # Filling the later batches.
 MIN_BATCH_SIZE = 40
@@ -147,6 +148,7 @@ class Search:
         self._tried: set[str] = set()
         self._calls_since_new_coverage = 0
         self._budget_left = 0
+        self._has_seeds_from_patch = False
 
     def run(
         self, seeds: list[Seed], entries: list[str], budget: int, deadline: float
@@ -156,11 +158,19 @@ class Search:
         It begins with the recorded `seeds`, and with calls to the `entries` that it makes up.
         """
         self._budget_left = budget
-        opening = self._make_opening(seeds, entries)
-        results = self._start_batch(opening, OPENING_SECONDS)()
-        if seeds:
-            self._pace.calibrate(results[: len(seeds)])
-        batch = self._take_results(opening, results) + self._make_batch()
+        self._has_seeds_from_patch = any(seed.side == "candidate" for seed in seeds)
+        recorded, invented = self._make_opening(seeds, entries)
+        results = self._start_batch(recorded, SECONDS_PER_CASE)() if recorded else []
+        self._pace.calibrate(results)
+        not_run = self._take_results(recorded, results)
+        if self._pace.batch_size <= MIN_BATCH_SIZE:
+            # There is time for only a few calls, and a guess from a signature is the least likely.
+            heapq.heappush(self._plans, Plan(1, next(self._plan_numbers), iter(invented)))
+        else:
+            not_run += filter(self._admit, invented)
+        seconds = max(OPENING_SECONDS, self._pace.seconds_per_case)
+        results = self._start_batch(not_run, seconds)() if not_run else []
+        batch = self._take_results(not_run, results) + self._make_batch()
         while batch:
             if time.monotonic() >= deadline:
                 return StopReason.OUT_OF_TIME
@@ -177,7 +187,7 @@ class Search:
         """Return why the search should end before its budget is spent, or None to go on."""
         if not self._tally.reached[self._impact]:
             return None  # No call has run the changed lines yet, so there is no evidence.
-        if self._tally.differs(self._impact) and not self._kept_from_patch:
+        if self._tally.differs(self._impact) and not self._has_seeds_from_patch:
             # One witness already blocks the patch. Look only briefly for other kinds. Where the
             # patch has tests of its own, the first difference is probably the intended one.
             patience, reason = budget // 8, StopReason.FOUND_DIFFERENCE
@@ -191,7 +201,11 @@ class Search:
             return StopReason.CALLS_TOO_SLOW
         return None
 
-    def _make_opening(self, seeds: list[Seed], entries: list[str]) -> list[Attempt]:
+    def _make_opening(
+        self, seeds: list[Seed], entries: list[str]
+    ) -> tuple[list[Attempt], list[Attempt]]:
+        """Return the recorded cases, and some that are made from the entries' signatures."""
+        invented = []
         attempts = [
             Attempt(
                 self._mutator.fill_holes(seed.case),
@@ -211,8 +225,8 @@ class Search:
             ]
             for _ in range(INVENTED_PER_ENTRY):
                 case = self._mutator.invent_call(target, with_owner)
-                attempts.append(Attempt(case, "generated from the signature"))
-        return list(filter(self._admit, attempts))
+                invented.append(Attempt(case, "generated from the signature"))
+        return list(filter(self._admit, attempts)), invented
 
     def _make_batch(self) -> list[Attempt]:
         """Take the likeliest variations and the most urgent plans, then add random cases."""
@@ -321,7 +335,8 @@ class Search:
         kept = self._make_kept(attempt, compared, novelty)
         self._kept[kept.rank].append(kept)  # Random mutations can now start from it.
         is_near = kept.rank is not Closeness.ELSEWHERE
-        if kept.is_from_patch and (is_near or attempt.is_recorded):
+        is_public = self._catalog.is_public(kept.start.case)
+        if kept.is_from_patch and is_public and (is_near or attempt.is_recorded):
             self._kept_from_patch.append(kept)
         if is_near and novelty.is_new:
             self._calls_since_new_coverage = 0

@@ -1,22 +1,30 @@
 """Sets up one candidate's comparison: recordings, workers, catalog, and a search per change."""
 
 import time
+from collections.abc import Iterable
 from concurrent.futures import Executor
+from functools import cached_property
 from itertools import chain, islice
 from math import sqrt
 from random import Random
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
-from patchgate.tasks.analysis.inputs.constants import collect_constants
+from patchgate.tasks.analysis.inputs.constants import (
+    collect_constants,
+    select_numbers,
+    select_texts,
+)
+from patchgate.tasks.analysis.inputs.hints import Hints, merge_hints
 from patchgate.tasks.analysis.inputs.hypothesis_values import draw_values
 from patchgate.tasks.analysis.inputs.patch_tests import get_patch_tests
 from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.reading import get_hints
-from patchgate.tasks.analysis.inputs.recipes import Node
+from patchgate.tasks.analysis.inputs.recipes import Case, Node
 from patchgate.tasks.analysis.inputs.recorded import (
     get_recordings,
     list_classes_in_arguments,
     list_targets,
+    sample_evenly,
 )
 from patchgate.tasks.analysis.inputs.seeds import Seed, choose_seeds, make_seed
 from patchgate.tasks.analysis.inputs.values import Values
@@ -42,6 +50,7 @@ MAX_ENTRIES = 14
 """An entry is a function or class that the search calls in order to reach a change."""
 MAX_SUBCLASSES = 3
 MAX_PATTERNS = 12
+MAX_VALUES_FROM_TESTS = 12
 BUDGET_PER_SEED = 6
 """A search replays at most one recorded case for this many cases of its budget."""
 MIN_SHARE = 1 / 8
@@ -142,7 +151,7 @@ class Session:
         constants = collect_constants(impact, self.slice)
         constants.add_matches(drawn)
         values = Values(self.catalog, self.pool, drawn, constants, random)
-        hints = get_hints(self.context, impact)
+        hints = merge_hints([get_hints(self.context, impact), self._hints_from_tests])
         search = Search(
             impact, self.catalog, values, constants, hints, self.comparison, tally, random
         )
@@ -155,6 +164,20 @@ class Session:
         cases = max(1, int(budget * compute_affordable_share(recorded)))
         chosen = choose_seeds(recorded, 1 + cases // BUDGET_PER_SEED)
         return search.run(chosen, entries, cases, deadline)
+
+    @cached_property
+    def _hints_from_tests(self) -> Hints:
+        """What only the patch's tests pass, even to a helper, is worth trying anywhere."""
+        old = (seed.case for seeds in self._seeds.values() for seed in seeds)
+        known = set(map(repr, _list_literals(old)))
+        declaring = set(self.patch_tests.declaring)
+        cases = (seed.case for _, seed in self._patch_seeds if declaring.intersection(seed.tests))
+        new = [value for value in _list_literals(cases) if repr(value) not in known]
+        texts = [text for text in select_texts(new) if text in new]
+        return Hints(
+            texts=sample_evenly(texts, MAX_VALUES_FROM_TESTS),
+            numbers=sample_evenly(select_numbers(new), MAX_VALUES_FROM_TESTS),
+        )
 
     def draw_values(self) -> dict[str, list[Node]]:
         """Have Hypothesis draw values for the entry points' annotations and the nearby patterns."""
@@ -213,6 +236,11 @@ class Session:
 
     def _start_twin(self) -> Worker:
         return Worker(self.context.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
+
+
+def _list_literals(cases: Iterable[Case]) -> list[object]:
+    nodes = (node for case in cases for step in case for node in step.nodes())
+    return [node.value for node in nodes if node.kind == "literal"]
 
 
 def _add_owners(targets: set[str]) -> set[str]:

@@ -41,6 +41,8 @@ class Tally:
         self.examples: dict[DifferenceKind, list[Example]] = defaultdict(list)
         self.carriers: dict[Impact, dict[str, list[Case]]] = {impact: {} for impact in impacts}
         """For each change and entry point, some calls that lead from the one to the other."""
+        self.agreeing_paths: dict[str, set[frozenset[str]]] = defaultdict(set)
+        """For each entry point, the changed paths along which some call showed no difference."""
         self._counted: set[int] = set()
         self._catalog = catalog
         self._judge = judge
@@ -87,6 +89,8 @@ class Tally:
             if old.attempts or self._judge.demotion.is_crash(step, old):
                 continue
             reached = old.path.reached | new.path.reached
+            if reached and not one.difference:
+                self.agreeing_paths[step.target].add(old.path.branches | new.path.branches)
             if one.noise.covers(Channel.VALUE, index):
                 self.noisy |= reached
                 continue

@@ -19,8 +19,7 @@ class ChangedLines:
         for hit, point in enumerate(paths.tracepoints):
             if symbol := project.find(point.symbol):
                 ends = (one.end for one in symbol.statements if one.line == point.line)
-                first = symbol.line if point.kind == "entry" else point.line
-                for line in range(first, max(ends, default=point.line) + 1):
+                for line in range(point.line, max(ends, default=point.line) + 1):
                     self._hits[symbol.path, line].append(hit)
 
     def read(self, lines: Iterable[Line], with_every_branch: bool = False) -> CodePath:

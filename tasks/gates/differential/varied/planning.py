@@ -22,9 +22,9 @@ MAX_NEW_TESTS = 6
 MAX_TESTS_WITH_RULES = 4
 MAX_TESTS_READ_FOR_RULES = 60
 MAX_ROWS_PER_TEST = 2
-CASES_PER_VARIANT = 20
+CASES_PER_VARIANT = 30
 """A variant costs about as much as this many replayed cases of `differential.budget`."""
-USUAL_WORK = 25_000
+USUAL_WORK = 12_000
 """A test that makes more Python calls than this is charged more of the budget."""
 FROM_THE_PATCH = 2
 IN_A_HELPER = 0.5

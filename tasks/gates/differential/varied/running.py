@@ -157,7 +157,7 @@ def _list_followed(session: Session, project: Project) -> dict[str, list[tuple[i
     followed: dict[str, list[tuple[int, int]]] = {}
     for symbol in filter(None, symbols):
         if symbol.kind == "function":
-            followed.setdefault(symbol.path, []).append((symbol.line, symbol.end))
+            followed.setdefault(symbol.path, []).append((symbol.statements[0].line, symbol.end))
     return followed
 
 
