@@ -51,7 +51,7 @@ class TimeLimit:
     def run_set_up(self, work: Callable[[], T]) -> T:
         """Install, build or run the whole suite. The default limit stands still meanwhile."""
         if self.covers_everything:
-            return self._run_or_abandon(work)
+            return self.run_or_abandon(work)
         with self._lock:
             if not self._setting_up:
                 self._stopped_at = time.time()
@@ -64,8 +64,13 @@ class TimeLimit:
                 if not self._setting_up:
                     self._ends += time.time() - self._stopped_at
 
-    def _run_or_abandon(self, work: Callable[[], T]) -> T:
-        """An installer cannot be told to hurry. What it has started ends with this process."""
+    def run_or_abandon(self, work: Callable[[], T], grace: float = 0) -> T:
+        """Stop waiting for work that overruns the user's limit by more than `grace` seconds.
+
+        An installer cannot be told to hurry. What it has started ends with this process.
+        """
+        if not self.covers_everything:
+            return work()
         if not self.seconds_left:
             raise self.make_error()
         result: Future[T] = Future()
@@ -78,7 +83,7 @@ class TimeLimit:
 
         thread = threading.Thread(target=run, daemon=True)
         thread.start()
-        thread.join(self.seconds_left)
+        thread.join(self.seconds_left + grace)
         if not result.done():
             raise self.make_error()
         return result.result()

@@ -15,6 +15,7 @@ from ..protocol.workspace import (
     BuildAnswer,
     BuildProject,
     FindReadPlaceholder,
+    PrepareServices,
     PrepareWorkspace,
     ResetTree,
     RewriteTree,
@@ -68,6 +69,12 @@ def _restore_doctests(request: source.RestoreDoctests) -> Base64 | None:
     from .testing.docstrings import restore_doctests
 
     return restore_doctests(request.old, request.new)
+
+
+def _prepare_services(request: PrepareServices) -> str | None:
+    from . import services
+
+    return services.prepare(request.names)
 
 
 def _run_tests(request: testing.RunTests) -> testing.SuiteAnswer:
@@ -195,6 +202,7 @@ HANDLERS = [
     AddFiles.answered_by(lambda request: workspace.add(request.files)),
     PrepareWorkspace.answered_by(_prepare_workspace),
     BuildProject.answered_by(_build_project),
+    PrepareServices.answered_by(_prepare_services),
     ResetTree.answered_by(lambda request: workspace.fresh(request.overlay)),
     RewriteTree.answered_by(lambda _: workspace.renew()),
     FindReadPlaceholder.answered_by(lambda _: workspace.find_read_placeholder()),

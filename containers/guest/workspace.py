@@ -79,6 +79,12 @@ def set_variables(variables: Mapping[str, str], django_settings: str | None) -> 
         _django_variables[django_setup.VARIABLE] = django_settings
 
 
+def add_default_variables(**variables: str) -> None:
+    """Set those of the variables that the settings do not."""
+    for name, value in variables.items():
+        _settings_variables.setdefault(name, value)
+
+
 def add(entries: Mapping[str, EncodedFile | None]) -> None:
     """Add to the pristine tree. Bytecode is left out, because it could stand in for any source."""
     for name, entry in entries.items():

@@ -49,6 +49,8 @@ class JournalSummary(TypedDict):
     outcomes: dict[str, str]
     messages: dict[str, str]
     failure_lines: dict[str, int]
+    slow_tests: dict[str, float]
+    """The seconds of each test that took noticeably long."""
     sessions: int
     """How many times a custom command started pytest or unittest."""
     finished: bool

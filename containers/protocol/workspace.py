@@ -40,6 +40,12 @@ class PrepareWorkspace(Request[None]):
     """The files that stand in for Git LFS content which the host does not have."""
 
 
+class PrepareServices(Request["str | None"]):
+    """Have these servers run whenever tests do. The answer says why one cannot, if so."""
+
+    names: Sequence[str]
+
+
 class ResetTree(Request[None]):
     """Reset the tree to the pristine one, and empty the home and temporary folders."""
 

@@ -12,7 +12,7 @@ from patchgate.core.patch.tree import Tree
 NEVER_SHIPPED = {"docs", "doc", "examples", "benchmarks", ".patchgate", ".github"}
 """Tests may well import these. They are the product only if they are a package that it uses."""
 SELDOM_SHIPPED = re.compile(
-    r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|devtools|example|samples|demos?"
+    r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|devtools|example|samples|demos?"
     r"|scratch|tmp|notebooks|ci|changelog\.d)/"
     r"|(scratch|tmp|repro(duce)?|bench(mark)?s?|debug|release|toxfile|fabfile|dodo)(_\w+)?\.py"
 )

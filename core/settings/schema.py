@@ -21,6 +21,7 @@ class EnvironmentSettings(SettingsTable):
     groups: list[str] | None = None
     import_roots: list[Annotated[str, AfterValidator(normalize_path)]] = []
     variables: dict[str, str] = {}
+    services: list[Annotated[Literal["postgresql", "redis"], AnyCase]] = []
 
     @field_validator("variables")
     @classmethod

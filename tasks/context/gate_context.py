@@ -26,6 +26,9 @@ __all__ = ["Baseline", "Examiner", "GateContext", "Repair", "Side", "Sides"]
 
 T = TypeVar("T")
 
+SECONDS_TO_SUM_UP = 2
+"""A gate that runs out of time gets this long to report what it has found so far."""
+
 
 class Side(Protocol):
     """The base or the candidate. Its sandbox starts when it is first used."""
@@ -189,7 +192,7 @@ class GateContext:
         if gate.needs_sandbox:
             self._start_sandboxes()
         started = time.monotonic()
-        evidence = gate.examine(self)
+        evidence = self.time_limit.run_or_abandon(lambda: gate.examine(self), SECONDS_TO_SUM_UP)
         evidence = evidence.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
         if evidence.status != "block":
             # A later gate will need them. Storing the first table loads polars and pandera, and

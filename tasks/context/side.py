@@ -17,6 +17,7 @@ from patchgate.containers.protocol.request import Answer, Request
 from patchgate.containers.protocol.workspace import (
     BuildOutput,
     FindReadPlaceholder,
+    PrepareServices,
     PrepareWorkspace,
 )
 from patchgate.containers.sandbox import ANSWER_SECONDS, Environment, Guest, GuestLost, Sandbox
@@ -141,7 +142,18 @@ class SandboxedSide(ABC):
             if build.output is None:
                 # The build left no files that could be carried over, so it is run again here.
                 self._build_in(guest, self._settings.suite.timeout)
+            self._prepare_services(guest)
             self._unpacked = True
+
+    def _prepare_services(self, guest: Guest) -> None:
+        names = self._settings.environment.services
+        if names and (trouble := guest.call(PrepareServices(names=names))):
+            raise CannotJudge(
+                "service-unavailable",
+                f"environment.services cannot be started, because {trouble}.",
+                "Install the server in environment.image or environment.dockerfile, or for the "
+                "local sandbox on this machine.",
+            )
 
     def _send(self, guest: Guest, output: BuildOutput | None) -> None:
         send_tree(guest, self.tree)

@@ -2,7 +2,12 @@
 
 from patchgate.containers.protocol.request import Answer, Request
 from patchgate.containers.protocol.testing import RunTestCommand, RunTests
-from patchgate.containers.protocol.workspace import AddFiles, BuildProject, PrepareWorkspace
+from patchgate.containers.protocol.workspace import (
+    AddFiles,
+    BuildProject,
+    PrepareServices,
+    PrepareWorkspace,
+)
 from patchgate.containers.sandbox import ANSWER_SECONDS, Guest, GuestLost
 from patchgate.core.time_limit import TimeLimit
 
@@ -36,4 +41,6 @@ def _is_set_up(request: object) -> bool:
     """Tell whether the request takes as long as the project makes it, whatever patchgate does."""
     if isinstance(request, RunTests):
         return request.plan["select"] is None
-    return isinstance(request, AddFiles | PrepareWorkspace | BuildProject | RunTestCommand)
+    return isinstance(
+        request, AddFiles | PrepareWorkspace | PrepareServices | BuildProject | RunTestCommand
+    )

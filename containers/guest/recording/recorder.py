@@ -53,6 +53,7 @@ class Recorder(Tracer):
 
     def _reset(self, test: str) -> None:
         self._test = test
+        self._calls_seen = 0
         self._steps: list[dict[str, Any]] = []
         self._origins: dict[int, tuple[Any, Recipe]] = {}
         self._closures: dict[int, Recipe] = {}
@@ -78,8 +79,12 @@ class Recorder(Tracer):
         return {"cases": list(self._cases.values()), "unreplayable": unreplayable}
 
     def on_call_start(self, frame: types.FrameType, function: Function) -> Any:
+        self._calls_seen += 1
+        if self._calls_seen > MAX_STEPS:
+            self.events_left = 0  # Nothing more of this test can be kept.
+            return None
         step = self._write_step(frame, function, self._recipes, f"v{len(self._steps)}")
-        if step is None or len(self._steps) >= MAX_STEPS:
+        if step is None:
             return None
         if function.member == "__init__" and function.role == "method":
             positional, extra, _ = arguments_of(frame)

@@ -315,8 +315,10 @@ class Encoder:
             own = []
         names = {n for n in own if type(n) is str and n.isidentifier() and not n.startswith("_")}
         names = (names - set(computed)) | set(stored) | set(computed if self._active else ())
+        if self.is_ours(kind) and not issubclass(kind, BaseException):
+            names -= self._internals
         drain, self._drain = self._drain, False
-        for name in sorted(names - self._internals):
+        for name in sorted(names):
             properties_open = self._properties_open
             if name in computed:
                 self._properties_open += 1

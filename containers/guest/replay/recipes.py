@@ -54,11 +54,12 @@ class Recipes:
         self._packages = set(packages)
         self._known = known
         self._parts_left = 0
-        self._globals: dict[int, Recipe] | None = None
+        self._globals: dict[int, tuple[str, str]] = {}
+        self._modules_read = 0
 
     def attempt(self, value: Any) -> Recipe | None:
         """Return the value's recipe, or None if it has none or is too large."""
-        self._parts_left, self._globals = MAX_PARTS, None
+        self._parts_left = MAX_PARTS
         try:
             return self._write(value)
         except Exception:
@@ -189,13 +190,15 @@ class Recipes:
         """Name a sentinel or singleton that a module of the project names."""
         if not self.is_ours(type(value)) and type(value) is not object:
             return None
-        if self._globals is None:
-            self._globals = {}
+        if self._modules_read != len(sys.modules):
+            self._modules_read, self._globals = len(sys.modules), {}
             for name, module in list(sys.modules.items()):
                 if name.partition(".")[0] in self._packages and ".test" not in name:
                     for key, item in list(vars(module).items()):
-                        self._globals.setdefault(id(item), reference(name, key))
-        return self._globals.get(id(value))
+                        self._globals.setdefault(id(item), (name, key))
+        name, key = self._globals.get(id(value), ("", ""))
+        is_still_there = name in sys.modules and vars(sys.modules[name]).get(key) is value
+        return reference(name, key) if is_still_there else None
 
     def _write_constructor_call(self, value: Any) -> Recipe | None:
         """Write a constructor call whose arguments the object still holds under their own names."""

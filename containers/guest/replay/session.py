@@ -19,7 +19,7 @@ from ...protocol.replay import (
     StartWorker,
     WorkerRequest,
 )
-from .. import kernel, processes, workspace
+from .. import kernel, processes, services, workspace
 
 MAX_REPLY_BYTES = 48 << 20
 MAX_SCRIPT_OUTPUT = 20_000
@@ -99,13 +99,14 @@ def run_script(request: RunScript) -> ScriptAnswer:
     (folder / "stdout").touch()
     guarded = request.guarded
     mode = "guarded" if guarded else "in-project"
-    finished = processes.run(
-        [workspace.python(), "-m", f"{__package__}.script", str(folder), mode],
-        # A script has to name Django's settings itself, as it must for its reader.
-        env={**workspace.environment(), "PYTHONHASHSEED": str(request.hash_seed)},
-        cwd=workspace.scratch("replay") if guarded else workspace.tree(),
-        timeout=request.seconds,
-    )
+    with contextlib.nullcontext() if guarded else services.running():
+        finished = processes.run(
+            [workspace.python(), "-m", f"{__package__}.script", str(folder), mode],
+            # A script has to name Django's settings itself, as it must for its reader.
+            env={**workspace.environment(), "PYTHONHASHSEED": str(request.hash_seed)},
+            cwd=workspace.scratch("replay") if guarded else workspace.tree(),
+            timeout=request.seconds,
+        )
     if not guarded:
         workspace.fresh()
     with open(folder / "stdout", "rb") as file:

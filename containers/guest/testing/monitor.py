@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 CURRENT_TEST = "_PATCHGATE_TEST"
 """The variable through which a subprocess learns which test started it."""
 OUTSIDE_TESTS = ""
+SLOW_SECONDS = 0.25
 
 
 class Observer(Protocol):
@@ -60,6 +61,7 @@ class Monitor:
         self.journal = Journal(folder)
         self._test = OUTSIDE_TESTS
         self._finished = False
+        self._began_at = 0.0
         self._observer = self._start_observer()
         self._meter = self._start_meter()
         sys.meta_path.insert(0, LoadWatcher(self.plan["modules"], self.plan["time"], self.journal))
@@ -84,6 +86,7 @@ class Monitor:
             self._meter.attribute_to(test_file)
 
     def begin(self, test_id: str) -> None:
+        self._began_at = os.times().elapsed
         self.journal.write("started", test=test_id, pid=os.getpid())
         self._enter(test_id)
 
@@ -95,6 +98,9 @@ class Monitor:
             self._observer.enter(test_id)
 
     def leave(self) -> None:
+        # The test may have left the clock frozen, so this reads one that no library replaces.
+        if self._began_at and (seconds := os.times().elapsed - self._began_at) > SLOW_SECONDS:
+            self.journal.write("slow", test=self._test, seconds=round(seconds, 1))
         if self._observer:
             self._observer.leave()
         self._test = os.environ[CURRENT_TEST] = OUTSIDE_TESTS

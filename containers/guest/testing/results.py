@@ -27,6 +27,7 @@ class Results:
         self._failure_lines: dict[str, int] = {}
         self._sessions = 0
         self._begun: list[str] = []
+        self._slow: dict[str, float] = {}
         self._ended = False
         self._loaded: dict[str, dict[str, str]] = {}
         self._observations: list[Any] = []
@@ -52,6 +53,9 @@ class Results:
             self._outcomes[test] = outcome
             self._messages[test] = message
             self._failure_lines[test] = line
+
+    def _on_slow(self, test: str, seconds: float) -> None:
+        self._slow[test] = seconds
 
     def _on_finished(self) -> None:
         self._ended = True
@@ -85,6 +89,7 @@ class Results:
                 **{test: self._messages[test] for test in failed[:MAX_WHOLE_MESSAGES]},
             },
             "failure_lines": {test: self._failure_lines[test] for test in failed},
+            "slow_tests": self._slow,
             "sessions": self._sessions,
             "finished": self._ended and not unfinished,
             "running": next((test for test in running if test not in self._canaries), None),

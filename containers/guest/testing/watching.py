@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...protocol.testing import SuitePlan
-from .. import workspace
+from .. import services, workspace
 from .journal import Journal
 from .plan import RunPlan
 
@@ -40,7 +40,8 @@ def watch_run(plan: SuitePlan) -> Iterator[Journal]:
             f"[pytest11]\npatchgate = {PACKAGE}.wrapped_pytest\n"
         )
     try:
-        yield Journal(str(folder))
+        with services.running():
+            yield Journal(str(folder))
     finally:
         hook.unlink(missing_ok=True)
         shutil.rmtree(metadata, ignore_errors=True)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog, Parameter
 from patchgate.tasks.analysis.inputs.pool import Pool
-from patchgate.tasks.analysis.inputs.recipes import Node, Step
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step
 
 MAX_NODES_RATED = 200
 Shapes = frozenset[tuple[int, str]]
@@ -33,6 +33,18 @@ class InputChecker:
         arguments = self._catalog[step.target].bind(step)
         fits = (self.rate_argument(step.target, *argument) for argument in arguments)
         return min(fits, default=Fit.WELL_TYPED)
+
+    def count_strange_arguments(self, case: Case) -> int:
+        """Count the arguments whose outermost type neither an annotation nor a test has there."""
+        return sum(
+            self.rate_argument(step.target, parameter, value) < Fit.WELL_TYPED
+            and all(
+                value.shape != one.shape
+                for one in self._pool.get_passed(step.target, parameter.name)
+            )
+            for step in case
+            for parameter, value in self._catalog[step.target].bind(step)
+        )
 
     def rate_argument(self, target: str, parameter: Parameter, value: Node) -> Fit:
         tested = self._pool.get_passed(target, parameter.name)

@@ -41,7 +41,7 @@ def _record(context: GateContext, project: Project, functions: list[Symbol]) -> 
     tests = {}
     for function in functions:
         covering = suite.tests_covering(function.path, function.line, function.end)
-        tests[function] = set(sample_evenly(sorted(covering), MAX_TESTS))
+        tests[function] = set(sample_evenly(suite.drop_slowest(covering), MAX_TESTS))
     options = make_observer_options(base, project, targets=[function.key for function in functions])
     observations = []
     if selected := sorted(set().union(*tests.values())):

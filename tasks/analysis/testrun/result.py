@@ -4,6 +4,7 @@ import base64
 import json
 import signal
 import zlib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -17,6 +18,8 @@ FAILING = ("failed", "error")
 EXCUSED = ("skipped", "xfailed")
 WHOLE_COMMAND = "suite::command"
 """The id under which a custom command's exit status counts as a test."""
+SECONDS_FOR_SLOW_TESTS = 3
+MIN_TESTS_KEPT = 3
 MAX_UNPACKED_BYTES = 256 << 20
 
 
@@ -45,6 +48,8 @@ class TestRun(Model):
     exit: int | None = None
     output: str = ""
     seconds: float = 0
+    slow_tests: dict[str, float] = {}
+    """The seconds of each test that took noticeably long."""
     canaries: dict[str, str] = {}
     """Each canary's outcome, by the id of the real test beside it."""
     misloaded: dict[str, str] = {}
@@ -101,6 +106,15 @@ class TestRun(Model):
     def uncollected(self) -> list[str]:
         """The files and folders that could not be collected."""
         return [test for test in self.tests_that(FAILING) if "::" not in test]
+
+    def drop_slowest(self, tests: Iterable[str]) -> list[str]:
+        """Keep the quick tests, and a few seconds' worth of the others, to run again."""
+        kept, seconds = [], 0.0
+        for test in sorted(tests, key=lambda test: (self.slow_tests.get(test, 0), test)):
+            seconds += self.slow_tests.get(test, 0)
+            if seconds <= SECONDS_FOR_SLOW_TESTS or len(kept) < MIN_TESTS_KEPT:
+                kept.append(test)
+        return sorted(kept)
 
     def tests_covering(self, path: str, first_line: int, last_line: int) -> list[str]:
         """Return the tests that ran any of these lines. An import belongs to no test."""

@@ -24,7 +24,10 @@ from patchgate.tasks.gates.assertions.comparison import compare_tests
 from patchgate.tasks.gates.gate import Acceptance, Gate, accept_finding, waive_test
 
 # A patch that changes behaviour on purpose does these to the tests of the old behaviour.
-FOLLOW_A_CHANGE = (REWRITTEN, "input-rewritten", "test-deleted", "row-deleted", "assertion-removed")
+FOLLOW_A_CHANGE = (
+    *(REWRITTEN, "input-rewritten", "test-deleted", "row-deleted"),
+    *("assertion-removed", "assertion-loosened", "raises-widened"),
+)
 
 
 def examine(context: GateContext) -> Evidence:

@@ -19,7 +19,11 @@ from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import find_changes_reached_by_fixtures
 from patchgate.tasks.gates.differential.findings.collector import FindingCollector
 from patchgate.tasks.gates.differential.findings.growth import find_slowdowns
-from patchgate.tasks.gates.differential.findings.importing import find_broken_import
+from patchgate.tasks.gates.differential.findings.importing import (
+    ImportFails,
+    find_broken_import,
+    require_import,
+)
 from patchgate.tasks.gates.differential.findings.in_tests import TestFindings
 from patchgate.tasks.gates.differential.findings.ledger import Ledger
 from patchgate.tasks.gates.differential.findings.renamed import (
@@ -38,6 +42,8 @@ from patchgate.tasks.gates.differential.searching.names import check_names
 from patchgate.tasks.gates.differential.searching.private_code import PrivateDifferences
 from patchgate.tasks.gates.differential.searching.search import StopReason
 from patchgate.tasks.gates.differential.searching.session import Session
+
+NOT_IMPORTED = "the candidate cannot be imported"
 
 
 def compare_functions(context: GateContext) -> Evidence:
@@ -63,11 +69,13 @@ def compare_functions(context: GateContext) -> Evidence:
 def _compare(context: GateContext, patch_slice: Slice, threads: Executor) -> Evidence:
     try:
         searched = _compare_once(context, patch_slice, threads)
+    except ImportFails as failure:
+        return Evidence(summary=NOT_IMPORTED, findings=[failure.finding])
     except WorkerLost:
         # A worker also dies if the patch breaks an import. That is a finding, and not a gap.
         if not (finding := find_broken_import(patch_slice, Confirmer(context, threads))):
             raise
-        return Evidence(summary="the candidate cannot be imported", findings=[finding])
+        return Evidence(summary=NOT_IMPORTED, findings=[finding])
     # The base's calls cannot find renamed code. Compare again with its old names given back.
     if renamed := plan_second_comparison(context, patch_slice, searched):
         try:
@@ -105,6 +113,8 @@ def _compare_once(
     """Make one comparison. `aliases` is source that gives renamed code its old names back."""
     session, ledger = Session(context, patch_slice, threads, aliases), Ledger(patch_slice)
     intent, confirmer = Intent(session), Confirmer(context, threads)
+    if not aliases:
+        require_import(session, confirmer)
     replayed = FindingCollector(session, confirmer, intent, ledger)
     in_tests = TestFindings(session, threads, intent, ledger)
     private = PrivateDifferences(session)

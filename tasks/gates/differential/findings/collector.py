@@ -55,18 +55,18 @@ class FindingCollector:
         self._considered.update(declarations)
         declared = [kind for kind, declaration in declarations.items() if declaration.tests]
         hidden: dict[DifferenceKind, list[Example]] = defaultdict(list)
-        examples = [example for kind in declared for example in tally.smallest_first(kind)]
+        examples = [example for kind in declared for example in tally.best_first(kind)]
         for example in self._intent.unneeded.list_dependent(examples):
             hidden[example.difference.kind].append(example)
         for kind, declaration in declarations.items():
             if kind in hidden:
                 self._report(kind, hidden[kind], Declaration([], NOT_NEEDED), may_shrink=False)
             elif not declaration.tests:
-                self._report(kind, tally.smallest_first(kind), declaration)
+                self._report(kind, tally.best_first(kind), declaration)
         tested = {id(example.difference) for example in self._intent.list_examples()}
         shown = {
             kind: sorted(
-                (one for one in tally.smallest_first(kind) if one not in hidden.get(kind, ())),
+                (one for one in tally.best_first(kind) if one not in hidden.get(kind, ())),
                 key=lambda example: id(example.difference) not in tested,
             )
             for kind in declared
@@ -99,7 +99,7 @@ class FindingCollector:
         tally, impacts = self._session.tally, self._session.slice.impacts
         kinds = {(kind.note, kind.entry): kind for kind in tally.examples if kind.note}
         for kind in sorted(kinds.values(), key=lambda kind: is_indirect(kind, impacts)):
-            difference = tally.smallest_first(kind)[0].difference
+            difference = tally.best_first(kind)[0].difference
             if not difference.new.failed_before_call:
                 self._ledger.add_note(kind, self._writer_for(difference).text)
 

@@ -1,9 +1,12 @@
-"""Explains a candidate whose worker never came up, when importing it is what hangs or crashes."""
+"""Explains a candidate that cannot be imported. Every call would differ, for that one reason."""
 
 from patchgate.core.models.evidence import Finding, Witness, finding_id
 from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME
 from patchgate.tasks.gates.differential.replaying.worker import MAX_IMPORT_SECONDS
+from patchgate.tasks.gates.differential.searching.session import Session
 
 MAX_MODULES = 4
 SCRIPT = """\
@@ -15,7 +18,42 @@ print("imported")
 """
 
 
+FAILING_SCRIPT = """\
+{set_up}
+try:
+    import {module}
+    print("imported")
+except Exception as error:
+    print("raises", type(error).__name__, getattr(error, "name", ""))
+"""
+
+
+class ImportFails(Exception):
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+def require_import(session: Session, confirmer: Confirmer) -> None:
+    """Raise ImportFails if none of the changed modules imports now, though they all used to."""
+    before = session.comparison.base.worker.import_errors
+    after = session.comparison.candidate.worker.import_errors
+    changes = [one for one in session.slice.changes if one.old and one.symbol.module not in before]
+    kept = [one for one in changes if one.symbol.path in session.context.candidate.tree]
+    if not kept or not all(one.symbol.module in after for one in kept):
+        return
+    change = min(kept, key=lambda one: len(one.symbol.module or ""))
+    module = change.symbol.module or ""
+    script = FAILING_SCRIPT.format(set_up=session.set_up, module=module).lstrip()
+    if expected := confirmer.confirm(script):
+        now = f"raises {after[module]}"
+        witness = Witness(
+            call=f"import {module}", was="fine", now=now, script=script, expected=expected
+        )
+        raise ImportFails(_make_finding(change, MISSING_NAME, witness))
+
+
 def find_broken_import(patch_slice: Slice, confirmer: Confirmer) -> Finding | None:
+    """Explain a worker that never came up, if importing is what hangs or ends the process."""
     changes = {change.symbol.module: change for change in reversed(patch_slice.changes)}
     for module, change in list(changes.items())[:MAX_MODULES]:
         script = SCRIPT.format(module=module, seconds=MAX_IMPORT_SECONDS // 2)
@@ -28,14 +66,18 @@ def find_broken_import(patch_slice: Slice, confirmer: Confirmer) -> Finding | No
                 expected=expected,
                 in_project=True,
             )
-            return Finding(
-                id=finding_id("differential", "import", module),
-                kind="hang",
-                message=f"{witness.call}: was {witness.was}, now {witness.now}",
-                path=change.symbol.path,
-                line=change.line,
-                symbol=module,
-                witness=witness,
-                intent="unexplained",
-            )
+            return _make_finding(change, "hang", witness)
     return None
+
+
+def _make_finding(change: Change, kind: str, witness: Witness) -> Finding:
+    return Finding(
+        id=finding_id("differential", "import", change.symbol.module),
+        kind=kind,
+        message=f"{witness.call}: was {witness.was}, now {witness.now}",
+        path=change.symbol.path,
+        line=change.line,
+        symbol=change.symbol.module,
+        witness=witness,
+        intent="unexplained",
+    )

@@ -7,7 +7,7 @@ from patchgate.core.models.evidence import Finding, Gap, Sighting, Witness, find
 from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.gates.differential.comparing.demotion import NOTES
 from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME, DifferenceKind
-from patchgate.tasks.gates.differential.comparing.turns import CRASHES
+from patchgate.tasks.gates.differential.comparing.turns import CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.declarations import Declaration
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.scripts.writer import WitnessText
@@ -15,6 +15,7 @@ from patchgate.tasks.gates.differential.scripts.writer import WitnessText
 GATE = "differential"
 MAX_SIGHTINGS = 5
 MAX_NOTES = 4
+MAX_ALIKE = 2
 MAX_WITNESSES = 16
 SPARE_WITNESSES = 6
 """A report has room for one unexplained finding for each change, and for this many more."""
@@ -47,7 +48,15 @@ class Ledger:
                     return finding
             elif not (tests or finding.declared_by) and self._share_a_cause(known, kind):
                 return finding
-        return None
+        # One rewritten function has many paths. Each new refusal or crash may be its own fault.
+        alike = [
+            self.found[id]
+            for id, known in self._kinds.items()
+            if _describe_shape(known) == _describe_shape(kind) and not self.found[id].declared_by
+        ]
+        is_loss = kind.turn.startswith((CRASHES, REFUSES))
+        is_enough = len(alike) >= MAX_ALIKE and bool(kind.branches) and not (tests or is_loss)
+        return alike[0] if is_enough else None
 
     def add_beneath(
         self, finding: Finding, kind: DifferenceKind, text: WitnessText, tests: list[str]
@@ -154,3 +163,7 @@ class Ledger:
             line=change and change.line,
             symbol=kind.entry_name,
         )
+
+
+def _describe_shape(kind: DifferenceKind) -> tuple[object, ...]:
+    return symbols_on(kind.branches), kind.category, kind.turn

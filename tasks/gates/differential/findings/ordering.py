@@ -23,7 +23,7 @@ def order_blocking_kinds(
     kinds = [kind for kind in examples if not kind.note]
     kinds.sort(
         key=lambda kind: (
-            not kind.turn.startswith(CRASHES),
+            not _is_new_crash(kind),
             is_indirect(kind, impacts),
             len(kind.branches),
             -len(examples[kind]),
@@ -42,6 +42,11 @@ def order_blocking_kinds(
         ordered.append(freshest)
         times_shown.update(_list_traits(freshest))
     return ordered + kinds
+
+
+def _is_new_crash(kind: DifferenceKind) -> bool:
+    """Tell whether a call that used to work now crashes."""
+    return kind.turn.startswith(CRASHES) and kind.detail.startswith("None ")
 
 
 def is_indirect(kind: DifferenceKind, impacts: list[Impact]) -> bool:

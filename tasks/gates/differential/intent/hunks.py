@@ -8,6 +8,8 @@ from patchgate.core.patch.tree import Changes, File, Tree
 
 # Neighbouring one-line edits may have nothing to do with each other, so a short run is split up.
 MAX_LINES_SPLIT_UP = 4
+# Matching lines is quadratic. A longer file is generated data, and counts as one hunk.
+MAX_LINES_MATCHED = 15_000
 
 
 class SourceHunk(NamedTuple):
@@ -23,6 +25,9 @@ def find_hunks(base: Tree, candidate: Tree, paths: list[str]) -> Iterator[Source
         if path not in base or path not in candidate:
             continue
         before, after = _read_lines(base, path), _read_lines(candidate, path)
+        if max(len(before), len(after)) > MAX_LINES_MATCHED:
+            yield SourceHunk(path, range(len(before)), range(len(after)))
+            continue
         matcher = SequenceMatcher(None, before, after, autojunk=False)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if tag == "equal":
@@ -37,10 +42,13 @@ def find_hunks(base: Tree, candidate: Tree, paths: list[str]) -> Iterator[Source
 
 def undo_hunks(hunks: Collection[SourceHunk], base: Tree, candidate: Tree) -> Changes:
     """Return the candidate's files with these hunks taken back."""
-    files = {hunk.path: _read_lines(candidate, hunk.path) for hunk in hunks}
+    paths = {hunk.path for hunk in hunks}
+    before, files = (
+        {path: _read_lines(tree, path) for path in paths} for tree in (base, candidate)
+    )
     # The last hunk goes first, so that the others' line numbers stay true.
     for path, old, new in sorted(hunks, key=lambda hunk: -hunk.new.start):
-        files[path][new.start : new.stop] = _read_lines(base, path)[old.start : old.stop]
+        files[path][new.start : new.stop] = before[path][old.start : old.stop]
     return {path: File(b"".join(lines)) for path, lines in files.items()}
 
 

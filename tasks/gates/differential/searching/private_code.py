@@ -75,7 +75,7 @@ class PrivateDifferences:
         """Return those whose arguments a caller could pass, and that hit no bug on the base."""
         return [
             example
-            for example in self._tally.smallest_first(kind)
+            for example in self._tally.best_first(kind)
             if example.difference.old.raises not in BUG_ERRORS
             if all(self._demotion.inputs.rate(s) >= Fit.UNKNOWN for s in example.difference.case)
         ]

@@ -53,7 +53,7 @@ MAX_PATTERNS = 12
 MAX_VALUES_FROM_TESTS = 12
 BUDGET_PER_SEED = 6
 """A search replays at most one recorded case for this many cases of its budget."""
-MIN_SHARE = 1 / 8
+MIN_SHARE = 1 / 16
 """Each change gets at least this share of `differential.budget`, however large the patch."""
 SHARE_OF_TIME = 0.5
 """The search may take this share of the time that is left. Its witnesses need the rest."""

@@ -66,7 +66,7 @@ class Tally:
         for position, one in enumerate(batch):
             if not one.was.abnormal_end:
                 self._count(one)
-            if one.difference and len(self.examples[one.difference.kind]) < MAX_EXAMPLES:
+            if one.difference and self._has_room_for(one.difference):
                 history = [earlier.case for earlier in batch[start:position]]
                 self.examples[one.difference.kind].append(
                     Example(one.difference, history, origins[position])
@@ -74,10 +74,25 @@ class Tally:
             if one.ended_abnormally:
                 start = position + 1  # The next case ran in a new process.
 
-    def smallest_first(self, kind: DifferenceKind) -> list[Example]:
+    def best_first(self, kind: DifferenceKind) -> list[Example]:
+        """Order the examples by how much they look like real use, and then by their size."""
         return sorted(
-            self.examples[kind], key=lambda example: measure_case(example.difference.case)
+            self.examples[kind],
+            key=lambda one: (
+                self._count_strange(one.difference),
+                measure_case(one.difference.case),
+            ),
         )
+
+    def _has_room_for(self, difference: Difference) -> bool:
+        """Wild guesses may have taken every place, so there are a few more for likelier inputs."""
+        count = len(self.examples[difference.kind])
+        return count < MAX_EXAMPLES or (
+            count < 2 * MAX_EXAMPLES and not self._count_strange(difference)
+        )
+
+    def _count_strange(self, difference: Difference) -> int:
+        return self._judge.demotion.inputs.count_strange_arguments(difference.case)
 
     def _count(self, one: Compared) -> None:
         last = len(one.case) - 1

@@ -59,7 +59,7 @@ def choose_tests_with_rules(session: Session, impacts: list[Impact]) -> list[Wat
         for function in impact.functions
         for test in suite.tests_covering(function.path, function.line, function.end)
     )
-    old = sorted({test for test in covering if test not in edited})
+    old = suite.drop_slowest({test for test in covering if test not in edited})
     read = watch_tests(session, sample_evenly(old, MAX_TESTS_READ_FOR_RULES))
     return [test for test in read if _has_rule(test)][:MAX_TESTS_WITH_RULES]
 
