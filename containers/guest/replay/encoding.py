@@ -414,7 +414,7 @@ class Encoder:
 
 
 def _name(kind: type) -> str:
-    """Leave out the module, so that a class may move. A private class may also be renamed."""
-    name = kind.__name__
-    ours_to_rename = name.startswith("_") or "<locals>" in kind.__qualname__
-    return "object" if ours_to_rename else name
+    """Leave out the module, so that a class may move. A private class is its public parent."""
+    if "<locals>" in kind.__qualname__:
+        return "object"
+    return next(owner.__name__ for owner in kind.__mro__ if not owner.__name__.startswith("_"))

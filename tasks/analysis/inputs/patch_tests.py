@@ -9,11 +9,16 @@ from patchgate.tasks.analysis.inputs.recorded import make_observer_options
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_case
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, run_tests
+from patchgate.tasks.analysis.testrun.result import Outcome
 from patchgate.tasks.analysis.touched_tests import find_touched_tests
 from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.context.gate_context import GateContext
 
 TEST_SECONDS = 300
+SPARE_SECONDS = 5
+SLOWER_ON_THE_BASE = 3
+MAX_HANGS = 3
+NEVER_ENDS = "it hangs or ends the process"
 MAX_FILES_RUN_FOR_DATA = 10
 NEW_NAME = re.compile(
     r"^(NameError|ImportError|ModuleNotFoundError)|unexpected keyword argument"
@@ -37,6 +42,9 @@ class PatchTests:
     need_new_names: list[str] = field(default_factory=list)
     """The test files that import something which the base lacks."""
 
+    def hangs_on_base(self, test: str) -> bool:
+        return self.was.messages.get(test) == NEVER_ENDS
+
     def needs_new_code(self, test: str) -> bool:
         """Tell whether it fails on the base only for want of a new name or parameter."""
         return test not in self.was.outcomes or bool(
@@ -56,7 +64,7 @@ def get_patch_tests(context: GateContext, patch_slice: Slice) -> PatchTests:
 
 
 def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
-    base, candidate, settings = context.base, context.candidate, context.settings
+    candidate, settings = context.candidate, context.settings
     is_test = candidate.layout.is_test
     files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
     selected = _select_tests(context, patch_slice, files) if files else []
@@ -74,12 +82,12 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
         now = run_tests(
             candidate, settings, select=selected, observer=observer, timeout=TEST_SECONDS
         )
-        was = run_tests(base, settings, select=selected, overlay=files, timeout=TEST_SECONDS)
+        was = _run_on_base(context, selected, files, now)
         # One new name in an import fails every test of its file, which says nothing of most.
         packages = patch_slice.candidate.packages
         if tolerant := get_reader(context).tolerate_missing_names(was.uncollected, packages):
             files = {**files, **tolerant}
-            was = run_tests(base, settings, select=selected, overlay=files, timeout=TEST_SECONDS)
+            was = _run_on_base(context, selected, files, now)
     observations = list(now.observations)
     if documented:
         observations.append(candidate.call(RecordDoctests(options=options, modules=documented)))
@@ -88,6 +96,26 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
     by_function = (seen["unreplayable"].values() for seen in observations if seen)
     unreplayable = {test for some in by_function for tests in some for test in tests}
     return PatchTests(now, was, files, cases, sorted(unreplayable), list(tolerant))
+
+
+def _run_on_base(
+    context: GateContext, selected: list[str], files: Changes, now: TestRun
+) -> TestRun:
+    """If the patch fixes a hang, its test never ends. That one fails, and the rest go on."""
+    seconds = SPARE_SECONDS + SLOWER_ON_THE_BASE * now.seconds
+    outcomes: dict[str, Outcome] = {}
+    messages: dict[str, str] = {}
+    for _ in range(MAX_HANGS):
+        run = run_tests(
+            context.base, context.settings, select=selected, overlay=files, timeout=seconds
+        )
+        outcomes |= run.outcomes
+        messages |= run.messages
+        if not run.running:
+            break
+        outcomes[run.running], messages[run.running] = "failed", NEVER_ENDS
+        selected = [test for test in now.outcomes if test not in outcomes]
+    return TestRun(runner=now.runner, finished=True, outcomes=outcomes, messages=messages)
 
 
 def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> list[str]:

@@ -7,6 +7,7 @@ so only there does a seed always give the same values.
 import contextlib
 import json
 import re
+import signal
 import sys
 import warnings
 from typing import Any
@@ -39,6 +40,16 @@ CLASSES = {
 }
 COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset, "iterator": iter}
 MAX_MATCH_LENGTH = 59
+MAX_SECONDS_PER_TYPE = 2
+"""This is only a guard. Nearly every text of some patterns is too long, and is drawn in vain."""
+
+
+class TooSlow(BaseException):
+    """Hypothesis would take an ordinary exception for a failed example."""
+
+
+def _give_up(*_: object) -> None:
+    raise TooSlow
 
 
 def _build_strategy(declared: DeclaredType) -> st.SearchStrategy[Any]:
@@ -73,7 +84,8 @@ def _draw_recipes(declared: DeclaredType, seed_number: int, count: int) -> list[
     drawn = []
     recipes = Recipes(())
     # A type may have no values to give, and a text that looked like a pattern may not be one.
-    with contextlib.suppress(Exception):
+    with contextlib.suppress(Exception, TooSlow):
+        signal.setitimer(signal.ITIMER_VIRTUAL, MAX_SECONDS_PER_TYPE)
 
         @seed(seed_number)
         @settings(
@@ -89,11 +101,13 @@ def _draw_recipes(declared: DeclaredType, seed_number: int, count: int) -> list[
             drawn.append(recipes.attempt(value))
 
         collect()
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     return [recipe for recipe in drawn if recipe]
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    signal.signal(signal.SIGVTALRM, _give_up)
     request = json.load(sys.stdin)
     answer = {
         key: _draw_recipes(

@@ -62,6 +62,8 @@ class Comparison:
         self.candidate = candidate
         self.judge = judge
         self.saw_noise = False
+        self.endless: set[str] = set()
+        """The repr of each case that the base did not finish, though it had all the time."""
         self._start_twin = start_twin
         self._threads = threads
 
@@ -84,6 +86,9 @@ class Comparison:
         def finish(needs_noise_check: DifferenceFilter) -> list[list[Compared]]:
             before, after = (future.result() for future in running)
             compared = list(map(self._judge_batch, batches, before, after))
+            if seconds >= SECONDS_PER_CASE:
+                stalled = (one for batch in compared for one in batch if one.was.abnormal_end)
+                self.endless.update(repr(one.case) for one in stalled)
             doubtful = [
                 index
                 for index, batch in enumerate(compared)

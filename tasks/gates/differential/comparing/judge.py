@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
 from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.witness.values import ValuePath
 from patchgate.tasks.gates.differential.comparing.channels import (
     compare_outcomes,
     compare_secrets,
@@ -53,7 +54,7 @@ CATEGORIES = {
 NEED_OWN_WITNESS = (Channel.ATTRIBUTES, Channel.ABILITIES, Channel.MODES, Channel.PROCESS)
 
 
-HOLD_OBJECTS = (Channel.VALUE, Channel.ARGUMENTS, Channel.OBJECTS)
+ANSWERS = (Channel.VALUE, Channel.RAISES, Channel.SECRET)
 
 
 class DifferenceKind(NamedTuple):
@@ -126,8 +127,11 @@ class Judge:
     def find_difference(
         self, case: Case, was: CaseResult, now: CaseResult, noise: Noise = NO_NOISE
     ) -> Difference | None:
-        """Return the first real difference, else one between digests, else a mere note."""
-        abridged = minor = None
+        """Return the first real difference, else one between digests, else a mere note.
+
+        What a call answers says more than an attribute of an object, even if it comes later.
+        """
+        real = abridged = minor = None
         for mismatch in self._compare_steps(case, was, now, stop_at_accident=True):
             place = mismatch.place
             if noise.hides(place):
@@ -137,9 +141,18 @@ class Judge:
             elif _is_abridged(mismatch, was):
                 abridged = abridged or place
             # Past the limits of a full comparison, a digest cannot allow for the tolerance.
-            elif not (self._tolerance and _is_only_digests(mismatch)):
-                kind = self._classify(case, place, was, now)
-                return Difference(case, kind, place, was, now, is_amid_noise=bool(noise))
+            elif self._tolerance and _is_only_digests(mismatch):
+                continue
+            elif any(isinstance(key, str) for key in _find_way_into_value(place)):
+                real = real or place
+            elif real is None or (
+                place.channel in ANSWERS and not self._classify(case, place, was, now).note
+            ):
+                real = place
+                break
+        if real:
+            kind = self._classify(case, real, was, now)
+            return Difference(case, kind, real, was, now, is_amid_noise=bool(noise))
         if abridged:
             kind = self._classify(case, abridged, was, now)
             return Difference(case, kind, abridged, was, now, is_abridged=True)
@@ -156,10 +169,8 @@ class Judge:
             return "message"
         if self._surface.is_version(mismatch.was, mismatch.now):
             return "version"
-        path = place.path if place.channel is Channel.VALUE else place.path_within
-        return (
-            "internal" if place.channel in HOLD_OBJECTS and self._surface.is_dug_out(path) else ""
-        )
+        is_internal = self._surface.is_dug_out(_find_way_into_value(place), mismatch.was)
+        return "internal" if is_internal else ""
 
     def _compare_steps(
         self, case: Case, was: CaseResult, now: CaseResult, stop_at_accident: bool
@@ -217,6 +228,13 @@ class Judge:
         if channel is Channel.RAISES:
             detail = f"{old.raises} {new.raises}"
         return DifferenceKind(entry, branches[cause], CATEGORIES[channel], detail, note, turn)
+
+
+def _find_way_into_value(place: Place) -> ValuePath:
+    """Return the path within a result, an argument or an object. Other places have none."""
+    if place.channel in (Channel.ARGUMENTS, Channel.OBJECTS):
+        return place.path_within
+    return place.path if place.channel is Channel.VALUE else ()
 
 
 def _at_step(index: int, found: Iterator[Mismatch]) -> Iterator[Mismatch]:

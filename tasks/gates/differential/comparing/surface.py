@@ -10,13 +10,15 @@ from patchgate.tasks.context.gate_context import GateContext
 DOCUMENT_ENDINGS = (".md", ".rst", ".txt", ".pyi")
 MAX_FILE_BYTES = 2_000_000
 READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=[^=])")
-# An attribute as prose or an example names it: after a dot or a quote, or as a keyword.
-DOCUMENTED_NAME = re.compile(rb"(?:[.`'\"]|:i?var |:param )([A-Za-z]\w*)|\b([A-Za-z]\w*)=")
+# An attribute as a test, an example or a manual names it.
+DOCUMENTED_NAME = re.compile(
+    rb"""(?:[\w)\]]\.|:i?var |attr\(\w+, ["'])([A-Za-z]\w*)|`([A-Za-z]\w{3,})`"""
+)
 DOCSTRING = re.compile(rb'"""(.*?)"""', re.DOTALL)
 DESCRIBED_FIELD = re.compile(rb"^[ \t*-]*([A-Za-z]\w*)(?: \(.*\))? ?:", re.MULTILINE)
 VERSION_NAME = re.compile(r"_*version(_info|_tuple|_string)?_*", re.IGNORECASE)
 DECLARED_VERSION = re.compile(
-    rb"""^_*version_*[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d+\.\d[\w.+-]*)""",
+    rb"""^(_*version\w*|__date__)[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d[\w.+: -]{2,}\w|\d\.\d)""",
     re.IGNORECASE | re.MULTILINE,
 )
 VERSION_MODULES = ("__init__", "__about__", "__version__", "_version", "version", "about", "meta")
@@ -38,14 +40,18 @@ class Surface:
         read = (READ_ATTRIBUTE.findall(tree[path].data) for path in self._slice.base.modules)
         return sorted({name.decode() for names in read for name in names} - self._offered)
 
-    def is_dug_out(self, path: ValuePath) -> bool:
+    def is_dug_out(self, path: ValuePath, was: Encoded) -> bool:
         """An attribute that nothing mentions may be a result, but not the way to a further one."""
         names = [name for name in path if isinstance(name, str) and name.isidentifier()]
-        return not self._offered.issuperset(names[:-1])
+        is_pattern = bool(names) and str(was).startswith("re.compile(")
+        return is_pattern or not self._offered.issuperset(names[:-1])
 
     def is_version(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether the two values differ only in the project's own version number."""
-        return any(str(was).replace(old, new) == str(now) for old, new in self._versions)
+        text = str(was)
+        for old, new in self._versions:
+            text = text.replace(old, new)
+        return text != str(was) and text == str(now)
 
     def is_version_constant(self, key: str) -> bool:
         module, _, name = key.partition(":")
@@ -60,9 +66,9 @@ class Surface:
             name = path.rpartition("/")[2]
             declares = name.removesuffix(".py") in VERSION_MODULES or "/" not in path
             if declares and path in base and path in candidate:
-                old, new = (DECLARED_VERSION.search(tree[path].data) for tree in (base, candidate))
-                if old and new and old[1] != new[1]:
-                    pairs.append((old[1].decode(), new[1].decode()))
+                old, new = (dict(DECLARED_VERSION.findall(t[path].data)) for t in (base, candidate))
+                changed = (key for key in old if new.get(key, old[key]) != old[key])
+                pairs += [(old[key].decode(), new[key].decode()) for key in changed]
         return pairs
 
     @cached_property

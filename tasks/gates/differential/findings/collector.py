@@ -159,6 +159,10 @@ class FindingCollector:
             if difference.kind in self._isolated:
                 return
             declaration = self._intent.look_up(difference.kind) if may_shrink else declaration
+            if cause := self._ledger.find_cause(difference.kind, declaration.tests):
+                text = self._writer_for(difference).text
+                self._ledger.add_beneath(cause, difference.kind, text, declaration.tests)
+                return
         self._isolated.add(difference.kind)
         smallest = shrink(difference, comparison) if may_shrink else difference
         # Code that newly acts on a number, as its tests ask, cannot act on every number.

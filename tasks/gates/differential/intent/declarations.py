@@ -145,6 +145,7 @@ class Intent:
         ]
         chosen = sample_evenly(recorded, MAX_REPLAYED_CASES)
         seeds = [seed for case in chosen if (seed := make_seed(case, self._session.catalog)).case]
+        seeds = [seed for seed in seeds if repr(seed.case) not in self._session.comparison.endless]
         cases = [seed.case for seed in seeds]
         differences = self._session.comparison.run_apart(cases) if cases else []
         return [

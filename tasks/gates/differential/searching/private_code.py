@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from patchgate.tasks.analysis.inputs.plausibility import Fit
+from patchgate.tasks.analysis.inputs.source import measure_case
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
@@ -43,11 +44,17 @@ class PrivateDifferences:
         tried: set[DifferenceKind] = set()
         # A caller may be private too, and its own difference is then tried in turn.
         while len(tried) < MAX_KINDS_TRIED:
-            kind = next((kind for kind in self._list_open_kinds() if kind not in tried), None)
-            if kind is None:
+            waiting = [k for k in self._list_open_kinds(publicly=True) if k not in tried]
+            if not waiting:
                 return
+            # The simplest arguments are the likeliest to fit into a caller's own.
+            entries = [kind.entry for kind in tried]
+            kind = min(waiting, key=lambda k: (entries.count(k.entry), self._measure(k)))
             tried.add(kind)
             self._try_kind(kind)
+
+    def _measure(self, kind: DifferenceKind) -> int:
+        return measure_case(self._list_plausible_examples(kind)[0].difference.case)
 
     def block_the_unsafe(self, shown_in_place: set[Impact]) -> None:
         """Turn into blocks the differences for which nothing shows that the callers are safe."""
@@ -62,13 +69,17 @@ class PrivateDifferences:
                 ]
                 del self._tally.examples[kind]
 
-    def _list_open_kinds(self) -> list[DifferenceKind]:
-        """Return the private differences that a caller could pass on, and none has shown."""
+    def _list_open_kinds(self, publicly: bool = False) -> list[DifferenceKind]:
+        """Return the private differences that a caller could pass on, and none has shown.
+
+        With `publicly`, it does not count that another private function has shown one.
+        """
         return [
             kind
             for kind in self._tally.examples
             if kind.note == "private" and kind.category in PASSED_ON
-            if self._list_plausible_examples(kind) and not self._is_shown_by_a_caller(kind)
+            if self._list_plausible_examples(kind)
+            and not self._is_shown_by_a_caller(kind, publicly)
         ]
 
     def _list_plausible_examples(self, kind: DifferenceKind) -> list[Example]:
@@ -88,10 +99,10 @@ class PrivateDifferences:
             if symbols.intersection(s.key for s in (impact.change.symbol, *impact.readers))
         ]
 
-    def _is_shown_by_a_caller(self, kind: DifferenceKind) -> bool:
+    def _is_shown_by_a_caller(self, kind: DifferenceKind, publicly: bool) -> bool:
         base = self._session.slice.base
         helper = base.find(kind.entry)
-        callers = {user.key for user in base.users([helper])} if helper else set()
+        callers = {user.key for user in base.users([helper])} if helper and not publicly else set()
         new_error = kind.detail.rpartition(" ")[2]
         return any(
             symbols_on(other.branches) & symbols_on(kind.branches)
@@ -132,6 +143,7 @@ class PrivateDifferences:
             if target != kind.entry
             for case in cases
         ]
+        carriers.sort(key=lambda case: not self._session.catalog.is_public(case))
         if not carriers:
             return
         # The shrunk value is the likeliest to get through, and the other the most like real use.

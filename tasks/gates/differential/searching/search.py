@@ -226,7 +226,9 @@ class Search:
             for _ in range(INVENTED_PER_ENTRY):
                 case = self._mutator.invent_call(target, with_owner)
                 invented.append(Attempt(case, "generated from the signature"))
-        return list(filter(self._admit, attempts)), invented
+        endless = self._comparison.endless
+        ending = (one for one in attempts if not (endless and repr(one.case) in endless))
+        return list(filter(self._admit, ending)), invented
 
     def _make_batch(self) -> list[Attempt]:
         """Take the likeliest variations and the most urgent plans, then add random cases."""

@@ -170,8 +170,7 @@ class Session:
         """What only the patch's tests pass, even to a helper, is worth trying anywhere."""
         old = (seed.case for seeds in self._seeds.values() for seed in seeds)
         known = set(map(repr, _list_literals(old)))
-        declaring = set(self.patch_tests.declaring)
-        cases = (seed.case for _, seed in self._patch_seeds if declaring.intersection(seed.tests))
+        cases = (seed.case for _, seed in self._patch_seeds)
         new = [value for value in _list_literals(cases) if repr(value) not in known]
         texts = [text for text in select_texts(new) if text in new]
         return Hints(

@@ -14,7 +14,7 @@ from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 
 MAX_EXAMPLES = 30
 ENOUGH_EXAMPLES = 4
-MAX_CARRIERS_PER_ENTRY = 8
+MAX_CARRIERS_PER_ENTRY = 16
 
 
 @dataclass(frozen=True)

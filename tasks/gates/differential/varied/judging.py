@@ -113,7 +113,7 @@ class EventJudge:
                 is_noise = any(path[: len(one)] == one[: len(path)] for one in noise)
                 if is_noise or (self._tolerance and holds_digest(before)):
                     continue
-                note = "internal" if surface.is_dug_out(path) else ""
+                note = "internal" if surface.is_dug_out(path, before) else ""
                 note = "version" if surface.is_version(before, after) else note
                 note = "message" if _is_wording(variant, site) else note
                 yield SiteDifference(site, old, new, path, note, bool(noise))

@@ -82,6 +82,8 @@ def watch_tests(session: Session, tests: Iterable[str]) -> list[WatchedTest]:
     reader, rows = get_reader(session.context), Counter[str]()
     watched = []
     for test in dict.fromkeys(tests):
+        if session.patch_tests.hangs_on_base(test):
+            continue
         rows[function := test.partition("[")[0]] += 1
         if rows[function] <= MAX_ROWS_PER_TEST and (unit := reader.find_test(test)):
             watched.append(WatchedTest(test, reader.list_units(unit)))
