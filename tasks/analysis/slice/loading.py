@@ -1,8 +1,11 @@
 """Gets the slice for a gate. It is computed once per candidate, from the guest's outlines."""
 
+from functools import cache
+
 from patchgate.containers.protocol.source import ModuleOutline, OutlineFiles
 from patchgate.core.project.file_types import may_be_data
 from patchgate.tasks.analysis.slice.building import build_slice
+from patchgate.tasks.analysis.slice.mentions import read_words
 from patchgate.tasks.analysis.slice.model import Slice
 from patchgate.tasks.analysis.slice.outline import build_modules, encode_sources
 from patchgate.tasks.analysis.slice.project import Project
@@ -40,8 +43,9 @@ def changes_code(context: GateContext) -> bool:
 
 def get_base_project(context: GateContext) -> Project:
     layout = context.base.layout
+    words = cache(lambda: read_words(context.base.tree, layout))
     return context.once(
-        "project", lambda: Project(build_modules(_get_base_outlines(context), layout))
+        "project", lambda: Project(build_modules(_get_base_outlines(context), layout), words)
     )
 
 

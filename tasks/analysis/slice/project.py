@@ -1,13 +1,14 @@
 """Finds which symbols refer to which in one side's source, and which names are public."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Module, Symbol
 
 MAX_IMPORT_HOPS = 8
 """A name is followed through this many imports at most, since imports can form a circle."""
+MIN_NAMES_OFFERED = 3
 
 
 def is_dunder(name: str) -> bool:
@@ -19,11 +20,18 @@ def looks_private(dotted: str) -> bool:
 
 
 class Project:
-    """The source modules of the base or of the candidate, by path."""
+    """The source modules of the base or of the candidate, by path.
 
-    def __init__(self, modules: dict[str, Module]) -> None:
+    `read_words` gives the words of the project's docs and tests, which show what it offers.
+    """
+
+    def __init__(
+        self, modules: dict[str, Module], read_words: Callable[[], Collection[str]] | None = None
+    ) -> None:
         self.modules = modules
+        self._read_words = read_words
         self._by_name = {module.name: module for module in modules.values() if module.name}
+        self._curated: dict[Module, bool] = {}
         self.packages = {name.partition(".")[0] for name in self._by_name}
 
     def symbols(self) -> Iterator[Symbol]:
@@ -130,7 +138,30 @@ class Project:
             if symbol.kind in ("function", "class", "constant")
             and not symbol.owner
             and not symbol.name.startswith(("_", "<"))
+            and not self._is_public_by_accident(symbol)
         ]
+
+    def _is_public_by_accident(self, symbol: Symbol) -> bool:
+        """Tell whether it is a helper that only lacks an underscore.
+
+        That takes a package which says what it offers, by importing it at its top. The project
+        must use the name itself, and neither its docs nor its tests may mention it.
+        """
+        module = symbol.module or ""
+        top = self._by_name.get(module.partition(".")[0])
+        if (
+            not (self._read_words and top and top.is_package)
+            or self.modules[symbol.path].is_package
+        ):
+            return False
+        if top not in self._curated:
+            own = [name for name in top.facts["imports"] if len(self.resolve(top, name)) > 1]
+            self._curated[top] = bool(top.exports) or len(own) >= MIN_NAMES_OFFERED
+        if not (self._curated[top] and self._readers[symbol]):
+            return False
+        words = self._read_words()
+        # A manual that is generated from docstrings names only the module.
+        return symbol.name not in words and f"automodule:: {module}" not in words
 
     @cached_property
     def _public_names(self) -> dict[Symbol, tuple[str, str]]:

@@ -4,11 +4,10 @@ import re
 from functools import cached_property
 
 from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.witness.values import Encoded, ValuePath
 from patchgate.tasks.context.gate_context import GateContext
 
-DOCUMENT_ENDINGS = (".md", ".rst", ".txt", ".pyi")
-MAX_FILE_BYTES = 2_000_000
 READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=[^=])")
 # An attribute as a test, an example or a manual names it.
 DOCUMENTED_NAME = re.compile(
@@ -74,18 +73,11 @@ class Surface:
     @cached_property
     def _offered(self) -> set[str]:
         base = self._context.base
-        found: set[bytes] = set()
-        for path, file in base.tree.items():
-            if len(file.data) > MAX_FILE_BYTES:
-                continue
-            if path.endswith(".py") and base.layout.is_source(path):
-                text = b"\n".join(DOCSTRING.findall(file.data))
-                found.update(DESCRIBED_FIELD.findall(text))
-            elif path.endswith((".py", *DOCUMENT_ENDINGS)):
-                text = file.data
-            else:
-                continue
-            found.update(name or keyword for name, keyword in DOCUMENTED_NAME.findall(text))
+        sources = (base.tree[path].data for path in self._slice.base.modules)
+        docstrings = b"\n".join(text for source in sources for text in DOCSTRING.findall(source))
+        found = set(DESCRIBED_FIELD.findall(docstrings))
+        for text in (docstrings, *list_documents(base.tree, base.layout)):
+            found.update(name or quoted for name, quoted in DOCUMENTED_NAME.findall(text))
         names = {name.decode() for name in found}
         for symbol in self._slice.base.symbols():
             if symbol.owner:

@@ -45,8 +45,8 @@ class TestFindings:
     def learn_what_is_declared(self) -> None:
         """Run the declaring tests that replay could not follow, and see how they differ."""
         tests = watch_tests(self._session, self._intent.list_tests_not_replayed())
-        for test in filter(self._session.patch_tests.hangs_on_base, self._intent.tests):
-            kind = DifferenceKind(self._session.slice.changes[0].symbol.key, frozenset(), "hang")
+        if test := next(filter(self._session.patch_tests.hangs_on_base, self._intent.tests), None):
+            kind = DifferenceKind(self._session.slice.changes[-1].symbol.key, frozenset(), "hang")
             self._declared.append((test, kind, WitnessText(test, "endless", "passing"), None))
         ran = self._varied.run_as_written(sample_evenly(tests, MAX_DECLARING_TESTS))
         for variant, runs in ran.items():
