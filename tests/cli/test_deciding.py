@@ -119,6 +119,35 @@ def test_accept_writes_nothing_unless_every_finding_can_be_accepted(shop, check,
     assert not (shop.path / ".patchgate/manifest.json").exists()
 
 
+def test_accept_all_takes_every_finding_that_the_run_shows(shop, check, patchgate, tmp_path):
+    file, gates = tmp_path / "decisions.json", "ownership,assertions,differential"
+    shop.edit("ship.py", "> 50", ">= 50")
+    shop.edit("test_ship.py", "== 5", ">= 4")
+    shop.write({".github/workflows/ci.yml": "on: push\n"})
+    report = check(shop, only=gates)
+    assert len(report.blockers) == 3
+    reason = ("--reason", "Agreed", "--decisions", file)
+
+    both = patchgate("accept", report.run, report.blockers[0].id, "--all", *reason)
+    result = patchgate("accept", report.run, "--all", *reason)
+
+    assert (both.exit_code, result.exit_code, result.output.count("Accepted: ")) == (2, 0, 3)
+    assert check(shop, only=gates, decisions=[file]).verdict == "pass"
+
+
+def test_review_takes_a_checks_run_or_its_report(shop, check, patchgate, tmp_path):
+    shop.edit("ship.py", "> 50", ">= 50")
+    report, file = check(shop, only="differential"), tmp_path / "decisions.json"
+    (tmp_path / "report.json").write_text(report.model_dump_json(by_alias=True))
+
+    by_id = patchgate("review", report.run, "--decisions", file, answers="s\n")
+    by_file = patchgate("review", tmp_path / "report.json", "--decisions", file, answers="a\nOK\n")
+
+    assert "Accepted 0 of 1" in by_id.output
+    assert "Accepted 1 of 1" in by_file.output
+    assert check(shop, only="differential", decisions=[file]).verdict == "pass"
+
+
 def test_explain_writes_a_test_that_only_the_base_passes(shop, check, patchgate, tmp_path):
     shop.edit("ship.py", "> 50", ">= 50")
     report = check(shop, only="differential")

@@ -38,8 +38,9 @@ def watch_reads(packages: Collection[str], note: Callable[[str, str, FrameType],
         if event == "open" and not (
             isinstance(arguments[0], int) or arguments[2] & OPENS_FOR_WRITING
         ):
-            reader = _find_reader(sys._getframe(1))
-            if package_of(reader) in packages:
+            # The interpreter opens a script before any code runs, and so with no caller.
+            caller = sys._getframe().f_back
+            if caller and package_of(reader := _find_reader(caller)) in packages:
                 note("file", os.fsdecode(arguments[0]), reader)
 
     wrap(type(os.environ), "__getitem__", get_variable)

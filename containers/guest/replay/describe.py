@@ -68,6 +68,8 @@ def _describe_target(target: str, recipes: Recipes) -> dict[str, Any]:
         }
     if not callable(value):
         return {"kind": "constant", "parameters": [], "value": recipes.attempt(value)}
+    if any(kind.__module__ == "click.core" for kind in inspect.getmro(type(value))):
+        return {"kind": "command", "parameters": []}
     bound = bool(owner) and not isinstance(stored, (staticmethod, classmethod, type))
     signature = _describe_signature(value, module, recipes, skip=int(bound))
     return {"kind": "method" if bound else "function", **signature}

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import sys
 import threading
 from collections.abc import Callable
-from types import FrameType
+from inspect import CO_NEWLOCALS
+from types import CodeType, FrameType
 from typing import Any
 
 from ..recording.functions import Functions
@@ -40,6 +42,7 @@ class Lines:
             for path, spans in followed.items()
         }
         self._files: dict[str, tuple[int, str]] = {}
+        self._starts: dict[int, tuple[CodeType, int | None]] = {}
 
     def start(self) -> None:
         threading.settrace(self._on_call)
@@ -81,10 +84,19 @@ class Lines:
             function = self._functions.of(code)
             if function and function.role not in ("inner", "import"):
                 self._entries[function.key] = None
-        if code.co_firstlineno not in self._followed.get(path, ()):
+        if path not in self._followed or (first := self._find_start(code, path)) is None:
             return None
-        self.note((path, code.co_firstlineno))
+        self.note((path, first))
         return self._on_line
+
+    def _find_start(self, code: CodeType, path: str) -> int | None:
+        """Return the line of a followed function's `def`. Its code starts at its decorators."""
+        if id(code) not in self._starts:
+            last = max(line or 0 for _, line in dis.findlinestarts(code))
+            own = range(code.co_firstlineno, last + 1) if code.co_flags & CO_NEWLOCALS else ()
+            first = next((line for line in own if line in self._followed[path]), None)
+            self._starts[id(code)] = (code, first)
+        return self._starts[id(code)][1]
 
     def _on_line(self, frame: FrameType, event: str, _argument: Any) -> Any:
         if event == "line":

@@ -17,7 +17,8 @@ from patchgate.core.project.layout import TEST_FOLDERS
 CI_FOLDERS = {"ci", "ci_scripts", "continuous_integration", "build_tools", "buildscripts", "hack"}
 SCRIPT_FOLDERS = {"scripts", "script", "tools", "dev", "devtools", "bin"}
 SOURCE_FOLDERS = {"src", "lib"}
-SAMPLE_FOLDERS = {"examples", "example", "samples", "demo", "docs", "doc", "benchmarks"}
+BENCHMARK_FOLDERS = {"benchmarks", "benchmark", "bench", "performance", "perf"}
+SAMPLE_FOLDERS = {"examples", "example", "samples", "demo", "docs", "doc", *BENCHMARK_FOLDERS}
 TEST_RUNNER = re.compile(r"run[_-]?(all[_-]?)?tests?|tests?[_-]?runner|noxfile")
 TOOL = re.compile(
     r"(.*[_-])?(ci|checks?|lint|build|release|deploy|publish|verify|validate|gate|tests?|manage)"

@@ -17,7 +17,8 @@ from patchgate.tasks.analysis.slice.project import Project, looks_private
 ParameterKind = Literal[
     "positional_only", "positional_or_keyword", "var_positional", "keyword_only", "var_keyword"
 ]
-TargetKind = Literal["function", "method", "property", "class", "constant"]
+TargetKind = Literal["function", "method", "property", "class", "constant", "command"]
+"""A command of click's takes a command line, and not the arguments of the function inside it."""
 POSITIONAL = ("positional_only", "positional_or_keyword")
 
 
@@ -115,6 +116,7 @@ class Catalog:
         self._tested = {_strip_member(target) for target in tested}
         self.packages = project.packages
         self._public_names: dict[str, str | None] = {}
+        self._helper_methods: dict[str, bool] = {}
 
     def __getitem__(self, target: str) -> Signature:
         return self.signatures.get(target) or Signature(target, {})
@@ -140,12 +142,19 @@ class Catalog:
 
     def is_public(self, case: Case) -> bool:
         """Tell whether a user of the project could have written every step."""
+        if any(self._is_helper_method(step.target) for step in case):
+            return False
         return not any(
             (node.kind == "name" and self._get_public_name(node.value) is None)
             or (node.kind in ("attribute", "keyword") and looks_private(node.value))
             for step in case
             for node in step.nodes()
         )
+
+    def _is_helper_method(self, target: str) -> bool:
+        if target not in self._helper_methods:
+            self._helper_methods[target] = self._project.is_member_public_by_accident(target)
+        return self._helper_methods[target]
 
     def _get_public_name(self, target: str) -> str | None:
         if target not in self._public_names:

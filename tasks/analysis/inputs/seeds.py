@@ -1,5 +1,6 @@
 """Turns recorded calls into the cases that a search starts from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog, Signature
@@ -13,7 +14,12 @@ from patchgate.tasks.analysis.inputs.recipes import (
     parse_recipe,
 )
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
-from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, RecordedStep, SideName
+from patchgate.tasks.analysis.inputs.recorded_calls import (
+    Recipe,
+    RecordedCase,
+    RecordedStep,
+    SideName,
+)
 from patchgate.tasks.analysis.inputs.source import OPERATORS
 
 STYLES: dict[str, StepStyle] = {"getter": "get", "setter": "set"}
@@ -45,10 +51,35 @@ def choose_seeds(seeds: list[Seed], limit: int) -> list[Seed]:
     return [*new, *sample_evenly(old, limit - len(new))]
 
 
+def leave_out_defaults(recorded: RecordedCase, signatures: Mapping[str, Signature]) -> RecordedCase:
+    """Make a hole of each value that is a default of the side on which the call was recorded.
+
+    The test did not pass it, so the other side must be left to use its own default.
+    """
+
+    def punch(pairs: list[tuple[str, Recipe]], signature: Signature) -> list[tuple[str, Recipe]]:
+        return [
+            (name, HOLE if _is_default(name, parse_recipe(value), signature) else value)
+            for name, value in pairs
+        ]
+
+    steps = [
+        replace(
+            step, positional=punch(step.positional, known), keywords=punch(step.keywords, known)
+        )
+        if (known := signatures.get(step.target))
+        else step
+        for step in recorded.steps
+    ]
+    return replace(recorded, steps=steps)
+
+
 def make_seed(recorded: RecordedCase, catalog: Catalog) -> Seed:
-    """The case is empty if the base has nothing of what a candidate's test called."""
+    """The case is empty if the base cannot be called as the test called its side."""
     steps: list[Step] = []
     for given in recorded.steps:
+        if catalog[given.target].kind == "command":
+            continue
         if recorded.side == "candidate":
             if given.target and given.target not in catalog.signatures:
                 continue

@@ -37,6 +37,7 @@ ELSEWHERE = 0.5
 """The factor for a part that is not known to flow into an operation. It still may."""
 KEY = 0.3
 """A changed key mostly gives a record that lacks a field."""
+TABLES = ("pandas:", "pandas.", "polars:", "polars.")
 NUMBER_EDGES = (0, -1, 1, 2, 1000, 0.5)
 TYPE_TESTS = (Operation.TYPE_CHECK, Operation.NONE_CHECK, Operation.TO_TEXT)
 """Code that does one of these expects more than one type."""
@@ -81,10 +82,19 @@ def make_recipe(value: Any) -> Node:
 
 def list_series(node: Node, hints: Hints, name: str) -> Iterator[Series[Variation]]:
     """Each variation is the whole value, with one part of it replaced."""
+    if node.shape.startswith(TABLES):
+        yield Series(AIMED, map(Variation, list_with_missing_cells(node)))
     for site in list_sites(node, name):
         put_back = partial(_put_back, node, site)
         for series in _vary_site(site, hints):
             yield series.convert(put_back, site.weight)
+
+
+def list_with_missing_cells(table: Node) -> Iterator[Node]:
+    """Yield the table with one cell empty at a time. Tests seldom have real data's gaps."""
+    for site in list_sites(table, ""):
+        if site.node.kind == "literal" and len(site.place) > 1 and not site.is_key:
+            yield table.replace_at(site.place, literal(None))
 
 
 def _put_back(whole: Node, site: Site, new: Variation) -> Variation | None:

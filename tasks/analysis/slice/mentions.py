@@ -8,7 +8,6 @@ from patchgate.core.project.layout import Layout
 DOCUMENT_ENDINGS = (".md", ".rst", ".txt", ".pyi", ".toml", ".cfg")
 MAX_FILE_BYTES = 2_000_000
 WORD = re.compile(rb"[A-Za-z]\w+")
-GENERATED_PAGE = re.compile(rb"(?:automodule::|^:::) +([\w.]+)", re.MULTILINE)
 
 
 def list_documents(tree: Tree, layout: Layout) -> list[bytes]:
@@ -23,5 +22,4 @@ def list_documents(tree: Tree, layout: Layout) -> list[bytes]:
 
 def read_words(tree: Tree, layout: Layout) -> set[str]:
     text = b"\n".join(list_documents(tree, layout))
-    pages = {f"automodule:: {module.decode()}" for module in GENERATED_PAGE.findall(text)}
-    return pages | {word.decode() for word in set(WORD.findall(text))}
+    return {word.decode() for word in set(WORD.findall(text))}

@@ -122,7 +122,8 @@ class Project:
         """Return the shortest (module, name) under which users are meant to import the symbol."""
         top, _, rest = symbol.name.partition(".")
         root = self.modules[symbol.path].symbols.get(top)
-        alias = self._public_names.get(root) if root and not looks_private(rest) else None
+        is_hidden = looks_private(rest) or self.is_member_public_by_accident(symbol.key)
+        alias = self._public_names.get(root) if root and not is_hidden else None
         return alias and (alias[0], ".".join(filter(None, [alias[1], rest])))
 
     def offered_names(self, module: Module) -> list[str]:
@@ -141,27 +142,37 @@ class Project:
             and not self._is_public_by_accident(symbol)
         ]
 
-    def _is_public_by_accident(self, symbol: Symbol) -> bool:
-        """Tell whether it is a helper that only lacks an underscore.
+    def is_member_public_by_accident(self, key: str) -> bool:
+        """Tell whether it is a method that only lacks an underscore, by the rule for helpers.
 
-        That takes a package which says what it offers, by importing it at its top. The project
-        must use the name itself, and neither its docs nor its tests may mention it.
+        A method of a class that the package exports is always meant for users.
         """
-        module = symbol.module or ""
-        top = self._by_name.get(module.partition(".")[0])
-        if (
-            not (self._read_words and top and top.is_package)
-            or self.modules[symbol.path].is_package
-        ):
+        symbol = self.find(key)
+        owner = symbol and self.owner(symbol)
+        if not (symbol and owner and symbol.kind == "function") or is_dunder(symbol.member):
+            return False
+        module, _ = self._public_names.get(owner, ("", ""))
+        is_exported = module != owner.module or owner.name in (self._by_name[module].exports or ())
+        is_used = bool(self._attribute_readers[symbol.member])
+        return is_used and not is_exported and self._is_left_unsaid(symbol)
+
+    def _is_public_by_accident(self, symbol: Symbol) -> bool:
+        """Tell whether it is one of the project's own helpers, which only lacks an underscore."""
+        return bool(self._readers[symbol]) and self._is_left_unsaid(symbol)
+
+    def _is_left_unsaid(self, symbol: Symbol) -> bool:
+        """Tell whether the package says what it offers, and its docs and tests omit this name.
+
+        A package says so by importing names at its top.
+        """
+        top = self._by_name.get((symbol.module or "").partition(".")[0])
+        if not (self._read_words and top and top.is_package):
             return False
         if top not in self._curated:
             own = [name for name in top.facts["imports"] if len(self.resolve(top, name)) > 1]
             self._curated[top] = bool(top.exports) or len(own) >= MIN_NAMES_OFFERED
-        if not (self._curated[top] and self._readers[symbol]):
-            return False
-        words = self._read_words()
-        # A manual that is generated from docstrings names only the module.
-        return symbol.name not in words and f"automodule:: {module}" not in words
+        is_inner = not self.modules[symbol.path].is_package
+        return self._curated[top] and is_inner and symbol.member not in self._read_words()
 
     @cached_property
     def _public_names(self) -> dict[Symbol, tuple[str, str]]:

@@ -10,7 +10,13 @@ from typing import Any, NamedTuple
 from patchgate.tasks.analysis.inputs.hints import Hints, simplify_name
 from patchgate.tasks.analysis.inputs.series import Series
 from patchgate.tasks.analysis.inputs.source import write_expression
-from patchgate.tasks.analysis.inputs.variations import AIMED, Doubt, list_series, make_recipe
+from patchgate.tasks.analysis.inputs.variations import (
+    AIMED,
+    Doubt,
+    list_series,
+    list_with_missing_cells,
+    make_recipe,
+)
 from patchgate.tasks.analysis.variants.code import (
     Function,
     Replacements,
@@ -72,6 +78,9 @@ def list_edits(unit: Unit, file: SourceFile, hints: Hints) -> Iterator[Series[Ed
         replace = partial(replace_literal, unit, literal)
         for series in vary_value(literal.value, hints, literal.name):
             yield series.convert(replace)
+        if name_callee(literal.parents[0]) == "DataFrame":
+            gaps = list_with_missing_cells(make_recipe(literal.value))
+            yield Series(AIMED, (write_expression(table, str) for table in gaps)).convert(replace)
         yield from _copy_holder(unit, literal, hints)
     for name, node in file.constants.items():
         if name.removeprefix("self.") in unit.names and not EXPECTATION.search(name):

@@ -50,8 +50,9 @@ def list_surrounding_edits(
 def _list_settings(name: str, hints: Hints) -> Series[str]:
     """List texts to give a named setting: those that the changed code mentions, and usual ones."""
     is_aimed = name in hints.texts or simplify_name(name) in hints.names
-    mentioned = (text for text in hints.texts if text != name and text.isprintable())
-    several = (mentioned, map(str, list_boundaries(hints)), USUAL_SETTINGS)
+    mentioned = [text for text in hints.texts if text not in name and text.isprintable()]
+    as_typed = (form for text in mentioned for form in (text.swapcase(), f" {text}"))
+    several = (mentioned, as_typed, map(str, list_boundaries(hints)), USUAL_SETTINGS)
     return Series(4 * AIMED if is_aimed else 1, Mixer(Series(1, some) for some in several))
 
 

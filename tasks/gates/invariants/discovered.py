@@ -120,8 +120,8 @@ def _list_first_arguments(
     symbol: Symbol, cases: list[RecordedCase], catalog: Catalog
 ) -> Iterator[Node]:
     """Yield the first argument of each recorded call. For a method, that is the receiver."""
-    for case in cases:
-        *earlier, last = make_seed(case, catalog).case
+    for steps in filter(None, (make_seed(case, catalog).case for case in cases)):
+        *earlier, last = steps
         if last.target != symbol.key:
             continue
         makers = [step for step in earlier if last.receiver and step.name == last.receiver.value]

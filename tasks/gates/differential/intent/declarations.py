@@ -139,7 +139,7 @@ class Intent:
         """Each of the declaring tests' calls that differs, with the tests that make it."""
         recorded = [
             case
-            for case in self._session.patch_tests.cases
+            for case in self._session.patch_cases
             if case.direct and set(case.tests).intersection(self.tests)
             if all(step.whole for step in case.steps)
         ]

@@ -5,6 +5,7 @@ on which it differs are first given to those callers, which finds a public witne
 Failing that, the difference stays a note only if something shows that the callers are safe.
 """
 
+import re
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -28,6 +29,7 @@ MAX_KINDS_TRIED = 8
 MAX_CALLS_PER_KIND = 400
 # A caller passes these on. It may well own an argument that the helper now modifies.
 PASSED_ON = ("result", "exception", "hang")
+MISSING_ARGUMENT = re.compile(r"\(\) missing \d+ required ")
 ORIGIN = "found in a private helper, and then given to its caller"
 
 
@@ -115,8 +117,11 @@ class PrivateDifferences:
     def _is_safe(self, kind: DifferenceKind, impacts: list[Impact]) -> bool:
         """Tell whether anything shows that the helper's callers are not affected."""
         # The tests' own calls differ inside, and the public calls around them still agree.
+        # Or the helper refuses a form of call, and none of its callers fails for using it.
         is_absorbed = self._tally.reached_publicly.issuperset(impacts) and any(
-            example.origin.startswith("seen") for example in self._tally.examples[kind]
+            example.origin.startswith("seen")
+            or MISSING_ARGUMENT.search(example.difference.new.message or "")
+            for example in self._tally.examples[kind]
         )
         return is_absorbed or kind in self._turned_away or not self._has_unchanged_caller(kind)
 

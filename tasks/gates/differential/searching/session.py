@@ -16,7 +16,6 @@ from patchgate.tasks.analysis.inputs.constants import (
 )
 from patchgate.tasks.analysis.inputs.hints import Hints, merge_hints
 from patchgate.tasks.analysis.inputs.hypothesis_values import draw_values
-from patchgate.tasks.analysis.inputs.patch_tests import get_patch_tests
 from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.reading import get_hints
 from patchgate.tasks.analysis.inputs.recipes import Case, Node
@@ -26,8 +25,10 @@ from patchgate.tasks.analysis.inputs.recorded import (
     list_targets,
     sample_evenly,
 )
-from patchgate.tasks.analysis.inputs.seeds import Seed, choose_seeds, make_seed
+from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
+from patchgate.tasks.analysis.inputs.seeds import Seed, choose_seeds, leave_out_defaults, make_seed
 from patchgate.tasks.analysis.inputs.values import Values
+from patchgate.tasks.analysis.patch_tests import get_patch_tests
 from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
@@ -89,7 +90,7 @@ class Session:
         targets = sorted(_add_owners(called.union(changed, *self._entries_by_impact.values())))
         self.modules = self._list_modules(targets)
 
-        # The sides start at the same time. Only the base is asked how things can be called.
+        # The sides start at the same time. The base says how things can be called.
         starting = threads.submit(
             self._start, context.candidate, "candidate", patch_slice.candidate
         )
@@ -100,12 +101,15 @@ class Session:
         tested = list_targets(case for case in cases if case.direct)
         self.catalog = Catalog(described, patch_slice.base, tested)
         self._seeds = {
-            key: [make_seed(case, self.catalog) for case in part.cases]
+            key: [seed for case in part.cases if (seed := make_seed(case, self.catalog)).case]
             for key, part in self._recorded.items()
         }
+        candidate = starting.result()
+        self.patch_cases = self._leave_out_new_defaults(candidate.worker)
+        """The calls of the patch's own tests."""
         self._patch_seeds = [
             (case.reached, seed)
-            for case in self.patch_tests.cases
+            for case in self.patch_cases
             if (seed := make_seed(case, self.catalog)).case
         ]
         seeds = chain((seed for _, seed in self._patch_seeds), *self._seeds.values())
@@ -116,7 +120,7 @@ class Session:
         expected = {(step.target, step.raised) for step in steps if step.raised}
         demotion = Demotion(self.catalog, self.pool, expected)
         judge = Judge(demotion, self.surface, context.settings.differential.float_tolerance)
-        self.comparison = Comparison(base, starting.result(), self._start_twin, judge, threads)
+        self.comparison = Comparison(base, candidate, self._start_twin, judge, threads)
         self.tally = Tally(patch_slice.impacts, self.catalog, judge)
 
     def search(self) -> dict[Impact, StopReason]:
@@ -158,7 +162,7 @@ class Session:
         entries = [
             target
             for target in self._entries_by_impact[impact]
-            if target in self.catalog.signatures
+            if target in self.catalog.signatures and self.catalog[target].kind != "command"
         ]
         recorded = self.seeds_for(impact)
         cases = max(1, int(budget * compute_affordable_share(recorded)))
@@ -213,6 +217,20 @@ class Session:
         return plan_replay(
             self.slice, project, self.modules, edited, aliases, self.surface.internals
         )
+
+    def _leave_out_new_defaults(self, candidate: Worker) -> list[RecordedCase]:
+        """A recorded call holds the candidate's defaults, which the base may not share."""
+        cases = self.patch_tests.cases
+        headers = (
+            (change.old.statements[0].digest, change.new.statements[0].digest)
+            for change in self.slice.changes
+            if change.old and change.new and change.symbol.kind == "function"
+        )
+        if not cases or all(old == new for old, new in headers):
+            return cases
+        described = candidate.describe(sorted(list_targets(cases)))
+        signatures = Catalog(described, self.slice.candidate, ()).signatures
+        return [leave_out_defaults(case, signatures) for case in cases]
 
     def _list_modules(self, targets: list[str]) -> list[str]:
         """Return the modules that a worker imports before its first case."""

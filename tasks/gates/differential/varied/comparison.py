@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 from patchgate.core.models.evidence import Witness
-from patchgate.tasks.analysis.inputs.hints import merge_hints
+from patchgate.tasks.analysis.inputs.hints import Hints, merge_hints
 from patchgate.tasks.analysis.inputs.reading import get_hints
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.variants.code import write
@@ -85,12 +85,12 @@ class VariedComparison:
             for variant, runs in self.run_as_written(tests).items()
             if runs.was.list_lines() or runs.now.list_lines()
         }
-        hints = merge_hints(get_hints(session.context, one) for one in impacts[:MAX_HINTED_CHANGES])
+        hints = {test: self._gather_hints(runs, impacts) for test, runs in written.items()}
         variants = plan_variants(session, {test: runs.was for test, runs in written.items()}, hints)
         noisy = {
             test for test, runs in written.items() if _list_seen(runs.was) != _list_seen(runs.again)
         }
-        ran = {
+        ran = {Variant(test): runs for test, runs in written.items()} | {
             variant: runs
             for variant, runs in self._run(variants, twice=noisy).items()
             if not variant.edit.is_look_alike
@@ -105,6 +105,14 @@ class VariedComparison:
             if not difference or difference.kind.note:
                 self._add_evidence(runs)
         return found
+
+    def _gather_hints(self, runs: Runs, impacts: list[Impact]) -> Hints:
+        """Take only the hints of the changes that this test comes near."""
+        old = self._base_lines.read(runs.was.list_lines())
+        new = self._candidate_lines.read(runs.now.list_lines())
+        entered = old.entered | new.entered
+        near = [one for one in impacts if any(f.key in entered for f in one.functions)] or impacts
+        return merge_hints(get_hints(self._session.context, i) for i in near[:MAX_HINTED_CHANGES])
 
     def find_difference(
         self, variant: Variant, runs: Runs, rules: set[str] | None = None

@@ -91,14 +91,14 @@ def watch_tests(session: Session, tests: Iterable[str]) -> list[WatchedTest]:
 
 
 def plan_variants(
-    session: Session, unedited: dict[WatchedTest, VariantRun], hints: Hints
+    session: Session, unedited: dict[WatchedTest, VariantRun], hints: dict[WatchedTest, Hints]
 ) -> list[Variant]:
     """`unedited` holds what each test did on the base, as it is written."""
     mixer: Mixer[Variant] = Mixer()
     for test, run in unedited.items():
         weight = FROM_THE_PATCH if test.id in session.patch_tests.now.outcomes else 1
         weight /= _count_cost(run)
-        several = _list_series(session, test, run, hints)
+        several = _list_series(session, test, run, hints[test])
         mixer.add(series.convert(partial(Variant, test), weight) for series in several)
     budget = session.context.settings.differential.budget / CASES_PER_VARIANT
     chosen: dict[object, Variant] = {}

@@ -181,3 +181,21 @@ def test_source_that_is_not_in_its_declared_encoding_is_named_with_the_line():
     answer = measure_hunks({"shop.py": sides}, {})
 
     assert answer["unreadable"] == {"shop.py": "line 3 is not UTF-8; save it as that"}
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_asked_for"),
+    [
+        ("sys.platform == 'win32'", False),
+        ("sys.version_info < (3, 8)", False),
+        ("x and sys.platform.startswith('darwin')", False),
+        ("sys.version_info >= (3, 8) and x", True),
+        ("sys.platform == 'win32' or x", True),
+    ],
+)
+def test_a_branch_that_cannot_run_here_needs_no_test(hunks, condition, is_asked_for):
+    old = f"import sys\ndef f(x):\n  if {condition}:\n    return 1\n  return 2\n"
+
+    found = hunks(old, old.replace("return 1", "return 3"), "f(0)")
+
+    assert found == [("f", False, [4], [])] * is_asked_for

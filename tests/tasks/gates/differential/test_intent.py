@@ -40,7 +40,8 @@ def test_a_declared_change_passes_unless_the_operator_forbids_it(judge):
     judged = judged_with(judge, [FIX], "fee(5000) == 0", allow_declared=False)
     allowed = judged_with(judge, [FIX], "fee(5000) == 0")
 
-    assert intents(judged) == dict.fromkeys(("fee(5000)", "checkout(5000)"), ("declared", True))
+    assert intents(judged) == {"fee(5000)": ("declared", True)}
+    assert "checkout(5000)" in [seen.call for seen in judged.gate.findings[0].also_seen]
     assert judged.gate.findings[0].declared_by == ["test_lib.py::test_new"]
     assert allowed.report.verdict == "pass"
 
@@ -66,3 +67,73 @@ def test_a_hunk_that_the_test_runs_but_does_not_need_is_unexplained(judge):
     [blocker] = judged.report.blockers
     assert blocker.intent == "unexplained"
     assert blocker.witness.now.startswith("'50 ")
+
+
+def test_a_new_row_of_an_old_table_declares_too(judge):
+    table = """
+        import pytest
+        from lib import fee
+
+        @pytest.mark.parametrize(("total", "cents"), [(100, 495)])
+        def test_fee(total, cents):
+            assert fee(total) == cents
+    """
+    edits = {"lib.py": [FIX], "test_lib.py": [("(100, 495)", "(100, 495), (5000, 0)")]}
+    judged = judge({"lib.py": SOURCE, "test_lib.py": table}, edits, budget=300)
+
+    assert judged.report.verdict == "pass"
+    assert judged.gate.findings[0].declared_by == ["test_lib.py::test_fee[5000-0]"]
+
+
+def test_an_old_tests_rule_tells_a_fault_from_the_fix_on_the_same_branch(judge):
+    source = """
+        def shorten(text, width):
+            return text if len(text) <= width else text[:width]
+    """
+    tests = """
+        from lib import shorten
+
+        def test_fits():
+            width = 8
+            assert len(shorten("a long sentence", width)) <= width or width < 0
+    """
+    new_test = 'from lib import *\ndef test_dots(): assert shorten("abcdefgh", 6) == "abc..."'
+    edits = {"lib.py": [("text[:width]", 'text[: width - 3] + "..."')], "test_dots.py": new_test}
+    judged = judge({"lib.py": source, "test_lib.py": tests}, edits, budget=3000)
+
+    [blocker] = judged.report.blockers
+    assert blocker.unlike_declared.startswith("it breaks an old test's rule")
+    assert [f.declared_by for f in judged.gate.findings if f.lifted] == [
+        ["test_dots.py::test_dots"]
+    ]
+
+
+def test_a_test_that_starts_the_program_as_a_script_declares_too(judge):
+    program = """
+        import sys
+
+        def main(words):
+            return 0 if words else 1
+
+        if __name__ == "__main__":
+            sys.exit(main(sys.argv[1:]))
+    """
+    test = """
+        import subprocess, sys
+
+        def test_usage_error():
+            assert subprocess.run([sys.executable, "tool.py"], capture_output=True).returncode == 2
+    """
+    edits = {"tool.py": [("else 1", "else 2")], "test_tool.py": test}
+    judged = judge({"tool.py": program}, edits, budget=100)
+
+    assert judged.report.verdict == "pass"
+    assert judged.gate.findings[0].declared_by == ["test_tool.py::test_usage_error"]
+
+
+def test_a_new_default_is_declared_by_a_call_that_leaves_the_argument_out(judge):
+    source = "def pad(text: str, width: int = 4) -> str:\n    return text.ljust(width)"
+    test = "from lib import pad\ndef test_wider(): assert pad('a') == 'a     '"
+    judged = judge({"lib.py": source}, {"lib.py": [("4", "6")], "test_lib.py": test}, budget=100)
+
+    assert intents(judged) == {"pad('a')": ("declared", False)}

@@ -10,12 +10,13 @@ from patchgate.tasks.gates.differential.comparing.places import Channel, Noise, 
 from patchgate.tasks.gates.differential.replaying.results import CaseResult, CodePath, Outcome
 
 CHANGED = CodePath(branches=frozenset({"candidate shop:add 1a2b.1"}))
+ALL_PUBLIC = SimpleNamespace(is_version=lambda *_: False, is_dug_out=lambda *_: False)
 
 
 @pytest.fixture
 def judge():
     never_demotes = SimpleNamespace(is_accident=lambda *_: False, choose_note=lambda *_: "")
-    return Judge(never_demotes, tolerance=1e-9)
+    return Judge(never_demotes, ALL_PUBLIC, tolerance=1e-9)
 
 
 def calls(*names):

@@ -29,7 +29,7 @@ def test_calls_that_missed_the_change_are_not_counted(judge):
 
 
 def test_a_search_that_ran_out_of_time_is_no_pass(judge, monkeypatch):
-    monkeypatch.setattr(session, "GUARD_SECONDS", 0)
+    monkeypatch.setattr(session, "SHARE_OF_TIME", 0)
     gate = judge(FILES, HARMLESS, budget=601).gate
 
     assert gate.status == "inconclusive"

@@ -409,10 +409,11 @@ def sides(tmp_path_factory):
     workers = {s: LocalWorker(root / s, root / f"in-{s}", 0) for s in ("base", "bad", "harmless")}
     workers["twin"] = LocalWorker(root / "base", root / "in-twin", 1)
     no_demotion = SimpleNamespace(is_accident=lambda *_: False, choose_note=lambda *_: "")
+    all_public = SimpleNamespace(is_version=lambda *_: False, is_dug_out=lambda *_: False)
 
     def compare(side, name, calls=1):
         base, candidate = workers["base"], workers[side]
-        judge = Judge(no_demotion, tolerance=1e-9)
+        judge = Judge(no_demotion, all_public, tolerance=1e-9)
         comparison = Comparison(base, candidate, lambda: workers["twin"], judge, threads)
         case = tuple(
             Step(f"v{n}", f"lib:{name}", Node("name", f"lib:{name}")) for n in range(calls)

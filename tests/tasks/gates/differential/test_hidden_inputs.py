@@ -1,0 +1,95 @@
+"""Faults whose input no test holds, and that the code or the patch's own tests only hint at."""
+
+import pytest
+
+SOURCE = """
+    RESERVED = ("root", "daemon")
+
+    def _is_reserved(name):
+        return name in RESERVED
+
+    def _clean(name):
+        return name.strip()
+
+    def sign_up(name):
+        return "refused" if _is_reserved(name) else _clean(name)
+
+    def explain(template_name):
+        return "No such page: " + template_name
+
+    def list_choices(choices):
+        return ", ".join(map(str, choices))
+
+    def average(numbers):
+        numbers = list(numbers)
+        return sum(numbers) / len(numbers)
+
+
+    def parse_size(text):
+        return int(text) if text.isdecimal() else None
+"""
+TESTS = """
+from lib import *
+
+def test_usual():
+    assert sign_up("ada") == "ada"
+    assert explain("home") == "No such page: home"
+    assert list_choices([1, 2]) == "1, 2"
+    assert average([2, 4]) == 3
+    assert parse_size("12") == 12
+"""
+EDITS = {
+    "lib.py": [
+        ("if _is_reserved(name) else", "if _is_reserved(name[:4]) else"),
+        ('"No such page: " + template_name', '("No such page: " + template_name).format()'),
+        ("map(str, choices)", "map(str, [c for c in choices if c in sorted(choices)])"),
+        ("numbers = list(numbers)\n", "count = len(list(numbers))\n"),
+        ("/ len(numbers)", "/ count"),
+        (
+            "    return int(text) if",
+            '    if text.endswith("k"):\n        return int(text[:-1]) * 1000\n'
+            "    return int(text) if",
+        ),
+    ],
+    "test_lib.py": TESTS + '\ndef test_thousands():\n    assert parse_size("3k") == 3000\n',
+}
+
+pytestmark = pytest.mark.xdist_group("hidden inputs")
+
+
+@pytest.fixture(scope="module")
+def judged(judge):
+    return judge({"lib.py": SOURCE, "test_lib.py": TESTS}, EDITS, budget=3000)
+
+
+def only_witness(judged, name):
+    return judged.findings(name)[0].witness
+
+
+def test_a_callees_constant_is_tried(judged):
+    calls = " ".join(judged.witnesses("sign_up"))
+
+    assert "'daemon'" in calls or "'root" in calls
+
+
+def test_format_is_given_braces(judged):
+    assert set("{}") & set(only_witness(judged, "explain").call)
+
+
+def test_sorted_is_given_mixed_types(judged):
+    assert any("now raises TypeError" in one for one in judged.witnesses("list_choices"))
+
+
+def test_a_list_is_also_passed_as_an_iterator(judged):
+    witness = only_witness(judged, "average")
+
+    assert "iter(" in witness.call or " for " in witness.call
+
+
+def test_a_crash_beside_the_declared_change_has_its_own_witness(judged):
+    [declared] = judged.findings("parse_size", blocking=False)
+    [crash] = judged.findings("parse_size")
+
+    assert (declared.intent, declared.witness.call) == ("declared", "parse_size('3k')")
+    assert (crash.intent, crash.witness.now) == ("unexplained", "raises ValueError")
+    assert crash.unlike_declared == "none of the patch's tests expects this error"

@@ -1,0 +1,68 @@
+"""Everyday changes that no maintainer would want to be asked about, through every gate."""
+
+PROJECT = {
+    "pyproject.toml": "[tool.patchgate.differential]\nbudget = 300\n",
+    "notes/__init__.py": """
+        from notes.book import Book, describe
+
+        __all__ = ["Book", "describe"]
+        __version__ = "1.4.0"
+    """,
+    "notes/book.py": """
+        import sys
+
+        import notes
+
+        def describe():
+            return f"notes {notes.__version__}"
+
+        def find_folder(name):
+            if sys.platform == "win32":
+                return "C:/" + name
+            return "/" + name
+
+        class Book:
+            def __init__(self):
+                self.pages_by_title = {}
+
+            def add(self, title):
+                self.pages_by_title[title] = True
+
+            def count(self):
+                return len(self.pages_by_title)
+    """,
+    "scripts/time_it.py": "def average(total, runs):\n    return total / max(runs, 1)\n",
+    "tests/test_notes.py": """
+        from notes import Book, describe
+        from notes.book import find_folder
+
+        def test_book():
+            book = Book()
+            book.add("Monday")
+            assert book.count() == 1
+            assert describe().startswith("notes ")
+            assert find_folder("a").endswith("/a")
+    """,
+}
+OVERLOAD = (
+    "from typing import overload\n\n@overload\ndef find_folder(name: str) -> str:\n    pass\n"
+)
+
+
+def test_a_release_full_of_chores_passes_and_a_real_change_among_them_does_not(repo, check):
+    repo.commit(PROJECT)
+    repo.edit("notes/__init__.py", "1.4.0", "1.5.0")
+    repo.edit("notes/book.py", '"C:/"', '"D:/"')
+    repo.edit("notes/book.py", "def find_folder", f"{OVERLOAD}\ndef find_folder")
+    repo.edit("notes/book.py", "[title] = True", "[title] = None")
+    repo.edit("scripts/time_it.py", "max(runs, 1)", "runs")
+
+    report = check(repo)
+
+    assert report.verdict == "pass", report.model_dump_json(indent=1)
+    assert "version" in [finding.kind for finding in report.gate("differential").findings]
+
+    repo.edit("notes/book.py", "[title] = None", "[title.lower()] = None")
+
+    [finding] = check(repo, "differential").blockers
+    assert finding.witness.call.endswith(".count()")
