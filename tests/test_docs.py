@@ -8,7 +8,7 @@ import pytest
 
 from patchgate.cli.main import COMMANDS
 from patchgate.core import errors
-from patchgate.core.models import calibration, evaluation, evidence, report
+from patchgate.core.models import backtest, calibration, evaluation, evidence, report
 from patchgate.core.models.base import Model
 from patchgate.core.settings.schema import Settings
 from scripts import update_docs
@@ -117,7 +117,7 @@ def test_every_setting_has_one_row_and_no_row_is_stale():
     assert sorted(re.findall(r"(?m)^\| `(.*?)`", page("settings.md"))) == sorted(keys)
 
 
-@pytest.mark.parametrize("module", [report, calibration, evaluation])
+@pytest.mark.parametrize("module", [report, backtest, calibration, evaluation])
 def test_every_field_of_a_report_is_named(module):
     classes = [*vars(module).values(), evidence.Gap]
     models = [c for c in classes if isinstance(c, type) and issubclass(c, Model)]

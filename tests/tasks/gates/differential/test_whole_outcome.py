@@ -376,7 +376,7 @@ class LocalWorker:
             text=True,
         )
         plan = {"packages": ["lib"], "modules": ["lib"], "traced": {}, "aliases": ""}
-        plan |= {"edited_files": [], "data_files": []}
+        plan |= {"edited_files": [], "data_files": [], "internals": []}
         print(json.dumps({"root": str(folder), "plan": plan}), file=self._process.stdin)
         assert self._ask("load")["failures"] == {}
 
