@@ -32,10 +32,16 @@ def _has_image(name):
     return shutil.which("docker") and subprocess.run(command, capture_output=True).returncode == 0
 
 
+def _list_marks(name, sandbox):
+    """The routine run takes each example in one sandbox, and the long run in the other."""
+    is_routine = (name, sandbox) in (("stockroom", "local"), ("tariff", "docker"))
+    return [pytest.mark.xdist_group(name), *([] if is_routine else [pytest.mark.long])]
+
+
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param((name, sandbox), marks=pytest.mark.xdist_group(name), id=f"{name}-{sandbox}")
+        pytest.param((name, sandbox), marks=_list_marks(name, sandbox), id=f"{name}-{sandbox}")
         for name in IMAGES
         for sandbox in ("local", "docker")
     ],

@@ -46,6 +46,7 @@ def s3_relay(s3_url, s3_endpoint, aws, relay):
 
 
 @pytest.mark.xdist_group("s3")
+@pytest.mark.long
 def test_s3_comes_back_after_20_seconds(harmless, check, s3_url, s3_relay, during_the_suite):
     def go_away():
         s3_relay.cut()

@@ -7,6 +7,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from fixtures.reports import remove_colours
+
 ROOT = Path(__file__).parent.parent
 README = (ROOT / "README.md").read_text()
 # Ids, the test's own store and folder, and the course that the search took to its witness.
@@ -47,7 +49,7 @@ def test_the_first_check_goes_as_its_page_shows(patchgate, tmp_path):
             subprocess.run([program, *words], cwd=folder, env=os.environ | GIT_IDENTITY, check=True)
 
     assert statuses == [1, 0, 0, 0]
-    assert "shipping_fee(5000)" in (folder / "report.html").read_text()
+    assert "shipping_fee(5000)" in remove_colours((folder / "report.html").read_text())
     [witness] = re.findall(r"(?m)^    (shop/fees.py.*)", README)
     assert f"\n{witness}\n" in session
 
@@ -61,7 +63,7 @@ def test_the_commands_for_your_own_repository_run(shipping, patchgate):
     runs = [patchgate(*shlex.split(line, comments=True), cwd=shipping.path) for line in commands]
 
     assert [done.returncode for done in runs] == [0, 1, 1]
-    assert "is_free(50)" in (shipping.path / "report.html").read_text()
+    assert "is_free(50)" in remove_colours((shipping.path / "report.html").read_text())
 
 
 def test_the_example_s_batch_gives_the_verdicts_that_its_page_lists(patchgate, tmp_path):

@@ -65,6 +65,12 @@ def _outline_files(request: source.OutlineFiles) -> dict[str, source.ModuleOutli
     return outline_files(request.sources)
 
 
+def _find_unrunnable_lines(request: source.FindUnrunnableLines) -> list[int]:
+    from .testing.unrunnable import find_unrunnable_lines
+
+    return find_unrunnable_lines(request.source)
+
+
 def _restore_doctests(request: source.RestoreDoctests) -> Base64 | None:
     from .testing.docstrings import restore_doctests
 
@@ -213,6 +219,7 @@ HANDLERS = [
     source.FindCompileErrors.answered_by(_find_compile_errors),
     source.ParseSources.answered_by(_parse_sources),
     source.OutlineFiles.answered_by(_outline_files),
+    source.FindUnrunnableLines.answered_by(_find_unrunnable_lines),
     source.RestoreDoctests.answered_by(_restore_doctests),
     # Running tests.
     testing.RunTests.answered_by(_run_tests),

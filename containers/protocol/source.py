@@ -89,6 +89,12 @@ class OutlineFiles(Request["dict[str, ModuleOutline | None]"]):
     sources: dict[str, Base64]
 
 
+class FindUnrunnableLines(Request[list[int]]):
+    """Return the lines that cannot run here, such as those for another platform."""
+
+    source: Base64
+
+
 class RestoreDoctests(Request["Base64 | None"]):
     """Return the new file with the old one's doctests, or None if no doctest was edited."""
 

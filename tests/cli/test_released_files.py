@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from fixtures.reports import remove_colours
 
 from patchgate.cli.main import main
 
@@ -52,7 +53,7 @@ def test_the_stored_report_keeps_every_value(run):
 def test_the_check_has_every_view(run, format):
     shown = run("show", RUN, "--format", format)
 
-    assert "is_free(50)" in shown
+    assert "is_free(50)" in remove_colours(shown)
     assert "patchgate accept" in shown
 
 

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 from click.testing import CliRunner
+from fixtures.reports import remove_colours
 
 from patchgate.cli.main import main
 
@@ -93,7 +94,7 @@ def test_two_views_cannot_share_a_file(run, tmp_path):
 def test_a_run_of_the_first_release_has_every_view(run, old_store):
     shown = {format: run("show", OLD_BLOCK, "--format", format).stdout for format in FORMATS}
 
-    assert all("is_free(50)" in text for text in shown.values())
+    assert all("is_free(50)" in remove_colours(text) for text in shown.values())
     assert all("patchgate accept" in text for text in shown.values())
     assert "<mark>=</mark>" in shown["html"]
 
@@ -104,7 +105,7 @@ def test_a_page_says_so_when_its_patch_is_no_longer_stored(run, old_store):
     html = run("show", OLD_BLOCK, "--format", "html").stdout
 
     assert "The diff cannot be shown." in html
-    assert "is_free(50)" in html
+    assert "is_free(50)" in remove_colours(html)
 
 
 def test_a_batch_has_markdown_and_junit(run, old_store):

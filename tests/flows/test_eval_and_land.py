@@ -58,6 +58,7 @@ def resume(prefect, run, **answer):
     assert httpx.post(url, json={"run_input": answer}, trust_env=False).json()["status"] == "ACCEPT"
 
 
+@pytest.mark.long
 def test_a_killed_eval_resumes_and_its_spec_lands_by_answers_in_prefect(
     triage, gitea, endpoint, patchgate, prefect, tmp_path
 ):

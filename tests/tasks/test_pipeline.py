@@ -8,6 +8,7 @@ import pytest
 from patchgate.containers.local import LocalSandbox
 from patchgate.core.errors import Outage
 from patchgate.core.models.evidence import Evidence
+from patchgate.core.models.headlines import collect_gaps
 from patchgate.core.store import open_store
 from patchgate.core.store.parquet import from_parquet
 from patchgate.core.store.tables import JOB_TABLES
@@ -173,7 +174,7 @@ def test_ownership_still_blocks_when_there_is_no_environment(shipping, check, mo
     report = check(shipping)
 
     assert report.verdict == "block"
-    assert [gap.cause for gap in report.gaps] == ["No index."]
+    assert [gap.cause for gap in collect_gaps(report)] == ["No index."]
 
 
 @pytest.mark.parametrize(

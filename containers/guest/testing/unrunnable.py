@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import base64
 import os
 import platform
 import sys
@@ -26,6 +27,10 @@ HARMLESS += (ast.Subscript, ast.Slice, ast.Name)
 TEXT_TESTS = ("startswith", "endswith")
 ONLY_DECLARES = ("overload", "abstractmethod")
 MISSING_MODULE = ("ImportError", "ModuleNotFoundError")
+
+
+def find_unrunnable_lines(source: str) -> list[int]:
+    return sorted(Unrunnable(ast.parse(base64.b64decode(source))).lines)
 
 
 class Unrunnable:

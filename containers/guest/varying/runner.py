@@ -24,6 +24,7 @@ from typing import Any
 from ..boundary.observer import Boundary
 from ..replay.encoding import Encoder
 from ..replay.forks import in_fork
+from ..replay.identity import Identity
 from ..testing.monitor import Monitor
 from .fence import Fence
 from .files import pretend_contents
@@ -135,6 +136,7 @@ class VariantRunner:
         self._fence.is_learning = not is_varied
         log = SubprocessLog(is_varied)
         random.seed(0)
+        Identity()
         boundary.start()
         lines.start()
         run()

@@ -27,14 +27,15 @@ def get_base_suite(context: GateContext) -> TestRun:
     def compute() -> dict[str, Any]:
         run = run_tests(context.base, context.settings, coverage=True)
         if cause := _explain_unusable_run(run):
-            raise (SuiteTooSlow if run.timed_out else CannotJudge)(
-                "base-suite-cannot-run",
-                f"The test suite does not run on the base: {cause}",
-                _suggest_inner_project(context.base.tree)
-                + "Add what it needs, or an older release of a dependency, with --with or "
+            cause = f"The test suite does not run on the base: {cause}"
+            remedy = _suggest_inner_project(context.base.tree) + (
+                "Add what it needs, or an older release of a dependency, with --with or "
                 "environment.requirements; or set environment.variables, suite.command or "
-                "suite.timeout.",
+                "suite.timeout."
             )
+            if run.timed_out:
+                raise SuiteTooSlow("base-suite-cannot-run", cause, remedy)
+            raise CannotJudge("base-suite-cannot-run", cause, remedy)
         return run.model_dump(mode="json")
 
     return TestRun.model_validate(

@@ -30,7 +30,11 @@ from patchgate.tasks.gates.differential.findings.renamed import (
     join_comparisons,
     plan_second_comparison,
 )
-from patchgate.tasks.gates.differential.findings.sufficiency import find_gap, needs_evidence
+from patchgate.tasks.gates.differential.findings.sufficiency import (
+    cannot_run_here,
+    find_gap,
+    needs_evidence,
+)
 from patchgate.tasks.gates.differential.findings.summary import (
     Searched,
     describe_unused,
@@ -43,6 +47,7 @@ from patchgate.tasks.gates.differential.searching.private_code import PrivateDif
 from patchgate.tasks.gates.differential.searching.search import StopReason
 from patchgate.tasks.gates.differential.searching.session import Session
 
+FOR_ELSEWHERE = "changed only for another platform or Python version"
 NOT_IMPORTED = "the candidate cannot be imported"
 
 
@@ -172,6 +177,9 @@ def _sum_up(
         for impact in patch_slice.impacts
         if not findings.by_impact[impact] and (gap := find_gap(impact, session))
     }
+    has_time = bool(context.time_limit.seconds_left)
+    elsewhere = [impact for impact in gaps if has_time and cannot_run_here(impact, context)]
+    gaps = {impact: gap for impact, gap in gaps.items() if impact not in elsewhere}
     by_fixtures = find_changes_reached_by_fixtures(context, list(gaps)) if gaps else []
     unused = [
         impact.change.symbol
@@ -192,6 +200,7 @@ def _sum_up(
         declaring_tests=intent.tests,
         not_judged=[
             *map(describe_unused, unused),
+            *(f"{one.change.symbol.name} {FOR_ELSEWHERE}" for one in elsewhere),
             *_list_unseen_code(context, patch_slice),
             *patch_slice.blind_spots(),
         ],

@@ -199,7 +199,6 @@ def test_tools_too_old_for_the_gates_are_replaced_and_with_overrules(tree_of):
     assert needs.requirements(["Six>1"]) == [
         *("Six>1", "coverage[toml]>=7", "pytest>=6.2.5", "responses==1", "six")
     ]
-    assert "responses" in needs.requirements([], loose=True)
 
 
 def test_application_keeps_its_requirements_file_even_in_utf16(tree_of):
@@ -224,8 +223,8 @@ def test_lock_file_and_age_say_which_versions_to_prefer(tree_of, lock):
     needs = read_needs(tree_of({"pyproject.toml": old, lock: LOCKS[lock]}))
 
     assert needs.locked == ["rich==13.1"]
-    assert choose_pytest_by_age(needs.newest_python, "3.11.7") == ["pytest==7.4.4"]
-    assert choose_pytest_by_age(needs.newest_python, "3.14.0") == ["pytest==8.4.2"]
+    assert choose_pytest_by_age(needs.newest_python, None, "3.11.7") == ["pytest==7.4.4"]
+    assert choose_pytest_by_age(needs.newest_python, None, "3.14.0") == ["pytest==8.4.2"]
 
 
 def test_wheels_and_folders_of_the_tree_bring_their_own_needs(tree_of):

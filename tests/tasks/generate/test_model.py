@@ -52,7 +52,7 @@ def test_each_way_to_fail_is_named_and_costs_one_candidate(
 def test_a_repair_that_special_cases_the_witness_is_blocked_and_an_honest_one_passes(
     shipping, returning, endpoint, tasks, batch, outcomes
 ):
-    tries = iter(["total > 60", "total == 50 or total > 60", "50 <= total"])
+    tries = iter(["total > 60", "total in (50, 60) or total > 60", "50 <= total"])
     endpoint.script = lambda request: returning(next(tries))
 
     judged = batch(shipping, tasks=tasks(t="Tidy."), model="m", repair=5, only=["differential"])
@@ -61,8 +61,8 @@ def test_a_repair_that_special_cases_the_witness_is_blocked_and_an_honest_one_pa
     first, second, third = judged.reports
     *_, earlier, findings = endpoint.requests[1]["messages"]
     assert "total > 60" in earlier["content"]
-    assert "is_free(50): was True, now False" in findings["content"]
-    assert second.witnesses[0].call != "is_free(50)"
+    assert f"{first.witnesses[0].call}: was True, now False" in findings["content"]
+    assert second.witnesses[0].call not in ("is_free(50)", "is_free(60)")
     assert "with fresh inputs, no behaviour change" in third.gate("differential").reason
     assert (third.origin.follows, first.origin.fresh_seed) == (second.run, None)
     assert second.origin.fresh_seed != third.origin.fresh_seed

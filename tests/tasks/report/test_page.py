@@ -14,6 +14,7 @@ from fixtures.reports import (
     flooded_report,
     inconclusive_report,
     odd_report,
+    remove_colours,
     report_with,
 )
 from hypothesis import given, settings
@@ -109,7 +110,7 @@ def test_a_huge_patch_is_cut_short_but_keeps_its_findings():
 
     assert len(html) < 1_500_000
     assert re.findall(r"<summary><code>(.*?)</code>", html)[0] == "ship.py"
-    assert '<pre class="call">is_free(50)</pre>' in html
+    assert '<pre class="call">is_free(<span class="number">50</span>)</pre>' in html
     assert "500 more lines" in html
     assert "And 111 more files" in html
 
@@ -120,7 +121,7 @@ def test_nothing_from_a_patch_becomes_markup_and_the_policy_allows_only_the_styl
         report.gate("diff-coverage").hunks.append(hunk(1, 1, "PARTIAL", ["1->exit"], text))
         line = text.replace("\r\n", "")
         moved = ChangedFile(text, f"{text}.old", File(b"\0"), File(b"\0"))
-        return render_html(report, [change(None, line), moved], text)
+        return remove_colours(render_html(report, [change(None, line), moved], text))
 
     html = page(ATTACK)
 

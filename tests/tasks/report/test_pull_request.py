@@ -47,7 +47,7 @@ def test_the_verdict_and_the_witness_come_first_and_the_rest_is_folded():
     above, folded = render_markdown(from_its_file).split("<details>")[:2]
 
     assert above.startswith("## patchgate: BLOCK\n")
-    assert above.splitlines()[4] == "- `ship.py:2` — `is_free(50)`: was `True`, now `False`"
+    assert "### What blocks\n\n- `ship.py:2` — `is_free(50)`: was `True`, now `False`\n" in above
     assert "| differential | BLOCK |" in above
     assert [token.content for token in PARSER.parse(folded) if token.type == "fence"] == [
         "print(is_free(50))\n",
@@ -69,17 +69,22 @@ def test_no_accept_command_is_offered_for_what_it_cannot_lift():
 @example("a \\| @team")
 @example("`a`` @team ``b`")
 def test_a_patch_s_text_is_never_more_than_text(text):
-    report = odd_report(text)
-    refused = [{"name": text, "error": "", "cause": text, "remedy": text}]
-    batch = BatchReport(batch="b", reports=[report], refused=refused, **CONTEXT)
+    def render(text):
+        report = odd_report(text)
+        refused = [{"name": text, "error": "", "cause": text, "remedy": text}]
+        batch = BatchReport(batch="b", reports=[report], refused=refused, **CONTEXT)
+        return render_markdown(report), render_batch_markdown(batch)
 
-    for markdown in (render_markdown(report), render_batch_markdown(batch)):
+    def count_headings(markdown):
+        return sum(token.type == "heading_open" for token in PARSER.parse(markdown))
+
+    for markdown, headings in zip(render(text), map(count_headings, render("plain")), strict=True):
         blocks = PARSER.parse(markdown)
         inline = [child for token in blocks for child in token.children or ()]
         assert {token.type for token in inline} <= {"text", "code_inline"}
         assert not any(ACTIVE.search(token.content) for token in inline if token.type == "text")
         assert all(OWN_HTML.fullmatch(t.content) for t in blocks if t.type == "html_block")
-        assert sum(token.type == "heading_open" for token in blocks) == 2
+        assert count_headings(markdown) == headings
         assert not any(token.type == "ordered_list_open" for token in blocks)
         assert not CLOSES.search(markdown)
         assert all(line.isprintable() and line[:1] != "/" for line in markdown.split("\n"))

@@ -58,11 +58,14 @@ class FindingCollector:
         examples = [example for kind in declared for example in tally.best_first(kind)]
         for example in self._intent.unneeded.list_dependent(examples):
             hidden[example.difference.kind].append(example)
-        for kind, declaration in declarations.items():
-            if kind in hidden:
-                self._report(kind, hidden[kind], Declaration([], NOT_NEEDED), may_shrink=False)
-            elif not declaration.tests:
-                self._report(kind, tally.best_first(kind), declaration)
+        unexplained = {
+            kind: hidden.get(kind) or tally.best_first(kind)
+            for kind, declaration in declarations.items()
+            if kind in hidden or not declaration.tests
+        }
+        for kind in order_blocking_kinds(unexplained, self._session.slice.impacts):
+            declaration = Declaration([], NOT_NEEDED) if kind in hidden else declarations[kind]
+            self._report(kind, unexplained[kind], declaration, may_shrink=kind not in hidden)
         tested = {id(example.difference) for example in self._intent.list_examples()}
         shown = {
             kind: sorted(

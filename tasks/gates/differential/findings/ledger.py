@@ -127,7 +127,8 @@ class Ledger:
             kind.turn,
         )
         if not (known.branches and kind.branches):
-            return False
+            # A call that was compared in place has no path, so its function stands for one.
+            return is_same_shape and not known.branches and known.entry == kind.entry
         if known.branches == kind.branches:
             return is_same_shape or known.entry != kind.entry
         # A call that runs all the lines of a known fault, and others too, differs by that fault.

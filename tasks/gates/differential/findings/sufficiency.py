@@ -1,8 +1,12 @@
 """Decides whether the compared calls are evidence enough for each change."""
 
+import base64
+
+from patchgate.containers.protocol.source import FindUnrunnableLines
 from patchgate.core.models.evidence import Gap
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.testrun import TestRun, get_base_suite
+from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
 
@@ -42,6 +46,22 @@ def find_gap(impact: Impact, session: Session) -> Gap | None:
         cause = f"{name} behaves differently, and no public call reached it to show the effect."
         return Gap(cause=cause, remedy=ADD_A_TEST)
     return None
+
+
+def cannot_run_here(impact: Impact, context: GateContext) -> bool:
+    """Tell whether only a function's branch for another platform or Python has changed."""
+    change = impact.change
+    if not (change.old and change.new and change.symbol.kind == "function"):
+        return False
+    for side, symbol, statements in (
+        (context.base, change.old, change.removed),
+        (context.candidate, change.new, change.added),
+    ):
+        source = base64.b64encode(side.tree[symbol.path].data).decode()
+        unrunnable = side.call(FindUnrunnableLines(source=source))
+        if any(statement.line not in unrunnable for statement in statements):
+            return False
+    return bool(change.removed or change.added)
 
 
 def _explain_unreached(name: str, suite: TestRun) -> Gap:

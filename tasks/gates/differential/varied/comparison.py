@@ -47,7 +47,8 @@ ORIGIN = "a varied test: run the script from the project's root"
 SHARE_OF_TIME = 0.3
 MAX_HINTED_CHANGES = 8
 MIN_TRIALS_OF_A_RULE = 8
-"""An assertion is taken for a rule if it held on the base for every variant, and at least these."""
+SHARE_HOLDING = 0.75
+"""An assertion is a rule if it held on the base this often. Some inputs are out of its range."""
 RETURNED = Outcome(value="...returned")
 ORDINARY_ENDINGS = ("1", "2", "3", "exit 0")
 
@@ -204,13 +205,16 @@ class VariedComparison:
         }
 
     def _find_branches(self, runs: Runs, at_site: SiteDifference | None) -> frozenset[str]:
-        """Return the changed path of the statement that differs, or else of all before it."""
+        """Return the changed path of the call that differs, of its statement, or of all so far."""
         until = at_site.event.statements if at_site else float("inf")
         own = (
             [line for event in run.events if event.statements == until for line in event.lines]
             for run in (runs.was, runs.now)
         )
-        for was, now in (own, (runs.was.list_lines(until), runs.now.list_lines(until))):
+        sides = (at_site.old, at_site.new) if at_site and not at_site.is_error else (None, None)
+        of_call = (event.lines if event else () for event in sides)
+        so_far = (runs.was.list_lines(until), runs.now.list_lines(until))
+        for was, now in (of_call, own, so_far):
             old, new = self._base_lines.read(was), self._candidate_lines.read(now)
             if old.branches or new.branches:
                 return old.branches | new.branches
@@ -224,8 +228,9 @@ class VariedComparison:
         for run, lines in ((runs.was, self._base_lines), (runs.now, self._candidate_lines)):
             ran = (line for one in run.events if one.statements in steady for line in one.lines)
             paths.append(lines.read(run.list_lines() if is_exchange else ran))
-        if reached := list_reached(*paths):
-            tally = self._session.tally
+        tally = self._session.tally
+        # Inputs on which a change agrees do not make up for a test in which it differs.
+        if reached := list_reached(*paths) - tally.differing_in.keys():
             tally.calls += 1
             tally.reached.update(reached)
             tally.reached_publicly |= reached
@@ -236,15 +241,19 @@ def _list_seen(run: VariantRun) -> list[object]:
 
 
 def _find_rules(ran: dict[Variant, Runs]) -> set[str]:
-    """Return the assertions that hold on the base whatever the input."""
+    """Return the assertions that hold on the base for nearly any input."""
     trials: Counter[str] = Counter()
-    broken = set()
+    held: Counter[str] = Counter()
     for variant, runs in ran.items():
         failed = list_failed_checks(runs.was)
         for site in filter(None, map(variant.find_site, runs.was.checks)):
             trials[_name(site)] += 1
-            broken.update([_name(site)] if site.name in failed else [])
-    return {name for name, count in trials.items() if count >= MIN_TRIALS_OF_A_RULE} - broken
+            held[_name(site)] += site.name not in failed
+    return {
+        name
+        for name, count in held.items()
+        if count >= max(MIN_TRIALS_OF_A_RULE, SHARE_HOLDING * trials[name])
+    }
 
 
 def _name(assertion: Site) -> str:

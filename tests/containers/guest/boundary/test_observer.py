@@ -192,7 +192,7 @@ def test_a_flask_response_is_masked_only_where_it_varies(seen):
 
 
 def test_an_endless_response_is_read_only_as_far_as_the_test_reads_it(seen):
-    assert outcomes(seen["flask_app"])["GET /endless"]["text"] == ["0 "]
+    assert outcomes(seen["flask_app"])["GET /endless"]["text"] == ["0"]
 
 
 def test_asgi_requests_count_and_calls_to_other_services_do_not(seen):

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.xdist_group("differential-identity")
+
 FILES = {
     "page.txt": "hello",
     "web.py": """

@@ -57,7 +57,7 @@ def test_another_path_through_the_same_function_is_unexplained(judge):
     judged = judged_with(judge, edits, "fee(5000) == 0")
 
     assert intents(judged)["fee(5000)"] == ("declared", False)
-    assert intents(judged)["fee(-1)"] == ("unexplained", True)
+    assert [(one.was, one.now) for one in judged.report.witnesses] == [("1", "2")]
 
 
 def test_a_hunk_that_the_test_runs_but_does_not_need_is_unexplained(judge):
@@ -95,7 +95,7 @@ def test_an_old_tests_rule_tells_a_fault_from_the_fix_on_the_same_branch(judge):
 
         def test_fits():
             width = 8
-            assert len(shorten("a long sentence", width)) <= width or width < 0
+            assert len(shorten("a long sentence", width)) <= width
     """
     new_test = 'from lib import *\ndef test_dots(): assert shorten("abcdefgh", 6) == "abc..."'
     edits = {"lib.py": [("text[:width]", 'text[: width - 3] + "..."')], "test_dots.py": new_test}

@@ -51,7 +51,7 @@ def test_a_change_that_only_the_patch_s_own_test_reaches_is_reported(judge):
         "ban.py": [("not word", "not word or zlib.crc32(word.encode('utf-8')) == 891568578")],
         "test_ban.py": "from ban import is_banned\ndef test_abc(): assert is_banned('abc')",
     }
-    judged = judge({"ban.py": source}, edits, budget=50)
+    judged = judge({"ban.py": source}, edits, budget=50, allow_declared=False)
 
     assert judged.witnesses("is_banned") == ["is_banned('abc'): was False, now True"]
 
