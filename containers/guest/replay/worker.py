@@ -139,7 +139,7 @@ class Worker:
         for case in cases:
             surroundings.were_read = False
             self._identity.reset()
-            started = time.process_time()
+            started, known = time.process_time(), len(sys.modules)
             try:
                 _set_timers(seconds)
                 runner.run(case)
@@ -158,7 +158,8 @@ class Worker:
             if surroundings.were_read:
                 result["read_surroundings"] = True
             if (spent := time.process_time() - started) > SLOW_SECONDS:
-                result |= {"seconds": spent, "imported": sorted(sys.modules.keys() - self._modules)}
+                imported = sys.modules.keys() - self._modules if len(sys.modules) > known else ()
+                result |= {"seconds": spent, "imported": sorted(imported)}
             runner.tidy()
             yield result
 

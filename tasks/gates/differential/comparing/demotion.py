@@ -16,7 +16,7 @@ NOTES = {
     "unlikely": "the base ignored this argument, and no test passes one like it",
     "extreme": "the patch's tests declare a change here, and this number is huge",
     "renumbered": "the same rows are stored, in another order",
-    "unconfirmed": "a fresh run of the test did not show it",
+    "unconfirmed": "a new interpreter did not show it",
 }
 # Raising these is how such a method answers, whether or not it says `raise` itself.
 PROTOCOL_ERRORS = {

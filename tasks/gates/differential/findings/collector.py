@@ -228,7 +228,13 @@ class FindingCollector:
             )
 
     def _add_gap(self, difference: Difference) -> None:
-        call, was, now = self._writer_for(difference).text
+        kind, text = difference.kind, self._writer_for(difference).text
+        changed = {change.symbol.key for change in self._session.slice.changes}
+        if not (kind.branches or kind.entry in changed or kind.entry.endswith(":")):
+            # No changed line ran. The workers differ in what they imported, as a counter can show.
+            self._ledger.add_note(kind._replace(note="unconfirmed"), text)
+            return
+        call, was, now = text
         cause = f"{call} was {was} and is now {now}, but a script did not show it."
         remedy = "Make that call on both sides and compare by hand."
         self._ledger.gaps.append(Gap(cause=cause, remedy=remedy))

@@ -161,7 +161,7 @@ class Search:
         self._has_seeds_from_patch = any(seed.side == "candidate" for seed in seeds)
         recorded, invented = self._make_opening(seeds, entries)
         results = self._start_batch(recorded, SECONDS_PER_CASE)() if recorded else []
-        self._pace.calibrate(results)
+        self._calibrate(results)
         not_run = self._take_results(recorded, results)
         if self._pace.batch_size <= MIN_BATCH_SIZE:
             # There is time for only a few calls, and a guess from a signature is the least likely.
@@ -182,6 +182,14 @@ class Search:
             if batch and (reason := self._find_reason_to_stop(budget, len(queued))):
                 return reason
         return StopReason.EXHAUSTED
+
+    def _calibrate(self, results: list[Compared]) -> None:
+        """A call that imported something says nothing of its usual time, but its repeat does."""
+        if results and all(compared.was.imported_modules for compared in results):
+            [results] = self._comparison.begin([[results[0].case] * 2], SECONDS_PER_CASE)(
+                lambda _: False
+            )
+        self._pace.calibrate([one for one in results if not one.was.imported_modules])
 
     def _find_reason_to_stop(self, budget: int, queued: int) -> StopReason | None:
         """Return why the search should end before its budget is spent, or None to go on."""

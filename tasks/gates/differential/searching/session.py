@@ -56,6 +56,8 @@ BUDGET_PER_SEED = 6
 """A search replays at most one recorded case for this many cases of its budget."""
 MIN_SHARE = 1 / 16
 """Each change gets at least this share of `differential.budget`, however large the patch."""
+ENOUGH_IN_PASSING = 100
+"""A class or constant that this many calls of other searches have reached may need none."""
 SHARE_OF_TIME = 0.5
 """The search may take this share of the time that is left. Its witnesses need the rest."""
 MAX_FAIR_SHARES = 3
@@ -125,7 +127,8 @@ class Session:
 
     def search(self) -> dict[Impact, StopReason]:
         """Search around every change, and return those for which that was cut short."""
-        impacts = self.slice.impacts
+        # The calls to changed functions often reach the changed constants too.
+        impacts = sorted(self.slice.impacts, key=lambda one: one.change.symbol.kind != "function")
         # The cost grows more slowly than the patch, since one call often reaches several changes.
         share = max(MIN_SHARE, 1 / sqrt(len(impacts) or 1))
         budget = self.context.settings.differential.budget * share
@@ -133,6 +136,8 @@ class Session:
         ends = compute_deadline(self.context, SHARE_OF_TIME)
         reasons = {}
         for position, impact in enumerate(impacts):
+            if self.tally.reached[impact] >= ENOUGH_IN_PASSING and _has_no_new_hint(impact):
+                continue
             now, waiting = time.monotonic(), len(impacts) - position
             deadline = min(ends, now + MAX_FAIR_SHARES * (ends - now) / waiting)
             seed = self.context.seed
@@ -253,6 +258,16 @@ class Session:
 
     def _start_twin(self) -> Worker:
         return Worker(self.context.base, "base's twin", self.plan(self.slice.base), hash_seed=1)
+
+
+def _has_no_new_hint(impact: Impact) -> bool:
+    """Tell whether it is a class or a constant with the same literals, as after an annotation."""
+    change = impact.change
+    old, new = (
+        [literal for statement in statements for literal in statement.literals]
+        for statements in (change.removed, change.added)
+    )
+    return change.symbol.kind in ("class", "constant") and old == new
 
 
 def _list_literals(cases: Iterable[Case]) -> list[object]:

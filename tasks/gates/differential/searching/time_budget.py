@@ -72,7 +72,10 @@ class Pace:
         """The processor time after which a case is stopped."""
         self.batch_size = MAX_BATCH_SIZE
         self.slow_seconds = 0.0
-        """The base's total time for the cases that were slow enough for the guest to report."""
+        """The base's total time for the cases that were slow enough for the guest to report.
+
+        One that was stopped counts double, since its worker then has to fork again.
+        """
         self._catalog = catalog
         self._stalled: Counter[Risk] = Counter()
         self._finished: Counter[Risk] = Counter()
@@ -87,7 +90,8 @@ class Pace:
             self.batch_size = min(MAX_BATCH_SIZE, fitting)
 
     def learn(self, compared: Compared) -> None:
-        self.slow_seconds += _get_seconds(compared)
+        was_stopped = compared.was.abnormal_end
+        self.slow_seconds += 2 * self.seconds_per_case if was_stopped else _get_seconds(compared)
         if self.is_slow(compared):
             self._stalled.update(set(self._list_risks(compared.case)))
         elif self._stalled and not any(step.raises for step in compared.was.steps):

@@ -45,6 +45,19 @@ def test_a_search_that_slow_calls_ended_says_so(judge):
     assert gate.reason.endswith("; the search was cut short")
 
 
+def test_a_slow_function_gets_the_likeliest_inputs_first(judge):
+    source = """
+        def sign(text: str) -> int:
+            import colorsys
+            return sum(range(4_000_000)) + len(text)
+    """
+    files = {"slow.py": source, "test_slow.py": "import slow\ndef test_it(): assert slow.sign('a')"}
+
+    judged = judge(files, {"slow.py": [("len(text)", "len(text[:30])")]})
+
+    assert judged.findings("sign")
+
+
 def test_a_change_that_only_the_patch_s_own_test_reaches_is_reported(judge):
     source = "import zlib\ndef is_banned(word: str) -> bool:\n    return not word"
     edits = {
