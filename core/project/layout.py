@@ -1,16 +1,20 @@
 """Which of a project's files are source, which are tests, and how the source is imported."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import PurePosixPath
 
+from patchgate.core.patch.diff.paths import parents
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.members import list_member_folders
 from patchgate.core.project.pytest_config import read_pytest_option
 from patchgate.core.project.unshipped import is_unshipped
 
 TEST_FOLDERS = {"test", "tests", "testing"}
+TEST_FOLDER_NAME = re.compile(r"(unit_?)?test(s|ing|_?suite)?")
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "test.py", "conftest.py")
 TOOLING_FILES = {"setup.py", "noxfile.py"}
 NEEDS_PYTEST = re.compile(
@@ -60,9 +64,26 @@ class Layout:
         # Inside a package, `testing` is usually an API for the project's own users.
         if TEST_FOLDERS.intersection(folders[:1]) or "tests" in folders:
             return True
+        if not self._folders_of_tests.isdisjoint(parents(path)):
+            return True
         if name == "test.py":
             return not folders
         return any(fnmatchcase(name, glob) for glob in self._test_files if glob != "*.py")
+
+    def is_test_module(self, path: str) -> bool:
+        """Whether a runner loads the file by its name. A test's data need not be valid Python."""
+        return any(fnmatchcase(path.rpartition("/")[2], glob) for glob in TEST_FILES)
+
+    @cached_property
+    def _folders_of_tests(self) -> set[str]:
+        """The folders such as `shop/test` that hold test modules, whatever else they hold."""
+        splits = (path.rpartition("/") for path in self._tree if path.endswith(".py"))
+        counts = Counter(folder for folder, _, name in splits if name.startswith("test_"))
+        return {
+            folder
+            for folder, count in counts.items()
+            if count > 1 and TEST_FOLDER_NAME.fullmatch(folder.rpartition("/")[2])
+        }
 
     def is_source(self, path: str) -> bool:
         return path.endswith(".py") and self.is_product(path)

@@ -108,8 +108,10 @@ def _report_defects(defects: tuple[Defect, ...]) -> Evidence:
 
 
 def _select_python_files(side: Side, paths: list[str]) -> list[str]:
+    """Leave out the tests' data and helpers. If a test needs one to compile, the suite says so."""
     present = (path for path in paths if path.endswith(".py") and path in side.tree)
-    return sorted(path for path in present if side.tree[path].mode != "link")
+    files = (path for path in present if side.tree[path].mode != "link")
+    return sorted(p for p in files if side.layout.is_test_module(p) or not side.layout.is_test(p))
 
 
 def _find_compile_errors(side: Side, paths: list[str]) -> dict[str, CompileError]:

@@ -41,6 +41,8 @@ class Limits(NamedTuple):
 UNSEEN = "..."
 # An object has this field if it can make attributes on demand, so that none is surely missing.
 ANY_OTHER_NAME = "*"
+# This field holds the attributes of an object's class, since one that moves there is not gone.
+OF_THE_CLASS = "^"
 MAX_DRAINED = 10_000
 BRIEF = Limits(parts=800, items=200, drained=100, depth=12, text=3000)
 IN_FULL = Limits(parts=100_000, items=200_000, drained=MAX_DRAINED, depth=100, text=4_000_000)
@@ -53,9 +55,11 @@ ITEMS_PER_CLOCK_CHECK = 50
 ADDRESS = re.compile(r"(?: at|\bid=) ?'?(?:0x[0-9a-fA-F]{6,}|\d{9,})'?")
 PYTEST_FOLDER = re.compile(r"pytest-of-[^/]+/pytest-\d+")
 SCALARS = (int, float, complex, str, bytes)
+PLAIN_DEFAULTS = (*SCALARS, bool, type(None))
 SEQUENCES = (list, tuple, collections.deque)
 VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 PROPERTIES = (property, functools.cached_property)
+METHODS = (types.FunctionType, classmethod, staticmethod, type)
 
 
 class Encoder:
@@ -74,6 +78,7 @@ class Encoder:
         self._packages = set(packages)
         self._masks = dict(masks or {})
         self._members: dict[type, tuple[list[str], list[str]]] = {}
+        self._class_attributes: dict[type, dict[str, str]] = {}
         self._open: list[int] = []
         """The ids of the values that are being encoded, from the outermost inward."""
         self._parts_left = self._digested_parts_left = self._properties_open = 0
@@ -324,6 +329,8 @@ class Encoder:
                 self._properties_open += 1
             fields[name] = self._encode_result_of(getattr, value, name)
             self._properties_open = properties_open
+        if not self._is_digesting and (shared := self._describe_class_attributes(kind)):
+            fields[OF_THE_CLASS] = ["object", "", shared]
         if self._defines(kind, "__getattr__"):
             fields[ANY_OTHER_NAME] = UNSEEN
         if self._active and len(self._open) == 1:
@@ -396,12 +403,25 @@ class Encoder:
             for owner in filter(self._is_own_class, kind.__mro__):
                 for name, member in vars(owner).items():
                     if not name.startswith("_"):
-                        if isinstance(member, PROPERTIES):
+                        is_own = self.is_ours(type(member)) and hasattr(type(member), "__set__")
+                        if is_own or isinstance(member, PROPERTIES):
                             computed.append(name)
                         elif isinstance(member, types.MemberDescriptorType):
                             stored.append(name)
             self._members[kind] = (stored, computed)
         return self._members[kind]
+
+    def _describe_class_attributes(self, kind: type) -> dict[str, str]:
+        if kind not in self._class_attributes:
+            owners = () if issubclass(kind, BaseException) else reversed(kind.__mro__)
+            self._class_attributes[kind] = {
+                name: self._encode(member) if type(member) in PLAIN_DEFAULTS else UNSEEN
+                for owner in filter(self._is_own_class, owners)
+                for name, member in vars(owner).items()
+                if not (name.startswith("_") or name in self._internals)
+                if not isinstance(member, METHODS)
+            }
+        return self._class_attributes[kind]
 
     def _defines(self, kind: type, name: str) -> bool:
         return any(name in vars(owner) for owner in kind.__mro__ if self._is_own_class(owner))

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
-from patchgate.containers.guest.replay.encoding import ANY_OTHER_NAME, UNSEEN
+from patchgate.containers.guest.replay.encoding import ANY_OTHER_NAME, OF_THE_CLASS, UNSEEN
 
 Encoded = str | list[Any]
 """A scalar's source text, or `[kind, type name, parts]` for any other value."""
@@ -62,7 +62,18 @@ def pairs_of(value: Encoded) -> list[tuple[Encoded, Encoded]]:
 
 def fields_of(value: Encoded) -> dict[str, Encoded]:
     """Return an object's attributes. A name such as `len()` stands for that call's result."""
-    return {} if isinstance(value, str) else value[2]
+    fields = {} if isinstance(value, str) else value[2]
+    if OF_THE_CLASS in fields:
+        return {name: part for name, part in fields.items() if name != OF_THE_CLASS}
+    return fields
+
+
+def look_up_attribute(value: Encoded, name: str, missing: Encoded = MISSING_ATTRIBUTE) -> Encoded:
+    """Look at the object, and then at its class, as Python would."""
+    fields = {} if isinstance(value, str) else value[2]
+    if name in fields:
+        return fields[name]
+    return fields_of(fields.get(OF_THE_CLASS, "")).get(name, missing)
 
 
 def count_parts(value: Encoded) -> int:
@@ -86,11 +97,12 @@ def find_mismatches(
         if not (tolerance and _are_close(was, now, tolerance)):
             yield ValueMismatch(path, was, now)
     elif kind == "object":
+        can_make_any = ANY_OTHER_NAME in fields_of(now)
         for name, old in fields_of(was).items():
             # The guest may not have tried a call such as `len()`, so its absence says nothing.
-            may_be_there = name.endswith(")") or ANY_OTHER_NAME in fields_of(now)
+            may_be_there = name.endswith(")") or can_make_any
             missing = UNSEEN if may_be_there else MISSING_ATTRIBUTE
-            new = fields_of(now).get(name, missing)
+            new = look_up_attribute(now, name, missing)
             yield from find_mismatches(old, new, tolerance, (*path, name))
     elif not (_may_be_as_long(was, now) and _have_same_keys(was, now, tolerance)):
         yield ValueMismatch(path, was, now)

@@ -104,3 +104,14 @@ def test_dependency_that_cannot_exist_blocks(build):
     gate = build(SHOP, {"pyproject.toml": SYSTEM + PROJECT + 'dependencies = ["six<1,>2"]\n'})
 
     assert kinds(gate) == ["dependencies-do-not-resolve"]
+
+
+def test_a_tests_data_need_not_compile_but_a_test_must(repo, check):
+    tests = {f"lint/test/test_{name}.py": "def test_it(): pass" for name in "ab"}
+    repo.commit({"lint/__init__.py": "", "lint/test/samples/old.py": "print 1", **tests})
+    repo.write({"lint/test/samples/old.py": "print 2", "lint/test/samples/new.py": "def"})
+    assert check(repo, "build").verdict == "pass"
+
+    repo.write({"lint/test/test_a.py": "def"})
+
+    assert [finding.path for finding in check(repo, "build").blockers] == ["lint/test/test_a.py"]

@@ -18,13 +18,14 @@ from patchgate.tasks.gates.differential.searching.guesses import (
     is_too_big_to_handle,
 )
 from patchgate.tasks.gates.differential.searching.session import Session
-from patchgate.tasks.gates.differential.searching.shrink import isolate, shrink
+from patchgate.tasks.gates.differential.searching.shrink import drop_bystanders, isolate, shrink
 from patchgate.tasks.gates.differential.searching.tally import Example
 
 CRASH_GONE = "crash-gone"
 """The kind of a finding for a call that crashed on the base, and now returns."""
 # The number of further hash seeds under which the base must agree with itself, if it is in doubt.
 STEADINESS_SEEDS = 6
+MAX_KINDS_TRIED = 80
 MAX_SCRIPTS = 10
 MAX_NAMES_LISTED = 8
 MAX_SIZE_SHOWN_AS_TESTED = 120
@@ -44,6 +45,7 @@ class FindingCollector:
         self._considered: set[DifferenceKind] = set()
         self._isolated: set[DifferenceKind] = set()
         self._without_room: list[DifferenceKind] = []
+        self._tries_left = MAX_KINDS_TRIED
 
     def confirm_differences(self) -> None:
         """Report each blocking kind that has come up since the last call, the unexplained first."""
@@ -136,9 +138,10 @@ class FindingCollector:
         if cause := self._ledger.find_cause(kind, declaration.tests):
             text = self._writer_for(examples[0].difference).text
             self._ledger.add_beneath(cause, kind, text, declaration.tests)
-        elif self._ledger.is_full and not declaration.tests:
+        elif (self._ledger.is_full or self._tries_left <= 0) and not declaration.tests:
             self._without_room.append(kind)
         else:
+            self._tries_left -= 1
             self._confirm(kind, examples, declaration, may_shrink)
 
     def _confirm(
@@ -157,6 +160,8 @@ class FindingCollector:
                 self._add_gap(examples[0].difference)
             return
         difference, example = found
+        if may_shrink:
+            difference = drop_bystanders(difference, comparison, self._describe_what_is_seen)
         # On its own, the example may turn out to be of another kind, even of a known one.
         if difference.kind != kind:
             if difference.kind in self._isolated:
@@ -185,6 +190,10 @@ class FindingCollector:
             self._ledger.add(smallest.kind, self._writer_for(smallest).text, declaration)
         elif not (comparison.saw_noise and self._varies_on_the_base(smallest)):
             self._add_gap(smallest)
+
+    def _describe_what_is_seen(self, difference: Difference) -> object:
+        text, place = self._writer_for(difference).text, difference.place
+        return place.channel, place.path, text.was, text.now
 
     def _write_witness(self, difference: Difference, origin: str) -> Witness | None:
         """Return a witness with the plainest script that shows the difference, if any does."""

@@ -6,15 +6,14 @@ from patchgate.containers.guest.replay.encoding import BRIEF, UNSEEN
 from patchgate.containers.guest.replay.library_values import PARTS
 from patchgate.tasks.analysis.witness.values import (
     MAX_SHOWN_LENGTH,
-    MISSING_ATTRIBUTE,
     Encoded,
     ValuePath,
     count_common_characters,
     count_parts,
-    fields_of,
     is_plain,
     items_of,
     kind_of,
+    look_up_attribute,
     pairs_of,
     show,
     show_both,
@@ -97,7 +96,7 @@ def _write_access(holder: str, value: Encoded, key: str | int) -> str:
 
 def _take_part(value: Encoded, key: str | int) -> Encoded:
     if isinstance(key, str):
-        return fields_of(value).get(key, MISSING_ATTRIBUTE)
+        return look_up_attribute(value, key)
     if kind_of(value) == "mapping":
         _, item = pairs_of(value)[key]
         return item

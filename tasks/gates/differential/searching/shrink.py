@@ -1,7 +1,7 @@
 """Makes a difference stand alone in a fresh process, then makes it small."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -91,6 +91,27 @@ def _isolate_with_history(example: Example, comparison: Comparison) -> Differenc
         chunk = max(1, min(chunk if shorter else chunk // 2, len(history) // 2))
     [found] = comparison.run_apart([join_cases(*history, case)])
     return found if found and not found.kind.note else None
+
+
+def drop_bystanders(
+    difference: Difference, comparison: Comparison, describe: Callable[[Difference], object]
+) -> Difference:
+    """Leave out the calls without which the very same thing is seen.
+
+    A difference in an object's state is blamed on the last call that ran changed code. That call
+    may have had no part in it, and would then make one cause look like many.
+    """
+    wanted = describe(difference)
+    for _ in range(MAX_ROUNDS if difference.kind.category == "state" else 0):
+        case = difference.case
+        without = (case[:at] + case[at + 1 :] for at in reversed(range(len(case))))
+        shorter = list(islice(filter(is_complete, without), PROCESSES_AT_A_TIME))
+        found = filter(None, comparison.run_apart(shorter) if shorter else ())
+        same = next((one for one in found if not one.kind.note and describe(one) == wanted), None)
+        if same is None:
+            break
+        difference = same
+    return difference
 
 
 def shrink(difference: Difference, comparison: Comparison) -> Difference:

@@ -1,0 +1,72 @@
+"""What an object shows is reported once for each cause, and only if a caller could see it."""
+
+import pytest
+
+pytestmark = pytest.mark.xdist_group("differential-causes")
+
+SOURCE = """
+    class Stored:
+        def __get__(self, holder, kind):
+            return holder._size
+
+        def __set__(self, holder, value):
+            holder._size = value
+
+    class Box:
+        def __init__(self):
+            self.label = None
+            self._size = 1
+
+        @property
+        def size(self):
+            return self._size
+
+    class Bag:
+        def __init__(self):
+            self.handles = 2
+
+    class Tray:
+        def __init__(self):
+            self.slots = 4
+
+        def wipe(self):
+            return 1 + 1
+
+        def tilt(self):
+            return 2 + 2
+"""
+TESTS = """
+    from lib import Bag, Box, Tray
+
+    def test_box():
+        assert (Box().label, Box().size) == (None, 1) and Bag().handles
+
+    def test_tray():
+        tray = Tray()
+        assert tray.wipe() and tray.tilt() and tray.slots
+"""
+EDITS = [
+    ("class Box:\n", "class Box:\n    label = None\n    size = Stored()\n"),
+    ("        self.label = None\n", ""),
+    ("    @property\n    def size(self):\n        return self._size\n", ""),
+    ("def __init__(self):\n        self.handles = 2", "handles = 1"),
+    ("slots = 4", "slots = 5"),
+    ("1 + 1", "2"),
+    ("2 + 2", "4"),
+]
+
+
+@pytest.fixture(scope="module")
+def judged(judge):
+    return judge({"lib.py": SOURCE, "test_lib.py": TESTS}, {"lib.py": EDITS}, budget=300)
+
+
+def test_an_attribute_that_moves_to_the_class_or_a_descriptor_is_not_gone(judged):
+    assert not judged.findings("Box")
+    assert judged.witnesses("Bag") == ["Bag().handles: was 2, now 1"]
+
+
+def test_calls_that_had_no_part_in_a_difference_get_no_finding(judged):
+    assert [finding.message for finding in judged.findings("Tray")] == [
+        "Tray().slots: was 4, now 5"
+    ]
