@@ -12,6 +12,7 @@ UNTOUCHED = "nothing in the project changes"
 NO_CODE_CHANGED = "no code changed"
 REWRITTEN = "expected-value-rewritten"
 """The kind of finding for a test that now expects another value. Several gates look for it."""
+VANISHED = "vanished-test"
 DECLARED_BY = "declared by "
 """How `Finding.lifted` begins when the patch's own tests, and no person, let a change through."""
 

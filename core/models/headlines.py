@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from patchgate.core.models.evidence import UNTOUCHED, Finding, Gap
+from patchgate.core.models.evidence import UNTOUCHED, VANISHED, Finding, Gap
 from patchgate.core.models.report import BatchReport, Report
 from patchgate.core.text import format_count
 
@@ -97,6 +97,10 @@ def list_leading_findings(report: Report) -> list[Finding]:
         blockers = [finding for finding in gate.findings if finding.blocking]
         leaders[:0] = [one for one in blockers if blocking_later.isdisjoint(one.related)]
         blocking_later.update(one.id for one in blockers)
+    # That a deleted test no longer runs adds nothing to the finding that it was deleted.
+    leaders = [
+        one for one in leaders if one.kind != VANISHED or blocking_later.isdisjoint(one.related)
+    ]
     return sorted(leaders, key=lambda finding: finding.intent != "unexplained")
 
 

@@ -1,5 +1,7 @@
 """Everyday changes that no maintainer would want to be asked about, through every gate."""
 
+from patchgate.core.models.headlines import list_leading_findings
+
 PROJECT = {
     "pyproject.toml": "[tool.patchgate.differential]\nbudget = 300\n",
     "notes/__init__.py": """
@@ -7,6 +9,7 @@ PROJECT = {
 
         __all__ = ["Book", "describe"]
         __version__ = "1.4.0"
+        __version_info__ = (1, 4)
     """,
     "notes/book.py": """
         import sys
@@ -21,6 +24,13 @@ PROJECT = {
                 return "C:/" + name
             return "/" + name
 
+        class Full(ValueError):
+            pass
+
+        def reserve(pages: int):
+            if pages > 9:
+                raise ValueError("too many")
+
         class Book:
             def __init__(self):
                 self.pages_by_title = {}
@@ -33,8 +43,14 @@ PROJECT = {
     """,
     "scripts/time_it.py": "def average(total, runs):\n    return total / max(runs, 1)\n",
     "tests/test_notes.py": """
+        import pytest
+
         from notes import Book, describe
-        from notes.book import find_folder
+        from notes.book import find_folder, reserve
+
+        def test_reserve():
+            with pytest.raises(ValueError):
+                reserve(10)
 
         def test_book():
             book = Book()
@@ -52,6 +68,8 @@ OVERLOAD = (
 def test_a_release_full_of_chores_passes_and_a_real_change_among_them_does_not(repo, check):
     repo.commit(PROJECT)
     repo.edit("notes/__init__.py", "1.4.0", "1.5.0")
+    repo.edit("notes/__init__.py", "(1, 4)", "(1, 5)")
+    repo.edit("notes/book.py", "raise ValueError", "raise Full")
     repo.edit("notes/book.py", '"C:/"', '"D:/"')
     repo.edit("notes/book.py", "def find_folder", f"{OVERLOAD}\ndef find_folder")
     repo.edit("notes/book.py", "[title] = True", "[title] = None")
@@ -66,3 +84,25 @@ def test_a_release_full_of_chores_passes_and_a_real_change_among_them_does_not(r
 
     [finding] = check(repo, "differential").blockers
     assert finding.witness.call.endswith(".count()")
+
+
+def test_a_console_script_is_public_though_its_module_is_not(repo, check):
+    repo.commit(
+        {
+            "setup.cfg": "[options.entry_points]\nconsole_scripts =\n    tool = tool._main:main\n",
+            "pyproject.toml": PROJECT["pyproject.toml"],
+            "tool/__init__.py": "",
+            "tool/_main.py": "def main(words: list[str]) -> int:\n    return 0 if words else 2\n",
+        }
+    )
+    repo.edit("tool/_main.py", "else 2", "else 0")
+
+    assert [one.call for one in check(repo, "differential").witnesses] == ["main([])"]
+
+
+def test_a_deleted_test_is_one_finding(shipping, check):
+    shipping.edit("test_ship.py", "def test_small_order():\n    assert not is_free(10)\n", "")
+
+    report = check(shipping, "assertions,suite")
+
+    assert [one.kind for one in list_leading_findings(report)] == ["test-deleted"]

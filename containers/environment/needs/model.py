@@ -58,6 +58,10 @@ class Needs:
         minimums = [
             minimum.requirement for name, minimum in MINIMUMS.items() if name not in self.own_names
         ]
+        # Before 7.2, pytest installed `py`. Its plugins still need that if a newer one is tried.
+        old_ranges = [one.specifier for one in map(Requirement, tests) if name_of(one) == "pytest"]
+        if any("7.1.3" in one or "6.2.5" in one for one in old_ranges if "7.2.0" not in one):
+            tests.append("py")
         return sorted({*self.runtime, *tests, *extra, *minimums})
 
 

@@ -23,6 +23,7 @@ from patchgate.tasks.analysis.inputs.awkward import (
 from patchgate.tasks.analysis.inputs.constants import suggest_numbers
 from patchgate.tasks.analysis.inputs.hints import Hints, Operation, Use, simplify_name
 from patchgate.tasks.analysis.inputs.number_moves import convert_number
+from patchgate.tasks.analysis.inputs.programs import vary_program
 from patchgate.tasks.analysis.inputs.recipes import COLLECTIONS, Node, Place, call, literal
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
 from patchgate.tasks.analysis.inputs.text_moves import MAX_TEXT_LENGTH
@@ -182,6 +183,7 @@ def _vary_text(text: str, hints: Hints, uses: list[Use], aim: float) -> Iterator
             yield Series(series.weight * weight, series.items)
 
     yield from place(2 * aim, hints.texts, hints.texts)
+    yield from (Series(AIMED * one.weight, one.items) for one in vary_program(text))
     yield from place(aim, (), hints.characters)
     edges = ("", text[:1], text.swapcase(), f" {text} ", f"{text}\n", text * 2, f"{text}é")
     yield Series(aim, edges)

@@ -5,7 +5,7 @@ from functools import cache
 from patchgate.containers.protocol.source import ModuleOutline, OutlineFiles
 from patchgate.core.project.file_types import may_be_data
 from patchgate.tasks.analysis.slice.building import build_slice
-from patchgate.tasks.analysis.slice.mentions import read_words
+from patchgate.tasks.analysis.slice.mentions import list_entry_points, read_words
 from patchgate.tasks.analysis.slice.model import Slice
 from patchgate.tasks.analysis.slice.outline import build_modules, encode_sources
 from patchgate.tasks.analysis.slice.project import Project
@@ -42,11 +42,12 @@ def changes_code(context: GateContext) -> bool:
 
 
 def get_base_project(context: GateContext) -> Project:
-    layout = context.base.layout
-    words = cache(lambda: read_words(context.base.tree, layout))
-    return context.once(
-        "project", lambda: Project(build_modules(_get_base_outlines(context), layout), words)
-    )
+    def build() -> Project:
+        tree, layout = context.base.tree, context.base.layout
+        modules = build_modules(_get_base_outlines(context), layout)
+        return Project(modules, cache(lambda: read_words(tree, layout)), list_entry_points(tree))
+
+    return context.once("project", build)
 
 
 def get_slice(context: GateContext) -> Slice:

@@ -1,4 +1,4 @@
-"""Reads which names a project's docs, examples and tests mention."""
+"""Reads which names a project's docs, examples, tests and packaging mention."""
 
 import re
 
@@ -7,6 +7,8 @@ from patchgate.core.project.layout import Layout
 
 DOCUMENT_ENDINGS = (".md", ".rst", ".txt", ".pyi", ".toml", ".cfg")
 MAX_FILE_BYTES = 2_000_000
+PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
+ENTRY_POINT = re.compile(rb"""= *["']?([\w.]+:\w+)""")
 WORD = re.compile(rb"[A-Za-z]\w+")
 
 
@@ -18,6 +20,12 @@ def list_documents(tree: Tree, layout: Layout) -> list[bytes]:
         if path.endswith(DOCUMENT_ENDINGS) or (path.endswith(".py") and not layout.is_source(path))
         if len(file.data) <= MAX_FILE_BYTES
     ]
+
+
+def list_entry_points(tree: Tree) -> set[str]:
+    """Return the keys, such as `shop.cli:main`, of the functions that the packaging exposes."""
+    texts = (tree[path].data for path in PACKAGING if path in tree)
+    return {key.decode() for text in texts for key in ENTRY_POINT.findall(text)}
 
 
 def read_words(tree: Tree, layout: Layout) -> set[str]:

@@ -22,12 +22,17 @@ def looks_private(dotted: str) -> bool:
 class Project:
     """The source modules of the base or of the candidate, by path.
 
-    `read_words` gives the words of the project's docs and tests, which show what it offers.
+    `read_words` gives the words of the project's docs and tests, which show what it offers. Its
+    `entry_points`, such as console scripts, are public wherever they lie.
     """
 
     def __init__(
-        self, modules: dict[str, Module], read_words: Callable[[], Collection[str]] | None = None
+        self,
+        modules: dict[str, Module],
+        read_words: Callable[[], Collection[str]] | None = None,
+        entry_points: Collection[str] = (),
     ) -> None:
+        self._entry_points = entry_points
         self.modules = modules
         self._read_words = read_words
         self._by_name = {module.name: module for module in modules.values() if module.name}
@@ -182,6 +187,8 @@ class Project:
                 for symbol in self.resolve(module, offered)[-1:]:
                     if symbol.kind != "import":
                         names.setdefault(symbol, (name, offered))
+        for symbol in filter(None, map(self.find, sorted(self._entry_points))):
+            names.setdefault(symbol, (symbol.module or "", symbol.name))
         return names
 
     def _list_reexports(self, module: Module) -> Iterator[str]:

@@ -26,7 +26,7 @@ from patchgate.tasks.gates.gate import Acceptance, Gate, accept_finding, waive_t
 # A patch that changes behaviour on purpose does these to the tests of the old behaviour.
 FOLLOW_A_CHANGE = (
     *(REWRITTEN, "input-rewritten", "test-deleted", "row-deleted"),
-    *("assertion-removed", "assertion-loosened", "raises-widened"),
+    *("assertion-removed", "assertion-loosened", "assertion-stranded", "raises-widened"),
 )
 
 

@@ -1,11 +1,11 @@
 """Applies waivers and the quarantine to what the suite showed."""
 
 from patchgate.core.decisions import Policy, lift
-from patchgate.core.models.evidence import Evidence, Finding, Gap
+from patchgate.core.models.evidence import VANISHED, Evidence, Finding, Gap
 from patchgate.tasks.analysis.quarantine import report_on_quarantine, suggest_quarantine_entry
 from patchgate.tasks.gates.suite.findings import OutcomeRow
 
-WAIVABLE = ("vanished-test", "old-test-fails")
+WAIVABLE = (VANISHED, "old-test-fails")
 MAKE_IT_PASS = (
     "Fix the test, or add what it needs with --with, environment.requirements or "
     "environment.variables. Failing that,"

@@ -1,6 +1,6 @@
 """Compares the candidate's run with the base's."""
 
-from patchgate.core.models.evidence import Evidence, Finding, Gap
+from patchgate.core.models.evidence import VANISHED, Evidence, Finding, Gap
 from patchgate.tasks.analysis.successions import Succession
 from patchgate.tasks.analysis.testrun import TestRun, get_base_suite, get_candidate_suite
 from patchgate.tasks.analysis.testrun.proof import explain_misloaded_files
@@ -99,7 +99,7 @@ def _explain_cut_off(loss: LostCases) -> Gap:
 
 def _report_vanished(loss: LostCases) -> Finding:
     others = f" (and {len(loss.cases) - 1} more of its cases)" if len(loss.cases) > 1 else ""
-    return make_finding("vanished-test", loss.function, f"{loss.cases[0]}{others} {loss.how}")
+    return make_finding(VANISHED, loss.function, f"{loss.cases[0]}{others} {loss.how}")
 
 
 def _link_to_assertions(findings: list[Finding], assertions: Evidence) -> list[Finding]:
@@ -109,7 +109,7 @@ def _link_to_assertions(findings: list[Finding], assertions: Evidence) -> list[F
         by_test.setdefault(strip_parameters(one.test_id or ""), []).append(one.id)
     return [
         one.model_copy(update={"related": by_test.get(one.test_id, [])})
-        if one.test_id and one.kind in ("vanished-test", "old-test-fails", "rewritten-test")
+        if one.test_id and one.kind in (VANISHED, "old-test-fails", "rewritten-test")
         else one
         for one in findings
     ]

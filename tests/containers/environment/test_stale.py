@@ -55,3 +55,12 @@ def test_the_other_options_outlive_a_missing_plugin(tree_of):
     obstacles = find_obstacles(TestRun(runner="pytest", output=output), tree)
 
     assert make_options(obstacles, tree) == ["-o", "addopts=-p no:doctest --strict-markers"]
+
+
+@pytest.mark.parametrize(("pytest_range", "has_py"), [(">=6.2.5,<7", True), (">=6", False)])
+def test_the_plugins_of_an_old_pytest_keep_the_package_that_it_brought(
+    tree_of, pytest_range, has_py
+):
+    needs = read_needs(tree_of({"test-requirements.txt": f"pytest{pytest_range}"}))
+
+    assert ("py" in needs.requirements([])) is has_py

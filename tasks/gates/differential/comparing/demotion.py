@@ -9,6 +9,7 @@ from patchgate.tasks.gates.differential.replaying.results import Outcome
 NOTES = {
     "message": "only the wording of a message changed",
     "accident": "the base crashed by accident on this input",
+    "narrower": "the new error is a subclass of the old one, so the same handlers catch it",
     "outside-types": "the input is outside the declared types",
     "private": "seen only by calling private code",
     "internal": "seen only in an attribute that no test or document names",
@@ -73,6 +74,8 @@ class Demotion:
             return "outside-types"
         if self.is_crash(steps[-1], old) and not self._is_felt_by_callers(steps, old, new):
             return "accident"
+        if old.raises != new.raises and old.raises in new.ancestors:
+            return "narrower"
         if self._exposed.intersection(step.target for step in steps):
             return "" if all(self.inputs.rate(s) >= Fit.UNKNOWN for s in steps) else "private"
         return "" if self._catalog.is_public(steps) else "private"

@@ -15,12 +15,16 @@ DOCUMENTED_NAME = re.compile(
 )
 DOCSTRING = re.compile(rb'"""(.*?)"""', re.DOTALL)
 DESCRIBED_FIELD = re.compile(rb"^[ \t*-]*([A-Za-z]\w*)(?: \(.*\))? ?:", re.MULTILINE)
-VERSION_NAME = re.compile(r"_*version(_info|_tuple|_string)?_*", re.IGNORECASE)
+VERSION_NAME = re.compile(
+    r"_*(app_|package_|program_)?version(_info|_tuple|_string)?_*", re.IGNORECASE
+)
 DECLARED_VERSION = re.compile(
-    rb"""^(_*version\w*|__date__)[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d[\w.+: -]{2,}\w|\d\.\d)""",
+    rb"^(_*(?:app_|package_|program_)?version\w*|__date__)"
+    rb"""[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d[\w.+: -]{2,}\w|\d\.\d)""",
     re.IGNORECASE | re.MULTILINE,
 )
-VERSION_MODULES = ("__init__", "__about__", "__version__", "_version", "version", "about", "meta")
+VERSION_MODULES = ("init", "about", "version", "meta")
+"""With any underscores around these names."""
 
 
 class Surface:
@@ -54,7 +58,7 @@ class Surface:
 
     def is_version_constant(self, key: str) -> bool:
         module, _, name = key.partition(":")
-        is_at_top = "." not in module or module.rpartition(".")[2] in VERSION_MODULES
+        is_at_top = "." not in module or module.rpartition(".")[2].strip("_") in VERSION_MODULES
         return is_at_top and bool(VERSION_NAME.fullmatch(name))
 
     @cached_property
@@ -63,7 +67,7 @@ class Surface:
         base, candidate, pairs = self._context.base.tree, self._context.candidate.tree, []
         for path in self._context.patch.changes:
             name = path.rpartition("/")[2]
-            declares = name.removesuffix(".py") in VERSION_MODULES or "/" not in path
+            declares = name.removesuffix(".py").strip("_") in VERSION_MODULES or "/" not in path
             if declares and path in base and path in candidate:
                 old, new = (dict(DECLARED_VERSION.findall(t[path].data)) for t in (base, candidate))
                 changed = (key for key in old if new.get(key, old[key]) != old[key])

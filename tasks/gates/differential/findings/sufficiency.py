@@ -23,7 +23,7 @@ def find_gap(impact: Impact, session: Session) -> Gap | None:
     """Return why a change without a finding cannot pass, or None if it can."""
     symbol, tally = impact.change.symbol, session.tally
     name = f"{symbol.name} ({symbol.path}:{impact.change.line})"
-    if not needs_evidence(impact):
+    if not needs_evidence(impact) or session.surface.is_version_constant(symbol.key):
         return None
     if not tally.reached[impact]:
         if symbol.module is None and symbol.kind != "file":

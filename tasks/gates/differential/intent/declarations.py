@@ -91,6 +91,8 @@ class Intent:
             for tested in kinds
             if tested.branches & wanted
         ]
+        if lifting := sorted({test for test, tested in near if _lifts_the_error_of(tested, kind)}):
+            return Declaration(lifting)
         # A test of the entry point itself says more than one of some other caller.
         near_entry = [pair for pair in near if pair[1].entry == kind.entry] or near
         if near and not any(_can_declare(tested, kind) for _, tested in near_entry):
@@ -129,6 +131,11 @@ class Intent:
         error = kind.detail.partition(" ")[0]
         if error in BUG_ERRORS and kind.turn == ACCEPTS and tested.detail == kind.detail:
             return True
+        # A caller may have failed on the base before it got as far as the base's own lines here.
+        new_lines = {label for label in kind.branches if label.startswith("candidate ")}
+        is_same_fix = kind.turn == ACCEPTS and bool(error) and tested.detail == kind.detail
+        if is_same_fix and new_lines and new_lines <= tested.branches:
+            return True
         # If the tested path always differs, so must any call that takes it, as one for many items.
         agreeing = self._session.tally.agreeing_paths[tested.entry]
         always_differs = not any(tested.branches <= path for path in agreeing)
@@ -161,6 +168,16 @@ class Intent:
             for test in tests if difference.kind.note not in ("message", "version") else ():
                 kinds[test].add(difference.kind._replace(note=""))
         return kinds
+
+
+def _lifts_the_error_of(tested: DifferenceKind, kind: DifferenceKind) -> bool:
+    """Tell whether the input failed with the error that the tests do away with, and still fails.
+
+    Code that starts to take a new form of input gets further with a wrong one too.
+    """
+    old_error, _, new_error = kind.detail.partition(" ")
+    still_fails = kind.category == "exception" and new_error not in ("", "None")
+    return still_fails and tested.turn == ACCEPTS and tested.detail == f"{old_error} None"
 
 
 def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:

@@ -137,3 +137,26 @@ def test_a_new_default_is_declared_by_a_call_that_leaves_the_argument_out(judge)
     judged = judge({"lib.py": source}, {"lib.py": [("4", "6")], "test_lib.py": test}, budget=100)
 
     assert intents(judged) == {"pad('a')": ("declared", False)}
+
+
+def test_an_input_that_still_fails_belongs_to_the_feature_that_takes_its_form(judge):
+    source = """
+        def count_rooms(plan):
+            if not isinstance(plan, int):
+                raise TypeError("give a number")
+            return plan
+    """
+    feature = """if isinstance(plan, str):
+        if not plan.isdecimal():
+            raise ValueError("give digits")
+        return int(plan)
+    if not isinstance"""
+    old_test = "from lib import *\ndef test_number(): assert count_rooms(2) == 2\n"
+    edits = {
+        "lib.py": [("if not isinstance", feature)],
+        "test_lib.py": old_test + "def test_text(): assert count_rooms('3') == 3",
+    }
+    judged = judge({"lib.py": source, "test_lib.py": old_test}, edits, budget=300)
+
+    assert judged.report.verdict == "pass"
+    assert any(seen.now == "raises ValueError" for seen in judged.gate.findings[0].also_seen)

@@ -1,0 +1,61 @@
+"""Varies a text that is Python source, as the input of a linter, a formatter or a template is.
+
+An edit of its characters nearly always gives a syntax error, which no changed line ever sees.
+"""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from textwrap import dedent
+
+from patchgate.tasks.analysis.inputs.series import Series
+
+MAX_LENGTH = 2000
+MAX_NAMES = 8
+LOOKS_LIKE_CODE = re.compile(r"[(=\[]|:\s|^\s*import ")
+IN_PLACE_OF_A_NAME = ("{}.part", "{}()", "{}[0]", "other.{}", "({} + 1)", "(not {})")
+"""Tests' programs are mostly made of bare names, and real ones are not."""
+
+
+def vary_program(text: str) -> Iterator[Series[str]]:
+    """Yield nothing for a text that is not Python."""
+    source = dedent(text)
+    is_plain = len(text) <= MAX_LENGTH and text.isascii() and "\r" not in text
+    if not (is_plain and LOOKS_LIKE_CODE.search(text)):
+        return
+    tree = _parse(source)
+    if tree is None:
+        return
+    lines = source.split("\n")
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    read = [name for name in names if isinstance(name.ctx, ast.Load)][:MAX_NAMES]
+    for position, form in enumerate(IN_PLACE_OF_A_NAME, 1):
+        yield Series(1 / position, [_replace_name(lines, name, form) for name in read])
+    yield Series(1, filter(_parse, _rearrange_statements(lines, tree)))
+
+
+def _parse(source: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def _replace_name(lines: list[str], name: ast.Name, form: str) -> str:
+    at, line = name.lineno - 1, lines[name.lineno - 1]
+    new = line[: name.col_offset] + form.format(name.id) + line[name.end_col_offset :]
+    return "\n".join([*lines[:at], new, *lines[at + 1 :]])
+
+
+def _rearrange_statements(lines: list[str], tree: ast.Module) -> Iterator[str]:
+    """Yield the program inside a function, and with each statement repeated, left out or moved."""
+    yield "\n".join(["def outer():", *(f"    {line}" for line in lines)])
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt):
+            start, end = node.lineno - 1, node.end_lineno or node.lineno
+            before, own, after = lines[:start], lines[start:end], lines[end:]
+            yield "\n".join([*before, *own, *own, *after])
+            yield "\n".join([*before, *after])
+            yield "\n".join([*before, *after[:1], *own, *after[1:]])
