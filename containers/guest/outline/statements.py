@@ -55,11 +55,17 @@ def position(node: Any) -> tuple[int, int]:
 
 
 def flatten(node: ast.AST, nesting: str = "") -> Iterator[tuple[ast.AST, str]]:
-    """Yield the statement and all those inside it, each with the blocks that lead to it."""
-    yield node, nesting
+    """Yield the statement and all those inside it, each with the blocks that lead to it.
+
+    An `elif` counts as standing beside its `if`, so that a new one changes none of those after it.
+    The header before it is marked, since `if a: ... elif b:` is not `if a: ... if b:`.
+    """
+    is_chained = isinstance(node, ast.If) and [type(one) for one in node.orelse] == [ast.If]
+    yield node, f"{nesting}/chained" if is_chained else nesting
     for field, block in list_blocks(node):
+        inner = nesting if is_chained and field == "orelse" else f"{nesting}/{field}"
         for child in block:
-            yield from flatten(child, f"{nesting}/{field}")
+            yield from flatten(child, inner)
 
 
 def describe_statement(node: ast.AST, nesting: str) -> StatementOutline:

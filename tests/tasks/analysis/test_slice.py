@@ -155,3 +155,18 @@ def test_the_slice_holds_exactly_the_edited_functions(parts, edited):
 
     assert set(readers(whole)) == {f"g{index}" for index in edited if index < len(parts)}
     assert all(len(change.added) == len(change.removed) == 1 for change in whole.changes)
+
+
+@pytest.mark.parametrize(
+    ("body", "added"),
+    [
+        ("if c:\n  x = 0\n elif a:\n  x = 1\n elif b:\n  x = 2", [2, 3]),
+        ("if a:\n  x = 1\n if b:\n  x = 2", [2]),
+    ],
+)
+def test_a_new_elif_changes_no_later_branch_but_a_split_chain_is_a_change(body, added):
+    old = "def f():\n if a:\n  x = 1\n elif b:\n  x = 2"
+
+    [change] = sliced({"m.py": old}, {"m.py": f"def f():\n {body}"}).changes
+
+    assert [statement.line for statement in change.added] == added

@@ -28,7 +28,6 @@ from patchgate.tasks.gates.differential.replaying.results import CaseResult, Out
 
 MISSING_NAME = "missing-name"
 LOOKUP_ERRORS = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError")
-"""Any other error before a call comes from a constructor among its arguments."""
 CATEGORIES = {
     Channel.VALUE: "result",
     Channel.ABILITIES: "result",
@@ -211,7 +210,8 @@ class Judge:
         old, new = was.step(index), now.step(index)
         note = self.demotion.choose_note(case, index, old, new)
         turn = find_turn(old, new)
-        if new.failed_before_call and new.raises in LOOKUP_ERRORS:
+        # The error may also come from a changed constructor among the arguments.
+        if new.failed_before_call and (new.raises in LOOKUP_ERRORS or not new.path.branches):
             return DifferenceKind(case[last_call].target, frozenset(), MISSING_NAME, note=note)
 
         # An earlier call may have done the harm that this step only shows. So the cause is the

@@ -6,9 +6,11 @@ declares a difference if its own calls differ in the same way, along the same ch
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from patchgate.tasks.analysis.inputs.recipes import Case, is_complete
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
@@ -20,6 +22,7 @@ from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Example
 
 MAX_REPLAYED_CASES = 200
+MAX_DIFFERENCES_PER_CASE = 4
 ANSWERS = ("result", "exception", "state", "response", "exit-status", "database")
 """One change to what a call answers shows in any of these. Other effects need their own test."""
 UNSEEN = "unseen"
@@ -153,13 +156,15 @@ class Intent:
         chosen = sample_evenly(recorded, MAX_REPLAYED_CASES)
         seeds = [seed for case in chosen if (seed := make_seed(case, self._session.catalog)).case]
         seeds = [seed for seed in seeds if repr(seed.case) not in self._session.comparison.endless]
-        cases = [seed.case for seed in seeds]
-        differences = self._session.comparison.run_apart(cases) if cases else []
-        return [
-            (difference, sorted(set(seed.tests).intersection(self.tests)))
-            for seed, difference in zip(seeds, differences, strict=True)
-            if difference
-        ]
+        found = []
+        for _ in range(MAX_DIFFERENCES_PER_CASE):
+            cases = [seed.case for seed in seeds]
+            differences = self._session.comparison.run_apart(cases) if cases else []
+            differing = [(d, seed) for d, seed in zip(differences, seeds, strict=True) if d]
+            found += [(d, sorted(set(seed.tests) & set(self.tests))) for d, seed in differing]
+            # A comparison ends at its first difference, and the test's later calls declare too.
+            seeds = [replace(seed, case=rest) for d, seed in differing if (rest := _skip_past(d))]
+        return found
 
     @cached_property
     def _kinds_by_test(self) -> dict[str, set[DifferenceKind]]:
@@ -168,6 +173,13 @@ class Intent:
             for test in tests if difference.kind.note not in ("message", "version") else ():
                 kinds[test].add(difference.kind._replace(note=""))
         return kinds
+
+
+def _skip_past(difference: Difference) -> Case:
+    """Return the case without the call that differs, if later calls follow that can do without."""
+    case, at = difference.case, difference.place.step
+    rest = case[:at] + case[at + 1 :]
+    return rest if at < len(case) - 1 and is_complete(rest) else ()
 
 
 def _lifts_the_error_of(tested: DifferenceKind, kind: DifferenceKind) -> bool:

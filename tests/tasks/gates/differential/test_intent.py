@@ -160,3 +160,31 @@ def test_an_input_that_still_fails_belongs_to_the_feature_that_takes_its_form(ju
 
     assert judged.report.verdict == "pass"
     assert any(seen.now == "raises ValueError" for seen in judged.gate.findings[0].also_seen)
+
+
+def test_each_call_of_one_test_declares_its_own_change(judge):
+    source = """
+        class Shelf:
+            def put(self, item):
+                return item
+
+            def take(self, item):
+                return item
+    """
+    test = """
+        import pytest
+        from lib import Shelf
+
+        def test_nothing_is_refused():
+            shelf = Shelf()
+            for method in (shelf.put, shelf.take):
+                with pytest.raises(ValueError):
+                    method("")
+    """
+    guard = '\n        if item == "":\n            raise ValueError("empty")'
+    edits = [(header, header + guard) for header in ("put(self, item):", "take(self, item):")]
+
+    judged = judge({"lib.py": source}, {"lib.py": edits, "test_lib.py": test}, budget=100)
+
+    assert judged.report.verdict == "pass"
+    assert "Shelf.take" in [seen.symbol for seen in judged.gate.findings[0].also_seen]
