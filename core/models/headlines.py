@@ -42,7 +42,8 @@ def describe_provenance(finding: Finding) -> list[str]:
         lines.append(name_declaring_tests(finding))
     elif finding.intent == "unexplained":
         lines.append(f"unexplained: {finding.unlike_declared or 'no new test pins this change'}")
-    if others := [*dict.fromkeys(seen.symbol for seen in finding.also_seen)]:
+    symbols = (seen.symbol for seen in finding.also_seen if seen.symbol != finding.symbol)
+    if others := [*dict.fromkeys(symbols)]:
         lines.append(f"also seen through {', '.join(others)}")
     return lines
 
@@ -53,7 +54,10 @@ def name_declaring_tests(finding: Finding) -> str:
     if len(tests) > MAX_TESTS_NAMED:
         tests = list(dict.fromkeys(test.partition("[")[0] for test in tests))
     more = f" and {len(tests) - MAX_TESTS_NAMED} more" if len(tests) > MAX_TESTS_NAMED else ""
-    return f"declared by {', '.join(tests[:MAX_TESTS_NAMED])}{more}"
+    # Tests of the same file or class need only their own names.
+    holder = tests[0].partition("[")[0].rpartition("::")[0] + "::" if tests else ""
+    named = [*tests[:1], *(test.removeprefix(holder) for test in tests[1:MAX_TESTS_NAMED])]
+    return f"declared by {', '.join(named)}{more}"
 
 
 def list_sightings(finding: Finding) -> list[str]:
