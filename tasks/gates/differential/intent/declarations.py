@@ -85,6 +85,8 @@ class Intent:
             return Declaration(
                 [test for test, kinds in self._kinds_by_test.items() if kind in kinds]
             )
+        if self._goes_both_ways(kind):
+            return self.look_up(kind._replace(category="result", detail="", turn=""))
         wanted = kind.branches - self.unneeded.branches
         if not wanted:
             return Declaration([], NOT_NEEDED)
@@ -127,6 +129,17 @@ class Intent:
                 )
             ]
         )
+
+    def _goes_both_ways(self, kind: DifferenceKind) -> bool:
+        """Tell whether one path now refuses some inputs and takes others, with the same error.
+
+        The patch has then changed a value, and an old check further on judges the new one.
+        """
+        other_turn = {ACCEPTS: REFUSES, REFUSES: ACCEPTS}.get(kind.turn)
+        if not other_turn or kind.category != "exception":
+            return False
+        mirror = kind._replace(turn=other_turn, detail=" ".join(reversed(kind.detail.split())))
+        return bool(self._session.tally.examples.get(mirror))
 
     def _accounts_for(self, tested: DifferenceKind, kind: DifferenceKind) -> bool:
         """Tell whether the tested change explains a difference that takes other branches too."""

@@ -188,3 +188,21 @@ def test_each_call_of_one_test_declares_its_own_change(judge):
 
     assert judged.report.verdict == "pass"
     assert "Shelf.take" in [seen.symbol for seen in judged.gate.findings[0].also_seen]
+
+
+def test_an_old_check_may_judge_a_declared_value_either_way(judge):
+    source = """
+        def pick(wanted: str = "", allowed: tuple[str, ...] = ("red", "blue")) -> str:
+            colour = "red"
+            if colour not in allowed:
+                raise LookupError(colour)
+            return colour
+    """
+    old_test = 'from lib import *\ndef test_red(): assert pick("", ("red",)) == "red"\n'
+    new_test = 'def test_blue(): assert pick("blue", ("red", "blue")) == "blue"'
+    edits = {"lib.py": [('= "red"', '= wanted or "red"')], "test_lib.py": old_test + new_test}
+
+    judged = judge({"lib.py": source, "test_lib.py": old_test}, edits, budget=600)
+
+    assert judged.report.verdict == "pass"
+    assert any(seen.now == "raises LookupError" for seen in judged.gate.findings[0].also_seen)
