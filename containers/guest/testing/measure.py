@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import copy
 import re
+import sys
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
@@ -14,6 +16,7 @@ from typing import Any
 import coverage
 
 MAX_PATTERNS = 200
+MAX_IDLE_FILES = 100
 IGNORED_WARNINGS = [
     "already-imported",
     "dynamic-conflict",
@@ -64,6 +67,22 @@ class Meter:
     def _flush(self) -> None:
         self._flusher.data = dict(filter(itemgetter(1), self._collector.data.copy().items()))
         self._flusher.flush_data()
+        idle_files = len(self._collector.data) - len(self._flusher.data)
+        # Another thread could record a line in a file just as that is dropped.
+        if idle_files > MAX_IDLE_FILES and len(sys._current_frames()) == 1:
+            _drop_idle_files(self._collector.data)
+
+
+def _drop_idle_files(lines_by_file: dict[str, set[int]]) -> None:
+    """Spare later tests a look at every file that was ever run.
+
+    The tracer makes a new set for a file when it next enters it. A function that is still running
+    goes on with the old set, so one that anything else holds is put back.
+    """
+    for file in [file for file, lines in lines_by_file.items() if not lines]:
+        dropped = weakref.ref(lines_by_file.pop(file))
+        if (still_held := dropped()) is not None:
+            lines_by_file[file] = still_held
 
 
 class Tally:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -39,20 +40,26 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
     # pytest-cov starts this early, and its tracer would replace ours.
     early_config.known_args_namespace.cov_source = []
     rewriting: Any = sys.modules["_pytest.assertion.rewrite"]
-    rewriting.rewrite_asserts = _without_tracing(rewriting.rewrite_asserts)
+    rewriting._rewrite_test = _at_full_speed(rewriting._rewrite_test)
     yield
 
 
-def _without_tracing(function: Callable[..., None]) -> Callable[..., None]:
-    """Rewriting assertions runs none of the project's code, and takes thrice as long if traced."""
+def _at_full_speed(rewrite: Callable[..., Any]) -> Callable[..., Any]:
+    """Rewriting a file's assertions runs none of the project's code, so it need not be traced.
 
-    def call(*arguments: Any, **options: Any) -> None:
-        tracer = sys.gettrace()
+    Its syntax trees are freed as it ends, and would only set off the garbage collector in vain.
+    """
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        tracer, was_collecting = sys.gettrace(), gc.isenabled()
+        gc.disable()
         sys.settrace(None)
         try:
-            function(*arguments, **options)
+            return rewrite(*arguments, **options)
         finally:
             sys.settrace(tracer)
+            if was_collecting:
+                gc.enable()
 
     return call
 
