@@ -157,7 +157,7 @@ def _compare_once(
         if not aliases:
             replayed.check_signatures()
         if not (aliases or ledger.unexplained):
-            measured = measure_strength(session, list_without_finding())
+            measured = measure_strength(session, list_without_finding(), in_tests)
     except OutOfTime as error:
         # What has been confirmed so far still blocks.
         ledger.gaps.append(
@@ -184,7 +184,8 @@ def _sum_up(
     has_time = bool(context.time_limit.seconds_left)
     elsewhere = [impact for impact in gaps if has_time and cannot_run_here(impact, context)]
     gaps = {impact: gap for impact, gap in gaps.items() if impact not in elsewhere}
-    gaps = measured.blind_spots | gaps
+    blind = {one: gap for one, gap in measured.blind_spots.items() if not findings.by_impact[one]}
+    gaps = blind | gaps
     by_fixtures = find_changes_reached_by_fixtures(context, list(gaps)) if gaps else []
     unused = [
         impact.change.symbol

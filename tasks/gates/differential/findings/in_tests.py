@@ -1,6 +1,7 @@
 """Turns what is seen by running tests, as they are or varied, into findings."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import Executor
 
 from patchgate.core.text import clip
@@ -81,8 +82,10 @@ class TestFindings:
                 shown_as = "result" if kind.category == UNSEEN else ""
                 self._ledger.add(kind, witness or text, Declaration([test]), shown_as=shown_as)
 
-    def compare_in_place(self, impacts: list[Impact]) -> None:
-        comparison = InPlaceComparison(self._session, impacts, self._threads)
+    def compare_in_place(
+        self, impacts: list[Impact], tests: Iterable[str] = ()
+    ) -> InPlaceComparison:
+        comparison = InPlaceComparison(self._session, impacts, self._threads, tests)
         for pair, place, witness in comparison.find_witnesses(self._confirmer):
             turn = find_turn(pair.was.outcome, pair.now.outcome)
             kind = DifferenceKind(
@@ -94,6 +97,7 @@ class TestFindings:
                 self._ledger.add_beneath(cause, kind, text, declaration.tests)
             else:
                 self._ledger.add(kind, witness, declaration, pair.reached)
+        return comparison
 
     def search_by_varying(self, impacts: list[Impact]) -> None:
         """Vary the tests that replay cannot follow, and those whose rules a fix may have broken."""

@@ -15,6 +15,7 @@ from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
+from patchgate.tasks.gates.differential.findings.in_tests import TestFindings
 from patchgate.tasks.gates.differential.searching.session import Session
 
 MAX_FAULTS = 10
@@ -38,7 +39,7 @@ class Measured(NamedTuple):
     """The changes in which the inputs showed no fault, though a test proves one to be real."""
 
 
-def measure_strength(session: Session, impacts: list[Impact]) -> Measured:
+def measure_strength(session: Session, impacts: list[Impact], in_tests: TestFindings) -> Measured:
     """Seed faults into these changes, and replay the inputs on which the two sides agreed."""
     by_change = {impact.change: impact for impact in impacts if session.tally.agreed[impact]}
     faults = get_faults(session.context) if by_change else {}
@@ -49,13 +50,36 @@ def measure_strength(session: Session, impacts: list[Impact]) -> Measured:
         return Measured()
     if shown:
         return Measured(Strength(seeded=len(chosen), shown=len(shown)))
-    # Where results were compared inside the tests, they would have shown what those tests notice.
-    real = _list_noticed_by_tests(session, chosen)
-    in_tests = session.tally.reached_in_tests
-    missed = [one for one in real if by_change[one.change] not in in_tests]
+    return _measure_in_tests(session, {one: by_change[one.change] for one in chosen}, in_tests)
+
+
+def _measure_in_tests(
+    session: Session, faults: dict[SeededFault, Impact], in_tests: TestFindings
+) -> Measured:
+    """Replay has shown nothing, but a test may set up what it lacks, such as another locale."""
+    context = session.context
+    suite = get_base_suite(context)
+    tests = {
+        fault: suite.drop_slowest(covering)[:MAX_TESTS]
+        for fault in faults
+        if (old := fault.change.old)
+        and (covering := suite.tests_covering(old.path, old.line, old.end))
+    }
+    # A fault that no test notices either may change nothing at all.
+    fates = try_faults(context, suite, tests, SECONDS_FOR_TESTS) if tests else {}
+    real = [fault for fault, fate in fates.items() if fate in ("noticed", "crashed")]
+    # Where results were already compared inside the tests, they show what those tests notice.
+    unseen = [fault for fault in tests if faults[fault] not in session.tally.reached_in_tests]
+    comparison = in_tests.compare_in_place(
+        list(dict.fromkeys(faults[fault] for fault in unseen)),
+        [test for fault in unseen for test in tests[fault]],
+    )
+    tree = context.candidate.tree
+    shown = [f for f in real if f not in unseen or comparison.would_show(f.apply_to(tree))]
+    judged = {faults[fault] for fault in shown}
     return Measured(
-        Strength(seeded=len(chosen), shown=len(real) - len(missed)),
-        {by_change[one.change]: _explain_blind_spot(one) for one in missed},
+        Strength(seeded=len(faults), shown=len(shown)),
+        {faults[one]: _explain_blind_spot(one) for one in real if faults[one] not in judged},
     )
 
 
@@ -80,19 +104,6 @@ def _take_affordable(agreed: list[Compared]) -> Iterator[Compared]:
         if seconds <= SECONDS_PER_FAULT:
             seconds += 0 if one.now.imported_modules else one.now.seconds
             yield one
-
-
-def _list_noticed_by_tests(session: Session, faults: list[SeededFault]) -> list[SeededFault]:
-    """A fault that no test notices either may change nothing at all."""
-    suite = get_base_suite(session.context)
-    tests = {
-        fault: suite.drop_slowest(covering)[:MAX_TESTS]
-        for fault in faults
-        if (old := fault.change.old)
-        and (covering := suite.tests_covering(old.path, old.line, old.end))
-    }
-    fates = try_faults(session.context, suite, tests, SECONDS_FOR_TESTS) if tests else {}
-    return [fault for fault, fate in fates.items() if fate in ("noticed", "crashed")]
 
 
 def _explain_blind_spot(fault: SeededFault) -> Gap:

@@ -4,18 +4,20 @@ Replay needs a recipe for every argument, and a database connection or a mock ha
 test itself builds the arguments. The price is that only the tests' own inputs are tried.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
 from patchgate.containers.protocol.workspace import RewriteTree
 from patchgate.core.models.evidence import Witness
+from patchgate.core.patch.tree import Changes
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
 from patchgate.tasks.analysis.inputs.recorded import make_observer_options, sample_evenly
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
+from patchgate.tasks.analysis.testrun.run import NO_CHANGES
 from patchgate.tasks.analysis.witness.frameworks import write_test_runner
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import Side
@@ -60,13 +62,17 @@ PairsByTest = dict[str, list[CallPair]]
 
 
 class InPlaceComparison:
-    def __init__(self, session: Session, impacts: list[Impact], threads: Executor) -> None:
+    def __init__(
+        self, session: Session, impacts: list[Impact], threads: Executor, tests: Iterable[str] = ()
+    ) -> None:
+        """Unless `tests` are given, it runs those whose calls could not be replayed."""
         self._session = session
         self._threads = threads
         self._context = session.context
         self._impacts = impacts
         self._in_full: list[tuple[str, str, int]] = []
-        self._tests = sorted({test for impact in impacts for test in self._choose_tests(impact)})
+        self._tests = sorted({*tests} or {t for one in impacts for t in self._choose_tests(one)})
+        self._agreeing_runs: tuple[CallsByTest, CallsByTest] | None = None
 
     def find_witnesses(self, confirmer: Confirmer) -> Iterator[tuple[CallPair, Place, Witness]]:
         """Yield a confirmed difference for each function, and add the evidence to the tally."""
@@ -79,6 +85,14 @@ class InPlaceComparison:
         for pair, place in list(first_by_function.values())[:MAX_CONFIRMED]:
             if witness := self._confirm(pair, place, confirmer):
                 yield pair, place, witness
+
+    def would_show(self, fault: Changes) -> bool:
+        """Tell whether calls that agreed would have differed, had the candidate these files."""
+        if not self._agreeing_runs:
+            return False
+        before, after = self._agreeing_runs
+        faulty = self._run_tests(self._context.candidate, self._session.slice.candidate, fault)
+        return _has_difference(self._pair_calls(before, parse_calls(faulty), again=after))
 
     def _choose_tests(self, impact: Impact) -> list[str]:
         """Prefer the tests that run the changed lines, since most of a function's tests may not."""
@@ -113,22 +127,25 @@ class InPlaceComparison:
             running = self._threads.submit(self._watch, context.candidate, patch_slice.candidate)
             before, after = self._watch(context.base, patch_slice.base), running.result()
             compared = self._pair_calls(before, after, again=before)
-        if any(pair.place for pairs in compared.values() for pair in pairs):
+        if _has_difference(compared):
             # The stored run may be days old. What moved since then is noise, not the patch.
             context.base.call(RewriteTree())
             compared = self._pair_calls(
                 before, after, again=self._watch(context.base, patch_slice.base)
             )
+        self._agreeing_runs = None if _has_difference(compared) else (before, after)
         return compared
 
     def _watch(self, side: Side, project: Project) -> CallsByTest:
         return parse_calls(self._run_tests(side, project))
 
-    def _run_tests(self, side: Side, project: Project) -> dict[str, Any]:
+    def _run_tests(
+        self, side: Side, project: Project, fault: Changes = NO_CHANGES
+    ) -> dict[str, Any]:
         """Run the tests as the base has them, and return the guest's JSON, which can be stored."""
         base = self._context.base
         edited = [path for path in self._context.patch.changes if base.layout.is_test(path)]
-        overlay = {path: base.tree.get(path) for path in edited}
+        overlay = {path: base.tree.get(path) for path in edited} | dict(fault)
         lines = self._list_lines(project)
         options = make_observer_options(
             side,
@@ -226,6 +243,10 @@ class InPlaceComparison:
             origin=ORIGIN,
             in_project=True,
         )
+
+
+def _has_difference(compared: PairsByTest) -> bool:
+    return any(pair.place for pairs in compared.values() for pair in pairs)
 
 
 def _has_private_name(call: WatchedCall) -> bool:

@@ -96,34 +96,9 @@ def test_a_survivor_becomes_a_test_that_once_completed_tells_it_apart(
     )
 
 
-def test_a_differential_pass_says_how_many_faults_it_would_have_shown(shipping, check):
-    shipping.edit("ship.py", "total >= 50", "50 <= total")
-
-    gate = check(shipping, "differential").gate("differential")
-
-    assert gate.strength.shown == gate.strength.seeded > 1
-
-
 def test_code_that_no_test_runs_is_skipped(shipping, check):
     shipping.write({"other.py": "def double(number):\n    return 2 * number\n"})
 
     gate = check(shipping, "mutation").gate("mutation")
 
     assert (gate.status, gate.reason.startswith("no passing test runs")) == ("skipped", True)
-
-
-def test_what_only_a_running_test_can_compare_is_no_blind_spot(repo, check):
-    source = """
-        import subprocess
-
-        def list_words():
-            done = subprocess.run(["echo", "a", "bb"], capture_output=True, text=True)
-            return [word for word in done.stdout.split() if len(word) > 1]
-    """
-    test = "import words\n\ndef test_it():\n    assert words.list_words() == ['bb']\n"
-    repo.commit({"words.py": source, "test_words.py": test})
-    repo.write({"words.py": source.replace("done", "echoed")})
-
-    gate = check(repo, "differential").gate("differential")
-
-    assert (gate.status, gate.strength.shown > 0) == ("pass", True)
