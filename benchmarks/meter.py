@@ -1,6 +1,6 @@
 """Runs one batch as `patchgate batch` does, and prints where its CPU time went, as JSON.
 
-python -m benchmarks.meter REPO PATCHES STORE ONLY [SERVICE=PID]...
+python -m benchmarks.meter REPO PATCHES STORE SANDBOX ONLY [SERVICE=PID]...
 """
 
 import functools
@@ -83,10 +83,10 @@ def readings(services: dict[str, int]) -> Counter[str]:
     return now
 
 
-def main(repo: str, patches: str, store: str, only: str, *named: str) -> None:
+def main(repo: str, patches: str, store: str, sandbox: str, only: str, *named: str) -> None:
     services = {name: int(pid) for name, pid in (pair.split("=") for pair in named)}
     inputs, generator = Sources(patches=Path(patches)).open(Path(repo), None)
-    options = Options(sandbox="local", only=only.split(",") if only else [])
+    options = Options.model_validate({"sandbox": sandbox, "only": only.split(",") if only else []})
     job = submit(open_store(store), inputs, options, (), generator)
     with launch.use_server(Progress()):
         from patchgate.flows.batch import batch_flow

@@ -41,7 +41,9 @@ def measure(options: Options) -> str:
     journal, rows = Journal(options.out, "batches"), []
     for name in filter(options.wants, RUNS):
         count = RUNS[name][1]
-        result = journal.result(partial(_metered, *RUNS[name]), case=name)
+        result = journal.result(
+            partial(_metered, options.sandbox, *RUNS[name]), case=name, sandbox=options.sandbox
+        )
         if result["verdict"] == ERROR:
             raise BenchmarkError(result["messages"][0])
         cpu = result["cpu"]
@@ -59,7 +61,7 @@ def measure(options: Options) -> str:
     return table("Batches", header, rows)
 
 
-def _metered(project: str, count: int, served: bool, only: str) -> Result:
+def _metered(sandbox: str, project: str, count: int, served: bool, only: str) -> Result:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         shutil.copytree(SHOP if project == "shop" else HUMANIZE.repository(), folder / "project")
@@ -75,6 +77,7 @@ def _metered(project: str, count: int, served: bool, only: str) -> Result:
             folder / "project",
             folder / "patches",
             store,
+            sandbox,
             only,
             *pids,
         ]

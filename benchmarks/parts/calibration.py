@@ -34,7 +34,10 @@ def measure(options: Options) -> str:
 
 
 def _calibrate(options: Options, library: Library, name: str, more: Sequence[str]) -> Calibration:
-    report = options.out / f"calibration-{library.release}-{options.seeds[0]}-{name}.json"
+    report = (
+        options.out
+        / f"calibration-{library.release}-{options.sandbox}-{options.seeds[0]}-{name}.json"
+    )
     if not report.exists():
         words = [
             *(*options.command, "calibrate", library.release.repository()),

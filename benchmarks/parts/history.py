@@ -26,7 +26,7 @@ def measure(options: Options) -> str:
     if not (repository := options.history):
         return ""
     result = Journal(options.out, "history").result(
-        partial(_race, options, repository), case=str(repository)
+        partial(_race, options, repository), case=str(repository), sandbox=options.sandbox
     )
     if result["verdict"] == ERROR:
         raise BenchmarkError(detail(result))

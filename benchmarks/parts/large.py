@@ -47,7 +47,9 @@ def measure(options: Options) -> str:
     journal, rows = Journal(options.out, "large"), []
     for size in SIZES:
         if options.wants(name := f"large-{size}"):
-            result = journal.result(partial(_time_steps, options, size), case=name)
+            result = journal.result(
+                partial(_time_steps, options, size), case=name, sandbox=options.sandbox
+            )
             if result["verdict"] == ERROR:
                 rows.append([f"{size:,}", detail(result), "", "", "", ""])
                 continue

@@ -181,7 +181,9 @@ def measure(options: Options) -> str:
                     used = sorted(tracer.list_moves_behind(found.case))
                     return {"verdict": FOUND, "cases": found.cases_run, "moves": used}
 
-                return journal.result(run, bug=bug.module, seed=seed, without=without)
+                return journal.result(
+                    run, bug=bug.module, seed=seed, without=without, sandbox=options.sandbox
+                )
 
             usual = [search(bug, seed, "") for bug in bugs.values() for seed in options.seeds]
             rows = []
