@@ -48,6 +48,14 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.fixture
+def needs_bubblewrap():
+    from patchgate.containers.local.bubblewrap import find_bubblewrap
+
+    if not find_bubblewrap():
+        pytest.skip("bubblewrap is missing, or may not make namespaces here")
+
+
 class Repo:
     def __init__(self, path: Path):
         self.path = path

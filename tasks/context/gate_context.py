@@ -22,7 +22,7 @@ from patchgate.core.time_limit import TimeLimit
 from patchgate.tasks.baseline.parts import Baseline
 from patchgate.tasks.context.evidence_store import EvidenceStore
 
-__all__ = ["Baseline", "Examiner", "GateContext", "Repair", "Side", "Sides"]
+__all__ = ["Baseline", "Examiner", "GateContext", "Repair", "Side", "Sides", "SpareSide"]
 
 T = TypeVar("T")
 
@@ -58,12 +58,21 @@ class Side(Protocol):
         ...
 
 
+class SpareSide(Side, Protocol):
+    """The candidate once more, in a third sandbox."""
+
+    def close(self) -> None: ...
+
+
 class Sides(Protocol):
     @property
     def base(self) -> Side: ...
 
     @property
     def candidate(self) -> Side: ...
+
+    @property
+    def spare(self) -> SpareSide | None: ...
 
     def warm(self) -> None:
         """Start both sandboxes in the background, and return at once."""
@@ -133,6 +142,7 @@ class GateContext:
         """An agent is waiting, so only the tests that reach the change are run."""
         self.base = sides.base
         self.candidate = sides.candidate
+        self.spare = sides.spare
         self.reused: set[str] = set()
         """The gates whose evidence came from the store."""
         self._sides = sides

@@ -1,8 +1,10 @@
 """Opens a `GateContext` from references alone, so that any worker with the store can do it."""
 
+import os
 from collections.abc import Sequence
 from contextlib import closing
 
+from patchgate.containers.sandbox import Environment
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
 from patchgate.core.models.evidence import Gap
@@ -15,7 +17,7 @@ from patchgate.tasks.context.gate_context import Examiner, GateContext, Repair
 from patchgate.tasks.context.side import open_sides
 from patchgate.tasks.context.unavailable import UnavailableSides
 from patchgate.tasks.submit.checkouts import convert_for_checkout
-from patchgate.tasks.submit.job import Candidate, JobRef
+from patchgate.tasks.submit.job import Candidate, Job, JobRef
 
 
 class CandidateRef(Model):
@@ -64,7 +66,10 @@ def _create_context(
         environment = frozen.environment
         baseline = Baseline(ref.store, frozen.baseline, ref.id, frozen.earlier)
         sandbox, _ = sandbox_for(job, environment.sandbox)
-        sides = open_sides(sandbox, environment, settings, baseline, tree, patch, job.tag, limit)
+        with_spare = bool(patch.changes) and _can_run_suites_together(job, environment)
+        sides = open_sides(
+            sandbox, environment, settings, baseline, tree, patch, job.tag, limit, with_spare
+        )
         # Evidence is reused only if all of these, and the baseline, are the same.
         inputs = [environment.key, patch.digest, settings.model_dump(), oracles.digest, seed]
         inputs.append(code_digest())  # The job may have been frozen by another version.
@@ -89,3 +94,10 @@ def _create_context(
         repair=repair,
         time_limit=limit,
     )
+
+
+def _can_run_suites_together(job: Job, environment: Environment) -> bool:
+    """A batch has other work for its cores, and without isolation two suites share their ports."""
+    is_whole_check = job.is_check and not (job.options.only or job.options.in_loop)
+    is_isolated = "network isolation" not in environment.isolation_missing
+    return is_whole_check and is_isolated and (os.cpu_count() or 1) > 1

@@ -290,10 +290,26 @@ class CandidateSide(SandboxedSide):
             return Build(failure=lost.cause)
 
 
+class SpareCandidate(SandboxedSide):
+    """The candidate in another sandbox. Nothing waits for it, so it holds up no time limit."""
+
+    def __init__(self, sandbox: Sandbox, settings: Settings, candidate: CandidateSide) -> None:
+        super().__init__(sandbox, settings, candidate.tree, candidate.tag, TimeLimit())
+        self._candidate = candidate
+
+    @property
+    def environment(self) -> Environment:
+        return self._candidate.environment
+
+    def build(self) -> Build:
+        return self._candidate.build()
+
+
 @dataclass(frozen=True)
 class SandboxedSides:
     base: BaseSide
     candidate: CandidateSide
+    spare: SpareCandidate | None
 
     def warm(self) -> None:
         for side in (self.base, self.candidate):
@@ -303,6 +319,8 @@ class SandboxedSides:
         other = threading.Thread(target=self.base.close)
         other.start()
         self.candidate.close()
+        if self.spare:
+            self.spare.close()
         other.join()
 
 
@@ -315,7 +333,10 @@ def open_sides(
     patch: Patch,
     tag: str | None = None,
     limit: TimeLimit | None = None,
+    with_spare: bool = False,
 ) -> SandboxedSides:
     """Open both sides. `tag` is the base's nearest tag, from which some projects get a version."""
     base = BaseSide(sandbox, settings, base_tree, tag, environment, baseline, limit or TimeLimit())
-    return SandboxedSides(base, CandidateSide(sandbox, settings, base, patch, tag))
+    candidate = CandidateSide(sandbox, settings, base, patch, tag)
+    spare = SpareCandidate(sandbox, settings, candidate) if with_spare else None
+    return SandboxedSides(base, candidate, spare)

@@ -31,6 +31,7 @@ class UnavailableSides:
     def __init__(self, base: Tree, patch: Patch, settings: Settings, why: Gap) -> None:
         self.base = UnavailableSide(base, settings, why)
         self.candidate = UnavailableSide(base.with_changes(patch.changes), settings, why)
+        self.spare = None
 
     def warm(self) -> None:
         pass

@@ -43,12 +43,6 @@ def kind(request, monkeypatch):
 
 
 @pytest.fixture
-def needs_bubblewrap():
-    if not find_bubblewrap():
-        pytest.skip("bubblewrap is missing, or may not make namespaces here")
-
-
-@pytest.fixture
 def sandbox(kind, request):
     if kind == "docker":
         return choose_sandbox("docker", Settings(), [], request.getfixturevalue("image"))[0]

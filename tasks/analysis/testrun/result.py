@@ -107,6 +107,11 @@ class TestRun(Model):
     def tests_that(self, outcomes: tuple[str, ...]) -> list[str]:
         return [test for test, outcome in self.outcomes.items() if outcome in outcomes]
 
+    def went_as_well_as(self, base: "TestRun") -> bool:
+        """Tell whether the same runner ran to its end, with no failure that the base lacks."""
+        fails_anew = set(self.tests_that(FAILING)) - set(base.tests_that(FAILING))
+        return self.runner == base.runner and not (self.ending or fails_anew)
+
     @property
     def uncollected(self) -> list[str]:
         """The files and folders that could not be collected."""

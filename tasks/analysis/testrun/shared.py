@@ -8,9 +8,11 @@ from patchgate.core.patch.tree import Tree
 from patchgate.core.project.file_types import is_other_code
 from patchgate.core.project.members import list_inner_projects
 from patchgate.tasks.analysis.testrun.carrying import carry_suite
+from patchgate.tasks.analysis.testrun.command import is_custom_command
+from patchgate.tasks.analysis.testrun.head_start import get_head_start
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.reaching import select_reaching_tests
-from patchgate.tasks.analysis.testrun.result import FAILING, Runner, TestRun
+from patchgate.tasks.analysis.testrun.result import Runner, TestRun
 from patchgate.tasks.analysis.testrun.run import run_tests
 from patchgate.tasks.context.gate_context import GateContext, Side
 
@@ -35,7 +37,10 @@ def get_base_suite(context: GateContext) -> TestRun:
         inputs = _list_inputs(context, context.base)
         stored = context.baseline.peek(WHOLE, inputs)
         stored = stored or context.baseline.part(CARRIED, inputs, lambda: _carry(context))
-        return TestRun.model_validate(stored) if stored else get_whole_base_suite(context)
+        if stored:
+            return TestRun.model_validate(stored)
+        with get_head_start(context).run_meanwhile(lambda side: _run_early(context, side)):
+            return get_whole_base_suite(context)
 
     return context.once("base suite", load)
 
@@ -87,7 +92,9 @@ def get_candidate_suite(context: GateContext) -> TestRun:
 
     def compute() -> dict[str, Any]:
         base = get_base_suite(context)
-        run = _run_candidate(context, base, runner=None)
+        early, seconds = get_head_start(context), compute_time_limit(context, base)
+        run = context.time_limit.run_set_up(lambda: early.collect(base, seconds))
+        run = run or _run_candidate(context, base, runner=None)
         # One new file can change which runner is detected, and with it which tests are found.
         if run.runner != base.runner and (missing := base.outcomes.keys() - run.outcomes.keys()):
             as_before = _run_candidate(context, base, base.runner)
@@ -104,22 +111,23 @@ def get_candidate_suite(context: GateContext) -> TestRun:
 
 def _keep_for_next_base(context: GateContext, base: TestRun, run: TestRun) -> None:
     """Once the candidate is merged, this run is the base's, unless it was steered by this base."""
-    has_trouble = run.ending or run.uncollected or run.misloaded or run.passing_canaries
-    is_as_detected = run.runner == base.runner != "command" and not run.tolerated
-    fails_anew = set(run.tests_that(FAILING)) - set(base.tests_that(FAILING))
-    if (
-        context.next_baseline
-        and is_as_detected
-        and run.outcomes
-        and not (has_trouble or fails_anew)
-    ):
+    has_trouble = run.uncollected or run.misloaded or run.passing_canaries or not run.outcomes
+    is_steered = run.runner == "command" or run.tolerated
+    if context.next_baseline and run.went_as_well_as(base) and not (has_trouble or is_steered):
         stored = run.model_dump(mode="json", exclude={"arcs", "passing_arcs"})
         context.next_baseline.part(WHOLE, _list_inputs(context, context.candidate), lambda: stored)
 
 
+def _run_early(context: GateContext, side: Side) -> TestRun:
+    return run_tests(side, context.settings, coverage=True, branches_of=_list_measured(context))
+
+
+def _list_measured(context: GateContext) -> list[str]:
+    is_custom = is_custom_command(context.settings.suite.command)
+    return list_changed_code(context) if is_custom else list_changed_python(context)
+
+
 def _run_candidate(context: GateContext, base: TestRun, runner: Runner | None) -> TestRun:
-    is_custom = base.runner == "command"
-    measured = list_changed_code(context) if is_custom else list_changed_python(context)
     try:
         return run_tests(
             context.candidate,
@@ -127,7 +135,7 @@ def _run_candidate(context: GateContext, base: TestRun, runner: Runner | None) -
             select=get_selected_tests(context),
             with_canary=True,
             coverage=context.next_baseline is not None,
-            branches_of=measured,
+            branches_of=_list_measured(context),
             runner=runner,
             timeout=compute_time_limit(context, base),
             tolerated=base.tolerated,

@@ -28,7 +28,7 @@ def examine(context: GateContext) -> Evidence:
     successors = {row.test_id: row.successors for row in successions}
     lineage = Lineage(base, run, successors)
     selected = get_selected_tests(context)
-    if base.times_carried and (_differ(base, run) or _find_losses(lineage, selected)):
+    if base.times_carried and (not run.went_as_well_as(base) or _find_losses(lineage, selected)):
         # Results that were kept from an earlier base are not sure enough to judge these by.
         base = get_whole_base_suite(context)
         lineage = Lineage(base, run, successors)
@@ -56,11 +56,6 @@ def examine(context: GateContext) -> Evidence:
             for test in sorted({*run.outcomes, *(() if selected else base.outcomes)})
         ],
     )
-
-
-def _differ(base: TestRun, run: TestRun) -> bool:
-    """Tell whether anything went wrong that did not on the base. Its failures are never kept."""
-    return bool(run.ending or set(run.tests_that(FAILING)) - set(base.tests_that(FAILING)))
 
 
 def _find_losses(lineage: Lineage, selected: list[str] | None) -> list[LostCases]:
