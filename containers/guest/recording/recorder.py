@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import types
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,7 +60,7 @@ class Recorder(Tracer):
         self._steps: list[dict[str, Any]] = []
         self._origins: dict[int, tuple[Any, Recipe]] = {}
         self._closures: dict[int, Recipe] = {}
-        self._inner_calls = dict.fromkeys(self._targets, 0)
+        self._inner_calls: Counter[str] = Counter()
 
     def enter(self, test_id: str) -> None:
         self._reset(test_id)
@@ -67,14 +68,14 @@ class Recorder(Tracer):
 
     def leave(self) -> None:
         self.stop_tracing()
-        kept = dict.fromkeys(self._targets, 0)
+        kept: Counter[str] = Counter()
         for index, step in enumerate(self._steps):
             reached = [target for target in step["reached"] if kept[target] < MAX_PER_TEST]
             if not reached:
                 continue
             steps = [*self._list_needed_steps(index), step]
             if self._keep([*steps, *self._list_later_uses(index, steps)], reached, direct=True):
-                kept.update({target: kept[target] + 1 for target in reached})
+                kept.update(reached)
         self._reset("")
 
     def finish(self) -> dict[str, Any]:

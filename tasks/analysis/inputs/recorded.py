@@ -1,6 +1,7 @@
 """The calls that the base's tests and doctests make into the slice, kept with the baseline."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -56,9 +57,13 @@ def _record(context: GateContext, project: Project, functions: list[Symbol]) -> 
     if modules := [documented[path] for path in sorted(documented)]:
         observations.append(base.call(RecordDoctests(options=options, modules=modules)))
     observations = [observation for observation in observations if observation]
+    reaching: dict[str, list[Any]] = defaultdict(list)
+    for case in (case for seen in observations for case in seen["cases"]):
+        for key in case["reached"]:
+            reaching[key].append(case)
     return {
-        function.key: _extract_recording(function, tests[function], observations)
-        for function in functions
+        one.key: _extract_recording(one, tests[one], reaching[one.key], observations)
+        for one in functions
     }
 
 
@@ -68,7 +73,7 @@ def make_observer_options(side: Side, project: Project, **more: object) -> dict[
 
 
 def _extract_recording(
-    function: Symbol, tests: set[str], observations: list[Any]
+    function: Symbol, tests: set[str], reaching: list[Any], observations: list[Any]
 ) -> dict[str, Any]:
     """Return one function's calls, as JSON for the baseline.
 
@@ -77,9 +82,9 @@ def _extract_recording(
     """
     cases: dict[str, Any] = {}
     examples = f"the docstring of {function.module}"
-    for case in (case for seen in observations for case in seen["cases"]):
+    for case in reaching:
         ours = [test for test in case["tests"] if test in tests or test.startswith(examples)]
-        if ours and function.key in case["reached"]:
+        if ours:
             kept = {
                 "steps": case["steps"],
                 "direct": case["direct"],
