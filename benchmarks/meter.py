@@ -51,6 +51,11 @@ def cpu_of(stat: Path) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def cpu_of_machine() -> float:
+    user, nice, system = Path("/proc/stat").read_text().split()[1:4]
+    return (int(user) + int(nice) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def install_meters() -> None:
     from prefect import task_engine
 
@@ -69,7 +74,7 @@ def install_meters() -> None:
     pipeline.examine = metered("gates", pipeline.examine)
 
 
-def readings(services: dict[str, int]) -> Counter[str]:
+def readings(services: dict[str, int], sandbox: str) -> Counter[str]:
     """Threads that outlive a candidate are Prefect's if Python started them, and else polars'."""
     now, python = Counter(spent), {thread.native_id for thread in threading.enumerate()}
     for task in Path("/proc/self/task").iterdir():
@@ -80,6 +85,9 @@ def readings(services: dict[str, int]) -> Counter[str]:
         now["total"] += used
     for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN):
         now["total"] += sum(resource.getrusage(who)[:2])
+    if sandbox == "docker":
+        # Containers are the engine's children, so only the whole machine's count holds them.
+        now["total"] = cpu_of_machine()
     return now
 
 
@@ -94,11 +102,11 @@ def main(repo: str, patches: str, store: str, sandbox: str, only: str, *named: s
         children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
         services.setdefault("prefect server", int(children[0]) if children else 0)
         install_meters()
-        before, started = readings(services), time.perf_counter()
+        before, started = readings(services, sandbox), time.perf_counter()
         verdicts = metered("prefect", launch.limit_tasks(batch_flow, JOBS))(job)["verdicts"]
         seconds = time.perf_counter() - started
         time.sleep(SETTLE_SECONDS)
-        cpu = readings(services)
+        cpu = readings(services, sandbox)
     cpu.subtract(before)
     print(json.dumps({"cpu": cpu, "wall": seconds, "verdicts": Counter(verdicts.values())}))
 
