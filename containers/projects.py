@@ -40,6 +40,8 @@ class Build(Model):
     failure: str | None = None
     tolerated: str | None = None
     """Why a project that need not be installable was not installed."""
+    editable_failure: str | None = None
+    """Why the project was installed from an ordinary wheel."""
     timed_out: bool = False
     seconds: float = 0
     read: list[str] | None = []
@@ -107,6 +109,7 @@ def build_in(
         how="the build command succeeds" if command else "the project installs",
         failure=answer["install_failure"] if must_install else answer["command_failure"],
         tolerated=None if must_install else answer["install_failure"],
+        editable_failure=answer["editable_failure"],
         timed_out=answer["timed_out"],
         seconds=time.monotonic() - started,
         read=answer["read"],

@@ -6,6 +6,7 @@ import json
 import os
 import time
 from pathlib import Path
+from typing import Literal
 
 from ..protocol.workspace import BuildAnswer, BuildOutput, BuildProject, PackageToBuild
 from . import files, install, processes, wheels, workspace
@@ -21,6 +22,8 @@ VERSION_VARIABLES = (
     "UV_DYNAMIC_VERSIONING_BYPASS",
     "PBR_VERSION",
 )
+Form = Literal["editable", "beside the tree", "whole"]
+"""How a package is installed. The last two come from an ordinary wheel."""
 
 
 class BuildFailed(Exception):
@@ -48,6 +51,7 @@ def build_project(request: BuildProject) -> BuildAnswer:
     return {
         "command_failure": command_failure,
         "install_failure": install_failure,
+        "editable_failure": builder.editable_failure,
         "timed_out": builder.timed_out,
         "read": None if builder.files_read is None else sorted(builder.files_read),
         "output": output if _measure_size(output) <= MAX_OUTPUT_BYTES else None,
@@ -61,6 +65,7 @@ class Builder:
         self.files_read: set[str] | None = set()
         """The files of the tree that the steps read, or None if that is not known."""
         self.installed: dict[str, Content] = {}
+        self.editable_failure: str | None = None
         self.timed_out = False
         self._version = version
         self._deadline = time.monotonic() + seconds
@@ -78,36 +83,44 @@ class Builder:
             )
 
     def install(self, package: PackageToBuild) -> None:
-        """Add the files of an editable install to `installed`."""
-        self.installed.update(self._build(package, editable=True))
+        """Add the files of an editable install to `installed`, or else those of a wheel.
+
+        A setup.py that starts again without its optional extension fails only when editable.
+        """
+        try:
+            self.installed.update(self._build(package, "editable"))
+        except BuildFailed as failure:
+            if self.timed_out:
+                raise
+            self.installed.update(self._build(package, "beside the tree"))
+            self.editable_failure = str(failure)
 
     def build_for_users(self, package: PackageToBuild) -> dict[str, Content]:
         """Return the files that an ordinary install would hold."""
-        return self._build(package, editable=False)
+        return self._build(package, "whole")
 
-    def _build(self, package: PackageToBuild, editable: bool) -> dict[str, Content]:
+    def _build(self, package: PackageToBuild, form: Form) -> dict[str, Content]:
         try:
             if package["path"].endswith(".whl"):
                 return wheels.unpack(workspace.tree() / package["path"])
-            return self._build_folder(package, editable)
+            return self._build_folder(package, form)
         except BuildFailed:
             raise
         except Exception as error:  # Whatever the backend left behind is the project's doing.
             raise BuildFailed(f"It made no usable wheel ({type(error).__name__}).") from error
 
-    def _build_folder(self, package: PackageToBuild, editable: bool) -> dict[str, Content]:
+    def _build_folder(self, package: PackageToBuild, form: Form) -> dict[str, Content]:
         """Have the package's backend build a wheel, in a process that runs `backend.py`."""
         folder = workspace.scratch("wheel")
         site = str(workspace.dependencies() / "build" / workspace.SITE)
-        job = {**package, "folder": str(folder), "site": site, "editable": editable}
+        job = {**package, "folder": str(folder), "site": site, "editable": form == "editable"}
         script = str(Path(__file__).with_name("backend.py"))
         argv = [workspace.python(), "-S", script, json.dumps(job)]
         self.run(argv, self._prepare_backend_environment(site), package["path"])
         result = json.loads((folder / "result.json").read_bytes())
         self._record_files_read(result["read"])
-        # A backend that cannot make an editable wheel copies the sources, which would hide the
-        # tree's.
-        copies = _list_paths_in_wheel() if editable and not result["editable"] else set()
+        # A wheel that is not editable has copies of the sources, which would hide the tree's.
+        copies = set() if form == "whole" or result["editable"] else _list_paths_in_wheel()
         return wheels.unpack(folder / result["wheel"], leave_out=copies)
 
     def _prepare_backend_environment(self, site: str) -> dict[str, str]:

@@ -71,6 +71,8 @@ class PackageToBuild(TypedDict):
 class BuildAnswer(TypedDict):
     command_failure: str | None
     install_failure: str | None
+    editable_failure: str | None
+    """Why a package had to be installed from an ordinary wheel."""
     timed_out: bool
     read: list[str] | None
     """The files that the result depends on, or None when any file may matter."""

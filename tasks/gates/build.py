@@ -161,6 +161,7 @@ def _examine_build(context: GateContext) -> Evidence:
     failure = candidate.failure
     if base.how and not (base.failure or base.tolerated or context.settings.build.command):
         failure = failure or candidate.tolerated or (None if candidate.how else NO_PACKAGING)
+        failure = failure or (None if base.editable_failure else candidate.editable_failure)
     if failure and base.failure:
         cause = f"The base does not build either: {_summarize_log(base.failure)}"
         gap = Gap(cause=cause, remedy=FIX_THE_BUILD)

@@ -113,6 +113,50 @@ def test_each_side_compiles_its_own_extension(repo, check):
     assert report.gate("suite").reason == "1 passed"
 
 
+@pytest.mark.service
+def test_project_that_does_without_its_extension_is_judged_with_no_compiler(repo, check):
+    variables = "[tool.patchgate.environment.variables]\nCC = 'false'\n"
+    repo.commit(
+        {
+            "pyproject.toml": f"{SETUPTOOLS}{SETTINGS}{variables}",
+            "setup.py": """
+                from setuptools import Extension, setup
+                common = {"name": "ship", "version": "2", "package_dir": {"": "src"}}
+                try:
+                    setup(**common, ext_modules=[Extension("ship._c", ["c.c"])])
+                except SystemExit:
+                    setup(**common)
+            """,
+            "c.c": "",
+            "src/ship/__init__.py": "def is_free(total): return total >= 50",
+            "test_ship.py": """
+                from importlib.metadata import version
+                from ship import is_free
+                def test_free(): assert is_free(51) and version("ship") == "2"
+            """,
+        }
+    )
+    repo.edit("src/ship/__init__.py", ">= 50", "> 50")
+
+    report = check(repo, keep_going=True)
+
+    assert messages(report, "differential") == ["is_free(50): was True, now False"]
+    assert report.gate("build").status == "pass"
+    assert report.gate("suite").reason == "1 passed"
+
+
+@pytest.mark.service
+def test_patch_that_breaks_only_the_editable_install_is_blocked(repo, check):
+    setup = 'import sys, setuptools\nsetuptools.setup(name="ship", py_modules=["ship"])\n'
+    repo.commit({"pyproject.toml": SETUPTOOLS, "setup.py": setup, "ship.py": ""})
+    refusal = 'if "editable_wheel" in sys.argv: sys.exit("error: not editable")\n'
+    repo.edit("setup.py", "setuptools.setup(", f"{refusal}setuptools.setup(")
+
+    [message] = messages(check(repo, "build"), "build")
+
+    assert message == "The project no longer builds: error: not editable"
+
+
 def test_missing_variable_names_the_setting_that_supplies_it(shipping, check):
     shipping.edit("ship.py", "def", "import os\nLIMIT = int(os.environ['LIMIT'])\ndef")
     shipping.commit({"pyproject.toml": SETTINGS})
