@@ -20,6 +20,7 @@ NOTES = {
     "bad-argument": "both sides refuse one of these arguments wherever they use it",
     "extreme": "the patch's tests declare a change here, and this number is huge",
     "new-option": "the base lacks one of these options, so this is new code",
+    "abbreviation": "the option is abbreviated, and a new option begins with the same letters",
     "new-input": "the base ignores this input, and the patch's tests declare its use",
     "renumbered": "the same rows are stored, in another order",
     "unconfirmed": "a new interpreter did not show it",
@@ -40,6 +41,8 @@ BUG_ERRORS = (
     *("NameError", "UnboundLocalError", "AssertionError", "StopIteration"),
     *("IndexError", "ZeroDivisionError", "OverflowError"),
 )
+# This is how argparse refuses `--p` once there is a `--plain` beside `--preview`.
+AMBIGUOUS_OPTION = "error: ambiguous option: "
 WRONG_FORM_OF_CALL = re.compile(
     r"\(\) (missing \d+ required |takes .* positional argument|got (an unexpected|multiple|some) )"
 )
@@ -89,6 +92,8 @@ class Demotion:
             return "accident"
         if old.raises != new.raises and old.raises in new.ancestors:
             return "narrower"
+        if new.raises != old.raises and AMBIGUOUS_OPTION in new.logs.text:
+            return "abbreviation"
         # An application may move or reshape its own parts, as long as its tests follow.
         is_reshaped = new.failed_before_call or refuses_the_form_of_call(new)
         if is_reshaped and not new.path.entered and self._catalog.is_internal(steps[-1].target):

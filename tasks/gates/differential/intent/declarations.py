@@ -90,7 +90,7 @@ class Intent:
             )
         if self._goes_both_ways(kind):
             return self.look_up(kind._replace(category="result", detail="", turn=""))
-        wanted = kind.branches - self.unneeded.branches
+        wanted = self._select_telling(kind.branches) - self.unneeded.branches
         if not wanted:
             return Declaration([], NOT_NEEDED)
         near = [
@@ -108,7 +108,9 @@ class Intent:
             return Declaration([], OTHER_WAYS.get(kind.turn, NEW_CRASH))
         alike = [(test, tested) for test, tested in near if _can_declare(tested, kind)]
         same = {
-            test for test, tested in alike if tested.branches - self.unneeded.branches == wanted
+            test
+            for test, tested in alike
+            if self._select_telling(tested.branches) - self.unneeded.branches == wanted
         }
         # Several tests may each take a part of the path, as long as together they take all of it.
         taken = {branch for _, tested in alike for branch in tested.branches}
@@ -135,6 +137,11 @@ class Intent:
                 )
             ]
         )
+
+    def _select_telling(self, branches: frozenset[str]) -> frozenset[str]:
+        """A new special method marks all of its class, but its own lines tell where it ran."""
+        sides = self._session.comparison.base, self._session.comparison.candidate
+        return branches.difference(*(s.paths.uses_of_special_methods for s in sides)) or branches
 
     def _is_needed_constant(self, kind: DifferenceKind) -> bool:
         """Tell whether it is a constant's new value, without which the declaring tests fail."""
@@ -206,8 +213,20 @@ class Intent:
         kinds = defaultdict(set)
         for difference, tests in self._differences:
             for test in tests if difference.kind.note not in ("message", "version") else ():
-                kinds[test].add(difference.kind._replace(note=""))
+                kinds[test].add(kind := difference.kind._replace(note=""))
+                old_error = difference.old.once_drained.raises
+                if old_error and self._lacks_the_file_of(test, kind):
+                    kinds[test].add(kind._replace(detail=f"{old_error} None", turn=ACCEPTS))
         return kinds
+
+    def _lacks_the_file_of(self, test: str, kind: DifferenceKind) -> bool:
+        """Tell whether a call that worked in the test fails in replay, for want of its file."""
+        return kind.new_error == "FileNotFoundError" and not any(
+            step.raised
+            for case in self._session.patch_cases
+            if test in case.tests
+            for step in case.steps
+        )
 
 
 def _skip_past(difference: Difference) -> Case:

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from patchgate.containers.protocol.replay import CaseSource
 from patchgate.tasks.analysis.replay.results import CaseResult, CodePath
 from patchgate.tasks.analysis.replay.worker import Worker
 from patchgate.tasks.analysis.slice import Impact, Slice
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import is_dunder
 from patchgate.tasks.analysis.witness.tracepoints import Tracepoint
 
 
@@ -51,6 +54,16 @@ class Paths:
         """Name a branch by its code, so that it keeps its name when lines move."""
         return f"{self.side} {point.symbol} {point.label}"
 
+    @cached_property
+    def uses_of_special_methods(self) -> set[str]:
+        """The branches that count as changed only because they may run a new special method."""
+        return {
+            self.label(point)
+            for point, impacts in zip(self.tracepoints, self._impacts_by_tracepoint, strict=True)
+            if impacts and not point.changed
+            if all(_is_special_method(impact.change.symbol) for impact in impacts)
+        }
+
     def read(self, hits: tuple[int, ...]) -> CodePath:
         """Most calls take one of a few paths, so each is worked out only once."""
         if hits not in self._known:
@@ -82,6 +95,10 @@ class TracedWorker:
         self, batches: Sequence[Sequence[CaseSource]], seconds: float, in_full: bool = False
     ) -> list[list[CaseResult]]:
         return self.worker.run(batches, seconds, in_full, self.paths.read)
+
+
+def _is_special_method(symbol: Symbol) -> bool:
+    return symbol.kind == "function" and bool(symbol.owner) and is_dunder(symbol.member)
 
 
 def symbols_on(branches: frozenset[str]) -> set[str]:

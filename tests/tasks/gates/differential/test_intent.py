@@ -312,3 +312,28 @@ def test_a_result_of_a_declared_new_type_may_lack_the_old_type_s_methods(judge):
 
     assert judged.report.blockers == []
     assert [one.intent for one in judged.gate.findings if one.intent] == ["declared"]
+
+
+def test_a_new_operator_is_declared_however_its_operands_were_made(judge):
+    source = """
+        class Bag(dict):
+            def __init__(self, *others, **items):
+                for other in others:
+                    self.update(other)
+                for key, value in items.items():
+                    self.put(key, value)
+
+            def put(self, key, value):
+                self[key] = value
+    """
+    operator = "def __or__(self, other):\n        return Bag(self, other)\n\n    def put("
+    tests = "from lib import Bag\ndef test_made():\n    assert Bag(a=1) == {'a': 1}\n"
+    new_test = "def test_or():\n    assert type(Bag({'a': 1}) | Bag({'b': 2})) is Bag\n"
+
+    judged = judge(
+        {"lib.py": source, "test_lib.py": tests},
+        {"lib.py": [("def put(", operator)], "test_lib.py": tests + new_test},
+        budget=1000,
+    )
+
+    assert set(intents(judged).values()) == {("declared", False)}

@@ -59,3 +59,51 @@ def test_a_new_refusal_of_an_input_that_the_base_heeded_still_blocks(judge):
     )
 
     assert any("--copies 7" in finding.message for finding in judged.report.blockers)
+
+
+PROGRAM = """
+    import argparse
+
+    def main(argv):
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--preview", action="store_true")
+        parser.add_argument("names", nargs="*")
+        given = parser.parse_args(argv)
+        ending = "?" if given.preview else "."
+        for name in given.names:
+            with open(name) as file:
+                print(file.read() + ending)
+        return 0
+"""
+PROGRAM_TEST = """
+    from show import main
+
+    def test_show(tmp_path, capsys):
+        (file := tmp_path / "a.txt").write_text("a")
+        assert main([str(file), "--preview"]) == 0
+        assert capsys.readouterr().out == "a?\\n"
+"""
+
+
+def judge_new_flag(judge, *more_edits):
+    edits = [
+        ("    given =", '    parser.add_argument("--plain", action="store_true")\n    given ='),
+        ('ending = "?"', 'ending = "" if given.plain else "?"'),
+        *more_edits,
+    ]
+    new_test = PROGRAM_TEST.replace("--preview", "--plain").replace("a?", "a")
+    files = {"show.py": PROGRAM, "test_show.py": PROGRAM_TEST}
+    return judge(files, {"show.py": edits, "test_plain.py": new_test}, budget=1500)
+
+
+def test_a_new_flag_is_declared_by_a_test_whose_file_is_gone_in_replay(judge):
+    judged = judge_new_flag(judge)
+
+    assert judged.report.blockers == []
+    assert {"abbreviation", "exception"} <= {finding.kind for finding in judged.gate.findings}
+
+
+def test_a_new_flag_does_not_excuse_the_loss_of_an_old_one(judge):
+    judged = judge_new_flag(judge, ('"--preview",', '"--peek", dest="preview",'))
+
+    assert any(one.now == "raises SystemExit(2)" for one in judged.report.witnesses)
