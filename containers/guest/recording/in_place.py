@@ -15,6 +15,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from ..boundary.reads import watch_reads
 from ..kernel import SPARE_USERS
 from ..replay.abilities import Abilities
 from ..replay.effects import describe_error, describe_warnings_and_logs
@@ -34,6 +35,7 @@ def start(options: dict[str, Any]) -> InPlace:
 class InPlace(Tracer):
     """`lines` gives, by function, the lines whose running counts as reaching a change.
 
+    `edited` are the source files that the patch changes.
     `in_full` names, by test, function and entry, the calls whose long values are spelled out.
     """
 
@@ -42,6 +44,7 @@ class InPlace(Tracer):
         root: str,
         modules: dict[str, str],
         lines: dict[str, list[int]],
+        edited: list[str],
         in_full: list[list[Any]],
         internals: list[str],
     ) -> None:
@@ -60,6 +63,8 @@ class InPlace(Tracer):
         self._tests: dict[str, list[dict[str, Any]]] = {}
         self._calls: list[dict[str, Any]] = []
         self._entries: Counter[str] = Counter()
+        self._edited = {self._root + path for path in edited}
+        watch_reads(packages, self._stop_recording_at_own_source)
         if os.getuid() in SPARE_USERS:
             for name in ("getuid", "geteuid", "getgid", "getegid"):
                 setattr(os, name, self._stop_recording_at(getattr(os, name)))
@@ -73,6 +78,11 @@ class InPlace(Tracer):
             return read_user()
 
         return read
+
+    def _stop_recording_at_own_source(self, kind: str, name: str, _reader: FrameType) -> None:
+        """Code that reads an edited file sees the patch's text, which is not its behaviour."""
+        if kind == "file" and os.path.realpath(name) in self._edited:
+            self._calls = []
 
     def enter(self, test_id: str) -> None:
         self._calls = self._tests[test_id] = []

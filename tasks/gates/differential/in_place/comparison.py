@@ -14,7 +14,7 @@ from patchgate.core.models.evidence import Witness
 from patchgate.core.patch.tree import Changes
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
 from patchgate.tasks.analysis.inputs.recorded import make_observer_options, sample_evenly
-from patchgate.tasks.analysis.slice import Impact
+from patchgate.tasks.analysis.slice import Impact, list_changed_sources
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
 from patchgate.tasks.analysis.testrun.run import NO_CHANGES
@@ -112,6 +112,7 @@ class InPlaceComparison:
         inputs = [
             self._tests,
             self._list_lines(patch_slice.base),
+            sorted(list_changed_sources(context)),
             context.settings.suite.model_dump(),
         ]
         running = self._threads.submit(self._watch, context.candidate, patch_slice.candidate)
@@ -151,6 +152,7 @@ class InPlaceComparison:
             side,
             project,
             lines=lines,
+            edited=list_changed_sources(self._context),
             in_full=self._in_full,
             internals=self._session.surface.internals,
         )

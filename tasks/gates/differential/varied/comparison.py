@@ -10,7 +10,7 @@ from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.inputs.hints import Hints, merge_hints
 from patchgate.tasks.analysis.inputs.reading import get_hints
 from patchgate.tasks.analysis.replay.results import CodePath, Outcome
-from patchgate.tasks.analysis.slice import Impact
+from patchgate.tasks.analysis.slice import Impact, list_changed_sources
 from patchgate.tasks.analysis.variants.code import write
 from patchgate.tasks.analysis.variants.watching import Site
 from patchgate.tasks.analysis.witness.scripts import Confirmer
@@ -224,11 +224,13 @@ class VariedComparison:
         before = run_variants(session, patch_slice.base, on_base, seconds)
         first = dict(zip(reversed(on_base), reversed(before), strict=True))
         last = dict(zip(on_base, before, strict=True))
+        # A linter that is run on its own source would see the patch, and not a change of behaviour.
+        edited = set(list_changed_sources(session.context))
         return {
             variant: Runs(was, now, again)
             for variant, now in zip(variants, running.result(), strict=True)
             if (was := first[variant]) and (again := last[variant]) and now
-            if not (was.was_refused or now.was_refused)
+            if not (was.was_refused or now.was_refused or was.reads_any(edited))
         }
 
     def _find_branches(self, runs: Runs, at_site: SiteDifference | None) -> frozenset[str]:

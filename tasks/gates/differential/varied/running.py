@@ -1,5 +1,6 @@
 """Runs variants of tests on one side, and reads what each of them saw."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -110,6 +111,10 @@ class VariantRun(NamedTuple):
     work: int
     was_refused: bool
     """It tried to do something outside its temporary folder that the real test does not."""
+
+    def reads_any(self, paths: set[str]) -> bool:
+        """Tell whether the project's code opened one of these files of its own tree."""
+        return not paths.isdisjoint(map(posixpath.normpath, self.hints["file"]))
 
     def list_lines(self, until_statement: float = float("inf")) -> set[Line]:
         events = (event for event in self.events if event.statements <= until_statement)
