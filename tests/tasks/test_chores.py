@@ -1,5 +1,7 @@
 """Everyday changes that no maintainer would want to be asked about, through every gate."""
 
+import pytest
+
 from patchgate.core.models.headlines import list_leading_findings
 
 PROJECT = {
@@ -233,6 +235,29 @@ def test_an_application_may_rename_its_own_parts_but_not_what_its_docs_name(repo
 
     assert [(one.kind, one.symbol) for one in report.blockers] == [("missing-name", "describe")]
     assert not [gap for gate in report.gates for gap in gate.gaps]
+
+
+UNUSED = "def serve():\n    return 1\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "blocks"),
+    [
+        ({}, False),
+        ({"Procfile": "web: gunicorn 'tally.web:serve()'\n"}, True),
+        ({"tally/web.py": f"from atexit import register\n\n@register\n{UNUSED}"}, True),
+        ({"setup.cfg": ""}, True),
+    ],
+    ids=["unused", "named-for-a-server", "registered", "in-a-library"],
+)
+def test_an_application_may_delete_a_function_that_nothing_names(repo, check, files, blocks):
+    repo.commit({**APPLICATION, "tally/web.py": UNUSED, **files})
+    repo.write({"tally/web.py": ""})
+
+    report = check(repo, "differential")
+
+    assert report.verdict == ("block" if blocks else "pass")
+    assert [one.kind for one in report.blockers] == ["missing-name"] * blocks
 
 
 def test_a_file_of_examples_that_the_patch_edits_is_no_change_in_behaviour(repo, check):

@@ -62,6 +62,11 @@ class Mentions:
         tree = self._tree
         return any(SCRIPTS.search(tree[path].data) for path in PACKAGING if path in tree)
 
+    def count_in_all_files(self, name: str) -> int:
+        """Any file may name a function for a server to call, as a Procfile does."""
+        word = re.compile(rb"\b%s\b" % re.escape(name.encode()))
+        return sum(len(word.findall(file.data)) for file in self._tree.values())
+
     @cached_property
     def _manuals(self) -> list[bytes]:
         files = {path: file for path, file in self._tree.items() if not self._layout.is_test(path)}

@@ -185,7 +185,17 @@ class Project:
         symbol = self.find(key)
         if symbol is None or self._find_offer(symbol) is not Offer.COMMANDS:
             return False
-        return self.public_name(symbol) is None
+        return self.public_name(symbol) is None or self._is_left_over(symbol)
+
+    def _is_left_over(self, symbol: Symbol) -> bool:
+        """Tell whether it is a function that nothing names, and that no decorator registers."""
+        if symbol.kind != "function" or symbol.owner or symbol.runs_at_import:
+            return False
+        return bool(
+            self._mentions
+            and self._is_left_unsaid(symbol)
+            and self._mentions.count_in_all_files(symbol.name) == 1
+        )
 
     def _is_public_by_accident(self, symbol: Symbol) -> bool:
         """Tell whether it is one of the project's own helpers, which only lacks an underscore."""
