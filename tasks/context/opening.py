@@ -100,4 +100,8 @@ def _can_run_suites_together(job: Job, environment: Environment) -> bool:
     """A batch has other work for its cores, and without isolation two suites share their ports."""
     is_whole_check = job.is_check and not (job.options.only or job.options.in_loop)
     is_isolated = "network isolation" not in environment.isolation_missing
-    return is_whole_check and is_isolated and (os.cpu_count() or 1) > 1
+    return is_whole_check and is_isolated and _count_usable_cores() > 1
+
+
+def _count_usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

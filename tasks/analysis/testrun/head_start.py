@@ -1,9 +1,10 @@
 """Runs the candidate's tests on a spare core, while a check waits for the base's whole suite.
 
-Such a run can only spare the later one. If anything in it goes wrong, the suite runs again in its
-turn, so that no patch is blamed for what two suites at once did to each other's timing.
+A failure or a hang in such a run counts like any other, and the suite gate's reruns decide whose
+fault it is. To run the suite again instead would give a patch that adds a race a second chance.
 """
 
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,6 @@ from patchgate.tasks.context.gate_context import GateContext, SpareSide
 
 DELAY_SECONDS = 3
 """A suite that ends sooner is not worth another sandbox."""
-SECONDS_TO_START = 10
 
 
 class HeadStart:
@@ -21,6 +21,7 @@ class HeadStart:
         self._side = side
         self._thread: threading.Timer | None = None
         self._run: TestRun | None = None
+        self._has_started = False
 
     @contextmanager
     def run_meanwhile(self, run: Callable[[SpareSide], TestRun]) -> Iterator[None]:
@@ -36,18 +37,36 @@ class HeadStart:
         finally:
             self._thread.cancel()
 
+    def call_off(self) -> bool:
+        """End the run and forget it. Return whether there was one."""
+        if self._thread:
+            self._thread.cancel()
+        side, self._side = self._side, None
+        if side:
+            side.close()
+        return self._has_started
+
     def collect(self, base: TestRun, max_seconds: float) -> TestRun | None:
         """Return the run, if it can stand in for one that is made now with `max_seconds`."""
+        try:
+            return self._wait_for_run(base, max_seconds)
+        finally:
+            self.call_off()
+
+    def _wait_for_run(self, base: TestRun, max_seconds: float) -> TestRun | None:
         if not (self._side and self._thread):
             return None
-        self._thread.join(base.seconds + SECONDS_TO_START)
+        self._thread.join(max_seconds)
+        if self._thread.is_alive():
+            return TestRun(runner=base.runner, timed_out=True)
         run = self._run
-        self._side.close()
-        if run is None or run.seconds > max_seconds or run.tolerated != base.tolerated:
+        # The kernel kills a process when two suites together need more memory than there is.
+        if run is None or run.tolerated != base.tolerated or run.exit == -signal.SIGKILL:
             return None
-        return run if run.went_as_well_as(base) else None
+        return None if run.seconds > max_seconds and run.went_as_well_as(base) else run
 
     def _try_to_run(self, run: Callable[[SpareSide], TestRun], side: SpareSide) -> None:
+        self._has_started = True
         # Whatever is in the way is met again by the run in its turn, which reports it.
         with suppress(Exception):
             self._run = run(side)

@@ -50,6 +50,9 @@ def get_whole_base_suite(context: GateContext) -> TestRun:
 
     def compute() -> dict[str, Any]:
         run = run_tests(context.base, context.settings, coverage=True)
+        if run.ending and get_head_start(context).call_off():
+            # This run is stored for every later check, so the other suite must not have spoilt it.
+            run = run_tests(context.base, context.settings, coverage=True)
         if cause := _explain_unusable_run(run):
             cause = f"The test suite does not run on the base: {cause}"
             remedy = _suggest_inner_project(context.base.tree) + (
