@@ -14,6 +14,7 @@ from patchgate.tasks.analysis.faults.trials import try_faults
 from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.testrun import get_base_suite
+from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.findings.in_tests import TestFindings
 from patchgate.tasks.gates.differential.searching.session import Session
@@ -74,9 +75,17 @@ def _measure_in_tests(
         list(dict.fromkeys(faults[fault] for fault in unseen)),
         [test for fault in unseen for test in tests[fault]],
     )
-    tree = context.candidate.tree
-    shown = [f for f in real if f not in unseen or comparison.would_show(f.apply_to(tree))]
-    judged = {faults[fault] for fault in shown}
+    tree, seconds = context.candidate.tree, compute_time_limit(context, suite)
+    shown: list[SeededFault] = []
+    judged: set[Impact] = set()
+    # A fault that crashed may hang until its time is up, so it is tried only as a last resort.
+    for fault in sorted(real, key=lambda one: fates[one] == "crashed"):
+        is_worth_a_run = fates[fault] == "noticed" or faults[fault] not in judged
+        if fault not in unseen or (
+            is_worth_a_run and comparison.would_show(fault.apply_to(tree), seconds)
+        ):
+            shown.append(fault)
+            judged.add(faults[fault])
     return Measured(
         Strength(seeded=len(faults), shown=len(shown)),
         {faults[one]: _explain_blind_spot(one) for one in real if faults[one] not in judged},

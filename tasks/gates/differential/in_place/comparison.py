@@ -86,12 +86,13 @@ class InPlaceComparison:
             if witness := self._confirm(pair, place, confirmer):
                 yield pair, place, witness
 
-    def would_show(self, fault: Changes) -> bool:
+    def would_show(self, fault: Changes, seconds: float) -> bool:
         """Tell whether calls that agreed would have differed, had the candidate these files."""
         if not self._agreeing_runs:
             return False
         before, after = self._agreeing_runs
-        faulty = self._run_tests(self._context.candidate, self._session.slice.candidate, fault)
+        side, project = self._context.candidate, self._session.slice.candidate
+        faulty = self._run_tests(side, project, fault, seconds)
         return _has_difference(self._pair_calls(before, parse_calls(faulty), again=after))
 
     def _choose_tests(self, impact: Impact) -> list[str]:
@@ -141,7 +142,11 @@ class InPlaceComparison:
         return parse_calls(self._run_tests(side, project))
 
     def _run_tests(
-        self, side: Side, project: Project, fault: Changes = NO_CHANGES
+        self,
+        side: Side,
+        project: Project,
+        fault: Changes = NO_CHANGES,
+        seconds: float | None = None,
     ) -> dict[str, Any]:
         """Run the tests as the base has them, and return the guest's JSON, which can be stored."""
         base = self._context.base
@@ -158,7 +163,12 @@ class InPlaceComparison:
         )
         observer = Observer("recording.in_place", options)
         run = run_tests(
-            side, self._context.settings, select=self._tests, overlay=overlay, observer=observer
+            side,
+            self._context.settings,
+            select=self._tests,
+            overlay=overlay,
+            observer=observer,
+            timeout=seconds,
         )
         # Only the tests' own process counts, since its children report in no fixed order.
         return max(run.observations, key=len, default={})

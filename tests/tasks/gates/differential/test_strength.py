@@ -59,6 +59,20 @@ def test_a_change_that_shows_only_in_a_tests_own_setting_is_compared_there(repo,
     assert (gate.status, gate.strength.shown > 0) == ("pass", True)
 
 
+def test_a_seeded_fault_that_never_ends_does_not_use_up_the_time(repo, check, monkeypatch):
+    monkeypatch.setattr("patchgate.tasks.analysis.testrun.shared.EXTRA_SECONDS", 3)
+    monkeypatch.setattr("patchgate.tasks.analysis.testrun.shared.MAX_SLOWDOWN", 0)
+    loop = 'while word == "Bonjour" and not formal:\n            pass\n        return f'
+    source = GREETINGS.replace("return f", loop)
+    repo.commit({"greetings.py": source, "test_greetings.py": GREETING_TESTS})
+    repo.edit("greetings.py", "if formal:", "if bool(formal):")
+
+    gate = check(repo, "differential").gate("differential")
+
+    assert gate.strength.seeded > gate.strength.shown
+    assert "time" not in gate.reason
+
+
 def test_a_fault_that_shows_only_in_a_tests_own_setting_gets_a_witness_there(repo, check):
     lax = GREETING_TESTS.replace('== ["Salut toi", "Bonjour vous"]', '[0] == "Salut toi"')
     repo.commit({"greetings.py": GREETINGS, "test_greetings.py": lax})
