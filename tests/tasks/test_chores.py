@@ -246,9 +246,10 @@ UNUSED = "def serve():\n    return 1\n"
         ({}, False),
         ({"Procfile": "web: gunicorn 'tally.web:serve()'\n"}, True),
         ({"tally/web.py": f"from atexit import register\n\n@register\n{UNUSED}"}, True),
+        ({"tally/find.py": "def find(web, start):\n    return getattr(web, start + 've')\n"}, True),
         ({"setup.cfg": ""}, True),
     ],
-    ids=["unused", "named-for-a-server", "registered", "in-a-library"],
+    ids=["unused", "named-for-a-server", "registered", "looked-up", "in-a-library"],
 )
 def test_an_application_may_delete_a_function_that_nothing_names(repo, check, files, blocks):
     repo.commit({**APPLICATION, "tally/web.py": UNUSED, **files})

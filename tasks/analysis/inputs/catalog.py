@@ -155,6 +155,11 @@ class Catalog:
         """Tell whether it is a part of an application, and public only in that tests call it."""
         return self._project.is_internal_to_a_command(target)
 
+    def is_spelled_out(self, text: str) -> bool:
+        """Tell whether the project's code holds this very string."""
+        statements = (one for symbol in self._project.symbols() for one in symbol.statements)
+        return any(repr(text) in statement.literals for statement in statements)
+
     def _is_helper_method(self, target: str) -> bool:
         if target not in self._helper_methods:
             self._helper_methods[target] = self._project.is_member_public_by_accident(target)

@@ -10,6 +10,8 @@ from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Module, Symbol
 
 MAX_IMPORT_HOPS = 8
 """A name is followed through this many imports at most, since imports can form a circle."""
+LOOKUPS_BY_NAME = {"eval", "exec", "getattr", "globals"}
+"""With one of these, code may call a function whose name it puts together."""
 MIN_NAMES_OFFERED = 3
 
 
@@ -190,6 +192,8 @@ class Project:
     def _is_left_over(self, symbol: Symbol) -> bool:
         """Tell whether it is a function that nothing names, and that no decorator registers."""
         if symbol.kind != "function" or symbol.owner or symbol.runs_at_import:
+            return False
+        if any(LOOKUPS_BY_NAME.intersection(one.facts["dynamic"]) for one in self.symbols()):
             return False
         return bool(
             self._mentions

@@ -42,7 +42,7 @@ BUG_ERRORS = (
     *("IndexError", "ZeroDivisionError", "OverflowError"),
 )
 # This is how argparse refuses `--p` once there is a `--plain` beside `--preview`.
-AMBIGUOUS_OPTION = "error: ambiguous option: "
+AMBIGUOUS_OPTION = re.compile(r"error: ambiguous option: ([^\s=]+)")
 WRONG_FORM_OF_CALL = re.compile(
     r"\(\) (missing \d+ required |takes .* positional argument|got (an unexpected|multiple|some) )"
 )
@@ -92,7 +92,8 @@ class Demotion:
             return "accident"
         if old.raises != new.raises and old.raises in new.ancestors:
             return "narrower"
-        if new.raises != old.raises and AMBIGUOUS_OPTION in new.logs.text:
+        ambiguous = new.raises != old.raises and AMBIGUOUS_OPTION.search(new.logs.text)
+        if ambiguous and not self._catalog.is_spelled_out(ambiguous[1]):
             return "abbreviation"
         # An application may move or reshape its own parts, as long as its tests follow.
         is_reshaped = new.failed_before_call or refuses_the_form_of_call(new)

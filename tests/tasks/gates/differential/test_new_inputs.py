@@ -107,3 +107,14 @@ def test_a_new_flag_does_not_excuse_the_loss_of_an_old_one(judge):
     judged = judge_new_flag(judge, ('"--preview",', '"--peek", dest="preview",'))
 
     assert any(one.now == "raises SystemExit(2)" for one in judged.report.witnesses)
+
+
+def test_an_option_that_is_split_into_two_longer_ones_is_no_abbreviation(judge):
+    split = ('"--preview",', '"--preview-a", "--preview-b", dest="preview",')
+    twice = ("    given =", '    parser.add_argument("--preview-c")\n    given =')
+
+    judged = judge({"show.py": PROGRAM, "test_show.py": PROGRAM_TEST}, {"show.py": [split, twice]})
+
+    assert judged.gate.status == "block"
+    notes = [one for one in judged.gate.findings if one.kind == "abbreviation"]
+    assert not [one for one in notes if "'--preview'" in one.message]
