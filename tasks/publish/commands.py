@@ -13,6 +13,7 @@ NOT_ADDRESSED_TO_US = re.compile(r"(?ms)^ {0,3}(```|~~~).*?(^ {0,3}\1|\Z)|<!--.*
 ADDRESS = re.compile(r"(?m)^[^\S\n]{0,3}(?P<tick>`?)(?P<name>[/@\\] ?[\w-]+):?(?![\w/.])")
 OPTION = re.compile(r"(?:--|[\u2013\u2014])(all|reason)\b=?")
 PUNCTUATION = "`'\"\u201c\u201d[]<>(),:;.#*_"
+SHAPE_OF_AN_ID = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]+")
 MIN_ID_LENGTH = 4
 LIKENESS = 0.8
 
@@ -64,6 +65,12 @@ def parse_command(text: str, ids: Collection[str]) -> Command:
         raise Mistake(
             f"Your reason names `{later[0]}`. Put the ids to accept before the reason: {USAGE}."
         )
+    strays = [word for word in mentioned if SHAPE_OF_AN_ID.fullmatch(word)]
+    if strays and not findings and "all" not in OPTION.findall(text):
+        raise Mistake(
+            f"`{clip(strays[0], 20)}` looks like an id, but no finding has it. Put the ids to "
+            f"accept before the reason, or `--all` to accept every finding: {USAGE}."
+        )
     return Command(findings, reason)
 
 
@@ -90,7 +97,7 @@ def _is_meant_as_id(word: str, ids: Collection[str]) -> bool:
         return False
     has_digit = any(map(str.isdigit, word))
     if len(word) < MIN_ID_LENGTH:
-        return has_digit and any(id.startswith(word) for id in ids)
+        return has_digit and any(id.startswith(word[:2]) for id in ids)
     if any(id.startswith(word) for id in ids):
         return True
     return has_digit and len(re.findall("[^0-9a-f]", word)) <= 1

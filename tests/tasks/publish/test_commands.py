@@ -17,6 +17,8 @@ def read(body):
         ("`/patchgate accept New pricing`", [], "New pricing"),
         ("/patchgate accept\nNew pricing", [], "New pricing"),
         ('/patchgate accept --all --reason "New pricing"', [], "New pricing"),
+        ("/patchgate accept --all Reverts 4be91c2", [], "Reverts 4be91c2"),
+        ("/patchgate accept Uses sha256 from 2027", [], "Uses sha256 from 2027"),
         ("/patchgate accept added a fee", [], "added a fee"),
         ("/patchgate accept 50 is the new limit", [], "50 is the new limit"),
         ("/patchgate accept 91C0 - New pricing", [ONE], "New pricing"),
@@ -44,6 +46,9 @@ def test_a_command_is_read_as_people_type_it(body, findings, reason):
         ("/patchgate accept 91cOaa52de New pricing", "start with `91coaa52de`"),
         ("/patchgate accept all except 91c0", "before the reason"),
         ("/patchgate accept 91c0/7f3a New pricing", "before the reason"),
+        ("/patchgate accept finding 91d0 is intended", "looks like an id"),
+        ("/patchgate accept\n91d0aa52de New pricing", "looks like an id"),
+        ("/patchgate accept 91d New pricing", "start with `91d`"),
         ("/patchgate accept --help", "no options"),
     ],
 )
