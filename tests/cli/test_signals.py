@@ -17,6 +17,13 @@ WAITING_TEST = """
     def test_waits():
         subprocess.run([sys.executable, "-c", "import time; time.sleep(600)  # waiting"])
 """
+SECONDS_TO_STOP = 30
+"""A command that waited for the running test, and did not end it, would take over a minute."""
+
+
+def heed_interrupts():
+    """A test runner in the background ignores SIGINT, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def descendants(pid):
@@ -64,15 +71,15 @@ def test_a_signal_leaves_nothing_behind(
     words += ["--patches", tmp_path, "--jobs", 1] if command == "batch" else []
     (scratch := tmp_path / "scratch").mkdir()
 
-    # A test runner in the background ignores SIGINT, and its children would inherit that.
-    heed_interrupts = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with patchgate.start(*words, env={"TMPDIR": str(scratch)}, **heed_interrupts) as process:
+    with patchgate.start(
+        *words, env={"TMPDIR": str(scratch)}, preexec_fn=heed_interrupts
+    ) as process:
         try:
             eventually(lambda: "# waiting" in str(descendants(process.pid)) or process.poll())
             started = descendants(process.pid)
         finally:
             process.send_signal(number)
-        out, err = process.communicate()
+        out, err = process.communicate(timeout=SECONDS_TO_STOP)
 
     assert (process.returncode, out) == (128 + number, "")
     assert f"Stopped. {said}" in err
@@ -85,7 +92,10 @@ def test_a_signal_leaves_nothing_behind(
 
 
 @pytest.mark.service
-def test_a_signal_leaves_no_container(shipping, patchgate):
+@pytest.mark.parametrize(
+    ("command", "number"), [("check", signal.SIGTERM), ("batch", signal.SIGINT)]
+)
+def test_a_signal_leaves_no_container(shipping, patchgate, tmp_path, command, number):
     image = os.environ.get("PATCHGATE_TEST_IMAGE", "patchgate-base:bookworm")
     try:
         engine = docker.from_env()
@@ -93,9 +103,12 @@ def test_a_signal_leaves_no_container(shipping, patchgate):
     except docker.errors.DockerException as error:
         pytest.skip(f"Needs a Docker engine with the image {image}: {error}")
     shipping.write({"test_wait.py": WAITING_TEST})
-    words = ["check", shipping.path, "--only", "suite", "--sandbox", "docker", "--image", image]
+    shipping.git("add", "--all")
+    (tmp_path / "wait.diff").write_text(shipping.git("diff", "--cached"))
+    words = [command, shipping.path, "--only", "suite", "--sandbox", "docker", "--image", image]
+    words += ["--patches", tmp_path] if command == "batch" else []
 
-    with patchgate.start(*words) as process:
+    with patchgate.start(*words, preexec_fn=heed_interrupts) as process:
         ours = {"label": f"dev.patchgate.process={socket.gethostname()}:{process.pid}"}
 
         def is_waiting():
@@ -105,8 +118,8 @@ def test_a_signal_leaves_no_container(shipping, patchgate):
         try:
             eventually(lambda: is_waiting() or process.poll())
         finally:
-            process.terminate()
-        process.communicate()
+            process.send_signal(number)
+        process.communicate(timeout=SECONDS_TO_STOP)
 
-    assert process.returncode == 128 + signal.SIGTERM
+    assert process.returncode == 128 + number
     assert engine.containers.list(all=True, filters=ours) == []
