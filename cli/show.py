@@ -61,7 +61,6 @@ def show(
 def _show_run(run: str, opened: "Store", format: str | None, store: str | None) -> None:
     from patchgate.cli.terminal import print_report
     from patchgate.core.store import runs
-    from patchgate.core.store.acceptances import load_acceptances
     from patchgate.tasks.report.formats import render_report
     from patchgate.tasks.submit.job import JobRef
 
@@ -69,16 +68,28 @@ def _show_run(run: str, opened: "Store", format: str | None, store: str | None) 
     if not has_report and run.isalnum() and JobRef(store_url=opened.url, id=run).exists():
         remedy = f"If it is a batch that is no longer running: patchgate batch --resume {run}"
         raise UsageError("unknown-run", f"{run} is unfinished, so it has no report.", remedy)
+    # In CI, the job that records an acceptance may be the only one that has a lasting store.
+    if not has_report and format is None and _print_acceptances(opened, run):
+        return
     report = runs.load_report(opened, run)
     if format is None:
         print_report(report, None, store)
-        for one in load_acceptances(opened, report.run):
-            accepted = ", ".join(one.findings)
-            click.echo(escape_line(f"{one.by} accepted {accepted} in {one.pull}: {one.reason}"))
+        _print_acceptances(opened, report.run)
     elif format == "json":
         _print_file(render_json(report))
     else:
         _print_file(render_report(format, report, opened))
+
+
+def _print_acceptances(opened: "Store", run: str) -> bool:
+    """Return whether the run has any."""
+    from patchgate.core.store.acceptances import load_acceptances
+
+    acceptances = load_acceptances(opened, run)
+    for one in acceptances:
+        accepted = ", ".join(one.findings)
+        click.echo(escape_line(f"{one.by} accepted {accepted} in {one.pull}: {one.reason}"))
+    return bool(acceptances)
 
 
 def _show_batch(batch: "BatchReport", format: str | None, store: str | None) -> None:

@@ -379,3 +379,13 @@ def test_the_comment_fits_however_much_was_found(story, hub):
     assert len(hub.comments[0]["body"]) < 65_536
     accept(story, hub)
     assert (is_green(hub), len(hub.comments[0]["body"]) < 65_536) == (False, True)
+
+
+def test_a_store_that_holds_only_the_acceptance_shows_it(story, hub):
+    accept(story, hub)
+
+    shown = CliRunner().invoke(main, ["show", story.report.run, "--store", story.store])
+
+    assert shown.exit_code == 0
+    assert shown.output.startswith("maintainer accepted ")
+    assert shown.output.endswith(": New CI\n")
