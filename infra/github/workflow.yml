@@ -17,7 +17,7 @@ permissions: {}
 
 env:
   # Whatever pip can install, such as git+https://HOST/OWNER/patchgate.git@COMMIT.
-  GATE_PACKAGE: ${{ vars.GATE_PACKAGE }}
+  GATE_PACKAGE: ${{ secrets.GATE_PACKAGE || vars.GATE_PACKAGE }}
   GATE_PROJECT: "."
   # While this is "true", the verdict is shown in the status `patchgate/advisory`, which is green.
   PATCHGATE_ADVISORY: "false"
@@ -271,6 +271,8 @@ jobs:
           PIP_INDEX_URL: ${{ secrets.PATCHGATE_INDEX_URL }}
           PIP_EXTRA_INDEX_URL: ${{ secrets.PATCHGATE_EXTRA_INDEX_URL }}
         run: |
+          # Only this job's own store may be cut down, and never a team's lasting one.
+          unset PATCHGATE_STORE
           "$RUNNER_TEMP/gate/bin/patchgate" freeze "$GATE_PROJECT" --base HEAD
           "$RUNNER_TEMP/gate/bin/patchgate" gc --keep-days 2
       - name: Pack the environment and the baseline

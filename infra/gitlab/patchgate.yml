@@ -117,6 +117,8 @@ patchgate-baseline:
   script:
     - *install
     - *load-cache
+    # Only this job's own store may be cut down, and never a team's lasting one.
+    - unset PATCHGATE_STORE
     - '"$gate/bin/patchgate" freeze "${GATE_PROJECT:-.}" --base HEAD'
     - '"$gate/bin/patchgate" gc --keep-days 2'
     - '"$gate/bin/patchgate" cache save patchgate-cache'

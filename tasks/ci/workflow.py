@@ -38,6 +38,19 @@ FORGE_BY_HOST: dict[str, ForgeKind] = {
     "codeberg": "gitea",
 }
 GITLAB_ROOT_FILE = ".gitlab-ci.yml"
+STEPS_BY_FORGE: dict[ForgeKind, list[str]] = {
+    "github": ["In a public repository, allow `pull_request_target` in the Actions policy."],
+    "gitea": [
+        "List who may accept findings in the setting `approvers`, and commit that too.",
+        "To keep the baseline between runs, set the secret PATCHGATE_CACHE_TOKEN to an access "
+        "token with the scope write:package.",
+    ],
+    "gitlab": [
+        "Make your other jobs run in merge request pipelines, or GitLab will merge without them. "
+        "docs/start/ci.md has the `workflow` rules for that.",
+        "To accept findings in comments, set GATE_TOKEN (see docs/start/ci.md).",
+    ],
+}
 
 
 @dataclass(frozen=True)
@@ -95,7 +108,8 @@ def write_workflow(
     branch = repository.base(base).name.removeprefix("origin/")
     if package and strip_credentials(package) != package and "://git@" not in package:
         cause = "--package holds a user or a password, which the workflow's file would publish."
-        raise UsageError("bad-remote", cause, "Leave it out, and set GATE_PACKAGE in CI.")
+        remedy = "Leave it out, and set GATE_PACKAGE in CI as a secret, or a masked variable."
+        raise UsageError("bad-remote", cause, remedy)
     prefix, origin = repository.prefix or "", repository.origin()
     server = _find_server(origin)
     kind = forge or _guess_forge(server)
@@ -177,14 +191,12 @@ def _list_next_steps(workflow: Workflow) -> list[str]:
             "Set the CI variable GATE_PACKAGE to where pip can get patchgate, "
             "such as git+https://HOST/OWNER/patchgate.git@COMMIT."
         )
-    if workflow.forge == "gitea":
-        steps.append("To keep the baseline between runs, set the secret PATCHGATE_CACHE_SECRET.")
-    if workflow.forge == "gitlab":
-        steps.append("To accept findings in comments, set GATE_TOKEN (see docs/start/ci.md).")
+    steps += STEPS_BY_FORGE[workflow.forge]
     if workflow.is_advisory:
         steps.append("When you are ready to rely on it, turn the advisory mode off in that file.")
     elif workflow.forge == "gitlab":
         steps.append('Turn on "Pipelines must succeed".')
     else:
         steps.append(f"Require the status `{workflow.context}` on {workflow.branch}.")
+        steps.append("Require branches to be up to date, since a status outlasts its base.")
     return steps

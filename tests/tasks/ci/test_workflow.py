@@ -38,6 +38,14 @@ def test_the_origin_chooses_the_forge_and_no_file_is_overwritten(shipping, origi
     assert (shipping.path / file).read_text() == written
 
 
+@pytest.mark.parametrize(
+    ("forge", "step"),
+    [("github", "up to date"), ("gitea", "`approvers`"), ("gitlab", "`workflow` rules")],
+)
+def test_it_names_the_step_that_each_forge_needs(shipping, forge, step):
+    assert step in init(shipping.path, "--forge", forge).output
+
+
 def test_a_project_in_a_folder_gets_a_workflow_and_a_status_of_its_own(repo):
     repo.commit({"services/api/app.py": ""})
 
@@ -71,6 +79,10 @@ def evaluate(expression, **contexts):
     names = {"contains": lambda text, part: part in text, "format": str.format}
     names |= {name: Values(value) for name, value in contexts.items()}
     return eval(f"({code})", names | {"always": lambda: True}) or ""
+
+
+def fill(text, **contexts):
+    return re.sub(r"\$\{\{(.*?)\}\}", lambda found: str(evaluate(found[1], **contexts)), text)
 
 
 def list_jobs(workflow, github):
@@ -108,6 +120,67 @@ def test_each_event_starts_only_its_own_jobs(name, event, jobs):
     assert "concurrency" not in WORKFLOW, "it would cancel a check for an event that starts none"
 
 
+@pytest.mark.parametrize("forge", ["github", "gitlab"])
+def test_the_baseline_job_never_cuts_down_a_lasting_store(forge, tmp_path):
+    workflow = YAML(typ="safe").load(Workflow(forge).render())
+    if forge == "gitlab":
+        script = "\n".join(workflow["patchgate-baseline"]["script"][2:])
+    else:
+        steps = workflow["jobs"]["baseline"]["steps"]
+        [script] = [step["run"] for step in steps if " gc " in step.get("run", "")]
+    (program := tmp_path / "gate/bin/patchgate").parent.mkdir(parents=True)
+    program.write_text('#!/bin/sh\necho "$1 in ${PATCHGATE_STORE:-its own store}"\n')
+    program.chmod(0o755)
+    env = {"RUNNER_TEMP": tmp_path, "gate": tmp_path / "gate", "PATCHGATE_STORE": "s3://team"}
+
+    printed = subprocess.check_output(["bash", "-ec", script], env=os.environ | env, text=True)
+
+    assert "gc in its own store" in printed
+
+
+@pytest.mark.service
+@pytest.mark.xdist_group("gitea")
+def test_on_gitea_the_cache_is_a_package_that_others_can_neither_read_nor_forge(
+    shipping, gitea, check, tmp_path
+):
+    server, _, name = gitea.url.rpartition("/gate/")
+    github = {"server_url": server, "repository_owner": "gate"}
+    github["event"] = {"repository": {"name": name}}
+    contexts = {"github": github, "secrets": {"PATCHGATE_CACHE_TOKEN": gitea.tokens["gate"]}}
+    text = Workflow("gitea").render()
+    steps = YAML(typ="safe").load(text)["jobs"]["baseline"]["steps"]
+
+    def run_step(verb, machine):
+        [step] = [one for one in steps if f"cache {verb}" in one.get("run", "")]
+        (temp := tmp_path / machine / "temp").mkdir(parents=True, exist_ok=True)
+        if not (temp / "gate").exists():
+            (temp / "gate").symlink_to(Path(sys.executable).parent.parent)
+        env = {key: fill(value, **contexts) for key, value in step["env"].items()}
+        env |= {"RUNNER_TEMP": temp, "XDG_CACHE_HOME": tmp_path / machine}
+        shell = ["bash", "-eo", "pipefail", "-c", step["run"]]
+        done = subprocess.run(shell, env=os.environ | env, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+    shipping.write({"NOTES": "Harmless."})
+    run = check(shipping, "ownership", store=tmp_path / "one/patchgate/store").run
+    assert "actions/cache" not in text
+    assert "starts cold" in run_step("load", "early")
+    run_step("save", "one")
+    assert "curl:" not in run_step("save", "one")
+
+    assert "Loaded" in run_step("load", "two")
+    assert (tmp_path / f"two/patchgate/store/runs/{run}.json").exists()
+    package = f"{server}/api/packages/gate/generic/{name}-patchgate/cache"
+    seen = gitea.request("GET", f"{package}/files.tar", user="other").raise_for_status()
+    assert run.encode() not in seen.content
+    assert gitea.request("DELETE", package, user="other").is_client_error
+
+    gitea.request("DELETE", f"{package}/files.tar").raise_for_status()
+    gitea.request("PUT", f"{package}/files.tar", forged=True).raise_for_status()
+    assert "Loaded" not in run_step("load", "three")
+    assert not (tmp_path / "three/patchgate/store").exists()
+
+
 @pytest.mark.service
 @pytest.mark.long
 def test_a_merge_warms_the_cache_and_a_comment_turns_the_block_green(
@@ -118,11 +191,7 @@ def test_a_merge_warms_the_cache_and_a_comment_turns_the_block_green(
         event |= {"token": github.server.token, "repository": "gate/shop", "run_id": 7}
         event |= {"server_url": github.url.removesuffix("/gate/shop")}
 
-        def fill(text):
-            pattern = r"\$\{\{(.*?)\}\}"
-            contexts = {"github": event, "secrets": {}, "vars": {}}
-            return re.sub(pattern, lambda found: str(evaluate(found[1], **contexts)), text)
-
+        contexts = {"github": event, "secrets": {}, "vars": {}}
         printed = ""
         for name, job in list_jobs(WORKFLOW, event).items():
             folder = tmp_path / name
@@ -132,7 +201,7 @@ def test_a_merge_warms_the_cache_and_a_comment_turns_the_block_green(
                     continue
                 assert "${{" not in step["run"], "a branch's name would be run as code"
                 given = reduce(dict.__or__, (one.get("env", {}) for one in (WORKFLOW, job, step)))
-                env = {key: fill(value) for key, value in given.items()}
+                env = {key: fill(value, **contexts) for key, value in given.items()}
                 env |= {key: os.environ[key] for key in env if "INDEX" in key and key in os.environ}
                 env |= machine | {
                     "XDG_CACHE_HOME": folder,
