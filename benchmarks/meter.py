@@ -94,7 +94,8 @@ def readings(services: dict[str, int], sandbox: str) -> Counter[str]:
 def main(repo: str, patches: str, store: str, sandbox: str, only: str, *named: str) -> None:
     services = {name: int(pid) for name, pid in (pair.split("=") for pair in named)}
     inputs, generator = Sources(patches=Path(patches)).open(Path(repo), None)
-    options = Options.model_validate({"sandbox": sandbox, "only": only.split(",") if only else []})
+    image, gates = os.environ.get("PATCHGATE_IMAGE"), only.split(",") if only else []
+    options = Options.model_validate({"sandbox": sandbox, "image": image, "only": gates})
     job = submit(open_store(store), inputs, options, (), generator)
     with launch.use_server(Progress()):
         from patchgate.flows.batch import batch_flow

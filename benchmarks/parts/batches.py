@@ -85,6 +85,8 @@ def _metered(sandbox: str, project: str, count: int, served: bool, only: str) ->
     if finished.exit != 0:
         raise BenchmarkError(finished.summary)
     measured = json.loads(finished.output.splitlines()[-1])
+    if set(measured["verdicts"]) == {"inconclusive"}:
+        raise BenchmarkError("no patch was judged; run `patchgate doctor` with that sandbox")
     return measured | {"verdict": "measured", "peak_mb": round(finished.peak_mb)}
 
 
