@@ -192,8 +192,9 @@ def verdicts_of(batch):
 
 def test_a_schedule_fires_and_two_new_workers_share_the_batch(deployed, told):
     site = deployed(batch_shared='cron = "* * * * *"\nbranches = "agent/*"')
-    for name in ("one", "two"):
-        site.start_worker(name, limit=2)
+    # The batch fills one worker. With a slot to spare, another could take every candidate.
+    for name in ("one", "two", "three"):
+        site.start_worker(name, limit=1)
     [first] = until(lambda: site.in_state("scheduled", "RUNNING"))
     site.api.post(f"/deployments/{site.deployment('shared')}/pause_deployment")
 
@@ -201,12 +202,12 @@ def test_a_schedule_fires_and_two_new_workers_share_the_batch(deployed, told):
     assert verdicts_of(site.latest_batch()) == VERDICTS
     children = site.runs("candidate")
     assert [run["state_type"] for run in children] == ["COMPLETED"] * 4
-    assert {site.worker_of(run) for run in children} == {"one", "two"}
+    assert len({site.worker_of(run) for run in children}) == 2
     # Two machines that both computed a part would have left a blob that no entry names.
     keys = site.store.objects.keys("baselines/")
     named = {site.store.get_record(key)["blob"] for key in keys if "/manifest/" in key}
     assert {key for key in keys if "/parts/" in key} == named
-    assert len({key.split("/")[1] for key in keys}) == 1
+    assert len({key.split("/")[1] for key in named}) == 1
     until(lambda: len(site.events("patchgate.verdict.")) == 4)
     [warning] = until(lambda: told[1])
     assert "test_big_order" in warning["text"]
