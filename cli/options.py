@@ -1,12 +1,12 @@
 """Options that several commands share. Each is also read from PATCHGATE_<NAME>."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from patchgate.containers.guest.cores import count_usable_cores
 from patchgate.core.durations import read_duration
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -78,7 +78,7 @@ base_option = option(
 jobs_option = option(
     "--jobs",
     type=COUNT,
-    default=min(max((os.cpu_count() or 0) // 2, 2), 8),
+    default=min(max(count_usable_cores() // 2, 2), 8),
     metavar="N",
     help="Candidates judged at once. Default: half the cores, from 2 to 8.",
 )

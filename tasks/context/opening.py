@@ -1,9 +1,9 @@
 """Opens a `GateContext` from references alone, so that any worker with the store can do it."""
 
-import os
 from collections.abc import Sequence
 from contextlib import closing
 
+from patchgate.containers.guest.cores import count_usable_cores
 from patchgate.containers.sandbox import Environment
 from patchgate.core.digest import digest_of
 from patchgate.core.models.base import Model
@@ -100,8 +100,4 @@ def _can_run_suites_together(job: Job, environment: Environment) -> bool:
     """A batch has other work for its cores, and without isolation two suites share their ports."""
     is_whole_check = job.is_check and not (job.options.only or job.options.in_loop)
     is_isolated = "network isolation" not in environment.isolation_missing
-    return is_whole_check and is_isolated and _count_usable_cores() > 1
-
-
-def _count_usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return is_whole_check and is_isolated and count_usable_cores() > 1

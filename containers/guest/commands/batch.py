@@ -14,6 +14,7 @@ from typing import Any
 
 from ...protocol.commands import Fixtures, FixturesAnswer, ProgramPlan, WarmStart
 from .. import files, processes, workspace
+from ..cores import count_usable_cores
 from . import leftovers
 from .interpreter import find_python_launch
 from .job import Job
@@ -70,8 +71,7 @@ def _prepare_job(program: ProgramPlan, fixtures: Fixtures) -> Job:
         with contextlib.suppress(NotADirectoryError):
             files.remove(tree / name)
     alone = program["alone"] or bool(program["outputs"])
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    lanes = min(cores or 1, MAX_LANES, 1 + len(layout) // FIXTURES_PER_LANE)
+    lanes = min(count_usable_cores(), MAX_LANES, 1 + len(layout) // FIXTURES_PER_LANE)
     watched = [str(tree), str(root / "home"), str(root / "tmp")]
     return {
         **program,

@@ -157,8 +157,12 @@ class Catalog:
 
     def is_spelled_out(self, text: str) -> bool:
         """Tell whether the project's code holds this very string."""
+        return repr(text) in self._literals
+
+    @cached_property
+    def _literals(self) -> set[str]:
         statements = (one for symbol in self._project.symbols() for one in symbol.statements)
-        return any(repr(text) in statement.literals for statement in statements)
+        return {literal for statement in statements for literal in statement.literals}
 
     def _is_helper_method(self, target: str) -> bool:
         if target not in self._helper_methods:

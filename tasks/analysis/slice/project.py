@@ -193,13 +193,16 @@ class Project:
         """Tell whether it is a function that nothing names, and that no decorator registers."""
         if symbol.kind != "function" or symbol.owner or symbol.runs_at_import:
             return False
-        if any(LOOKUPS_BY_NAME.intersection(one.facts["dynamic"]) for one in self.symbols()):
-            return False
         return bool(
             self._mentions
             and self._is_left_unsaid(symbol)
+            and not self._looks_up_computed_names
             and self._mentions.count_in_all_files(symbol.name) == 1
         )
+
+    @cached_property
+    def _looks_up_computed_names(self) -> bool:
+        return any(LOOKUPS_BY_NAME.intersection(one.facts["dynamic"]) for one in self.symbols())
 
     def _is_public_by_accident(self, symbol: Symbol) -> bool:
         """Tell whether it is one of the project's own helpers, which only lacks an underscore."""

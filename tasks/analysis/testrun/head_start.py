@@ -44,7 +44,7 @@ class HeadStart:
         side, self._side = self._side, None
         if side:
             side.close()
-        return self._has_started
+        return bool(side) and self._has_started
 
     def collect(self, base: TestRun, max_seconds: float) -> TestRun | None:
         """Return the run, if it can stand in for one that is made now with `max_seconds`."""
