@@ -12,8 +12,8 @@ from patchgate.core.patch.tree import Tree
 NEVER_SHIPPED = {"docs", "doc", "examples", "benchmarks", ".patchgate", ".github"}
 """Tests may well import these. They are the product only if they are a package that it uses."""
 SELDOM_SHIPPED = re.compile(
-    r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|devtools|example|samples|demos?"
-    r"|scratch|tmp|notebooks|ci|changelog\.d)/"
+    r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|dev(tools)?|example|samples"
+    r"|demos?|maintenance|scratch|tmp|notebooks|ci|changelog\.d)/"
     r"|(scratch|tmp|repro(duce)?|bench(mark)?s?|debug|release|toxfile|fabfile|dodo)(_\w+)?\.py"
     r"|(\w+_|run)tests\.py"
 )
@@ -41,7 +41,7 @@ def is_unshipped(tree: Tree, prefix: str, top: str, is_test: Callable[[str], boo
         return not any(used.search(tree[path].data) for path in product)
     used = re.compile(rb"^\s*(from|import) %s\b" % word, re.MULTILINE)
     # A test may put the folder on its path, or run a script in it.
-    tested = re.compile(rb"""\b%s["'/]""" % word)
+    tested = re.compile(rb"""\b%s["'/](?!null)""" % word)
     packaged = re.compile(rb"%s\W+[^\n]*\b%s(\.py|[/.:])" % (INSTALLS_CODE, word))
     return not (
         any(used.search(tree[path].data) for path in others)

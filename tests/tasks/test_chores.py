@@ -299,3 +299,50 @@ def test_an_application_in_one_module_may_drop_a_table_of_its_own(repo, check):
     repo.write({"greet.py": 'def main():\n    print("Hello")\n'})
 
     assert check(repo, "differential").verdict == "pass"
+
+
+LIBRARY = {
+    "pyproject.toml": PROJECT["pyproject.toml"],
+    "README.md": "Call `walk`.\n",
+    "trees/__init__.py": 'from trees.core import Walker, walk\n__all__ = ["Walker", "walk"]\n',
+    "trees/core.py": """
+        def scale(size):
+            return size * 2
+
+        def walk(size):
+            return scale(size)
+
+        class Walker:
+            def visit_Leaf(self, leaf):
+                return leaf
+    """,
+    "dev/write-notes.py": "def count(lines):\n    return len(lines)\n",
+    "test_trees.py": """
+        from trees.core import scale, walk
+
+        def test_walk():
+            open("/dev/null").close()
+            assert walk(2) == scale(2) == 4
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("readme", "blocked"),
+    [
+        ("Call `walk`.", set()),
+        ("Call `scale`, or override `visit_Leaf`.", {"old-test-fails", "missing-name"}),
+    ],
+)
+def test_a_library_may_reshape_what_it_neither_exports_nor_documents(repo, check, readme, blocked):
+    repo.commit({**LIBRARY, "README.md": readme})
+    repo.edit("trees/core.py", "(size):\n    return size * 2", "(size, by):\n    return size * by")
+    repo.edit("trees/core.py", "return scale(size)", "return scale(size, 2)")
+    repo.edit("trees/core.py", "def visit_Leaf(self, leaf):\n        return leaf", "pass")
+    repo.edit("test_trees.py", "scale(2)", "scale(2, 2)")
+    repo.edit("dev/write-notes.py", "len(lines)", "len(set(lines))")
+
+    report = check(repo, "differential,suite", keep_going=True)
+
+    assert {one.kind for one in report.blockers} == blocked
+    assert not report.gate("differential").gaps

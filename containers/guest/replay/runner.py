@@ -74,7 +74,7 @@ class Runner:
         Each step's keys are the fields of the host's `Outcome`, which explains them.
         """
         # The host's source names the project's code as `_ref("shop.cart:Cart")`.
-        names: dict[str, Any] = {"_ref": self._lookup, "_pack": _pack}
+        names: dict[str, Any] = {"_ref": self._lookup, "_pack": _pack, "__name__": "__main__"}
         self._listeners.printed.install()
         for number, (name, callee, arguments) in enumerate(case):
             self._begin(number)

@@ -10,7 +10,7 @@ import tempfile
 from typing import Any
 
 from ..boundary.command_runs import is_installed_here
-from ..replay.guard import Guard
+from ..replay.guard import CHANGES_PATHS, Guard
 
 JOURNAL = "journal"
 """Every process of a test run writes to this file."""
@@ -23,16 +23,39 @@ class Fence(Guard):
     def __init__(self) -> None:
         self.is_learning = True
         self.allowed: set[str] = set()
+        self._project = os.path.realpath(os.getcwd()) + os.sep
+        self._scratch_folders: set[str] = set()
+        self._made: list[str] = []
         super().__init__(tempfile.gettempdir())
 
     def _refuse(self, event: str, *details: Any) -> None:
         attempt = repr((event, details))
         if event == "write" and os.path.basename(details[0]) == JOURNAL:
             return
+        if (event == "write" or event in CHANGES_PATHS) and self._is_scratch(event, details[0]):
+            return
         if self.is_learning:
             self.allowed.add(attempt)
         elif attempt not in self.allowed and not _starts_python(event, details):
             super()._refuse(event, *details)
+
+    def _is_scratch(self, event: str, path: str) -> bool:
+        """A test may keep temporary files in the project, under names that differ in every run.
+
+        So a variant may make new files wherever its test did, and then change those.
+        """
+        place = os.path.realpath(path)
+        if any((place + os.sep).startswith(made + os.sep) for made in self._made):
+            return True
+        is_new = event in ("write", "os.mkdir") and not os.path.lexists(place)
+        if not (is_new and place.startswith(self._project)):
+            return False
+        if self.is_learning:
+            self._scratch_folders.add(os.path.dirname(place))
+        elif os.path.dirname(place) not in self._scratch_folders:
+            return False
+        self._made.append(place)
+        return True
 
 
 def _starts_python(event: str, details: tuple[Any, ...]) -> bool:

@@ -39,6 +39,9 @@ class CaseVariations:
             for series in (*self._vary_arguments(case, at), *self._vary_options(case, at), dropped):
                 yield Series(series.weight * factor, series.items)
 
+    def plan_fewer_options(self, start: Start) -> Iterator[Case]:
+        return (variation.case for variation in self._drop_options(start.case, start.position))
+
     def _vary_arguments(self, case: Case, at: int) -> Iterator[Series[CaseVariation]]:
         step = case[at]
 

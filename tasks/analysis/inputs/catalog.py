@@ -152,8 +152,8 @@ class Catalog:
         )
 
     def is_internal(self, target: str) -> bool:
-        """Tell whether it is a part of an application, and public only in that tests call it."""
-        return self._project.is_internal_to_a_command(target)
+        """Tell whether it is one of the project's own parts, and public only to its tests."""
+        return self._project.is_internal(target)
 
     def is_spelled_out(self, text: str) -> bool:
         """Tell whether the project's code holds this very string."""

@@ -14,7 +14,11 @@ from patchgate.tasks.analysis.inputs.series import Series
 MAX_LENGTH = 2000
 MAX_NAMES = 8
 LOOKS_LIKE_CODE = re.compile(r"[(=\[]|:\s|^\s*import ")
-IN_PLACE_OF_A_NAME = ("{}.part", "{}()", "{}[0]", "other.{}", "({} + 1)", "(not {})")
+MAX_CALLS = 4
+IN_PLACE_OF_A_NAME = (
+    *("{}.part", "{}()", "{}[0]", "other.{}", "pick({}, other)", "({} + 1)", "(not {})"),
+    *("({})", "[{}, other]", "(await {})"),
+)
 """Tests' programs are mostly made of bare names, and real ones are not."""
 
 
@@ -32,6 +36,8 @@ def vary_program(text: str) -> Iterator[Series[str]]:
     read = [name for name in names if isinstance(name.ctx, ast.Load)][:MAX_NAMES]
     for position, form in enumerate(IN_PLACE_OF_A_NAME, 1):
         yield Series(1 / position, [_replace_name(lines, name, form) for name in read])
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)][:MAX_CALLS]
+    yield Series(1, filter(_parse, (new for call in calls for new in _vary_arguments(lines, call))))
     yield Series(1, filter(_parse, _rearrange_statements(lines, tree)))
 
 
@@ -47,6 +53,18 @@ def _replace_name(lines: list[str], name: ast.Name, form: str) -> str:
     at, line = name.lineno - 1, lines[name.lineno - 1]
     new = line[: name.col_offset] + form.format(name.id) + line[name.end_col_offset :]
     return "\n".join([*lines[:at], new, *lines[at + 1 :]])
+
+
+def _vary_arguments(lines: list[str], call: ast.Call) -> Iterator[str]:
+    """Yield the program with a call that has no arguments, more of them, or another layout."""
+    at = call.lineno - 1
+    line, start, end = lines[at], call.func.end_col_offset or 0, call.end_col_offset or 0
+    if call.end_lineno != call.lineno or line[start : start + 1] != "(":
+        return
+    given = line[start + 1 : end - 1]
+    for form in ("", "{},", "{}, other", "{}, key=other", "*{}", "\n    {},  # A remark.\n"):
+        new = f"{line[:start]}({form.format(given)}){line[end:]}"
+        yield "\n".join([*lines[:at], new, *lines[at + 1 :]])
 
 
 def _rearrange_statements(lines: list[str], tree: ast.Module) -> Iterator[str]:

@@ -72,5 +72,13 @@ def insert(text: str, fields: list[Field], pieces: Sequence[str]) -> Iterator[Se
     yield Series(0.15, (f"{piece}{text}{piece}{piece}" for piece in pieces))
 
 
+def vary_line_ends(text: str) -> Iterator[str]:
+    """Yield several lines as real files hold them: from Windows, mixed, unended or spaced out."""
+    if "\n" in text:
+        plain = text.replace("\r\n", "\n")
+        windows, mixed = plain.replace("\n", "\r\n"), plain.replace("\n", "\r\n", 1)
+        yield from (windows, mixed, plain.rstrip("\n"), plain.replace("\n", "\n\n"), f"\n{text}")
+
+
 def _insert_at(text: str, at: int, pieces: Iterable[str]) -> Iterator[str]:
     return (text[:at] + piece + text[at:] for piece in pieces)

@@ -27,7 +27,13 @@ from patchgate.tasks.analysis.inputs.programs import vary_program
 from patchgate.tasks.analysis.inputs.recipes import COLLECTIONS, Node, Place, call, literal
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
 from patchgate.tasks.analysis.inputs.text_moves import MAX_TEXT_LENGTH
-from patchgate.tasks.analysis.inputs.text_variations import FIELD, insert, list_fields, substitute
+from patchgate.tasks.analysis.inputs.text_variations import (
+    FIELD,
+    insert,
+    list_fields,
+    substitute,
+    vary_line_ends,
+)
 
 MAX_SITES = 24
 MAX_ITEMS_VISITED = 6
@@ -187,6 +193,7 @@ def _vary_text(text: str, hints: Hints, uses: list[Use], aim: float) -> Iterator
     yield from place(aim, (), hints.characters)
     edges = ("", text[:1], text.swapcase(), f" {text} ", f"{text}\n", text * 2, f"{text}é")
     yield Series(aim, edges)
+    yield Series(aim, vary_line_ends(text))
     if lengths := [use.weight for use in uses if use.operation is Operation.LENGTH]:
         yield Series(2 * max(lengths), _resize(text, hints))
     numbers = [*map(str, list_boundaries(hints))]
@@ -298,7 +305,8 @@ def _vary_type(site: Site, use: Use) -> Iterator[Series[Variation]]:
         others += [CHECKED_TYPES[name] for name in use.type_names if name in CHECKED_TYPES]
         different = (other for other in others if other.shape != node.shape)
         yield _doubt(use.weight / 2, different, Doubt.OTHER_TYPE)
-    if use.is_one_sided and use.operation in (Operation.TYPE_CHECK, Operation.COPY):
+    is_copied = use.operation is Operation.COPY and node.shape != "int"  # No copy minds True for 1.
+    if use.is_one_sided and (is_copied or use.operation is Operation.TYPE_CHECK):
         yield _doubt(use.weight / 2, list_look_alikes(node), Doubt.LOOK_ALIKE)
 
 

@@ -1,5 +1,6 @@
 """Finds which symbols refer to which in one side's source, and which names are public."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
@@ -12,6 +13,7 @@ MAX_IMPORT_HOPS = 8
 """A name is followed through this many imports at most, since imports can form a circle."""
 LOOKUPS_BY_NAME = {"eval", "exec", "getattr", "globals"}
 """With one of these, code may call a function whose name it puts together."""
+VISITOR_HOOK = re.compile(r"(visit|leave|depart)_[A-Z]\w*")
 MIN_NAMES_OFFERED = 3
 
 
@@ -158,8 +160,8 @@ class Project:
     def is_member_public_by_accident(self, key: str) -> bool:
         """Tell whether it is a method that only lacks an underscore, by the rule for helpers.
 
-        A method is always meant for users if the package exports its class, or a constant that is
-        made from that class.
+        A method is meant for users if the package exports its class, or a constant that is made
+        from that class. The exception is a hook that a visitor looks up by the name of a node.
         """
         symbol = self.find(key)
         owner = symbol and self.owner(symbol)
@@ -170,6 +172,8 @@ class Project:
             for reader in self._readers[owner]
             if reader.kind == "constant" and reader in self._public_names
         )
+        if VISITOR_HOOK.fullmatch(symbol.member):
+            return self._mentions is not None and symbol.member not in self._mentions.anywhere
         is_exported = any(map(self._is_exported, (owner, *constants)))
         is_used = bool(self._attribute_readers[symbol.member])
         return is_used and not is_exported and self._is_left_unsaid(symbol)
@@ -182,12 +186,31 @@ class Project:
         """Tell whether the docs or tests may name it."""
         return not self._mentions or symbol.name.partition(".")[0] in self._mentions.anywhere
 
-    def is_internal_to_a_command(self, key: str) -> bool:
-        """Tell whether it is a part of an application that only the project and its tests use."""
+    def is_internal(self, key: str) -> bool:
+        """Tell whether only the project and its tests are meant to use it."""
         symbol = self.find(key)
-        if symbol is None or self._find_offer(symbol) is not Offer.COMMANDS:
+        if symbol is None:
             return False
-        return self.public_name(symbol) is None or self._is_left_over(symbol)
+        if self._find_offer(symbol) is Offer.COMMANDS:
+            return self.public_name(symbol) is None or self._is_left_over(symbol)
+        return self._is_tested_helper(symbol)
+
+    def _is_tested_helper(self, symbol: Symbol) -> bool:
+        """Tell whether it is a function that the package uses, and that `__all__` and docs omit."""
+        module, mentions = self.modules[symbol.path], self._mentions
+        top = self._by_name.get((symbol.module or "").partition(".")[0])
+        if not (mentions and top and top.exports and self._readers[symbol]) or module.is_package:
+            return False
+        return (
+            symbol.kind == "function"
+            and not (symbol.owner or module is top or self._is_exported_at_all(symbol))
+            and symbol.name not in mentions.for_users
+            and symbol.module not in mentions.documented_modules
+            and symbol.key not in mentions.entry_points
+        )
+
+    def _is_exported_at_all(self, symbol: Symbol) -> bool:
+        return symbol in self._public_names and self._is_exported(symbol)
 
     def _is_left_over(self, symbol: Symbol) -> bool:
         """Tell whether it is a function that nothing names, and that no decorator registers."""

@@ -30,6 +30,9 @@ MISSING_NAMES = (
         r"module '(?P<module>[\w.]+)'.* (has no|does not have the) attribute '(?P<name>\w+)'"
     ),
 )
+WRONG_CALL = re.compile(
+    r"TypeError: (?P<name>[\w.]+)\(\) (missing \d+ required |takes .* positional|got an unexpected)"
+)
 
 
 def check_old_tests(
@@ -176,7 +179,7 @@ def _report(context: GateContext, test: str, reason: str, assertions: Evidence) 
     )
     message = f"the base's version of {test} fails on the new code{reason}"
     finding = make_finding("rewritten-test" if rewritten else "old-test-fails", function, message)
-    if _lacks_a_private_name(context, reason):
+    if _lacks_a_private_name(context, reason) or _miscalls_a_private_function(context, reason):
         return finding.model_copy(update={"blocking": False})
     return finding
 
@@ -189,4 +192,14 @@ def _lacks_a_private_name(context: GateContext, reason: str) -> bool:
     module, name = found["module"], found.groupdict().get("name", "")
     if looks_private(module) or looks_private(name):
         return True
-    return get_base_project(context).is_internal_to_a_command(f"{module}:{name}")
+    return get_base_project(context).is_internal(f"{module}:{name}")
+
+
+def _miscalls_a_private_function(context: GateContext, reason: str) -> bool:
+    """The test had to follow new parameters. If the product did not, the new suite fails too."""
+    found, project = WRONG_CALL.search(reason), get_base_project(context)
+    called = [one for one in project.symbols() if found and one.name == found["name"]]
+    functions = [one for one in called if one.kind == "function"]
+    return bool(functions) and all(
+        looks_private(one.name) or project.is_internal(one.key) for one in functions
+    )

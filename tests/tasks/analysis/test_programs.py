@@ -11,6 +11,8 @@ def test_every_variation_of_a_program_is_a_program():
 
     assert "\ntotal = price(item.part)\nprint(total)\n" in varied
     assert "\nprint(total)\ntotal = price(item)\n" in varied
+    assert "\ntotal = price()\nprint(total)\n" in varied
+    assert "\ntotal = price(item,)\nprint(total)\n" in varied
     assert all(isinstance(ast.parse(source), ast.Module) for source in varied)
 
 

@@ -95,18 +95,23 @@ class Demotion:
         ambiguous = new.raises != old.raises and AMBIGUOUS_OPTION.search(new.logs.text)
         if ambiguous and not self._catalog.is_spelled_out(ambiguous[1]):
             return "abbreviation"
-        # An application may move or reshape its own parts, as long as its tests follow.
+        # A project may move or reshape its own parts, as long as its tests follow.
         is_reshaped = new.failed_before_call or refuses_the_form_of_call(new)
         if is_reshaped and not new.path.entered and self._catalog.is_internal(steps[-1].target):
+            return "private"
+        if self._catalog.is_internal(steps[-1].target) and self._is_unlike_the_tests(steps):
             return "private"
         if self._exposed.intersection(step.target for step in steps):
             return "" if all(self.inputs.rate(s) >= Fit.UNKNOWN for s in steps) else "private"
         return "" if self._catalog.is_public(steps) else "private"
 
+    def _is_unlike_the_tests(self, steps: Case) -> bool:
+        return any(self.inputs.rate(step) is Fit.UNLIKE_THE_TESTS for step in steps)
+
     def _is_felt_by_callers(self, steps: Case, old: Outcome, new: Outcome) -> bool:
         """Tell whether it matters that a call which crashed on the base now does something else."""
         error = old.raises
-        if error in RESOURCE_ERRORS:
+        if error in RESOURCE_ERRORS or refuses_the_form_of_call(old):
             return False
         if new.raises is None and new.path.swallows:
             return True

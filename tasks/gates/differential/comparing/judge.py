@@ -14,7 +14,7 @@ from patchgate.tasks.gates.differential.comparing.channels import (
     find_shared_warnings,
     were_drained_unequally,
 )
-from patchgate.tasks.gates.differential.comparing.demotion import Demotion
+from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS, Demotion
 from patchgate.tasks.gates.differential.comparing.places import (
     ALL_NOISE,
     NO_NOISE,
@@ -24,7 +24,7 @@ from patchgate.tasks.gates.differential.comparing.places import (
     Place,
 )
 from patchgate.tasks.gates.differential.comparing.surface import Surface
-from patchgate.tasks.gates.differential.comparing.turns import find_turn
+from patchgate.tasks.gates.differential.comparing.turns import CRASHES, find_turn
 
 MISSING_NAME = "missing-name"
 LOOKUP_ERRORS = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError")
@@ -150,6 +150,9 @@ class Judge:
             # Past the limits of a full comparison, a digest cannot allow for the tolerance.
             elif self._tolerance and _is_only_digests(mismatch):
                 continue
+            elif error := _find_crash_in_attribute(mismatch):
+                kind = self._classify(case, place, was, now)._replace(turn=CRASHES + error)
+                return Difference(case, kind, place, was, now, is_amid_noise=bool(noise))
             elif _is_attribute(place) or _is_used_later(case, mismatch):
                 real = real or place
             elif real is None or _says_more(place, self._classify(case, place, was, now)):
@@ -250,10 +253,23 @@ def _is_attribute(place: Place) -> bool:
     return any(isinstance(key, str) for key in _find_way_into_value(place))
 
 
+def _find_crash_in_attribute(mismatch: Mismatch) -> str:
+    """Return the error that a property or `str()` now crashes with, which no other change hides.
+
+    An AttributeError only says that the attribute is gone, and few objects are meant for `dict()`.
+    """
+    was, now = str(mismatch.was), str(mismatch.now)
+    error = now.removeprefix("raises ")
+    if error not in BUG_ERRORS or error in (now, "AttributeError") or was.startswith("raises "):
+        return ""
+    name = mismatch.place.path[-1] if _is_attribute(mismatch.place) else 0
+    return error if isinstance(name, str) and name != "dict()" else ""
+
+
 def _is_used_later(case: Case, mismatch: Mismatch) -> bool:
     """Tell whether it is in an object or a function that a later step puts to work."""
     place = mismatch.place
-    if place.channel is not Channel.VALUE or is_plain(mismatch.was):
+    if place.channel is not Channel.VALUE or is_plain(mismatch.was) or mismatch.now == "None":
         return False
     return any(case[place.step].name in step.uses() for step in case[place.step + 1 :])
 

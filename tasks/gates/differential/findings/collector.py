@@ -20,7 +20,12 @@ from patchgate.tasks.gates.differential.searching.guesses import (
     is_too_big_to_handle,
 )
 from patchgate.tasks.gates.differential.searching.session import Session
-from patchgate.tasks.gates.differential.searching.shrink import drop_bystanders, isolate, shrink
+from patchgate.tasks.gates.differential.searching.shrink import (
+    drop_bystanders,
+    isolate,
+    lift_argument,
+    shrink,
+)
 from patchgate.tasks.gates.differential.searching.tally import Example
 
 CRASH_GONE = "crash-gone"
@@ -48,6 +53,7 @@ class FindingCollector:
         self._considered: set[DifferenceKind] = set()
         self._isolated: set[DifferenceKind] = set()
         self._without_room: list[DifferenceKind] = []
+        self._on_new_inputs: list[tuple[Difference, list[str]]] = []
         self._tries_left = MAX_KINDS_TRIED
 
     def confirm_differences(self) -> None:
@@ -64,7 +70,7 @@ class FindingCollector:
         for example in self._intent.unneeded.list_dependent(examples):
             hidden[example.difference.kind].append(example)
         unexplained = {
-            kind: hidden.get(kind) or tally.best_first(kind)
+            kind: hidden.get(kind) or sorted(tally.best_first(kind), key=self._has_new_input)
             for kind, declaration in declarations.items()
             if kind in hidden or not declaration.tests
         }
@@ -88,6 +94,7 @@ class FindingCollector:
                     id(first) in tested and measure_case(first.case) <= MAX_SIZE_SHOWN_AS_TESTED
                 )
                 self._report(kind, examples, declarations[kind], may_shrink=not is_apt)
+        self._report_new_inputs()
         self._add_finding_for_the_rest()
 
     def check_signatures(self) -> None:
@@ -130,6 +137,19 @@ class FindingCollector:
     def _writer_for(self, difference: Difference) -> ScriptWriter:
         return ScriptWriter(difference, self._session.catalog.packages, self._session.set_up)
 
+    def _has_new_input(self, example: Example) -> bool:
+        return bool(self._intent.new_inputs.find_tests(example.difference))
+
+    def _report_new_inputs(self) -> None:
+        """These come last, so that they hang beneath what the tests' own calls show."""
+        for difference, tests in self._on_new_inputs:
+            kind, text = difference.kind, self._writer_for(difference).text
+            if cause := self._ledger.find_cause(kind, tests):
+                self._ledger.add_beneath(cause, kind, text, tests)
+            else:
+                self._ledger.add(kind, text, Declaration(tests))
+        self._on_new_inputs.clear()
+
     def _report(
         self,
         kind: DifferenceKind,
@@ -170,6 +190,7 @@ class FindingCollector:
             return
         difference, example = found
         if may_shrink:
+            difference = lift_argument(difference, comparison, self._session.catalog)
             difference = drop_bystanders(difference, comparison, self._describe_what_is_seen)
         # On its own, the example may turn out to be of another kind, even of a known one.
         if difference.kind != kind:
@@ -182,6 +203,11 @@ class FindingCollector:
                 return
         self._isolated.add(difference.kind)
         smallest = shrink(difference, comparison) if may_shrink else difference
+        if not declaration.tests and (tests := self._intent.new_inputs.find_tests(smallest)):
+            example_now = Example(smallest, [], example.origin)
+            if may_shrink and not self._intent.unneeded.list_dependent([example_now]):
+                self._on_new_inputs.append((smallest, tests))
+                return
         if note := self._find_wild_guess(smallest, declaration):
             self._ledger.add_note(kind._replace(note=note), self._writer_for(smallest).text)
             return
@@ -212,8 +238,8 @@ class FindingCollector:
         return "unlikely" if is_unlikely else ""
 
     def _describe_what_is_seen(self, difference: Difference) -> object:
-        text, place = self._writer_for(difference).text, difference.place
-        return place.channel, place.path, text.was, text.now
+        text = self._writer_for(difference).text
+        return text.was, text.now
 
     def _write_witness(self, difference: Difference, origin: str) -> Witness | None:
         """Return a witness with the plainest script that shows the difference, if any does."""

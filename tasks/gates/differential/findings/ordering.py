@@ -18,13 +18,14 @@ def order_blocking_kinds(
 ) -> list[DifferenceKind]:
     """Order the kinds so that each is as unlike those before it as can be.
 
-    Between equals, a crash comes first, then a direct call, a short path, an entry point near
-    the top of the package, and the kind seen most.
+    Between equals, a crash comes first, then an input that is newly refused or taken, a direct
+    call, a short path, an entry point near the top of the package, and the kind seen most.
     """
     kinds = [kind for kind in examples if not kind.note]
     kinds.sort(
         key=lambda kind: (
             not _is_new_crash(kind),
+            not kind.turn,
             is_indirect(kind, impacts),
             len(kind.branches),
             kind.entry.count("."),

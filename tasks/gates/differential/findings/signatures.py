@@ -72,6 +72,8 @@ def _find_public_callable(change: Change, session: Session) -> Symbol | None:
         return None
     if symbol.kind == "function" and (symbol.facts["runs"] or change.new.facts["runs"]):
         return None  # A decorator may supply some of the arguments.
+    if base.is_internal(symbol.key) or (symbol.has_no_body and symbol.member == "__call__"):
+        return None  # The second only describes a callable for the type checker.
     if symbol.member in CONSTRUCTORS:
         symbol = base.owner(symbol)
     if symbol is None or (is_dunder(symbol.member) and symbol.member != "__call__"):

@@ -3,6 +3,7 @@
 A declaring test is one that the patch adds or edits, and that fails on the base and passes now. It
 declares a difference if its own calls differ in the same way, along the same changed lines.
 `needed.py` has the second signal: whether the tests need the hunk that causes the difference.
+`new_inputs.py` has a third: whether it takes an input that those tests introduce.
 """
 
 from collections import defaultdict
@@ -18,6 +19,7 @@ from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
+from patchgate.tasks.gates.differential.intent.new_inputs import NewInputs
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Example
@@ -93,6 +95,8 @@ class Intent:
         wanted = self._select_telling(kind.branches) - self.unneeded.branches
         if not wanted:
             return Declaration([], NOT_NEEDED)
+        if sharing := self._find_tests_of_its_constants(kind, wanted):
+            return Declaration(sharing)
         near = [
             (test, tested)
             for test, kinds in self._kinds_by_test.items()
@@ -143,6 +147,28 @@ class Intent:
         sides = self._session.comparison.base, self._session.comparison.candidate
         return branches.difference(*(s.paths.uses_of_special_methods for s in sides)) or branches
 
+    def _find_tests_of_its_constants(
+        self, kind: DifferenceKind, wanted: frozenset[str]
+    ) -> list[str]:
+        """A fix to a shared pattern or table is the same fix in the other code that reads it."""
+        comparison = self._session.comparison
+        read = comparison.base.paths.constants_read | comparison.candidate.paths.constants_read
+
+        def list_constants(branches: frozenset[str]) -> set[str]:
+            return {key for branch in branches for key in read.get(branch, ())}
+
+        if not wanted <= read.keys():
+            return []
+        return sorted(
+            {
+                test
+                for test, kinds in self._kinds_by_test.items()
+                for tested in kinds
+                if not tested.branches & wanted and _can_declare(tested, kind)
+                if list_constants(wanted) <= list_constants(tested.branches)
+            }
+        )
+
     def _is_needed_constant(self, kind: DifferenceKind) -> bool:
         """Tell whether it is a constant's new value, without which the declaring tests fail."""
         constant = self._session.slice.candidate.find(kind.entry)
@@ -180,11 +206,30 @@ class Intent:
         is_same_fix = kind.turn == ACCEPTS and bool(error) and tested.detail == kind.detail
         if is_same_fix and new_lines and new_lines <= accounted_for:
             return True
-        if not tested.branches <= kind.branches:
-            return False
+        if any(map(self._is_new_ground, tested.branches & kind.branches)):
+            return True
         # If the tested path always differs, so must any call that takes it, as one for many items.
         always_differs = not any(tested.branches <= path for path in agreeing[tested.entry])
-        return always_differs or (not kind.turn and kind.branches <= accounted_for)
+        if always_differs and tested.branches <= kind.branches:
+            return True
+        # The test's input may hold more than the change needs, so a part of its path is enough.
+        paths = (tested.branches, *(seen.branches for seen in self._session.tally.examples))
+        shared = tested.branches & kind.branches
+        has_the_cause = any(path and path <= shared for path in paths)
+        return has_the_cause and not kind.turn and kind.branches <= accounted_for
+
+    def _is_new_ground(self, branch: str) -> bool:
+        """Tell whether the sides differ on every call that takes it, and no old test does.
+
+        The old result of such a call is no standard, whichever way it goes on from there.
+        """
+        tally = self._session.tally
+        is_well_known = symbols_on(frozenset([branch])) <= tally.ordinary_functions
+        return is_well_known and branch not in tally.ordinary_branches
+
+    @cached_property
+    def new_inputs(self) -> NewInputs:
+        return NewInputs(self._session, self._differences)
 
     @cached_property
     def _differences(self) -> list[tuple[Difference, list[str]]]:
@@ -255,6 +300,8 @@ def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:
     """A caller may pass a changed result on as anything but a crash. The entry point may not."""
     if kind.turn.startswith(CRASHES):
         return tested.turn == kind.turn
+    if kind.category == "hang":
+        return tested.category == "hang"
     if tested.entry != kind.entry or tested.category == UNSEEN:
         return True
     if kind.turn:

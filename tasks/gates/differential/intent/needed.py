@@ -18,7 +18,7 @@ from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
 from patchgate.tasks.analysis.replay.worker import Worker
 from patchgate.tasks.analysis.slice import list_changed_sources
-from patchgate.tasks.analysis.testrun import run_tests
+from patchgate.tasks.analysis.testrun import get_base_suite, run_tests
 from patchgate.tasks.analysis.witness.scripts import run_witness
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
 from patchgate.tasks.gates.differential.comparing.comparison import are_alike
@@ -27,6 +27,7 @@ from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Example
 
 MAX_TEST_RUNS = 12
+MAX_OLD_TESTS = 60
 MAX_EXAMPLES = 150
 TEST_SECONDS = 300
 # Half of a rename, or of a change to a signature, fails with one of these.
@@ -85,7 +86,7 @@ class UnneededHunks:
 
     @cached_property
     def _unneeded_hunks(self) -> list[SourceHunk]:
-        """The hunks that can all be taken back with the declaring tests still passing."""
+        """The hunks that can all be taken back with the tests still passing."""
         context, hunks = self._context, self._hunks
         if len(hunks) == len(list_changed_sources(context)) == 1:
             return []
@@ -97,13 +98,28 @@ class UnneededHunks:
             run = run_tests(
                 context.candidate,
                 context.settings,
-                select=self._tests,
+                select=[*self._tests, *self._old_tests],
                 overlay=self._undo(trying),
                 timeout=TEST_SECONDS,
             )
-            if all(run.outcomes.get(test) == "passed" for test in self._tests):
+            breaks_old = any(run.outcomes.get(test) == "failed" for test in self._old_tests)
+            if not breaks_old and all(run.outcomes.get(test) == "passed" for test in self._tests):
                 unneeded = trying
         return unneeded
+
+    @cached_property
+    def _old_tests(self) -> list[str]:
+        """Some unedited tests of the changed code. A hunk may be there to keep those passing."""
+        session, suite = self._session, get_base_suite(self._context)
+        covering = {
+            test
+            for change in session.slice.changes
+            if change.old and change.old.kind == "function"
+            for test in suite.tests_covering(change.old.path, change.old.line, change.old.end)
+        }
+        usable = {test for test in covering if suite.outcomes.get(test) == "passed"}
+        unedited = usable.difference(session.patch_tests.now.outcomes)
+        return sample_evenly(suite.drop_slowest(unedited), MAX_OLD_TESTS)
 
     @cached_property
     def branches(self) -> set[str]:

@@ -64,6 +64,16 @@ class Paths:
             if all(_is_special_method(impact.change.symbol) for impact in impacts)
         }
 
+    @cached_property
+    def constants_read(self) -> dict[str, set[str]]:
+        """For each branch that is changed only through the constants that it reads, their keys."""
+        return {
+            self.label(point): {impact.change.symbol.key for impact in impacts}
+            for point, impacts in zip(self.tracepoints, self._impacts_by_tracepoint, strict=True)
+            if impacts and not point.changed
+            if all(impact.change.symbol.kind == "constant" for impact in impacts)
+        }
+
     def read(self, hits: tuple[int, ...]) -> CodePath:
         """Most calls take one of a few paths, so each is worked out only once."""
         if hits not in self._known:

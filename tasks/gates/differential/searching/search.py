@@ -69,6 +69,8 @@ ALLOW_LONGER_CASE = Chance(0.5)
 """Short cases are cheaper, and so they are preferred, but some state needs a long one."""
 
 # Planning. A plan with a lower priority number runs first.
+FIRST = -1
+"""This is for the few cases that put a newly built object to work, or leave one option out."""
 URGENT = 0
 UNCHANGED_COMPARISON_PRIORITY = 2
 MAX_CASES_PER_PLAN = 120
@@ -317,6 +319,9 @@ class Search:
         """Decide whether the case is worth keeping."""
         self._calls_since_new_coverage += 1
         self._pace.learn(compared)
+        if attempt.is_recorded and not attempt.is_from_patch:
+            steps = (*compared.was.steps, *compared.now.steps)
+            self._tally.add_ordinary(*(step.path for step in steps))
         if compared.ended_abnormally or not (compared.was.steps and compared.now.steps):
             return
         last_call = compared.was.steps[: len(compared.case)][-1]
@@ -358,7 +363,9 @@ class Search:
         if is_near and (novelty.has_new_path or attempt.is_recorded):
             self._plan_variations(kept)
         if kept.rank <= Closeness.REACHED_CHANGE and novelty.has_new_path and kept.start.step.made:
-            self._add_plan(URGENT, kept, plan_uses(kept.start, self._catalog, self._pool))
+            self._add_plan(FIRST, kept, plan_uses(kept.start, self._catalog, self._pool))
+        if kept.is_from_patch and attempt.is_recorded and novelty.has_new_path:
+            self._add_plan(FIRST, kept, self._variations.plan_fewer_options(kept.start))
         for comparison in novelty.comparisons:
             # The code may compare with texts that it computes or imports, and never spells out.
             self._constants.learn(comparison.texts)

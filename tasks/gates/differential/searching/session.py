@@ -184,8 +184,7 @@ class Session:
     @cached_property
     def _hints_from_tests(self) -> Hints:
         """What only the patch's tests pass, even to a helper, is worth trying anywhere."""
-        old = (seed.case for seeds in self._seeds.values() for seed in seeds)
-        known = set(map(repr, _list_literals(old)))
+        known = set(map(repr, _list_literals(self.list_old_cases())))
         cases = (seed.case for _, seed in self._patch_seeds)
         new = [value for value in _list_literals(cases) if repr(value) not in known]
         texts = [text for text in select_texts(new) if text in new]
@@ -215,6 +214,10 @@ class Session:
         # An edited test still makes most of the calls that it made before.
         known = {repr(seed.case) for seed in old} if new else set()
         return [*(seed for seed in new if repr(seed.case) not in known), *old]
+
+    def list_old_cases(self) -> list[Case]:
+        """Return the recorded calls of the base's tests, whichever change they reach."""
+        return [seed.case for seeds in self._seeds.values() for seed in seeds]
 
     def list_unreplayed_tests(self, impact: Impact) -> list[str]:
         """Return the tests with calls that have no recipe, or all if replay missed the change."""

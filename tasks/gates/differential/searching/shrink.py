@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
+from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import (
     COLLECTIONS,
     Case,
     Node,
+    Step,
     is_complete,
     join_cases,
     literal,
@@ -91,6 +93,24 @@ def _isolate_with_history(example: Example, comparison: Comparison) -> Differenc
         chunk = max(1, min(chunk if shorter else chunk // 2, len(history) // 2))
     [found] = comparison.run_apart([join_cases(*history, case)])
     return found if found and not found.kind.note else None
+
+
+def lift_argument(difference: Difference, comparison: Comparison, catalog: Catalog) -> Difference:
+    """If it is the making of an argument that now fails, return that call by itself.
+
+    Every function that was given such an argument would otherwise look like a cause.
+    """
+    if not difference.new.failed_before_call:
+        return difference
+    cases = [
+        (Step("v0", made.target, node.parts[0], node.parts[1:], made=made.target),)
+        for node in difference.calls_so_far[-1].nodes()
+        if node.kind == "call" and not node.contains("variable")
+        if (made := catalog.get_class(node.shape)).kind == "class"
+    ]
+    found = filter(None, comparison.run_apart(cases[:PROCESSES_AT_A_TIME]) if cases else ())
+    failing = (one for one in found if one.new.raises == difference.new.raises)
+    return next((one for one in failing if not one.kind.note), difference)
 
 
 def drop_bystanders(

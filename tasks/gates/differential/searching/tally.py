@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.source import measure_case
+from patchgate.tasks.analysis.replay.results import CodePath
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind, Judge
@@ -46,6 +47,10 @@ class Tally:
         """For each change and entry point, some calls that lead from the one to the other."""
         self.agreeing_paths: dict[str, set[frozenset[str]]] = defaultdict(set)
         """For each entry point, the changed paths along which some call showed no difference."""
+        self.ordinary_branches: set[str] = set()
+        """The changed branches that an old test takes, or a call on which the sides agree."""
+        self.ordinary_functions: set[str] = set()
+        """The traced functions that those calls enter."""
         self.agreed: dict[Impact, list[Compared]] = defaultdict(list)
         """For each change, the cases that did something new there, and on which the sides agree."""
         self._counted: set[int] = set()
@@ -83,6 +88,11 @@ class Tally:
         if not (one.difference or one.noise) and len(self.agreed[impact]) < MAX_AGREEING:
             self.agreed[impact].append(one)
 
+    def add_ordinary(self, *paths: CodePath) -> None:
+        for path in paths:
+            self.ordinary_branches |= path.branches
+            self.ordinary_functions |= path.entered
+
     def best_first(self, kind: DifferenceKind) -> list[Example]:
         """Order the examples by how much they look like real use, and then by their size."""
         return sorted(
@@ -113,6 +123,8 @@ class Tally:
             if old.attempts or self._judge.demotion.is_crash(step, old.once_drained):
                 continue
             reached = old.path.reached | new.path.reached
+            if not one.difference:
+                self.add_ordinary(old.path, new.path)
             if reached and not one.difference:
                 self.agreeing_paths[step.target].add(old.path.branches | new.path.branches)
             if one.noise.covers(Channel.VALUE, index):

@@ -32,6 +32,7 @@ from patchgate.tasks.gates.differential.varied.judging import (
 )
 from patchgate.tasks.gates.differential.varied.planning import plan_variants
 from patchgate.tasks.gates.differential.varied.running import (
+    UNEDITED,
     Variant,
     VariantRun,
     WatchedTest,
@@ -109,6 +110,9 @@ class VariedComparison:
                 difference = replace(difference, kind=difference.kind._replace(note="new-input"))
             if difference:
                 found.append(difference)
+            is_old_test = variant.test.id not in session.patch_tests.now.outcomes
+            if not difference or (is_old_test and variant.edit is UNEDITED):
+                session.tally.add_ordinary(*self._read_paths(runs))
             if not difference or difference.kind.note:
                 self._add_evidence(runs)
         return found
@@ -133,8 +137,7 @@ class VariedComparison:
 
     def _gather_hints(self, runs: Runs, impacts: list[Impact]) -> Hints:
         """Take only the hints of the changes that this test comes near."""
-        old = self._base_lines.read(runs.was.list_lines())
-        new = self._candidate_lines.read(runs.now.list_lines())
+        old, new = self._read_paths(runs)
         entered = old.entered | new.entered
         near = [one for one in impacts if any(f.key in entered for f in one.functions)] or impacts
         return merge_hints(get_hints(self._session.context, i) for i in near[:MAX_HINTED_CHANGES])
@@ -180,9 +183,14 @@ class VariedComparison:
 
     def list_branches(self, runs: Runs) -> frozenset[str]:
         """Return every changed branch that the runs may have taken."""
-        old = self._base_lines.read(runs.was.list_lines(), with_every_branch=True)
-        new = self._candidate_lines.read(runs.now.list_lines(), with_every_branch=True)
+        old, new = self._read_paths(runs)
         return old.branches | new.branches
+
+    def _read_paths(self, runs: Runs) -> tuple[CodePath, CodePath]:
+        return (
+            self._base_lines.read(runs.was.list_lines(), with_every_branch=True),
+            self._candidate_lines.read(runs.now.list_lines(), with_every_branch=True),
+        )
 
     def confirm(self, found: VariedDifference, confirmer: Confirmer) -> Witness | None:
         for script in self._write_scripts(found):

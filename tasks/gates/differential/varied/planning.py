@@ -14,6 +14,7 @@ from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list
 from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.analysis.variants.surroundings import list_surrounding_edits
 from patchgate.tasks.analysis.variants.watching import is_general
+from patchgate.tasks.gates.differential.intent.new_inputs import list_new_parameters
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.varied.running import Variant, VariantRun, WatchedTest
 
@@ -47,7 +48,15 @@ def choose_tests(session: Session, impacts: list[Impact]) -> list[WatchedTest]:
     # A test that fails on the base is the closest to the change.
     declaring = set(patch_tests.declaring)
     new.sort(key=lambda test: test not in declaring)
-    return [*watch_tests(session, new)[:MAX_NEW_TESTS], *old]
+    keywords = list_new_parameters(session.slice) if new else set()
+    of_old_code = [one for one in watch_tests(session, new) if not _passes_any(one, keywords)]
+    return [*of_old_code[:MAX_NEW_TESTS], *old]
+
+
+def _passes_any(test: WatchedTest, keywords: set[str]) -> bool:
+    """The base may swallow a new keyword, and so seem to have an answer to compare with."""
+    nodes = ast.walk(test.units[0].node)
+    return any(isinstance(node, ast.keyword) and node.arg in keywords for node in nodes)
 
 
 def choose_tests_with_rules(session: Session, impacts: list[Impact]) -> list[WatchedTest]:

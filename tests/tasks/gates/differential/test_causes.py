@@ -87,3 +87,37 @@ def test_one_new_refusal_is_one_finding_however_its_inputs_used_to_end(judge):
     [finding] = judged.findings("read_port")
     assert finding.witness.now == "raises OSError"
     assert finding.also_seen
+
+
+def test_an_argument_that_can_no_longer_be_made_is_shown_by_itself(judge):
+    source = """
+        class Span:
+            def __init__(self, low, high):
+                self.low, self.high = low, high
+
+            def __add__(self, other):
+                return self.low + other.low
+
+            def __sub__(self, other):
+                return self.low - other.low
+    """
+    tests = "from lib import Span\ndef test_span(): assert Span(1, 2) + Span(3, 4) == 4"
+    check = ("self.low, self.high =", "assert low <= high\n        self.low, self.high =")
+
+    judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": [check]}, budget=1000)
+
+    [blocker] = judged.report.blockers
+    assert blocker.witness.call.count("Span(") == 1
+
+
+def test_a_subclass_of_str_that_the_search_makes_up_can_be_looked_at(judge):
+    source = """
+        def keep(record, value):
+            record["kept"] = "none"
+    """
+    tests = "from lib import keep\ndef test_keep(): assert keep({}, 'a') is None"
+    stores = ('"none"', "value if isinstance(value, str) else None")
+
+    judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": [stores]}, budget=1000)
+
+    assert {one.kind for one in judged.report.blockers} == {"argument"}

@@ -93,3 +93,26 @@ def test_a_crash_beside_the_declared_change_has_its_own_witness(judged):
     assert (declared.intent, declared.witness.call) == ("declared", "parse_size('3k')")
     assert (crash.intent, crash.witness.now) == ("unexplained", "raises ValueError")
     assert crash.unlike_declared == "none of the patch's tests expects this error"
+
+
+def test_a_test_that_keeps_its_temporary_file_in_the_project_is_varied_too(judge):
+    source = """
+        def read_setting(path):
+            with open(path) as file:
+                return file.read().partition("=")[2]
+    """
+    tests = """
+        import tempfile
+        from lib import read_setting
+
+        def test_read():
+            with tempfile.NamedTemporaryFile("w", suffix=".ini", dir=".") as file:
+                file.write("size=1")
+                file.flush()
+                assert read_setting(file.name) == "1"
+    """
+    skips_toml = ("return file", "return None if path.endswith('.toml') else file")
+
+    judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": [skips_toml]})
+
+    assert any(".toml" in one.call and one.was == "'1'" for one in judged.report.witnesses)

@@ -1,0 +1,114 @@
+"""Recognises the inputs that a patch gives a meaning for the first time.
+
+Say that a patch teaches a writer the key "#comment", and tests that. Whatever else the writer now
+does with that key is the same feature, and no old caller relied on it. Such an input is one of:
+
+- a word that the changed code newly spells out,
+- a keyword that the patch adds,
+- a type that the base refused, or that it took only for true or false.
+
+It counts only if a declaring test passes it, and no old test does.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from patchgate.tasks.analysis.inputs.constants import select_texts
+from patchgate.tasks.analysis.inputs.literals import parse_literal
+from patchgate.tasks.analysis.inputs.recipes import COLLECTIONS, Case, Node, value_of
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.gates.differential.comparing.demotion import TYPE_ERRORS
+from patchgate.tasks.gates.differential.comparing.judge import Difference
+from patchgate.tasks.gates.differential.comparing.turns import CRASHES
+from patchgate.tasks.gates.differential.searching.session import Session
+
+HAS_A_WORD = re.compile(r"[^\W\d_]{2}")
+NEED_A_TEST_OF_THEIR_OWN = ("secret", "hang", "side-effect", "missing-name")
+
+
+class Input(NamedTuple):
+    """One thing that a case passes."""
+
+    kind: Literal["word", "keyword", "type"]
+    name: str
+    """The word or the keyword, or else the function and its parameter."""
+    shape: str = ""
+
+
+class NewInputs:
+    """`tested` holds each call of a declaring test that differs, with the tests that make it."""
+
+    def __init__(self, session: Session, tested: list[tuple[Difference, list[str]]]) -> None:
+        self._catalog = session.catalog
+        self._keywords = list_new_parameters(session.slice)
+        self._words = {
+            word: re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
+            for word in _list_new_words(session.slice)
+        }
+        old_cases = session.list_old_cases() if tested else []
+        old = {one for case in old_cases for one in self._list_inputs(case)}
+        flags = {one.name for one in old if one.shape == "bool"}
+        self._tests: dict[Input, set[str]] = defaultdict(set)
+        for difference, tests in tested:
+            was_refused = difference.old.raises in TYPE_ERRORS
+            for one in set(self._list_inputs(difference.calls_so_far)) - old:
+                was_only_true = one.name in flags and one.shape in ("collection", "callable")
+                if one.kind != "type" or was_refused or was_only_true:
+                    self._tests[one].update(tests)
+
+    def find_tests(self, difference: Difference) -> list[str]:
+        """Return the tests that introduce one of its inputs. Shrink the difference first.
+
+        A new word never excuses a crash, since texts that hold it may have worked all along.
+        """
+        kind = difference.kind
+        if not self._tests or kind.category in NEED_A_TEST_OF_THEIR_OWN:
+            return []
+        inputs = self._list_inputs(difference.calls_so_far)
+        if kind.turn.startswith(CRASHES):
+            inputs = (one for one in inputs if one.kind != "word")
+        return sorted({test for one in inputs for test in self._tests.get(one, ())})
+
+    def _list_inputs(self, case: Case) -> Iterator[Input]:
+        for step in case:
+            for node in step.nodes():
+                if node.kind == "keyword" and node.value in self._keywords:
+                    yield Input("keyword", node.value)
+                elif node.shape == "str":
+                    found = (word for word, one in self._words.items() if one.search(node.value))
+                    yield from (Input("word", word) for word in found)
+            signature = self._catalog[step.target]
+            for index, argument in enumerate(step.arguments):
+                parameter, value = signature.find_parameter(index, argument), value_of(argument)
+                name = argument.value if argument.kind == "keyword" else parameter.name
+                is_declared = parameter.type.is_informative and parameter.type.accepts(value)
+                if value.shape == "bool" or not is_declared:
+                    yield Input("type", f"{step.target} {name}", _name_family(value))
+
+
+def list_new_parameters(patch_slice: Slice) -> set[str]:
+    """Return the parameters that the patch adds, if the base has no use for their names."""
+    added = {name for one in patch_slice.changes if one.new for name in one.new.parameters}
+    for symbol in patch_slice.base.symbols():
+        if not added:
+            break
+        literals = {text[1:-1] for statement in symbol.statements for text in statement.literals}
+        added -= literals.union(symbol.parameters, symbol.facts["attributes"])
+    return added
+
+
+def _list_new_words(patch_slice: Slice) -> list[str]:
+    """Code that only moves from one changed function to another brings no new word."""
+    changes = patch_slice.changes
+    old = {text for one in changes if one.old for s in one.old.statements for text in s.literals}
+    added: Iterable[str] = (text for one in changes for s in one.added for text in s.literals)
+    texts = select_texts([parse_literal(text) for text in added if text not in old])
+    return [text for text in texts if HAS_A_WORD.search(text)]
+
+
+def _name_family(value: Node) -> str:
+    if value.kind in COLLECTIONS or value.shape == "builtins:iter":
+        return "collection"
+    return "bytes" if value.shape == "builtins:bytearray" else value.shape
