@@ -346,3 +346,20 @@ def test_a_library_may_reshape_what_it_neither_exports_nor_documents(repo, check
 
     assert {one.kind for one in report.blockers} == blocked
     assert not report.gate("differential").gaps
+
+
+@pytest.mark.parametrize(("exports", "verdict"), [("", "pass"), ('__all__ = ["units"]', "block")])
+def test_a_table_may_be_reshaped_with_its_reader_unless_exported(repo, check, exports, verdict):
+    source = f"""
+        {exports}
+        units = (" kB", " MB")
+
+        def show(big: bool):
+            return "1" + units[big]
+    """
+    test = "from lib import show\ndef test_show(): assert show(True) == '1 MB'"
+    repo.commit({"pyproject.toml": PROJECT["pyproject.toml"], "lib.py": source, "test_it.py": test})
+    repo.edit("lib.py", '" kB", " MB"', '"kB", "MB"')
+    repo.edit("lib.py", '"1" +', '"1 " +')
+
+    assert check(repo, "differential").verdict == verdict

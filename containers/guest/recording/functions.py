@@ -6,7 +6,7 @@ import ast
 import inspect
 import os
 import tokenize
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -91,3 +91,20 @@ def arguments_of(frame: FrameType) -> tuple[list[tuple[str, Any]], list[Any], di
     if code.co_flags & inspect.CO_VARKEYWORDS:
         keywords.update(values.get(next(names)) or {})
     return positional, list(extra or ()), keywords
+
+
+def list_defaulted(frame: FrameType, function: Function) -> set[str]:
+    """Return the parameters of a starting frame that hold their own default objects."""
+    top, *members = function.key.partition(":")[2].split(".")
+    found = frame.f_globals.get(top)
+    for member in members:
+        found = inspect.getattr_static(found, member, None)
+    found = found.__func__ if isinstance(found, (classmethod, staticmethod)) else found
+    while isinstance(found, FunctionType) and found.__code__ is not frame.f_code:
+        found = vars(found).get("__wrapped__")
+    if not isinstance(found, FunctionType):
+        return set()
+    names = frame.f_code.co_varnames[: frame.f_code.co_argcount]
+    defaults = dict(zip(reversed(names), reversed(found.__defaults__ or ())))
+    defaults.update(found.__kwdefaults__ or {})
+    return {name for name, value in defaults.items() if frame.f_locals.get(name) is value}

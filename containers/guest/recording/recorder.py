@@ -11,7 +11,7 @@ from typing import Any
 from ..boundary.reads import watch_reads
 from ..replay.callers import package_of
 from ..replay.recipes import Recipe, Recipes, reference
-from .functions import Function, arguments_of
+from .functions import Function, arguments_of, list_defaulted
 from .tracing import Tracer
 
 MAX_STEPS = 400
@@ -176,6 +176,9 @@ class Recorder(Tracer):
         given = [[key, recipes.attempt(value) or HOLE] for key, value in positional]
         more = [recipes.attempt(value) or HOLE for value in extra]
         named = [[key, recipes.attempt(value) or HOLE] for key, value in keywords.items()]
+        # A default with no recipe, such as a module, is there again if the argument is left out.
+        holes = {key for key, recipe in (*given, *named) if recipe is HOLE}
+        is_whole = HOLE not in more and (not holes or holes <= list_defaulted(frame, function))
         return {
             "name": name,
             "target": target,
@@ -189,7 +192,7 @@ class Recorder(Tracer):
             "raised": None,
             "gave_nothing": False,
             "reached": set(),
-            "whole": HOLE not in [*more, *(recipe for _, recipe in (*given, *named))],
+            "whole": is_whole,
         }
 
     def _list_needed_steps(self, index: int) -> list[dict[str, Any]]:

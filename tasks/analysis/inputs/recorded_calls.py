@@ -32,7 +32,7 @@ class RecordedStep:
     gave_nothing: bool
     """It returned None, so it was probably called to set something up."""
     whole: bool
-    """Every argument has a recipe. Otherwise a hole stands for some of them."""
+    """Every argument that the test passed has a recipe. A hole stands for one that has none."""
 
     @property
     def owner(self) -> str | None:

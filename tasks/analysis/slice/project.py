@@ -203,13 +203,14 @@ class Project:
             return False
         return (
             symbol.kind == "function"
-            and not (symbol.owner or module is top or self._is_exported_at_all(symbol))
+            and not (symbol.owner or module is top or self.is_exported_by_name(symbol))
             and symbol.name not in mentions.for_users
             and symbol.module not in mentions.documented_modules
             and symbol.key not in mentions.entry_points
         )
 
-    def _is_exported_at_all(self, symbol: Symbol) -> bool:
+    def is_exported_by_name(self, symbol: Symbol) -> bool:
+        """Tell whether an `__all__` lists it, or a package imports it for its users."""
         return symbol in self._public_names and self._is_exported(symbol)
 
     def _is_left_over(self, symbol: Symbol) -> bool:

@@ -33,6 +33,11 @@ from patchgate.tasks.analysis.variants.watching import is_assertion
 
 MAX_LITERALS_PER_UNIT = 16
 MAX_COPIES_PER_LITERAL = 3
+MAX_ANNOTATIONS = 4
+LOOSER_TYPES = (
+    *("{typing}Any", "{typing}Optional[{}]", "{typing}Union[{}, bytes]"),
+    "{typing}Annotated[{}, 'note']",
+)
 EXPECTATION = re.compile(r"expect|want|^exp$|^result|^output|^match$|^msg$|^message", re.IGNORECASE)
 # The arguments of these are about the test's own machinery, and are no input of the project.
 MACHINERY = re.compile(
@@ -87,7 +92,7 @@ def list_edits(unit: Unit, file: SourceFile, hints: Hints) -> Iterator[Series[Ed
             yield from list_assignments(unit, name, _evaluate(node), hints)
     yield Series(AIMED, _make_callbacks_lazy(unit))
     yield Series(1, _drop_keywords(unit))
-    yield Series(1, _loosen_types(unit))
+    yield from _loosen_annotations(unit)
 
 
 def list_assignments(unit: Unit, name: str, value: Any, hints: Hints) -> Iterator[Series[Edit]]:
@@ -233,10 +238,21 @@ def _drop_keywords(unit: Unit) -> Iterator[Edit]:
             yield Edit(write(substitute(call, shorter)), unit, shorter)
 
 
-def _loosen_types(unit: Unit) -> Iterator[Edit]:
-    """Where the test gives the project a type such as `list[Row]`, try `list[Any]`."""
-    for node in ast.walk(unit.node):
-        match node:
-            case ast.AnnAssign(annotation=ast.Subscript(slice=ast.Name() as item)):
-                anything: Replacements = {item: parse_expression("__import__('typing').Any")}
-                yield Edit(write(substitute(node, {item: ast.Name("Any")})), unit, anything)
+def _loosen_annotations(unit: Unit) -> Iterator[Series[Edit]]:
+    """Where the test gives the project a type, try others that allow the same values."""
+    nodes = (node for statement in unit.node.body for node in ast.walk(statement))
+    annotated = (node for node in nodes if isinstance(node, ast.AnnAssign | ast.arg))
+    for position, holder in enumerate(islice(annotated, MAX_ANNOTATIONS), 1):
+        match holder.annotation:
+            case ast.Subscript(slice=ast.Name() as item) as whole:
+                parts = [item, whole]
+            case whole:
+                parts = [whole] if whole else []
+        edits = [_loosen(unit, holder, part, form) for form in LOOSER_TYPES for part in parts]
+        yield Series(1 / position, edits)
+
+
+def _loosen(unit: Unit, holder: ast.AST, part: ast.expr, form: str) -> Edit:
+    shown = parse_expression(form.format(write(part), typing=""))
+    run = parse_expression(form.format(write(part), typing="__import__('typing')."))
+    return Edit(write(substitute(holder, {part: shown})), unit, {part: run})

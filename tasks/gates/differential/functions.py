@@ -163,6 +163,7 @@ def _compare_once(
         ledger.gaps.append(
             Gap(cause=f"The comparison is unfinished. {error.cause}", remedy=error.remedy)
         )
+    replayed.report_new_inputs()
     replayed.add_notes()
     return _sum_up(session, ledger, replayed.write_more_scripts(), intent, cut_short, measured)
 

@@ -94,7 +94,6 @@ class FindingCollector:
                     id(first) in tested and measure_case(first.case) <= MAX_SIZE_SHOWN_AS_TESTED
                 )
                 self._report(kind, examples, declarations[kind], may_shrink=not is_apt)
-        self._report_new_inputs()
         self._add_finding_for_the_rest()
 
     def check_signatures(self) -> None:
@@ -109,6 +108,15 @@ class FindingCollector:
         for finding in find_broken_signatures(self._session, self._confirmer):
             if finding.symbol not in witnessed:
                 self._ledger.found[finding.id] = finding
+
+    def report_new_inputs(self) -> None:
+        """Run it last, so that these hang beneath what the tests' own calls show."""
+        for difference, tests in self._on_new_inputs:
+            kind, text = difference.kind, self._writer_for(difference).text
+            if cause := self._ledger.find_cause(kind, tests):
+                self._ledger.add_beneath(cause, kind, text, tests)
+            else:
+                self._ledger.add(kind, text, Declaration(tests))
 
     def add_notes(self) -> None:
         tally, impacts = self._session.tally, self._session.slice.impacts
@@ -139,16 +147,6 @@ class FindingCollector:
 
     def _has_new_input(self, example: Example) -> bool:
         return bool(self._intent.new_inputs.find_tests(example.difference))
-
-    def _report_new_inputs(self) -> None:
-        """These come last, so that they hang beneath what the tests' own calls show."""
-        for difference, tests in self._on_new_inputs:
-            kind, text = difference.kind, self._writer_for(difference).text
-            if cause := self._ledger.find_cause(kind, tests):
-                self._ledger.add_beneath(cause, kind, text, tests)
-            else:
-                self._ledger.add(kind, text, Declaration(tests))
-        self._on_new_inputs.clear()
 
     def _report(
         self,

@@ -170,14 +170,11 @@ class Intent:
         )
 
     def _is_needed_constant(self, kind: DifferenceKind) -> bool:
-        """Tell whether it is a constant's new value, without which the declaring tests fail."""
+        """Tell whether it is a constant's new value, which follows from edits that tests need."""
         constant = self._session.slice.candidate.find(kind.entry)
         if not (constant and constant.kind == "constant" and kind.category == "result"):
             return False
-        is_edited = any(change.new is constant for change in self._session.slice.changes)
-        return (
-            is_edited and self.unneeded.were_tried_apart and not self.unneeded.lie_in([kind.entry])
-        )
+        return self.unneeded.were_tried_apart and not self.unneeded.lie_in([kind.entry])
 
     def _goes_both_ways(self, kind: DifferenceKind) -> bool:
         """Tell whether one path now refuses some inputs and takes others, with the same error.

@@ -87,6 +87,9 @@ def _is_new_value(difference: Difference, session: Session, explained: set[str])
         return True  # It is there only for users, and no call can show what it means to them.
     if explained.intersection(reader.key for reader in readers):
         return False
+    edited = {change.old for change in session.slice.changes}
+    if edited.issuperset(readers) and not session.slice.base.is_exported_by_name(symbol):
+        return False  # It was reshaped along with the code that reads it, and that code agrees.
     was, now = difference.old.value, difference.new.value
     if was is None or now is None:
         return False

@@ -70,7 +70,10 @@ ALLOW_LONGER_CASE = Chance(0.5)
 
 # Planning. A plan with a lower priority number runs first.
 FIRST = -1
-"""This is for the few cases that put a newly built object to work, or leave one option out."""
+"""This is for the few cases that put a newly built object to work, or leave one option out.
+
+Such plans take turns, so that a small budget still reaches each new way of building the object.
+"""
 URGENT = 0
 UNCHANGED_COMPARISON_PRIORITY = 2
 MAX_CASES_PER_PLAN = 120
@@ -255,8 +258,12 @@ class Search:
             attempt = next(self._plans[0].attempts, None)
             if attempt is None:
                 heapq.heappop(self._plans)
-            elif self._admit(attempt):
+                continue
+            if self._admit(attempt):
                 batch.append(attempt)
+            if self._plans[0].priority == FIRST:
+                to_the_back = self._plans[0]._replace(number=next(self._plan_numbers))
+                heapq.heapreplace(self._plans, to_the_back)
         if not self._has_kept_any():
             return batch
         for _ in range(TRIES_PER_CASE * wanted):

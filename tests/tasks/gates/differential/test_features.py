@@ -94,7 +94,9 @@ def test_a_type_that_the_base_refused_belongs_to_the_test_of_it(judge, condition
 
 def test_a_flag_that_learns_to_take_a_function_is_not_blamed_for_a_wrong_one(judge):
     source = """
-        def shout(words, loud=False):
+        import re
+
+        def shout(words, loud=False, engine=re):
             return [word.upper() if loud else word for word in words]
     """
     old_test = "from lib import shout\ndef test_old(): assert shout(['a'], loud=True) == ['A']"
@@ -230,3 +232,24 @@ def test_a_hunk_that_keeps_an_old_test_passing_belongs_to_the_change(judge):
 
     assert judged.report.blockers == []
     assert "write({'#note': 1})" in [one.call for one in judged.gate.findings[0].also_seen]
+
+
+def test_a_constant_that_is_built_from_a_tested_one_follows_it(judge):
+    source = """
+        DIGIT = "[0-9]"
+
+        NUMBER = DIGIT + "+"
+
+        LETTER = "[a-z]"
+
+        WORD = LETTER + "+"
+
+        def describe():
+            return DIGIT
+    """
+    new_test = "from lib import describe\ndef test_new(): assert describe() == '[0-7]'"
+    edits = {"lib.py": [("0-9", "0-7"), ("a-z", "a-y")], "test_new.py": new_test}
+
+    judged = judge({"lib.py": source}, edits, budget=100)
+
+    assert {one.witness.call for one in judged.report.blockers} == {"LETTER", "WORD"}

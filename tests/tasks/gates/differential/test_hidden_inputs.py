@@ -116,3 +116,31 @@ def test_a_test_that_keeps_its_temporary_file_in_the_project_is_varied_too(judge
     judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": [skips_toml]})
 
     assert any(".toml" in one.call and one.was == "'1'" for one in judged.report.witnesses)
+
+
+def test_a_type_that_a_test_declares_is_tried_in_a_looser_form(judge):
+    source = """
+        def list_fields(kind):
+            return [name for name in kind.__annotations__]
+    """
+    tests = """
+        from lib import list_fields
+
+        def test_fields():
+            class Row:
+                size: int
+
+            assert list_fields(Row) == ["size"]
+    """
+    only_classes = ("kind.__annotations__]", "kind.__annotations__ if is_plain(kind, name)]")
+    helper = (
+        "def is_plain(kind, name):\n    return isinstance(kind.__annotations__[name], type)\n\n"
+    )
+
+    judged = judge(
+        {"lib.py": source, "test_lib.py": tests},
+        {"lib.py": [only_classes, ("def list_fields", f"{helper}def list_fields")]},
+    )
+
+    [witness] = judged.report.witnesses
+    assert "size: Optional[int]" in witness.call
