@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import os
 import tempfile
+from pathlib import Path
 from typing import Any
 
+from .. import files
 from ..boundary.command_runs import is_installed_here
 from ..replay.guard import CHANGES_PATHS, Guard
 
@@ -25,7 +27,7 @@ class Fence(Guard):
         self.allowed: set[str] = set()
         self._project = os.path.realpath(os.getcwd()) + os.sep
         self._scratch_folders: set[str] = set()
-        self._made: list[str] = []
+        self.made: list[str] = []
         super().__init__(tempfile.gettempdir())
 
     def _refuse(self, event: str, *details: Any) -> None:
@@ -39,13 +41,19 @@ class Fence(Guard):
         elif attempt not in self.allowed and not _starts_python(event, details):
             super()._refuse(event, *details)
 
+    def remove_what_was_made(self, since: int) -> None:
+        """Later variants share the tree. `since` is an earlier length of `made`."""
+        self.active = False
+        for place in self.made[since:]:
+            files.remove(Path(place))
+
     def _is_scratch(self, event: str, path: str) -> bool:
         """A test may keep temporary files in the project, under names that differ in every run.
 
         So a variant may make new files wherever its test did, and then change those.
         """
         place = os.path.realpath(path)
-        if any((place + os.sep).startswith(made + os.sep) for made in self._made):
+        if any((place + os.sep).startswith(made + os.sep) for made in self.made):
             return True
         is_new = event in ("write", "os.mkdir") and not os.path.lexists(place)
         if not (is_new and place.startswith(self._project)):
@@ -54,7 +62,7 @@ class Fence(Guard):
             self._scratch_folders.add(os.path.dirname(place))
         elif os.path.dirname(place) not in self._scratch_folders:
             return False
-        self._made.append(place)
+        self.made.append(place)
         return True
 
 

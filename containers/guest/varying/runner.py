@@ -118,6 +118,7 @@ class VariantRunner(Driver):
         os.environ.update(variant["environment"])
         is_varied = any(variant[part] for part in ("sources", "files", "environment"))
         self._fence.is_learning = not is_varied
+        made_before = len(self._fence.made)
         log = SubprocessLog(is_varied)
         random.seed(0)
         Identity()
@@ -125,6 +126,7 @@ class VariantRunner(Driver):
         lines.start()
         run()
         lines.stop()
+        self._fence.remove_what_was_made(made_before)
         yield {
             "events": watcher.events,
             "checks": watcher.checks,

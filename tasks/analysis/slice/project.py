@@ -204,6 +204,7 @@ class Project:
         return (
             symbol.kind == "function"
             and not (symbol.owner or module is top or self.is_exported_by_name(symbol))
+            and set(top.exports).isdisjoint((symbol.module or "").split(".")[1:])
             and symbol.name not in mentions.for_users
             and symbol.module not in mentions.documented_modules
             and symbol.key not in mentions.entry_points

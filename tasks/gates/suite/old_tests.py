@@ -179,7 +179,9 @@ def _report(context: GateContext, test: str, reason: str, assertions: Evidence) 
     )
     message = f"the base's version of {test} fails on the new code{reason}"
     finding = make_finding("rewritten-test" if rewritten else "old-test-fails", function, message)
-    if _lacks_a_private_name(context, reason) or _miscalls_a_private_function(context, reason):
+    if _lacks_a_private_name(context, reason) or _miscalls_a_private_function(
+        context, test, reason
+    ):
         return finding.model_copy(update={"blocking": False})
     return finding
 
@@ -195,11 +197,15 @@ def _lacks_a_private_name(context: GateContext, reason: str) -> bool:
     return get_base_project(context).is_internal(f"{module}:{name}")
 
 
-def _miscalls_a_private_function(context: GateContext, reason: str) -> bool:
-    """The test had to follow new parameters. If the product did not, the new suite fails too."""
-    found, project = WRONG_CALL.search(reason), get_base_project(context)
-    called = [one for one in project.symbols() if found and one.name == found["name"]]
-    functions = [one for one in called if one.kind == "function"]
+def _miscalls_a_private_function(context: GateContext, test: str, reason: str) -> bool:
+    """The test calls a private function itself, and had to follow its new parameters."""
+    found, path = WRONG_CALL.search(reason), test.partition("::")[0]
+    if not (found and path in context.base.tree):
+        return False
+    project, source = get_base_project(context), context.base.tree[path].data
+    functions = [s for s in project.symbols() if s.kind == "function" and s.name == found["name"]]
     return bool(functions) and all(
-        looks_private(one.name) or project.is_internal(one.key) for one in functions
+        (looks_private(one.name) or project.is_internal(one.key))
+        and f"{one.member}(".encode() in source
+        for one in functions
     )

@@ -148,6 +148,10 @@ class FindingCollector:
     def _has_new_input(self, example: Example) -> bool:
         return bool(self._intent.new_inputs.find_tests(example.difference))
 
+    def _find_tests_of_new_input(self, smallest: Difference, origin: str) -> list[str]:
+        tests, alone = self._intent.new_inputs.find_tests(smallest), Example(smallest, [], origin)
+        return [] if not tests or self._intent.unneeded.list_dependent([alone]) else tests
+
     def _report(
         self,
         kind: DifferenceKind,
@@ -201,11 +205,12 @@ class FindingCollector:
                 return
         self._isolated.add(difference.kind)
         smallest = shrink(difference, comparison) if may_shrink else difference
-        if not declaration.tests and (tests := self._intent.new_inputs.find_tests(smallest)):
-            example_now = Example(smallest, [], example.origin)
-            if may_shrink and not self._intent.unneeded.list_dependent([example_now]):
-                self._on_new_inputs.append((smallest, tests))
-                return
+        may_be_new = (
+            may_shrink and not declaration.tests and all(map(self._has_new_input, examples))
+        )
+        if may_be_new and (tests := self._find_tests_of_new_input(smallest, example.origin)):
+            self._on_new_inputs.append((smallest, tests))
+            return
         if note := self._find_wild_guess(smallest, declaration):
             self._ledger.add_note(kind._replace(note=note), self._writer_for(smallest).text)
             return

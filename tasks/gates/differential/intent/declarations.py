@@ -15,6 +15,7 @@ from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.inputs.recipes import Case, is_complete
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
+from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
@@ -150,14 +151,19 @@ class Intent:
     def _find_tests_of_its_constants(
         self, kind: DifferenceKind, wanted: frozenset[str]
     ) -> list[str]:
-        """A fix to a shared pattern or table is the same fix in the other code that reads it."""
+        """A fix to a shared pattern or limit is the same fix in the other code that reads it."""
         comparison = self._session.comparison
         read = comparison.base.paths.constants_read | comparison.candidate.paths.constants_read
 
         def list_constants(branches: frozenset[str]) -> set[str]:
             return {key for branch in branches for key in read.get(branch, ())}
 
+        constants = list_constants(wanted)
         if not wanted <= read.keys():
+            return []
+        # A test of one entry in a table says nothing about another.
+        changes = self._session.slice.changes
+        if any(map(_has_several_edits, (c for c in changes if c.symbol.key in constants))):
             return []
         return sorted(
             {
@@ -165,7 +171,7 @@ class Intent:
                 for test, kinds in self._kinds_by_test.items()
                 for tested in kinds
                 if not tested.branches & wanted and _can_declare(tested, kind)
-                if list_constants(wanted) <= list_constants(tested.branches)
+                if constants <= list_constants(tested.branches)
             }
         )
 
@@ -203,7 +209,8 @@ class Intent:
         is_same_fix = kind.turn == ACCEPTS and bool(error) and tested.detail == kind.detail
         if is_same_fix and new_lines and new_lines <= accounted_for:
             return True
-        if any(map(self._is_new_ground, tested.branches & kind.branches)):
+        is_on_new_ground = any(map(self._is_new_ground, tested.branches & kind.branches))
+        if is_on_new_ground and new_lines <= self._list_known_branches():
             return True
         # If the tested path always differs, so must any call that takes it, as one for many items.
         always_differs = not any(tested.branches <= path for path in agreeing[tested.entry])
@@ -218,11 +225,16 @@ class Intent:
     def _is_new_ground(self, branch: str) -> bool:
         """Tell whether the sides differ on every call that takes it, and no old test does.
 
-        The old result of such a call is no standard, whichever way it goes on from there.
+        The old result of such a call is no standard, whichever known way it goes on from there.
         """
         tally = self._session.tally
         is_well_known = symbols_on(frozenset([branch])) <= tally.ordinary_functions
         return is_well_known and branch not in tally.ordinary_branches
+
+    def _list_known_branches(self) -> set[str]:
+        """Return those that a test of either side takes, or that are seen to do no harm."""
+        tested = (kind.branches for kinds in self._kinds_by_test.values() for kind in kinds)
+        return self._session.tally.ordinary_branches.union(*tested)
 
     @cached_property
     def new_inputs(self) -> NewInputs:
@@ -269,6 +281,14 @@ class Intent:
             if test in case.tests
             for step in case.steps
         )
+
+
+def _has_several_edits(change: Change) -> bool:
+    old, new = (
+        {literal for statement in statements for literal in statement.literals}
+        for statements in (change.removed, change.added)
+    )
+    return max(len(old - new), len(new - old)) > 1
 
 
 def _skip_past(difference: Difference) -> Case:

@@ -18,7 +18,7 @@ from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
 from patchgate.tasks.analysis.replay.worker import Worker
 from patchgate.tasks.analysis.slice import list_changed_sources
-from patchgate.tasks.analysis.testrun import get_base_suite, run_tests
+from patchgate.tasks.analysis.testrun import TestRun, get_base_suite, run_tests
 from patchgate.tasks.analysis.witness.scripts import run_witness
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
 from patchgate.tasks.gates.differential.comparing.comparison import are_alike
@@ -95,17 +95,24 @@ class UnneededHunks:
         width = max(1, math.ceil(len(hunks) / MAX_TEST_RUNS))
         for start in reversed(range(0, len(hunks), width)):
             trying = [*unneeded, *hunks[start : start + width]]
-            run = run_tests(
-                context.candidate,
-                context.settings,
-                select=[*self._tests, *self._old_tests],
-                overlay=self._undo(trying),
-                timeout=TEST_SECONDS,
-            )
-            breaks_old = any(run.outcomes.get(test) == "failed" for test in self._old_tests)
-            if not breaks_old and all(run.outcomes.get(test) == "passed" for test in self._tests):
+            run = self._run_tests(self._undo(trying))
+            if any(run.outcomes.get(test) != "passed" for test in self._tests):
+                continue
+            failing = {test for test in self._old_tests if run.outcomes.get(test) == "failed"}
+            if not failing or failing <= self._failing_anyway:
                 unneeded = trying
         return unneeded
+
+    def _run_tests(self, overlay: Changes) -> TestRun:
+        context, tests = self._context, [*self._tests, *self._old_tests]
+        return run_tests(
+            context.candidate, context.settings, select=tests, overlay=overlay, timeout=TEST_SECONDS
+        )
+
+    @cached_property
+    def _failing_anyway(self) -> set[str]:
+        """An old test that depends on another, or that the patch breaks, needs no hunk."""
+        return set(self._run_tests({}).tests_that(("failed",)))
 
     @cached_property
     def _old_tests(self) -> list[str]:

@@ -7,7 +7,7 @@ does with that key is the same feature, and no old caller relied on it. Such an 
 - a keyword that the patch adds,
 - a type that the base refused, or that it took only for true or false.
 
-It counts only if a declaring test passes it, and no old test does.
+It counts only where a declaring test passes it, and only if no old test does.
 """
 
 import re
@@ -33,8 +33,9 @@ class Input(NamedTuple):
 
     kind: Literal["word", "keyword", "type"]
     name: str
-    """The word or the keyword, or else the function and its parameter."""
-    shape: str = ""
+    """The word, the keyword or the type."""
+    place: str
+    """The function and its parameter."""
 
 
 class NewInputs:
@@ -49,43 +50,51 @@ class NewInputs:
         }
         old_cases = session.list_old_cases() if tested else []
         old = {one for case in old_cases for one in self._list_inputs(case)}
-        flags = {one.name for one in old if one.shape == "bool"}
+        old_words = {one.name for one in old if one.kind == "word"}
+        typed = {one.place for one in old if one.kind == "type"}
+        self._flags = {one.place for one in old if one[:2] == ("type", "bool")}
         self._tests: dict[Input, set[str]] = defaultdict(set)
         for difference, tests in tested:
             was_refused = difference.old.raises in TYPE_ERRORS
             for one in set(self._list_inputs(difference.calls_so_far)) - old:
-                was_only_true = one.name in flags and one.shape in ("collection", "callable")
-                if one.kind != "type" or was_refused or was_only_true:
+                is_new_word = one.kind == "word" and one.name not in old_words
+                is_new_type = one.kind == "type" and was_refused and one.place in typed
+                if is_new_word or is_new_type or self._was_unread(one):
                     self._tests[one].update(tests)
 
     def find_tests(self, difference: Difference) -> list[str]:
         """Return the tests that introduce one of its inputs. Shrink the difference first.
 
-        A new word never excuses a crash, since texts that hold it may have worked all along.
+        Only an input that the base never read excuses a crash. Another may have worked all along.
         """
         kind = difference.kind
         if not self._tests or kind.category in NEED_A_TEST_OF_THEIR_OWN:
             return []
         inputs = self._list_inputs(difference.calls_so_far)
         if kind.turn.startswith(CRASHES):
-            inputs = (one for one in inputs if one.kind != "word")
+            inputs = filter(self._was_unread, inputs)
         return sorted({test for one in inputs for test in self._tests.get(one, ())})
+
+    def _was_unread(self, one: Input) -> bool:
+        """Tell whether the base ignored it, or took it only for true or false."""
+        is_rich = one.kind == "type" and one.name in ("collection", "callable")
+        return one.kind == "keyword" or (is_rich and one.place in self._flags)
 
     def _list_inputs(self, case: Case) -> Iterator[Input]:
         for step in case:
-            for node in step.nodes():
-                if node.kind == "keyword" and node.value in self._keywords:
-                    yield Input("keyword", node.value)
-                elif node.shape == "str":
-                    found = (word for word, one in self._words.items() if one.search(node.value))
-                    yield from (Input("word", word) for word in found)
             signature = self._catalog[step.target]
             for index, argument in enumerate(step.arguments):
                 parameter, value = signature.find_parameter(index, argument), value_of(argument)
                 name = argument.value if argument.kind == "keyword" else parameter.name
+                place = f"{step.target} {name}"
+                if name in self._keywords:
+                    yield Input("keyword", name, place)
                 is_declared = parameter.type.is_informative and parameter.type.accepts(value)
                 if value.shape == "bool" or not is_declared:
-                    yield Input("type", f"{step.target} {name}", _name_family(value))
+                    yield Input("type", _name_family(value), place)
+                for text in (node.value for _, node in value.walk() if node.shape == "str"):
+                    found = (word for word, one in self._words.items() if one.search(text))
+                    yield from (Input("word", word, place) for word in found)
 
 
 def list_new_parameters(patch_slice: Slice) -> set[str]:

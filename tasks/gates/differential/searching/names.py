@@ -88,7 +88,10 @@ def _is_new_value(difference: Difference, session: Session, explained: set[str])
     if explained.intersection(reader.key for reader in readers):
         return False
     edited = {change.old for change in session.slice.changes}
-    if edited.issuperset(readers) and not session.slice.base.is_exported_by_name(symbol):
+    # A name in lower case is mostly an ordinary word too, which docs use without meaning it.
+    is_named = session.slice.base.is_mentioned(symbol) and not symbol.name.islower()
+    is_offered = is_named or session.slice.base.is_exported_by_name(symbol)
+    if edited.issuperset(readers) and not is_offered:
         return False  # It was reshaped along with the code that reads it, and that code agrees.
     was, now = difference.old.value, difference.new.value
     if was is None or now is None:

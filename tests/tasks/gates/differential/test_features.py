@@ -253,3 +253,40 @@ def test_a_constant_that_is_built_from_a_tested_one_follows_it(judge):
     judged = judge({"lib.py": source}, edits, budget=100)
 
     assert {one.witness.call for one in judged.report.blockers} == {"LETTER", "WORD"}
+
+
+def test_one_tested_entry_of_a_table_does_not_declare_another(judge):
+    source = """
+        _LIMITS = {"size": 10, "retries": 3}
+
+        def get_size():
+            return _LIMITS["size"]
+
+        def get_retries():
+            return _LIMITS["retries"]
+    """
+    new_test = "from lib import get_size\ndef test_new(): assert get_size() == 20"
+    edits = {"lib.py": [("10", "20"), ("3}", "0}")], "test_new.py": new_test}
+
+    judged = judge({"lib.py": source}, edits, budget=100)
+
+    assert [one.witness.call for one in judged.report.blockers] == ["get_retries()"]
+
+
+def test_a_new_word_is_declared_only_where_the_tests_pass_it(judge):
+    source = """
+        def greet(name, mode="plain"):
+            return f"{mode}: {name}"
+    """
+    old_test = "from lib import greet\ndef test_old(): assert greet('Ann') == 'plain: Ann'"
+    new_test = "from lib import greet\ndef test_new(): assert greet('Ann', mode='auto') == 'Ann'"
+    auto = 'if name == "auto":\n        raise ValueError(name)\n'
+    auto += '    return name if mode == "auto" else'
+
+    judged = judge(
+        {"lib.py": source, "test_lib.py": old_test},
+        {"lib.py": [("return", auto)], "test_new.py": new_test},
+        budget=500,
+    )
+
+    assert [one.witness.call for one in judged.report.blockers] == ["greet('auto')"]
