@@ -50,7 +50,8 @@ def _run(test: doctest.DocTest, recorder: Recorder) -> None:
     for example in test.examples:
         with contextlib.suppress(Exception, SystemExit):
             if not example.options.get(doctest.SKIP):
-                exec(compile(example.source, "<example>", "single"), test.globs)
+                code = compile(example.source, "<example>", "single", dont_inherit=True)
+                exec(code, test.globs)
     recorder.leave()
 
 

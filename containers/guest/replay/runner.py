@@ -6,6 +6,7 @@ import functools
 import importlib
 import os
 import tempfile
+import time
 import types
 from typing import Any
 
@@ -67,6 +68,8 @@ class Runner:
         # This is the source of temporary files' names, which must be the same on both sides.
         self._temporary_names: Any = tempfile._get_candidate_names()  # pyright: ignore
         self.steps: list[dict[str, Any]] = []
+        self.seconds_on_abilities = 0.0
+        """They are tried once for each shape of object, so this says nothing of the next case."""
 
     def run(self, case: list[list[Any]]) -> None:
         """Fill `steps`, which keeps the finished ones if the case is cut short. Then call `tidy`.
@@ -89,7 +92,7 @@ class Runner:
 
     def tidy(self) -> None:
         """Undo what the case did to the process and its folder."""
-        self.steps = []
+        self.steps, self.seconds_on_abilities = [], 0.0
         if self._settings_changed or self._guard.changed_process:
             self._settings.restore()
             self._settings_changed = self._guard.changed_process = False
@@ -205,7 +208,9 @@ class Runner:
         return effects
 
     def _try_abilities(self, results: dict[str, Any]) -> dict[str, Any]:
+        started = time.process_time()
         tried = {name: self._abilities.of(value) for name, value in results.items()}
+        self.seconds_on_abilities += time.process_time() - started
         if not any(tried.values()):
             return {}
         # What the project's code did while it was copied is not part of any call's outcome.

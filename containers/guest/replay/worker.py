@@ -171,7 +171,8 @@ class Worker:
             }
             if surroundings.were_read:
                 result["read_surroundings"] = True
-            if (spent := time.process_time() - started) > SLOW_SECONDS:
+            spent = time.process_time() - started - runner.seconds_on_abilities
+            if spent > SLOW_SECONDS:
                 imported = sys.modules.keys() - self._modules if len(sys.modules) > known else ()
                 result |= {"seconds": spent, "imported": sorted(imported)}
             runner.tidy()

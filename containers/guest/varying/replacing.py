@@ -4,6 +4,7 @@ A witness's script may carry this file.
 """
 
 from __future__ import annotations
+import __future__
 
 import gc
 from collections.abc import Collection
@@ -24,7 +25,9 @@ def find_functions(keys: Collection[str]) -> dict[str, list[FunctionType]]:
 def replace_code(functions: list[FunctionType], source: str) -> None:
     """The functions keep their identity, so that fixtures and decorators still hold them."""
     for function in functions:
-        code = compile(source, function.__code__.co_filename, "exec")
+        # Annotations must stay objects, or stay texts, as the test's own module has them.
+        flags = function.__code__.co_flags & __future__.annotations.compiler_flag
+        code = compile(source, function.__code__.co_filename, "exec", flags, dont_inherit=True)
         for name in function.__qualname__.split("."):
             code = next(c for c in code.co_consts if isinstance(c, CodeType) and c.co_name == name)
         if code.co_freevars == function.__code__.co_freevars:

@@ -290,8 +290,9 @@ class FindingCollector:
         changed = {change.symbol.key for change in self._session.slice.changes}
         ran_no_change = not (kind.branches or kind.entry in changed or kind.entry.endswith(":"))
         is_in_a_repr = text.call.rpartition("; ")[2].startswith("repr(")
-        if ran_no_change or (is_in_a_repr and DIGITS.split(text.was) == DIGITS.split(text.now)):
-            # The workers differ in what they imported, as a counter of objects can show.
+        is_a_counter = is_in_a_repr and DIGITS.split(text.was) == DIGITS.split(text.now)
+        if ran_no_change or is_a_counter or difference.place.channel is Channel.ABILITIES:
+            # The workers differ in what they imported, and in the objects that they met first.
             self._ledger.add_note(kind._replace(note="unconfirmed"), text)
             return
         call, was, now = text

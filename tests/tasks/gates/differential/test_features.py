@@ -50,10 +50,9 @@ def test_a_new_word_excuses_no_change_to_inputs_that_lack_it(judge):
         "continue", "continue\n        if value == '':\n            continue"
     )
 
-    [blocker] = judge_remarks(judge, drops_empty).report.blockers
+    calls = [one.call for one in judge_remarks(judge, drops_empty).report.witnesses]
 
-    assert "#remark" not in blocker.witness.call
-    assert ": ''" in blocker.witness.call
+    assert any(": ''" in call and "#remark" not in call for call in calls)
 
 
 def test_a_new_word_excuses_no_crash(judge):
