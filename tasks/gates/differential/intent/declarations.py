@@ -15,10 +15,13 @@ from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.inputs.recipes import Case, is_complete
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
-from patchgate.tasks.analysis.slice.changes import Change
-from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
+from patchgate.tasks.gates.differential.intent.branches import accounts_for
+from patchgate.tasks.gates.differential.intent.constants import (
+    find_readers_of_each_constant,
+    is_needed_constant,
+)
 from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
 from patchgate.tasks.gates.differential.intent.new_inputs import NewInputs
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
@@ -82,7 +85,11 @@ class Intent:
 
     def look_up(self, kind: DifferenceKind) -> Declaration:
         """Find the tests whose own calls differ in this way, along the same changed path."""
-        if self.tests and not kind.branches and self._is_needed_constant(kind):
+        if (
+            self.tests
+            and not kind.branches
+            and is_needed_constant(kind, self._session, self.unneeded)
+        ):
             return Declaration(self.tests)
         # A test's own calls may leak a secret too, but no test asks for that.
         if not self._kinds_by_test or kind.category == "secret":
@@ -96,7 +103,7 @@ class Intent:
         wanted = self._select_telling(kind.branches) - self.unneeded.branches
         if not wanted:
             return Declaration([], NOT_NEEDED)
-        if sharing := self._find_tests_of_its_constants(kind, wanted):
+        if sharing := self._find_tests_of_other_readers(kind, wanted):
             return Declaration(sharing)
         near = [
             (test, tested)
@@ -119,7 +126,8 @@ class Intent:
         }
         # Several tests may each take a part of the path, as long as together they take all of it.
         taken = {branch for _, tested in alike for branch in tested.branches}
-        if wanted <= taken or any(self._accounts_for(tested, kind) for _, tested in alike):
+        tally, known = self._session.tally, self._list_known_branches()
+        if wanted <= taken or any(accounts_for(tested, kind, tally, known) for _, tested in alike):
             return Declaration(sorted(same or {test for test, _ in alike}))
         return Declaration([], OTHER_LINES)
 
@@ -148,39 +156,20 @@ class Intent:
         sides = self._session.comparison.base, self._session.comparison.candidate
         return branches.difference(*(s.paths.uses_of_special_methods for s in sides)) or branches
 
-    def _find_tests_of_its_constants(
+    def _find_tests_of_other_readers(
         self, kind: DifferenceKind, wanted: frozenset[str]
     ) -> list[str]:
         """A fix to a shared pattern or limit is the same fix in the other code that reads it."""
-        comparison = self._session.comparison
-        read = comparison.base.paths.constants_read | comparison.candidate.paths.constants_read
-
-        def list_constants(branches: frozenset[str]) -> set[str]:
-            return {key for branch in branches for key in read.get(branch, ())}
-
-        constants = list_constants(wanted)
-        if not wanted <= read.keys():
-            return []
-        # A test of one entry in a table says nothing about another.
-        changes = self._session.slice.changes
-        if any(map(_has_several_edits, (c for c in changes if c.symbol.key in constants))):
-            return []
+        readers = find_readers_of_each_constant(wanted, self._session)
         return sorted(
             {
                 test
                 for test, kinds in self._kinds_by_test.items()
                 for tested in kinds
+                if readers and all(tested.branches & some for some in readers)
                 if not tested.branches & wanted and _can_declare(tested, kind)
-                if constants <= list_constants(tested.branches)
             }
         )
-
-    def _is_needed_constant(self, kind: DifferenceKind) -> bool:
-        """Tell whether it is a constant's new value, which follows from edits that tests need."""
-        constant = self._session.slice.candidate.find(kind.entry)
-        if not (constant and constant.kind == "constant" and kind.category == "result"):
-            return False
-        return self.unneeded.were_tried_apart and not self.unneeded.lie_in([kind.entry])
 
     def _goes_both_ways(self, kind: DifferenceKind) -> bool:
         """Tell whether one path now refuses some inputs and takes others, with the same error.
@@ -192,44 +181,6 @@ class Intent:
             return False
         mirror = kind._replace(turn=other_turn, detail=" ".join(reversed(kind.detail.split())))
         return bool(self._session.tally.examples.get(mirror))
-
-    def _accounts_for(self, tested: DifferenceKind, kind: DifferenceKind) -> bool:
-        """Tell whether the tested change explains a difference that takes other branches too."""
-        # A fix for a crash covers the other inputs that crashed alike.
-        error = kind.detail.partition(" ")[0]
-        if error in BUG_ERRORS and kind.turn == ACCEPTS and tested.detail == kind.detail:
-            return True
-        # A call may also run branches that do no harm in other calls, as for the items around it.
-        # If they ever do harm without the tested path, that is a difference of another kind.
-        agreeing = self._session.tally.agreeing_paths
-        harmless = (path for path in agreeing[kind.entry] if not tested.branches <= path)
-        accounted_for = tested.branches.union(*harmless)
-        # A caller may have failed on the base before it got as far as the base's own lines here.
-        new_lines = {label for label in kind.branches if label.startswith("candidate ")}
-        is_same_fix = kind.turn == ACCEPTS and bool(error) and tested.detail == kind.detail
-        if is_same_fix and new_lines and new_lines <= accounted_for:
-            return True
-        is_on_new_ground = any(map(self._is_new_ground, tested.branches & kind.branches))
-        if is_on_new_ground and new_lines <= self._list_known_branches():
-            return True
-        # If the tested path always differs, so must any call that takes it, as one for many items.
-        always_differs = not any(tested.branches <= path for path in agreeing[tested.entry])
-        if always_differs and tested.branches <= kind.branches:
-            return True
-        # The test's input may hold more than the change needs, so a part of its path is enough.
-        paths = (tested.branches, *(seen.branches for seen in self._session.tally.examples))
-        shared = tested.branches & kind.branches
-        has_the_cause = any(path and path <= shared for path in paths)
-        return has_the_cause and not kind.turn and kind.branches <= accounted_for
-
-    def _is_new_ground(self, branch: str) -> bool:
-        """Tell whether the sides differ on every call that takes it, and no old test does.
-
-        The old result of such a call is no standard, whichever known way it goes on from there.
-        """
-        tally = self._session.tally
-        is_well_known = symbols_on(frozenset([branch])) <= tally.ordinary_functions
-        return is_well_known and branch not in tally.ordinary_branches
 
     def _list_known_branches(self) -> set[str]:
         """Return those that a test of either side takes, or that are seen to do no harm."""
@@ -281,14 +232,6 @@ class Intent:
             if test in case.tests
             for step in case.steps
         )
-
-
-def _has_several_edits(change: Change) -> bool:
-    old, new = (
-        {literal for statement in statements for literal in statement.literals}
-        for statements in (change.removed, change.added)
-    )
-    return max(len(old - new), len(new - old)) > 1
 
 
 def _skip_past(difference: Difference) -> Case:

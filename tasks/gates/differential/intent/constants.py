@@ -1,0 +1,42 @@
+"""Follows a tested change through the constants that carry it to other code."""
+
+from patchgate.tasks.analysis.slice.changes import Change
+from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
+from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
+from patchgate.tasks.gates.differential.searching.session import Session
+
+
+def is_needed_constant(kind: DifferenceKind, session: Session, unneeded: UnneededHunks) -> bool:
+    """Tell whether it is a constant's new value, which follows from edits that tests need."""
+    constant, changes = session.slice.candidate.find(kind.entry), session.slice.changes
+    if not (constant and constant.kind == "constant" and kind.category == "result"):
+        return False
+    # Only source is taken back on trial, so nothing shows whether an edit to data is needed.
+    is_edited = any(change.new is constant for change in changes)
+    if not is_edited and any(change.symbol.is_data_file for change in changes):
+        return False
+    return unneeded.were_tried_apart and not unneeded.lie_in([kind.entry])
+
+
+def find_readers_of_each_constant(branches: frozenset[str], session: Session) -> list[set[str]]:
+    """For each changed constant that these branches read, return all the branches that read it.
+
+    Return nothing if the branches are edited themselves, or if a constant has several edits. A
+    test of one entry in a table says nothing about another.
+    """
+    comparison = session.comparison
+    read = comparison.base.paths.constants_read | comparison.candidate.paths.constants_read
+    if not branches <= read.keys():
+        return []
+    keys = {key for branch in branches for key in read[branch]}
+    if any(_has_several_edits(one) for one in session.slice.changes if one.symbol.key in keys):
+        return []
+    return [{branch for branch, constants in read.items() if key in constants} for key in keys]
+
+
+def _has_several_edits(change: Change) -> bool:
+    old, new = (
+        {literal for statement in statements for literal in statement.literals}
+        for statements in (change.removed, change.added)
+    )
+    return max(len(old - new), len(new - old)) > 1
