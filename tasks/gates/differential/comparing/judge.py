@@ -236,7 +236,8 @@ class Judge:
         makers = _list_makers(case, min(cause, last_call))
         path = branches[cause].union(*(branches[maker] for maker in makers))
         if cause != index and channel not in (Channel.ENDS, Channel.SECRET):
-            return DifferenceKind(entry, path, "state", note=note, turn=turn)
+            detail = channel.value if channel is Channel.ABILITIES else ""
+            return DifferenceKind(entry, path, "state", detail, note, turn)
 
         detail = channel.value if channel in NEED_OWN_WITNESS else ""
         if channel is Channel.RAISES:

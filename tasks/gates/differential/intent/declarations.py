@@ -16,6 +16,7 @@ from patchgate.tasks.analysis.inputs.recipes import Case, is_complete
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
+from patchgate.tasks.gates.differential.comparing.places import Channel
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.branches import accounts_for
 from patchgate.tasks.gates.differential.intent.constants import (
@@ -91,8 +92,9 @@ class Intent:
             and is_needed_constant(kind, self._session, self.unneeded)
         ):
             return Declaration(self.tests)
-        # A test's own calls may leak a secret too, but no test asks for that.
-        if not self._kinds_by_test or kind.category == "secret":
+        # A test's own calls may leak a secret or lose a hash too, but no test asks for that.
+        is_unasked = kind.category == "secret" or kind.detail == Channel.ABILITIES
+        if not self._kinds_by_test or is_unasked:
             return Declaration([])
         if not kind.branches:
             return Declaration(

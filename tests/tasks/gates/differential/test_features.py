@@ -289,3 +289,18 @@ def test_a_new_word_is_declared_only_where_the_tests_pass_it(judge):
     )
 
     assert [one.witness.call for one in judged.report.blockers] == ["greet('auto')"]
+
+
+def test_a_test_of_equality_does_not_declare_the_hash_that_goes_with_it(judge):
+    source = """
+        class Day:
+            def __init__(self, number):
+                self.number = number
+    """
+    new_test = "from lib import Day\ndef test_new(): assert Day(1) == Day(1)"
+    equality = "\n\n    def __eq__(self, other):\n        return self.number == other.number"
+    edits = {"lib.py": [("= number", f"= number{equality}")], "test_new.py": new_test}
+
+    judged = judge({"lib.py": source}, edits, budget=200)
+
+    assert "one that cannot be hashed" in [one.now for one in judged.report.witnesses]
