@@ -363,3 +363,18 @@ def test_a_table_may_be_reshaped_with_its_reader_unless_exported(repo, check, ex
     repo.edit("lib.py", '"1" +', '"1 " +')
 
     assert check(repo, "differential").verdict == verdict
+
+
+@pytest.mark.parametrize(("price", "verdict"), [("9.5", "pass"), ("9.7", "block")])
+def test_a_version_that_is_built_from_its_parts_may_be_printed(repo, check, price, verdict):
+    source = """
+        __version_info__ = (2, 6, 0)
+
+        def greet():
+            print("tool", ".".join(map(str, __version_info__[:2])), "costs 9.5")
+    """
+    repo.commit({"pyproject.toml": PROJECT["pyproject.toml"], "tool.py": source})
+    repo.edit("tool.py", "(2, 6, 0)", "(2, 7, 0)")
+    repo.edit("tool.py", "9.5", price)
+
+    assert check(repo, "differential").verdict == verdict

@@ -23,6 +23,8 @@ DECLARED_VERSION = re.compile(
     rb"""[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d[\w.+: -]{2,}\w|\d\.\d)""",
     re.IGNORECASE | re.MULTILINE,
 )
+DOTTED = re.compile(r"\d+(?:\.[a-z]*\d+)+")
+NUMBER = re.compile(r"\d+")
 VERSION_MODULES = ("init", "about", "version", "meta")
 """With any underscores around these names."""
 
@@ -54,7 +56,27 @@ class Surface:
         text = str(was)
         for old, new in self._versions:
             text = text.replace(old, new)
-        return text != str(was) and text == str(now)
+        return (text != str(was) and text == str(now)) or self._is_built_version(str(was), str(now))
+
+    def _is_built_version(self, was: str, now: str) -> bool:
+        """Recognise "2.6" and "2.7" where the patch edits `Version(2, 6, 0)` or `(2, 6)`."""
+        if not self._version_parts or DOTTED.split(was) != DOTTED.split(now):
+            return False
+        pairs = zip(DOTTED.findall(was), DOTTED.findall(now), strict=True)
+        differing = [[set(NUMBER.findall(text)) for text in p] for p in pairs if p[0] != p[1]]
+        return bool(differing) and all(
+            any(old <= before and new <= after for before, after in self._version_parts)
+            for old, new in differing
+        )
+
+    @cached_property
+    def _version_parts(self) -> list[list[set[str]]]:
+        """For each edited version constant, the literals that it holds before and after."""
+        return [
+            [{text for one in side for text in one.literals} for side in (c.removed, c.added)]
+            for c in self._slice.changes
+            if self.is_version_constant(c.symbol.key)
+        ]
 
     def is_version_constant(self, key: str) -> bool:
         module, _, name = key.partition(":")
