@@ -365,16 +365,16 @@ def test_a_table_may_be_reshaped_with_its_reader_unless_exported(repo, check, ex
     assert check(repo, "differential").verdict == verdict
 
 
-@pytest.mark.parametrize(("price", "verdict"), [("9.5", "pass"), ("9.7", "block")])
+@pytest.mark.parametrize(("price", "verdict"), [("6.2", "pass"), ("7.2", "block")])
 def test_a_version_that_is_built_from_its_parts_may_be_printed(repo, check, price, verdict):
     source = """
         __version_info__ = (2, 6, 0)
 
         def greet():
-            print("tool", ".".join(map(str, __version_info__[:2])), "costs 9.5")
+            print("tool", ".".join(map(str, __version_info__[:2])), "costs 6.2")
     """
     repo.commit({"pyproject.toml": PROJECT["pyproject.toml"], "tool.py": source})
     repo.edit("tool.py", "(2, 6, 0)", "(2, 7, 0)")
-    repo.edit("tool.py", "9.5", price)
+    repo.edit("tool.py", "6.2", price)
 
     assert check(repo, "differential").verdict == verdict

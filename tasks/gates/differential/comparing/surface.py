@@ -5,6 +5,7 @@ from functools import cached_property
 
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.mentions import list_documents
+from patchgate.tasks.analysis.slice.outline import Statement
 from patchgate.tasks.analysis.witness.values import Encoded, ValuePath
 from patchgate.tasks.context.gate_context import GateContext
 
@@ -59,23 +60,27 @@ class Surface:
         return (text != str(was) and text == str(now)) or self._is_built_version(str(was), str(now))
 
     def _is_built_version(self, was: str, now: str) -> bool:
-        """Recognise "2.6" and "2.7" where the patch edits `Version(2, 6, 0)` or `(2, 6)`."""
-        if not self._version_parts or DOTTED.split(was) != DOTTED.split(now):
+        """Recognise the texts "2.6" and "2.7" where the patch edits `Version(2, 6, 0)`."""
+        is_text = was.startswith(("'", '"'))
+        if not (is_text and self._version_parts) or DOTTED.split(was) != DOTTED.split(now):
             return False
         pairs = zip(DOTTED.findall(was), DOTTED.findall(now), strict=True)
-        differing = [[set(NUMBER.findall(text)) for text in p] for p in pairs if p[0] != p[1]]
+        differing = [(old, new) for old, new in pairs if old != new]
         return bool(differing) and all(
-            any(old <= before and new <= after for before, after in self._version_parts)
+            any(
+                _spells(old, before) and _spells(new, after)
+                for before, after in self._version_parts
+            )
             for old, new in differing
         )
 
     @cached_property
-    def _version_parts(self) -> list[list[set[str]]]:
-        """For each edited version constant, the literals that it holds before and after."""
+    def _version_parts(self) -> list[tuple[list[str], list[str]]]:
+        """For each edited version constant, the numbers that it holds before and after."""
         return [
-            [{text for one in side for text in one.literals} for side in (c.removed, c.added)]
-            for c in self._slice.changes
-            if self.is_version_constant(c.symbol.key)
+            (_list_numbers(change.removed), _list_numbers(change.added))
+            for change in self._slice.changes
+            if self.is_version_constant(change.symbol.key)
         ]
 
     def is_version_constant(self, key: str) -> bool:
@@ -110,3 +115,13 @@ class Surface:
                 names.add(symbol.member)
                 names.update(symbol.parameters if symbol.member == "__init__" else ())
         return names
+
+
+def _list_numbers(statements: list[Statement]) -> list[str]:
+    return [text for statement in statements for text in statement.literals if text.isdigit()]
+
+
+def _spells(version: str, numbers: list[str]) -> bool:
+    """A statement lists each of its literals only once, and a version may leave out the last."""
+    spelled = list(dict.fromkeys(NUMBER.findall(version)))
+    return spelled == numbers[: len(spelled)]

@@ -20,7 +20,7 @@ def whole_runs(monkeypatch):
 
     monkeypatch.setattr(shared, "run_tests", note_side)
     monkeypatch.setattr(head_start, "DELAY_SECONDS", 0)
-    monkeypatch.setattr(opening, "_count_usable_cores", lambda: 2)
+    monkeypatch.setattr(opening, "count_usable_cores", lambda: 2)
     return sides
 
 
