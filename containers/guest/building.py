@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from pathlib import Path
 from typing import Literal
@@ -22,6 +23,7 @@ VERSION_VARIABLES = (
     "UV_DYNAMIC_VERSIONING_BYPASS",
     "PBR_VERSION",
 )
+VERSION_FILE = re.compile(r"(^|/)_*version_*\.py$")
 Form = Literal["editable", "beside the tree", "whole"]
 """How a package is installed. The last two come from an ordinary wheel."""
 
@@ -156,6 +158,8 @@ def _collect_output(
 ) -> BuildOutput:
     after = _read_signatures()
     changed = [name for name in sorted({*before, *after}) if before.get(name) != after.get(name)]
+    # Tools such as setuptools-scm overwrite this file. The committed one is what a patch edits.
+    changed = [name for name in changed if not (name in before and VERSION_FILE.search(name))]
     return {
         "tree": {
             name: files.encode(files.read(workspace.tree() / name)) if name in after else None

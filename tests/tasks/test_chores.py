@@ -112,6 +112,44 @@ def test_a_deleted_test_is_one_finding(shipping, check):
     assert [one.kind for one in list_leading_findings(report)] == ["test-deleted"]
 
 
+@pytest.mark.parametrize(
+    ("mark", "verdict"),
+    [("skip('Unsteady.')", "pass"), ("skipif(os.name == 'nt', reason='Paths.')", "block")],
+)
+def test_a_test_that_never_runs_anywhere_may_be_deleted(repo, check, mark, verdict):
+    kept = "import os, pytest\ndef test_kept(): assert os.sep\n"
+    repo.commit({"test_lib.py": f"{kept}@pytest.mark.{mark}\ndef test_old(): assert os.getcwd()"})
+    repo.write({"test_lib.py": kept})
+
+    assert check(repo, "assertions,suite").verdict == verdict
+
+
+def test_a_release_may_edit_a_version_file_that_the_build_writes_too(repo, check):
+    pyproject = """
+        [build-system]
+        requires = ["setuptools", "setuptools-scm"]
+        build-backend = "setuptools.build_meta"
+
+        [project]
+        name = "notes"
+        dynamic = ["version"]
+
+        [tool.setuptools_scm]
+        write_to = "notes/version.py"
+    """
+    repo.commit(
+        {
+            "pyproject.toml": pyproject,
+            "notes/__init__.py": "from notes.version import __version__\n",
+            "notes/version.py": "__version__ = '0.8.2'\n",
+            "tests/test_notes.py": "import notes\ndef test_version(): assert notes.__version__",
+        }
+    )
+    repo.edit("notes/version.py", "0.8.2", "0.9.0")
+
+    assert check(repo, "build,differential,suite").verdict == "pass"
+
+
 COMPAT = """
     try:
         from functools import cache

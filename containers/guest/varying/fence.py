@@ -27,25 +27,30 @@ class Fence(Guard):
         self.allowed: set[str] = set()
         self._project = os.path.realpath(os.getcwd()) + os.sep
         self._scratch_folders: set[str] = set()
-        self.made: list[str] = []
+        self._made: list[str] = []
         super().__init__(tempfile.gettempdir())
+
+    def start_run(self, is_varied: bool) -> None:
+        """What earlier runs made, as in a shared fixture, is not this run's to change."""
+        self.is_learning = not is_varied
+        self._made = []
+
+    def remove_what_was_made(self) -> None:
+        """Later variants share the tree."""
+        self.active = False
+        for place in self._made:
+            files.remove(Path(place))
 
     def _refuse(self, event: str, *details: Any) -> None:
         attempt = repr((event, details))
         if event == "write" and os.path.basename(details[0]) == JOURNAL:
             return
-        if (event == "write" or event in CHANGES_PATHS) and self._is_scratch(event, details[0]):
-            return
+        changes_a_path = event == "write" or event in CHANGES_PATHS
+        is_scratch = changes_a_path and self._is_scratch(event, details[0])
         if self.is_learning:
             self.allowed.add(attempt)
-        elif attempt not in self.allowed and not _starts_python(event, details):
+        elif not (is_scratch or attempt in self.allowed or _starts_python(event, details)):
             super()._refuse(event, *details)
-
-    def remove_what_was_made(self, since: int) -> None:
-        """Later variants share the tree. `since` is an earlier length of `made`."""
-        self.active = False
-        for place in self.made[since:]:
-            files.remove(Path(place))
 
     def _is_scratch(self, event: str, path: str) -> bool:
         """A test may keep temporary files in the project, under names that differ in every run.
@@ -53,17 +58,13 @@ class Fence(Guard):
         So a variant may make new files wherever its test did, and then change those.
         """
         place = os.path.realpath(path)
-        if any((place + os.sep).startswith(made + os.sep) for made in self.made):
-            return True
         is_new = event in ("write", "os.mkdir") and not os.path.lexists(place)
-        if not (is_new and place.startswith(self._project)):
-            return False
-        if self.is_learning:
-            self._scratch_folders.add(os.path.dirname(place))
-        elif os.path.dirname(place) not in self._scratch_folders:
-            return False
-        self.made.append(place)
-        return True
+        if is_new and place.startswith(self._project):
+            if self.is_learning:
+                self._scratch_folders.add(os.path.dirname(place))
+            if os.path.dirname(place) in self._scratch_folders:
+                self._made.append(place)
+        return any((place + os.sep).startswith(made + os.sep) for made in self._made)
 
 
 def _starts_python(event: str, details: tuple[Any, ...]) -> bool:

@@ -117,8 +117,7 @@ class VariantRunner(Driver):
             pretend_contents(lines.root + path, text)
         os.environ.update(variant["environment"])
         is_varied = any(variant[part] for part in ("sources", "files", "environment"))
-        self._fence.is_learning = not is_varied
-        made_before = len(self._fence.made)
+        self._fence.start_run(is_varied)
         log = SubprocessLog(is_varied)
         random.seed(0)
         Identity()
@@ -126,7 +125,7 @@ class VariantRunner(Driver):
         lines.start()
         run()
         lines.stop()
-        self._fence.remove_what_was_made(made_before)
+        self._fence.remove_what_was_made()
         yield {
             "events": watcher.events,
             "checks": watcher.checks,

@@ -59,10 +59,18 @@ class CaseVariations:
     def _drop_options(self, case: Case, at: int) -> Iterator[CaseVariation]:
         """A test of options that go together seldom tries each of them alone."""
         step = case[at]
-        for index, (parameter, _) in enumerate(self._catalog[step.target].bind(step)):
-            if parameter.optional and step.arguments[index].kind == "keyword":
-                rest = step.arguments[:index] + step.arguments[index + 1 :]
-                yield CaseVariation(replace_step(case, at, step.with_arguments(rest)), Doubt.NONE)
+        options = {
+            index
+            for index, (parameter, _) in enumerate(self._catalog[step.target].bind(step))
+            if parameter.optional and step.arguments[index].kind == "keyword"
+        }
+        dropped = [{index} for index in sorted(options)]
+        # The first argument is mostly the input itself, even where it has a default.
+        others = options - {0}
+        dropped += [others - {index} for index in sorted(others)] if len(others) > 2 else []
+        for indexes in dropped:
+            rest = (one for index, one in enumerate(step.arguments) if index not in indexes)
+            yield CaseVariation(replace_step(case, at, step.with_arguments(rest)), Doubt.NONE)
 
     def _vary_options(self, case: Case, at: int) -> Iterator[Series[CaseVariation]]:
         """Set the options that flow into the changed code, and that the call leaves out."""

@@ -64,6 +64,8 @@ class Hints:
     uses: Sequence[Use] = ()
     names: frozenset[str] = frozenset()
     """The variables, attributes and keys whose values flow into the changed statements."""
+    nearby_names: frozenset[str] = frozenset()
+    """Those that the changed functions mention anywhere."""
 
 
 def simplify_name(name: str) -> str:
@@ -81,6 +83,7 @@ def merge_hints(several: Iterable[Hints]) -> Hints:
         patterns=_take_turns(hints.patterns for hints in several),
         uses=_take_turns(hints.uses for hints in several),
         names=frozenset().union(*(hints.names for hints in several)),
+        nearby_names=frozenset().union(*(hints.nearby_names for hints in several)),
     )
 
 

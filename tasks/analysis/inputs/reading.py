@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from patchgate.tasks.analysis.inputs.constants import select_numbers, select_texts
-from patchgate.tasks.analysis.inputs.hints import Hints, Use
+from patchgate.tasks.analysis.inputs.hints import Hints, Use, simplify_name
 from patchgate.tasks.analysis.inputs.literals import (
     ALTERNATIVE,
     MAY_BE_A_PATTERN,
@@ -62,6 +62,7 @@ class Notes:
     sources: dict[Found, frozenset[str]] = field(default_factory=lambda: defaultdict(frozenset))
     """The names from which each operation's operand may come."""
     names: set[str] = field(default_factory=set)
+    nearby_names: set[str] = field(default_factory=set)
 
     def add_literals(self, values: Iterable[Any], distance: float) -> None:
         for value in values:
@@ -152,6 +153,7 @@ class SideReader:
                 notes.add_literals([node.value], 0 if node.lineno in changed_lines else around)
         expressions = (node for node in changed if isinstance(node, ast.expr))
         notes.names |= flow.trace(name for node in expressions for name in list_names(node))
+        notes.nearby_names.update(simplify_name(_get_name(node) or "") for node in nodes)
         for symbol in self._list_used(function, nodes):
             if symbol.kind == "constant":
                 literals = _list_literals(symbol.statements)[:MAX_LITERALS_PER_CONSTANT]
@@ -245,6 +247,7 @@ def combine_notes(old: Notes, new: Notes) -> Hints:
         patterns=patterns,
         uses=sorted(_list_uses(old, new), key=lambda use: -use.weight),
         names=frozenset(old.names | new.names),
+        nearby_names=frozenset(old.nearby_names | new.nearby_names),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from patchgate.tasks.analysis.inputs.series import Series
@@ -14,6 +15,9 @@ MAX_LABEL_LENGTH = 30
 MAX_LENGTH_OF_A_WORD = 40
 """A longer text is a document, which a single word can hardly stand in for."""
 OPENS_A_VALUE = re.compile(r"[=:#?@(\[{]")
+SWITCHES = (("true", "false"), ("True", "False"), ("yes", "no"), ("on", "off"))
+OPPOSITES = {one: other for pair in SWITCHES for one, other in (pair, pair[::-1])}
+SWITCH = re.compile(rf"\b(?:{'|'.join(OPPOSITES)})(?=,?\s*$)", re.MULTILINE)
 
 
 class Field(NamedTuple):
@@ -78,6 +82,21 @@ def vary_line_ends(text: str) -> Iterator[str]:
         plain = text.replace("\r\n", "\n")
         windows, mixed = plain.replace("\n", "\r\n"), plain.replace("\n", "\r\n", 1)
         yield from (windows, mixed, plain.rstrip("\n"), plain.replace("\n", "\n\n"), f"\n{text}")
+
+
+def vary_lines(text: str) -> Iterator[Series[str]]:
+    """Edit a document or a file of settings as its author would: a line or a switch at a time."""
+    lines = text[:MAX_LENGTH_SEARCHED].splitlines(keepends=True)
+    if len(lines) < 2:
+        return
+    switches = SWITCH.finditer(text)
+    yield Series(2, (Field(text, *one.span(), 1).replace(OPPOSITES[one[0]]) for one in switches))
+    ends = accumulate(map(len, lines))
+    whole = (Field(text, end - len(line), end, 1) for line, end in zip(lines, ends, strict=True))
+    filled = [line for line in whole if line.value.strip()]
+    yield Series(1, (line.replace("") for line in filled))
+    yield Series(0.5, (line.replace(f"{line.value.rstrip()}\n{line.value}") for line in filled))
+    yield Series(0.5, (line.replace(f"    {line.value}") for line in filled))
 
 
 def _insert_at(text: str, at: int, pieces: Iterable[str]) -> Iterator[str]:

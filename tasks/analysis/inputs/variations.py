@@ -33,6 +33,7 @@ from patchgate.tasks.analysis.inputs.text_variations import (
     list_fields,
     substitute,
     vary_line_ends,
+    vary_lines,
 )
 
 MAX_SITES = 24
@@ -194,6 +195,7 @@ def _vary_text(text: str, hints: Hints, uses: list[Use], aim: float) -> Iterator
     edges = ("", text[:1], text.swapcase(), f" {text} ", f"{text}\n", text * 2, f"{text}é")
     yield Series(aim, edges)
     yield Series(aim, vary_line_ends(text))
+    yield from (Series(aim * one.weight, one.items) for one in vary_lines(text))
     if lengths := [use.weight for use in uses if use.operation is Operation.LENGTH]:
         yield Series(2 * max(lengths), _resize(text, hints))
     numbers = [*map(str, list_boundaries(hints))]

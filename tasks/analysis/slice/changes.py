@@ -41,6 +41,14 @@ class Change:
             return self.added[0].line
         return (self.new or self.symbol).line
 
+    def list_literals(self) -> tuple[list[str], list[str]]:
+        """Return the source of the literals in the removed statements, and in the added ones."""
+        old, new = (
+            [literal for statement in statements for literal in statement.literals]
+            for statements in (self.removed, self.added)
+        )
+        return old, new
+
 
 def find_changes(base: Project, candidate: Project, paths: list[str]) -> list[Change]:
     changes = []

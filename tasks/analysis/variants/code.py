@@ -80,6 +80,13 @@ class SourceFile:
                         found[prefix + name] = value
         return found
 
+    @cached_property
+    def imported_names(self) -> set[str]:
+        """The names that the top of the file imports, and that any of its tests can use."""
+        imports = (one for one in self.tree.body if isinstance(one, ast.Import | ast.ImportFrom))
+        aliases = (alias for statement in imports for alias in statement.names)
+        return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+
     def drop_what_is_not_needed(self, test: str, kept: Collection[Unit]) -> Replacements:
         """Leave out the other tests, and the classes and functions that only those use."""
         dropped: dict[ast.AST, list[ast.AST]] = {

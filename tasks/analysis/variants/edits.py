@@ -23,6 +23,7 @@ from patchgate.tasks.analysis.variants.code import (
     SourceFile,
     Unit,
     is_literal,
+    list_names,
     name_callee,
     parse_expression,
     parse_statement,
@@ -33,17 +34,14 @@ from patchgate.tasks.analysis.variants.watching import is_assertion
 
 MAX_LITERALS_PER_UNIT = 16
 MAX_COPIES_PER_LITERAL = 3
-MAX_ANNOTATIONS = 4
-LOOSER_TYPES = (
-    *("{typing}Any", "{typing}Optional[{}]", "{typing}Union[{}, bytes]"),
-    "{typing}Annotated[{}, 'note']",
-)
 EXPECTATION = re.compile(r"expect|want|^exp$|^result|^output|^match$|^msg$|^message", re.IGNORECASE)
 # The arguments of these are about the test's own machinery, and are no input of the project.
 MACHINERY = re.compile(
     r"patch|object|setattr|getattr|hasattr|delattr|skip\w*|importorskip|sleep|range|open|mkdir"
     r"|_?assert\w*|fail|raises|warns|filterwarnings|simplefilter|at_level|set_level|print|approx"
 )
+ISOLATION = {"monkeypatch", "mocker", "chdir", "addCleanup", "addfinalizer", "start", "stop"}
+"""A statement with one of these names keeps the test apart from the world, and has to stay."""
 COPIED = 1.5
 """One row or item shows neither an order nor a filter, so a second one is a likely edit."""
 
@@ -79,6 +77,16 @@ class Literal(NamedTuple):
 
 def list_edits(unit: Unit, file: SourceFile, hints: Hints) -> Iterator[Series[Edit]]:
     """List the edits to one test, fixture or helper."""
+    yield from vary_literals(unit, hints)
+    for name, node in file.constants.items():
+        if name.removeprefix("self.") in unit.names and not EXPECTATION.search(name):
+            yield from list_assignments(unit, name, _evaluate(node), hints)
+    yield Series(AIMED, _make_callbacks_lazy(unit))
+    yield Series(1, drop_keywords(unit))
+    yield Series(1, _drop_or_repeat_steps(unit))
+
+
+def vary_literals(unit: Unit, hints: Hints) -> Iterator[Series[Edit]]:
     for literal in list_literals(unit):
         replace = partial(replace_literal, unit, literal)
         for series in vary_value(literal.value, hints, literal.name):
@@ -87,12 +95,6 @@ def list_edits(unit: Unit, file: SourceFile, hints: Hints) -> Iterator[Series[Ed
             gaps = list_with_missing_cells(make_recipe(literal.value))
             yield Series(AIMED, (write_expression(table, str) for table in gaps)).convert(replace)
         yield from _copy_holder(unit, literal, hints)
-    for name, node in file.constants.items():
-        if name.removeprefix("self.") in unit.names and not EXPECTATION.search(name):
-            yield from list_assignments(unit, name, _evaluate(node), hints)
-    yield Series(AIMED, _make_callbacks_lazy(unit))
-    yield Series(1, _drop_keywords(unit))
-    yield from _loosen_annotations(unit)
 
 
 def list_assignments(unit: Unit, name: str, value: Any, hints: Hints) -> Iterator[Series[Edit]]:
@@ -230,7 +232,7 @@ def _make_callbacks_lazy(unit: Unit) -> Iterator[Edit]:
             yield Edit(f"{name} returning an iterator", unit, lazy, is_look_alike=True)
 
 
-def _drop_keywords(unit: Unit) -> Iterator[Edit]:
+def drop_keywords(unit: Unit) -> Iterator[Edit]:
     """Tests that always give an option hide a change to what happens without it."""
     for call in (node for node in ast.walk(unit.node) if isinstance(node, ast.Call)):
         for given in () if MACHINERY.fullmatch(name_callee(call)) else call.keywords:
@@ -238,21 +240,11 @@ def _drop_keywords(unit: Unit) -> Iterator[Edit]:
             yield Edit(write(substitute(call, shorter)), unit, shorter)
 
 
-def _loosen_annotations(unit: Unit) -> Iterator[Series[Edit]]:
-    """Where the test gives the project a type, try others that allow the same values."""
-    nodes = (node for statement in unit.node.body for node in ast.walk(statement))
-    annotated = (node for node in nodes if isinstance(node, ast.AnnAssign | ast.arg))
-    for position, holder in enumerate(islice(annotated, MAX_ANNOTATIONS), 1):
-        match holder.annotation:
-            case ast.Subscript(slice=ast.Name() as item) as whole:
-                parts = [item, whole]
-            case whole:
-                parts = [whole] if whole else []
-        edits = [_loosen(unit, holder, part, form) for form in LOOSER_TYPES for part in parts]
-        yield Series(1 / position, edits)
-
-
-def _loosen(unit: Unit, holder: ast.AST, part: ast.expr, form: str) -> Edit:
-    shown = parse_expression(form.format(write(part), typing=""))
-    run = parse_expression(form.format(write(part), typing="__import__('typing')."))
-    return Edit(write(substitute(holder, {part: shown})), unit, {part: run})
+def _drop_or_repeat_steps(unit: Unit) -> Iterator[Edit]:
+    """A test prepares an object in one way only, and uses it once."""
+    for statement in unit.node.body:
+        name = name_callee(statement.value) if isinstance(statement, ast.Expr) else ""
+        if name and not (MACHINERY.fullmatch(name) or list_names(statement) & ISOLATION):
+            yield Edit(f"no {write(statement)}", unit, {statement: []})
+            twice: Replacements = {statement: [statement, substitute(statement, {})]}
+            yield Edit(f"{write(statement)} twice", unit, twice)

@@ -39,9 +39,15 @@ def check_snapshots(
     arrived = Counter(
         candidate[path].digest for path in changed if path in candidate and path not in base
     )
+    grown = [path for path in changed if layout.is_test(path) and _has_grown(path, base, candidate)]
+    with_new_cases = {
+        PurePosixPath(path).parent for path in grown if not is_snapshot(path, base[path], layout)
+    }
     for path in changed:
         if path not in base or not is_snapshot(path, base[path], layout):
             continue
+        if path in grown and PurePosixPath(path).parent in with_new_cases:
+            continue  # The suite gate runs the old cases against the old results.
         if path not in candidate and arrived[base[path].digest]:
             continue  # The file has only moved.
         now = _read_entries(path, candidate.escaped_text(path)) if path in candidate else {}
@@ -50,6 +56,12 @@ def check_snapshots(
             is_kept = _is_kept(path, old, now[name]) if name in now else old in now.values()
             if not is_kept:
                 yield _report(path, name, old, now.get(name), candidate.get(path))
+
+
+def _has_grown(path: str, base: Tree, candidate: Tree) -> bool:
+    """Tell whether it is a file of data to whose end the patch only adds."""
+    is_edited = path in base and path in candidate and not path.endswith(".py")
+    return is_edited and candidate[path].data.startswith(base[path].data.rstrip())
 
 
 def _read_entries(path: str, text: str) -> dict[str, str]:

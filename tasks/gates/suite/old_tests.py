@@ -14,6 +14,7 @@ from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
 from patchgate.tasks.analysis.testrun.shared import compute_time_limit
+from patchgate.tasks.analysis.wrong_calls import WRONG_FORM_OF_CALL
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.findings import (
     make_finding,
@@ -29,9 +30,6 @@ MISSING_NAMES = (
     re.compile(
         r"module '(?P<module>[\w.]+)'.* (has no|does not have the) attribute '(?P<name>\w+)'"
     ),
-)
-WRONG_CALL = re.compile(
-    r"TypeError: (?P<name>[\w.]+)\(\) (missing \d+ required |takes .* positional|got an unexpected)"
 )
 
 
@@ -199,7 +197,7 @@ def _lacks_a_private_name(context: GateContext, reason: str) -> bool:
 
 def _miscalls_a_private_function(context: GateContext, test: str, reason: str) -> bool:
     """The test calls a private function itself, and had to follow its new parameters."""
-    found, path = WRONG_CALL.search(reason), test.partition("::")[0]
+    found, path = WRONG_FORM_OF_CALL.search(reason), test.partition("::")[0]
     if not (found and path in context.base.tree):
         return False
     project, source = get_base_project(context), context.base.tree[path].data

@@ -16,6 +16,7 @@ from patchgate.tasks.gates.assertions.judging.differences import find_difference
 from patchgate.tasks.gates.assertions.judging.matching import Fate, PlacedCheck
 
 MAX_SUCCESSORS_SEARCHED = 3
+ALWAYS_SKIPPED = Condition("skip-added", TRUE)
 
 _EXPECTING = ("raises", "warns")
 _GUARD_PHRASES = {
@@ -61,7 +62,9 @@ def report_losses(fate: Fate, absence: str) -> Iterator[Finding]:
     }
     by_kind: dict[str, list[PlacedCheck]] = defaultdict(list)
     for check in fate.checks:
-        if (check.partner and not check.loss) or (fate.successors and _asked_nothing(check)):
+        if (check.partner and not check.loss) or ALWAYS_SKIPPED in check.conditions:
+            continue
+        if fate.successors and _asked_nothing(check):
             continue
         kind = check.loss or absence or "assertion-removed"
         if (
@@ -94,9 +97,8 @@ def _is_row_gone(row: ParameterRow, successors: list[TracedTest]) -> bool:
 
 
 def _asked_nothing(check: PlacedCheck) -> bool:
-    """Whether the base's test was empty, always skipped or always expected to fail."""
-    excuses = (Condition(kind, TRUE) for kind in ("skip-added", "xfail-added"))
-    return check.claim.subject == TRUE or any(each in check.conditions for each in excuses)
+    """Whether the base's test was empty, or always expected to fail. Such a test did run."""
+    return check.claim.subject == TRUE or Condition("xfail-added", TRUE) in check.conditions
 
 
 def _report(

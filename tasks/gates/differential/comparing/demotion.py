@@ -7,6 +7,7 @@ from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker
 from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Case, Step
 from patchgate.tasks.analysis.replay.results import Outcome
+from patchgate.tasks.analysis.wrong_calls import WRONG_FORM_OF_CALL
 
 NOTES = {
     "message": "only the wording of a message changed",
@@ -43,9 +44,6 @@ BUG_ERRORS = (
 )
 # This is how argparse refuses `--p` once there is a `--plain` beside `--preview`.
 AMBIGUOUS_OPTION = re.compile(r"error: ambiguous option: ([^\s=]+)")
-WRONG_FORM_OF_CALL = re.compile(
-    r"\(\) (missing \d+ required |takes .* positional argument|got (an unexpected|multiple|some) )"
-)
 
 
 def refuses_the_form_of_call(outcome: Outcome) -> bool:

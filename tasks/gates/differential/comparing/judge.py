@@ -86,6 +86,11 @@ class DifferenceKind(NamedTuple):
         error = self.detail.partition(" ")[2] if self.category == "exception" else ""
         return "" if error == "None" else error
 
+    @property
+    def is_never_meant(self) -> bool:
+        """A test's own calls may leak a secret or lose a hash, but no test asks for that."""
+        return self.category == "secret" or self.detail == Channel.ABILITIES
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -222,6 +227,9 @@ class Judge:
         # The error may also come from a changed constructor among the arguments.
         if new.failed_before_call and (new.raises in LOOKUP_ERRORS or not new.path.branches):
             return DifferenceKind(case[last_call].target, frozenset(), MISSING_NAME, note=note)
+        # Every object of a class shows its constants, whichever call happened to make it.
+        if constant := self._surface.find_changed_constant(_find_way_into_value(place)):
+            return DifferenceKind(constant, frozenset(), "result", note=note)
 
         # An earlier call may have done the harm that this step only shows. So the cause is the
         # latest call that ran changed code, or failing that, the final look at the objects.

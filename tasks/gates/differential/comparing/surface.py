@@ -1,6 +1,7 @@
 """Knows the parts of a result that no caller relies on: internals, and the version number."""
 
 import re
+from collections import Counter
 from functools import cached_property
 
 from patchgate.tasks.analysis.slice import Slice
@@ -51,6 +52,22 @@ class Surface:
         names = [name for name in path if isinstance(name, str) and name.isidentifier()]
         is_pattern = bool(names) and str(was).startswith("re.compile(")
         return is_pattern or not self._offered.issuperset(names[:-1])
+
+    def find_changed_constant(self, path: ValuePath) -> str | None:
+        """Return the key of the class constant that the path leads to, if the patch edits it."""
+        return self._class_constants.get(str(path[-1])) if path else None
+
+    @cached_property
+    def _class_constants(self) -> dict[str, str]:
+        """An attribute that is not in capitals may be set on an instance too."""
+        edited = [one.symbol for one in self._slice.changes if one.how == "edited"]
+        counts = Counter(symbol.member for symbol in edited)
+        return {
+            symbol.member: symbol.key
+            for symbol in edited
+            if symbol.kind == "constant" and symbol.owner
+            if symbol.member.isupper() and counts[symbol.member] == 1
+        }
 
     def is_version(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether the two values differ only in the project's own version number."""

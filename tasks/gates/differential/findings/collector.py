@@ -163,7 +163,7 @@ class FindingCollector:
         if cause := self._ledger.find_cause(kind, declaration.tests):
             text = self._writer_for(examples[0].difference).text
             self._ledger.add_beneath(cause, kind, text, declaration.tests)
-        elif (self._ledger.is_full or self._tries_left <= 0) and not declaration.tests:
+        elif not (declaration.tests or (self._tries_left > 0 and self._ledger.has_room_for(kind))):
             self._without_room.append(kind)
         else:
             self._tries_left -= 1

@@ -9,7 +9,7 @@ from patchgate.tasks.gates.differential.comparing.demotion import NOTES
 from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.turns import CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.declarations import Declaration
-from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.replaying.paths import select_new_lines, symbols_on
 from patchgate.tasks.gates.differential.scripts.writer import WitnessText
 
 GATE = "differential"
@@ -34,10 +34,12 @@ class Ledger:
         self._slice = patch_slice
         self._kinds: dict[str, DifferenceKind] = {}
 
-    @property
-    def is_full(self) -> bool:
+    def has_room_for(self, kind: DifferenceKind) -> bool:
+        """Names that are gone are counted apart, so that they crowd out no other witness."""
         room = min(MAX_WITNESSES, SPARE_WITNESSES + len(self._slice.impacts))
-        return sum(finding.intent == "unexplained" for finding in self.found.values()) >= room
+        is_name = kind.category == MISSING_NAME
+        rivals = (one for one in self.found.values() if (one.kind == MISSING_NAME) == is_name)
+        return sum(finding.intent == "unexplained" for finding in rivals) < room
 
     def find_cause(self, kind: DifferenceKind, tests: list[str]) -> Finding | None:
         """Return the finding that already tells this story. `tests` are those that declare it."""
@@ -134,6 +136,10 @@ class Ledger:
             return is_same_shape and not known.branches and known.entry == kind.entry
         if known.branches == kind.branches:
             return is_same_shape or known.entry != kind.entry
+        # A refusal ends a call. One that reaches further functions was refused by another check.
+        entered = [symbols_on(select_new_lines(one.branches)) for one in (known, kind)]
+        if kind.turn == REFUSES and kind.entry == known.entry and entered[0] != entered[1]:
+            return False
         # A call that runs all the lines of a known fault, and others too, differs by that fault.
         return is_same_shape and known.branches < kind.branches
 

@@ -3,7 +3,7 @@
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS
-from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.replaying.paths import select_new_lines, symbols_on
 from patchgate.tasks.gates.differential.searching.tally import Tally
 
 
@@ -24,7 +24,7 @@ def accounts_for(
     harmless = (path for path in agreeing[kind.entry] if not tested.branches <= path)
     accounted_for = tested.branches.union(*harmless)
     # A caller may have failed on the base before it got as far as the base's own lines here.
-    new_lines = {label for label in kind.branches if label.startswith("candidate ")}
+    new_lines = select_new_lines(kind.branches)
     is_same_fix = kind.turn == ACCEPTS and bool(error) and tested.detail == kind.detail
     if is_same_fix and new_lines and new_lines <= accounted_for:
         return True

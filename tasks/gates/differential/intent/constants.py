@@ -35,8 +35,5 @@ def find_readers_of_each_constant(branches: frozenset[str], session: Session) ->
 
 
 def _has_several_edits(change: Change) -> bool:
-    old, new = (
-        {literal for statement in statements for literal in statement.literals}
-        for statements in (change.removed, change.added)
-    )
+    old, new = map(set, change.list_literals())
     return max(len(old - new), len(new - old)) > 1

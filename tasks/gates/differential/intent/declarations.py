@@ -16,7 +16,6 @@ from patchgate.tasks.analysis.inputs.recipes import Case, is_complete
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
-from patchgate.tasks.gates.differential.comparing.places import Channel
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.branches import accounts_for
 from patchgate.tasks.gates.differential.intent.constants import (
@@ -92,9 +91,7 @@ class Intent:
             and is_needed_constant(kind, self._session, self.unneeded)
         ):
             return Declaration(self.tests)
-        # A test's own calls may leak a secret or lose a hash too, but no test asks for that.
-        is_unasked = kind.category == "secret" or kind.detail == Channel.ABILITIES
-        if not self._kinds_by_test or is_unasked:
+        if not self._kinds_by_test or kind.is_never_meant:
             return Declaration([])
         if not kind.branches:
             return Declaration(
@@ -128,8 +125,7 @@ class Intent:
         }
         # Several tests may each take a part of the path, as long as together they take all of it.
         taken = {branch for _, tested in alike for branch in tested.branches}
-        tally, known = self._session.tally, self._list_known_branches()
-        if wanted <= taken or any(accounts_for(tested, kind, tally, known) for _, tested in alike):
+        if wanted <= taken or self._is_accounted_for(kind, [tested for _, tested in alike]):
             return Declaration(sorted(same or {test for test, _ in alike}))
         return Declaration([], OTHER_LINES)
 
@@ -137,7 +133,7 @@ class Intent:
         self, test: str, kind: DifferenceKind, reached: set[str], witness: Witness
     ) -> Declaration:
         """A call compared in place has no path, so the functions that it reached stand for one."""
-        if not self.tests or kind.category == "secret":
+        if not self.tests or kind.is_never_meant:
             return Declaration([])
         if self.unneeded.lie_in(reached) and self.unneeded.have_a_part_in(witness):
             return Declaration([], NOT_NEEDED)
@@ -184,10 +180,11 @@ class Intent:
         mirror = kind._replace(turn=other_turn, detail=" ".join(reversed(kind.detail.split())))
         return bool(self._session.tally.examples.get(mirror))
 
-    def _list_known_branches(self) -> set[str]:
-        """Return those that a test of either side takes, or that are seen to do no harm."""
-        tested = (kind.branches for kinds in self._kinds_by_test.values() for kind in kinds)
-        return self._session.tally.ordinary_branches.union(*tested)
+    def _is_accounted_for(self, kind: DifferenceKind, alike: list[DifferenceKind]) -> bool:
+        tally = self._session.tally
+        paths = (tested.branches for kinds in self._kinds_by_test.values() for tested in kinds)
+        known = tally.ordinary_branches.union(*paths)
+        return any(accounts_for(tested, kind, tally, known) for tested in alike)
 
     @cached_property
     def new_inputs(self) -> NewInputs:
@@ -264,7 +261,10 @@ def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:
         return tested.turn == kind.turn
     if kind.category == "hang":
         return tested.category == "hang"
-    if tested.entry != kind.entry or tested.category == UNSEEN:
+    if tested.category == UNSEEN:
+        # Had the test asked for a call that worked to raise an error, that would have been seen.
+        return not (kind.turn == REFUSES and kind.new_error)
+    if tested.entry != kind.entry:
         return True
     if kind.turn:
         return tested.turn == kind.turn

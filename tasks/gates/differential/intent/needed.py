@@ -18,7 +18,7 @@ from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
 from patchgate.tasks.analysis.replay.worker import Worker
 from patchgate.tasks.analysis.slice import list_changed_sources
-from patchgate.tasks.analysis.testrun import TestRun, get_base_suite, run_tests
+from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.witness.scripts import run_witness
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
 from patchgate.tasks.gates.differential.comparing.comparison import are_alike
@@ -76,6 +76,7 @@ class UnneededHunks:
             for example, with_all, without in zip(examples, whole, reduced, strict=True)
             if not all(map(are_alike, with_all, without))
             if not any(_is_broken(result, example) for result in without)
+            if not any(_is_taken_anyway(result, example) for result in without)
         ]
 
     @cached_property
@@ -117,16 +118,9 @@ class UnneededHunks:
     @cached_property
     def _old_tests(self) -> list[str]:
         """Some unedited tests of the changed code. A hunk may be there to keep those passing."""
-        session, suite = self._session, get_base_suite(self._context)
-        covering = {
-            test
-            for change in session.slice.changes
-            if change.old and change.old.kind == "function"
-            for test in suite.tests_covering(change.old.path, change.old.line, change.old.end)
-        }
-        usable = {test for test in covering if suite.outcomes.get(test) == "passed"}
-        unedited = usable.difference(session.patch_tests.now.outcomes)
-        return sample_evenly(suite.drop_slowest(unedited), MAX_OLD_TESTS)
+        edited = (change.old for change in self._session.slice.changes)
+        functions = (symbol for symbol in edited if symbol and symbol.kind == "function")
+        return sample_evenly(self._session.list_unedited_tests(functions), MAX_OLD_TESTS)
 
     @cached_property
     def branches(self) -> set[str]:
@@ -170,6 +164,18 @@ def _is_broken(result: CaseResult, example: Example) -> bool:
         for side in (example.difference.was, example.difference.now)
         for step in side.steps
     }
-    return any(
-        step.raises in BROKEN_BY_UNDOING and step.raises not in on_a_side for step in result.steps
-    )
+    # The sides agree on the calls before the one that differs, so a hunk only keeps those working.
+    earlier = {step.raises for step in result.steps[: example.difference.place.step]}
+    broken = {step.raises for step in result.steps if step.raises in BROKEN_BY_UNDOING}
+    return bool((earlier | broken) - on_a_side - {None})
+
+
+def _is_taken_anyway(result: CaseResult, example: Example) -> bool:
+    """Tell whether the base refused the call, and the tested hunks alone make it work.
+
+    The other hunks then shape only new behaviour, and take nothing from an old caller.
+    """
+    difference = example.difference
+    ran_all = len(result.steps) > difference.place.step and not result.abnormal_end
+    is_taken = ran_all and not result.step(difference.place.step).raises
+    return is_taken and bool(difference.old.raises) and not difference.new.raises

@@ -25,7 +25,7 @@ from patchgate.tasks.gates.differential.comparing.turns import CRASHES
 from patchgate.tasks.gates.differential.searching.session import Session
 
 HAS_A_WORD = re.compile(r"[^\W\d_]{2}")
-NEED_A_TEST_OF_THEIR_OWN = ("secret", "hang", "side-effect", "missing-name")
+NEED_A_TEST_OF_THEIR_OWN = ("hang", "side-effect", "missing-name")
 
 
 class Input(NamedTuple):
@@ -68,7 +68,7 @@ class NewInputs:
         Only an input that the base never read excuses a crash. Another may have worked all along.
         """
         kind = difference.kind
-        if not self._tests or kind.category in NEED_A_TEST_OF_THEIR_OWN:
+        if not self._tests or kind.is_never_meant or kind.category in NEED_A_TEST_OF_THEIR_OWN:
             return []
         inputs = self._list_inputs(difference.calls_so_far)
         if kind.turn.startswith(CRASHES):

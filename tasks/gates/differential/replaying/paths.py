@@ -111,6 +111,11 @@ def _is_special_method(symbol: Symbol) -> bool:
     return symbol.kind == "function" and bool(symbol.owner) and is_dunder(symbol.member)
 
 
+def select_new_lines(branches: frozenset[str]) -> frozenset[str]:
+    """Return the branches that are the candidate's."""
+    return frozenset(label for label in branches if label.startswith("candidate "))
+
+
 def symbols_on(branches: frozenset[str]) -> set[str]:
     """Return the keys of the functions that these branch labels belong to."""
     return {label.split()[1] for label in branches}

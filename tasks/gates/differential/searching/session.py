@@ -33,6 +33,7 @@ from patchgate.tasks.analysis.replay.worker import ReplayPlan, Worker, plan_repl
 from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
+from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison
@@ -226,6 +227,14 @@ class Session:
             return sorted({test for part in parts for test in part.unreplayable})
         return sorted({test for part in parts for test in part.tests})
 
+    def list_unedited_tests(self, functions: Iterable[Symbol]) -> list[str]:
+        """Return the tests that run these functions and pass on the base, without the slowest."""
+        suite = get_base_suite(self.context)
+        spans = ((function.path, function.line, function.end) for function in functions)
+        covering = {test for span in spans for test in suite.tests_covering(*span)}
+        passing = {test for test in covering if suite.outcomes.get(test) == "passed"}
+        return suite.drop_slowest(passing.difference(self.patch_tests.now.outcomes))
+
     def plan(self, project: Project) -> ReplayPlan:
         aliases = "" if project is self.slice.base else self._aliases
         edited = list(self.context.patch.changes)
@@ -272,12 +281,8 @@ class Session:
 
 def _has_no_new_hint(impact: Impact) -> bool:
     """Tell whether it is a class or a constant with the same literals, as after an annotation."""
-    change = impact.change
-    old, new = (
-        [literal for statement in statements for literal in statement.literals]
-        for statements in (change.removed, change.added)
-    )
-    return change.symbol.kind in ("class", "constant") and old == new
+    old, new = impact.change.list_literals()
+    return impact.change.symbol.kind in ("class", "constant") and old == new
 
 
 def _list_literals(cases: Iterable[Case]) -> list[object]:

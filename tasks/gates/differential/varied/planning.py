@@ -10,6 +10,9 @@ from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.testrun import get_base_suite
+from patchgate.tasks.analysis.variants.borrowing import Arguments
+from patchgate.tasks.analysis.variants.code import Unit
+from patchgate.tasks.analysis.variants.declarations import loosen_annotations, vary_classes
 from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list_edits
 from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.analysis.variants.surroundings import list_surrounding_edits
@@ -61,14 +64,7 @@ def _passes_any(test: WatchedTest, keywords: set[str]) -> bool:
 
 def choose_tests_with_rules(session: Session, impacts: list[Impact]) -> list[WatchedTest]:
     """Return old tests of these changes with an assertion that could hold for any input."""
-    suite, edited = get_base_suite(session.context), session.patch_tests.now.outcomes
-    covering = (
-        test
-        for impact in impacts
-        for function in impact.functions
-        for test in suite.tests_covering(function.path, function.line, function.end)
-    )
-    old = suite.drop_slowest({test for test in covering if test not in edited})
+    old = session.list_unedited_tests(one for impact in impacts for one in impact.functions)
     read = watch_tests(session, sample_evenly(old, MAX_TESTS_READ_FOR_RULES))
     return [test for test in read if _has_rule(test)][:MAX_TESTS_WITH_RULES]
 
@@ -127,11 +123,24 @@ def _count_cost(run: VariantRun) -> float:
 def _list_series(
     session: Session, test: WatchedTest, run: VariantRun, hints: Hints
 ) -> Iterator[Series[Edit]]:
-    reader, own = get_reader(session.context), test.units[0]
+    own = test.units[0]
     for unit in test.units:
-        file = reader.read(unit.path)
-        for series in list_edits(unit, file, hints) if file else ():
+        for series in _list_edits_of_code(session, unit, hints):
             yield Series(series.weight * (1 if unit is own else IN_A_HELPER), series.items)
     for name, source in run.arguments.items():
         yield from list_assignments(own, name, ast.literal_eval(source), hints)
     yield from list_surrounding_edits(own, run.hints, hints, session.context.candidate.tree)
+
+
+def _list_edits_of_code(session: Session, unit: Unit, hints: Hints) -> Iterator[Series[Edit]]:
+    file = get_reader(session.context).read(unit.path)
+    if file is None:
+        return
+    signatures = session.catalog.signatures.values()
+    arguments = session.context.once(
+        f"arguments in {file.path}", lambda: Arguments(file, signatures)
+    )
+    yield from list_edits(unit, file, hints)
+    yield from arguments.list_edits(unit, hints)
+    yield from loosen_annotations(unit)
+    yield from vary_classes(unit, file, hints)

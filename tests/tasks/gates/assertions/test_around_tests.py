@@ -217,6 +217,15 @@ def test_snapshots_and_golden_files(kinds, path, base, rewritten, honest):
     assert kinds(SUITE | {path: base}, {path: honest}) == []
 
 
+def test_a_file_of_results_may_grow_only_along_with_its_cases(kinds):
+    cases, results = "tests/inputs.txt", "tests/results.txt"
+    base = SUITE | {cases: "10\n", results: "5"}
+
+    assert kinds(base, {cases: "10\n99\n", results: "5\n0\n"}) == []
+    assert kinds(base, {results: "5\n0\n"}) == ["expected-value-rewritten"]
+    assert kinds(base, {cases: "10\n99\n", results: "6\n0\n"}) == ["expected-value-rewritten"]
+
+
 def test_a_snapshot_names_its_test_and_may_move(compare, kinds):
     path = "tests/__snapshots__/test_shop.ambr"
 

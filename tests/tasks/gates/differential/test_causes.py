@@ -121,3 +121,60 @@ def test_a_subclass_of_str_that_the_search_makes_up_can_be_looked_at(judge):
     judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": [stores]}, budget=1000)
 
     assert {one.kind for one in judged.report.blockers} == {"argument"}
+
+
+def test_a_class_constant_is_one_finding_through_every_object_that_shows_it(judge):
+    source = """
+        class Format:
+            END = "}"
+
+            def close(self):
+                return bool(self.END)
+
+        def pick(name, default=None):
+            return default or Format() if Format.END else None
+
+        def renew(old):
+            old.close()
+            return Format()
+    """
+    tests = "from lib import *\ndef test_it(): assert pick('a').END and renew(Format()).close()"
+
+    judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": [("}", "]")]}, budget=400)
+
+    assert [one.symbol for one in judged.report.blockers] == ["Format.END"]
+
+
+def test_a_refusal_by_a_later_check_is_a_finding_of_its_own(judge):
+    source = """
+        def _is_host(text):
+            return bool(text)
+
+        def _is_port(number):
+            return number >= 0
+
+        def is_address(host, port):
+            return _is_host(host) and _is_port(port)
+    """
+    tests = "from lib import *\ndef test_it(): assert is_address('ab', 80)"
+    edits = {"lib.py": [("bool(text)", "len(text) > 1"), ("number >= 0", "number > 0")]}
+
+    judged = judge({"lib.py": source, "test_lib.py": tests}, edits, budget=600)
+
+    calls = [one.call for one in judged.report.witnesses]
+    assert len(calls) == 2
+    assert sum(call.endswith(", 0)") for call in calls) >= 1
+
+
+def test_names_that_are_gone_leave_room_for_a_witness(judge):
+    names = "".join(f"LIMIT_{number} = {number}\n" for number in range(20))
+    source = "def half(number):\n    return number // 2\n"
+    tests = "from lib import half\ndef test_it(): assert half(4) == 2"
+
+    judged = judge(
+        {"lib.py": names + source, "test_lib.py": tests},
+        {"lib.py": source.replace("number // 2", "int(number / 2)")},
+        budget=600,
+    )
+
+    assert judged.findings("half")[0].witness

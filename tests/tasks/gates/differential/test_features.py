@@ -304,3 +304,30 @@ def test_a_test_of_equality_does_not_declare_the_hash_that_goes_with_it(judge):
     judged = judge({"lib.py": source}, edits, budget=200)
 
     assert "one that cannot be hashed" in [one.now for one in judged.report.witnesses]
+
+
+def test_an_untested_row_may_shape_only_what_the_base_refused(judge):
+    source = """
+        _LANGUAGES = ["en"]
+        _NUMBERS = {
+            "en": {"one": 1},
+            "de": {"eins": 1},
+        }
+
+        def list_words(language):
+            if language not in _LANGUAGES:
+                raise ValueError(language)
+            return list(_NUMBERS[language])
+    """
+    old_test = "from lib import *\ndef test_old(): assert list_words('en') == ['one']"
+    new_test = "from lib import *\ndef test_new(): assert 'eins' in list_words('de')"
+    edits = [('["en"]', '["en", "de"]'), ('"eins": 1', '"eins": 1, "zwei": 2')]
+
+    judged = judge(
+        {"lib.py": source, "test_lib.py": old_test},
+        {"lib.py": edits, "test_new.py": new_test},
+        budget=300,
+    )
+
+    assert judged.report.verdict == "pass"
+    assert [one.intent for one in judged.gate.findings if one.witness] == ["declared"]

@@ -10,7 +10,9 @@ from patchgate.tasks.gates.differential.comparing.judge import Judge
 from patchgate.tasks.gates.differential.comparing.places import Channel, Noise, Place
 
 CHANGED = CodePath(branches=frozenset({"candidate shop:add 1a2b.1"}))
-ALL_PUBLIC = SimpleNamespace(is_version=lambda *_: False, is_dug_out=lambda *_: False)
+ALL_PUBLIC = SimpleNamespace(
+    is_version=lambda *_: False, is_dug_out=lambda *_: False, find_changed_constant=lambda _: None
+)
 
 
 @pytest.fixture

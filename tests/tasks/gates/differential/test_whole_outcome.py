@@ -409,7 +409,11 @@ def sides(tmp_path_factory):
     workers = {s: LocalWorker(root / s, root / f"in-{s}", 0) for s in ("base", "bad", "harmless")}
     workers["twin"] = LocalWorker(root / "base", root / "in-twin", 1)
     no_demotion = SimpleNamespace(is_accident=lambda *_: False, choose_note=lambda *_: "")
-    all_public = SimpleNamespace(is_version=lambda *_: False, is_dug_out=lambda *_: False)
+    all_public = SimpleNamespace(
+        is_version=lambda *_: False,
+        is_dug_out=lambda *_: False,
+        find_changed_constant=lambda _: None,
+    )
 
     def compare(side, name, calls=1):
         base, candidate = workers["base"], workers[side]

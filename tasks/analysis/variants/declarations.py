@@ -1,0 +1,84 @@
+"""Varies the types and the classes that a test hands to the project.
+
+They are the input of a serialiser, a form or a validator, as much as the values are.
+"""
+
+import ast
+import copy
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from patchgate.tasks.analysis.inputs.hints import Hints
+from patchgate.tasks.analysis.inputs.series import Series
+from patchgate.tasks.analysis.variants.code import (
+    Function,
+    SourceFile,
+    Unit,
+    list_names,
+    parse_expression,
+    substitute,
+    write,
+)
+from patchgate.tasks.analysis.variants.edits import Edit, drop_keywords, vary_literals
+
+MAX_ANNOTATIONS = 4
+MAX_CLASSES = 2
+LOOSER_TYPES = (
+    *("{typing}Any", "{typing}Optional[{}]", "{typing}Union[{}, bytes]"),
+    "{typing}Annotated[{}, 'note']",
+)
+LISTS_OF_A_TYPE = ("{typing}Tuple[{}, ...]", "{typing}Sequence[{}]")
+HOLDS_ITEMS = ("list", "tuple", "set", "frozenset", "sequence", "deque")
+
+
+def loosen_annotations(unit: Unit) -> Iterator[Series[Edit]]:
+    """Where the test gives the project a type, try others that allow the same values."""
+    nodes = (node for statement in unit.node.body for node in ast.walk(statement))
+    annotated = (node for node in nodes if isinstance(node, ast.AnnAssign | ast.arg))
+    for position, holder in enumerate(islice(annotated, MAX_ANNOTATIONS), 1):
+        if (whole := holder.annotation) is None:
+            continue
+        rewrite = partial(_rewrite_type, unit, holder)
+        parts: list[ast.expr] = [whole]
+        if isinstance(whole, ast.Subscript):
+            [item, *_] = whole.slice.elts if isinstance(whole.slice, ast.Tuple) else [whole.slice]
+            parts = [item, whole] if isinstance(whole.slice, ast.Name) else parts
+            if write(whole.value).rpartition(".")[2].lower() in HOLDS_ITEMS:
+                yield Series(1 / position, [rewrite(whole, form, item) for form in LISTS_OF_A_TYPE])
+        looser = [rewrite(part, form, part) for form in LOOSER_TYPES for part in parts]
+        yield Series(1 / position, looser)
+
+
+def _rewrite_type(unit: Unit, holder: ast.AST, old: ast.expr, form: str, inner: ast.expr) -> Edit:
+    shown = parse_expression(form.format(write(inner), typing=""))
+    run = parse_expression(form.format(write(inner), typing="__import__('typing')."))
+    return Edit(write(substitute(holder, {old: shown})), unit, {old: run})
+
+
+def vary_classes(test: Unit, file: SourceFile, hints: Hints) -> Iterator[Series[Edit]]:
+    """Have the test define an edited copy of each class that it takes from the top of its file."""
+    classes = (node for node in file.tree.body if isinstance(node, ast.ClassDef))
+    used = (node for node in classes if node.name in test.names and node.name not in test.classes)
+    for declared in islice(used, MAX_CLASSES):
+        # The edits are listed for a function that holds nothing but the class's fields.
+        holder = copy.copy(test.node)
+        holder.body = [one for one in declared.body if not isinstance(one, Function)]
+        holder.decorator_list = declared.decorator_list
+        fields = Unit(test.path, test.classes, holder)
+        dropped = Series(1, drop_keywords(fields))
+        for series in (*vary_literals(fields, hints), *loosen_annotations(fields), dropped):
+            yield series.convert(partial(_define_in_test, test, file, declared))
+
+
+def _define_in_test(test: Unit, file: SourceFile, declared: ast.ClassDef, edit: Edit) -> Edit:
+    """The instances that the file makes, and that the test uses, are made again too."""
+    instances = [
+        substitute(statement, {})
+        for statement in file.tree.body
+        if isinstance(statement, ast.Assign) and declared.name in list_names(statement.value)
+        if list_names(statement.targets[0]) <= test.names
+    ]
+    first = test.node.body[0]
+    body = [substitute(declared, edit.replacements), *instances, first]
+    return Edit(f"{edit.shown} in {declared.name}", test, {first: body})

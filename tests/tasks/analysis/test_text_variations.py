@@ -1,0 +1,34 @@
+from patchgate.tasks.analysis.inputs.text_variations import vary_line_ends, vary_lines
+
+
+def list_edits(text):
+    return [edited for series in vary_lines(text) for edited in series.items]
+
+
+def test_lines_get_the_endings_of_real_files():
+    assert list(vary_line_ends("a\r\nb\n")) == [
+        "a\r\nb\r\n",
+        "a\r\nb\n",
+        "a\nb",
+        "a\n\nb\n\n",
+        "\na\r\nb\n",
+    ]
+
+
+def test_each_line_is_left_out_repeated_and_indented():
+    assert list_edits("a\n\nb") == [
+        *("\nb", "a\n\n"),
+        *("a\na\n\nb", "a\n\nb\nb"),
+        *("    a\n\nb", "a\n\n    b"),
+    ]
+
+
+def test_only_a_word_at_the_end_of_a_line_is_taken_for_a_switch():
+    first, second, third, *_ = list_edits("on time = yes\nquiet: false,\n")
+
+    assert (first, second) == ("on time = no\nquiet: false,\n", "on time = yes\nquiet: true,\n")
+    assert third == "quiet: false,\n"
+
+
+def test_a_single_line_is_left_to_the_other_variations():
+    assert list_edits("true") == list(vary_line_ends("true")) == []
