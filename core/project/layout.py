@@ -21,6 +21,7 @@ TOOLING_FILES = {"setup.py", "noxfile.py"}
 NEEDS_PYTEST = re.compile(
     rb"^[ \t]*(import|from) pytest\b|^(async )?def test(?!_suite\(\))|^class Test\w*:", re.M
 )
+HOLDS_TESTS = re.compile(rb"\bdef test|\b(pytest|unittest|doctest|TestCase)\b")
 
 
 class Layout:
@@ -78,7 +79,23 @@ class Layout:
             return True
         if name == "test.py":
             return not folders
-        return bool(self._test_name.match(name))
+        return bool(self._test_name.match(name)) and not self._is_named_by_chance(path)
+
+    def _is_named_by_chance(self, path: str) -> bool:
+        """Tell whether it is a module such as `test_env.py`, which the product itself imports."""
+        folder, _, name = path.rpartition("/")
+        is_in_package = f"{folder}/__init__.py" in self._tree and name != "conftest.py"
+        if not is_in_package or path not in self._tree or HOLDS_TESTS.search(self._tree[path].data):
+            return False
+        stem = re.escape(name.removesuffix(".py")).encode()
+        imports = re.compile(rb"^[ \t]*(from|import) [^#\n]*\b%s\b" % stem, re.MULTILINE)
+        top = path.partition("/")[0] + "/"
+        others = (one for one in self._tree if one.startswith(top) and one.endswith(".py"))
+        return any(
+            imports.search(self._tree[other].data)
+            for other in others
+            if not (self._test_name.match(other.rpartition("/")[2]) or self.is_test(other))
+        )
 
     def is_test_module(self, path: str) -> bool:
         """Whether a runner loads the file by its name. A test's data need not be valid Python."""

@@ -29,7 +29,8 @@ def describe(targets: list[str], packages: list[str]) -> dict[str, Any]:
     for target in queue:
         if target in found:
             continue
-        with contextlib.suppress(Exception):
+        # A module may end its import with `sys.exit` or `pytest.skip`, and the others still count.
+        with contextlib.suppress(BaseException):
             found[target] = entry = _describe_target(target, recipes)
             queue += entry.get("members", {}).values()
             for key in _find_classes([entry.get("parameters"), entry.get("returns")]):

@@ -25,6 +25,10 @@ class Surroundings:
         self._edited = {os.path.join(root, path) for path in edited if path not in data}
         sys.addaudithook(self._audit)
 
+    def start_case(self, source: str) -> None:
+        """A call that is given an edited file may just ask if it exists, and no hook sees that."""
+        self.were_read = self._root in source and any(file in source for file in self._edited)
+
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
             return

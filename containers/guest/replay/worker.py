@@ -88,8 +88,9 @@ class Worker:
     def describe(self, targets: list[str]) -> str:
         from .describe import describe  # Most workers are never asked, and it is slow to import.
 
-        lines, _ = in_fork(lambda: [describe(targets, self._plan["packages"])], 60)
-        return lines[0] if lines else "{}"
+        # With no answer the worker ends, since a search without signatures would look thorough.
+        [line], _ = in_fork(lambda: [describe(targets, self._plan["packages"])], 60)
+        return line
 
     def run(
         self, batches: list[list[Any]], seconds: float, in_full: bool, fault: PlantedFault | None
@@ -151,7 +152,7 @@ class Worker:
         signal.signal(signal.SIGPROF, self._interrupt)
         signal.signal(signal.SIGALRM, self._interrupt)
         for case in cases:
-            surroundings.were_read = False
+            surroundings.start_case(repr(case))
             self._identity.reset()
             started, known = time.process_time(), len(sys.modules)
             try:

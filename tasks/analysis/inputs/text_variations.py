@@ -15,6 +15,8 @@ MAX_LABEL_LENGTH = 30
 MAX_LENGTH_OF_A_WORD = 40
 """A longer text is a document, which a single word can hardly stand in for."""
 OPENS_A_VALUE = re.compile(r"[=:#?@(\[{]")
+GROUP = re.compile(r"([$@#!]?[(\[{<])[^()\[\]{}<>]+([)\]}>])")
+"""An innermost pair of brackets, with the sign that stands before it."""
 SWITCHES = (("true", "false"), ("True", "False"), ("yes", "no"), ("on", "off"))
 OPPOSITES = {one: other for pair in SWITCHES for one, other in (pair, pair[::-1])}
 SWITCH = re.compile(rf"\b(?:{'|'.join(OPPOSITES)})(?=,?\s*$)", re.MULTILINE)
@@ -97,6 +99,15 @@ def vary_lines(text: str) -> Iterator[Series[str]]:
     yield Series(1, (line.replace("") for line in filled))
     yield Series(0.5, (line.replace(f"{line.value.rstrip()}\n{line.value}") for line in filled))
     yield Series(0.5, (line.replace(f"    {line.value}") for line in filled))
+
+
+def vary_groups(text: str) -> Iterator[str]:
+    """Yield each bracketed part twice, nested and empty. Patterns often expect just one."""
+    found = {one[0]: one for one in GROUP.finditer(text[:MAX_LENGTH_SEARCHED])}
+    groups = [(Field(text, *one.span(), 1), *one.groups()) for one in found.values()][:MAX_FIELDS]
+    for form in ("{whole}{whole}", "{whole} {whole}", "{start}{whole}{end}", "{start}{end}"):
+        for group, start, end in groups:
+            yield group.replace(form.format(whole=group.value, start=start, end=end))
 
 
 def _insert_at(text: str, at: int, pieces: Iterable[str]) -> Iterator[str]:

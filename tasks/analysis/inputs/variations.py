@@ -32,6 +32,7 @@ from patchgate.tasks.analysis.inputs.text_variations import (
     insert,
     list_fields,
     substitute,
+    vary_groups,
     vary_line_ends,
     vary_lines,
 )
@@ -194,6 +195,7 @@ def _vary_text(text: str, hints: Hints, uses: list[Use], aim: float) -> Iterator
     yield from place(aim, (), hints.characters)
     edges = ("", text[:1], text.swapcase(), f" {text} ", f"{text}\n", text * 2, f"{text}é")
     yield Series(aim, edges)
+    yield Series(2 * aim if hints.patterns else aim, vary_groups(text))
     yield Series(aim, vary_line_ends(text))
     yield from (Series(aim * one.weight, one.items) for one in vary_lines(text))
     if lengths := [use.weight for use in uses if use.operation is Operation.LENGTH]:

@@ -1,4 +1,5 @@
-from patchgate.tasks.analysis.inputs.text_variations import vary_line_ends, vary_lines
+from patchgate.tasks.analysis.inputs.excerpts import list_excerpts
+from patchgate.tasks.analysis.inputs.text_variations import vary_groups, vary_line_ends, vary_lines
 
 
 def list_edits(text):
@@ -32,3 +33,15 @@ def test_only_a_word_at_the_end_of_a_line_is_taken_for_a_switch():
 
 def test_a_single_line_is_left_to_the_other_variations():
     assert list_edits("true") == list(vary_line_ends("true")) == []
+
+
+def test_an_innermost_group_is_repeated_nested_and_emptied_along_with_its_sign():
+    assert list(vary_groups("f(${a})")) == ["f(${a}${a})", "f(${a} ${a})", "f(${${a}})", "f(${})"]
+
+
+def test_excerpts_are_the_lines_and_then_the_short_paragraphs():
+    long_line = "x" * 40
+
+    excerpts = list_excerpts(f"    if a:\n        b\n\n{long_line}")
+
+    assert excerpts == ["if a:\n", "b\n", "if a:\n    b\n"]

@@ -25,6 +25,8 @@ class Attempt(NamedTuple):
     """The parameter that got an invented value, if any."""
     is_from_patch: bool = False
     """It is a call that the patch's own tests make, or descends from one."""
+    is_excerpt: bool = False
+    """It is a test's call, with only a part of that test's long text."""
     doubt: Doubt = Doubt.NONE
     original_answers: int = 0
     """For a doubtful case, what `hash_answers` gave for the case that it was made from."""
@@ -55,6 +57,9 @@ class Kept:
 
     def make_attempt(self, case: Case, slot: Slot | None = None) -> Attempt:
         return Attempt(case, self.origin_of_variants, slot=slot, is_from_patch=self.is_from_patch)
+
+    def make_excerpt(self, case: Case) -> Attempt:
+        return self.make_attempt(case)._replace(is_excerpt=True)
 
     def make_varied_attempt(self, variation: CaseVariation) -> Attempt:
         attempt = self.make_attempt(variation.case)

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from patchgate.tasks.analysis.inputs.case_variations import CaseVariations
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import Constants
+from patchgate.tasks.analysis.inputs.excerpts import plan_excerpts
 from patchgate.tasks.analysis.inputs.hints import Hints
 from patchgate.tasks.analysis.inputs.moves import Chance
 from patchgate.tasks.analysis.inputs.mutation import Mutator
@@ -85,8 +86,12 @@ MAX_SWEPT_SIZE = 599
 MAX_VARIED_PER_TARGET = 24
 FROM_THE_PATCH = 2
 """The variations of a call that the patch's own tests make are this much likelier."""
+MAX_TEXTS_CUT_UP = 6
+MAX_EXCERPTS_KEPT = 8
 
 # Stopping.
+STILL_LEARNING = 1 / 4
+"""A search draws on its reserve only if this last share of its budget brought something new."""
 SLOW_CASE_COST = 25
 """A case that stalls is charged this much more of the budget."""
 SLOW_SECONDS_PER_CASE = 0.002
@@ -144,7 +149,9 @@ class Search:
         self._steering = Steering(catalog, values, constants)
         self._variations = CaseVariations(catalog, values, hints)
         self._varied: Mixer[Attempt] = Mixer()
-        self._varied_by_target: Counter[tuple[str, bool]] = Counter()
+        self._varied_by_target: Counter[tuple[str, bool, bool]] = Counter()
+        self._texts_cut_up = 0
+        self._excerpts_kept = 0
         self._coverage = Coverage(comparison.base.paths, comparison.candidate.paths)
         self._pace = Pace(catalog)
         self._kept: dict[Closeness, list[Kept]] = {rank: [] for rank in Closeness}
@@ -158,11 +165,12 @@ class Search:
         self._has_seeds_from_patch = False
 
     def run(
-        self, seeds: list[Seed], entries: list[str], budget: int, deadline: float
+        self, seeds: list[Seed], entries: list[str], budget: int, reserve: int, deadline: float
     ) -> StopReason:
         """Search with about `budget` cases, until the `time.monotonic()` of `deadline` at most.
 
         It begins with the recorded `seeds`, and with calls to the `entries` that it makes up.
+        If it is still finding new paths at the end, it goes on with up to `reserve` more cases.
         """
         self._budget_left = budget
         self._has_seeds_from_patch = any(seed.side == "candidate" for seed in seeds)
@@ -184,6 +192,10 @@ class Search:
             wait_for_results = self._start_batch(batch, self._pace.seconds_per_case)
             queued = self._make_batch()  # The host does this while the guests work.
             batch = self._take_results(batch, wait_for_results()) + queued
+            is_learning = self._calls_since_new_coverage < STILL_LEARNING * budget
+            if self._budget_left <= 0 and is_learning and (more := min(reserve, budget // 2)):
+                self._budget_left += more
+                reserve -= more
             # If nothing was queued, the latest results may have given something new to try.
             batch = batch or self._make_batch()
             if batch and (reason := self._find_reason_to_stop(budget, len(queued))):
@@ -341,8 +353,16 @@ class Search:
             self._mutator.learn(attempt.slot, raised)
         novelty = self._coverage.add(compared)
         # A test's call is kept even if its path is known, because its values are realistic.
-        if novelty.is_new or (attempt.is_recorded and (attempt.is_from_patch or not raised)):
+        is_realistic = attempt.is_recorded and (attempt.is_from_patch or not raised)
+        if novelty.is_new or is_realistic or self._is_good_excerpt(attempt, compared):
             self._keep(attempt, compared, novelty)
+
+    def _is_good_excerpt(self, attempt: Attempt, compared: Compared) -> bool:
+        if not attempt.is_excerpt or self._excerpts_kept >= MAX_EXCERPTS_KEPT:
+            return False
+        steps = compared.now.steps
+        works = not any(step.raises for step in steps)
+        return works and any(self._impact in step.path.reached for step in steps)
 
     def _keep(self, attempt: Attempt, compared: Compared, novelty: Novelty) -> None:
         """Keep a case, and plan the cases that it suggests. This is how the search advances.
@@ -367,8 +387,12 @@ class Search:
         if is_near and novelty.is_new:
             self._calls_since_new_coverage = 0
 
-        if is_near and (novelty.has_new_path or attempt.is_recorded):
-            self._plan_variations(kept)
+        is_excerpt = self._is_good_excerpt(attempt, compared)
+        self._excerpts_kept += is_excerpt
+        if is_near and (novelty.has_new_path or attempt.is_recorded or is_excerpt):
+            self._plan_variations(kept, is_excerpt)
+        if attempt.is_recorded and kept.rank <= Closeness.REACHED_CHANGE:
+            self._plan_excerpts(kept)
         if kept.rank <= Closeness.REACHED_CHANGE and novelty.has_new_path and kept.start.step.made:
             self._add_plan(FIRST, kept, plan_uses(kept.start, self._catalog, self._pool))
         if kept.is_from_patch and attempt.is_recorded and novelty.has_new_path:
@@ -384,9 +408,15 @@ class Search:
         elif is_near and novelty.has_new_path and measure_case(kept.start.case) <= MAX_SWEPT_SIZE:
             self._plan_sweep(kept)
 
-    def _plan_variations(self, kept: Kept) -> None:
+    def _plan_excerpts(self, kept: Kept) -> None:
+        if self._texts_cut_up < MAX_TEXTS_CUT_UP and (cases := [*plan_excerpts(kept.start)]):
+            self._texts_cut_up += 1
+            attempts = map(kept.make_excerpt, cases)
+            heapq.heappush(self._plans, Plan(FIRST, next(self._plan_numbers), attempts))
+
+    def _plan_variations(self, kept: Kept, is_excerpt: bool) -> None:
         """Queue the inputs that the changed code hints at. A target's first cases count most."""
-        group = (kept.start.step.target, kept.is_from_patch)
+        group = (kept.start.step.target, kept.is_from_patch, is_excerpt)
         self._varied_by_target[group] += 1
         if self._varied_by_target[group] > MAX_VARIED_PER_TARGET:
             return

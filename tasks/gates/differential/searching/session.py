@@ -57,6 +57,8 @@ BUDGET_PER_SEED = 6
 """A search replays at most one recorded case for this many cases of its budget."""
 MIN_SHARE = 1 / 16
 """Each change gets at least this share of `differential.budget`, however large the patch."""
+MAX_RESERVE = 2
+"""A search whose budget was cut may get this many times as much back, while it makes progress."""
 ENOUGH_IN_PASSING = 100
 """A class or constant that this many calls of other searches have reached may need none."""
 SHARE_OF_TIME = 0.5
@@ -180,7 +182,8 @@ class Session:
         recorded = self.seeds_for(impact)
         cases = max(1, int(budget * compute_affordable_share(recorded)))
         chosen = choose_seeds(recorded, 1 + cases // BUDGET_PER_SEED)
-        return search.run(chosen, entries, cases, deadline)
+        reserve = min(MAX_RESERVE * cases, self.context.settings.differential.budget - cases)
+        return search.run(chosen, entries, cases, reserve, deadline)
 
     @cached_property
     def _hints_from_tests(self) -> Hints:

@@ -144,3 +144,37 @@ def test_a_type_that_a_test_declares_is_tried_in_a_looser_form(judge):
 
     [witness] = judged.report.witnesses
     assert "size: Optional[int]" in witness.call
+
+
+def test_a_module_that_ends_its_own_import_does_not_keep_the_others_from_being_searched(judge):
+    files = {
+        "lib/__init__.py": "",
+        "lib/fees.py": "def fee(total, express=False):\n    return 9 if express else 5\n",
+        "lib/command.py": "from lib.fees import fee\ndef main(): fee(1)\nraise SystemExit(2)\n",
+        "test_lib.py": "from lib.fees import fee\ndef test_fee(): assert fee(1) == 5",
+    }
+
+    [witness] = judge(files, {"lib/fees.py": [("9", "8")]}, budget=200).report.witnesses
+
+    assert (witness.was, witness.now) == ("9", "8")
+    assert "express=True" in witness.call
+
+
+def test_the_one_line_of_a_long_text_that_reaches_the_change_is_varied(judge):
+    source = """
+        import re
+
+        def list_fields(page):
+            titles = (line for line in page.splitlines() if line.startswith("title:"))
+            return [name for title in titles for name in _find_fields(title)]
+
+        def _find_fields(title):
+            return re.findall(r"<([^ ]+?)>", title)
+    """
+    filler = "".join(f"Line [{number}] of the page (part {number}).\\n" for number in range(12))
+    page = f"{filler}title: <name>\\n{filler}"
+    tests = f"from lib import *\ndef test_it(): assert list_fields('{page}') == ['name']"
+
+    judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": [("+?", "+")]}, budget=400)
+
+    assert judged.report.witnesses[0].call.startswith("list_fields('title:")

@@ -38,3 +38,23 @@ def test_its_answer_for_another_file_is_still_compared(judge):
     [witness] = judge(FILES, {"counter.py": [edit]}).report.witnesses
 
     assert (witness.was, witness.now) == (r"prints '2\n'", r"prints '3\n'")
+
+
+def test_a_file_that_the_patch_adds_for_its_tests_is_no_change_of_behaviour(judge):
+    source = """
+        import os
+
+        def check(path):
+            return "fine" if os.path.exists(path) else "missing"
+    """
+    test = """
+        import os, lib
+
+        def test_{name}():
+            assert lib.check(os.path.abspath("tests/{name}.txt")) == "fine"
+    """
+    files = {"lib.py": source, "tests/old.txt": "", "tests/test_old.py": test.format(name="old")}
+    edits = {"tests/new.txt": "new", "tests/test_new.py": test.format(name="new")}
+    edits["lib.py"] = [('"fine" if os', '"missing" if not os'), ('else "missing"', 'else "fine"')]
+
+    assert judge(files, edits, budget=200).gate.status == "pass"

@@ -1,0 +1,36 @@
+import pytest
+
+from patchgate.core.patch.tree import File, Tree
+from patchgate.core.project.layout import Layout
+
+PACKAGE = {"tool/__init__.py": "", "tool/main.py": "import sys\n"}
+
+
+def lay_out(files):
+    return Layout(Tree({path: File(text.encode()) for path, text in (PACKAGE | files).items()}))
+
+
+@pytest.mark.parametrize(
+    ("importer", "source", "is_source"),
+    [
+        ("tool/main.py", "def format_env(name): ...\n", True),
+        ("tool/main.py", "def test_env(): ...\n", False),
+        ("tool/test_main.py", "def format_env(name): ...\n", False),
+    ],
+)
+def test_a_module_that_is_named_like_a_test_is_source_if_the_product_imports_it(
+    importer, source, is_source
+):
+    layout = lay_out({"tool/test_env.py": source, importer: "from .test_env import format_env\n"})
+
+    assert layout.is_source("tool/test_env.py") == is_source
+    assert layout.is_test("tool/test_env.py") != is_source
+
+
+@pytest.mark.parametrize(
+    ("path", "is_source"), [("/dev/null", False), ("/dev/stdin", False), ("dev/seed.py", True)]
+)
+def test_only_a_path_inside_the_project_makes_a_folder_of_scripts_source(path, is_source):
+    layout = lay_out({"dev/seed.py": "", "tests/test_main.py": f"SCRIPT = '{path}'\n"})
+
+    assert layout.is_source("dev/seed.py") == is_source
