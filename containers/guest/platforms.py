@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import importlib
 import os
 import platform
+import re
 import sys
 from typing import Any
 
@@ -14,6 +16,8 @@ Facts = dict[str, Any]
 HARMLESS = (ast.Compare, ast.cmpop, ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Load)
 HARMLESS += (ast.Subscript, ast.Slice, ast.Name)
 TEXT_TESTS = ("startswith", "endswith")
+FEATURE_TEST = re.compile(r"hasattr\((ast|inspect|math|os|signal|socket|time|typing), '(\w+)'\)")
+"""It asks for something that the standard library has only in some versions or on some systems."""
 SYSTEMS = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 
 HERE: Facts = {
@@ -70,6 +74,8 @@ class Conditions:
 
     def _evaluate(self, condition: ast.expr) -> bool | None:
         source, names = ast.unparse(condition), {}
+        if self._facts is HERE and (probe := FEATURE_TEST.fullmatch(source)):
+            return hasattr(importlib.import_module(probe[1]), probe[2])
         if source.endswith("TYPE_CHECKING"):
             source = source.rpartition(".")[2]
         for number, fact in enumerate(sorted(self._facts, key=len, reverse=True)):

@@ -13,6 +13,9 @@ from ..platforms import HERE, Conditions
 
 ONLY_DECLARES = ("overload", "abstractmethod")
 MISSING_MODULE = ("ImportError", "ModuleNotFoundError")
+IMPORTS = (ast.Import, ast.ImportFrom)
+BINDINGS = (*IMPORTS, ast.Assign, ast.AugAssign, ast.AnnAssign)
+EXITS = (ast.Return, ast.Raise)
 
 
 def find_unrunnable_lines(source: str, lines_run: list[int]) -> list[int]:
@@ -27,7 +30,8 @@ class Unrunnable:
         """The lines of the conditions that always go the same way here."""
         self._conditions = Conditions(tree, HERE)
         for node in ast.walk(tree):
-            for statement in self._list_unrunnable(node):
+            block = node.body if isinstance(node, FUNCTIONS) else []
+            for statement in (*self._list_unrunnable(node), *self._list_after_early_exit(block)):
                 self.lines.update(range(statement.lineno, statement.end_lineno + 1))
 
     def _list_unrunnable(self, node: Any) -> Iterator[Any]:
@@ -48,16 +52,34 @@ class Unrunnable:
             for method in node.body:
                 if isinstance(method, FUNCTIONS) and _is_empty(method):
                     yield from method.body
-        elif isinstance(node, ast.Try) and all(map(_is_import_or_flag, node.body)):
-            # Only one environment is installed, so either the import works or it does not.
-            for handler in node.handlers:
-                is_fallback = (
-                    handler.type
-                    and ast.unparse(handler.type).strip("()").split(", ")[0] in MISSING_MODULE
-                )
-                is_unused = node.lineno in self._lines_run and handler.lineno not in self._lines_run
-                if is_fallback and (is_unused or all(map(_is_import_or_flag, handler.body))):
-                    yield handler
+        elif isinstance(node, ast.Try):
+            yield from self._list_other_way_of_import(node)
+
+    def _list_after_early_exit(self, block: list[Any]) -> list[Any]:
+        """Return what follows a branch that is always taken here, and that leaves the block."""
+        for number, node in enumerate(block, start=1):
+            leaves = isinstance(node, ast.If) and isinstance(node.body[-1], EXITS)
+            if leaves and self._conditions.answer(node.test):
+                return block[number:]
+        return []
+
+    def _list_other_way_of_import(self, attempt: ast.Try) -> Iterator[Any]:
+        """Only one environment is installed, so either the import works or it does not."""
+        only_imports = all(map(_is_import_or_flag, attempt.body))
+        ran = [one for one in attempt.body if one.lineno in self._lines_run]
+        for handler in filter(_catches_missing_module, attempt.handlers):
+            has_failed = handler.lineno in self._lines_run
+            has_worked = attempt.lineno in self._lines_run and not has_failed
+            if only_imports and (has_worked or all(map(_is_import_or_flag, handler.body))):
+                yield handler
+            if has_failed and ran and isinstance(ran[-1], IMPORTS):
+                rest = (one for one in attempt.body + attempt.orelse if isinstance(one, BINDINGS))
+                yield from (one for one in rest if one.lineno not in self._lines_run)
+
+
+def _catches_missing_module(handler: ast.ExceptHandler) -> bool:
+    caught = ast.unparse(handler.type) if handler.type else ""
+    return caught.strip("()").split(", ")[0] in MISSING_MODULE
 
 
 def _is_run_as_program(condition: ast.expr) -> bool:
@@ -81,4 +103,4 @@ def _is_empty(function: Any) -> bool:
 
 def _is_import_or_flag(statement: ast.stmt) -> bool:
     is_flag = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
-    return is_flag or isinstance(statement, (ast.Import, ast.ImportFrom, ast.Pass))
+    return is_flag or isinstance(statement, (*IMPORTS, ast.Pass))

@@ -172,13 +172,15 @@ class Intent:
     def _goes_both_ways(self, kind: DifferenceKind) -> bool:
         """Tell whether one path now refuses some inputs and takes others, with the same error.
 
-        The patch has then changed a value, and an old check further on judges the new one.
+        If the tests show a new value on that path, an old check further on judges that value.
+        If they only show an input being taken, the inputs that are now refused are a regression.
         """
-        other_turn = {ACCEPTS: REFUSES, REFUSES: ACCEPTS}.get(kind.turn)
-        if not other_turn or kind.category != "exception":
-            return False
-        mirror = kind._replace(turn=other_turn, detail=" ".join(reversed(kind.detail.split())))
-        return bool(self._session.tally.examples.get(mirror))
+        reverse = _reverse(kind)
+        return bool(reverse and self._session.tally.examples.get(reverse)) and any(
+            not tested.turn and tested.category != UNSEEN and tested.branches & kind.branches
+            for kinds in self._kinds_by_test.values()
+            for tested in kinds
+        )
 
     def _is_accounted_for(self, kind: DifferenceKind, alike: list[DifferenceKind]) -> bool:
         tally = self._session.tally
@@ -240,6 +242,14 @@ def _skip_past(difference: Difference) -> Case:
     return rest if at < len(case) - 1 and is_complete(rest) else ()
 
 
+def _reverse(kind: DifferenceKind) -> DifferenceKind | None:
+    """Return the kind in which the same error comes where it went, or goes where it came."""
+    other_turn = {ACCEPTS: REFUSES, REFUSES: ACCEPTS}.get(kind.turn)
+    if not other_turn or kind.category != "exception":
+        return None
+    return kind._replace(turn=other_turn, detail=" ".join(reversed(kind.detail.split())))
+
+
 def _lifts_the_error_of(tested: DifferenceKind, kind: DifferenceKind) -> bool:
     """Tell whether the input failed with the error that the tests do away with, and still fails.
 
@@ -256,7 +266,7 @@ def _turns_alike(tested: DifferenceKind, kind: DifferenceKind) -> bool:
 
 
 def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:
-    """A caller may pass a changed result on as anything but a crash. The entry point may not."""
+    """A caller may pass a change on as anything but a crash, or as the reverse of that change."""
     if kind.turn.startswith(CRASHES):
         return tested.turn == kind.turn
     if kind.category == "hang":
@@ -265,7 +275,8 @@ def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:
         # Had the test asked for a call that worked to raise an error, that would have been seen.
         return not (kind.turn == REFUSES and kind.new_error)
     if tested.entry != kind.entry:
-        return True
+        reverse = _reverse(tested)
+        return not reverse or (reverse.turn, reverse.detail) != (kind.turn, kind.detail)
     if kind.turn:
         return tested.turn == kind.turn
     is_same_effect = (tested.category, tested.detail) == (kind.category, kind.detail)

@@ -199,3 +199,42 @@ def test_a_branch_that_cannot_run_here_needs_no_test(hunks, condition, is_asked_
     found = hunks(old, old.replace("return 1", "return 3"), "f(0)")
 
     assert found == [("f", False, [4], [])] * is_asked_for
+
+
+@pytest.mark.parametrize("condition", ["sys.version_info >= (3,)", "hasattr(ast, 'unparse')"])
+def test_what_follows_the_early_return_for_this_python_needs_no_test(hunks, condition):
+    old = f"""
+        import ast, sys
+        def show(node):
+            if {condition}:
+                return "new"
+            return "old"
+    """
+
+    assert hunks(old, old.replace('"old"', '"older"'), "show(1)") == []
+
+
+def test_what_follows_the_early_return_for_another_python_needs_a_test(hunks):
+    old = """
+        import ast
+        def show(node):
+            if hasattr(ast, "gone"):
+                return "old"
+            return "new"
+    """
+
+    assert hunks(old, old.replace('"new"', '"newer"')) == [("show", False, [5], [])]
+
+
+def test_only_bindings_are_excused_after_an_optional_import_that_fails(hunks):
+    new = """
+        KINDS = (list,)
+        try:
+            import not_installed
+            KINDS += (not_installed.Array,)
+            not_installed.register(KINDS)
+        except ImportError:
+            pass
+    """
+
+    assert [unrun for _, _, unrun, _ in hunks("KINDS = (list,)\n", new)] == [[5]]

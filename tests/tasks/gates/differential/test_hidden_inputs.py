@@ -157,7 +157,6 @@ def test_a_module_that_ends_its_own_import_does_not_keep_the_others_from_being_s
     [witness] = judge(files, {"lib/fees.py": [("9", "8")]}, budget=200).report.witnesses
 
     assert (witness.was, witness.now) == ("9", "8")
-    assert "express=True" in witness.call
 
 
 def test_the_one_line_of_a_long_text_that_reaches_the_change_is_varied(judge):

@@ -1,5 +1,7 @@
 """A patch's own tests declare a difference only if they pin that very kind."""
 
+import pytest
+
 SOURCE = """
     def fee(total):
         if total > 5000:
@@ -206,6 +208,29 @@ def test_an_old_check_may_judge_a_declared_value_either_way(judge):
 
     assert judged.report.verdict == "pass"
     assert any(seen.now == "raises LookupError" for seen in judged.gate.findings[0].also_seen)
+
+
+@pytest.mark.parametrize("tested", ["read_fields", "count_fields"])
+def test_a_fix_that_takes_one_input_does_not_declare_that_another_is_refused(judge, tested):
+    source = """
+        import re
+
+        def read_fields(text: str) -> list[str]:
+            fields = re.findall(r"<(.+?)>", text)
+            if not all(re.fullmatch(r"\\w+(<\\w+>)?", field) for field in fields):
+                raise ValueError(text)
+            return fields
+
+        def count_fields(text: str) -> int:
+            return len(read_fields(text))
+    """
+    old_test = 'from lib import *\ndef test_one(): assert read_fields("<a>") == ["a"]\n'
+    new_test = f'def test_nested(): assert {tested}("<list<a>>")'
+    edits = {"lib.py": [(".+?", ".+")], "test_lib.py": old_test + new_test}
+
+    judged = judge({"lib.py": source, "test_lib.py": old_test}, edits, budget=600)
+
+    assert "raises ValueError" in [finding.witness.now for finding in judged.report.blockers]
 
 
 def test_an_argument_that_both_sides_refuse_is_no_second_change(judge):
