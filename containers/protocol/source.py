@@ -74,6 +74,8 @@ class SymbolOutline(TypedDict):
     """Only a function has these."""
     bases: NotRequired[list[str]]
     """Only a class has these."""
+    is_scratch: NotRequired[bool]
+    """It is the variable of a `for` or a `with` outside any function."""
 
 
 ImportSource = tuple[int, Optional[str], Optional[str]]

@@ -110,6 +110,8 @@ class Outliner:
         for name in sorted(owner + name for name in names) or [owner[:-1] or MODULE_CODE]:
             symbol = self._add(name, kind, node, condition)
             symbol["runs"] |= any(isinstance(part, ast.Call) for part in ast.walk(node))
+            if name in _list_scratch_names(node):
+                symbol["is_scratch"] = True
 
     def _kind_of(self, name: str) -> SymbolKind | None:
         return self._symbols[name]["kind"] if name in self._symbols else None
@@ -171,6 +173,13 @@ def _find_assigned_names(node: ast.AST) -> Iterator[str]:
     elif not isinstance(node, (ast.comprehension, ast.Lambda, *FUNCTIONS)):
         for child in ast.iter_child_nodes(node):
             yield from _find_assigned_names(child)
+
+
+def _list_scratch_names(node: ast.stmt) -> list[str]:
+    """Return the `x` of `for x in ...` and of `with ... as x`."""
+    items = node.items if isinstance(node, ast.With) else []
+    targets = [node.target] if isinstance(node, ast.For) else [one.optional_vars for one in items]
+    return [name for target in targets if target for name in _find_assigned_names(target)]
 
 
 def _find_modified_names(node: ast.stmt) -> Iterator[str]:

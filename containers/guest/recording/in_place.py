@@ -6,6 +6,7 @@ The host parses each call as a `WatchedCall`.
 from __future__ import annotations
 
 import inspect
+import json
 import os
 import random
 import sys
@@ -36,6 +37,7 @@ class InPlace(Tracer):
     """`lines` gives, by function, the lines whose running counts as reaching a change.
 
     `edited` are the source files that the patch changes.
+    `bytes_per_test` is how much JSON a test's calls may fill. Its later calls are not noted.
     `in_full` names, by test, function and entry, the calls whose long values are spelled out.
     """
 
@@ -45,11 +47,13 @@ class InPlace(Tracer):
         modules: dict[str, str],
         lines: dict[str, list[int]],
         edited: list[str],
+        bytes_per_test: int,
         in_full: list[list[Any]],
         internals: list[str],
     ) -> None:
         super().__init__(root, modules)
         self._root = os.path.realpath(root) + os.sep
+        self._bytes_per_test = self._room = bytes_per_test
         self._in_full = {tuple(call) for call in in_full}
         self._lines = {key: set(numbers) for key, numbers in lines.items()}
         packages = {name.partition(".")[0] for name in modules.values()}
@@ -86,7 +90,7 @@ class InPlace(Tracer):
 
     def enter(self, test_id: str) -> None:
         self._calls = self._tests[test_id] = []
-        self._test = test_id
+        self._test, self._room = test_id, self._bytes_per_test
         self._entries.clear()
         random.seed(0)
         self.start_tracing()
@@ -99,7 +103,7 @@ class InPlace(Tracer):
         return self._tests
 
     def on_call_start(self, frame: FrameType, function: Function) -> Any:
-        if function.role == "inner" or len(self._calls) >= MAX_CALLS:
+        if function.role == "inner" or len(self._calls) >= MAX_CALLS or self._room <= 0:
             return None
         positional, _, keywords = arguments_of(frame)
         arguments = {**dict(positional), **keywords}
@@ -135,6 +139,7 @@ class InPlace(Tracer):
         if not raised or call["deliberate"]:
             call["arguments"] = self._encode_arguments(arguments)
         self._calls.append(call)
+        self._room -= 0 if "in_full" in call else len(json.dumps(call))
 
     def _set_limits(self, call: dict[str, Any]) -> None:
         if (self._test, call["function"], call["entry"]) in self._in_full:

@@ -20,6 +20,8 @@ MAX_PER_TEST = 40
 MAX_SET_UP_STEPS = 2
 MAX_LATER_USES = 4
 MAX_STEPS_AHEAD = 30
+MAX_BYTES = 32 << 20
+"""This is half of what the host accepts. A test whose cases do not fit counts as unreplayable."""
 # These keys of a step are the recorder's own. The others are the host's `RecordedStep`.
 NOT_WRITTEN = ("reached", "work", "work_done", "uses", "has_other_inputs")
 FRAMEWORKS = (
@@ -44,6 +46,7 @@ class Recorder(Tracer):
         self._recipes = Recipes(packages, self._find_origin)
         self._fresh_recipes = Recipes(packages)
         self._cases: dict[str, dict[str, Any]] = {}
+        self._room = MAX_BYTES
         self._unreplayable: dict[str, set[str]] = {target: set() for target in targets}
         self._reset("")
         watch_reads(packages, self._note_read)
@@ -243,12 +246,16 @@ class Recorder(Tracer):
 
     def _keep(self, steps: list[dict[str, Any]], reached: list[str], direct: bool) -> bool:
         """Keep the steps as a case. Tell whether this test had not made that case before."""
-        if not all(step["whole"] and not step.get("has_other_inputs") for step in steps):
+        is_whole = all(step["whole"] and not step.get("has_other_inputs") for step in steps)
+        if not is_whole or self._room <= 0:
             for target in reached:
                 self._unreplayable[target].add(self._test)
+        if self._room <= 0:
+            return False
         written = [{k: v for k, v in step.items() if k not in NOT_WRITTEN} for step in steps]
         case = {"steps": written, "reached": sorted(reached), "direct": direct}
         key = json.dumps(case)
+        self._room -= 0 if key in self._cases else len(key)
         work = sum(step.get("work_done", 0) for step in steps)
         tests = self._cases.setdefault(key, {**case, "tests": [], "work": work})["tests"]
         if self._test in tests:

@@ -38,6 +38,7 @@ SPARE_SECONDS = 1
 WAITING_PER_PROCESSOR_SECOND = 3
 MAX_STALLS_PER_TEST = 2
 MAX_ANSWER_BYTES = 12 << 20
+SLOW_VARIANT_SECONDS = 0.3
 
 
 def start(options: dict[str, Any]) -> VariantRunner | SubprocessObserver:
@@ -47,14 +48,15 @@ def start(options: dict[str, Any]) -> VariantRunner | SubprocessObserver:
     packages = {name.partition(".")[0] for name in options["modules"].values()}
     masks = {lines.root.rstrip(os.sep): "<project>", tempfile.gettempdir(): "<temporary>"}
     encoder = Encoder(packages, masks, options["internals"])
-    work = (options[name] for name in ("watched", "variants", "seconds"))
+    work = (options[name] for name in ("watched", "variants", "seconds", "slow_seconds"))
     return VariantRunner(lines, encoder, Boundary(packages), *work)
 
 
 class VariantRunner(Driver):
     """`watched` is the source of the test code that reports what it sees, by its key.
 
-    Each of the `variants` is a `GuestVariant`. None of them starts after `seconds`.
+    Each of the `variants` is a `GuestVariant`. None of them starts after `seconds`. Once slow
+    ones have taken `slow_seconds` of processor time, only the tests that are quick are varied.
     """
 
     def __init__(
@@ -65,6 +67,7 @@ class VariantRunner(Driver):
         watched: dict[str, str],
         variants: list[dict[str, Any]],
         seconds: float,
+        slow_seconds: float,
     ) -> None:
         self._lines = lines
         self._watched = watched
@@ -74,9 +77,14 @@ class VariantRunner(Driver):
         self._boundary = boundary
         self._fence = Fence()
         self._results: dict[int, Any] = {}
+        self._slow_seconds_left = slow_seconds
+        self._slow_tests: set[str] = set()
 
     def finish(self) -> dict[int, Any]:
-        """Return each variant's result by its position. One that hung or died has none."""
+        """Return each variant's result by its position.
+
+        One that hung or died has none, and one that was left out for being slow has None.
+        """
         return self._results
 
     def drive(self, tests: dict[str, RunTest]) -> None:
@@ -94,9 +102,18 @@ class VariantRunner(Driver):
             test = variant["test"]
             if time.monotonic() > self._ends or room < 0:
                 break
-            if test in allowed and stalls[test] < MAX_STALLS_PER_TEST:
+            if test in self._slow_tests and self._slow_seconds_left <= 0 and _is_varied(variant):
+                self._results[position] = None
+            elif test in allowed and stalls[test] < MAX_STALLS_PER_TEST:
                 work = functools.partial(self._run_variant, tests[test], variant, allowed[test])
+                before = _count_seconds_of_children()
                 answers, _ = in_fork(work, allowed[test] * WAITING_PER_PROCESSOR_SECOND)
+                if (
+                    answers
+                    and (took := _count_seconds_of_children() - before) > SLOW_VARIANT_SECONDS
+                ):
+                    self._slow_tests.add(test)
+                    self._slow_seconds_left -= took
                 stalls[test] += not answers
                 for answer in answers:
                     self._results[position] = json.loads(answer)
@@ -116,7 +133,7 @@ class VariantRunner(Driver):
         for path, text in variant["files"].items():
             pretend_contents(lines.root + path, text)
         os.environ.update(variant["environment"])
-        is_varied = any(variant[part] for part in ("sources", "files", "environment"))
+        is_varied = _is_varied(variant)
         self._fence.start_run(is_varied)
         log = SubprocessLog(is_varied)
         random.seed(0)
@@ -136,3 +153,12 @@ class VariantRunner(Driver):
             "work": lines.work + log.work,
             "was_refused": bool(self._fence.attempts) or log.was_refused,
         }
+
+
+def _is_varied(variant: dict[str, Any]) -> bool:
+    return any(variant[part] for part in ("sources", "files", "environment"))
+
+
+def _count_seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system

@@ -231,6 +231,8 @@ class Project:
 
     def _is_public_by_accident(self, symbol: Symbol) -> bool:
         """Tell whether it is one of the project's own helpers, which only lacks an underscore."""
+        if symbol.facts.get("is_scratch"):
+            return True
         return bool(self._readers[symbol]) and self._is_left_unsaid(symbol)
 
     def _is_left_unsaid(self, symbol: Symbol) -> bool:

@@ -1,4 +1,4 @@
-"""Knows the parts of a result that no caller relies on: internals, and the version number."""
+"""Knows the parts of a result that no caller relies on: internals, timings and the version."""
 
 import re
 from collections import Counter
@@ -27,6 +27,9 @@ DECLARED_VERSION = re.compile(
 )
 DOTTED = re.compile(r"\d+(?:\.[a-z]*\d+)+")
 NUMBER = re.compile(r"\d+")
+STOPWATCH = re.compile(rb"\b(time|perf_counter|monotonic|process_time)(_ns)?\(\)")
+DURATION = re.compile(r"\b0\.\d+(?= ?(?:s|secs?|seconds?)\b)|\b\d{1,3}(?:\.\d+)?(?= ?ms\b)")
+"""It is under a second. A longer one is more likely to be data than the time that a test took."""
 VERSION_MODULES = ("init", "about", "version", "meta")
 """With any underscores around these names."""
 
@@ -68,6 +71,19 @@ class Surface:
             if symbol.kind == "constant" and symbol.owner
             if symbol.member.isupper() and counts[symbol.member] == 1
         }
+
+    def is_timing(self, was: Encoded, now: Encoded) -> bool:
+        """Tell whether two texts differ only in a time that the project may have measured.
+
+        Replay pins the clock and needs no such rule, but a test runs on the real clock.
+        """
+        old, new = str(was), str(now)
+        return old != new and DURATION.split(old) == DURATION.split(new) and self._has_stopwatch
+
+    @cached_property
+    def _has_stopwatch(self) -> bool:
+        tree = self._context.base.tree
+        return any(STOPWATCH.search(tree[path].data) for path in self._slice.base.modules)
 
     def is_version(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether the two values differ only in the project's own version number."""

@@ -99,8 +99,11 @@ class TestFindings:
                 self._ledger.add(kind, witness, declaration, pair.reached)
         return comparison
 
-    def search_by_varying(self, impacts: list[Impact]) -> None:
-        """Vary the tests that replay cannot follow, and those whose rules a fix may have broken."""
+    def search_by_varying(self, impacts: list[Impact]) -> list[Impact]:
+        """Vary the tests that replay cannot follow, and those whose rules a fix may have broken.
+
+        Return the changes for which that was cut short.
+        """
         tests = choose_tests(self._session, impacts)
         declared = [impact for impact in impacts if self._ledger.by_impact[impact]]
         known = {test.id for test in tests}
@@ -116,6 +119,8 @@ class TestFindings:
             key=lambda key: (not (key[1] or key[0].turn.startswith(CRASHES)), len(key[0].branches)),
         ):
             self._report(kind, by_kind[kind, rule])
+        unreplayed = [one for one in impacts if self._session.list_unreplayed_tests(one)]
+        return unreplayed if self._varied.was_cut_short else []
 
     def _report(self, kind: DifferenceKind, examples: list[VariedDifference]) -> None:
         first = examples[0]

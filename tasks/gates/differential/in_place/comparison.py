@@ -33,6 +33,8 @@ from patchgate.tasks.gates.differential.in_place.script import observe_in_place,
 from patchgate.tasks.gates.differential.searching.session import Session
 
 MAX_TESTS = 30
+MAX_BYTES = 8 << 20
+"""The tests of one run share this much room. Large objects take long to describe and to send."""
 MAX_CONFIRMED = 8
 MAX_CALLS_IN_FULL = 8
 ORIGIN = "compared in place: run the script from the project's root"
@@ -158,6 +160,7 @@ class InPlaceComparison:
             project,
             lines=lines,
             edited=list_changed_sources(self._context),
+            bytes_per_test=MAX_BYTES // len(self._tests),
             in_full=self._in_full,
             internals=self._session.surface.internals,
         )
@@ -202,6 +205,7 @@ class InPlaceComparison:
                     one
                     for one in _compare_calls(was, now, tolerance, warned)
                     if not self._session.surface.is_version(one.was, one.now)
+                    if not self._session.surface.is_timing(one.was, one.now)
                 ]
                 pairs.append(_judge_pair(test, was, now, found, noise))
                 warned |= find_shared_warnings(was.outcome, now.outcome)

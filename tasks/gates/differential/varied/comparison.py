@@ -76,6 +76,8 @@ class VariedComparison:
         self._base_lines = ChangedLines(comparison.base.paths, session.slice.base)
         self._candidate_lines = ChangedLines(comparison.candidate.paths, session.slice.candidate)
         self._as_written: dict[WatchedTest, VariantRun] = {}
+        self.was_cut_short = False
+        """Some variants were left out, because their tests are slow."""
 
     def run_as_written(self, tests: Sequence[WatchedTest]) -> dict[Variant, Runs]:
         variants = [Variant(test) for test in tests]
@@ -107,7 +109,9 @@ class VariedComparison:
         for variant, runs in ran.items():
             difference = self.find_difference(variant, runs, rules=rules)
             if difference and difference.kind.turn == REFUSES and variant in ignored:
-                difference = replace(difference, kind=difference.kind._replace(note="new-input"))
+                difference = _make_note(difference, "new-input")
+            elif difference and self._gives_new_choice(variant, runs):
+                difference = _make_note(difference, exchanges.NEW_OPTION)
             if difference:
                 found.append(difference)
             is_old_test = variant.test.id not in session.patch_tests.now.outcomes
@@ -116,6 +120,15 @@ class VariedComparison:
             if not difference or difference.kind.note:
                 self._add_evidence(runs)
         return found
+
+    def _gives_new_choice(self, variant: Variant, runs: Runs) -> bool:
+        """Tell whether the base's parser refuses a value that a declaring test now gives too."""
+        refused = exchanges.list_refused_values(runs.was.exchanges)
+        return variant.edit is not UNEDITED and any(
+            refused & exchanges.list_refused_values(run.exchanges)
+            for test, run in self._as_written.items()
+            if test.id in self._session.patch_tests.declaring
+        )
 
     def _find_new_inputs(self, ran: dict[Variant, Runs]) -> set[Variant]:
         """Return the variants that edit a declaring test's literal which the base never heeds."""
@@ -146,7 +159,8 @@ class VariedComparison:
         self, variant: Variant, runs: Runs, rules: set[str] | None = None
     ) -> VariedDifference | None:
         """Without `rules` the test declares a change, so a crash on the base is no accident."""
-        in_exchange = exchanges.find_difference(*(run.exchanges for run in runs))
+        was, now, again = (run.exchanges for run in runs)
+        in_exchange = exchanges.find_difference(was, now, again, self._session.surface.is_timing)
         at_sites = list(
             self._judge.list_differences(variant, runs, stop_at_crash=rules is not None)
         )
@@ -229,14 +243,16 @@ class VariedComparison:
             run_variants, session, patch_slice.candidate, variants, seconds
         )
         on_base = [one for one in variants for _ in range(2 if one.test in twice else 1)]
-        before = run_variants(session, patch_slice.base, on_base, seconds)
+        before, is_base_cut = run_variants(session, patch_slice.base, on_base, seconds)
+        after, is_candidate_cut = running.result()
+        self.was_cut_short |= is_base_cut or is_candidate_cut
         first = dict(zip(reversed(on_base), reversed(before), strict=True))
         last = dict(zip(on_base, before, strict=True))
         # A linter that is run on its own source would see the patch, and not a change of behaviour.
         edited = set(list_changed_sources(session.context))
         return {
             variant: Runs(was, now, again)
-            for variant, now in zip(variants, running.result(), strict=True)
+            for variant, now in zip(variants, after, strict=True)
             if (was := first[variant]) and (again := last[variant]) and now
             if not (was.was_refused or now.was_refused or was.reads_any(edited))
         }
@@ -272,6 +288,10 @@ class VariedComparison:
             tally.reached.update(reached)
             tally.reached_publicly |= reached
             tally.reached_in_tests |= reached
+
+
+def _make_note(difference: VariedDifference, note: str) -> VariedDifference:
+    return replace(difference, kind=difference.kind._replace(note=note))
 
 
 def _list_seen(run: VariantRun) -> list[object]:

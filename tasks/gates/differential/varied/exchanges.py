@@ -11,7 +11,7 @@ A response that is not JSON has the lines of its "text". A crash has only {"rais
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,7 @@ LINES = ("text", "stdout")
 FIRST_CLIENT_ERROR, FIRST_SERVER_ERROR = 400, 500
 NEW_OPTION = "new-option"
 UNKNOWN_OPTION = re.compile(r"No such (option|command)|error: unrecognized arguments")
+UNKNOWN_VALUE = re.compile(r"Invalid value for|error: argument .*: invalid choice")
 MAX_LENGTH_SHOWN_WHOLE = 100
 # This is an expression, so that a script needs no function for it. It gives [] for a missing part.
 PICK = (
@@ -57,7 +58,10 @@ class ExchangeDifference:
 
 
 def find_difference(
-    was: Sequence[Exchange], now: Sequence[Exchange], was_again: Sequence[Exchange]
+    was: Sequence[Exchange],
+    now: Sequence[Exchange],
+    was_again: Sequence[Exchange],
+    is_timing: Callable[[str, str], bool] = lambda was, now: False,
 ) -> ExchangeDifference | None:
     """Return the first difference that blocks, or else the first note.
 
@@ -66,6 +70,8 @@ def find_difference(
     first_note = None
     for old, new, again, selector in _align(was, now, was_again):
         for difference in compare_exchange(old, new["outcome"], again["outcome"], selector):
+            if is_timing(difference.was, difference.now):
+                continue
             if not difference.note:
                 return difference
             first_note = first_note or difference
@@ -83,6 +89,12 @@ def is_evidence(was: Sequence[Exchange], was_again: Sequence[Exchange]) -> bool:
         and old["outcome"].get("rows") != []
         for old, again, _, _ in _align(was, was_again, was_again)
     )
+
+
+def list_refused_values(run: Sequence[Exchange]) -> set[str]:
+    """Return the lines in which a command's parser refuses the value of an option."""
+    failed = (one["outcome"] for one in run if one["outcome"].get("exit"))
+    return {line for outcome in failed for line in outcome["stdout"] if UNKNOWN_VALUE.search(line)}
 
 
 def _align(*runs: Sequence[Exchange]) -> Iterator[tuple[Exchange, Exchange, Exchange, str]]:

@@ -111,6 +111,7 @@ class EventJudge:
             noise, surface = _find_noise(old, old_again), self._session.surface
             for path, before, after in find_mismatches(old.value, new.value or "", self._tolerance):
                 is_noise = any(path[: len(one)] == one[: len(path)] for one in noise)
+                is_noise = is_noise or surface.is_timing(before, after)
                 if is_noise or (self._tolerance and holds_digest(before)):
                     continue
                 note = "internal" if surface.is_dug_out(path, before) else ""

@@ -19,6 +19,9 @@ from patchgate.tasks.gates.differential.varied.exchanges import Exchange
 
 Line = tuple[str, int]
 SECONDS_TO_FINISH = 60
+SLOW_SECONDS_PER_CASE = 0.005
+"""Slow variants may take this long in all, for each case of `differential.budget`."""
+MIN_SLOW_SECONDS = 5
 UNEDITED = Edit("")
 
 
@@ -121,14 +124,21 @@ class VariantRun(NamedTuple):
         return {line for event in events for line in event.lines}.union(self.other_lines)
 
 
+class VariantRuns(NamedTuple):
+    runs: list[VariantRun | None]
+    """A variant that hung, died or was left out has None."""
+    left_out_slow_ones: bool
+
+
 def run_variants(
     session: Session, project: Project, variants: Sequence[Variant], seconds: float
-) -> list[VariantRun | None]:
-    """Both sides run the candidate's tests. A variant that hung or died has no run."""
+) -> VariantRuns:
+    """Both sides run the candidate's tests."""
     context = session.context
     side = context.base if project is session.slice.base else context.candidate
     tests = {variant.test for variant in variants}
     units = {unit: Variant(test) for test in tests for unit in test.units}
+    budget = context.settings.differential.budget
     options = make_observer_options(
         side,
         project,
@@ -137,6 +147,7 @@ def run_variants(
         watched={unit.key: unedited.write_watched(unit) for unit, unedited in units.items()},
         variants=[variant.write_for_guest() for variant in variants],
         seconds=seconds,
+        slow_seconds=max(MIN_SLOW_SECONDS, SLOW_SECONDS_PER_CASE * budget),
         internals=session.surface.internals,
     )
     suite = get_base_suite(context)
@@ -152,7 +163,8 @@ def run_variants(
     )
     answers = max(filter(None, run.observations), key=len, default={})
     root = options["root"] + "/"
-    return [_parse_run(answers.get(str(position)), root) for position in range(len(variants))]
+    runs = [_parse_run(answers.get(str(position)), root) for position in range(len(variants))]
+    return VariantRuns(runs, left_out_slow_ones=None in answers.values())
 
 
 def _list_followed(session: Session, project: Project) -> dict[str, list[tuple[int, int]]]:

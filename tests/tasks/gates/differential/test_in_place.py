@@ -82,3 +82,24 @@ def test_a_result_that_is_all_noise_is_no_evidence(in_noise, name):
 
 def test_a_result_that_is_partly_noise_is_evidence(in_noise):
     in_noise.assert_harmless("receipt")
+
+
+def test_large_values_in_many_calls_do_not_overflow_the_sandbox_s_answer(judge):
+    source = """
+        def render(db, pages):
+            return [page.lower() for page in pages]
+    """
+    tests = """
+        import sqlite3, pytest, site_builder
+
+        @pytest.mark.parametrize("number", range(6))
+        def test_render(number):
+            pages = [f"{page} Text " * 300 for page in range(40)]
+            for _ in range(60):
+                assert site_builder.render(sqlite3.connect(":memory:"), pages)
+    """
+    files = {"site_builder.py": source, "test_site.py": tests}
+
+    judged = judge(files, {"site_builder.py": [("lower", "upper")]}, budget=30)
+
+    assert judged.gate.status == "block"

@@ -1,5 +1,9 @@
 """A command that starts to take an option or an input is not blamed for every bad use of it."""
 
+from textwrap import dedent
+
+import pytest
+
 SOURCE = """
     import sys
 
@@ -118,3 +122,31 @@ def test_an_option_that_is_split_into_two_longer_ones_is_no_abbreviation(judge):
     assert judged.gate.status == "block"
     notes = [one for one in judged.gate.findings if one.kind == "abbreviation"]
     assert not [one for one in notes if "'--preview'" in one.message]
+
+
+def test_an_old_crash_is_no_fault_of_the_new_choice_that_lets_it_be_reached(judge):
+    unit = (
+        '@click.option("--unit", type=click.Choice(["mm"]), default="mm")\ndef label(copies, unit)'
+    )
+    source = dedent(SOURCE).replace("def label(copies)", unit).replace("each", "{unit}")
+    old_test = TESTS.replace("30 each", "30 mm")
+    new_test = TESTS.replace('"2"]', '"2", "--unit", "cm"]').replace("30 each", "3 cm")
+    edits = [('["mm"]', '["mm", "cm"]'), ("60 //", '(6 if unit == "cm" else 60) //')]
+    files = FILES | {"labels.py": source, "test_labels.py": old_test}
+
+    judged = judge(files, {"labels.py": edits, "test_unit.py": new_test})
+
+    assert judged.report.blockers == []
+    assert {finding.kind for finding in judged.gate.findings} == {"new-option", "exit-status"}
+
+
+@pytest.mark.parametrize(
+    ("clock", "blocks"), [("import time; time.monotonic()", False), ("", True)]
+)
+def test_a_printed_duration_is_noise_only_where_the_project_reads_a_clock(judge, clock, blocks):
+    source = dedent(SOURCE).replace("each", "each in {size / 100}s") + clock
+    files = FILES | {"labels.py": source, "test_labels.py": TESTS.replace("==", "!=")}
+
+    judged = judge(files, {"labels.py": [("/ 100", "/ 200")]}, budget=60)
+
+    assert bool(judged.report.blockers) == blocks

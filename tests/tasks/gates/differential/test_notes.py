@@ -154,3 +154,12 @@ def test_the_methods_of_an_exported_instance_are_public_though_nothing_names_the
 
     assert judged.gate.status == "block"
     assert judged.findings("symbol")
+
+
+def test_the_variable_of_a_module_s_own_loop_is_no_public_name(judge):
+    loop = "SIZES = {}\nfor letter in 'sml':\n    SIZES[letter] = letter.upper()\n"
+    test = "import sizes\ndef test_sizes(): assert sizes.label('s') == 'S'"
+    files = {"sizes.py": f"{loop}def label(size):\n    return SIZES[size]\n", "test_sizes.py": test}
+    edit = (loop, "SIZES = {one: one.upper() for one in 'sml'}\n")
+
+    assert judge(files, {"sizes.py": [edit]}, budget=60).gate.status == "pass"

@@ -59,6 +59,19 @@ def test_a_search_that_slow_calls_ended_says_so(judge):
 
 
 @pytest.mark.long
+def test_a_slow_test_is_varied_only_for_a_while_and_the_gate_says_so(judge, monkeypatch):
+    monkeypatch.setattr("patchgate.tasks.gates.differential.varied.running.MIN_SLOW_SECONDS", 0)
+    source = "import busy\ndef total(db, n):\n    return busy.keep_busy(0.35) + n + 1"
+    tests = "import sqlite3, lib\ndef test_it(): assert lib.total(sqlite3.connect(':memory:'), 7)"
+    files = {"busy.py": BUSY, "lib.py": source, "test_lib.py": tests}
+
+    gate = judge(files, {"lib.py": [("+ 1", "+ 1 + 0")]}, budget=150).gate
+
+    assert gate.status == "pass"
+    assert "the search around total was cut short: its calls are slow" in gate.not_judged
+
+
+@pytest.mark.long
 def test_a_slow_function_gets_the_likeliest_inputs_first(judge):
     source = """
         import busy
