@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, canonicalize_version
+from packaging.version import Version
 
 from patchgate.containers.environment.cache import cache_path, load_or_compute
 from patchgate.containers.environment.needs import Needs
@@ -206,6 +207,9 @@ def _require_newly_locked(
     for pin in sorted({*locked} - {*base.locked}):
         name = pin.partition("==")[0]
         if name not in installed or name in overruled:
+            continue
+        # The gates need test tools that suit this Python, so an old one gives way, as on the base.
+        if is_test_tool(pin) and Version(pin.partition("==")[2]) < Version(installed[name]):
             continue
         # A lock file may hold a version for each Python or platform.
         versions = [each.partition("==")[2] for each in locked if each.startswith(f"{name}==")]

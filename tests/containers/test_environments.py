@@ -43,6 +43,7 @@ FILES = {
     **wheel("tax", "1.0"),
     **wheel("tax", "2.0"),
     **wheel("shop", "0.9"),
+    **wheel("execnet", "2.0"),
     **wheel("plugin", "1.0", "shop", "tax<2"),
     "source-1.0.tar.gz": b"",
 }
@@ -128,6 +129,13 @@ def test_a_version_that_the_candidate_locks_is_never_replaced(resolve):
     assert resolve(locked("3.0"), "tax<2", base=base).pins == ["tax==1.0"]
     with pytest.raises(CannotJudge, match=r"locks tax==3\.0"):
         resolve(locked("3.0"), base=base)
+
+
+def test_an_old_test_tool_that_the_candidate_locks_gives_way(resolve):
+    files = project("execnet")
+    lock = '[[package]]\nname = "execnet"\nversion = "1.0"\n'
+
+    assert resolve({**files, "uv.lock": lock}, base=resolve(files)).pins == ["execnet==2.0"]
 
 
 def test_test_tools_that_rule_each_other_out_are_freed(resolve):

@@ -27,6 +27,11 @@ def test_a_module_that_is_named_like_a_test_is_source_if_the_product_imports_it(
     assert layout.is_test("tool/test_env.py") != is_source
 
 
+@pytest.mark.parametrize(("main", "is_source"), [("", False), ("import example\n", True)])
+def test_an_example_at_the_top_is_source_only_if_the_product_uses_it(main, is_source):
+    assert lay_out({"example.py": "", "tool/main.py": main}).is_source("example.py") == is_source
+
+
 @pytest.mark.parametrize(
     ("path", "is_source"), [("/dev/null", False), ("/dev/stdin", False), ("dev/seed.py", True)]
 )

@@ -286,8 +286,9 @@ UNUSED = "def serve():\n    return 1\n"
         ({"tally/web.py": f"from atexit import register\n\n@register\n{UNUSED}"}, True),
         ({"tally/find.py": "def find(web, start):\n    return getattr(web, start + 've')\n"}, True),
         ({"setup.cfg": ""}, True),
+        ({"tally/__init__.py": "from tally.cli import main\n\n__all__ = ['main']\n"}, False),
     ],
-    ids=["unused", "named-for-a-server", "registered", "looked-up", "in-a-library"],
+    ids=["unused", "named-for-a-server", "registered", "looked-up", "in-a-library", "exports-main"],
 )
 def test_an_application_may_delete_a_function_that_nothing_names(repo, check, files, blocks):
     repo.commit({**APPLICATION, "tally/web.py": UNUSED, **files})

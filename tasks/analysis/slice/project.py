@@ -255,6 +255,10 @@ class Project:
 
     def _read_offer(self, top: Module, mentions: Mentions) -> Offer:
         own = [name for name in top.facts["imports"] if len(self.resolve(top, name)) > 1]
+        exports = [name for name in top.exports or () if not is_dunder(name)]
+        commands = {key.partition(":")[2] for key in mentions.entry_points}
+        if top.is_package and mentions.installs_a_command and exports and commands >= {*exports}:
+            return Offer.COMMANDS
         if top.is_package and (top.exports or len(own) >= MIN_NAMES_OFFERED):
             return Offer.NAMES
         if top.is_package and mentions.installs_a_command:

@@ -87,10 +87,13 @@ class Surface:
 
     def is_version(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether the two values differ only in the project's own version number."""
-        text = str(was)
+        before, after = str(was), str(now)
+        # The old number may stay on both sides, as when it is an argument that is echoed.
         for old, new in self._versions:
-            text = text.replace(old, new)
-        return (text != str(was) and text == str(now)) or self._is_built_version(str(was), str(now))
+            before, after = (one.replace(new, old) for one in (before, after))
+        return (str(was) != str(now) and before == after) or self._is_built_version(
+            str(was), str(now)
+        )
 
     def _is_built_version(self, was: str, now: str) -> bool:
         """Recognise the texts "2.6" and "2.7" where the patch edits `Version(2, 6, 0)`."""

@@ -128,6 +128,8 @@ class TestFindings:
             self._ledger.add_note(kind, first.text)
             return
         declaration = self._intent.look_up(kind)
+        if not declaration.tests and all(map(self._is_output_of_a_fixed_command, examples)):
+            declaration = self._intent.look_up(kind._replace(category="result"))
         if first.broken_rule and self._intent.tests:
             declaration = Declaration([], f"it breaks an old test's rule: {first.broken_rule}")
         if cause := self._ledger.find_cause(kind, declaration.tests):
@@ -144,6 +146,11 @@ class TestFindings:
                 self._ledger.add(kind, witness, declaration)
                 return
         self._ledger.add_note(kind._replace(note="unconfirmed"), first.text)
+
+    def _is_output_of_a_fixed_command(self, found: VariedDifference) -> bool:
+        """What a command prints is its answer, which a test cannot show where the base fails."""
+        is_output = found.in_exchange is not None and found.kind.category == "output"
+        return is_output and found.variant.test.id in self._intent.tests
 
 
 def _lacks_new_name(found: VariedDifference) -> bool:

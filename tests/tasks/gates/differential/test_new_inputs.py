@@ -150,3 +150,24 @@ def test_a_printed_duration_is_noise_only_where_the_project_reads_a_clock(judge,
     judged = judge(files, {"labels.py": [("/ 100", "/ 200")]}, budget=60)
 
     assert bool(judged.report.blockers) == blocks
+
+
+def test_what_a_command_prints_is_part_of_the_fix_for_its_crash(judge):
+    source = """
+        import click
+
+        @click.command()
+        @click.argument("row")
+        @click.argument("column", type=int)
+        def pick(row, column):
+            click.echo(row.split(",")[column])
+    """
+    test = "from click.testing import CliRunner\nfrom rows import pick\n"
+    test += "def test_it(): assert CliRunner().invoke(pick, ['a{}b', '1']).output == 'b\\n'"
+    files = FILES | {"rows.py": source, "test_comma.py": test.format(",")}
+    fix = ("row.split", 'row.replace(";", ",").split')
+
+    judged = judge(files, {"rows.py": [fix], "test_semicolon.py": test.format(";")}, budget=900)
+
+    assert judged.report.blockers == []
+    assert ("output", "declared") in [(one.kind, one.intent) for one in judged.gate.findings]
