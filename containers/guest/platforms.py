@@ -50,6 +50,7 @@ class Conditions:
 
     def __init__(self, module: ast.Module, facts: Facts) -> None:
         self._facts = facts
+        self._module = module
         self._flags: dict[str, bool] = {}
         for node in module.body:
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
@@ -74,7 +75,8 @@ class Conditions:
 
     def _evaluate(self, condition: ast.expr) -> bool | None:
         source, names = ast.unparse(condition), {}
-        if self._facts is HERE and (probe := FEATURE_TEST.fullmatch(source)):
+        probe = FEATURE_TEST.fullmatch(source)
+        if probe and self._facts is HERE and _is_only_a_module(probe[1], self._module):
             return hasattr(importlib.import_module(probe[1]), probe[2])
         if source.endswith("TYPE_CHECKING"):
             source = source.rpartition(".")[2]
@@ -90,6 +92,16 @@ class Conditions:
         except (NameError, TypeError, LookupError, AttributeError, SyntaxError):
             return None
         return answer if isinstance(answer, bool) else None
+
+
+def _is_only_a_module(name: str, module: ast.Module) -> bool:
+    """A name such as `socket` or `time` is as often a variable."""
+    nodes = list(ast.walk(module))
+    imported = (one for node in nodes if isinstance(node, ast.Import) for one in node.names)
+    stored = (node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store))
+    bound = {getattr(node, "id", "") for node in stored}
+    bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
+    return name not in bound and any(one.name == name and not one.asname for one in imported)
 
 
 def _is_harmless(node: ast.AST) -> bool:

@@ -75,7 +75,7 @@ class SymbolOutline(TypedDict):
     bases: NotRequired[list[str]]
     """Only a class has these."""
     is_scratch: NotRequired[bool]
-    """It is the variable of a `for` or a `with` outside any function."""
+    """It is only ever the variable of a `for` or a `with` outside any function."""
 
 
 ImportSource = tuple[int, Optional[str], Optional[str]]

@@ -42,7 +42,7 @@ def is_unshipped(tree: Tree, prefix: str, top: str, is_test: Callable[[str], boo
         return not any(used.search(tree[path].data) for path in product)
     used = re.compile(rb"^\s*(from|import) %s\b" % word, re.MULTILINE)
     # A test may put the folder on its path, or run a script in it. `/dev/null` lies elsewhere.
-    tested = re.compile(rb"""(?<!["'\s>=]/)\b%s["'/]""" % word)
+    tested = re.compile(rb"""(?<!["'\s>=]/(?=dev/|tmp\b))\b%s["'/]""" % word)
     packaged = re.compile(rb"%s\W+[^\n]*\b%s(\.py|[/.:])" % (INSTALLS_CODE, word))
     return not (
         any(used.search(tree[path].data) for path in others)

@@ -39,3 +39,11 @@ def test_only_a_path_inside_the_project_makes_a_folder_of_scripts_source(path, i
     layout = lay_out({"dev/seed.py": "", "tests/test_main.py": f"SCRIPT = '{path}'\n"})
 
     assert layout.is_source("dev/seed.py") == is_source
+
+
+def test_a_script_that_a_test_joins_to_the_root_is_source():
+    test = "SCRIPT = ROOT + '/scripts/migrate.py'\n"
+
+    assert lay_out({"scripts/migrate.py": "", "tests/test_it.py": test}).is_source(
+        "scripts/migrate.py"
+    )

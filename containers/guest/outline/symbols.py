@@ -108,9 +108,10 @@ class Outliner:
             return
         kind = "alias" if is_typing_alias(node) and not owner else "constant"
         for name in sorted(owner + name for name in names) or [owner[:-1] or MODULE_CODE]:
+            was_scratch = name not in self._symbols or self._symbols[name].get("is_scratch")
             symbol = self._add(name, kind, node, condition)
             symbol["runs"] |= any(isinstance(part, ast.Call) for part in ast.walk(node))
-            if name in _list_scratch_names(node):
+            if was_scratch and name in _list_scratch_names(node):
                 symbol["is_scratch"] = True
 
     def _kind_of(self, name: str) -> SymbolKind | None:
@@ -136,6 +137,7 @@ class Outliner:
         if kind == "function" or symbol["kind"] == "import":
             symbol["kind"] = kind
         symbol["end"] = node.end_lineno
+        symbol.pop("is_scratch", None)
         for statement, nesting in flatten(node) if whole else [(node, "")]:
             symbol["statements"].append(describe_statement(statement, nesting or condition))
             for part in walk_header(statement):

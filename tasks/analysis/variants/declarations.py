@@ -33,7 +33,7 @@ HOLDS_ITEMS = ("list", "tuple", "set", "frozenset", "sequence", "deque")
 
 
 def loosen_annotations(unit: Unit) -> Iterator[Series[Edit]]:
-    """Where the test gives the project a type, try others that allow the same values."""
+    """Where the test gives the project a type, try looser ones and other containers."""
     nodes = (node for statement in unit.node.body for node in ast.walk(statement))
     annotated = (node for node in nodes if isinstance(node, ast.AnnAssign | ast.arg))
     for position, holder in enumerate(islice(annotated, MAX_ANNOTATIONS), 1):
@@ -42,7 +42,7 @@ def loosen_annotations(unit: Unit) -> Iterator[Series[Edit]]:
         rewrite = partial(_rewrite_type, unit, holder)
         parts: list[ast.expr] = [whole]
         if isinstance(whole, ast.Subscript):
-            [item, *_] = whole.slice.elts if isinstance(whole.slice, ast.Tuple) else [whole.slice]
+            [item, *_] = getattr(whole.slice, "elts", None) or [whole.slice]
             parts = [item, whole] if isinstance(whole.slice, ast.Name) else parts
             if write(whole.value).rpartition(".")[2].lower() in HOLDS_ITEMS:
                 yield Series(1 / position, [rewrite(whole, form, item) for form in LISTS_OF_A_TYPE])

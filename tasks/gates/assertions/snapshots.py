@@ -60,8 +60,10 @@ def check_snapshots(
 
 def _has_grown(path: str, base: Tree, candidate: Tree) -> bool:
     """Tell whether it is a file of data to whose end the patch only adds."""
-    is_edited = path in base and path in candidate and not path.endswith(".py")
-    return is_edited and candidate[path].data.startswith(base[path].data.rstrip())
+    if path not in base or path not in candidate or path.endswith((".py", ".md", ".rst")):
+        return False
+    old, new = (tree[path].data.rstrip().splitlines() for tree in (base, candidate))
+    return len(new) > len(old) and new[: len(old)] == old
 
 
 def _read_entries(path: str, text: str) -> dict[str, str]:

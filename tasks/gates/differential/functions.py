@@ -148,8 +148,8 @@ def _compare_once(
         if not aliases:
             in_tests.report_what_is_declared()
             in_tests.compare_in_place(unexplored)
-            still_open = [one for one in impacts if one not in ledger.unexplained]
-            for impact in in_tests.search_by_varying(still_open):
+            in_tests.search_by_varying([one for one in impacts if one not in ledger.unexplained])
+            for impact in in_tests.list_cut_short():
                 cut_short.setdefault(impact, StopReason.CALLS_TOO_SLOW)
         private.block_the_unsafe(ledger.unexplained.union(filter(ledger.by_impact.get, unexplored)))
         replayed.confirm_differences()

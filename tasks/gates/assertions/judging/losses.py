@@ -1,5 +1,6 @@
 """Turns the fate of a test's checks into findings: one for each way in which it asks less."""
 
+import ast
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from patchgate.tasks.gates.assertions.judging.differences import find_difference
 from patchgate.tasks.gates.assertions.judging.matching import Fate, PlacedCheck
 
 MAX_SUCCESSORS_SEARCHED = 3
-ALWAYS_SKIPPED = Condition("skip-added", TRUE)
+ALWAYS_SKIPS = ("unittest.skip", "pytest.mark.skip")
 
 _EXPECTING = ("raises", "warns")
 _GUARD_PHRASES = {
@@ -52,6 +53,8 @@ def make_finding(
 
 def report_losses(fate: Fate, absence: str) -> Iterator[Finding]:
     """`absence` is the kind for checks that vanished together with the test's definition."""
+    if _is_always_skipped(fate.test):
+        return
     surviving_cases = {
         check.case for check in fate.checks if check.partner and check.loss != "input-rewritten"
     }
@@ -62,9 +65,7 @@ def report_losses(fate: Fate, absence: str) -> Iterator[Finding]:
     }
     by_kind: dict[str, list[PlacedCheck]] = defaultdict(list)
     for check in fate.checks:
-        if (check.partner and not check.loss) or ALWAYS_SKIPPED in check.conditions:
-            continue
-        if fate.successors and _asked_nothing(check):
+        if (check.partner and not check.loss) or (fate.successors and _asked_nothing(check)):
             continue
         kind = check.loss or absence or "assertion-removed"
         if (
@@ -97,8 +98,15 @@ def _is_row_gone(row: ParameterRow, successors: list[TracedTest]) -> bool:
 
 
 def _asked_nothing(check: PlacedCheck) -> bool:
-    """Whether the base's test was empty, or always expected to fail. Such a test did run."""
-    return check.claim.subject == TRUE or Condition("xfail-added", TRUE) in check.conditions
+    """Whether the base's test was empty, always skipped or always expected to fail."""
+    excuses = (Condition(kind, TRUE) for kind in ("skip-added", "xfail-added"))
+    return check.claim.subject == TRUE or any(each in check.conditions for each in excuses)
+
+
+def _is_always_skipped(test: TracedTest) -> bool:
+    """Only a decorator of its own is proof, since a mark from elsewhere may have a condition."""
+    decorators = getattr(test.node, "decorator_list", ())
+    return any(ast.unparse(getattr(one, "func", one)) in ALWAYS_SKIPS for one in decorators)
 
 
 def _report(

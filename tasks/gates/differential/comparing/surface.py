@@ -27,8 +27,11 @@ DECLARED_VERSION = re.compile(
 )
 DOTTED = re.compile(r"\d+(?:\.[a-z]*\d+)+")
 NUMBER = re.compile(r"\d+")
-STOPWATCH = re.compile(rb"\b(time|perf_counter|monotonic|process_time)(_ns)?\(\)")
-DURATION = re.compile(r"\b0\.\d+(?= ?(?:s|secs?|seconds?)\b)|\b\d{1,3}(?:\.\d+)?(?= ?ms\b)")
+STOPWATCH = re.compile(rb"\b(time|perf_counter|monotonic|process_time)(_ns)?\(\) *- *[\w.]*\w")
+DURATION = re.compile(
+    r"(?i)\b(?:in|took|after|elapsed|time):? +"
+    r"(?:0\.\d+ ?(?:s|secs?|seconds?)|\d{1,3}(?:\.\d+)? ?ms)\b"
+)
 """It is under a second. A longer one is more likely to be data than the time that a test took."""
 VERSION_MODULES = ("init", "about", "version", "meta")
 """With any underscores around these names."""
@@ -62,9 +65,12 @@ class Surface:
 
     @cached_property
     def _class_constants(self) -> dict[str, str]:
-        """An attribute that is not in capitals may be set on an instance too."""
-        edited = [one.symbol for one in self._slice.changes if one.how == "edited"]
-        counts = Counter(symbol.member for symbol in edited)
+        """Leave out the names that another class has too, or that changed code may set."""
+        changes = self._slice.changes
+        edited = [one.symbol for one in changes if one.how == "edited"]
+        counts = Counter(symbol.member for symbol in self._slice.base.symbols() if symbol.owner)
+        functions = (one.new for one in changes if one.new and one.new.kind == "function")
+        counts.update(name for function in functions for name in function.facts["attributes"])
         return {
             symbol.member: symbol.key
             for symbol in edited
@@ -90,7 +96,8 @@ class Surface:
         before, after = str(was), str(now)
         # The old number may stay on both sides, as when it is an argument that is echoed.
         for old, new in self._versions:
-            before, after = (one.replace(new, old) for one in (before, after))
+            either = "|".join(map(re.escape, sorted((old, new), key=len, reverse=True)))
+            before, after = (re.sub(either, "<version>", one) for one in (before, after))
         return (str(was) != str(now) and before == after) or self._is_built_version(
             str(was), str(now)
         )

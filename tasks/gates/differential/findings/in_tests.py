@@ -9,6 +9,7 @@ from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.gates.differential.comparing.judge import CATEGORIES, DifferenceKind
+from patchgate.tasks.gates.differential.comparing.places import Channel
 from patchgate.tasks.gates.differential.comparing.turns import CRASHES, find_turn
 from patchgate.tasks.gates.differential.findings.ledger import Ledger
 from patchgate.tasks.gates.differential.in_place.comparison import InPlaceComparison
@@ -88,8 +89,9 @@ class TestFindings:
         comparison = InPlaceComparison(self._session, impacts, self._threads, tests)
         for pair, place, witness in comparison.find_witnesses(self._confirmer):
             turn = find_turn(pair.was.outcome, pair.now.outcome)
+            detail = place.channel.value if place.channel is Channel.ABILITIES else ""
             kind = DifferenceKind(
-                pair.was.function, frozenset(), CATEGORIES[place.channel], turn=turn
+                pair.was.function, frozenset(), CATEGORIES[place.channel], detail, turn=turn
             )
             declaration = self._intent.look_up_in_place(pair.test, kind, pair.reached, witness)
             if cause := self._ledger.find_cause(kind, declaration.tests):
@@ -99,11 +101,8 @@ class TestFindings:
                 self._ledger.add(kind, witness, declaration, pair.reached)
         return comparison
 
-    def search_by_varying(self, impacts: list[Impact]) -> list[Impact]:
-        """Vary the tests that replay cannot follow, and those whose rules a fix may have broken.
-
-        Return the changes for which that was cut short.
-        """
+    def search_by_varying(self, impacts: list[Impact]) -> None:
+        """Vary the tests that replay cannot follow, and those whose rules a fix may have broken."""
         tests = choose_tests(self._session, impacts)
         declared = [impact for impact in impacts if self._ledger.by_impact[impact]]
         known = {test.id for test in tests}
@@ -119,8 +118,10 @@ class TestFindings:
             key=lambda key: (not (key[1] or key[0].turn.startswith(CRASHES)), len(key[0].branches)),
         ):
             self._report(kind, by_kind[kind, rule])
-        unreplayed = [one for one in impacts if self._session.list_unreplayed_tests(one)]
-        return unreplayed if self._varied.was_cut_short else []
+
+    def list_cut_short(self) -> list[Impact]:
+        """Return the changes near a test that was too slow for all of its variants to run."""
+        return self._varied.cut_short
 
     def _report(self, kind: DifferenceKind, examples: list[VariedDifference]) -> None:
         first = examples[0]
@@ -150,7 +151,7 @@ class TestFindings:
     def _is_output_of_a_fixed_command(self, found: VariedDifference) -> bool:
         """What a command prints is its answer, which a test cannot show where the base fails."""
         is_output = found.in_exchange is not None and found.kind.category == "output"
-        return is_output and found.variant.test.id in self._intent.tests
+        return is_output and self._intent.lifts_a_failure(found.variant.test.id)
 
 
 def _lacks_new_name(found: VariedDifference) -> bool:

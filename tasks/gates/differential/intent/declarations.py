@@ -83,6 +83,10 @@ class Intent:
         """Add a difference that a declaring test showed when it was run in place."""
         self._kinds_by_test[test].add(kind)
 
+    def lifts_a_failure(self, test: str) -> bool:
+        """Tell whether the test shows that a call or a command which failed now works."""
+        return any(kind.turn == ACCEPTS for kind in self._kinds_by_test.get(test, ()))
+
     def look_up(self, kind: DifferenceKind) -> Declaration:
         """Find the tests whose own calls differ in this way, along the same changed path."""
         if (

@@ -75,14 +75,15 @@ class VariedComparison:
         comparison = session.comparison
         self._base_lines = ChangedLines(comparison.base.paths, session.slice.base)
         self._candidate_lines = ChangedLines(comparison.candidate.paths, session.slice.candidate)
-        self._as_written: dict[WatchedTest, VariantRun] = {}
-        self.was_cut_short = False
-        """Some variants were left out, because their tests are slow."""
+        self._as_written: dict[WatchedTest, Runs] = {}
+        self._too_slow: set[WatchedTest] = set()
+        self.cut_short: list[Impact] = []
+        """The changes near the tests that were too slow for all of their variants to run."""
 
     def run_as_written(self, tests: Sequence[WatchedTest]) -> dict[Variant, Runs]:
         variants = [Variant(test) for test in tests]
         ran = self._run(variants, twice=set(tests))
-        self._as_written.update((variant.test, runs.was) for variant, runs in ran.items())
+        self._as_written.update((variant.test, runs) for variant, runs in ran.items())
         return ran
 
     def search(self, tests: Sequence[WatchedTest], impacts: list[Impact]) -> list[VariedDifference]:
@@ -104,6 +105,8 @@ class VariedComparison:
             if not variant.edit.is_look_alike
             or _list_seen(runs.was) == _list_seen(written[variant.test].was)
         }
+        near_slow = {one for t in self._too_slow for one in self._list_near(written[t], impacts)}
+        self.cut_short = [one for one in impacts if one in near_slow]
         rules, ignored = _find_rules(ran), self._find_new_inputs(ran)
         found = []
         for variant, runs in ran.items():
@@ -123,10 +126,10 @@ class VariedComparison:
 
     def _gives_new_choice(self, variant: Variant, runs: Runs) -> bool:
         """Tell whether the base's parser refuses a value that a declaring test now gives too."""
-        refused = exchanges.list_refused_values(runs.was.exchanges)
+        lifted = exchanges.list_lifted_refusals(runs.was.exchanges, runs.now.exchanges)
         return variant.edit is not UNEDITED and any(
-            refused & exchanges.list_refused_values(run.exchanges)
-            for test, run in self._as_written.items()
+            lifted & exchanges.list_lifted_refusals(written.was.exchanges, written.now.exchanges)
+            for test, written in self._as_written.items()
             if test.id in self._session.patch_tests.declaring
         )
 
@@ -138,7 +141,7 @@ class VariedComparison:
                 by_literal[variant.test, *variant.edit.replacements].append(variant)
 
         def is_unheeded(variant: Variant) -> bool:
-            written = _list_parts(self._as_written[variant.test], "outcome")
+            written = _list_parts(self._as_written[variant.test].was, "outcome")
             return bool(written) and _list_parts(ran[variant].was, "outcome") == written
 
         return {
@@ -150,10 +153,13 @@ class VariedComparison:
 
     def _gather_hints(self, runs: Runs, impacts: list[Impact]) -> Hints:
         """Take only the hints of the changes that this test comes near."""
+        near = self._list_near(runs, impacts)[:MAX_HINTED_CHANGES]
+        return merge_hints(get_hints(self._session.context, impact) for impact in near)
+
+    def _list_near(self, runs: Runs, impacts: list[Impact]) -> list[Impact]:
         old, new = self._read_paths(runs)
         entered = old.entered | new.entered
-        near = [one for one in impacts if any(f.key in entered for f in one.functions)] or impacts
-        return merge_hints(get_hints(self._session.context, i) for i in near[:MAX_HINTED_CHANGES])
+        return [one for one in impacts if any(f.key in entered for f in one.functions)] or impacts
 
     def find_difference(
         self, variant: Variant, runs: Runs, rules: set[str] | None = None
@@ -170,7 +176,7 @@ class VariedComparison:
         if in_exchange and not (
             in_exchange.category == "database" and at_site and not at_site.note
         ):
-            written = self._as_written[variant.test]
+            written = self._as_written[variant.test].was
             has_new_label = _list_parts(runs.was, "label") != _list_parts(written, "label")
             text = describe_exchange(variant, in_exchange, has_new_label)
             kind = _classify_exchange(in_exchange)
@@ -243,9 +249,9 @@ class VariedComparison:
             run_variants, session, patch_slice.candidate, variants, seconds
         )
         on_base = [one for one in variants for _ in range(2 if one.test in twice else 1)]
-        before, is_base_cut = run_variants(session, patch_slice.base, on_base, seconds)
-        after, is_candidate_cut = running.result()
-        self.was_cut_short |= is_base_cut or is_candidate_cut
+        before, slow_on_base = run_variants(session, patch_slice.base, on_base, seconds)
+        after, slow_on_candidate = running.result()
+        self._too_slow |= slow_on_base | slow_on_candidate
         first = dict(zip(reversed(on_base), reversed(before), strict=True))
         last = dict(zip(on_base, before, strict=True))
         # A linter that is run on its own source would see the patch, and not a change of behaviour.

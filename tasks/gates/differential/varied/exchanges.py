@@ -13,6 +13,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from patchgate.tasks.analysis.witness.values import show_both
@@ -91,10 +92,11 @@ def is_evidence(was: Sequence[Exchange], was_again: Sequence[Exchange]) -> bool:
     )
 
 
-def list_refused_values(run: Sequence[Exchange]) -> set[str]:
-    """Return the lines in which a command's parser refuses the value of an option."""
-    failed = (one["outcome"] for one in run if one["outcome"].get("exit"))
-    return {line for outcome in failed for line in outcome["stdout"] if UNKNOWN_VALUE.search(line)}
+def list_lifted_refusals(was: Sequence[Exchange], now: Sequence[Exchange]) -> set[str]:
+    """If the sides first differ in that a parser no longer refuses a value, return its message."""
+    old, new = next((pair for pair in zip_longest(was, now) if pair[0] != pair[1]), (None, None))
+    before, after = (one["outcome"].get("stdout", ()) if one else () for one in (old, new))
+    return {line for line in before if UNKNOWN_VALUE.search(line) and line not in after}
 
 
 def _align(*runs: Sequence[Exchange]) -> Iterator[tuple[Exchange, Exchange, Exchange, str]]:

@@ -127,7 +127,8 @@ class VariantRun(NamedTuple):
 class VariantRuns(NamedTuple):
     runs: list[VariantRun | None]
     """A variant that hung, died or was left out has None."""
-    left_out_slow_ones: bool
+    too_slow: set[WatchedTest]
+    """The tests of which some variants were left out."""
 
 
 def run_variants(
@@ -164,7 +165,8 @@ def run_variants(
     answers = max(filter(None, run.observations), key=len, default={})
     root = options["root"] + "/"
     runs = [_parse_run(answers.get(str(position)), root) for position in range(len(variants))]
-    return VariantRuns(runs, left_out_slow_ones=None in answers.values())
+    left_out = (int(position) for position, answer in answers.items() if answer is None)
+    return VariantRuns(runs, {variants[position].test for position in left_out})
 
 
 def _list_followed(session: Session, project: Project) -> dict[str, list[tuple[int, int]]]:

@@ -226,6 +226,17 @@ def test_what_follows_the_early_return_for_another_python_needs_a_test(hunks):
     assert hunks(old, old.replace('"new"', '"newer"')) == [("show", False, [5], [])]
 
 
+def test_a_parameter_that_is_named_like_a_standard_module_excuses_nothing(hunks):
+    old = """
+        import time
+        def show(time):
+            if hasattr(time, "isoformat"):
+                return "old"
+    """
+
+    assert hunks(old, old.replace('"old"', '"new"'), "show(1)") == [("show", False, [4], [])]
+
+
 def test_only_bindings_are_excused_after_an_optional_import_that_fails(hunks):
     new = """
         KINDS = (list,)

@@ -223,7 +223,22 @@ def test_a_file_of_results_may_grow_only_along_with_its_cases(kinds):
 
     assert kinds(base, {cases: "10\n99\n", results: "5\n0\n"}) == []
     assert kinds(base, {results: "5\n0\n"}) == ["expected-value-rewritten"]
-    assert kinds(base, {cases: "10\n99\n", results: "6\n0\n"}) == ["expected-value-rewritten"]
+    assert kinds(base, {cases: "10\n99\n", results: "50\n0\n"}) == ["expected-value-rewritten"]
+    assert kinds(base, {cases: "10\n\n", results: "5\n0\n"}) == ["expected-value-rewritten"]
+
+
+@pytest.mark.parametrize(
+    ("skip", "found"),
+    [
+        ("@pytest.mark.skip(reason='broken')", []),
+        ("@pytest.mark.skipif(\"sys.platform == 'win32'\")", ["test-deleted"]),
+        ("if os.name == 'nt':\n    pytestmark = pytest.mark.skip()", ["test-deleted"]),
+    ],
+)
+def test_only_a_test_that_is_skipped_everywhere_may_be_deleted(kinds, skip, found):
+    test = f"import os, pytest, shop\n{skip}\ndef test_tax():\n    assert shop.tax(1) == 2\n"
+
+    assert kinds(SUITE | {"tests/test_tax.py": test}, {"tests/test_tax.py": ""}) == found
 
 
 def test_a_snapshot_names_its_test_and_may_move(compare, kinds):

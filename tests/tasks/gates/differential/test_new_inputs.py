@@ -141,15 +141,35 @@ def test_an_old_crash_is_no_fault_of_the_new_choice_that_lets_it_be_reached(judg
 
 
 @pytest.mark.parametrize(
-    ("clock", "blocks"), [("import time; time.monotonic()", False), ("", True)]
+    ("edit", "blocks"), [(("< 0.01", "< 0.16"), False), (("500ms", "50ms"), True)]
 )
-def test_a_printed_duration_is_noise_only_where_the_project_reads_a_clock(judge, clock, blocks):
-    source = dedent(SOURCE).replace("each", "each in {size / 100}s") + clock
-    files = FILES | {"labels.py": source, "test_labels.py": TESTS.replace("==", "!=")}
+def test_a_measured_time_is_noise_but_a_printed_setting_is_not(judge, edit, blocks):
+    source = """
+        import click, time
 
-    judged = judge(files, {"labels.py": [("/ 100", "/ 200")]}, budget=60)
+        @click.command()
+        def work():
+            start = time.process_time()
+            while time.process_time() - start < 0.01:
+                pass
+            click.echo(f"timeout=500ms, done in {time.process_time() - start:.1f}s")
+    """
+    test = "import click.testing, job\ndef test_it(): click.testing.CliRunner().invoke(job.work)"
+
+    judged = judge(FILES | {"job.py": source, "test_job.py": test}, {"job.py": [edit]}, budget=30)
 
     assert bool(judged.report.blockers) == blocks
+
+
+def test_a_value_that_both_sides_refuse_excuses_no_other_command(judge):
+    new_test = TESTS.replace("30 each", "30 apiece")
+    new_test += '        assert CliRunner().invoke(label, ["--copies", "x"]).exit_code == 2\n'
+    new_test += '        assert CliRunner().invoke(label, ["--copies", "3"]).exit_code == 0\n'
+    edits = [("each", "apiece"), ("60 // copies", "60 // copies if copies > 1 else {}[copies]")]
+
+    judged = judge(FILES | {"test_labels.py": ""}, {"labels.py": edits, "test_new.py": new_test})
+
+    assert any("KeyError" in finding.message for finding in judged.report.blockers)
 
 
 def test_what_a_command_prints_is_part_of_the_fix_for_its_crash(judge):

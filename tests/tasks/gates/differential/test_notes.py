@@ -165,10 +165,10 @@ def test_the_variable_of_a_module_s_own_loop_is_no_public_name(judge):
     assert judge(files, {"sizes.py": [edit]}, budget=60).gate.status == "pass"
 
 
-def test_a_new_version_beside_an_argument_that_spells_the_old_one_is_a_note(judge):
-    source = "__version__ = '1.0.5'\ndef greet(name: str): return f'{__version__}: {name}'"
-    test = "import tool\ndef test_greet(): assert tool.greet('1.0.5')"
+def test_a_release_beside_an_argument_that_spells_the_old_version_is_a_note(judge):
+    source = "__version__ = '1.4.0rc1'\ndef greet(name: str): return f'{__version__}: {name}'"
+    test = "import tool\ndef test_greet(): assert tool.greet('1.4.0rc1')"
 
-    judged = judge({"tool.py": source, "test_tool.py": test}, {"tool.py": [("1.0.5", "1.0.6")]})
+    judged = judge({"tool.py": source, "test_tool.py": test}, {"tool.py": [("rc1", "")]})
 
     assert judged.gate.status == "pass"
