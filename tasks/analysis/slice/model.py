@@ -54,6 +54,13 @@ class Slice:
             return False
         return not old.owner and self._changed.issuperset(self.base.readers(old))
 
+    def is_import_out_of_use(self, impact: Impact) -> bool:
+        """Tell whether it is a removed import, and all the code that read it has changed too."""
+        old = impact.change.old
+        if impact.change.new or not old or old.kind != "import":
+            return False
+        return self._changed.issuperset(self.base.readers(old))
+
     @cached_property
     def _changed(self) -> set[Symbol | None]:
         return {change.old for change in self.changes}

@@ -27,6 +27,7 @@ from patchgate.tasks.gates.differential.findings.importing import (
 )
 from patchgate.tasks.gates.differential.findings.in_tests import TestFindings
 from patchgate.tasks.gates.differential.findings.ledger import Ledger
+from patchgate.tasks.gates.differential.findings.main_blocks import compare_main_blocks
 from patchgate.tasks.gates.differential.findings.renamed import (
     join_comparisons,
     plan_second_comparison,
@@ -154,9 +155,12 @@ def _compare_once(
         private.block_the_unsafe(ledger.unexplained.union(filter(ledger.by_impact.get, unexplored)))
         replayed.confirm_differences()
 
-        for kind, impact, witness in find_slowdowns(session, list_without_finding(), confirmer):
+        unwitnessed = list_without_finding()
+        for kind, impact, witness in find_slowdowns(session, unwitnessed, confirmer):
             ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
         if not aliases:
+            for kind, impact, witness in compare_main_blocks(session, unwitnessed, confirmer):
+                ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
             replayed.check_signatures()
         if not (aliases or ledger.unexplained):
             measured = measure_strength(session, list_without_finding(), in_tests)

@@ -112,6 +112,8 @@ class Ledger:
     def _share_a_cause(self, known: DifferenceKind, kind: DifferenceKind) -> bool:
         """The same lines may hold two faults. One entry point tells them apart by their shapes."""
         if known.category == kind.category == MISSING_NAME:
+            if self._find_definition(known) == self._find_definition(kind):
+                return True
             owner, other = (one.entry_name.partition(".")[0] for one in (known, kind))
             module = kind.entry.partition(":")[0]
             return owner == other and not self._slice.candidate.find(f"{module}:{owner}")
@@ -143,6 +145,18 @@ class Ledger:
         # A call that runs all the lines of a known fault, and others too, differs by that fault.
         return is_same_shape and known.branches < kind.branches
 
+    def _find_definition(self, kind: DifferenceKind) -> str:
+        """Return the entry's key, or for an inherited method that is gone, the key that it had."""
+        base = self._slice.base
+        owner_key, _, member = kind.entry.rpartition(".")
+        heir = base.find(owner_key) if ":" in owner_key and not base.find(kind.entry) else None
+        gone = (one.old for one in self._slice.changes if one.old and not one.new)
+        for symbol in gone if heir else ():
+            owner = base.owner(symbol)
+            if symbol.member == member and owner and heir in base.family(owner):
+                return symbol.key
+        return kind.entry
+
     def _count(self, kind: DifferenceKind, symbols: set[str], tests: list[str]) -> None:
         impacts = self._find_impacts(kind, symbols)
         self.by_impact.update(impacts)
@@ -162,7 +176,8 @@ class Ledger:
         """The finding points at the change that is nearest to what was called."""
         changes = [impact.change for impact in self._find_impacts(kind, symbols)]
         changes = changes or self._slice.changes
-        called = [change for change in changes if change.symbol.key == kind.entry]
+        defined = self._find_definition(kind)
+        called = [change for change in changes if change.symbol.key == defined]
         in_module = [change for change in changes if f"{change.symbol.module}:" == kind.entry]
         change = next(iter(called or in_module or changes), None)
         return Finding(

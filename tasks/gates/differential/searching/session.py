@@ -60,7 +60,7 @@ MIN_SHARE = 1 / 16
 MAX_RESERVE = 2
 """A search whose budget was cut may get this many times as much back, while it makes progress."""
 ENOUGH_IN_PASSING = 100
-"""A class or constant that this many calls of other searches have reached may need none."""
+"""A class, constant or import that this many calls of other searches reached may need none."""
 SHARE_OF_TIME = 0.5
 """The search may take this share of the time that is left. Its witnesses need the rest."""
 MAX_FAIR_SHARES = 3
@@ -141,7 +141,8 @@ class Session:
         for position, impact in enumerate(impacts):
             if self.slice.is_left_by_its_callers(impact):
                 continue
-            if self.tally.reached[impact] >= ENOUGH_IN_PASSING and _has_no_new_hint(impact):
+            adds_nothing = _has_no_new_hint(impact) or self.slice.is_import_out_of_use(impact)
+            if adds_nothing and self.tally.reached[impact] >= ENOUGH_IN_PASSING:
                 continue
             now, waiting = time.monotonic(), len(impacts) - position
             deadline = min(ends, now + MAX_FAIR_SHARES * (ends - now) / waiting)

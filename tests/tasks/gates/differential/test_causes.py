@@ -178,3 +178,23 @@ def test_names_that_are_gone_leave_room_for_a_witness(judge):
     )
 
     assert judged.findings("half")[0].witness
+
+
+def test_a_method_that_is_gone_is_one_finding_with_its_heirs(judge):
+    source = """
+        class Reader:
+            def strip(self, text: str) -> str:
+                return text.strip()
+
+            def read(self, text: str) -> str:
+                return text
+
+        class Parser(Reader):
+            pass
+    """
+    test = "import lib\ndef test_strip(): assert lib.Parser().strip(' a') == 'a'"
+    gone = "    def strip(self, text: str) -> str:\n        return text.strip()\n\n"
+
+    judged = judge({"lib.py": source, "test_lib.py": test}, {"lib.py": [(gone, "")]}, budget=60)
+
+    assert [(one.kind, one.path) for one in judged.report.blockers] == [("missing-name", "lib.py")]
