@@ -84,7 +84,10 @@ def is_deliberate(error: BaseException, root: str) -> bool:
 def error_attributes(error: BaseException) -> types.SimpleNamespace | None:
     """Return the public data on the error and its class, or None if it has only a message."""
     if exit_status(error) is not None:
-        return None
+        # The status and the message are compared apart, but a project's own class may hold more.
+        own = vars(error).items() if isinstance(error, SystemExit) else ()
+        data = {name: value for name, value in own if name != "code" and not name.startswith("_")}
+        return types.SimpleNamespace(**{**data, "args": ()}) if data else None
     found: dict[str, Any] = {}
     for name in (*_class_attributes(type(error)), *vars(error)):
         if not name.startswith("_"):

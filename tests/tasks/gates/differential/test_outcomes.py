@@ -244,3 +244,19 @@ def test_context_managers_run_and_imports_are_heard(judge):
         "legacy": "warning",
     }
     judged.assert_scripts_tell_the_sides_apart()
+
+
+def test_the_data_on_a_project_s_own_exit_is_compared(judge):
+    source = """
+        class UsageExit(SystemExit):
+            def __init__(self, left):
+                super().__init__("Usage: tool")
+                self.left = left
+
+        def parse(words: list[str]):
+            raise UsageExit(words[1:])
+    """
+
+    [witness] = judge({"lib.py": source}, {"lib.py": [("1:", "2:")]}, budget=100).report.witnesses
+
+    assert witness.was.startswith("raises SystemExit(1) with left=")
