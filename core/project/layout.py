@@ -21,6 +21,7 @@ TOOLING_FILES = {"setup.py", "noxfile.py"}
 NEEDS_PYTEST = re.compile(
     rb"^[ \t]*(import|from) pytest\b|^(async )?def test(?!_suite\(\))|^class Test\w*:", re.M
 )
+BUILDS = re.compile(rb"^(from|import) (setuptools|distutils)\b", re.MULTILINE)
 HOLDS_TESTS = re.compile(rb"\bdef test|\b(pytest|unittest|doctest|TestCase)\b")
 
 
@@ -118,12 +119,18 @@ class Layout:
     def is_product(self, path: str) -> bool:
         """Whether the file is neither a test nor tooling, in whatever language."""
         prefix, inner = self._split_at_member(path)
-        if self.is_test(path) or inner in TOOLING_FILES:
+        if self.is_test(path) or inner in TOOLING_FILES or self._is_build_script(path):
             return False
         top = "".join(inner.partition("/")[:2])
         if prefix + top not in self._unshipped:
             self._unshipped[prefix + top] = is_unshipped(self._tree, prefix, top, self.is_test)
         return not self._unshipped[prefix + top]
+
+    def _is_build_script(self, path: str) -> bool:
+        """A `setup.py` in a package may be the product's own, but one outside only builds."""
+        folder, _, name = path.rpartition("/")
+        is_loose = name == "setup.py" and f"{folder}/__init__.py" not in self._tree
+        return is_loose and path in self._tree and bool(BUILDS.search(self._tree[path].data))
 
     def sources(self) -> list[str]:
         return list(self._sources)

@@ -47,3 +47,15 @@ def test_a_script_that_a_test_joins_to_the_root_is_source():
     assert lay_out({"scripts/migrate.py": "", "tests/test_it.py": test}).is_source(
         "scripts/migrate.py"
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_source"),
+    [
+        ("build/setup.py", "from setuptools import setup\n", False),
+        ("wizard/setup.py", "import sys\n", True),
+        ("tool/setup.py", "from setuptools import setup\n", True),
+    ],
+)
+def test_a_build_script_in_a_folder_is_not_source(path, text, is_source):
+    assert lay_out({path: text}).is_source(path) == is_source
