@@ -129,7 +129,8 @@ class Intent:
         }
         # Several tests may each take a part of the path, as long as together they take all of it.
         taken = {branch for _, tested in alike for branch in tested.branches}
-        if wanted <= taken or self._is_accounted_for(kind, [tested for _, tested in alike]):
+        is_covered = wanted <= taken or self._reads_only_tested_constants(wanted, taken)
+        if is_covered or self._is_accounted_for(kind, [tested for _, tested in alike]):
             return Declaration(sorted(same or {test for test, _ in alike}))
         return Declaration([], OTHER_LINES)
 
@@ -172,6 +173,11 @@ class Intent:
                 if not tested.branches & wanted and _can_declare(tested, kind)
             }
         )
+
+    def _reads_only_tested_constants(self, wanted: frozenset[str], taken: set[str]) -> bool:
+        """A call may read a tested constant where the tests do, and in other places too."""
+        readers = find_readers_of_each_constant(wanted, self._session)
+        return bool(readers) and all(taken & some for some in readers)
 
     def _goes_both_ways(self, kind: DifferenceKind) -> bool:
         """Tell whether one path now refuses some inputs and takes others, with the same error.

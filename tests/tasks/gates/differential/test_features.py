@@ -331,3 +331,28 @@ def test_an_untested_row_may_shape_only_what_the_base_refused(judge):
 
     assert judged.report.verdict == "pass"
     assert [one.intent for one in judged.gate.findings if one.witness] == ["declared"]
+
+
+def test_a_tested_entry_in_a_constant_is_the_same_change_among_other_items(judge):
+    source = """
+        KEPT = ("noqa",)
+
+        def is_code(line: str) -> bool:
+            if line.startswith(KEPT):
+                return False
+            return "=" in line and _is_plain(line)
+
+        def _is_plain(line):
+            return not line.endswith(KEPT)
+
+        def find_code(lines: list[str]) -> list[int]:
+            return [number for number, line in enumerate(lines) if is_code(line)]
+    """
+    old_test = "from lib import *\ndef test_find(): assert find_code(['a=1', 'noqa=1']) == [0]\n"
+    new_test = "def test_mypy(): assert not is_code('mypy=1')"
+    edits = {"lib.py": [('"noqa",', '"noqa", "mypy"')], "test_lib.py": old_test + new_test}
+
+    judged = judge({"lib.py": source, "test_lib.py": old_test}, edits, budget=600)
+
+    assert judged.report.verdict == "pass"
+    assert "find_code" in [seen.symbol for seen in judged.gate.findings[0].also_seen]
