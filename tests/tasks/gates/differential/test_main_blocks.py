@@ -35,3 +35,12 @@ def test_what_the_module_now_prints_is_the_witness(judge):
 )
 def test_a_run_without_arguments_is_no_evidence_for_a_pass(judge, edit, status):
     assert judge(FILES, {"hello.py": [edit]}, budget=20).gate.status == status
+
+
+def test_a_call_of_sys_exit_without_its_import_is_a_change(judge):
+    source = "def main(): return 0\nif __name__ == '__main__':\n    raise SystemExit(main())\n"
+    files = {"tool.py": source, "test_tool.py": "import tool\ndef test_it(): tool.main()"}
+
+    judged = judge(files, {"tool.py": [("raise SystemExit", "sys.exit")]}, budget=20)
+
+    assert judged.gate.status == "inconclusive"
