@@ -120,6 +120,7 @@ def test_a_flag_that_learns_to_take_a_function_is_not_blamed_for_a_wrong_one(jud
     assert any("TypeError" in seen.now for one in judged.gate.findings for seen in one.also_seen)
 
 
+@pytest.mark.long
 def test_a_keyword_that_the_base_swallowed_has_no_old_behaviour(judge):
     source = """
         import os

@@ -29,6 +29,7 @@ READS_STDIN = """unit = sys.stdin.read() or "each"
     click.echo(f"{size} {unit}")"""
 
 
+@pytest.mark.long
 def test_an_old_crash_is_no_fault_of_the_option_that_now_lets_it_be_reached(judge):
     new_test = TESTS.replace('"2"]', '"2", "--short"]').replace("30 each", "30")
     edits = [
@@ -43,6 +44,7 @@ def test_an_old_crash_is_no_fault_of_the_option_that_now_lets_it_be_reached(judg
     assert {finding.kind for finding in judged.gate.findings} == {"new-option", "exit-status"}
 
 
+@pytest.mark.long
 def test_a_bad_value_of_an_input_that_the_base_ignored_is_a_note_that_shows_it(judge):
     new_test = TESTS.replace('"2"])', '"2"], input="mm")').replace("30 each", "30 mm")
     edits = [('click.echo(f"{size} each")', READS_STDIN)]
@@ -100,6 +102,7 @@ def judge_new_flag(judge, *more_edits):
     return judge(files, {"show.py": edits, "test_plain.py": new_test}, budget=1500)
 
 
+@pytest.mark.long
 def test_a_new_flag_is_declared_by_a_test_whose_file_is_gone_in_replay(judge):
     judged = judge_new_flag(judge)
 
@@ -113,6 +116,7 @@ def test_a_new_flag_does_not_excuse_the_loss_of_an_old_one(judge):
     assert any(one.now == "raises SystemExit(2)" for one in judged.report.witnesses)
 
 
+@pytest.mark.long
 def test_an_option_that_is_split_into_two_longer_ones_is_no_abbreviation(judge):
     split = ('"--preview",', '"--preview-a", "--preview-b", dest="preview",')
     twice = ("    given =", '    parser.add_argument("--preview-c")\n    given =')
@@ -161,6 +165,7 @@ def test_a_measured_time_is_noise_but_a_printed_setting_is_not(judge, edit, bloc
     assert bool(judged.report.blockers) == blocks
 
 
+@pytest.mark.long
 def test_a_value_that_both_sides_refuse_excuses_no_other_command(judge):
     new_test = TESTS.replace("30 each", "30 apiece")
     new_test += '        assert CliRunner().invoke(label, ["--copies", "x"]).exit_code == 2\n'
