@@ -76,6 +76,8 @@ class SymbolOutline(TypedDict):
     """Only a class has these."""
     is_scratch: NotRequired[bool]
     """It is only ever the variable of a `for` or a `with` outside any function."""
+    is_called_internal: NotRequired[bool]
+    """It is a function whose docstring says that it is not meant for users."""
 
 
 ImportSource = tuple[int, Optional[str], Optional[str]]

@@ -387,6 +387,30 @@ def test_a_library_may_reshape_what_it_neither_exports_nor_documents(repo, check
     assert not report.gate("differential").gaps
 
 
+@pytest.mark.parametrize(
+    ("was", "now", "verdict"),
+    [
+        ("Double it.", "For internal use.", "block"),
+        ("Do not call this directly.", "Do not call this directly.", "pass"),
+    ],
+)
+def test_a_documented_module_offers_a_helper_unless_its_docstring_warned_users_off(
+    repo, check, was, now, verdict
+):
+    source = 'def scale({0}):\n    """{1}"""\n    return {0} * 2\n'
+    source += "def walk(size):\n    return scale({0}=size)\n"
+    files = {
+        "README.md": ".. automodule:: trees.core\n",
+        "trees/__init__.py": 'from trees.core import walk\n__all__ = ["walk"]\n',
+        "trees/core.py": source.format("size", was),
+        "test_trees.py": "from trees import walk\ndef test_walk(): assert walk(2) == 4",
+    }
+    repo.commit({"pyproject.toml": PROJECT["pyproject.toml"], **files})
+    repo.write({"trees/core.py": source.format("length", now)})
+
+    assert check(repo, "differential").verdict == verdict
+
+
 @pytest.mark.parametrize(("exports", "verdict"), [("", "pass"), ('__all__ = ["units"]', "block")])
 def test_a_table_may_be_reshaped_with_its_reader_unless_exported(repo, check, exports, verdict):
     source = f"""

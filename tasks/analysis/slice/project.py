@@ -206,7 +206,7 @@ class Project:
             and not (symbol.owner or module is top or self.is_exported_by_name(symbol))
             and set(top.exports).isdisjoint((symbol.module or "").split(".")[1:])
             and symbol.name not in mentions.for_users
-            and symbol.module not in mentions.documented_modules
+            and not _is_in_generated_manual(symbol, mentions)
             and symbol.key not in mentions.entry_points
         )
 
@@ -240,7 +240,7 @@ class Project:
         mentions, offer = self._mentions, self._find_offer(symbol)
         if not mentions or offer is Offer.UNSAID or self.modules[symbol.path].is_package:
             return False
-        if symbol.module in mentions.documented_modules:
+        if _is_in_generated_manual(symbol, mentions):
             return False
         needs_docs = offer is Offer.COMMANDS and not symbol.owner
         return symbol.member not in (mentions.for_users if needs_docs else mentions.anywhere)
@@ -337,3 +337,9 @@ def _walk_breadth_first(
                 seen.add(following)
                 queue.append(following)
                 yield following
+
+
+def _is_in_generated_manual(symbol: Symbol, mentions: Mentions) -> bool:
+    """Tell whether a manual that is made from the module's docstrings offers it to users."""
+    is_listed = symbol.module in mentions.documented_modules
+    return is_listed and not symbol.facts.get("is_called_internal")
