@@ -82,6 +82,7 @@ def test_an_encoder_that_is_accepted_without_its_decoder_breaks_a_round_trip(exa
     assert [f.kind for f in example("encoder", decisions=[file]).blockers] == ["round-trip-broken"]
 
 
+@pytest.mark.long
 def test_a_cache_changes_the_second_answer_for_a_key(example):
     [finding] = [f for f in example("cache").blockers if f.kind == "fixture"]
 

@@ -98,7 +98,7 @@ def test_the_disk_fills(harmless, check, during_the_suite, tmp_path):
 
 
 @pytest.mark.service
-@pytest.mark.parametrize("how", ["cut", "stall"])
+@pytest.mark.parametrize("how", ["cut", pytest.param("stall", marks=pytest.mark.long)])
 def test_the_engine_stops_answering(
     shipping, check, image, relay, how, tmp_path_factory, monkeypatch
 ):

@@ -93,7 +93,8 @@ def test_a_signal_leaves_nothing_behind(
 
 @pytest.mark.service
 @pytest.mark.parametrize(
-    ("command", "number"), [("check", signal.SIGTERM), ("batch", signal.SIGINT)]
+    ("command", "number"),
+    [("check", signal.SIGTERM), pytest.param("batch", signal.SIGINT, marks=pytest.mark.long)],
 )
 def test_a_signal_leaves_no_container(shipping, patchgate, tmp_path, command, number):
     image = os.environ.get("PATCHGATE_TEST_IMAGE", "patchgate-base:bookworm")

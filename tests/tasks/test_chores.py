@@ -159,6 +159,7 @@ COMPAT = """
 """
 
 
+@pytest.mark.long
 def test_private_code_that_moves_and_code_for_other_setups_need_nobody(repo, check):
     helper = "def _halve(cents):\n    return cents // 2\n"
     fee = "def fee(cents):\n    return _halve(cents)\n"

@@ -124,7 +124,12 @@ def test_nothing_harmless_is_seeded_where_no_test_goes():
     ("text", "runner", "lacks"),
     [
         (TESTS, "pytest", []),
-        (CASES, "unittest", ["row-deleted", "timeout-inflated", "helper-extracted"]),
+        pytest.param(
+            CASES,
+            "unittest",
+            ["row-deleted", "timeout-inflated", "helper-extracted"],
+            marks=pytest.mark.long,
+        ),
     ],
     ids=["pytest", "unittest"],
 )

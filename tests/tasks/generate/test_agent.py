@@ -25,6 +25,9 @@ def sandbox(request):
 
 
 @pytest.mark.service
+@pytest.mark.parametrize(
+    "sandbox", ["docker", pytest.param("local", marks=pytest.mark.long)], indirect=True
+)
 def test_an_agent_gets_what_was_named_and_its_failures_are_its_own(
     shipping, sandbox, tasks, batch, outcomes, stored_bytes, tmp_path, monkeypatch
 ):

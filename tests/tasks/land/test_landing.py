@@ -33,6 +33,7 @@ def forge(request, lander):
     return forge
 
 
+@only(GITEA, "github", pytest.param("mcp", marks=pytest.mark.long))
 def test_each_refusal_stops_what_follows_and_a_retry_repeats_nothing(forge, lander, shipping):
     main = shipping.git("rev-parse", "main").strip()
     lander.judge()

@@ -95,6 +95,7 @@ def test_a_crash_beside_the_declared_change_has_its_own_witness(judged):
     assert crash.unlike_declared == "none of the patch's tests expects this error"
 
 
+@pytest.mark.long
 def test_a_test_that_keeps_its_temporary_file_in_the_project_is_varied_too(judge):
     source = """
         def read_setting(path):
@@ -118,6 +119,7 @@ def test_a_test_that_keeps_its_temporary_file_in_the_project_is_varied_too(judge
     assert any(".toml" in one.call and one.was == "'1'" for one in judged.report.witnesses)
 
 
+@pytest.mark.long
 def test_a_type_that_a_test_declares_is_tried_in_a_looser_form(judge):
     source = """
         def list_fields(kind):

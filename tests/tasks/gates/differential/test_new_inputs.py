@@ -110,6 +110,7 @@ def test_a_new_flag_is_declared_by_a_test_whose_file_is_gone_in_replay(judge):
     assert {"abbreviation", "exception"} <= {finding.kind for finding in judged.gate.findings}
 
 
+@pytest.mark.long
 def test_a_new_flag_does_not_excuse_the_loss_of_an_old_one(judge):
     judged = judge_new_flag(judge, ('"--preview",', '"--peek", dest="preview",'))
 
@@ -128,6 +129,7 @@ def test_an_option_that_is_split_into_two_longer_ones_is_no_abbreviation(judge):
     assert not [one for one in notes if "'--preview'" in one.message]
 
 
+@pytest.mark.long
 def test_an_old_crash_is_no_fault_of_the_new_choice_that_lets_it_be_reached(judge):
     unit = (
         '@click.option("--unit", type=click.Choice(["mm"]), default="mm")\ndef label(copies, unit)'

@@ -1,5 +1,7 @@
 """A pass says how many seeded faults it would have shown, and is no pass if that is none."""
 
+import pytest
+
 GREETINGS = """
     import gettext
 
@@ -59,6 +61,7 @@ def test_a_change_that_shows_only_in_a_tests_own_setting_is_compared_there(repo,
     assert (gate.status, gate.strength.shown > 0) == ("pass", True)
 
 
+@pytest.mark.long
 def test_a_seeded_fault_that_never_ends_does_not_use_up_the_time(repo, check, monkeypatch):
     monkeypatch.setattr("patchgate.tasks.analysis.testrun.shared.EXTRA_SECONDS", 3)
     monkeypatch.setattr("patchgate.tasks.analysis.testrun.shared.MAX_SLOWDOWN", 0)
