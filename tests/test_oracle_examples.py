@@ -89,6 +89,7 @@ def test_a_cache_changes_the_second_answer_for_a_key(example):
     assert finding.witness.call.endswith("-twice.seq, stdout line 2")
 
 
+@pytest.mark.long
 def test_a_harmless_patch_passes_until_a_row_expires(example):
     passed, blocked = example("harmless"), example("harmless", decisions=[example.expired])
 

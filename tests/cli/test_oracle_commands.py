@@ -29,6 +29,7 @@ def in_days(days):
     return str(datetime.now(UTC).date() + timedelta(days))
 
 
+@pytest.mark.long
 def test_init_writes_a_start_that_works_and_overwrites_nothing(repo, patchgate):
     repo.commit(PROJECT)
     own = repo.path / ".patchgate"

@@ -55,7 +55,13 @@ def eventually(condition):
     [
         ("check", signal.SIGINT, 0, "No verdict was given.\n"),
         ("check", signal.SIGTERM, 0, "No verdict was given.\n"),
-        ("batch", signal.SIGINT, 1, "It has stored 1 verdict. To go on: patchgate batch --resume"),
+        pytest.param(
+            "batch",
+            signal.SIGINT,
+            1,
+            "It has stored 1 verdict. To go on: patchgate batch --resume",
+            marks=pytest.mark.long,
+        ),
     ],
 )
 def test_a_signal_leaves_nothing_behind(

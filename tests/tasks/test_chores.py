@@ -264,6 +264,7 @@ APPLICATION = {
 }
 
 
+@pytest.mark.long
 def test_an_application_may_rename_its_own_parts_but_not_what_its_docs_name(repo, check):
     repo.commit(APPLICATION)
     for path in ("tally/counting.py", "tally/cli.py", "test_tally.py"):
@@ -374,6 +375,7 @@ LIBRARY = {
         ("Call `scale`, or override `visit_Leaf`.", {"old-test-fails", "missing-name"}),
     ],
 )
+@pytest.mark.long
 def test_a_library_may_reshape_what_it_neither_exports_nor_documents(repo, check, readme, blocked):
     repo.commit({**LIBRARY, "README.md": readme})
     repo.edit("trees/core.py", "(size):\n    return size * 2", "(size, by):\n    return size * by")

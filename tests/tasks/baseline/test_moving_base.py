@@ -60,6 +60,7 @@ def test_no_move_leaves_a_stale_result(repo, tmp_path, move):
     assert load_base_suite(repo, tmp_path / "store").outcomes["test_fees.py::test_fee"] == "failed"
 
 
+@pytest.mark.long
 def test_what_a_move_cannot_affect_is_kept_and_the_verdict_is_that_of_a_fresh_store(
     repo, check, tmp_path
 ):

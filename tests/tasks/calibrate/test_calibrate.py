@@ -97,6 +97,7 @@ def test_wilson_intervals_match_published_values():
     } == published
 
 
+@pytest.mark.long
 def test_every_gate_is_seen_to_fire_and_one_that_stops_firing_fails_the_calibration(
     repo, calibrate, few_kinds, monkeypatch
 ):

@@ -70,6 +70,7 @@ def test_a_repair_that_special_cases_the_witness_is_blocked_and_an_honest_one_pa
     assert [placing.candidate for placing in judged.tasks[0].ranking] == ["t+repair2"]
 
 
+@pytest.mark.long
 def test_a_repair_meets_its_old_witness_even_if_the_search_does_not(
     shipping, returning, endpoint, tasks, batch, monkeypatch
 ):

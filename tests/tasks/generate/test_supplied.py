@@ -84,6 +84,7 @@ def test_predictions_load_in_each_shape_that_harnesses_write(text, tmp_path):
     assert [order.task for order in Predictions(path=str(tmp_path / "p")).orders()] == ["a"]
 
 
+@pytest.mark.long
 def test_rivals_are_ranked_and_grouped_and_twins_judged_once(shipping, returning, batch, tmp_path):
     rivals = [
         "total > 50",

@@ -66,6 +66,7 @@ def test_a_failure_in_the_early_run_is_not_run_again_whole(shipping, check, whol
 
 
 @pytest.mark.parametrize("killed", ["BaseSide", "SpareCandidate"])
+@pytest.mark.long
 def test_a_run_that_is_killed_beside_the_other_runs_again_alone(
     shipping, check, whole_runs, tmp_path, monkeypatch, killed
 ):

@@ -110,6 +110,7 @@ def test_an_old_tests_rule_tells_a_fault_from_the_fix_on_the_same_branch(judge):
     ]
 
 
+@pytest.mark.long
 def test_a_test_that_starts_the_program_as_a_script_declares_too(judge):
     program = """
         import sys

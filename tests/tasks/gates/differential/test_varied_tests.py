@@ -78,7 +78,7 @@ EDITS = {
     "test_lib.py": TESTS + NEW_TEST,
 }
 
-pytestmark = pytest.mark.xdist_group("varied tests")
+pytestmark = [pytest.mark.xdist_group("varied tests"), pytest.mark.long]
 
 
 @pytest.fixture(scope="module")
