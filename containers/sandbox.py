@@ -46,7 +46,9 @@ class Environment(Model):
     tool_pins: list[str] = []
     """A coding agent's own packages, kept apart from the project's."""
     wheels_only: bool = False
-    """A candidate's environment is never built from source, which would run code it chose."""
+    """A candidate gets wheels, since a build from source would run code that it chose."""
+    source_pins: list[str] = []
+    """The exceptions, which have no wheel. The base has built these very releases already."""
     isolation_missing: list[str] = []
     """What the sandbox cannot enforce, in the words of the report."""
     substitutes: dict[str, str] = {}

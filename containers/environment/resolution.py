@@ -51,6 +51,7 @@ class _Pinned(TypedDict):
     key: str
     pins: list[str]
     build_pins: list[str]
+    source_pins: list[str]
     substitutes: dict[str, str]
 
 
@@ -65,8 +66,9 @@ def resolve_environment(
     """Pin and install what the project needs, and return the finished environment.
 
     `blank` has only the sandbox's own fields, with the interpreter or image as its key. With a
-    `base`, the needs are a candidate's. It gets wheels only, so that no code of its choosing runs
-    with a network. The result is cached by its inputs, so a later check does not ask the index.
+    `base`, the needs are a candidate's. So that no code of its choosing runs with a network, it
+    gets only wheels, and the releases that the base has built from source. The result is cached by
+    its inputs, so a later check does not ask the index.
     """
     blank = blank.model_copy(update={"wheels_only": base is not None})
     resolver = _Resolver(blank, needs, extra, base, leeway)
@@ -123,6 +125,13 @@ class _Resolver:
         return [declared, preferred, self._substitutes, self._base and self._base.key]
 
     def find_what_installs(self, installer: Installer) -> _Pinned:
+        if source_pins := self._find_source_pins(installer.uv):
+            # The patch may rule out one of these releases, and ask for one that has a wheel.
+            try:
+                return self._pin_and_install(installer, source_pins)
+            except CannotJudge as error:
+                if error.slug != "requirement-not-met":
+                    raise
         for _ in range(MAX_RETRIES):
             try:
                 return self._pin_and_install(installer)
@@ -133,6 +142,12 @@ class _Resolver:
                 if not (self._drop_old_pins() or self._replace_culprit(error, installer.uv)):
                     raise
         return self._pin_and_install(installer)
+
+    def _find_source_pins(self, uv: Uv) -> list[str]:
+        """Return the base's pins that have no wheel, unless the patch locks another version."""
+        relocked = set(map(read_name, self._newly_locked))
+        pins = self._base.pins if self._base else []
+        return uv.find_without_wheels([pin for pin in pins if read_name(pin) not in relocked])
 
     def _drop_old_pins(self) -> bool:
         """Old pins often predate this Python, and newer versions will do. Tell if any were left."""
@@ -155,7 +170,7 @@ class _Resolver:
         self._substitutes = before | find_substitutes(error.cause, self._needs, list_essential_pins)
         return self._substitutes != before
 
-    def _pin_and_install(self, installer: Installer) -> _Pinned:
+    def _pin_and_install(self, installer: Installer, source_pins: Sequence[str] = ()) -> _Pinned:
         blank, needs, uv = self._blank, self._needs, installer.uv
         lines = apply_substitutes(self._declared, self._substitutes, self._extra)
         without = [*needs.own_names, *list_left_out(self._substitutes)]
@@ -165,13 +180,14 @@ class _Resolver:
             day = max(self._as_of, find_first_supported_day(blank.python))
             usual_for_build = uv.pin(needs.build, [], as_of=day)
         preferred = {pin.partition("==")[0]: pin for pin in (*usual, *self._locked)}
-        pins = uv.pin(lines, list(preferred.values()), without)
+        pins = uv.pin(lines, list(preferred.values()), without, source_pins=source_pins)
         build_pins = uv.pin(needs.build, usual_for_build)
         key = digest_of(LAYOUT_VERSION, blank.key, pins, build_pins, blank.wheels_only)
         pinned: _Pinned = {
             "key": key,
             "pins": pins,
             "build_pins": build_pins,
+            "source_pins": [pin for pin in source_pins if pin in pins],
             "substitutes": self._substitutes,
         }
         installer.install(blank.model_copy(update=pinned))

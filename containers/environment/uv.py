@@ -18,6 +18,7 @@ NETWORK_TROUBLE = re.compile(
     r"|could not be queried|status (client|server) error",
     re.IGNORECASE,
 )
+NEEDS_A_WHEEL = re.compile(r"([\w.-]+)==\S+ has no usable wheels")
 
 
 class UvResult(NamedTuple):
@@ -41,11 +42,13 @@ class Uv:
         preferred: Sequence[str],
         without: Sequence[str] = (),
         as_of: date | None = None,
+        source_pins: Sequence[str] = (),
     ) -> list[str]:
         """Return exact versions, and keep the `preferred` ones where they fit.
 
         The packages in `without` are left out, even when another package requires them. With
-        `as_of`, so are the releases after that day.
+        `as_of`, so are the releases after that day. The packages in `source_pins` are built from
+        source, and no other release of them is looked at.
         """
         if not requirements:
             return []
@@ -56,6 +59,9 @@ class Uv:
             "without.txt": "\n".join(f"{name}; python_version < '0'" for name in without),
         }
         arguments = ["requirements.in", "--output-file=pins.txt", "--override=without.txt"]
+        if source_pins:
+            files["source.txt"] = "\n".join(source_pins)
+            arguments += ["--constraint=source.txt", *_allow_building(source_pins)]
         if as_of:
             arguments.append(f"--exclude-newer={as_of}")
             if not self.wheels_only:
@@ -63,6 +69,23 @@ class Uv:
         plain = ["--no-header", "--no-annotate", "--python", self.python]
         output = self._run(["pip", "compile", *arguments, *plain, *self._wheel_options], files)
         return [line for line in output.splitlines() if re.match(r"[\w.-]+(==| @ )", line)]
+
+    def find_without_wheels(self, pins: Sequence[str]) -> list[str]:
+        """Return the pins for which the index has no wheel. Nothing is built to find out."""
+        waiting = {pin.partition("==")[0]: pin for pin in pins if " @ " not in pin}
+        arguments = ["pip", "compile", "pins.txt", "--no-deps", "--only-binary=:all:"]
+        found = []
+        while waiting:
+            try:
+                files = {"pins.txt": "\n".join(waiting.values())}
+                self._run([*arguments, "--python", self.python], files)
+                break
+            except CannotJudge as error:
+                culprit = NEEDS_A_WHEEL.search(error.cause)
+                if not (culprit and culprit[1] in waiting):
+                    break
+                found.append(waiting.pop(culprit[1]))
+        return found
 
     def install(self, environment: Environment, folder: str) -> None:
         """Make a virtual environment in the folder for each set of pins."""
@@ -74,6 +97,7 @@ class Uv:
             self._run(["venv", "--no-project", "--clear", "--python", self.python, venv], {})
             # Files are copied, so that nothing in a sandbox shares a file with uv's cache.
             options = ["--no-deps", "--compile-bytecode", "--link-mode=copy", *self._wheel_options]
+            options += _allow_building([pin for pin in environment.source_pins if pin in pins])
             arguments = ["pip", "install", "--python", venv, "-r", "pins.txt", *options]
             if pins:
                 self._run(arguments, {"pins.txt": "\n".join(pins)})
@@ -88,6 +112,10 @@ class Uv:
         if not outcome.succeeded:
             raise explain(outcome.output)
         return outcome.output
+
+
+def _allow_building(pins: Sequence[str]) -> list[str]:
+    return [f"--no-binary={pin.partition('==')[0]}" for pin in pins]
 
 
 def explain(output: str) -> CannotJudge:
@@ -107,5 +135,10 @@ def explain(output: str) -> CannotJudge:
     )
     # Needing a wheel is patchgate's own restriction, so the patch is not blamed for it.
     lacks_wheel = re.search(r"usable wheels|building from source is disabled", text, re.IGNORECASE)
+    if lacks_wheel:
+        remedy = (
+            "Building a package runs its code, so a patch cannot ask for that. If you trust it, "
+            "give its version in environment.requirements on the base, or with --with."
+        )
     kind = Unsatisfiable if "No solution found" in text and not lacks_wheel else CannotJudge
     return kind("requirement-not-met", f"The dependencies cannot be installed: {cause}", remedy)

@@ -39,7 +39,29 @@ def wheel(name, version, *requires):
     return {f"{name}-{version}-py3-none-any.whl": data.getvalue()}
 
 
+def source_only(name, version):
+    """Its own backend builds it, so that the index needs no build tools."""
+    [(file, data)] = wheel(name, version).items()
+    backend = (
+        "import pathlib\n"
+        "def build_wheel(folder, *_, **__):\n"
+        f"    pathlib.Path(folder, {file!r}).write_bytes({data!r})\n"
+        f"    return {file!r}\n"
+    )
+    settings = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for path, text in {"backend.py": backend, "pyproject.toml": settings}.items():
+            entry = tarfile.TarInfo(f"{name}-{version}/{path}")
+            entry.size = len(text)
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return {f"{name}-{version}.tar.gz": packed.getvalue()}
+
+
 FILES = {
+    **source_only("relic", "1.0"),
+    **source_only("relic", "2.0"),
+    **wheel("relic", "3.0"),
     **wheel("tax", "1.0"),
     **wheel("tax", "2.0"),
     **wheel("shop", "0.9"),
@@ -176,6 +198,23 @@ def test_candidate_gets_only_wheels_from_the_index(resolve, dependency):
         resolve(project(dependency), base=resolve(project()))
 
     assert not isinstance(refusal.value, Unsatisfiable)
+
+
+@pytest.mark.long
+def test_candidate_may_build_only_the_release_that_the_base_built(resolve):
+    base = resolve(project("relic<2"))
+
+    assert resolve(project("relic<3", "tax"), base=base).pins == ["relic==1.0", "tax==2.0"]
+    assert resolve(project("relic>2"), base=base).pins == ["relic==3.0"]
+    with pytest.raises(CannotJudge, match="wheel"):
+        resolve(project("relic==2.0"), base=base)
+
+
+@pytest.mark.long
+def test_the_operator_can_vouch_for_a_package_without_a_wheel(resolve):
+    base = resolve(project(), "relic==2.0")
+
+    assert resolve(project("relic<3"), "relic==2.0", base=base).pins == ["relic==2.0"]
 
 
 def test_index_that_is_down_is_an_outage_only_when_it_is_needed(resolve, index):
