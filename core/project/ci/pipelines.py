@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from patchgate.core.project.ci.matrices import fill_in_environments
 from patchgate.core.project.ci.parts import RepositoryFiles, find_strings, get_table
 
 SCRIPT_KEY = re.compile(
@@ -42,7 +43,8 @@ def read_steps(files: RepositoryFiles, path: str) -> Iterator[PipelineStep]:
         lines = re.sub(r"""(?m)^[ \t-]*(["']?[\w-]+["']?: +)?["']?|["'],?$""", "", text)
         yield PipelineStep("script", lines)
     else:
-        yield from _find_steps(document)
+        for step in _find_steps(document):
+            yield step._replace(text=fill_in_environments(step.text, document))
         program = get_table(document, "runs")
         names = find_strings([program.get(key) for key in ACTION_PROGRAM_KEYS])
         yield from (PipelineStep("include", name) for name in names)

@@ -393,3 +393,30 @@ def test_escapes_that_toml_or_git_read_keep_their_meaning():
 def test_a_pattern_that_can_match_nothing_is_refused(pattern):
     with pytest.raises(UsageError, match=r"ownership\.protect"):
         examine({CONFIG: f"ownership.protect = ['{pattern}']"}, {"db/1.sql": ""})
+
+
+@pytest.mark.parametrize(
+    ("command", "matrix", "is_run"),
+    [
+        ("pre-commit install && pytest", {}, False),
+        ("tox -e py", {}, False),
+        ("tox -e fix", {}, True),
+        ("tox run -e ${{ matrix.env }}", {"env": ["3.12", "type"]}, False),
+        ("tox run -e ${{ matrix.env }}", {"env": ["3.12", "fix"]}, True),
+        ("tox run -e ${{ matrix.env }}", {"env": ["3.12"], "include": [{"env": "fix"}]}, True),
+        ("tox run -e ${{ matrix.env }}", {"env": ["3.12"], "include": "${{ inputs.more }}"}, True),
+        ("tox run -e ${{ matrix.env }}", {"env": ["${{ inputs.env }}"]}, True),
+        ("tox run -e ${{ matrix.env }}", "${{ fromJSON(inputs.matrix) }}", True),
+        ("tox run -e ${{ matrix.other }}", {"env": ["3.12"]}, True),
+    ],
+)
+def test_pre_commits_hooks_are_protected_only_if_a_job_may_run_them(command, matrix, is_run):
+    workflow = {"jobs": {"test": {"strategy": {"matrix": matrix}, "steps": [{"run": command}]}}}
+    hooks = ".pre-commit-config.yaml"
+    base = {
+        WORKFLOW: json.dumps(workflow),
+        "tox.ini": "[testenv]\ncommands = pytest\n[testenv:fix]\ncommands = pre-commit run -a",
+        hooks: "repos:\n- repo: a\n  hooks:\n  - id: lint",
+    }
+
+    assert blocked(base, {hooks: "repos: []"}) == ({hooks} if is_run else set())
