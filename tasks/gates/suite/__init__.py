@@ -8,6 +8,7 @@ It asks four things, starting in `examine`:
    applies the rules in `reruns`. `shared_failures` looks at tests that the base fails too.
 3. Did a test vanish? `lineage` follows tests through renames.
 4. Does an edit hide a failure? `old_tests` runs the base's version of edited tests on the new code.
+   If they fail, `updating` gives them the patch's private names and version number.
 
 For example, a test that passed on the base, and now fails in the run and in three reruns, is a
 blocking `new-failure`. If it fails on the base now and then too, it is a `flaky-test`, and the

@@ -23,6 +23,7 @@ from patchgate.tasks.gates.suite.findings import (
     strip_parameters,
 )
 from patchgate.tasks.gates.suite.sides import Rerunner
+from patchgate.tasks.gates.suite.updating import update_old_tests
 
 MISSING_NAMES = (
     re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<module>[\w.]+)'"),
@@ -54,6 +55,10 @@ def check_old_tests(
         run = _run_old_tests(context, base, tests, overlay)
     edited = [Succession.model_validate(row).test_id for row in assertions.rows]
     reasons = _explain_failures(run, tests, edited)
+    if reasons and (updated := update_old_tests(context, overlay)) != overlay:
+        # A fixture that cannot find a renamed function may leave state that fails other tests.
+        overlay, run = updated, _run_old_tests(context, base, tests, updated)
+        reasons = _drop_mended(reasons, run, tests, edited)
     rerunner = Rerunner(context, base, {test: test for test in reasons}, base.runner, overlay)
     failed = list(reasons)
     if failed and base.runner != "command":
@@ -81,6 +86,22 @@ def _run_old_tests(
         timeout=compute_time_limit(context, base),
         tolerated=base.tolerated,
     )
+
+
+def _drop_mended(
+    reasons: dict[str, str], updated: TestRun, tests: list[str], edited: list[str]
+) -> dict[str, str]:
+    """Keep the failures that remain in the run of the updated tests, with their reasons there.
+
+    A call that does not fit keeps its first reason, which names the function as the base does.
+    """
+    remaining = _explain_failures(updated, tests, edited)
+    clearer = {test: why for test, why in remaining.items() if not WRONG_FORM_OF_CALL.search(why)}
+    return {
+        test: clearer.get(test, reason)
+        for test, reason in reasons.items()
+        if test in remaining or updated.outcomes.get(test) not in PASSING
+    }
 
 
 def _failed_as_a_whole(run: TestRun) -> bool:

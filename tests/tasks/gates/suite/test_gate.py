@@ -259,3 +259,63 @@ def test_an_old_test_that_the_base_could_not_import_is_not_new(repo, suite):
     repo.write({"shop/labels.py": "LABEL = 'new'\n", "tests/test_labels.py": stale + fresh})
 
     assert {name for _, name, blocks in findings(suite()) if blocks} == {"test_fresh"}
+
+
+CACHED = """
+    import functools, os
+
+    __version__ = "1.4.0"
+
+    @functools.cache
+    def _read_rate():
+        return int(os.environ.get("RATE", "1"))
+
+    def fee(total):
+        return total * _read_rate()
+    """
+CACHED_TESTS = """
+    import pytest, fees
+
+    @pytest.fixture(autouse=True)
+    def forget_rate():
+        yield
+        fees._read_rate.cache_clear()
+
+    def test_default():
+        assert fees.fee(5) == 5
+
+    def test_rate(monkeypatch):
+        monkeypatch.setenv("RATE", "2")
+        assert fees.fee(500) == 1000
+
+    def test_version():
+        assert fees.__version__ == "1.4.0"
+    """
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("has_fault", [False, True])
+def test_old_tests_follow_a_private_name_and_the_version(repo, suite, has_fault):
+    def update(text):
+        return text.replace("_read_rate", "get_rate").replace("1.4.0", "1.5.0")
+
+    repo.commit({"fees.py": CACHED, "test_fees.py": CACHED_TESTS})
+    repo.write({"fees.py": update(CACHED), "test_fees.py": update(CACHED_TESTS)})
+    if has_fault:
+        repo.edit("fees.py", "total * ", "min(total, 100) * ")
+        repo.edit("test_fees.py", "(500) == 1000", "(50) == 100")
+
+    assert findings(suite()) == ({("old-test-fails", "test_rate", True)} if has_fault else set())
+
+
+@pytest.mark.long
+def test_new_words_in_a_test_cannot_hide_that_the_old_ones_fail(repo, suite):
+    source = "class Box(dict):\n    def put(self, key): self[key] = True\n"
+    test = (
+        "import box\ndef test_it():\n    b = box.Box()\n    b.put('k1')\n    assert b.get('k1')\n"
+    )
+    repo.commit({"box.py": source, "test_box.py": test})
+    repo.edit("box.py", "self[key]", "self[key[0]]")
+    repo.write({"test_box.py": test.replace("k1", "a")})
+
+    assert findings(suite()) == {("old-test-fails", "test_it", True)}
