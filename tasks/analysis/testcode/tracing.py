@@ -55,6 +55,8 @@ class TracedCase:
     steps: list[Check]
     conditions: list[Condition]
     """The conditions on the whole case, such as skips and mocks."""
+    set_up: list[Check]
+    """The steps of its fixtures and set-up methods."""
 
     @cached_property
     def actions(self) -> frozenset[Term]:
@@ -156,9 +158,8 @@ def _trace_test(
         if reason := find_exclusion(found, [*row.marks, *marks]):
             trace.conditions.append(Condition("tests-deselected", make_name(reason)))
         steps = trace.steps[first_step:] or [Check(Claim("runs", TRUE), (), test.path, test.line)]
-        test.cases.append(
-            TracedCase(row, trace.checks, steps, list(dict.fromkeys(trace.conditions)))
-        )
+        conditions, set_up = list(dict.fromkeys(trace.conditions)), trace.steps[:first_step]
+        test.cases.append(TracedCase(row, trace.checks, steps, conditions, set_up))
         test.limits.update(trace.limits)
         test.called |= trace.called
 

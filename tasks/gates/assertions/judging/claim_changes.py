@@ -112,6 +112,8 @@ def _judge_expectation_change(old: Claim, new: Claim, source: SourceChanges) -> 
         return "tolerance-widened" if has_wider_tolerance(old, new) else KEPT
     if not _is_other_value(old.expected, new.expected, source):
         return KEPT
+    if _follows_version_bump(old, new, source):
+        return KEPT
     if old.relation[0] in "<>":
         return _judge_bound_change(old, new)
     if old.relation in ("raises", "warns", "isinstance"):
@@ -121,6 +123,13 @@ def _judge_expectation_change(old: Claim, new: Claim, source: SourceChanges) -> 
     if implies(old, new, source) or any(t.name == "unittest.mock.ANY" for t in walk(new.expected)):
         return LOOSENED
     return LOOSENED if old.relation == "matches" and new.expected.payload == ".*" else REWRITTEN
+
+
+def _follows_version_bump(old: Claim, new: Claim, source: SourceChanges) -> bool:
+    return old.relation in ("==", "contains") and all(
+        source.bumps_version(first, second, old.subject)
+        for first, second, _ in find_differences(old.expected, new.expected)
+    )
 
 
 def _judge_relation_change(old: Claim, new: Claim) -> str:

@@ -8,9 +8,10 @@ finds there. The cost is therefore linear in the number of checks.
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
+from patchgate.core.models.evidence import REWRITTEN
 from patchgate.tasks.analysis.testcode.interpreter.trace import UNREACHABLE, Check, Condition
 from patchgate.tasks.analysis.testcode.symbolic.claims import Claim
 from patchgate.tasks.analysis.testcode.symbolic.terms import TRUE, Term, walk
@@ -18,6 +19,7 @@ from patchgate.tasks.analysis.testcode.tracing import TracedCase, TracedTest
 from patchgate.tasks.gates.assertions.judging.claim_changes import judge_claim_change
 from patchgate.tasks.gates.assertions.judging.differences import KEPT, find_literals
 from patchgate.tasks.gates.assertions.judging.guards import find_new_guard, get_finding_kind
+from patchgate.tasks.gates.assertions.judging.labels import is_relabelled
 from patchgate.tasks.gates.assertions.judging.source_changes import SourceChanges
 from patchgate.tasks.gates.assertions.judging.strength import counts_warnings, implies
 
@@ -167,6 +169,7 @@ def match_tests(old: list[TracedTest], new: list[TracedTest], source: SourceChan
         if key in (_by_subject_and_relation, _by_subject):
             matcher.pair(key, allow_loss=True, in_any_test=True)
 
+    matcher.excuse_new_labels()
     matcher.drop_name_only_matches()
     return [Fate(test, matcher.old_checks[test], list(matcher.successors[test])) for test in old]
 
@@ -225,6 +228,15 @@ class _Matcher:
             self._record(old, new)
             return True
         return False
+
+    def excuse_new_labels(self) -> None:
+        """A case that only stores and looks up other words has lost nothing."""
+        has_new_labels = cache(lambda old, new: is_relabelled(old, new, self._source))
+        for checks in self.old_checks.values():
+            for old in checks:
+                is_rewritten = old.loss in (REWRITTEN, "input-rewritten")
+                if is_rewritten and old.partner and has_new_labels(old.case, old.partner.case):
+                    old.loss = KEPT
 
     def share_merged_checks(self) -> None:
         """Let one new check stand for the same check in several tests or rows that were merged."""

@@ -1,6 +1,7 @@
 """What the patch does to the project's source, as far as that can excuse a change to a test.
 
-A test that follows a renamed function, or spells out a default argument, asks no less than before.
+A test that follows a renamed function or a new version number, or spells out a default argument,
+asks no less than before.
 """
 
 import ast
@@ -9,8 +10,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from patchgate.tasks.analysis.own_version import find_version_bumps
 from patchgate.tasks.analysis.testcode.modules import TestCode
-from patchgate.tasks.analysis.testcode.symbolic.terms import Term, make_constant
+from patchgate.tasks.analysis.testcode.symbolic.terms import Term, make_constant, walk
 
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 
@@ -20,10 +22,12 @@ _DefinitionNode = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 class SourceChanges:
     def __init__(self, base: TestCode, candidate: TestCode, changed: list[str]) -> None:
         paths = [p for p in changed if base.layout.is_source(p) or candidate.layout.is_source(p)]
-        self._candidate = candidate
+        self._base, self._candidate = base, candidate
+        self._bumps = find_version_bumps(base.tree, candidate.tree, changed)
         self._old_lines = _read_lines(base, paths)
         self._new_lines = _read_lines(candidate, paths)
         self._definitions: dict[str, list[_DefinitionNode]] = {}
+        self._known_texts: dict[str, bool] = {}
 
     @cached_property
     def touched(self) -> set[str]:
@@ -38,6 +42,34 @@ class SourceChanges:
     def renames(self, old: str, new: str) -> bool:
         """Whether the source dropped the old name, or only made it private or public."""
         return old in self.gone or (old.lstrip("_") == new.lstrip("_") and new in self.touched)
+
+    def bumps_version(self, old: Term, new: Term, subject: Term) -> bool:
+        """Whether the expected texts differ just as the project's own version number does.
+
+        A number such as "1.5" may be there by chance, so the subject must then name a version.
+        """
+        if not (self._bumps and old.kind == "constant" and isinstance(old.payload, str)):
+            return False
+        names_version = any("version" in term.name.lower() for term in walk(subject))
+        return old != new and any(
+            make_constant(bump.apply_to(old.payload)) == new
+            for bump in self._bumps
+            if names_version or bump.old.count(".") > 1
+        )
+
+    def has_text(self, text: str) -> bool:
+        """Whether the base's source has this string, and so may treat it specially."""
+        if text not in self._known_texts:
+            code = self._base
+            quoted = re.compile(rb"[\"']%s[\"']" % re.escape(text.encode()))
+            paths = [path for path in code.layout.sources() if quoted.search(code.tree[path].data)]
+            code.parse_together(paths)
+            self._known_texts[text] = any(
+                isinstance(node, ast.Constant) and node.value == text
+                for module in filter(None, map(code.parse, paths))
+                for node in ast.walk(module)
+            )
+        return self._known_texts[text]
 
     def is_default(self, function: str, keyword: str, value: Term) -> bool:
         """Whether a function or class of that name has this default for the parameter.
