@@ -78,6 +78,12 @@ class SymbolOutline(TypedDict):
     """It is only ever the variable of a `for` or a `with` outside any function."""
     is_called_internal: NotRequired[bool]
     """It is a function whose docstring says that it is not meant for users."""
+    is_demo: NotRequired[bool]
+    """It is a `__main__` block that only shows the project off."""
+    field_digest: NotRequired[str]
+    """A class's annotated field has this. It is the same however the annotation is spelled."""
+    imports_inside: NotRequired[list[str]]
+    """The full names that it imports for itself, without those of relative imports."""
 
 
 ImportSource = tuple[int, Optional[str], Optional[str]]

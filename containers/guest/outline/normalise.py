@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from .error_messages import inline_error_messages
 from .static_typing import last_name, remove_typing
 
 
 def normalise(tree: ast.Module) -> ast.Module:
-    return _Normaliser(tree).visit(remove_typing(tree))
+    return _Normaliser(tree).visit(inline_error_messages(remove_typing(tree)))
 
 
 class _Normaliser(ast.NodeTransformer):

@@ -57,18 +57,21 @@ def is_typing_alias(node: ast.stmt) -> bool:
 
 
 def remove_typing(tree: ast.Module) -> ast.Module:
-    return _TypingRemover(_list_spellings_of_cast(tree)).visit(tree)
+    return _TypingRemover(list_spellings(tree, "cast")).visit(tree)
 
 
-def _list_spellings_of_cast(tree: ast.Module) -> set[str]:
-    """Other libraries have a `cast` too, as SQLAlchemy and ctypes do, and theirs converts."""
+def list_spellings(tree: ast.Module, name: str) -> set[str]:
+    """Return the ways in which the module can refer to this function of `typing`.
+
+    Other libraries have a `cast` too, as SQLAlchemy and ctypes do, and theirs converts.
+    """
     spellings = set()
     for node in tree.body:
         if isinstance(node, ast.Import):
             modules = (alias for alias in node.names if alias.name in TYPING_MODULES)
-            spellings |= {f"{alias.asname or alias.name}.cast" for alias in modules}
+            spellings |= {f"{alias.asname or alias.name}.{name}" for alias in modules}
         elif isinstance(node, ast.ImportFrom) and node.module in TYPING_MODULES and not node.level:
-            spellings |= {alias.asname or "cast" for alias in node.names if alias.name == "cast"}
+            spellings |= {alias.asname or name for alias in node.names if alias.name == name}
     return spellings
 
 

@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...protocol.source import ImportSource, ModuleOutline, SymbolKind, SymbolOutline
+from .annotations import spell_annotation
+from .demos import is_demo
 from .statements import (
     FUNCTIONS,
     describe_statement,
     dump_header,
     flatten,
     list_blocks,
+    short_digest,
     walk_header,
 )
 from .static_typing import PLAIN_DECORATORS, is_typing_alias, last_name
@@ -61,7 +64,9 @@ class Outliner:
             elif isinstance(node, (ast.Import, ast.ImportFrom)) and not owner:
                 self._visit_import(node, condition)
             elif isinstance(node, ast.If) and _is_script_guard(node):
-                self._add(SCRIPT_CODE, "script", node, condition)
+                is_first = SCRIPT_CODE not in self._symbols
+                symbol = self._add(SCRIPT_CODE, "script", node, condition)
+                symbol["is_demo"] = is_first and is_demo(node)
             elif isinstance(node, (ast.If, ast.Try, ast.ExceptHandler)):
                 for field, block in list_blocks(node):
                     self._visit_block(block, owner, f"{condition}/{dump_header(node)}.{field}")
@@ -113,6 +118,10 @@ class Outliner:
             symbol["runs"] |= any(isinstance(part, ast.Call) for part in ast.walk(node))
             if was_scratch and name in _list_scratch_names(node):
                 symbol["is_scratch"] = True
+            if owner and isinstance(node, ast.AnnAssign) and len(symbol["statements"]) == 1:
+                value = ast.dump(node.value) if node.value else ""
+                annotation = spell_annotation(node.annotation)
+                symbol["field_digest"] = short_digest(condition, annotation, value)
 
     def _kind_of(self, name: str) -> SymbolKind | None:
         return self._symbols[name]["kind"] if name in self._symbols else None
@@ -138,8 +147,11 @@ class Outliner:
             symbol["kind"] = kind
         symbol["end"] = node.end_lineno
         symbol.pop("is_scratch", None)
+        symbol.pop("field_digest", None)
         for statement, nesting in flatten(node) if whole else [(node, "")]:
             symbol["statements"].append(describe_statement(statement, nesting or condition))
+            if imported := _list_imported_names(statement):
+                symbol.setdefault("imports_inside", []).extend(imported)
             for part in walk_header(statement):
                 _record_reference(part, symbol)
         return symbol
@@ -159,6 +171,12 @@ def _record_reference(node: ast.AST, symbol: SymbolOutline) -> None:
         computed = len(node.args) > 1 and not isinstance(node.args[1], ast.Constant)
         if called in DYNAMIC_CALLS or (called == "getattr" and computed):
             symbol["dynamic"].append(called)
+
+
+def _list_imported_names(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.ImportFrom) and not node.level:
+        return [f"{node.module}.{alias.name}" for alias in node.names]
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
 
 
 def _dotted_name(node: ast.AST) -> str:

@@ -10,6 +10,7 @@ from patchgate.tasks.analysis.slice.model import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import MODULE_CODE, Symbol
 from patchgate.tasks.analysis.slice.project import Project, is_dunder
 from patchgate.tasks.analysis.slice.renames import Rename
+from patchgate.tasks.analysis.slice.respelled_fields import find_respelled_fields
 
 MAX_READERS = 12
 MAX_USERS = 200
@@ -28,7 +29,9 @@ def build_slice(
     """
     changes = find_changes(base, candidate, paths)
     changed = {change.old for change in changes}
-    impacts = list(_trace_changes(changes, base, changed))
+    respelled = find_respelled_fields(changes, base, candidate)
+    effective = (one for one in changes if not _only_respells(one, respelled, base, changed))
+    impacts = list(_trace_changes(effective, base, changed))
     if data_files:
         for change, naming_it in find_data_changes(base, data_files):
             readers = [reader for symbol in naming_it for reader in _find_affected(symbol, base)]
@@ -40,6 +43,16 @@ def build_slice(
             change = Change(symbol, symbol, candidate.find(key), removed=symbol.statements[:1])
             impacts += _trace_changes([change], base, changed)
     return Slice(base, candidate, changes, impacts)
+
+
+def _only_respells(
+    change: Change, respelled: set[Symbol], base: Project, changed: set[Symbol | None]
+) -> bool:
+    """Tell whether it is one of these fields, or an import that went with their old spelling."""
+    if respelled and change.old and change.old.kind == "import" and not change.new:
+        readers = base.readers(change.old)
+        return changed.issuperset(readers) and not respelled.isdisjoint(readers)
+    return change.old in respelled
 
 
 def pair_renames_in_slice(patch_slice: Slice, renames: list[Rename]) -> Slice:

@@ -90,6 +90,8 @@ class Project:
         else:
             # A function may also be imported inside its caller.
             by_name = self._attribute_readers[symbol.member]
+            if symbol.kind == "import":
+                by_name = [one for one in by_name if not _reads_from_argument(one, symbol.name)]
             found += sorted(by_name, key=lambda reader: reader.path != symbol.path)
         if owner and symbol.kind == "constant":
             found.append(owner)
@@ -337,6 +339,13 @@ def _walk_breadth_first(
                 seen.add(following)
                 queue.append(following)
                 yield following
+
+
+def _reads_from_argument(reader: Symbol, name: str) -> bool:
+    """Tell whether it uses the name only as in `response.json`, where `response` is a parameter."""
+    names = reader.facts["names"]
+    holders = {one.partition(".")[0] for one in names if one.endswith(f".{name}")}
+    return bool(holders) and holders.issubset(reader.parameters) and name not in names
 
 
 def _is_in_generated_manual(symbol: Symbol, mentions: Mentions) -> bool:

@@ -170,3 +170,76 @@ def test_a_new_elif_changes_no_later_branch_but_a_split_chain_is_a_change(body, 
     [change] = sliced({"m.py": old}, {"m.py": f"def f():\n {body}"}).changes
 
     assert [statement.line for statement in change.added] == added
+
+
+def test_an_attribute_of_an_argument_is_not_a_modules_import():
+    files = {
+        "pkg/__init__.py": "import json\ndef dump(x): return json.dumps(x)",
+        "pkg/cli.py": "def choose(options): return options.json",
+    }
+    deferred = {"pkg/__init__.py": "def dump(x):\n  import json\n  return json.dumps(x)"}
+    borrowing = {"pkg/a.py": "def load(x):\n  from pkg import json\n  return json.loads(x.json)"}
+
+    assert readers(sliced(files, deferred)) == {"dump": []}
+    assert readers(sliced(files | borrowing, deferred))["json"] == ["load"]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_changed"),
+    [
+        ("text = f'{n} is low'\n  raise ValueError(text)", False),
+        ("text = f'{n} is bad'\n  raise ValueError(text)", True),
+        ("global text\n  text = f'{n} is low'\n  raise ValueError(text)", True),
+    ],
+)
+def test_naming_an_errors_message_changes_nothing(body, is_changed):
+    before = {"m.py": "def f(n):\n  raise ValueError(f'{n} is low')"}
+
+    assert bool(sliced(before, {"m.py": f"def f(n):\n  {body}"}).changes) is is_changed
+
+
+ORDER = """
+    from dataclasses import dataclass
+    {}
+    @dataclass
+    class Order:
+        sizes: {} = None
+    def count(order): return len(order.sizes)
+    """
+OLD_ORDER = ORDER.format("from typing import List, Optional", "Optional[List[int]]")
+
+
+@pytest.mark.parametrize(
+    ("annotation", "is_searched"),
+    [
+        ("list[int] | None", False),
+        ("'None | list[int]'", False),
+        ("list[str] | None", True),
+        ("list[int]", True),
+        ("ClassVar[list[int] | None]", True),
+    ],
+)
+def test_a_respelled_field_needs_no_search(annotation, is_searched):
+    whole = sliced({"m.py": OLD_ORDER}, {"m.py": ORDER.format("", annotation)})
+
+    assert whole.changes
+    assert bool(whole.impacts) is is_searched
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "from dataclasses import fields\ndef load(kind): return fields(kind)",
+        "import typing as t\ndef load(kind): return t.get_type_hints(kind)",
+        "def load(kind): return kind.__annotations__",
+        "def load(kind): return getattr(kind, '__annotations__')",
+        "import loader, m\ndef load(data): return loader.convert(m.Order, data)",
+        "import m\ndef load(data):\n  import loader\n  return loader.convert(m.Order, data)",
+        "import loader, m\nclass Checked(m.Order, loader.Model): pass",
+        "import loader, m\ndef load(data): return _go(m.Order)\ndef _go(kind): loader.run(kind)",
+    ],
+)
+def test_a_respelled_field_is_searched_if_its_annotation_may_be_read(other):
+    files = {"m.py": OLD_ORDER, "other.py": other}
+
+    assert "Order.sizes" in readers(sliced(files, {"m.py": ORDER.format("", "list[int] | None")}))
