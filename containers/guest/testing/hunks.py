@@ -15,7 +15,7 @@ from coverage.parser import PythonParser
 from ...protocol.testing import Arc, ChangedFile, HunkCoverage, HunksAnswer
 from .exclusions import Exclusions
 from .statements import ComparedStatement, Definition, find_changed_runs, list_removed
-from .unrunnable import Unrunnable
+from .unrunnable import Unrunnable, find_never_reached_lines
 
 UNREADABLE = (SyntaxError, ValueError, RecursionError, CoverageException)
 
@@ -70,7 +70,9 @@ class MeasuredFile:
         self._source = text.split("\n")
         self._parser = parser = PythonParser(text=text, exclude=exclusions.lines)
         parser.parse_source()
-        unrunnable = Unrunnable(ast.parse(text), {line for arc in arcs for line in arc})
+        tree = ast.parse(text)
+        unrunnable = Unrunnable(tree, {line for arc in arcs for line in arc})
+        unrunnable.lines |= find_never_reached_lines(tree)
         self._measured = parser.statements - unrunnable.lines
         self._exits: dict[int, list[int]] = {}
         for start, end in sorted(parser.arcs()):

@@ -1,7 +1,7 @@
 """Finds the statements that a patch changed.
 
-It compares syntax trees, so layout, comments and static typing do not count, and a continuation
-line belongs to its statement.
+It compares syntax trees, so layout, comments, static typing and respelling do not count, and a
+continuation line belongs to its statement.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ..outline.static_typing import remove_typing
+from .respelling import unify_spelling
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -64,7 +65,7 @@ def find_changed_runs(
 
 
 def _list_statements(text: str) -> list[ComparedStatement]:
-    return list(_walk_block(remove_typing(ast.parse(text)).body, "", ""))
+    return list(_walk_block(unify_spelling(remove_typing(ast.parse(text))).body, "", ""))
 
 
 def _group_by_scope(found: list[ComparedStatement]) -> dict[str, list[ComparedStatement]]:
@@ -127,6 +128,6 @@ def _describe_header(node: Any, scope: str, nesting: str) -> ComparedStatement:
     for name in (*blocks, "decorator_list"):
         setattr(bare, name, [])
     parts = ast.walk(bare)
-    ends = [getattr(part, "end_lineno", 0) for part in parts if part is not bare or not blocks]
+    ends = [getattr(part, "end_lineno", 0) or 0 for part in parts if part is not bare or not blocks]
     first = getattr(node, "pattern", node).lineno
     return ComparedStatement(scope, f"{nesting} {ast.dump(bare)}", first, max([first, *ends]))

@@ -7,8 +7,9 @@ import base64
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from ..outline.demos import has_caption, is_demo
 from ..outline.statements import FUNCTIONS
-from ..outline.static_typing import is_typing_alias, last_name
+from ..outline.static_typing import is_typing_alias, last_name, list_spellings
 from ..platforms import HERE, Conditions
 
 ONLY_DECLARES = ("overload", "abstractmethod")
@@ -20,6 +21,25 @@ EXITS = (ast.Return, ast.Raise)
 
 def find_unrunnable_lines(source: str, lines_run: list[int]) -> list[int]:
     return sorted(Unrunnable(ast.parse(base64.b64decode(source)), lines_run).lines)
+
+
+def find_never_reached_lines(tree: ast.Module) -> set[int]:
+    """Return the lines of each `assert_never`, and of a `case _:` that leads straight to one."""
+    spellings = list_spellings(tree, "assert_never")
+    lines: set[int] = set()
+    for node in ast.walk(tree) if spellings else ():
+        if isinstance(node, (ast.Expr, ast.Return)) and _calls_one_of(node, spellings):
+            lines.add(node.lineno)
+        for case in getattr(node, "cases", ()):
+            takes_all = type(case.pattern).__name__ == "MatchAs" and not case.pattern.pattern
+            if takes_all and not case.guard and _calls_one_of(case.body[0], spellings):
+                lines.add(case.pattern.lineno)
+    return lines
+
+
+def _calls_one_of(statement: ast.stmt, functions: set[str]) -> bool:
+    call = statement.value if isinstance(statement, (ast.Expr, ast.Return)) else None
+    return isinstance(call, ast.Call) and ast.unparse(call.func) in functions
 
 
 class Unrunnable:
@@ -46,6 +66,8 @@ class Unrunnable:
             elif _is_run_as_program(node.test) and len(node.body) == 1:
                 self.one_way.add(node.lineno)
                 yield from node.body
+            elif _is_run_as_program(node.test) and is_demo(node):
+                yield from filter(has_caption, node.body)
         elif isinstance(node, FUNCTIONS) and _only_declares(node):
             yield from node.body
         elif isinstance(node, ast.ClassDef) and "Protocol" in map(last_name, node.bases):

@@ -249,3 +249,63 @@ def test_only_bindings_are_excused_after_an_optional_import_that_fails(hunks):
     """
 
     assert [unrun for _, _, unrun, _ in hunks("KINDS = (list,)\n", new)] == [[5]]
+
+
+UNTESTED = """
+import logging
+log = logging.getLogger(__name__)
+def fee(total, rate=1):
+    if total < 0:
+        {}
+    return 495
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("raise KeyError('low')", "text = 'low'; raise KeyError(text)", True),
+        ("raise KeyError('low')", "text = 'bad'; raise KeyError(text)", False),
+        ("raise KeyError('low')", "rate = 'low'; raise KeyError(rate, rate)", False),
+        ("return '%s at %r' % (total, rate)", "return f'{total} at {rate!r}'", True),
+        ("return '%s at %r' % (total, rate)", "return f'{rate} at {total!r}'", False),
+        ("return '%d' % total", "return f'{total}'", False),
+        ("return '{0:>4} {r}'.format(total, r=rate)", "return f'{total:>4} {rate}'", True),
+        ("return '{} {}'.format(total, rate)", "return f'{total} {rate}'", True),
+        ("return f'{total}'", "return '{} {}'.format(total)", False),
+        ("return f'{total}'", "return '%s %s' % total", False),
+        ("return u'low'", "return f'low'", True),
+        ("logging.warning('low')", "log.warning('low')", True),
+        ("logging.warning('low')", "logger.warning('low')", False),
+        ("logging.warning('low')", "log.warning(lwo)", False),
+    ],
+)
+def test_an_untested_line_may_be_respelled(hunks, old, new, is_same):
+    found = hunks(UNTESTED.format(old), UNTESTED.format(new), "fee(1)")
+
+    assert found == ([] if is_same else [("fee", False, [5], [])])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if size == 1:\n        return 'S'\n    else:\n        assert_never(size)",
+        "match size:\n        case 1: return 'S'\n        case _:\n            assert_never(size)",
+    ],
+)
+def test_no_test_has_to_reach_assert_never(hunks, body):
+    def is_covered(header):
+        new = f"{header}\ndef label(size):\n    {body}\n"
+        return not any(unrun or untaken for *_, unrun, untaken in hunks("", new, "label(1)"))
+
+    assert is_covered("from typing import assert_never")
+    assert not is_covered("assert_never = print")
+
+
+def test_a_demo_needs_no_test_but_a_program_does(hunks):
+    demo = "if __name__ == '__main__':\n" + "    print('A red line')\n" * 8
+    program = demo + "    print(input())\n"
+
+    assert hunks(demo, demo + "    print('One more')\n") == []
+    assert hunks(demo, demo + "    print(1 / 0)\n") == [("", False, [10], [])]
+    assert hunks(program, program + "    print('One more')\n") == [("", False, [11], [])]
