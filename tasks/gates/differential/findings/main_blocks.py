@@ -1,12 +1,16 @@
 """Runs a module whose `if __name__ == "__main__":` block has changed, with no arguments.
 
 A difference is a witness. Agreement is no evidence, since other arguments may still differ.
+A demo takes no arguments, so one that now prints only other captions is a reworded message.
 """
 
+import ast
 from collections.abc import Iterator
 
 from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.slice import Impact
+from patchgate.tasks.analysis.slice.changes import Change
+from patchgate.tasks.analysis.slice.outline import Statement
 from patchgate.tasks.analysis.witness.scripts import Confirmer, run_script
 from patchgate.tasks.analysis.witness.values import show_both
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
@@ -53,4 +57,28 @@ def compare_main_blocks(
         witness = Witness(
             call=f"$ python -m {module}", was=old, now=new, script=script, expected=was
         )
-        yield DifferenceKind(symbol.key, frozenset(), "output"), impact, witness
+        note = "message" if rewords_demo(impact.change, was, run.stdout) else ""
+        if note:
+            session.tally.reached[impact] += 1
+            session.tally.calls += 1
+        yield DifferenceKind(symbol.key, frozenset(), "output", note=note), impact, witness
+
+
+def rewords_demo(change: Change, was: str, now: str) -> bool:
+    """Tell whether each changed line of a demo printed its own text, and all else is as it was."""
+    if not all(side and side.facts.get("is_demo") for side in (change.old, change.new)):
+        return False
+    rest = _remove_captions(was, change.removed)
+    return rest is not None and rest == _remove_captions(now, change.added)
+
+
+def _remove_captions(output: str, statements: list[Statement]) -> list[str] | None:
+    """Return the other lines of the output, or None if a statement printed no text of its own."""
+    lines = output.splitlines()
+    for statement in statements:
+        texts = (ast.literal_eval(one) for one in statement.literals if one[0] in "'\"")
+        caption = next((text for text in texts if text in lines), None)
+        if caption is None:
+            return None
+        lines.remove(caption)
+    return lines

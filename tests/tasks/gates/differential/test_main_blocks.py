@@ -2,6 +2,11 @@
 
 import pytest
 
+from patchgate.containers.guest.outline.modules import outline_source
+from patchgate.tasks.analysis.slice.changes import compare_symbols
+from patchgate.tasks.analysis.slice.outline import Module
+from patchgate.tasks.gates.differential.findings.main_blocks import rewords_demo
+
 SOURCE = """
     import sys
 
@@ -44,3 +49,25 @@ def test_a_call_of_sys_exit_without_its_import_is_a_change(judge):
     judged = judge(files, {"tool.py": [("raise SystemExit", "sys.exit")]}, budget=20)
 
     assert judged.gate.status == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "was", "now", "is_reworded"),
+    [
+        ("show('In red', 1)", "show('In blue', 2)", "In red", "In blue", True),
+        ("show('A b')", "show('A b'); show('In blue')", "A b", "A b\nIn blue", True),
+        ("show('In red')", "show('In blue')", "In red\n5", "In blue\n6", False),
+        ("print(fee(1))", "print(fee(2))", "5", "6", False),
+        ("greet('a b')", "greet('c d')", "Hello, a b", "Hello, c d", False),
+        ("show('In red', sys.argv)", "show('In blue', sys.argv)", "In red", "In blue", False),
+        ("if X: show('In red')", "if X: show('In blue')", "In red", "In blue", False),
+    ],
+)
+def test_only_the_captions_of_a_demo_are_a_reworded_message(old, new, was, now, is_reworded):
+    def outline(line):
+        source = "if __name__ == '__main__':\n" + "  show('A sample')\n" * 8 + f"  {line}\n"
+        return Module("m.py", "m", outline_source(source.encode())).symbols["<main>"]
+
+    change = compare_symbols(outline(old), outline(old), outline(new))
+
+    assert rewords_demo(change, was, now) is is_reworded
