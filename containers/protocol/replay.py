@@ -11,6 +11,11 @@ from .seeding import PlantedFault
 CaseSource = Sequence[tuple[str, str, str]]
 """A case as Python source. Each step has the variable for its result, its callee and arguments."""
 
+PROJECT_ROOT = "<project root>"
+"""In a recorded text, this stands for the tree's folder, which each sandbox may have elsewhere."""
+ROOT_VARIABLE = "PATCHGATE_PROJECT_ROOT"
+"""It tells a witness's script where that folder is, if the script is not run from there."""
+
 
 class FunctionPlan(TypedDict):
     """How to put tracepoints into one function."""

@@ -5,6 +5,7 @@ A seeded fault's example becomes a test for a person to complete.
 
 import re
 
+from patchgate.containers.protocol.replay import PROJECT_ROOT, ROOT_VARIABLE
 from patchgate.core.errors import UsageError
 from patchgate.core.models.evidence import Example, Finding
 from patchgate.core.text import clip
@@ -21,11 +22,13 @@ SCRIPT = {script}
 EXPECTED = {expected}
 
 
-def test_{name}_behaves_as_before(tmp_path):
+def test_{name}_behaves_as_before(tmp_path, pytestconfig):
     # A process of its own keeps out the state that other tests leave, and can be timed out.
     script = tmp_path / "witness_script.py"
     script.write_text(SCRIPT, encoding="utf-8")
+    root = str(pytestconfig.rootpath)
     pinned = {{
+        "{root_variable}": root,
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
@@ -33,13 +36,13 @@ def test_{name}_behaves_as_before(tmp_path):
     }}
     done = subprocess.run(
         [sys.executable, script],
-        cwd=tmp_path,
+        cwd={folder},
         env={{**os.environ, **pinned}},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         timeout=30,
     )
-    assert done.stdout.decode("utf-8", "replace") == EXPECTED
+    assert done.stdout.decode("utf-8", "replace").replace(root, "{root_mark}") == EXPECTED
 """
 
 
@@ -60,6 +63,9 @@ def render_as_test(finding: Finding) -> str:
         script=_make_literal(witness.script),
         expected=_make_literal(witness.expected),
         name=_name_test(finding),
+        folder="root" if witness.in_project else "tmp_path",
+        root_variable=ROOT_VARIABLE,
+        root_mark=PROJECT_ROOT,
     )
 
 

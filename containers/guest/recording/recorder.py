@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ...protocol.replay import PROJECT_ROOT
 from ..boundary.reads import watch_reads
 from ..replay.callers import package_of
 from ..replay.recipes import Recipe, Recipes, reference
@@ -20,8 +21,8 @@ MAX_PER_TEST = 40
 MAX_SET_UP_STEPS = 2
 MAX_LATER_USES = 4
 MAX_STEPS_AHEAD = 30
-MAX_BYTES = 32 << 20
-"""This is half of what the host accepts. A test whose cases do not fit counts as unreplayable."""
+MAX_BYTES = 16 << 20
+"""The host needs ten times as much to hold it. A test that does not fit counts as unreplayable."""
 # These keys of a step are the recorder's own. The others are the host's `RecordedStep`.
 NOT_WRITTEN = ("reached", "work", "work_done", "uses", "has_other_inputs")
 FRAMEWORKS = (
@@ -41,6 +42,7 @@ class Recorder(Tracer):
 
     def __init__(self, root: str, modules: dict[str, str], targets: list[str]) -> None:
         super().__init__(root, modules)
+        self._folder = root
         self._targets = set(targets)
         packages = {name.partition(".")[0] for name in modules.values()}
         self._recipes = Recipes(packages, self._find_origin)
@@ -255,6 +257,9 @@ class Recorder(Tracer):
         written = [{k: v for k, v in step.items() if k not in NOT_WRITTEN} for step in steps]
         case = {"steps": written, "reached": sorted(reached), "direct": direct}
         key = json.dumps(case)
+        if self._folder in key:
+            key = key.replace(self._folder, PROJECT_ROOT)
+            case = json.loads(key)
         self._room -= 0 if key in self._cases else len(key)
         work = sum(step.get("work_done", 0) for step in steps)
         tests = self._cases.setdefault(key, {**case, "tests": [], "work": work})["tests"]

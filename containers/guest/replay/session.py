@@ -12,6 +12,8 @@ import subprocess
 from typing import Any
 
 from ...protocol.replay import (
+    PROJECT_ROOT,
+    ROOT_VARIABLE,
     DescribeTargets,
     RunCases,
     RunScript,
@@ -98,20 +100,23 @@ def run_script(request: RunScript) -> ScriptAnswer:
     (folder / "stdout").touch()
     guarded = request.guarded
     mode = "guarded" if guarded else "in-project"
+    root = str(workspace.tree())
+    variables = {"PYTHONHASHSEED": str(request.hash_seed), ROOT_VARIABLE: root}
     with contextlib.nullcontext() if guarded else services.running():
         finished = processes.run(
             [workspace.python(), "-m", f"{__package__}.script", str(folder), mode],
             # A script has to name Django's settings itself, as it must for its reader.
-            env={**workspace.environment(), "PYTHONHASHSEED": str(request.hash_seed)},
+            env={**workspace.environment(), **variables},
             cwd=workspace.scratch("replay") if guarded else workspace.tree(),
             timeout=request.seconds,
         )
     if not guarded:
         workspace.fresh()
     with open(folder / "stdout", "rb") as file:
-        printed = file.read(MAX_SCRIPT_OUTPUT).decode("utf-8", "replace")
-        if rest := file.read(MAX_REPLY_BYTES):
-            printed += f"... (the rest has SHA-256 {hashlib.sha256(rest).hexdigest()})"
+        output = file.read(MAX_REPLY_BYTES).replace(os.fsencode(root), PROJECT_ROOT.encode())
+    printed = output[:MAX_SCRIPT_OUTPUT].decode("utf-8", "replace")
+    if rest := output[MAX_SCRIPT_OUTPUT:]:
+        printed += f"... (the rest has SHA-256 {hashlib.sha256(rest).hexdigest()})"
     return {"stdout": printed, "exit": finished["exit"], "timed_out": finished["timed_out"]}
 
 

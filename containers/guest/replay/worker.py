@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...protocol.replay import WorkerPlan
+from ...protocol.replay import PROJECT_ROOT, WorkerPlan
 from ...protocol.seeding import PlantedFault
 from .. import django_setup
 from ..forks import HIGH_DESCRIPTOR, in_fork
@@ -151,7 +151,8 @@ class Worker:
         )
         signal.signal(signal.SIGPROF, self._interrupt)
         signal.signal(signal.SIGALRM, self._interrupt)
-        for case in cases:
+        for written in cases:
+            case = [[part.replace(PROJECT_ROOT, self._root) for part in step] for step in written]
             surroundings.start_case(repr(case))
             self._identity.reset()
             started, known = time.process_time(), len(sys.modules)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from patchgate.containers.protocol.replay import PROJECT_ROOT, ROOT_VARIABLE
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step
 
 
@@ -49,6 +50,7 @@ OPERATORS = {
     **{f"__{name}__": Operator(f"builtins:{name}", f"{name}({{0}})") for name in BUILTINS},
 }
 BRACKETS = {"list": "[{}]", "tuple": "({})", "set": "{{{}}}", "frozenset": "frozenset({{{}}})"}
+FIND_THE_PROJECT = f'PROJECT = os.environ.get("{ROOT_VARIABLE}", os.getcwd())'
 
 STEP_SIZE = 12
 STRUCTURE_SIZE = 4
@@ -162,6 +164,9 @@ class Writer:
         self._steps = {step.name: step for step in case}
 
     def value(self, node: Node) -> str:
+        for place, part in node.walk():
+            if part.shape == "str" and PROJECT_ROOT in part.value:
+                node = node.replace_at(place, Node("code", self._write_path(part.value)))
         return write_expression(node, self._write_name)
 
     def action(self, step: Step) -> str:
@@ -192,6 +197,12 @@ class Writer:
             taken = sum(known.rstrip("0123456789") == stem for known in self._variables.values())
             self._variables[name] = f"{stem}{taken + 1}" if taken else stem
         return self._variables[name]
+
+    def _write_path(self, text: str) -> str:
+        """Write a text that names a file of the project, wherever the reader keeps that."""
+        self.imports |= {"os": "import os", PROJECT_ROOT: FIND_THE_PROJECT}
+        template = text.replace("{", "{{").replace("}", "}}").replace(PROJECT_ROOT, "{PROJECT}")
+        return f"f{template!r}"
 
     def _write_name(self, node: Node) -> str:
         if node.kind == "variable":

@@ -187,6 +187,8 @@ def _parse_run(answer: dict[str, Any] | None, root: str) -> VariantRun | None:
     files = [path.removeprefix(root) for path in answer["hints"]["file"]]
     return VariantRun(**answer)._replace(
         events=events,
+        # The other side may have its tree in another folder.
+        arguments={name: text for name, text in answer["arguments"].items() if root not in text},
         hints={**answer["hints"], "file": files},
         other_lines=[*map(tuple, answer["other_lines"])],
     )
