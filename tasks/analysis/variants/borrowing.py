@@ -15,7 +15,15 @@ from patchgate.tasks.analysis.inputs.hints import Hints, simplify_name
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.series import Series
 from patchgate.tasks.analysis.inputs.variations import AIMED
-from patchgate.tasks.analysis.variants.code import SourceFile, Unit, name_callee, substitute, write
+from patchgate.tasks.analysis.variants.code import (
+    Replacements,
+    SourceFile,
+    Unit,
+    add_keyword,
+    name_callee,
+    substitute,
+    write,
+)
 from patchgate.tasks.analysis.variants.edits import EXPECTATION, MACHINERY, Edit
 
 Slot = str | int
@@ -86,7 +94,7 @@ def _weigh(slot: Slot, hints: Hints) -> float:
 
 def _pass_argument(unit: Unit, call: ast.Call, slot: Slot, value: ast.expr) -> Edit:
     given, copy = _list_slots(call), substitute(value, {})
-    edited = substitute(call, {given[slot]: copy} if slot in given else {})
-    if slot not in given:
-        edited.keywords.append(ast.keyword(str(slot), copy))
-    return Edit(write(edited), unit, {call: edited})
+    replacements: Replacements = (
+        {given[slot]: copy} if slot in given else {call: add_keyword(call, str(slot), copy)}
+    )
+    return Edit(write(substitute(call, replacements)), unit, replacements)

@@ -154,6 +154,11 @@ def substitute(node: NodeType, replacements: Replacements) -> NodeType:
     return rebuild(node)
 
 
+def add_keyword(call: ast.Call, name: str, value: ast.expr) -> ast.Call:
+    """Return a longer call that holds the same nodes, so that other edits still find them."""
+    return ast.Call(call.func, call.args, [*call.keywords, ast.keyword(name, value)])
+
+
 def write(node: ast.AST) -> str:
     # Statements need a line in order to be written, though it makes no difference which.
     return ast.unparse(ast.fix_missing_locations(node))

@@ -58,6 +58,8 @@ class Edit(NamedTuple):
     """The contents that these files of the project seem to have."""
     is_look_alike: bool = False
     """It gives the same input in another form, so it counts only if the base answers alike."""
+    is_pair: bool = False
+    """It joins two edits."""
 
 
 class Literal(NamedTuple):

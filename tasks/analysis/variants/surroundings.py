@@ -14,7 +14,7 @@ from patchgate.tasks.analysis.inputs.hints import Hints, simplify_name
 from patchgate.tasks.analysis.inputs.recipes import literal as make_literal
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
 from patchgate.tasks.analysis.inputs.variations import AIMED, list_boundaries, list_series
-from patchgate.tasks.analysis.variants.code import Unit, name_callee, substitute, write
+from patchgate.tasks.analysis.variants.code import Unit, add_keyword, name_callee, write
 from patchgate.tasks.analysis.variants.edits import Edit, Literal, list_literals, replace_literal
 
 Asked = Mapping[str, Sequence[str]]
@@ -83,9 +83,7 @@ def _add_header(test: Unit, url: Literal, name: str, value: str) -> Edit | None:
     call = url.parents[0]
     if not isinstance(call, ast.Call) or any(one.arg == "headers" for one in call.keywords):
         return None
-    longer = substitute(call, {})
-    headers = ast.Dict([ast.Constant(name)], [ast.Constant(value)])
-    longer.keywords.append(ast.keyword("headers", headers))
+    longer = add_keyword(call, "headers", ast.Dict([ast.Constant(name)], [ast.Constant(value)]))
     return Edit(write(longer), test, {call: longer})
 
 

@@ -30,7 +30,8 @@ from patchgate.tasks.gates.differential.varied.judging import (
     list_broken_rules,
     list_failed_checks,
 )
-from patchgate.tasks.gates.differential.varied.planning import plan_variants
+from patchgate.tasks.gates.differential.varied.leads import choose_leads
+from patchgate.tasks.gates.differential.varied.planning import plan_second_edits, plan_variants
 from patchgate.tasks.gates.differential.varied.running import (
     UNEDITED,
     Variant,
@@ -95,7 +96,8 @@ class VariedComparison:
             if runs.was.list_lines() or runs.now.list_lines()
         }
         hints = {test: self._gather_hints(runs, impacts) for test, runs in written.items()}
-        variants = plan_variants(session, {test: runs.was for test, runs in written.items()}, hints)
+        on_base = {test: runs.was for test, runs in written.items()}
+        variants = plan_variants(session, on_base, hints)
         noisy = {
             test for test, runs in written.items() if _list_seen(runs.was) != _list_seen(runs.again)
         }
@@ -108,6 +110,11 @@ class VariedComparison:
         near_slow = {one for t in self._too_slow for one in self._list_near(written[t], impacts)}
         self.cut_short = [one for one in impacts if one in near_slow]
         rules, ignored = _find_rules(ran), self._find_new_inputs(ran)
+        # A variant that differs has a finding of its own, and all of its variants would repeat it.
+        agreeing = {one: runs for one, runs in ran.items() if not self.find_difference(one, runs)}
+        leads = [one for one in choose_leads(agreeing) if one.test not in self._too_slow]
+        pairs = plan_second_edits(session, on_base, hints, leads, ran.keys() - agreeing)
+        ran |= self._run(pairs, twice=noisy)
         found = []
         for variant, runs in ran.items():
             difference = self.find_difference(variant, runs, rules=rules)

@@ -14,6 +14,7 @@ from patchgate.tasks.analysis.variants.borrowing import Arguments
 from patchgate.tasks.analysis.variants.code import Unit
 from patchgate.tasks.analysis.variants.declarations import loosen_annotations, vary_classes
 from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list_edits
+from patchgate.tasks.analysis.variants.pairs import join_edits
 from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.analysis.variants.surroundings import list_surrounding_edits
 from patchgate.tasks.analysis.variants.watching import is_general
@@ -105,6 +106,39 @@ def plan_variants(
         weight /= _count_cost(run)
         several = _list_series(session, test, run, hints[test])
         mixer.add(series.convert(partial(Variant, test), weight) for series in several)
+    return _spend_budget(session, mixer, unedited)
+
+
+def plan_second_edits(
+    session: Session,
+    unedited: dict[WatchedTest, VariantRun],
+    hints: dict[WatchedTest, Hints],
+    leads: list[Variant],
+    differing: Iterable[Variant],
+) -> list[Variant]:
+    """Vary the `leads` further. Each is a variant that took its test somewhere new.
+
+    An input that shows a difference on its own, in one of the `differing`, is left as it is.
+    """
+    settled = {(one.test, node) for one in differing for node in one.edit.replacements}
+
+    def add_edit(lead: Variant, edit: Edit) -> Variant | None:
+        is_open = all((lead.test, node) not in settled for node in edit.replacements)
+        both = is_open and join_edits(lead.edit, edit)
+        return Variant(lead.test, both) if both else None
+
+    mixer: Mixer[Variant] = Mixer()
+    for lead in leads:
+        run = unedited[lead.test]
+        several = _list_series(session, lead.test, run, hints[lead.test])
+        add = partial(add_edit, lead)
+        mixer.add(series.convert(add, 1 / _count_cost(run)) for series in several)
+    return _spend_budget(session, mixer, unedited)
+
+
+def _spend_budget(
+    session: Session, mixer: Mixer[Variant], unedited: dict[WatchedTest, VariantRun]
+) -> list[Variant]:
     budget = session.context.settings.differential.budget / CASES_PER_VARIANT
     chosen: dict[object, Variant] = {}
     while budget > 0 and (variant := next(mixer, None)):

@@ -69,7 +69,8 @@ def describe_exchange(
     """A request or a command line shows most edits to itself, but none to its headers or stdin."""
     shown = variant.edit.shown
     is_a_call = any(word in shown for word in (".get(", ".invoke(", ".post(", ".put(", ".delete("))
-    is_in_label = has_new_label and is_a_call and not shown.endswith("as well")
+    has_more = variant.edit.is_pair or shown.endswith("as well")
+    is_in_label = has_new_label and is_a_call and not has_more
     call = difference.call if is_in_label else _add_edit(difference.call, variant)
     return WitnessText(call, difference.was, difference.now)
 
