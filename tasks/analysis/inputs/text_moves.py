@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from random import Random
+from textwrap import dedent, indent
 from typing import NamedTuple
 
 from patchgate.tasks.analysis.inputs.characters import draw_character
@@ -17,6 +18,9 @@ ALPHANUMERIC_EDGES = "aAzZ019"
 NUMBER = re.compile(r"\d+")
 TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
 """A word, a run of white space, or any other single character."""
+WORD = re.compile(r"\w+")
+BLOCK = re.compile(r"^(?=(([ \t]*)\S.*(?:\n\2[ \t].*)*))", re.MULTILINE)
+"""Its first group is a line, with the more indented ones that follow. Blocks lie in each other."""
 MAX_TEXT_LENGTH = 3000
 MAX_LENGTH_SEARCHED_FOR_NUMBERS = 400
 
@@ -130,6 +134,30 @@ def _join_with_other(edit: TextEdit) -> str:
     return random.choice((text + separator + other, crossed))
 
 
+def _nest_with_other(edit: TextEdit) -> str | None:
+    """Markup that works on its own may not work inside other markup, or around it."""
+    outer, inner = edit.random.sample((edit.text, edit.other), 2)
+    words = list(WORD.finditer(outer))
+    if not words:
+        return None
+    word = edit.random.choice(words)
+    return outer[: word.start()] + inner.strip() + outer[word.end() :]
+
+
+def _graft_block(edit: TextEdit) -> str | None:
+    """Put a line of the other text, with those indented beneath it, after one of this text's."""
+    lines = edit.text.splitlines()
+    blocks = [found[1] for found in BLOCK.finditer(edit.other)]
+    if len(lines) < 2 or not blocks:
+        return None
+    at = edit.random.randrange(len(lines))
+    # It goes to the depth of this line or of one before it, so it may follow a whole block.
+    model = edit.random.choice(lines[: at + 1])
+    margin = model[: len(model) - len(model.lstrip())]
+    block = indent(dedent(edit.random.choice(blocks)), margin)
+    return "\n".join([*lines[: at + 1], block, *lines[at + 1 :], ""])
+
+
 def _resize_text(edit: TextEdit) -> str:
     """A number in the code may be a length, as in `text[:80]`."""
     text, random = edit.text or "a", edit.random
@@ -170,6 +198,8 @@ TEXT_MOVES = MoveTable(
     Move(1, _cut_or_stutter),
     Move(1, _change_case),
     Move(1, _join_with_other),
+    Move(1, _nest_with_other, _join_with_other),
+    Move(2, _graft_block, _change_words),
     Move(1, _resize_text),
     Move(2, _change_number, _change_words),
     Move(4, _change_words),

@@ -28,6 +28,7 @@ REWRITES = (REWRITTEN, "input-rewritten")
 FOLLOW_A_CHANGE = (
     *(*REWRITES, "test-deleted", "row-deleted"),
     *("assertion-removed", "assertion-loosened", "assertion-stranded", "raises-widened"),
+    "examples-narrowed",
 )
 
 
