@@ -58,6 +58,7 @@ NODE_KINDS: dict[TypeKind, tuple[str, ...]] = {
 """For each collection type, the kinds of recipe that it accepts."""
 ABSTRACT_MODULES = ("numbers", "typing", "collections.abc")
 """A plain literal or collection may be an instance of a class from one of these."""
+KEEP_THEIR_ITEMS = ("builtins:iter", "collections:deque")
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,11 @@ class DeclaredType:
             return node.kind != "literal" or ascii(node.value) in allowed
         if kind in PYTHON_TYPES:
             return node.kind == "literal" and type(node.value) in PYTHON_TYPES[kind]
+        if node.shape in KEEP_THEIR_ITEMS and kind in NODE_KINDS and len(node.parts) == 2:
+            items = node.parts[1]
+            return items.kind not in ("list", "tuple") or all(
+                map(self.parts[0].accepts, items.parts)
+            )
         if node.kind == "call":
             return True  # The recipe does not say what the call returns.
         if kind == "class":

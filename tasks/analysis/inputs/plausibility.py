@@ -53,6 +53,8 @@ class InputChecker:
             examples = filter(None, [*tested, parameter.default])
             excused = {node.shape for node in examples if not parameter.type.accepts(node)}
             return Fit.WELL_TYPED if value.shape in excused else Fit.OUTSIDE_DECLARED_TYPES
+        if any(map(self._is_built_wrongly, _list_calls(value))):
+            return Fit.OUTSIDE_DECLARED_TYPES
         if value.kind == "variable" or parameter.type.is_fully_declared:
             return Fit.WELL_TYPED
         key = (target, parameter.name)
@@ -62,6 +64,27 @@ class InputChecker:
         if _list_shapes(value) <= self._tested_shapes[key]:
             return Fit.WELL_TYPED
         return Fit.UNLIKE_THE_TESTS if tested else Fit.UNKNOWN
+
+    def _is_built_wrongly(self, construction: Node) -> bool:
+        """Tell whether an object is made from values outside its own class's annotations."""
+        signature = self._catalog.get_class(construction.shape)
+
+        def list_misfits(call: Node) -> set[tuple[str, Shapes]]:
+            bound = signature.bind(Step("", signature.target, call.parts[0], call.parts[1:]))
+            return {
+                (parameter.name, _list_shapes(value))
+                for parameter, value in bound
+                if value != parameter.default and not parameter.type.accepts(value)
+            }
+
+        misfits = list_misfits(construction)
+        tested = self._pool.get_by_shape(construction.shape) if misfits else []
+        return bool(misfits.difference(*map(list_misfits, tested)))
+
+
+def _list_calls(value: Node) -> list[Node]:
+    nodes = islice(value.walk(), MAX_NODES_RATED)
+    return [node for _, node in nodes if node.kind == "call"]
 
 
 def _list_shapes(value: Node) -> Shapes:

@@ -3,9 +3,9 @@
 import re
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
-from patchgate.tasks.analysis.inputs.plausibility import Fit
+from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker
 from patchgate.tasks.analysis.inputs.pool import Pool
-from patchgate.tasks.analysis.inputs.recipes import call, replace_step
+from patchgate.tasks.analysis.inputs.recipes import Case, call, replace_step
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS, TYPE_ERRORS
@@ -61,24 +61,41 @@ def has_argument_that_both_sides_refuse(
     `decode(b"", "nonsense")` starts to raise, but `decode(b"a", "nonsense")` always did.
     """
     errors = [side for side in (difference.old, difference.new) if side.raises]
-    if len(errors) != 1 or errors[0].raises in BUG_ERRORS:
+    if len(errors) != 1:
         return False
     case = difference.calls_so_far
     at, step = len(case) - 1, case[-1]
-    arguments = [
-        (value, pool.get_passed(step.target, parameter.name))
-        for parameter, value in catalog[step.target].bind(step)
-    ]
-    guessed = {index for index, (value, tested) in enumerate(arguments) if value not in tested}
+    if errors[0].raises in TYPE_ERRORS:
+        guessed = _locate_guessed_types(case, comparison.judge.demotion.inputs, catalog, pool)
+    elif errors[0].raises in BUG_ERRORS:
+        return False
+    else:
+        guessed = {
+            (at, index)
+            for index, (parameter, value) in enumerate(catalog[step.target].bind(step))
+            if value not in pool.get_passed(step.target, parameter.name)
+        }
     cases = [
         replace_step(case, at, step.with_value(index, value))
-        for index, (_, tested) in enumerate(arguments)
-        if guessed - {index}
-        for value in sample_evenly(tested, MAX_TESTED_VALUES)
-        if not value.contains("variable")
+        for index, (parameter, _) in enumerate(catalog[step.target].bind(step))
+        if guessed - {(at, index)}
+        for value in sample_evenly(pool.get_passed(step.target, parameter.name), MAX_TESTED_VALUES)
     ]
     error = errors[0].raises, errors[0].message
     return any(
         all((side.step(at).raises, side.step(at).message) == error for side in (one.was, one.now))
         for one in (comparison.run_together(cases) if cases else ())
     )
+
+
+def _locate_guessed_types(
+    case: Case, inputs: InputChecker, catalog: Catalog, pool: Pool
+) -> set[tuple[int, int]]:
+    """Return the step and position of each made-up callback, and each value of an untested type."""
+    return {
+        (at, index)
+        for at, step in enumerate(case)
+        for index, (parameter, value) in enumerate(catalog[step.target].bind(step))
+        if value not in pool.get_passed(step.target, parameter.name)
+        if value.kind == "code" or inputs.rate_argument(step.target, parameter, value) < Fit.UNKNOWN
+    }
