@@ -44,6 +44,7 @@ from patchgate.tasks.gates.differential.findings.summary import (
     write_evidence,
 )
 from patchgate.tasks.gates.differential.intent.declarations import Declaration, Intent
+from patchgate.tasks.gates.differential.scripts.writer import WitnessText
 from patchgate.tasks.gates.differential.searching.names import check_names
 from patchgate.tasks.gates.differential.searching.private_code import PrivateDifferences
 from patchgate.tasks.gates.differential.searching.search import StopReason
@@ -149,7 +150,8 @@ def _compare_once(
         if not aliases:
             in_tests.report_what_is_declared()
             in_tests.compare_in_place(unexplored)
-            in_tests.search_by_varying([one for one in impacts if one not in ledger.unexplained])
+            # A difference that is already known may well be meant, and must not hide another.
+            in_tests.search_by_varying(impacts)
             for impact in in_tests.list_cut_short():
                 cut_short.setdefault(impact, StopReason.CALLS_TOO_SLOW)
         private.block_the_unsafe(ledger.unexplained.union(filter(ledger.by_impact.get, unexplored)))
@@ -160,7 +162,10 @@ def _compare_once(
             ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
         if not aliases:
             for kind, impact, witness in compare_main_blocks(session, unwitnessed, confirmer):
-                ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
+                if kind.note:
+                    ledger.add_note(kind, WitnessText(witness.call, witness.was, witness.now))
+                else:
+                    ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
             replayed.check_signatures()
         if not (aliases or ledger.unexplained):
             measured = measure_strength(session, list_without_finding(), in_tests)
@@ -169,7 +174,7 @@ def _compare_once(
         ledger.gaps.append(
             Gap(cause=f"The comparison is unfinished. {error.cause}", remedy=error.remedy)
         )
-    replayed.report_new_inputs()
+    replayed.report_other_declared()
     replayed.add_notes()
     return _sum_up(session, ledger, replayed.write_more_scripts(), intent, cut_short, measured)
 

@@ -56,6 +56,7 @@ NEED_OWN_WITNESS = (Channel.ATTRIBUTES, Channel.ABILITIES, Channel.MODES, Channe
 
 
 ANSWERS = (Channel.VALUE, Channel.RAISES, Channel.SECRET)
+EFFECTS = ("output", "side-effect", "sleep", "warning")
 
 
 class DifferenceKind(NamedTuple):
@@ -174,6 +175,18 @@ class Judge:
             kind = self._classify(case, place, was, now)._replace(note=note)
             return Difference(case, kind, place, was, now)
         return None
+
+    def find_answer_behind(self, difference: Difference) -> Difference | None:
+        """Return how the result or the state differs, where an effect is what differs first."""
+        if CATEGORIES[difference.place.channel] not in EFFECTS or difference.is_amid_noise:
+            return None
+        effects = Noise(
+            Place(channel, step=step)
+            for channel, category in CATEGORIES.items()
+            for step in range(len(difference.was.steps))
+            if category in EFFECTS
+        )
+        return self.find_difference(difference.case, difference.was, difference.now, effects)
 
     def _find_reason_to_pass(self, mismatch: Mismatch) -> str:
         """Return the kind of note that this mismatch is whatever the input, or else ""."""

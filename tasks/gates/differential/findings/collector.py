@@ -12,7 +12,13 @@ from patchgate.tasks.gates.differential.comparing.places import Channel
 from patchgate.tasks.gates.differential.findings.ledger import GATE, Ledger
 from patchgate.tasks.gates.differential.findings.ordering import is_indirect, order_blocking_kinds
 from patchgate.tasks.gates.differential.findings.signatures import find_broken_signatures
-from patchgate.tasks.gates.differential.intent.declarations import NOT_NEEDED, Declaration, Intent
+from patchgate.tasks.gates.differential.intent.declarations import (
+    NOT_NEEDED,
+    OTHER_LINES,
+    Declaration,
+    Intent,
+)
+from patchgate.tasks.gates.differential.intent.detours import Detours
 from patchgate.tasks.gates.differential.scripts.writer import ScriptWriter
 from patchgate.tasks.gates.differential.searching.guesses import (
     has_argument_that_both_sides_refuse,
@@ -50,10 +56,11 @@ class FindingCollector:
         self._confirmer = confirmer
         self._intent = intent
         self._ledger = ledger
+        self._detours = Detours(session, intent)
         self._considered: set[DifferenceKind] = set()
         self._isolated: set[DifferenceKind] = set()
         self._without_room: list[DifferenceKind] = []
-        self._on_new_inputs: list[tuple[Difference, list[str]]] = []
+        self._declared_late: list[tuple[Difference, list[str]]] = []
         self._tries_left = MAX_KINDS_TRIED
 
     def confirm_differences(self) -> None:
@@ -109,9 +116,9 @@ class FindingCollector:
             if finding.symbol not in witnessed:
                 self._ledger.found[finding.id] = finding
 
-    def report_new_inputs(self) -> None:
+    def report_other_declared(self) -> None:
         """Run it last, so that these hang beneath what the tests' own calls show."""
-        for difference, tests in self._on_new_inputs:
+        for difference, tests in self._declared_late:
             kind, text = difference.kind, self._writer_for(difference).text
             if cause := self._ledger.find_cause(kind, tests):
                 self._ledger.add_beneath(cause, kind, text, tests)
@@ -209,8 +216,15 @@ class FindingCollector:
             may_shrink and not declaration.tests and all(map(self._has_new_input, examples))
         )
         if may_be_new and (tests := self._find_tests_of_new_input(smallest, example.origin)):
-            self._on_new_inputs.append((smallest, tests))
+            self._declared_late.append((smallest, tests))
             return
+        may_be_detour = may_shrink and declaration.unlike == OTHER_LINES
+        if may_be_detour and (detour := self._detours.find(smallest, examples)):
+            if not detour.exceptions:
+                self._declared_late.append((smallest, detour.tests))
+                return
+            difference, example = isolate(detour.exceptions, comparison) or found
+            smallest = difference  # Shrinking it would lead back to the tested change.
         if note := self._find_wild_guess(smallest, declaration):
             self._ledger.add_note(kind._replace(note=note), self._writer_for(smallest).text)
             return

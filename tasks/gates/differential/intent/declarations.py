@@ -230,6 +230,9 @@ class Intent:
         for difference, tests in self._differences:
             for test in tests if difference.kind.note not in ("message", "version") else ():
                 kinds[test].add(kind := difference.kind._replace(note=""))
+                answer = self._session.comparison.judge.find_answer_behind(difference)
+                if answer and not answer.kind.note:
+                    kinds[test].add(answer.kind)
                 old_error = difference.old.once_drained.raises
                 if old_error and self._lacks_the_file_of(test, kind):
                     kinds[test].add(kind._replace(detail=f"{old_error} None", turn=ACCEPTS))

@@ -19,8 +19,8 @@ from patchgate.tasks.analysis.inputs.recipes import (
 )
 from patchgate.tasks.analysis.inputs.source import measure_case
 from patchgate.tasks.analysis.replay.worker import SECONDS_PER_CASE
-from patchgate.tasks.gates.differential.comparing.comparison import Comparison
-from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
+from patchgate.tasks.gates.differential.comparing.comparison import Comparison, DifferenceFilter
+from patchgate.tasks.gates.differential.comparing.judge import Difference
 from patchgate.tasks.gates.differential.searching.tally import Example
 
 MAX_EXAMPLES_TRIED_ALONE = 12
@@ -134,8 +134,15 @@ def drop_bystanders(
     return difference
 
 
-def shrink(difference: Difference, comparison: Comparison) -> Difference:
-    """Return the smallest difference of the same kind that a few rounds of simplifying find."""
+def shrink(
+    difference: Difference, comparison: Comparison, is_wanted: DifferenceFilter | None = None
+) -> Difference:
+    """Return the smallest wanted difference that a few rounds of simplifying find.
+
+    By default, any of the same kind is wanted.
+    """
+    kind = difference.kind
+    is_wanted = is_wanted or (lambda other: other.kind == kind)
     is_hang = difference.kind.category == "hang"
     if is_hang:
         rounds, per_round = MAX_ROUNDS_FOR_A_HANG, MAX_CASES_PER_ROUND_FOR_A_HANG
@@ -152,31 +159,27 @@ def shrink(difference: Difference, comparison: Comparison) -> Difference:
         if share_a_process:
             # One process for all is much cheaper. The best case is then checked in a fresh one.
             batch = comparison.run_together(cases, seconds, needs_noise_check=lambda _: False)
-            promising = [one.case for one in batch if _is_of_kind(one.difference, difference.kind)]
-            found = _find_first_of_kind(promising[:1], difference.kind, comparison, seconds)
+            promising = [one.case for one in batch if one.difference and is_wanted(one.difference)]
+            found = _find_first(promising[:1], is_wanted, comparison, seconds)
             # State left by one case may have misled another. If so, each needs its own process.
             share_a_process = bool(found) or not (promising or len(difference.case) > 1)
         if not share_a_process:
-            found = _find_first_of_kind(cases, difference.kind, comparison, seconds)
+            found = _find_first(cases, is_wanted, comparison, seconds)
         difference = found or difference
         if found is None or time.monotonic() > deadline:
             break
     return difference
 
 
-def _find_first_of_kind(
-    cases: list[Case], kind: DifferenceKind, comparison: Comparison, seconds: float
+def _find_first(
+    cases: list[Case], is_wanted: DifferenceFilter, comparison: Comparison, seconds: float
 ) -> Difference | None:
     for start in range(0, len(cases), PROCESSES_AT_A_TIME):
         some = cases[start : start + PROCESSES_AT_A_TIME]
         for difference in comparison.run_apart(some, seconds, lambda _: comparison.saw_noise):
-            if _is_of_kind(difference, kind):
+            if difference and is_wanted(difference):
                 return difference
     return None
-
-
-def _is_of_kind(difference: Difference | None, kind: DifferenceKind) -> bool:
-    return difference is not None and difference.kind == kind
 
 
 def _list_smaller_cases(case: Case) -> list[Case]:

@@ -71,3 +71,14 @@ def test_only_the_captions_of_a_demo_are_a_reworded_message(old, new, was, now, 
     change = compare_symbols(outline(old), outline(old), outline(new))
 
     assert rewords_demo(change, was, now) is is_reworded
+
+
+@pytest.mark.long
+def test_a_demos_new_caption_passes_with_a_note(judge):
+    demo = "if __name__ == '__main__':\n" + "".join(f"    print('Row {n}')\n" for n in range(9))
+    files = {"demo.py": demo, "test_demo.py": "def test_it(): import demo"}
+
+    judged = judge(files, {"demo.py": [("Row 3", "The third row")]}, budget=20)
+
+    assert judged.gate.status == "pass"
+    assert [finding.kind for finding in judged.gate.findings] == ["message"]
