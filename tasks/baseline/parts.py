@@ -22,6 +22,8 @@ from patchgate.core.version import code_digest
 READER_THREADS = 8
 MAX_CACHED_PART_BYTES = 256_000
 
+Parser = Callable[[bytes], Any]
+
 
 class ManifestEntry(Model):
     part: str
@@ -73,21 +75,29 @@ class Baseline:
         return self.parts(name, [""], inputs, lambda _: {"": compute()})[""]
 
     def parts(
-        self, name: str, keys: list[str], inputs: object, compute: Callable[[list[str]], Mapping]
+        self,
+        name: str,
+        keys: list[str],
+        inputs: object,
+        compute: Callable[[list[str]], Mapping],
+        parse: Parser = json.loads,
     ) -> dict[str, Any]:
-        """Return one part per key, and compute the missing ones together."""
+        """Return one part per key, and compute the missing ones together.
+
+        `parse` reads each part's JSON in turn, so that large ones need not all be held as they are.
+        """
         family = self._name_family(name, inputs)
         entries = {key: _name_entry(family, key) for key in keys}
-        found = self._load(entries)
+        found = self._load(entries, parse)
         if len(found) < len(entries):
             with self._store.lock(family):
-                found |= self._load({key: entries[key] for key in entries if key not in found})
+                found |= self._load({k: entries[k] for k in entries if k not in found}, parse)
                 missing = {key: entries[key] for key in entries if key not in found}
-                computed = compute(list(missing)) if missing else {}
+                computed = dict(compute(list(missing))) if missing else {}
                 for key, entry in missing.items():
-                    self._add(entry, f"{name} {key}".strip(), computed[key])
+                    self._add(entry, f"{name} {key}".strip(), computed.pop(key))
                 # Read back, because a worker on another machine may have written first.
-                found |= self._load(missing)
+                found |= self._load(missing, parse)
         return {key: found[key] for key in keys}
 
     def manifest(self) -> list[ManifestEntry]:
@@ -120,14 +130,12 @@ class Baseline:
         blob = self._store.put_blob(f"{self._folder}/parts", json.dumps(value).encode(), ".json")
         self._store.put_record(entry, {"part": part, "blob": blob, "job": self._job})
 
-    def _load(self, entries: Mapping[str, str]) -> dict[str, Any]:
+    def _load(self, entries: Mapping[str, str], parse: Parser = json.loads) -> dict[str, Any]:
         found = {}
         for key, entry in entries.items():
             with suppress(_PartMissing):
                 blob = _read_part(self._store, self._job, entry)
-                found[key] = json.loads(
-                    blob if isinstance(blob, bytes) else self._store.get_blob(blob)
-                )
+                found[key] = parse(blob if isinstance(blob, bytes) else self._store.get_blob(blob))
         return found
 
 

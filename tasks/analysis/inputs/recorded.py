@@ -10,7 +10,7 @@ from patchgate.core.digest import digest_of
 from patchgate.tasks.analysis.inputs.recorded_calls import (
     RecordedCase,
     Recording,
-    parse_recording,
+    RecordingParser,
 )
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project
@@ -32,8 +32,7 @@ def get_recordings(
         return _record(context, project, [by_key[key] for key in keys])
 
     inputs = context.settings.suite.model_dump()
-    stored = context.baseline.parts("calls", sorted(by_key), inputs, record)
-    return {key: parse_recording(recording) for key, recording in stored.items()}
+    return context.baseline.parts("calls", sorted(by_key), inputs, record, RecordingParser().parse)
 
 
 def _record(context: GateContext, project: Project, functions: list[Symbol]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What the guest's recorder saw while tests ran, as typed records."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -72,6 +73,15 @@ def parse_case(case: dict[str, Any], side: SideName = "base") -> RecordedCase:
     return RecordedCase(steps, case["direct"], case["work"], case["tests"], case["reached"], side)
 
 
-def parse_recording(stored: dict[str, Any]) -> Recording:
-    cases = [parse_case(case) for case in stored["cases"]]
-    return Recording(cases, tests=stored["tests"], unreplayable=stored["unreplayable"])
+class RecordingParser:
+    """Many cases begin with the same steps, and reach several functions. Each step is kept once."""
+
+    def __init__(self) -> None:
+        self._steps: dict[str, RecordedStep] = {}
+
+    def parse(self, data: bytes) -> Recording:
+        stored = json.loads(data)
+        cases = [parse_case(case) for case in stored["cases"]]
+        for case in cases:
+            case.steps[:] = [self._steps.setdefault(repr(step), step) for step in case.steps]
+        return Recording(cases, tests=stored["tests"], unreplayable=stored["unreplayable"])

@@ -9,6 +9,9 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 
+MAX_SERIES = 10_000
+"""No budget gets further down the order than this, and each series that waits holds memory."""
+
 
 @dataclass(frozen=True)
 class Series(Generic[T]):
@@ -34,6 +37,8 @@ class Mixer(Generic[T]):
     def add(self, several: Iterable[Series[T]]) -> None:
         for series in several:
             heapq.heappush(self._heap, (-series.weight, next(self._numbers), 1, iter(series.items)))
+            if len(self._heap) > 2 * MAX_SERIES:
+                self._heap = sorted(self._heap)[:MAX_SERIES]
 
     @property
     def next_likelihood(self) -> float:

@@ -150,6 +150,8 @@ class CaseResult:
     """Some of that time went on imports, which the next case will not repeat."""
     in_full: bool = False
     """Long values are spelled out. Otherwise a digest stands for their tails."""
+    usual_bytes: int = 0
+    """The mean length of the JSON for a result, among those that came with this one."""
 
     def step(self, index: int) -> Outcome:
         return self.steps[index] if index < len(self.steps) else NEVER_FINISHED

@@ -148,7 +148,7 @@ class Worker:
         `in_full` spells out long values, where otherwise a digest stands for their tails. A `fault`
         is planted in each fork.
         """
-        answer = self._ask(
+        reply = self._send(
             RunCases(
                 name=self._name,
                 batches=batches,
@@ -159,10 +159,14 @@ class Worker:
             )
         )
         with self._parsing():
-            return [
+            parsed = [
                 [parse_result(result, read_path, in_full) for result in results]
-                for _, results in zip(batches, answer, strict=True)
+                for _, results in zip(batches, self._decode(reply), strict=True)
             ]
+        results = [result for batch in parsed for result in batch]
+        for result in results:
+            result.usual_bytes = len(reply) // len(results)
+        return parsed
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:
@@ -177,10 +181,15 @@ class Worker:
             ) from error
 
     def _ask(self, request: WorkerRequest) -> Any:
+        return self._decode(self._send(request))
+
+    def _send(self, request: WorkerRequest) -> str:
         try:
-            reply = self._side.call(request, timeout=request.patience + 30)
+            return self._side.call(request, timeout=request.patience + 30)
         except GuestLost as lost:
             raise WorkerLost(lost.slug, lost.cause, lost.remedy) from lost
+
+    def _decode(self, reply: str) -> Any:
         try:
             return json.loads(reply)
         except (ValueError, RecursionError):

@@ -15,9 +15,9 @@ from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.analysis.testrun.shared import compute_time_limit
-from patchgate.tasks.gates.differential.comparing.comparison import Compared
 from patchgate.tasks.gates.differential.findings.in_tests import TestFindings
 from patchgate.tasks.gates.differential.searching.session import Session
+from patchgate.tasks.gates.differential.searching.tally import Agreed
 
 MAX_FAULTS = 10
 FIRST_CASES = 12
@@ -94,24 +94,25 @@ def _measure_in_tests(
 
 def _would_show(session: Session, impact: Impact, fault: SeededFault) -> bool:
     agreed = list(_take_affordable(session.tally.agreed[impact]))
-    longest = max(one.now.seconds for one in agreed)
+    longest = max(one.seconds for one in agreed)
     seconds = max(MIN_SECONDS_PER_CASE, SLOWER_WITH_A_FAULT * longest)
     comparison = session.comparison
     for some in filter(None, (agreed[:FIRST_CASES], agreed[FIRST_CASES:])):
         batch = [write_for_guest(one.case) for one in some]
+        [intact] = comparison.candidate.run([batch], seconds)
         [results] = comparison.candidate.worker.run([batch], seconds, fault=fault.for_guest())
-        for one, faulty in zip(some, results, strict=False):
-            difference = comparison.judge.find_difference(one.case, one.now, faulty)
+        for one, usual, faulty in zip(some, intact, results, strict=False):
+            difference = comparison.judge.find_difference(one.case, usual, faulty)
             if difference and difference.kind.note in ("", "private"):
                 return True
     return False
 
 
-def _take_affordable(agreed: list[Compared]) -> Iterator[Compared]:
+def _take_affordable(agreed: list[Agreed]) -> Iterator[Agreed]:
     seconds = 0.0
     for one in agreed:
         if seconds <= SECONDS_PER_FAULT:
-            seconds += 0 if one.now.imported_modules else one.now.seconds
+            seconds += one.seconds
             yield one
 
 

@@ -44,7 +44,8 @@ from patchgate.tasks.gates.differential.searching.novelty import Coverage, NewCo
 from patchgate.tasks.gates.differential.searching.tally import Tally
 from patchgate.tasks.gates.differential.searching.time_budget import Pace
 
-# The first batch.
+# The first batches.
+FIRST_BATCH_SIZE = 80
 INVENTED_PER_ENTRY = 12
 OPENING_SECONDS = 0.5
 """The time that an invented case may take. Later limits follow from the recorded cases."""
@@ -175,9 +176,7 @@ class Search:
         self._budget_left = budget
         self._has_seeds_from_patch = any(seed.side == "candidate" for seed in seeds)
         recorded, invented = self._make_opening(seeds, entries)
-        results = self._start_batch(recorded, SECONDS_PER_CASE)() if recorded else []
-        self._calibrate(results)
-        not_run = self._take_results(recorded, results)
+        not_run = self._run_recorded(recorded)
         if self._pace.batch_size <= MIN_BATCH_SIZE:
             # There is time for only a few calls, and a guess from a signature is the least likely.
             heapq.heappush(self._plans, Plan(1, next(self._plan_numbers), iter(invented)))
@@ -201,6 +200,17 @@ class Search:
             if batch and (reason := self._find_reason_to_stop(budget, len(queued))):
                 return reason
         return StopReason.EXHAUSTED
+
+    def _run_recorded(self, recorded: list[Attempt]) -> list[Attempt]:
+        """The first of them set the pace for the rest. Return those that are still to be run."""
+        not_run, start, size = [], 0, FIRST_BATCH_SIZE
+        while batch := recorded[start : start + size]:
+            results = self._start_batch(batch, SECONDS_PER_CASE)()
+            if not start:
+                self._calibrate(results)
+            not_run += self._take_results(batch, results)
+            start, size = start + size, max(MIN_BATCH_SIZE, self._pace.batch_size)
+        return not_run
 
     def _calibrate(self, results: list[Compared]) -> None:
         """A call that imported something says nothing of its usual time, but its repeat does."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case
@@ -15,6 +16,9 @@ from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 
 MAX_EXAMPLES = 30
 ENOUGH_EXAMPLES = 4
+FEW_EXAMPLES = 2
+MAX_BYTES_HELD = 8 << 20
+"""Once the examples' results are this long as JSON, a kind gets only a few."""
 MAX_CARRIERS_PER_ENTRY = 16
 MAX_AGREEING = 200
 
@@ -26,6 +30,13 @@ class Example:
     difference: Difference
     history: list[Case]
     origin: str
+
+
+class Agreed(NamedTuple):
+    """A case on which the sides agree. Its results are not kept, since they can be large."""
+
+    case: Case
+    seconds: float
 
 
 class Tally:
@@ -51,8 +62,9 @@ class Tally:
         """The changed branches that an old test takes, or a call on which the sides agree."""
         self.ordinary_functions: set[str] = set()
         """The traced functions that those calls enter."""
-        self.agreed: dict[Impact, list[Compared]] = defaultdict(list)
+        self.agreed: dict[Impact, list[Agreed]] = defaultdict(list)
         """For each change, the cases that did something new there, and on which the sides agree."""
+        self._bytes_held = 0
         self._counted: set[int] = set()
         self._catalog = catalog
         self._judge = judge
@@ -64,7 +76,8 @@ class Tally:
                 self._by_class[f"{symbol.module}:{name}"].append(impact)
 
     def needs_examples(self, difference: Difference) -> bool:
-        return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
+        enough = FEW_EXAMPLES if self._bytes_held > MAX_BYTES_HELD else ENOUGH_EXAMPLES
+        return len(self.examples.get(difference.kind, ())) < enough
 
     def differs(self, impact: Impact) -> bool:
         """Tell whether a blocking difference has been seen along this change."""
@@ -77,6 +90,7 @@ class Tally:
             if not one.was.abnormal_end:
                 self._count(one)
             if one.difference and self._has_room_for(one.difference):
+                self._bytes_held += one.was.usual_bytes + one.now.usual_bytes
                 history = [earlier.case for earlier in batch[start:position]]
                 self.examples[one.difference.kind].append(
                     Example(one.difference, history, origins[position])
@@ -86,7 +100,8 @@ class Tally:
 
     def add_agreeing(self, impact: Impact, one: Compared) -> None:
         if not (one.difference or one.noise) and len(self.agreed[impact]) < MAX_AGREEING:
-            self.agreed[impact].append(one)
+            seconds = 0 if one.now.imported_modules else one.now.seconds
+            self.agreed[impact].append(Agreed(one.case, seconds))
 
     def add_ordinary(self, *paths: CodePath) -> None:
         for path in paths:
@@ -106,6 +121,8 @@ class Tally:
     def _has_room_for(self, difference: Difference) -> bool:
         """Wild guesses may have taken every place, so there are a few more for likelier inputs."""
         count = len(self.examples[difference.kind])
+        if self._bytes_held > MAX_BYTES_HELD:
+            return count < FEW_EXAMPLES
         return count < MAX_EXAMPLES or (
             count < 2 * MAX_EXAMPLES and not self._count_strange(difference)
         )

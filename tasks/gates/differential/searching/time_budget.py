@@ -24,6 +24,8 @@ SLOWER_THAN_RECORDED = 10
 SECONDS_PER_BATCH = 0.5
 MIN_BATCH_SIZE = 10
 MAX_BATCH_SIZE = 250
+BYTES_PER_BATCH = 2 << 20
+"""The host holds several answers at once, and needs ten times their length for each."""
 
 # The budget for heavy calls. Their work is a count of Python calls, which no machine changes.
 USUAL_WORK = 1000
@@ -90,6 +92,8 @@ class Pace:
             self.batch_size = min(MAX_BATCH_SIZE, fitting)
 
     def learn(self, compared: Compared) -> None:
+        fitting = max(MIN_BATCH_SIZE, BYTES_PER_BATCH // (compared.was.usual_bytes or 1))
+        self.batch_size = min(self.batch_size, fitting)
         was_stopped = compared.was.abnormal_end
         self.slow_seconds += 2 * self.seconds_per_case if was_stopped else _get_seconds(compared)
         if self.is_slow(compared):
