@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol
 
 from .journal import Journal
 from .loads import LoadWatcher
+from .waking import let_parent_wake_this_process, wake_terminated_children
 
 if TYPE_CHECKING:
     from .measure import Meter
@@ -154,6 +155,7 @@ class Monitor:
             os._exit = finish_and_exit
             os.execv, os.execve = map(self._write_results_before, (os.execv, os.execve))
             os.register_at_fork(after_in_child=self._after_fork)
+            wake_terminated_children()
 
     def _write_results_before(self, replace_process: Callable[..., Any]) -> Any:
         """A process that replaces itself skips atexit too. If that fails, it goes on measuring."""
@@ -183,3 +185,4 @@ class Monitor:
 
         if (self._meter or self._observer) and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, finish_and_die)
+            let_parent_wake_this_process()

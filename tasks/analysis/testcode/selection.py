@@ -13,6 +13,7 @@ from patchgate.tasks.analysis.testcode.collection import CollectedTest, Naming
 from patchgate.tasks.analysis.testcode.modules import TestCode
 from patchgate.tasks.analysis.testcode.symbolic.terms import Term, walk
 
+CUSTOMARY_FILE = re.compile(r"(test(?!_)\w*|\w+_tests)\.py")
 _WITH_VALUE = {
     *("-k", "-m", "-p", "-o", "-W", "-n", "-c", "-r", "--deselect", "--ignore", "--ignore-glob"),
     *("--override-ini", "--timeout", "--reruns", "--maxfail", "--doctest-glob", "--cov"),
@@ -75,9 +76,9 @@ class PytestSelection:
         self._code = code
         self._files: dict[str, str | None] = {}
         settings = self.options.settings
-        # unittest also runs `tests.py` and the like; renaming a file to that does not count.
+        # Files such as `tests.py` and `cart_tests.py` run too, but a new one does not count.
         names = (path.rpartition("/")[2] for path in base)
-        customary = {name for name in names if re.fullmatch(r"test(?!_)\w*\.py", name)}
+        customary = {name for name in names if CUSTOMARY_FILE.fullmatch(name)}
         self.naming = Naming(
             files=settings.get("python_files") or ["test_*.py", "*_test.py", *sorted(customary)],
             classes=settings.get("python_classes") or ["Test"],

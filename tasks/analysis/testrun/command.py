@@ -19,6 +19,7 @@ RUNNERS: dict[str, Runner] = {"pytest": "pytest", "py.test": "pytest", "unittest
 DJANGO_PROGRAMS = ("manage.py", "django-admin", "django")
 NOSE_FILE = re.compile(r"(tests?|tests_\w+|test[A-Z]\w*|\w+_tests)\.py")
 TEST_FUNCTION = re.compile(rb"^def test(?!_suite\(\))\w+\(|^class Test\w*(\(object\))?:", re.M)
+TEST_METHOD = re.compile(rb"^[ \t]+(async )?def test\w+\(self", re.M)
 NEEDS_UNITTEST = re.compile(rb"^def load_tests\(|^def test_suite\(\)(?=.*Suite)", re.M | re.S)
 
 
@@ -93,7 +94,7 @@ def _read_tox_commands(tree: Tree) -> list[RunnerCommand]:
 
 
 def _name_overlooked_files(tree: Tree) -> tuple[str, ...]:
-    """Return the option that makes pytest collect the test functions that only nose would find."""
+    """Return the option that makes pytest collect the tests that unittest would not find either."""
     if "python_files" in read_pytest_options(tree):
         return ()
     layout = Layout(tree)
@@ -102,6 +103,7 @@ def _name_overlooked_files(tree: Tree) -> tuple[str, ...]:
         for path in sorted(tree)
         if NOSE_FILE.fullmatch(PurePosixPath(path).name) and layout.is_test(path)
         if TEST_FUNCTION.search(tree[path].data)
+        or (TEST_METHOD.search(tree[path].data) and not _is_discovered(path))
     ]
     return ("-o", f"python_files=test_*.py *_test.py {shlex.join(paths)}") if paths else ()
 

@@ -70,6 +70,35 @@ def test_coverage_follows_tests_into_workers_and_subprocesses_despite_project_op
     assert sorted(run.outcomes.values()) == ["failed", "passed", "passed"]
 
 
+def test_a_measured_child_that_waits_for_a_lock_can_still_be_terminated(side):
+    test = """
+        import multiprocessing, signal, threading
+        def wait_for_ever(ready):
+            # The signal goes to the other thread, and so does not interrupt this one's wait.
+            threading.Thread(target=threading.Event().wait, daemon=True).start()
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+            threading.Timer(0.1, ready.set).start()
+            threading.Event().wait()
+        def test_terminate():
+            context = multiprocessing.get_context("fork")
+            child = context.Process(target=wait_for_ever, args=(ready := context.Event(),))
+            child.start(), ready.wait(), child.terminate(), child.join()
+            assert child.exitcode == -signal.SIGTERM
+        """
+
+    run = run_tests(side({"test_shop.py": test}), SETTINGS, coverage=True, timeout=20)
+
+    assert run.outcomes == {"test_shop.py::test_terminate": "passed"}
+
+
+def test_test_cases_in_files_that_end_in_tests_are_run(side):
+    test = "import unittest\nclass CartTests(unittest.TestCase):\n    def test_it(self): pass"
+
+    run = run_tests(side({"tests/cart_tests.py": test}), SETTINGS)
+
+    assert run.outcomes == {"tests/cart_tests.py::CartTests::test_it": "passed"}
+
+
 def test_each_outcome_is_told_apart_and_ids_select_in_a_fresh_tree(side):
     project = side(
         {
