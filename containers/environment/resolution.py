@@ -14,7 +14,7 @@ from packaging.version import Version
 from patchgate.containers.environment.cache import cache_path, load_or_compute
 from patchgate.containers.environment.needs import Needs
 from patchgate.containers.environment.needs.locks import choose_pytest_by_age
-from patchgate.containers.environment.retries import find_first_supported_day, pin_as_of
+from patchgate.containers.environment.retries import pin_as_of
 from patchgate.containers.environment.substitutes import (
     apply_substitutes,
     describe_departures,
@@ -177,8 +177,7 @@ class _Resolver:
         usual, usual_for_build = self._usual, self._base.build_pins if self._base else []
         if self._as_of:
             usual = [*usual, *pin_as_of(uv, lines, self._as_of, blank.python, without)]
-            day = max(self._as_of, find_first_supported_day(blank.python))
-            usual_for_build = uv.pin(needs.build, [], as_of=day)
+            usual_for_build = pin_as_of(uv, needs.build, self._as_of, blank.python)
         preferred = {pin.partition("==")[0]: pin for pin in (*usual, *self._locked)}
         pins = uv.pin(lines, list(preferred.values()), without, source_pins=source_pins)
         build_pins = uv.pin(needs.build, usual_for_build)
