@@ -57,6 +57,8 @@ LINE_END = r"(?:\n|\\n)"
 OWN_FRAME = re.compile(rf'  File "<project>[^"]*", line \d+, .*?{LINE_END}(    .*?{LINE_END})*')
 """A traceback quotes the project's source, so it would differ after any edit."""
 PYTEST_FOLDER = re.compile(r"pytest-of-[^/]+/pytest-\d+")
+SANDBOX_FOLDER = re.compile(r"\bpatchgate-[a-z0-9_]{8}\b")
+"""A sandbox without isolation lies in such a folder, and code may take its path apart."""
 SCALARS = (int, float, complex, str, bytes)
 PLAIN_DEFAULTS = (*SCALARS, bool, type(None))
 SEQUENCES = (list, tuple, collections.deque)
@@ -118,6 +120,8 @@ class Encoder:
             text = ADDRESS.sub("", text)
         if 'File "<project>' in text:
             text = OWN_FRAME.sub("", text)
+        if "patchgate-" in text:
+            text = SANDBOX_FOLDER.sub("patchgate", text)
         if "pytest-of-" in text:
             text = PYTEST_FOLDER.sub("pytest", text)
         return text

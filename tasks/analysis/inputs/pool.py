@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step
+from patchgate.tasks.analysis.inputs.samples import Samples
 
 MAX_VALUES_PER_SHAPE = 120
 MAX_DEPTH = 3
@@ -13,7 +14,10 @@ ANY_NAME = ""
 
 
 class Pool:
-    def __init__(self, cases: Iterable[Case], catalog: Catalog) -> None:
+    def __init__(
+        self, cases: Iterable[Case], catalog: Catalog, samples: Samples | None = None
+    ) -> None:
+        self.samples = samples or Samples()
         self.called: set[str] = set()
         """The targets that the tests call."""
         self.keywords: dict[str, set[str]] = defaultdict(set)

@@ -92,6 +92,7 @@ COLLECTION_LENGTHS = (0, 1, 2, 2, 3, 5)
 MAX_COLLECTION_DEPTH = 3
 MAX_INSTANCE_DEPTH = 2
 MAX_VARIADIC_ARGUMENTS = 3
+ENOUGH_KNOWN_VALUES = 3
 
 
 class Values:
@@ -122,6 +123,8 @@ class Values:
     def _find_known(self, target: str, parameter: Parameter) -> list[Node]:
         pool, name = self.pool, parameter.name
         known = list(pool.get_passed(target, name) or pool.get_passed(parameter=name))
+        if parameter.is_option and len(known) < ENOUGH_KNOWN_VALUES:
+            known += [one for one in pool.samples.list_for(parameter) if one not in known]
         if parameter.default:
             known.append(parameter.default)
         is_never_set = parameter.optional and all(node.shape == "NoneType" for node in known)

@@ -13,7 +13,9 @@ from itertools import islice
 from patchgate.tasks.analysis.inputs.catalog import Signature
 from patchgate.tasks.analysis.inputs.hints import Hints, simplify_name
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
+from patchgate.tasks.analysis.inputs.samples import Samples
 from patchgate.tasks.analysis.inputs.series import Series
+from patchgate.tasks.analysis.inputs.source import write_expression
 from patchgate.tasks.analysis.inputs.variations import AIMED
 from patchgate.tasks.analysis.variants.code import (
     Replacements,
@@ -21,6 +23,7 @@ from patchgate.tasks.analysis.variants.code import (
     Unit,
     add_keyword,
     name_callee,
+    parse_expression,
     substitute,
     write,
 )
@@ -36,9 +39,9 @@ UNRELATED = 0.5
 
 
 class Arguments:
-    """The arguments that one file's tests pass, and the flags that the `signatures` have."""
+    """The arguments that one file's tests pass, and values for the `signatures`' options."""
 
-    def __init__(self, file: SourceFile, signatures: Iterable[Signature]) -> None:
+    def __init__(self, file: SourceFile, signatures: Iterable[Signature], samples: Samples) -> None:
         self._by_callee: dict[str, dict[Slot, dict[str, ast.expr]]] = defaultdict(dict)
         portable = file.imported_names.union(vars(builtins))
         for call in _list_calls(file.tree):
@@ -46,11 +49,16 @@ class Arguments:
                 names = {part.id for part in ast.walk(value) if isinstance(part, ast.Name)}
                 if names <= portable:
                     self._add(name_callee(call), slot, value)
+        called = set(map(name_callee, _list_calls(file.tree)))
         for signature in signatures:
             callee = signature.target.replace(":", ".").rpartition(".")[2]
-            for option in signature.parameters:
+            for option in signature.parameters if callee in called else ():
                 if option.is_option and option.default and option.default.shape == "bool":
                     self._add(callee, option.name, ast.Constant(not option.default.value))
+                elif option.is_option and option.name not in self._by_callee[callee]:
+                    for value in samples.list_for(option):
+                        source = write_expression(value, str)
+                        self._add(callee, option.name, parse_expression(source))
 
     def list_edits(self, unit: Unit, hints: Hints) -> Iterator[Series[Edit]]:
         calls = (call for statement in unit.node.body for call in _list_calls(statement))

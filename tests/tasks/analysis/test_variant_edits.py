@@ -1,6 +1,7 @@
 import ast
 
 from patchgate.tasks.analysis.inputs.hints import Hints
+from patchgate.tasks.analysis.inputs.samples import Samples
 from patchgate.tasks.analysis.inputs.series import Mixer
 from patchgate.tasks.analysis.variants.borrowing import Arguments
 from patchgate.tasks.analysis.variants.code import SourceFile
@@ -25,7 +26,7 @@ PLAIN = FILE.units[0]
 def test_another_tests_arguments_are_borrowed_and_those_that_the_change_names_come_first():
     hints = Hints(names=frozenset({"coupon"}), nearby_names=frozenset({"rounding"}))
 
-    edits = Mixer(Arguments(FILE, []).list_edits(PLAIN, hints))
+    edits = Mixer(Arguments(FILE, [], Samples()).list_edits(PLAIN, hints))
 
     assert [edit.shown for edit in edits] == [
         "Cart('eur', coupon=Coupon(5))",

@@ -95,7 +95,7 @@ STILL_LEARNING = 1 / 4
 """A search draws on its reserve only if this last share of its budget brought something new."""
 SLOW_CASE_COST = 25
 """A case that stalls is charged this much more of the budget."""
-SLOW_SECONDS_PER_CASE = 0.002
+SLOW_SECONDS_PER_CASE = 0.004
 """Slow cases may take this long in all, for each case of the budget."""
 
 

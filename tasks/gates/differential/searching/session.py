@@ -26,11 +26,13 @@ from patchgate.tasks.analysis.inputs.recorded import (
     sample_evenly,
 )
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
+from patchgate.tasks.analysis.inputs.samples import Samples
 from patchgate.tasks.analysis.inputs.seeds import Seed, choose_seeds, leave_out_defaults, make_seed
 from patchgate.tasks.analysis.inputs.values import Values
 from patchgate.tasks.analysis.patch_tests import get_patch_tests
 from patchgate.tasks.analysis.replay.worker import ReplayPlan, Worker, plan_replay
 from patchgate.tasks.analysis.slice import Impact, Slice
+from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
 from patchgate.tasks.analysis.testrun import get_base_suite
@@ -118,7 +120,8 @@ class Session:
             if (seed := make_seed(case, self.catalog)).case
         ]
         seeds = chain((seed for _, seed in self._patch_seeds), *self._seeds.values())
-        self.pool = Pool((seed.case for seed in seeds), self.catalog)
+        samples = Samples(lambda: list_documents(context.base.tree, context.base.layout))
+        self.pool = Pool((seed.case for seed in seeds), self.catalog, samples)
 
         # An error that the base's tests provoke is part of the interface, and not a crash.
         steps = (step for case in old_cases for step in case.steps)

@@ -172,7 +172,7 @@ def _list_edits_of_code(session: Session, unit: Unit, hints: Hints) -> Iterator[
         return
     signatures = session.catalog.signatures.values()
     arguments = session.context.once(
-        f"arguments in {file.path}", lambda: Arguments(file, signatures)
+        f"arguments in {file.path}", lambda: Arguments(file, signatures, session.pool.samples)
     )
     yield from list_edits(unit, file, hints)
     yield from arguments.list_edits(unit, hints)
