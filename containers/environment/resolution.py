@@ -22,6 +22,7 @@ from patchgate.containers.environment.substitutes import (
     free_test_tools,
     is_test_tool,
     list_left_out,
+    list_unbuilt,
     read_name,
 )
 from patchgate.containers.environment.uv import Uv
@@ -107,6 +108,7 @@ class _Resolver:
         self._newly_locked = [pin for pin in needs.locked if base and pin not in base.locked]
         self._locked = needs.locked
         self._substitutes: dict[str, str] = {}
+        self._unbuilt: set[str] = set()
         self._usual = choose_pytest_by_age(needs.newest_python, leeway.written, blank.python)
         if base:
             _refuse_new_urls([*self._declared, *needs.build], base)
@@ -139,7 +141,11 @@ class _Resolver:
                 # A version that never existed is a mistake, which must be reported.
                 if error.slug != "requirement-not-met" or "there is no version of" in error.cause:
                     raise
-                if not (self._drop_old_pins() or self._replace_culprit(error, installer.uv)):
+                if not (
+                    self._pass_over_unbuilt(error)
+                    or self._drop_old_pins()
+                    or self._replace_culprit(error, installer.uv)
+                ):
                     raise
         return self._pin_and_install(installer)
 
@@ -148,6 +154,12 @@ class _Resolver:
         relocked = set(map(read_name, self._newly_locked))
         pins = self._base.pins if self._base else []
         return uv.find_without_wheels([pin for pin in pins if read_name(pin) not in relocked])
+
+    def _pass_over_unbuilt(self, error: CannotJudge) -> bool:
+        """A release of the base's day may not build on this Python. Tell if this is a new one."""
+        unbuilt = set(list_unbuilt(error.cause)) - self._unbuilt if self._as_of else set()
+        self._unbuilt |= unbuilt
+        return bool(unbuilt)
 
     def _drop_old_pins(self) -> bool:
         """Old pins often predate this Python, and newer versions will do. Tell if any were left."""
@@ -176,7 +188,8 @@ class _Resolver:
         without = [*needs.own_names, *list_left_out(self._substitutes)]
         usual, usual_for_build = self._usual, self._base.build_pins if self._base else []
         if self._as_of:
-            usual = [*usual, *pin_as_of(uv, lines, self._as_of, blank.python, without)]
+            of_the_day = pin_as_of(uv, lines, self._as_of, blank.python, without)
+            usual = [*usual, *(pin for pin in of_the_day if read_name(pin) not in self._unbuilt)]
             usual_for_build = pin_as_of(uv, needs.build, self._as_of, blank.python)
         preferred = {pin.partition("==")[0]: pin for pin in (*usual, *self._locked)}
         pins = uv.pin(lines, list(preferred.values()), without, source_pins=source_pins)

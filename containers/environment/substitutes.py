@@ -32,6 +32,11 @@ def is_test_tool(line: str) -> bool:
     return bool(TEST_TOOLS.fullmatch(read_name(line)))
 
 
+def list_unbuilt(cause: str) -> list[str]:
+    """Return the packages that uv's error says it could not build."""
+    return [*map(normalize_name, FAILED_BUILD.findall(cause))]
+
+
 def apply_substitutes(
     lines: Sequence[str], substitutes: Mapping[str, str], extra: Sequence[str]
 ) -> list[str]:
@@ -59,7 +64,7 @@ def find_substitutes(
     What only the tests need is left out. What the project itself needs is never left out, but a
     release of it that does not build on this Python may give way to a later one.
     """
-    unbuilt = [*map(normalize_name, FAILED_BUILD.findall(cause))]
+    unbuilt = list_unbuilt(cause)
     for line in needs.runtime:
         if read_name(line) in unbuilt and (other := _choose_buildable(line)) != line:
             return {line: other}
