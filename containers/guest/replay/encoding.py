@@ -46,6 +46,8 @@ OF_THE_CLASS = "^"
 MAX_DRAINED = 10_000
 BRIEF = Limits(parts=800, items=200, drained=100, depth=12, text=3000)
 IN_FULL = Limits(parts=100_000, items=200_000, drained=MAX_DRAINED, depth=100, text=4_000_000)
+MAX_NESTED_PROPERTIES = 2
+"""Properties can make new objects without end, as `parent` or `inverse` do."""
 MAX_PARTS_PER_MEMBER = 40
 MAX_DIGESTED_PARTS = 10_000
 # Once a generator has seemed endless this often, it is no longer followed so far.
@@ -139,9 +141,9 @@ class Encoder:
             return self._encode_scalar(value, kind)
         self._parts_left -= 1
         if id(value) in self._open:
-            return "<cycle>"
+            # This far down, it says only which of several equal objects a property handed back.
+            return UNSEEN if self._properties_open > 1 else "<cycle>"
         if self._parts_left < 0 or len(self._open) > self.limits.depth:
-            # Properties can make new objects without end, as `parent` or `inverse` do.
             return UNSEEN if self._properties_open > 1 else self._digest(value)
         self._open.append(id(value))
         try:
@@ -336,7 +338,8 @@ class Encoder:
             properties_open = self._properties_open
             if name in computed:
                 self._properties_open += 1
-            fields[name] = self._encode_result_of(getattr, value, name)
+            is_in_reach = self._properties_open <= MAX_NESTED_PROPERTIES
+            fields[name] = self._encode_result_of(getattr, value, name) if is_in_reach else UNSEEN
             self._properties_open = properties_open
         if not self._is_digesting and (shared := self._describe_class_attributes(kind)):
             fields[OF_THE_CLASS] = ["object", "", shared]

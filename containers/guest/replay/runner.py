@@ -193,7 +193,7 @@ class Runner:
     def _collect_side_effects(self) -> dict[str, Any]:
         effects: dict[str, Any] = {}
         if self._guard.attempts:
-            effects["attempts"] = self._guard.attempts[:]
+            effects["attempts"] = [*map(self._encoder.mask, self._guard.attempts)]
             self._guard.attempts.clear()
         if self._guard.wrote:
             places = places_in(self._folder)

@@ -1,10 +1,13 @@
 """Runs a witness's script in a new interpreter, and confirms that it tells the sides apart."""
 
+import base64
 from concurrent.futures import Executor
 from typing import NamedTuple
 
-from patchgate.containers.protocol.replay import RunScript
+from patchgate.containers.protocol.replay import GetTreePath, RunScript
+from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.models.evidence import Witness
+from patchgate.core.patch.tree import Changes
 from patchgate.tasks.context.gate_context import GateContext, Side
 
 SCRIPT_SECONDS = 40
@@ -22,6 +25,12 @@ def run_script(side: Side, script: str, guarded: bool, hash_seed: int = 0) -> Sc
     """A guarded script cannot write, connect or spawn. Any other runs in the project's tree."""
     request = RunScript(script=script, hash_seed=hash_seed, seconds=SCRIPT_SECONDS, guarded=guarded)
     return ScriptRun(**side.call(request, timeout=SCRIPT_SECONDS + 30))
+
+
+def reset_tree(side: Side, overlay: Changes) -> None:
+    """Put these files over the side's own, until its tree is next made fresh."""
+    files = {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
+    side.call(ResetTree(overlay=files))
 
 
 def run_witness(side: Side, witness: Witness) -> str:
@@ -45,8 +54,28 @@ class Confirmer:
         base, candidate = self._context.base, self._context.candidate
         on_candidate = self._threads.submit(run_script, candidate, script, guarded)
         was = run_script(base, script, guarded)
-        if on_candidate.result().stdout == was.stdout or was.exit != 0:
+        now = on_candidate.result()
+        if now.stdout == was.stdout or was.exit != 0:
+            return None
+        if not guarded and self._is_due_to_the_folder(script, now):
             return None
         seeds = range(FIRST_SPARE_HASH_SEED, FIRST_SPARE_HASH_SEED + more_seeds)
         is_steady = all(run_script(base, script, guarded, seed) == was for seed in seeds)
         return was.stdout if is_steady else None
+
+    def _is_due_to_the_folder(self, script: str, now: ScriptRun) -> bool:
+        """Tell whether the candidate's sandbox prints the same with the base's files in it.
+
+        Without isolation, the two trees lie in different folders. A test may show that in ways
+        which no mask can follow, as when it wraps the lines of a traceback.
+        """
+        base, candidate = self._context.base, self._context.candidate
+        if (
+            base.call(GetTreePath()) == candidate.call(GetTreePath())
+            or base.environment.key != candidate.environment.key
+            or base.build().output is None
+            or base.build().output != candidate.build().output
+        ):
+            return False
+        reset_tree(candidate, candidate.tree.changes_to(base.tree))
+        return run_script(candidate, script, guarded=False) == now

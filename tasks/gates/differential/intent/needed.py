@@ -4,13 +4,11 @@ A patch could hide a second change beside the one that it tests. So hunks are ta
 as the declaring tests still pass, and a difference that depends on such a hunk is not declared.
 """
 
-import base64
 import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.models.evidence import Witness
 from patchgate.core.patch.tree import Changes
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
@@ -19,7 +17,7 @@ from patchgate.tasks.analysis.replay.results import CaseResult
 from patchgate.tasks.analysis.replay.worker import Worker
 from patchgate.tasks.analysis.slice import list_changed_sources
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
-from patchgate.tasks.analysis.witness.scripts import run_witness
+from patchgate.tasks.analysis.witness.scripts import reset_tree, run_witness
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
 from patchgate.tasks.gates.differential.comparing.comparison import are_alike
 from patchgate.tasks.gates.differential.intent.hunks import SourceHunk, find_hunks, undo_hunks
@@ -56,9 +54,9 @@ class UnneededHunks:
     def have_a_part_in(self, witness: Witness) -> bool:
         """Tell whether its script prints something else once the hunks are taken back."""
         candidate = self._context.candidate
-        self._reset_candidate(self._undo(self._unneeded_hunks))
+        reset_tree(self._context.candidate, self._undo(self._unneeded_hunks))
         without = run_witness(candidate, witness)
-        self._reset_candidate({})
+        reset_tree(self._context.candidate, {})
         return without != run_witness(candidate, witness)
 
     def list_dependent(self, examples: list[Example]) -> list[Example]:
@@ -67,9 +65,9 @@ class UnneededHunks:
             return []
         examples = sample_evenly(examples, MAX_EXAMPLES)
         batches = [[write_for_guest(example.difference.calls_so_far)] for example in examples]
-        self._reset_candidate(self._undo(self._unneeded_hunks))
+        reset_tree(self._context.candidate, self._undo(self._unneeded_hunks))
         reduced = self._reduced_candidate.run(batches)
-        self._reset_candidate({})
+        reset_tree(self._context.candidate, {})
         whole = self._session.comparison.candidate.worker.run(batches)
         return [
             example
@@ -148,13 +146,6 @@ class UnneededHunks:
 
     def _undo(self, hunks: list[SourceHunk]) -> Changes:
         return undo_hunks(hunks, self._context.base.tree, self._context.candidate.tree)
-
-    def _reset_candidate(self, overlay: Changes) -> None:
-        files = {
-            path: base64.b64encode(file.data).decode() if file else None
-            for path, file in overlay.items()
-        }
-        self._context.candidate.call(ResetTree(overlay=files))
 
 
 def _is_broken(result: CaseResult, example: Example) -> bool:

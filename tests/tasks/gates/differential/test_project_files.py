@@ -72,3 +72,24 @@ def test_a_witness_that_is_written_as_a_test_finds_the_file(judged, in_project):
         exits.append(subprocess.run(command, cwd=side, capture_output=True).returncode)
 
     assert exits == [0, 1]
+
+
+def test_a_path_that_the_code_cuts_up_is_no_witness(judge):
+    source = """
+        def wrap(report, width):
+            text = report.describe()
+            return [text[start : start + width] for start in range(0, len(text), width)]
+    """
+    tests = """
+        from lib import wrap
+
+        class Report:
+            def describe(self):
+                return __file__
+
+        def test_wrap():
+            assert all(len(line) <= 7 for line in wrap(Report(), 7))
+    """
+    edits = {"lib.py": [("start : start + width", "start : width + start")]}
+
+    assert judge({"lib.py": source, "test_lib.py": tests}, edits).report.blockers == []
