@@ -37,7 +37,7 @@ AWKWARD = {
     Operation.LOOK_UP: Awkward(texts=("other", ""), numbers=(0, -1, 99)),
     Operation.TRUTH: Awkward(texts=("", " ", "0"), numbers=(0,), others=(None,)),
     Operation.NONE_CHECK: Awkward(texts=("",), numbers=(0,), others=(None,)),
-    Operation.HASH: Awkward(texts=("",), items=([], {}), others=([], ([],))),
+    Operation.HASH: Awkward(texts=("",), items=([], {})),
     Operation.SPLIT: Awkward(
         texts=("", " "), pieces=("  ", "\n", "\t", "\r\n", "\N{NO-BREAK SPACE}", "\f", "\u2028")
     ),

@@ -108,7 +108,7 @@ class TestFindings:
         known = {test.id for test in tests}
         tests += [t for t in choose_tests_with_rules(self._session, declared) if t.id not in known]
         by_kind: dict[tuple[DifferenceKind, str], list[VariedDifference]] = defaultdict(list)
-        for found in self._varied.search(tests, impacts) if tests else ():
+        for found in self._drop_retold(self._varied.search(tests, impacts) if tests else []):
             by_kind[found.kind, found.broken_rule].append(found)
             if found.variant.edit is UNEDITED and found.variant.test.id in self._intent.tests:
                 self._intent.add_tested_kind(found.variant.test.id, found.kind._replace(note=""))
@@ -118,6 +118,15 @@ class TestFindings:
             key=lambda key: (not (key[1] or key[0].turn.startswith(CRASHES)), len(key[0].branches)),
         ):
             self._report(kind, by_kind[kind, rule])
+
+    def _drop_retold(self, differences: list[VariedDifference]) -> list[VariedDifference]:
+        """A test that differs as it is written, in code with a witness, only tells that again."""
+        retelling = {
+            one.variant.test
+            for one in differences
+            if one.variant.edit is UNEDITED and self._ledger.has_witness_for(one.kind)
+        }
+        return [one for one in differences if one.variant.test not in retelling]
 
     def list_cut_short(self) -> list[Impact]:
         """Return the changes near a test that was too slow for all of its variants to run."""

@@ -41,6 +41,11 @@ class Ledger:
         rivals = (one for one in self.found.values() if (one.kind == MISSING_NAME) == is_name)
         return sum(finding.intent == "unexplained" for finding in rivals) < room
 
+    def has_witness_for(self, kind: DifferenceKind) -> bool:
+        """Tell whether each change that it ran has an unexplained finding already."""
+        impacts = self._find_impacts(kind, symbols_on(kind.branches))
+        return bool(impacts) and self.unexplained.issuperset(impacts)
+
     def find_cause(self, kind: DifferenceKind, tests: list[str]) -> Finding | None:
         """Return the finding that already tells this story. `tests` are those that declare it."""
         for id, known in self._kinds.items():

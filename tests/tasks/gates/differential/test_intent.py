@@ -190,7 +190,8 @@ def test_each_call_of_one_test_declares_its_own_change(judge):
     judged = judge({"lib.py": source}, {"lib.py": edits, "test_lib.py": test}, budget=100)
 
     assert judged.report.verdict == "pass"
-    assert "Shelf.take" in [seen.symbol for seen in judged.gate.findings[0].also_seen]
+    [finding] = judged.gate.findings
+    assert {seen.symbol for seen in (finding, *finding.also_seen)} == {"Shelf.put", "Shelf.take"}
 
 
 def test_an_old_check_may_judge_a_declared_value_either_way(judge):
