@@ -42,7 +42,7 @@ def test_{name}_behaves_as_before(tmp_path, pytestconfig):
         stdout=subprocess.PIPE,
         timeout=30,
     )
-    assert done.stdout.decode("utf-8", "replace").replace(root, "{root_mark}") == EXPECTED
+    assert done.stdout.decode("utf-8", "replace") == EXPECTED.replace("{root_mark}", root)
 """
 
 

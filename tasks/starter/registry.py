@@ -52,7 +52,7 @@ def make_registry(context: GateContext) -> str | None:
         return None
     return TEMPLATE.format(
         helpers=", ".join(sorted(HELPERS[kind] for kind, text in written.items() if text)),
-        imports="\n".join(sorted(writer.imports.values())),
+        imports="\n".join(writer.list_imports()),
         round_trips=written[ROUND_TRIP] and f"{written[ROUND_TRIP]}\n",
         idempotent=written[IDEMPOTENT] and f"{written[IDEMPOTENT]}\n",
     )

@@ -33,9 +33,10 @@ def _wrap_children(module: Any) -> None:
 
     def wait(original: Any, child: Any, timeout: float | None = None) -> int | None:
         if timeout is None and getattr(child, "was_terminated", False):
-            # A child that someone else has collected has no status, and is no longer there.
-            while original(child, SECONDS_BETWEEN_SIGNALS) is None and _wake(child.pid):
-                pass
+            # A timed wait lasts as long as the child's own children do, so `poll` has the say.
+            original(child, SECONDS_BETWEEN_SIGNALS)
+            while child.poll() is None and _wake(child.pid):
+                original(child, SECONDS_BETWEEN_SIGNALS)
         return original(child, timeout)
 
     wrap(module.Popen, "terminate", terminate)
@@ -43,6 +44,7 @@ def _wrap_children(module: Any) -> None:
 
 
 def _wake(pid: int) -> bool:
+    """Return False for a child that someone else has collected, and which so has no status."""
     try:
         os.kill(pid, signal.SIGURG)
     except OSError:

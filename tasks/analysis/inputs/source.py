@@ -158,10 +158,14 @@ class Writer:
     """Spells one case as a person would, and collects the imports that it needs."""
 
     def __init__(self, case: Case, packages: set[str]) -> None:
-        self.imports: dict[str, str] = {}
+        self._imports: dict[str, str] = {}
         self._packages = packages
         self._variables: dict[str, str] = {}
         self._steps = {step.name: step for step in case}
+
+    def list_imports(self) -> list[str]:
+        """Return the lines that must come before what has been written so far."""
+        return sorted(self._imports.values(), key=lambda line: line.startswith("from"))
 
     def value(self, node: Node) -> str:
         for place, part in node.walk():
@@ -200,7 +204,7 @@ class Writer:
 
     def _write_path(self, text: str) -> str:
         """Write a text that names a file of the project, wherever the reader keeps that."""
-        self.imports |= {"os": "import os", PROJECT_ROOT: FIND_THE_PROJECT}
+        self._imports |= {"os": "import os", PROJECT_ROOT: FIND_THE_PROJECT}
         template = text.replace("{", "{{").replace("}", "}}").replace(PROJECT_ROOT, "{PROJECT}")
         return f"f{template!r}"
 
@@ -212,11 +216,11 @@ class Writer:
             return name
         top, dot, rest = name.partition(".")
         if not name or module.partition(".")[0] not in self._packages:
-            self.imports[module] = f"import {module}"
+            self._imports[module] = f"import {module}"
             return f"{module}.{name}" if name else module
         statement = f"from {module} import {top}"
-        if self.imports.setdefault(top, statement) != statement:
+        if self._imports.setdefault(top, statement) != statement:
             # Another module's name of the same spelling is imported already.
             top = f"{module.replace('.', '_')}_{top}"
-            self.imports[top] = f"{statement} as {top}"
+            self._imports[top] = f"{statement} as {top}"
         return top + dot + rest

@@ -16,6 +16,7 @@ READ_ANNOTATIONS = {
     *("get_type_hints", "get_annotations", "get_origin", "get_args", "getfullargspec"),
 }
 READING_CALLS = {"dataclasses.fields", "inspect.signature"}
+KNOWN_MODULES = {*sys.stdlib_module_names, "typing_extensions"}
 
 
 def find_respelled_fields(changes: list[Change], base: Project, candidate: Project) -> set[Symbol]:
@@ -26,40 +27,21 @@ def find_respelled_fields(changes: list[Change], base: Project, candidate: Proje
         if change.old and change.new and "field_digest" in change.old.facts
         if change.old.facts["field_digest"] == change.new.facts.get("field_digest")
     ]
-    if not respelled or _reads_annotations(base) or _reads_annotations(candidate):
-        return set()
-    return {field for field in respelled if not _may_reach_a_library(field, base)}
+    is_safe = respelled and not any(map(_may_read_annotations, (base, candidate)))
+    return set(respelled) if is_safe else set()
 
 
-def _reads_annotations(project: Project) -> bool:
+def _may_read_annotations(project: Project) -> bool:
+    """Any other library may be a validator or a serializer, and be handed the class somehow."""
     for symbol in project.symbols():
         imported = set(_list_outside_names(symbol, project))
+        if any(name.partition(".")[0] not in KNOWN_MODULES for name in imported):
+            return True
         words = {*symbol.facts["attributes"], *(name.rpartition(".")[2] for name in imported)}
         words.update(text.strip("'") for one in symbol.statements for text in one.literals)
         if words & READ_ANNOTATIONS or {*imported, *symbol.facts["names"]} & READING_CALLS:
             return True
     return False
-
-
-def _may_reach_a_library(field: Symbol, project: Project) -> bool:
-    """A validator or serializer may be a base class or a decorator, or be handed the class."""
-    owner = project.owner(field)
-    if owner is None:
-        return True
-    classes = (one for one in project.symbols() if one.kind == "class")
-    related = [*project.family(owner), *(one for one in classes if owner in project.family(one))]
-    users = list(project.users([owner]))
-    helpers = (
-        helper
-        for user in project.readers(owner)
-        for name in user.facts["names"]
-        for helper in project.resolve(project.modules[user.path], name)
-    )
-    return any(
-        name.partition(".")[0] not in (*sys.stdlib_module_names, "typing_extensions")
-        for symbol in (*related, *users, *helpers)
-        for name in _list_outside_names(symbol, project)
-    )
 
 
 def _list_outside_names(symbol: Symbol, project: Project) -> Iterator[str]:

@@ -102,7 +102,7 @@ def _make_witness(
         lines, shown_call = [f"print(repr({call.format('x')}))"], call.format(readable)
     start = "" if stands_alone else _write_registry_lookup(context, entry)
     body = SHOW.format(value=given, lines="\n".join(f"    {line}" for line in lines))
-    head = [write_set_up(context), start, *sorted(writer.imports.values())]
+    head = [write_set_up(context), start, *writer.list_imports()]
     script = "\n".join(filter(None, head)) + "\n\n" + body
     expected = None
     if stands_alone:

@@ -128,7 +128,7 @@ class ExampleFinder:
         ]
         call = writer.action(last)
         return Example(
-            imports=sorted(writer.imports.values(), key=lambda line: line.startswith("from")),
+            imports=writer.list_imports(),
             steps=steps,
             call=call,
             result=_describe(tried.outcome),

@@ -9,6 +9,8 @@ from patchgate.tasks.analysis.slice.project import looks_private
 from patchgate.tasks.analysis.slice.renames import find_renames
 from patchgate.tasks.context.gate_context import GateContext
 
+QUOTED = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
+
 
 def update_old_tests(context: GateContext, old_files: Changes) -> dict[str, File | None]:
     """Return the base's test files with the new private names and the new version number."""
@@ -20,7 +22,7 @@ def update_old_tests(context: GateContext, old_files: Changes) -> dict[str, File
             text = file.data.decode(errors="surrogateescape")
             text = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
             for bump in bumps:
-                text = bump.apply_to(text)
+                text = QUOTED.sub(lambda quoted, bump=bump: bump.apply_to(quoted[0]), text)
             updated[path] = File(text.encode(errors="surrogateescape"), file.mode)
     return updated
 

@@ -235,6 +235,7 @@ def test_a_respelled_field_needs_no_search(annotation, is_searched):
         "def load(kind): return getattr(kind, '__annotations__')",
         "import loader, m\ndef load(data): return loader.convert(m.Order, data)",
         "import m\ndef load(data):\n  import loader\n  return loader.convert(m.Order, data)",
+        "import loader\ndef model(kind): return loader.convert(kind)",
         "import loader, m\nclass Checked(m.Order, loader.Model): pass",
         "import loader, m\ndef load(data): return _go(m.Order)\ndef _go(kind): loader.run(kind)",
     ],

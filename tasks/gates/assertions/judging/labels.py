@@ -15,8 +15,8 @@ from patchgate.tasks.analysis.testcode.tracing import TracedCase
 from patchgate.tasks.gates.assertions.judging.differences import find_literals
 from patchgate.tasks.gates.assertions.judging.source_changes import SourceChanges
 
-PLAIN_WORD = re.compile(r"[a-z]{1,10}[1-9]?|[1-9]\d?")
-"""An empty or long text, capitals, spaces or punctuation may be the point of a test."""
+PLAIN_WORD = re.compile(r"[a-z]{1,10}[1-9]?")
+"""An empty or long text, a number, capitals, spaces or punctuation may be the point of a test."""
 MAX_WORDS = 100
 
 
@@ -32,13 +32,14 @@ def is_relabelled(old: TracedCase, new: TracedCase, source: SourceChanges) -> bo
     if not is_one_to_one or any(swapped.get(was, now) != now for was, now in pairs):
         return False
     looked_up = find_literals(*(check.claim.subject for check in old.checks))
+    stored = _find_stored_constants(old)
     return (
         all(
             _is_plain_word(now) or (_is_small_number(now) and was not in looked_up)
             for was, now in swapped.items()
         )
-        and swapped.keys() <= _find_stored_constants(old)
-        and _keeps_relations(pairs)
+        and swapped.keys() <= stored
+        and _keeps_relations(pairs, stored)
         and not any(source.has_text(was.payload) for was in swapped)
     )
 
@@ -82,16 +83,16 @@ def _find_stored_constants(case: TracedCase) -> set[Term]:
     return stored
 
 
-def _keeps_relations(pairs: set[tuple[Term, Term]]) -> bool:
+def _keeps_relations(pairs: set[tuple[Term, Term]], stored: set[Term]) -> bool:
     """The new words must sort as the old did, and a word that began another must still do so."""
     words = [(was.payload, now.payload) for was, now in pairs if _is_text(was) and _is_text(now)]
     if len(words) > MAX_WORDS:
         return False
+    stored_words = {term.payload for term in stored if _is_text(term)}
     for (old, new), (other_old, other_new) in permutations(words, 2):
         if old.startswith(other_old) != new.startswith(other_new):
             return False
-        are_both_new = old != new and other_old != other_new
-        if are_both_new and (old < other_old) != (new < other_new):
+        if {old, other_old} <= stored_words and (old < other_old) != (new < other_new):
             return False
     return True
 

@@ -128,7 +128,7 @@ def _confirm(session: Session, case: Case, confirmer: Confirmer) -> Witness | No
     ]
     script = SCRIPT.format(
         set_up=session.set_up,
-        imports="\n".join(writer.imports.values()),
+        imports="\n".join(writer.list_imports()),
         call="\n    ".join(lines),
         steep=STEEP,
         steady=STEADY,

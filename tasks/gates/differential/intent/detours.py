@@ -33,6 +33,8 @@ class Detours:
 
     def find(self, smallest: Difference, examples: list[Example]) -> Detour | None:
         """`smallest` is one of the `examples`, shrunk. Return None if it is a change of its own."""
+        if self._session.tally.is_short_of_room:
+            return None  # There are too few examples to show that nothing else changes.
         outcomes = self._describe(smallest)
         edit = _find_edit(*outcomes)
 
@@ -86,9 +88,13 @@ def _has_only_edit(was: str, now: str, edit: tuple[str, str]) -> bool:
     """Tell whether the texts are the same, but for that edit in one place or in several."""
     if not _find_edit(was, now):
         return False
-    for piece in sorted(edit, key=len, reverse=True):
-        was, now = was.replace(piece, ""), now.replace(piece, "")
-    return was[1:-1] == now[1:-1]
+    was, now, (old, new) = was[1:-1], now[1:-1], edit
+    while was != now:
+        same = count_common_characters(was, now)
+        if not (was.startswith(old, same) and now.startswith(new, same)):
+            return False
+        was, now = was[same + len(old) :], now[same + len(new) :]
+    return True
 
 
 def _keep_options_of(model: Case, case: Case) -> Case:

@@ -250,7 +250,7 @@ class ScriptWriter:
             body += lines
         if printed and self._channel is not Channel.ATTRIBUTES:
             body.append(f"print({printed})")
-        imports = sorted(self._writer.imports.values(), key=lambda line: line.startswith("from"))
+        imports = self._writer.list_imports()
         old, new = self._difference.old, self._difference.new
         if new.failed_before_call or self._steps[-1].style == "get":
             # The import itself may be what fails, so it goes inside the `try`.

@@ -16,7 +16,7 @@ from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 
 MAX_EXAMPLES = 30
 ENOUGH_EXAMPLES = 4
-FEW_EXAMPLES = 2
+FEW_EXAMPLES = 8
 MAX_BYTES_HELD = 8 << 20
 """Once the examples' results are this long as JSON, a kind gets only a few."""
 MAX_CARRIERS_PER_ENTRY = 16
@@ -75,9 +75,12 @@ class Tally:
                 name = symbol.name if symbol.kind == "class" else symbol.owner
                 self._by_class[f"{symbol.module}:{name}"].append(impact)
 
+    @property
+    def is_short_of_room(self) -> bool:
+        return self._bytes_held > MAX_BYTES_HELD
+
     def needs_examples(self, difference: Difference) -> bool:
-        enough = FEW_EXAMPLES if self._bytes_held > MAX_BYTES_HELD else ENOUGH_EXAMPLES
-        return len(self.examples.get(difference.kind, ())) < enough
+        return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
 
     def differs(self, impact: Impact) -> bool:
         """Tell whether a blocking difference has been seen along this change."""
@@ -121,8 +124,8 @@ class Tally:
     def _has_room_for(self, difference: Difference) -> bool:
         """Wild guesses may have taken every place, so there are a few more for likelier inputs."""
         count = len(self.examples[difference.kind])
-        if self._bytes_held > MAX_BYTES_HELD:
-            return count < FEW_EXAMPLES
+        if self.is_short_of_room:
+            return count < (ENOUGH_EXAMPLES if difference.kind.note else FEW_EXAMPLES)
         return count < MAX_EXAMPLES or (
             count < 2 * MAX_EXAMPLES and not self._count_strange(difference)
         )

@@ -19,7 +19,7 @@ CART = """
     """
 
 
-def bump(kinds, claim, old="1.4.0", new="1.5.0", declared=None, path="shop.py"):
+def bump(kinds, claim, old="1.4.0", new="1.5.0", declared=None, path="shop/__init__.py"):
     def files(version, expected):
         test = f"def test_it():\n    assert {claim.format(expected)}\n"
         return {"shop/__init__.py": "", path: f'version = "{version}"\n', TESTS: test}
@@ -27,7 +27,7 @@ def bump(kinds, claim, old="1.4.0", new="1.5.0", declared=None, path="shop.py"):
     return kinds(files(old, old), files(declared or new, new))
 
 
-@pytest.mark.parametrize("path", ["shop.py", "shop/_version.py", "pyproject.toml"])
+@pytest.mark.parametrize("path", ["shop/__init__.py", "shop/_version.py", "pyproject.toml"])
 @pytest.mark.parametrize(
     "claim", ["shop.version == '{}'", "tags(1) == 'shop/{}'", "'{}' in fee(1)"]
 )
@@ -41,7 +41,17 @@ def test_a_version_that_the_project_does_not_declare_is_a_rewrite(kinds):
     assert bump(kinds, claim, declared="1.4.0") == REWRITTEN
     assert bump(kinds, claim, declared="1.6.0") == REWRITTEN
     assert bump(kinds, claim, path="shop/formats/version.py") == REWRITTEN
+    assert bump(kinds, claim, path="protocol.py") == REWRITTEN
+    assert bump(kinds, claim, new="1.3.0") == REWRITTEN
     assert bump(kinds, "tags(1) == '1{}'") == REWRITTEN
+
+
+def test_a_number_that_other_code_holds_too_is_no_mere_bump(kinds):
+    def files(version):
+        source = f'__version__ = "{version}"\nOLDEST_FORMAT = "{version}"\n'
+        return {"shop.py": source, TESTS: f"def test_it():\n    assert tags(1) == '{version}'\n"}
+
+    assert kinds(files("1.4.0"), files("1.5.0")) == REWRITTEN
 
 
 def test_a_short_number_must_be_called_a_version(kinds):
@@ -64,7 +74,7 @@ def exchange(text, **words):
 
 
 @pytest.mark.parametrize(
-    "words", [{"k1": "a", "k2": "b"}, {"k1": "a", "k2": "b", "one": 1, "two": 2}, {"one": "uno"}]
+    "words", [{"k1": "a", "k2": "b"}, {"k1": "a", "k2": "b", "one": 1, "two": 2}, {"one": "once"}]
 )
 def test_stored_words_may_be_exchanged_throughout(kinds, words):
     assert kinds(CART, exchange(CART, **words)) == []
@@ -79,13 +89,14 @@ def test_stored_words_may_be_exchanged_throughout(kinds, words):
         {"k1": 1, "k2": 2},
         {"one": "two"},
         {"one": None},
+        {"one": "uno"},
     ],
 )
 def test_words_that_relate_differently_ask_something_else(kinds, words):
     assert kinds(CART, exchange(CART, **words))
 
 
-@pytest.mark.parametrize("awkward", ["", "K1", "a b", "é", "007", "k", "x" * 40])
+@pytest.mark.parametrize("awkward", ["", "K1", "a b", "é", "007", "7", "k", "x" * 40])
 def test_an_awkward_word_cannot_give_way_to_a_plain_one(kinds, awkward):
     assert kinds(exchange(CART, k1=awkward), exchange(CART, k1="a")) == ["input-rewritten"]
 

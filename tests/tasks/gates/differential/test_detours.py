@@ -2,6 +2,8 @@
 
 import pytest
 
+from patchgate.tasks.gates.differential.intent.detours import _has_only_edit
+
 RENDERER = """
     def render(text, links=False):
         text = text.replace("&nbsp;", " ")
@@ -30,8 +32,6 @@ KEEPS_ENTITIES = """
         return f"<p>{text}</p>"
 """
 
-pytestmark = pytest.mark.long
-
 
 def judge_entities(judge, scheme):
     files = {"lib.py": RENDERER, "test_lib.py": RENDERER_TEST}
@@ -39,10 +39,12 @@ def judge_entities(judge, scheme):
     return judge(files, edits, budget=4000)
 
 
+@pytest.mark.long
 def test_a_branch_that_has_no_part_in_the_change_does_not_make_it_another(judge):
     assert judge_entities(judge, "https").report.blockers == []
 
 
+@pytest.mark.long
 def test_a_branch_that_adds_a_change_of_its_own_still_blocks(judge):
     witnesses = [one.witness for one in judge_entities(judge, "ftp").report.blockers]
 
@@ -75,6 +77,7 @@ SCANNER_TEST = """
 """
 
 
+@pytest.mark.long
 def test_a_test_whose_call_prints_still_declares_the_state_that_it_leaves(judge):
     files = {"lib.py": SCANNER, "test_lib.py": SCANNER_TEST.format(name="upper", word="BIG")}
     edits = {
@@ -86,3 +89,11 @@ def test_a_test_whose_call_prints_still_declares_the_state_that_it_leaves(judge)
 
     assert judged.report.blockers == []
     assert any(finding.intent == "declared" for finding in judged.gate.findings)
+
+
+@pytest.mark.parametrize(
+    ("now", "is_alike"),
+    [("'a&nbsp;b&nbsp;c d'", True), ("'abc d'", False), ("'a&nbsp;b c d&nbsp;'", False)],
+)
+def test_an_example_may_repeat_the_tested_edit_and_make_no_other(now, is_alike):
+    assert _has_only_edit("'a b c d'", now, (" ", "&nbsp;")) is is_alike
