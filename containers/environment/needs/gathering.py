@@ -26,6 +26,8 @@ PATH_REQUIREMENT = re.compile(
 # PDM and Hatch write the project's folder like this.
 ROOT_PLACEHOLDER = re.compile(r"/?\$\{PROJECT_ROOT\}|\{root:uri\}")
 REMOTE_URL = re.compile(r"((git|hg)\+)?(https?|ssh|git)://")
+BOUND_WITH_WILDCARD = re.compile(r"([<>]=? *[\d.]+)\.\*")
+"""Installers long took `>=2.1.*`, and uv still reads it as `>=2.1`."""
 URL_WITH_NAME = re.compile(r"(?P<url>[\w+]+://\S+)#egg=(?P<name>[\w.-]+).*")
 NO_EXTRA = ""
 
@@ -164,7 +166,7 @@ def _parse_named_requirement(line: str) -> Requirement | None:
     if match := URL_WITH_NAME.fullmatch(line):
         line = f"{match['name']} @ {match['url']}"
     try:
-        requirement = Requirement(line)
+        requirement = Requirement(BOUND_WITH_WILDCARD.sub(r"\1", line))
     except InvalidRequirement:
         return None
     if requirement.url:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import types
+import weakref
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -148,8 +149,15 @@ class Recorder(Tracer):
             self._closures[id(value.__code__)] = recipe
         elif not self._recipes.nearest_class(type(value)) and self._recipes.attempt(value):
             return False
-        self._origins[id(value)] = (value, recipe)
+        self._origins[id(value)] = (self._hold(value), recipe)
         return True
+
+    def _hold(self, value: Any) -> Any:
+        """Keep the object, so that its id stays its own, unless a test may wait for it to go."""
+        if not (hasattr(type(value), "__del__") and type(value).__weakrefoffset__):
+            return value
+        weakref.finalize(value, self._origins.pop, id(value), None)
+        return None
 
     def _find_origin(self, value: Any) -> Recipe | None:
         if id(value) in self._origins:

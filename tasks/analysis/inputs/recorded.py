@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from patchgate.containers.protocol.replay import GetTreePath, RecordDoctests
@@ -14,7 +15,8 @@ from patchgate.tasks.analysis.inputs.recorded_calls import (
 )
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project
-from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
+from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, run_tests
+from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.context.gate_context import GateContext, Side
 
 MAX_TESTS = 150
@@ -46,8 +48,7 @@ def _record(context: GateContext, project: Project, functions: list[Symbol]) -> 
     observations = []
     if selected := sorted(set().union(*tests.values())):
         observer = Observer("recording.recorder", options)
-        result = run_tests(base, context.settings, select=selected, observer=observer)
-        observations += result.observations
+        observations += _run_watched(context, selected, observer).observations
     documented = {
         function.path: function.module
         for function in functions
@@ -64,6 +65,15 @@ def _record(context: GateContext, project: Project, functions: list[Symbol]) -> 
         one.key: _extract_recording(one, tests[one], reaching[one.key], observations)
         for one in functions
     }
+
+
+def _run_watched(context: GateContext, tests: list[str], observer: Observer) -> TestRun:
+    """A test may hang only while it is watched. The others are then run again without it."""
+    seconds = compute_time_limit(context, get_base_suite(context))
+    run = partial(run_tests, context.base, context.settings, observer=observer, timeout=seconds)
+    first = run(select=tests)
+    others = [test for test in tests if test != first.running]
+    return run(select=others) if 0 < len(others) < len(tests) else first
 
 
 def make_observer_options(side: Side, project: Project, **more: object) -> dict[str, Any]:

@@ -33,6 +33,8 @@ IMPORT_FAILS = "import-fails"
 MAX_MODULES = 60
 SECONDS_TO_IMPORT = 60
 SLOWER_THAN_EDITABLE = 10
+WANTS_ARGUMENTS = ("SystemExit", "2")
+"""A command that reads its command line as it is imported ends so, since it is given none."""
 MISSING_SOMETHING = ("ModuleNotFoundError", "ImportError", "FileNotFoundError")
 
 
@@ -240,7 +242,12 @@ class InstalledCheck:
         )
 
     def _report_scripts(self, now: Installation) -> Iterator[Finding]:
-        failing = {c: t for c, t in now["scripts"].items() if now["imported"].get(t)}
+        failing = {
+            command: target
+            for command, target in now["scripts"].items()
+            if (failure := now["imported"].get(target))
+            if (failure["error"], failure["message"]) != WANTS_ARGUMENTS
+        }
         may_have_lost = self._edits.edits_packaging and any(
             b"scripts" in self._base.tree[path].data
             for path in self._edits.context.patch.changes

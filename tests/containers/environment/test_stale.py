@@ -64,3 +64,9 @@ def test_the_plugins_of_an_old_pytest_keep_the_package_that_it_brought(
     needs = read_needs(tree_of({"test-requirements.txt": f"pytest{pytest_range}"}))
 
     assert ("py" in needs.requirements([])) is has_py
+
+
+def test_a_bound_with_a_wildcard_is_read_without_it(tree_of):
+    needs = read_needs(tree_of({"requirements.txt": "pygments>=2.11.*,<=2.16.*\nclick==8.*"}))
+
+    assert sorted(needs.runtime) == ["click==8.*", "pygments<=2.16,>=2.11"]

@@ -18,6 +18,7 @@ from patchgate.tasks.analysis.slice import Impact, list_changed_sources
 from patchgate.tasks.analysis.slice.project import Project
 from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
 from patchgate.tasks.analysis.testrun.run import NO_CHANGES
+from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.analysis.witness.frameworks import write_test_runner
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import Side
@@ -171,7 +172,7 @@ class InPlaceComparison:
             select=self._tests,
             overlay=overlay,
             observer=observer,
-            timeout=seconds,
+            timeout=seconds or compute_time_limit(self._context, get_base_suite(self._context)),
         )
         # Only the tests' own process counts, since its children report in no fixed order.
         return max(run.observations, key=len, default={})

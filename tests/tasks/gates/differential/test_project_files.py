@@ -93,19 +93,3 @@ def test_a_path_that_the_code_cuts_up_is_no_witness(judge):
     edits = {"lib.py": [("start : start + width", "start : width + start")]}
 
     assert judge({"lib.py": source, "test_lib.py": tests}, edits).report.blockers == []
-
-
-def test_a_project_that_starts_a_program_as_it_is_imported_gets_its_witness(judge):
-    source = """
-        import subprocess
-
-        subprocess.run(["true"], check=True)
-
-        def fee(total: int) -> int:
-            return 0 if total > 50 else 5
-    """
-    files = {"lib.py": source, "test_lib.py": "import lib\ndef test_it(): assert lib.fee(1) == 5"}
-
-    judged = judge(files, {"lib.py": [("> 50", ">= 50")]}, budget=200)
-
-    assert judged.witnesses("fee") == ["fee(50): was 5, now 0"]

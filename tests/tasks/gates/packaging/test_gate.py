@@ -119,6 +119,17 @@ def test_a_script_that_points_at_nothing_blocks(judge):
     assert describe(report) == {("broken-script", "depot.cli:run")}
 
 
+@pytest.mark.long
+def test_a_script_may_ask_for_its_arguments_as_it_loads(judge):
+    parses = "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('file')\n"
+    files = {
+        "pyproject.toml": PYPROJECT.replace("cli:main", "start:main"),
+        "depot/start.py": parses + "options = parser.parse_args()\nfrom depot.cli import main\n",
+    }
+
+    assert judge(files).gate("packaging").status == "pass"
+
+
 def test_an_import_that_fails_is_one_finding_that_names_the_module(judge):
     report = judge(
         {"depot/formats.py": "import absent\n\nFORMATS = {}\n"}, only=(), keep_going=True
