@@ -19,6 +19,7 @@ ENOUGH_EXAMPLES = 4
 FEW_EXAMPLES = 8
 MAX_BYTES_HELD = 8 << 20
 """Once the examples' results are this long as JSON, a kind gets only a few."""
+MAX_BYTES_OF_A_SPARE_EXAMPLE = 256 << 10
 MAX_CARRIERS_PER_ENTRY = 16
 MAX_AGREEING = 200
 
@@ -93,7 +94,7 @@ class Tally:
             if not one.was.abnormal_end:
                 self._count(one)
             if one.difference and self._has_room_for(one.difference):
-                self._bytes_held += one.was.usual_bytes + one.now.usual_bytes
+                self._bytes_held += _measure_results(one.difference)
                 history = [earlier.case for earlier in batch[start:position]]
                 self.examples[one.difference.kind].append(
                     Example(one.difference, history, origins[position])
@@ -124,6 +125,8 @@ class Tally:
     def _has_room_for(self, difference: Difference) -> bool:
         """Wild guesses may have taken every place, so there are a few more for likelier inputs."""
         count = len(self.examples[difference.kind])
+        if self.is_short_of_room and _measure_results(difference) > MAX_BYTES_OF_A_SPARE_EXAMPLE:
+            return not count
         if self.is_short_of_room:
             return count < (ENOUGH_EXAMPLES if difference.kind.note else FEW_EXAMPLES)
         return count < MAX_EXAMPLES or (
@@ -173,3 +176,7 @@ class Tally:
             carriers = self.carriers[impact].setdefault(steps[-1].target, [])
             if len(carriers) < MAX_CARRIERS_PER_ENTRY:
                 carriers.append(steps)
+
+
+def _measure_results(difference: Difference) -> int:
+    return difference.was.usual_bytes + difference.now.usual_bytes
