@@ -164,13 +164,18 @@ def pass_by_position(step: Step, catalog: Catalog) -> Step:
     """Return the same call with its options passed by position, and defaults in the gaps."""
     positional, keywords = step.split_arguments()
     named = {argument.value: value_of(argument) for argument in keywords}
-    following = catalog[step.target].positional[len(positional) :]
+    signature = catalog[step.target]
+    following = signature.positional[len(positional) :]
     for index, parameter in enumerate(following):
         value = named.get(parameter.name, parameter.default)
         if value is None or not any(later.name in named for later in following[index:]):
             break
         named.pop(parameter.name, None)
         positional.append(catalog.use_public_names(value))
+    # `f(*args, **kwargs)` hands both on, so its callers may give the first keyword by position.
+    is_at_the_rest = signature.var_positional and len(positional) >= len(signature.positional)
+    if is_at_the_rest and (extra := [name for name in named if name not in signature.by_name]):
+        positional.append(named.pop(extra[0]))
     remaining = (keyword(name, value) for name, value in named.items())
     return step.with_arguments([*positional, *remaining])
 

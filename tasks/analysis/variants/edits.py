@@ -156,6 +156,8 @@ def _find_literals(node: ast.AST, parents: tuple[ast.AST, ...], name: str) -> It
 def _is_no_input(node: ast.expr, parents: tuple[ast.AST, ...]) -> bool:
     """Tell whether it is an expected value, a docstring, an index or a part of the machinery."""
     parent = parents[1] if isinstance(parents[0], ast.keyword) else parents[0]
+    if getattr(parents[0], "arg", "") == "side_effect":
+        return True  # It lists a mock's answers, and one that runs out of them raises an error.
     if isinstance(parent, ast.Expr | ast.Compare | ast.Assert | ast.Subscript | ast.Slice):
         return True
     return bool(MACHINERY.fullmatch(name_callee(parent))) and not _is_passed_on(node, parent)

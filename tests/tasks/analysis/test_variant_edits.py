@@ -5,7 +5,7 @@ from patchgate.tasks.analysis.inputs.samples import Samples
 from patchgate.tasks.analysis.inputs.series import Mixer
 from patchgate.tasks.analysis.variants.borrowing import Arguments
 from patchgate.tasks.analysis.variants.code import SourceFile
-from patchgate.tasks.analysis.variants.edits import list_edits
+from patchgate.tasks.analysis.variants.edits import list_edits, list_literals
 
 TESTS = """
 from shop import Cart, Coupon
@@ -40,3 +40,10 @@ def test_a_step_is_left_out_or_repeated_unless_it_isolates_the_test():
 
     steps = [one for one in shown if one.startswith("no ") or one.endswith(" twice")]
     assert steps == ["no cart.close()", "cart.close() twice"]
+
+
+def test_a_mocks_list_of_answers_is_no_input():
+    source = "def test_it():\n    run(Mock(side_effect=[1, 2]), 3)"
+    [unit] = SourceFile("test_shop.py", ast.parse(source)).units
+
+    assert [literal.value for literal in list_literals(unit)] == [3]

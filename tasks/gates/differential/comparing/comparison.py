@@ -18,6 +18,8 @@ from patchgate.tasks.gates.differential.replaying.paths import TracedWorker
 
 # A long value costs many times more in full, and a few examples of one kind are enough.
 MAX_IN_FULL_PER_KIND = 4
+HUGE_BYTES = 1 << 20
+"""A kind of difference in values this long is read in full only while examples are needed."""
 
 # The fields of an outcome that a caller can notice. The others only say how the call ran.
 _observable_fields = attrgetter(
@@ -64,6 +66,7 @@ class Comparison:
         self.saw_noise = False
         self.endless: set[str] = set()
         """The repr of each case that the base did not finish, though it had all the time."""
+        self._huge_kinds: set[DifferenceKind] = set()
         self._start_twin = start_twin
         self._threads = threads
 
@@ -99,7 +102,7 @@ class Comparison:
                 for index, results in zip(doubtful, again, strict=True):
                     self._mask_noise(compared[index], results)
             for batch in compared:
-                self._resolve_digests(batch)
+                self._resolve_digests(batch, needs_noise_check)
             return compared
 
         return finish
@@ -147,7 +150,7 @@ class Comparison:
         self.saw_noise = self.saw_noise or bool(noise)
         return noise
 
-    def _resolve_digests(self, batch: list[Compared]) -> None:
+    def _resolve_digests(self, batch: list[Compared], is_needed: DifferenceFilter) -> None:
         """Where digests differ, run the case again with its long values spelled out.
 
         Tolerance, noise and the order of sets then count as they do for short values, and the
@@ -157,9 +160,10 @@ class Comparison:
         for one in batch:
             if one.difference and one.difference.is_abridged:
                 kind = one.difference.kind
+                is_worth_it = kind not in self._huge_kinds or is_needed(one.difference)
                 one.difference, one.noise = None, ALL_NOISE
                 times_run[kind] += 1
-                if times_run[kind] <= MAX_IN_FULL_PER_KIND:
+                if is_worth_it and times_run[kind] <= MAX_IN_FULL_PER_KIND:
                     self._compare_in_full(one)
 
     def _compare_in_full(self, one: Compared) -> None:
@@ -176,6 +180,8 @@ class Comparison:
             again = self._twin.run(sources, SECONDS_PER_CASE, in_full=True)[0][0]
             one.noise = self._find_noise(one.case, was, again)
             one.difference = self.judge.find_difference(one.case, was, now, one.noise)
+        if one.difference and was.usual_bytes > HUGE_BYTES:
+            self._huge_kinds.add(one.difference.kind)
 
 
 def are_alike(was: CaseResult, now: CaseResult) -> bool:

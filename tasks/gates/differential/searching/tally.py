@@ -81,7 +81,8 @@ class Tally:
         return self._bytes_held > MAX_BYTES_HELD
 
     def needs_examples(self, difference: Difference) -> bool:
-        return len(self.examples.get(difference.kind, ())) < ENOUGH_EXAMPLES
+        enough = 1 if self.is_short_of_room else ENOUGH_EXAMPLES
+        return len(self.examples.get(difference.kind, ())) < enough
 
     def differs(self, impact: Impact) -> bool:
         """Tell whether a blocking difference has been seen along this change."""

@@ -94,3 +94,21 @@ def test_an_option_that_only_the_parent_names_is_varied(judge):
 
     assert "Heading(" in judged.witnesses("render")[0]
     assert "underline=" in judged.witnesses("render")[0]
+
+
+@pytest.mark.long
+def test_a_keyword_that_is_handed_on_is_also_given_by_position(judge):
+    source = """
+        import io
+
+        def read(data, *args, **kwargs):
+            return io.TextIOWrapper(io.BytesIO(data), *args, **kwargs).read()
+    """
+    test = "import lib\ndef test_it(): assert lib.read(b'a', encoding='ascii') == 'a'"
+    edit = ("    return io", "    kwargs.setdefault('encoding', None)\n    return io")
+
+    judged = judge({"lib.py": source, "test_lib.py": test}, {"lib.py": [edit]}, budget=400)
+
+    [witness] = judged.report.witnesses
+    assert witness.call.endswith(", 'ascii')")
+    assert witness.now == "raises TypeError"
