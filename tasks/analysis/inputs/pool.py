@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from patchgate.containers.protocol.replay import PROJECT_ROOT
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step
 from patchgate.tasks.analysis.inputs.samples import Samples
@@ -39,6 +40,8 @@ class Pool:
                 name = parameter.name
                 for place in ((target, name), (ANY_NAME, name), (target, ANY_NAME)):
                     by_place[place][repr(value)] = value
+                if PROJECT_ROOT in repr(value):
+                    continue  # A path is of no use elsewhere, and may differ between the sides.
                 for path, part in value.walk():
                     if len(path) <= MAX_DEPTH and len(by_shape[part.shape]) < MAX_VALUES_PER_SHAPE:
                         by_shape[part.shape][repr(part)] = part

@@ -4,7 +4,7 @@ import base64
 from concurrent.futures import Executor
 from typing import NamedTuple
 
-from patchgate.containers.protocol.replay import GetTreePath, RunScript
+from patchgate.containers.protocol.replay import ROOT_VARIABLE, GetTreePath, RunScript
 from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.models.evidence import Witness
 from patchgate.core.patch.tree import Changes
@@ -57,13 +57,14 @@ class Confirmer:
         now = on_candidate.result()
         if now.stdout == was.stdout or was.exit != 0:
             return None
-        if not guarded and self._is_due_to_the_folder(script, now):
+        may_see_folder = not guarded or ROOT_VARIABLE in script
+        if may_see_folder and self._is_due_to_the_folder(script, guarded, now):
             return None
         seeds = range(FIRST_SPARE_HASH_SEED, FIRST_SPARE_HASH_SEED + more_seeds)
         is_steady = all(run_script(base, script, guarded, seed) == was for seed in seeds)
         return was.stdout if is_steady else None
 
-    def _is_due_to_the_folder(self, script: str, now: ScriptRun) -> bool:
+    def _is_due_to_the_folder(self, script: str, guarded: bool, now: ScriptRun) -> bool:
         """Tell whether the candidate's sandbox prints the same with the base's files in it.
 
         Without isolation, the two trees lie in different folders. A test may show that in ways
@@ -78,4 +79,6 @@ class Confirmer:
         ):
             return False
         reset_tree(candidate, candidate.tree.changes_to(base.tree))
-        return run_script(candidate, script, guarded=False) == now
+        without_patch = run_script(candidate, script, guarded)
+        reset_tree(candidate, {})
+        return without_patch == now

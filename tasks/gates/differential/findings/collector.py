@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from patchgate.containers.protocol.replay import PROJECT_ROOT
 from patchgate.core.models.evidence import Finding, Gap, Witness, finding_id
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.source import measure_case
@@ -305,8 +306,9 @@ class FindingCollector:
         ran_no_change = not (kind.branches or kind.entry in changed or kind.entry.endswith(":"))
         is_in_a_repr = text.call.rpartition("; ")[2].startswith("repr(")
         is_a_counter = is_in_a_repr and DIGITS.split(text.was) == DIGITS.split(text.now)
-        if ran_no_change or is_a_counter or difference.place.channel is Channel.ABILITIES:
-            # The workers differ in what they imported, and in the objects that they met first.
+        is_of_a_worker = difference.place.channel is Channel.ABILITIES or is_a_counter
+        if ran_no_change or is_of_a_worker or PROJECT_ROOT in repr(difference.calls_so_far):
+            # Workers differ in their imports, in the objects that they met, and in their folders.
             self._ledger.add_note(kind._replace(note="unconfirmed"), text)
             return
         call, was, now = text

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from math import sqrt
 from random import Random
 
+from patchgate.containers.protocol.replay import PROJECT_ROOT
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import (
     collect_constants,
@@ -195,7 +196,7 @@ class Session:
         known = set(map(repr, _list_literals(self.list_old_cases())))
         cases = (seed.case for _, seed in self._patch_seeds)
         new = [value for value in _list_literals(cases) if repr(value) not in known]
-        texts = [text for text in select_texts(new) if text in new]
+        texts = [text for text in select_texts(new) if text in new and PROJECT_ROOT not in text]
         return Hints(
             texts=sample_evenly(texts, MAX_VALUES_FROM_TESTS),
             numbers=sample_evenly(select_numbers(new), MAX_VALUES_FROM_TESTS),

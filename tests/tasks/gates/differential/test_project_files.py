@@ -93,3 +93,13 @@ def test_a_path_that_the_code_cuts_up_is_no_witness(judge):
     edits = {"lib.py": [("start : start + width", "start : width + start")]}
 
     assert judge({"lib.py": source, "test_lib.py": tests}, edits).report.blockers == []
+
+
+def test_a_path_that_a_replayed_call_transforms_is_no_witness(judge):
+    source = "def shout(path):\n    return path.upper()\n"
+    test = "import lib\ndef test_it(): assert lib.shout(__file__).endswith('.PY')"
+
+    judged = judge({"lib.py": source, "test_lib.py": test}, {"lib.py": [("path.", "str(path).")]})
+
+    assert [one for one in judged.report.witnesses if "PROJECT" in one.call] == []
+    assert judged.gate.gaps == []
