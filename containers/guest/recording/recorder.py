@@ -154,7 +154,10 @@ class Recorder(Tracer):
 
     def _hold(self, value: Any) -> Any:
         """Keep the object, so that its id stays its own, unless a test may wait for it to go."""
-        if not (hasattr(type(value), "__del__") and type(value).__weakrefoffset__):
+        has_fields = self._recipes.is_ours(type(value)) and type(value).__dictoffset__
+        fields = object.__getattribute__(value, "__dict__").values() if has_fields else ()
+        kinds = (type(one) for one in (value, *fields) if self._recipes.is_ours(type(one)))
+        if not (type(value).__weakrefoffset__ and any(hasattr(kind, "__del__") for kind in kinds)):
             return value
         weakref.finalize(value, self._origins.pop, id(value), None)
         return None

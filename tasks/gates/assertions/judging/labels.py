@@ -26,12 +26,14 @@ def is_relabelled(old: TracedCase, new: TracedCase, source: SourceChanges) -> bo
     if pairs is None:
         return False
     swapped = {was: now for was, now in pairs if was != now}
-    if not swapped or not all(map(_is_plain_word, swapped)):
+    looked_up = find_literals(*(check.claim.subject for check in old.checks))
+    expected = find_literals(*(check.claim.expected for check in old.checks))
+    numbered_keys = {was for was in swapped if was not in expected and _is_numeral(was)}
+    if not swapped or not all(map(_is_plain_word, swapped.keys() - numbered_keys)):
         return False
     is_one_to_one = len(set(swapped.values())) == len(swapped)
     if not is_one_to_one or any(swapped.get(was, now) != now for was, now in pairs):
         return False
-    looked_up = find_literals(*(check.claim.subject for check in old.checks))
     stored = _find_stored_constants(old)
     return (
         all(
@@ -103,6 +105,11 @@ def _is_text(term: Term) -> bool:
 
 def _is_plain_word(term: Term) -> bool:
     return _is_text(term) and bool(PLAIN_WORD.fullmatch(term.payload))
+
+
+def _is_numeral(term: Term) -> bool:
+    """Keys are often just counted. But a value of "7" may check that it stays a text."""
+    return _is_text(term) and bool(re.fullmatch(r"[1-9]\d?", term.payload))
 
 
 def _is_small_number(term: Term) -> bool:

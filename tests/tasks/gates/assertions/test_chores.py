@@ -96,9 +96,14 @@ def test_words_that_relate_differently_ask_something_else(kinds, words):
     assert kinds(CART, exchange(CART, **words))
 
 
-@pytest.mark.parametrize("awkward", ["", "K1", "a b", "é", "007", "7", "k", "x" * 40])
+@pytest.mark.parametrize("awkward", ["", "K1", "a b", "é", "007", "k", "x" * 40])
 def test_an_awkward_word_cannot_give_way_to_a_plain_one(kinds, awkward):
     assert kinds(exchange(CART, k1=awkward), exchange(CART, k1="a")) == ["input-rewritten"]
+
+
+def test_a_numeral_may_give_way_as_a_key_and_not_as_a_value(kinds):
+    assert kinds(exchange(CART, k1="1", k2="2"), exchange(CART, k1="a", k2="b")) == []
+    assert kinds(exchange(CART, one="7"), exchange(CART, one="a"))
 
 
 def test_a_word_that_the_source_knows_is_not_made_up(kinds):

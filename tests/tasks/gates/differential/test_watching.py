@@ -9,6 +9,10 @@ LOCKS = """
 
     HELD = set()
 
+    class Receipt:
+        def __init__(self, lock):
+            self.lock = lock
+
     class Lock:
         def __init__(self, name):
             self.name = name
@@ -17,7 +21,7 @@ LOCKS = """
             while self.name in HELD:
                 time.sleep(0.01)
             HELD.add(self.name)
-            return len(self.name) > 3
+            return Receipt(self) if len(self.name) > 3 else None
 
         def __del__(self):
             HELD.discard(self.name)
@@ -26,10 +30,10 @@ LOCK_TEST = """
     from lib import Lock
 
     def test_a_lock_that_is_dropped_is_released():
-        first, second = Lock("a"), Lock("a")
+        first, second = Lock("door"), Lock("door")
         first.acquire()
         del first
-        assert not second.acquire()
+        assert second.acquire()
 """
 
 
