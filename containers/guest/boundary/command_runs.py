@@ -12,8 +12,8 @@ import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
+from ..hooks import ImportHooks, wrap
 from ..replay.callers import calling_frames, package_of
-from .hooks import ImportHooks, wrap
 
 MAX_OUTPUT_LENGTH = 200_000
 USAGE_ERROR = 2

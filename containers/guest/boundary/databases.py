@@ -13,8 +13,8 @@ from collections.abc import Collection, Iterator
 from typing import Any
 from urllib.parse import quote
 
+from ..hooks import ImportHooks
 from ..replay.callers import package_of
-from .hooks import ImportHooks
 
 MAX_ROWS = 200
 # These open SQLite for themselves, or are read through their own connections.

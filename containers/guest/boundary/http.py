@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote, urlencode
 
-from .hooks import ImportHooks, wrap
+from ..hooks import ImportHooks, wrap
 
 MAX_BODY_BYTES = 200_000
 MAX_REQUEST_SHOWN = 160

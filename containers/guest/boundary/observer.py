@@ -12,10 +12,10 @@ import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
+from ..hooks import ImportHooks, wrap
 from ..replay.callers import calling_frames, package_of
 from .command_runs import CommandRuns
 from .databases import Databases
-from .hooks import ImportHooks, wrap
 from .http import HttpClients, Request
 from .masking import Masks
 from .reads import watch_reads

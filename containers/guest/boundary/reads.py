@@ -11,8 +11,8 @@ from collections.abc import Callable, Collection
 from types import FrameType
 from typing import Any
 
+from ..hooks import wrap
 from ..replay.callers import package_of
-from .hooks import wrap
 
 # The project reads a variable or a file through these, so the reader is whoever called them.
 GO_BETWEENS = (

@@ -11,7 +11,7 @@ import os
 import signal
 from typing import Any
 
-from ..boundary.hooks import ImportHooks, wrap
+from ..hooks import ImportHooks, wrap
 
 SECONDS_BETWEEN_SIGNALS = 0.5
 

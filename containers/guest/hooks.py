@@ -1,4 +1,4 @@
-"""Wraps parts of a framework without importing it. A witness's script may carry this file."""
+"""Wraps parts of a library without importing it. A witness's script may carry this file."""
 
 from __future__ import annotations
 
