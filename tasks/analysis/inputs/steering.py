@@ -34,6 +34,7 @@ from patchgate.tasks.analysis.inputs.sequence_moves import (
     mutate_result_then_repeat,
 )
 from patchgate.tasks.analysis.inputs.text_moves import TEXT_EDGES
+from patchgate.tasks.analysis.inputs.uses import add_questions
 from patchgate.tasks.analysis.inputs.values import Values
 
 Operand = float | str
@@ -143,7 +144,8 @@ class Steering:
         yield from self._try_exact_repeats(start, twice)
         for leaf in list_leaves(start.case, start.position):
             if leaf.step_index == start.position:
-                yield from self._try_look_alike_repeats(twice, leaf)
+                for case in self._try_look_alike_repeats(twice, leaf):
+                    yield add_questions(case, self._catalog)
 
     def _try_exact_repeats(self, start: Start, twice: Case) -> Iterator[Case]:
         yield twice

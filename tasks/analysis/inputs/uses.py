@@ -23,6 +23,7 @@ MAX_METHODS = 2
 MAX_CALLS_PER_METHOD = 2
 MAX_VALUES_OF_A_TYPE = 2
 MAX_LENGTH = 40
+MAX_QUESTIONS = 2
 
 
 def plan_uses(start: Start, catalog: Catalog, pool: Pool) -> Iterator[Case]:
@@ -39,6 +40,24 @@ def plan_uses(start: Start, catalog: Catalog, pool: Pool) -> Iterator[Case]:
         for example in tested[:1]:
             for value in _list_values_near(maker, value_of(example.arguments[0]).shape):
                 yield (*built, step.with_arguments(example.arguments).with_value(0, literal(value)))
+
+
+def add_questions(case: Case, catalog: Catalog) -> Case:
+    """Go on with methods that take no arguments, which may show what the last call stored."""
+    last = case[-1]
+    holder = last.callee.parts[0] if last.receiver else None
+    makers = (one for one in case if one.made and holder == Node("variable", one.name))
+    if not (holder and (maker := next(makers, None))):
+        return case
+    questions = [
+        (name, target)
+        for name, target in catalog[maker.made or ""].members.items()
+        if catalog[target].kind == "method" and not catalog[target].parameters
+        if not name.startswith("_")
+    ]
+    for name, target in questions[:MAX_QUESTIONS]:
+        case = (*case, Step(make_step_name(case), target, member(holder, name)))
+    return case
 
 
 def _needs_object(argument: Node) -> bool:
