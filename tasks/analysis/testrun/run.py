@@ -113,7 +113,7 @@ def _request_run(
     request = RunTests(
         runner=command.runner,
         arguments=list(command.arguments),
-        overlay=_encode_overlay(overlay),
+        overlay=encode_overlay(overlay),
         seconds=seconds,
         plan=plan,
     )
@@ -137,7 +137,7 @@ def run_command(
     request = RunTestCommand(
         command=settings.suite.command or [],
         build_command=settings.build.command,
-        overlay=_encode_overlay(overlay),
+        overlay=encode_overlay(overlay),
         seconds=seconds,
         results_report=settings.suite.report,
         coverage_report=settings.diff_coverage.report,
@@ -158,7 +158,7 @@ def run_command(
     )
 
 
-def _encode_overlay(overlay: Changes) -> dict[str, str | None]:
+def encode_overlay(overlay: Changes) -> dict[str, str | None]:
     return {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
 
 

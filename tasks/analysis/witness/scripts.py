@@ -1,6 +1,5 @@
 """Runs a witness's script in a new interpreter, and confirms that it tells the sides apart."""
 
-import base64
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from patchgate.containers.protocol.replay import ROOT_VARIABLE, GetTreePath, Run
 from patchgate.containers.protocol.workspace import ResetTree
 from patchgate.core.models.evidence import Witness
 from patchgate.core.patch.tree import Changes
+from patchgate.tasks.analysis.testrun.run import encode_overlay
 from patchgate.tasks.context.gate_context import GateContext, Side
 
 SCRIPT_SECONDS = 40
@@ -29,8 +29,7 @@ def run_script(side: Side, script: str, guarded: bool, hash_seed: int = 0) -> Sc
 
 def reset_tree(side: Side, overlay: Changes) -> None:
     """Put these files over the side's own, until its tree is next made fresh."""
-    files = {path: file and base64.b64encode(file.data).decode() for path, file in overlay.items()}
-    side.call(ResetTree(overlay=files))
+    side.call(ResetTree(overlay=encode_overlay(overlay)))
 
 
 def run_witness(side: Side, witness: Witness) -> str:
