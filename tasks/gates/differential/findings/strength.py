@@ -46,11 +46,15 @@ def measure_strength(session: Session, impacts: list[Impact], in_tests: TestFind
     faults = get_faults(session.context) if by_change else {}
     groups = [choose_faults(faults[change]) for change in by_change if change in faults]
     chosen = take_turns(groups)[:MAX_FAULTS]
-    shown = [fault for fault in chosen if _would_show(session, by_change[fault.change], fault)]
     if not chosen:
         return Measured()
+    shown = sum(
+        _count_shown(session, impact, own)
+        for change, impact in by_change.items()
+        if (own := [fault for fault in chosen if fault.change == change])
+    )
     if shown:
-        return Measured(Strength(seeded=len(chosen), shown=len(shown)))
+        return Measured(Strength(seeded=len(chosen), shown=shown))
     return _measure_in_tests(session, {one: by_change[one.change] for one in chosen}, in_tests)
 
 
@@ -92,20 +96,25 @@ def _measure_in_tests(
     )
 
 
-def _would_show(session: Session, impact: Impact, fault: SeededFault) -> bool:
+def _count_shown(session: Session, impact: Impact, faults: list[SeededFault]) -> int:
+    """The faults all lie in this change, so they share one run of its cases without a fault."""
     agreed = list(_take_affordable(session.tally.agreed[impact]))
     longest = max(one.seconds for one in agreed)
     seconds = max(MIN_SECONDS_PER_CASE, SLOWER_WITH_A_FAULT * longest)
-    comparison = session.comparison
-    for some in filter(None, (agreed[:FIRST_CASES], agreed[FIRST_CASES:])):
-        batch = [write_for_guest(one.case) for one in some]
-        [intact] = comparison.candidate.run([batch], seconds)
-        [results] = comparison.candidate.worker.run([batch], seconds, fault=fault.for_guest())
-        for one, usual, faulty in zip(some, intact, results, strict=False):
-            difference = comparison.judge.find_difference(one.case, usual, faulty)
-            if difference and difference.kind.note in ("", "private"):
-                return True
-    return False
+    candidate, judge = session.comparison.candidate, session.comparison.judge
+    hidden = list(faults)
+    for some in (agreed[:FIRST_CASES], agreed[FIRST_CASES:]):
+        if not (some and hidden):
+            break
+        cases = [one.case for one in some]
+        batch = [write_for_guest(case) for case in cases]
+        [intact] = candidate.run([batch], seconds)
+        for fault in list(hidden):
+            [faulty] = candidate.worker.run([batch], seconds, fault=fault.for_guest())
+            differences = map(judge.find_difference, cases, intact, faulty)
+            if any(one and one.kind.note in ("", "private") for one in differences):
+                hidden.remove(fault)
+    return len(faults) - len(hidden)
 
 
 def _take_affordable(agreed: list[Agreed]) -> Iterator[Agreed]:
