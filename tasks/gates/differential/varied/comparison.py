@@ -110,14 +110,16 @@ class VariedComparison:
         near_slow = {one for t in self._too_slow for one in self._list_near(written[t], impacts)}
         self.cut_short = [one for one in impacts if one in near_slow]
         rules, ignored = _find_rules(ran), self._find_new_inputs(ran)
+        differences = {one: self.find_difference(one, runs, rules) for one, runs in ran.items()}
         # A variant that differs has a finding of its own, and all of its variants would repeat it.
-        agreeing = {one: runs for one, runs in ran.items() if not self.find_difference(one, runs)}
+        agreeing = {one: runs for one, runs in ran.items() if not differences[one]}
         leads = [one for one in choose_leads(agreeing) if one.test not in self._too_slow]
         pairs = plan_second_edits(session, on_base, hints, leads, ran.keys() - agreeing)
-        ran |= self._run(pairs, twice=noisy)
+        for variant, runs in self._run(pairs, twice=noisy).items():
+            ran[variant], differences[variant] = runs, self.find_difference(variant, runs, rules)
         found = []
         for variant, runs in ran.items():
-            difference = self.find_difference(variant, runs, rules=rules)
+            difference = differences[variant]
             if difference and difference.kind.turn == REFUSES and variant in ignored:
                 difference = _make_note(difference, "new-input")
             elif difference and self._gives_new_choice(variant, runs):
