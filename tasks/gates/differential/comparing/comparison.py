@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 
@@ -66,7 +66,8 @@ class Comparison:
         self.saw_noise = False
         self.endless: set[str] = set()
         """The repr of each case that the base did not finish, though it had all the time."""
-        self._huge_kinds: set[DifferenceKind] = set()
+        self._huge_kinds: dict[DifferenceKind, DifferenceKind] = {}
+        """For each kind that huge values had while abridged, the kind that they had in full."""
         self._start_twin = start_twin
         self._threads = threads
 
@@ -160,13 +161,15 @@ class Comparison:
         for one in batch:
             if one.difference and one.difference.is_abridged:
                 kind = one.difference.kind
-                is_worth_it = kind not in self._huge_kinds or is_needed(one.difference)
+                # Examples are kept under the kind of the full reading, which may be another one.
+                in_full = self._huge_kinds.get(kind)
+                is_worth_it = not in_full or is_needed(replace(one.difference, kind=in_full))
                 one.difference, one.noise = None, ALL_NOISE
                 times_run[kind] += 1
                 if is_worth_it and times_run[kind] <= MAX_IN_FULL_PER_KIND:
-                    self._compare_in_full(one)
+                    self._compare_in_full(one, kind)
 
-    def _compare_in_full(self, one: Compared) -> None:
+    def _compare_in_full(self, one: Compared, abridged_kind: DifferenceKind) -> None:
         sources = [[write_for_guest(one.case)]]
         running = [
             self._threads.submit(side.run, sources, SECONDS_PER_CASE, in_full=True)
@@ -181,7 +184,7 @@ class Comparison:
             one.noise = self._find_noise(one.case, was, again)
             one.difference = self.judge.find_difference(one.case, was, now, one.noise)
         if one.difference and was.usual_bytes > HUGE_BYTES:
-            self._huge_kinds.add(one.difference.kind)
+            self._huge_kinds[abridged_kind] = one.difference.kind
 
 
 def are_alike(was: CaseResult, now: CaseResult) -> bool:
