@@ -24,6 +24,7 @@ from patchgate.tasks.report.views.panels import lay_out
 from patchgate.tasks.report.views.templates import MAX_LISTED, render_page
 from patchgate.tasks.report.views.wording import (
     describe_isolation,
+    describe_where_to_run,
     format_accept_command,
     format_explain_command,
     message_adds_something,
@@ -70,6 +71,7 @@ def render_html(report: Report, changes: Sequence[ChangedFile], no_diff: str = "
         anchor=lambda finding: anchors[id(finding)],
         gate_name=lambda finding: gates[id(finding)],
         message_adds_something=message_adds_something,
+        where_to_run=describe_where_to_run,
         details=partial(_list_details, report),
         accept=partial(format_accept_command, report),
         explain=partial(format_explain_command, report),

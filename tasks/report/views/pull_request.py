@@ -36,6 +36,7 @@ from patchgate.tasks.report.views.sections import (
 )
 from patchgate.tasks.report.views.wording import (
     describe_isolation,
+    describe_where_to_run,
     format_accept_command,
     format_explain_command,
     limit_length,
@@ -177,7 +178,7 @@ def _render_witness(report: Report, finding: Finding, witness: Witness) -> Itera
         yield "Its script is too long to show. This prints it:"
         yield quote_block(format_explain_command(report, finding), "sh")
         return
-    where = "from the project's root" if witness.in_project else "with the project importable"
+    where = describe_where_to_run(witness)
     yield f"Run this {where}, before and after the patch. It is not sandboxed."
     yield quote_block(witness.script, "python")
     if witness.expected:

@@ -1,6 +1,7 @@
 """Sentences that several views share. The text is raw, so escape it for where it is shown."""
 
-from patchgate.core.models.evidence import Finding, Gap
+from patchgate.containers.protocol.replay import ROOT_VARIABLE
+from patchgate.core.models.evidence import Finding, Gap, Witness
 from patchgate.core.models.headlines import ACCEPTED, describe_provenance, explain_acceptance
 from patchgate.core.models.report import Report
 from patchgate.core.text import format_command
@@ -23,6 +24,12 @@ def message_adds_something(finding: Finding) -> bool:
     """Return whether the finding's message says something that its witness does not."""
     seen = finding.witness
     return not seen or finding.message != f"{seen.call}: was {seen.was}, now {seen.now}"
+
+
+def describe_where_to_run(witness: Witness) -> str:
+    """A script that names a file of the project looks for it from the current folder."""
+    needs_root = witness.in_project or ROOT_VARIABLE in witness.script
+    return "from the project's root" if needs_root else "with the project importable"
 
 
 def describe_finding(report: Report, finding: Finding) -> list[str]:
