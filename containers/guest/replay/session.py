@@ -22,6 +22,7 @@ from ...protocol.replay import (
     WorkerRequest,
 )
 from .. import kernel, processes, services, workspace
+from .script import SCRIPT
 
 MAX_REPLY_BYTES = 48 << 20
 MAX_SCRIPT_OUTPUT = 20_000
@@ -96,7 +97,7 @@ def stop_workers() -> None:
 def run_script(request: RunScript) -> ScriptAnswer:
     """Run a witness's script in a new interpreter. An unguarded one runs in the project's tree."""
     folder = workspace.scratch("witness")
-    (folder / "witness.py").write_text(request.script, "utf-8")
+    (folder / SCRIPT).write_text(request.script, "utf-8")
     (folder / "stdout").touch()
     guarded = request.guarded
     mode = "guarded" if guarded else "in-project"

@@ -44,8 +44,7 @@ def plan_uses(start: Start, catalog: Catalog, pool: Pool) -> Iterator[Case]:
 
 def add_questions(case: Case, catalog: Catalog) -> Case:
     """Go on with methods that take no arguments, which may show what the last call stored."""
-    last = case[-1]
-    holder = last.callee.parts[0] if last.receiver else None
+    holder = case[-1].receiver
     makers = (one for one in case if one.made and holder == Node("variable", one.name))
     if not (holder and (maker := next(makers, None))):
         return case
