@@ -10,7 +10,7 @@ from patchgate.containers.guest.replay.recipes import Recipes
 from patchgate.containers.guest.replay.runner import lookup
 from patchgate.tasks.analysis.inputs.recipes import parse_recipe
 from patchgate.tasks.analysis.inputs.source import write_expression
-from patchgate.tasks.analysis.witness.values import find_mismatches
+from patchgate.tasks.analysis.witness.values import fields_of, find_mismatches
 
 scalars = st.one_of(
     st.none(), st.booleans(), st.integers(), st.floats(), st.text(max_size=5), st.binary(max_size=5)
@@ -131,3 +131,28 @@ def test_cycles_and_shared_parts_past_the_limits_end():
 
     assert not differ([*range(300), loop], [*range(300), loop])
     assert not differ(shared, shared)
+
+
+class Folder:
+    def __init__(self, depth=0):
+        self.depth = depth
+
+    @property
+    def parent(self):
+        return Folder(self.depth + 1)
+
+    @property
+    def root(self):
+        return Folder(100)
+
+
+def test_properties_that_make_new_objects_are_followed_only_two_deep():
+    grandparent = fields_of(fields_of(encode(Folder(), active=True))["parent"])["parent"]
+
+    assert fields_of(grandparent) == {"depth": "2", "parent": UNSEEN, "root": UNSEEN}
+
+
+def test_endless_properties_do_not_hide_the_parts_after_them():
+    was, now = (encode([Folder(), {"size": size}], active=True) for size in (1, 2))
+
+    assert [(one.was, one.now) for one in find_mismatches(was, now)] == [("1", "2")]
