@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from .compiling_ahead import CompilerFork
 from .ids import files_of
 from .monitor import Monitor
 from .reporter import Reporter, Wrapper
@@ -34,6 +35,8 @@ FIXED_OPTIONS = {
 }
 ONE_PROCESS = {"numprocesses": 0, "dist": "no", "distload": False, "tx": []}
 
+_compiler = CompilerFork()
+
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
@@ -41,7 +44,14 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
     early_config.known_args_namespace.cov_source = []
     rewriting: Any = sys.modules["_pytest.assertion.rewrite"]
     rewriting._rewrite_test = _at_full_speed(rewriting._rewrite_test)
+    _compiler.start(Monitor.current().plan, early_config)
     yield
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection() -> Wrapper:
+    yield
+    _compiler.stop()
 
 
 def _at_full_speed(rewrite: Callable[..., Any]) -> Callable[..., Any]:

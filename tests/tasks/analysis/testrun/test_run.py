@@ -5,6 +5,7 @@ import pytest
 
 from patchgate.containers.bundle import guest_files
 from patchgate.containers.choose import choose_sandbox
+from patchgate.containers.guest.cores import count_usable_cores
 from patchgate.core.patch.model import Patch
 from patchgate.core.patch.tree import File, Tree
 from patchgate.core.settings.schema import Settings
@@ -249,3 +250,40 @@ def test_an_observer_starts_before_the_project_and_follows_a_test_into_its_subpr
     run = run_tests(project, SETTINGS, observer=Observer("diary", {"title": "day"}))
 
     assert run.observations == [["day", False, "test_shop.py::test_spawn", "left"]] * 2
+
+
+WAITS_FOR_BYTECODE = """
+    import glob, os, pytest, time
+    def test_the_last_file_was_compiled_and_not_run():
+        assert WAS_COMPILED and not WAS_RUN
+    def test_no_child_is_left():
+        with pytest.raises(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG)
+    for _ in range(3000):
+        if WAS_COMPILED := bool(glob.glob("__pycache__/test_m.*.pyc")):
+            break
+        time.sleep(0.01)
+    WAS_RUN = os.path.exists("ran")
+    """
+
+
+@pytest.mark.skipif(count_usable_cores() < 2, reason="It takes a spare core.")
+def test_later_files_are_compiled_meanwhile_with_their_warnings_and_messages_intact(side):
+    project = side(
+        {
+            "pytest.ini": "[pytest]\nfilterwarnings = error",
+            "test_a.py": WAITS_FOR_BYTECODE,
+            "test_m.py": "open('ran', 'w').close()\ndef test_sum(): assert 1 + 1 == 3",
+            "test_z.py": "def test_always_true(): assert (False, 'a tuple')",
+        }
+    )
+
+    run = run_tests(project, SETTINGS, coverage=True, tolerated=[])
+
+    assert run.outcomes == {
+        "test_a.py::test_the_last_file_was_compiled_and_not_run": "passed",
+        "test_a.py::test_no_child_is_left": "passed",
+        "test_m.py::test_sum": "failed",
+        "test_z.py": "error",
+    }
+    assert "(1 + 1) == 3" in run.messages["test_m.py::test_sum"]
