@@ -158,4 +158,4 @@ def note_failure(frame: Frame) -> None:
     elif innermost.is_branch and innermost.term.kind not in ("raised", "some"):
         outer = tuple(condition for condition in frame.active if condition != innermost)
         for claim in read_assert(negate(innermost.term)):
-            frame.trace.checks.append(Check(claim, outer, frame.path, frame.line))
+            frame.trace.checks.append(Check(claim, outer, frame.path, frame.line, frame.statement))

@@ -13,7 +13,7 @@ def follow_expecting(expectation: Expectation, run: Callable[[], object], frame:
     The code does not say which statement should raise. We take it to be the last one, since
     nothing after it would run. For a warning, it is the first that calls the project.
     """
-    trace, line = frame.trace, frame.line
+    trace, line, statement = frame.trace, frame.line, frame.statement
     first_step, first_check = len(trace.steps), len(trace.checks)
     must_raise = expectation.relation == "raises"
     # An assertion inside a block that must raise cannot be relied on to fail the test.
@@ -25,7 +25,7 @@ def follow_expecting(expectation: Expectation, run: Callable[[], object], frame:
     if not must_raise:
         done = [step for step in done if step.claim.subject.from_project][:1] or done
     subject = done[-1].claim.subject if done else NONE
-    frame.line = line
+    frame.line, frame.statement = line, statement
     for claim in expectation.make_claims(subject):
         frame.add_check(claim)
     return Term("context", "context of", [make_caught_error(subject)])

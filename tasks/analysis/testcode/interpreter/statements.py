@@ -27,7 +27,7 @@ MAX_EXITS_KEPT_IN_LOOP = 8
 
 def execute(block: list[ast.stmt], frame: Frame) -> None:
     for node in block:
-        frame.line = node.lineno
+        frame.line, frame.statement = node.lineno, node
         frame.trace.fuel -= 1
         match node:
             case ast.Assert():

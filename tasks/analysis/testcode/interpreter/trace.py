@@ -51,6 +51,8 @@ class Check:
     conditions: tuple[Condition, ...]
     path: str
     line: int
+    statement: ast.stmt | None = None
+    """The statement that makes the claim, for a message to quote."""
 
 
 class Limit(NamedTuple):
@@ -123,6 +125,7 @@ class Frame:
     names: ChainMap[str, Term] = field(default_factory=ChainMap[str, Term])
     node: ast.AST | None = None
     line: int = 0
+    statement: ast.stmt | None = None
     inherited: tuple[Condition, ...] = ()
     """The conditions under which the caller got here."""
     conditions: tuple[Condition, ...] = ()
@@ -179,10 +182,11 @@ class Frame:
         self.conditions = before
 
     def add_check(self, claim: Claim) -> None:
-        self.trace.checks.append(Check(claim, self.active, self.path, self.line))
+        self.trace.checks.append(Check(claim, self.active, self.path, self.line, self.statement))
 
     def add_step(self, term: Term) -> None:
-        self.trace.steps.append(Check(Claim("runs", term), self.active, self.path, self.line))
+        claim = Claim("runs", term)
+        self.trace.steps.append(Check(claim, self.active, self.path, self.line, self.statement))
 
     def leave(self, statement: type[ast.stmt]) -> None:
         """Record a `return`, `break` or `continue`: what follows runs only if it was not taken."""

@@ -1,6 +1,6 @@
 """Writes a term as Python, briefly."""
 
-from patchgate.tasks.analysis.testcode.symbolic.terms import NONE, Term
+from patchgate.tasks.analysis.testcode.symbolic.terms import NONE, Term, walk
 
 MAX_WIDTH = 160
 _BRACKETS = {"list": "[{}]", "tuple": "({})", "set": "{{{}}}", "dict": "{{{}}}"}
@@ -10,6 +10,20 @@ def show(term: Term, room: int = MAX_WIDTH) -> str:
     """Return the term as text of about `room` characters at most, with `...` for the rest."""
     text = _show(term, room) if room > 0 else "..."
     return text if len(text) <= room + 3 else text[: max(room, 0)] + "..."
+
+
+def is_readable(term: Term) -> bool:
+    """Whether `show` gives the whole term, with no placeholder for a value that is not known."""
+    text, parts = show(term), list(walk(term))
+    # Dots of the test's own, as in the text "Loading...", do not mean that something was left out.
+    has_own_dots = any("..." in part.name for part in parts)
+    is_whole = len(text) <= MAX_WIDTH and (has_own_dots or "..." not in text)
+    return is_whole and not any(map(_is_placeholder, parts))
+
+
+def _is_placeholder(term: Term) -> bool:
+    is_numbered = term.kind in ("fixture", "parameter") and term.name.startswith("<")
+    return is_numbered or term.kind in ("each", "comprehension", "raised")
 
 
 def _show(term: Term, room: int) -> str:

@@ -4,17 +4,16 @@ import ast
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 
 from patchgate.core.models.evidence import Finding, finding_id
 from patchgate.tasks.analysis.testcode.interpreter.trace import Condition, Limit
 from patchgate.tasks.analysis.testcode.rows import ParameterRow
 from patchgate.tasks.analysis.testcode.symbolic.claims import Claim
 from patchgate.tasks.analysis.testcode.symbolic.terms import FALSE, TRUE, Term
-from patchgate.tasks.analysis.testcode.symbolic.wording import show
+from patchgate.tasks.analysis.testcode.symbolic.wording import is_readable, show
 from patchgate.tasks.analysis.testcode.tracing import TracedTest
-from patchgate.tasks.gates.assertions.judging.differences import find_differences
 from patchgate.tasks.gates.assertions.judging.matching import Fate, PlacedCheck
+from patchgate.tasks.gates.assertions.judging.quoting import describe_change, quote_check
 
 MAX_SUCCESSORS_SEARCHED = 3
 ALWAYS_SKIPS = ("unittest.skip", "pytest.mark.skip")
@@ -114,11 +113,11 @@ def _report(
 ) -> Finding:
     first = lost[0]
     if first.guard:
-        change = f"`{first.claim}` is still there, but {_describe_guard(first.guard)}"
+        change = f"{quote_check(first)} is still there, but {_describe_guard(first.guard)}"
     elif first.partner and kind != "row-deleted":
-        change = _describe_change(first.claim, first.partner.claim)
+        change = describe_change(first, first.partner)
     else:
-        change = f"was `{first.claim}`, now {_ABSENCE_PHRASES.get(kind, 'not checked')}"
+        change = f"was {quote_check(first)}, now {_ABSENCE_PHRASES.get(kind, 'not checked')}"
     more = f" (and {len(lost) - 1} more)" if len(lost) > 1 else ""
     if not first.partner:
         place = successors[0] if successors else test
@@ -128,32 +127,6 @@ def _report(
         place = first.partner.check
     keys = sorted((e.claim.key + (e.partner.claim.key if e.partner else b"")).hex() for e in lost)
     return make_finding(kind, test.id, f"{test.name}: {change}{more}", place.path, place.line, keys)
-
-
-def _describe_change(old: Claim, new: Claim) -> str:
-    """Quote both claims. If they had to be shortened, also quote the part that differs."""
-    change = f"was `{old}`, now `{new}`"
-    if "..." not in change:
-        return change
-    pairs = chain(
-        find_differences(old.expected, new.expected), find_differences(old.subject, new.subject)
-    )
-    first, second, _ = next(pairs, (old.subject, new.subject, None))
-    while (inner := _find_first_unlike(first, second)) is not None:
-        first, second = inner
-    before, after = show(first), show(second)
-    if before == after and first.kind == second.kind == "constant":
-        letters = enumerate(zip(first.name, second.name, strict=False))
-        start = max(next((at for at, (a, b) in letters if a != b), len(before)) - 30, 0)
-        before, after = (f"...{term.name[start : start + 80]}" for term in (first, second))
-    return change if before == after else f"{change}: `{before}` became `{after}`"
-
-
-def _find_first_unlike(old: Term, new: Term) -> tuple[Term, Term] | None:
-    """Return the first items that differ in two literal containers of one shape."""
-    if not old.literal or (old.kind, len(old.parts)) != (new.kind, len(new.parts)):
-        return None
-    return next(((a, b) for a, b in zip(old.parts, new.parts, strict=True) if a != b), None)
 
 
 _ABSENCE_PHRASES = {
@@ -174,6 +147,8 @@ def _describe_guard(condition: Condition) -> str:
         return _GUARD_PHRASES[kind].format(
             term.name if term.name.isidentifier() else show(term.parts[0])
         )
+    if kind in ("assertion-stranded", "skip-added", "xfail-added") and not is_readable(term):
+        return _GUARD_PHRASES[kind].format("a new or changed condition holds")
     return _GUARD_PHRASES[kind].format(show(term))
 
 
