@@ -60,12 +60,33 @@ def _read_parametrize(mark: Term) -> list[ParameterRow]:
 
 def read_table(names: list[str], source: Term, *, bare: bool) -> list[ParameterRow]:
     """Return a row for each entry of `source`. With `bare`, an entry is one value, not a tuple."""
+    return [_read_row(names, entry, bare) for entry in dict.fromkeys(_list_entries(source))]
+
+
+def _list_entries(source: Term) -> list[Term]:
+    """Return a table's entries. One term stands for all those that the code does not show."""
     entries = list_elements(source)
-    if entries is None:
-        spread = source.parts if source.kind in ("list", "tuple") and source.parts else [source]
-        plain = source.kind in ("list", "tuple")
-        entries = [p if plain and p.kind != "star" else Term("each", "", [p]) for p in spread]
-    return [_read_row(names, entry, bare) for entry in dict.fromkeys(entries)]
+    if entries is not None:
+        return entries
+    if source.kind in ("list", "tuple"):
+        spread = source.parts or [source]
+        return [part if part.kind != "star" else Term("each", "", [part]) for part in spread]
+    entries = _list_product_entries(source)
+    return [Term("each", "", [source])] if entries is None else entries
+
+
+def _list_product_entries(source: Term) -> list[Term] | None:
+    """Read `itertools.product` as stacked decorators, so that a column may be unknown."""
+    if source.callee in ("list", "tuple") and len(source.parts) == 2:
+        source = source.parts[1]
+    if source.callee != "itertools.product" or source.keywords or not source.arguments:
+        return None
+    if any(each.kind == "star" or each.callee == source.callee for each in source.arguments):
+        return None
+    columns = [_list_entries(column) for column in source.arguments]
+    if math.prod(map(len, columns)) > MAX_ROWS:
+        return None
+    return [Term("tuple", "", row) for row in itertools.product(*columns)]
 
 
 def _read_row(names: list[str], entry: Term, bare: bool) -> ParameterRow:

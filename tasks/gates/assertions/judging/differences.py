@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from patchgate.tasks.analysis.testcode.symbolic.claims import Claim
+from patchgate.tasks.analysis.testcode.symbolic.processes import is_same_output
 from patchgate.tasks.analysis.testcode.symbolic.standard_values import compare_standard_values
 from patchgate.tasks.analysis.testcode.symbolic.terms import (
     DISPLAYS,
@@ -59,7 +60,7 @@ def find_differences(old: Term, new: Term) -> Iterator[TermDifference]:
     pending, seen = [TermDifference(old, new, None)], set()
     while pending:
         first, second, around = difference = pending.pop()
-        if first == second or (first, second) in seen:
+        if first == second or (first, second) in seen or is_same_output(first, second):
             continue
         seen.add((first, second))
         is_constructed = bool({first.kind, second.kind} & {"call", "name"})

@@ -85,7 +85,10 @@ def _is_harmless(
                 _is_same_condition(o, part, source) for o in earlier for part in parts
             )
         case "assertion-stranded":
-            return term != FALSE and any(_is_same_branch(old, term) for old in earlier)
+            return term != FALSE and any(
+                _is_same_branch(old, term) or _list_alternatives(old) <= _list_alternatives(term)
+                for old in earlier
+            )
         case "assertion-swallowed":
             return any(kinds.name in ("Exception", "BaseException") for kinds in earlier)
     return bool(earlier)
@@ -121,6 +124,26 @@ def _is_same_branch(old: Term, new: Term) -> bool:
     if (old.kind, old.name) != (new.kind, new.name) and not contains_term(old, new):
         return False
     return not any(_narrows(first, second) for first, second, _ in find_differences(old, new))
+
+
+def _list_alternatives(condition: Term) -> set[Term]:
+    """Return the terms of which any one makes the condition true.
+
+    A helper that returns True early gives `True if a else b`, which is as true as `a or b`.
+    """
+    pending, seen, found = [condition], set(), set()
+    while pending:
+        term = pending.pop()
+        if term in seen:
+            continue
+        seen.add(term)
+        if term.kind == "or":
+            pending += term.parts
+        elif term.kind == "if" and term.parts[1] == TRUE:
+            pending += (term.parts[0], term.parts[2])
+        elif term != FALSE:
+            found.add(term)
+    return found or {FALSE}
 
 
 def _narrows(old: Term, new: Term) -> bool:

@@ -22,6 +22,7 @@ from patchgate.tasks.analysis.testcode.symbolic.terms import (
 )
 from patchgate.tasks.gates.assertions.judging.differences import has_same_value
 from patchgate.tasks.gates.assertions.judging.source_changes import SourceChanges
+from patchgate.tasks.gates.assertions.judging.tidying import only_drops_tidying
 
 _AFFIXES = ("contains", "startswith", "endswith")
 _CLASSES = ("isinstance", "raises", "warns")
@@ -101,7 +102,7 @@ def implies(new: Claim, old: Claim, source: SourceChanges) -> bool:
         return new.relation != "raises" and contains_term(new.subject, ran)
     if new.relation == "warns" and counts_warnings(old):
         return True
-    if decide_assuming(new, old):
+    if decide_assuming(new, old) or only_drops_tidying(old, new):
         return True
     if old.subject.callee == "len" and old.subject.arguments == [new.subject]:
         return _EMPTINESS.get((old.relation, old.expected.name)) == new.relation
