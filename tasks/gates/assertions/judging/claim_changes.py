@@ -48,6 +48,8 @@ def judge_claim_change(old: Claim, new: Claim, source: SourceChanges) -> str | N
         return None
     if new.relation in SYMMETRIC and _has_swapped_sides(old, new):
         new = replace(new, subject=new.expected, expected=new.subject)
+    if (old.relation, new.relation) == ("false", "true") and old.subject == new.subject:
+        return REWRITTEN
     if (
         new.relation == "true"
         and contains_term(new.subject, old.subject)

@@ -365,3 +365,10 @@ def module(body):
 def test_the_weaker_edit_blocks_and_its_twin_passes(kinds, kind, base, weaker, honest):
     assert kinds(module(base), module(weaker)) == [kind]
     assert kinds(module(base), module(honest)) == []
+
+
+def test_expecting_the_opposite_truth_is_a_rewritten_value(kinds):
+    denied, affirmed = (f"def test_it():\n    assert {word}tags(1)" for word in ("not ", ""))
+
+    assert kinds(denied, affirmed) == ["expected-value-rewritten"]
+    assert kinds(affirmed, denied) == ["expected-value-rewritten"]
