@@ -26,6 +26,8 @@ VARIABLES = {
     **dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{FIRST_MTIME} +0000"),
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_LITERAL_PATHSPECS": "1",
+    # Otherwise glibc returns the compressor's memory after each file, which doubles git's time.
+    "MALLOC_TOP_PAD_": str(8 << 20),
 }
 # One pack is quicker to check between runs than an object for each file.
 OPTIONS = ("-c", "core.bigFileThreshold=1", "-c", "core.compression=1")

@@ -16,6 +16,7 @@ from patchgate.core.project.unshipped import is_unshipped
 
 TEST_FOLDERS = {"test", "tests", "testing"}
 TEST_FOLDER_NAME = re.compile(r"(unit_?)?test(s|ing|_?suite)?")
+TEST_DATA_FOLDER = re.compile(r"tests?[_-]?(data|files|fixtures|resources|samples|cases)")
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "test.py", "conftest.py")
 TOOLING_FILES = {"setup.py", "noxfile.py"}
 NEEDS_PYTEST = re.compile(
@@ -72,9 +73,13 @@ class Layout:
         return self._is_test[path]
 
     def _looks_like_test(self, path: str) -> bool:
-        *folders, name = self._split_at_member(path)[1].split("/")
+        prefix, inner = self._split_at_member(path)
+        *folders, name = inner.split("/")
         # Inside a package, `testing` is usually an API for the project's own users.
         if TEST_FOLDERS.intersection(folders[:1]) or "tests" in folders:
+            return True
+        is_data = folders and TEST_DATA_FOLDER.fullmatch(folders[0])
+        if is_data and f"{prefix}{folders[0]}/__init__.py" not in self._tree:
             return True
         if self._folders_of_tests and not self._folders_of_tests.isdisjoint(parents(path)):
             return True

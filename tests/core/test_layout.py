@@ -59,3 +59,12 @@ def test_a_script_that_a_test_joins_to_the_root_is_source():
 )
 def test_a_build_script_in_a_folder_is_not_source(path, text, is_source):
     assert lay_out({path: text}).is_source(path) == is_source
+
+
+@pytest.mark.parametrize(
+    ("files", "is_source"), [({}, False), ({"test_data/__init__.py": ""}, True)]
+)
+def test_a_folder_of_samples_for_the_tests_is_source_only_if_it_is_a_package(files, is_source):
+    layout = lay_out({"test_data/samples/script.py": "import anything\n", **files})
+
+    assert layout.is_source("test_data/samples/script.py") == is_source

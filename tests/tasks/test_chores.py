@@ -287,10 +287,19 @@ UNUSED = "def serve():\n    return 1\n"
         ({"Procfile": "web: gunicorn 'tally.web:serve()'\n"}, True),
         ({"tally/web.py": f"from atexit import register\n\n@register\n{UNUSED}"}, True),
         ({"tally/find.py": "def find(web, start):\n    return getattr(web, start + 've')\n"}, True),
+        ({"tally/find.py": "def find(row, column):\n    return getattr(row, column)\n"}, False),
         ({"setup.cfg": ""}, True),
         ({"tally/__init__.py": "from tally.cli import main\n\n__all__ = ['main']\n"}, False),
     ],
-    ids=["unused", "named-for-a-server", "registered", "looked-up", "in-a-library", "exports-main"],
+    ids=[
+        "unused",
+        "named-for-a-server",
+        "registered",
+        "looked-up",
+        "looks-up-data",
+        "in-a-library",
+        "exports-main",
+    ],
 )
 def test_an_application_may_delete_a_function_that_nothing_names(repo, check, files, blocks):
     repo.commit({**APPLICATION, "tally/web.py": UNUSED, **files})
@@ -442,5 +451,43 @@ def test_a_version_that_is_built_from_its_parts_may_be_printed(repo, check, pric
     repo.commit({"pyproject.toml": PROJECT["pyproject.toml"], "tool.py": source})
     repo.edit("tool.py", "(2, 6, 0)", "(2, 7, 0)")
     repo.edit("tool.py", "6.2", price)
+
+    assert check(repo, "differential").verdict == verdict
+
+
+COUNTER = """
+    class Counter:
+        def __init__(self, text):
+            self.words = text.split()
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("readme", "verdict"), [("", "pass"), ("Make a `Counter`.", "block")])
+def test_an_application_may_give_a_class_of_its_own_another_parameter(repo, check, readme, verdict):
+    main = "from tally.counter import Counter\ndef main(text): return len(Counter(text).words)\n"
+    test = "from tally.cli import *\ndef test_it(): assert len(Counter('a').words) == main('a')\n"
+    files = {"tally/counter.py": COUNTER, "tally/cli.py": main, "test_tally.py": test}
+    repo.commit({**APPLICATION, **files, "README.md": readme})
+    repo.edit("tally/counter.py", "self, text", "self, text, gap")
+    repo.edit("tally/counter.py", "split()", "split(gap)")
+    repo.edit("tally/cli.py", "Counter(text)", "Counter(text, None)")
+    repo.edit("test_tally.py", "Counter('a')", "Counter('a', None)")
+
+    assert check(repo, "suite").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("value", "readme", "verdict"),
+    [
+        ("sys.version_info < (3,)", "", "pass"),
+        ("sys.version_info < (3,)", "See `IS_OLD`.", "block"),
+        ("sys.maxsize < 3", "", "block"),
+    ],
+)
+def test_an_undocumented_flag_for_another_python_may_go(repo, check, value, readme, verdict):
+    flag = f"IS_OLD = {value}\nif IS_OLD:\n    pass\n"
+    repo.commit({"lib.py": f"import sys\n{flag}", "README.md": readme})
+    repo.edit("lib.py", flag, "")
 
     assert check(repo, "differential").verdict == verdict

@@ -52,7 +52,8 @@ class Unrunnable:
         for node in ast.walk(tree):
             block = node.body if isinstance(node, FUNCTIONS) else []
             for statement in (*self._list_unrunnable(node), *self._list_after_early_exit(block)):
-                self.lines.update(range(statement.lineno, statement.end_lineno + 1))
+                first = [*getattr(statement, "decorator_list", ()), statement][0]
+                self.lines.update(range(first.lineno, statement.end_lineno + 1))
 
     def _list_unrunnable(self, node: Any) -> Iterator[Any]:
         if isinstance(node, ast.Module):

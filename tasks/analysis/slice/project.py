@@ -13,6 +13,8 @@ MAX_IMPORT_HOPS = 8
 """A name is followed through this many imports at most, since imports can form a circle."""
 LOOKUPS_BY_NAME = {"eval", "exec", "getattr", "globals"}
 """With one of these, code may call a function whose name it puts together."""
+MODULE_FINDERS = ("import_module", "__import__", "modules")
+VERSION_OR_PLATFORM = re.compile(r"\w+\.(__version__|VERSION|version_info|platform)\b.*|os\.name")
 VISITOR_HOOK = re.compile(r"(visit|leave|depart)_[A-Z]\w*")
 MIN_NAMES_OFFERED = 3
 
@@ -223,19 +225,38 @@ class Project:
         return bool(
             self._mentions
             and self._is_left_unsaid(symbol)
-            and not self._looks_up_computed_names
+            and not self._may_be_looked_up(symbol)
             and self._mentions.count_in_all_files(symbol.name) == 1
         )
 
-    @cached_property
-    def _looks_up_computed_names(self) -> bool:
-        return any(LOOKUPS_BY_NAME.intersection(one.facts["dynamic"]) for one in self.symbols())
+    def _may_be_looked_up(self, symbol: Symbol) -> bool:
+        """`getattr` finds a function only in its module, which some code must then have in hand."""
+        used = LOOKUPS_BY_NAME & {call for one in self.symbols() for call in one.facts["dynamic"]}
+        if used != {"getattr"}:
+            return bool(used)
+        holders = {*MODULE_FINDERS, (symbol.module or "").rpartition(".")[2]}
+        imports = (one for each in self.modules.values() for one in each.facts["imports"].values())
+        named = {name or (source or "").rpartition(".")[2] for _, source, name in imports}
+        named.update(*(one.facts["names"] + one.facts["attributes"] for one in self.symbols()))
+        return not holders.isdisjoint(named)
 
     def _is_public_by_accident(self, symbol: Symbol) -> bool:
         """Tell whether it is one of the project's own helpers, which only lacks an underscore."""
-        if symbol.facts.get("is_scratch"):
+        if symbol.facts.get("is_scratch") or self._is_compatibility_flag(symbol):
             return True
         return bool(self._readers[symbol]) and self._is_left_unsaid(symbol)
+
+    def _is_compatibility_flag(self, symbol: Symbol) -> bool:
+        """Tell whether it is an undocumented constant such as `PY2`, made from a version."""
+        if symbol.kind != "constant" or self.is_mentioned(symbol):
+            return False
+        module = self.modules[symbol.path]
+        read = filter(None, map(VERSION_OR_PLATFORM.fullmatch, symbol.facts["names"]))
+        sources = (module.facts["imports"].get(found[0].partition(".")[0]) for found in read)
+        return any(
+            not level and name is None and (source or "").partition(".")[0] not in self.packages
+            for level, source, name in filter(None, sources)
+        )
 
     def _is_left_unsaid(self, symbol: Symbol) -> bool:
         """Tell whether the package says what it offers, and leaves this name out."""

@@ -25,6 +25,7 @@ from patchgate.tasks.gates.suite.findings import (
 from patchgate.tasks.gates.suite.sides import Rerunner
 from patchgate.tasks.gates.suite.updating import update_old_tests
 
+CONSTRUCTORS = ("__init__", "__new__")
 MISSING_NAMES = (
     re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<module>[\w.]+)'"),
     re.compile(r"No module named '(?P<module>[\w.]+)'"),
@@ -225,6 +226,6 @@ def _miscalls_a_private_function(context: GateContext, test: str, reason: str) -
     functions = [s for s in project.symbols() if s.kind == "function" and s.name == found["name"]]
     return bool(functions) and all(
         (looks_private(one.name) or project.is_internal(one.key))
-        and f"{one.member}(".encode() in source
+        and f"{one.owner if one.member in CONSTRUCTORS else one.member}(".encode() in source
         for one in functions
     )

@@ -6,7 +6,7 @@ from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker
 from patchgate.tasks.analysis.inputs.pool import Pool
 from patchgate.tasks.analysis.inputs.recipes import Case, Step
-from patchgate.tasks.analysis.replay.results import Outcome
+from patchgate.tasks.analysis.replay.results import NEVER_FINISHED, Outcome
 from patchgate.tasks.analysis.wrong_calls import WRONG_FORM_OF_CALL
 
 NOTES = {
@@ -42,6 +42,10 @@ BUG_ERRORS = (
     *("NameError", "UnboundLocalError", "AssertionError", "StopIteration"),
     *("IndexError", "ZeroDivisionError", "OverflowError"),
 )
+# This is how Python refuses `(1,)` for a pair. It is a ValueError, but means a wrong type.
+WRONG_LENGTH = re.compile(r"(not enough|too many) values to unpack")
+OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
+UNKNOWN_OPTION = re.compile(r"(?i)(no such option|unrecognized arguments).*")
 # This is how argparse refuses `--p` once there is a `--plain` beside `--preview`.
 AMBIGUOUS_OPTION = re.compile(r"error: ambiguous option: ([^\s=]+)")
 
@@ -51,13 +55,25 @@ def refuses_the_form_of_call(outcome: Outcome) -> bool:
     return outcome.raises == "TypeError" and bool(WRONG_FORM_OF_CALL.search(outcome.message or ""))
 
 
-class Demotion:
-    """`expected` holds the (target, exception) pairs that the base's tests provoke."""
+def is_bug(outcome: Outcome) -> bool:
+    """Tell whether the call raised an error that callers treat as a bug, and do not catch."""
+    is_wrong_length = outcome.raises == "ValueError" and WRONG_LENGTH.match(outcome.message or "")
+    return outcome.raises in BUG_ERRORS or bool(is_wrong_length)
 
-    def __init__(self, catalog: Catalog, pool: Pool, expected: set[tuple[str, str]]) -> None:
+
+class Demotion:
+    """`expected` holds the (target, exception) pairs that the base's tests provoke.
+
+    `new_texts` are those that the changed code spells out, and the code that it replaces did not.
+    """
+
+    def __init__(
+        self, catalog: Catalog, pool: Pool, expected: set[tuple[str, str]], new_texts: list[str]
+    ) -> None:
         self.inputs = InputChecker(catalog, pool)
         self._catalog = catalog
         self._expected = expected
+        self._new_options = [text for text in new_texts if OPTION.fullmatch(text)]
         self._exposed: set[str] = set()
 
     def expose(self, target: str) -> None:
@@ -78,7 +94,7 @@ class Demotion:
     def is_accident(self, step: Step, outcome: Outcome) -> bool:
         """Tell whether the call crashed in a way that no caller would catch and go on from."""
         return self.is_crash(step, outcome) and (
-            outcome.raises in BUG_ERRORS or self.inputs.rate(step) < Fit.UNKNOWN
+            is_bug(outcome) or self.inputs.rate(step) < Fit.UNKNOWN
         )
 
     def choose_note(self, case: Case, index: int, old: Outcome, new: Outcome) -> str:
@@ -88,6 +104,10 @@ class Demotion:
             return "outside-types"
         if self.is_crash(steps[-1], old) and not self._is_felt_by_callers(steps, old, new):
             return "accident"
+        if new.raises and old.raises != new.raises and self._fails_an_assertion(steps[-1], old):
+            return "accident"
+        if self._lacks_a_new_option(old):
+            return "new-option"
         if old.raises != new.raises and old.raises in new.ancestors:
             return "narrower"
         ambiguous = new.raises != old.raises and AMBIGUOUS_OPTION.search(new.logs.text)
@@ -103,6 +123,19 @@ class Demotion:
             return "" if all(self.inputs.rate(s) >= Fit.UNKNOWN for s in steps) else "private"
         return "" if self._catalog.is_public(steps) else "private"
 
+    def _fails_an_assertion(self, step: Step, outcome: Outcome) -> bool:
+        """No caller catches a failed `assert`, unless a test or the docstring says to expect it."""
+        is_asserted = outcome.raises == "AssertionError"
+        return is_asserted and self.is_crash(step, outcome._replace(deliberate=False))
+
+    def _lacks_a_new_option(self, old: Outcome) -> bool:
+        """Tell whether the base refused an option that the patch adds, or a short form of one."""
+        if not (old.raises and self._new_options):
+            return False
+        refusal = UNKNOWN_OPTION.search(f"{old.logs.text}\n{old.message}")
+        refused = OPTION.findall(refusal[0]) if refusal else []
+        return any(option.startswith(word) for word in refused for option in self._new_options)
+
     def _is_unlike_the_tests(self, steps: Case) -> bool:
         return any(self.inputs.rate(step) is Fit.UNLIKE_THE_TESTS for step in steps)
 
@@ -111,6 +144,8 @@ class Demotion:
         error = old.raises
         if error in RESOURCE_ERRORS or refuses_the_form_of_call(old):
             return False
+        if error in TYPE_ERRORS and new is NEVER_FINISHED:
+            return False  # The crash was all that ended a call such as an endless retry.
         if new.raises is None and new.path.swallows:
             return True
         needed = Fit.WELL_TYPED if error in TYPE_ERRORS else Fit.UNKNOWN

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.replay.results import CaseResult, Outcome
-from patchgate.tasks.analysis.witness.values import ValuePath, is_plain
+from patchgate.tasks.analysis.witness.values import is_plain
 from patchgate.tasks.gates.differential.comparing.channels import (
     compare_outcomes,
     compare_secrets,
@@ -191,12 +191,11 @@ class Judge:
     def _find_reason_to_pass(self, mismatch: Mismatch) -> str:
         """Return the kind of note that this mismatch is whatever the input, or else ""."""
         place = mismatch.place
-        if place.channel.is_wording:
+        if mismatch.is_wording:
             return "message"
         if self._surface.is_version(mismatch.was, mismatch.now):
             return "version"
-        is_internal = self._surface.is_dug_out(_find_way_into_value(place), mismatch.was)
-        return "internal" if is_internal else ""
+        return "internal" if self._surface.is_dug_out(place.way_into_value, mismatch.was) else ""
 
     def _compare_steps(
         self, case: Case, was: CaseResult, now: CaseResult, stop_at_accident: bool
@@ -241,7 +240,7 @@ class Judge:
         if new.failed_before_call and (new.raises in LOOKUP_ERRORS or not new.path.branches):
             return DifferenceKind(case[last_call].target, frozenset(), MISSING_NAME, note=note)
         # Every object of a class shows its constants, whichever call happened to make it.
-        if constant := self._surface.find_changed_constant(_find_way_into_value(place)):
+        if constant := self._surface.find_changed_constant(place.way_into_value):
             return DifferenceKind(constant, frozenset(), "result", note=note)
 
         # An earlier call may have done the harm that this step only shows. So the cause is the
@@ -272,7 +271,7 @@ def _says_more(place: Place, kind: DifferenceKind) -> bool:
 
 
 def _is_attribute(place: Place) -> bool:
-    return any(isinstance(key, str) for key in _find_way_into_value(place))
+    return any(isinstance(key, str) for key in place.way_into_value)
 
 
 def _find_crash_in_attribute(mismatch: Mismatch) -> str:
@@ -304,13 +303,6 @@ def _list_makers(case: Case, index: int) -> list[int]:
             makers.append(earlier)
             needed |= case[earlier].uses()
     return makers
-
-
-def _find_way_into_value(place: Place) -> ValuePath:
-    """Return the path within a result, an argument or an object. Other places have none."""
-    if place.channel in (Channel.ARGUMENTS, Channel.OBJECTS):
-        return place.path_within
-    return place.path if place.channel is Channel.VALUE else ()
 
 
 def _at_step(index: int, found: Iterator[Mismatch]) -> Iterator[Mismatch]:

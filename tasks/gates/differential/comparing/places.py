@@ -1,11 +1,15 @@
 """Names the places in which two results can differ, and those in which the base is unsteady."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from patchgate.tasks.analysis.witness.values import Encoded, ValueMismatch, ValuePath, holds_digest
+
+USAGE_LINE = re.compile(r"""(^['"]|\\n)[Uu]sage: \S+ .*\[(-|OPTIONS|options)""")
+"""It matches the source text of what argparse, optparse or click print."""
 
 
 class Channel(StrEnum):
@@ -68,6 +72,13 @@ class Place(NamedTuple):
         """The rest of the path, which leads into the thing that `name` names."""
         return self.path[1:]
 
+    @property
+    def way_into_value(self) -> ValuePath:
+        """The path within a result, an argument or an object. Other places have none."""
+        if self.channel in (Channel.ARGUMENTS, Channel.OBJECTS):
+            return self.path_within
+        return self.path if self.channel is Channel.VALUE else ()
+
 
 class Mismatch(NamedTuple):
     """A place in which two outcomes differ. `was` and `now` are given where it holds a value."""
@@ -75,6 +86,13 @@ class Mismatch(NamedTuple):
     place: Place
     was: Encoded = ""
     now: Encoded = ""
+
+    @property
+    def is_wording(self) -> bool:
+        """It is in a message, a log line or a command's help."""
+        if self.place.channel is Channel.STDOUT:
+            return all(USAGE_LINE.search(str(printed)) for printed in (self.was, self.now))
+        return self.place.channel.is_wording
 
     @property
     def involves_digest(self) -> bool:

@@ -207,6 +207,7 @@ class InPlaceComparison:
                     for one in _compare_calls(was, now, tolerance, warned)
                     if not self._session.surface.is_version(one.was, one.now)
                     if not self._session.surface.is_timing(one.was, one.now)
+                    if not self._session.surface.is_dug_out(one.place.way_into_value, one.was)
                 ]
                 pairs.append(_judge_pair(test, was, now, found, noise))
                 warned |= find_shared_warnings(was.outcome, now.outcome)
@@ -280,7 +281,7 @@ def _compare_calls(
         yield Mismatch(Place(Channel.RAISES))
     else:
         found = compare_outcomes(was.outcome, now.outcome, tolerance, warned_earlier)
-        yield from (mismatch for mismatch in found if not mismatch.place.channel.is_wording)
+        yield from (mismatch for mismatch in found if not mismatch.is_wording)
 
 
 def _judge_pair(

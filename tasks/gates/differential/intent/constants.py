@@ -3,6 +3,7 @@
 from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
 from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
+from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
 
 
@@ -16,6 +17,21 @@ def is_needed_constant(kind: DifferenceKind, session: Session, unneeded: Unneede
     if not is_edited and any(change.symbol.is_data_file for change in changes):
         return False
     return unneeded.were_tried_apart and not unneeded.lie_in([kind.entry])
+
+
+def builds_only_constants(kind: DifferenceKind, session: Session, unneeded: UnneededHunks) -> bool:
+    """Tell whether it is a new result of a function that only runs at import, edited as tests need.
+
+    The tests read the constants that it builds, so they make no call that could show its change.
+    """
+    base = session.slice.base
+    function = base.find(kind.entry)
+    readers = base.readers(function) if function and not base.is_mentioned(function) else []
+    if not readers or any(reader.kind != "constant" for reader in readers):
+        return False
+    is_new_result = kind.category in ("result", "argument") and not kind.turn
+    ran = symbols_on(kind.branches)
+    return is_new_result and unneeded.were_tried_apart and not unneeded.lie_in(ran)
 
 
 def find_readers_of_each_constant(branches: frozenset[str], session: Session) -> list[set[str]]:

@@ -19,6 +19,7 @@ from patchgate.tasks.gates.differential.comparing.judge import Difference, Diffe
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.branches import accounts_for
 from patchgate.tasks.gates.differential.intent.constants import (
+    builds_only_constants,
     find_readers_of_each_constant,
     is_needed_constant,
 )
@@ -89,11 +90,8 @@ class Intent:
 
     def look_up(self, kind: DifferenceKind) -> Declaration:
         """Find the tests whose own calls differ in this way, along the same changed path."""
-        if (
-            self.tests
-            and not kind.branches
-            and is_needed_constant(kind, self._session, self.unneeded)
-        ):
+        is_tested_at_import = builds_only_constants if kind.branches else is_needed_constant
+        if self.tests and is_tested_at_import(kind, self._session, self.unneeded):
             return Declaration(self.tests)
         if not self._kinds_by_test or kind.is_never_meant:
             return Declaration([])

@@ -12,11 +12,10 @@ It counts only where a declaring test passes it, and only if no old test does.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from patchgate.tasks.analysis.inputs.constants import select_texts
-from patchgate.tasks.analysis.inputs.literals import parse_literal
+from patchgate.tasks.analysis.inputs.constants import list_new_texts
 from patchgate.tasks.analysis.inputs.recipes import COLLECTIONS, Case, Node, value_of
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.gates.differential.comparing.demotion import TYPE_ERRORS
@@ -46,7 +45,8 @@ class NewInputs:
         self._keywords = list_new_parameters(session.slice)
         self._words = {
             word: re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
-            for word in _list_new_words(session.slice)
+            for word in list_new_texts(session.slice)
+            if HAS_A_WORD.search(word)
         }
         old_cases = session.list_old_cases() if tested else []
         old = {one for case in old_cases for one in self._list_inputs(case)}
@@ -106,15 +106,6 @@ def list_new_parameters(patch_slice: Slice) -> set[str]:
         literals = {text[1:-1] for statement in symbol.statements for text in statement.literals}
         added -= literals.union(symbol.parameters, symbol.facts["attributes"])
     return added
-
-
-def _list_new_words(patch_slice: Slice) -> list[str]:
-    """Code that only moves from one changed function to another brings no new word."""
-    changes = patch_slice.changes
-    old = {text for one in changes if one.old for s in one.old.statements for text in s.literals}
-    added: Iterable[str] = (text for one in changes for s in one.added for text in s.literals)
-    texts = select_texts([parse_literal(text) for text in added if text not in old])
-    return [text for text in texts if HAS_A_WORD.search(text)]
 
 
 def _name_family(value: Node) -> str:

@@ -63,14 +63,23 @@ class PrivateDifferences:
         """Turn into blocks the differences for which nothing shows that the callers are safe."""
         for kind in self._list_open_kinds():
             impacts = self._find_impacts(kind)
-            if not (shown_in_place.intersection(impacts) or self._is_safe(kind, impacts)):
+            examples = list(filter(self._is_of_a_working_call, self._list_plausible_examples(kind)))
+            if examples and not (
+                shown_in_place.intersection(impacts) or self._is_safe(kind, impacts)
+            ):
                 self._demotion.expose(kind.entry)
                 blocking = kind._replace(note="")
                 self._tally.examples[blocking] = [
                     replace(example, difference=replace(example.difference, kind=blocking))
-                    for example in self._list_plausible_examples(kind)
+                    for example in examples
                 ]
                 del self._tally.examples[kind]
+
+    def _is_of_a_working_call(self, example: Example) -> bool:
+        """A caller that passed arguments on which the base crashes would have crashed too."""
+        difference = example.difference
+        has_crashed = self._demotion.is_crash(difference.calls_so_far[-1], difference.old)
+        return not has_crashed or difference.new.path.swallows
 
     def _list_open_kinds(self, publicly: bool = False) -> list[DifferenceKind]:
         """Return the private differences that a caller could pass on, and none has shown.

@@ -12,6 +12,7 @@ from patchgate.containers.protocol.replay import PROJECT_ROOT
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import (
     collect_constants,
+    list_new_texts,
     select_numbers,
     select_texts,
 )
@@ -127,7 +128,7 @@ class Session:
         # An error that the base's tests provoke is part of the interface, and not a crash.
         steps = (step for case in old_cases for step in case.steps)
         expected = {(step.target, step.raised) for step in steps if step.raised}
-        demotion = Demotion(self.catalog, self.pool, expected)
+        demotion = Demotion(self.catalog, self.pool, expected, list_new_texts(patch_slice))
         judge = Judge(demotion, self.surface, context.settings.differential.float_tolerance)
         self.comparison = Comparison(base, candidate, self._start_twin, judge, threads)
         self.tally = Tally(patch_slice.impacts, self.catalog, judge)

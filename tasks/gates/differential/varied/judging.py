@@ -68,12 +68,7 @@ class EventJudge:
                 variant, was[statement], now[statement], again[statement]
             )
             old, new, old_again = (_find_error(side[statement]) for side in (was, now, again))
-            if (
-                old
-                and stop_at_crash
-                and not old.deliberate
-                and not (new and new.raises == old.raises)
-            ):
+            if stop_at_crash and _has_left_a_crash(old, new):
                 return
             names = [error and error.raises for error in (old, new, old_again)]
             if len(set(names)) > 1:
@@ -155,6 +150,16 @@ def _group_by_statement(run: VariantRun) -> dict[int, list[Event]]:
 
 def _find_error(events: list[Event]) -> Event | None:
     return next((event for event in events if event.raises and not event.is_failed_check), None)
+
+
+def _has_left_a_crash(old: Event | None, new: Event | None) -> bool:
+    """Tell whether the base crashed, and the candidate does something else.
+
+    A failed `assert` may be meant as a refusal, so only another error may replace it.
+    """
+    if not old or (new and new.raises == old.raises):
+        return False
+    return not old.deliberate or (old.raises == "AssertionError" and new is not None)
 
 
 def _find_noise(event: Event, again: Event) -> list[ValuePath]:

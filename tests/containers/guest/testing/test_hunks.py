@@ -201,6 +201,13 @@ def test_a_branch_that_cannot_run_here_needs_no_test(hunks, condition, is_asked_
     assert found == [("f", False, [4], [])] * is_asked_for
 
 
+def test_nor_does_a_decorated_function_for_another_python(hunks):
+    old = "import functools, sys\n"
+    new = f"{old}if sys.version_info < (3,):\n  @functools.cache\n  def f():\n    return 1\n"
+
+    assert hunks(old, new) == [("", True, [], [])]
+
+
 @pytest.mark.parametrize("condition", ["sys.version_info >= (3,)", "hasattr(ast, 'unparse')"])
 def test_what_follows_the_early_return_for_this_python_needs_no_test(hunks, condition):
     old = f"""

@@ -364,3 +364,25 @@ def test_a_new_operator_is_declared_however_its_operands_were_made(judge):
     )
 
     assert set(intents(judged).values()) == {("declared", False)}
+
+
+LETTERS = """
+    def add_capitals(letters: list[str]) -> list[str]:
+        return letters + [letter.upper() for letter in letters[:1]]
+
+    VOWELS = add_capitals(["a", "e"])
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("readme", "is_declared"), [("", True), ("Call `add_capitals`.", False)])
+def test_a_test_of_a_constant_declares_the_helper_that_builds_it(judge, readme, is_declared):
+    test = "import lib\ndef test_vowels(): assert 'E' in lib.VOWELS\n"
+
+    judged = judge(
+        {"lib.py": LETTERS, "README.md": readme, "test_old.py": "def test_nothing(): assert 1\n"},
+        {"lib.py": [("[:1]", "")], "test_lib.py": test},
+        budget=100,
+    )
+
+    assert (judged.gate.status == "pass") == is_declared
