@@ -52,7 +52,7 @@ ROOMS = (
     Room(findings=3, gaps=2, notes=1),
     Room(findings=3, gaps=2, notes=1, lines=4, width=TWO_ROWS),
     Room(findings=2, gaps=1, notes=1, lines=4, width=TWO_ROWS),
-    Room(findings=2, gaps=1, notes=1, lines=3, width=ONE_ROW),
+    Room(findings=1, gaps=1, notes=1, lines=4, width=TWO_ROWS),
     Room(findings=1, gaps=1, notes=1, lines=3, width=ONE_ROW),
     Room(findings=1, gaps=1, notes=0, lines=3, width=ONE_ROW),
 )
@@ -78,8 +78,7 @@ def format_status(status: str, width: int = 0) -> str:
 
 def format_finding(finding: Finding, room: Room = AMPLE) -> list[str]:
     """Return the finding's headline, followed by its indented details."""
-    # A witness's three values share the line, so that `now` is not what gets cut off.
-    first, *details = _split_lines(format_headline(finding, max((room.width - 60) // 3, 20)), room)
+    first, *details = _split_lines(_fit_headline(finding, room), room)
     return _indent_details(first, [*details, *describe_provenance(finding)], room)
 
 
@@ -129,6 +128,14 @@ def _render_screen(report: Report, file: Path | None, store: str | None, room: R
         ending,
     )
     return join_sections(sections)
+
+
+def _fit_headline(finding: Finding, room: Room) -> str:
+    """A witness's three values share the line, so that `now` is not what gets cut off."""
+    value_width = max((room.width - 60) // 3, 20)
+    headline = format_headline(finding, value_width)
+    has_wide_characters = cell_len(headline) > max(len(headline), room.width)
+    return format_headline(finding, value_width // 2) if has_wide_characters else headline
 
 
 def _count_rows(screen: str) -> int:
@@ -184,7 +191,7 @@ def _render_blocker(
 
 
 def _render_intended(finding: Finding, room: Room) -> list[str]:
-    headline = format_headline(finding, max((room.width - 60) // 3, 20)).partition("\n")[0]
+    headline = _fit_headline(finding, room).partition("\n")[0]
     return _indent_details(f"Intended: {headline}", [name_declaring_tests(finding)], room)
 
 

@@ -82,6 +82,8 @@ class SymbolOutline(TypedDict):
     """It is a `__main__` block that only shows the project off."""
     field_digest: NotRequired[str]
     """A class's annotated field has this. It is the same however the annotation is spelled."""
+    conditions: NotRequired[list[str]]
+    """An import has these: for each of its statements, a digest of the blocks that it lies in."""
     imports_inside: NotRequired[list[str]]
     """The full names that it imports for itself, without those of relative imports."""
 

@@ -24,7 +24,8 @@ def format_headline(finding: Finding, value_width: int = VALUE_WIDTH) -> str:
     """Return the finding's location, followed by its witness or else by its message."""
     text = finding.message
     if witness := finding.witness:
-        call, was, now = (shorten(v, value_width) for v in (witness.call, witness.was, witness.now))
+        values = _skip_to_difference(witness.was, witness.now, value_width)
+        call, was, now = _shorten_together([witness.call, *values], value_width)
         text = f"{call}: was {was}, now {now}"
     return f"{format_location(finding)}  {text}".strip()
 
@@ -221,6 +222,24 @@ def collect_batch_gaps(batch: BatchReport) -> list[Gap]:
     refusals = [Gap(cause=refusal.cause, remedy=refusal.remedy) for refusal in batch.refused]
     of_reports = [gap for report in batch.reports for gap in collect_gaps(report)]
     return list(dict.fromkeys([*refusals, *of_reports]))
+
+
+def _skip_to_difference(was: str, now: str, width: int) -> tuple[str, str]:
+    """Long values lose their middle, so the place where they part has to be near the start."""
+    unequal = (at for at, (old, new) in enumerate(zip(was, now, strict=False)) if old != new)
+    start = next(unequal, min(len(was), len(now))) - width // 4
+    if max(len(was), len(now)) <= width or start <= width // 4:
+        return was, now
+    return f"...{was[start:]}", f"...{now[start:]}"
+
+
+def _shorten_together(values: list[str], mean_width: int) -> list[str]:
+    """The room that a short value leaves goes to the longer ones."""
+    room, shortened = mean_width * len(values), {}
+    for done, value in enumerate(sorted(values, key=len)):
+        shortened[value] = shorten(value, room // (len(values) - done))
+        room -= len(shortened[value])
+    return [shortened[value] for value in values]
 
 
 def shorten(value: str, width: int) -> str:

@@ -1,6 +1,7 @@
 """Text from a patch stays text, and much of it still fits a screen."""
 
 import math
+import re
 import shlex
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from rich.cells import cell_len
 
 from patchgate.cli.batch_table import print_batch
 from patchgate.cli.terminal import print_report
-from patchgate.core.models.evidence import Finding, Witness
+from patchgate.core.models.evidence import Finding, Gap, Witness
 from patchgate.core.models.report import BatchReport
 
 
@@ -79,3 +80,15 @@ def test_a_rewritten_value_is_shown_under_its_witness(capsys):
 
     assert "fee.py:2  fee(): was 495, now 500\n  test_fee.py:2  expects 500\n" in shown
     assert "BLOCK: 1 finding." in shown
+
+
+def test_a_crowded_screen_still_shows_where_long_values_part(capsys):
+    was, now = (f"'{'same ' * 14}{word}{' same' * 14}'" for word in ("left", "right"))
+    witness = Witness(call="render('table')", was=was, now=now, script="", origin="a test")
+    findings = [Finding(id=str(n), kind="result", message="", witness=witness) for n in range(9)]
+    gaps = [Gap(cause=f"{n} " * 150, remedy="Add a test. " * 20) for n in range(5)]
+    print_report(report_with(differential={"findings": findings, "gaps": gaps}), None, None)
+
+    headline = capsys.readouterr().out.partition("\n")[0]
+
+    assert re.fullmatch(r"render\('table'\): was .* left .*, now .* right .*", headline)

@@ -98,7 +98,9 @@ class Outliner:
                 self._imports[name] = source
                 # Each name gets a statement of its own, so that regrouping imports changes nothing.
                 alone = ast.copy_location(ast.Expr(ast.Constant(repr(list(source)))), node)
-                self._add(name, "import", alone, condition)["statements"][-1]["literals"] = []
+                symbol = self._add(name, "import", alone, condition)
+                symbol["statements"][-1]["literals"] = []
+                symbol.setdefault("conditions", []).append(short_digest(condition))
 
     def _visit_other(self, node: ast.stmt, owner: str, condition: str) -> None:
         names = set(_find_assigned_names(node))

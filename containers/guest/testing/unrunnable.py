@@ -89,11 +89,14 @@ class Unrunnable:
     def _list_other_way_of_import(self, attempt: ast.Try) -> Iterator[Any]:
         """Only one environment is installed, so either the import works or it does not."""
         only_imports = all(map(_is_import_or_flag, attempt.body))
+        only_binds = all(isinstance(one, BINDINGS) for one in attempt.body)
+        tries_an_import = only_imports or (only_binds and isinstance(attempt.body[0], IMPORTS))
         ran = [one for one in attempt.body if one.lineno in self._lines_run]
         for handler in filter(_catches_missing_module, attempt.handlers):
             has_failed = handler.lineno in self._lines_run
             has_worked = attempt.lineno in self._lines_run and not has_failed
-            if only_imports and (has_worked or all(map(_is_import_or_flag, handler.body))):
+            is_plain = only_imports and all(map(_is_import_or_flag, handler.body))
+            if is_plain or (tries_an_import and has_worked):
                 yield handler
             if has_failed and ran and isinstance(ran[-1], IMPORTS):
                 rest = (one for one in attempt.body + attempt.orelse if isinstance(one, BINDINGS))

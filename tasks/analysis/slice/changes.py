@@ -89,12 +89,26 @@ def _compare_modules(old: Module | None, new: Module | None) -> Iterator[Change]
     before, after = (module.symbols if module else {} for module in (old, new))
     for name, symbol in {**after, **before}.items():
         was, now = before.get(name), after.get(name)
-        if not (was and now and was.digests == now.digests):
+        is_same = was and now and was.digests == now.digests
+        if not (is_same or (old and new and _imports_the_same(name, old, new))):
             yield compare_symbols(symbol, was, now)
     if old and new and _is_reordered(before, after):
         was = make_placeholder(old.path, old.name, MODULE_CODE)
         now = make_placeholder(new.path, new.name, MODULE_CODE)
         yield Change(was, was, now)
+
+
+def _imports_the_same(name: str, old: Module, new: Module) -> bool:
+    """Tell whether an import only turns from relative to absolute, or back."""
+    meanings = []
+    for module in (old, new):
+        symbol = module.symbols.get(name)
+        if not (symbol and symbol.kind == "import" and len(symbol.statements) == 1 and module.name):
+            return False
+        level, source, imported = module.facts["imports"][name]
+        conditions = symbol.facts.get("conditions")
+        meanings.append((module.resolve_import(level, source), imported, conditions))
+    return meanings[0] == meanings[1]
 
 
 def _is_reordered(before: dict[str, Symbol], after: dict[str, Symbol]) -> bool:

@@ -244,3 +244,18 @@ def test_a_respelled_field_is_searched_if_its_annotation_may_be_read(other):
     files = {"m.py": OLD_ORDER, "other.py": other}
 
     assert "Order.sizes" in readers(sliced(files, {"m.py": ORDER.format("", "list[int] | None")}))
+
+
+@pytest.mark.parametrize(
+    ("new", "is_change"),
+    [
+        ("from .limits import MOST", False),
+        ("from .others import MOST", True),
+        ("if FAST:\n  from .limits import MOST", True),
+    ],
+)
+def test_an_import_that_only_becomes_relative_is_no_change(new, is_change):
+    reader = "\ndef read(): return MOST"
+    files = {"pkg/__init__.py": "", "pkg/a.py": f"from pkg.limits import MOST{reader}"}
+
+    assert bool(sliced(files, {"pkg/a.py": new + reader}).changes) == is_change

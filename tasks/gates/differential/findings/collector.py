@@ -30,6 +30,7 @@ from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.shrink import (
     drop_bystanders,
     isolate,
+    isolate_with_history,
     lift_argument,
     shrink,
 )
@@ -38,9 +39,12 @@ from patchgate.tasks.gates.differential.searching.tally import Example
 CRASH_GONE = "crash-gone"
 """The kind of a finding for a call that crashed on the base, and now returns."""
 # The number of further hash seeds under which the base must agree with itself, if it is in doubt.
-STEADINESS_SEEDS = 6
+# A set of two has its usual order half of the time, and one search may try hundreds of scripts.
+STEADINESS_SEEDS = 16
 DIGITS = re.compile(r"\d+")
 MAX_KINDS_TRIED = 80
+MAX_HISTORIES_TRIED = 3
+"""This many kinds are traced back to earlier calls, if the patch is blocked already."""
 MAX_SCRIPTS = 10
 MAX_NAMES_LISTED = 8
 MAX_SIZE_SHOWN_AS_TESTED = 120
@@ -63,6 +67,7 @@ class FindingCollector:
         self._without_room: list[DifferenceKind] = []
         self._declared_late: list[tuple[Difference, list[str]]] = []
         self._tries_left = MAX_KINDS_TRIED
+        self._histories_left = MAX_HISTORIES_TRIED
 
     def confirm_differences(self) -> None:
         """Report each blocking kind that has come up since the last call, the unexplained first."""
@@ -187,6 +192,13 @@ class FindingCollector:
         """Isolate an example, shrink it, and run its script."""
         comparison = self._session.comparison
         found = isolate(examples, comparison)
+        if found is None and self._ledger.unexplained and self._histories_left <= 0:
+            # The patch is blocked anyway, and the finding for the rest stands for this kind.
+            self._without_room += [] if declaration.tests else [kind]
+            return
+        if found is None:
+            self._histories_left -= 1
+            found = isolate_with_history(examples, comparison)
         if found is None:
             first = examples[0].difference
             if first.place.channel is Channel.ABILITIES:
@@ -224,7 +236,11 @@ class FindingCollector:
             if not detour.exceptions:
                 self._declared_late.append((smallest, detour.tests))
                 return
-            difference, example = isolate(detour.exceptions, comparison) or found
+            difference, example = (
+                isolate(detour.exceptions, comparison)
+                or isolate_with_history(detour.exceptions, comparison)
+                or found
+            )
             smallest = difference  # Shrinking it would lead back to the tested change.
         if note := self._find_wild_guess(smallest, declaration):
             self._ledger.add_note(kind._replace(note=note), self._writer_for(smallest).text)
@@ -283,8 +299,9 @@ class FindingCollector:
         script = self._writer_for(difference).write_with_fixed_conditions()
         base = self._session.context.base
         seeds = range(FIRST_SPARE_HASH_SEED, FIRST_SPARE_HASH_SEED + STEADINESS_SEEDS)
-        printed = {run_script(base, script, guarded=True, hash_seed=seed).stdout for seed in seeds}
-        return len(printed) > 1
+        printed = (run_script(base, script, guarded=True, hash_seed=seed).stdout for seed in seeds)
+        first = next(printed)
+        return any(other != first for other in printed)
 
     def _add_finding_for_the_rest(self) -> None:
         """Otherwise, accepting the witnesses that are shown would let the others through unseen."""

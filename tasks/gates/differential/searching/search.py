@@ -97,6 +97,7 @@ SLOW_CASE_COST = 25
 """A case that stalls is charged this much more of the budget."""
 SLOW_SECONDS_PER_CASE = 0.004
 """Slow cases may take this long in all, for each case of the budget."""
+LONGER_WITHOUT_EVIDENCE = 2
 
 
 class StopReason(Enum):
@@ -222,8 +223,12 @@ class Search:
 
     def _find_reason_to_stop(self, budget: int, queued: int) -> StopReason | None:
         """Return why the search should end before its budget is spent, or None to go on."""
+        slow_seconds = budget * SLOW_SECONDS_PER_CASE
         if not self._tally.reached[self._impact]:
-            return None  # No call has run the changed lines yet, so there is no evidence.
+            # There is no evidence yet. Calls that need the network may never bring any, and the
+            # tests that stand in for it must still get their time.
+            is_stuck = self._pace.slow_seconds > LONGER_WITHOUT_EVIDENCE * slow_seconds
+            return StopReason.CALLS_TOO_SLOW if is_stuck else None
         if self._tally.differs(self._impact) and not self._has_seeds_from_patch:
             # One witness already blocks the patch. Look only briefly for other kinds. Where the
             # patch has tests of its own, the first difference is probably the intended one.
@@ -234,7 +239,7 @@ class Search:
             patience, reason = max(budget // 2, 3 * queued), StopReason.NO_NEW_COVERAGE
         if self._calls_since_new_coverage > patience:
             return reason
-        if self._pace.slow_seconds > budget * SLOW_SECONDS_PER_CASE:
+        if self._pace.slow_seconds > slow_seconds:
             return StopReason.CALLS_TOO_SLOW
         return None
 

@@ -47,11 +47,7 @@ GUARD_SECONDS = 8
 
 
 def isolate(examples: list[Example], comparison: Comparison) -> tuple[Difference, Example] | None:
-    """Return the first example that shows in a fresh process, with any earlier calls it needs.
-
-    The search runs hundreds of cases in one process, so a difference may depend on the state that
-    earlier cases left behind. A witness's script has to stand alone.
-    """
+    """Return the first example that shows in a fresh process. A witness has to stand alone."""
     first, kind = examples[0], examples[0].difference.kind
     if kind.category == "hang":
         [found] = comparison.run_apart([first.difference.case], HANG_SECONDS)
@@ -62,16 +58,28 @@ def isolate(examples: list[Example], comparison: Comparison) -> tuple[Difference
         for difference, example in zip(differences, some, strict=True):
             if difference and difference.kind.note == kind.note:
                 return difference, example
-    if kind.note:
+    return None
+
+
+def isolate_with_history(
+    examples: list[Example], comparison: Comparison
+) -> tuple[Difference, Example] | None:
+    """Return an example that shows after some of the cases which ran before it in its process.
+
+    The search runs hundreds of cases in one process, so a difference may depend on the state that
+    earlier cases left behind. Finding those can take as long as the search did.
+    """
+    kind = examples[0].difference.kind
+    if kind.note or kind.category == "hang":
         return None
     by_history = sorted(examples, key=lambda example: len(example.history))
     for example in by_history[:MAX_EXAMPLES_TRIED_WITH_HISTORY]:
-        if difference := _isolate_with_history(example, comparison):
+        if difference := _join_to_history(example, comparison):
             return difference, example
     return None
 
 
-def _isolate_with_history(example: Example, comparison: Comparison) -> Difference | None:
+def _join_to_history(example: Example, comparison: Comparison) -> Difference | None:
     """Cut ever smaller chunks out of the history, then join what is left to the case."""
     case, history = example.difference.case, example.history
     deadline = time.monotonic() + 4 * GUARD_SECONDS

@@ -258,6 +258,19 @@ def test_only_bindings_are_excused_after_an_optional_import_that_fails(hunks):
     assert [unrun for _, _, unrun, _ in hunks("KINDS = (list,)\n", new)] == [[5]]
 
 
+@pytest.mark.parametrize(("error", "unrun"), [("ImportError", []), ("OSError", [4, 5])])
+def test_another_way_to_what_an_import_provides_needs_no_test(hunks, error, unrun):
+    new = f"""
+        try:
+            from os import getcwd
+            HOME = getcwd()
+        except {error}:
+            HOME = str(".")
+    """
+
+    assert [line for hunk in hunks("", new) for line in hunk[2]] == unrun
+
+
 UNTESTED = """
 import logging
 log = logging.getLogger(__name__)

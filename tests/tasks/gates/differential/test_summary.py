@@ -104,3 +104,25 @@ def test_unusual_characters_come_from_every_category_that_can_be_encoded():
 
     assert len(drawn) == 29
     assert "Cs" not in drawn
+
+
+@pytest.mark.long
+def test_slow_calls_that_never_reach_the_change_leave_time_for_the_tests(judge):
+    source = """
+        import busy, socket
+        def fetch(page: int):
+            busy.keep_busy(0.02)
+            return socket.getaddrinfo("localhost", page) and page + 1
+    """
+    tests = """
+        import socket, lib
+        def test_it(monkeypatch):
+            monkeypatch.setattr(socket, "getaddrinfo", lambda *_: True)
+            assert lib.fetch(1) == 2
+    """
+    files = {"busy.py": BUSY, "lib.py": source, "test_lib.py": tests}
+
+    gate = judge(files, {"lib.py": [("page + 1", "1 + page")]}, budget=200).gate
+
+    assert gate.status == "pass"
+    assert "the search around fetch was cut short: its calls are slow" in gate.not_judged
