@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from patchgate.core.models.evidence import Evidence, Finding, Witness, finding_id
 from patchgate.tasks.analysis.slice import get_slice, list_changed_sources
 from patchgate.tasks.analysis.slice.outline import Module
+from patchgate.tasks.analysis.slice.project import is_dunder
 from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.analysis.witness.scripts import Confirmer, run_script
 from patchgate.tasks.context.gate_context import GateContext
@@ -57,7 +58,9 @@ def _list_edited_exports(context: GateContext) -> list[Module]:
 def _find_lost_exports(context: GateContext) -> Iterator[Finding]:
     for module in _list_edited_exports(context):
         base = get_slice(context).base
-        promised = base.offered_names(module) if module.exports else []
+        offered = base.offered_names(module) if module.exports else []
+        # Nobody asks `import *` for `__version__`, which would only replace their own.
+        promised = [name for name in offered if not is_dunder(name)]
         script = SCRIPT.format(set_up=write_set_up(context), module=module.name, promised=promised)
         with ThreadPoolExecutor(1) as threads:
             confirmer = Confirmer(context, threads)

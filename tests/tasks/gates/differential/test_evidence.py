@@ -141,10 +141,11 @@ def test_public_names_may_move_but_not_vanish(judge):
 
 
 def test_an_edit_to_nothing_but_all_may_add_names_but_not_lose_or_invent_them(judge):
-    source = "__all__ = ['km', 'mile']\nkm, mile, yard = 1, 2, 3"
+    listed = "'km', 'mile', '__version__'"
+    source = f"__all__ = [{listed}]\nkm, mile, yard, __version__ = 1, 2, 3, '1.0'"
     edits = {"lost.py": "'km'", "typo.py": "'km', 'mile', 'yrad'", "more.py": "'mile','km','yard'"}
     judged = judge(
-        dict.fromkeys(edits, source), {path: [("'km', 'mile'", new)] for path, new in edits.items()}
+        dict.fromkeys(edits, source), {path: [(listed, new)] for path, new in edits.items()}
     )
 
     assert sorted(finding.message for finding in judged.report.blockers) == [
