@@ -13,6 +13,11 @@ from patchgate.tasks.context.gate_context import GateContext, Side
 SCRIPT_SECONDS = 40
 # Seed 0 is the usual one, and the base's twin has seed 1.
 FIRST_SPARE_HASH_SEED = 2
+# The base must agree with itself under this many more hash seeds, if that is in doubt. A set of two
+# has its usual order half of the time, and one search may try hundreds of scripts.
+STEADINESS_SEEDS = 16
+SEEDS_FOR_A_TEST = 3
+"""The same for a script that runs a test, which is slow, and has had no twin in another process."""
 
 
 class ScriptRun(NamedTuple):
@@ -35,6 +40,12 @@ def reset_tree(side: Side, overlay: Changes) -> None:
 def run_witness(side: Side, witness: Witness) -> str:
     """Return what the witness's script prints on this side."""
     return run_script(side, witness.script, guarded=not witness.in_project).stdout
+
+
+def count_seeds(was: object, now: object, usual: int) -> int:
+    """Two values with the same parts in another order may well come from a set."""
+    is_reordered = was != now and sorted(str(was)) == sorted(str(now))
+    return STEADINESS_SEEDS if is_reordered else usual
 
 
 class Confirmer:

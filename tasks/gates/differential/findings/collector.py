@@ -7,7 +7,13 @@ from patchgate.containers.protocol.replay import PROJECT_ROOT
 from patchgate.core.models.evidence import Finding, Gap, Witness, finding_id
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.source import measure_case
-from patchgate.tasks.analysis.witness.scripts import FIRST_SPARE_HASH_SEED, Confirmer, run_script
+from patchgate.tasks.analysis.witness.scripts import (
+    FIRST_SPARE_HASH_SEED,
+    STEADINESS_SEEDS,
+    Confirmer,
+    count_seeds,
+    run_script,
+)
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.places import Channel
 from patchgate.tasks.gates.differential.findings.ledger import GATE, Ledger
@@ -38,9 +44,6 @@ from patchgate.tasks.gates.differential.searching.tally import Example
 
 CRASH_GONE = "crash-gone"
 """The kind of a finding for a call that crashed on the base, and now returns."""
-# The number of further hash seeds under which the base must agree with itself, if it is in doubt.
-# A set of two has its usual order half of the time, and one search may try hundreds of scripts.
-STEADINESS_SEEDS = 16
 DIGITS = re.compile(r"\d+")
 MAX_KINDS_TRIED = 80
 MAX_HISTORIES_TRIED = 3
@@ -253,7 +256,7 @@ class FindingCollector:
         if declaration.tests:
             # The declaring test has failed on the base and passed now, which is proof enough.
             self._ledger.add(smallest.kind, self._writer_for(smallest).text, declaration)
-        elif not (comparison.saw_noise and self._varies_on_the_base(smallest)):
+        elif not (self._count_seeds(smallest) and self._varies_on_the_base(smallest)):
             self._add_gap(smallest)
 
     def _find_wild_guess(self, difference: Difference, declaration: Declaration) -> str:
@@ -278,8 +281,7 @@ class FindingCollector:
     def _write_witness(self, difference: Difference, origin: str) -> Witness | None:
         """Return a witness with the plainest script that shows the difference, if any does."""
         writer = self._writer_for(difference)
-        # Where the base has been seen to vary, two runs that agree are not proof enough.
-        more_seeds = STEADINESS_SEEDS if self._session.comparison.saw_noise else 0
+        more_seeds = self._count_seeds(difference)
         call, was, now = writer.text
         for script in writer.write_variants():
             if (expected := self._confirmer.confirm(script, more_seeds)) is not None:
@@ -287,6 +289,12 @@ class FindingCollector:
                     call=call, was=was, now=now, script=script, expected=expected, origin=origin
                 )
         return None
+
+    def _count_seeds(self, difference: Difference) -> int:
+        """Where the base has been seen to vary, two runs that agree are not proof enough."""
+        usual = STEADINESS_SEEDS if self._session.comparison.saw_noise else 0
+        was, now = ((side.value, side.objects) for side in (difference.old, difference.new))
+        return count_seeds(was, now, usual)
 
     def _is_crash_gone(self, difference: Difference) -> bool:
         """A handler that the patch adds has not fixed a crash, but hidden it."""

@@ -20,7 +20,7 @@ from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
 from patchgate.tasks.analysis.testrun.run import NO_CHANGES
 from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.analysis.witness.frameworks import write_test_runner
-from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.analysis.witness.scripts import SEEDS_FOR_A_TEST, Confirmer, count_seeds
 from patchgate.tasks.context.gate_context import Side
 from patchgate.tasks.gates.differential.comparing.channels import (
     compare_by_name,
@@ -250,7 +250,8 @@ class InPlaceComparison:
             ),
             packages=base.packages,
         )
-        if not (expected := confirmer.confirm(script, more_seeds=2, guarded=False)):
+        seeds = count_seeds(pair.was.outcome.value, pair.now.outcome.value, SEEDS_FOR_A_TEST)
+        if not (expected := confirmer.confirm(script, seeds, guarded=False)):
             return None
         return Witness(
             call=f"{seen.label} in {pair.test}",

@@ -13,7 +13,7 @@ from patchgate.tasks.analysis.replay.results import CodePath, Outcome
 from patchgate.tasks.analysis.slice import Impact, list_changed_sources
 from patchgate.tasks.analysis.variants.code import write
 from patchgate.tasks.analysis.variants.watching import Site
-from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.analysis.witness.scripts import SEEDS_FOR_A_TEST, Confirmer, count_seeds
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES, find_turn
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
@@ -222,8 +222,12 @@ class VariedComparison:
         )
 
     def confirm(self, found: VariedDifference, confirmer: Confirmer) -> Witness | None:
+        was, now = found.runs.was.exchanges, found.runs.now.exchanges
+        if site := found.at_site:
+            was, now = (event and event.value for event in (site.old, site.new))
+        seeds = count_seeds(was, now, SEEDS_FOR_A_TEST)
         for script in self._write_scripts(found):
-            if expected := confirmer.confirm(script, more_seeds=1, guarded=False):
+            if expected := confirmer.confirm(script, seeds, guarded=False):
                 call, was, now = found.text
                 return Witness(
                     call=call,

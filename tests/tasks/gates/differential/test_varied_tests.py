@@ -112,3 +112,28 @@ def test_a_step_is_taken_twice(judged):
 
 def test_the_scripts_show_each_difference(judged):
     judged.assert_scripts_tell_the_sides_apart()
+
+
+FLICKERS = """
+    import os
+
+    # Like a set, the list has one order under the first few hash seeds, and then another.
+    _IS_FLIPPED = int(os.environ["PYTHONHASHSEED"]) > 8
+
+    def list_kinds(connection, kinds):
+        return sorted(kinds, reverse=_IS_FLIPPED)
+"""
+
+
+@pytest.mark.long
+def test_a_new_order_is_no_witness_if_the_base_has_it_under_another_hash_seed(judge):
+    test = """
+        import sqlite3, lib
+        def test_kinds():
+            assert len(lib.list_kinds(sqlite3.connect(":memory:"), ["a", "b"])) == 2
+    """
+    edits = [("reverse=_IS_FLIPPED", "reverse=not _IS_FLIPPED")]
+
+    judged = judge({"lib.py": FLICKERS, "test_lib.py": test}, {"lib.py": edits}, budget=60)
+
+    assert judged.report.blockers == []
