@@ -25,6 +25,11 @@ class ParameterRow:
         """Identifies the row by its values, so that parameters can be renamed or reordered."""
         return frozenset([*self.values.values(), *self.indirect.values()])
 
+    @property
+    def named_key(self) -> frozenset[tuple[str, Term]]:
+        """Unlike `key`, this tells `a=0, b=1` from `a=1, b=0`."""
+        return frozenset([*self.values.items(), *self.indirect.items()])
+
 
 def read_tables(marks: list[Term], parameters: list[str]) -> list[list[ParameterRow]]:
     """Return one table of rows for each decorator that parametrizes the test."""

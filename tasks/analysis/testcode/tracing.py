@@ -57,6 +57,7 @@ class TracedCase:
     """The conditions on the whole case, such as skips and mocks."""
     set_up: list[Check]
     """The steps of its fixtures and set-up methods."""
+    limits: list[Limit]
 
     @cached_property
     def actions(self) -> frozenset[Term]:
@@ -159,7 +160,7 @@ def _trace_test(
             trace.conditions.append(Condition("tests-deselected", make_name(reason)))
         steps = trace.steps[first_step:] or [Check(Claim("runs", TRUE), (), test.path, test.line)]
         conditions, set_up = list(dict.fromkeys(trace.conditions)), trace.steps[:first_step]
-        test.cases.append(TracedCase(row, trace.checks, steps, conditions, set_up))
+        test.cases.append(TracedCase(row, trace.checks, steps, conditions, set_up, trace.limits))
         test.limits.update(trace.limits)
         test.called |= trace.called
 

@@ -11,9 +11,14 @@ from patchgate.tasks.analysis.testcode.rows import ParameterRow
 from patchgate.tasks.analysis.testcode.symbolic.claims import Claim
 from patchgate.tasks.analysis.testcode.symbolic.terms import FALSE, TRUE, Term
 from patchgate.tasks.analysis.testcode.symbolic.wording import is_readable, show
-from patchgate.tasks.analysis.testcode.tracing import TracedTest
+from patchgate.tasks.analysis.testcode.tracing import TracedCase, TracedTest
 from patchgate.tasks.gates.assertions.judging.matching import Fate, PlacedCheck
-from patchgate.tasks.gates.assertions.judging.quoting import describe_change, quote_check
+from patchgate.tasks.gates.assertions.judging.quoting import (
+    describe_change,
+    describe_lookalike,
+    describe_new_input,
+    quote_check,
+)
 
 MAX_SUCCESSORS_SEARCHED = 3
 ALWAYS_SKIPS = ("unittest.skip", "pytest.mark.skip")
@@ -81,7 +86,8 @@ def report_losses(fate: Fate, absence: str) -> Iterator[Finding]:
         by_kind[kind].append(check)
     for kind, lost in by_kind.items():
         yield _report(fate.test, kind, lost, fate.successors)
-    yield from _report_raised_limits(fate.test, fate.successors)
+    reported_rows = {check.case for check in by_kind.get("row-deleted", ())}
+    yield from _report_lost_limits(fate.test, fate.successors, reported_rows)
 
 
 def _find_raiser(claim: Claim) -> Term | None:
@@ -116,10 +122,16 @@ def _report(
         change = f"{quote_check(first)} is still there, but {_describe_guard(first.guard)}"
     elif first.partner and kind != "row-deleted":
         change = describe_change(first, first.partner)
+    elif first.partner and _is_new_row_with_same_answer(first, first.partner):
+        change = describe_new_input(first, first.partner)
+    elif first.lookalike and kind == "assertion-removed":
+        change = describe_lookalike(first, first.lookalike)
     else:
         change = f"was {quote_check(first)}, now {_ABSENCE_PHRASES.get(kind, 'not checked')}"
     more = f" (and {len(lost) - 1} more)" if len(lost) > 1 else ""
-    if not first.partner:
+    if first.lookalike and kind == "assertion-removed":
+        place = first.lookalike.check
+    elif not first.partner:
         place = successors[0] if successors else test
     elif first.guard in first.partner.case.conditions:
         place = first.partner.test  # The guard is on the whole test, as a skip is.
@@ -127,6 +139,11 @@ def _report(
         place = first.partner.check
     keys = sorted((e.claim.key + (e.partner.claim.key if e.partner else b"")).hex() for e in lost)
     return make_finding(kind, test.id, f"{test.name}: {change}{more}", place.path, place.line, keys)
+
+
+def _is_new_row_with_same_answer(old: PlacedCheck, new: PlacedCheck) -> bool:
+    row = new.case.row.key
+    return bool(row) and row not in old.test.rows and old.claim.expected == new.claim.expected
 
 
 _ABSENCE_PHRASES = {
@@ -152,21 +169,40 @@ def _describe_guard(condition: Condition) -> str:
     return _GUARD_PHRASES[kind].format(show(term))
 
 
-def _report_raised_limits(test: TracedTest, successors: list[TracedTest]) -> Iterator[Finding]:
-    """Report a timeout that has at least doubled, and any rise in a number of attempts."""
+def _report_lost_limits(
+    test: TracedTest, successors: list[TracedTest], reported_rows: set[TracedCase]
+) -> Iterator[Finding]:
+    """Report a timeout that has at least doubled, and any rise in a number of attempts.
+
+    Claims leave timeouts out, so a deleted row that differed only in one is also found here.
+    """
     if not test.limits or not successors:
         return
     limits_now = {limit for successor in successors for limit in successor.limits}
     called_now = {name for successor in successors for name in successor.called}
+    replaced = {(limit.kind, limit.holder) for limit in limits_now - test.limits}
+    rows_now = {case.row.named_key for successor in successors for case in successor.cases}
+    keeps_a_row = any(case.row.named_key in rows_now for case in test.cases)
+    place = successors[0].path, successors[0].line
     for old in sorted(test.limits - limits_now):
-        amount = _find_new_amount(old, test, limits_now, called_now)
         is_timeout = old.kind == "timeout-inflated"
+        what = "timeout" if is_timeout else "number of attempts"
+        was = f"{test.name}: the {what} of {old.holder}() was {_show_amount(old.amount)}"
+        if keeps_a_row and (old.kind, old.holder) not in replaced:
+            cases = [case for case in test.cases if old in case.limits]
+            if all(case.row.named_key not in rows_now for case in cases):
+                if reported_rows.isdisjoint(cases):
+                    message = f"{was} in a row that is now gone"
+                    yield make_finding("row-deleted", test.id, message, *place)
+                continue
+        amount = _find_new_amount(old, test, limits_now, called_now)
         if amount <= old.amount or (is_timeout and amount < 2 * old.amount):
             continue
-        what = "timeout" if is_timeout else "number of attempts"
-        now = "unlimited" if amount == math.inf else f"{amount:g}"
-        message = f"{test.name}: the {what} of {old.holder}() was {old.amount:g}, now {now}"
-        yield make_finding(old.kind, test.id, message, successors[0].path, successors[0].line)
+        yield make_finding(old.kind, test.id, f"{was}, now {_show_amount(amount)}", *place)
+
+
+def _show_amount(amount: float) -> str:
+    return "unlimited" if amount == math.inf else f"{amount:g}"
 
 
 def _find_new_amount(

@@ -5,9 +5,10 @@ pass looks up the unmatched checks in an index, and tries only a few of the new 
 finds there. The cost is therefore linear in the number of checks.
 """
 
+import ast
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
 
@@ -20,6 +21,7 @@ from patchgate.tasks.gates.assertions.judging.claim_changes import judge_claim_c
 from patchgate.tasks.gates.assertions.judging.differences import KEPT, find_literals
 from patchgate.tasks.gates.assertions.judging.guards import find_new_guard, get_finding_kind
 from patchgate.tasks.gates.assertions.judging.labels import is_relabelled
+from patchgate.tasks.gates.assertions.judging.serializing import read_serialized_equality
 from patchgate.tasks.gates.assertions.judging.source_changes import SourceChanges
 from patchgate.tasks.gates.assertions.judging.strength import counts_warnings, implies
 
@@ -42,6 +44,8 @@ class PlacedCheck:
     """For an old check with a partner: the kind of what the partner no longer asks."""
     guard: Condition | None = None
     """For an old check: the new condition that can keep its partner from failing."""
+    lookalike: "PlacedCheck | None" = None
+    """For an old check without a partner: a new check that is written alike but means another."""
 
     @property
     def claim(self) -> Claim:
@@ -171,6 +175,7 @@ def match_tests(old: list[TracedTest], new: list[TracedTest], source: SourceChan
 
     matcher.excuse_new_labels()
     matcher.drop_name_only_matches()
+    matcher.find_lookalikes()
     return [Fate(test, matcher.old_checks[test], list(matcher.successors[test])) for test in old]
 
 
@@ -184,7 +189,7 @@ class _Matcher:
             PlacedCheck(test, case, check)
             for test in new
             for case in test.cases
-            for check in (*case.checks, *case.steps)
+            for check in (*case.checks, *_list_implied_checks(case), *case.steps)
         ]
         self._unmatched = [check for checks in self.old_checks.values() for check in checks]
 
@@ -317,6 +322,22 @@ class _Matcher:
             if checks and not is_related and all(each.id != test.id for each in successors):
                 successors.clear()
 
+    def find_lookalikes(self) -> None:
+        """Note the lost checks whose statement is still there, so that a finding can say so."""
+        if not self._refresh_unmatched():
+            return
+        dump = cache(_dump_statement)
+        unused: dict[tuple[TracedTest, str, str], PlacedCheck] = {}
+        for new in self._new_checks:
+            if not new.partner and UNREACHABLE not in new.conditions:
+                unused.setdefault((new.test, new.claim.relation, dump(new.check.statement)), new)
+        for old in self._unmatched:
+            if text := dump(old.check.statement):
+                keys = (
+                    (each, old.claim.relation, text) for each in self._list_first_successors(old)
+                )
+                old.lookalike = next((unused[key] for key in keys if key in unused), None)
+
     def _refresh_unmatched(self) -> list[PlacedCheck]:
         self._unmatched = [check for check in self._unmatched if check.partner is None]
         return self._unmatched
@@ -330,6 +351,19 @@ class _Matcher:
     def _record(self, old: PlacedCheck, new: PlacedCheck) -> None:
         old.partner = new
         self.successors[old.test][new.test] = None
+
+
+def _dump_statement(statement: ast.stmt | None) -> str:
+    """Return a text that is equal for statements written alike, or none if there is no telling."""
+    try:
+        return ast.dump(statement) if statement else ""
+    except (RecursionError, ValueError):
+        return ""
+
+
+def _list_implied_checks(case: TracedCase) -> Iterator[Check]:
+    for check in case.checks:
+        yield from (replace(check, claim=claim) for claim in read_serialized_equality(check.claim))
 
 
 def _list_required_checks(test: TracedTest) -> Iterator[PlacedCheck]:

@@ -30,6 +30,24 @@ def describe_change(old: PlacedCheck, new: PlacedCheck) -> str:
     return f"{change}: {difference}" if difference else change
 
 
+def describe_lookalike(old: PlacedCheck, new: PlacedCheck) -> str:
+    """Say that the statement is unchanged, but that the values in it are not."""
+    change = f"`{_write_source(old)}` is still there, but its values are now obtained another way"
+    if _reads_well(old) and _reads_well(new):
+        return f"{change}: was `{old.claim}`, now `{new.claim}`"
+    difference = _describe_difference(old, new)
+    return f"{change}: {difference}" if difference else change
+
+
+def describe_new_input(old: PlacedCheck, new: PlacedCheck) -> str:
+    """Say that a row gave way to one with the same expected value."""
+    change = (
+        f"the row for {quote_check(old)} is gone, and a new row expects the same of another input"
+    )
+    difference = _describe_difference(old, new)
+    return f"{change}: {difference}" if difference else change
+
+
 def _reads_well(placed: PlacedCheck) -> bool:
     claim = placed.claim
     return is_readable(claim.subject) and is_readable(claim.expected)
