@@ -50,7 +50,6 @@ def check(
     from patchgate.cli.terminal import print_report
     from patchgate.core.models.report import EXIT_CODES
     from patchgate.core.store import open_store
-    from patchgate.core.store.tables import load_libraries_meanwhile
     from patchgate.flows.launch import run_check
     from patchgate.tasks.generate.candidates import read_one_candidate
     from patchgate.tasks.report.formats import render_report
@@ -59,7 +58,6 @@ def check(
     from patchgate.tasks.submit.submission import submit
 
     opened = open_store(store)
-    load_libraries_meanwhile()
     # patchgate's own files may lie in the working tree, and must not count as part of the patch.
     own_files = [path for path in (*decisions, report, *views.values(), Path(opened.url)) if path]
     inputs = read_one_candidate(repo, base, head, patch, own_files, allow_empty)

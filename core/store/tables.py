@@ -4,9 +4,7 @@ polars and pandera take longer to load than most commands take to run, so they a
 only when a table is first written or read.
 """
 
-import threading
 from collections.abc import Sequence
-from importlib import import_module
 
 from patchgate.core.models.table import (
     COUNT,
@@ -20,11 +18,6 @@ from patchgate.core.models.table import (
     one_of,
 )
 from patchgate.core.store import Store
-
-
-def load_libraries_meanwhile() -> None:
-    """Import them in the background, while the caller waits for git."""
-    threading.Thread(target=import_module, args=["patchgate.core.store.parquet"]).start()
 
 
 def put_table(store: Store, folder: str, table: Table, rows: Sequence[Row]) -> str:

@@ -11,7 +11,6 @@ from patchgate.core.models.report import Report
 from patchgate.core.repository import Repository
 from patchgate.core.store import open_store
 from patchgate.core.store.pulse import PulseKeeper
-from patchgate.core.store.tables import load_libraries_meanwhile
 from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.batch.in_process import run_check
@@ -37,7 +36,6 @@ def check_work(
 ) -> Report | None:
     """Return None if the work changes nothing."""
     opened = open_store(store)
-    load_libraries_meanwhile()
     inputs = _read_work(work, [Path(opened.url), *left_out])
     if inputs is None:
         return None
