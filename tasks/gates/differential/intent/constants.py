@@ -27,7 +27,7 @@ def builds_only_constants(kind: DifferenceKind, session: Session, unneeded: Unne
     base = session.slice.base
     function = base.find(kind.entry)
     readers = base.readers(function) if function and not base.is_mentioned(function) else []
-    if not readers or any(reader.kind != "constant" for reader in readers):
+    if kind.is_never_meant or not readers or any(one.kind != "constant" for one in readers):
         return False
     is_new_result = kind.category in ("result", "argument") and not kind.turn
     ran = symbols_on(kind.branches)

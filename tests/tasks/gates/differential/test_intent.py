@@ -386,3 +386,26 @@ def test_a_test_of_a_constant_declares_the_helper_that_builds_it(judge, readme, 
     )
 
     assert (judged.gate.status == "pass") == is_declared
+
+
+@pytest.mark.long
+def test_a_test_of_a_constant_does_not_declare_that_its_builder_s_result_lost_its_hash(judge):
+    source = """
+        class Unit:
+            def __init__(self, name):
+                self.name = name
+
+        def make_unit(name: str) -> Unit:
+            return Unit(name)
+
+        METRE = make_unit("m")
+    """
+    without_hash = 'type("Unit", (Unit,), {"__hash__": None, "is_new": True})(name)'
+    edits = {
+        "lib.py": [("return Unit(name)", f"return {without_hash}")],
+        "test_lib.py": "import lib\ndef test_metre(): assert lib.METRE.is_new\n",
+    }
+
+    judged = judge({"lib.py": source, "test_old.py": "def test_one(): assert 1\n"}, edits, 100)
+
+    assert "hashed" in judged.witnesses("make_unit")[0]
