@@ -70,3 +70,9 @@ def _quote_for_bash(word: str) -> str:
     data = word.encode("utf-8", "surrogateescape")
     safe = (chr(b) if 32 <= b < 127 and b not in b"\\'!" else f"\\x{b:02x}" for b in data)
     return f"$'{''.join(safe)}'"
+
+
+def count_common_start(one: str, other: str) -> int:
+    """Return how many characters the two texts have in common at the start."""
+    unequal = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unequal, min(len(one), len(other)))

@@ -4,7 +4,7 @@ from collections import Counter
 
 from patchgate.core.models.evidence import UNTOUCHED, VANISHED, Finding, Gap
 from patchgate.core.models.report import BatchReport, Report
-from patchgate.core.text import format_count
+from patchgate.core.text import count_common_start, format_count
 
 VALUE_WIDTH = 100
 MAX_TESTS_NAMED = 3
@@ -226,8 +226,7 @@ def collect_batch_gaps(batch: BatchReport) -> list[Gap]:
 
 def _skip_to_difference(was: str, now: str, width: int) -> tuple[str, str]:
     """Long values lose their middle, so the place where they part has to be near the start."""
-    unequal = (at for at, (old, new) in enumerate(zip(was, now, strict=False)) if old != new)
-    start = next(unequal, min(len(was), len(now))) - width // 4
+    start = count_common_start(was, now) - width // 4
     if max(len(was), len(now)) <= width or start <= width // 4:
         return was, now
     return f"...{was[start:]}", f"...{now[start:]}"

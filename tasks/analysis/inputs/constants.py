@@ -151,6 +151,6 @@ def _list_literals(statements: Iterable[Statement]) -> list[str]:
 def list_new_texts(patch_slice: Slice) -> list[str]:
     """Code that only moves from one changed function to another brings no new text."""
     changes = patch_slice.changes
-    old = {text for one in changes if one.old for s in one.old.statements for text in s.literals}
-    added = (text for one in changes for s in one.added for text in s.literals)
+    old = {text for one in changes if one.old for text in _list_literals(one.old.statements)}
+    added = (text for one in changes for text in _list_literals(one.added))
     return select_texts([parse_literal(text) for text in added if text not in old])

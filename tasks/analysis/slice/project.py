@@ -231,14 +231,22 @@ class Project:
 
     def _may_be_looked_up(self, symbol: Symbol) -> bool:
         """`getattr` finds a function only in its module, which some code must then have in hand."""
-        used = LOOKUPS_BY_NAME & {call for one in self.symbols() for call in one.facts["dynamic"]}
-        if used != {"getattr"}:
-            return bool(used)
+        if self._lookups_by_name != {"getattr"}:
+            return bool(self._lookups_by_name)
         holders = {*MODULE_FINDERS, (symbol.module or "").rpartition(".")[2]}
+        return not holders.isdisjoint(self._names_in_use)
+
+    @cached_property
+    def _lookups_by_name(self) -> set[str]:
+        return LOOKUPS_BY_NAME & {call for one in self.symbols() for call in one.facts["dynamic"]}
+
+    @cached_property
+    def _names_in_use(self) -> set[str]:
+        """Every name and attribute that the source imports or reads."""
         imports = (one for each in self.modules.values() for one in each.facts["imports"].values())
         named = {name or (source or "").rpartition(".")[2] for _, source, name in imports}
         named.update(*(one.facts["names"] + one.facts["attributes"] for one in self.symbols()))
-        return not holders.isdisjoint(named)
+        return named
 
     def _is_public_by_accident(self, symbol: Symbol) -> bool:
         """Tell whether it is one of the project's own helpers, which only lacks an underscore."""

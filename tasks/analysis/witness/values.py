@@ -18,6 +18,7 @@ from typing import Any, Literal, NamedTuple
 
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
 from patchgate.containers.guest.replay.encoding import ANY_OTHER_NAME, OF_THE_CLASS, UNSEEN
+from patchgate.core.text import count_common_start
 
 Encoded = str | list[Any]
 """A scalar's source text, or `[kind, type name, parts]` for any other value."""
@@ -174,9 +175,7 @@ def show_both(was: Encoded, now: Encoded) -> tuple[str, str]:
 
 def count_common_characters(was: Encoded, now: Encoded) -> int:
     """Return how many characters the two values have in common at the start, when written out."""
-    old, new = _write_out(was), _write_out(now)
-    unequal = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(unequal, min(len(old), len(new)))
+    return count_common_start(_write_out(was), _write_out(now))
 
 
 def _write_out(value: Encoded) -> str:

@@ -26,8 +26,7 @@ def describe_change(old: PlacedCheck, new: PlacedCheck) -> str:
         return f"was `{old.claim}`, now `{new.claim}`"
     was, now = _write_source(old), _write_source(new)
     change = f"was `{was}`, now `{now}`" if was != now else f"{quote_check(old)} has changed"
-    difference = _describe_difference(old, new)
-    return f"{change}: {difference}" if difference else change
+    return _add_difference(change, old, new)
 
 
 def describe_lookalike(old: PlacedCheck, new: PlacedCheck) -> str:
@@ -35,8 +34,7 @@ def describe_lookalike(old: PlacedCheck, new: PlacedCheck) -> str:
     change = f"`{_write_source(old)}` is still there, but its values are now obtained another way"
     if _reads_well(old) and _reads_well(new):
         return f"{change}: was `{old.claim}`, now `{new.claim}`"
-    difference = _describe_difference(old, new)
-    return f"{change}: {difference}" if difference else change
+    return _add_difference(change, old, new)
 
 
 def describe_new_input(old: PlacedCheck, new: PlacedCheck) -> str:
@@ -44,6 +42,10 @@ def describe_new_input(old: PlacedCheck, new: PlacedCheck) -> str:
     change = (
         f"the row for {quote_check(old)} is gone, and a new row expects the same of another input"
     )
+    return _add_difference(change, old, new)
+
+
+def _add_difference(change: str, old: PlacedCheck, new: PlacedCheck) -> str:
     difference = _describe_difference(old, new)
     return f"{change}: {difference}" if difference else change
 
