@@ -11,6 +11,7 @@ import contextlib
 import enum
 import functools
 import inspect
+import itertools
 import sys
 import types
 import typing
@@ -18,7 +19,8 @@ from typing import Any
 
 from .recipes import Recipes
 
-MAX_DEPTH = 8
+MAX_DEPTH = 9
+MAX_PARTS = 1000
 MAX_LITERALS = 60
 ANY = ["any"]
 SCALARS = {int: "int", float: "float", str: "str", bytes: "bytes", bool: "bool", type(None): "none"}
@@ -38,56 +40,79 @@ UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
 WRAPPERS = (typing.Annotated, typing.Final, typing.ClassVar)
 
 
-def type_of(annotation: Any, module: str, depth: int = 0) -> list[Any]:
-    if depth > MAX_DEPTH or annotation is inspect.Parameter.empty:
+class _TooLarge(Exception):
+    """The type has more than MAX_PARTS parts at this depth."""
+
+
+class _Room(typing.NamedTuple):
+    """How much deeper a type may be read, and a count of the parts that it has so far."""
+
+    levels: int
+    parts: abc.Iterator[int]
+
+
+def type_of(annotation: Any, module: str) -> list[Any]:
+    """Read it as deep as fits. A union of records that hold it again grows with every level."""
+    for levels in range(MAX_DEPTH, 0, -1):
+        with contextlib.suppress(_TooLarge):
+            return _read_part(annotation, module, _Room(levels, itertools.count()))
+    return ANY
+
+
+def _read_part(annotation: Any, module: str, room: _Room) -> list[Any]:
+    if next(room.parts) >= MAX_PARTS:
+        raise _TooLarge
+    if not room.levels or annotation is inspect.Parameter.empty:
         return ANY
     try:
-        return _type_of(annotation, module, depth + 1)
+        return _read_annotation(annotation, module, room._replace(levels=room.levels - 1))
+    except _TooLarge:
+        raise
     except Exception:
         return ANY
 
 
-def _type_of(annotation: Any, module: str, depth: int) -> list[Any]:
+def _read_annotation(annotation: Any, module: str, room: _Room) -> list[Any]:
     if isinstance(annotation, typing.ForwardRef):
         annotation = annotation.__forward_arg__
     if isinstance(annotation, str):
         annotation = ast.parse(annotation.strip(), mode="eval").body
     if isinstance(annotation, ast.expr):
-        return _read_source(annotation, module, depth)
+        return _read_source(annotation, module, room)
     if isinstance(annotation, typing.TypeVar):
         bounds = annotation.__constraints__ or filter(None, [annotation.__bound__])
-        return _apply(typing.Union, list(bounds), module, depth)
+        return _apply(typing.Union, list(bounds), module, room)
     for field in ("__supertype__", "__value__"):  # NewType, and the `type` statement.
         if not isinstance(annotation, type) and hasattr(annotation, field):
-            return type_of(getattr(annotation, field), module, depth)
+            return _read_part(getattr(annotation, field), module, room)
     origin = typing.get_origin(annotation) or annotation
-    return _apply(origin, list(typing.get_args(annotation)), module, depth)
+    return _apply(origin, list(typing.get_args(annotation)), module, room)
 
 
-def _read_source(node: ast.expr, module: str, depth: int) -> list[Any]:
+def _read_source(node: ast.expr, module: str, room: _Room) -> list[Any]:
     """Read it piece by piece, since the whole may be too new for this interpreter to evaluate."""
     if isinstance(node, ast.BinOp):
-        return _apply(typing.Union, [node.left, node.right], module, depth)
+        return _apply(typing.Union, [node.left, node.right], module, room)
     if not isinstance(node, ast.Subscript):
-        return type_of(_evaluate(node, module), module, depth)
+        return _read_part(_evaluate(node, module), module, room)
     outer = _evaluate(node.value, module)
     parts: list[Any] = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     if outer is typing.Optional:
-        return _apply(typing.Union, [*parts, None], module, depth)
+        return _apply(typing.Union, [*parts, None], module, room)
     if outer is typing.Literal:
         parts = [_evaluate(part, module) for part in parts]
     parts = [... if getattr(part, "value", None) is ... else part for part in parts]
-    return _apply(typing.get_origin(outer) or outer, parts, module, depth)
+    return _apply(typing.get_origin(outer) or outer, parts, module, room)
 
 
-def _apply(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any]:
+def _apply(origin: Any, parts: list[Any], module: str, room: _Room) -> list[Any]:
     if origin is typing.Literal:
         return _one_of(parts)
     if origin is None or origin in SCALARS:
         return [SCALARS.get(origin, "none")]
     if origin is abc.Callable:
         return ["callable"]
-    inner = [type_of(part, module, depth) for part in parts if part is not ...]
+    inner = [_read_part(part, module, room) for part in parts if part is not ...]
     if origin in UNIONS:
         return ["union", *inner] if inner else ANY
     if origin in WRAPPERS:
@@ -108,8 +133,8 @@ def _apply(origin: Any, parts: list[Any], module: str, depth: int) -> list[Any]:
     if getattr(origin, "_is_protocol", False) or inspect.isabstract(origin):
         return ["unknown"]
     if issubclass(origin, dict) and hasattr(origin, "__total__"):
-        fields = origin.__annotations__.items()
-        return ["record", *([key, type_of(part, origin.__module__, depth)] for key, part in fields)]
+        fields, home = origin.__annotations__.items(), origin.__module__
+        return ["record", *([key, _read_part(part, home, room)] for key, part in fields)]
     return ["class", f"{origin.__module__}:{origin.__qualname__}"]
 
 
