@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from patchgate.containers.protocol.replay import RecordDoctests
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.tasks.analysis.inputs.recorded import make_observer_options
-from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, parse_case
+from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, RecordingParser
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, run_tests
 from patchgate.tasks.analysis.testrun.result import Outcome
@@ -92,7 +92,7 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
     if documented:
         observations.append(candidate.call(RecordDoctests(options=options, modules=documented)))
     recorded = (case for seen in observations if seen for case in seen["cases"])
-    cases = [parse_case(case, "candidate") for case in recorded]
+    cases = list(map(RecordingParser("candidate").parse_case, recorded))
     by_function = (seen["unreplayable"].values() for seen in observations if seen)
     unreplayable = {test for some in by_function for tests in some for test in tests}
     return PatchTests(now, was, files, cases, sorted(unreplayable), list(tolerant))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
+from patchgate.tasks.analysis.inputs.recipes import Node
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
 from patchgate.tasks.analysis.slice import get_base_project
@@ -58,7 +58,7 @@ def _list_params(key: str, cases: list[RecordedCase]) -> Iterator[str]:
         if step.target == key and not (step.extra or step.raised):
             named = [*step.positional, *step.keywords]
             try:
-                params = {name: _to_json_value(parse_recipe(recipe)) for name, recipe in named}
+                params = {name: _to_json_value(value) for name, value in named}
                 text = json.dumps(params, allow_nan=False)
             except (TypeError, ValueError):
                 continue

@@ -138,6 +138,8 @@ class Catalog:
         """Return the same value, written with the names that users import where there are any."""
         if node.kind == "name":
             return Node("name", self._get_public_name(node.value) or node.value)
+        if not node.parts:
+            return node  # Many cases share it, and a copy for each would cost memory.
         return node._replace(parts=tuple(map(self.use_public_names, node.parts)))
 
     def is_public(self, case: Case) -> bool:

@@ -1,7 +1,9 @@
 """Inputs as recipes: trees of literals, names and calls, which read well and survive a refactor."""
 
 import ast
+import sys
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
@@ -27,6 +29,7 @@ StepStyle = Literal["call", "get", "set"]
 COLLECTIONS = ("list", "tuple", "set", "frozenset")
 MAX_NODES = 1600
 """A value that has grown past this is too large to try."""
+MAX_LITERALS_KEPT = 4096
 Place = tuple[int, ...]
 """The way from a node down to one of its descendants, as an index into `parts` at each level."""
 
@@ -90,11 +93,18 @@ def parse_recipe(recipe: list[Any]) -> Node:
     """Read the JSON form, `[kind, value, parts]`, in which a literal is written as Python."""
     kind, value, parts = recipe
     if kind != "literal":
-        return Node(kind, value, tuple(map(parse_recipe, parts)))
+        shared = sys.intern(value) if isinstance(value, str) else value
+        return Node(sys.intern(kind), shared, tuple(map(parse_recipe, parts)))
+    return _parse_literal(value)
+
+
+@lru_cache(maxsize=MAX_LITERALS_KEPT)
+def _parse_literal(source: str) -> Node:
+    """Tests pass the same values again and again, and one node serves for all of those."""
     try:
-        return literal(ast.literal_eval(value))
+        return literal(ast.literal_eval(source))
     except ValueError:  # Infinity and NaN are not literals to Python.
-        return literal(complex(value) if "j" in value else float(value))
+        return literal(complex(source) if "j" in source else float(source))
 
 
 def write_recipe(node: Node) -> list[Any]:

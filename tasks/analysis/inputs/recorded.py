@@ -126,13 +126,11 @@ def list_targets(cases: Iterable[RecordedCase]) -> set[str]:
 def list_classes_in_arguments(cases: Iterable[RecordedCase], packages: set[str]) -> set[str]:
     """Return the project's classes whose constructors appear within arguments."""
     steps = [step for case in cases for step in case.steps]
-    pending = [recipe for step in steps for _, recipe in (*step.positional, *step.keywords)]
+    pending = [value for step in steps for _, value in (*step.positional, *step.keywords)]
     names = set()
     while pending:
-        kind, _, parts = pending.pop()
-        pending += parts
-        if kind == "call":
-            callee_kind, callee_name, _ = parts[0]
-            if callee_kind == "name":
-                names.add(callee_name)
+        node = pending.pop()
+        pending += node.parts
+        if node.kind == "call" and node.parts[0].kind == "name":
+            names.add(node.parts[0].value)
     return {name for name in names if re.split("[.:]", name)[0] in packages}

@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Recipe = list[Any]
-"""How to make a value again, as JSON: `[kind, value, parts]`. It describes a `Node`."""
+from patchgate.core.digest import digest_of
+from patchgate.tasks.analysis.inputs.recipes import Node, parse_recipe
+
 SideName = Literal["base", "candidate"]
 
 
@@ -17,14 +18,14 @@ class RecordedStep:
     """The variable by which later steps refer to its result."""
     target: str
     """The callee's key, as in `shop.cart:Cart.add`. It is empty for a closure."""
-    callee: Recipe
+    callee: Node
     role: str
     """One of function, method, classmethod, getter, setter and inner (a closure)."""
-    positional: list[tuple[str, Recipe]]
+    positional: list[tuple[str, Node]]
     """Each parameter that can be passed by position, with its value, even if that is a default."""
-    extra: list[Recipe]
+    extra: list[Node]
     """The values in `*arguments`."""
-    keywords: list[tuple[str, Recipe]]
+    keywords: list[tuple[str, Node]]
     keyword_only: list[str]
     """The keyword-only parameters. The other keywords went to `**keywords`."""
     made: str | None
@@ -38,7 +39,7 @@ class RecordedStep:
     @property
     def owner(self) -> str | None:
         """The key of the class whose method or property this is."""
-        return self.target.rpartition(".")[0] if self.callee[0] == "attribute" else None
+        return self.target.rpartition(".")[0] if self.callee.kind == "attribute" else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,20 +69,31 @@ class Recording:
     """Those of the tests with a call to it that could not be written as a recipe."""
 
 
-def parse_case(case: dict[str, Any], side: SideName = "base") -> RecordedCase:
-    steps = [RecordedStep(**step) for step in case["steps"]]
-    return RecordedCase(steps, case["direct"], case["work"], case["tests"], case["reached"], side)
-
-
 class RecordingParser:
     """Many cases begin with the same steps, and reach several functions. Each step is kept once."""
 
-    def __init__(self) -> None:
+    def __init__(self, side: SideName = "base") -> None:
+        self._side: SideName = side
         self._steps: dict[str, RecordedStep] = {}
 
     def parse(self, data: bytes) -> Recording:
         stored = json.loads(data)
-        cases = [parse_case(case) for case in stored["cases"]]
-        for case in cases:
-            case.steps[:] = [self._steps.setdefault(repr(step), step) for step in case.steps]
+        cases = [self.parse_case(case) for case in stored["cases"]]
         return Recording(cases, tests=stored["tests"], unreplayable=stored["unreplayable"])
+
+    def parse_case(self, case: dict[str, Any]) -> RecordedCase:
+        steps = [self._parse_step(step) for step in case["steps"]]
+        tests, reached = case["tests"], case["reached"]
+        return RecordedCase(steps, case["direct"], case["work"], tests, reached, self._side)
+
+    def _parse_step(self, step: dict[str, Any]) -> RecordedStep:
+        key = digest_of(step)
+        if key not in self._steps:
+            values: dict[str, Any] = {
+                "callee": parse_recipe(step["callee"]),
+                "positional": [(name, parse_recipe(one)) for name, one in step["positional"]],
+                "extra": [parse_recipe(one) for one in step["extra"]],
+                "keywords": [(name, parse_recipe(one)) for name, one in step["keywords"]],
+            }
+            self._steps[key] = RecordedStep(**(step | values))
+        return self._steps[key]

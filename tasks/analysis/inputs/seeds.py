@@ -11,11 +11,9 @@ from patchgate.tasks.analysis.inputs.recipes import (
     StepStyle,
     join_cases,
     keyword,
-    parse_recipe,
 )
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.recorded_calls import (
-    Recipe,
     RecordedCase,
     RecordedStep,
     SideName,
@@ -23,7 +21,7 @@ from patchgate.tasks.analysis.inputs.recorded_calls import (
 from patchgate.tasks.analysis.inputs.source import OPERATORS
 
 STYLES: dict[str, StepStyle] = {"getter": "get", "setter": "set"}
-HOLE = ["hole", None, []]
+HOLE = Node("hole")
 
 
 @dataclass(frozen=True)
@@ -57,10 +55,9 @@ def leave_out_defaults(recorded: RecordedCase, signatures: Mapping[str, Signatur
     The test did not pass it, so the other side must be left to use its own default.
     """
 
-    def punch(pairs: list[tuple[str, Recipe]], signature: Signature) -> list[tuple[str, Recipe]]:
+    def punch(pairs: list[tuple[str, Node]], signature: Signature) -> list[tuple[str, Node]]:
         return [
-            (name, HOLE if _is_default(name, parse_recipe(value), signature) else value)
-            for name, value in pairs
+            (name, HOLE if _is_default(name, value, signature) else value) for name, value in pairs
         ]
 
     steps = [
@@ -85,7 +82,7 @@ def make_seed(recorded: RecordedCase, catalog: Catalog) -> Seed:
             if given.target and given.target not in catalog.signatures:
                 continue
             given = _fit_to_base(given, catalog[given.target])
-        callee = catalog.use_public_names(parse_recipe(given.callee))
+        callee = catalog.use_public_names(given.callee)
         if callee.kind == "attribute" and callee.parts[0].kind == "call":
             # Make the object in a step of its own, so that its other methods can be called too.
             maker, *arguments = callee.parts[0].parts
@@ -147,8 +144,7 @@ def _write_arguments(given: RecordedStep, signature: Signature) -> list[Node]:
 
     The recorder sees the value of every parameter, but not how or whether it was passed.
     """
-    positional = [(name, parse_recipe(recipe)) for name, recipe in given.positional]
-    named = [(name, parse_recipe(recipe)) for name, recipe in given.keywords]
+    positional, named = list(given.positional), list(given.keywords)
     while positional and not given.extra:
         parameter = signature.by_name.get(positional[-1][0])
         if not (parameter and parameter.optional and parameter.kind != "positional_only"):
@@ -157,11 +153,10 @@ def _write_arguments(given: RecordedStep, signature: Signature) -> list[Node]:
     if signature.member in OPERATORS:
         # An operator passes only its operands, whatever else the method could take.
         positional = positional[: len(signature.positional)]
-    extra = [parse_recipe(recipe) for recipe in given.extra]
     options = [
         keyword(name, node) for name, node in named if not _is_default(name, node, signature)
     ]
-    return [*(node for _, node in positional), *extra, *options]
+    return [*(node for _, node in positional), *given.extra, *options]
 
 
 def _is_default(name: str, node: Node, signature: Signature) -> bool:

@@ -11,6 +11,7 @@ U = TypeVar("U")
 
 MAX_SERIES = 10_000
 """No budget gets further down the order than this, and each series that waits holds memory."""
+TRIMMED_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Mixer(Generic[T]):
     def add(self, several: Iterable[Series[T]]) -> None:
         for series in several:
             heapq.heappush(self._heap, (-series.weight, next(self._numbers), 1, iter(series.items)))
-            if len(self._heap) > 2 * MAX_SERIES:
+            if len(self._heap) > MAX_SERIES + TRIMMED_AT_ONCE:
                 self._heap = sorted(self._heap)[:MAX_SERIES]
 
     @property

@@ -1,9 +1,10 @@
 """Reads a side's tracepoint hits as the changes that a call reached and the branches it took."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from patchgate.containers.protocol.replay import CaseSource
 from patchgate.tasks.analysis.replay.results import CaseResult, CodePath
@@ -13,6 +14,8 @@ from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import is_dunder
 from patchgate.tasks.analysis.witness.tracepoints import Tracepoint
 
+MAX_PATHS_KEPT = 2048
+
 
 class Paths:
     """Knows which change each of one side's tracepoints stands for."""
@@ -20,7 +23,8 @@ class Paths:
     def __init__(self, side: str, worker: Worker, patch_slice: Slice) -> None:
         self.tracepoints = worker.tracepoints
         self.side = side
-        self._known: dict[tuple[int, ...], CodePath] = {}
+        self.read = lru_cache(MAX_PATHS_KEPT)(self._work_out)
+        """Gives the path for some hits. Most calls take one of a few, so those are remembered."""
         at_import = (self.tracepoints[hit] for hit in worker.hits_at_import)
         changed_and_run_at_import = {point.symbol for point in at_import if point.changed}
         by_symbol: dict[str, list[Impact]] = defaultdict(list)
@@ -52,7 +56,7 @@ class Paths:
 
     def label(self, point: Tracepoint) -> str:
         """Name a branch by its code, so that it keeps its name when lines move."""
-        return f"{self.side} {point.symbol} {point.label}"
+        return sys.intern(f"{self.side} {point.symbol} {point.label}")
 
     @cached_property
     def uses_of_special_methods(self) -> set[str]:
@@ -73,12 +77,6 @@ class Paths:
             if impacts and not point.changed
             if all(impact.change.symbol.kind == "constant" for impact in impacts)
         }
-
-    def read(self, hits: tuple[int, ...]) -> CodePath:
-        """Most calls take one of a few paths, so each is worked out only once."""
-        if hits not in self._known:
-            self._known[hits] = self._work_out(hits)
-        return self._known[hits]
 
     def _work_out(self, hits: tuple[int, ...]) -> CodePath:
         changed = [self.tracepoints[hit] for hit in hits if self.is_changed(hit)]

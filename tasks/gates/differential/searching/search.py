@@ -161,7 +161,7 @@ class Search:
         self._plans: list[Plan] = []  # This is a heap.
         self._plan_numbers = count()
         self._sweeps_by_target: Counter[str] = Counter()
-        self._tried: set[str] = set()
+        self._tried: set[int] = set()  # These are hashes, since a case can be long.
         self._calls_since_new_coverage = 0
         self._budget_left = 0
         self._has_seeds_from_patch = False
@@ -317,9 +317,9 @@ class Search:
     def _admit(self, attempt: Attempt) -> bool:
         """Mark the case as tried. Return False if it is a repeat, too large, or likely to stall."""
         text = repr([(step.callee, step.arguments, step.style) for step in attempt.case])
-        if text in self._tried or len(text) > MAX_CASE_TEXT_LENGTH:
+        if hash(text) in self._tried or len(text) > MAX_CASE_TEXT_LENGTH:
             return False
-        self._tried.add(text)
+        self._tried.add(hash(text))
         return not self._pace.is_likely_to_stall(attempt.case)
 
     def _start_batch(self, batch: list[Attempt], seconds: float) -> Callable[[], list[Compared]]:
