@@ -8,7 +8,11 @@ from packaging.requirements import Requirement
 from patchgate.containers.environment.needs.declared import TESTS, Declared, normalize_name
 from patchgate.containers.environment.needs.django import django_plugins
 from patchgate.containers.environment.needs.gathering import Gatherer
-from patchgate.containers.environment.needs.locks import read_locked_pins, read_newest_python
+from patchgate.containers.environment.needs.locks import (
+    list_locked_from_index,
+    read_locked_pins,
+    read_newest_python,
+)
 from patchgate.containers.environment.needs.model import Needs
 from patchgate.containers.environment.needs.project import Package
 from patchgate.containers.environment.needs.python_range import required_python
@@ -101,6 +105,7 @@ class _Detector:
         for kind in GroupKind:
             for folder in self._tested:
                 tests += self._choose_from_groups(kind, folder, chosen=runtime + tests)
+        tests += self._list_locked_imports(chosen=runtime + tests)
         tests += gatherer.follow([*self._usage.implied, *django_plugins(self._tree)], strict=False)
 
         projects = list(gatherer.projects.values())
@@ -186,6 +191,15 @@ class _Detector:
             # Such groups are often alternatives, whose versions rule each other out.
             return [Requirement(drop_version(requirement)) for requirement in needed]
         return needed
+
+    def _list_locked_imports(self, chosen: list[Requirement]) -> list[Requirement]:
+        """Tests may import what only a developer's tool brings along, as tox does virtualenv.
+
+        The lock file vouches for the package, so this is no guess at a stranger's.
+        """
+        locked = list_locked_from_index(self._tree)
+        missing = (locked & self._usage.by_tests).difference(map(name_of, chosen))
+        return self._gatherer.follow(sorted(missing), strict=False)
 
     def _list_group_lines(self, kind: GroupKind, project: Declared) -> Iterator[str]:
         """Where a setting names the extras or the groups, no others are guessed."""

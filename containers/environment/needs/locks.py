@@ -16,15 +16,12 @@ from patchgate.containers.environment.pythons import fits
 from patchgate.core.patch.tree import Tree
 
 TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
+OTHER_ORIGINS = {"git", "url", "path", "vcs", "directory", "archive", "editable", "virtual"}
 
 
 def read_locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
-    """Return `name==version` for each locked package that comes from the index."""
-    versions: list[tuple[str, str]] = []
-    for path in TOML_LOCKS:
-        lock = read_toml(tree, path)
-        for package in get_list(lock, "package") + get_list(lock, "packages"):
-            versions.append((get_text(package, "name"), get_text(package, "version")))
+    """Return `name==version` for each locked package but the project's own."""
+    versions = [(get_text(one, "name"), get_text(one, "version")) for one in _list_locked(tree)]
     try:
         pipfile = json.loads(read_declaration(tree, "Pipfile.lock"))
     except (ValueError, RecursionError):
@@ -37,6 +34,20 @@ def read_locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
         if normalize_name(name) not in own_names
     )
     return [pin for pin in pins if re.fullmatch(r"\w[\w-]*==\d[\w.!+]*", pin)]
+
+
+def list_locked_from_index(tree: Tree) -> set[str]:
+    """Leave out those from an address or a folder, whose names may be a stranger's on the index."""
+    return {
+        normalize_name(get_text(package, "name"))
+        for package in _list_locked(tree)
+        if OTHER_ORIGINS.isdisjoint([*get_table(package), *get_table(package, "source")])
+    }
+
+
+def _list_locked(tree: Tree) -> list[object]:
+    locks = (read_toml(tree, path) for path in TOML_LOCKS)
+    return [one for lock in locks for one in get_list(lock, "package") + get_list(lock, "packages")]
 
 
 def read_newest_python(tree: Tree) -> int | None:

@@ -216,6 +216,21 @@ LOCKS = {
 }
 
 
+def test_a_package_that_only_the_lock_file_names_is_installed_if_the_tests_import_it(tree_of):
+    lock = """
+        package = [
+            {name = "virtualenv", version = "20.13"},
+            {name = "distlib", version = "0.3"},
+            {name = "helpers", version = "1", source = {git = "https://example.com/helpers"}},
+        ]
+    """
+    tests = "import helpers, virtualenv, unlocked"
+
+    needs = read_needs(tree_of({"pyproject.toml": PROJECT, "uv.lock": lock, "test_a.py": tests}))
+
+    assert needs.tests == ["virtualenv"]
+
+
 @pytest.mark.parametrize("lock", LOCKS)
 def test_lock_file_and_age_say_which_versions_to_prefer(tree_of, lock):
     old = PROJECT + 'classifiers = ["Programming Language :: Python :: 3.8"]'
