@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 NodeKind = Literal[
     "literal",  # `value` is None, a bool, a number, a text or bytes.
@@ -94,7 +94,7 @@ def parse_recipe(recipe: list[Any]) -> Node:
     kind, value, parts = recipe
     if kind != "literal":
         shared = sys.intern(value) if isinstance(value, str) else value
-        return Node(sys.intern(kind), shared, tuple(map(parse_recipe, parts)))
+        return Node(cast(NodeKind, sys.intern(kind)), shared, tuple(map(parse_recipe, parts)))
     return _parse_literal(value)
 
 

@@ -32,6 +32,7 @@ from patchgate.tasks.gates.differential.findings.renamed import (
     join_comparisons,
     plan_second_comparison,
 )
+from patchgate.tasks.gates.differential.findings.stale_uses import find_stale_uses
 from patchgate.tasks.gates.differential.findings.strength import Measured, measure_strength
 from patchgate.tasks.gates.differential.findings.sufficiency import (
     cannot_run_here,
@@ -167,6 +168,7 @@ def _compare_once(
                 else:
                     ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
             replayed.check_signatures()
+            ledger.found |= {one.id: one for one in find_stale_uses(session, confirmer)}
         if not (aliases or ledger.unexplained):
             measured = measure_strength(session, list_without_finding(), in_tests)
     except OutOfTime as error:
