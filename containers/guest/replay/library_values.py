@@ -1,4 +1,4 @@
-"""Says how to read the values of libraries whose repr leaves out what matters.
+"""Says how to read the values of libraries whose repr does not show just what matters.
 
 A data frame's repr skips the rows in the middle, and a response's has no body. A witness's script
 may carry this file.
@@ -11,6 +11,8 @@ import functools
 FRAME_INDEX = "index.tolist()"
 # For each class, by its package and name, the expressions that follow `value.` to read its parts.
 PARTS = {
+    # Its other fields, such as the device and the times, belong to the sandbox.
+    ("os", "stat_result"): ("st_mode", "st_size"),
     ("pandas", "DataFrame"): ("to_dict('list')", FRAME_INDEX, "dtypes.astype(str).tolist()"),
     ("pandas", "Series"): ("tolist()", FRAME_INDEX, "dtype.name", "name"),
     ("polars", "DataFrame"): ("rows()", "columns", "dtypes"),

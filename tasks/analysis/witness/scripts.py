@@ -1,5 +1,6 @@
 """Runs a witness's script in a new interpreter, and confirms that it tells the sides apart."""
 
+import re
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ FIRST_SPARE_HASH_SEED = 2
 STEADINESS_SEEDS = 16
 SEEDS_FOR_A_TEST = 3
 """The same for a script that runs a test, which is slow, and has had no twin in another process."""
+NUMBER_OR_DIGEST = re.compile(r"[\da-f]{8,}|\d+")
+READS_FILE_METADATA = re.compile(rb"\b(st_([amc]time|ino|dev)|get[amc]time)")
 
 
 class ScriptRun(NamedTuple):
@@ -54,6 +57,8 @@ class Confirmer:
     def __init__(self, context: GateContext, threads: Executor) -> None:
         self._context = context
         self._threads = threads
+        self.scripts_that_show_the_sandbox: set[str] = set()
+        """These were not confirmed, since the patch has no part in what they show."""
 
     def confirm(self, script: str, more_seeds: int = 0, guarded: bool = True) -> str | None:
         """Return what the script prints on the base, or None if it shows no difference.
@@ -67,23 +72,36 @@ class Confirmer:
         now = on_candidate.result()
         if now.stdout == was.stdout or was.exit != 0:
             return None
-        may_see_folder = not guarded or ROOT_VARIABLE in script
-        if may_see_folder and self._is_due_to_the_folder(script, guarded, now):
+        may_see_folder = (not guarded or ROOT_VARIABLE in script) and self._have_other_folders()
+        may_see_sandbox = may_see_folder or self._may_show_file_metadata(was.stdout, now.stdout)
+        if may_see_sandbox and self._is_due_to_the_sandbox(script, guarded, was, now):
+            self.scripts_that_show_the_sandbox.add(script)
             return None
         seeds = range(FIRST_SPARE_HASH_SEED, FIRST_SPARE_HASH_SEED + more_seeds)
         is_steady = all(run_script(base, script, guarded, seed) == was for seed in seeds)
         return was.stdout if is_steady else None
 
-    def _is_due_to_the_folder(self, script: str, guarded: bool, now: ScriptRun) -> bool:
-        """Tell whether the candidate's sandbox prints the same with the base's files in it.
+    def _have_other_folders(self) -> bool:
+        """Without isolation, the two trees lie in different folders.
 
-        Without isolation, the two trees lie in different folders. A test may show that in ways
-        which no mask can follow, as when it wraps the lines of a traceback.
+        A test may show that in ways which no mask can follow, as when it wraps a traceback's lines.
         """
+        return self._context.base.call(GetTreePath()) != self._context.candidate.call(GetTreePath())
+
+    def _may_show_file_metadata(self, was: str, now: str) -> bool:
+        """Each sandbox has its own file times, which code may put into a digest or a date."""
+        base = self._context.base
+        return bool(_find_other_numbers(was, now)) and any(
+            READS_FILE_METADATA.search(base.tree[path].data) for path in base.layout.sources()
+        )
+
+    def _is_due_to_the_sandbox(
+        self, script: str, guarded: bool, was: ScriptRun, now: ScriptRun
+    ) -> bool:
+        """Tell whether the candidate's sandbox differs alike with the base's files in it."""
         base, candidate = self._context.base, self._context.candidate
         if (
-            base.call(GetTreePath()) == candidate.call(GetTreePath())
-            or base.environment.key != candidate.environment.key
+            base.environment.key != candidate.environment.key
             or base.build().output is None
             or base.build().output != candidate.build().output
         ):
@@ -91,4 +109,14 @@ class Confirmer:
         reset_tree(candidate, candidate.tree.changes_to(base.tree))
         without_patch = run_script(candidate, script, guarded)
         reset_tree(candidate, {})
-        return without_patch == now
+        changed = _find_other_numbers(was.stdout, now.stdout)
+        changed_anyway = _find_other_numbers(was.stdout, without_patch.stdout)
+        return without_patch == now or (bool(changed) and changed <= changed_anyway)
+
+
+def _find_other_numbers(was: str, now: str) -> set[int]:
+    """Return which of the texts' numbers differ, or nothing if they differ elsewhere too."""
+    if NUMBER_OR_DIGEST.split(was) != NUMBER_OR_DIGEST.split(now):
+        return set()
+    pairs = zip(NUMBER_OR_DIGEST.findall(was), NUMBER_OR_DIGEST.findall(now), strict=True)
+    return {position for position, (old, new) in enumerate(pairs) if old != new}

@@ -9,6 +9,7 @@ from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Statement
 from patchgate.tasks.analysis.witness.values import Encoded, ValuePath
 from patchgate.tasks.context.gate_context import GateContext
+from patchgate.tasks.gates.differential.comparing.docstrings import EditedDocstrings
 
 READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=[^=])")
 # An attribute as a test, an example or a manual names it.
@@ -41,6 +42,7 @@ class Surface:
     def __init__(self, context: GateContext, patch_slice: Slice) -> None:
         self._context = context
         self._slice = patch_slice
+        self.docstrings = EditedDocstrings(context)
 
     @cached_property
     def internals(self) -> list[str]:

@@ -256,7 +256,7 @@ class FindingCollector:
         if declaration.tests:
             # The declaring test has failed on the base and passed now, which is proof enough.
             self._ledger.add(smallest.kind, self._writer_for(smallest).text, declaration)
-        elif not (self._count_seeds(smallest) and self._varies_on_the_base(smallest)):
+        elif not self._is_not_the_patchs_doing(smallest):
             self._add_gap(smallest)
 
     def _find_wild_guess(self, difference: Difference, declaration: Declaration) -> str:
@@ -301,6 +301,12 @@ class FindingCollector:
         demotion, new = self._session.comparison.judge.demotion, difference.new.once_drained
         has_crashed = demotion.is_crash(difference.calls_so_far[-1], difference.old.once_drained)
         return has_crashed and new.value is not None and not new.path.swallows
+
+    def _is_not_the_patchs_doing(self, difference: Difference) -> bool:
+        scripts = self._writer_for(difference).write_variants()
+        if not self._confirmer.scripts_that_show_the_sandbox.isdisjoint(scripts):
+            return True
+        return bool(self._count_seeds(difference)) and self._varies_on_the_base(difference)
 
     def _varies_on_the_base(self, difference: Difference) -> bool:
         """The base and its twin can agree by chance, as on the order of a small set."""

@@ -111,7 +111,8 @@ class EventJudge:
                     continue
                 note = "internal" if surface.is_dug_out(path, before) else ""
                 note = "version" if surface.is_version(before, after) else note
-                note = "message" if _is_wording(variant, site) else note
+                if _is_wording(variant, site) or surface.docstrings.explain(before, after):
+                    note = "message"
                 yield SiteDifference(site, old, new, path, note, bool(noise))
 
     def _is_public(self, site: Site, *events: Event) -> bool:
