@@ -14,6 +14,7 @@ from ..boundary.reads import watch_reads
 from ..replay.callers import package_of
 from ..replay.recipes import Recipe, Recipes, reference
 from .functions import Function, arguments_of, list_defaulted
+from .input_files import InputFiles, list_arguments, put_files_in
 from .tracing import Tracer
 
 MAX_STEPS = 400
@@ -25,7 +26,7 @@ MAX_STEPS_AHEAD = 30
 MAX_BYTES = 16 << 20
 """The host needs ten times as much to hold it. A test that does not fit counts as unreplayable."""
 # These keys of a step are the recorder's own. The others are the host's `RecordedStep`.
-NOT_WRITTEN = ("reached", "work", "work_done", "uses", "has_other_inputs")
+NOT_WRITTEN = ("reached", "work", "work_done", "uses", "has_other_inputs", "files")
 FRAMEWORKS = (
     *("django", "rest_framework", "flask", "werkzeug", "starlette", "fastapi", "anyio"),
     *("click", "typer"),
@@ -44,6 +45,7 @@ class Recorder(Tracer):
     def __init__(self, root: str, modules: dict[str, str], targets: list[str]) -> None:
         super().__init__(root, modules)
         self._folder = root
+        self._files = InputFiles(root)
         self._targets = set(targets)
         packages = {name.partition(".")[0] for name in modules.values()}
         self._recipes = Recipes(packages, self._find_origin)
@@ -195,7 +197,7 @@ class Recorder(Tracer):
         # A default with no recipe, such as a module, is there again if the argument is left out.
         holes = {key for key, recipe in (*given, *named) if recipe is HOLE}
         is_whole = HOLE not in more and (not holes or holes <= list_defaulted(frame, function))
-        return {
+        step = {
             "name": name,
             "target": target,
             "callee": callee,
@@ -210,6 +212,8 @@ class Recorder(Tracer):
             "reached": set(),
             "whole": is_whole,
         }
+        step["files"] = self._files.read_named_files(step)
+        return step
 
     def _list_needed_steps(self, index: int) -> list[dict[str, Any]]:
         """Return the earlier steps that made or used this one's objects, or set something up."""
@@ -265,6 +269,14 @@ class Recorder(Tracer):
                 self._unreplayable[target].add(self._test)
         if self._room <= 0:
             return False
+        paths = [source for step in steps for source in step["files"]]
+        # A file of the project may need its neighbours, so the call is kept as it was made too.
+        forms = [] if any(map(self._files.is_temporary, paths)) else [steps]
+        forms += [[put_files_in(step) for step in steps]] if paths else []
+        are_new = [self._add_case(form, reached, direct) for form in forms]
+        return any(are_new)
+
+    def _add_case(self, steps: list[dict[str, Any]], reached: list[str], direct: bool) -> bool:
         written = [{k: v for k, v in step.items() if k not in NOT_WRITTEN} for step in steps]
         case = {"steps": written, "reached": sorted(reached), "direct": direct}
         key = json.dumps(case)
@@ -312,8 +324,7 @@ def _parts(holder: Any, recipe: Recipe) -> Iterator[tuple[Any, Recipe]]:
 
 def _list_variables(step: dict[str, Any]) -> set[str]:
     if "uses" not in step:
-        named = [recipe for _, recipe in (*step["positional"], *step["keywords"])]
-        queue = [step["callee"], *step["extra"], *named]
+        queue = [step["callee"], *list_arguments(step)]
         for recipe in queue:
             queue += recipe[2]
         step["uses"] = sorted({recipe[1] for recipe in queue if recipe[0] == "variable"})

@@ -17,6 +17,7 @@ from .encoding import BRIEF, Encoder
 from .feedback import Feedback
 from .finishing import UNFINISHED, finished
 from .guard import Guard
+from .input_files import write_file
 from .raised import end_process
 from .written import ProcessSettings, contents_of, modes_of, places_in
 
@@ -78,6 +79,7 @@ class Runner:
         """
         # The host's source names the project's code as `_ref("shop.cart:Cart")`.
         names: dict[str, Any] = {"_ref": self._lookup, "_pack": _pack, "__name__": "__main__"}
+        names["write_file"] = write_file
         self._listeners.printed.install()
         for number, (name, callee, arguments) in enumerate(case):
             self._begin(number)

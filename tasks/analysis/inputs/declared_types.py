@@ -124,6 +124,8 @@ class DeclaredType:
     def accepts(self, node: Node) -> bool:
         """Return True unless the recipe plainly shows that its value lies outside this type."""
         kind = self.kind
+        if node.kind == "file":
+            return self.accepts(literal(node.value))
         if kind == "union":
             return any(part.accepts(node) for part in self.parts)
         if not self.is_informative or node.kind in ("variable", "item", "name", "attribute"):

@@ -90,4 +90,5 @@ def _list_calls(value: Node) -> list[Node]:
 def _list_shapes(value: Node) -> Shapes:
     """List the types in a value, each with its depth: `[1]` has a list at 0 and an int at 1."""
     nodes = islice(value.walk(), MAX_NODES_RATED)
-    return frozenset((len(place), node.shape) for place, node in nodes)
+    shapes = ((len(place), "str" if node.kind == "file" else node.shape) for place, node in nodes)
+    return frozenset(shapes)

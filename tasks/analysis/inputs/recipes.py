@@ -23,6 +23,7 @@ NodeKind = Literal[
     "keyword",  # An argument that is passed by name, as in `value=parts[0]`.
     "attribute",  # This is `parts[0].value`.
     "item",  # This is `parts[0][value]`.
+    "file",  # This is the path of a new file, with `value` as its name and `parts[0]` as its text.
     "hole",  # It stands for an argument that could not be recorded.
 ]
 StepStyle = Literal["call", "get", "set"]
@@ -71,6 +72,11 @@ class Node(NamedTuple):
         if self.kind in ("call", "attribute") and self.parts[0].kind == "name":
             return self.parts[0].value
         return "callable" if self.kind == "code" else self.kind
+
+
+def holds_a_file(case: Iterable["Step"]) -> bool:
+    """Such a case must be run in a folder of its own."""
+    return any(node.kind == "file" for step in case for node in step.nodes())
 
 
 def literal(value: object) -> Node:

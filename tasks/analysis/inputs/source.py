@@ -96,6 +96,8 @@ def write_expression(node: Node, name: Callable[[Node], str]) -> str:
             return f"{written[0]}[{value}]"
         case "call":
             return f"{written[0]}({', '.join(written[1:])})"
+        case "file":
+            return f"write_file({value!r}, {written[0]})"
         case "pair":
             return ": ".join(written)
         case "dict":

@@ -127,7 +127,9 @@ def list_sites(node: Node, name: str) -> list[Site]:
 
 def _list_children(parent: Site) -> Iterator[Site]:
     node = parent.node
-    if node.kind not in (*COLLECTIONS, "dict", "call") or node.shape.startswith("datetime:"):
+    if node.kind not in (*COLLECTIONS, "dict", "call", "file") or node.shape.startswith(
+        "datetime:"
+    ):
         return
     indexes = list(range(1 if node.kind == "call" else 0, len(node.parts)))
     if len(indexes) > MAX_ITEMS_VISITED and node.kind in COLLECTIONS:

@@ -127,5 +127,5 @@ def _list_first_arguments(
         makers = [step for step in earlier if last.receiver and step.name == last.receiver.value]
         built = [Node("call", None, (step.callee, *step.arguments)) for step in makers]
         for node in built or last.arguments[:1]:
-            if not any(map(node.contains, ("variable", "hole"))) and node.kind != "keyword":
+            if not any(map(node.contains, ("variable", "hole", "file"))) and node.kind != "keyword":
                 yield node

@@ -15,7 +15,7 @@ from patchgate.core.time_limit import OutOfTime
 from patchgate.tasks.analysis.faults.seeding import SeededFault
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.reading import get_hints
-from patchgate.tasks.analysis.inputs.recipes import Case, replace_step, value_of
+from patchgate.tasks.analysis.inputs.recipes import Case, holds_a_file, replace_step, value_of
 from patchgate.tasks.analysis.inputs.recorded import get_recordings, list_targets
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase
 from patchgate.tasks.analysis.inputs.seeds import make_seed
@@ -108,7 +108,8 @@ class ExampleFinder:
         described = self._worker.describe(sorted(list_targets(recorded)))
         catalog = Catalog(described, self._project, list_targets(c for c in recorded if c.direct))
         seeds = {repr(case): case for one in recorded if (case := make_seed(one, catalog).case)}
-        readable = (case for case in seeds.values() if measure_case(case) <= MAX_CASE_SIZE)
+        small = (case for case in seeds.values() if measure_case(case) <= MAX_CASE_SIZE)
+        readable = (case for case in small if not holds_a_file(case))
         chosen = sorted(readable, key=lambda c: (not catalog.is_public(c), measure_case(c)))
         hints = get_hints(self._context, Impact(change, readers=[], users=[]))
         mixer: Mixer[Case] = Mixer()

@@ -31,6 +31,7 @@ PROTOCOL_ERRORS = {
     **dict.fromkeys(("__getitem__", "__delitem__", "pop", "popitem"), ("KeyError", "IndexError")),
     "__next__": ("StopIteration",),
 }
+PICKLING_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__")
 # These mostly mean that an argument had the wrong type.
 TYPE_ERRORS = ("TypeError", "AttributeError")
 # These say more about the machine than about the code.
@@ -59,6 +60,12 @@ def is_bug(outcome: Outcome) -> bool:
     """Tell whether the call raised an error that callers treat as a bug, and do not catch."""
     is_wrong_length = outcome.raises == "ValueError" and WRONG_LENGTH.match(outcome.message or "")
     return outcome.raises in BUG_ERRORS or bool(is_wrong_length)
+
+
+def _shows_pickled_state(step: Step, old: Outcome, new: Outcome) -> bool:
+    """An unchanged hook of pickle's only hands over private attributes, whatever they now are."""
+    ran_a_change = old.path.branches or new.path.branches
+    return step.callee.value in PICKLING_HOOKS and not (ran_a_change or old.raises or new.raises)
 
 
 class Demotion:
@@ -106,6 +113,8 @@ class Demotion:
             return "accident"
         if new.raises and old.raises != new.raises and self._fails_an_assertion(steps[-1], old):
             return "accident"
+        if _shows_pickled_state(steps[-1], old, new):
+            return "internal"
         if self._lacks_a_new_option(old):
             return "new-option"
         if old.raises != new.raises and old.raises in new.ancestors:

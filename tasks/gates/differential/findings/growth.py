@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from patchgate.core.models.evidence import Witness
-from patchgate.tasks.analysis.inputs.recipes import Case, Node, replace_step, value_of
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, holds_a_file, replace_step, value_of
 from patchgate.tasks.analysis.inputs.source import Writer
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.witness.scripts import Confirmer, run_script
@@ -69,7 +69,8 @@ def _list_probes(session: Session, impact: Impact) -> Iterator[Case]:
     """Yield public calls that reached the change, each with one argument of size `n`."""
     seen = set()
     for cases in session.tally.carriers[impact].values():
-        for case in islice(filter(session.catalog.is_public, cases), MAX_CALLS_PER_ENTRY):
+        usable = (one for one in cases if session.catalog.is_public(one) and not holds_a_file(one))
+        for case in islice(usable, MAX_CALLS_PER_ENTRY):
             for at, step in enumerate(case):
                 for index, argument in enumerate(step.arguments):
                     source = _write_long_value(value_of(argument))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from patchgate.tasks.analysis.inputs.recipes import holds_a_file
 from patchgate.tasks.analysis.replay.results import Outcome
 from patchgate.tasks.gates.differential.comparing.judge import Difference
 from patchgate.tasks.gates.differential.comparing.places import Channel
@@ -62,7 +63,9 @@ def prepare_script(
         before.append(f"faulthandler.dump_traceback_later({HANG_SECONDS}, exit=True)")
     if channel in LEFT_BEHIND:
         modules.append("replay/written")
-    if channel in (Channel.ATTEMPTS, *LEFT_BEHIND):
+    if holds_a_file(difference.case):
+        modules.append("replay/input_files")
+    if channel in (Channel.ATTEMPTS, *LEFT_BEHIND) or holds_a_file(difference.case):
         before.append("import os, tempfile")
         after.append(USE_SCRATCH_FOLDER)
     if channel is Channel.PROCESS:

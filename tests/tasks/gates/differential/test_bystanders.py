@@ -38,6 +38,13 @@ SOURCE = '''
         started = os.stat(os.path.dirname(__file__)).st_ctime_ns
         return hashlib.md5(f"{started} {count * 6}".encode()).hexdigest()
 
+    class Counter:
+        def __init__(self, start: int):
+            self._count = start
+
+        def __getstate__(self):
+            return dict(vars(self))
+
     def size(count: int):
         return os.stat(os.__file__).st_mtime // 1e12 + count * 7
 '''
@@ -49,13 +56,19 @@ EDITS = [
     ("select name from users", "select email from users"),
     ("count * 5", "5 * count"),
     ("count * 6", "6 * count"),
+    ("self._count = start", "self._count, self._cache = start, None"),
     ("count * 7", "count * 8"),
 ]
 
 
 @pytest.fixture(scope="module")
 def judged(judge):
-    tests = "import shop\n\ndef test_it():\n    assert shop.schema(1) and shop.query(1)\n"
+    tests = """
+        import shop
+
+        def test_it():
+            assert shop.schema(1) and shop.query(1) and shop.Counter(1).__getstate__()
+    """
     return judge({"shop.py": SOURCE, "test_shop.py": tests}, {"shop.py": EDITS}, budget=100)
 
 
@@ -71,6 +84,10 @@ def test_a_text_that_is_more_than_a_docstring_still_blocks(judged, name):
 @pytest.mark.parametrize("name", ["status", "tag"])
 def test_the_file_times_and_devices_of_a_sandbox_do_not_block(judged, name):
     judged.assert_harmless(name)
+
+
+def test_the_private_state_that_is_handed_to_pickle_does_not_block(judged):
+    judged.assert_harmless("Counter")
 
 
 def test_a_new_number_still_blocks_in_code_that_reads_them(judged):

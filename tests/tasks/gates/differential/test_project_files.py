@@ -30,7 +30,8 @@ TESTS = """
     def test_find_longest():
         assert find_longest(SAMPLE, at_least=2) == ["one", "three"]
 """
-FILES = {"lib.py": SOURCE, "test_lib.py": TESTS, "data/sample.txt": "one three\n"}
+# A witness spells out a smaller file.
+FILES = {"lib.py": SOURCE, "test_lib.py": TESTS, "data/sample.txt": "one three".ljust(30_000)}
 EDITS = {
     "lib.py": [("len(words[:limit])", "len(list(words)[:limit])"), (">= at_least", "> at_least")],
     "test_again.py": TESTS.replace("(SAMPLE)", "(SAMPLE, limit=5)"),
