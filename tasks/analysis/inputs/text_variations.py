@@ -17,6 +17,7 @@ MAX_LENGTH_OF_A_WORD = 40
 OPENS_A_VALUE = re.compile(r"[=:#?@(\[{]")
 GROUP = re.compile(r"([$@#!]?[(\[{<])[^()\[\]{}<>]+([)\]}>])")
 """An innermost pair of brackets, with the sign that stands before it."""
+SEPARATOR = re.compile(r"[,;|/:&]")
 SWITCHES = (("true", "false"), ("True", "False"), ("yes", "no"), ("on", "off"))
 OPPOSITES = {one: other for pair in SWITCHES for one, other in (pair, pair[::-1])}
 SWITCH = re.compile(rf"\b(?:{'|'.join(OPPOSITES)})(?=,?\s*$)", re.MULTILINE)
@@ -84,6 +85,14 @@ def vary_line_ends(text: str) -> Iterator[str]:
         plain = text.replace("\r\n", "\n")
         windows, mixed = plain.replace("\n", "\r\n"), plain.replace("\n", "\r\n", 1)
         yield from (windows, mixed, plain.rstrip("\n"), plain.replace("\n", "\n\n"), f"\n{text}")
+
+
+def vary_separators(text: str) -> Iterator[str]:
+    """Yield a list on one line as people type it: with a separator too many, or other spacing."""
+    for sign in () if "\n" in text else dict.fromkeys(SEPARATOR.findall(text)):
+        yield from (f"{text}{sign}", f"{sign}{text}", text.replace(sign, sign * 2, 1))
+        tight = sign.join(part.strip(" ") for part in text.split(sign))
+        yield tight.replace(sign, f" {sign} ") if tight == text else tight
 
 
 def vary_lines(text: str) -> Iterator[Series[str]]:

@@ -35,6 +35,7 @@ from patchgate.tasks.analysis.inputs.text_variations import (
     vary_groups,
     vary_line_ends,
     vary_lines,
+    vary_separators,
 )
 
 MAX_SITES = 24
@@ -199,6 +200,7 @@ def _vary_text(text: str, hints: Hints, uses: list[Use], aim: float) -> Iterator
     yield Series(aim, edges)
     yield Series(2 * aim if hints.patterns else aim, vary_groups(text))
     yield Series(aim, vary_line_ends(text))
+    yield Series(aim, vary_separators(text))
     yield from (Series(aim * one.weight, one.items) for one in vary_lines(text))
     if lengths := [use.weight for use in uses if use.operation is Operation.LENGTH]:
         yield Series(2 * max(lengths), _resize(text, hints))

@@ -1,5 +1,10 @@
 from patchgate.tasks.analysis.inputs.excerpts import list_excerpts
-from patchgate.tasks.analysis.inputs.text_variations import vary_groups, vary_line_ends, vary_lines
+from patchgate.tasks.analysis.inputs.text_variations import (
+    vary_groups,
+    vary_line_ends,
+    vary_lines,
+    vary_separators,
+)
 
 
 def list_edits(text):
@@ -14,6 +19,11 @@ def test_lines_get_the_endings_of_real_files():
         "a\n\nb\n\n",
         "\na\r\nb\n",
     ]
+
+
+def test_a_list_gets_a_separator_too_many_and_other_spacing():
+    assert list(vary_separators("a, b")) == ["a, b,", ",a, b", "a,, b", "a,b"]
+    assert list(vary_separators("a|b"))[-1] == "a | b"
 
 
 def test_each_line_is_left_out_repeated_and_indented():
