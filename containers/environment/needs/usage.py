@@ -10,6 +10,7 @@ tables below.
 
 import re
 import sys
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -100,11 +101,10 @@ def read_usage(tree: Tree) -> Usage:
     test_code = b"\n".join(tree[path].data for path in test_files)
     source_code = b"\n".join(tree[path].data for path in layout.sources())
 
-    # Tests often import a helper beside them by its bare file name.
-    own = {normalize_name(PurePosixPath(path).stem) for path in test_files}
-    own |= {_name_top_level(layout.module_name(path) or "") for path in python_files}
+    own = {_name_top_level(layout.module_name(path) or "") for path in python_files}
     categories = _list_warning_categories(tree)
-    by_tests = (_find_imports(test_code) | set(map(_name_top_level, categories))) - own
+    by_tests = _find_imports_of_tests(tree, test_files) | set(map(_name_top_level, categories))
+    by_tests -= own
     by_source = _find_imports(source_code) - own
 
     implied = [
@@ -115,6 +115,19 @@ def read_usage(tree: Tree) -> Usage:
     if "pkg-resources" in by_tests | by_source:
         implied.append(WITH_PKG_RESOURCES)
     return Usage(by_tests=by_tests, by_source=by_source, implied=implied)
+
+
+def _find_imports_of_tests(tree: Tree, test_files: list[str]) -> set[str]:
+    """Leave out the helpers that tests import by their bare names, from their folder or above."""
+    by_folder: dict[PurePosixPath, list[PurePosixPath]] = defaultdict(list)
+    for file in map(PurePosixPath, test_files):
+        by_folder[file.parent].append(file)
+    found: set[str] = set()
+    for folder, files in by_folder.items():
+        near = (file for above in (folder, *folder.parents) for file in by_folder.get(above, ()))
+        code = b"\n".join(tree[str(file)].data for file in files)
+        found |= _find_imports(code) - {normalize_name(file.stem) for file in near}
+    return found
 
 
 def uses_more(old: bytes, new: bytes) -> bool:

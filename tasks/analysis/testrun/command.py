@@ -21,6 +21,8 @@ NOSE_FILE = re.compile(r"(tests?|tests_\w+|test[A-Z]\w*|\w+_tests)\.py")
 TEST_FUNCTION = re.compile(rb"^def test(?!_suite\(\))\w+\(|^class Test\w*(\(object\))?:", re.M)
 TEST_METHOD = re.compile(rb"^[ \t]+(async )?def test\w+\(self", re.M)
 NEEDS_UNITTEST = re.compile(rb"^def load_tests\(|^def test_suite\(\)(?=.*Suite)", re.M | re.S)
+TOP_SCRIPT = re.compile(r"\w+\.py")
+DEFAULT_TEST = re.compile(r"""\bunittest\.main\(\s*defaultTest=["'](\w+)["']""")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def list_commands_to_try(
     if own := django_script(tree) or (django and ["django", "test"]):
         place = len(commands) if _needs_pytest(tree, files) else 0
         commands.insert(place, RunnerCommand("django", tuple(own)))
+    if (suite := _find_suite_of_tox_script(tree)) and not _needs_pytest(tree, files):
+        commands.insert(0, RunnerCommand("unittest", (suite,)))
     commands += _read_tox_commands(tree)
     if list_member_folders(tree):  # Each may have a package named `tests`.
         commands.insert(
@@ -91,6 +95,15 @@ def _read_tox_commands(tree: Tree) -> list[RunnerCommand]:
         elif command.runner == "unittest" and command.arguments:
             found.append(command)
     return found[:1]
+
+
+def _find_suite_of_tox_script(tree: Tree) -> str | None:
+    """Return the name of the suite that tox's script builds, which may hold doctests too."""
+    scripts = (word for words in tox_commands(tree) for word in words if word in tree)
+    for script in filter(TOP_SCRIPT.fullmatch, scripts):
+        if named := DEFAULT_TEST.search(tree.escaped_text(script)):
+            return f"{script.removesuffix('.py')}.{named[1]}"
+    return None
 
 
 def _name_overlooked_files(tree: Tree) -> tuple[str, ...]:

@@ -216,6 +216,17 @@ LOCKS = {
 }
 
 
+def test_a_file_among_the_tests_hides_a_package_only_from_the_tests_beside_it(tree_of):
+    files = {
+        "pyproject.toml": PROJECT + 'optional-dependencies.web = ["aiohttp", "flask"]',
+        "tests/web/test_apps.py": "import aiohttp, flask",
+        "tests/flask.py": "",
+        "tests/typing/aiohttp.py": "",
+    }
+
+    assert read_needs(tree_of(files)).tests == ["aiohttp"]
+
+
 def test_a_package_that_only_the_lock_file_names_is_installed_if_the_tests_import_it(tree_of):
     lock = """
         package = [

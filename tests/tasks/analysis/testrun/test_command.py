@@ -55,6 +55,19 @@ def test_a_command_that_names_no_runner_is_run_as_it_is():
     ]
 
 
+def test_the_suite_that_a_script_of_tox_builds_is_tried_first():
+    files = {
+        "tox.ini": "[testenv]\ncommands = python testsuite.py {posargs}",
+        "testsuite.py": "import unittest\nunittest.main(defaultTest='all_tests')",
+        "tests.py": CASE,
+    }
+    tree = Tree({path: File(text.encode()) for path, text in files.items()})
+
+    assert list_commands_to_try(tree, None)[0] == RunnerCommand(
+        "unittest", ("testsuite.all_tests",)
+    )
+
+
 def test_the_tests_that_tox_names_are_tried_last():
     tox = b"[testenv]\ncommands =\n  lint: pytest docs\n  pytest --cov {posargs:checks/all.py}"
     tree = Tree({"tox.ini": File(tox), "checks/all.py": File(b""), "docs/a.py": File(b"")})
