@@ -9,7 +9,8 @@ from patchgate.core.project.layout import Layout
 
 METADATA = ("pyproject.toml", "setup.cfg", "setup.py")
 VERSION_MODULE = re.compile(r"(src/)?(\w+/)?_*(init|about|version|meta)_*\.py")
-TOP_MODULE = re.compile(r"(src/)?\w+\.py")
+TOP_MODULE = re.compile(r"(src/)?(\w+/)?\w+\.py")
+"""A module that lies any deeper may be a copy of another project."""
 DECLARATION = r"""(?m)^{}[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d+\.\d[\w.+-]*)"""
 IN_METADATA = re.compile(DECLARATION.format(r"[ \t]*_*(?i:version)_*"))
 IN_VERSION_MODULE = re.compile(DECLARATION.format("(?:__version__|version|VERSION)"))

@@ -46,6 +46,23 @@ def test_json_that_can_hide_a_difference_blocks(kinds, value, options):
     assert kinds(asserting(f"tags(1) == {value}"), asserting(DUMPED.format(value, options)))
 
 
+@pytest.mark.parametrize(
+    ("was", "now", "blocks"),
+    [
+        ("try: 1\nexcept ZeroDivisonError: 2", "try: 1\nexcept ZeroDivisionError: 2", False),
+        ("try: 1\nexcept ZeroDivisonError: 2", "try: 0\nexcept ZeroDivisionError: 2", True),
+        ("try: 1\nexcept ZeroDivisionError: 2", "try: 1\nexcept OverflowError: 2", True),
+        ("one\nwarning", "one\nwarnings", True),
+        ("one\nwarNing", "one\nwarning", True),
+        ("recieve", "receive", True),
+    ],
+)
+def test_only_a_misspelling_inside_a_long_input_may_be_corrected(kinds, was, now, blocks):
+    found = kinds(asserting(f"tags({was!r}) == 3"), asserting(f"tags({now!r}) == 3"))
+
+    assert found == (["input-rewritten"] if blocks else [])
+
+
 def test_json_does_not_hide_a_new_expected_value(kinds):
     before, after = asserting("tags(1) == ['a']"), asserting(DUMPED.format("['b']", ""))
 
