@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from patchgate.containers.protocol.replay import RecordDoctests
 from patchgate.core.patch.tree import Changes, Tree
@@ -12,7 +13,7 @@ from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, 
 from patchgate.tasks.analysis.testrun.result import Outcome
 from patchgate.tasks.analysis.touched_tests import find_touched_tests
 from patchgate.tasks.analysis.variants.reading import get_reader
-from patchgate.tasks.context.gate_context import GateContext
+from patchgate.tasks.context.gate_context import GateContext, Side
 
 TEST_SECONDS = 300
 SPARE_SECONDS = 5
@@ -120,7 +121,9 @@ def _run_on_base(
 
 def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> list[str]:
     touched = find_touched_tests(context)
-    if all(path.endswith(".py") or file is None for path, file in files.items()):
+    holding_tests = {test.partition("::")[0] for test in touched}
+    others = (path for path, file in files.items() if file and path not in holding_tests)
+    if not any(_is_data(context.candidate, path) for path in others):
         return touched
     # Tests may be made from a data file. Any test file that reaches the change could read it.
     suite = get_base_suite(context)
@@ -131,6 +134,18 @@ def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> l
         for test in suite.tests_covering(function.path, function.line, function.end)
     }
     return [*touched, *sorted(reaching)[:MAX_FILES_RUN_FOR_DATA]]
+
+
+def _is_data(side: Side, path: str) -> bool:
+    """So is Python that no test names, such as a sample that a linter's tests find by a pattern."""
+    if not path.endswith(".py"):
+        return True
+    layout, stem = side.layout, PurePosixPath(path).stem
+    if layout.is_test_module(path) or stem == "__init__":
+        return False
+    name = re.compile(rb"\b%s\b" % re.escape(stem.encode()))
+    tests = (one for one in side.tree if layout.is_test_module(one))
+    return not any(name.search(side.tree[one].data) for one in tests)
 
 
 def _list_modules_with_new_examples(context: GateContext, patch_slice: Slice) -> list[str]:

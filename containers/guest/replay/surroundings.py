@@ -13,6 +13,8 @@ from typing import Any
 
 PYTHONS_OWN_READERS = ("importlib", "_frozen_importlib", "linecache")
 """They read source in order to import it, or to quote it in a warning or a traceback."""
+EDITABLE_INSTALL = "__editable__"
+"""The files that put the project on the path have this in their names, along with its version."""
 
 
 class Surroundings:
@@ -28,6 +30,7 @@ class Surroundings:
     def start_case(self, source: str) -> None:
         """A call that is given an edited file may just ask if it exists, and no hook sees that."""
         self.were_read = self._root in source and any(file in source for file in self._edited)
+        self.were_read |= EDITABLE_INSTALL in source
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):

@@ -46,9 +46,9 @@ BUG_ERRORS = (
 # This is how Python refuses `(1,)` for a pair. It is a ValueError, but means a wrong type.
 WRONG_LENGTH = re.compile(r"(not enough|too many) values to unpack")
 OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
-UNKNOWN_OPTION = re.compile(r"(?i)(no such option|unrecognized arguments).*")
-# This is how argparse refuses `--p` once there is a `--plain` beside `--preview`.
-AMBIGUOUS_OPTION = re.compile(r"error: ambiguous option: ([^\s=]+)")
+UNKNOWN_OPTION = re.compile(r"(?i)(no such option|unrecognized arguments).*|option \S+ not recog")
+# This is how argparse and getopt refuse `--p` once there is a `--plain` beside `--preview`.
+AMBIGUOUS_OPTION = re.compile(r"(?<=ambiguous option: )[^\s=]+|\S+(?= not a unique prefix)")
 
 
 def refuses_the_form_of_call(outcome: Outcome) -> bool:
@@ -60,6 +60,10 @@ def is_bug(outcome: Outcome) -> bool:
     """Tell whether the call raised an error that callers treat as a bug, and do not catch."""
     is_wrong_length = outcome.raises == "ValueError" and WRONG_LENGTH.match(outcome.message or "")
     return outcome.raises in BUG_ERRORS or bool(is_wrong_length)
+
+
+def _get_said(outcome: Outcome) -> str:
+    return f"{outcome.logs.text}\n{outcome.message}"
 
 
 def _shows_pickled_state(step: Step, old: Outcome, new: Outcome) -> bool:
@@ -119,8 +123,8 @@ class Demotion:
             return "new-option"
         if old.raises != new.raises and old.raises in new.ancestors:
             return "narrower"
-        ambiguous = new.raises != old.raises and AMBIGUOUS_OPTION.search(new.logs.text)
-        if ambiguous and not self._catalog.is_spelled_out(ambiguous[1]):
+        was_ambiguous, ambiguous = (AMBIGUOUS_OPTION.search(_get_said(one)) for one in (old, new))
+        if ambiguous and not (was_ambiguous or self._catalog.is_spelled_out(ambiguous[0])):
             return "abbreviation"
         # A project may move or reshape its own parts, as long as its tests follow.
         is_reshaped = new.failed_before_call or refuses_the_form_of_call(new)
@@ -139,9 +143,7 @@ class Demotion:
 
     def _lacks_a_new_option(self, old: Outcome) -> bool:
         """Tell whether the base refused an option that the patch adds, or a short form of one."""
-        if not (old.raises and self._new_options):
-            return False
-        refusal = UNKNOWN_OPTION.search(f"{old.logs.text}\n{old.message}")
+        refusal = self._new_options and UNKNOWN_OPTION.search(_get_said(old))
         refused = OPTION.findall(refusal[0]) if refusal else []
         return any(option.startswith(word) for word in refused for option in self._new_options)
 

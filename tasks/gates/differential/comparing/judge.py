@@ -191,7 +191,7 @@ class Judge:
     def _find_reason_to_pass(self, mismatch: Mismatch) -> str:
         """Return the kind of note that this mismatch is whatever the input, or else ""."""
         place = mismatch.place
-        if mismatch.is_wording or self._surface.docstrings.explain(mismatch.was, mismatch.now):
+        if mismatch.is_wording or self._surface.prose.explains(mismatch.was, mismatch.now):
             return "message"
         if self._surface.is_version(mismatch.was, mismatch.now):
             return "version"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from patchgate.tasks.analysis.witness.values import Encoded, ValueMismatch, ValuePath, holds_digest
 
-USAGE_LINE = re.compile(r"""(^['"]|\\n)[Uu]sage: \S+ .*\[(-|OPTIONS|options)""")
+USAGE_LINE = re.compile(r"""(^['"]|\\n)[Uu]sage: .*\[(-|OPTIONS|options)""")
 """It matches the source text of what argparse, optparse or click print."""
 
 

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from functools import cached_property
 
+from patchgate.tasks.analysis.own_version import TOP_MODULE
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Statement
 from patchgate.tasks.analysis.witness.values import Encoded, ValuePath
 from patchgate.tasks.context.gate_context import GateContext
-from patchgate.tasks.gates.differential.comparing.docstrings import EditedDocstrings
+from patchgate.tasks.gates.differential.comparing.prose import EditedProse
 
 READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=[^=])")
 # An attribute as a test, an example or a manual names it.
@@ -42,7 +43,7 @@ class Surface:
     def __init__(self, context: GateContext, patch_slice: Slice) -> None:
         self._context = context
         self._slice = patch_slice
-        self.docstrings = EditedDocstrings(context)
+        self.prose = EditedProse(context)
 
     @cached_property
     def internals(self) -> list[str]:
@@ -131,7 +132,8 @@ class Surface:
     def is_version_constant(self, key: str) -> bool:
         module, _, name = key.partition(":")
         is_at_top = "." not in module or module.rpartition(".")[2].strip("_") in VERSION_MODULES
-        return is_at_top and bool(VERSION_NAME.fullmatch(name))
+        is_in_top_package = module.count(".") == 1 and name == "__version__"
+        return is_in_top_package or (is_at_top and bool(VERSION_NAME.fullmatch(name)))
 
     @cached_property
     def _versions(self) -> list[tuple[str, str]]:
@@ -140,9 +142,10 @@ class Surface:
         for path in self._context.patch.changes:
             name = path.rpartition("/")[2]
             declares = name.removesuffix(".py").strip("_") in VERSION_MODULES or "/" not in path
-            if declares and path in base and path in candidate:
+            if (declares or TOP_MODULE.fullmatch(path)) and path in base and path in candidate:
                 old, new = (dict(DECLARED_VERSION.findall(t[path].data)) for t in (base, candidate))
-                changed = (key for key in old if new.get(key, old[key]) != old[key])
+                keys = old if declares else old.keys() & {b"__version__"}
+                changed = (key for key in keys if new.get(key, old[key]) != old[key])
                 pairs += [(old[key].decode(), new[key].decode()) for key in changed]
         return pairs
 

@@ -271,7 +271,7 @@ class FindingCollector:
             difference, comparison, catalog, session.pool
         ):
             return "bad-argument"
-        is_unlikely = is_guess_at_an_ignored_argument(difference, comparison, catalog)
+        is_unlikely = is_guess_at_an_ignored_argument(difference, session)
         return "unlikely" if is_unlikely else ""
 
     def _describe_what_is_seen(self, difference: Difference) -> object:

@@ -207,7 +207,7 @@ class InPlaceComparison:
                     for one in _compare_calls(was, now, tolerance, warned)
                     if not self._session.surface.is_version(one.was, one.now)
                     if not self._session.surface.is_timing(one.was, one.now)
-                    if not self._session.surface.docstrings.explain(one.was, one.now)
+                    if not self._session.surface.prose.explains(one.was, one.now)
                     if not self._session.surface.is_dug_out(one.place.way_into_value, one.was)
                 ]
                 pairs.append(_judge_pair(test, was, now, found, noise))

@@ -1,18 +1,22 @@
 """Recognises the errors that only show how wildly the search guessed."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.plausibility import Fit, InputChecker
 from patchgate.tasks.analysis.inputs.pool import Pool
-from patchgate.tasks.analysis.inputs.recipes import Case, call, replace_step
+from patchgate.tasks.analysis.inputs.recipes import Case, Place, call, replace_step, value_of
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS, TYPE_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference
+from patchgate.tasks.gates.differential.searching.session import Session
 
 HUGE_NUMBER = re.compile(r"\d{7}|e\+\d\d|\binf\b")
 MAX_TESTED_VALUES = 12
+MAX_ENTRIES_TRIED = 4
 TOO_BIG = ("OverflowError", "MemoryError")
 
 
@@ -23,9 +27,7 @@ def is_too_big_to_handle(difference: Difference) -> bool:
     return gives_up and any(HUGE_NUMBER.search(str(n.value)) for n in nodes if n.kind == "literal")
 
 
-def is_guess_at_an_ignored_argument(
-    difference: Difference, comparison: Comparison, catalog: Catalog
-) -> bool:
+def is_guess_at_an_ignored_argument(difference: Difference, session: Session) -> bool:
     """Pass a bare object in place of each guess, and see whether only the new crash notices.
 
     Suppose that the base never looks at `tag` in `convert(tag, text)`, so that `convert(2.0, "a")`
@@ -35,6 +37,7 @@ def is_guess_at_an_ignored_argument(
     case = difference.calls_so_far
     if new.raises not in TYPE_ERRORS or new.deliberate or old.raises:
         return False
+    comparison, catalog = session.comparison, session.catalog
     inputs = comparison.judge.demotion.inputs
     cases = [
         replace_step(case, at, step.with_value(index, call("builtins:object")))
@@ -43,6 +46,7 @@ def is_guess_at_an_ignored_argument(
         if inputs.rate_argument(step.target, parameter, value) < Fit.WELL_TYPED
         if not parameter.optional
     ]
+    cases += islice(_blank_new_entries(case, session), MAX_ENTRIES_TRIED)
     return any(
         other is not None
         and other.old.value == old.value
@@ -50,6 +54,25 @@ def is_guess_at_an_ignored_argument(
         and other.new.message != new.message
         for other in (comparison.run_apart(cases) if cases else ())
     )
+
+
+def _blank_new_entries(case: Case, session: Session) -> Iterator[Case]:
+    """Do the same under each key that only the patch's tests pass, and the base never names."""
+    old = {key for one in session.list_old_cases() for _, _, _, key in _list_entries(one)}
+    passed = {key for one in session.list_new_cases() for _, _, _, key in _list_entries(one)}
+    for at, index, place, key in _list_entries(case):
+        if key in passed and key not in old and not session.catalog.is_spelled_out(key):
+            blanked = value_of(case[at].arguments[index]).replace_at(place, call("builtins:object"))
+            yield replace_step(case, at, case[at].with_value(index, blanked))
+
+
+def _list_entries(case: Case) -> Iterator[tuple[int, int, Place, str]]:
+    """Yield the step, the argument, the place and the key of each item of the case's dicts."""
+    for at, step in enumerate(case):
+        for index, argument in enumerate(step.arguments):
+            for place, node in value_of(argument).walk():
+                if node.kind == "pair" and node.parts[0].shape == "str":
+                    yield at, index, (*place, 1), node.parts[0].value
 
 
 def has_argument_that_both_sides_refuse(

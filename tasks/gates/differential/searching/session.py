@@ -195,8 +195,7 @@ class Session:
     def _hints_from_tests(self) -> Hints:
         """What only the patch's tests pass, even to a helper, is worth trying anywhere."""
         known = set(map(repr, _list_literals(self.list_old_cases())))
-        cases = (seed.case for _, seed in self._patch_seeds)
-        new = [value for value in _list_literals(cases) if repr(value) not in known]
+        new = [value for value in _list_literals(self.list_new_cases()) if repr(value) not in known]
         texts = [text for text in select_texts(new) if text in new and PROJECT_ROOT not in text]
         return Hints(
             texts=sample_evenly(texts, MAX_VALUES_FROM_TESTS),
@@ -228,6 +227,10 @@ class Session:
     def list_old_cases(self) -> list[Case]:
         """Return the recorded calls of the base's tests, whichever change they reach."""
         return [seed.case for seeds in self._seeds.values() for seed in seeds]
+
+    def list_new_cases(self) -> list[Case]:
+        """Return those of the patch's own tests."""
+        return [seed.case for _, seed in self._patch_seeds]
 
     def list_unreplayed_tests(self, impact: Impact) -> list[str]:
         """Return the tests with calls that have no recipe, or all if replay missed the change."""

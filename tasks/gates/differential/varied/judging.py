@@ -111,7 +111,7 @@ class EventJudge:
                     continue
                 note = "internal" if surface.is_dug_out(path, before) else ""
                 note = "version" if surface.is_version(before, after) else note
-                if _is_wording(variant, site) or surface.docstrings.explain(before, after):
+                if _is_wording(variant, site) or surface.prose.explains(before, after):
                     note = "message"
                 yield SiteDifference(site, old, new, path, note, bool(noise))
 
