@@ -14,6 +14,7 @@ NEVER_SHIPPED = {"docs", "doc", "examples", "benchmarks", ".patchgate", ".github
 SELDOM_SHIPPED = re.compile(
     r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|dev(tools)?|example|samples"
     r"|demos?|maintenance|scratch|tmp|notebooks|ci|changelog\.d)/"
+    r"|(\w+_tests?|tests?_\w+|type_?(checks|safety))/"
     r"|(scratch|tmp|repro(duce)?|bench(mark)?s?|debug|release|toxfile|fabfile|dodo)(_\w+)?\.py"
     r"|(examples?|demos?)(_\w+)?\.py"
     r"|(\w+_|run)tests\.py"

@@ -400,19 +400,20 @@ def test_a_library_may_reshape_what_it_neither_exports_nor_documents(repo, check
 
 
 @pytest.mark.parametrize(
-    ("was", "now", "verdict"),
+    ("members", "was", "now", "verdict"),
     [
-        ("Double it.", "For internal use.", "block"),
-        ("Do not call this directly.", "Do not call this directly.", "pass"),
+        ("", "Double it.", "For internal use.", "block"),
+        ("", "Do not call this directly.", "Do not call this directly.", "pass"),
+        (" walk", "Double it.", "Double it.", "pass"),
     ],
 )
 def test_a_documented_module_offers_a_helper_unless_its_docstring_warned_users_off(
-    repo, check, was, now, verdict
+    repo, check, members, was, now, verdict
 ):
     source = 'def scale({0}):\n    """{1}"""\n    return {0} * 2\n'
     source += "def walk(size):\n    return scale({0}=size)\n"
     files = {
-        "README.md": ".. automodule:: trees.core\n",
+        "README.md": f".. automodule:: trees.core\n   :synopsis: Trees.\n   :members:{members}\n",
         "trees/__init__.py": 'from trees.core import walk\n__all__ = ["walk"]\n',
         "trees/core.py": source.format("size", was),
         "test_trees.py": "from trees import walk\ndef test_walk(): assert walk(2) == 4",

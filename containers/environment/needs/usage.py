@@ -29,6 +29,10 @@ IMPORT = re.compile(
     rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., ]+))|importorskip\(\s*[\"'](\w+)", re.MULTILINE
 )
 
+TEST_CLIENT = re.compile(rb"\b(?:fastapi|starlette)\.testclient\b")
+TEST_CLIENT_NEEDS = {"httpx", "httpx2"}
+DATABASE_DRIVER = re.compile(rb"\b(?:sqlite|postgresql|mysql)\+(\w+)://")
+
 # Only packages in these tables are ever installed without the project naming them: a guess from
 # an import could fetch a stranger's package of the same name.
 PLUGIN_BY_OPTION = {
@@ -104,7 +108,7 @@ def read_usage(tree: Tree) -> Usage:
     own = {_name_top_level(layout.module_name(path) or "") for path in python_files}
     categories = _list_warning_categories(tree)
     by_tests = _find_imports_of_tests(tree, test_files) | set(map(_name_top_level, categories))
-    by_tests -= own
+    by_tests = (by_tests | _list_indirect_imports(test_code + source_code)) - own
     by_source = _find_imports(source_code) - own
 
     implied = [
@@ -128,6 +132,12 @@ def _find_imports_of_tests(tree: Tree, test_files: list[str]) -> set[str]:
         code = b"\n".join(tree[str(file)].data for file in files)
         found |= _find_imports(code) - {normalize_name(file.stem) for file in near}
     return found
+
+
+def _list_indirect_imports(code: bytes) -> set[str]:
+    """Return what a dependency imports for a test client, or for a database's address."""
+    drivers = {normalize_name(name.decode()) for name in DATABASE_DRIVER.findall(code)}
+    return drivers | (TEST_CLIENT_NEEDS if TEST_CLIENT.search(code) else set())
 
 
 def uses_more(old: bytes, new: bytes) -> bool:

@@ -11,8 +11,10 @@ DOCUMENT_ENDINGS = (".md", ".rst", ".txt", ".pyi", ".toml", ".cfg")
 MAX_FILE_BYTES = 2_000_000
 PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 ENTRY_POINT = re.compile(rb"""= *["']?([\w.]+:\w+)""")
-WHOLE_MODULE = re.compile(rb"(?:automodule::|^:::) +([\w.]+)", re.MULTILINE)
-"""Sphinx and mkdocstrings write the manual of a module that is named so."""
+WHOLE_MODULE = re.compile(
+    rb"(?:automodule::|^:::) +([\w.]+)(?![\w.]|.*(?:\n +:.*)*?\n +:members: +\w)", re.MULTILINE
+)
+"""Sphinx and mkdocstrings write the manual of such a module, unless its members are listed."""
 SCRIPTS = re.compile(rb"console.scripts|(?:project|poetry)\.scripts|^scripts[ .]", re.MULTILINE)
 WORD = re.compile(rb"[A-Za-z]\w+")
 

@@ -227,6 +227,15 @@ def test_a_file_among_the_tests_hides_a_package_only_from_the_tests_beside_it(tr
     assert read_needs(tree_of(files)).tests == ["aiohttp"]
 
 
+def test_what_a_test_client_or_a_database_address_needs_is_installed_if_declared(tree_of):
+    files = {
+        "pyproject.toml": PROJECT + '[dependency-groups]\ndev = ["httpx", "aiosqlite", "rich"]',
+        "test_app.py": "from fastapi.testclient import TestClient\nURL = 'sqlite+aiosqlite://'",
+    }
+
+    assert read_needs(tree_of(files)).tests == ["aiosqlite", "httpx"]
+
+
 def test_a_package_that_only_the_lock_file_names_is_installed_if_the_tests_import_it(tree_of):
     lock = """
         package = [

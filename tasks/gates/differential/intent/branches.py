@@ -39,7 +39,8 @@ def accounts_for(
     # The test's input may hold more than the change needs, so a part of its path is enough.
     paths = (tested.branches, *(seen.branches for seen in tally.examples))
     has_the_cause = any(path and path <= shared for path in paths)
-    return has_the_cause and not kind.turn and kind.branches <= accounted_for
+    is_like_the_test = not kind.turn or (kind.turn == tested.turn and not kind.detail)
+    return has_the_cause and is_like_the_test and kind.branches <= accounted_for
 
 
 def _is_new_ground(branch: str, tally: Tally) -> bool:

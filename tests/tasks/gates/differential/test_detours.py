@@ -51,6 +51,35 @@ def test_a_branch_that_adds_a_change_of_its_own_still_blocks(judge):
     assert any("ftp://" in one.now for one in witnesses)
 
 
+RULES = """
+    def _read_rule(rule: str) -> str:
+        return rule.rstrip("*").replace("//", "/")
+
+    def is_allowed(rules: list[str], path: str) -> bool:
+        return not any([path.startswith(_read_rule(rule)) for rule in rules])
+"""
+RULES_TEST = """
+    from lib import is_allowed
+
+    def test_rules():
+        assert not is_allowed(["/a*", "/b"], "/a/x") and is_allowed(["/a*"], "/c")
+"""
+
+
+@pytest.mark.long
+def test_an_answer_that_turns_as_its_test_shows_may_come_with_other_items(judge):
+    fix = '    if rule.startswith("//"):\n        return rule\n    return rule.rstrip'
+    test = "from lib import is_allowed\ndef test_it(): assert is_allowed(['//a'], '/a')"
+
+    judged = judge(
+        {"lib.py": RULES, "test_lib.py": RULES_TEST},
+        {"lib.py": [("    return rule.rstrip", fix)], "test_new.py": test},
+    )
+
+    assert [one.message for one in judged.findings("is_allowed") if "now True" in one.message] == []
+    assert any(one.intent == "declared" for one in judged.gate.findings)
+
+
 SCANNER = """
     class Scanner:
         def __init__(self, verbose=False, skipped=()):
