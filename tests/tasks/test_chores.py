@@ -456,6 +456,18 @@ def test_a_version_that_is_built_from_its_parts_may_be_printed(repo, check, pric
     assert check(repo, "differential").verdict == verdict
 
 
+@pytest.mark.parametrize(("alias", "verdict"), [("__version__", "pass"), ("FORMAT", "block")])
+def test_a_version_may_lie_in_any_module_if_the_package_says_so(repo, check, alias, verdict):
+    files = {
+        "tool/__init__.py": f"from tool.common import VERSION\n{alias} = VERSION\n",
+        "tool/common.py": 'VERSION = "1.7.3"\ndef greet():\n    print("tool", VERSION)\n',
+    }
+    repo.commit({"pyproject.toml": PROJECT["pyproject.toml"], **files})
+    repo.edit("tool/common.py", "1.7.3", "1.8.0")
+
+    assert check(repo, "differential").verdict == verdict
+
+
 COUNTER = """
     class Counter:
         def __init__(self, text):

@@ -18,6 +18,8 @@ def normalize_file_call(term: Term) -> Term | None:
     if function.kind != "attribute" or arguments:
         return None
     owner = function.parts[0]
+    if function.name == "read" and owner.kind == "call" and owner.last_name == "open":
+        owner = _spell_as_builtin(owner)
     if function.name == "read" and owner.callee == "open" and owner.arguments:
         mode = get_value(owner.get_argument(1, "mode") or make_constant("r"))
         options = [p for p in owner.parts if p.kind == "keyword" and p.name != "mode"]
@@ -31,9 +33,29 @@ def normalize_file_call(term: Term) -> Term | None:
 
 
 def _make_read_call(file: Term, how: str, options: list[Term]) -> Term:
-    if file.callee in _PATH_CLASSES and len(file.arguments) == 1:
-        file = file.arguments[0]
-    return Term("call", "", [Term("attribute", how, [file]), *options])
+    return Term("call", "", [Term("attribute", how, [_spell_with_slashes(file)]), *options])
+
+
+def _spell_as_builtin(opening: Term) -> Term:
+    """Write `path.open("r")` as `open(path, "r")`."""
+    method, *given = opening.parts
+    if method.kind != "attribute" or not _is_path(method.parts[0]):
+        return opening
+    return Term("call", "", [Term("name", "open"), method.parts[0], *given])
+
+
+def _spell_with_slashes(path: Term) -> Term:
+    """Write `os.path.join(folder, "a")` and `Path(folder) / "a"` as `folder / "a"`."""
+    if path.kind == "operator" and path.name == "/":
+        parts = list(path.parts)
+    elif path.callee in (*_PATH_CLASSES, "os.path.join") and path.arguments:
+        parts = path.arguments
+    else:
+        return path
+    whole = _spell_with_slashes(parts[0])
+    for part in parts[1:]:
+        whole = Term("operator", "/", [whole, part])
+    return whole
 
 
 def _is_path(term: Term) -> bool:

@@ -11,7 +11,11 @@ from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
 from patchgate.tasks.analysis.replay.worker import SECONDS_PER_CASE, Worker
-from patchgate.tasks.gates.differential.comparing.channels import compare_outcomes, compare_secrets
+from patchgate.tasks.gates.differential.comparing.channels import (
+    compare_outcomes,
+    compare_secrets,
+    were_drained_unequally,
+)
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind, Judge
 from patchgate.tasks.gates.differential.comparing.places import ALL_NOISE, NO_NOISE, Noise
 from patchgate.tasks.gates.differential.replaying.paths import TracedWorker
@@ -191,7 +195,11 @@ def are_alike(was: CaseResult, now: CaseResult) -> bool:
     """Tell whether two results differ in nothing but wording, whichever is taken as the old one."""
     if now.abnormal_end or len(was.steps) != len(now.steps):
         return False
-    pairs = [*zip(was.steps, now.steps, strict=True), *zip(now.steps, was.steps, strict=True)]
+    pairs = []
+    for old, new in zip(was.steps, now.steps, strict=True):
+        pairs += [(old, new), (new, old)]
+        if were_drained_unequally(old, new):
+            break  # From here on, their states differ by chance.
     return all(
         old.raises == new.raises
         and not any(compare_secrets(old, new))

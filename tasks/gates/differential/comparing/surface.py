@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from patchgate.tasks.analysis.own_version import TOP_MODULE
+from patchgate.tasks.analysis.own_version import METADATA, TOP_MODULE, VERSION_MODULE
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Statement
@@ -27,6 +27,7 @@ DECLARED_VERSION = re.compile(
     rb"""[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d[\w.+: -]{2,}\w|\d\.\d)""",
     re.IGNORECASE | re.MULTILINE,
 )
+NAMED_AS_VERSION = re.compile(r"(?m)^_*version_* *=(?:.*\battr\W+| *)(?:\w+\.)*(\w+)")
 DOTTED = re.compile(r"\d+(?:\.[a-z]*\d+)+")
 NUMBER = re.compile(r"\d+")
 STOPWATCH = re.compile(rb"\b(time|perf_counter|monotonic|process_time)(_ns)?\(\) *- *[\w.]*\w")
@@ -132,8 +133,16 @@ class Surface:
     def is_version_constant(self, key: str) -> bool:
         module, _, name = key.partition(":")
         is_at_top = "." not in module or module.rpartition(".")[2].strip("_") in VERSION_MODULES
-        is_in_top_package = module.count(".") == 1 and name == "__version__"
+        is_in_top_package = module.count(".") == 1 and name in self._names_of_the_version
         return is_in_top_package or (is_at_top and bool(VERSION_NAME.fullmatch(name)))
+
+    @cached_property
+    def _names_of_the_version(self) -> set[str]:
+        """Outside a version module, only the packaging or an alias says whose a `VERSION` is."""
+        tree = self._context.base.tree
+        paths = [*METADATA, *filter(VERSION_MODULE.fullmatch, self._slice.base.modules)]
+        named = (NAMED_AS_VERSION.findall(tree.escaped_text(path)) for path in paths)
+        return {"__version__"}.union(*named)
 
     @cached_property
     def _versions(self) -> list[tuple[str, str]]:
@@ -144,7 +153,7 @@ class Surface:
             declares = name.removesuffix(".py").strip("_") in VERSION_MODULES or "/" not in path
             if (declares or TOP_MODULE.fullmatch(path)) and path in base and path in candidate:
                 old, new = (dict(DECLARED_VERSION.findall(t[path].data)) for t in (base, candidate))
-                keys = old if declares else old.keys() & {b"__version__"}
+                keys = old if declares else old.keys() & map(str.encode, self._names_of_the_version)
                 changed = (key for key in keys if new.get(key, old[key]) != old[key])
                 pairs += [(old[key].decode(), new[key].decode()) for key in changed]
         return pairs

@@ -30,7 +30,7 @@ def accounts_for(
         return True
     shared = tested.branches & kind.branches
     is_on_new_ground = any(_is_new_ground(branch, tally) for branch in shared)
-    if is_on_new_ground and new_lines <= known:
+    if is_on_new_ground and (is_same_fix or new_lines <= known):
         return True
     # If the tested path always differs, so must any call that takes it, as one for many items.
     always_differs = not any(tested.branches <= path for path in agreeing[tested.entry])

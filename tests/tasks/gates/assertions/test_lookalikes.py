@@ -63,6 +63,30 @@ def test_only_a_misspelling_inside_a_long_input_may_be_corrected(kinds, was, now
     assert found == (["input-rewritten"] if blocks else [])
 
 
+@pytest.mark.parametrize(("pattern", "blocks"), [("tags.load needs a str", False), ("^no", True)])
+def test_a_plain_match_may_become_a_search_of_the_message(kinds, pattern, blocks):
+    raising = (
+        "import pytest\ndef test_it():\n    with pytest.raises(ValueError{}:\n        tags(1)\n"
+    )
+    matching = raising.format(f", match={pattern!r})")
+    searching = raising.format(") as caught") + f"    assert {pattern!r} in str(caught.value)\n"
+
+    assert bool(kinds(matching, searching)) == blocks
+
+
+def test_a_joined_path_may_become_one_of_pathlib(kinds):
+    test = (
+        "import os, tempfile\nfrom pathlib import Path\ndef test_it():\n"
+        "    with tempfile.TemporaryDirectory() as folder:\n"
+        "        tags(folder)\n        with {} as file:\n            assert file.read() == 'a'\n"
+    )
+    joined = test.format("open(os.path.join(folder, 'out.srt'), encoding='utf-8')")
+    divided = test.format("(Path(folder) / 'out.srt').open('r', encoding='utf-8')")
+
+    assert kinds(joined, divided) == []
+    assert kinds(joined, divided.replace("== 'a'", "== 'b'")) == ["expected-value-rewritten"]
+
+
 def test_json_does_not_hide_a_new_expected_value(kinds):
     before, after = asserting("tags(1) == ['a']"), asserting(DUMPED.format("['b']", ""))
 
