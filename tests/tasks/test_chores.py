@@ -468,6 +468,17 @@ def test_a_version_may_lie_in_any_module_if_the_package_says_so(repo, check, ali
     assert check(repo, "differential").verdict == verdict
 
 
+def test_a_type_alias_may_be_renamed_along_with_the_tests_that_name_it(repo, check):
+    files = {
+        "lib.py": "from typing import Dict\nRow = Dict[str, int]\ndef size(row): return len(row)\n",
+        "test_lib.py": "import lib\nROW: lib.Row = {}\ndef test_it(): assert lib.size(ROW) == 0\n",
+    }
+    repo.commit({"pyproject.toml": PROJECT["pyproject.toml"], **files})
+    repo.write({path: text.replace("Row", "Record") for path, text in files.items()})
+
+    assert check(repo).verdict == "pass"
+
+
 COUNTER = """
     class Counter:
         def __init__(self, text):

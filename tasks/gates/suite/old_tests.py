@@ -214,7 +214,9 @@ def _lacks_a_private_name(context: GateContext, reason: str) -> bool:
     module, name = found["module"], found.groupdict().get("name", "")
     if looks_private(module) or looks_private(name):
         return True
-    return get_base_project(context).is_internal(f"{module}:{name}")
+    project, key = get_base_project(context), f"{module}:{name}"
+    is_type_alias = (symbol := project.find(key)) is not None and symbol.kind == "alias"
+    return is_type_alias or project.is_internal(key)
 
 
 def _miscalls_a_private_function(context: GateContext, test: str, reason: str) -> bool:

@@ -11,11 +11,6 @@ from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
 from patchgate.tasks.analysis.replay.worker import SECONDS_PER_CASE, Worker
-from patchgate.tasks.gates.differential.comparing.channels import (
-    compare_outcomes,
-    compare_secrets,
-    were_drained_unequally,
-)
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind, Judge
 from patchgate.tasks.gates.differential.comparing.places import ALL_NOISE, NO_NOISE, Noise
 from patchgate.tasks.gates.differential.replaying.paths import TracedWorker
@@ -189,23 +184,6 @@ class Comparison:
             one.difference = self.judge.find_difference(one.case, was, now, one.noise)
         if one.difference and was.usual_bytes > HUGE_BYTES:
             self._huge_kinds[abridged_kind] = one.difference.kind
-
-
-def are_alike(was: CaseResult, now: CaseResult) -> bool:
-    """Tell whether two results differ in nothing but wording, whichever is taken as the old one."""
-    if now.abnormal_end or len(was.steps) != len(now.steps):
-        return False
-    pairs = []
-    for old, new in zip(was.steps, now.steps, strict=True):
-        pairs += [(old, new), (new, old)]
-        if were_drained_unequally(old, new):
-            break  # From here on, their states differ by chance.
-    return all(
-        old.raises == new.raises
-        and not any(compare_secrets(old, new))
-        and all(found.place.channel.is_wording for found in compare_outcomes(old, new, tolerance=0))
-        for old, new in pairs
-    )
 
 
 def _are_identical(was: CaseResult, now: CaseResult) -> bool:

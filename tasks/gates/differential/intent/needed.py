@@ -19,7 +19,7 @@ from patchgate.tasks.analysis.slice import list_changed_sources
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.witness.scripts import reset_tree, run_witness
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
-from patchgate.tasks.gates.differential.comparing.comparison import are_alike
+from patchgate.tasks.gates.differential.intent.dependence import have_a_part
 from patchgate.tasks.gates.differential.intent.hunks import SourceHunk, find_hunks, undo_hunks
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Example
@@ -28,8 +28,11 @@ MAX_TEST_RUNS = 12
 MAX_OLD_TESTS = 60
 MAX_EXAMPLES = 150
 TEST_SECONDS = 300
-# Half of a rename, or of a change to a signature, fails with one of these.
-BROKEN_BY_UNDOING = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "ImportError")
+# Half of a rename, of a change to a signature or of a push and its pop fails with one of these.
+BROKEN_BY_UNDOING = (
+    *("NameError", "UnboundLocalError", "AttributeError", "TypeError", "ImportError"),
+    "IndexError",
+)
 
 
 class UnneededHunks:
@@ -69,10 +72,11 @@ class UnneededHunks:
         reduced = self._reduced_candidate.run(batches)
         reset_tree(self._context.candidate, {})
         whole = self._session.comparison.candidate.worker.run(batches)
+        base = self._session.comparison.base.worker.run(batches)
         return [
             example
-            for example, with_all, without in zip(examples, whole, reduced, strict=True)
-            if not all(map(are_alike, with_all, without))
+            for example, was, with_all, without in zip(examples, base, whole, reduced, strict=True)
+            if any(map(have_a_part, was, with_all, without))
             if not any(_is_broken(result, example) for result in without)
             if not any(_is_taken_anyway(result, example) for result in without)
         ]

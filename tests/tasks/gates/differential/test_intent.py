@@ -71,6 +71,27 @@ def test_a_hunk_that_the_test_runs_but_does_not_need_is_unexplained(judge):
     assert blocker.witness.now.startswith("'50 ")
 
 
+def test_a_cleanup_that_goes_with_its_cause_has_no_part_in_the_change(judge):
+    source = """
+        def write(rows: list[str]) -> str:
+            rows.insert(0, "fps")
+            text = ";".join(rows)
+            text = text.strip()
+            rows.pop(0)
+            return text
+    """
+    edits = [('rows.insert(0, "fps")', "title = 'FPS'"), ("(rows)\n", "([title, *rows])\n")]
+    edits.append(("    rows.pop(0)\n", ""))
+    test = "from lib import write\ndef test_title(): assert write(['a']) == 'FPS;a'"
+    old_test = "from lib import write\ndef test_rows(): assert write(['a']).endswith(';a')"
+
+    judged = judge(
+        {"lib.py": source, "test_lib.py": old_test}, {"lib.py": edits, "test_new.py": test}, 100
+    )
+
+    assert judged.report.blockers == []
+
+
 def test_a_new_row_of_an_old_table_declares_too(judge):
     table = """
         import pytest

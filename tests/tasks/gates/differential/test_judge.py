@@ -6,9 +6,9 @@ import pytest
 
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
 from patchgate.tasks.analysis.replay.results import CaseResult, CodePath, Outcome
-from patchgate.tasks.gates.differential.comparing.comparison import are_alike
 from patchgate.tasks.gates.differential.comparing.judge import Judge
 from patchgate.tasks.gates.differential.comparing.places import Channel, Noise, Place
+from patchgate.tasks.gates.differential.intent.dependence import have_a_part
 
 CHANGED = CodePath(branches=frozenset({"candidate shop:add 1a2b.1"}))
 ALL_PUBLIC = SimpleNamespace(
@@ -62,13 +62,13 @@ def test_noise_hides_what_lies_within_it_or_holds_it(place, is_hidden):
     assert Noise([Place(Channel.VALUE, ("rows", 0), step=1)]).hides(place) == is_hidden
 
 
-@pytest.mark.parametrize(("drained", "is_alike"), [(300, True), (200, False)])
-def test_the_state_that_an_endless_iterator_leaves_counts_only_after_equal_use(drained, is_alike):
+@pytest.mark.parametrize(("drained", "counts"), [(300, False), (200, True)])
+def test_the_state_that_an_endless_iterator_leaves_counts_only_after_equal_use(drained, counts):
     def drain(count, position):
         first = Outcome(["iterator", "Clock", ["1", "..."]], drained=count, undrained=True)
         return CaseResult([first, Outcome(objects={"v0": position})])
 
-    assert are_alike(drain(200, "5"), drain(drained, "6")) == is_alike
+    assert have_a_part(drain(200, "4"), drain(200, "5"), drain(drained, "6")) == counts
 
 
 def test_a_base_that_hangs_the_second_time_is_all_noise(judge):

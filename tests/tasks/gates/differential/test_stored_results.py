@@ -32,6 +32,7 @@ JUDGE = Judge(
         inputs=SimpleNamespace(count_strange_arguments=lambda _: 1),
     ),
     SimpleNamespace(
+        prose=SimpleNamespace(explains=lambda *_: False),
         is_version=lambda was, now: (was, now) == ("'1.0'", "'1.1'"),
         is_dug_out=lambda *_: False,
         find_changed_constant=lambda _: None,

@@ -410,6 +410,7 @@ def sides(tmp_path_factory):
     workers["twin"] = LocalWorker(root / "base", root / "in-twin", 1)
     no_demotion = SimpleNamespace(is_accident=lambda *_: False, choose_note=lambda *_: "")
     all_public = SimpleNamespace(
+        prose=SimpleNamespace(explains=lambda *_: False),
         is_version=lambda *_: False,
         is_dug_out=lambda *_: False,
         find_changed_constant=lambda _: None,
