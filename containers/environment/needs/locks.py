@@ -2,6 +2,8 @@
 
 import json
 import re
+import sys
+from collections import Counter
 from datetime import date
 
 from patchgate.containers.environment.needs.declared import (
@@ -17,6 +19,7 @@ from patchgate.core.patch.tree import Tree
 
 TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 OTHER_ORIGINS = {"git", "url", "path", "vcs", "directory", "archive", "editable", "virtual"}
+MARKERS = {"marker", "markers"}
 
 
 def read_locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
@@ -37,12 +40,35 @@ def read_locked_pins(tree: Tree, own_names: list[str]) -> list[str]:
 
 
 def list_locked_from_index(tree: Tree) -> set[str]:
-    """Leave out those from an address or a folder, whose names may be a stranger's on the index."""
-    return {
-        normalize_name(get_text(package, "name"))
-        for package in _list_locked(tree)
-        if OTHER_ORIGINS.isdisjoint([*get_table(package), *get_table(package, "source")])
-    }
+    """Return the packages that can be asked for by their names alone.
+
+    One from an address, a folder or a second index may have a stranger's namesake on the first. One
+    that is locked only for some platform or Python may not install here.
+    """
+    packages = _list_locked(tree)
+    indexes = Counter(map(_get_index, packages))
+    uses = (use for package in packages for use in _list_uses(package))
+    conditional = {name for name, use in uses if MARKERS & get_table(use).keys()}
+    names = (
+        get_text(package, "name")
+        for package in packages
+        if _get_index(package) == indexes.most_common(1)[0][0]
+        if (OTHER_ORIGINS | MARKERS).isdisjoint(
+            [*get_table(package), *get_table(package, "source")]
+        )
+    )
+    unconditional = set(map(normalize_name, names)) - set(map(normalize_name, conditional))
+    return unconditional - sys.stdlib_module_names
+
+
+def _get_index(package: object) -> str:
+    return get_text(package, "source", "registry") or get_text(package, "index")
+
+
+def _list_uses(package: object) -> list[tuple[str, object]]:
+    """Poetry writes a package's dependencies as a table, and uv as a list."""
+    listed = [(get_text(use, "name"), use) for use in get_list(package, "dependencies")]
+    return [*listed, *get_table(package, "dependencies").items()]
 
 
 def _list_locked(tree: Tree) -> list[object]:

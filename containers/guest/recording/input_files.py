@@ -7,16 +7,23 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import itertools
 import os
 import posix  # A test may replace the functions of `os`, and count the calls to them.
+import posixpath
+import re
 import stat
+from collections import Counter
 from typing import Any
 
 from ..replay.recipes import MAX_TEXT_LENGTH, Recipe, literal
 
 MAX_PATH_LENGTH = 300
-# A pipe must not hold up the test, and reading must not count as a use of a Git LFS placeholder.
-UNNOTICED = posix.O_RDONLY | posix.O_NONBLOCK | getattr(posix, "O_NOATIME", 0)
+UNNOTICED = posix.O_RDONLY | getattr(posix, "O_NOATIME", 0)
+"""Reading must not count as a use of a Git LFS placeholder."""
+MAY_BE_LOCKED = re.compile(r"(lock|\.lck|\.pid|\.db|\.sqlite3?)(-\w+)?$")
+"""Closing a file releases the locks that the test holds on it."""
+SECRET = re.compile(r"^\.env|^id_|netrc$|pypirc$|\.(pem|key)$|secret|credential", re.IGNORECASE)
 
 
 class InputFiles:
@@ -34,28 +41,39 @@ class InputFiles:
             pending += parts
             if kind == "literal" and _may_be_a_path(source) and source not in found:
                 with contextlib.suppress(OSError, ValueError):
-                    found[source] = self._read(ast.literal_eval(source))
-        return found
+                    if recipe := self._read(ast.literal_eval(source)):
+                        found[source] = recipe
+        # A replay writes all files into one folder, where two of one name would be the same file.
+        names = Counter(name for _, name, _ in found.values())
+        return {source: recipe for source, recipe in found.items() if names[recipe[1]] == 1}
 
     def is_temporary(self, source: str) -> bool:
         """Tell whether the path is of no use once its test has ended."""
         given = ast.literal_eval(source)
         return given.startswith("/") and not given.startswith(self._root)
 
-    def _read(self, given: str) -> Recipe:
-        """Raise OSError or ValueError if it is no such file."""
-        place = given if given.startswith("/") else f"{posix.getcwd()}/{given}"
-        if not place.startswith((self._root, self._temporary)):
-            raise ValueError(given)
-        descriptor = posix.open(place, UNNOTICED)
-        try:
-            status = posix.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_TEXT_LENGTH:
-                raise ValueError(given)
-            text = posix.read(descriptor, MAX_TEXT_LENGTH).decode()
-        finally:
-            posix.close(descriptor)
-        return ["file", place.rpartition("/")[2], [literal(text)]]
+    def _read(self, given: str) -> Recipe | None:
+        """Return None, or raise OSError or ValueError, if it is no such file."""
+        place = posixpath.normpath(posixpath.join(posix.getcwd(), given))
+        top = next((top for top in (self._root, self._temporary) if place.startswith(top)), None)
+        name = posixpath.basename(place)
+        if not top or MAY_BE_LOCKED.search(name) or (top == self._root and SECRET.search(name)):
+            return None
+        # A link may lead anywhere, and opening a pipe would wake its writer.
+        steps = itertools.accumulate(place[len(top) :].split("/"), posixpath.join)
+        *folders, file = (posix.lstat(top + step) for step in steps)
+        is_plain = stat.S_ISREG(file.st_mode) and all(stat.S_ISDIR(one.st_mode) for one in folders)
+        if not is_plain or file.st_size > MAX_TEXT_LENGTH:
+            return None
+        return ["file", name, [literal(_read_text(place) if file.st_size else "")]]
+
+
+def _read_text(place: str) -> str:
+    descriptor = posix.open(place, UNNOTICED)
+    try:
+        return posix.read(descriptor, MAX_TEXT_LENGTH).decode()
+    finally:
+        posix.close(descriptor)
 
 
 def list_arguments(step: dict[str, Any]) -> list[Recipe]:

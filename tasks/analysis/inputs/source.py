@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from patchgate.containers.protocol.replay import PROJECT_ROOT, ROOT_VARIABLE
-from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step
+from patchgate.tasks.analysis.inputs.recipes import Case, Node, Step, holds_a_file
 
 
 class Operator(NamedTuple):
@@ -160,14 +160,16 @@ class Writer:
     """Spells one case as a person would, and collects the imports that it needs."""
 
     def __init__(self, case: Case, packages: set[str]) -> None:
-        self._imports: dict[str, str] = {}
+        # The project may have a function of the same name as the one that makes input files.
+        self._imports: dict[str, str] = {"write_file": ""} if holds_a_file(case) else {}
         self._packages = packages
         self._variables: dict[str, str] = {}
         self._steps = {step.name: step for step in case}
 
     def list_imports(self) -> list[str]:
         """Return the lines that must come before what has been written so far."""
-        return sorted(self._imports.values(), key=lambda line: line.startswith("from"))
+        lines = filter(None, self._imports.values())
+        return sorted(lines, key=lambda line: line.startswith("from"))
 
     def value(self, node: Node) -> str:
         for place, part in node.walk():

@@ -19,6 +19,7 @@ from patchgate.tasks.analysis.syntax import find_definition, parse_file
 from patchgate.tasks.context.gate_context import GateContext
 
 MAX_FILES = 60
+CAPITAL = re.compile(r"[A-Z]")
 
 
 class Lookup(NamedTuple):
@@ -140,23 +141,36 @@ class _UseFinder:
         if scope.is_own_instance(node.value):
             name = f"{user.owner}.{old.member}"
             return Lookup(user.module or "", name, is_on_instance=True) if is_in_family else None
-        is_typed = owner in self._base.resolve(module, scope.find_class_of(node.value))
-        # A class often wraps an object of the same name, which has methods of the same names.
-        if is_typed or (not is_in_family and self._seems_to_hold(node, scope, change)):
-            return Lookup(old.module or "", old.name, is_on_instance=True)
-        return None
+        known = scope.find_class_of(node.value) or dotted
+        head = module.symbols.get(known.partition(".")[0])
+        target = self._base.resolve(module, known)[-1:]
+        if owner in target:
+            holds_it = True
+        elif head and all(one.kind in ("import", "class") for one in target):
+            holds_it = False  # It is of another class, or belongs to another package.
+        else:
+            # A class often wraps an object of the same name, which has methods of the same names.
+            holds_it = not is_in_family and self._seems_to_hold(node, scope, change)
+        return Lookup(old.module or "", old.name, is_on_instance=True) if holds_it else None
 
     def _may_be_on_instances(self, old: Symbol, owner: Symbol) -> bool:
         """Tell whether objects could have the attribute in a way that their class does not show."""
         now = self._candidate.find(owner.key)
         if now is None or old.member in self._assigned_attributes:
             return True
-        members = [
-            one for heir in self._candidate.family(now) for one in self._candidate.members(heir)
-        ]
-        is_kept = self._candidate.find(old.key) is not None
-        providers = ("__getattr__", old.member)
-        return not is_kept and any(one.member in providers for one in members)
+        if self._candidate.find(old.key):
+            return False
+        # A class of another package may set a value as it makes an object, but hardly a method.
+        has_parents = bool(now.facts.get("bases"))
+        if has_parents and old.kind == "constant":
+            return True
+        kin = [*self._candidate.family(now), *self._list_ancestors(now)]
+        members = (member for one in kin for member in self._candidate.members(one))
+        return any(one.member in ("__getattr__", old.member) for one in members)
+
+    def _list_ancestors(self, heir: Symbol) -> list[Symbol]:
+        classes = (one for one in self._candidate.symbols() if one.kind == "class")
+        return [one for one in classes if heir in self._candidate.family(one)]
 
     def _seems_to_hold(self, node: ast.Attribute, scope: Scope, change: Change) -> bool:
         """Tell whether an object of unknown type, such as `self.cart`, is of the changed class.
@@ -167,7 +181,8 @@ class _UseFinder:
         old, call = change.symbol, scope.find_call(node)
         holder = getattr(node.value, "attr", None) or getattr(node.value, "id", "")
         word = holder.replace("_", "").lower()
-        if not word or not old.owner.lower().endswith(word):
+        endings = (old.owner[found.start() :].lower() for found in CAPITAL.finditer(old.owner))
+        if word not in endings:
             return False
         dropped = set(old.parameters).difference(change.new.parameters) if change.new else set()
         passes_a_dropped_one = call and any(one.arg in dropped for one in call.keywords)

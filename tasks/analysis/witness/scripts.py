@@ -111,7 +111,8 @@ class Confirmer:
         reset_tree(candidate, {})
         changed = _find_other_numbers(was.stdout, now.stdout)
         changed_anyway = _find_other_numbers(was.stdout, without_patch.stdout)
-        return without_patch == now or (bool(changed) and changed <= changed_anyway)
+        is_as_long = len(without_patch.stdout) == len(now.stdout)  # Otherwise the unit may be new.
+        return without_patch == now or (is_as_long and bool(changed) and changed <= changed_anyway)
 
 
 def _find_other_numbers(was: str, now: str) -> set[int]:

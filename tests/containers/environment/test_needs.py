@@ -240,11 +240,14 @@ def test_a_package_that_only_the_lock_file_names_is_installed_if_the_tests_impor
     lock = """
         package = [
             {name = "virtualenv", version = "20.13"},
-            {name = "distlib", version = "0.3"},
+            {name = "distlib", version = "0.3", dependencies = [{name = "winloop", marker = "a"}]},
+            {name = "winloop", version = "1"},
+            {name = "dataclasses", version = "0.8"},
+            {name = "auth", version = "1", source = {registry = "https://example.com/simple"}},
             {name = "helpers", version = "1", source = {git = "https://example.com/helpers"}},
         ]
     """
-    tests = "import helpers, virtualenv, unlocked"
+    tests = "import auth, dataclasses, helpers, virtualenv, winloop, unlocked"
 
     needs = read_needs(tree_of({"pyproject.toml": PROJECT, "uv.lock": lock, "test_a.py": tests}))
 

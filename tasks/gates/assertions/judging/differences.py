@@ -25,8 +25,6 @@ KEPT = ""
 """The judgement that nothing is lost. Any other is a finding's kind, or None for "unrelated"."""
 
 INDENTATION = re.compile(r"\n +")
-LONG_WORD = re.compile(r"[A-Za-z]{6,}")
-MAX_RESPELLED_WORDS = 2
 _CONTAINERS = (*DISPLAYS, "pair", "text", "operator", "slice")
 _LOSSLESS_FUNCTIONS = {
     "list",
@@ -238,8 +236,7 @@ def _is_other_input(difference: TermDifference, source: SourceChanges, opaque: b
         return False
     if old.literal and new.literal:
         repacked = old.kind not in ("constant", new.kind) and {*old.parts} == {*new.parts}
-        was, now = get_value(old), get_value(new)
-        is_same = has_same_value(old, new) or _is_indented_anew(was, now) or _is_respelled(was, now)
+        is_same = has_same_value(old, new) or _is_indented_anew(get_value(old), get_value(new))
         return not (repacked or is_same or new.parts == (old,))
     if compare_standard_values(old, new) is False:
         return True
@@ -258,27 +255,6 @@ def _is_indented_anew(old: object, new: object) -> bool:
     if INDENTATION.sub("\n ", old) != INDENTATION.sub("\n ", new) or len(before) < 2:
         return False
     return len({len(was) - len(now) for was, now in zip(before, after, strict=True)}) == 1
-
-
-def _is_respelled(old: object, new: object) -> bool:
-    """Whether a text of several lines only has a letter corrected, in one or two long words."""
-    if not (isinstance(old, str) and isinstance(new, str) and "\n" in old.strip()):
-        return False
-    if LONG_WORD.split(old) != LONG_WORD.split(new):
-        return False
-    pairs = zip(LONG_WORD.findall(old), LONG_WORD.findall(new), strict=True)
-    edited = {(was, now) for was, now in pairs if was != now}
-    return len(edited) <= MAX_RESPELLED_WORDS and all(_is_typo(*pair) for pair in edited)
-
-
-def _is_typo(was: str, now: str) -> bool:
-    """Whether one letter inside the word was left out, added or replaced."""
-    cut_old, cut_new = (
-        {word[:at] + word[at + 1 :] for at in range(1, len(word) - 1)} for word in (was, now)
-    )
-    return was.lower() != now.lower() and (
-        now in cut_old or was in cut_new or bool(cut_old & cut_new)
-    )
 
 
 def _has_other_arguments(old: Term, new: Term, source: SourceChanges) -> bool:

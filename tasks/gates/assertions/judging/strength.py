@@ -26,7 +26,7 @@ from patchgate.tasks.gates.assertions.judging.tidying import only_drops_tidying
 
 _AFFIXES = ("contains", "startswith", "endswith")
 _PLAIN_PATTERN = re.compile(r"[\w ,.:;'\"`=<>/@#%&!-]+")
-"""A search for it finds that very text. Nobody means a full stop in a message as a wildcard."""
+"""Such a pattern matches any message that holds it as a text."""
 _CLASSES = ("isinstance", "raises", "warns")
 _EMPTINESS = {("==", "0"): "false", (">", "0"): "true", ("!=", "0"): "true", (">=", "1"): "true"}
 # These are the default tolerances of `pytest.approx` and of `assertAlmostEqual`.
@@ -125,8 +125,9 @@ def implies(new: Claim, old: Claim, source: SourceChanges) -> bool:
         )
     if old.relation == "true":
         return new.relation in (*_AFFIXES, "matches")
-    if {old.relation, new.relation} == {"matches", "contains"} and old.expected == new.expected:
-        return bool(_PLAIN_PATTERN.fullmatch(str(old.expected.payload)))
+    if (old.relation, new.relation) == ("matches", "contains") and old.expected == new.expected:
+        pattern = old.expected.payload
+        return isinstance(pattern, str) and bool(_PLAIN_PATTERN.fullmatch(pattern))
     if old.relation == "contains" and new.relation in _AFFIXES:
         return decide_comparison("in", old.expected, new.expected) is True
     if (old.relation, new.relation) in (("==", "is"), ("is not", "!="), ("close", "==")):

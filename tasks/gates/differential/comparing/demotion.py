@@ -48,7 +48,7 @@ WRONG_LENGTH = re.compile(r"(not enough|too many) values to unpack")
 OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 UNKNOWN_OPTION = re.compile(r"(?i)(no such option|unrecognized arguments).*|option \S+ not recog")
 # This is how argparse and getopt refuse `--p` once there is a `--plain` beside `--preview`.
-AMBIGUOUS_OPTION = re.compile(r"(?<=ambiguous option: )[^\s=]+|\S+(?= not a unique prefix)")
+AMBIGUOUS_OPTION = re.compile(r"(?<=ambiguous option: )[^\s=]+|(?<!\S)\S+(?= not a unique prefix)")
 
 
 def refuses_the_form_of_call(outcome: Outcome) -> bool:

@@ -25,7 +25,7 @@ class EditedProse:
 
     def explains(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether two different values are the same once that prose is taken out."""
-        if was == now or not self._pattern:
+        if was == now or "''" in (was, now) or not self._pattern:
             return False
         return _take_out(was, self._pattern) == _take_out(now, self._pattern)
 
@@ -64,7 +64,7 @@ def _write_pattern(word: str) -> str:
 def _take_out(value: Encoded, prose: re.Pattern[str]) -> object:
     """A key whose value is only a docstring goes too, since the other side may have had none."""
     if isinstance(value, str):
-        with suppress(ValueError, SyntaxError):
+        with suppress(ValueError, SyntaxError, TypeError):
             if value.startswith(("'", '"')):
                 return [prose.sub("", ast.literal_eval(value))]
         return value

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from patchgate.tasks.analysis.own_version import METADATA, TOP_MODULE, VERSION_MODULE
+from patchgate.tasks.analysis.own_version import METADATA, TOP_MODULE
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Statement
@@ -27,7 +27,8 @@ DECLARED_VERSION = re.compile(
     rb"""[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d[\w.+: -]{2,}\w|\d\.\d)""",
     re.IGNORECASE | re.MULTILINE,
 )
-NAMED_AS_VERSION = re.compile(r"(?m)^_*version_* *=(?:.*\battr\W+| *)(?:\w+\.)*(\w+)")
+ALIAS_OF_VERSION = re.compile(r"(?m)^__version__ *= *([A-Za-z_][\w.]*)\s*$")
+VERSION_IN_METADATA = re.compile(r"(?m)^version *=.*\battr\W+([\w.]+)\.(\w+)")
 DOTTED = re.compile(r"\d+(?:\.[a-z]*\d+)+")
 NUMBER = re.compile(r"\d+")
 STOPWATCH = re.compile(rb"\b(time|perf_counter|monotonic|process_time)(_ns)?\(\) *- *[\w.]*\w")
@@ -133,16 +134,23 @@ class Surface:
     def is_version_constant(self, key: str) -> bool:
         module, _, name = key.partition(":")
         is_at_top = "." not in module or module.rpartition(".")[2].strip("_") in VERSION_MODULES
-        is_in_top_package = module.count(".") == 1 and name in self._names_of_the_version
-        return is_in_top_package or (is_at_top and bool(VERSION_NAME.fullmatch(name)))
+        return key in self._versions_elsewhere or (is_at_top and bool(VERSION_NAME.fullmatch(name)))
 
     @cached_property
-    def _names_of_the_version(self) -> set[str]:
-        """Outside a version module, only the packaging or an alias says whose a `VERSION` is."""
-        tree = self._context.base.tree
-        paths = [*METADATA, *filter(VERSION_MODULE.fullmatch, self._slice.base.modules)]
-        named = (NAMED_AS_VERSION.findall(tree.escaped_text(path)) for path in paths)
-        return {"__version__"}.union(*named)
+    def _versions_elsewhere(self) -> set[str]:
+        """The keys of the constants outside a version module that the project names as its own."""
+        tree, base = self._context.base.tree, self._slice.base
+        found = []
+        for module in (one for path, one in base.modules.items() if TOP_MODULE.fullmatch(path)):
+            if "__version__" in module.symbols:
+                found.append(module.symbols["__version__"])
+                for alias in ALIAS_OF_VERSION.findall(tree.escaped_text(module.path)):
+                    found += base.resolve(module, alias)
+        for path in METADATA:
+            for module_name, name in VERSION_IN_METADATA.findall(tree.escaped_text(path)):
+                if named := base.find(f"{module_name}:{name}"):
+                    found += base.resolve(base.modules[named.path], name)
+        return {symbol.key for symbol in found if symbol.kind == "constant"}
 
     @cached_property
     def _versions(self) -> list[tuple[str, str]]:
@@ -153,7 +161,10 @@ class Surface:
             declares = name.removesuffix(".py").strip("_") in VERSION_MODULES or "/" not in path
             if (declares or TOP_MODULE.fullmatch(path)) and path in base and path in candidate:
                 old, new = (dict(DECLARED_VERSION.findall(t[path].data)) for t in (base, candidate))
-                keys = old if declares else old.keys() & map(str.encode, self._names_of_the_version)
+                module = self._context.base.layout.module_name(path)
+                keys = (
+                    k for k in old if declares or self.is_version_constant(f"{module}:{k.decode()}")
+                )
                 changed = (key for key in keys if new.get(key, old[key]) != old[key])
                 pairs += [(old[key].decode(), new[key].decode()) for key in changed]
         return pairs

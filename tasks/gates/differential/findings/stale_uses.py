@@ -31,7 +31,10 @@ def try_use(module, name, is_on_instance, arguments):
     if arguments and is_on_instance:
         class_name, _, member = name.rpartition(".")
         owner = eval(class_name, names)
-        used = inspect.getattr_static(owner, member).__get__(owner, owner)
+        stored = inspect.getattr_static(owner, member)
+        if not (inspect.isfunction(stored) or isinstance(stored, (classmethod, staticmethod))):
+            return  # A property may give anything.
+        used = stored.__get__(owner, owner)
     if arguments:
         count, keywords = arguments
         inspect.signature(used, follow_wrapped=False).bind(*range(count), **dict.fromkeys(keywords))

@@ -46,23 +46,6 @@ def test_json_that_can_hide_a_difference_blocks(kinds, value, options):
     assert kinds(asserting(f"tags(1) == {value}"), asserting(DUMPED.format(value, options)))
 
 
-@pytest.mark.parametrize(
-    ("was", "now", "blocks"),
-    [
-        ("try: 1\nexcept ZeroDivisonError: 2", "try: 1\nexcept ZeroDivisionError: 2", False),
-        ("try: 1\nexcept ZeroDivisonError: 2", "try: 0\nexcept ZeroDivisionError: 2", True),
-        ("try: 1\nexcept ZeroDivisionError: 2", "try: 1\nexcept OverflowError: 2", True),
-        ("one\nwarning", "one\nwarnings", True),
-        ("one\nwarNing", "one\nwarning", True),
-        ("recieve", "receive", True),
-    ],
-)
-def test_only_a_misspelling_inside_a_long_input_may_be_corrected(kinds, was, now, blocks):
-    found = kinds(asserting(f"tags({was!r}) == 3"), asserting(f"tags({now!r}) == 3"))
-
-    assert found == (["input-rewritten"] if blocks else [])
-
-
 @pytest.mark.parametrize(("pattern", "blocks"), [("tags.load needs a str", False), ("^no", True)])
 def test_a_plain_match_may_become_a_search_of_the_message(kinds, pattern, blocks):
     raising = (
@@ -72,6 +55,7 @@ def test_a_plain_match_may_become_a_search_of_the_message(kinds, pattern, blocks
     searching = raising.format(") as caught") + f"    assert {pattern!r} in str(caught.value)\n"
 
     assert bool(kinds(matching, searching)) == blocks
+    assert kinds(searching, matching)
 
 
 def test_a_joined_path_may_become_one_of_pathlib(kinds):

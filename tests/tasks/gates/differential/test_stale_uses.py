@@ -53,8 +53,24 @@ STORE = """
             return self.trim() + self.size + self.stamp(1)
 """
 SCREENS = """
+    from http.server import BaseHTTPRequestHandler as Handler
+
     from shop import store
     from shop.store import Ledger
+
+    class Form(Handler):
+        path = ""
+
+        def log(self, text):
+            return text
+
+        def show(self, screen):
+            screen.open_window()
+            return self.log(self.path)
+
+    def of_another_class(screen, ledger: Handler):
+        screen.open_window()
+        ledger.post(1, account=2)
 
     def add(ledger):
         return ledger.new(1)
@@ -119,7 +135,14 @@ EDITS = {
         ("    def stamp(self, day):", "    @staticmethod\n    def stamp(day):"),
         ("    @property\n    def size(self):\n        return 0\n", ""),
     ],
-    "shop/screens.py": [("return ledger.new(1)", "return ledger.insert(1)")],
+    "shop/screens.py": [
+        ("return ledger.new(1)", "return ledger.insert(1)"),
+        ('    path = ""\n', ""),
+        (
+            "def log(self, text):\n        return text",
+            "@property\n    def log(self): return self.out",
+        ),
+    ],
 }
 
 
