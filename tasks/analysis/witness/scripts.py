@@ -1,6 +1,7 @@
 """Runs a witness's script in a new interpreter, and confirms that it tells the sides apart."""
 
 import re
+from collections import Counter
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def run_witness(side: Side, witness: Witness) -> str:
 
 def count_seeds(was: object, now: object, usual: int) -> int:
     """Two values with the same parts in another order may well come from a set."""
-    is_reordered = was != now and sorted(str(was)) == sorted(str(now))
+    is_reordered = was != now and Counter(str(was)) == Counter(str(now))
     return STEADINESS_SEEDS if is_reordered else usual
 
 

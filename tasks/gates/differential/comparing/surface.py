@@ -98,6 +98,8 @@ class Surface:
 
     def is_version(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether the two values differ only in the project's own version number."""
+        if not (self._versions or self._version_parts):
+            return False  # This spares writing out values that may be huge.
         before, after = str(was), str(now)
         # The old number may stay on both sides, as when it is an argument that is echoed.
         for old, new in self._versions:
