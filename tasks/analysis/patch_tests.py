@@ -123,7 +123,7 @@ def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> l
     touched = find_touched_tests(context)
     holding_tests = {test.partition("::")[0] for test in touched}
     others = (path for path, file in files.items() if file and path not in holding_tests)
-    if not any(_is_data(context.candidate, path) for path in others):
+    if not any(_is_data(context.candidate, path, holding_tests) for path in others):
         return touched
     # Tests may be made from a data file. Any test file that reaches the change could read it.
     suite = get_base_suite(context)
@@ -136,16 +136,15 @@ def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> l
     return [*touched, *sorted(reaching)[:MAX_FILES_RUN_FOR_DATA]]
 
 
-def _is_data(side: Side, path: str) -> bool:
-    """So is Python that no test names, such as a sample that a linter's tests find by a pattern."""
+def _is_data(side: Side, path: str, holding_tests: set[str]) -> bool:
+    """So is Python that no edited test names, such as a sample that a linter's tests look up."""
     if not path.endswith(".py"):
         return True
-    layout, stem = side.layout, PurePosixPath(path).stem
-    if layout.is_test_module(path) or stem == "__init__":
+    stem = PurePosixPath(path).stem
+    if side.layout.is_test_module(path) or stem == "__init__":
         return False
     name = re.compile(rb"\b%s\b" % re.escape(stem.encode()))
-    tests = (one for one in side.tree if layout.is_test_module(one))
-    return not any(name.search(side.tree[one].data) for one in tests)
+    return not any(name.search(side.tree[one].data) for one in holding_tests if one in side.tree)
 
 
 def _list_modules_with_new_examples(context: GateContext, patch_slice: Slice) -> list[str]:
