@@ -9,12 +9,14 @@ from collections.abc import Callable
 
 from patchgate.core.patch.tree import Tree
 
-NEVER_SHIPPED = {"docs", "doc", "examples", "benchmarks", ".patchgate", ".github"}
+NEVER_SHIPPED = {
+    *("docs", "doc", "examples", "benchmarks", ".patchgate", ".github"),
+    *("typing_tests", "type_tests", "typesafety"),
+}
 """Tests may well import these. They are the product only if they are a package that it uses."""
 SELDOM_SHIPPED = re.compile(
     r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|dev(tools)?|example|samples"
     r"|demos?|maintenance|scratch|tmp|notebooks|ci|changelog\.d)/"
-    r"|(\w+_tests?|tests?_\w+|type_?(checks|safety))/"
     r"|(scratch|tmp|repro(duce)?|bench(mark)?s?|debug|release|toxfile|fabfile|dodo)(_\w+)?\.py"
     r"|(examples?|demos?)(_\w+)?\.py"
     r"|(\w+_|run)tests\.py"

@@ -68,3 +68,9 @@ def test_a_folder_of_samples_for_the_tests_is_source_only_if_it_is_a_package(fil
     layout = lay_out({"test_data/samples/script.py": "import anything\n", **files})
 
     assert layout.is_source("test_data/samples/script.py") == is_source
+
+
+def test_a_package_of_typing_tests_is_not_source():
+    layout = lay_out({"shop.py": "", "typing_tests/__init__.py": "", "typing_tests/api.py": ""})
+
+    assert not layout.is_source("typing_tests/api.py")
