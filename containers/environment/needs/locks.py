@@ -47,12 +47,13 @@ def list_locked_from_index(tree: Tree) -> set[str]:
     """
     packages = _list_locked(tree)
     indexes = Counter(map(_get_index, packages))
+    main_index = max(indexes, key=indexes.__getitem__, default="")
     uses = (use for package in packages for use in _list_uses(package))
     conditional = {name for name, use in uses if MARKERS & get_table(use).keys()}
     names = (
         get_text(package, "name")
         for package in packages
-        if _get_index(package) == indexes.most_common(1)[0][0]
+        if _get_index(package) == main_index
         if (OTHER_ORIGINS | MARKERS).isdisjoint(
             [*get_table(package), *get_table(package, "source")]
         )

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from concurrent.futures import Executor
+from functools import cached_property
 from typing import NamedTuple
 
 from patchgate.containers.protocol.replay import ROOT_VARIABLE, GetTreePath, RunScript
@@ -91,10 +92,13 @@ class Confirmer:
 
     def _may_show_file_metadata(self, was: str, now: str) -> bool:
         """Each sandbox has its own file times, which code may put into a digest or a date."""
+        return bool(_find_other_numbers(was, now)) and self._reads_file_metadata
+
+    @cached_property
+    def _reads_file_metadata(self) -> bool:
         base = self._context.base
-        return bool(_find_other_numbers(was, now)) and any(
-            READS_FILE_METADATA.search(base.tree[path].data) for path in base.layout.sources()
-        )
+        sources = (base.tree[path].data for path in base.layout.sources())
+        return any(map(READS_FILE_METADATA.search, sources))
 
     def _is_due_to_the_sandbox(
         self, script: str, guarded: bool, was: ScriptRun, now: ScriptRun

@@ -256,7 +256,7 @@ class FindingCollector:
         if declaration.tests:
             # The declaring test has failed on the base and passed now, which is proof enough.
             self._ledger.add(smallest.kind, self._writer_for(smallest).text, declaration)
-        elif not self._is_not_the_patchs_doing(smallest):
+        elif not self._is_noise(smallest):
             self._add_gap(smallest)
 
     def _find_wild_guess(self, difference: Difference, declaration: Declaration) -> str:
@@ -302,7 +302,8 @@ class FindingCollector:
         has_crashed = demotion.is_crash(difference.calls_so_far[-1], difference.old.once_drained)
         return has_crashed and new.value is not None and not new.path.swallows
 
-    def _is_not_the_patchs_doing(self, difference: Difference) -> bool:
+    def _is_noise(self, difference: Difference) -> bool:
+        """Tell whether the sandbox or chance explains a difference that no script confirmed."""
         scripts = self._writer_for(difference).write_variants()
         if not self._confirmer.scripts_that_show_the_sandbox.isdisjoint(scripts):
             return True

@@ -63,9 +63,9 @@ def prepare_script(
         before.append(f"faulthandler.dump_traceback_later({HANG_SECONDS}, exit=True)")
     if channel in LEFT_BEHIND:
         modules.append("replay/written")
-    if holds_a_file(difference.case):
+    if makes_input_files := holds_a_file(difference.case):
         modules.append("replay/input_files")
-    if channel in (Channel.ATTEMPTS, *LEFT_BEHIND) or holds_a_file(difference.case):
+    if channel in (Channel.ATTEMPTS, *LEFT_BEHIND) or makes_input_files:
         before.append("import os, tempfile")
         after.append(USE_SCRATCH_FOLDER)
     if channel is Channel.PROCESS:

@@ -58,9 +58,12 @@ def is_guess_at_an_ignored_argument(difference: Difference, session: Session) ->
 
 def _blank_new_entries(case: Case, session: Session) -> Iterator[Case]:
     """Do the same under each key that only the patch's tests pass, and the base never names."""
+    entries = list(_list_entries(case))
+    if not entries:
+        return  # This spares going through every recorded call.
     old = {key for one in session.list_old_cases() for _, _, _, key in _list_entries(one)}
     passed = {key for one in session.list_new_cases() for _, _, _, key in _list_entries(one)}
-    for at, index, place, key in _list_entries(case):
+    for at, index, place, key in entries:
         if key in passed and key not in old and not session.catalog.is_spelled_out(key):
             blanked = value_of(case[at].arguments[index]).replace_at(place, call("builtins:object"))
             yield replace_step(case, at, case[at].with_value(index, blanked))
