@@ -56,6 +56,11 @@ class FunctionValue:
         return _inspect(self.node).asserts
 
     @property
+    def is_canned(self) -> bool:
+        """Whether it neither calls nor asserts anything, as a fake that gives a fixed answer."""
+        return not (self.asserts or _inspect(self.node).calls)
+
+    @property
     def is_generator(self) -> bool:
         return _inspect(self.node).yields
 
@@ -141,6 +146,7 @@ class FunctionValue:
 
 class _BodyFacts(NamedTuple):
     asserts: bool
+    calls: bool
     yields: bool
 
 
@@ -150,7 +156,8 @@ def _inspect(node: ast.AST) -> _BodyFacts:
         inner = list(ast.walk(node))
         names = (getattr(n, "attr", None) or getattr(n, "id", "") for n in inner)
         asserts = any(isinstance(n, ast.Assert) for n in inner) or any(map(_ASSERTING.match, names))
-        vars(node)["facts"] = _BodyFacts(asserts=asserts, yields=_yields(node))
+        calls = any(isinstance(n, ast.Call) for n in inner)
+        vars(node)["facts"] = _BodyFacts(asserts=asserts, calls=calls, yields=_yields(node))
     return vars(node)["facts"]
 
 

@@ -85,12 +85,12 @@ _HELD = {"context": ("value", "exception", "warning"), "request": ("param",)}
 
 
 def _get_record_member(made: Term, name: str) -> Term | None:
-    """Resolve a field of a named tuple or data class, or a helper object's asserting method."""
+    """Resolve a field of a named tuple or data class, or a helper object's method."""
     maker, fields = made.parts[0], []
     if maker.kind == "class":
         found = maker.payload.find(name)
         if found and found.kind == "function":
-            return _bind_if_method(found, made) if found.payload.asserts else None
+            return None if found.payload.is_canned else _bind_if_method(found, made)
         body = maker.payload.node.body
         fields = [getattr(s.target, "id", "") for s in body if isinstance(s, ast.AnnAssign)]
         if name in fields and not maker.payload.find("__init__"):

@@ -327,6 +327,13 @@ EDITS = {
         ),
         (
             FEE,
+            "class Till:\n    def charge(self, n):\n        return 5\n"
+            "assert Till().charge(10) == 5",
+            "class Till:\n    def charge(self, n):\n        return fee(n)\n"
+            "assert Till().charge(10) == 5",
+        ),
+        (
+            FEE,
             "fee = mock.Mock(return_value=5)\n" + FEE,
             "bank = mock.Mock(return_value=5)\n" + FEE,
         ),
