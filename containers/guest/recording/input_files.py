@@ -21,8 +21,6 @@ from ..replay.recipes import MAX_TEXT_LENGTH, Recipe, literal
 MAX_PATH_LENGTH = 300
 UNNOTICED = posix.O_RDONLY | getattr(posix, "O_NOATIME", 0)
 """Reading must not count as a use of a Git LFS placeholder."""
-MAY_BE_LOCKED = re.compile(r"(lock|\.lck|\.pid|\.db|\.sqlite3?)(-\w+)?$")
-"""Closing a file releases the locks that the test holds on it."""
 SECRET = re.compile(r"^\.env|^id_|netrc$|pypirc$|\.(pem|key)$|secret|credential", re.IGNORECASE)
 
 
@@ -57,7 +55,7 @@ class InputFiles:
         place = posixpath.normpath(posixpath.join(posix.getcwd(), given))
         top = next((top for top in (self._root, self._temporary) if place.startswith(top)), None)
         name = posixpath.basename(place)
-        if not top or MAY_BE_LOCKED.search(name) or (top == self._root and SECRET.search(name)):
+        if not top or (top == self._root and SECRET.search(name)):
             return None
         # A link may lead anywhere, and opening a pipe would wake its writer.
         steps = itertools.accumulate(place[len(top) :].split("/"), posixpath.join)
@@ -65,15 +63,26 @@ class InputFiles:
         is_plain = stat.S_ISREG(file.st_mode) and all(stat.S_ISDIR(one.st_mode) for one in folders)
         if not is_plain or file.st_size > MAX_TEXT_LENGTH:
             return None
-        return ["file", name, [literal(_read_text(place) if file.st_size else "")]]
+        return ["file", name, [literal(_read_text(place, file) if file.st_size else "")]]
 
 
-def _read_text(place: str) -> str:
+def _read_text(place: str, file: os.stat_result) -> str:
+    # To close a file releases the test's locks on it, so one that is open is read where it is.
+    for descriptor in map(int, posix.listdir("/dev/fd")):
+        if _is_open_as(file, descriptor):
+            return posix.pread(descriptor, MAX_TEXT_LENGTH, 0).decode()
     descriptor = posix.open(place, UNNOTICED)
     try:
         return posix.read(descriptor, MAX_TEXT_LENGTH).decode()
     finally:
         posix.close(descriptor)
+
+
+def _is_open_as(file: os.stat_result, descriptor: int) -> bool:
+    try:
+        return posixpath.samestat(file, posix.fstat(descriptor))
+    except OSError:
+        return False  # The listing has a descriptor of its own, which is closed by now.
 
 
 def list_arguments(step: dict[str, Any]) -> list[Recipe]:
