@@ -1,16 +1,17 @@
-"""Runs the tests that a patch adds or edits. Their calls are the inputs closest to its change."""
+"""Runs the tests that a patch adds, edits or mends. Their calls are closest to its change."""
 
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from patchgate.containers.guest.testing.ids import is_selected
 from patchgate.containers.protocol.replay import RecordDoctests
 from patchgate.core.patch.tree import Changes, Tree
-from patchgate.tasks.analysis.inputs.recorded import make_observer_options
+from patchgate.tasks.analysis.inputs.recorded import make_observer_options, sample_evenly
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, RecordingParser
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, run_tests
-from patchgate.tasks.analysis.testrun.result import Outcome
+from patchgate.tasks.analysis.testrun.result import FAILING, Outcome
 from patchgate.tasks.analysis.touched_tests import find_touched_tests
 from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.context.gate_context import GateContext, Side
@@ -21,6 +22,7 @@ SLOWER_ON_THE_BASE = 3
 MAX_HANGS = 3
 NEVER_ENDS = "it hangs or ends the process"
 MAX_FILES_RUN_FOR_DATA = 10
+MAX_FAILING_TESTS = 40
 NEW_NAME = re.compile(
     r"^(NameError|ImportError|ModuleNotFoundError)|unexpected keyword argument"
     r"|positional arguments? but|(module|type object) '[\w.]+' has no attribute"
@@ -31,7 +33,7 @@ NOT_RUN = TestRun(runner="command", finished=True)
 @dataclass(frozen=True)
 class PatchTests:
     now: TestRun
-    """The added and edited tests on the candidate."""
+    """The added, edited and mended tests on the candidate."""
     was: TestRun
     """The same tests on the base's code."""
     files: Changes
@@ -69,6 +71,7 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
     is_test = candidate.layout.is_test
     files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
     selected = _select_tests(context, patch_slice, files) if files else []
+    selected += _list_mended_tests(context, patch_slice, selected)
     documented = _list_modules_with_new_examples(context, patch_slice)
     if not (selected or documented):
         return PatchTests(NOT_RUN, NOT_RUN, files)
@@ -126,14 +129,32 @@ def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> l
     if not any(_is_data(context.candidate, path, holding_tests) for path in others):
         return touched
     # Tests may be made from a data file. Any test file that reaches the change could read it.
+    reaching = _find_reaching_tests(get_base_suite(context), patch_slice)
+    test_files = {test.partition("::")[0] for test in reaching}
+    return [*touched, *sorted(test_files)[:MAX_FILES_RUN_FOR_DATA]]
+
+
+def _list_mended_tests(context: GateContext, patch_slice: Slice, selected: list[str]) -> list[str]:
+    """Return old tests of the changed code that fail on the base and pass now.
+
+    The team has asked for what they pin, so the patch needs no second test for it.
+    """
     suite = get_base_suite(context)
-    reaching = {
-        test.partition("::")[0]
+    failing = {test for test in suite.tests_that(FAILING) if not is_selected(test, set(selected))}
+    if not failing or not (failing := failing & _find_reaching_tests(suite, patch_slice)):
+        return []
+    tried = sample_evenly(suite.drop_slowest(failing), MAX_FAILING_TESTS)
+    run = run_tests(context.candidate, context.settings, select=tried, timeout=TEST_SECONDS)
+    return [test for test in tried if run.outcomes.get(test) == "passed"]
+
+
+def _find_reaching_tests(suite: TestRun, patch_slice: Slice) -> set[str]:
+    return {
+        test
         for impact in patch_slice.impacts
         for function in impact.functions
         for test in suite.tests_covering(function.path, function.line, function.end)
     }
-    return [*touched, *sorted(reaching)[:MAX_FILES_RUN_FOR_DATA]]
 
 
 def _is_data(side: Side, path: str, holding_tests: set[str]) -> bool:

@@ -34,6 +34,8 @@ def get_recordings(
         return _record(context, project, [by_key[key] for key in keys])
 
     inputs = context.settings.suite.model_dump()
+    if get_base_suite(context).load_failure:
+        inputs["without tests"] = True  # They may load next time, and must then be recorded.
     return context.baseline.parts("calls", sorted(by_key), inputs, record, RecordingParser().parse)
 
 

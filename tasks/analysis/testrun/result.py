@@ -77,6 +77,8 @@ class TestRun(Model):
     """Whether a custom command's exit status or report said that something failed."""
     tolerated: list[str] = []
     """The obstacles in pytest's settings that had to be got round for the tests to run."""
+    load_failure: str = ""
+    """Why the base has no results, if the patch repairs that."""
 
     @property
     def ending(self) -> str | None:

@@ -12,7 +12,7 @@ from patchgate.tasks.analysis.testrun.command import is_custom_command
 from patchgate.tasks.analysis.testrun.head_start import get_head_start
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.reaching import select_reaching_tests
-from patchgate.tasks.analysis.testrun.result import Runner, TestRun
+from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, Runner, TestRun
 from patchgate.tasks.analysis.testrun.run import run_tests
 from patchgate.tasks.context.gate_context import GateContext, Side
 
@@ -27,6 +27,10 @@ class SuiteTooSlow(CannotJudge):
     """The base's tests were still running after `suite.timeout`."""
 
 
+class SuiteDoesNotLoad(CannotJudge):
+    """The base's run ended before any test had a result."""
+
+
 def get_base_suite(context: GateContext) -> TestRun:
     """Return the base's results, with the lines that each test runs.
 
@@ -39,8 +43,11 @@ def get_base_suite(context: GateContext) -> TestRun:
         stored = stored or context.baseline.part(CARRIED, inputs, lambda: _carry(context))
         if stored:
             return TestRun.model_validate(stored)
-        with get_head_start(context).run_meanwhile(lambda side: _run_early(context, side)):
-            return get_whole_base_suite(context)
+        try:
+            with get_head_start(context).run_meanwhile(lambda side: _run_early(context, side)):
+                return get_whole_base_suite(context)
+        except SuiteDoesNotLoad as obstacle:
+            return _excuse_if_repaired(context, obstacle)
 
     return context.once("base suite", load)
 
@@ -60,13 +67,35 @@ def get_whole_base_suite(context: GateContext) -> TestRun:
                 "environment.requirements; or set environment.variables, suite.command or "
                 "suite.timeout."
             )
-            if run.timed_out:
-                raise SuiteTooSlow("base-suite-cannot-run", cause, remedy)
-            raise CannotJudge("base-suite-cannot-run", cause, remedy)
+            obstacle = SuiteTooSlow if run.timed_out else SuiteDoesNotLoad
+            raise obstacle("base-suite-cannot-run", cause, remedy)
         return run.model_dump(mode="json")
 
     inputs = _list_inputs(context, context.base)
     return TestRun.model_validate(context.baseline.part(WHOLE, inputs, compute))
+
+
+def _excuse_if_repaired(context: GateContext, obstacle: SuiteDoesNotLoad) -> TestRun:
+    """Return a run with no tests, if the patch gets the whole suite to pass. Raise otherwise.
+
+    A patch that mends a broken branch must be able to merge into it.
+    """
+    if not context.patch.changes or context.patch.defects:
+        raise obstacle
+    run = run_tests(context.candidate, context.settings)
+    if run.ending or run.uncollected or not run.tests_that(PASSING):
+        raise obstacle
+    if failing := run.tests_that(FAILING):
+        cause = f"{obstacle.cause.rstrip('.')}. With the patch it runs, but {failing[0]} fails."
+        remedy = "Get that test to pass too, since the base cannot show whether it used to."
+        raise CannotJudge(obstacle.slug, cause, remedy)
+    return TestRun(
+        runner=run.runner,
+        finished=True,
+        seconds=run.seconds,
+        tolerated=run.tolerated,
+        load_failure=obstacle.cause,
+    )
 
 
 def _carry(context: GateContext) -> dict[str, Any] | None:

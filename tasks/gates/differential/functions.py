@@ -36,6 +36,7 @@ from patchgate.tasks.gates.differential.findings.stale_uses import find_stale_us
 from patchgate.tasks.gates.differential.findings.strength import Measured, measure_strength
 from patchgate.tasks.gates.differential.findings.sufficiency import (
     cannot_run_here,
+    could_not_run_before,
     find_gap,
     needs_evidence,
 )
@@ -52,6 +53,7 @@ from patchgate.tasks.gates.differential.searching.search import StopReason
 from patchgate.tasks.gates.differential.searching.session import Session
 
 FOR_ELSEWHERE = "changed only for another platform or Python version"
+NO_OLD_BEHAVIOUR = "has no old behaviour, since its module could not be imported on the base"
 NOT_IMPORTED = "the candidate cannot be imported"
 
 
@@ -197,7 +199,8 @@ def _sum_up(
     }
     has_time = bool(context.time_limit.seconds_left)
     elsewhere = [impact for impact in gaps if has_time and cannot_run_here(impact, context)]
-    gaps = {impact: gap for impact, gap in gaps.items() if impact not in elsewhere}
+    repaired = [impact for impact in gaps if could_not_run_before(impact, session)]
+    gaps = {impact: gap for impact, gap in gaps.items() if impact not in (*elsewhere, *repaired)}
     blind = {one: gap for one, gap in measured.blind_spots.items() if not findings.by_impact[one]}
     gaps = blind | gaps
     by_fixtures = find_changes_reached_by_fixtures(context, list(gaps)) if gaps else []
@@ -222,6 +225,7 @@ def _sum_up(
         not_judged=[
             *map(describe_unused, unused),
             *(f"{one.change.symbol.name} {FOR_ELSEWHERE}" for one in elsewhere),
+            *(f"{one.change.symbol.name} {NO_OLD_BEHAVIOUR}" for one in repaired),
             *_list_unseen_code(context, patch_slice),
             *patch_slice.blind_spots(),
         ],

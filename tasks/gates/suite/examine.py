@@ -46,7 +46,7 @@ def examine(context: GateContext) -> Evidence:
         summary=_summarize(run) + (", of those that reach the change" if selected else ""),
         findings=_link_to_assertions(findings, assertions),
         gaps=gaps + _check_something_passed(run),
-        not_judged=base.tolerated,
+        not_judged=[*base.tolerated, *filter(None, [base.load_failure])],
         rows=[
             OutcomeRow(
                 test_id=test,

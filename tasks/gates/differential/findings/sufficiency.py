@@ -21,6 +21,7 @@ ADD_WHAT_IT_NEEDS = (
 )
 ABOUT_THE_PROJECT = re.compile(r"pyproject\.toml|setup\.cfg|tox\.ini|MANIFEST\.in|[^/]+\.(md|rst)")
 """Code that names such a file is mostly a release script, or reads the file of another project."""
+MISSING_PACKAGE = re.compile(r"No module named '(\w+)")
 
 
 def find_gap(impact: Impact, session: Session) -> Gap | None:
@@ -68,6 +69,19 @@ def _drops_a_backport(impact: Impact, patch_slice: Slice) -> bool:
     is_own = old_level or new_level or before in patch_slice.base.packages
     is_same = bool(old_name) and old_name == new_name
     return is_same and is_old_home and not is_own and after in sys.stdlib_module_names
+
+
+def could_not_run_before(impact: Impact, session: Session) -> bool:
+    """Tell whether the patch repairs the import of the module, which so has no old behaviour.
+
+    A module that only lacks a package here may well have worked for its users.
+    """
+    module, sides = impact.change.symbol.module or "", session.comparison
+    failure = sides.base.worker.import_errors.get(module)
+    if not failure or module in sides.candidate.worker.import_errors:
+        return False
+    missing = MISSING_PACKAGE.search(failure)
+    return not missing or missing[1] in session.slice.base.packages
 
 
 def cannot_run_here(impact: Impact, context: GateContext) -> bool:
