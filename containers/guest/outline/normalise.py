@@ -1,4 +1,4 @@
-"""Removes from a syntax tree what cannot change behaviour: docstrings and static typing."""
+"""Removes from a syntax tree what cannot change behaviour: docstrings, typing and spelling."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from typing import Any
 
 from .error_messages import inline_error_messages
 from .static_typing import last_name, remove_typing
+from .synonyms import replace_synonyms
 
 
 def normalise(tree: ast.Module) -> ast.Module:
-    return _Normaliser(tree).visit(inline_error_messages(remove_typing(tree)))
+    return _Normaliser(tree).visit(inline_error_messages(replace_synonyms(remove_typing(tree))))
 
 
 class _Normaliser(ast.NodeTransformer):

@@ -9,6 +9,7 @@ from string import Formatter
 from typing import Any
 
 from ..outline.error_messages import inline_error_messages
+from ..outline.synonyms import replace_synonyms
 
 LOG_LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 PERCENT_FIELD = re.compile(r"(%.?)", re.DOTALL)
@@ -16,7 +17,7 @@ NO_CONVERSION = -1
 
 
 def unify_spelling(tree: ast.Module) -> ast.Module:
-    return _Speller(_list_loggers(tree)).visit(inline_error_messages(tree))
+    return _Speller(_list_loggers(tree)).visit(inline_error_messages(replace_synonyms(tree)))
 
 
 def _list_loggers(tree: ast.Module) -> set[str]:

@@ -1,0 +1,42 @@
+"""Another spelling of the very same code is no change, and one that only looks like it is."""
+
+import ast
+
+import pytest
+
+from patchgate.containers.guest.outline.normalise import normalise
+from patchgate.containers.guest.testing.respelling import unify_spelling
+
+METHOD = "class A(B):\n    def f(self):\n        return {}\n"
+SUPER = ("super(A, self).f()", "super().f()")
+
+
+@pytest.mark.parametrize("unify", [normalise, unify_spelling])
+@pytest.mark.parametrize(
+    ("around", "old", "new", "is_same"),
+    [
+        (METHOD, *SUPER, True),
+        (METHOD, "super(B, self).f()", "super().f()", False),
+        ("@dataclass(slots=True)\n" + METHOD, *SUPER, False),
+        (METHOD + "A = wrap(A)", *SUPER, False),
+        (METHOD.format("[{} for _ in self]"), *SUPER, False),
+        (METHOD.format("lambda: {}"), *SUPER, False),
+        ("class A{}: x = 1", "(object)", "", True),
+        ("class A{}: x = 1", "(object, B)", "(B)", False),
+        ("raise {}()", "IOError", "OSError", True),
+        ("from disk import IOError\nraise {}()", "IOError", "OSError", False),
+        ("from disk import *\nraise {}()", "IOError", "OSError", False),
+        ("open(path, {})", "'r', encoding=e", "encoding=e", True),
+        ("open(path, {})", "'rb'", "", False),
+        ("def f(open): open(path, {})", "'r'", "", False),
+        ("x = {}", "dict()", "{}", True),
+        ("x = {}", "set()", "{}", False),
+        ("x = {}", "not a in b", "a not in b", True),
+        ("x = {}", "not a is b", "a is not b", True),
+        ("x = {}", "not a == b", "a != b", False),
+    ],
+)
+def test_only_exact_synonyms_are_the_same(unify, around, old, new, is_same):
+    before, after = (ast.dump(unify(ast.parse(around.format(one)))) for one in (old, new))
+
+    assert (before == after) is is_same
