@@ -1,7 +1,7 @@
 """Recognises the errors that only show how wildly the search guessed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog
@@ -57,25 +57,33 @@ def is_guess_at_an_ignored_argument(difference: Difference, session: Session) ->
 
 
 def _blank_new_entries(case: Case, session: Session) -> Iterator[Case]:
-    """Do the same under each key that only the patch's tests pass, and the base never names."""
+    """Do the same under a key that is new with the patch, or has a type that no test gives it."""
     entries = list(_list_entries(case))
     if not entries:
         return  # This spares going through every recorded call.
-    old = {key for one in session.list_old_cases() for _, _, _, key in _list_entries(one)}
-    passed = {key for one in session.list_new_cases() for _, _, _, key in _list_entries(one)}
-    for at, index, place, key in entries:
-        if key in passed and key not in old and not session.catalog.is_spelled_out(key):
+    old, new = map(_list_types_by_key, (session.list_old_cases(), session.list_new_cases()))
+    for at, index, place, key, shape in entries:
+        is_new = key in new and key not in old and not session.catalog.is_spelled_out(key)
+        if is_new or (key in old and shape not in old[key]):
             blanked = value_of(case[at].arguments[index]).replace_at(place, call("builtins:object"))
             yield replace_step(case, at, case[at].with_value(index, blanked))
 
 
-def _list_entries(case: Case) -> Iterator[tuple[int, int, Place, str]]:
-    """Yield the step, the argument, the place and the key of each item of the case's dicts."""
+def _list_types_by_key(cases: Iterable[Case]) -> dict[str, set[str]]:
+    types: dict[str, set[str]] = {}
+    for case in cases:
+        for *_, key, shape in _list_entries(case):
+            types.setdefault(key, set()).add(shape)
+    return types
+
+
+def _list_entries(case: Case) -> Iterator[tuple[int, int, Place, str, str]]:
+    """Yield the step, argument, place, key and value's type of each item of the case's dicts."""
     for at, step in enumerate(case):
         for index, argument in enumerate(step.arguments):
             for place, node in value_of(argument).walk():
                 if node.kind == "pair" and node.parts[0].shape == "str":
-                    yield at, index, (*place, 1), node.parts[0].value
+                    yield at, index, (*place, 1), node.parts[0].value, node.parts[1].shape
 
 
 def has_argument_that_both_sides_refuse(

@@ -69,3 +69,25 @@ def test_a_made_up_callback_that_a_tested_fix_now_calls_is_no_witness(judge):
 
     assert judged.report.blockers == []
     assert "bad-argument" in [finding.kind for finding in judged.gate.findings]
+
+
+CHECKER = """
+    def check(options, files):
+        ignored = options["ignored"]
+        return [name for name in files if not ignored.get(name)]
+"""
+CHECKER_TEST = """
+    from lib import check
+
+    def test_check():
+        assert check({"ignored": {"a": 1}, "extensions": []}, []) == []
+"""
+
+
+def test_a_setting_of_a_type_that_no_test_gives_it_and_the_base_ignored_is_no_witness(judge):
+    edits = {"lib.py": [('options["ignored"]', 'dict(options["ignored"].items())')]}
+
+    judged = judge({"lib.py": CHECKER, "test_lib.py": CHECKER_TEST}, edits)
+
+    assert judged.report.blockers == []
+    assert "unlikely" in [finding.kind for finding in judged.gate.findings]
