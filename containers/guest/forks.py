@@ -18,9 +18,12 @@ MAX_RESULT_BYTES = 24 << 20
 HIGH_DESCRIPTOR = 733
 
 
-def in_fork(work: Callable[[], Iterable[Any]], patience: float) -> tuple[list[str], int | None]:
+def in_fork(
+    work: Callable[[], Iterable[Any]], patience: float, enough_bytes: int = MAX_RESULT_BYTES
+) -> tuple[list[str], int | None]:
     """Return the JSON of each item that `work` yielded, and the fork's exit status.
 
+    The work ends with the item that passes `enough_bytes`.
     The status is None if the fork was killed for staying silent for `patience` seconds.
     """
     reader, writer = os.pipe()
@@ -36,6 +39,9 @@ def in_fork(work: Callable[[], Iterable[Any]], patience: float) -> tuple[list[st
         if not chunk:
             break
         data += chunk
+        if (end := data.find(b"\n", max(enough_bytes, len(data) - len(chunk)))) >= 0:
+            del data[end + 1 :]
+            break
     os.close(reader)
     with contextlib.suppress(ProcessLookupError):
         os.kill(child, signal.SIGKILL)

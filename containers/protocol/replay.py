@@ -94,6 +94,8 @@ class RunCases(WorkerRequest):
     in_full: bool
     """Whether to spell out long values, rather than sum up their tails in a digest."""
     fault: PlantedFault | None = None
+    enough_bytes: int | None = None
+    """A batch ends with the case that brings its results to this length."""
 
 
 class StopWorkers(Request[None]):

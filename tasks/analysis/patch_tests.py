@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from patchgate.containers.guest.testing.ids import is_selected
+from patchgate.containers.guest.testing.ids import files_of, is_selected
 from patchgate.containers.protocol.replay import RecordDoctests
 from patchgate.core.patch.tree import Changes, Tree
 from patchgate.tasks.analysis.inputs.recorded import make_observer_options, sample_evenly
@@ -12,6 +12,7 @@ from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, Recordi
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.testrun import Observer, TestRun, get_base_suite, run_tests
 from patchgate.tasks.analysis.testrun.result import FAILING, Outcome
+from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.analysis.touched_tests import find_touched_tests
 from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.context.gate_context import GateContext, Side
@@ -70,7 +71,8 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
     candidate, settings = context.candidate, context.settings
     is_test = candidate.layout.is_test
     files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
-    selected = _select_tests(context, patch_slice, files) if files else []
+    selected = [*_select_tests(context, patch_slice, files)] if files else []
+    selected += _list_tests_with_hidden_edits(context, patch_slice, files, selected)
     selected += _list_mended_tests(context, patch_slice, selected)
     documented = _list_modules_with_new_examples(context, patch_slice)
     if not (selected or documented):
@@ -129,9 +131,32 @@ def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> l
     if not any(_is_data(context.candidate, path, holding_tests) for path in others):
         return touched
     # Tests may be made from a data file. Any test file that reaches the change could read it.
-    reaching = _find_reaching_tests(get_base_suite(context), patch_slice)
-    test_files = {test.partition("::")[0] for test in reaching}
-    return [*touched, *sorted(test_files)[:MAX_FILES_RUN_FOR_DATA]]
+    reaching = files_of(_find_reaching_tests(get_base_suite(context), patch_slice))
+    return [*touched, *sorted(reaching)[:MAX_FILES_RUN_FOR_DATA]]
+
+
+def _list_tests_with_hidden_edits(
+    context: GateContext, patch_slice: Slice, files: Changes, selected: list[str]
+) -> list[str]:
+    """Return the tests that newly fail on the base, though reading them shows no edit.
+
+    A hook may make their cases from a table, or they may read those from a docstring.
+    """
+    with_known_edits = set(files_of(selected))
+    unclear = {
+        path
+        for path, file in files.items()
+        if file and path not in selected and context.candidate.layout.is_test_module(path)
+        if path not in with_known_edits or b"pytest_generate_tests" in file.data
+    }
+    suite = get_base_suite(context)
+    paths = sorted(unclear and unclear & {*files_of(_find_reaching_tests(suite, patch_slice))})
+    if not paths or suite.runner == "command":
+        return []
+    seconds = compute_time_limit(context, suite)
+    run = run_tests(context.base, context.settings, select=paths, overlay=files, timeout=seconds)
+    failing = {*run.tests_that(FAILING), *filter(None, [run.running])} - {*run.uncollected}
+    return sorted(test for test in failing if suite.outcomes.get(test) not in FAILING)
 
 
 def _list_mended_tests(context: GateContext, patch_slice: Slice, selected: list[str]) -> list[str]:

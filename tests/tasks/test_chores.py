@@ -9,9 +9,10 @@ PROJECT = {
     "notes/__init__.py": """
         from notes.book import Book, describe
 
-        __all__ = ["Book", "describe"]
+        __all__ = ["COPYRIGHT", "Book", "describe"]
         __version__ = "1.4.0"
         __version_info__ = (1, 4)
+        COPYRIGHT = "(c) 2020-2025 The authors"
     """,
     "notes/book.py": """
         import sys
@@ -72,6 +73,7 @@ def test_a_release_full_of_chores_passes_and_a_real_change_among_them_does_not(r
     repo.commit(PROJECT)
     repo.edit("notes/__init__.py", "1.4.0", "1.5.0")
     repo.edit("notes/__init__.py", "(1, 4)", "(1, 5)")
+    repo.edit("notes/__init__.py", "2025", "2026")
     repo.edit("notes/book.py", "raise ValueError", "raise Full")
     repo.edit("notes/book.py", '"C:/"', '"D:/"')
     repo.edit("notes/book.py", "def find_folder", f"{OVERLOAD}\ndef find_folder")

@@ -55,7 +55,7 @@ def describe_targets(request: DescribeTargets) -> str:
 
 
 def run_cases(request: RunCases) -> str:
-    fields = ("batches", "seconds", "in_full", "fault")
+    fields = ("batches", "seconds", "in_full", "fault", "enough_bytes")
     return _ask(request, "run", **{name: getattr(request, name) for name in fields})
 
 

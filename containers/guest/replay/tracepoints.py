@@ -144,9 +144,12 @@ class _FunctionRewriter(ast.NodeTransformer):
         return node
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+        choice = short_digest(ast.dump(node))
         self.generic_visit(node)
         node.body = self._mark(node.body, "branch")
         node.orelse = self._mark(node.orelse, "branch")
+        for tracepoint in self._tracepoints[-2:]:
+            tracepoint["choice"] = choice
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:

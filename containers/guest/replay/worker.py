@@ -19,7 +19,7 @@ from typing import Any
 from ...protocol.replay import PROJECT_ROOT, WorkerPlan
 from ...protocol.seeding import PlantedFault
 from .. import django_setup
-from ..forks import HIGH_DESCRIPTOR, in_fork
+from ..forks import HIGH_DESCRIPTOR, MAX_RESULT_BYTES, in_fork
 from .conditions import FixedConditions
 from .effects import Listeners, empty_folder
 from .encoding import BRIEF, IN_FULL, Encoder
@@ -93,13 +93,19 @@ class Worker:
         return line
 
     def run(
-        self, batches: list[list[Any]], seconds: float, in_full: bool, fault: PlantedFault | None
+        self,
+        batches: list[list[Any]],
+        seconds: float,
+        in_full: bool,
+        fault: PlantedFault | None,
+        enough_bytes: int | None,
     ) -> str:
         """Each batch starts from the state just after import. `in_full` spells out long values."""
         self._plant_fault = functools.partial(self._planter.plant, fault) if fault else None
         self._encoder.limits = IN_FULL if in_full else BRIEF
         self._encoder.seconds_to_drain = seconds * SHARE_OF_TIME_TO_DRAIN
-        return "[" + ",".join(f"[{','.join(self._run_batch(b, seconds))}]" for b in batches) + "]"
+        results = (self._run_batch(b, seconds, enough_bytes or MAX_RESULT_BYTES) for b in batches)
+        return "[" + ",".join(f"[{','.join(lines)}]" for lines in results) + "]"
 
     @functools.cached_property
     def _planter(self) -> Any:
@@ -107,15 +113,18 @@ class Worker:
 
         return Planter(self._root)
 
-    def _run_batch(self, cases: list[Any], seconds: float) -> list[str]:
-        """Return each case's JSON. The list is shorter than `cases` if too many of them stall."""
+    def _run_batch(self, cases: list[Any], seconds: float, enough_bytes: int) -> list[str]:
+        """Return each case's JSON. It stops short after too many stalls, or after enough bytes."""
         results: list[str] = []
         for _ in range(MAX_STALLS):
             rest = cases[len(results) :]
             empty_folder(self._folder)
-            lines, status = in_fork(lambda r=rest: self._run_cases(r, seconds), 5 + 20 * seconds)
+            work = functools.partial(self._run_cases, rest, seconds)
+            lines, status = in_fork(work, 5 + 20 * seconds, enough_bytes)
             results += lines
             self._import_ahead(lines)
+            if sum(len(line) + 1 for line in lines) > enough_bytes:
+                break
             gave_up = bool(lines) and lines[-1].startswith('{"ends"')
             if len(results) < len(cases) and not gave_up:
                 stalled = status is None or status == -signal.SIGVTALRM

@@ -142,11 +142,12 @@ class Worker:
         in_full: bool = False,
         read_path: PathReader = CodePath,
         fault: PlantedFault | None = None,
+        enough_bytes: int | None = None,
     ) -> list[list[CaseResult]]:
         """Run each batch in a fresh fork. Its results stop short if too many of its cases stall.
 
         `in_full` spells out long values, where otherwise a digest stands for their tails. A `fault`
-        is planted in each fork.
+        is planted in each fork. A batch also stops short once its results pass `enough_bytes`.
         """
         reply = self._send(
             RunCases(
@@ -155,6 +156,7 @@ class Worker:
                 seconds=seconds,
                 in_full=in_full,
                 fault=fault,
+                enough_bytes=enough_bytes,
                 patience=MAX_ANSWER_SECONDS,
             )
         )

@@ -27,6 +27,8 @@ class Tracepoint:
     """The changed names, such as constants, that the statement uses."""
     refuses: bool
     """The statement raises, or is in a block that ends by raising."""
+    choice: str = ""
+    """For a branch of `a if b else c`, a digest of that whole expression."""
 
 
 @dataclass

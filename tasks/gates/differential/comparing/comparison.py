@@ -19,6 +19,8 @@ from patchgate.tasks.gates.differential.replaying.paths import TracedWorker
 MAX_IN_FULL_PER_KIND = 4
 HUGE_BYTES = 1 << 20
 """A kind of difference in values this long is read in full only while examples are needed."""
+MAX_HELD_APART = 16
+"""Cases that each have a process are sent in groups, so that few results are held at a time."""
 
 # The fields of an outcome that a caller can notice. The others only say how the call ran.
 _observable_fields = attrgetter(
@@ -75,16 +77,23 @@ class Comparison:
         return self._start_twin()
 
     def begin(
-        self, batches: Sequence[Sequence[Case]], seconds: float = SECONDS_PER_CASE
+        self,
+        batches: Sequence[Sequence[Case]],
+        seconds: float = SECONDS_PER_CASE,
+        enough_bytes: int | None = None,
     ) -> Callable[[DifferenceFilter], list[list[Compared]]]:
         """Start the batches, and return a function that waits for their results.
 
         Running the twin costs as much again, so that function takes a filter. Only the batches
-        with a difference that passes the filter are checked for noise.
+        with a difference that passes the filter are checked for noise. A batch stops short once
+        its results on either side pass `enough_bytes`.
         """
         sources = [[write_for_guest(case) for case in batch] for batch in batches]
         sides = (self.base, self.candidate)
-        running = [self._threads.submit(side.run, sources, seconds) for side in sides]
+        running = [
+            self._threads.submit(side.run, sources, seconds, enough_bytes=enough_bytes)
+            for side in sides
+        ]
 
         def finish(needs_noise_check: DifferenceFilter) -> list[list[Compared]]:
             before, after = (future.result() for future in running)
@@ -98,7 +107,9 @@ class Comparison:
                 if any(one.difference and needs_noise_check(one.difference) for one in batch)
             ]
             if doubtful:
-                again = self._twin.run([sources[index] for index in doubtful], seconds)
+                again = self._twin.run(
+                    [sources[at][: len(compared[at])] for at in doubtful], seconds
+                )
                 for index, results in zip(doubtful, again, strict=True):
                     self._mask_noise(compared[index], results)
             for batch in compared:
@@ -123,8 +134,12 @@ class Comparison:
         needs_noise_check: DifferenceFilter = lambda _: True,
     ) -> list[Difference | None]:
         """Run each case in a process of its own, and return its difference if it has one."""
-        compared = self.begin([[case] for case in cases], seconds)(needs_noise_check)
-        return [batch[0].difference if batch else None for batch in compared]
+        differences = []
+        for start in range(0, len(cases), MAX_HELD_APART):
+            batches = [[case] for case in cases[start : start + MAX_HELD_APART]]
+            compared = self.begin(batches, seconds)(needs_noise_check)
+            differences += [batch[0].difference if batch else None for batch in compared]
+        return differences
 
     def _judge_batch(
         self, cases: Sequence[Case], before: list[CaseResult], after: list[CaseResult]

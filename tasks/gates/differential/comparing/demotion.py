@@ -16,7 +16,7 @@ NOTES = {
     "outside-types": "the input is outside the declared types",
     "private": "seen only by calling private code",
     "internal": "seen only in an attribute that no test or document names",
-    "version": "only the project's own version number changed",
+    "version": "only the project's own version number or copyright year changed",
     "unlikely": "the base ignored this argument, and no test passes one like it",
     "bad-argument": "both sides refuse one of these arguments wherever they use it",
     "extreme": "the patch's tests declare a change here, and this number is huge",

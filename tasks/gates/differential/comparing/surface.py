@@ -10,6 +10,7 @@ from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Statement
 from patchgate.tasks.analysis.witness.values import Encoded, ValuePath
 from patchgate.tasks.context.gate_context import GateContext
+from patchgate.tasks.gates.differential.comparing.copyrights import list_renewed_notices
 from patchgate.tasks.gates.differential.comparing.prose import EditedProse
 
 READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=[^=])")
@@ -156,8 +157,9 @@ class Surface:
 
     @cached_property
     def _versions(self) -> list[tuple[str, str]]:
-        """The version before and after the patch, from each place in which it is declared."""
-        base, candidate, pairs = self._context.base.tree, self._context.candidate.tree, []
+        """The version before and after the patch, from each place that has it, and copyrights."""
+        base, candidate = self._context.base.tree, self._context.candidate.tree
+        pairs = [pair for change in self._slice.changes for pair in list_renewed_notices(change)]
         for path in self._context.patch.changes:
             name = path.rpartition("/")[2]
             declares = name.removesuffix(".py").strip("_") in VERSION_MODULES or "/" not in path

@@ -26,6 +26,7 @@ from patchgate.tasks.gates.differential.intent.declarations import (
     Intent,
 )
 from patchgate.tasks.gates.differential.intent.detours import Detours
+from patchgate.tasks.gates.differential.intent.parts import look_up_by_parts
 from patchgate.tasks.gates.differential.scripts.writer import ScriptWriter
 from patchgate.tasks.gates.differential.searching.guesses import (
     has_argument_that_both_sides_refuse,
@@ -168,6 +169,10 @@ class FindingCollector:
         tests, alone = self._intent.new_inputs.find_tests(smallest), Example(smallest, [], origin)
         return [] if not tests or self._intent.unneeded.list_dependent([alone]) else tests
 
+    def _find_tests_of_parts(self, smallest: Difference, examples: list[Example]) -> list[str]:
+        tests = look_up_by_parts(smallest, self._session, self._intent)
+        return [] if not tests or self._intent.unneeded.list_dependent(examples) else tests
+
     def _report(
         self,
         kind: DifferenceKind,
@@ -235,6 +240,9 @@ class FindingCollector:
             self._declared_late.append((smallest, tests))
             return
         may_be_detour = may_shrink and declaration.unlike == OTHER_LINES
+        if may_be_detour and (tests := self._find_tests_of_parts(smallest, examples)):
+            self._declared_late.append((smallest, tests))
+            return
         if may_be_detour and (detour := self._detours.find(smallest, examples)):
             if not detour.exceptions:
                 self._declared_late.append((smallest, detour.tests))

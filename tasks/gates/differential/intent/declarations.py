@@ -15,6 +15,7 @@ from patchgate.core.models.evidence import Witness
 from patchgate.tasks.analysis.inputs.recipes import Case, is_complete
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
+from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.branches import accounts_for
@@ -264,10 +265,13 @@ def _reverse(kind: DifferenceKind) -> DifferenceKind | None:
 def _lifts_the_error_of(tested: DifferenceKind, kind: DifferenceKind) -> bool:
     """Tell whether the input failed with the error that the tests do away with, and still fails.
 
-    Code that starts to take a new form of input gets further with a wrong one too.
+    Code that starts to take a new form of input gets further with a wrong one too. A test of a
+    caller may have seen the base's crash as another error, such as a command's exit.
     """
     old_error = kind.detail.partition(" ")[0]
-    return bool(kind.new_error) and tested.turn == ACCEPTS and tested.detail == f"{old_error} None"
+    is_seen_by_a_caller = tested.entry != kind.entry and old_error in BUG_ERRORS
+    is_same_error = tested.detail == f"{old_error} None" or is_seen_by_a_caller
+    return bool(kind.new_error) and tested.turn == ACCEPTS and is_same_error
 
 
 def _turns_alike(tested: DifferenceKind, kind: DifferenceKind) -> bool:

@@ -20,9 +20,13 @@ MAX_PATHS_KEPT = 2048
 class Paths:
     """Knows which change each of one side's tracepoints stands for."""
 
-    def __init__(self, side: str, worker: Worker, patch_slice: Slice) -> None:
+    def __init__(self, side: str, worker: Worker, other: Worker, patch_slice: Slice) -> None:
+        """`other` is the worker of the other side."""
         self.tracepoints = worker.tracepoints
         self.side = side
+        self._other_choices = {
+            (point.symbol, point.choice) for point in other.tracepoints if point.changed
+        }
         self.read = lru_cache(MAX_PATHS_KEPT)(self._work_out)
         """Gives the path for some hits. Most calls take one of a few, so those are remembered."""
         at_import = (self.tracepoints[hit] for hit in worker.hits_at_import)
@@ -78,9 +82,14 @@ class Paths:
             if all(impact.change.symbol.kind == "constant" for impact in impacts)
         }
 
+    def _is_changed_branch(self, point: Tracepoint) -> bool:
+        """An `a if b else c` that an edited statement keeps as it was is no part of the edit."""
+        is_kept = point.choice and (point.symbol, point.choice) in self._other_choices
+        return point.kind not in ("comparison", "operand") and not (is_kept and not point.reads)
+
     def _work_out(self, hits: tuple[int, ...]) -> CodePath:
         changed = [self.tracepoints[hit] for hit in hits if self.is_changed(hit)]
-        branches = [point for point in changed if point.kind not in ("comparison", "operand")]
+        branches = filter(self._is_changed_branch, changed)
         return CodePath(
             hits=hits,
             branches=frozenset(map(self.label, branches)),
@@ -100,9 +109,13 @@ class TracedWorker:
     paths: Paths
 
     def run(
-        self, batches: Sequence[Sequence[CaseSource]], seconds: float, in_full: bool = False
+        self,
+        batches: Sequence[Sequence[CaseSource]],
+        seconds: float,
+        in_full: bool = False,
+        enough_bytes: int | None = None,
     ) -> list[list[CaseResult]]:
-        return self.worker.run(batches, seconds, in_full, self.paths.read)
+        return self.worker.run(batches, seconds, in_full, self.paths.read, None, enough_bytes)
 
 
 def _is_special_method(symbol: Symbol) -> bool:

@@ -80,7 +80,7 @@ def _is_new_value(difference: Difference, session: Session, explained: set[str])
     symbol = session.slice.base.find(difference.kind.entry)
     if symbol is None or symbol.kind != "constant" or is_dunder(symbol.member):
         return False
-    if session.surface.is_version_constant(symbol.key):
+    if session.surface.is_version_constant(symbol.key) or difference.kind.note == "version":
         return False
     readers = session.slice.base.function_readers(symbol)
     if not readers:

@@ -42,7 +42,7 @@ from patchgate.tasks.gates.differential.searching.closeness import (
 )
 from patchgate.tasks.gates.differential.searching.novelty import Coverage, NewComparison, Novelty
 from patchgate.tasks.gates.differential.searching.tally import Tally
-from patchgate.tasks.gates.differential.searching.time_budget import Pace
+from patchgate.tasks.gates.differential.searching.time_budget import MAX_BYTES_PER_BATCH, Pace
 
 # The first batches.
 FIRST_BATCH_SIZE = 80
@@ -325,13 +325,14 @@ class Search:
     def _start_batch(self, batch: list[Attempt], seconds: float) -> Callable[[], list[Compared]]:
         """Send the batch to both sides, and return a function that waits for the results."""
         self._budget_left -= _count_cost(batch)
-        finish = self._comparison.begin([[attempt.case for attempt in batch]], seconds)
+        cases = [attempt.case for attempt in batch]
+        finish = self._comparison.begin([cases], seconds, MAX_BYTES_PER_BATCH)
         return lambda: finish(self._tally.needs_examples)[0]
 
     def _take_results(self, batch: list[Attempt], results: list[Compared]) -> list[Attempt]:
         """Learn from the results, and return the cases that are still to be run.
 
-        A guest gives up on a batch in which several cases stall, so there may be fewer results.
+        A guest gives up on a batch with several stalls or huge results, so there may be fewer.
         """
         kinds_of_difference = len(self._tally.examples)
         meant = [

@@ -41,6 +41,7 @@ from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.analysis.witness.frameworks import write_set_up
 from patchgate.tasks.context.gate_context import GateContext, Side
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison
+from patchgate.tasks.gates.differential.comparing.copyrights import renews_a_copyright
 from patchgate.tasks.gates.differential.comparing.demotion import Demotion
 from patchgate.tasks.gates.differential.comparing.judge import Judge
 from patchgate.tasks.gates.differential.comparing.surface import Surface
@@ -104,9 +105,7 @@ class Session:
             self._start, context.candidate, "candidate", patch_slice.candidate
         )
         base = self._start(context.base, "base", patch_slice.base)
-        described = context.baseline.part(
-            "signatures", targets, lambda: base.worker.describe(targets)
-        )
+        described = context.baseline.part("signatures", targets, lambda: base.describe(targets))
         tested = list_targets(case for case in cases if case.direct)
         self.catalog = Catalog(described, patch_slice.base, tested)
         self._seeds = {
@@ -114,7 +113,7 @@ class Session:
             for key, part in self._recorded.items()
         }
         candidate = starting.result()
-        self.patch_cases = self._leave_out_new_defaults(candidate.worker)
+        self.patch_cases = self._leave_out_new_defaults(candidate)
         """The calls of the patch's own tests."""
         self._patch_seeds = [
             (case.reached, seed)
@@ -130,7 +129,9 @@ class Session:
         expected = {(step.target, step.raised) for step in steps if step.raised}
         demotion = Demotion(self.catalog, self.pool, expected, list_new_texts(patch_slice))
         judge = Judge(demotion, self.surface, context.settings.differential.float_tolerance)
-        self.comparison = Comparison(base, candidate, self._start_twin, judge, threads)
+        old_side = TracedWorker(base, Paths("base", base, candidate, patch_slice))
+        new_side = TracedWorker(candidate, Paths("candidate", candidate, base, patch_slice))
+        self.comparison = Comparison(old_side, new_side, self._start_twin, judge, threads)
         self.tally = Tally(patch_slice.impacts, self.catalog, judge)
 
     def search(self) -> dict[Impact, StopReason]:
@@ -160,7 +161,8 @@ class Session:
 
     def is_version_bump(self, impact: Impact) -> bool:
         """Such a change needs no evidence, so it gets only a short search."""
-        return self.surface.is_version_constant(impact.change.symbol.key)
+        change = impact.change
+        return self.surface.is_version_constant(change.symbol.key) or renews_a_copyright(change)
 
     def search_around(
         self,
@@ -282,10 +284,10 @@ class Session:
             {n for n in (*changed, *edited, *public, *named) if n and not n.endswith("__main__")}
         )
 
-    def _start(self, side: Side, name: str, project: Project) -> TracedWorker:
+    def _start(self, side: Side, name: str, project: Project) -> Worker:
         worker = Worker(side, name, self.plan(project))
         worker.check_loaded_code(project)
-        return TracedWorker(worker, Paths(name, worker, self.slice))
+        return worker
 
     def _start_twin(self) -> Worker:
         return Worker(self.context.base, "base's twin", self.plan(self.slice.base), hash_seed=1)

@@ -22,6 +22,7 @@ from patchgate.tasks.analysis.replay.worker import SECONDS_PER_CASE
 from patchgate.tasks.gates.differential.comparing.comparison import Comparison, DifferenceFilter
 from patchgate.tasks.gates.differential.comparing.judge import Difference
 from patchgate.tasks.gates.differential.searching.tally import Example
+from patchgate.tasks.gates.differential.searching.time_budget import MAX_BYTES_PER_BATCH
 
 MAX_EXAMPLES_TRIED_ALONE = 12
 MAX_EXAMPLES_TRIED_WITH_HISTORY = 2
@@ -166,7 +167,7 @@ def shrink(
         found = None
         if share_a_process:
             # One process for all is much cheaper. The best case is then checked in a fresh one.
-            batch = comparison.run_together(cases, seconds, needs_noise_check=lambda _: False)
+            [batch] = comparison.begin([cases], seconds, MAX_BYTES_PER_BATCH)(lambda _: False)
             promising = [one.case for one in batch if one.difference and is_wanted(one.difference)]
             found = _find_first(promising[:1], is_wanted, comparison, seconds)
             # State left by one case may have misled another. If so, each needs its own process.

@@ -26,6 +26,8 @@ MIN_BATCH_SIZE = 10
 MAX_BATCH_SIZE = 250
 BYTES_PER_BATCH = 2 << 20
 """The host holds several answers at once, and needs ten times their length for each."""
+MAX_BYTES_PER_BATCH = 2 * BYTES_PER_BATCH
+"""A batch is cut off here, since its cases may give far more than the earlier ones did."""
 
 # The budget for heavy calls. Their work is a count of Python calls, which no machine changes.
 USUAL_WORK = 1000

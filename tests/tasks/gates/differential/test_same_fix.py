@@ -1,0 +1,125 @@
+"""A tested fix is declared, whatever else its input holds and however its test is made."""
+
+import pytest
+
+pytestmark = pytest.mark.long
+
+LINKS = """
+    def link(name: str = "", count: int | None = None) -> str:
+        return "{}?n={}".format(name if name else "home", count if count else 7)
+"""
+LINKS_TEST = "from lib import link\ndef test_link(): assert link('a', 1) == 'a?n=1'\n"
+ZERO_TEST = "from lib import link\ndef test_zero(): assert link(count=0) == 'home?n=0'\n"
+RESPECTS_ZERO = ("count if count else", "count if count is not None else")
+
+
+def judge_links(judge, *edits):
+    files = {"lib.py": LINKS, "test_lib.py": LINKS_TEST}
+    return judge(files, {"lib.py": [RESPECTS_ZERO, *edits], "test_new.py": ZERO_TEST}).report
+
+
+def test_a_choice_that_the_edited_statement_keeps_is_no_other_branch(judge):
+    assert judge_links(judge).blockers == []
+
+
+def test_a_choice_that_is_edited_too_is_one(judge):
+    report = judge_links(judge, ("name if name else", "name.lower() if name else"))
+
+    assert {one.intent for one in report.blockers} == {"unexplained"}
+
+
+TABLE_TEST = """
+    from lib import link
+
+    CASES = [(1, "home?n=1"){}]
+
+    def pytest_generate_tests(metafunc):
+        metafunc.parametrize("count, expected", CASES)
+
+    def test_link(count, expected):
+        assert link(count=count) == expected
+"""
+DOCSTRING_TEST = '''
+    from lib import link
+
+    def test_link():
+        """1 home?n=1{}"""
+        words = test_link.__doc__.split()
+        for count, expected in zip(words[::2], words[1::2]):
+            assert link(count=int(count)) == expected
+'''
+
+
+@pytest.mark.parametrize(
+    ("test", "row"), [(TABLE_TEST, ', (0, "home?n=0")'), (DOCSTRING_TEST, " 0 home?n=0")]
+)
+def test_a_row_declares_though_reading_the_test_does_not_show_it(judge, test, row):
+    files = {"lib.py": LINKS, "test_lib.py": test.format("")}
+
+    judged = judge(files, {"lib.py": [RESPECTS_ZERO], "test_lib.py": test.format(row)})
+
+    assert judged.report.blockers == []
+    assert any(one.intent == "declared" for one in judged.gate.findings)
+
+
+QUERIES = """
+    def evaluate(query):
+        table = {"a": 1}
+        return eval(query)
+
+    def main(query):
+        try:
+            return evaluate(query)
+        except Exception:
+            raise SystemExit(1)
+"""
+QUERIES_TEST = """
+    import pytest
+    from lib import evaluate, main
+
+    def test_evaluate():
+        assert evaluate("table['a']") == 1
+        with pytest.raises((NameError, KeyError)):
+            evaluate("[table['b'] for _ in 'x']")
+"""
+
+
+def test_a_crash_that_a_command_no_longer_shows_may_become_another_error(judge):
+    edits = {
+        "lib.py": [("eval(query)", "eval(query, {'table': table})")],
+        "test_new.py": "from lib import main\n"
+        "def test_scope(): assert main(\"[table['a'] for _ in 'x']\") == [1]",
+    }
+
+    judged = judge({"lib.py": QUERIES, "test_lib.py": QUERIES_TEST}, edits)
+
+    assert judged.report.blockers == []
+    assert any(one.intent == "declared" for one in judged.gate.findings)
+
+
+LISTING = """
+    def list_keys(table):
+        lines = []
+        for key in table:
+            if " " in key:
+                lines.append(f"[{key}]")
+            else:
+                lines.append(f".{key}")
+        return lines
+"""
+
+
+@pytest.mark.parametrize(("spaced", "is_declared"), [("[{key}]", True), ("({key})", False)])
+def test_the_other_items_of_an_input_are_tried_alone(judge, spaced, is_declared):
+    old_test = "from lib import list_keys\ndef test_old(): assert list_keys(['a b', 'c', 'if'])"
+    new_test = "from lib import list_keys\ndef test_new(): assert list_keys(['if']) == ['[if]']"
+    edits = {
+        "lib.py": [('" " in key', '" " in key or key == "if"')],
+        "test_new.py": new_test,
+    }
+    if not is_declared:
+        edits["lib.py"].append(('f"[{key}]"', f'f"{spaced}" if " " in key else f"[{{key}}]"'))
+
+    judged = judge({"lib.py": LISTING, "test_lib.py": old_test}, edits, budget=1)
+
+    assert (judged.report.blockers == []) is is_declared
