@@ -8,7 +8,7 @@ from patchgate.core.patch.tree import Tree
 from patchgate.core.project.layout import Layout
 
 METADATA = ("pyproject.toml", "setup.cfg", "setup.py")
-VERSION_MODULE = re.compile(r"(src/)?(\w+/)?_*(init|about|version|meta)_*\.py")
+VERSION_MODULE = re.compile(r"(src/)?(\w+/)?_*(init|about|version|meta)_*\.py", re.IGNORECASE)
 TOP_MODULE = re.compile(r"(src/)?(\w+/)?\w+\.py")
 """A module that lies any deeper may be a copy of another project."""
 DECLARATION = r"""(?m)^{}[ \t]*(?::[ \w]+)?=[ \t]*["']?(\d+\.\d[\w.+-]*)"""

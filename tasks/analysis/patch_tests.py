@@ -28,6 +28,7 @@ NEW_NAME = re.compile(
     r"^(NameError|ImportError|ModuleNotFoundError)|unexpected keyword argument"
     r"|positional arguments? but|(module|type object) '[\w.]+' has no attribute"
 )
+MAKES_TESTS = re.compile(rb"pytest_generate_tests|(?<![\w.])setattr\(")
 NOT_RUN = TestRun(runner="command", finished=True)
 
 
@@ -140,17 +141,18 @@ def _list_tests_with_hidden_edits(
 ) -> list[str]:
     """Return the tests that newly fail on the base, though reading them shows no edit.
 
-    A hook may make their cases from a table, or they may read those from a docstring.
+    A hook or a loop may make them from a table, or they may read their rows from a docstring.
     """
     with_known_edits = set(files_of(selected))
     unclear = {
         path
         for path, file in files.items()
         if file and path not in selected and context.candidate.layout.is_test_module(path)
-        if path not in with_known_edits or b"pytest_generate_tests" in file.data
+        if path not in with_known_edits or MAKES_TESTS.search(file.data)
     }
     suite = get_base_suite(context)
-    paths = sorted(unclear and unclear & {*files_of(_find_reaching_tests(suite, patch_slice))})
+    reaching = files_of(_find_reaching_tests(suite, patch_slice)) if unclear else []
+    paths = sorted(path for path in unclear if path in reaching or path not in context.base.tree)
     if not paths or suite.runner == "command":
         return []
     seconds = compute_time_limit(context, suite)

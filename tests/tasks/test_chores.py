@@ -44,6 +44,8 @@ PROJECT = {
             def count(self):
                 return len(self.pages_by_title)
     """,
+    "notes/lib/__init__.py": "",
+    "notes/lib/Version.py": "VERSION = '1.4'\n",
     "scripts/time_it.py": "def average(total, runs):\n    return total / max(runs, 1)\n",
     "outside_tests.py": "def count(files):\n    return len(files)\n",
     "tests/test_notes.py": """
@@ -74,6 +76,7 @@ def test_a_release_full_of_chores_passes_and_a_real_change_among_them_does_not(r
     repo.edit("notes/__init__.py", "1.4.0", "1.5.0")
     repo.edit("notes/__init__.py", "(1, 4)", "(1, 5)")
     repo.edit("notes/__init__.py", "2025", "2026")
+    repo.edit("notes/lib/Version.py", "1.4", "1.5")
     repo.edit("notes/book.py", "raise ValueError", "raise Full")
     repo.edit("notes/book.py", '"C:/"', '"D:/"')
     repo.edit("notes/book.py", "def find_folder", f"{OVERLOAD}\ndef find_folder")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from patchgate.tasks.analysis.own_version import METADATA, TOP_MODULE
+from patchgate.tasks.analysis.own_version import METADATA, TOP_MODULE, VERSION_MODULE
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Statement
@@ -38,8 +38,6 @@ DURATION = re.compile(
     r"(?:0\.\d+ ?(?:s|secs?|seconds?)|\d{1,3}(?:\.\d+)? ?ms)\b"
 )
 """It is under a second. A longer one is more likely to be data than the time that a test took."""
-VERSION_MODULES = ("init", "about", "version", "meta")
-"""With any underscores around these names."""
 
 
 class Surface:
@@ -136,7 +134,7 @@ class Surface:
 
     def is_version_constant(self, key: str) -> bool:
         module, _, name = key.partition(":")
-        is_at_top = "." not in module or module.rpartition(".")[2].strip("_") in VERSION_MODULES
+        is_at_top = "." not in module or _is_for_versions(module.rpartition(".")[2])
         return key in self._versions_elsewhere or (is_at_top and bool(VERSION_NAME.fullmatch(name)))
 
     @cached_property
@@ -161,8 +159,7 @@ class Surface:
         base, candidate = self._context.base.tree, self._context.candidate.tree
         pairs = [pair for change in self._slice.changes for pair in list_renewed_notices(change)]
         for path in self._context.patch.changes:
-            name = path.rpartition("/")[2]
-            declares = name.removesuffix(".py").strip("_") in VERSION_MODULES or "/" not in path
+            declares = _is_for_versions(path.rpartition("/")[2]) or "/" not in path
             if (declares or TOP_MODULE.fullmatch(path)) and path in base and path in candidate:
                 old, new = (dict(DECLARED_VERSION.findall(t[path].data)) for t in (base, candidate))
                 module = self._context.base.layout.module_name(path)
@@ -187,6 +184,11 @@ class Surface:
                 names.add(symbol.member)
                 names.update(symbol.parameters if symbol.member == "__init__" else ())
         return names
+
+
+def _is_for_versions(name: str) -> bool:
+    """Tell it by the last part of a module's name or of a file's path."""
+    return bool(VERSION_MODULE.fullmatch(f"{name.removesuffix('.py')}.py"))
 
 
 def _list_numbers(statements: list[Statement]) -> list[str]:

@@ -62,6 +62,27 @@ def test_a_row_declares_though_reading_the_test_does_not_show_it(judge, test, ro
     assert any(one.intent == "declared" for one in judged.gate.findings)
 
 
+LOOP_TEST = """
+    from lib import link
+
+    class TestLinks: pass
+
+    def check(self): assert link(count=0) == "home?n=0"
+
+    for name in "ab":
+        setattr(TestLinks, f"test_{name}", check)
+"""
+
+
+def test_a_new_file_declares_with_the_tests_that_a_loop_makes(judge):
+    files = {"lib.py": LINKS, "test_lib.py": LINKS_TEST}
+
+    judged = judge(files, {"lib.py": [RESPECTS_ZERO], "test_new.py": LOOP_TEST})
+
+    assert judged.report.blockers == []
+    assert judged.gate.findings[0].declared_by[0] == "test_new.py::TestLinks::test_a"
+
+
 QUERIES = """
     def evaluate(query):
         table = {"a": 1}
