@@ -49,7 +49,9 @@ def _list_ways_to_exit(statements: list[ast.stmt]) -> list[str]:
 def _spell_exit_as_raise(statement: ast.stmt, exits: list[str]) -> ast.stmt:
     """At the end of a script, `sys.exit(main())` and `raise SystemExit(main())` are the same."""
     call = statement.value if isinstance(statement, ast.Expr) else None
-    if not (isinstance(call, ast.Call) and ast.unparse(call.func) in exits):
+    if not (isinstance(call, ast.Call) and last_name(call.func) == "exit"):
+        return statement
+    if ast.unparse(call.func) not in exits:
         return statement
     call.func = ast.copy_location(ast.Name("SystemExit", ast.Load()), call.func)
     return ast.copy_location(ast.Raise(exc=call, cause=None), statement)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .statements import FUNCTIONS
+from .templates import join_parts, rewrite_format_call
 
 OLD_ERROR_NAMES = ("IOError", "EnvironmentError")
 EMPTY_DISPLAYS = {"list": "[]", "tuple": "()", "dict": "{}"}
@@ -78,7 +79,11 @@ class _Replacer(ast.NodeTransformer):
         if name == "open" and len(node.args) == 2 and not isinstance(node.args[0], ast.Starred):
             is_default_mode = getattr(node.args[1], "value", None) in ("r", "rt")
             node.args = node.args[:1] if is_default_mode else node.args
-        return node
+        return rewrite_format_call(node)
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> Any:
+        self.generic_visit(node)
+        return join_parts(node.values, node)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         self.generic_visit(node)
