@@ -15,6 +15,7 @@ BETWEEN_WORDS = r"(?:\s|\\n)+"
 """The text may be JSON, in which a line's end is spelled out."""
 DESCRIBED_OPTION = re.compile(r"^ +--?[A-Za-z]\S*(?: \S+)*  +[A-Za-z]+ [a-z]", re.MULTILINE)
 MIN_OPTIONS = 3
+GIVES_HELP = re.compile(r"_*((get|print|show|format)_)?(help|usage)(_text)?")
 MIN_WORDS = 3
 """A shorter docstring could be a result by chance."""
 
@@ -50,6 +51,10 @@ class EditedProse:
                         yield words
             elif isinstance(node, ast.Constant) and _is_help(str(node.value)):
                 yield tuple(str(node.value).split())
+            if isinstance(node, ast.FunctionDef) and GIVES_HELP.fullmatch(node.name):
+                texts = (one.value for one in ast.walk(node) if isinstance(one, ast.Constant))
+                excerpts = (tuple(str(text).split()) for text in texts)
+                yield from (words for words in excerpts if len(words) >= MIN_WORDS)
 
 
 def _is_help(text: str) -> bool:

@@ -172,3 +172,14 @@ def test_a_release_beside_an_argument_that_spells_the_old_version_is_a_note(judg
     judged = judge({"tool.py": source, "test_tool.py": test}, {"tool.py": [("rc1", "")]})
 
     assert judged.gate.status == "pass"
+
+
+@pytest.mark.long
+def test_a_corrected_help_text_is_a_note_and_another_text_is_not(judge):
+    function = 'def {}():\n    return """This item is dependant on that."""\n'
+    old = function.format("help") + function.format("describe").replace("This", "Each")
+
+    judged = judge({"lib.py": old}, {"lib.py": old.replace("dependant", "dependent")})
+
+    assert [one.symbol for one in judged.report.blockers] == ["describe"]
+    assert [one.kind for one in judged.findings("help", blocking=False)] == ["message"]
