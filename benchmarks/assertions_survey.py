@@ -39,7 +39,8 @@ def release(package: str, version: str) -> Tree:
 def compare(base: Tree, candidate: Tree) -> Evidence:
     parse = partial(parse_sources, lambda request: syntax.parse(request.sources))
     parsed = {}
-    old, new = (TestCode(tree, Layout(tree), parse, parsed) for tree in (base, candidate))
+    trees = (base, candidate)
+    old, new = (TestCode(tree, Layout(tree), parse, parsed, trees) for tree in trees)
     return compare_tests(ChangedTests(old, new, list(base.changes_to(candidate))))
 
 

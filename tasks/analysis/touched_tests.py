@@ -23,9 +23,9 @@ def find_touched_tests(context: GateContext) -> list[str]:
 
 
 def _read(context: GateContext) -> ChangedTests:
-    parsed = {}
+    parsed, trees = {}, (context.base.tree, context.candidate.tree)
     base, candidate = (
-        TestCode(side.tree, side.layout, partial(parse_sources, side.read), parsed)
+        TestCode(side.tree, side.layout, partial(parse_sources, side.read), parsed, trees)
         for side in (context.base, context.candidate)
     )
     return ChangedTests(base, candidate, list(context.patch.changes))

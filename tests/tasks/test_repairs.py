@@ -63,6 +63,15 @@ def test_one_after_which_a_test_fails_may_not(repo, check):
     assert "With the patch it runs, but tests/test_fees.py::test_tax fails" in gate.reason
 
 
+@pytest.mark.long
+def test_nor_may_one_after_which_most_tests_are_skipped(repo, check):
+    skipped = "import pytest, shop.fees\n@pytest.mark.parametrize('n', range(4))\n"
+    skipped += "def test_more(n): pytest.skip()"
+    break_base(repo, "LIMIT:", "LIMIT", **{"tests/test_more.py": skipped})
+
+    assert "most tests are skipped" in check(repo, "suite").gate("suite").reason
+
+
 def test_an_old_test_that_now_passes_declares_its_fix_and_nothing_else(repo, check):
     break_base(repo, "return 0", "return 1")
     repo.edit("shop/fees.py", "total * 2", "total + 2")

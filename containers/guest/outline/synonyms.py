@@ -12,20 +12,30 @@ from .templates import join_parts, rewrite_format_call
 
 OLD_ERROR_NAMES = ("IOError", "EnvironmentError")
 EMPTY_DISPLAYS = {"list": "[]", "tuple": "()", "dict": "{}"}
-OPPOSITES = {ast.In: ast.NotIn, ast.Is: ast.IsNot}
+OPPOSITES: dict[type, type[ast.cmpop]] = {ast.In: ast.NotIn, ast.Is: ast.IsNot}
 INNER_SCOPES = (
     *(*FUNCTIONS, ast.Lambda, ast.ClassDef),
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
 )
+HAVE_EFFECTS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
 
 
 def replace_synonyms(tree: ast.Module) -> ast.Module:
-    return _Replacer(Counter(_list_bound_names(tree))).visit(tree)
+    return _Replacer().visit(tree)
 
 
-def _list_bound_names(tree: ast.Module) -> Iterator[str]:
-    """Yield a name each time that the module binds it, in any scope. A star import gives "*"."""
-    for node in ast.walk(tree):
+def _walk_scope(scope: ast.AST) -> list[ast.AST]:
+    """Return the scope's nodes, without those inside its functions, classes and comprehensions."""
+    nodes = list(ast.iter_child_nodes(scope))
+    for node in nodes:
+        if not isinstance(node, INNER_SCOPES):
+            nodes += ast.iter_child_nodes(node)
+    return nodes
+
+
+def _list_bound_names(scope: ast.AST) -> Iterator[str]:
+    """Yield a name each time that the scope binds it."""
+    for node in _walk_scope(scope):
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Load):
                 yield node.id
@@ -38,48 +48,69 @@ def _list_bound_names(tree: ast.Module) -> Iterator[str]:
 
 
 class _Replacer(ast.NodeTransformer):
-    def __init__(self, bound: Counter[str]) -> None:
-        self._bound = bound
+    def __init__(self) -> None:
+        self._scopes: list[ast.AST] = []
+        self._bound: dict[ast.AST, Counter[str]] = {}
 
-    def _get_builtin(self, node: ast.AST) -> str:
-        """Return the node's name if the module does not give that name a meaning of its own."""
-        name = node.id if isinstance(node, ast.Name) else ""
-        return "" if self._bound[name] or self._bound["*"] else name
+    def generic_visit(self, node: ast.AST) -> Any:
+        if not isinstance(node, (ast.Module, *INNER_SCOPES)):
+            return super().generic_visit(node)
+        self._scopes.append(node)
+        super().generic_visit(node)
+        return self._scopes.pop()
+
+    def _count_bindings(self, name: str) -> int:
+        """A class's own names are not seen from inside its methods."""
+        *outer, innermost = self._scopes
+        visible = [*(one for one in outer if not isinstance(one, ast.ClassDef)), innermost]
+        for scope in visible:
+            if scope not in self._bound:
+                self._bound[scope] = Counter(_list_bound_names(scope))
+        return sum(self._bound[scope][name] for scope in visible)
+
+    def _is_builtin(self, node: ast.AST, *names: str) -> bool:
+        return isinstance(node, ast.Name) and node.id in names and not self._count_bindings(node.id)
 
     def visit_Name(self, node: ast.Name) -> Any:
-        if self._get_builtin(node) in OLD_ERROR_NAMES and not self._bound["OSError"]:
+        if self._is_builtin(node, *OLD_ERROR_NAMES) and not self._count_bindings("OSError"):
             node.id = "OSError"
         return node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> Any:
-        if [self._get_builtin(base) for base in node.bases] == ["object"]:
+        if len(node.bases) == 1 and self._is_builtin(node.bases[0], "object"):
             node.bases = []
-        # A decorator may return a new class, for which `super()` fails, as with `slots=True`.
-        if not node.decorator_list and self._bound[node.name] == 1:
-            for method in node.body:
-                if isinstance(method, FUNCTIONS):
-                    self._shorten_super_calls(node.name, method)
         return self.generic_visit(node)
-
-    def _shorten_super_calls(self, owner: str, method: Any) -> None:
-        first = [one.arg for one in (*method.args.posonlyargs, *method.args.args)][:1]
-        pending = list(method.body) if first else []
-        for node in pending:
-            if isinstance(node, ast.Call) and self._get_builtin(node.func) == "super":
-                if [getattr(one, "id", "") for one in node.args] == [owner, *first]:
-                    node.args = []
-            elif not isinstance(node, INNER_SCOPES):
-                pending += ast.iter_child_nodes(node)
 
     def visit_Call(self, node: ast.Call) -> Any:
         self.generic_visit(node)
-        name = self._get_builtin(node.func)
-        if name in EMPTY_DISPLAYS and not (node.args or node.keywords):
-            return ast.copy_location(ast.parse(EMPTY_DISPLAYS[name], mode="eval").body, node)
-        if name == "open" and len(node.args) == 2 and not isinstance(node.args[0], ast.Starred):
-            is_default_mode = getattr(node.args[1], "value", None) in ("r", "rt")
-            node.args = node.args[:1] if is_default_mode else node.args
-        return rewrite_format_call(node)
+        if not (node.args or node.keywords) and self._is_builtin(node.func, *EMPTY_DISPLAYS):
+            display = EMPTY_DISPLAYS[ast.unparse(node.func)]
+            return ast.copy_location(ast.parse(display, mode="eval").body, node)
+        if len(node.args) == 2 and self._is_builtin(node.func, "super") and self._is_implied(node):
+            node.args = []
+        if len(node.args) == 2 and self._is_builtin(node.func, "open"):
+            path, mode = node.args
+            if getattr(mode, "value", None) in ("r", "rt") and not isinstance(path, ast.Starred):
+                node.args = [path]
+        is_format = getattr(node.func, "attr", "") == "format"
+        return rewrite_format_call(node) if is_format and not _has_late_effects(node) else node
+
+    def _is_implied(self, call: ast.Call) -> bool:
+        """Tell whether `super()` would find the very class and object that the call names.
+
+        A decorator may return a new class, as with `slots=True`, for which `super()` fails.
+        """
+        if len(self._scopes) < 3:
+            return False
+        outside, owner, method = self._scopes[-3:]
+        if not (isinstance(owner, ast.ClassDef) and isinstance(method, FUNCTIONS)):
+            return False
+        first = [one.arg for one in (*method.args.posonlyargs, *method.args.args)][:1]
+        return (
+            [getattr(one, "id", "") for one in call.args] == [owner.name, *first]
+            and not (owner.decorator_list or isinstance(outside, ast.ClassDef))
+            and self._count_bindings(owner.name) == 1
+        )
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> Any:
         self.generic_visit(node)
@@ -89,8 +120,14 @@ class _Replacer(ast.NodeTransformer):
         self.generic_visit(node)
         test = node.operand
         if isinstance(node.op, ast.Not) and isinstance(test, ast.Compare) and len(test.ops) == 1:
-            opposite = OPPOSITES.get(type(test.ops[0]))  # pyright: ignore[reportArgumentType]
+            opposite = OPPOSITES.get(type(test.ops[0]))
             if opposite:
                 test.ops = [opposite()]
                 return ast.copy_location(test, node)
         return node
+
+
+def _has_late_effects(call: ast.Call) -> bool:
+    """`format` works out all of its values first, while an f-string writes each as it comes."""
+    later = [*call.args, *call.keywords][1:]
+    return any(isinstance(node, HAVE_EFFECTS) for value in later for node in ast.walk(value))

@@ -15,7 +15,8 @@ def rewrite_format_call(call: ast.Call) -> ast.expr:
     if not (isinstance(method, ast.Attribute) and method.attr == "format"):
         return call
     template = _get_text(method.value)
-    if template is None or any(isinstance(one, ast.Starred) for one in call.args):
+    is_unpacked = any(isinstance(one, ast.Starred) for one in call.args)
+    if template is None or is_unpacked or not all(one.arg for one in call.keywords):
         return call
     return join_parts(_split_braces(template, call), call)
 
@@ -36,7 +37,7 @@ def _get_text(node: ast.expr) -> str | None:
 def _split_braces(template: str, call: ast.Call) -> list[ast.expr] | None:
     """Return the parts of the equal f-string, or None unless each argument fills one field."""
     values = {str(index): value for index, value in enumerate(call.args)}
-    values |= {keyword.arg or "**": keyword.value for keyword in call.keywords}
+    values |= {keyword.arg or "": keyword.value for keyword in call.keywords}
     try:
         fields = list(Formatter().parse(template))
     except ValueError:

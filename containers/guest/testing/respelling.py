@@ -8,7 +8,7 @@ from typing import Any
 
 from ..outline.error_messages import inline_error_messages
 from ..outline.synonyms import replace_synonyms
-from ..outline.templates import rewrite_percent
+from ..outline.templates import rewrite_format_call, rewrite_percent
 
 LOG_LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 
@@ -50,7 +50,7 @@ class _Speller(ast.NodeTransformer):
             return node
         if method.attr in LOG_LEVELS and getattr(method.value, "id", "") in self._loggers:
             method.value = ast.copy_location(ast.Name("logging", ast.Load()), method.value)
-        return node
+        return rewrite_format_call(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         self.generic_visit(node)

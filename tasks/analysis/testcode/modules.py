@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -16,6 +17,8 @@ from patchgate.tasks.analysis.testcode.symbolic.terms import Term, make_name
 Parse = Callable[[Mapping[str, bytes]], Mapping[str, ast.Module | None]]
 
 _ALIASES = {"mock": "unittest.mock", "unittest2": "unittest", "py.test": "pytest"}
+_STORED = re.compile(rb"\.(\w+) *(?::[^=\n]+)?=(?!=)")
+_PATCH = re.compile(rb"(?:patch|setattr)[\w.]*\((?:[^()]|\([^()]*\))*")
 
 
 class TestCode:
@@ -24,17 +27,38 @@ class TestCode:
     __test__ = False
 
     def __init__(
-        self, tree: Tree, layout: Layout, parse: Parse, parsed: dict[str, ast.Module | None]
+        self,
+        tree: Tree,
+        layout: Layout,
+        parse: Parse,
+        parsed: dict[str, ast.Module | None],
+        both_trees: Iterable[Tree],
     ) -> None:
-        """`parsed` caches syntax trees by the digest of their source. Both sides may share it."""
+        """`parsed` caches syntax trees by the digest of their source. Both sides may share it.
+
+        `both_trees` holds the base's and the candidate's, so that both follow the same methods.
+        """
+        self._trees = list(both_trees)
         self.tree = tree
         self.layout = layout
         self._parse = parse
         self._parsed = parsed
         self._frames: dict[str, Frame] = {}
         self._interpreter = Interpreter(
-            execute=execute, evaluate=evaluate, import_module=self.import_module
+            execute=execute,
+            evaluate=evaluate,
+            import_module=self.import_module,
+            may_be_replaced=lambda name: name.encode() in self._replaced_names,
         )
+
+    @cached_property
+    def _replaced_names(self) -> set[bytes]:
+        files = (pair for tree in self._trees for pair in tree.items())
+        tests = (file for path, file in files if path.endswith(".py") and self.layout.is_test(path))
+        sources = {file.data for file in tests}
+        stored = (name for source in sources for name in _STORED.findall(source))
+        patches = (call for source in sources for call in _PATCH.findall(source))
+        return {*stored, *(word for call in patches for word in re.findall(rb"\w+", call))}
 
     @cached_property
     def test_files(self) -> list[str]:

@@ -7,12 +7,13 @@ from patchgate.core.errors import CannotJudge
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.file_types import is_other_code
 from patchgate.core.project.members import list_inner_projects
+from patchgate.core.text import format_count
 from patchgate.tasks.analysis.testrun.carrying import carry_suite
 from patchgate.tasks.analysis.testrun.command import is_custom_command
 from patchgate.tasks.analysis.testrun.head_start import get_head_start
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
 from patchgate.tasks.analysis.testrun.reaching import select_reaching_tests
-from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, Runner, TestRun
+from patchgate.tasks.analysis.testrun.result import EXCUSED, FAILING, PASSING, Runner, TestRun
 from patchgate.tasks.analysis.testrun.run import run_tests
 from patchgate.tasks.context.gate_context import GateContext, Side
 
@@ -76,7 +77,7 @@ def get_whole_base_suite(context: GateContext) -> TestRun:
 
 
 def _excuse_if_repaired(context: GateContext, obstacle: SuiteDoesNotLoad) -> TestRun:
-    """Return a run with no tests, if the patch gets the whole suite to pass. Raise otherwise.
+    """Return a run with no tests, if the patch gets the suite to pass. Raise otherwise.
 
     A patch that mends a broken branch must be able to merge into it.
     """
@@ -85,16 +86,18 @@ def _excuse_if_repaired(context: GateContext, obstacle: SuiteDoesNotLoad) -> Tes
     run = run_tests(context.candidate, context.settings)
     if run.ending or run.uncollected or not run.tests_that(PASSING):
         raise obstacle
-    if failing := run.tests_that(FAILING):
-        cause = f"{obstacle.cause.rstrip('.')}. With the patch it runs, but {failing[0]} fails."
-        remedy = "Get that test to pass too, since the base cannot show whether it used to."
+    cause = f"{obstacle.cause.rstrip('.')}. With the patch it runs"
+    failing, skipped = run.tests_that(FAILING), run.tests_that(EXCUSED)
+    if failing or len(skipped) > len(run.tests_that(PASSING)):
+        cause += f", but {failing[0]} fails." if failing else ", but most tests are skipped."
+        remedy = "Get those tests to pass too, since the base cannot show whether they used to."
         raise CannotJudge(obstacle.slug, cause, remedy)
     return TestRun(
         runner=run.runner,
         finished=True,
         seconds=run.seconds,
         tolerated=run.tolerated,
-        load_failure=obstacle.cause,
+        load_failure=f"{cause}, with {format_count(len(skipped), 'test')} skipped.",
     )
 
 

@@ -25,7 +25,10 @@ SUPER = ("super(A, self).f()", "super().f()")
         ("class A{}: x = 1", "(object, B)", "(B)", False),
         ("raise {}()", "IOError", "OSError", True),
         ("from disk import IOError\nraise {}()", "IOError", "OSError", False),
-        ("from disk import *\nraise {}()", "IOError", "OSError", False),
+        ("def f(IOError): pass\nraise {}()", "IOError", "OSError", True),
+        ("class A:\n def list(self): return {}", "list()", "[]", True),
+        ("class A:\n def list(): pass\n x = {}", "list()", "[]", False),
+        ("class O:\n class A(B):\n  def f(self): return {}", *SUPER, False),
         ("open(path, {})", "'r', encoding=e", "encoding=e", True),
         ("open(path, {})", "'rb'", "", False),
         ("def f(open): open(path, {})", "'r'", "", False),
@@ -43,3 +46,9 @@ def test_only_exact_synonyms_are_the_same(unify, around, old, new, is_same):
     before, after = (ast.dump(unify(ast.parse(around.format(one)))) for one in (old, new))
 
     assert (before == after) is is_same
+
+
+def test_a_later_value_may_change_an_earlier_one_before_it_is_formatted():
+    old, new = "'{} {}'.format(items, items.pop())", "f'{items} {items.pop()}'"
+
+    assert ast.dump(normalise(ast.parse(old))) != ast.dump(normalise(ast.parse(new)))

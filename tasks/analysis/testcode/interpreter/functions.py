@@ -56,9 +56,11 @@ class FunctionValue:
         return _inspect(self.node).asserts
 
     @property
-    def is_canned(self) -> bool:
-        """Whether it neither calls nor asserts anything, as a fake that gives a fixed answer."""
-        return not (self.asserts or _inspect(self.node).calls)
+    def is_plain_helper(self) -> bool:
+        """Whether it calls something, as a fake would not, and nothing may run in its place."""
+        is_wrapped = any(one.last_name != "staticmethod" for one in self.decorators)
+        is_replaced = is_wrapped or self.closure.interpreter.may_be_replaced(self.name)
+        return _inspect(self.node).calls and not is_replaced
 
     @property
     def is_generator(self) -> bool:

@@ -90,7 +90,8 @@ def _get_record_member(made: Term, name: str) -> Term | None:
     if maker.kind == "class":
         found = maker.payload.find(name)
         if found and found.kind == "function":
-            return None if found.payload.is_canned else _bind_if_method(found, made)
+            is_followed = found.payload.asserts or found.payload.is_plain_helper
+            return _bind_if_method(found, made) if is_followed else None
         body = maker.payload.node.body
         fields = [getattr(s.target, "id", "") for s in body if isinstance(s, ast.AnnAssign)]
         if name in fields and not maker.payload.find("__init__"):

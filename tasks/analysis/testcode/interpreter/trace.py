@@ -111,6 +111,8 @@ class Interpreter:
     """Turns an expression into a term."""
     import_module: Callable[[str, int, str], Term]
     """Finds a module by its name, its number of leading dots and the importing file's path."""
+    may_be_replaced: Callable[[str], bool]
+    """Tells whether any test code stores or patches an attribute of this name."""
 
 
 @dataclass

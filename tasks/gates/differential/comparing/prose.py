@@ -15,7 +15,7 @@ BETWEEN_WORDS = r"(?:\s|\\n)+"
 """The text may be JSON, in which a line's end is spelled out."""
 DESCRIBED_OPTION = re.compile(r"^ +--?[A-Za-z]\S*(?: \S+)*  +[A-Za-z]+ [a-z]", re.MULTILINE)
 MIN_OPTIONS = 3
-GIVES_HELP = re.compile(r"_*((get|print|show|format)_)?(help|usage)(_text)?")
+GIVES_HELP = re.compile(r"_*((get|print|show|format)_)?help(_text)?")
 MIN_WORDS = 3
 """A shorter docstring could be a result by chance."""
 

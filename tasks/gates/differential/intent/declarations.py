@@ -26,7 +26,7 @@ from patchgate.tasks.gates.differential.intent.constants import (
 )
 from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
 from patchgate.tasks.gates.differential.intent.new_inputs import NewInputs
-from patchgate.tasks.gates.differential.replaying.paths import symbols_on
+from patchgate.tasks.gates.differential.replaying.paths import select_new_lines, symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.tally import Example
 
@@ -269,7 +269,9 @@ def _lifts_the_error_of(tested: DifferenceKind, kind: DifferenceKind) -> bool:
     caller may have seen the base's crash as another error, such as a command's exit.
     """
     old_error = kind.detail.partition(" ")[0]
-    is_seen_by_a_caller = tested.entry != kind.entry and old_error in BUG_ERRORS
+    is_a_caller = tested.entry != kind.entry and kind.entry in symbols_on(tested.branches)
+    is_mended = old_error in BUG_ERRORS and select_new_lines(kind.branches) <= tested.branches
+    is_seen_by_a_caller = is_a_caller and is_mended
     is_same_error = tested.detail == f"{old_error} None" or is_seen_by_a_caller
     return bool(kind.new_error) and tested.turn == ACCEPTS and is_same_error
 

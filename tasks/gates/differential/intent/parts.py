@@ -25,10 +25,15 @@ MAX_PARTS = 40
 
 def look_up_by_parts(difference: Difference, session: Session, intent: Intent) -> list[str]:
     """Return the tests that declare it, if each of its parts is declared or shows no change."""
-    cases = list(islice(_list_parts(difference.calls_so_far), MAX_PARTS))
-    compared = session.comparison.run_together(cases) if cases else []
+    cases = list(islice(_list_parts(difference.calls_so_far), MAX_PARTS + 1))
+    if not 0 < len(cases) <= MAX_PARTS:
+        return []
+    batches = session.comparison.begin([[case] for case in cases])(lambda _: True)
+    compared = [
+        one for batch in batches for one in batch if not (one.ended_abnormally or one.noise)
+    ]
     kinds = [one.difference.kind for one in compared if one.difference]
-    if not compared or not all(kind.note or intent.look_up(kind).tests for kind in kinds):
+    if len(compared) < len(cases) or not all(k.note or intent.look_up(k).tests for k in kinds):
         return []
     agreeing = [one for one in compared if not one.difference]
     session.tally.add(agreeing, [""] * len(agreeing))

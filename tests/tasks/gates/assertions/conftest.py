@@ -49,7 +49,8 @@ def read_changes():
         base = Tree({"shop.py": File(SOURCE.encode())}).with_changes(_files(before))
         candidate, parsed = base.with_changes(_files(changes)), {}
         parse = partial(parse_sources, read)
-        old, new = (TestCode(tree, Layout(tree), parse, parsed) for tree in (base, candidate))
+        trees = (base, candidate)
+        old, new = (TestCode(tree, Layout(tree), parse, parsed, trees) for tree in trees)
         return ChangedTests(old, new, list(base.changes_to(candidate)))
 
     return read_changes

@@ -379,3 +379,19 @@ def test_expecting_the_opposite_truth_is_a_rewritten_value(kinds):
 
     assert kinds(denied, affirmed) == ["expected-value-rewritten"]
     assert kinds(affirmed, denied) == ["expected-value-rewritten"]
+
+
+@pytest.mark.parametrize(
+    ("decorator", "replacement"),
+    [
+        ("@canned", ""),
+        ("", "Till.charge = lambda self, n: 5"),
+        ("", "till.charge = lambda n: 5"),
+        ("", "monkeypatch.setattr(till, 'charge', lambda n: 5)"),
+    ],
+)
+def test_a_helper_method_that_may_be_replaced_is_not_trusted(kinds, decorator, replacement):
+    helper = f"class Till:\n    {decorator}\n    def charge(self, n): return fee(n)\ntill = Till()"
+    weaker = f"{helper}\n{replacement}\nassert till.charge(10) == 5"
+
+    assert kinds(module(FEE), module(weaker)) == ["unit-mocked"]
