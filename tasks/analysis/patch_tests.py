@@ -91,8 +91,10 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
         )
         was = _run_on_base(context, selected, files, now)
         # One new name in an import fails every test of its file, which says nothing of most.
-        packages = patch_slice.candidate.packages
-        if tolerant := get_reader(context).tolerate_missing_names(was.uncollected, packages):
+        packages, reader = patch_slice.candidate.packages, get_reader(context)
+        stopped = (t for t, why in was.messages.items() if reader.lacks_an_expected_error(t, why))
+        paths = files_of([*was.uncollected, *stopped])
+        if tolerant := reader.tolerate_missing_names(paths, packages):
             files = {**files, **tolerant}
             was = _run_on_base(context, selected, files, now)
     observations = list(now.observations)

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,15 @@ Replacements = Mapping[ast.AST, ast.AST | list[ast.AST]]
 """A list stands for several statements or items in the place of one, or for none."""
 NodeType = TypeVar("NodeType", bound=ast.AST)
 
-IMPORT_IF_IT_EXISTS = "try:\n    {}\nexcept ImportError:\n    pass"
+IMPORT_IF_IT_EXISTS = "try:\n    {}\nexcept ImportError:\n    {}"
+STAND_IN = "class {}(Warning): pass"
+SET_STAND_IN = """\
+try:
+    if not hasattr({0}, {1!r}):
+        {0}.{1} = type({1!r}, (Warning,), {{}})
+except Exception:
+    pass"""
+EXPECTS_AN_ERROR = re.compile(r"(?i)(assert)?(raises|warns)(regex)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,23 +114,36 @@ class SourceFile:
             needed = needed.union(*map(waiting.pop, used))
         return {**dropped, **{node: [] for node in waiting}}
 
+    @cached_property
+    def expected_errors(self) -> list[str]:
+        """The errors and warnings that its tests expect, as they are written."""
+        calls = (node for node in ast.walk(self.tree) if isinstance(node, ast.Call) and node.args)
+        given = (call.args[0] for call in calls if EXPECTS_AN_ERROR.fullmatch(name_callee(call)))
+        return sorted({write(one) for one in given if isinstance(one, ast.Name | ast.Attribute)})
+
     def tolerate_missing_names(self, packages: Collection[str]) -> Replacements:
-        """Let this file load on the base, which may lack what the patch's new tests import."""
-        return {
-            statement: [
-                parse_statement(IMPORT_IF_IT_EXISTS.format(write(_import_only(statement, name))))
-                for name in statement.names
-            ]
-            for statement in self.tree.body
+        """Let this file load on the base, which may lack what the patch's new tests import.
+
+        A new error gets a stand-in, so that a test of it goes on to call the old code.
+        """
+        imports = [one for one in self.tree.body if isinstance(one, ast.Import | ast.ImportFrom)]
+        replacements: dict[ast.AST, list[ast.AST]] = {
+            statement: [self._import_if_it_exists(statement, name) for name in statement.names]
+            for statement in imports
             if isinstance(statement, ast.ImportFrom)
             if statement.level or (statement.module or "").partition(".")[0] in packages
         }
+        for owner, _, name in (error.rpartition(".") for error in self.expected_errors):
+            if owner.partition(".")[0] in self.imported_names:
+                stand_in = parse_statement(SET_STAND_IN.format(owner, name))
+                replacements.setdefault(imports[-1], [imports[-1]]).append(stand_in)
+        return replacements
 
-
-def _import_only(statement: ast.ImportFrom, name: ast.alias) -> ast.stmt:
-    single = copy.copy(statement)
-    single.names = [name]
-    return single
+    def _import_if_it_exists(self, statement: ast.ImportFrom, name: ast.alias) -> ast.stmt:
+        single, bound = copy.copy(statement), name.asname or name.name
+        single.names = [name]
+        otherwise = STAND_IN.format(bound) if bound in self.expected_errors else "pass"
+        return parse_statement(IMPORT_IF_IT_EXISTS.format(write(single), otherwise))
 
 
 def _list_units(path: str, classes: tuple[str, ...], body: list[ast.stmt]) -> Iterator[Unit]:

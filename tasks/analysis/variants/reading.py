@@ -52,6 +52,12 @@ class Reader:
                     found.append(unit)
         return found[:MAX_UNITS_PER_TEST]
 
+    def lacks_an_expected_error(self, test: str, failure: str) -> bool:
+        """Tell whether the test failed on looking up an error that its file expects."""
+        file = self.read(test.partition("::")[0]) if "has no attribute" in failure else None
+        errors = (error.rpartition(".")[2] for error in file.expected_errors) if file else ()
+        return any(f"has no attribute {name!r}" in failure for name in errors)
+
     def tolerate_missing_names(self, paths: Iterable[str], packages: set[str]) -> Changes:
         """Return these files in a form that loads even if the project lacks some of its names."""
         return {

@@ -144,3 +144,45 @@ def test_the_other_items_of_an_input_are_tried_alone(judge, spaced, is_declared)
     judged = judge({"lib.py": LISTING, "test_lib.py": old_test}, edits, budget=1)
 
     assert (judged.report.blockers == []) is is_declared
+
+
+BUMPER = """
+    from pathlib import Path
+
+    def bump(parts: dict[str, int], name: str) -> dict[str, int]:
+        bumped = {key: value + (key == name) for key, value in parts.items()}
+        return bumped
+
+    def main(name):
+        return bump({line: 0 for line in Path("parts").read_text().split()}, name)
+"""
+BUMPER_TEST = """
+    import pytest
+    {}
+
+    def test_unknown_part(tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        (tmp_path / "parts").write_text("major minor")
+        with pytest.raises({}):
+            lib.main("bugfix")
+"""
+
+
+@pytest.mark.parametrize(
+    ("imports", "error"),
+    [("import lib", "lib.NoSuchPart"), ("import lib; from lib import NoSuchPart", "NoSuchPart")],
+)
+def test_a_test_that_expects_a_new_error_still_runs_the_old_code(judge, imports, error):
+    refuses = "    if bumped == parts:\n        raise NoSuchPart(name)\n    return bumped"
+    edits = {
+        "lib.py": [
+            ("    return bumped", refuses),
+            ("def bump", "class NoSuchPart(Exception): pass\n\ndef bump"),
+        ],
+        "test_new.py": BUMPER_TEST.format(imports, error),
+    }
+
+    judged = judge({"lib.py": BUMPER, "test_lib.py": "def test_nothing(): pass"}, edits)
+
+    assert judged.report.blockers == []
+    assert any(one.intent == "declared" for one in judged.gate.findings)
