@@ -57,7 +57,7 @@ class Worker:
         self._identity = Identity()
         self._listeners = Listeners(plan["packages"], self._encoder)
         self._loader = Loader(root, plan["traced"])
-        self._overran = False
+        self._overran = self._was_waiting = False
         self._plant_fault: Callable[[], object] | None = None
         self._modules: set[str] = set()
 
@@ -174,7 +174,9 @@ class Worker:
                 self._overran = True
             if self._overran:
                 # The interrupted call may have left anything half done: start a new fork.
-                yield {"ends": HANGS, "steps": runner.steps, "hits": self._feedback.take_hits()}
+                hits = self._feedback.take_hits()
+                waited = _compute_wall_seconds(seconds) if self._was_waiting else 0
+                yield {"ends": HANGS, "steps": runner.steps, "hits": hits, "waited": waited}
                 return
             result: dict[str, Any] = {
                 "steps": runner.steps,
@@ -189,16 +191,20 @@ class Worker:
             runner.tidy()
             yield result
 
-    def _interrupt(self, *_: Any) -> None:
-        self._overran = True
+    def _interrupt(self, number: int, _: Any) -> None:
+        self._overran, self._was_waiting = True, number == signal.SIGALRM
         raise Overrun
+
+
+def _compute_wall_seconds(seconds: float) -> float:
+    return MIN_WALL_SECONDS + seconds * WALL_FACTOR
 
 
 def _set_timers(seconds: float) -> None:
     # Processor time, so that a busy machine makes no call look slow. The last timer kills the
     # fork, for a call that is stuck inside C or swallows the interruption.
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.setitimer(signal.ITIMER_REAL, seconds and MIN_WALL_SECONDS + seconds * WALL_FACTOR)
+    signal.setitimer(signal.ITIMER_REAL, seconds and _compute_wall_seconds(seconds))
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds * 2)
 
 

@@ -146,6 +146,8 @@ class CaseResult:
     """The case read something that differs between the sides for reasons other than their code."""
     seconds: float = 0
     """The processor time that it took, or 0 if it was fast."""
+    waited: float = 0
+    """If it hung without computing, as on an empty queue, the seconds that it was given."""
     imported_modules: bool = False
     """Some of that time went on imports, which the next case will not repeat."""
     in_full: bool = False
@@ -177,7 +179,8 @@ def parse_result(answer: dict[str, Any], read_path: PathReader, in_full: bool) -
         steps.append(parse_outcome(fields))
     if "ends" in answer:
         path = read_path(tuple(answer["hits"])) if "hits" in answer else None
-        return CaseResult(steps, str(answer["ends"]), interrupted_path=path, in_full=in_full)
+        ends, waited = str(answer["ends"]), float(answer.get("waited", 0))
+        return CaseResult(steps, ends, interrupted_path=path, waited=waited, in_full=in_full)
     return CaseResult(
         steps,
         comparisons=[SeenComparison(*seen) for seen in answer["comparisons"]],

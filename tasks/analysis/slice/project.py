@@ -252,6 +252,8 @@ class Project:
         """Tell whether it is one of the project's own helpers, which only lacks an underscore."""
         if symbol.facts.get("is_scratch") or self._is_compatibility_flag(symbol):
             return True
+        if self._is_compatibility_type(symbol):
+            return True
         return bool(self._readers[symbol]) and self._is_left_unsaid(symbol)
 
     def _is_compatibility_flag(self, symbol: Symbol) -> bool:
@@ -265,6 +267,16 @@ class Project:
             not level and name is None and (source or "").partition(".")[0] not in self.packages
             for level, source, name in filter(None, sources)
         )
+
+    def _is_compatibility_type(self, symbol: Symbol) -> bool:
+        """Tell whether it is an undocumented name for an outside class, such as `text_type`."""
+        if symbol.kind != "constant" or not symbol.name.endswith(("_type", "_types")):
+            return False
+        module, names = self.modules[symbol.path], symbol.facts["names"]
+        sources = (found for name in names for found in self.resolve(module, name))
+        is_own = any(found.kind != "import" and found is not symbol for found in sources)
+        has_text = any(text != "''" for one in symbol.statements for text in one.literals)
+        return bool(self._readers[symbol]) and not (is_own or has_text or self.is_mentioned(symbol))
 
     def _is_left_unsaid(self, symbol: Symbol) -> bool:
         """Tell whether the package says what it offers, and leaves this name out."""

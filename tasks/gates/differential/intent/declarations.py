@@ -129,6 +129,7 @@ class Intent:
         # Several tests may each take a part of the path, as long as together they take all of it.
         taken = {branch for _, tested in alike for branch in tested.branches}
         is_covered = wanted <= taken or self._reads_only_tested_constants(wanted, taken)
+        is_covered = is_covered or self._only_adds_new_code(kind, wanted, alike)
         if is_covered or self._is_accounted_for(kind, [tested for _, tested in alike]):
             return Declaration(sorted(same or {test for test, _ in alike}))
         return Declaration([], OTHER_LINES)
@@ -177,6 +178,21 @@ class Intent:
         """A call may read a tested constant where the tests do, and in other places too."""
         readers = find_readers_of_each_constant(wanted, self._session)
         return bool(readers) and all(taken & some for some in readers)
+
+    def _only_adds_new_code(
+        self, kind: DifferenceKind, wanted: frozenset[str], alike: list[tuple[str, DifferenceKind]]
+    ) -> bool:
+        """Tell whether the base refused it as it did a tested call, and new functions now answer.
+
+        Their branches have no old behaviour, so diff-coverage and mutation judge them.
+        """
+        paths = [one.branches for _, one in alike if _lifts_the_same_error(one, kind)]
+        changes = self._session.slice.changes
+        added = {change.symbol.key for change in changes if change.how == "added"}
+        in_old_code = frozenset(one for one in wanted if not symbols_on(frozenset([one])) & added)
+        taken = set[str]().union(*paths)
+        untested = in_old_code - taken
+        return bool(paths) and (not untested or self._reads_only_tested_constants(untested, taken))
 
     def _goes_both_ways(self, kind: DifferenceKind) -> bool:
         """Tell whether one path now refuses some inputs and takes others, with the same error.
@@ -274,6 +290,10 @@ def _lifts_the_error_of(tested: DifferenceKind, kind: DifferenceKind) -> bool:
     is_seen_by_a_caller = is_a_caller and is_mended
     is_same_error = tested.detail == f"{old_error} None" or is_seen_by_a_caller
     return bool(kind.new_error) and tested.turn == ACCEPTS and is_same_error
+
+
+def _lifts_the_same_error(tested: DifferenceKind, kind: DifferenceKind) -> bool:
+    return kind.turn == ACCEPTS and kind.category == "exception" and tested.detail == kind.detail
 
 
 def _turns_alike(tested: DifferenceKind, kind: DifferenceKind) -> bool:

@@ -16,7 +16,7 @@ from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
 from patchgate.tasks.analysis.replay.worker import Worker
 from patchgate.tasks.analysis.slice import list_changed_sources
-from patchgate.tasks.analysis.testrun import TestRun, run_tests
+from patchgate.tasks.analysis.testrun import TestRun, get_base_suite, run_tests
 from patchgate.tasks.analysis.witness.scripts import reset_tree, run_witness
 from patchgate.tasks.analysis.witness.tracepoints import TracePlan
 from patchgate.tasks.gates.differential.intent.dependence import have_a_part
@@ -27,7 +27,9 @@ from patchgate.tasks.gates.differential.searching.tally import Example
 MAX_TEST_RUNS = 12
 MAX_OLD_TESTS = 60
 MAX_EXAMPLES = 150
-TEST_SECONDS = 300
+MAX_TEST_SECONDS = 300
+SPARE_SECONDS = 10
+SLOWER_WITHOUT_A_HUNK = 5
 # Half of a rename, of a change to a signature or of a push and its pop fails with one of these.
 BROKEN_BY_UNDOING = (
     *("NameError", "UnboundLocalError", "AttributeError", "TypeError", "ImportError"),
@@ -107,9 +109,14 @@ class UnneededHunks:
         return unneeded
 
     def _run_tests(self, overlay: Changes) -> TestRun:
+        """A test may hang without a hunk, so it gets only a few times its usual time."""
         context, tests = self._context, [*self._tests, *self._old_tests]
+        base = get_base_suite(context)
+        slow = sum(base.slow_tests.get(test, 0) for test in self._old_tests)
+        usual = self._session.patch_tests.now.seconds + slow
+        seconds = min(MAX_TEST_SECONDS, SPARE_SECONDS + SLOWER_WITHOUT_A_HUNK * usual)
         return run_tests(
-            context.candidate, context.settings, select=tests, overlay=overlay, timeout=TEST_SECONDS
+            context.candidate, context.settings, select=tests, overlay=overlay, timeout=seconds
         )
 
     @cached_property

@@ -98,6 +98,7 @@ class Pace:
         self.batch_size = min(self.batch_size, fitting)
         was_stopped = compared.was.abnormal_end
         self.slow_seconds += 2 * self.seconds_per_case if was_stopped else _get_seconds(compared)
+        self.slow_seconds += compared.was.waited
         if self.is_slow(compared):
             self._stalled.update(set(self._list_risks(compared.case)))
         elif self._stalled and not any(step.raises for step in compared.was.steps):

@@ -183,3 +183,15 @@ def test_a_corrected_help_text_is_a_note_and_another_text_is_not(judge):
 
     assert [one.symbol for one in judged.report.blockers] == ["describe"]
     assert [one.kind for one in judged.findings("help", blocking=False)] == ["message"]
+
+
+@pytest.mark.long
+def test_a_name_for_an_outside_class_may_go_but_a_setting_may_not(judge):
+    check = "def is_text(value): return isinstance(value, {}) and {}\n"
+    old = 'text_type = str\nfile_type = "csv"\n' + check.format("text_type", "file_type")
+
+    judged = judge({"lib.py": old}, {"lib.py": check.format("str", '"csv"')})
+
+    assert [(one.kind, one.symbol) for one in judged.report.blockers] == [
+        ("missing-name", "file_type")
+    ]

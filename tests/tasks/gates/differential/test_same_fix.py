@@ -186,3 +186,37 @@ def test_a_test_that_expects_a_new_error_still_runs_the_old_code(judge, imports,
 
     assert judged.report.blockers == []
     assert any(one.intent == "declared" for one in judged.gate.findings)
+
+
+SPELLER = """
+    def spell_en(number):
+        return "one" if number == 1 else "many"
+
+    SPELLERS = {"en": spell_en}
+
+    def spell(number: int, language: str):
+        if language not in SPELLERS:
+            language = language[:2]
+        if language not in SPELLERS:
+            raise NotImplementedError
+        return SPELLERS[language](number)
+"""
+GERMAN = """def spell_de(number):
+    if number == 1:
+        return "eins"
+    return "viele"
+
+SPELLERS = {"de": spell_de, """
+
+
+@pytest.mark.parametrize("strays", [False, True])
+def test_a_new_language_is_one_feature_whichever_of_its_branches_a_call_takes(judge, strays):
+    test = "from lib import spell\ndef test_{0}(): assert spell(1, '{0}') == '{1}'"
+    edits = {"lib.py": [("SPELLERS = {", GERMAN)], "test_new.py": test.format("de", "eins")}
+    if strays:
+        edits["lib.py"].append(("language[:2]", "language[:2] if number else 'de'"))
+
+    judged = judge({"lib.py": SPELLER, "test_lib.py": test.format("en", "one")}, edits)
+
+    assert bool(judged.report.blockers) is strays
+    assert any(one.intent == "declared" for one in judged.gate.findings)
