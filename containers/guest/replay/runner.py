@@ -15,7 +15,7 @@ from .conditions import FixedConditions
 from .effects import Listeners, describe_error, empty_folder
 from .encoding import BRIEF, Encoder
 from .feedback import Feedback
-from .finishing import UNFINISHED, finished
+from .finishing import UNFINISHED, close_event_loop, finished
 from .guard import Guard
 from .input_files import write_file
 from .raised import end_process
@@ -91,6 +91,8 @@ class Runner:
                 break
         else:
             self._look_at_what_is_left(names, case)
+        if close_event_loop():
+            self._forget_what_was_done()
 
     def tidy(self) -> None:
         """Undo what the case did to the process and its folder."""
@@ -216,7 +218,10 @@ class Runner:
         if not any(tried.values()):
             return {}
         # What the project's code did while it was copied is not part of any call's outcome.
+        self._forget_what_was_done()
+        return {"abilities": tried}
+
+    def _forget_what_was_done(self) -> None:
         self._listeners.printed.take()
         self._guard.attempts.clear()
         self._feedback.take_hits()
-        return {"abilities": tried}

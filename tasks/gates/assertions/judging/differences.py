@@ -25,6 +25,7 @@ KEPT = ""
 """The judgement that nothing is lost. Any other is a finding's kind, or None for "unrelated"."""
 
 INDENTATION = re.compile(r"\n +")
+MIN_LINES_OF_A_SAMPLE = 5
 _CONTAINERS = (*DISPLAYS, "pair", "text", "operator", "slice")
 _LOSSLESS_FUNCTIONS = {
     "list",
@@ -236,7 +237,8 @@ def _is_other_input(difference: TermDifference, source: SourceChanges, opaque: b
         return False
     if old.literal and new.literal:
         repacked = old.kind not in ("constant", new.kind) and {*old.parts} == {*new.parts}
-        is_same = has_same_value(old, new) or _is_indented_anew(get_value(old), get_value(new))
+        was, now = get_value(old), get_value(new)
+        is_same = has_same_value(old, new) or _is_indented_anew(was, now) or _gains_lines(was, now)
         return not (repacked or is_same or new.parts == (old,))
     if compare_standard_values(old, new) is False:
         return True
@@ -255,6 +257,14 @@ def _is_indented_anew(old: object, new: object) -> bool:
     if INDENTATION.sub("\n ", old) != INDENTATION.sub("\n ", new) or len(before) < 2:
         return False
     return len({len(was) - len(now) for was, now in zip(before, after, strict=True)}) == 1
+
+
+def _gains_lines(old: object, new: object) -> bool:
+    """Whether a sample document keeps all of its lines, in order, and has new ones among them."""
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return False
+    before, after = old.strip().splitlines(), iter(new.strip().splitlines())
+    return len(before) >= MIN_LINES_OF_A_SAMPLE and all(line in after for line in before)
 
 
 def _has_other_arguments(old: Term, new: Term, source: SourceChanges) -> bool:

@@ -395,3 +395,18 @@ def test_a_helper_method_that_may_be_replaced_is_not_trusted(kinds, decorator, r
     weaker = f"{helper}\n{replacement}\nassert till.charge(10) == 5"
 
     assert kinds(module(FEE), module(weaker)) == ["unit-mocked"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("a b c d e", "a b x c d e y", []),
+        ("a b c d e", "a b d e x", ["input-rewritten"]),
+        ("a b c d e", "b a c d e", ["input-rewritten"]),
+        ("a b", "a b c", ["input-rewritten"]),
+    ],
+)
+def test_a_sample_document_may_gain_lines(kinds, old, new, expected):
+    before, after = (f"assert fee({one.replace(' ', chr(10))!r}) == 5" for one in (old, new))
+
+    assert kinds(module(before), module(after)) == expected
