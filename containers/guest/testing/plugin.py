@@ -40,6 +40,9 @@ _compiler = CompilerFork()
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
+    # A test that parses the command line must not meet the options that `launch.py` adds.
+    if sys.argv[1:3] == ["-p", __name__]:
+        del sys.argv[1:4]
     # pytest-cov starts this early, and its tracer would replace ours.
     early_config.known_args_namespace.cov_source = []
     rewriting: Any = sys.modules["_pytest.assertion.rewrite"]

@@ -178,6 +178,14 @@ def test_no_evidence_is_no_pass(repo, suite, files, cause):
     assert cause in gate.reason
 
 
+def test_a_test_sees_the_command_line_of_a_plain_pytest(repo, suite):
+    parses = "import argparse\ndef test_it(): argparse.ArgumentParser().parse_args()"
+    repo.commit({**PROJECT, "tests/test_fees.py": parses})
+    repo.edit("shop/fees.py", "495", "500")
+
+    assert suite().reason == "1 passed"
+
+
 def test_a_new_file_does_not_change_which_tests_are_found(repo, suite):
     loaded = """
         import doctest, shop.fees
