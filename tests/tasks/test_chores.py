@@ -53,6 +53,7 @@ PROJECT = {
 
         from notes import Book, describe
         from notes.book import find_folder, reserve
+        from notes.lib import Version
 
         def test_reserve():
             with pytest.raises(ValueError):

@@ -68,8 +68,9 @@ def get_whole_base_suite(context: GateContext) -> TestRun:
                 "environment.requirements; or set environment.variables, suite.command or "
                 "suite.timeout."
             )
-            obstacle = SuiteTooSlow if run.timed_out else SuiteDoesNotLoad
-            raise obstacle("base-suite-cannot-run", cause, remedy)
+            if run.timed_out:
+                raise SuiteTooSlow("base-suite-cannot-run", cause, remedy)
+            raise SuiteDoesNotLoad("base-suite-cannot-run", cause, remedy)
         return run.model_dump(mode="json")
 
     inputs = _list_inputs(context, context.base)

@@ -101,7 +101,7 @@ class LongValue:
         self._abridged, self._value, self._size = f"'...#{digit * 12}'", value, size
         self.full_readings = 0
 
-    def run(self, batches, _seconds, in_full=False):
+    def run(self, batches, _seconds, in_full=False, enough_bytes=None):
         self.full_readings += in_full
         value, size = (self._value, self._size) if in_full else (self._abridged, 100)
         result = CaseResult([Outcome(value)], in_full=in_full, usual_bytes=size)

@@ -384,8 +384,9 @@ class LocalWorker:
         print(json.dumps([request, arguments]), file=self._process.stdin, flush=True)
         return json.loads(self._process.stdout.readline())
 
-    def run(self, batches, seconds, in_full=False):
-        answer = self._ask("run", batches=batches, seconds=seconds, in_full=in_full, fault=None)
+    def run(self, batches, seconds, in_full=False, enough_bytes=None):
+        options = {"in_full": in_full, "fault": None, "enough_bytes": enough_bytes}
+        answer = self._ask("run", batches=batches, seconds=seconds, **options)
         return [[parse_result(result, CodePath, in_full) for result in batch] for batch in answer]
 
     def stop(self):
