@@ -129,12 +129,12 @@ def _run_on_base(
 
 def _select_tests(context: GateContext, patch_slice: Slice, files: Changes) -> list[str]:
     touched = find_touched_tests(context)
-    holding_tests = {test.partition("::")[0] for test in touched}
+    holding_tests = set(files_of(touched))
     others = (path for path, file in files.items() if file and path not in holding_tests)
     if not any(_is_data(context.candidate, path, holding_tests) for path in others):
         return touched
     # Tests may be made from a data file. Any test file that reaches the change could read it.
-    reaching = files_of(_find_reaching_tests(get_base_suite(context), patch_slice))
+    reaching = files_of(_get_reaching_tests(context, patch_slice))
     return [*touched, *sorted(reaching)[:MAX_FILES_RUN_FOR_DATA]]
 
 
@@ -153,7 +153,7 @@ def _list_tests_with_hidden_edits(
         if path not in with_known_edits or MAKES_TESTS.search(file.data)
     }
     suite = get_base_suite(context)
-    reaching = files_of(_find_reaching_tests(suite, patch_slice)) if unclear else []
+    reaching = files_of(_get_reaching_tests(context, patch_slice)) if unclear else []
     paths = sorted(path for path in unclear if path in reaching or path not in context.base.tree)
     if not paths or suite.runner == "command":
         return []
@@ -168,22 +168,26 @@ def _list_mended_tests(context: GateContext, patch_slice: Slice, selected: list[
 
     The team has asked for what they pin, so the patch needs no second test for it.
     """
-    suite = get_base_suite(context)
-    failing = {test for test in suite.tests_that(FAILING) if not is_selected(test, set(selected))}
-    if not failing or not (failing := failing & _find_reaching_tests(suite, patch_slice)):
+    suite, selection = get_base_suite(context), set(selected)
+    failing = {test for test in suite.tests_that(FAILING) if not is_selected(test, selection)}
+    if not failing or not (failing := failing & _get_reaching_tests(context, patch_slice)):
         return []
     tried = sample_evenly(suite.drop_slowest(failing), MAX_FAILING_TESTS)
     run = run_tests(context.candidate, context.settings, select=tried, timeout=TEST_SECONDS)
     return [test for test in tried if run.outcomes.get(test) == "passed"]
 
 
-def _find_reaching_tests(suite: TestRun, patch_slice: Slice) -> set[str]:
-    return {
-        test
-        for impact in patch_slice.impacts
-        for function in impact.functions
-        for test in suite.tests_covering(function.path, function.line, function.end)
-    }
+def _get_reaching_tests(context: GateContext, patch_slice: Slice) -> set[str]:
+    def find() -> set[str]:
+        suite = get_base_suite(context)
+        return {
+            test
+            for impact in patch_slice.impacts
+            for function in impact.functions
+            for test in suite.tests_covering(function.path, function.line, function.end)
+        }
+
+    return context.once("tests that reach the slice", find)
 
 
 def _is_data(side: Side, path: str, holding_tests: set[str]) -> bool:

@@ -90,10 +90,13 @@ class SourceFile:
         return found
 
     @cached_property
+    def _imports(self) -> list[ast.Import | ast.ImportFrom]:
+        return [one for one in self.tree.body if isinstance(one, ast.Import | ast.ImportFrom)]
+
+    @cached_property
     def imported_names(self) -> set[str]:
         """The names that the top of the file imports, and that any of its tests can use."""
-        imports = (one for one in self.tree.body if isinstance(one, ast.Import | ast.ImportFrom))
-        aliases = (alias for statement in imports for alias in statement.names)
+        aliases = (alias for statement in self._imports for alias in statement.names)
         return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
 
     def drop_what_is_not_needed(self, test: str, kept: Collection[Unit]) -> Replacements:
@@ -126,17 +129,17 @@ class SourceFile:
 
         A new error gets a stand-in, so that a test of it goes on to call the old code.
         """
-        imports = [one for one in self.tree.body if isinstance(one, ast.Import | ast.ImportFrom)]
         replacements: dict[ast.AST, list[ast.AST]] = {
             statement: [self._import_if_it_exists(statement, name) for name in statement.names]
-            for statement in imports
+            for statement in self._imports
             if isinstance(statement, ast.ImportFrom)
             if statement.level or (statement.module or "").partition(".")[0] in packages
         }
         for owner, _, name in (error.rpartition(".") for error in self.expected_errors):
             if owner.partition(".")[0] in self.imported_names:
                 stand_in = parse_statement(SET_STAND_IN.format(owner, name))
-                replacements.setdefault(imports[-1], [imports[-1]]).append(stand_in)
+                last_import = self._imports[-1]
+                replacements.setdefault(last_import, [last_import]).append(stand_in)
         return replacements
 
     def _import_if_it_exists(self, statement: ast.ImportFrom, name: ast.alias) -> ast.stmt:
