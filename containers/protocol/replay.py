@@ -15,6 +15,8 @@ PROJECT_ROOT = "<project root>"
 """In a recorded text, this stands for the tree's folder, which each sandbox may have elsewhere."""
 ROOT_VARIABLE = "PATCHGATE_PROJECT_ROOT"
 """It tells a witness's script where that folder is, if the script is not run from there."""
+BYTES_PER_ANSWER = 4 << 20
+"""A worker starts no further batch once its answer is this long. The host asks for the rest."""
 
 
 class FunctionPlan(TypedDict):
@@ -86,7 +88,7 @@ class DescribeTargets(WorkerRequest):
 
 
 class RunCases(WorkerRequest):
-    """Run each batch in a fresh fork of the worker."""
+    """Run each batch in a fresh fork. The answer may stop early, at `BYTES_PER_ANSWER`."""
 
     batches: Sequence[Sequence[CaseSource]]
     seconds: float

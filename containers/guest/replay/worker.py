@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...protocol.replay import PROJECT_ROOT, WorkerPlan
+from ...protocol.replay import BYTES_PER_ANSWER, PROJECT_ROOT, WorkerPlan
 from ...protocol.seeding import PlantedFault
 from .. import django_setup
 from ..forks import HIGH_DESCRIPTOR, MAX_RESULT_BYTES, in_fork
@@ -104,8 +104,15 @@ class Worker:
         self._plant_fault = functools.partial(self._planter.plant, fault) if fault else None
         self._encoder.limits = IN_FULL if in_full else BRIEF
         self._encoder.seconds_to_drain = seconds * SHARE_OF_TIME_TO_DRAIN
-        results = (self._run_batch(b, seconds, enough_bytes or MAX_RESULT_BYTES) for b in batches)
-        return "[" + ",".join(f"[{','.join(lines)}]" for lines in results) + "]"
+        answers: list[str] = []
+        length = 0
+        for batch in batches:
+            lines = self._run_batch(batch, seconds, enough_bytes or MAX_RESULT_BYTES)
+            answers.append(f"[{','.join(lines)}]")
+            length += len(answers[-1])
+            if length > BYTES_PER_ANSWER:
+                break
+        return f"[{','.join(answers)}]"
 
     @functools.cached_property
     def _planter(self) -> Any:

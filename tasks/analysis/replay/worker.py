@@ -149,22 +149,32 @@ class Worker:
         `in_full` spells out long values, where otherwise a digest stands for their tails. A `fault`
         is planted in each fork. A batch also stops short once its results pass `enough_bytes`.
         """
-        reply = self._send(
-            RunCases(
+        parsed: list[list[CaseResult]] = []
+        while rest := batches[len(parsed) :]:
+            request = RunCases(
                 name=self._name,
-                batches=batches,
+                batches=rest,
                 seconds=seconds,
                 in_full=in_full,
                 fault=fault,
                 enough_bytes=enough_bytes,
                 patience=MAX_ANSWER_SECONDS,
             )
-        )
+            parsed += self._run_first_batches(request, read_path)
+        return parsed
+
+    def _run_first_batches(
+        self, request: RunCases, read_path: PathReader
+    ) -> list[list[CaseResult]]:
+        """Return the results of as many of the batches as fit into one answer."""
+        reply = self._send(request)
         with self._parsing():
             parsed = [
-                [parse_result(result, read_path, in_full) for result in results]
-                for _, results in zip(batches, self._decode(reply), strict=True)
+                [parse_result(result, read_path, request.in_full) for result in results]
+                for results in self._decode(reply)
             ]
+            if not 0 < len(parsed) <= len(request.batches):
+                raise ValueError(f"{len(parsed)} results for {len(request.batches)} batches")
         results = [result for batch in parsed for result in batch]
         for result in results:
             result.usual_bytes = len(reply) // len(results)
