@@ -19,6 +19,14 @@ from .mirror import Mirror
 from .placeholders import Placeholders
 
 SITE = "lib/python{}.{}/site-packages".format(*sys.version_info)
+GIT_CONFIGURATION = """\
+[user]
+name = patchgate
+email = patchgate@localhost
+[include]
+path = /etc/gitconfig
+"""
+"""Tests that make commits count on an author being set, as it is on a developer's machine."""
 
 
 class _State:
@@ -44,6 +52,7 @@ def create(root: str, dependencies: str, guest_files: Mapping[str, bytes]) -> No
     made: set[str] = set()
     for name, data in guest_files.items():
         files.write(_State.root / "guest", name, data, made=made)
+    (_State.root / "gitconfig").write_text(GIT_CONFIGURATION)
     _create_interpreter()
     set_import_roots([])
     sys.path.append(str(_State.dependencies / "run" / SITE))
@@ -182,6 +191,7 @@ def environment() -> dict[str, str]:
         "HOME": str(_State.root / "home"),
         "TMPDIR": str(_State.root / "tmp"),
         "USER": "patchgate",
+        "GIT_CONFIG_SYSTEM": str(_State.root / "gitconfig"),
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "PYTHONHASHSEED": "0",

@@ -31,7 +31,9 @@ def test_the_tree_is_a_clean_repository_for_every_run(sandbox, environment, tree
         send_tree(guest, tree_of(files))
         guest.call(PrepareWorkspace(import_roots=["."], tag="v1.2", placeholders=["big.bin"]))
         first = shell(QUESTIONS)
-        shell("git rm -q m.py; git -c user.name=a -c user.email=a@a commit -qm Gone")
+        commit = "git commit -q --allow-empty -m Gone; git log -1 --format=%an"
+        assert shell(f"git rm -q m.py; {commit}") == "patchgate\n"
+        assert shell(f"git config --global user.name Tester; {commit}") == "Tester\n"
         guest.call(RewriteTree())
 
         answers = ["v1.2", ".gitignore", "big.bin", "kept.log", "m.py", "Check out the project"]
