@@ -1,7 +1,7 @@
 """Lists the likely variations of a whole case, from those of each of its arguments."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog, Parameter
@@ -16,6 +16,7 @@ MAX_STEPS = 6
 EARLIER_CALL = 0.4
 """The factor for a call that neither reached the change nor made an object."""
 MAX_KNOWN_VALUES = 6
+MAX_CASES_PER_PARAMETER = 24
 TAKES_ITERATORS = ("iterable", "iterator", "callable", "any", "unknown")
 
 
@@ -29,32 +30,52 @@ class CaseVariations:
         self._catalog = catalog
         self._values = values
         self._hints = hints
+        self._times_varied: Counter[Hashable] = Counter()
 
-    def list_series(self, start: Start) -> Iterator[Series[CaseVariation]]:
+    def list_series(self, start: Start, group: Hashable) -> Iterator[Series[CaseVariation]]:
+        """Within a group, the first cases that pass a parameter count most for that parameter.
+
+        So an option that only a late test passes is varied as much as any other.
+        """
         case = start.case
         nearest_first = sorted(range(len(case)), key=lambda at: abs(at - start.position))
+        seen: set[Hashable] = set()
         for at in nearest_first[:MAX_STEPS]:
             factor = 1 if at == start.position or case[at].made else EARLIER_CALL
-            dropped = Series(AIMED, self._drop_options(case, at))
-            for series in (*self._vary_arguments(case, at), *self._vary_options(case, at), dropped):
-                yield Series(series.weight * factor, series.items)
+            for name, several in self._list_by_parameter(case, at):
+                key = (group, case[at].target, name)
+                self._times_varied[key] += key not in seen
+                seen.add(key)
+                if (times := self._times_varied[key]) <= MAX_CASES_PER_PARAMETER:
+                    yield from (Series(one.weight * factor / times, one.items) for one in several)
 
     def plan_fewer_options(self, start: Start) -> Iterator[Case]:
         return (variation.case for variation in self._drop_options(start.case, start.position))
 
-    def _vary_arguments(self, case: Case, at: int) -> Iterator[Series[CaseVariation]]:
-        step = case[at]
+    def _list_by_parameter(
+        self, case: Case, at: int
+    ) -> Iterator[tuple[str, Iterable[Series[CaseVariation]]]]:
+        step, signature = case[at], self._catalog[case[at].target]
+        for index, (parameter, value) in enumerate(signature.bind(step)):
+            yield parameter.name, self._vary_argument(case, at, index, parameter, value)
+        for option in signature.list_unused_options(step) if step.style == "call" else ():
+            if simplify_name(option.name) in self._hints.names:
+                yield f"with {option.name}", self._vary_option(case, at, option)
+        yield "fewer options", [Series(AIMED, self._drop_options(case, at))]
 
-        def put(index: int, parameter: Parameter, new: Variation) -> CaseVariation | None:
+    def _vary_argument(
+        self, case: Case, at: int, index: int, parameter: Parameter, value: Node
+    ) -> Iterator[Series[CaseVariation]]:
+        def put(new: Variation) -> CaseVariation | None:
             doubt = _weigh_doubt(parameter, new)
             if doubt is None:
                 return None
-            return CaseVariation(replace_step(case, at, step.with_value(index, new.node)), doubt)
+            varied = case[at].with_value(index, new.node)
+            return CaseVariation(replace_step(case, at, varied), doubt)
 
-        for index, (parameter, value) in enumerate(self._catalog[step.target].bind(step)):
-            others = [Variation(node) for node in _list_other_types(parameter, value)]
-            for series in (*list_series(value, self._hints, parameter.name), Series(AIMED, others)):
-                yield series.convert(partial(put, index, parameter))
+        others = [Variation(node) for node in _list_other_types(parameter, value)]
+        for series in (*list_series(value, self._hints, parameter.name), Series(AIMED, others)):
+            yield series.convert(put)
 
     def _drop_options(self, case: Case, at: int) -> Iterator[CaseVariation]:
         """A test of options that go together seldom tries each of them alone."""
@@ -72,26 +93,24 @@ class CaseVariations:
             rest = (one for index, one in enumerate(step.arguments) if index not in indexes)
             yield CaseVariation(replace_step(case, at, step.with_arguments(rest)), Doubt.NONE)
 
-    def _vary_options(self, case: Case, at: int) -> Iterator[Series[CaseVariation]]:
-        """Set the options that flow into the changed code, and that the call leaves out."""
+    def _vary_option(
+        self, case: Case, at: int, option: Parameter
+    ) -> Iterator[Series[CaseVariation]]:
+        """Set an option that flows into the changed code, and that the call leaves out."""
         step = case[at]
 
-        def put(option: Parameter, new: Variation) -> CaseVariation | None:
+        def put(new: Variation) -> CaseVariation | None:
             doubt = _weigh_doubt(option, new)
             if doubt is None:
                 return None
             longer = step.with_keyword(option.name, new.node)
             return CaseVariation(replace_step(case, at, longer), doubt)
 
-        unused = self._catalog[step.target].list_unused_options(step)
-        for option in unused if step.style == "call" else ():
-            if simplify_name(option.name) not in self._hints.names:
-                continue
-            known = self._values.list_known(step.target, option)[:MAX_KNOWN_VALUES]
-            yield Series(AIMED, map(Variation, known)).convert(partial(put, option))
-            if example := next((node for node in known if node.shape != "NoneType"), None):
-                for series in list_series(example, self._hints, option.name):
-                    yield series.convert(partial(put, option), EARLIER_CALL)
+        known = self._values.list_known(step.target, option)[:MAX_KNOWN_VALUES]
+        yield Series(AIMED, map(Variation, known)).convert(put)
+        if example := next((node for node in known if node.shape != "NoneType"), None):
+            for series in list_series(example, self._hints, option.name):
+                yield series.convert(put, EARLIER_CALL)
 
 
 def _list_other_types(parameter: Parameter, value: Node) -> list[Node]:

@@ -43,6 +43,8 @@ MAX_ITEMS_VISITED = 6
 MAX_NUMBERS = 12
 AIMED = 3
 """A part that flows into an operation, or into a changed statement, is this much likelier."""
+AT_NEW_OPERATION = 2 * AIMED
+"""The best lead is an operation that the patch adds or removes, on this very part."""
 ELSEWHERE = 0.5
 """The factor for a part that is not known to flow into an operation. It still may."""
 KEY = 0.3
@@ -178,7 +180,8 @@ def _choose_uses(site: Site, hints: Hints) -> list[Use]:
     """Return the use of each operation that matters most to this part, with its weight for it."""
     best: dict[object, Use] = {}
     for use in hints.uses:
-        weight = use.weight * (AIMED if site.names & use.names else ELSEWHERE)
+        aimed = AT_NEW_OPERATION if use.is_one_sided else AIMED
+        weight = use.weight * (aimed if site.names & use.names else ELSEWHERE)
         key = (use.operation, use.type_names)
         if key not in best or weight > best[key].weight:
             best[key] = use._replace(weight=weight)

@@ -14,7 +14,8 @@ from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import is_dunder
 from patchgate.tasks.analysis.witness.tracepoints import Tracepoint
 
-MAX_PATHS_KEPT = 2048
+MAX_PATHS_KEPT = 512
+"""In a large patch, each of them takes some 10 kB."""
 
 
 class Paths:

@@ -84,7 +84,6 @@ MAX_DATE_CASES_PER_COMPARISON = 40
 MAX_SWEPT_SIZE = 599
 """A sweep makes hundreds of variants of a case, which costs too much if the case is large."""
 
-MAX_VARIED_PER_TARGET = 24
 FROM_THE_PATCH = 2
 """The variations of a call that the patch's own tests make are this much likelier."""
 MAX_TEXTS_CUT_UP = 6
@@ -151,7 +150,6 @@ class Search:
         self._steering = Steering(catalog, values, constants)
         self._variations = CaseVariations(catalog, values, hints)
         self._varied: Mixer[Attempt] = Mixer()
-        self._varied_by_target: Counter[tuple[str, bool, bool]] = Counter()
         self._texts_cut_up = 0
         self._excerpts_kept = 0
         self._coverage = Coverage(comparison.base.paths, comparison.candidate.paths)
@@ -229,9 +227,7 @@ class Search:
             # tests that stand in for it must still get their time.
             is_stuck = self._pace.slow_seconds > LONGER_WITHOUT_EVIDENCE * slow_seconds
             return StopReason.CALLS_TOO_SLOW if is_stuck else None
-        if self._tally.differs(self._impact) and not self._has_seeds_from_patch:
-            # One witness already blocks the patch. Look only briefly for other kinds. Where the
-            # patch has tests of its own, the first difference is probably the intended one.
+        if self._is_explained():
             patience, reason = budget // 8, StopReason.FOUND_DIFFERENCE
         else:
             # Batches are made ahead of their results. Wait for three, so that at least one was
@@ -242,6 +238,16 @@ class Search:
         if self._pace.slow_seconds > slow_seconds:
             return StopReason.CALLS_TOO_SLOW
         return None
+
+    def _is_explained(self) -> bool:
+        """Tell whether a witness probably tells the whole story, so that a brief look will do.
+
+        Whoever accepts the first witness must not let a worse one in with it. So the search goes
+        on if several statements changed, or if the patch's tests may intend the difference.
+        """
+        change = self._impact.change
+        is_one_edit = max(len(change.removed), len(change.added)) <= 1
+        return is_one_edit and not self._has_seeds_from_patch and self._tally.differs(self._impact)
 
     def _make_opening(
         self, seeds: list[Seed], entries: list[str]
@@ -431,14 +437,10 @@ class Search:
             heapq.heappush(self._plans, Plan(FIRST, next(self._plan_numbers), attempts))
 
     def _plan_variations(self, kept: Kept, is_excerpt: bool) -> None:
-        """Queue the inputs that the changed code hints at. A target's first cases count most."""
+        """Queue the inputs that the changed code hints at."""
         group = (kept.start.step.target, kept.is_from_patch, is_excerpt)
-        self._varied_by_target[group] += 1
-        if self._varied_by_target[group] > MAX_VARIED_PER_TARGET:
-            return
-        weight = MUTATION_WEIGHTS[kept.rank] / self._varied_by_target[group]
-        weight *= FROM_THE_PATCH if kept.is_from_patch else 1
-        several = self._variations.list_series(kept.start)
+        weight = MUTATION_WEIGHTS[kept.rank] * (FROM_THE_PATCH if kept.is_from_patch else 1)
+        several = self._variations.list_series(kept.start, group)
         self._varied.add(series.convert(kept.make_varied_attempt, weight) for series in several)
 
     def _plan_for_comparison(self, kept: Kept, comparison: NewComparison) -> None:

@@ -66,7 +66,9 @@ class Tally:
         self.agreed: dict[Impact, list[Agreed]] = defaultdict(list)
         """For each change, the cases that did something new there, and on which the sides agree."""
         self._bytes_held = 0
-        self._counted: set[int] = set()
+        self._bits = {impact: 1 << position for position, impact in enumerate(impacts)}
+        self._counted: dict[int, int] = {}
+        """For the hash of each call, the bits of the changes for which it has been counted."""
         self._catalog = catalog
         self._judge = judge
         self._by_class: dict[str, list[Impact]] = defaultdict(list)
@@ -85,9 +87,13 @@ class Tally:
         return len(self.examples.get(difference.kind, ())) < enough
 
     def differs(self, impact: Impact) -> bool:
-        """Tell whether a blocking difference has been seen along this change."""
+        """Tell whether this change has shown more than another way to refuse the same input."""
         keys = {impact.change.symbol.key, *(reader.key for reader in impact.readers)}
-        return any(keys & symbols_on(kind.branches) for kind in self.examples if not kind.note)
+        return any(
+            keys & symbols_on(kind.branches)
+            for kind in self.examples
+            if not kind.note and (kind.turn or kind.category != "exception")
+        )
 
     def add(self, batch: list[Compared], origins: list[str]) -> None:
         start = 0
@@ -164,10 +170,11 @@ class Tally:
     def _count_evidence(self, steps: Case, reached: frozenset[Impact], raised: bool) -> None:
         """Many cases begin with the same calls, and the searches of two changes may overlap."""
         identity = hash(repr([(step.callee, step.arguments) for step in steps]))
-        new = [impact for impact in reached if hash((identity, impact)) not in self._counted]
-        if identity not in self._counted:
+        counted = self._counted.get(identity, 0)
+        new = [impact for impact in reached if not counted & self._bits[impact]]
+        if not counted:
             self.calls += 1
-        self._counted.update([identity, *(hash((identity, impact)) for impact in new)])
+        self._counted[identity] = counted + sum(self._bits[impact] for impact in new)
         self.reached.update(new)
         if not reached <= self.reached_publicly and self._catalog.is_public(steps):
             self.reached_publicly |= reached

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypedDict
 
 from patchgate.tasks.analysis.inputs.recorded import make_observer_options
@@ -22,6 +22,7 @@ SECONDS_TO_FINISH = 60
 SLOW_SECONDS_PER_CASE = 0.005
 """Slow variants may take this long in all, for each case of `differential.budget`."""
 MIN_SLOW_SECONDS = 5
+MAX_LINES_SHARED = 10_000
 UNEDITED = Edit("")
 
 
@@ -183,12 +184,22 @@ def _list_followed(session: Session, project: Project) -> dict[str, list[tuple[i
 def _parse_run(answer: dict[str, Any] | None, root: str) -> VariantRun | None:
     if answer is None:
         return None
-    events = [Event(**{**one, "lines": [*map(tuple, one["lines"])]}) for one in answer["events"]]
+    events = [Event(**{**one, "lines": _read_lines(one["lines"])}) for one in answer["events"]]
     files = [path.removeprefix(root) for path in answer["hints"]["file"]]
     return VariantRun(**answer)._replace(
         events=events,
         # The other side may have its tree in another folder.
         arguments={name: text for name, text in answer["arguments"].items() if root not in text},
         hints={**answer["hints"], "file": files},
-        other_lines=[*map(tuple, answer["other_lines"])],
+        other_lines=_read_lines(answer["other_lines"]),
     )
+
+
+def _read_lines(lines: list[list[Any]]) -> list[Line]:
+    return [_make_line(*line) for line in lines]
+
+
+@lru_cache(MAX_LINES_SHARED)
+def _make_line(path: str, number: int) -> Line:
+    """The variants of a test run much the same lines, and a copy for each would cost memory."""
+    return path, number
