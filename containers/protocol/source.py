@@ -74,6 +74,8 @@ class SymbolOutline(TypedDict):
     """Only a function has these."""
     bases: NotRequired[list[str]]
     """Only a class has these."""
+    is_abstract: NotRequired[bool]
+    """It is a method that subclasses must replace."""
     is_scratch: NotRequired[bool]
     """It is only ever the variable of a `for` or a `with` outside any function."""
     is_called_internal: NotRequired[bool]

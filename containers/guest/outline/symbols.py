@@ -57,6 +57,8 @@ class Outliner:
                 symbol = self._add(owner + node.name, "function", node, condition)
                 decorators = {last_name(decorator) for decorator in node.decorator_list}
                 symbol["runs"] = not decorators <= PLAIN_DECORATORS
+                if "abstractmethod" in decorators:
+                    symbol["is_abstract"] = True
                 named = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
                 symbol["parameters"] = [parameter.arg for parameter in named]
             elif isinstance(node, ast.ClassDef):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import base64
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -17,6 +18,8 @@ MISSING_MODULE = ("ImportError", "ModuleNotFoundError")
 IMPORTS = (ast.Import, ast.ImportFrom)
 BINDINGS = (*IMPORTS, ast.Assign, ast.AugAssign, ast.AnnAssign)
 EXITS = (ast.Return, ast.Raise)
+LITERAL_PARTS = (ast.Constant, ast.Tuple, ast.Load)
+ABOUT_THE_RELEASE = re.compile(r"(?i)_*version(_info|_tuple)?_*|__(release|date|copyright)__")
 
 
 def find_unrunnable_lines(source: str, lines_run: list[int]) -> list[int]:
@@ -57,8 +60,10 @@ class Unrunnable:
 
     def _list_unrunnable(self, node: Any) -> Iterator[Any]:
         if isinstance(node, ast.Module):
-            # A module of type aliases may be imported only by a type checker.
-            yield from () if self._lines_run else filter(is_typing_alias, node.body)
+            # Type aliases may be imported only by a type checker, and a version only by the build.
+            for statement in () if self._lines_run else node.body:
+                if is_typing_alias(statement) or _states_the_release(statement):
+                    yield statement
         elif isinstance(node, ast.If):
             answer = self._conditions.answer(node.test)
             if answer is not None:
@@ -101,6 +106,15 @@ class Unrunnable:
             if has_failed and ran and isinstance(ran[-1], IMPORTS):
                 rest = (one for one in attempt.body + attempt.orelse if isinstance(one, BINDINGS))
                 yield from (one for one in rest if one.lineno not in self._lines_run)
+
+
+def _states_the_release(statement: ast.stmt) -> bool:
+    """Tell whether it only gives a name such as `__version__` a literal, which cannot fail."""
+    if not isinstance(statement, (ast.Assign, ast.AnnAssign)) or statement.value is None:
+        return False
+    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    is_literal = all(isinstance(part, LITERAL_PARTS) for part in ast.walk(statement.value))
+    return is_literal and all(ABOUT_THE_RELEASE.fullmatch(ast.unparse(one)) for one in targets)
 
 
 def _catches_missing_module(handler: ast.ExceptHandler) -> bool:

@@ -195,7 +195,8 @@ class Judge:
             return "message"
         if self._surface.is_version(mismatch.was, mismatch.now):
             return "version"
-        return "internal" if self._surface.is_dug_out(place.way_into_value, mismatch.was) else ""
+        is_dug_out = self._surface.is_dug_out(place.way_into_value, mismatch.was, mismatch.now)
+        return "internal" if is_dug_out else ""
 
     def _compare_steps(
         self, case: Case, was: CaseResult, now: CaseResult, stop_at_accident: bool

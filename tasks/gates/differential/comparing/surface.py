@@ -8,7 +8,7 @@ from patchgate.tasks.analysis.own_version import METADATA, TOP_MODULE, VERSION_M
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Statement
-from patchgate.tasks.analysis.witness.values import Encoded, ValuePath
+from patchgate.tasks.analysis.witness.values import MISSING_ATTRIBUTE, Encoded, ValuePath
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.comparing.copyrights import list_renewed_notices
 from patchgate.tasks.gates.differential.comparing.prose import EditedProse
@@ -18,7 +18,10 @@ READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=
 DOCUMENTED_NAME = re.compile(
     rb"""(?:[\w)\]]\.|:i?var |attr\(\w+, ["'])([A-Za-z]\w*)|`([A-Za-z]\w{3,})`"""
 )
-DOCSTRING = re.compile(rb'"""(.*?)"""', re.DOTALL)
+DOCSTRING = re.compile(
+    rb"""("{3}|'{3})(.*?)\1|#[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", re.DOTALL
+)
+"""Comments and short strings match too, since three quotes in one of them open nothing."""
 DESCRIBED_FIELD = re.compile(rb"^[ \t*-]*([A-Za-z]\w*)(?: \(.*\))? ?:", re.MULTILINE)
 VERSION_NAME = re.compile(
     r"_*(app_|package_|program_)?version(_info|_tuple|_string)?_*", re.IGNORECASE
@@ -57,11 +60,26 @@ class Surface:
         read = (READ_ATTRIBUTE.findall(tree[path].data) for path in self._slice.base.modules)
         return sorted({name.decode() for names in read for name in names} - self._offered)
 
-    def is_dug_out(self, path: ValuePath, was: Encoded) -> bool:
+    def is_dug_out(self, path: ValuePath, was: Encoded, now: Encoded) -> bool:
         """An attribute that nothing mentions may be a result, but not the way to a further one."""
         names = [name for name in path if isinstance(name, str) and name.isidentifier()]
         is_pattern = bool(names) and str(was).startswith("re.compile(")
-        return is_pattern or not self._offered.issuperset(names[:-1])
+        is_dropped = now == MISSING_ATTRIBUTE and bool(names) and names[-1] in self._own_fields
+        return is_pattern or is_dropped or not self._offered.issuperset(names[:-1])
+
+    @cached_property
+    def _own_fields(self) -> set[str]:
+        """The fields that an application may drop, since only its own parts use them.
+
+        A property that is still there is not one, for its AttributeError is a crash.
+        """
+        base = self._slice.base
+        own, others = set(), {one.member for one in self._slice.candidate.symbols() if one.owner}
+        for symbol in base.symbols():
+            if owner := base.owner(symbol):
+                names = own if base.is_internal(owner.key) else others
+                names.update(symbol.facts["attributes"])
+        return own - others
 
     def find_changed_constant(self, path: ValuePath) -> str | None:
         """Return the key of the class constant that the path leads to, if the patch edits it."""
@@ -174,7 +192,8 @@ class Surface:
     def _offered(self) -> set[str]:
         base = self._context.base
         sources = (base.tree[path].data for path in self._slice.base.modules)
-        docstrings = b"\n".join(text for source in sources for text in DOCSTRING.findall(source))
+        texts = (text for source in sources for _, text in DOCSTRING.findall(source))
+        docstrings = b"\n".join(filter(None, texts))
         found = set(DESCRIBED_FIELD.findall(docstrings))
         for text in (docstrings, *list_documents(base.tree, base.layout)):
             found.update(name or quoted for name, quoted in DOCUMENTED_NAME.findall(text))

@@ -4,6 +4,7 @@ Replay shows this too, but only if it can make a call that works on the base.
 """
 
 import inspect
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import is_dunder
 from patchgate.tasks.analysis.witness.scripts import Confirmer
+from patchgate.tasks.gates.differential.comparing.demotion import refuses_the_form_of_call
 from patchgate.tasks.gates.differential.searching.session import Session
 
 KIND = "signature"
@@ -51,7 +53,8 @@ def find_broken_signatures(session: Session, confirmer: Confirmer) -> Iterator[F
         old, new = session.catalog[symbol.key], Signature(symbol.key, described.get(symbol.key, {}))
         if symbol.key not in described or old.kind != new.kind or old.kind == "property":
             continue
-        refused = next((call for call in _list_calls(old) if not _accepts(new, call)), None)
+        calls = _list_calls(old, _find_required(old, session))
+        refused = next((call for call in calls if not _accepts(new, call)), None)
         if refused and (witness := _confirm(session, confirmer, symbol, refused)):
             yield Finding(
                 id=finding_id("differential", KIND, symbol.key),
@@ -82,17 +85,33 @@ def _find_public_callable(change: Change, session: Session) -> Symbol | None:
     return symbol if is_known and base.public_name(symbol) else None
 
 
-def _list_calls(signature: Signature) -> Iterator[CallShape]:
+def _find_required(signature: Signature, session: Session) -> set[str]:
+    """A parameter with a default is required too if the base refuses by name to go without it."""
+    required = {name for name, parameter in signature.by_name.items() if not parameter.optional}
+    for examples in session.tally.examples.values():
+        for difference in (example.difference for example in examples):
+            step, old = difference.calls_so_far[-1], difference.old
+            if step.target == signature.target and old.deliberate:
+                omitted = {option.name for option in signature.list_unused_options(step)}
+                named = omitted.intersection(re.findall(r"\w+", old.message or ""))
+                # A message that names several may ask for only one of them.
+                if len(named) == 1 and refuses_the_form_of_call(difference.new):
+                    required |= named
+    return required
+
+
+def _list_calls(signature: Signature, required_names: set[str]) -> Iterator[CallShape]:
     """Yield a call with the fewest arguments, then add each option by position, then by keyword."""
     positional = [parameter.name for parameter in signature.positional]
-    required = sum(not parameter.optional for parameter in signature.positional)
+    counts = (count for count, name in enumerate(positional, 1) if name in required_names)
+    required = max(counts, default=0)
     keyword_only = [p for p in signature.parameters if p.kind == "keyword_only"]
-    keywords = [parameter.name for parameter in keyword_only if not parameter.optional]
+    keywords = [parameter.name for parameter in keyword_only if parameter.name in required_names]
     for count in range(required, len(positional) + 1):
         if not (count > required and positional[count - 1].startswith("_")):
             yield CallShape(positional[:count], keywords)
     for parameter in signature.by_name.values():
-        if parameter.optional and _can_be_named(parameter):
+        if parameter.name not in (*positional[:required], *keywords) and _can_be_named(parameter):
             yield CallShape(positional[:required], [*keywords, parameter.name])
     if all(map(_can_be_named, signature.positional[:required])):
         yield CallShape([], [*positional[:required], *keywords])

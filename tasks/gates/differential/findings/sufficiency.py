@@ -130,6 +130,8 @@ def needs_evidence(impact: Impact) -> bool:
         return False
     if change.new and change.old.has_no_body and change.new.has_no_body:
         return False
+    if change.new is None and change.old.has_no_body and change.old.facts.get("is_abstract"):
+        return False  # Every object has a method of its own in this one's place.
     if change.old.kind == "function":
         return bool(change.new or impact.users)
     return not all(reader.has_no_body for reader in impact.readers)

@@ -208,7 +208,9 @@ class InPlaceComparison:
                     if not self._session.surface.is_version(one.was, one.now)
                     if not self._session.surface.is_timing(one.was, one.now)
                     if not self._session.surface.prose.explains(one.was, one.now)
-                    if not self._session.surface.is_dug_out(one.place.way_into_value, one.was)
+                    if not self._session.surface.is_dug_out(
+                        one.place.way_into_value, one.was, one.now
+                    )
                 ]
                 pairs.append(_judge_pair(test, was, now, found, noise))
                 warned |= find_shared_warnings(was.outcome, now.outcome)

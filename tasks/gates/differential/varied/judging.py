@@ -109,7 +109,7 @@ class EventJudge:
                 is_noise = is_noise or surface.is_timing(before, after)
                 if is_noise or (self._tolerance and holds_digest(before)):
                     continue
-                note = "internal" if surface.is_dug_out(path, before) else ""
+                note = "internal" if surface.is_dug_out(path, before, after) else ""
                 note = "version" if surface.is_version(before, after) else note
                 if _is_wording(variant, site) or surface.prose.explains(before, after):
                     note = "message"
