@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 import functools
 import gc
-import json
 import os
 import random
 import signal
@@ -76,12 +75,12 @@ class VariantRunner(Driver):
         self._encoder = encoder
         self._boundary = boundary
         self._fence = Fence()
-        self._results: dict[int, Any] = {}
+        self._results: dict[int, str | None] = {}
         self._slow_seconds_left = slow_seconds
         self._slow_tests: set[str] = set()
 
-    def finish(self) -> dict[int, Any]:
-        """Return each variant's result by its position.
+    def finish(self) -> dict[int, str | None]:
+        """Return each variant's result by its position, as JSON that the host parses in its turn.
 
         One that hung or died has none, and one that was left out for being slow has None.
         """
@@ -116,7 +115,7 @@ class VariantRunner(Driver):
                     self._slow_seconds_left -= took
                 stalls[test] += not answers
                 for answer in answers:
-                    self._results[position] = json.loads(answer)
+                    self._results[position] = answer
                     room -= len(answer)
 
     def _run_variant(

@@ -1,5 +1,6 @@
 """Runs variants of tests on one side, and reads what each of them saw."""
 
+import json
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -181,9 +182,11 @@ def _list_followed(session: Session, project: Project) -> dict[str, list[tuple[i
     return followed
 
 
-def _parse_run(answer: dict[str, Any] | None, root: str) -> VariantRun | None:
-    if answer is None:
+def _parse_run(text: str | None, root: str) -> VariantRun | None:
+    """All the runs at once would take ten times the length of their JSON."""
+    if text is None:
         return None
+    answer = json.loads(text)
     events = [Event(**{**one, "lines": _read_lines(one["lines"])}) for one in answer["events"]]
     files = [path.removeprefix(root) for path in answer["hints"]["file"]]
     return VariantRun(**answer)._replace(
