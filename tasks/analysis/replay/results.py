@@ -135,7 +135,7 @@ class SeenComparison(NamedTuple):
 class CaseResult:
     """What one side did with one case."""
 
-    steps: list[Outcome]
+    steps: Sequence[Outcome]
     """One for each call that finished, then one for the final state if the case has variables."""
     abnormal_end: str | None = None
     """Either "hangs" or "crashes the interpreter", if the case did not run to its end."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 
+from patchgate.containers.protocol.replay import BYTES_PER_ANSWER
 from patchgate.tasks.analysis.inputs.recipes import Case
 from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
@@ -127,6 +128,12 @@ class Comparison:
         """Run the cases one after another, in one process on each side."""
         return self.begin([cases], seconds)(needs_noise_check)[0]
 
+    def run_some(
+        self, cases: Sequence[Case], needs_noise_check: DifferenceFilter
+    ) -> list[Compared]:
+        """Run the first cases in the same way, for as long as their results fit into one answer."""
+        return self.begin([cases], SECONDS_PER_CASE, BYTES_PER_ANSWER)(needs_noise_check)[0]
+
     def run_apart(
         self,
         cases: Sequence[Case],
@@ -147,7 +154,7 @@ class Comparison:
         compared = list(map(Compared, cases, before, after))
         for one in compared:
             if one.was.read_surroundings:
-                one.was.steps.clear()  # So the case counts neither for the patch nor against it.
+                one.was.steps = ()  # So the case counts neither for the patch nor against it.
             elif not (one.was.abnormal_end or _are_identical(one.was, one.now)):
                 one.difference = self.judge.find_difference(one.case, one.was, one.now)
         return compared

@@ -1,11 +1,12 @@
 """Decides whether two results of one case differ, and whether that is a block or a note."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
 from patchgate.tasks.analysis.inputs.recipes import Case
+from patchgate.tasks.analysis.replay.packing import pack
 from patchgate.tasks.analysis.replay.results import CaseResult, Outcome
 from patchgate.tasks.analysis.witness.values import is_plain
 from patchgate.tasks.gates.differential.comparing.channels import (
@@ -121,6 +122,10 @@ class Difference:
     def calls_so_far(self) -> Case:
         """The case up to and including that step."""
         return self.case[: self.place.step + 1]
+
+    def pack(self) -> "Difference":
+        """Return the same difference in a form that takes less memory."""
+        return replace(self, was=pack(self.was), now=pack(self.now))
 
 
 class Judge:
@@ -278,14 +283,16 @@ def _is_attribute(place: Place) -> bool:
 def _find_crash_in_attribute(mismatch: Mismatch) -> str:
     """Return the error that a property or `str()` now crashes with, which no other change hides.
 
-    An AttributeError only says that the attribute is gone, and few objects are meant for `dict()`.
+    An AttributeError only says that the attribute is gone. Few objects are meant for `dict()`, but
+    a KeyError there says that a mapping cannot find one of its own keys.
     """
     was, now = str(mismatch.was), str(mismatch.now)
     error = now.removeprefix("raises ")
-    if error not in BUG_ERRORS or error in (now, "AttributeError") or was.startswith("raises "):
+    if error in (now, "AttributeError") or was.startswith("raises "):
         return ""
     name = mismatch.place.path[-1] if _is_attribute(mismatch.place) else 0
-    return error if isinstance(name, str) and name != "dict()" else ""
+    crashes = ("KeyError",) if name == "dict()" else BUG_ERRORS
+    return error if isinstance(name, str) and error in crashes else ""
 
 
 def _is_used_later(case: Case, mismatch: Mismatch) -> bool:

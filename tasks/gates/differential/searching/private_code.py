@@ -30,7 +30,6 @@ from patchgate.tasks.gates.differential.searching.tally import Example
 MAX_KINDS_TRIED = 8
 MAX_CALLS_PER_KIND = 400
 CALLS_PER_BATCH = 50
-"""The host holds all the results of a batch at once, and they can be large."""
 # A caller passes these on. It may well own an argument that the helper now modifies.
 PASSED_ON = ("result", "exception", "hang")
 ORIGIN = "found in a private helper, and then given to its caller"
@@ -171,12 +170,12 @@ class PrivateDifferences:
         guessed = (case for some in swaps for case in swap_similar_values(carriers, some))
         distinct = {repr(case): case for case in islice(chain(exact, guessed), MAX_CALLS_PER_KIND)}
         cases = list(distinct.values())
-        for start in range(0, len(cases), CALLS_PER_BATCH):
-            batch = cases[start : start + CALLS_PER_BATCH]
-            compared = comparison.run_together(batch, needs_noise_check=self._tally.needs_examples)
+        while batch := cases[:CALLS_PER_BATCH]:
+            compared = comparison.run_some(batch, self._tally.needs_examples)
             self._tally.add(compared, [ORIGIN] * len(compared))
-            if len(compared) < len(batch):
+            if len(compared) < len(batch) and any(one.ended_abnormally for one in compared):
                 return  # Too many of the calls stall.
+            cases = cases[max(1, len(compared)) :]
         if any(are_passed_on(carriers, some) for some in swaps):
             self._turned_away.add(kind)
 

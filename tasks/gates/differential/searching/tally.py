@@ -104,7 +104,7 @@ class Tally:
                 self._bytes_held += _measure_results(one.difference)
                 history = [earlier.case for earlier in batch[start:position]]
                 self.examples[one.difference.kind].append(
-                    Example(one.difference, history, origins[position])
+                    Example(one.difference.pack(), history, origins[position])
                 )
             if one.ended_abnormally:
                 start = position + 1  # The next case ran in a new process.

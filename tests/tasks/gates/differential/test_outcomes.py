@@ -260,3 +260,35 @@ def test_the_data_on_a_project_s_own_exit_is_compared(judge):
     [witness] = judge({"lib.py": source}, {"lib.py": [("1:", "2:")]}, budget=100).report.witnesses
 
     assert witness.was.startswith("raises SystemExit(1) with left=")
+
+
+TABLE = """
+    from collections.abc import Mapping
+
+    class Table(Mapping):
+        def __init__(self, *keys: int):
+            self._buckets = [[], []]
+            for key in keys:
+                self._buckets[key % 2].append(key)
+
+        def __getitem__(self, key):
+            if key not in self._buckets[key % 2]:
+                raise KeyError(key)
+            return True
+
+        def __iter__(self):
+            return iter(self._buckets[0] + self._buckets[1])
+
+        def __len__(self):
+            return sum(map(len, self._buckets))
+"""
+
+
+def test_a_mapping_that_cannot_find_its_own_key_says_more_than_its_order(judge):
+    test = "import lib\ndef test_it(): assert len(lib.Table(1, 2)) == 2\n"
+    edits = {"lib.py": [("self._buckets[key % 2].append", "self._buckets[0].append")]}
+
+    judged = judge({"lib.py": TABLE, "test_lib.py": test}, edits, budget=100)
+
+    assert judged.report.witnesses[0].now == "raises KeyError"
+    assert judged.report.witnesses[0].call.startswith("dict(")
