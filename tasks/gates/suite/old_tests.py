@@ -8,7 +8,8 @@ from patchgate.containers.protocol.source import RestoreDoctests
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
 from patchgate.core.patch.tree import Changes, File
 from patchgate.tasks.analysis.slice import get_base_project
-from patchgate.tasks.analysis.slice.project import looks_private
+from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import Project, looks_private
 from patchgate.tasks.analysis.successions import Succession
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
@@ -227,7 +228,12 @@ def _miscalls_a_private_function(context: GateContext, test: str, reason: str) -
     project, source = get_base_project(context), context.base.tree[path].data
     functions = [s for s in project.symbols() if s.kind == "function" and s.name == found["name"]]
     return bool(functions) and all(
-        (looks_private(one.name) or project.is_internal(one.key))
+        _is_private(one, project)
         and f"{one.owner if one.member in CONSTRUCTORS else one.member}(".encode() in source
         for one in functions
     )
+
+
+def _is_private(function: Symbol, project: Project) -> bool:
+    is_hidden = looks_private(function.module or "") and not project.public_name(function)
+    return is_hidden or looks_private(function.name) or project.is_internal(function.key)

@@ -105,6 +105,8 @@ class Intent:
         wanted = self._select_telling(kind.branches) - self.unneeded.branches
         if not wanted:
             return Declaration([], NOT_NEEDED)
+        if relying := self._find_tests_that_rely_on(kind):
+            return Declaration(relying)
         if sharing := self._find_tests_of_other_readers(kind, wanted):
             return Declaration(sharing)
         near = [
@@ -158,6 +160,23 @@ class Intent:
         """A new special method marks all of its class, but its own lines tell where it ran."""
         sides = self._session.comparison.base, self._session.comparison.candidate
         return branches.difference(*(s.paths.uses_of_special_methods for s in sides)) or branches
+
+    def _find_tests_that_rely_on(self, kind: DifferenceKind) -> list[str]:
+        """A declaring test may lead the project to make the very call that the base refused."""
+        if not (kind.turn == ACCEPTS and kind.category == "exception"):
+            return []
+        cases = (repr(one.difference.case) for one in self._session.tally.examples.get(kind, ()))
+        return sorted({test for case in cases for test in self._tests_by_case.get(case, ())})
+
+    @cached_property
+    def _tests_by_case(self) -> dict[str, set[str]]:
+        """The calls that worked inside the declaring tests, though those did not make them."""
+        return {
+            repr(make_seed(case, self._session.catalog).case): tests
+            for case in self._session.patch_cases
+            if not (case.direct or any(step.raised for step in case.steps))
+            if (tests := set(case.tests).intersection(self.tests))
+        }
 
     def _find_tests_of_other_readers(
         self, kind: DifferenceKind, wanted: frozenset[str]
@@ -233,7 +252,7 @@ class Intent:
         for _ in range(MAX_DIFFERENCES_PER_CASE):
             cases = [seed.case for seed in seeds]
             differences = self._session.comparison.run_apart(cases) if cases else []
-            differing = [(d, seed) for d, seed in zip(differences, seeds, strict=True) if d]
+            differing = [(d.pack(), seed) for d, seed in zip(differences, seeds, strict=True) if d]
             found += [(d, sorted(set(seed.tests) & set(self.tests))) for d, seed in differing]
             # A comparison ends at its first difference, and the test's later calls declare too.
             seeds = [replace(seed, case=rest) for d, seed in differing if (rest := _skip_past(d))]
@@ -305,7 +324,9 @@ def _turns_alike(tested: DifferenceKind, kind: DifferenceKind) -> bool:
 def _can_declare(tested: DifferenceKind, kind: DifferenceKind) -> bool:
     """A caller may pass a change on as anything but a crash, or as the reverse of that change."""
     if kind.turn.startswith(CRASHES):
-        return tested.turn == kind.turn
+        # A function with new parameters refuses its old call before any of its lines runs.
+        is_of_the_form = tested.new_error == "TypeError" and not select_new_lines(tested.branches)
+        return tested.turn == kind.turn and not (is_of_the_form and tested.entry != kind.entry)
     if kind.category == "hang":
         return tested.category == "hang"
     if tested.category == UNSEEN:
