@@ -107,6 +107,7 @@ class Watcher:
             site,
             turn,
             raises=error_name(error),
+            ancestors=[kind.__name__ for kind in type(error).__mro__],
             deliberate=owners[-1] == PROJECT and is_deliberate(error, self._lines.root),
             is_failed_check=is_verdict and PROJECT not in owners,
             is_in_test_code=owners[-1] == TESTS,

@@ -1,10 +1,11 @@
 """Lists the likely variations of a whole case, from those of each of its arguments."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from patchgate.tasks.analysis.inputs.catalog import Catalog, Parameter
+from patchgate.tasks.analysis.inputs.fields import Fields, vary_fields
 from patchgate.tasks.analysis.inputs.hints import Hints, simplify_name
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, literal, replace_step
 from patchgate.tasks.analysis.inputs.sequence_moves import Start
@@ -32,17 +33,20 @@ class CaseVariations:
         self._hints = hints
         self._times_varied: Counter[Hashable] = Counter()
 
-    def list_series(self, start: Start, group: Hashable) -> Iterator[Series[CaseVariation]]:
+    def list_series(
+        self, start: Start, group: Hashable, fields: Sequence[Fields] = ()
+    ) -> Iterator[Series[CaseVariation]]:
         """Within a group, the first cases that pass a parameter count most for that parameter.
 
-        So an option that only a late test passes is varied as much as any other.
+        So an option that only a late test passes is varied as much as any other. `fields` has, for
+        each step, the settings of the object that it made.
         """
         case = start.case
         nearest_first = sorted(range(len(case)), key=lambda at: abs(at - start.position))
         seen: set[Hashable] = set()
         for at in nearest_first[:MAX_STEPS]:
             factor = 1 if at == start.position or case[at].made else EARLIER_CALL
-            for name, several in self._list_by_parameter(case, at):
+            for name, several in self._list_by_parameter(case, at, fields[at] if fields else {}):
                 key = (group, case[at].target, name)
                 self._times_varied[key] += key not in seen
                 seen.add(key)
@@ -53,7 +57,7 @@ class CaseVariations:
         return (variation.case for variation in self._drop_options(start.case, start.position))
 
     def _list_by_parameter(
-        self, case: Case, at: int
+        self, case: Case, at: int, fields: Fields
     ) -> Iterator[tuple[str, Iterable[Series[CaseVariation]]]]:
         step, signature = case[at], self._catalog[case[at].target]
         for index, (parameter, value) in enumerate(signature.bind(step)):
@@ -61,6 +65,8 @@ class CaseVariations:
         for option in signature.list_unused_options(step) if step.style == "call" else ():
             if simplify_name(option.name) in self._hints.names:
                 yield f"with {option.name}", self._vary_option(case, at, option)
+        for name, several in vary_fields(case, at, fields, self._hints):
+            yield f".{name}", (series.convert(_mark_as_field) for series in several)
         yield "fewer options", [Series(AIMED, self._drop_options(case, at))]
 
     def _vary_argument(
@@ -111,6 +117,10 @@ class CaseVariations:
         if example := next((node for node in known if node.shape != "NoneType"), None):
             for series in list_series(example, self._hints, option.name):
                 yield series.convert(put, EARLIER_CALL)
+
+
+def _mark_as_field(case: Case) -> CaseVariation:
+    return CaseVariation(case, Doubt.FIELD)
 
 
 def _list_other_types(parameter: Parameter, value: Node) -> list[Node]:

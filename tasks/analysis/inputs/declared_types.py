@@ -34,7 +34,9 @@ TypeKind = Literal[
     "union",  # Its parts are the alternatives.
     "literal",  # A Literal or an Enum, which allows only its `choices`.
     "class",  # Its `name` is "module:Class".
-    "pattern",  # A text that matches the regular expression in `name`. No annotation gives this.
+    # A text that matches the regular expression in `name`, and none of those in its parts. No
+    # annotation gives this.
+    "pattern",
 ]
 
 PYTHON_TYPES: dict[TypeKind, tuple[type, ...]] = {
@@ -76,7 +78,7 @@ class DeclaredType:
         kind, *rest = written
         match kind:
             case "class" | "pattern":
-                return cls(kind, name=rest[0])
+                return cls(kind, tuple(map(cls.from_json, rest[1:])), name=rest[0])
             case "literal":
                 return cls(kind, choices=tuple(map(parse_recipe, rest)))
             case "record":
@@ -87,7 +89,7 @@ class DeclaredType:
     def to_json(self) -> list[Any]:
         match self.kind:
             case "class" | "pattern":
-                return [self.kind, self.name]
+                return [self.kind, self.name, *(part.to_json() for part in self.parts)]
             case "literal":
                 return [self.kind, *map(write_recipe, self.choices)]
             case "record":

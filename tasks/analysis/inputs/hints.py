@@ -66,6 +66,9 @@ class Hints:
     """The variables, attributes and keys whose values flow into the changed statements."""
     nearby_names: frozenset[str] = frozenset()
     """Those that the changed functions mention anywhere."""
+    depends_on_thread: bool = False
+    classes_asking_their_type: frozenset[str] = frozenset()
+    """The classes whose changed methods may do something else in a subclass."""
 
 
 def simplify_name(name: str) -> str:
@@ -84,6 +87,10 @@ def merge_hints(several: Iterable[Hints]) -> Hints:
         uses=_take_turns(hints.uses for hints in several),
         names=frozenset().union(*(hints.names for hints in several)),
         nearby_names=frozenset().union(*(hints.nearby_names for hints in several)),
+        depends_on_thread=any(hints.depends_on_thread for hints in several),
+        classes_asking_their_type=frozenset().union(
+            *(hints.classes_asking_their_type for hints in several)
+        ),
     )
 
 

@@ -20,6 +20,16 @@ IN_PLACE_OF_A_NAME = (
     *("({})", "[{}, other]", "(await {})"),
 )
 """Tests' programs are mostly made of bare names, and real ones are not."""
+IN_PLACE_OF_AN_ASSIGNMENT = (
+    *("{0} = other = {1}", "{0}, other = {1}, None", "{0}.part = {1}", "{0}[0] = {1}"),
+    *("{0}: int = {1}", "{0} = {1}", "{0}: int", "{0} += {1}"),
+)
+MAX_ASSIGNMENTS = 3
+FURTHER_MEMBERS = (
+    ("@property", "def other(self):", "    return None"),
+    ("other = None",),
+    ("class Other:", "    pass"),
+)
 
 
 def vary_program(text: str) -> Iterator[Series[str]]:
@@ -29,7 +39,7 @@ def vary_program(text: str) -> Iterator[Series[str]]:
     if not (is_plain and LOOKS_LIKE_CODE.search(text)):
         return
     tree = _parse(source)
-    if tree is None:
+    if tree is None or _is_only_data(tree):
         return
     lines = source.split("\n")
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
@@ -39,6 +49,8 @@ def vary_program(text: str) -> Iterator[Series[str]]:
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)][:MAX_CALLS]
     yield Series(1, filter(_parse, (new for call in calls for new in _vary_arguments(lines, call))))
     yield Series(1, filter(_parse, _rearrange_statements(lines, tree)))
+    yield Series(1, filter(_parse, _vary_assignments(lines, tree)))
+    yield Series(1, filter(_parse, _add_members(lines, tree)))
 
 
 def _parse(source: str) -> ast.Module | None:
@@ -47,6 +59,12 @@ def _parse(source: str) -> ast.Module | None:
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         return None
+
+
+def _is_only_data(tree: ast.Module) -> bool:
+    """Most JSON is Python too."""
+    is_named = any(isinstance(node, ast.Name) for node in ast.walk(tree))
+    return not is_named and all(isinstance(statement, ast.Expr) for statement in tree.body)
 
 
 def _replace_name(lines: list[str], name: ast.Name, form: str) -> str:
@@ -65,6 +83,30 @@ def _vary_arguments(lines: list[str], call: ast.Call) -> Iterator[str]:
     for form in ("", "{},", "{}, other", "{}, key=other", "*{}", "\n    {},  # A remark.\n"):
         new = f"{line[:start]}({form.format(given)}){line[end:]}"
         yield "\n".join([*lines[:at], new, *lines[at + 1 :]])
+
+
+def _vary_assignments(lines: list[str], tree: ast.Module) -> Iterator[str]:
+    """Yield the program with a name that is bound in another of the ways that Python has."""
+    found = []
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Assign(targets=[ast.Name(id=name)], value=value)
+                | ast.AnnAssign(target=ast.Name(id=name), value=value)
+            ):
+                found.append((node, name, ast.unparse(value) if value else "None"))
+    for form in IN_PLACE_OF_AN_ASSIGNMENT:
+        for node, name, value in found[:MAX_ASSIGNMENTS]:
+            line = lines[node.lineno - 1][: node.col_offset] + form.format(name, value)
+            yield "\n".join([*lines[: node.lineno - 1], line, *lines[node.end_lineno :]])
+
+
+def _add_members(lines: list[str], tree: ast.Module) -> Iterator[str]:
+    classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+    for member in FURTHER_MEMBERS:
+        for last in (one.body[-1] for one in classes):
+            added = (lines[last.lineno - 1][: last.col_offset] + line for line in member)
+            yield "\n".join([*lines[: last.end_lineno], *added, *lines[last.end_lineno :]])
 
 
 def _rearrange_statements(lines: list[str], tree: ast.Module) -> Iterator[str]:

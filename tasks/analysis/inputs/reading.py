@@ -7,10 +7,14 @@ that they call, a few calls down. Whatever is found has a distance, and the near
 import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from patchgate.tasks.analysis.inputs.caller_hints import (
+    adds_thread_state,
+    find_class_asking_its_type,
+)
 from patchgate.tasks.analysis.inputs.constants import select_numbers, select_texts
 from patchgate.tasks.analysis.inputs.hints import Hints, Use, simplify_name
 from patchgate.tasks.analysis.inputs.literals import (
@@ -21,6 +25,7 @@ from patchgate.tasks.analysis.inputs.literals import (
     walk_literals,
 )
 from patchgate.tasks.analysis.inputs.operations import Flow, Found, find_operations, list_names
+from patchgate.tasks.analysis.inputs.pattern_edits import draw_telling_texts
 from patchgate.tasks.analysis.slice import Impact, Slice, get_slice
 from patchgate.tasks.analysis.slice.outline import Statement, Symbol
 from patchgate.tasks.analysis.slice.project import Project
@@ -83,13 +88,21 @@ class CodeReader:
         self._base = SideReader(context.base, patch_slice.base, trees)
         self._candidate = SideReader(context.candidate, patch_slice.candidate, trees)
         self._hints: dict[Impact, Hints] = {}
+        self._telling_texts = draw_telling_texts(context, patch_slice)
+        self._depends_on_thread = adds_thread_state(patch_slice)
 
     def read(self, impact: Impact) -> Hints:
         if impact not in self._hints:
             change = impact.change
             old = self._base.read(impact, change.old, change.removed)
             new = self._candidate.read(impact, change.new, change.added)
-            self._hints[impact] = combine_notes(old, new)
+            hints = combine_notes(old, new)
+            self._hints[impact] = replace(
+                hints,
+                texts=[*self._telling_texts.get(impact, ()), *hints.texts],
+                depends_on_thread=self._depends_on_thread,
+                classes_asking_their_type=find_class_asking_its_type(impact),
+            )
         return self._hints[impact]
 
 

@@ -53,10 +53,12 @@ def _give_up(*_: object) -> None:
 
 
 def _build_strategy(declared: DeclaredType) -> st.SearchStrategy[Any]:
+    if declared.kind == "pattern":
+        others = [_compile(part.name) for part in declared.parts]
+        short = _build_matches(declared.name).filter(lambda text: len(text) <= MAX_MATCH_LENGTH)
+        return short.filter(lambda text: not any(other.fullmatch(text) for other in others))
     parts = [_build_strategy(part) for part in declared.parts]
     match declared.kind:
-        case "pattern":
-            return _build_matches(declared.name).filter(lambda text: len(text) <= MAX_MATCH_LENGTH)
         case "union":
             return st.one_of(parts)
         case "class":
@@ -72,9 +74,14 @@ def _build_strategy(declared: DeclaredType) -> st.SearchStrategy[Any]:
     return SCALARS.get(declared.kind, st.nothing())
 
 
+def _compile(pattern: str) -> re.Pattern[str]:
+    """The flags are not known, but a pattern that is laid out on several lines is verbose."""
+    return re.compile(pattern, re.VERBOSE if "\n " in pattern else 0)
+
+
 def _build_matches(pattern: str) -> st.SearchStrategy[str]:
     # A lookahead or lookbehind becomes a plain group, so that the text holds what it looks for.
-    whole = re.compile(re.sub(r"(?<!\\)\(\?<?=", "(?:", pattern))
+    whole = _compile(re.sub(r"(?<!\\)\(\?<?=", "(?:", pattern))
     is_plain = pattern.isascii() and not re.search(r"\\[xuUN]", pattern)
     letters = st.characters(codec="ascii" if is_plain else "utf-8")
     return st.from_regex(whole, fullmatch=True, alphabet=letters)

@@ -63,6 +63,8 @@ class Doubt(Enum):
     """It has a type that the tests do not pass there. The base must not crash on it."""
     LOOK_ALIKE = auto()
     """It is the same content in another form. The base must answer as it does for the original."""
+    FIELD = auto()
+    """It assigns to a field, which has no signature to guide further changes. So none are made."""
 
 
 class Variation(NamedTuple):

@@ -16,6 +16,18 @@ def test_every_variation_of_a_program_is_a_program():
     assert all(isinstance(ast.parse(source), ast.Module) for source in varied)
 
 
-@pytest.mark.parametrize("text", ["word", "two words", "<a href='x'>", "f(\0)", "é = 1"])
+def test_a_class_gets_other_forms_of_its_fields_and_further_members():
+    varied = list(Mixer(vary_program("class Pair:\n    left: int = 1\n")))
+
+    assert "class Pair:\n    left = other = 1\n" in varied
+    assert "class Pair:\n    left, other = 1, None\n" in varied
+    assert any(
+        source.startswith("class Pair:\n    left: int = 1\n    @property") for source in varied
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["word", "two words", "<a href='x'>", "f(\0)", "é = 1", '{"a": [1]}']
+)
 def test_other_texts_are_left_alone(text):
     assert list(vary_program(text)) == []

@@ -37,7 +37,7 @@ class Attempt(NamedTuple):
             return True
         if any(step.raises and not step.deliberate for step in compared.was.steps):
             return False
-        if self.doubt is Doubt.OTHER_TYPE:
+        if self.doubt is not Doubt.LOOK_ALIKE:
             return True
         # Nothing promised that this form is taken. A refusal is fair, and a wrong answer is not.
         is_refused = any(step.raises in TYPE_ERRORS for step in compared.now.steps)

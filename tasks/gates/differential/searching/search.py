@@ -18,6 +18,7 @@ from patchgate.tasks.analysis.inputs.case_variations import CaseVariations
 from patchgate.tasks.analysis.inputs.catalog import Catalog
 from patchgate.tasks.analysis.inputs.constants import Constants
 from patchgate.tasks.analysis.inputs.excerpts import plan_excerpts
+from patchgate.tasks.analysis.inputs.fields import SettableFields
 from patchgate.tasks.analysis.inputs.hints import Hints
 from patchgate.tasks.analysis.inputs.moves import Chance
 from patchgate.tasks.analysis.inputs.mutation import Mutator
@@ -132,6 +133,7 @@ class Search:
         values: Values,
         constants: Constants,
         hints: Hints,
+        settings: SettableFields,
         comparison: Comparison,
         tally: Tally,
         random: Random,
@@ -139,6 +141,7 @@ class Search:
         self._impact = impact
         self._catalog = catalog
         self._constants = constants
+        self._settings = settings
         self._pool = values.pool
         self._comparison = comparison
         self._tally = tally
@@ -182,8 +185,8 @@ class Search:
         else:
             not_run += filter(self._admit, invented)
         seconds = max(OPENING_SECONDS, self._pace.seconds_per_case)
-        results = self._start_batch(not_run, seconds)() if not_run else []
-        batch = self._take_results(not_run, results) + self._make_batch()
+        left = self._take_results(not_run, self._start_batch(not_run, seconds)()) if not_run else []
+        batch = left + self._make_batch()
         while batch:
             if time.monotonic() >= deadline:
                 return StopReason.OUT_OF_TIME
@@ -208,6 +211,7 @@ class Search:
             if not start:
                 self._calibrate(results)
             not_run += self._take_results(batch, results)
+            del results  # They may be huge, and the next batch's are about to come.
             start, size = start + size, max(MIN_BATCH_SIZE, self._pace.batch_size)
         return not_run
 
@@ -366,7 +370,7 @@ class Search:
         if compared.ended_abnormally or not (compared.was.steps and compared.now.steps):
             return
         last_call = compared.was.steps[: len(compared.case)][-1]
-        if last_call.failed_before_call or attempt.doubt is Doubt.LOOK_ALIKE:
+        if last_call.failed_before_call or attempt.doubt in (Doubt.LOOK_ALIKE, Doubt.FIELD):
             return
         if self._pace.is_slow(compared) and self._has_kept_any():
             return  # Its variants would be slow too.
@@ -412,7 +416,7 @@ class Search:
         is_excerpt = self._is_good_excerpt(attempt, compared)
         self._excerpts_kept += is_excerpt
         if is_near and (novelty.has_new_path or attempt.is_recorded or is_excerpt):
-            self._plan_variations(kept, is_excerpt)
+            self._plan_variations(kept, compared, is_excerpt)
         if attempt.is_recorded and kept.rank <= Closeness.REACHED_CHANGE:
             self._plan_excerpts(kept)
         if kept.rank <= Closeness.REACHED_CHANGE and novelty.has_new_path and kept.start.step.made:
@@ -436,11 +440,15 @@ class Search:
             attempts = map(kept.make_excerpt, cases)
             heapq.heappush(self._plans, Plan(FIRST, next(self._plan_numbers), attempts))
 
-    def _plan_variations(self, kept: Kept, is_excerpt: bool) -> None:
+    def _plan_variations(self, kept: Kept, compared: Compared, is_excerpt: bool) -> None:
         """Queue the inputs that the changed code hints at."""
         group = (kept.start.step.target, kept.is_from_patch, is_excerpt)
         weight = MUTATION_WEIGHTS[kept.rank] * (FROM_THE_PATCH if kept.is_from_patch else 1)
-        several = self._variations.list_series(kept.start, group)
+        fields = [
+            self._settings.read(compared.was.step(at).value) if step.made else {}
+            for at, step in enumerate(compared.case)
+        ]
+        several = self._variations.list_series(kept.start, group, fields)
         self._varied.add(series.convert(kept.make_varied_attempt, weight) for series in several)
 
     def _plan_for_comparison(self, kept: Kept, comparison: NewComparison) -> None:

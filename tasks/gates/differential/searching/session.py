@@ -16,6 +16,7 @@ from patchgate.tasks.analysis.inputs.constants import (
     select_numbers,
     select_texts,
 )
+from patchgate.tasks.analysis.inputs.fields import SettableFields
 from patchgate.tasks.analysis.inputs.hints import Hints, merge_hints
 from patchgate.tasks.analysis.inputs.hypothesis_values import draw_values
 from patchgate.tasks.analysis.inputs.pool import Pool
@@ -85,6 +86,7 @@ class Session:
         self.context = context
         self.slice = patch_slice
         self.surface = Surface(context, patch_slice)
+        self._settable = SettableFields(context.base)
 
         # Work out what to call, from the tests' own calls and from the code around each change.
         functions = [function for impact in patch_slice.impacts for function in impact.functions]
@@ -180,7 +182,15 @@ class Session:
         values = Values(self.catalog, self.pool, drawn, constants, random)
         hints = merge_hints([get_hints(self.context, impact), self._hints_from_tests])
         search = Search(
-            impact, self.catalog, values, constants, hints, self.comparison, tally, random
+            impact,
+            self.catalog,
+            values,
+            constants,
+            hints,
+            self._settable,
+            self.comparison,
+            tally,
+            random,
         )
         entries = [
             target

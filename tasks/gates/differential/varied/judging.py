@@ -79,7 +79,8 @@ class EventJudge:
                     and names[0] == names[2]
                     and self._is_public(site, *filter(None, (old, new)))
                 ):
-                    yield SiteDifference(site, old, new)
+                    is_narrower = old and new and old.raises in new.ancestors
+                    yield SiteDifference(site, old, new, note="narrower" if is_narrower else "")
                 return
 
     def list_steady_events(self, runs: Runs) -> list[Event]:

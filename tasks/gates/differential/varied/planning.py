@@ -1,16 +1,19 @@
 """Chooses the tests to vary, and how to spend the budget on their variants."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 from patchgate.tasks.analysis.inputs.hints import Hints
+from patchgate.tasks.analysis.inputs.reading import get_hints
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.analysis.variants.borrowing import Arguments
+from patchgate.tasks.analysis.variants.callers import vary_callers
 from patchgate.tasks.analysis.variants.code import Unit
 from patchgate.tasks.analysis.variants.declarations import loosen_annotations, vary_classes
 from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list_edits
@@ -36,17 +39,20 @@ IN_A_HELPER = 0.5
 """The factor for an edit to a fixture or helper, which many tests share."""
 
 
-def choose_tests(session: Session, impacts: list[Impact]) -> list[WatchedTest]:
-    """Return the tests that reach these changes in ways that replay cannot follow."""
+def choose_tests(session: Session, impacts: list[Impact], unseen: list[str]) -> list[WatchedTest]:
+    """Return the tests that reach these changes in ways that replay cannot follow.
+
+    The `unseen` tests are among those, since they show a change that their replayed calls do not.
+    """
     patch_tests = session.patch_tests
-    unreplayed = {impact: session.list_unreplayed_tests(impact) for impact in impacts}
+    unreplayed = {impact: _list_beyond_replay(session, impact) for impact in impacts}
     near = [_list_running(session, impact, tests) for impact, tests in unreplayed.items()]
     taking_turns = Mixer(Series(1, sample_evenly(tests, MAX_OLD_TESTS)) for tests in near)
     old = watch_tests(session, taking_turns)[:MAX_OLD_TESTS]
     passing = set(patch_tests.now.tests_that(("passed",)))
     new = [
         test
-        for test in (patch_tests.unreplayable if impacts else [])
+        for test in ([*patch_tests.unreplayable, *unseen] if impacts else [])
         if test in passing and not patch_tests.needs_new_code(test)
     ]
     # A test that fails on the base is the closest to the change.
@@ -55,6 +61,13 @@ def choose_tests(session: Session, impacts: list[Impact]) -> list[WatchedTest]:
     keywords = list_new_parameters(session.slice) if new else set()
     of_old_code = [one for one in watch_tests(session, new) if not _passes_any(one, keywords)]
     return [*of_old_code[:MAX_NEW_TESTS], *old]
+
+
+def _list_beyond_replay(session: Session, impact: Impact) -> list[str]:
+    """Only a varied test calls from another thread or through a subclass."""
+    hints, tests = get_hints(session.context, impact), session.list_unreplayed_tests(impact)
+    depends_on_caller = hints.depends_on_thread or hints.classes_asking_their_type
+    return tests or (session.list_unedited_tests(impact.functions) if depends_on_caller else [])
 
 
 def _passes_any(test: WatchedTest, keywords: set[str]) -> bool:
@@ -178,3 +191,5 @@ def _list_edits_of_code(session: Session, unit: Unit, hints: Hints) -> Iterator[
     yield from arguments.list_edits(unit, hints)
     yield from loosen_annotations(unit)
     yield from vary_classes(unit, file, hints)
+    own_names = {re.split("[.:]", target)[-1] for target in session.catalog.signatures}
+    yield from vary_callers(unit, hints, own_names)

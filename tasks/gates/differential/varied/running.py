@@ -92,6 +92,8 @@ class Event(NamedTuple):
     """The project's functions that the test code called since then."""
     value: Encoded | None = None
     raises: str | None = None
+    ancestors: Sequence[str] = ()
+    """The names of the classes by which that error can be caught."""
     deliberate: bool = False
     is_failed_check: bool = False
     is_in_test_code: bool = False
