@@ -29,6 +29,20 @@ def test_an_application_may_drop_a_field_of_its_own_class(repo, check, readme, v
     assert check(repo, "differential").verdict == verdict
 
 
+@pytest.mark.long
+def test_a_documented_field_may_not_go_though_an_own_class_has_one_of_its_name(repo, check):
+    page = "from dataclasses import *\n@dataclass\nclass Page:\n    text: str\n    width: int = 1\n"
+    make = "def make_page(text: str):\n    return Page(text)\n"
+    files = {"tally/pages.py": page + make, "README.md": "`make_page` gives a `Page`."}
+    repo.commit({**APPLICATION, **files})
+    repo.edit("tally/pages.py", "    width: int = 1\n", "")
+
+    report = check(repo, "differential")
+
+    assert "internal" not in [one.kind for one in report.gate("differential").findings]
+    assert report.verdict == "block"
+
+
 QUOTES = """
     # A text may be put between three quotes, such as \"\"\"
     class Reader:
@@ -124,3 +138,35 @@ def test_a_version_needs_no_test_that_imports_it(repo, check, old, new, verdict)
     repo.edit("about.py", old, new)
 
     assert check(repo, "suite,diff-coverage").verdict == verdict
+
+
+CONNECT = """
+    def connect(host: str, secure: bool = False, cert=None):
+        if secure and not cert:
+            raise Exception("Give a cert.")
+        return open("/no/such/" + host)
+"""
+
+
+def test_an_option_that_another_one_calls_for_keeps_its_default(repo, check):
+    repo.commit({"lib.py": CONNECT})
+    repo.edit("lib.py", "bool = False, cert=None", "bool, cert")
+
+    assert check(repo, "differential").verdict == "block"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("exports", "blocks"), [("", False), ("class Client(_Base): pass", True)])
+def test_an_old_test_may_miscall_only_what_no_public_class_inherits(repo, check, exports, blocks):
+    files = {
+        "shop/__init__.py": f"from shop._base import Base as _Base\n{exports}\n",
+        "shop/_base.py": "class Base:\n    def get(self, key, old):\n        return key\n",
+        "test_it.py": "from shop._base import Base\ndef test_it():\n    got = Base().get(1, 0)\n",
+    }
+    repo.commit(files)
+    repo.edit("shop/_base.py", ", old", "")
+    repo.edit("test_it.py", ", 0", "")
+
+    findings = check(repo, "suite").gate("suite").findings
+
+    assert [(one.kind, one.blocking) for one in findings] == [("old-test-fails", blocks)]

@@ -94,10 +94,11 @@ def _vary_assignments(lines: list[str], tree: ast.Module) -> Iterator[str]:
                 ast.Assign(targets=[ast.Name(id=name)], value=value)
                 | ast.AnnAssign(target=ast.Name(id=name), value=value)
             ):
-                found.append((node, name, ast.unparse(value) if value else "None"))
+                found.append((node, name, value))
     for form in IN_PLACE_OF_AN_ASSIGNMENT:
         for node, name, value in found[:MAX_ASSIGNMENTS]:
-            line = lines[node.lineno - 1][: node.col_offset] + form.format(name, value)
+            written = ast.get_source_segment("\n".join(lines), value) if value else "None"
+            line = lines[node.lineno - 1][: node.col_offset] + form.format(name, written)
             yield "\n".join([*lines[: node.lineno - 1], line, *lines[node.end_lineno :]])
 
 

@@ -235,5 +235,7 @@ def _miscalls_a_private_function(context: GateContext, test: str, reason: str) -
 
 
 def _is_private(function: Symbol, project: Project) -> bool:
-    is_hidden = looks_private(function.module or "") and not project.public_name(function)
+    owner = project.owner(function)
+    offering = project.family(owner) if owner else [function]
+    is_hidden = looks_private(function.module or "") and not any(map(project.public_name, offering))
     return is_hidden or looks_private(function.name) or project.is_internal(function.key)

@@ -16,6 +16,12 @@ def test_every_variation_of_a_program_is_a_program():
     assert all(isinstance(ast.parse(source), ast.Module) for source in varied)
 
 
+def test_a_deeply_nested_value_is_kept_as_it_is():
+    value = "a" + ".b" * 400
+
+    assert f"x = other = {value}" in list(Mixer(vary_program(f"x = {value}")))
+
+
 def test_a_class_gets_other_forms_of_its_fields_and_further_members():
     varied = list(Mixer(vary_program("class Pair:\n    left: int = 1\n")))
 

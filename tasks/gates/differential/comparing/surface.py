@@ -78,7 +78,7 @@ class Surface:
         for symbol in base.symbols():
             if owner := base.owner(symbol):
                 names = own if base.is_internal(owner.key) else others
-                names.update(symbol.facts["attributes"])
+                names.update(symbol.facts["attributes"], [symbol.member])
         return own - others
 
     def find_changed_constant(self, path: ValuePath) -> str | None:

@@ -6,6 +6,7 @@ Replay shows this too, but only if it can make a call that works on the base.
 import inspect
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from patchgate.core.models.evidence import Finding, Witness, finding_id
@@ -88,33 +89,42 @@ def _find_public_callable(change: Change, session: Session) -> Symbol | None:
 def _find_required(signature: Signature, session: Session) -> set[str]:
     """A parameter with a default is required too if the base refuses by name to go without it."""
     required = {name for name, parameter in signature.by_name.items() if not parameter.optional}
+    for given, demanded in sorted(_list_demands(signature, session), key=lambda one: len(one[0])):
+        # An option may call for another one that is not needed without it.
+        if given <= required:
+            required.add(demanded)
+    return required
+
+
+def _list_demands(signature: Signature, session: Session) -> Iterator[tuple[set[str], str]]:
+    """For each refusal that names one omitted option, yield the given parameters and that one."""
     for examples in session.tally.examples.values():
         for difference in (example.difference for example in examples):
-            step, old = difference.calls_so_far[-1], difference.old
-            if step.target == signature.target and old.deliberate:
+            step = difference.calls_so_far[-1]
+            if step.target == signature.target and difference.old.deliberate:
                 omitted = {option.name for option in signature.list_unused_options(step)}
-                named = omitted.intersection(re.findall(r"\w+", old.message or ""))
-                # A message that names several may ask for only one of them.
+                named = omitted.intersection(re.findall(r"\w+", difference.old.message or ""))
                 if len(named) == 1 and refuses_the_form_of_call(difference.new):
-                    required |= named
-    return required
+                    yield {parameter.name for parameter, _ in signature.bind(step)}, named.pop()
 
 
 def _list_calls(signature: Signature, required_names: set[str]) -> Iterator[CallShape]:
     """Yield a call with the fewest arguments, then add each option by position, then by keyword."""
     positional = [parameter.name for parameter in signature.positional]
-    counts = (count for count, name in enumerate(positional, 1) if name in required_names)
-    required = max(counts, default=0)
-    keyword_only = [p for p in signature.parameters if p.kind == "keyword_only"]
-    keywords = [parameter.name for parameter in keyword_only if parameter.name in required_names]
+    required = len(list(takewhile(required_names.__contains__, positional)))
+
+    def complete(count: int, *more: str) -> CallShape:
+        rest = (name for name in signature.by_name if name not in positional[:count])
+        return CallShape(positional[:count], [n for n in rest if n in required_names or n in more])
+
     for count in range(required, len(positional) + 1):
         if not (count > required and positional[count - 1].startswith("_")):
-            yield CallShape(positional[:count], keywords)
+            yield complete(count)
     for parameter in signature.by_name.values():
-        if parameter.name not in (*positional[:required], *keywords) and _can_be_named(parameter):
-            yield CallShape(positional[:required], [*keywords, parameter.name])
+        if parameter.name not in required_names and _can_be_named(parameter):
+            yield complete(required, parameter.name)
     if all(map(_can_be_named, signature.positional[:required])):
-        yield CallShape([], [*positional[:required], *keywords])
+        yield complete(0)
 
 
 def _can_be_named(parameter: Parameter) -> bool:

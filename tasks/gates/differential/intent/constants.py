@@ -34,14 +34,19 @@ def builds_only_constants(kind: DifferenceKind, session: Session, unneeded: Unne
     return is_new_result and unneeded.were_tried_apart and not unneeded.lie_in(ran)
 
 
+def get_constants_read(session: Session) -> dict[str, set[str]]:
+    """For each branch of either side that is changed only through constants, return their keys."""
+    comparison = session.comparison
+    return comparison.base.paths.constants_read | comparison.candidate.paths.constants_read
+
+
 def find_readers_of_each_constant(branches: frozenset[str], session: Session) -> list[set[str]]:
     """For each changed constant that these branches read, return all the branches that read it.
 
     Return nothing if the branches are edited themselves, or if a constant has several edits. A
     test of one entry in a table says nothing about another.
     """
-    comparison = session.comparison
-    read = comparison.base.paths.constants_read | comparison.candidate.paths.constants_read
+    read = get_constants_read(session)
     if not branches <= read.keys():
         return []
     keys = {key for branch in branches for key in read[branch]}

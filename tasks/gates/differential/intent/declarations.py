@@ -22,6 +22,7 @@ from patchgate.tasks.gates.differential.intent.branches import accounts_for
 from patchgate.tasks.gates.differential.intent.constants import (
     builds_only_constants,
     find_readers_of_each_constant,
+    get_constants_read,
     is_needed_constant,
 )
 from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
@@ -105,7 +106,7 @@ class Intent:
         wanted = self._select_telling(kind.branches) - self.unneeded.branches
         if not wanted:
             return Declaration([], NOT_NEEDED)
-        if relying := self._find_tests_that_rely_on(kind):
+        if relying := self._find_tests_that_rely_on(kind, wanted):
             return Declaration(relying)
         if sharing := self._find_tests_of_other_readers(kind, wanted):
             return Declaration(sharing)
@@ -161,9 +162,13 @@ class Intent:
         sides = self._session.comparison.base, self._session.comparison.candidate
         return branches.difference(*(s.paths.uses_of_special_methods for s in sides)) or branches
 
-    def _find_tests_that_rely_on(self, kind: DifferenceKind) -> list[str]:
-        """A declaring test may lead the project to make the very call that the base refused."""
-        if not (kind.turn == ACCEPTS and kind.category == "exception"):
+    def _find_tests_that_rely_on(self, kind: DifferenceKind, wanted: frozenset[str]) -> list[str]:
+        """A declaring test may lead the project to look up a new row of a table, in unedited code.
+
+        Edited code might take any input now, and such a test does not ask for that.
+        """
+        is_lifted = kind.turn == ACCEPTS and kind.category == "exception"
+        if not (is_lifted and wanted <= get_constants_read(self._session).keys()):
             return []
         cases = (repr(one.difference.case) for one in self._session.tally.examples.get(kind, ()))
         return sorted({test for case in cases for test in self._tests_by_case.get(case, ())})

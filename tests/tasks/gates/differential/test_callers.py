@@ -63,13 +63,20 @@ WRITER = """
             return ("" if self.mark else " ") + text + self.mark
 """
 WRITER_TEST = "from lib import *\ndef test_it():\n    assert Writer().stress('a') == 'a**'\n"
+ASSIGNING = 'writer = Writer()\nwriter.mark = "_"\n'
 
 
 @pytest.mark.parametrize(
-    ("readme", "is_a_setting"), [('    writer.mark = "_"\n', True), ("See `mark`.\n", False)]
+    ("readme", "more", "is_a_setting"),
+    [
+        (ASSIGNING, "", True),
+        ("A Writer has a `mark`.\n", "", False),
+        (ASSIGNING.replace("Writer", "Mock"), "", False),
+        (ASSIGNING, "        def grow(self):\n            self.mark += '*'\n", False),
+    ],
 )
-def test_a_field_is_varied_if_users_are_shown_to_assign_it(judge, readme, is_a_setting):
-    files = {"lib.py": WRITER, "test_lib.py": WRITER_TEST, "README.md": readme}
+def test_a_field_is_varied_if_users_are_shown_to_assign_it(judge, readme, more, is_a_setting):
+    files = {"lib.py": WRITER + more, "test_lib.py": WRITER_TEST, "README.md": readme}
 
     judged = judge(files, {"lib.py": [("if self.mark else", "if self.mark[0] else")]}, budget=300)
 

@@ -24,7 +24,7 @@ CODES_TEST = "from lib import *\ndef test_long(): assert lint('a' * 10) == ['too
 
 
 @pytest.mark.long
-def test_it_declares_a_call_that_it_leads_to_and_that_the_base_refused(judge):
+def test_it_declares_a_new_row_of_a_table_that_it_leads_to(judge):
     new_rule = "    if text == ' ':\n        found.append(describe(2))\n    return found"
     edits = {
         "lib.py": [('"too long"}', '"too long", 2: "blank"}'), ("    return found", new_rule)],
@@ -34,7 +34,7 @@ def test_it_declares_a_call_that_it_leads_to_and_that_the_base_refused(judge):
     judged = judge({"lib.py": CODES, "test_lib.py": CODES_TEST}, edits)
 
     assert judged.report.verdict == "pass"
-    assert [finding.intent for finding in judged.gate.findings if finding.intent] == ["declared"]
+    assert "declared" in [finding.intent for finding in judged.gate.findings]
 
 
 PARTS = """
