@@ -47,6 +47,7 @@ from patchgate.tasks.gates.differential.comparing.demotion import Demotion
 from patchgate.tasks.gates.differential.comparing.judge import Judge
 from patchgate.tasks.gates.differential.comparing.surface import Surface
 from patchgate.tasks.gates.differential.replaying.paths import Paths, TracedWorker
+from patchgate.tasks.gates.differential.searching.corpus import Corpus
 from patchgate.tasks.gates.differential.searching.search import Search, StopReason
 from patchgate.tasks.gates.differential.searching.tally import Tally
 from patchgate.tasks.gates.differential.searching.time_budget import (
@@ -181,17 +182,11 @@ class Session:
         constants.add_matches(drawn)
         values = Values(self.catalog, self.pool, drawn, constants, random)
         hints = merge_hints([get_hints(self.context, impact), self._hints_from_tests])
-        search = Search(
-            impact,
-            self.catalog,
-            values,
-            constants,
-            hints,
-            self._settable,
-            self.comparison,
-            tally,
-            random,
+        demotion = self.comparison.judge.demotion
+        corpus = Corpus(
+            impact, self.catalog, values, constants, hints, self._settable, demotion, random
         )
+        search = Search(impact, self.catalog, corpus, self.comparison, tally)
         entries = [
             target
             for target in self._entries_by_impact[impact]
