@@ -104,8 +104,7 @@ class VariedComparison:
         ran = {Variant(test): runs for test, runs in written.items()} | {
             variant: runs
             for variant, runs in self._run(variants, twice=noisy).items()
-            if not variant.edit.is_look_alike
-            or _list_seen(runs.was) == _list_seen(written[variant.test].was)
+            if not variant.edit.is_look_alike or self._is_taken_alike(variant, runs)
         }
         near_slow = {one for t in self._too_slow for one in self._list_near(written[t], impacts)}
         self.cut_short = [one for one in impacts if one in near_slow]
@@ -132,6 +131,12 @@ class VariedComparison:
             if not difference or difference.kind.note:
                 self._add_evidence(runs)
         return found
+
+    def _is_taken_alike(self, variant: Variant, runs: Runs) -> bool:
+        """A test that fails on the base may do so before the base has looked at the input."""
+        is_declaring = variant.test.id in self._session.patch_tests.declaring
+        as_written = self._as_written[variant.test].was
+        return not is_declaring and _list_seen(runs.was) == _list_seen(as_written)
 
     def _gives_new_choice(self, variant: Variant, runs: Runs) -> bool:
         """Tell whether the base's parser refuses a value that a declaring test now gives too."""

@@ -17,7 +17,7 @@ from patchgate.tasks.analysis.witness.values import (
     type_name_of,
 )
 from patchgate.tasks.gates.differential.searching.session import Session
-from patchgate.tasks.gates.differential.varied.running import Event, Variant, VariantRun
+from patchgate.tasks.gates.differential.varied.running import UNEDITED, Event, Variant, VariantRun
 
 # A test reads messages and logs through these.
 WORDING = {"caplog", "recwarn", "stderr", "err", "message", "msg", "exconly", "exception"}
@@ -70,6 +70,8 @@ class EventJudge:
             old, new, old_again = (_find_error(side[statement]) for side in (was, now, again))
             if stop_at_crash and _has_left_a_crash(old, new):
                 return
+            if old and new and new.is_in_test_code and variant.edit is not UNEDITED:
+                return  # The edit broke the test's own code, which the base never got as far as.
             names = [error and error.raises for error in (old, new, old_again)]
             if len(set(names)) > 1:
                 error = old or new

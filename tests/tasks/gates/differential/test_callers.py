@@ -2,6 +2,8 @@
 
 import pytest
 
+from patchgate.tasks.gates.differential.varied.comparison import VariedComparison
+
 NAMES = """
     import threading
 
@@ -117,3 +119,44 @@ def test_a_varied_test_may_get_a_subclass_of_the_old_error(judge, error, blocks)
 
     assert bool(judged.findings("load")) == blocks
     assert blocks or "narrower" in {note.kind for note in judged.findings("load", blocking=False)}
+
+
+ORDER = """
+    def arrange(items, hook):
+        if len(items) > 1:
+            raise ValueError("Give one item.")
+        return hook(items)[:]
+"""
+ORDER_TEST = """
+    from lib import *
+
+    RANKS = [0, 2, 1]
+
+    def test_it():
+        def hook(items):
+            items = sorted(items, key=lambda item: RANKS[item])
+            return items
+
+        assert arrange({0}, hook) == {1}
+"""
+
+
+@pytest.mark.long
+def test_a_broken_callback_that_the_base_never_reached_is_no_difference(judge, monkeypatch):
+    search, found = VariedComparison.search, []
+
+    def search_and_note(*arguments):
+        found.extend(search(*arguments))
+        return found
+
+    monkeypatch.setattr(VariedComparison, "search", search_and_note)
+    files = {"lib.py": ORDER, "test_lib.py": ORDER_TEST.format([1], [1])}
+    edits = {
+        "lib.py": [("len(items) > 1", "len(items) > 99")],
+        "test_more.py": ORDER_TEST.format([1, 2], [2, 1]),
+    }
+
+    judged = judge(files, edits, budget=600)
+
+    assert judged.report.verdict == "pass"
+    assert {one.kind.detail for one in found} == {"ValueError None"}
