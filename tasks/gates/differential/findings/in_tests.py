@@ -103,7 +103,7 @@ class TestFindings:
 
     def search_by_varying(self, impacts: list[Impact]) -> None:
         """Vary the tests that replay cannot follow, and those whose rules a fix may have broken."""
-        tests = choose_tests(self._session, impacts, self._intent.list_tests_not_replayed())
+        tests = choose_tests(self._session, impacts, self._intent.list_tests_to_vary())
         declared = [impact for impact in impacts if self._ledger.by_impact[impact]]
         known = {test.id for test in tests}
         tests += [t for t in choose_tests_with_rules(self._session, declared) if t.id not in known]

@@ -82,6 +82,11 @@ class Intent:
         is_new = self._session.patch_tests.needs_new_code
         return [test for test in self.tests if test not in shown and not is_new(test)]
 
+    def list_tests_to_vary(self) -> list[str]:
+        """Leave out a test whose error on the base is replayed, since the search starts from it."""
+        crashing = {t for one, tests in self._differences if one.old.raises for t in tests}
+        return [test for test in self.list_tests_not_replayed() if test not in crashing]
+
     def add_tested_kind(self, test: str, kind: DifferenceKind) -> None:
         """Add a difference that a declaring test showed when it was run in place."""
         self._kinds_by_test[test].add(kind)
