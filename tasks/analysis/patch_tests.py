@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from patchgate.containers.guest.testing.ids import files_of, is_selected
 from patchgate.containers.protocol.replay import RecordDoctests
 from patchgate.core.patch.tree import Changes, Tree
+from patchgate.tasks.analysis.doctest_edits import give_new_doctests_to_base
 from patchgate.tasks.analysis.inputs.recorded import make_observer_options, sample_evenly
 from patchgate.tasks.analysis.inputs.recorded_calls import RecordedCase, RecordingParser
 from patchgate.tasks.analysis.slice import Slice
@@ -74,6 +75,8 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
     files = {path: file for path, file in context.patch.changes.items() if is_test(path)}
     selected = [*_select_tests(context, patch_slice, files)] if files else []
     selected += _list_tests_with_hidden_edits(context, patch_slice, files, selected)
+    doctests = give_new_doctests_to_base(context)
+    selected += _list_newly_failing(context, sorted(doctests), {**files, **doctests})
     selected += _list_mended_tests(context, patch_slice, selected)
     documented = _list_modules_with_new_examples(context, patch_slice)
     if not (selected or documented):
@@ -89,14 +92,14 @@ def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
         now = run_tests(
             candidate, settings, select=selected, observer=observer, timeout=TEST_SECONDS
         )
-        was = _run_on_base(context, selected, files, now)
+        was = _run_on_base(context, selected, {**files, **doctests}, now)
         # One new name in an import fails every test of its file, which says nothing of most.
         packages, reader = patch_slice.candidate.packages, get_reader(context)
         stopped = (t for t, why in was.messages.items() if reader.lacks_an_expected_error(t, why))
         paths = files_of([*was.uncollected, *stopped])
         if tolerant := reader.tolerate_missing_names(paths, packages):
             files = {**files, **tolerant}
-            was = _run_on_base(context, selected, files, now)
+            was = _run_on_base(context, selected, {**files, **doctests}, now)
     observations = list(now.observations)
     if documented:
         observations.append(candidate.call(RecordDoctests(options=options, modules=documented)))
@@ -152,9 +155,14 @@ def _list_tests_with_hidden_edits(
         if file and path not in selected and context.candidate.layout.is_test_module(path)
         if path not in with_known_edits or MAKES_TESTS.search(file.data)
     }
-    suite = get_base_suite(context)
     reaching = files_of(_get_reaching_tests(context, patch_slice)) if unclear else []
     paths = sorted(path for path in unclear if path in reaching or path not in context.base.tree)
+    return _list_newly_failing(context, paths, files)
+
+
+def _list_newly_failing(context: GateContext, paths: list[str], files: Changes) -> list[str]:
+    """Return the tests in these paths that fail on the base only once it has the given files."""
+    suite = get_base_suite(context)
     if not paths or suite.runner == "command":
         return []
     seconds = compute_time_limit(context, suite)

@@ -1,12 +1,11 @@
 """Runs the base's version of edited tests on the new code, so an edit cannot hide a failure."""
 
-import base64
 import re
 from collections.abc import Collection
 
-from patchgate.containers.protocol.source import RestoreDoctests
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
 from patchgate.core.patch.tree import Changes, File
+from patchgate.tasks.analysis.doctest_edits import give_doctests
 from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project, looks_private
@@ -137,24 +136,14 @@ def _restore_test_files(
 
 
 def _restore_doctests(context: GateContext, base: TestRun) -> dict[str, File | None]:
-    """Text files with examples are put back whole. Source gets back only its docstrings."""
     with_tests = {test.partition("::")[0] for test in base.tests_that(PASSING)}
     overlay: dict[str, File | None] = {}
     for path, new in context.patch.changes.items():
         old = context.base.tree.get(path)
         if not (old and new and path in with_tests) or context.base.layout.is_test(path):
             continue
-        if b">>>" not in old.data:
-            continue
-        if not path.endswith(".py"):
-            overlay[path] = old
-        elif restored := context.candidate.read(
-            RestoreDoctests(
-                old=base64.b64encode(old.data).decode(),
-                new=base64.b64encode(new.data).decode(),
-            )
-        ):
-            overlay[path] = File(base64.b64decode(restored), new.mode)
+        if restored := give_doctests(context, path, old, new):
+            overlay[path] = restored
     return overlay
 
 

@@ -9,8 +9,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
+from patchgate.containers.guest.testing.ids import files_of
 from patchgate.core.models.evidence import Witness
 from patchgate.core.patch.tree import Changes
+from patchgate.tasks.analysis.doctest_edits import give_doctests
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.source import write_for_guest
 from patchgate.tasks.analysis.replay.results import CaseResult
@@ -115,9 +117,20 @@ class UnneededHunks:
         slow = sum(base.slow_tests.get(test, 0) for test in self._old_tests)
         usual = self._session.patch_tests.now.seconds + slow
         seconds = min(MAX_TEST_SECONDS, SPARE_SECONDS + SLOWER_WITHOUT_A_HUNK * usual)
+        overlay = self._keep_doctests(overlay)
         return run_tests(
             context.candidate, context.settings, select=tests, overlay=overlay, timeout=seconds
         )
+
+    def _keep_doctests(self, overlay: Changes) -> Changes:
+        """A declaring example is a hunk of its source file too, but must not be taken back."""
+        context, with_tests = self._context, files_of(self._tests)
+        return dict(overlay) | {
+            path: kept
+            for path, file in overlay.items()
+            if file and path in with_tests
+            if (kept := give_doctests(context, path, context.candidate.tree[path], file))
+        }
 
     @cached_property
     def _failing_anyway(self) -> set[str]:
