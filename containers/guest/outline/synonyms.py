@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .statements import FUNCTIONS
-from .templates import join_parts, rewrite_format_call
+from .templates import join_parts, rewrite_format_call, rewrite_percent
 
 OLD_ERROR_NAMES = ("IOError", "EnvironmentError")
 EMPTY_DISPLAYS = {"list": "[]", "tuple": "()", "dict": "{}"}
@@ -93,7 +93,16 @@ class _Replacer(ast.NodeTransformer):
             if getattr(mode, "value", None) in ("r", "rt") and not isinstance(path, ast.Starred):
                 node.args = [path]
         is_format = getattr(node.func, "attr", "") == "format"
-        return rewrite_format_call(node) if is_format and not _has_late_effects(node) else node
+        is_exact = is_format and not _has_late_effects([*node.args, *node.keywords])
+        return rewrite_format_call(node) if is_exact else node
+
+    def visit_BinOp(self, node: ast.BinOp) -> Any:
+        """Only `%r` with a written tuple is exact, since an f-string's `{}` is not `%s`."""
+        self.generic_visit(node)
+        if not isinstance(node.right, ast.Tuple) or "%s" in str(getattr(node.left, "value", "")):
+            return node
+        is_unpacked = any(isinstance(one, ast.Starred) for one in node.right.elts)
+        return node if is_unpacked or _has_late_effects(node.right.elts) else rewrite_percent(node)
 
     def _is_implied(self, call: ast.Call) -> bool:
         """Tell whether `super()` would find the very class and object that the call names.
@@ -127,7 +136,7 @@ class _Replacer(ast.NodeTransformer):
         return node
 
 
-def _has_late_effects(call: ast.Call) -> bool:
-    """`format` works out all of its values first, while an f-string writes each as it comes."""
-    later = [*call.args, *call.keywords][1:]
+def _has_late_effects(values: Sequence[ast.AST]) -> bool:
+    """`format` and `%` work out all of their values first, but an f-string writes each at once."""
+    later = values[1:]
     return any(isinstance(node, HAVE_EFFECTS) for value in later for node in ast.walk(value))

@@ -35,6 +35,8 @@ SUPER = ("super(A, self).f()", "super().f()")
         ("x = {}", "'{} is {!r:>4}'.format(a, b)", "f'{a} is {b!r:>4}'", True),
         ("x = {}", "'{} is {}'.format(a, b)", "f'{b} is {a}'", False),
         ("x = {}", "'{0} is {0}'.format(a())", "f'{a()} is {a()}'", False),
+        ("x = {}", "'%r is %r' % (a, b)", "f'{a!r} is {b!r}'", True),
+        ("x = {}", "'%r is %r' % (a, b)", "f'{a} is {b}'", False),
         ("x = {}", "dict()", "{}", True),
         ("x = {}", "set()", "{}", False),
         ("x = {}", "not a in b", "a not in b", True),
@@ -48,7 +50,14 @@ def test_only_exact_synonyms_are_the_same(unify, around, old, new, is_same):
     assert (before == after) is is_same
 
 
-def test_a_later_value_may_change_an_earlier_one_before_it_is_formatted():
-    old, new = "'{} {}'.format(items, items.pop())", "f'{items} {items.pop()}'"
-
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("'{} {}'.format(items, items.pop())", "f'{items} {items.pop()}'"),
+        ("'%r %r' % (items, items.pop())", "f'{items!r} {items.pop()!r}'"),
+        ("'%r' % maybe_a_tuple", "f'{maybe_a_tuple!r}'"),
+        ("'%s' % (member,)", "f'{member}'"),
+    ],
+)
+def test_a_format_that_may_give_another_text_is_a_change(old, new):
     assert ast.dump(normalise(ast.parse(old))) != ast.dump(normalise(ast.parse(new)))
