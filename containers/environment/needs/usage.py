@@ -170,6 +170,8 @@ def _infer_from_options(tree: Tree, warning_categories: list[str]) -> list[str]:
         if any(re.match(pattern, word) for word in words)
     ]
     requirements += read_pytest_option(tree, "required_plugins")
+    if "mock_use_standalone_module" in options:
+        requirements.append("mock")  # With that option, pytest-mock cannot start without it.
     if oldest := str(options.get("minversion", "")):
         requirements.append(f"pytest>={oldest}")
     if _has_native_toml_options(tree):

@@ -419,3 +419,11 @@ def test_python_version_file_narrows_what_the_project_requires(tree_of, named, p
     files = {"pyproject.toml": f'{PROJECT}requires-python = ">=3.11"', ".python-version": named}
 
     assert preferred_python(tree_of(files)) == preferred
+
+
+def test_a_plugin_that_an_option_implies_gets_what_that_option_needs(tree_of):
+    options = "[tool.pytest.ini_options]\nmock_use_standalone_module = true\n"
+
+    needs = read_needs(tree_of({"pyproject.toml": PROJECT + options}))
+
+    assert {"mock", "pytest-mock"} <= set(needs.tests)
