@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from patchgate.core.patch.tree import Tree
+from patchgate.tasks.analysis.own_version import find_version_bumps
 from patchgate.tasks.analysis.slice import Slice, get_slice
 from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.slice.outline import Symbol
@@ -83,7 +84,7 @@ def find_unproven_changes(context: GateContext) -> list[UnprovenChange]:
         return []
     found = []
     for change in _get_watched_changes(context):
-        if any(
+        if _is_version_bump(context, change.symbol) or any(
             _passing_test_runs(_get_measuring_run(context, span), span) for span in change.spans
         ):
             continue
@@ -95,6 +96,13 @@ def find_unproven_changes(context: GateContext) -> list[UnprovenChange]:
         if not any(_passing_test_runs(rerun, span) for span in change.spans):
             found.append(UnprovenChange(change.symbol, change.line, tests))
     return found
+
+
+def _is_version_bump(context: GateContext, symbol: Symbol) -> bool:
+    """The project's own version number needs no evidence, whichever functions read it."""
+    if symbol.kind != "constant" or symbol.name.strip("_").lower() != "version":
+        return False
+    return bool(find_version_bumps(context.base.tree, context.candidate.tree, [symbol.path]))
 
 
 def find_failing_tests_on_change(context: GateContext) -> set[str]:

@@ -104,3 +104,13 @@ def test_lines_that_only_failing_tests_run_are_not_covered(report):
         "sign": "EXECUTED",
     }
     assert set(messages(gate, "only-failing-tests")) == {"invoice", "label", "discount"}
+
+
+def test_a_version_bump_needs_no_passing_test(new_repo, tmp_path, check):
+    source = '__version__ = "1.2.0"\n\ndef greet():\n    return "tool " + __version__\n'
+    tests = "import tool\ndef test_greet(): assert not tool.greet()\ndef test_other(): assert tool"
+    repo = new_repo(tmp_path / "repo")
+    repo.commit({"tool.py": source, "test_tool.py": tests})
+    repo.edit("tool.py", "1.2.0", "1.3.0")
+
+    assert check(repo, "suite").gate("suite").status == "pass"
