@@ -15,8 +15,8 @@ from patchgate.core.patch.tree import Tree
 from patchgate.core.user_files.typed_paths import normalize_path
 
 REQUIREMENTS_FILE = re.compile(
-    r"((tests?|testing|ci)/)?[\w.-]*(requirements?|reqs)[\w.-]*\.(txt|in|pip)"
-    r"|(requirements|reqs)/[\w.-]+\.(txt|in|pip)"
+    r"((tests?|testing|ci)/)?"
+    r"([\w.-]*(requirements?|reqs)[\w.-]*|(requirements|reqs)/[\w.-]+)\.(txt|in|pip)"
 )
 INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(\S+)")
 EDITABLE = re.compile(r"^(-e|--editable)[\s=]*")

@@ -427,3 +427,14 @@ def test_a_plugin_that_an_option_implies_gets_what_that_option_needs(tree_of):
     needs = read_needs(tree_of({"pyproject.toml": PROJECT + options}))
 
     assert {"mock", "pytest-mock"} <= set(needs.tests)
+
+
+def test_a_folder_of_requirements_among_the_tests_is_read(tree_of):
+    files = {
+        "pyproject.toml": PROJECT,
+        "tests/requirements/py311-django42.txt": "django==4.2\nsqlparse==0.4",
+        "tests/requirements/py311-django51.txt": "django==5.1\nsqlparse==0.5",
+        "tests/test_a.py": "import django",
+    }
+
+    assert read_needs(tree_of(files)).tests == ["django"]
