@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import dis
 import warnings
 from collections.abc import Callable, Collection
+from functools import cache
+from types import CodeType
 from typing import Any
 
 from .callers import calling_frames, package_of
@@ -58,10 +61,18 @@ class Warned:
             return not self._to_imports
         # Compiled code has no frame, so its warnings seem to come from the function that called it.
         issuer = frames[0]
-        calls_warn = any(
-            name.endswith(("warn", "warn_explicit")) for name in issuer.f_code.co_names
-        )
-        return package_of(issuer) in self._packages and calls_warn
+        return package_of(issuer) in self._packages and _calls_warn(issuer.f_code, issuer.f_lineno)
+
+
+@cache
+def _calls_warn(code: CodeType, line: int) -> bool:
+    starts, current = dict(dis.findlinestarts(code)), None
+    for step in dis.get_instructions(code):
+        current = starts.get(step.offset, current)
+        is_name = step.opname.startswith("LOAD") and step.opname != "LOAD_CONST"
+        if current == line and is_name and str(step.argval).endswith(("warn", "warn_explicit")):
+            return True
+    return False
 
 
 def show_every_warning() -> None:
