@@ -84,6 +84,7 @@ class Demotion:
         self.inputs = InputChecker(catalog, pool)
         self._catalog = catalog
         self._expected = expected
+        self._new_texts = set(new_texts)
         self._new_options = [text for text in new_texts if OPTION.fullmatch(text)]
         self._exposed: set[str] = set()
 
@@ -119,7 +120,8 @@ class Demotion:
             return "accident"
         if _shows_pickled_state(steps[-1], old, new):
             return "internal"
-        if self._lacks_a_new_option(old):
+        both_refuse = old.raises and new.raises
+        if self._lacks_a_new_option(old) or (both_refuse and self._has_new_keyword(steps[-1])):
             return "new-option"
         if old.raises != new.raises and old.raises in new.ancestors:
             return "narrower"
@@ -146,6 +148,14 @@ class Demotion:
         refusal = self._new_options and UNKNOWN_OPTION.search(_get_said(old))
         refused = OPTION.findall(refusal[0]) if refusal else []
         return any(option.startswith(word) for word in refused for option in self._new_options)
+
+    def _has_new_keyword(self, step: Step) -> bool:
+        """Tell whether it passes a keyword that only the new code takes from its `**keywords`."""
+        named = {parameter.name for parameter in self._catalog[step.target].parameters}
+        keywords = {argument.value for argument in step.arguments if argument.kind == "keyword"}
+        return any(
+            not self._catalog.is_spelled_out(one) for one in keywords & self._new_texts - named
+        )
 
     def _is_unlike_the_tests(self, steps: Case) -> bool:
         return any(self.inputs.rate(step) is Fit.UNLIKE_THE_TESTS for step in steps)

@@ -357,3 +357,28 @@ def test_a_tested_entry_in_a_constant_is_the_same_change_among_other_items(judge
 
     assert judged.report.verdict == "pass"
     assert "find_code" in [seen.symbol for seen in judged.gate.findings[0].also_seen]
+
+
+ROUTES = """
+    def register(responses, **options):
+        pass
+        if options:
+            raise RuntimeError("There are no such options.")
+        if not responses.isdigit():
+            raise ValueError("Give a status.")
+        return int(responses)
+"""
+
+
+def test_a_call_with_a_new_keyword_may_be_refused_for_another_reason(judge):
+    test = "from lib import register\ndef test_{}(): assert register({}) == 200"
+    files = {"lib.py": ROUTES, "test_lib.py": test.format("old", "'200'")}
+    edits = {
+        "lib.py": [("pass", "options.pop('encoder', None)")],
+        "test_new.py": test.format("new", "'200', encoder=None"),
+    }
+
+    judged = judge(files, edits, budget=600)
+
+    assert judged.report.blockers == []
+    assert "new-option" in [one.kind for one in judged.findings("register", blocking=False)]
