@@ -521,3 +521,51 @@ def test_an_undocumented_flag_for_another_python_may_go(repo, check, value, read
     repo.edit("lib.py", flag, "")
 
     assert check(repo, "differential").verdict == verdict
+
+
+LEFTOVERS = {
+    "pyproject.toml": PROJECT["pyproject.toml"],
+    "kit/__init__.py": "",
+    "kit/compat.py": "def _text(value):\n    return str(value)\n",
+    "kit/units.py": "def inch():\n    return 254\n",
+    "kit/null.py": """
+        from kit import compat
+
+        class Null:
+            def __nonzero__(self):
+                return False
+
+            __bool__ = __nonzero__
+
+            def show(self, value):
+                return compat._text(value)
+    """,
+    "test_kit.py": """
+        from kit.null import Null
+
+        def test_null():
+            assert not Null()
+            assert Null().show(1) == "1"
+    """,
+}
+
+
+def test_what_was_left_from_python_2_may_go_but_a_public_module_may_not(repo, check):
+    repo.commit(LEFTOVERS)
+    repo.write({"kit/compat.py": None, "kit/units.py": None})
+    repo.edit("kit/null.py", "from kit import compat", "")
+    repo.edit("kit/null.py", "compat._text", "str")
+    repo.edit("kit/null.py", "__bool__ = __nonzero__", "")
+    repo.edit("kit/null.py", "__nonzero__", "__bool__")
+
+    report = check(repo, "differential")
+
+    assert [one.witness.call for one in report.blockers] == ["kit.units"]
+    assert report.gate("differential").gaps == []
+
+
+def test_a_renamed_python_2_hook_still_may_not_change_the_truth_of_an_object(repo, check):
+    repo.commit(LEFTOVERS)
+    repo.edit("kit/null.py", "__bool__ = __nonzero__", "")
+
+    assert check(repo, "differential").verdict == "block"

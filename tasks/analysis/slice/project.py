@@ -16,6 +16,8 @@ LOOKUPS_BY_NAME = {"eval", "exec", "getattr", "globals"}
 MODULE_FINDERS = ("import_module", "__import__", "modules")
 VERSION_OR_PLATFORM = re.compile(r"\w+\.(__version__|VERSION|version_info|platform)\b.*|os\.name")
 VISITOR_HOOK = re.compile(r"(visit|leave|depart)_[A-Z]\w*")
+PYTHON_2_HOOK = re.compile(r"__(nonzero|unicode|cmp|long|[ri]?div|(get|set|del)slice)__")
+"""Python 3 never calls a method with such a name."""
 MIN_NAMES_OFFERED = 3
 
 
@@ -169,8 +171,10 @@ class Project:
         """
         symbol = self.find(key)
         owner = symbol and self.owner(symbol)
-        if not (symbol and owner and symbol.kind == "function") or is_dunder(symbol.member):
+        if not (symbol and owner and symbol.kind == "function"):
             return False
+        if is_dunder(symbol.member):
+            return bool(PYTHON_2_HOOK.fullmatch(symbol.member))
         constants = (
             reader
             for reader in self._readers[owner]
@@ -181,6 +185,16 @@ class Project:
         is_exported = any(map(self._is_exported, (owner, *constants)))
         is_used = bool(self._attribute_readers[symbol.member])
         return is_used and not is_exported and self._is_left_unsaid(symbol)
+
+    def holds_only_helpers(self, module: Module) -> bool:
+        """Tell whether nobody else has a reason to import it, not even for what that sets up."""
+        own = [symbol for symbol in module.symbols.values() if symbol.kind != "import"]
+        is_plain = not any(one.runs_at_import or one.name.startswith("<") for one in own)
+        is_used = any(reader.path != module.path for one in own for reader in self._readers[one])
+        name = (module.name or "").rpartition(".")[2]
+        is_named = not self._mentions or name in self._mentions.for_users
+        is_offered = module.is_package or any(map(self.public_name, own))
+        return is_plain and is_used and not (is_named or is_offered)
 
     def _is_exported(self, symbol: Symbol) -> bool:
         module, _ = self._public_names.get(symbol, ("", ""))

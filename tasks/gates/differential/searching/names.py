@@ -63,7 +63,10 @@ def _list_targets(session: Session) -> list[str]:
     """Return the keys to read. One such as `shop.cart:` stands for importing that module."""
     base = session.slice.base
     edited = [base.modules[path] for path in session.context.patch.changes if path in base.modules]
-    targets = [f"{name}:" for name in session.modules if not looks_private(name)]
+    deleted = (module for module in edited if module.path not in session.context.candidate.tree)
+    unmissed = {module.name for module in deleted if base.holds_only_helpers(module)}
+    public = (name for name in session.modules if not (looks_private(name) or name in unmissed))
+    targets = [f"{name}:" for name in public]
     targets += [f"{m.name}:{name}" for m in edited for name in base.offered_names(m)]
     for change in session.slice.changes:
         old = change.old
