@@ -93,7 +93,7 @@ class Finding(Model):
     declared_by: list[str] = []
     """The ids of the tests that expect it."""
     unlike_declared: str | None = None
-    """For an unexplained change beside a declared one, a clause on what sets the two apart."""
+    """For an unexplained change, a clause on why the patch's own tests do not declare it."""
     related: list[str] = []
     """The ids of other gates' findings that the same decision clears."""
     lifted: str | None = None

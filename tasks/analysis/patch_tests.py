@@ -69,6 +69,12 @@ def get_patch_tests(context: GateContext, patch_slice: Slice) -> PatchTests:
     return context.once("patch-tests", lambda: _run(context, patch_slice))
 
 
+def list_new_failing_tests(context: GateContext, tests: PatchTests) -> list[str]:
+    """Return the tests that the patch adds and that fail, such as for a newer dependency."""
+    failing = tests.now.tests_that(FAILING)
+    return sorted(test for test in failing if test not in get_base_suite(context).outcomes)
+
+
 def _run(context: GateContext, patch_slice: Slice) -> PatchTests:
     candidate, settings = context.candidate, context.settings
     is_test = candidate.layout.is_test

@@ -7,6 +7,7 @@ from patchgate.containers.protocol.replay import StopWorkers
 from patchgate.core.models.evidence import NO_CODE_CHANGED, Evidence, Gap, skipped
 from patchgate.core.project.file_types import is_other_code
 from patchgate.core.time_limit import OutOfTime
+from patchgate.tasks.analysis.patch_tests import list_new_failing_tests
 from patchgate.tasks.analysis.replay.worker import WorkerLost
 from patchgate.tasks.analysis.slice import (
     Impact,
@@ -122,7 +123,8 @@ def _compare_once(
     context: GateContext, patch_slice: Slice, threads: Executor, aliases: str = ""
 ) -> Searched:
     """Make one comparison. `aliases` is source that gives renamed code its old names back."""
-    session, ledger = Session(context, patch_slice, threads, aliases), Ledger(patch_slice)
+    session = Session(context, patch_slice, threads, aliases)
+    ledger = Ledger(patch_slice, list_new_failing_tests(context, session.patch_tests))
     intent, confirmer = Intent(session), Confirmer(context, threads)
     if not aliases:
         require_import(session, confirmer)

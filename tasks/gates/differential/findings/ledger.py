@@ -1,7 +1,7 @@
 """Holds the findings of one comparison, with one finding for each cause."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from patchgate.core.models.evidence import Finding, Gap, Sighting, Witness, finding_id
 from patchgate.tasks.analysis.slice import Impact, Slice
@@ -22,7 +22,8 @@ SPARE_WITNESSES = 6
 
 
 class Ledger:
-    def __init__(self, patch_slice: Slice) -> None:
+    def __init__(self, patch_slice: Slice, failing_tests: Sequence[str] = ()) -> None:
+        """`failing_tests` are those that the patch brings, and that do not pass with it."""
         self.found: dict[str, Finding] = {}
         """By id."""
         self.gaps: list[Gap] = []
@@ -32,6 +33,11 @@ class Ledger:
         self.unexplained: set[Impact] = set()
         """The changes that caused a difference which no test declares."""
         self._slice = patch_slice
+        self._why_undeclared = (
+            f"the patch's test {failing_tests[0]} fails, so it declares nothing"
+            if failing_tests
+            else None
+        )
         self._kinds: dict[str, DifferenceKind] = {}
 
     def has_room_for(self, kind: DifferenceKind) -> bool:
@@ -98,7 +104,8 @@ class Ledger:
             "witness": witness if isinstance(witness, Witness) else None,
             "intent": "declared" if declaration.tests else "unexplained",
             "declared_by": declaration.tests,
-            "unlike_declared": declaration.unlike,
+            "unlike_declared": declaration.unlike
+            or (None if declaration.tests else self._why_undeclared),
         }
         message = f"{witness.call}: was {witness.was}, now {witness.now}"
         self.found[id] = self._make_finding(id, kind, ran, message).model_copy(update=more)

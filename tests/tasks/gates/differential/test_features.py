@@ -382,3 +382,14 @@ def test_a_call_with_a_new_keyword_may_be_refused_for_another_reason(judge):
 
     assert judged.report.blockers == []
     assert "new-option" in [one.kind for one in judged.findings("register", blocking=False)]
+
+
+def test_a_new_test_that_fails_is_named_as_the_reason_for_a_block(judge):
+    files = {"lib.py": COUNTER, "test_lib.py": COUNTER_TEST}
+    test = "from lib import count\ndef test_slash(): assert count('// a') == 2"
+
+    judged = judge(files, {"lib.py": [('"#"', '("#", "//")')], "test_new.py": test}, budget=300)
+
+    assert {one.unlike_declared for one in judged.report.blockers} == {
+        "the patch's test test_new.py::test_slash fails, so it declares nothing"
+    }
