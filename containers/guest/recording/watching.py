@@ -14,7 +14,7 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from ..replay.callers import package_of
+from ..replay.callers import calling_frames, package_of
 from ..replay.logged import Logged, overhear
 from ..replay.warned import Warned
 from ..replay.written import ProcessSettings, contents_of
@@ -46,6 +46,7 @@ class LiveEffects:
         """Paths by their last part, since each run of a test has a temporary folder of its own."""
         self._removed: list[str] = []
         self._thread = threading.get_ident()
+        self._other_threads = set(threading.enumerate()) - {threading.current_thread()}
         overhear(sys.stdout, self._note_printed)
 
     def contents(self) -> dict[str, Any]:
@@ -64,8 +65,14 @@ class LiveEffects:
         elif event in ("os.remove", "os.rmdir"):
             self._note_path(arguments[0], is_removed=True)
 
+    def _works_for_the_call(self) -> bool:
+        """A call may start threads, or use a pool's. Any other thread has work of its own."""
+        if threading.current_thread() not in self._other_threads:
+            return True
+        return any(package_of(frame) == "concurrent" for frame in calling_frames())
+
     def _note_path(self, path: Any, is_removed: bool = False) -> None:
-        if isinstance(path, int) or threading.get_ident() != self._thread:
+        if isinstance(path, int) or not self._works_for_the_call():
             return
         text = os.fsdecode(path)
         name = os.path.basename(text.rstrip(os.sep))

@@ -59,3 +59,37 @@ def test_a_project_that_starts_a_program_as_it_is_imported_gets_its_witness(judg
     judged = judge(files, {"lib.py": [("> 50", ">= 50")]}, budget=200)
 
     assert judged.witnesses("fee") == ["fee(50): was 5, now 0"]
+
+
+EXPORT = """
+    from concurrent.futures import ThreadPoolExecutor
+
+    POOL = ThreadPoolExecutor(1)
+
+    def _write(path):
+        with open(path, "w") as file:
+            file.write("rows")
+
+    def export(connection, folder):
+        connection.execute("select 1")
+        _write(f"{folder}/a.txt")
+"""
+EXPORT_TEST = """
+    import sqlite3
+    from lib import export
+
+    def test_export(tmp_path):
+        for _ in range(2):
+            export(sqlite3.connect(":memory:", check_same_thread=False), tmp_path)
+"""
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("a.txt", "pass"), ("b.txt", "block")])
+def test_what_a_call_has_a_pool_write_is_its_own(judge, name, verdict):
+    in_pool = f'POOL.submit(_write, f"{{folder}}/{name}").result()'
+    edit = ('_write(f"{folder}/a.txt")', in_pool)
+
+    judged = judge({"lib.py": EXPORT, "test_lib.py": EXPORT_TEST}, {"lib.py": [edit]}, budget=200)
+
+    assert judged.gate.status == verdict
+    assert all(name in witness.now for witness in judged.report.witnesses)
