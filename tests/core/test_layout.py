@@ -74,3 +74,10 @@ def test_a_package_of_typing_tests_is_not_source():
     layout = lay_out({"shop.py": "", "typing_tests/__init__.py": "", "typing_tests/api.py": ""})
 
     assert not layout.is_source("typing_tests/api.py")
+
+
+@pytest.mark.parametrize(
+    ("path", "is_source"), [("prep_release.py", False), ("press_release.py", True)]
+)
+def test_a_script_that_prepares_a_release_is_not_source(path, is_source):
+    assert lay_out({path: ""}).is_source(path) == is_source
