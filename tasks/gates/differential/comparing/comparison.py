@@ -148,6 +148,11 @@ class Comparison:
             differences += [batch[0].difference if batch else None for batch in compared]
         return differences
 
+    def find_noise_apart(self, case: Case, was: CaseResult) -> Noise:
+        """Return where the base's result for the case, in a process of its own, varies."""
+        [again] = self._twin.run([[write_for_guest(case)]])
+        return self._find_noise(case, was, again[0]) if again and not was.abnormal_end else NO_NOISE
+
     def _judge_batch(
         self, cases: Sequence[Case], before: list[CaseResult], after: list[CaseResult]
     ) -> list[Compared]:

@@ -6,18 +6,22 @@ from patchgate.tasks.gates.differential.comparing.channels import (
     compare_secrets,
     were_drained_unequally,
 )
-from patchgate.tasks.gates.differential.comparing.places import Noise, Place
+from patchgate.tasks.gates.differential.comparing.places import NO_NOISE, Noise, Place
 
 
-def have_a_part(base: CaseResult, whole: CaseResult, without: CaseResult) -> bool:
+def have_a_part(
+    base: CaseResult, whole: CaseResult, without: CaseResult, noise: Noise = NO_NOISE
+) -> bool:
     """`whole` is the candidate's result, and `without` its result once the hunks are undone.
 
     They have none if they only keep something as it was on the base, as a cleanup does that goes
-    away together with its cause.
+    away together with its cause. Nor do they where the base varies anyway, which is its `noise`.
     """
     by_hunks = _list_differing_places(whole, without)
-    if not by_hunks:
-        return by_hunks is None
+    if by_hunks is None:
+        return True
+    if not (by_hunks := [place for place in by_hunks if not noise.hides(place)]):
+        return False
     by_patch = _list_differing_places(base, whole)
     return by_patch is None or any(map(Noise(by_patch).hides, by_hunks))
 

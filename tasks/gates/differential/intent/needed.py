@@ -83,7 +83,14 @@ class UnneededHunks:
             if any(map(have_a_part, was, with_all, without))
             if not any(_is_broken(result, example) for result in without)
             if not any(_is_taken_anyway(result, example) for result in without)
+            if self._is_more_than_noise(example, was[0], with_all[0], without[0])
         ]
+
+    def _is_more_than_noise(
+        self, example: Example, base: CaseResult, whole: CaseResult, without: CaseResult
+    ) -> bool:
+        noise = self._session.comparison.find_noise_apart(example.difference.calls_so_far, base)
+        return noise.covers_everything or have_a_part(base, whole, without, noise)
 
     @cached_property
     def _hunks(self) -> list[SourceHunk]:

@@ -110,3 +110,11 @@ def test_a_real_difference_is_preferred_to_an_earlier_rewording(judge):
 
     assert reworded.kind.note == "message"
     assert (difference.place, difference.kind.note) == (Place(Channel.VALUE, step=1), "")
+
+
+@pytest.mark.parametrize(("total_without", "counts"), [("6", False), ("5", True)])
+def test_a_hunk_has_no_part_in_what_varies_on_the_base_too(judge, total_without, counts):
+    base, whole = receipt("5", "1.0"), receipt("6", "2.0")
+    noise = judge.find_noise(calls("checkout"), base, receipt("5", "3.0"))
+
+    assert have_a_part(base, whole, receipt(total_without, "4.0"), noise) == counts
