@@ -43,6 +43,7 @@ def main() -> None:
     job = json.loads(sys.argv.pop())
     sys.path[:1] = [os.path.abspath(path) for path in job["backend_path"]]
     site.addsitedir(job["site"])
+    sys.path += job.get("more_paths", [])
     site.setquit()
     watcher = ReadWatcher()
     sys.addaudithook(watcher)

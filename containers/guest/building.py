@@ -116,6 +116,9 @@ class Builder:
         folder = workspace.scratch("wheel")
         site = str(workspace.dependencies() / "build" / workspace.SITE)
         job = {**package, "folder": str(folder), "site": site, "editable": form == "editable"}
+        if package["backend"].startswith("flit_core"):
+            # Flit may import the project to read its version, and then asks for its dependencies.
+            job["more_paths"] = [str(workspace.dependencies() / "run" / workspace.SITE)]
         script = str(Path(__file__).with_name("backend.py"))
         argv = [workspace.python(), "-S", script, json.dumps(job)]
         self.run(argv, self._prepare_backend_environment(site), package["path"])
