@@ -78,6 +78,7 @@ def _check_package(name: str, imports: list[Import], edits: Edits) -> Finding | 
     naming_it = [path for path in base.layout.sources() if name.encode() in base.tree[path].data]
     old = [one for one in edits.list_imports(base, naming_it) if one.top == name]
     lacked = {platform for one in old for platform in _list_lacking(one, edits.before, edits)}
+    lacked |= _list_new_platforms_like(lacked, edits)
     new = [(one, platforms - lacked) for one, platforms in missing if platforms - lacked]
     if not new:
         return None
@@ -91,6 +92,13 @@ def _check_package(name: str, imports: list[Import], edits: Edits) -> Finding | 
         line=first.site["line"],
         symbol=name,
     )
+
+
+def _list_new_platforms_like(lacked: set[Platform], edits: Edits) -> set[Platform]:
+    """A package that was missing on every Python is not newly missing on one that is added."""
+    kept = set(edits.before.platforms).intersection(edits.after.platforms)
+    systems = {system for _, system in lacked} - {system for _, system in kept - lacked}
+    return {one for one in edits.after.platforms if one not in kept and one[1] in systems}
 
 
 def explain_absence(module: str, dependencies: Dependencies) -> str:

@@ -230,3 +230,28 @@ def test_a_file_may_join_a_folder_that_was_never_shipped(judge):
     base = BASE | {"depot/news/.gitignore": "", "depot/notes.py": "FOLDER = 'news'\n"}
 
     assert judge({"depot/news/12.feature.rst": "Faster."}, base).blockers == []
+
+
+def test_an_old_undeclared_import_is_not_new_on_a_python_that_is_added(judge):
+    older = PYPROJECT.replace(">=3.9", ">=3.8")
+
+    assert judge({"pyproject.toml": older}).gate("packaging").status == "pass"
+
+
+def test_flit_may_import_the_project_and_its_dependencies_to_read_the_version(judge):
+    base = {
+        "pyproject.toml": """
+            [build-system]
+            requires = ["flit_core"]
+            build-backend = "flit_core.buildapi"
+
+            [project]
+            name = "depot"
+            description = "A depot."
+            dynamic = ["version"]
+            dependencies = ["six"]
+        """,
+        "depot/__init__.py": "import six\n\nVERSION = '1.0'\n__version__ = VERSION\n",
+    }
+
+    assert judge({"depot/more.py": "SIZE = 1\n"}, base).gate("build").status == "pass"
