@@ -19,9 +19,10 @@ from patchgate.containers.sandbox import Unsatisfiable
 from patchgate.core.patch.tree import Tree
 from patchgate.core.project.members import list_member_folders
 
-# This matches `name @ file://path[extras] ; marker`, of which only the path is required.
+# This matches `name[extras] @ file://path[extras] ; marker`, of which only the path is required.
 PATH_REQUIREMENT = re.compile(
-    r"(?:[\w.-]+\s*@\s*)?(?:file:(?://)?)?(?P<path>[^\[;]+?)\s*(?:\[(?P<extras>.*)\])?\s*(;.*)?"
+    r"(?:[\w.-]+\s*(?:\[(?P<named_extras>[^]]*)\])?\s*@\s*)?"
+    r"(?:file:(?://)?)?(?P<path>[^\[;]+?)\s*(?:\[(?P<extras>.*)\])?\s*(;.*)?"
 )
 # PDM and Hatch write the project's folder like this.
 ROOT_PLACEHOLDER = re.compile(r"/?\$\{PROJECT_ROOT\}|\{root:uri\}")
@@ -178,6 +179,7 @@ def _parse_named_requirement(line: str) -> Requirement | None:
 def _parse_path_requirement(line: str, folder: str) -> tuple[str, list[str]]:
     """Return the path from the tree's root, and the extras."""
     match = PATH_REQUIREMENT.fullmatch(ROOT_PLACEHOLDER.sub(".", line))
-    path, extras = (match["path"], match["extras"] or "") if match else (line, "")
+    path = match["path"] if match else line
+    extras = (match and (match["extras"] or match["named_extras"])) or ""
     path = posixpath.normpath(posixpath.join(folder, path.partition("#")[0]))
     return path, extras.replace(",", " ").split()

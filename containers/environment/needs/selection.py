@@ -94,7 +94,7 @@ def is_needed(name: str, kind: GroupKind, usage: Usage) -> bool:
     if import_names & usage.by_tests or name in usage.implied:
         return True
     if DEVELOPER_TOOLS.fullmatch(name):
-        return False
+        return kind is GroupKind.TESTS and bool(import_names & usage.by_source)
     if kind is GroupKind.DEVELOPMENT:
         return name.startswith("pytest") or bool(import_names & usage.by_source)
     return kind is GroupKind.TESTS

@@ -438,3 +438,20 @@ def test_a_folder_of_requirements_among_the_tests_is_read(tree_of):
     }
 
     assert read_needs(tree_of(files)).tests == ["django"]
+
+
+def test_a_tool_among_the_test_extras_is_installed_if_the_source_imports_it(tree_of):
+    extras = '[project.optional-dependencies]\ntests = ["IPython", "flake8"]\n'
+
+    needs = read_needs(tree_of({"pyproject.toml": PROJECT + extras, "shell.py": "import IPython"}))
+
+    assert needs.tests == ["IPython"]
+
+
+def test_extras_may_stand_before_the_path_of_a_project_in_the_tree(tree_of):
+    environment = '[tool.hatch.envs.test]\ndependencies = ["core[fast] @ {root:uri}/parts/core"]\n'
+    core = '[project]\nname = "core"\nversion = "1"\noptional-dependencies.fast = ["ujson"]\n'
+
+    tree = tree_of({"pyproject.toml": PROJECT + environment, "parts/core/pyproject.toml": core})
+
+    assert read_needs(tree).tests == ["ujson"]
