@@ -23,6 +23,8 @@ NEEDS_PYTEST = re.compile(
     rb"^[ \t]*(import|from) pytest\b|^(async )?def test(?!_suite\(\))|^class Test\w*:", re.M
 )
 BUILDS = re.compile(rb"^(from|import) (setuptools|distutils)\b", re.MULTILINE)
+TEST_DEFINITION = re.compile(rb"^[ \t]*(?:async )?def test_\w+\(", re.MULTILINE)
+MIN_TESTS = 3
 HOLDS_TESTS = re.compile(rb"\bdef test|\b(pytest|unittest|doctest|TestCase)\b")
 
 
@@ -84,8 +86,13 @@ class Layout:
         if self._folders_of_tests and not self._folders_of_tests.isdisjoint(parents(path)):
             return True
         if name == "test.py":
-            return not folders
+            return not folders or self._defines_tests(path)
         return bool(self._test_name.match(name)) and not self._is_named_by_chance(path)
+
+    def _defines_tests(self, path: str) -> bool:
+        """A package's `test.py` is mostly a client for its users' tests, but may hold its own."""
+        source = self._tree[path].data if path in self._tree else b""
+        return len(TEST_DEFINITION.findall(source)) >= MIN_TESTS and not self._is_imported(path)
 
     def _is_named_by_chance(self, path: str) -> bool:
         """Tell whether it is a module such as `test_env.py`, which the product itself imports."""
@@ -93,6 +100,11 @@ class Layout:
         is_in_package = f"{folder}/__init__.py" in self._tree and name != "conftest.py"
         if not is_in_package or path not in self._tree or HOLDS_TESTS.search(self._tree[path].data):
             return False
+        return self._is_imported(path)
+
+    def _is_imported(self, path: str) -> bool:
+        """Tell whether the product's code in the same top folder imports the module."""
+        name = path.rpartition("/")[2]
         stem = re.escape(name.removesuffix(".py")).encode()
         imports = re.compile(rb"^[ \t]*(from|import) [^#\n]*\b%s\b" % stem, re.MULTILINE)
         top = path.partition("/")[0] + "/"

@@ -16,7 +16,7 @@ NEVER_SHIPPED = {
 """Tests may well import these. They are the product only if they are a package that it uses."""
 SELDOM_SHIPPED = re.compile(
     r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|dev(tools)?|example|samples"
-    r"|demos?|maintenance|scratch|tmp|notebooks|ci|changelog\.d)/"
+    r"|demos?|maintenance|scratch|tmp|notebooks|ci|assets|devscripts|changelog\.d)/"
     r"|(scratch|tmp|repro(duce)?|bench(mark)?s?|debug|release|toxfile|fabfile|dodo)(_\w+)?\.py"
     r"|(prep|prepare|make|create|cut)_release\.py"
     r"|(examples?|demos?)(_\w+)?\.py"

@@ -81,3 +81,16 @@ def test_a_package_of_typing_tests_is_not_source():
 )
 def test_a_script_that_prepares_a_release_is_not_source(path, is_source):
     assert lay_out({path: ""}).is_source(path) == is_source
+
+
+@pytest.mark.parametrize(
+    ("tests", "main", "is_test"), [(3, "", True), (1, "", False), (3, "from . import test", False)]
+)
+def test_a_test_py_in_a_package_is_a_test_if_it_holds_tests_and_is_not_imported(
+    tests, main, is_test
+):
+    source = "".join(f"def test_{number}(): ...\n" for number in range(tests))
+
+    assert (
+        lay_out({"tool/test.py": source, "tool/main.py": main}).is_test("tool/test.py") == is_test
+    )
