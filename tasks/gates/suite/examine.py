@@ -13,6 +13,7 @@ from patchgate.tasks.gates.suite.endings import retry_early_ending
 from patchgate.tasks.gates.suite.failures import judge_failures
 from patchgate.tasks.gates.suite.findings import OutcomeRow, make_finding, strip_parameters
 from patchgate.tasks.gates.suite.lineage import Lineage, LostCases
+from patchgate.tasks.gates.suite.no_passes import explain_lack_of_passes
 from patchgate.tasks.gates.suite.old_tests import check_old_tests
 
 
@@ -137,10 +138,7 @@ def _check_something_passed(run: TestRun) -> list[Gap]:
         return []
     if not run.outcomes:
         return [Gap(cause="No test was found.", remedy="Add tests, or set suite.command.")]
-    remedy = (
-        "Add what the tests need with --with, environment.requirements or environment.variables."
-    )
-    return [Gap(cause="No test passed, so the suite says nothing of the patch.", remedy=remedy)]
+    return [explain_lack_of_passes(run)]
 
 
 def _list_real_tests(run: TestRun, outcomes: tuple[str, ...]) -> list[str]:
