@@ -44,6 +44,8 @@ DECLARING_FILES = (
     "setup.py",
     "PKG-INFO",
 )
+# This build plugin only adds a license's text, and fails without a network.
+DOWNLOADS_A_LICENSE = "coherent-licensed"
 
 
 def read_needs(tree: Tree, settings: EnvironmentSettings | None = None) -> Needs:
@@ -111,6 +113,7 @@ class _Detector:
         projects = list(gatherer.projects.values())
         build_lines = [line for project in projects for line in project.build]
         build = gatherer.follow(build_lines, strict=False)
+        build = [one for one in build if name_of(one) != DOWNLOADS_A_LICENSE]
         own_names = sorted({normalize_name(project.name) for project in projects if project.name})
 
         needs = Needs(

@@ -455,3 +455,9 @@ def test_extras_may_stand_before_the_path_of_a_project_in_the_tree(tree_of):
     tree = tree_of({"pyproject.toml": PROJECT + environment, "parts/core/pyproject.toml": core})
 
     assert read_needs(tree).tests == ["ujson"]
+
+
+def test_a_build_plugin_that_only_downloads_a_license_is_left_out(tree_of):
+    build = '[build-system]\nrequires = ["setuptools", "coherent.licensed"]\n'
+
+    assert read_needs(tree_of({"pyproject.toml": PROJECT + build})).build == ["setuptools", "wheel"]
