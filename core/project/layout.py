@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from patchgate.core.patch.diff.paths import parents
 from patchgate.core.patch.tree import Tree
-from patchgate.core.project.members import list_member_folders
+from patchgate.core.project.members import list_member_folders, list_required_folders
 from patchgate.core.project.pytest_config import read_pytest_option
 from patchgate.core.project.unshipped import is_unshipped
 
@@ -40,10 +40,10 @@ class Layout:
         usual = self._list_source_folders("")
         for member in self.members:
             usual += self._list_source_folders(f"{member}/") or [member]
-        roots = (
-            PurePosixPath(root).as_posix()
-            for root in (*named, *usual, *self._find_django_site(), ".")
-        )
+        usual += [*self._find_django_site(), "."]
+        for folder in list_required_folders(tree):
+            usual += self._list_source_folders(f"{folder}/") or [folder]
+        roots = (PurePosixPath(root).as_posix() for root in (*named, *usual))
         self.import_roots = list(dict.fromkeys(roots))
 
     def _list_source_folders(self, prefix: str) -> list[str]:

@@ -11,6 +11,8 @@ from patchgate.core.patch.tree import Tree
 from patchgate.core.project.pytest_config import read_pytest_options
 
 PACKAGING = re.compile(r"^\s*\[(project|tool\.poetry)\]|\bsetup\(", re.M)
+REQUIRED_PATH = re.compile(r"""(?:\{root:uri\}/|\{PROJECT_ROOT\}/|\bpath *= *["'])([\w./-]+)""")
+"""Hatch and PDM start such a path with a placeholder, and uv and Poetry give it under a key."""
 NOT_PROJECTS = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks|vendor|third.party)/")
 
 
@@ -33,6 +35,12 @@ def list_inner_projects(tree: Tree) -> list[str]:
     if not folders or _is_packaged(tree, "") or "requirements.txt" in tree:
         return []
     return [one for one in folders if not any(one.startswith(f"{other}/") for other in folders)]
+
+
+def list_required_folders(tree: Tree) -> list[str]:
+    """List the projects in the tree that the root's pyproject.toml requires by their paths."""
+    named = set(map(posixpath.normpath, REQUIRED_PATH.findall(tree.escaped_text("pyproject.toml"))))
+    return [folder for folder in _list_packaged_folders(tree) if folder in named] if named else []
 
 
 def _list_packaged_folders(tree: Tree) -> list[str]:

@@ -68,3 +68,17 @@ def test_a_sibling_beyond_the_subfolder_is_not_taken_from_the_index_unasked(tree
         in (raised.value.remedy)
     )
     assert "core" in needs.requirements(["core"])
+
+
+@pytest.mark.parametrize(
+    ("requirement", "name"),
+    [
+        ('dependencies = ["core @ {root:uri}/libs/core"]', "core"),
+        ('[tool.uv.sources]\ncore = {path = "./libs/core/"}', "core"),
+        ("", "libs.core.src.core"),
+    ],
+)
+def test_a_project_that_is_required_by_path_is_imported_from_there(tree_of, requirement, name):
+    layout = Layout(tree_of(MEMBERS | {"pyproject.toml": project("shop", requirement)}))
+
+    assert layout.module_name("libs/core/src/core/__init__.py") == name
