@@ -24,6 +24,7 @@ NEEDS_PYTEST = re.compile(
 )
 BUILDS = re.compile(rb"^(from|import) (setuptools|distutils)\b", re.MULTILINE)
 TEST_DEFINITION = re.compile(rb"^[ \t]*(?:async )?def test_\w+\(", re.MULTILINE)
+USES_RUNNER = re.compile(rb"^(from|import) (pytest|unittest|nose)\b|^def test_", re.MULTILINE)
 MIN_TESTS = 3
 HOLDS_TESTS = re.compile(rb"\bdef test|\b(pytest|unittest|doctest|TestCase)\b")
 
@@ -92,7 +93,9 @@ class Layout:
     def _defines_tests(self, path: str) -> bool:
         """A package's `test.py` is mostly a client for its users' tests, but may hold its own."""
         source = self._tree[path].data if path in self._tree else b""
-        return len(TEST_DEFINITION.findall(source)) >= MIN_TESTS and not self._is_imported(path)
+        is_in_package = posixpath.join(posixpath.dirname(path), "__init__.py") in self._tree
+        has_tests = len(TEST_DEFINITION.findall(source)) >= MIN_TESTS and USES_RUNNER.search(source)
+        return is_in_package and bool(has_tests) and not self._is_imported(path)
 
     def _is_named_by_chance(self, path: str) -> bool:
         """Tell whether it is a module such as `test_env.py`, which the product itself imports."""

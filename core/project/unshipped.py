@@ -16,7 +16,7 @@ NEVER_SHIPPED = {
 """Tests may well import these. They are the product only if they are a package that it uses."""
 SELDOM_SHIPPED = re.compile(
     r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|dev(tools)?|example|samples"
-    r"|demos?|maintenance|scratch|tmp|notebooks|ci|assets|devscripts|changelog\.d)/"
+    r"|demos?|maintenance|scratch|tmp|notebooks|ci|devscripts|changelog\.d)/"
     r"|(scratch|tmp|repro(duce)?|bench(mark)?s?|debug|release|toxfile|fabfile|dodo)(_\w+)?\.py"
     r"|(prep|prepare|make|create|cut)_release\.py"
     r"|(examples?|demos?)(_\w+)?\.py"
@@ -47,9 +47,11 @@ def is_unshipped(tree: Tree, prefix: str, top: str, is_test: Callable[[str], boo
     used = re.compile(rb"^\s*(from|import) %s\b" % word, re.MULTILINE)
     # A test may put the folder on its path, or run a script in it. `/dev/null` lies elsewhere.
     tested = re.compile(rb"""(?<!["'\s>=]/(?=dev/|tmp\b))\b%s["'/]""" % word)
+    read = re.compile(rb"""["'](\./)?%s/\w""" % word)
     packaged = re.compile(rb"%s\W+[^\n]*\b%s(\.py|[/.:])" % (INSTALLS_CODE, word))
     return not (
         any(used.search(tree[path].data) for path in others)
+        or any(read.search(tree[path].data) for path in product)
         or any(tested.search(tree[path].data) for path in others if is_test(path))
         or any(
             packaged.search(tree[prefix + file].data) for file in PACKAGING if prefix + file in tree

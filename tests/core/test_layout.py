@@ -94,3 +94,16 @@ def test_a_test_py_in_a_package_is_a_test_if_it_holds_tests_and_is_not_imported(
     assert (
         lay_out({"tool/test.py": source, "tool/main.py": main}).is_test("tool/test.py") == is_test
     )
+
+
+def test_a_command_that_is_named_test_is_source():
+    methods = "".join(f"    def test_{part}(self): ...\n" for part in ("db", "cache", "mail"))
+
+    assert lay_out({"tool/test.py": f"class Command:\n{methods}"}).is_source("tool/test.py")
+
+
+@pytest.mark.parametrize(("main", "is_product"), [("open('samples/a.json')", True), ("", False)])
+def test_a_folder_from_which_the_product_reads_a_file_belongs_to_it(main, is_product):
+    layout = lay_out({"samples/a.json": "{}", "tool/main.py": main})
+
+    assert layout.is_product("samples/a.json") == is_product
