@@ -1,6 +1,7 @@
 """Finds the doctests outside the test files that a patch edits, and moves them between sides."""
 
 import base64
+from posixpath import dirname
 
 from patchgate.containers.protocol.source import RestoreDoctests
 from patchgate.core.patch.tree import Changes, File
@@ -27,7 +28,7 @@ def give_doctests(context: GateContext, path: str, giver: File, taker: File) -> 
 def give_new_doctests_to_base(context: GateContext) -> Changes:
     """Return the base's files with the patch's doctests, in the kinds of file that the suite runs.
 
-    A module that gains its first example has no test on the base, so its like decide for it.
+    A module that gains its first example has no test on the base, so its neighbours decide for it.
     """
     base, is_test = context.base.tree, context.base.layout.is_test
     edited = {
@@ -38,10 +39,12 @@ def give_new_doctests_to_base(context: GateContext) -> Changes:
     if not edited:
         return {}
     run = {test.partition("::")[0] for test in get_base_suite(context).outcomes}
-    runs_modules = any(path.endswith(".py") and not is_test(path) for path in run)
+    folders = {dirname(path) for path in run if path.endswith(".py") and not is_test(path)}
+    first = (path for path in edited if path.endswith(".py") and PROMPT not in base[path].data)
+    run.update(path for path in first if dirname(path) in folders)
     return {
         path: file
         for path, new in edited.items()
-        if path in run or (runs_modules and path.endswith(".py"))
+        if path in run
         if (file := give_doctests(context, path, new, base[path]))
     }

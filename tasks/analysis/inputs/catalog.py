@@ -161,6 +161,14 @@ class Catalog:
         """Tell whether the project's code holds this very string."""
         return repr(text) in self._literals
 
+    def knows_keyword(self, name: str) -> bool:
+        """Tell whether the project's code has it as a string or as a parameter."""
+        return self.is_spelled_out(name) or name in self._parameters
+
+    @cached_property
+    def _parameters(self) -> set[str]:
+        return {name for symbol in self._project.symbols() for name in symbol.parameters}
+
     @cached_property
     def _literals(self) -> set[str]:
         statements = (one for symbol in self._project.symbols() for one in symbol.statements)

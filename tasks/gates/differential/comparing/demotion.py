@@ -34,13 +34,14 @@ PROTOCOL_ERRORS = {
 PICKLING_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__")
 # These mostly mean that an argument had the wrong type.
 TYPE_ERRORS = ("TypeError", "AttributeError")
+NAME_ERRORS = ("NameError", "UnboundLocalError")
 # These say more about the machine than about the code.
 RESOURCE_ERRORS = ("RecursionError", "MemoryError")
 # Callers catch a KeyError, a ValueError or an OSError, but treat these as bugs.
 BUG_ERRORS = (
     *TYPE_ERRORS,
     *RESOURCE_ERRORS,
-    *("NameError", "UnboundLocalError", "AssertionError", "StopIteration"),
+    *(*NAME_ERRORS, "AssertionError", "StopIteration"),
     *("IndexError", "ZeroDivisionError", "OverflowError"),
 )
 # This is how Python refuses `(1,)` for a pair. It is a ValueError, but means a wrong type.
@@ -120,7 +121,7 @@ class Demotion:
             return "accident"
         if _shows_pickled_state(steps[-1], old, new):
             return "internal"
-        both_refuse = old.raises and new.raises
+        both_refuse = old.deliberate and old.raises and new.raises not in (None, *NAME_ERRORS)
         if self._lacks_a_new_option(old) or (both_refuse and self._has_new_keyword(steps[-1])):
             return "new-option"
         if old.raises != new.raises and old.raises in new.ancestors:
@@ -151,11 +152,8 @@ class Demotion:
 
     def _has_new_keyword(self, step: Step) -> bool:
         """Tell whether it passes a keyword that only the new code takes from its `**keywords`."""
-        named = {parameter.name for parameter in self._catalog[step.target].parameters}
         keywords = {argument.value for argument in step.arguments if argument.kind == "keyword"}
-        return any(
-            not self._catalog.is_spelled_out(one) for one in keywords & self._new_texts - named
-        )
+        return not all(map(self._catalog.knows_keyword, keywords & self._new_texts))
 
     def _is_unlike_the_tests(self, steps: Case) -> bool:
         return any(self.inputs.rate(step) is Fit.UNLIKE_THE_TESTS for step in steps)

@@ -34,7 +34,7 @@ class Ledger:
         """The changes that caused a difference which no test declares."""
         self._slice = patch_slice
         self._why_undeclared = (
-            f"the patch's test {failing_tests[0]} fails, so it declares nothing"
+            f"no passing new test pins this change, and {failing_tests[0]} fails"
             if failing_tests
             else None
         )

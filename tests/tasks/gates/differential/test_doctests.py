@@ -59,3 +59,12 @@ def test_an_example_that_the_suite_does_not_run_declares_nothing(judge):
     judged = judge(FILES, {"codes.py": [FIX, EXAMPLE]}, budget=300)
 
     assert [one.intent for one in judged.findings("compact")] == ["unexplained"]
+
+
+def test_nor_does_an_example_in_a_module_that_the_suite_leaves_out(judge):
+    files = FILES | {"run/other.py": '"""\n>>> 1\n1\n"""\n'}
+    settings = RUNS_DOCTESTS + 'testpaths = ["run", "test_codes.py"]\n'
+
+    judged = judge(files, {"codes.py": [FIX, EXAMPLE]}, budget=300, settings=settings)
+
+    assert [one.intent for one in judged.findings("compact")] == ["unexplained"]

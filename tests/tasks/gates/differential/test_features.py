@@ -391,5 +391,5 @@ def test_a_new_test_that_fails_is_named_as_the_reason_for_a_block(judge):
     judged = judge(files, {"lib.py": [('"#"', '("#", "//")')], "test_new.py": test}, budget=300)
 
     assert {one.unlike_declared for one in judged.report.blockers} == {
-        "the patch's test test_new.py::test_slash fails, so it declares nothing"
+        "no passing new test pins this change, and test_new.py::test_slash fails"
     }
