@@ -3,6 +3,7 @@
 import base64
 from posixpath import dirname
 
+from patchgate.containers.guest.testing.ids import files_of
 from patchgate.containers.protocol.source import RestoreDoctests
 from patchgate.core.patch.tree import Changes, File
 from patchgate.tasks.analysis.testrun import get_base_suite
@@ -38,7 +39,7 @@ def give_new_doctests_to_base(context: GateContext) -> Changes:
     }
     if not edited:
         return {}
-    run = {test.partition("::")[0] for test in get_base_suite(context).outcomes}
+    run = set(files_of(get_base_suite(context).outcomes))
     folders = {dirname(path) for path in run if path.endswith(".py") and not is_test(path)}
     first = (path for path in edited if path.endswith(".py") and PROMPT not in base[path].data)
     run.update(path for path in first if dirname(path) in folders)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from patchgate.containers.guest.testing.ids import files_of
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
 from patchgate.core.patch.tree import Changes, File
 from patchgate.tasks.analysis.doctest_edits import give_doctests
@@ -136,7 +137,7 @@ def _restore_test_files(
 
 
 def _restore_doctests(context: GateContext, base: TestRun) -> dict[str, File | None]:
-    with_tests = {test.partition("::")[0] for test in base.tests_that(PASSING)}
+    with_tests = files_of(base.tests_that(PASSING))
     overlay: dict[str, File | None] = {}
     for path, new in context.patch.changes.items():
         old = context.base.tree.get(path)
@@ -157,7 +158,7 @@ def _find_affected_tests(
         # The command may fail as a whole, though on the base only its tests had results.
         whole = [] if base.signalled_failure else [WHOLE_COMMAND]
         return list(dict.fromkeys([*passed, *whole])) if edited else []
-    if edited - {test.partition("::")[0] for test in base.outcomes}:
+    if edited.difference(files_of(base.outcomes)):
         return passed
     return [test for test in passed if test.partition("::")[0] in edited]
 
