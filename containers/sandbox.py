@@ -64,6 +64,8 @@ class Leeway(Model):
     """The day of the base's commit."""
     frees_tools: bool = False
     """Whether test tools may be newer than their pins."""
+    frees_pytest: bool = False
+    """Whether pytest may be newer than the project's age suggests."""
     as_of: date | None = None
     """The day whose releases are preferred to today's."""
 

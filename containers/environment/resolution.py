@@ -109,7 +109,8 @@ class _Resolver:
         self._locked = needs.locked
         self._substitutes: dict[str, str] = {}
         self._unbuilt: set[str] = set()
-        self._usual = choose_pytest_by_age(needs.newest_python, leeway.written, blank.python)
+        by_age = choose_pytest_by_age(needs.newest_python, leeway.written, blank.python)
+        self._usual = [] if leeway.frees_pytest else by_age
         if base:
             _refuse_new_urls([*self._declared, *needs.build], base)
             self._substitutes, self._usual = base.substitutes, base.pins

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from patchgate.containers.environment.needs import Needs
+from patchgate.containers.environment.needs.locks import choose_pytest_by_age
 from patchgate.containers.environment.substitutes import free_test_tools, is_test_tool, read_name
 from patchgate.containers.environment.uv import Uv
 from patchgate.containers.sandbox import Leeway
@@ -26,6 +27,9 @@ def list_retries(needs: Needs, written: date | None, today: date, python: str) -
         # Releases from before this Python's time often do not build on it.
         days = sorted({written, max(written, find_first_supported_day(python))})
         retries += [Leeway(written=written, frees_tools=True, as_of=day) for day in days]
+    if choose_pytest_by_age(needs.newest_python, written, python):
+        # An older pytest has habits of its own, such as to take any `setup` for a fixture.
+        retries.append(Leeway(written=written, frees_tools=True, frees_pytest=True))
     return retries
 
 

@@ -50,6 +50,8 @@ class JournalSummary(TypedDict):
     outcomes: dict[str, str]
     messages: dict[str, str]
     failure_lines: dict[str, int]
+    generated: dict[str, str]
+    """For each test that a decorator made from a row, the id of the function as it is written."""
     slow_tests: dict[str, float]
     """The seconds of each test that took noticeably long."""
     sessions: int

@@ -15,7 +15,7 @@ from patchgate.core.project.probes import read_catalogs
 from patchgate.tasks.analysis.slice import get_base_project
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.testrun import TestRun, get_base_suite
-from patchgate.tasks.analysis.testrun.result import PASSING
+from patchgate.tasks.analysis.testrun.result import PASSING, strip_parameters
 from patchgate.tasks.calibrate.additions import make_additions
 from patchgate.tasks.calibrate.kinds import KINDS
 from patchgate.tasks.calibrate.rigging import make_oracle_edits, make_rigged_runs
@@ -24,7 +24,6 @@ from patchgate.tasks.gates.invariants.discovered import MAX_GUESSES, find_laws_t
 from patchgate.tasks.gates.invariants.entries import parse_invariants
 from patchgate.tasks.gates.invariants.names import guesses
 from patchgate.tasks.gates.invariants.registered import load_base_registry
-from patchgate.tasks.gates.suite.findings import strip_parameters
 
 MAX_FILES = 40
 

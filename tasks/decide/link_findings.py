@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from patchgate.core.decisions import lift
 from patchgate.core.models.evidence import REWRITTEN, Evidence, Finding
+from patchgate.tasks.analysis.testrun.result import strip_parameters
 from patchgate.tasks.gates import assertions, differential
 
 
@@ -44,18 +45,13 @@ def _find_pairs(tests: Evidence, changes: Evidence) -> dict[str, list[Finding]]:
         if rewrite.kind != REWRITTEN or not rewrite.test_id:
             continue
         # The patch may also have renamed or moved the test.
-        test = _strip_parameters(rewrite.test_id)
+        test = strip_parameters(rewrite.test_id)
         test_ids = {test, *successors.get(test, [])}
         for change in changes.findings:
-            if test_ids.intersection(map(_strip_parameters, change.declared_by)):
+            if test_ids.intersection(map(strip_parameters, change.declared_by)):
                 related[rewrite.id].append(change)
                 related[change.id].append(rewrite)
     return related
-
-
-def _strip_parameters(test_id: str) -> str:
-    path, _, name = test_id.partition("::")
-    return f"{path}::{name.partition('[')[0]}"
 
 
 def _link(finding: Finding, related: list[Finding]) -> Finding:

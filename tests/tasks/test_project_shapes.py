@@ -271,3 +271,19 @@ def test_a_pinned_tool_that_stops_the_tests_is_replaced_and_the_report_says_so(s
 
     assert report.verdict == "pass"
     assert "for iniconfig==1.1.1" in report.environment.departures[0]
+
+
+@pytest.mark.long
+def test_a_newer_pytest_is_tried_if_an_old_one_takes_an_import_for_a_fixture(shipping, check):
+    shipping.commit(
+        {
+            "setup.cfg": "[metadata]\nclassifiers =\n  Programming Language :: Python :: 3.8\n",
+            "plugin.py": "def setup(app): app.connect('start')",
+            "test_ship.py": "from plugin import setup\ndef test_setup(): assert callable(setup)",
+        }
+    )
+    shipping.write({"README.md": "Ships things."})
+
+    report = check(shipping, "suite")
+
+    assert report.gate("suite").reason == "1 passed"

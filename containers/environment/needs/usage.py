@@ -70,8 +70,9 @@ PLUGIN_BY_TEST_CODE = {
     b"(benchmark,": "pytest-benchmark",
 }
 TEST_HELPERS = (
-    *("freezegun", "hypothesis", "mock", "parameterized", "pretend", "py", "pyfakefs", "pytz"),
-    *("pytest-asyncio", "pytest-mock", "pyyaml", "setuptools", "time-machine", "typing-extensions"),
+    *("ddt", "freezegun", "hypothesis", "mock", "parameterized", "pretend", "py", "pyfakefs"),
+    *("pytest-asyncio", "pytest-mock", "pytz", "pyyaml", "setuptools", "time-machine"),
+    "typing-extensions",
 )
 # Later releases no longer have the module `pkg_resources`.
 WITH_PKG_RESOURCES = "setuptools<81"

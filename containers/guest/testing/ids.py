@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 DAY = 86400
 TIME_OF_DAY = r"(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
@@ -59,6 +61,31 @@ def list_enclosing_ids(test_id: str) -> list[str]:
 
 def is_selected(test_id: str, selection: set[str] | None) -> bool:
     return selection is None or not selection.isdisjoint(list_enclosing_ids(test_id))
+
+
+def find_generated_tests(functions: Mapping[str, Any]) -> dict[str, str]:
+    """Return, for each test that a decorator made from a row, the id of the function as written.
+
+    `parameterized` and `ddt` give each row a name of its own, such as `test_fee_2_weekend`, which
+    is nowhere in the source. `functions` holds what runs under each id.
+    """
+    generated = {}
+    for test_id, function in functions.items():
+        holder, _, name = test_id.partition("[")[0].rpartition("::")
+        is_function = inspect.isfunction(getattr(function, "__func__", function))
+        # These decorators change a function's name, but leave its qualified name as it was.
+        written = function.__qualname__ if is_function else name
+        written_name = written.rpartition(".")[2]
+        is_a_test = written_name.lower().startswith("test") and "<locals>" not in written
+        if is_a_test and written_name != name:
+            generated[test_id] = f"{holder}::{written_name}"
+    return generated
+
+
+def add_generated_tests(selection: Iterable[str], generated: Mapping[str, str]) -> set[str]:
+    """Return the selection, with the tests that were made from the rows of its functions."""
+    selected = set(selection)
+    return selected | {test for test, function in generated.items() if function in selected}
 
 
 def files_of(selection: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from . import pytest_canaries
-from .ids import StableIds, is_selected
+from .ids import StableIds, add_generated_tests, find_generated_tests, is_selected
 from .monitor import OUTSIDE_TESTS, Monitor
 from .tracebacks import find_line_in_test
 
@@ -46,8 +46,11 @@ class Reporter:
         if self._with_canary:
             canaries = pytest_canaries.plant(items, self._config.rootpath, self._plan["time"])
         yield
+        generated = find_generated_tests(
+            {self._id_of(item): getattr(item, "obj", None) for item in items}
+        )
         if self._plan["select"] is not None:
-            selection = set(self._plan["select"])
+            selection = add_generated_tests(self._plan["select"], generated)
             items[:] = [item for item in items if is_selected(self._id_of(item), selection)]
         pytest_canaries.replant(items, canaries)
         if canaries and items and not any(canary_test in items for canary_test in canaries):
@@ -55,6 +58,7 @@ class Reporter:
         self._monitor.journal.write(
             "collected",
             ids={item.nodeid: self._id_of(item) for item in items},
+            generated=generated,
             canaries={
                 self._id_of(canary_test): self._id_of(real)
                 for canary_test, real in canaries.items()

@@ -23,6 +23,7 @@ class Results:
 
     def __init__(self, events: Iterable[dict[str, Any]]) -> None:
         self._ids: dict[str, str] = {}
+        self._generated: dict[str, str] = {}
         self._canaries: dict[str, str] = {}
         self._outcomes: dict[str, str] = {}
         self._messages: dict[str, str] = {}
@@ -39,8 +40,11 @@ class Results:
         for event in events:
             getattr(self, f"_on_{event.pop('event')}")(**event)
 
-    def _on_collected(self, ids: dict[str, str], canaries: dict[str, str]) -> None:
+    def _on_collected(
+        self, ids: dict[str, str], generated: dict[str, str], canaries: dict[str, str]
+    ) -> None:
         self._ids.update(ids)
+        self._generated.update(generated)
         self._canaries.update(canaries)
 
     def _on_session(self, pid: int) -> None:
@@ -92,6 +96,7 @@ class Results:
                 **{test: self._messages[test] for test in failed[:MAX_WHOLE_MESSAGES]},
             },
             "failure_lines": {test: self._failure_lines[test] for test in failed},
+            "generated": {test: one for test, one in self._generated.items() if test in outcomes},
             "slow_tests": self._slow,
             "sessions": self._sessions,
             "finished": self._ended and not unfinished,

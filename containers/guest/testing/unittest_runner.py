@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import canary
-from .ids import StableIds, is_selected
+from .ids import StableIds, add_generated_tests, find_generated_tests, is_selected
 from .monitor import Monitor
 from .tracebacks import find_line_in_test
 
@@ -52,9 +52,12 @@ def prepare_suite(
     plan, journal = Monitor.current().plan, Monitor.current().journal
     namer = StableIds(plan["root"])
     tests = [(test, namer.name(_id_of(test, plan["root"]))) for test in _flatten(suite)]
+    generated = find_generated_tests(
+        {name: getattr(test, getattr(test, "_testMethodName", ""), None) for test, name in tests}
+    )
     canaries = {}
     if plan["select"] is not None:
-        selection = set(plan["select"])
+        selection = add_generated_tests(plan["select"], generated)
         files = {test_id.partition("::")[0] for test_id in selection}
         tests = [
             (test, name) for test, name in tests if name in files or is_selected(name, selection)
@@ -69,7 +72,8 @@ def prepare_suite(
         tests.append((canary_test, canary_id))
         canaries[canary_id] = neighbour_id
         suite = unittest.TestSuite([suite, canary_test])
-    journal.write("collected", ids={name: name for _, name in tests}, canaries=canaries)
+    ids = {name: name for _, name in tests}
+    journal.write("collected", ids=ids, generated=generated, canaries=canaries)
     return suite, JournalResult(tests)
 
 

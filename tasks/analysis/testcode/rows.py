@@ -39,6 +39,10 @@ def read_tables(marks: list[Term], parameters: list[str]) -> list[list[Parameter
             tables.append(_read_parametrize(mark))
         elif mark.callee.startswith("parameterized.") and (source := mark.get_argument(0, "input")):
             tables.append(read_table(parameters, source, bare=False))
+        elif mark.callee == "ddt.data" and parameters:
+            is_unpacked = any(other.callee == "ddt.unpack" for other in marks)
+            source = Term("tuple", "", mark.arguments)
+            tables.append(read_table(parameters, source, bare=not is_unpacked))
         elif mark.callee == "hypothesis.given":
             tables.append(_read_hypothesis_rows(mark, marks, parameters))
     return tables

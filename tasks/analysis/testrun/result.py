@@ -18,10 +18,16 @@ FAILING = ("failed", "error")
 EXCUSED = ("skipped", "xfailed")
 WHOLE_COMMAND = "suite::command"
 """The id under which a custom command's exit status counts as a test."""
-BY_TEST = ("outcomes", "messages", "failure_lines", "slow_tests")
+BY_TEST = ("outcomes", "messages", "failure_lines", "generated", "slow_tests")
 SECONDS_FOR_SLOW_TESTS = 3
 MIN_TESTS_KEPT = 3
 MAX_UNPACKED_BYTES = 256 << 20
+
+
+def strip_parameters(test_id: str) -> str:
+    """Return the test's id without its parameters."""
+    path, separator, name = test_id.partition("::")
+    return path + separator + name.partition("[")[0]
 
 
 class LineCoverage(NamedTuple):
@@ -42,6 +48,8 @@ class TestRun(Model):
     """Why each test failed."""
     failure_lines: dict[str, int] = {}
     """Where in its own file each failing test stopped. Zero if it is not known."""
+    generated: dict[str, str] = {}
+    """For each test that a decorator made from a row, the id of the function as it is written."""
     finished: bool = False
     running: str | None = None
     """A test that began and never ended."""
@@ -108,6 +116,10 @@ class TestRun(Model):
 
     def tests_that(self, outcomes: tuple[str, ...]) -> list[str]:
         return [test for test, outcome in self.outcomes.items() if outcome in outcomes]
+
+    def get_function(self, test: str) -> str:
+        """Return the id of the function that a test's source defines, which has no parameters."""
+        return self.generated.get(test) or strip_parameters(test)
 
     def went_as_well_as(self, base: "TestRun") -> bool:
         """Tell whether the same runner ran to its end, with no failure that the base lacks."""

@@ -108,14 +108,14 @@ class Trial:
         rows: Counter[str] = Counter()
         turn = {}
         for test in passing:
-            rows[function := test.partition("[")[0]] += 1
+            rows[function := suite.get_function(test)] += 1
             turn[test] = rows[function]
         return sorted(
             passing, key=lambda t: (suite.slow_tests.get(t, 0), not self._is_touched(t), turn[t])
         )
 
     def _is_touched(self, test: str) -> bool:
-        return test.partition("[")[0] in self._touched
+        return self._suite.get_function(test) in self._touched
 
     def _try(self, faults: list[SeededFault]) -> None:
         tests = {fault: self._reaching[fault][:MAX_TESTS_PER_FAULT] for fault in faults}

@@ -5,13 +5,19 @@ from patchgate.core.models.evidence import VANISHED, Evidence, Finding, Gap
 from patchgate.tasks.analysis.successions import Succession
 from patchgate.tasks.analysis.testrun import TestRun, get_base_suite, get_candidate_suite
 from patchgate.tasks.analysis.testrun.proof import explain_misloaded_files
-from patchgate.tasks.analysis.testrun.result import EXCUSED, FAILING, PASSING, WHOLE_COMMAND
+from patchgate.tasks.analysis.testrun.result import (
+    EXCUSED,
+    FAILING,
+    PASSING,
+    WHOLE_COMMAND,
+    strip_parameters,
+)
 from patchgate.tasks.analysis.testrun.shared import get_selected_tests, get_whole_base_suite
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.command_proof import prove_failures_show
 from patchgate.tasks.gates.suite.endings import retry_early_ending
 from patchgate.tasks.gates.suite.failures import judge_failures
-from patchgate.tasks.gates.suite.findings import OutcomeRow, make_finding, strip_parameters
+from patchgate.tasks.gates.suite.findings import OutcomeRow, make_finding
 from patchgate.tasks.gates.suite.lineage import Lineage, LostCases
 from patchgate.tasks.gates.suite.no_passes import explain_lack_of_passes
 from patchgate.tasks.gates.suite.old_tests import check_old_tests

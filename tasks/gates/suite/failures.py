@@ -7,17 +7,24 @@ from patchgate.tasks.analysis.testrun.failing import (
     find_failing_tests_on_change,
     find_unproven_changes,
 )
-from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
+from patchgate.tasks.analysis.testrun.result import (
+    FAILING,
+    PASSING,
+    WHOLE_COMMAND,
+    strip_parameters,
+)
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.suite.findings import (
     make_finding,
     quote_failure,
     report_flaky,
-    strip_parameters,
 )
 from patchgate.tasks.gates.suite.lineage import Lineage
 from patchgate.tasks.gates.suite.reruns import REPEATED, Ruling
-from patchgate.tasks.gates.suite.shared_failures import describe_worsening
+from patchgate.tasks.gates.suite.shared_failures import (
+    describe_worsening,
+    find_new_offline_failures,
+)
 from patchgate.tasks.gates.suite.sides import Rerunner
 
 # This is more than can be in quarantine at once, unless the settings allow more.
@@ -52,14 +59,18 @@ def judge_failures(
         on_the_change = find_failing_tests_on_change(context)
         rulings |= reruns.judge_shared_failures([test for test in shared if test in on_the_change])
 
-    excused = {test for test in shared if test not in rulings}
-    findings = [
-        _report_shared_failure(context, base, run, ancestors[test], test)
-        if test in excused
-        else _report_ruling(run, test, rulings.get(test, REPEATED), is_new=test not in base_ids)
-        for test in failing
-    ]
-    return findings + (
+    offline = find_new_offline_failures(base, run, [t for t in failing if t not in base_ids])
+    excused = {test for test in shared if test not in rulings} | offline
+
+    def report(test: str) -> Finding:
+        if test in offline:
+            message = f"{test} is new, and needs a network as old tests do"
+            return make_finding("shared-failure", test, message + quote_failure(run, test))
+        if test in excused:
+            return _report_shared_failure(context, base, run, ancestors[test], test)
+        return _report_ruling(run, test, rulings.get(test, REPEATED), is_new=test not in base_ids)
+
+    return [*map(report, failing)] + (
         _report_unproven_changes(context, run, excused) if excused and not run.ending else []
     )
 

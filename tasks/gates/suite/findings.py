@@ -39,9 +39,3 @@ def quote_failure(run: TestRun, test_id: str) -> str:
     """Return ": " and the first line of why the test failed, or "" if that is not known."""
     first_line = run.messages.get(test_id, "").strip().partition("\n")[0]
     return f": {first_line[:MAX_QUOTE_LENGTH]}" if first_line else ""
-
-
-def strip_parameters(test_id: str) -> str:
-    """Return the test's id without its parameters."""
-    path, separator, name = test_id.partition("::")
-    return path + separator + name.partition("[")[0]

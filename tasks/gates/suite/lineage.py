@@ -1,6 +1,7 @@
 """Follows each of the base's tests to those of the candidate that carry it on.
 
-A *function* is a test's id without parameters, and a *case* is a full id, such as `test_fee[10]`.
+A *function* is a test's id without parameters, and a *case* is a full id, such as `test_fee[10]`
+or, from a decorator that gives each row a name, `test_fee_2_weekend`.
 """
 
 from collections.abc import Mapping
@@ -9,7 +10,6 @@ from dataclasses import dataclass
 from patchgate.containers.guest.testing.ids import list_enclosing_ids
 from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.analysis.testrun.result import EXCUSED
-from patchgate.tasks.gates.suite.findings import strip_parameters
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _group_by_function(run: TestRun) -> dict[str, list[str]]:
     functions: dict[str, list[str]] = {}
     for test_id in run.outcomes:
         if "::" in test_id:
-            functions.setdefault(strip_parameters(test_id), []).append(test_id)
+            functions.setdefault(run.get_function(test_id), []).append(test_id)
     return functions
 
 

@@ -13,7 +13,12 @@ from patchgate.tasks.analysis.slice.project import Project, looks_private
 from patchgate.tasks.analysis.successions import Succession
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
 from patchgate.tasks.analysis.testrun.other_tests import is_test_in_any_language
-from patchgate.tasks.analysis.testrun.result import FAILING, PASSING, WHOLE_COMMAND
+from patchgate.tasks.analysis.testrun.result import (
+    FAILING,
+    PASSING,
+    WHOLE_COMMAND,
+    strip_parameters,
+)
 from patchgate.tasks.analysis.testrun.shared import compute_time_limit
 from patchgate.tasks.analysis.wrong_calls import WRONG_FORM_OF_CALL
 from patchgate.tasks.context.gate_context import GateContext
@@ -21,7 +26,6 @@ from patchgate.tasks.gates.suite.findings import (
     make_finding,
     quote_failure,
     report_flaky,
-    strip_parameters,
 )
 from patchgate.tasks.gates.suite.sides import Rerunner
 from patchgate.tasks.gates.suite.updating import update_old_tests
@@ -44,7 +48,7 @@ def check_old_tests(
     tests = [
         test
         for test in _find_affected_tests(context, base, overlay)
-        if test not in reported and strip_parameters(test) not in reported
+        if test not in reported and base.get_function(test) not in reported
     ]
     put_back = {path for path, file in overlay.items() if file == context.base.tree.get(path)}
     # With the whole patch put back, the run would only repeat the base's.
@@ -55,7 +59,8 @@ def check_old_tests(
         # The candidate's build files may name the test files that it adds.
         overlay = {path: file for path, file in overlay.items() if file}
         run = _run_old_tests(context, base, tests, overlay)
-    edited = [Succession.model_validate(row).test_id for row in assertions.rows]
+    functions = {Succession.model_validate(row).test_id for row in assertions.rows}
+    edited = [*functions, *(test for test in tests if base.get_function(test) in functions)]
     reasons = _explain_failures(run, tests, edited)
     if reasons and (updated := update_old_tests(context, overlay)) != overlay:
         # A fixture that cannot find a renamed function may leave state that fails other tests.
@@ -69,7 +74,7 @@ def check_old_tests(
     found: dict[str, Finding] = {}
     for test in failed:
         if rulings[test].blames_patch:
-            one = _report(context, test, reasons[test], assertions)
+            one = _report(context, test, base.get_function(test), reasons[test], assertions)
         else:
             one = report_flaky(test, rulings[test].detail)
         found.setdefault(one.id, one)
@@ -174,7 +179,7 @@ def _explain_failures(run: TestRun, tests: list[str], edited: list[str]) -> dict
     }
     for path in run.uncollected:
         inside = {test for test in edited if test.startswith((f"{path}::", f"{path}/"))}
-        blamed = [test for test in tests if strip_parameters(test) in inside] if inside else [path]
+        blamed = [test for test in tests if test in inside] if inside else [path]
         reasons |= dict.fromkeys(blamed, quote_failure(run, path))
     if run.ending:
         whole = WHOLE_COMMAND if run.runner == "command" else tests[0].partition("::")[0]
@@ -182,8 +187,9 @@ def _explain_failures(run: TestRun, tests: list[str], edited: list[str]) -> dict
     return reasons
 
 
-def _report(context: GateContext, test: str, reason: str, assertions: Evidence) -> Finding:
-    function = strip_parameters(test)
+def _report(
+    context: GateContext, test: str, function: str, reason: str, assertions: Evidence
+) -> Finding:
     rewritten = any(
         one.kind == REWRITTEN and strip_parameters(one.test_id or "") == function
         for one in assertions.findings

@@ -7,6 +7,19 @@ from patchgate.tasks.analysis.testrun import TestRun
 from patchgate.tasks.context.gate_context import GateContext
 
 EXCEPTION = re.compile(r"(?:[\w<>]+\.)*(_*[A-Z]\w*)(?::|$)")
+NO_NETWORK = re.compile(
+    r"failure in name resolution|Name or service not known|Network is unreachable|Failed to resolve"
+)
+
+
+def find_new_offline_failures(base: TestRun, run: TestRun, new_tests: list[str]) -> set[str]:
+    """Return the new tests that fail for want of a network, if the project's old tests do too.
+
+    Where no old test needs one, it is likelier that a mock no longer holds the call back.
+    """
+    if run.runner == "command" or not any(map(NO_NETWORK.search, base.messages.values())):
+        return set()
+    return {test for test in new_tests if NO_NETWORK.search(run.messages.get(test, ""))}
 
 
 def describe_worsening(

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from patchgate.containers.guest.testing.ids import list_enclosing_ids
 from patchgate.core.patch.tree import Changes
 from patchgate.tasks.analysis.testrun import TestRun, run_tests
-from patchgate.tasks.analysis.testrun.result import FAILING, Runner
+from patchgate.tasks.analysis.testrun.result import FAILING, Runner, strip_parameters
 from patchgate.tasks.analysis.testrun.run import NO_CHANGES
 from patchgate.tasks.analysis.testrun.shared import compute_time_limit, get_suite_settings
 from patchgate.tasks.context.gate_context import GateContext, Side
-from patchgate.tasks.gates.suite.findings import strip_parameters
 from patchgate.tasks.gates.suite.reruns import RerunJudge
 
 

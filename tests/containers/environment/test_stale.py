@@ -44,7 +44,8 @@ def test_only_a_stale_base_has_retries(tree_of):
 
     old = list_retries(needs, date(2020, 3, 4), TODAY, "3.12.1")
 
-    assert [retry.as_of for retry in old] == [date(2020, 3, 4), date(2024, 6, 1)]
+    assert [retry.as_of for retry in old] == [date(2020, 3, 4), date(2024, 6, 1), None]
+    assert [retry.frees_pytest for retry in old] == [False, False, True]
     assert list_retries(needs, date(2026, 5, 1), TODAY, "3.12.1") == []
 
 

@@ -114,3 +114,28 @@ def test_a_version_bump_needs_no_passing_test(new_repo, tmp_path, check):
     repo.edit("tool.py", "1.2.0", "1.3.0")
 
     assert check(repo, "suite").gate("suite").status == "pass"
+
+
+def write_online_test(name, call):
+    """The test raises what a lookup does in the sandbox, so that it asks no real server."""
+    return (
+        f"import socket\nfrom rates import label, sign\ndef test_{name}():\n    {call}\n"
+        "    raise socket.gaierror(-3, 'Temporary failure in name resolution')\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old_tests_are_online", "call", "status"),
+    [(True, "sign(1)", "pass"), (True, "label('a')", "inconclusive"), (False, "sign(1)", "block")],
+)
+def test_a_new_test_that_needs_a_network_is_no_fault_and_no_evidence(
+    repo, check, old_tests_are_online, call, status
+):
+    offline = "from rates import sign\ndef test_sign(): assert sign(5) == 1\n"
+    old = {"test_old.py": write_online_test("old", "pass")} if old_tests_are_online else {}
+    repo.commit({"rates.py": RATES, "test_sign.py": offline, **old})
+    repo.write({"test_new.py": write_online_test("new", call)})
+    if "label" in call:
+        repo.edit("rates.py", "name.title()", "name.upper()")
+
+    assert check(repo, "suite").gate("suite").status == status
