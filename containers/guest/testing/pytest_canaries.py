@@ -67,7 +67,9 @@ def _test_case_of(item: pytest.Item) -> type | None:
 
 
 def _make_canary_beside(neighbour: pytest.Item, seed: float) -> pytest.Item:
-    module = neighbour.getparent(pytest.Module) if isinstance(neighbour, pytest.Function) else None
+    # A plugin such as pytest-describe nests modules of its own making inside the file's.
+    holders = neighbour.listchain() if isinstance(neighbour, pytest.Function) else []
+    module = next((one for one in holders if isinstance(one, pytest.Module)), None)
     if module is None:
         name = canary.choose_name("test_examples", (), seed)
         test = canary.make_function(name, _file_of(neighbour), "examples")

@@ -14,6 +14,10 @@ from patchgate.tasks.analysis.slice.respelled_fields import find_respelled_field
 
 MAX_READERS = 12
 MAX_USERS = 200
+READ_ALL_FIELDS = {
+    *("asdict", "astuple", "fields", "vars", "__dict__", "_asdict"),
+    *("model_dump", "model_dump_json"),
+}
 
 
 def build_slice(
@@ -131,7 +135,8 @@ def _find_affected(symbol: Symbol, base: Project) -> list[Symbol]:
 def _find_affected_by_new(new: Symbol, base: Project) -> list[Symbol]:
     """Return the old functions that a new symbol can affect.
 
-    It can do so by running at import, by shadowing a name, or by overriding a method.
+    It can do so by running at import, by shadowing a name, by overriding a method, or by being a
+    field that a serializer meets.
     """
     module = base.modules.get(new.path)
     if module is None:
@@ -145,8 +150,21 @@ def _find_affected_by_new(new: Symbol, base: Project) -> list[Symbol]:
     if owner is None:
         return []
     callers = [symbol for symbol in base.symbols() if new.member in symbol.facts["attributes"]]
+    if "field_digest" in new.facts:
+        callers += _find_readers_of_all_fields(owner, base)
     # Python itself calls a special method, and a base class may call any method.
     may_be_called = callers or is_dunder(new.member) or owner.facts.get("bases")
     if not may_be_called:
         return []
     return [symbol for symbol in (*base.members(owner), *callers) if symbol.kind == "function"]
+
+
+def _find_readers_of_all_fields(owner: Symbol, base: Project) -> list[Symbol]:
+    """Return the functions that take objects apart whole, in the modules that name the class."""
+    return [
+        function
+        for module in base.modules.values()
+        if owner in base.resolve(module, owner.name)
+        for function in module.symbols.values()
+        if not READ_ALL_FIELDS.isdisjoint([*function.facts["names"], *function.facts["attributes"]])
+    ]

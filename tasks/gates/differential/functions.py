@@ -124,7 +124,8 @@ def _compare_once(
 ) -> Searched:
     """Make one comparison. `aliases` is source that gives renamed code its old names back."""
     session = Session(context, patch_slice, threads, aliases)
-    ledger = Ledger(patch_slice, list_new_failing_tests(context, session.patch_tests))
+    failing_tests = list_new_failing_tests(context, session.patch_tests)
+    ledger = Ledger(patch_slice, failing_tests, session.surface.new_members.tests)
     intent, confirmer = Intent(session), Confirmer(context, threads)
     if not aliases:
         require_import(session, confirmer)

@@ -16,6 +16,7 @@ from patchgate.tasks.gates.differential.comparing.channels import (
     were_drained_unequally,
 )
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS, Demotion
+from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
 from patchgate.tasks.gates.differential.comparing.places import (
     ALL_NOISE,
     NO_NOISE,
@@ -155,7 +156,9 @@ class Judge:
             if noise.hides(place):
                 continue
             if note := self._find_reason_to_pass(mismatch):
-                minor = minor or (place, note)
+                # A new member is reported as a declared change, so no mere note may hide it.
+                says_more = not minor or (note == NEW_MEMBER != minor[1])
+                minor = (place, note) if says_more else minor
             elif _is_abridged(mismatch, was):
                 abridged = abridged or place
             # Past the limits of a full comparison, a digest cannot allow for the tolerance.
@@ -201,7 +204,9 @@ class Judge:
         if self._surface.is_version(mismatch.was, mismatch.now):
             return "version"
         is_dug_out = self._surface.is_dug_out(place.way_into_value, mismatch.was, mismatch.now)
-        return "internal" if is_dug_out else ""
+        if is_dug_out:
+            return "internal"
+        return NEW_MEMBER if self._surface.new_members.explain(mismatch.was, mismatch.now) else ""
 
     def _compare_steps(
         self, case: Case, was: CaseResult, now: CaseResult, stop_at_accident: bool

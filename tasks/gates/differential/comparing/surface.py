@@ -11,6 +11,7 @@ from patchgate.tasks.analysis.slice.outline import Statement
 from patchgate.tasks.analysis.witness.values import MISSING_ATTRIBUTE, Encoded, ValuePath
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.comparing.copyrights import list_renewed_notices
+from patchgate.tasks.gates.differential.comparing.new_members import NewMembers
 from patchgate.tasks.gates.differential.comparing.prose import EditedProse
 
 READ_ATTRIBUTE = re.compile(rb"\.([A-Za-z]\w*)\b(?![ \t]*(?::[^=\n]+|[-+*/|&]?)=[^=])")
@@ -48,6 +49,7 @@ class Surface:
         self._context = context
         self._slice = patch_slice
         self.prose = EditedProse(context)
+        self.new_members = NewMembers(context, patch_slice)
 
     @cached_property
     def internals(self) -> list[str]:

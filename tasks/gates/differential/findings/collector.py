@@ -129,11 +129,7 @@ class FindingCollector:
     def report_other_declared(self) -> None:
         """Run it last, so that these hang beneath what the tests' own calls show."""
         for difference, tests in self._declared_late:
-            kind, text = difference.kind, self._writer_for(difference).text
-            if cause := self._ledger.find_cause(kind, tests):
-                self._ledger.add_beneath(cause, kind, text, tests)
-            else:
-                self._ledger.add(kind, text, Declaration(tests))
+            self._ledger.add_declared(difference.kind, self._writer_for(difference).text, tests)
 
     def add_notes(self) -> None:
         tally, impacts = self._session.tally, self._session.slice.impacts

@@ -7,6 +7,7 @@ from patchgate.core.models.evidence import Finding, Gap, Sighting, Witness, find
 from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.gates.differential.comparing.demotion import NOTES
 from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME, DifferenceKind
+from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
 from patchgate.tasks.gates.differential.comparing.turns import CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.declarations import Declaration
 from patchgate.tasks.gates.differential.replaying.paths import select_new_lines, symbols_on
@@ -22,7 +23,12 @@ SPARE_WITNESSES = 6
 
 
 class Ledger:
-    def __init__(self, patch_slice: Slice, failing_tests: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        patch_slice: Slice,
+        failing_tests: Sequence[str] = (),
+        tests_of_new_members: Sequence[str] = (),
+    ) -> None:
         """`failing_tests` are those that the patch brings, and that do not pass with it."""
         self.found: dict[str, Finding] = {}
         """By id."""
@@ -33,6 +39,7 @@ class Ledger:
         self.unexplained: set[Impact] = set()
         """The changes that caused a difference which no test declares."""
         self._slice = patch_slice
+        self._tests_of_new_members = list(tests_of_new_members)
         self._why_undeclared = (
             f"no passing new test pins this change, and {failing_tests[0]} fails"
             if failing_tests
@@ -112,8 +119,18 @@ class Ledger:
         self._kinds[id] = kind
         self._count(kind, ran, declaration.tests)
 
+    def add_declared(self, kind: DifferenceKind, text: WitnessText, tests: list[str]) -> None:
+        """Add an intended change that needs no script, beneath its cause if that is known."""
+        if cause := self.find_cause(kind, tests):
+            self.add_beneath(cause, kind, text, tests)
+        else:
+            self.add(kind, text, Declaration(tests))
+
     def add_note(self, kind: DifferenceKind, text: WitnessText) -> None:
         """Add a difference that does not block, if there is room. No script confirms it."""
+        if kind.note == NEW_MEMBER:
+            self.add_declared(kind._replace(note=""), text, self._tests_of_new_members)
+            return
         id = finding_id(GATE, kind.note, kind.entry)
         notes = sum(not finding.blocking for finding in self.found.values())
         if id not in self.found and notes < MAX_NOTES:

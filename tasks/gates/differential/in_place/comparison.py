@@ -6,7 +6,7 @@ test itself builds the arguments. The price is that only the tests' own inputs a
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from patchgate.containers.protocol.workspace import RewriteTree
@@ -29,6 +29,7 @@ from patchgate.tasks.gates.differential.comparing.channels import (
     find_shared_warnings,
 )
 from patchgate.tasks.gates.differential.comparing.places import Channel, Mismatch, Noise, Place
+from patchgate.tasks.gates.differential.in_place.at_import import list_tests_that_run_it_on_import
 from patchgate.tasks.gates.differential.in_place.calls import CallsByTest, WatchedCall, parse_calls
 from patchgate.tasks.gates.differential.in_place.script import observe_in_place, write_script
 from patchgate.tasks.gates.differential.searching.session import Session
@@ -55,10 +56,12 @@ class CallPair:
     is_amid_noise: bool
     digests_differ: bool
     """Long values differ in their digests, so the call has to be compared in full."""
+    ran_on_import: frozenset[str] = frozenset()
+    """The keys of the changes in the call's module that ran while its test was imported."""
 
     @property
     def reached(self) -> set[str]:
-        return {*self.was.reached, *self.now.reached}
+        return {*self.was.reached, *self.now.reached, *self.ran_on_import}
 
 
 PairsByTest = dict[str, list[CallPair]]
@@ -74,6 +77,9 @@ class InPlaceComparison:
         self._context = session.context
         self._impacts = impacts
         self._in_full: list[tuple[str, str, int]] = []
+        self._tests_by_import = {
+            one: set(list_tests_that_run_it_on_import(one, self._context)) for one in impacts
+        }
         self._tests = sorted({*tests} or {t for one in impacts for t in self._choose_tests(one)})
         self._agreeing_runs: tuple[CallsByTest, CallsByTest] | None = None
 
@@ -101,6 +107,7 @@ class InPlaceComparison:
     def _choose_tests(self, impact: Impact) -> list[str]:
         """Prefer the tests that run the changed lines, since most of a function's tests may not."""
         tests, path = self._session.list_unreplayed_tests(impact), impact.change.symbol.path
+        tests = tests or sorted(self._tests_by_import[impact])
         if len(tests) <= MAX_TESTS:
             return tests
         suite = get_base_suite(self._context)
@@ -212,9 +219,18 @@ class InPlaceComparison:
                         one.place.way_into_value, one.was, one.now
                     )
                 ]
-                pairs.append(_judge_pair(test, was, now, found, noise))
+                pair = _judge_pair(test, was, now, found, noise)
+                pairs.append(replace(pair, ran_on_import=self._find_run_on_import(test, was)))
                 warned |= find_shared_warnings(was.outcome, now.outcome)
         return compared
+
+    def _find_run_on_import(self, test: str, call: WatchedCall) -> frozenset[str]:
+        module = call.function.partition(":")[0]
+        return frozenset(
+            impact.change.symbol.key
+            for impact, tests in self._tests_by_import.items()
+            if test in tests and impact.change.symbol.module == module
+        )
 
     def _align_public_calls(self, *runs: list[WatchedCall]) -> Iterator[tuple[WatchedCall, ...]]:
         """Yield the public calls of one test, for as long as every run makes the same ones."""

@@ -17,6 +17,7 @@ from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.seeds import make_seed
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
+from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES
 from patchgate.tasks.gates.differential.intent.branches import accounts_for
 from patchgate.tasks.gates.differential.intent.constants import (
@@ -64,11 +65,11 @@ class Intent:
         self.unneeded = UnneededHunks(session, self.tests)
 
     def list_examples(self) -> list[Example]:
-        """Return the blocking differences that the declaring tests' own calls show."""
+        """Return the differences that the declaring tests' own calls show, but for mere notes."""
         return [
             Example(difference, history=[], origin=f"seen in {tests[0]}")
             for difference, tests in self._differences
-            if not difference.kind.note
+            if difference.kind.note in ("", NEW_MEMBER)
         ]
 
     def list_tests_not_replayed(self) -> list[str]:
@@ -76,7 +77,7 @@ class Intent:
         shown = {
             test
             for difference, tests in self._differences
-            if difference.kind.note in ("", "message", "version")
+            if difference.kind.note in ("", "message", "version", NEW_MEMBER)
             for test in tests
         }
         is_new = self._session.patch_tests.needs_new_code

@@ -12,7 +12,7 @@ It counts only where a declaring test passes it, and only if no old test does.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from patchgate.tasks.analysis.inputs.constants import list_new_texts
@@ -42,16 +42,18 @@ class NewInputs:
 
     def __init__(self, session: Session, tested: list[tuple[Difference, list[str]]]) -> None:
         self._catalog = session.catalog
+        self._members = session.surface.new_members
         self._keywords = list_new_parameters(session.slice)
         self._words = {
             word: re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
-            for word in list_new_texts(session.slice)
+            for word in sorted({*list_new_texts(session.slice), *self._members.words})
             if HAS_A_WORD.search(word)
         }
-        old_cases = session.list_old_cases() if tested else []
+        old_cases = session.list_old_cases() if tested or self._members.tests else []
         old = {one for case in old_cases for one in self._list_inputs(case)}
         old_words = {one.name for one in old if one.kind == "word"}
         typed = {one.place for one in old if one.kind == "type"}
+        self._words_of_members = self._members.words - old_words
         self._flags = {one.place for one in old if one[:2] == ("type", "bool")}
         self._tests: dict[Input, set[str]] = defaultdict(set)
         for difference, tests in tested:
@@ -68,12 +70,22 @@ class NewInputs:
         Only an input that the base never read excuses a crash. Another may have worked all along.
         """
         kind = difference.kind
-        if not self._tests or kind.is_never_meant or kind.category in NEED_A_TEST_OF_THEIR_OWN:
+        if kind.is_never_meant or kind.category in NEED_A_TEST_OF_THEIR_OWN:
+            return []
+        looks_it_up = str(difference.new.value).startswith(f"{kind.entry_name}.")
+        if looks_it_up and self._members.is_one(difference.new.value):
+            return self._members.tests
+        if not (self._tests or self._words_of_members):
             return []
         inputs = self._list_inputs(difference.calls_so_far)
         if kind.turn.startswith(CRASHES):
             inputs = filter(self._was_unread, inputs)
-        return sorted({test for one in inputs for test in self._tests.get(one, ())})
+        return sorted({test for one in inputs for test in self._get_tests(one)})
+
+    def _get_tests(self, one: Input) -> Iterable[str]:
+        """The name of a class's new member is new wherever it is passed."""
+        is_a_member = one.kind == "word" and one.name in self._words_of_members
+        return self._members.tests if is_a_member else self._tests.get(one, ())
 
     def _was_unread(self, one: Input) -> bool:
         """Tell whether the base ignored it, or took it only for true or false."""

@@ -180,7 +180,10 @@ class VariedComparison:
     ) -> VariedDifference | None:
         """Without `rules` the test declares a change, so a crash on the base is no accident."""
         was, now, again = (run.exchanges for run in runs)
-        in_exchange = exchanges.find_difference(was, now, again, self._session.surface.is_timing)
+        surface = self._session.surface
+        in_exchange = exchanges.find_difference(
+            was, now, again, surface.is_timing, surface.new_members
+        )
         at_sites = list(
             self._judge.list_differences(variant, runs, stop_at_crash=rules is not None)
         )

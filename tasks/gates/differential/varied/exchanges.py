@@ -17,6 +17,7 @@ from itertools import zip_longest
 from typing import Any
 
 from patchgate.tasks.analysis.witness.values import show_both
+from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER, NewMembers
 
 Exchange = Mapping[str, Any]
 Path = tuple[str | int, ...]
@@ -63,6 +64,7 @@ def find_difference(
     now: Sequence[Exchange],
     was_again: Sequence[Exchange],
     is_timing: Callable[[str, str], bool] = lambda was, now: False,
+    new_members: NewMembers | None = None,
 ) -> ExchangeDifference | None:
     """Return the first difference that blocks, or else the first note.
 
@@ -70,12 +72,14 @@ def find_difference(
     """
     first_note = None
     for old, new, again, selector in _align(was, now, was_again):
-        for difference in compare_exchange(old, new["outcome"], again["outcome"], selector):
+        outcomes = new["outcome"], again["outcome"]
+        for difference in compare_exchange(old, *outcomes, selector, new_members):
             if is_timing(difference.was, difference.now):
                 continue
             if not difference.note:
                 return difference
-            first_note = first_note or difference
+            if not first_note or difference.note == NEW_MEMBER != first_note.note:
+                first_note = difference
             # The sides are in different states from here on.
             if difference.note in ("accident", NEW_OPTION):
                 return first_note
@@ -120,7 +124,11 @@ def _align(*runs: Sequence[Exchange]) -> Iterator[tuple[Exchange, Exchange, Exch
 
 
 def compare_exchange(
-    exchange: Exchange, now: Mapping[str, Any], again: Mapping[str, Any], selector: str
+    exchange: Exchange,
+    now: Mapping[str, Any],
+    again: Mapping[str, Any],
+    selector: str,
+    new_members: NewMembers | None,
 ) -> Iterator[ExchangeDifference]:
     """Yield the differences between the exchange's outcome and `now`, apart from the noise."""
     was, label, kind = exchange["outcome"], exchange["label"], exchange["kind"]
@@ -147,12 +155,13 @@ def compare_exchange(
             code = f"[len(part) if isinstance(part, (list, dict)) else part for part in {code}]"
         shown = path if noise else _shorten(path, was, now)
         steps = (step for step in path if isinstance(step, str))
+        is_member = new_members and new_members.explain_json(path[-1], old, new, old is MISSING)
         yield ExchangeDifference(
             _name_part(label, shown),
             *show_both(_write(_pick(was, shown), shown), _write(_pick(now, shown), shown)),
             category=CATEGORIES[kind],
             shape=(kind, *steps, _describe_change(old, new)),
-            note=_choose_note(was, now, path),
+            note=_choose_note(was, now, path) or (NEW_MEMBER if is_member else ""),
             code=code,
         )
 

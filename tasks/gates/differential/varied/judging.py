@@ -16,6 +16,7 @@ from patchgate.tasks.analysis.witness.values import (
     holds_digest,
     type_name_of,
 )
+from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.varied.running import UNEDITED, Event, Variant, VariantRun
 
@@ -112,7 +113,8 @@ class EventJudge:
                 is_noise = is_noise or surface.is_timing(before, after)
                 if is_noise or (self._tolerance and holds_digest(before)):
                     continue
-                note = "internal" if surface.is_dug_out(path, before, after) else ""
+                note = NEW_MEMBER if surface.new_members.explain(before, after) else ""
+                note = "internal" if surface.is_dug_out(path, before, after) else note
                 note = "version" if surface.is_version(before, after) else note
                 if _is_wording(variant, site) or surface.prose.explains(before, after):
                     note = "message"

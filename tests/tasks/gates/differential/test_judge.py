@@ -13,6 +13,7 @@ from patchgate.tasks.gates.differential.intent.dependence import have_a_part
 CHANGED = CodePath(branches=frozenset({"candidate shop:add 1a2b.1"}))
 ALL_PUBLIC = SimpleNamespace(
     prose=SimpleNamespace(explains=lambda *_: False),
+    new_members=SimpleNamespace(explain=lambda *_: False),
     is_version=lambda *_: False,
     is_dug_out=lambda *_: False,
     find_changed_constant=lambda _: None,

@@ -33,6 +33,7 @@ JUDGE = Judge(
     ),
     SimpleNamespace(
         prose=SimpleNamespace(explains=lambda *_: False),
+        new_members=SimpleNamespace(explain=lambda *_: False),
         is_version=lambda was, now: (was, now) == ("'1.0'", "'1.1'"),
         is_dug_out=lambda *_: False,
         find_changed_constant=lambda _: None,

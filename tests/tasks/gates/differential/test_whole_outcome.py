@@ -412,6 +412,7 @@ def sides(tmp_path_factory):
     no_demotion = SimpleNamespace(is_accident=lambda *_: False, choose_note=lambda *_: "")
     all_public = SimpleNamespace(
         prose=SimpleNamespace(explains=lambda *_: False),
+        new_members=SimpleNamespace(explain=lambda *_: False),
         is_version=lambda *_: False,
         is_dug_out=lambda *_: False,
         find_changed_constant=lambda _: None,

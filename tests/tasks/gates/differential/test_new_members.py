@@ -1,0 +1,123 @@
+"""A tested new field or enum member may show wherever its class is listed, and excuses no more."""
+
+import pytest
+
+SHOP = """
+    import enum
+    import json
+    from dataclasses import asdict, astuple, dataclass
+
+    class Mode(enum.Enum):
+        POST = "post"
+        AIR = "air"
+
+    DAYS = {Mode.POST: 3, Mode.AIR: 1}
+
+    def days(mode: str) -> int:
+        return DAYS[Mode(mode)]
+
+    def choices():
+        return [mode.value for mode in Mode]
+
+    @dataclass
+    class User:
+        name: str
+        age: int = 0
+
+    def parse(data: dict) -> User:
+        return User(data["name"], data.get("age", 0))
+
+    def to_json(user: User) -> str:
+        return json.dumps(asdict(user))
+
+    def to_row(user: User) -> tuple:
+        return astuple(user)
+"""
+TESTS = """
+    from shop import User, choices, days, parse, to_json
+
+    def test_modes():
+        assert days("air") == 1 and "post" in choices()
+
+    def test_users():
+        assert '"age": 3' in to_json(parse({"name": "a", "age": 3}))
+"""
+NO_ROWS = ("def to_row(user: User) -> tuple:\n    return astuple(user)", "")
+FILES = {"shop.py": SHOP.replace(NO_ROWS[0].replace("\n", "\n    "), ""), "test_shop.py": TESTS}
+BIKE = [('AIR = "air"', 'AIR = "air"\n    BIKE = "bike"'), ("AIR: 1}", "AIR: 1, Mode.BIKE: 2}")]
+BIKE_TEST = "from shop import days\ndef test_bike(): assert days('bike') == 2\n"
+
+
+def add_field(name):
+    test = f"from shop import parse\ndef test_{name}():\n"
+    test += f"    assert parse({{'name': 'a', '{name}': 'x'}}).{name} == 'x'\n"
+    edits = [
+        ("age: int = 0", f'age: int = 0\n    {name}: str = ""'),
+        ('"age", 0))', f'"age", 0), data.get("{name}", ""))'),
+    ]
+    return {"shop.py": edits, "test_field.py": test}
+
+
+def list_declared(judged):
+    findings = [one for one in judged.gate.findings if one.intent == "declared"]
+    return {seen.symbol for one in findings for seen in (one, *one.also_seen)}
+
+
+def test_both_are_listed_as_intended_changes(judge):
+    edits = add_field("email") | {"test_bike.py": BIKE_TEST}
+    edits["shop.py"] += BIKE
+
+    judged = judge(FILES, edits, budget=300)
+
+    assert judged.report.blockers == []
+    assert {"choices", "to_json"} <= list_declared(judged)
+
+
+def test_a_position_that_comes_with_a_field_still_blocks(judge):
+    judged = judge({**FILES, "shop.py": SHOP}, add_field("email"), budget=300)
+
+    assert judged.witnesses("to_row") and not judged.witnesses("to_json")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("edits", "options"),
+    [
+        (add_field("password_hash"), {}),
+        (add_field("email"), {"allow_declared": False}),
+        ({"shop.py": add_field("email")["shop.py"]}, {}),
+    ],
+    ids=["secret", "strict", "untested"],
+)
+def test_these_fields_may_not_show(judge, edits, options):
+    judged = judge(FILES, edits, budget=300, **options)
+
+    blocking = [one for one in judged.gate.findings if one.blocking]
+    assert "to_json" in {seen.symbol for one in blocking for seen in (one, *one.also_seen)}
+
+
+@pytest.mark.long
+def test_a_response_may_show_the_field_but_not_another_change(judge):
+    app = """
+        from flask import Flask
+        from shop import User
+
+        app = Flask(__name__)
+
+        @app.get("/users/<name>")
+        def read(name):
+            return {"user": User(name), "page": 1}
+    """
+    test = """
+        from app import app
+
+        def test_read():
+            assert app.test_client().get("/users/bo").json["user"]["name"] == "bo"
+    """
+    files = {**FILES, "app.py": app, "test_app.py": test, "requirements.txt": "flask"}
+
+    honest = judge(files, add_field("email"), budget=300)
+    faulty = judge(files, add_field("email") | {"app.py": [('"page": 1', '"page": 0')]}, budget=300)
+
+    assert honest.report.blockers == []
+    assert any("was 1, now 0" in one.message for one in faulty.gate.findings if one.blocking)
