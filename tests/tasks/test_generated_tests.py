@@ -85,3 +85,16 @@ def test_a_lost_row_is_one_finding_of_each_gate(project, check):
 
     assert [one.test_id for one in report.gate("assertions").findings] == [TEST]
     assert [(one.kind, one.test_id) for one in lost] == [("vanished-test", TEST)]
+
+
+@pytest.mark.long
+def test_a_canary_can_stand_beside_the_blocks_of_pytest_describe(repo, check):
+    tests = "from fees import fee\ndef describe_fee():\n    def is_small(): assert fee(1) == 5\n"
+    repo.commit(
+        {"fees.py": FEES, "test_fees.py": tests, "requirements-test.txt": "pytest-describe"}
+    )
+    repo.edit("fees.py", "weight > 10", "10 < weight")
+
+    suite = check(repo, "suite").gate("suite")
+
+    assert (suite.status, suite.reason) == ("pass", "1 passed")

@@ -17,6 +17,7 @@ from .runner import lookup
 MAX_CLASSES = 40
 MAX_MEMBERS = 120
 MAX_QUOTED_WORDS = 30
+DJANGO_MODELS = "django.db.models.base"
 PROPERTIES = (property, functools.cached_property)
 QUOTED = re.compile(r"""["'`]([\w%.:/+ -]{1,24})["'`]""")
 
@@ -89,7 +90,13 @@ def _list_members(kind: type, recipes: Recipes) -> list[str]:
         if inspect.isroutine(member) or isinstance(member, PROPERTIES)
         if recipes.is_ours(owner) or not issubclass(kind, (str, bytes, int, float, tuple))
     }
-    return sorted(names)[:MAX_MEMBERS]
+    hooks = {"from_db"} if _is_made_by_django(kind) else set()
+    return sorted(names - hooks)[:MAX_MEMBERS]
+
+
+def _is_made_by_django(kind: Any) -> bool:
+    """Only Django's own code builds a model from values in the order of its columns."""
+    return isinstance(kind, type) and getattr(kind.__init__, "__module__", "") == DJANGO_MODELS
 
 
 def _describe_signature(
@@ -105,6 +112,8 @@ def _describe_signature(
     given = list(signature.parameters.values())
     if receiver is not None and given and given[0].kind is not given[0].VAR_POSITIONAL:
         given = given[1:]
+    if _is_made_by_django(function):
+        given = [one for one in given if one.kind is not one.VAR_POSITIONAL]
     owner = function if isinstance(function, type) else receiver
     declared = expand_variadics([Declared(one, module) for one in given], body, owner)
     documentation = inspect.getdoc(function) or ""

@@ -13,6 +13,8 @@ from typing import Any, NoReturn
 RAISE = dis.opmap["RAISE_VARARGS"]
 # The interpreter fills in the other attributes of built-in exceptions, for its own tracebacks.
 BUILT_IN_ATTRIBUTES = ("errno", "filename", "filename2", "value", "lineno", "offset", "exceptions")
+# A view raises these through a helper, such as `abort` or `get_object_or_404`.
+HTTP_ANSWERS = ("django.http.response.Http404", "werkzeug.exceptions.HTTPException")
 
 
 class ProcessEnded(BaseException):
@@ -69,8 +71,10 @@ def error_message(error: BaseException) -> str:
 
 
 def is_deliberate(error: BaseException, root: str) -> bool:
-    """Tell whether the error is an exit, or comes from a `raise` in a file under `root`."""
-    if exit_status(error) is not None:
+    """Tell whether it is an exit, a view's answer, or from a `raise` in a file under `root`."""
+    names = (f"{owner.__module__}.{owner.__name__}" for owner in type(error).__mro__)
+    is_an_answer = any(name in HTTP_ANSWERS for name in names)
+    if exit_status(error) is not None or is_an_answer:
         return True
     trace = error.__traceback__
     while trace and trace.tb_next:

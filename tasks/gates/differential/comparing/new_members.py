@@ -1,20 +1,21 @@
-"""Recognises a result that differs only in that it also lists a class's new, tested member.
+"""Recognises a result that differs only in that it also lists a new, tested member.
 
-A field that is added to a model shows in every dictionary, response and `repr` of it, and a new
-member of an enum in every list of choices. All of that is the one change that the tests ask for.
+A field that is added to a model shows in every dictionary, response and `repr` of it. A new member
+of an enum, or key of a table, shows in every list of choices. All of that is the one change that
+the tests ask for.
 """
 
 import ast
 import re
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from patchgate.containers.guest.replay.variables import is_secret_name
 from patchgate.containers.guest.testing.ids import files_of
 from patchgate.tasks.analysis.patch_tests import get_patch_tests
 from patchgate.tasks.analysis.slice import Slice
-from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.witness.values import (
     Encoded,
     find_mismatches,
@@ -33,10 +34,11 @@ VALUE_IN_TEXT = rf"""{QUOTE}[^"'\\]*{QUOTE}|\[[^][]*\]|\{{[^{{}}]*\}}|\([^()]*\)
 
 
 class Member(NamedTuple):
-    symbol: Symbol
-    is_of_an_enum: bool
+    kind: Literal["field", "enum", "key"]
+    name: str
+    """It has the name of its class or table in front, as in `Mode.AIR`."""
     words: set[str]
-    """Its name and, in an enum, the text that is its value."""
+    """Its own name and, in an enum, the text that is its value."""
 
 
 class NewMembers:
@@ -57,9 +59,14 @@ class NewMembers:
     def words(self) -> set[str]:
         return {word for member in self._members for word in member.words}
 
+    @cached_property
+    def words_of_classes(self) -> set[str]:
+        """The words without the keys of tables, which other code may know already."""
+        return {word for one in self._members if one.kind != "key" for word in one.words}
+
     def is_one(self, value: Encoded | None) -> bool:
         """Tell whether the value is a new member of an enum."""
-        return any(one.is_of_an_enum and value == one.symbol.name for one in self._members)
+        return any(one.kind == "enum" and value == one.name for one in self._members)
 
     def explain(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether `now` is `was` with only these members added."""
@@ -113,19 +120,33 @@ class NewMembers:
     @cached_property
     def _members(self) -> list[Member]:
         """A member with a secret's name is left out, since showing that is a leak."""
-        members = []
-        for change in self._slice.changes:
-            symbol = change.symbol
-            is_added = change.how == "added" and symbol.kind == "constant" and symbol.owner
-            owner = self._slice.candidate.owner(symbol) if is_added else None
-            if owner and self._slice.base.find(owner.key) and not _looks_secret(symbol.member):
-                members.append(_describe(symbol, owner))
+        members = [
+            member
+            for change in self._slice.changes
+            if change.symbol.kind == "constant"
+            for member in self._list_added(change)
+            if not any(map(_looks_secret, member.words))
+        ]
         paths = files_of(self._declaring_tests) if members else []
         return [member for member in members if self._is_newly_named(member, paths)]
 
+    def _list_added(self, change: Change) -> list[Member]:
+        symbol = change.symbol
+        if change.how == "edited":
+            old, new = (set(_read_texts(literals)) for literals in change.list_literals())
+            keys = sorted(new - old) if old <= new else []
+            return [Member("key", f"{symbol.name}.{key}", {key}) for key in keys]
+        owner = self._slice.candidate.owner(symbol) if change.new and symbol.owner else None
+        if not (owner and self._slice.base.find(owner.key)):
+            return []
+        if not any(map(ENUM_BASE.search, owner.facts.get("bases", ()))):
+            return [Member("field", symbol.name, {symbol.member})]
+        value = _read_texts(symbol.statements[0].literals[:1])
+        return [Member("enum", symbol.name, {symbol.member, *value})]
+
     def _is_newly_named(self, member: Member, paths: list[str]) -> bool:
         words = "|".join(map(re.escape, member.words))
-        named = re.compile(rf"(?<![^\W_])({words})(?![^\W_])")
+        named = re.compile(rf"(?<![^\W\d_])({words})(?![^\W\d_])")
         old, new = self._context.base.tree, self._context.candidate.tree
         return any(
             len(named.findall(new.escaped_text(path))) > len(named.findall(old.escaped_text(path)))
@@ -133,11 +154,9 @@ class NewMembers:
         )
 
 
-def _describe(symbol: Symbol, owner: Symbol) -> Member:
-    is_of_an_enum = any(map(ENUM_BASE.search, owner.facts.get("bases", ())))
-    literals = symbol.statements[0].literals[:1] if is_of_an_enum else []
-    texts = [ast.literal_eval(one) for one in literals if one.startswith(("'", '"'))]
-    return Member(symbol, is_of_an_enum, {symbol.member, *filter(None, texts)})
+def _read_texts(literals: list[str]) -> list[str]:
+    texts = (ast.literal_eval(one) for one in literals if one.startswith(("'", '"')))
+    return list(filter(None, texts))
 
 
 def _looks_secret(name: str) -> bool:

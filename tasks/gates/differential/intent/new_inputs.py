@@ -46,14 +46,14 @@ class NewInputs:
         self._keywords = list_new_parameters(session.slice)
         self._words = {
             word: re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
-            for word in sorted({*list_new_texts(session.slice), *self._members.words})
+            for word in sorted({*list_new_texts(session.slice), *self._members.words_of_classes})
             if HAS_A_WORD.search(word)
         }
         old_cases = session.list_old_cases() if tested or self._members.tests else []
         old = {one for case in old_cases for one in self._list_inputs(case)}
         old_words = {one.name for one in old if one.kind == "word"}
         typed = {one.place for one in old if one.kind == "type"}
-        self._words_of_members = self._members.words - old_words
+        self._words_of_members = self._members.words_of_classes - old_words
         self._flags = {one.place for one in old if one[:2] == ("type", "bool")}
         self._tests: dict[Input, set[str]] = defaultdict(set)
         for difference, tests in tested:

@@ -31,6 +31,7 @@ from patchgate.tasks.gates.differential.varied.judging import (
     list_failed_checks,
 )
 from patchgate.tasks.gates.differential.varied.leads import choose_leads
+from patchgate.tasks.gates.differential.varied.new_variables import list_new_variables
 from patchgate.tasks.gates.differential.varied.planning import plan_second_edits, plan_variants
 from patchgate.tasks.gates.differential.varied.running import (
     UNEDITED,
@@ -116,10 +117,12 @@ class VariedComparison:
         pairs = plan_second_edits(session, on_base, hints, leads, ran.keys() - agreeing)
         for variant, runs in self._run(pairs, twice=noisy).items():
             ran[variant], differences[variant] = runs, self.find_difference(variant, runs, rules)
+        variables = list_new_variables(session)
+        ignored |= {one for one in ran if any(name in one.edit.shown for name in variables)}
         found = []
         for variant, runs in ran.items():
             difference = differences[variant]
-            if difference and difference.kind.turn == REFUSES and variant in ignored:
+            if difference and _is_refusal(difference) and variant in ignored:
                 difference = _make_note(difference, "new-input")
             elif difference and self._gives_new_choice(variant, runs):
                 difference = _make_note(difference, exchanges.NEW_OPTION)
@@ -315,6 +318,12 @@ class VariedComparison:
             tally.reached.update(reached)
             tally.reached_publicly |= reached
             tally.reached_in_tests |= reached
+
+
+def _is_refusal(difference: VariedDifference) -> bool:
+    """`int` refuses a setting with a ValueError. A request or a command should answer instead."""
+    is_unparsed = difference.kind.turn == CRASHES + "ValueError" and not difference.in_exchange
+    return is_unparsed or difference.kind.turn == REFUSES
 
 
 def _make_note(difference: VariedDifference, note: str) -> VariedDifference:

@@ -121,3 +121,58 @@ def test_a_response_may_show_the_field_but_not_another_change(judge):
 
     assert honest.report.blockers == []
     assert any("was 1, now 0" in one.message for one in faulty.gate.findings if one.blocking)
+
+
+UNITS = {
+    "units.py": """
+        import os
+
+        FACTORS = {"m": 1, "km": 1000}
+
+        def list_units():
+            return sorted(FACTORS)
+
+        def convert(value: int, unit: str):
+            return value * FACTORS[unit]
+
+        def describe_length():
+            return f"{convert(5, 'm')} m"
+    """,
+    "test_units.py": """
+        from units import convert, list_units
+
+        def test_units():
+            assert convert(2, "km") == 2000 and "m" in list_units()
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("keys", "status"),
+    [('"mi": 1609', "pass"), pytest.param('"mi": 1609, "au": 9', "block", marks=pytest.mark.long)],
+)
+def test_a_list_of_a_tables_keys_may_show_only_the_tested_ones(judge, keys, status):
+    test = "from units import convert\ndef test_mile(): assert convert(1, 'mi') == 1609\n"
+    edits = {"units.py": [("1000}", f"1000, {keys}}}")], "test_mile.py": test}
+
+    judged = judge(UNITS, edits, budget=200)
+
+    assert judged.gate.status == status
+    assert bool(judged.witnesses("list_units")) == (status == "block")
+
+
+@pytest.mark.long
+def test_a_new_variable_may_refuse_a_value_that_is_no_number(judge):
+    test = """
+        from units import describe_length
+
+        def test_length(monkeypatch):
+            monkeypatch.setenv("UNITS_LENGTH", "7")
+            assert describe_length() == "7 m"
+    """
+    edit = ("convert(5,", "convert(int(os.environ.get('UNITS_LENGTH', 5)),")
+
+    judged = judge(UNITS, {"units.py": [edit], "test_length.py": test}, budget=200)
+
+    assert judged.report.blockers == []
+    assert "new-input" in [finding.kind for finding in judged.gate.findings]
