@@ -123,7 +123,6 @@ class NewMembers:
         members = [
             member
             for change in self._slice.changes
-            if change.symbol.kind == "constant"
             for member in self._list_added(change)
             if not any(map(_looks_secret, member.words))
         ]
@@ -132,6 +131,12 @@ class NewMembers:
 
     def _list_added(self, change: Change) -> list[Member]:
         symbol = change.symbol
+        if change.old and change.new and symbol.member == "__init__":
+            kept = {*change.new.parameters} & {*change.new.facts["attributes"]}
+            names = sorted(kept - {*change.old.parameters})
+            return [Member("field", f"{symbol.owner}.{name}", {name}) for name in names]
+        if symbol.kind != "constant":
+            return []
         if change.how == "edited":
             old, new = (set(_read_texts(literals)) for literals in change.list_literals())
             keys = sorted(new - old) if old <= new else []

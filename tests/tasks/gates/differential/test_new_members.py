@@ -176,3 +176,27 @@ def test_a_new_variable_may_refuse_a_value_that_is_no_number(judge):
 
     assert judged.report.blockers == []
     assert "new-input" in [finding.kind for finding in judged.gate.findings]
+
+
+@pytest.mark.long
+def test_a_new_parameter_that_an_object_keeps_is_a_field_too(judge):
+    job = """
+        import json
+
+        class Job:
+            def __init__(self, name):
+                self.name = name
+
+            def to_json(self):
+                return json.dumps(vars(self))
+    """
+    test = "from job import Job\ndef test_json(): assert 'name' in Job('a').to_json()\n"
+    edits = {
+        "job.py": [("name):", "name, rank=0):"), ("= name", "= name\n        self.rank = rank")],
+        "test_rank.py": "from job import Job\ndef test_rank(): assert Job('a', 2).rank == 2\n",
+    }
+
+    judged = judge({"job.py": job, "test_job.py": test}, edits, budget=200)
+
+    assert judged.report.blockers == []
+    assert list_declared(judged)
