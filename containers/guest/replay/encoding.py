@@ -39,6 +39,8 @@ class Limits(NamedTuple):
 
 # Stands for a part that was not looked at, and which therefore matches anything.
 UNSEEN = "..."
+# This stands for a part that is the very object which holds it.
+CYCLE = "<cycle>"
 # An object has this field if it can make attributes on demand, so that none is surely missing.
 ANY_OTHER_NAME = "*"
 # This field holds the attributes of an object's class, since one that moves there is not gone.
@@ -142,7 +144,7 @@ class Encoder:
         self._parts_left -= 1
         if id(value) in self._open:
             # This far down, it says only which of several equal objects a property handed back.
-            return UNSEEN if self._properties_open > 1 else "<cycle>"
+            return UNSEEN if self._properties_open > 1 else CYCLE
         if self._parts_left < 0 or len(self._open) > self.limits.depth:
             return UNSEEN if self._properties_open > 1 else self._digest(value)
         self._open.append(id(value))
@@ -160,7 +162,7 @@ class Encoder:
         Each such object gets a few parts, which are taken from an allowance for the whole value.
         """
         if id(value) in self._open:
-            return "<cycle>"
+            return CYCLE
         if self._digested_parts_left <= 0:
             return UNSEEN
         before = self._parts_left, self._active, self._is_digesting, self.limits

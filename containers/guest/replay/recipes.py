@@ -66,7 +66,11 @@ class Recipes:
             return None
 
     def is_ours(self, thing: Any) -> bool:
-        return str(getattr(thing, "__module__", "")).partition(".")[0] in self._packages
+        """A package may hold its own tests, but their classes are no part of the product."""
+        module = str(getattr(thing, "__module__", ""))
+        if module.partition(".")[0] not in self._packages:
+            return False
+        return not (".test" in module and _is_a_test_case(thing))
 
     def nearest_class(self, kind: type) -> Recipe | None:
         """Name the class, or for one that a test defines, its nearest ancestor in the project."""
@@ -224,3 +228,10 @@ class Recipes:
             if callee and not any(state) and not callee[1].startswith("copyreg"):
                 return self._write_call(callee, *arguments)
         return None
+
+
+def _is_a_test_case(thing: Any) -> bool:
+    """One that a package offers to its users' tests has no tests of its own."""
+    owners = thing.__mro__ if isinstance(thing, type) else ()
+    is_a_case = any(owner.__module__ == "unittest.case" for owner in owners)
+    return is_a_case and any(name.startswith("test") for owner in owners for name in vars(owner))

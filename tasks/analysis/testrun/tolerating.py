@@ -21,7 +21,9 @@ FILTER = "a warning filter that pytest refuses on the base"
 PLUGIN = "a pytest plugin that is missing on the base"
 
 # A filter's message ends at a colon.
-RAISED = re.compile(r"(?:Deprecat\w*|Future|RemovedIn\w*|Pytest\w*)Warning: (\w[^:\n]{0,79})")
+RAISED = re.compile(
+    r"""(?:Deprecat\w*|Future|RemovedIn\w*|Pytest\w*)Warning: (['"`]?\w[^:\n]{0,79})"""
+)
 REFUSED_WORDS = re.compile(r"(?:unrecognized arguments|file or directory not found): (.+)")
 REFUSED_FILTER = re.compile(r"while parsing the following warning configuration:\s+(.+)")
 MISSING_PLUGIN = re.compile(r"Error importing plugin \"([\w.]+)\": No module named")

@@ -49,8 +49,11 @@ def run_witness(side: Side, witness: Witness) -> str:
 
 def count_seeds(was: object, now: object, usual: int) -> int:
     """Two values with the same parts in another order may well come from a set."""
-    is_reordered = was != now and Counter(str(was)) == Counter(str(now))
-    return STEADINESS_SEEDS if is_reordered else usual
+    return STEADINESS_SEEDS if is_reordered(was, now) else usual
+
+
+def is_reordered(was: object, now: object) -> bool:
+    return was != now and Counter(str(was)) == Counter(str(now))
 
 
 class Confirmer:

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from patchgate.containers.guest.replay.digests import DIGEST_MARK
-from patchgate.containers.guest.replay.encoding import ANY_OTHER_NAME, OF_THE_CLASS, UNSEEN
+from patchgate.containers.guest.replay.encoding import ANY_OTHER_NAME, CYCLE, OF_THE_CLASS, UNSEEN
 from patchgate.core.text import count_common_start
 
 Encoded = str | list[Any]
@@ -99,7 +99,7 @@ def find_mismatches(
             yield ValueMismatch(path, was, now)
     elif kind == "object":
         can_make_any = ANY_OTHER_NAME in fields_of(now)
-        for name, old in fields_of(was).items():
+        for name, old in _put_cycles_last(fields_of(was), fields_of(now)):
             # The guest may not have tried a call such as `len()`, so its absence says nothing.
             may_be_there = name.endswith(")") or can_make_any
             missing = UNSEEN if may_be_there else MISSING_ATTRIBUTE
@@ -110,6 +110,11 @@ def find_mismatches(
     elif kind != "set":
         for index, (old, new) in enumerate(zip(_contents(was), _contents(now), strict=False)):
             yield from find_mismatches(old, new, tolerance, (*path, index))
+
+
+def _put_cycles_last(old: dict[str, Encoded], new: dict[str, Encoded]) -> list[tuple[str, Encoded]]:
+    """That an attribute leads back to its own object tells a reader the least."""
+    return sorted(old.items(), key=lambda field: CYCLE in (field[1], new.get(field[0])))
 
 
 def _contents(value: Encoded) -> list[Encoded]:

@@ -4,7 +4,8 @@ A *function* is a test's id without parameters, and a *case* is a full id, such 
 or, from a decorator that gives each row a name, `test_fee_2_weekend`.
 """
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from patchgate.containers.guest.testing.ids import list_enclosing_ids
@@ -35,6 +36,8 @@ class Lineage:
                 # Ids made from random values differ in every run, but cases keep their places.
                 if len(was) == len(now):
                     self._ancestors.update(zip(now, was, strict=True))
+                else:
+                    self._ancestors.update(self._pair_failures(now, was))
 
     def find_ancestor(self, test_id: str) -> str | None:
         """Return the base's id for the same case, if it had one."""
@@ -42,6 +45,16 @@ class Lineage:
 
     def find_losses(self) -> list[LostCases]:
         return list(filter(None, map(self._find_loss, self._before)))
+
+    def _pair_failures(self, now: list[str], was: list[str]) -> Iterator[tuple[str, str]]:
+        """An id that holds a line number moves with its case, which still fails as it did."""
+        by_message: dict[str, list[str]] = defaultdict(list)
+        for case in was:
+            if message := self._base.messages.get(case):
+                by_message[message].append(case)
+        for case in now:
+            if alike := by_message.get(self._run.messages.get(case, "")):
+                yield case, alike.pop(0)
 
     def _find_loss(self, function: str) -> LostCases | None:
         base, run = self._base.outcomes, self._run.outcomes

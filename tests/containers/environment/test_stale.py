@@ -71,3 +71,10 @@ def test_a_bound_with_a_wildcard_is_read_without_it(tree_of):
     needs = read_needs(tree_of({"requirements.txt": "pygments>=2.11.*,<=2.16.*\nclick==8.*"}))
 
     assert sorted(needs.runtime) == ["click==8.*", "pygments<=2.16,>=2.11"]
+
+
+@pytest.mark.parametrize("message", ["'cgi' is deprecated", "`dict` is deprecated", "Use new()"])
+def test_a_deprecation_that_stops_the_tests_is_ignored_however_it_begins(tree_of, message):
+    tree, run = tree_of({}), TestRun(runner="pytest", output=f"E   DeprecationWarning: {message}")
+
+    assert make_options(find_obstacles(run, tree), tree) == [f"-Wignore:{message}"]

@@ -12,6 +12,7 @@ from patchgate.tasks.analysis.witness.scripts import (
     STEADINESS_SEEDS,
     Confirmer,
     count_seeds,
+    is_reordered,
     run_script,
 )
 from patchgate.tasks.gates.differential.comparing.judge import Difference, DifferenceKind
@@ -342,7 +343,11 @@ class FindingCollector:
         ran_no_change = not (kind.branches or kind.entry in changed or kind.entry.endswith(":"))
         is_in_a_repr = text.call.rpartition("; ")[2].startswith("repr(")
         is_a_counter = is_in_a_repr and DIGITS.split(text.was) == DIGITS.split(text.now)
-        is_of_a_worker = difference.place.channel is Channel.ABILITIES or is_a_counter
+        # A set of classes or other objects is ordered by their addresses.
+        is_an_order = is_reordered(difference.old.value, difference.new.value)
+        is_of_a_worker = (
+            difference.place.channel is Channel.ABILITIES or is_a_counter or is_an_order
+        )
         if ran_no_change or is_of_a_worker or PROJECT_ROOT in repr(difference.calls_so_far):
             # Workers differ in their imports, in the objects that they met, and in their folders.
             self._ledger.add_note(kind._replace(note="unconfirmed"), text)

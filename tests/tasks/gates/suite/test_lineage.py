@@ -58,3 +58,17 @@ def test_a_renamed_or_randomly_named_case_keeps_its_history():
     ancestors = [family.find_ancestor(test) for test in ("t::b", "t::r[q]", "t::new")]
 
     assert ancestors == ["t::a", "t::r[y]", None]
+
+
+def test_a_case_with_another_id_is_known_by_how_it_fails():
+    before = {"t::a[10-12]": "No module named 'cloud'"}
+    after = {
+        "t::a[1-3]": "assert 1 == 2",
+        **{f"t::a[{n}]": before["t::a[10-12]"] for n in (14, 20)},
+    }
+    runs = (
+        TestRun(runner="pytest", outcomes=dict.fromkeys(messages, "failed"), messages=messages)
+        for messages in (before, after)
+    )
+
+    assert [*map(Lineage(*runs, {}).find_ancestor, after)] == [None, "t::a[10-12]", None]
