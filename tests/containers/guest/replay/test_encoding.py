@@ -1,11 +1,12 @@
 import copy
 import itertools
 import json
+import unittest
 
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from patchgate.containers.guest.replay.encoding import UNSEEN, Encoder
+from patchgate.containers.guest.replay.encoding import CYCLE, UNSEEN, Encoder
 from patchgate.containers.guest.replay.recipes import Recipes
 from patchgate.containers.guest.replay.runner import lookup
 from patchgate.tasks.analysis.inputs.recipes import parse_recipe
@@ -156,3 +157,17 @@ def test_endless_properties_do_not_hide_the_parts_after_them():
     was, now = (encode([Folder(), {"size": size}], active=True) for size in (1, 2))
 
     assert [(one.was, one.now) for one in find_mismatches(was, now)] == [("1", "2")]
+
+
+def test_a_packages_own_test_case_stands_for_the_class_that_it_offers():
+    offered = type("Case", (unittest.TestCase,), {"__module__": "shop.testing"})
+    own = type("Orders", (offered,), {"__module__": "shop.tests.orders", "test_one": None})
+
+    assert [*map(Recipes(["shop"]).is_ours, (offered, own))] == [True, False]
+
+
+def test_a_plain_attribute_is_shown_before_one_that_leads_back_to_its_object():
+    was = ["object", "Style", {"plain": ["object", "Style", {}], "bold": "True"}]
+    now = ["object", "Style", {"plain": CYCLE, "bold": "None"}]
+
+    assert [one.path for one in find_mismatches(was, now)] == [("bold",), ("plain",)]
