@@ -59,7 +59,8 @@ def judge_failures(
         on_the_change = find_failing_tests_on_change(context)
         rulings |= reruns.judge_shared_failures([test for test in shared if test in on_the_change])
 
-    offline = find_new_offline_failures(base, run, [t for t in failing if t not in base_ids])
+    new_tests = [test for test in failing if test not in base_ids]
+    offline = find_new_offline_failures(context, base, run, new_tests)
     excused = {test for test in shared if test not in rulings} | offline
 
     def report(test: str) -> Finding:

@@ -8,18 +8,27 @@ from patchgate.tasks.context.gate_context import GateContext
 
 EXCEPTION = re.compile(r"(?:[\w<>]+\.)*(_*[A-Z]\w*)(?::|$)")
 NO_NETWORK = re.compile(
-    r"failure in name resolution|Name or service not known|Network is unreachable|Failed to resolve"
+    r"failure in name resolution|Name or service not known|Network is unreachable"
 )
 
 
-def find_new_offline_failures(base: TestRun, run: TestRun, new_tests: list[str]) -> set[str]:
+def find_new_offline_failures(
+    context: GateContext, base: TestRun, run: TestRun, new_tests: list[str]
+) -> set[str]:
     """Return the new tests that fail for want of a network, if the project's old tests do too.
 
-    Where no old test needs one, it is likelier that a mock no longer holds the call back.
+    Where no old test needs one, it is likelier that a mock no longer holds the call back. An error
+    that the patch's files spell out comes from a mock.
     """
     if run.runner == "command" or not any(map(NO_NETWORK.search, base.messages.values())):
         return set()
-    return {test for test in new_tests if NO_NETWORK.search(run.messages.get(test, ""))}
+    errors = {test: NO_NETWORK.search(run.messages.get(test, "")) for test in new_tests}
+    files = [file.data for file in context.patch.changes.values() if file]
+    return {
+        test
+        for test, error in errors.items()
+        if error and not any(error[0].encode() in data for data in files)
+    }
 
 
 def describe_worsening(

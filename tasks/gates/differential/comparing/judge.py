@@ -16,7 +16,7 @@ from patchgate.tasks.gates.differential.comparing.channels import (
     were_drained_unequally,
 )
 from patchgate.tasks.gates.differential.comparing.demotion import BUG_ERRORS, Demotion
-from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
+from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER, outranks
 from patchgate.tasks.gates.differential.comparing.places import (
     ALL_NOISE,
     NO_NOISE,
@@ -156,9 +156,8 @@ class Judge:
             if noise.hides(place):
                 continue
             if note := self._find_reason_to_pass(mismatch):
-                # A new member is reported as a declared change, so no mere note may hide it.
-                says_more = not minor or (note == NEW_MEMBER != minor[1])
-                minor = (place, note) if says_more else minor
+                if not minor or outranks(note, minor[1]):
+                    minor = (place, note)
             elif _is_abridged(mismatch, was):
                 abridged = abridged or place
             # Past the limits of a full comparison, a digest cannot allow for the tolerance.

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import cached_property
 
+from patchgate.tasks.analysis.added_members import get_added_members
 from patchgate.tasks.analysis.own_version import METADATA, TOP_MODULE, VERSION_MODULE
 from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.mentions import list_documents
@@ -49,7 +50,7 @@ class Surface:
         self._context = context
         self._slice = patch_slice
         self.prose = EditedProse(context)
-        self.new_members = NewMembers(context, patch_slice)
+        self.new_members = NewMembers(get_added_members(context, patch_slice))
 
     @cached_property
     def internals(self) -> list[str]:

@@ -87,7 +87,6 @@ class TestFindings:
         self, impacts: list[Impact], tests: Iterable[str] = ()
     ) -> InPlaceComparison:
         comparison = InPlaceComparison(self._session, impacts, self._threads, tests)
-        members = self._session.surface.new_members
         for pair, place, witness in comparison.find_witnesses(self._confirmer):
             turn = find_turn(pair.was.outcome, pair.now.outcome)
             detail = place.channel.value if place.channel is Channel.ABILITIES else ""
@@ -95,9 +94,8 @@ class TestFindings:
                 pair.was.function, frozenset(), CATEGORIES[place.channel], detail, turn=turn
             )
             declaration = self._intent.look_up_in_place(pair.test, kind, pair.reached, witness)
-            was, now = pair.was.outcome.value or "", pair.now.outcome.value or ""
-            if place.channel is Channel.VALUE and members.tests and members.explain_all(was, now):
-                declaration = Declaration(members.tests)
+            if pair.shows_only_new_members:
+                declaration = Declaration(self._session.surface.new_members.tests)
             if cause := self._ledger.find_cause(kind, declaration.tests):
                 text = WitnessText(witness.call, witness.was, witness.now)
                 self._ledger.add_beneath(cause, kind, text, declaration.tests)

@@ -7,10 +7,13 @@ use what it has built.
 import re
 
 from patchgate.containers.guest.testing.ids import files_of
+from patchgate.tasks.analysis.inputs.recorded import make_observer_options
 from patchgate.tasks.analysis.slice import Impact
-from patchgate.tasks.analysis.testrun import get_base_suite
+from patchgate.tasks.analysis.testrun import Observer, get_base_suite, run_tests
 from patchgate.tasks.analysis.testrun.result import PASSING
+from patchgate.tasks.analysis.witness.values import find_mismatches
 from patchgate.tasks.context.gate_context import GateContext
+from patchgate.tasks.gates.differential.searching.session import Session
 
 
 def list_tests_that_run_it_on_import(impact: Impact, context: GateContext) -> list[str]:
@@ -28,3 +31,28 @@ def list_tests_that_run_it_on_import(impact: Impact, context: GateContext) -> li
     passing, tree = suite.tests_that(PASSING), context.base.tree
     naming = {path for path in files_of(passing) if name.search(tree.escaped_text(path))}
     return suite.drop_slowest(test for test in passing if test.partition("::")[0] in naming)
+
+
+def builds_something_else(impact: Impact, tests: list[str], session: Session) -> bool:
+    """Tell whether its module or a test's holds other values once the base's tests are imported.
+
+    The tests' calls may not ask for the part that differs, so they then vouch for nothing.
+    """
+    context, paths = session.context, [impact.change.symbol.path, *files_of(tests)]
+    overlay = {path: context.base.tree[path] for path in paths[1:]}
+    select = list({test.partition("::")[0]: test for test in tests}.values())
+    states = []
+    for side, project in (
+        (context.base, session.slice.base),
+        (context.candidate, session.slice.candidate),
+    ):
+        options = make_observer_options(side, project, paths=paths)
+        observer = Observer("recording.module_state", options)
+        run = run_tests(side, context.settings, select=select, overlay=overlay, observer=observer)
+        states.append(max(run.observations, key=len, default={}))
+    was, now = states
+    return paths[0] not in now or any(
+        any(find_mismatches(value, now.get(path, {}).get(name, value)))
+        for path, values in was.items()
+        for name, value in values.items()
+    )

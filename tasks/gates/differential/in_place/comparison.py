@@ -29,7 +29,10 @@ from patchgate.tasks.gates.differential.comparing.channels import (
     find_shared_warnings,
 )
 from patchgate.tasks.gates.differential.comparing.places import Channel, Mismatch, Noise, Place
-from patchgate.tasks.gates.differential.in_place.at_import import list_tests_that_run_it_on_import
+from patchgate.tasks.gates.differential.in_place.at_import import (
+    builds_something_else,
+    list_tests_that_run_it_on_import,
+)
 from patchgate.tasks.gates.differential.in_place.calls import CallsByTest, WatchedCall, parse_calls
 from patchgate.tasks.gates.differential.in_place.script import observe_in_place, write_script
 from patchgate.tasks.gates.differential.searching.session import Session
@@ -56,6 +59,7 @@ class CallPair:
     is_amid_noise: bool
     digests_differ: bool
     """Long values differ in their digests, so the call has to be compared in full."""
+    shows_only_new_members: bool = False
     ran_on_import: frozenset[str] = frozenset()
     """The keys of the changes in the call's module that ran while its test was imported."""
 
@@ -90,6 +94,7 @@ class InPlaceComparison:
         compared = self._compare_runs()
         self._add_to_tally([pair for pairs in compared.values() for pair in pairs])
         seen = [found for pairs in compared.values() for found in _find_caused_differences(pairs)]
+        seen.sort(key=lambda found: found[0].shows_only_new_members)
         first_by_function = {pair.was.function: (pair, place) for pair, place in reversed(seen)}
         for pair, place in list(first_by_function.values())[:MAX_CONFIRMED]:
             if witness := self._confirm(pair, place, confirmer):
@@ -203,6 +208,7 @@ class InPlaceComparison:
     ) -> PairsByTest:
         """`again` is a second run of the base, which shows the noise."""
         tolerance = self._context.settings.differential.float_tolerance
+        members = self._session.surface.new_members
         compared: PairsByTest = {test: [] for test in before}
         for test, pairs in compared.items():
             warned: set[str] = set()
@@ -219,7 +225,11 @@ class InPlaceComparison:
                         one.place.way_into_value, one.was, one.now
                     )
                 ]
-                pair = _judge_pair(test, was, now, found, noise)
+                others = [one for one in found if not members.explain(one.was, one.now)]
+                pair = _judge_pair(test, was, now, others, noise)
+                if not pair.place and len(others) < len(found):
+                    pair = _judge_pair(test, was, now, found, noise)
+                    pair = replace(pair, shows_only_new_members=True)
                 pairs.append(replace(pair, ran_on_import=self._find_run_on_import(test, was)))
                 warned |= find_shared_warnings(was.outcome, now.outcome)
         return compared
@@ -251,7 +261,11 @@ class InPlaceComparison:
                 tally.noisy.add(impact)
             tally.differing_in.update((impact, pair.test) for pair in reaching if pair.place)
             # A call that differs is either a finding or unexplained, and vouches for nothing.
-            if agreeing := [pair for pair in reaching if not (pair.place or pair.is_hidden)]:
+            agreeing = [pair for pair in reaching if not (pair.place or pair.is_hidden)]
+            tests = sorted(self._tests_by_import[impact].intersection(self._tests))
+            if agreeing and tests and builds_something_else(impact, tests, self._session):
+                tally.differing_in[impact] = tests[0].partition("::")[0]
+            elif agreeing:
                 tally.reached[impact] += len(agreeing)
                 tally.reached_publicly.add(impact)
                 tally.reached_in_tests.add(impact)
@@ -339,7 +353,7 @@ def _find_caused_differences(pairs: list[CallPair]) -> Iterator[tuple[CallPair, 
         # After the first difference, a call to unchanged code only repeats it.
         if pair.reached or not has_differed:
             yield pair, pair.place
-        has_differed = True
+        has_differed = has_differed or not pair.shows_only_new_members
 
 
 def _choose_calls_to_compare_in_full(compared: PairsByTest) -> list[tuple[str, str, int]]:

@@ -73,7 +73,7 @@ class NewInputs:
         if kind.is_never_meant or kind.category in NEED_A_TEST_OF_THEIR_OWN:
             return []
         looks_it_up = str(difference.new.value).startswith(f"{kind.entry_name}.")
-        if looks_it_up and self._members.is_one(difference.new.value):
+        if looks_it_up and self._members.is_of_an_enum(difference.new.value):
             return self._members.tests
         if not (self._tests or self._words_of_members):
             return []

@@ -15,6 +15,7 @@ from patchgate.tasks.analysis.variants.code import write
 from patchgate.tasks.analysis.variants.watching import Site
 from patchgate.tasks.analysis.witness.scripts import SEEDS_FOR_A_TEST, Confirmer, count_seeds
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
+from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES, find_turn
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.scripts.writer import WitnessText
@@ -31,7 +32,10 @@ from patchgate.tasks.gates.differential.varied.judging import (
     list_failed_checks,
 )
 from patchgate.tasks.gates.differential.varied.leads import choose_leads
-from patchgate.tasks.gates.differential.varied.new_variables import list_new_variables
+from patchgate.tasks.gates.differential.varied.new_variables import (
+    list_new_variables,
+    sets_only_one_of,
+)
 from patchgate.tasks.gates.differential.varied.planning import plan_second_edits, plan_variants
 from patchgate.tasks.gates.differential.varied.running import (
     UNEDITED,
@@ -118,7 +122,7 @@ class VariedComparison:
         for variant, runs in self._run(pairs, twice=noisy).items():
             ran[variant], differences[variant] = runs, self.find_difference(variant, runs, rules)
         variables = list_new_variables(session)
-        ignored |= {one for one in ran if any(name in one.edit.shown for name in variables)}
+        ignored |= {one for one in ran if sets_only_one_of(variables, one.edit)}
         found = []
         for variant, runs in ran.items():
             difference = differences[variant]
@@ -190,12 +194,12 @@ class VariedComparison:
         at_sites = list(
             self._judge.list_differences(variant, runs, stop_at_crash=rules is not None)
         )
-        if runs.was.exchanges and not in_exchange:
+        shows_a_member = bool(in_exchange and in_exchange.note == NEW_MEMBER)
+        if runs.was.exchanges and (shows_a_member or not in_exchange):
             at_sites = [one for one in at_sites if not is_exchanged(one)]
         at_site = min(at_sites, key=lambda one: bool(one.note), default=None)
-        if in_exchange and not (
-            in_exchange.category == "database" and at_site and not at_site.note
-        ):
+        gives_way = shows_a_member or bool(in_exchange and in_exchange.category == "database")
+        if in_exchange and not (gives_way and at_site and not at_site.note):
             written = self._as_written[variant.test].was
             has_new_label = _list_parts(runs.was, "label") != _list_parts(written, "label")
             text = describe_exchange(variant, in_exchange, has_new_label)
@@ -211,6 +215,8 @@ class VariedComparison:
         entries = at_site.event.entries if at_site else ()
         entry = entries[-1] if entries else min(symbols_on(branches))
         broken = [one for one in list_broken_rules(variant, runs) if _name(one) in (rules or ())]
+        if broken and kind.note == NEW_MEMBER:
+            kind = kind._replace(note="")
         return VariedDifference(
             variant,
             runs,

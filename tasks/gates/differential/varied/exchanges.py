@@ -17,12 +17,17 @@ from itertools import zip_longest
 from typing import Any
 
 from patchgate.tasks.analysis.witness.values import show_both
-from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER, NewMembers
+from patchgate.tasks.gates.differential.comparing.new_members import (
+    NEW_MEMBER,
+    NewMembers,
+    outranks,
+)
 
 Exchange = Mapping[str, Any]
 Path = tuple[str | int, ...]
 
 MISSING = object()
+NO_MEMBERS = NewMembers([])
 CATEGORIES = {"http": "response", "command": "output", "table": "database"}
 ENDINGS = ("raises", "status", "exit")
 LINES = ("text", "stdout")
@@ -64,7 +69,7 @@ def find_difference(
     now: Sequence[Exchange],
     was_again: Sequence[Exchange],
     is_timing: Callable[[str, str], bool] = lambda was, now: False,
-    new_members: NewMembers | None = None,
+    new_members: NewMembers = NO_MEMBERS,
 ) -> ExchangeDifference | None:
     """Return the first difference that blocks, or else the first note.
 
@@ -78,7 +83,7 @@ def find_difference(
                 continue
             if not difference.note:
                 return difference
-            if not first_note or difference.note == NEW_MEMBER != first_note.note:
+            if not first_note or outranks(difference.note, first_note.note):
                 first_note = difference
             # The sides are in different states from here on.
             if difference.note in ("accident", NEW_OPTION):
@@ -128,7 +133,7 @@ def compare_exchange(
     now: Mapping[str, Any],
     again: Mapping[str, Any],
     selector: str,
-    new_members: NewMembers | None,
+    new_members: NewMembers,
 ) -> Iterator[ExchangeDifference]:
     """Yield the differences between the exchange's outcome and `now`, apart from the noise."""
     was, label, kind = exchange["outcome"], exchange["label"], exchange["kind"]
@@ -155,7 +160,10 @@ def compare_exchange(
             code = f"[len(part) if isinstance(part, (list, dict)) else part for part in {code}]"
         shown = path if noise else _shorten(path, was, now)
         steps = (step for step in path if isinstance(step, str))
-        is_member = new_members and new_members.explain_json(path[-1], old, new, old is MISSING)
+        if old is MISSING:
+            is_member = new_members.explain_key(_pick(was, path[:-1]), path[-1])
+        else:
+            is_member = new_members.explain_json(old, new)
         yield ExchangeDifference(
             _name_part(label, shown),
             *show_both(_write(_pick(was, shown), shown), _write(_pick(now, shown), shown)),

@@ -31,6 +31,21 @@ FILES = {
 FIRST_LINES = "HANDLERS[name] = function\n        for alias in aliases:"
 
 
+@pytest.mark.long
+def test_calls_that_agree_do_not_vouch_for_a_registry_that_differs(judge):
+    knows = "\n        def knows(name):\n            return name in HANDLERS\n"
+    tests = FILES["test_registry.py"].replace('"twice" in list_names()', 'knows("double")')
+    files = {
+        "registry.py": FILES["registry.py"] + knows,
+        "test_registry.py": tests.replace("list_names", "knows"),
+    }
+
+    judged = judge(files, {"registry.py": [("in aliases:", "in aliases[1:]:")]}, budget=100)
+
+    assert judged.gate.status == "inconclusive"
+    assert "differs in test_registry.py" in judged.gaps("handler")[0]
+
+
 @pytest.mark.parametrize(
     ("keys", "status"), [("(name, *aliases)", "pass"), ("(*aliases, name)", "block")]
 )

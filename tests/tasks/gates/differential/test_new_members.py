@@ -200,3 +200,37 @@ def test_a_new_parameter_that_an_object_keeps_is_a_field_too(judge):
 
     assert judged.report.blockers == []
     assert list_declared(judged)
+
+
+RIGHTS = """
+    ADMIN = ["read", "write"]
+    GUEST = ["read"]
+
+    def list_admin_rights():
+        return list(ADMIN)
+
+    def list_guest_rights():
+        return list(GUEST)
+
+    def list_visitor_rights():
+        return [right for right in ADMIN if right != "write"]
+"""
+ADD_TO_ADMIN = ('"write"]\n', '"write", "delete", "move"]\n')
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("edits", "function"),
+    [
+        ([ADD_TO_ADMIN, ('["read"]', '["read", "delete"]')], "list_guest_rights"),
+        ([ADD_TO_ADMIN], "list_visitor_rights"),
+    ],
+)
+def test_a_tested_key_does_not_excuse_another_table_or_a_part_of_its_own(judge, edits, function):
+    test = "import rights\ndef test_admin(): assert {} <= set(rights.list_admin_rights())\n"
+    files = {"rights.py": RIGHTS, "test_old.py": test.format({"read"})}
+    new_test = test.format("{'delete', 'move'}")
+
+    judged = judge(files, {"rights.py": edits, "test_new.py": new_test}, budget=200)
+
+    assert judged.witnesses(function)

@@ -117,16 +117,21 @@ def test_a_version_bump_needs_no_passing_test(new_repo, tmp_path, check):
 
 
 def write_online_test(name, call):
-    """The test raises what a lookup does in the sandbox, so that it asks no real server."""
+    """The test raises what a connection does in the sandbox, so that it asks no real server."""
     return (
-        f"import socket\nfrom rates import label, sign\ndef test_{name}():\n    {call}\n"
-        "    raise socket.gaierror(-3, 'Temporary failure in name resolution')\n"
+        f"import errno, os\nfrom rates import label, sign\ndef test_{name}():\n    {call}\n"
+        "    raise OSError(errno.ENETUNREACH, os.strerror(errno.ENETUNREACH))\n"
     )
 
 
 @pytest.mark.parametrize(
     ("old_tests_are_online", "call", "status"),
-    [(True, "sign(1)", "pass"), (True, "label('a')", "inconclusive"), (False, "sign(1)", "block")],
+    [
+        (True, "sign(1)", "pass"),
+        (True, "label('a')", "inconclusive"),
+        (False, "sign(1)", "block"),
+        (True, "raise OSError('Network is unreachable')", "block"),
+    ],
 )
 def test_a_new_test_that_needs_a_network_is_no_fault_and_no_evidence(
     repo, check, old_tests_are_online, call, status
