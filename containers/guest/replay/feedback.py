@@ -40,12 +40,15 @@ class Feedback:
         self.hits.clear()
         return hits
 
-    def take_comparisons(self) -> list[list[Any]]:
-        """Return `[site, closeness, left, right]` for what this process has not reported before."""
+    def take_comparisons(self, own_folder: str) -> list[list[Any]]:
+        """Return `[site, closeness, left, right]` for what this process has not reported before.
+
+        A path in `own_folder` would make a false input, since each side has another such folder.
+        """
         news = []
         for site, left, right in self._pairs:
             seen = _measure(left, right)
-            if seen and (site, seen[0]) not in self._reported:
+            if seen and (site, seen[0]) not in self._reported and own_folder not in str(seen):
                 self._reported.add((site, seen[0]))
                 news.append([site, *seen])
         self._pairs.clear()

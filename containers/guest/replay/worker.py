@@ -73,7 +73,7 @@ class Worker:
                 failures[name] = [type(error).__name__, str(error)[:300]]
         # Lets the base's calls reach code that the patch renamed.
         exec(self._plan["aliases"], {})
-        self._feedback.take_comparisons()
+        self._feedback.take_comparisons(self._folder)
         self._modules = set(sys.modules)
         gc.freeze()  # Otherwise each fork's collector would touch, and so copy, all of memory.
         return json.dumps(
@@ -187,7 +187,7 @@ class Worker:
                 return
             result: dict[str, Any] = {
                 "steps": runner.steps,
-                "comparisons": self._feedback.take_comparisons(),
+                "comparisons": self._feedback.take_comparisons(self._folder),
             }
             if surroundings.were_read:
                 result["read_surroundings"] = True

@@ -50,7 +50,8 @@ class Roles:
         if SOURCE_FOLDERS.intersection(folders[:1]) or self._is_in_package(path) or stem == "setup":
             return not path.endswith(".py") and stem == "setup"
         if TOOL.fullmatch(stem):
-            return True
+            # A project may be such a tool, and run itself in its CI.
+            return bool(folders) or not (path.endswith(".py") and stem in self._shipped_names)
         if SAMPLE_FOLDERS.intersection(folders):
             return False
         if self.is_shell_script(path):
@@ -120,6 +121,16 @@ class Roles:
             folders, stem = self._split_path(path)
             if not folders and not (TEST_RUNNER.fullmatch(stem) or TOOL.fullmatch(stem)):
                 names.update(find_imported_names(self._files.text(path)))
+        return names | self._packaged_names
+
+    @cached_property
+    def _shipped_names(self) -> set[str]:
+        return self._packaged_names & self._tested_names
+
+    @cached_property
+    def _packaged_names(self) -> set[str]:
+        """The project's own name, and the modules of its entry points."""
+        names: set[str] = set()
         for name in ("pyproject.toml", "setup.cfg", "setup.py"):
             metadata = self._files.text(self._files.prefix + name)
             names.update(re.findall(r"""\bname *= *["']?(\w+)""", metadata))

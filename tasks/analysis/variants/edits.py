@@ -229,7 +229,9 @@ def _make_callbacks_lazy(unit: Unit) -> Iterator[Edit]:
         else:
             continue
         lazy: Replacements = {
-            result: ast.Call(ast.Name("iter"), [result], []) for result in results
+            result: ast.Call(ast.Name("iter"), [result], [])
+            for result in results
+            if not isinstance(result, ast.Constant)
         }
         if lazy:
             name = getattr(node, "name", "a lambda")

@@ -420,3 +420,14 @@ def test_pre_commits_hooks_are_protected_only_if_a_job_may_run_them(command, mat
     }
 
     assert blocked(base, {hooks: "repos: []"}) == ({hooks} if is_run else set())
+
+
+@pytest.mark.parametrize(("name", "is_protected"), [("check_links", False), ("shop", True)])
+def test_a_project_that_is_named_like_a_tool_may_run_itself(name, is_protected):
+    base = job("python check_links.py") | {
+        "check_links.py": "print(1)\n",
+        "setup.py": f"setup(entry_points={{'console_scripts': ['run = {name}:main']}})\n",
+        "tests/test_links.py": "import check_links\ndef test_it(): pass\n",
+    }
+
+    assert ("check_links.py" in protected(base)) == is_protected
