@@ -11,12 +11,12 @@ from patchgate.core.patch.tree import Tree
 
 NEVER_SHIPPED = {
     *("docs", "doc", "examples", "benchmarks", ".patchgate", ".github"),
-    *("typing_tests", "type_tests", "typesafety"),
+    *("typing_tests", "type_tests", "typesafety", "typecheck", "mypy_tests"),
 }
 """Tests may well import these. They are the product only if they are a package that it uses."""
 SELDOM_SHIPPED = re.compile(
     r"(bench(mark(ing)?)?|perf(ormance)?|profiling|scripts?|tools|utils?|dev(tools)?|example|samples"
-    r"|demos?|maintenance|scratch|tmp|notebooks|ci|devscripts|changelog\.d)/"
+    r"|demos?|maintenance|scratch|tmp|notebooks|ci|devscripts|changelog\.d|requirements|assets)/"
     r"|(scratch|tmp|repro(duce)?|bench(mark)?s?|debug|release|toxfile|fabfile|dodo)(_\w+)?\.py"
     r"|(prep|prepare|make|create|cut)_release\.py"
     r"|(examples?|demos?)(_\w+)?\.py"
@@ -30,7 +30,7 @@ def is_unshipped(tree: Tree, prefix: str, top: str, is_test: Callable[[str], boo
     """`top` is a folder, ending in a slash, or a file, of the project that lies at `prefix`."""
     name, inside = top.removesuffix("/").removesuffix(".py"), prefix + top
     is_package = f"{inside}__init__.py" in tree
-    if name in NEVER_SHIPPED and top.endswith("/"):
+    if name.replace("-", "_") in NEVER_SHIPPED and top.endswith("/"):
         if not is_package:
             return True
     elif is_package or not SELDOM_SHIPPED.fullmatch(top):

@@ -107,3 +107,13 @@ def test_a_folder_from_which_the_product_reads_a_file_belongs_to_it(main, is_pro
     layout = lay_out({"samples/a.json": "{}", "tool/main.py": main})
 
     assert layout.is_product("samples/a.json") == is_product
+
+
+def test_a_folder_of_typing_tests_may_be_spelled_with_a_hyphen():
+    assert not lay_out({"shop.py": "", "typing-tests/api.py": ""}).is_source("typing-tests/api.py")
+
+
+def test_a_script_beside_the_requirements_is_not_source():
+    layout = lay_out({"shop.py": "", "requirements/compile.py": ""})
+
+    assert layout.is_source("shop.py") and not layout.is_source("requirements/compile.py")

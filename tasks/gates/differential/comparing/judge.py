@@ -58,6 +58,7 @@ NEED_OWN_WITNESS = (Channel.ATTRIBUTES, Channel.ABILITIES, Channel.MODES, Channe
 
 
 ANSWERS = (Channel.VALUE, Channel.RAISES, Channel.SECRET)
+COMPARISONS = (".__eq__", ".__ne__", ".__lt__", ".__le__", ".__gt__", ".__ge__")
 EFFECTS = ("output", "side-effect", "sleep", "warning")
 
 
@@ -245,7 +246,9 @@ class Judge:
         if channel is Channel.VALUE and old.raises != new.raises:
             channel = Channel.RAISES
         note = self.demotion.choose_note(case, index, old, new)
-        turn = find_turn(old, new)
+        # False is no refusal where it only says that two values are unequal, or out of order.
+        compares = case[last_call].target.endswith(COMPARISONS) and not (old.raises or new.raises)
+        turn = "" if compares else find_turn(old, new)
         # The error may also come from a changed constructor among the arguments.
         if new.failed_before_call and (new.raises in LOOKUP_ERRORS or not new.path.branches):
             return DifferenceKind(case[last_call].target, frozenset(), MISSING_NAME, note=note)

@@ -119,3 +119,10 @@ def test_a_hunk_has_no_part_in_what_varies_on_the_base_too(judge, total_without,
     noise = judge.find_noise(calls("checkout"), base, receipt("5", "3.0"))
 
     assert have_a_part(base, whole, receipt(total_without, "4.0"), noise) == counts
+
+
+@pytest.mark.parametrize(("method", "turn"), [("Cart.__lt__", ""), ("Cart.is_valid", "refuses")])
+def test_false_from_a_comparison_is_no_refusal(judge, method, turn):
+    was, now = (CaseResult([Outcome(answer)]) for answer in ("True", "False"))
+
+    assert judge.find_difference(calls(method), was, now).kind.turn == turn
