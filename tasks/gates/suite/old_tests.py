@@ -212,8 +212,12 @@ def _lacks_a_private_name(context: GateContext, reason: str) -> bool:
     if looks_private(module) or looks_private(name):
         return True
     project, key = get_base_project(context), f"{module}:{name}"
-    is_type_alias = (symbol := project.find(key)) is not None and symbol.kind == "alias"
-    return is_type_alias or project.is_internal(key)
+    symbol = project.find(key)
+    if symbol and symbol.kind == "import" and "attribute" in found[0]:
+        # A mock replaces a name where it is imported, so it has to follow when the import moves.
+        importer = project.modules[symbol.path]
+        return not (importer.is_package or name in (importer.exports or ()))
+    return bool(symbol and symbol.kind == "alias") or project.is_internal(key)
 
 
 def _miscalls_a_private_function(context: GateContext, test: str, reason: str) -> bool:

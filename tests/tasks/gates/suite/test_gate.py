@@ -327,3 +327,29 @@ def test_new_words_in_a_test_cannot_hide_that_the_old_ones_fail(repo, suite):
     repo.write({"test_box.py": test.replace("k1", "a")})
 
     assert findings(suite()) == {("old-test-fails", "test_it", True)}
+
+
+@pytest.mark.parametrize(
+    ("path", "blocks"),
+    [("stamps.py", False), pytest.param("stamps/__init__.py", True, marks=pytest.mark.long)],
+)
+def test_a_mock_may_follow_an_import_that_no_package_offers(
+    new_repo, tmp_path, check, path, blocks
+):
+    repo = new_repo(tmp_path / "stamps")
+    test = """
+        from unittest import mock
+        import stamps
+
+        def test_stamp():
+            with mock.patch("stamps.time", return_value=5.5):
+                assert stamps.stamp() == 5
+    """
+    source = "from time import time\ndef stamp(): return int(time())\n"
+    repo.commit({path: source, "test_stamps.py": test})
+    repo.write({path: "def stamp():\n    from time import time\n    return int(time())\n"})
+    repo.edit("test_stamps.py", "stamps.time", "time.time")
+
+    found = check(repo, "suite").gate("suite").findings
+
+    assert [(one.kind, one.blocking) for one in found] == [("old-test-fails", blocks)]
