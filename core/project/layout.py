@@ -16,7 +16,7 @@ from patchgate.core.project.unshipped import is_unshipped
 
 TEST_FOLDERS = {"test", "tests", "testing"}
 TEST_FOLDER_NAME = re.compile(r"(unit_?)?test(s|ing|_?suite)?")
-TEST_DATA_FOLDER = re.compile(r"tests?[_-]?(data|files|fixtures|resources|samples|cases)")
+TEST_DATA_FOLDER = re.compile(r"tests?[_-]?(data|files|fixtures|resources|samples|cases|suite)")
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "test.py", "testsuite.py", "conftest.py")
 TOOLING_FILES = {"setup.py", "noxfile.py"}
 NEEDS_PYTEST = re.compile(

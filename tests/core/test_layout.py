@@ -117,3 +117,7 @@ def test_a_script_beside_the_requirements_is_not_source():
     layout = lay_out({"shop.py": "", "requirements/compile.py": ""})
 
     assert layout.is_source("shop.py") and not layout.is_source("requirements/compile.py")
+
+
+def test_a_linters_samples_in_a_testsuite_folder_belong_to_the_tests():
+    assert lay_out({"testsuite/N801.py": "class bad: pass"}).is_test("testsuite/N801.py")
