@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -40,6 +41,7 @@ def get_added_members(context: GateContext, patch_slice: Slice) -> list[Member]:
     return context.once("added members", lambda: _find_tested_members(context, patch_slice))
 
 
+@cache
 def match_words(words: frozenset[str]) -> re.Pattern[str]:
     """Match any of them, unless it is only a part of a name. A digit may stand beside it."""
     return re.compile(rf"(?<![^\W\d])({'|'.join(map(re.escape, sorted(words)))})(?![^\W\d])")
@@ -47,13 +49,13 @@ def match_words(words: frozenset[str]) -> re.Pattern[str]:
 
 def _find_tested_members(context: GateContext, patch_slice: Slice) -> list[Member]:
     """A word that any edit adds without need is left out, as results do not say whose it is."""
-    declaring = get_patch_tests(context, patch_slice).declaring
+    paths = files_of(get_patch_tests(context, patch_slice).declaring)
     tested: list[Member] = []
     untested: set[str] = set()
     trials_left = MAX_TRIALS
-    for change in patch_slice.changes if declaring else ():
+    for change in patch_slice.changes if paths else ():
         added = _list_added(change, context, patch_slice)
-        named = [one for one in added if _is_newly_named(one, context, files_of(declaring))]
+        named = [one for one in added if _is_newly_named(one, context, paths)]
         named = [one for one in named if not any(map(_looks_secret, one.words))]
         trials_left -= bool(named)
         is_tried = named and trials_left >= 0

@@ -53,6 +53,11 @@ def _is_click_exit(kind: type) -> bool:
     )
 
 
+@functools.cache
+def _is_http_answer(kind: type) -> bool:
+    return any(f"{owner.__module__}.{owner.__name__}" in HTTP_ANSWERS for owner in kind.__mro__)
+
+
 def error_name(error: BaseException) -> str:
     status = exit_status(error)
     if status is None:
@@ -72,9 +77,7 @@ def error_message(error: BaseException) -> str:
 
 def is_deliberate(error: BaseException, root: str) -> bool:
     """Tell whether it is an exit, a view's answer, or from a `raise` in a file under `root`."""
-    names = (f"{owner.__module__}.{owner.__name__}" for owner in type(error).__mro__)
-    is_an_answer = any(name in HTTP_ANSWERS for name in names)
-    if exit_status(error) is not None or is_an_answer:
+    if exit_status(error) is not None or _is_http_answer(type(error)):
         return True
     trace = error.__traceback__
     while trace and trace.tb_next:

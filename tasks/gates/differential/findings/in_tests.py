@@ -144,11 +144,11 @@ class TestFindings:
             declaration = self._intent.look_up(kind._replace(category="result"))
         if first.broken_rule and self._intent.tests:
             declaration = Declaration([], f"it breaks an old test's rule: {first.broken_rule}")
-        if cause := self._ledger.find_cause(kind, declaration.tests):
-            self._ledger.add_beneath(cause, kind, first.text, declaration.tests)
-            return
         if declaration.tests:
-            self._ledger.add(kind, first.text, declaration)
+            self._ledger.add_declared(kind, first.text, declaration.tests)
+            return
+        if cause := self._ledger.find_cause(kind, []):
+            self._ledger.add_beneath(cause, kind, first.text, [])
             return
         if self._ledger.unexplained and self._scripts_left <= 0:
             return
