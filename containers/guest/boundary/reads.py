@@ -1,4 +1,4 @@
-"""Notices which environment variables and files the project reads.
+"""Notices which environment variables, files and folders the project reads.
 
 A witness's script may carry this file.
 """
@@ -17,7 +17,7 @@ from ..replay.callers import package_of
 # The project reads a variable or a file through these, so the reader is whoever called them.
 GO_BETWEENS = (
     *("os", "collections", "_collections_abc", "pathlib", "codecs", "configparser", "contextlib"),
-    *("environ", "environs", "decouple", "dotenv", "starlette"),
+    *("environ", "environs", "decouple", "dotenv", "starlette", "glob", "shutil"),
 )
 OPENS_FOR_WRITING = os.O_WRONLY | os.O_RDWR
 
@@ -44,6 +44,17 @@ def watch_reads(packages: Collection[str], note: Callable[[str, str, FrameType],
                 note("file", os.fsdecode(arguments[0]), reader)
 
     wrap(type(os.environ), "__getitem__", get_variable)
+    sys.addaudithook(audit)
+
+
+def watch_listings(packages: Collection[str], note: Callable[[str, str, FrameType], None]) -> None:
+    """Call `note` in the same way, with "folder", when the project lists one."""
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        caller = sys._getframe().f_back if event in ("os.listdir", "os.scandir") else None
+        if caller and package_of(reader := _find_reader(caller)) in packages:
+            note("folder", str(arguments[0]), reader)
+
     sys.addaudithook(audit)
 
 

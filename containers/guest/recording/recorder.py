@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...protocol.replay import PROJECT_ROOT
-from ..boundary.reads import watch_reads
+from ..boundary.reads import watch_listings, watch_reads
 from ..replay.callers import package_of
 from ..replay.recipes import Recipe, Recipes, reference
 from .functions import Function, arguments_of, list_defaulted
@@ -55,10 +55,11 @@ class Recorder(Tracer):
         self._unreplayable: dict[str, set[str]] = {target: set() for target in targets}
         self._reset("")
         watch_reads(packages, self._note_read)
+        watch_listings(packages, self._note_read)
 
     def _note_read(self, kind: str, name: str, _: types.FrameType) -> None:
-        """A variable of the environment, or a file of the project, is an input with no recipe."""
-        is_input = kind == "environment" or not name.endswith((".py", ".pyc", ".mo"))
+        """The environment, a file and a folder's list of files are inputs with no recipe."""
+        is_input = kind != "file" or not name.endswith((".py", ".pyc", ".mo"))
         if self.current and is_input:
             self.current["has_other_inputs"] = True
 

@@ -1,4 +1,4 @@
-"""Tries whether a result hashes, compares, copies and pickles.
+"""Tries whether a result hashes, compares, copies and pickles, and keeps what it wraps.
 
 A witness's script may carry this file.
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 import copy
 import io
 import pickle
+import types
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -50,6 +51,8 @@ ABILITY_TRIALS: dict[str, Callable[[Any], Any]] = {
     "hashes like its copy": lambda value: hash(value) == hash(copy.copy(value)),
     "can be ordered": lambda value: (value < value) is not None,
 }
+OF_AN_ERROR = ("can be pickled",)
+"""An error has to be pickled in order to leave a worker process."""
 
 
 class Abilities:
@@ -59,6 +62,9 @@ class Abilities:
 
     def of(self, result: Any) -> dict[str, bool]:
         """Try the result, or else the first of the project's objects that it holds."""
+        if type(result) is types.FunctionType:
+            is_named = hasattr(result, "__wrapped__") or result.__name__ != result.__code__.co_name
+            return {"can be told by the name of what it wraps": is_named}
         value = self._first_object(result, MAX_SEARCH_DEPTH)
         # The end of a copy's life could close what the original still needs.
         if value is None or hasattr(type(value), "__del__"):
@@ -79,14 +85,14 @@ class Abilities:
                     return found
             return None
         is_ours = str(kind.__module__).partition(".")[0] in self._packages
-        return value if is_ours and not issubclass(kind, (type, BaseException)) else None
+        return value if is_ours and not issubclass(kind, type) else None
 
 
 def _try_abilities(value: Any) -> dict[str, bool]:
     answers = {}
-    for ability, trial in ABILITY_TRIALS.items():
+    for ability in OF_AN_ERROR if isinstance(value, BaseException) else ABILITY_TRIALS:
         try:
-            answers[ability] = bool(trial(value))
+            answers[ability] = bool(ABILITY_TRIALS[ability](value))
         except TooLargeToTry:
             continue
         except Exception:

@@ -153,6 +153,8 @@ class Runner:
             raise
         except BaseException as error:
             outcome.update(self._describe_raised(error))
+            if outcome["deliberate"]:
+                results[""] = error
         if watched:
             # What the call left in an iterator that it was given is part of its outcome. But
             # looking uses the iterator up, so not if a later step may still need it.

@@ -1,4 +1,4 @@
-"""Changes what a function that is passed as an argument returns."""
+"""Changes what a function that is passed as an argument does."""
 
 import ast
 
@@ -7,6 +7,7 @@ from patchgate.tasks.analysis.inputs.recipes import Node
 RETURNING_NOTHING = tuple(
     Node("code", f"lambda *a, **k: {result}") for result in ("None", "False", "0", "''", "[]")
 )
+FAILING = Node("code", "lambda *a, **k: int('fails')")
 PASSING_THROUGH = Node("code", "lambda *a, **k: a[-1]")
 """A hook that changes nothing. Most get the value to work on as their last argument."""
 

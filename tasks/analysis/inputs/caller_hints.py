@@ -1,31 +1,71 @@
-"""Notices a change that makes code depend on who calls it: on the thread, or on the exact class."""
+"""Notices a change that makes code depend on who calls it and where, and not only on its input."""
 
 import re
+from dataclasses import replace
 
+from patchgate.tasks.analysis.inputs.hints import Circumstance, Hints, Operation
 from patchgate.tasks.analysis.slice import Impact, Slice
 from patchgate.tasks.analysis.slice.outline import Symbol
+from patchgate.tasks.analysis.slice.project import Project
 
-BOUND_TO_A_THREAD = re.compile(
-    r"(threading\.)?local|(\w+\.)?(ContextVar|get_event_loop)|signal\.signal|sqlite3\.connect"
-)
+NEWLY_USED_ANYWHERE = {
+    Circumstance.OTHER_THREAD: re.compile(
+        r"(threading\.)?local|(\w+\.)?(ContextVar|get_event_loop)|signal\.signal|sqlite3\.connect"
+    ),
+    Circumstance.RUNNING_LOOP: re.compile(r"asyncio\.run|run_until_complete"),
+}
+"""Such things are often set up in one place and used in another, so the whole patch counts."""
+DEPENDS_ON_THE_ZONE = {
+    *("utc", "UTC", "utcnow", "utcfromtimestamp", "gmtime", "timegm", "tzinfo"),
+    *("fromtimestamp", "astimezone", "timestamp", "localtime", "mktime"),
+}
+BY_OPERATION = {
+    Operation.CLEAN_UP: Circumstance.FAILING_BLOCK,
+    Operation.LIST_FOLDER: Circumstance.STRAY_FILE,
+    Operation.ASK_FOR_NAME: Circumstance.NAMELESS_CALLBACK,
+}
+OF_OTHER_PROGRAMS = {Circumstance.RUNNING_LOOP, Circumstance.NAMELESS_CALLBACK}
+"""An application knows all of its callers, and none of them does this."""
 ASKS_FOR_A_CLASS = {"type", "__class__", "__module__", "__dict__"}
 
 
-def adds_thread_state(patch_slice: Slice) -> bool:
-    """Such state is often set up in one place and read in another, so the whole patch counts."""
-    return any(
-        BOUND_TO_A_THREAD.fullmatch(name)
-        for change in patch_slice.changes
-        for name in _list_names(change.new) - _list_names(change.old)
+def find_circumstances_of_patch(patch_slice: Slice) -> frozenset[Circumstance]:
+    changes = patch_slice.changes
+    added = {name for one in changes for name in _list_names(one.new) - _list_names(one.old)}
+    return frozenset(
+        circumstance
+        for circumstance, pattern in NEWLY_USED_ANYWHERE.items()
+        if any(map(pattern.fullmatch, added))
     )
 
 
-def find_class_asking_its_type(impact: Impact) -> frozenset[str]:
+def add_caller_hints(
+    hints: Hints, impact: Impact, base: Project, of_patch: frozenset[Circumstance]
+) -> Hints:
+    """`of_patch` is what `find_circumstances_of_patch` gave."""
+    operations = {use.operation for use in hints.uses if use.is_one_sided}
+    found = {*of_patch, *(BY_OPERATION[one] for one in operations if one in BY_OPERATION)}
+    if _list_names_on_one_side(impact) & DEPENDS_ON_THE_ZONE:
+        found.add(Circumstance.OTHER_TIME_ZONE)
+    leading_there = filter(None, (impact.change.old, *impact.users))
+    has_unseen_callers = any(base.is_documented(base.owner(one) or one) for one in leading_there)
+    return replace(
+        hints,
+        has_unseen_callers=has_unseen_callers,
+        circumstances=frozenset(found if has_unseen_callers else found - OF_OTHER_PROGRAMS),
+        classes_asking_their_type=_find_class_asking_its_type(impact),
+    )
+
+
+def _find_class_asking_its_type(impact: Impact) -> frozenset[str]:
     """Return the name of the changed method's class, if the method begins or stops asking."""
     change = impact.change
-    on_one_side = _list_names(change.old) ^ _list_names(change.new)
-    asks = change.old and change.symbol.owner and on_one_side & ASKS_FOR_A_CLASS
+    asks = change.old and change.symbol.owner and _list_names_on_one_side(impact) & ASKS_FOR_A_CLASS
     return frozenset([change.symbol.owner] if asks else [])
+
+
+def _list_names_on_one_side(impact: Impact) -> set[str]:
+    return _list_names(impact.change.old) ^ _list_names(impact.change.new)
 
 
 def _list_names(symbol: Symbol | None) -> set[str]:

@@ -10,6 +10,7 @@ from patchgate.tasks.analysis.inputs.hints import Hints, simplify_name
 from patchgate.tasks.analysis.inputs.recipes import Case, Node, literal, replace_step
 from patchgate.tasks.analysis.inputs.sequence_moves import Start
 from patchgate.tasks.analysis.inputs.series import Series
+from patchgate.tasks.analysis.inputs.stand_ins import OF_EVERY_KIND
 from patchgate.tasks.analysis.inputs.values import STARTING_SCALARS, Values
 from patchgate.tasks.analysis.inputs.variations import AIMED, Doubt, Variation, list_series
 
@@ -18,6 +19,8 @@ EARLIER_CALL = 0.4
 """The factor for a call that neither reached the change nor made an object."""
 MAX_KNOWN_VALUES = 6
 MAX_CASES_PER_PARAMETER = 24
+MIN_TYPES_OF_ANYTHING = 3
+"""A parameter that the tests give this many unrelated types is meant to take others too."""
 TAKES_ITERATORS = ("iterable", "iterator", "callable", "any", "unknown")
 
 
@@ -82,6 +85,15 @@ class CaseVariations:
         others = [Variation(node) for node in _list_other_types(parameter, value)]
         for series in (*list_series(value, self._hints, parameter.name), Series(AIMED, others)):
             yield series.convert(put)
+        if self._takes_anything(case[at].target, parameter):
+            yield Series(1, (Variation(one, Doubt.OTHER_TYPE) for one in OF_EVERY_KIND)).convert(
+                put
+            )
+
+    def _takes_anything(self, target: str, parameter: Parameter) -> bool:
+        passed = self._values.pool.get_passed(target, parameter.name)
+        shapes = {node.shape for node in passed} - {"NoneType", "float", "bool", "tuple"}
+        return not parameter.type.is_informative and len(shapes) >= MIN_TYPES_OF_ANYTHING
 
     def _drop_options(self, case: Case, at: int) -> Iterator[CaseVariation]:
         """A test of options that go together seldom tries each of them alone."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
@@ -36,6 +36,22 @@ class Operation(Enum):
     JOIN = auto()
     COPY = auto()  # `list`, `tuple`, `copy`.
     CALL = auto()  # It is called, so it is a callback.
+    ASK_FOR_NAME = auto()  # `f.__name__`, `f.__code__`.
+    SEEK = auto()
+    IDENTIFY = auto()  # `id`.
+    LIST_FOLDER = auto()
+    CLEAN_UP = auto()  # `try` and `with`, which act when something fails.
+
+
+class Circumstance(IntEnum):
+    """Something about a call, other than its values, that a change may have made to matter."""
+
+    OTHER_THREAD = auto()
+    RUNNING_LOOP = auto()
+    OTHER_TIME_ZONE = auto()
+    FAILING_BLOCK = auto()  # The body of a `with` raises an error.
+    STRAY_FILE = auto()  # A folder holds more than the test has put there.
+    NAMELESS_CALLBACK = auto()
 
 
 class Use(NamedTuple):
@@ -66,7 +82,9 @@ class Hints:
     """The variables, attributes and keys whose values flow into the changed statements."""
     nearby_names: frozenset[str] = frozenset()
     """Those that the changed functions mention anywhere."""
-    depends_on_thread: bool = False
+    has_unseen_callers: bool = False
+    """The docs offer a way to the change to other programs, which pass what Python lets them."""
+    circumstances: frozenset[Circumstance] = frozenset()
     classes_asking_their_type: frozenset[str] = frozenset()
     """The classes whose changed methods may do something else in a subclass."""
 
@@ -87,7 +105,8 @@ def merge_hints(several: Iterable[Hints]) -> Hints:
         uses=_take_turns(hints.uses for hints in several),
         names=frozenset().union(*(hints.names for hints in several)),
         nearby_names=frozenset().union(*(hints.nearby_names for hints in several)),
-        depends_on_thread=any(hints.depends_on_thread for hints in several),
+        has_unseen_callers=any(hints.has_unseen_callers for hints in several),
+        circumstances=frozenset().union(*(hints.circumstances for hints in several)),
         classes_asking_their_type=frozenset().union(
             *(hints.classes_asking_their_type for hints in several)
         ),

@@ -37,8 +37,13 @@ BY_CALLED_NAME = _index_by_name(
         Operation.TO_TEXT: "str",
         Operation.JOIN: "join sum",
         Operation.COPY: "list tuple dict copy deepcopy",
+        Operation.SEEK: "seek tell",
+        Operation.IDENTIFY: "id",
+        Operation.LIST_FOLDER: "listdir scandir iterdir glob iglob rglob isfile is_file isdir"
+        " is_dir",
     }
 )
+ABOUT_A_FUNCTION = ("__name__", "__qualname__", "__code__", "__module__", "__defaults__")
 RECEIVERS = frozenset({"self", "cls"})
 
 
@@ -83,6 +88,11 @@ def find_operations(node: ast.AST) -> Iterator[Found]:
             yield Found(Operation.LOOK_UP, list_names(node))
         case ast.Assign(targets=[ast.Tuple(), *_], value=value):
             yield Found(Operation.INDEX, list_names(value))
+        case ast.Attribute(value=holder, attr=name, ctx=ast.Load()) if name in ABOUT_A_FUNCTION:
+            if not (isinstance(holder, ast.Call) or _get_last_name(holder) == "__class__"):
+                yield Found(Operation.ASK_FOR_NAME, list_names(holder))
+        case ast.Try() | ast.With():
+            yield Found(Operation.CLEAN_UP, frozenset())
 
 
 def _find_in_call(call: ast.Call) -> Iterator[Found]:

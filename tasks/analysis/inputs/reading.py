@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any
 
 from patchgate.tasks.analysis.inputs.caller_hints import (
-    adds_thread_state,
-    find_class_asking_its_type,
+    add_caller_hints,
+    find_circumstances_of_patch,
 )
 from patchgate.tasks.analysis.inputs.constants import select_numbers, select_texts
 from patchgate.tasks.analysis.inputs.hints import Hints, Use, simplify_name
@@ -87,9 +87,10 @@ class CodeReader:
         trees: dict[bytes, ast.Module | None] = {}
         self._base = SideReader(context.base, patch_slice.base, trees)
         self._candidate = SideReader(context.candidate, patch_slice.candidate, trees)
+        self._project = patch_slice.base
         self._hints: dict[Impact, Hints] = {}
         self._telling_texts = draw_telling_texts(context, patch_slice)
-        self._depends_on_thread = adds_thread_state(patch_slice)
+        self._of_patch = find_circumstances_of_patch(patch_slice)
 
     def read(self, impact: Impact) -> Hints:
         if impact not in self._hints:
@@ -97,12 +98,8 @@ class CodeReader:
             old = self._base.read(impact, change.old, change.removed)
             new = self._candidate.read(impact, change.new, change.added)
             hints = combine_notes(old, new)
-            self._hints[impact] = replace(
-                hints,
-                texts=[*self._telling_texts.get(impact, ()), *hints.texts],
-                depends_on_thread=self._depends_on_thread,
-                classes_asking_their_type=find_class_asking_its_type(impact),
-            )
+            hints = replace(hints, texts=[*self._telling_texts.get(impact, ()), *hints.texts])
+            self._hints[impact] = add_caller_hints(hints, impact, self._project, self._of_patch)
         return self._hints[impact]
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from patchgate.tasks.analysis.inputs import callbacks
+from patchgate.tasks.analysis.inputs import callbacks, stand_ins
 from patchgate.tasks.analysis.inputs.awkward import (
     AWKWARD,
     CHECKED_TYPES,
@@ -21,7 +21,7 @@ from patchgate.tasks.analysis.inputs.awkward import (
     list_look_alikes,
 )
 from patchgate.tasks.analysis.inputs.constants import suggest_numbers
-from patchgate.tasks.analysis.inputs.hints import Hints, Operation, Use, simplify_name
+from patchgate.tasks.analysis.inputs.hints import Circumstance, Hints, Operation, Use, simplify_name
 from patchgate.tasks.analysis.inputs.number_moves import convert_number
 from patchgate.tasks.analysis.inputs.programs import vary_program
 from patchgate.tasks.analysis.inputs.recipes import COLLECTIONS, Node, Place, call, literal
@@ -50,6 +50,7 @@ ELSEWHERE = 0.5
 KEY = 0.3
 """A changed key mostly gives a record that lacks a field."""
 TABLES = ("pandas:", "pandas.", "polars:", "polars.")
+BYTE_ORDER_MARK = "\ufeff"
 NUMBER_EDGES = (0, -1, 1, 2, 1000, 0.5)
 TYPE_TESTS = (Operation.TYPE_CHECK, Operation.NONE_CHECK, Operation.TO_TEXT)
 """Code that does one of these expects more than one type."""
@@ -63,6 +64,8 @@ class Doubt(Enum):
     """It has a type that the tests do not pass there. The base must not crash on it."""
     LOOK_ALIKE = auto()
     """It is the same content in another form. The base must answer as it does for the original."""
+    EQUIVALENT = auto()
+    """It is a look-alike that Python's own functions all take, so refusing it is a change too."""
     FIELD = auto()
     """It assigns to a field, which has no signature to guide further changes. So none are made."""
 
@@ -171,6 +174,7 @@ def _vary_site(site: Site, hints: Hints) -> Iterator[Series[Variation]]:
         same_type = ()
     yield from (series.convert(Variation) for series in same_type)
     yield from _vary_callback(site, hints)
+    yield from _list_stand_ins(node, hints, uses, aim)
     if node.kind in ("list", "tuple") and node.parts:
         lazy = call("builtins:iter", node._replace(kind="list"))
         yield _doubt(aim * 0.6, [lazy, *islice(list_look_alikes(node), 1)], Doubt.LOOK_ALIKE)
@@ -289,6 +293,29 @@ def _vary_callback(site: Site, hints: Hints) -> Iterator[Series[Variation]]:
         aim = AIMED if site.names & hints.names else 1
         yield _doubt(2 * aim, [callbacks.make_lazy(node)], Doubt.LOOK_ALIKE)
         yield _doubt(aim, callbacks.RETURNING_NOTHING, Doubt.OTHER_TYPE)
+        if Circumstance.FAILING_BLOCK in hints.circumstances:
+            yield _doubt(AT_NEW_OPERATION, [callbacks.FAILING], Doubt.NONE)
+
+
+def _list_stand_ins(
+    node: Node, hints: Hints, uses: list[Use], aim: float
+) -> Iterator[Series[Variation]]:
+    changed = [use for use in uses if use.is_one_sided]
+    if hints.has_unseen_callers:
+        yield _doubt(aim, stand_ins.list_paths(node), Doubt.EQUIVALENT)
+        for use in changed:
+            equivalents = stand_ins.list_equivalents(node, use.operation)
+            yield _doubt(use.weight, equivalents, Doubt.EQUIVALENT)
+    if node.kind == "file":
+        with_mark = literal(BYTE_ORDER_MARK + str(node.parts[0].value))
+        yield _doubt(aim, [node._replace(parts=(with_mark,))], Doubt.LOOK_ALIKE)
+    if node.shape == "datetime:datetime" and node.kind == "call":
+        yield _doubt(aim, stand_ins.list_in_other_zones(node), Doubt.OTHER_TYPE)
+    for use in changed:
+        if use.operation is Operation.SEEK and node.shape in stand_ins.STREAMS:
+            yield _doubt(use.weight, [stand_ins.make_pipe(node)], Doubt.LOOK_ALIKE)
+        if use.operation is Operation.IDENTIFY:
+            yield _doubt(use.weight, stand_ins.list_with_shared_parts(node), Doubt.OTHER_TYPE)
 
 
 def is_callback(names: frozenset[str], hints: Hints) -> bool:

@@ -204,6 +204,13 @@ class Project:
         """Tell whether the docs or tests may name it."""
         return not self._mentions or symbol.name.partition(".")[0] in self._mentions.anywhere
 
+    def is_documented(self, symbol: Symbol) -> bool:
+        """Tell whether it is public, and the docs or examples offer it to other programs."""
+        mentions = self._mentions
+        if not (mentions and self.public_name(symbol)) or symbol.key in mentions.entry_points:
+            return False
+        return symbol.member in mentions.for_users or _is_in_generated_manual(symbol, mentions)
+
     def is_internal(self, key: str) -> bool:
         """Tell whether only the project and its tests are meant to use it."""
         symbol = self.find(key)

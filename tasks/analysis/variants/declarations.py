@@ -17,6 +17,7 @@ from patchgate.tasks.analysis.variants.code import (
     Unit,
     list_names,
     parse_expression,
+    parse_statement,
     substitute,
     write,
 )
@@ -48,6 +49,8 @@ def loosen_annotations(unit: Unit) -> Iterator[Series[Edit]]:
                 yield Series(1 / position, [rewrite(whole, form, item) for form in LISTS_OF_A_TYPE])
         looser = [rewrite(part, form, part) for form in LOOSER_TYPES for part in parts]
         yield Series(1 / position, looser)
+        postponed = _rewrite_type(unit, holder, whole, "{}", ast.Constant(write(whole)))
+        yield Series(1 / position, [postponed._replace(is_look_alike=True)])
 
 
 def _rewrite_type(unit: Unit, holder: ast.AST, old: ast.expr, form: str, inner: ast.expr) -> Edit:
@@ -61,6 +64,7 @@ def vary_classes(test: Unit, file: SourceFile, hints: Hints) -> Iterator[Series[
     classes = (node for node in file.tree.body if isinstance(node, ast.ClassDef))
     used = (node for node in classes if node.name in test.names and node.name not in test.classes)
     for declared in islice(used, MAX_CLASSES):
+        yield Series(1, [_define_in_test(test, file, declared, _inherit(test, declared))])
         # The edits are listed for a function that holds nothing but the class's fields.
         holder = copy.copy(test.node)
         holder.body = [one for one in declared.body if not isinstance(one, Function)]
@@ -69,6 +73,18 @@ def vary_classes(test: Unit, file: SourceFile, hints: Hints) -> Iterator[Series[
         dropped = Series(1, drop_keywords(fields))
         for series in (*vary_literals(fields, hints), *loosen_annotations(fields), dropped):
             yield series.convert(partial(_define_in_test, test, file, declared))
+
+
+def inherit_local_classes(test: Unit) -> Series[Edit]:
+    classes = (node for node in test.node.body if isinstance(node, ast.ClassDef))
+    edits = ((one, _inherit(test, one)) for one in islice(classes, MAX_CLASSES))
+    return Series(1, [edit._replace(shown=f"{edit.shown} in {one.name}") for one, edit in edits])
+
+
+def _inherit(test: Unit, declared: ast.ClassDef) -> Edit:
+    """Put an empty subclass in its place. Code that reads only a class's own body misses it all."""
+    heir = parse_statement(f"class {declared.name}({declared.name}): pass")
+    return Edit("every member inherited", test, {declared: [declared, heir]})
 
 
 def _define_in_test(test: Unit, file: SourceFile, declared: ast.ClassDef, edit: Edit) -> Edit:
@@ -80,5 +96,7 @@ def _define_in_test(test: Unit, file: SourceFile, declared: ast.ClassDef, edit: 
         if list_names(statement.targets[0]) <= test.names
     ]
     first = test.node.body[0]
-    body = [substitute(declared, edit.replacements), *instances, first]
-    return Edit(f"{edit.shown} in {declared.name}", test, {first: body})
+    edited = substitute(ast.Module([declared], []), edit.replacements).body
+    body: list[ast.AST] = [*edited, *instances, first]
+    shown = f"{edit.shown} in {declared.name}"
+    return Edit(shown, test, {first: body}, is_look_alike=edit.is_look_alike)

@@ -20,6 +20,7 @@ from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.context.gate_context import GateContext
 from patchgate.tasks.gates.differential.commands import find_changes_reached_by_fixtures
 from patchgate.tasks.gates.differential.findings.collector import FindingCollector
+from patchgate.tasks.gates.differential.findings.error_parents import find_lost_parents
 from patchgate.tasks.gates.differential.findings.growth import find_slowdowns
 from patchgate.tasks.gates.differential.findings.importing import (
     ImportFails,
@@ -35,6 +36,7 @@ from patchgate.tasks.gates.differential.findings.renamed import (
 )
 from patchgate.tasks.gates.differential.findings.stale_uses import find_stale_uses
 from patchgate.tasks.gates.differential.findings.strength import Measured, measure_strength
+from patchgate.tasks.gates.differential.findings.subclasses import find_broken_subclasses
 from patchgate.tasks.gates.differential.findings.sufficiency import (
     cannot_run_here,
     could_not_run_before,
@@ -173,7 +175,8 @@ def _compare_once(
                 else:
                     ledger.add(kind, witness, Declaration([]), [impact.change.symbol.key])
             replayed.check_signatures()
-            ledger.found |= {one.id: one for one in find_stale_uses(session, confirmer)}
+            for find in (find_stale_uses, find_lost_parents, find_broken_subclasses):
+                ledger.found |= {one.id: one for one in find(session, confirmer)}
         if not (aliases or ledger.unexplained):
             measured = measure_strength(session, list_without_finding(), in_tests)
     except OutOfTime as error:

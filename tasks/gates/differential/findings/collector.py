@@ -261,6 +261,11 @@ class FindingCollector:
         if declaration.tests:
             # The declaring test has failed on the base and passed now, which is proof enough.
             self._ledger.add(smallest.kind, self._writer_for(smallest).text, declaration)
+        elif is_too_big_to_handle(smallest):
+            # Whether a gigabyte is filled in time depends on the machine.
+            self._ledger.add_note(
+                kind._replace(note="unconfirmed"), self._writer_for(smallest).text
+            )
         elif not self._is_noise(smallest):
             self._add_gap(smallest)
 

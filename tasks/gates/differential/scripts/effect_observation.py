@@ -85,11 +85,13 @@ def observe_attribute(path: ValuePath, old: Outcome, new: Outcome) -> Observatio
     return Observation("", seen.code, was, now)
 
 
-def observe_ability(value: str, place: Place, packages: set[str]) -> Observation:
+def observe_ability(
+    value: str, place: Place, packages: set[str], shown: str = "a value"
+) -> Observation:
     """`value` is the expression for the object that has lost the ability which the place names."""
     ability = str(place.path[-1])
     code = f"{f'{ability}:'!r}, Abilities({sorted(packages)}).of({value}).get({ability!r})"
-    return Observation("", code, f"a value that {ability}", f"one that {_negate(ability)}")
+    return Observation("", code, f"{shown} that {ability}", f"one that {_negate(ability)}")
 
 
 def _negate(ability: str) -> str:

@@ -65,6 +65,7 @@ class ScriptWriter:
         self._observed_value = ""
         """The expression for the value that differs, if the difference lies in a value."""
         self._awaits = False
+        self._printed_for_error = "'raises', type(error).__name__"
 
         self._observation = self._write_steps()
         call = "; ".join(filter(None, [*self._calls_for_reader, self._observation.label]))
@@ -200,6 +201,10 @@ class ScriptWriter:
             return self._observe_value(action, result)
         if place.channel is Channel.ABILITIES:
             variable = self._writer.variable(place.name) if place.name else ""
+            if old.raises and not variable:
+                seen = observe_ability("error", place, self._packages, f"raises {old.raises}")
+                self._printed_for_error = seen.code
+                return seen._replace(label=action, code=result)
             seen = observe_ability(variable or result or "None", place, self._packages)
             return seen._replace(label=variable or action)
         if place.channel in (Channel.ATTRIBUTES, Channel.ATTRIBUTE_WORDING):
@@ -281,7 +286,7 @@ class ScriptWriter:
             return SHOW_ATTRIBUTE.format(code=printed)
         if has_exit(self._difference):
             return "print('raises', error_name(error))"
-        return "print('raises', type(error).__name__)"
+        return f"print({self._printed_for_error})"
 
 
 def _indent(code: str) -> str:

@@ -37,10 +37,12 @@ class Attempt(NamedTuple):
             return True
         if any(step.raises and not step.deliberate for step in compared.was.steps):
             return False
-        if self.doubt is not Doubt.LOOK_ALIKE:
+        if self.doubt not in (Doubt.LOOK_ALIKE, Doubt.EQUIVALENT):
             return True
-        # Nothing promised that this form is taken. A refusal is fair, and a wrong answer is not.
-        is_refused = any(step.raises in TYPE_ERRORS for step in compared.now.steps)
+        # Nothing promised that a look-alike is taken. A refusal is fair, and a wrong answer is not.
+        is_refused = self.doubt is Doubt.LOOK_ALIKE and any(
+            step.raises in TYPE_ERRORS for step in compared.now.steps
+        )
         return not is_refused and hash_answers(compared.was) == self.original_answers
 
 

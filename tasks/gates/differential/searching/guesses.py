@@ -17,6 +17,8 @@ from patchgate.tasks.gates.differential.searching.session import Session
 HUGE_NUMBER = re.compile(r"\d{7}|e\+\d\d|\binf\b")
 MAX_TESTED_VALUES = 12
 MAX_ENTRIES_TRIED = 4
+TAKE_ANY_VALUE = (".__eq__", ".__ne__")
+"""Python calls these with whatever a list or a dict holds."""
 TOO_BIG = ("OverflowError", "MemoryError")
 
 
@@ -36,6 +38,8 @@ def is_guess_at_an_ignored_argument(difference: Difference, session: Session) ->
     old, new = difference.old.once_drained, difference.new.once_drained
     case = difference.calls_so_far
     if new.raises not in TYPE_ERRORS or new.deliberate or old.raises:
+        return False
+    if case[-1].target.endswith(TAKE_ANY_VALUE):
         return False
     comparison, catalog = session.comparison, session.catalog
     inputs = comparison.judge.demotion.inputs

@@ -244,7 +244,7 @@ class Search:
         if compared.ended_abnormally or not (compared.was.steps and compared.now.steps):
             return
         last_call = compared.was.steps[: len(compared.case)][-1]
-        if last_call.failed_before_call or attempt.doubt in (Doubt.LOOK_ALIKE, Doubt.FIELD):
+        if last_call.failed_before_call or attempt.doubt not in (Doubt.NONE, Doubt.OTHER_TYPE):
             return
         if self._pace.is_slow(compared) and self._corpus.has_any():
             return  # Its variants would be slow too.

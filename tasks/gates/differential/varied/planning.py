@@ -15,7 +15,11 @@ from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.analysis.variants.borrowing import Arguments
 from patchgate.tasks.analysis.variants.callers import vary_callers
 from patchgate.tasks.analysis.variants.code import Unit
-from patchgate.tasks.analysis.variants.declarations import loosen_annotations, vary_classes
+from patchgate.tasks.analysis.variants.declarations import (
+    inherit_local_classes,
+    loosen_annotations,
+    vary_classes,
+)
 from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list_edits
 from patchgate.tasks.analysis.variants.pairs import join_edits
 from patchgate.tasks.analysis.variants.reading import get_reader
@@ -64,9 +68,9 @@ def choose_tests(session: Session, impacts: list[Impact], unseen: list[str]) -> 
 
 
 def _list_beyond_replay(session: Session, impact: Impact) -> list[str]:
-    """Only a varied test calls from another thread or through a subclass."""
+    """Only a varied test calls in other circumstances, or through a subclass."""
     hints, tests = get_hints(session.context, impact), session.list_unreplayed_tests(impact)
-    depends_on_caller = hints.depends_on_thread or hints.classes_asking_their_type
+    depends_on_caller = hints.circumstances or hints.classes_asking_their_type
     return tests or (session.list_unedited_tests(impact.functions) if depends_on_caller else [])
 
 
@@ -191,5 +195,6 @@ def _list_edits_of_code(session: Session, unit: Unit, hints: Hints) -> Iterator[
     yield from arguments.list_edits(unit, hints)
     yield from loosen_annotations(unit)
     yield from vary_classes(unit, file, hints)
+    yield inherit_local_classes(unit)
     own_names = {re.split("[.:]", target)[-1] for target in session.catalog.signatures}
     yield from vary_callers(unit, hints, own_names)
