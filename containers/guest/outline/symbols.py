@@ -23,6 +23,8 @@ from .static_typing import PLAIN_DECORATORS, is_typing_alias, last_name
 MODULE_CODE = "<module>"
 SCRIPT_CODE = "<main>"
 DYNAMIC_CALLS = {"eval", "exec", "globals", "import_module", "__import__"}
+SETTING_HOLDERS = ("Meta", "Config")
+OWN_SETTINGS = ("model_config", "__table_args__", "__mapper_args__")
 
 
 class Outliner:
@@ -80,6 +82,7 @@ class Outliner:
         fields = [last_name(n.target) for n in node.body if isinstance(n, ast.AnnAssign)]
         if any("Enum" in last_name(base) or "Flag" in last_name(base) for base in node.bases):
             fields += [last_name(n.targets[0]) for n in node.body if isinstance(n, ast.Assign)]
+        fields += _list_settings(node) if node.bases else []
         symbol = self._add(name, "class", node, f"{condition}{fields}", whole=False)
         symbol["bases"] = [_dotted_name(base) for base in node.bases if _dotted_name(base)]
         self._visit_block(node.body, f"{name}.", "")
@@ -218,3 +221,11 @@ def _find_modified_names(node: ast.stmt) -> Iterator[str]:
 def _is_script_guard(node: ast.If) -> bool:
     test = ast.dump(node.test)
     return "'__name__'" in test and "'__main__'" in test and "Eq()" in test and not node.orelse
+
+
+def _list_settings(node: ast.ClassDef) -> list[str]:
+    """List the options that a model sets for its framework, which may act on every use of it."""
+    holders = (n for n in node.body if isinstance(n, ast.ClassDef) and n.name in SETTING_HOLDERS)
+    inner = {name for holder in holders for n in holder.body for name in _find_assigned_names(n)}
+    own = {name for n in node.body for name in _find_assigned_names(n) if name in OWN_SETTINGS}
+    return sorted(name for name in inner | own if not name.startswith("verbose_name"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 import types
 import weakref
 from collections import Counter
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...protocol.replay import PROJECT_ROOT
+from ..boundary.mocks import watch_mocks
 from ..boundary.reads import watch_listings, watch_reads
 from ..replay.callers import package_of
 from ..replay.recipes import Recipe, Recipes, reference
@@ -56,16 +58,21 @@ class Recorder(Tracer):
         self._reset("")
         watch_reads(packages, self._note_read)
         watch_listings(packages, self._note_read)
+        watch_mocks(packages, lambda *_: self._note_other_input())
 
     def _note_read(self, kind: str, name: str, _: types.FrameType) -> None:
         """The environment, a file and a folder's list of files are inputs with no recipe."""
-        is_input = kind != "file" or not name.endswith((".py", ".pyc", ".mo"))
-        if self.current and is_input:
+        if kind != "file" or not name.endswith((".py", ".pyc", ".mo")):
+            self._note_other_input()
+
+    def _note_other_input(self) -> None:
+        if self.current:
             self.current["has_other_inputs"] = True
 
     def _reset(self, test: str) -> None:
         self._test = test
         self._calls_seen = 0
+        self._usual_inputs = _read_process_inputs()
         self._steps: list[dict[str, Any]] = []
         self._origins: dict[int, tuple[Any, Recipe]] = {}
         self._closures: dict[int, Recipe] = {}
@@ -105,6 +112,7 @@ class Recorder(Tracer):
         step["has_other_inputs"] = _is_called_by_a_framework(frame) or (
             function.role not in ("function", "inner") and self._is_of_a_tests_class(frame)
         )
+        step["has_other_inputs"] |= _read_process_inputs() != self._usual_inputs
         step["work"] = self.events_left
         self._steps.append(step)
         return step
@@ -291,6 +299,11 @@ class Recorder(Tracer):
             return False
         tests.append(self._test)
         return True
+
+
+def _read_process_inputs() -> tuple[object, ...]:
+    """A test gives a command its arguments and its text by replacing these."""
+    return [*sys.argv], id(sys.stdin)
 
 
 def _is_called_by_a_framework(frame: types.FrameType) -> bool:

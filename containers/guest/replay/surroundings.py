@@ -13,6 +13,8 @@ from typing import Any
 
 PYTHONS_OWN_READERS = ("importlib", "_frozen_importlib", "linecache")
 """They read source in order to import it, or to quote it in a warning or a traceback."""
+OF_THE_SANDBOX = ("/proc/", "/etc/passwd", "/etc/group", "/etc/host")
+"""Each sandbox has its own processes, user and name."""
 EDITABLE_INSTALL = "__editable__"
 """The files that put the project on the path have this in their names, along with its version."""
 
@@ -41,7 +43,7 @@ class Surroundings:
             self.were_read |= varies(place)
 
     def _file_varies(self, file: str) -> bool:
-        return file in self._edited or file.startswith("/proc/") or "__pycache__" in file
+        return file in self._edited or file.startswith(OF_THE_SANDBOX) or "__pycache__" in file
 
     def _listing_varies(self, folder: str) -> bool:
         folder = folder.rstrip(os.sep) + os.sep

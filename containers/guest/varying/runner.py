@@ -18,6 +18,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from ..boundary.mocks import MockCalls
 from ..boundary.observer import Boundary
 from ..forks import in_fork
 from ..replay.encoding import Encoder
@@ -48,7 +49,7 @@ def start(options: dict[str, Any]) -> VariantRunner | SubprocessObserver:
     masks = {lines.root.rstrip(os.sep): "<project>", tempfile.gettempdir(): "<temporary>"}
     encoder = Encoder(packages, masks, options["internals"])
     work = (options[name] for name in ("watched", "variants", "seconds", "slow_seconds"))
-    return VariantRunner(lines, encoder, Boundary(packages), *work)
+    return VariantRunner(lines, encoder, Boundary(packages), MockCalls(packages), *work)
 
 
 class VariantRunner(Driver):
@@ -63,6 +64,7 @@ class VariantRunner(Driver):
         lines: Lines,
         encoder: Encoder,
         boundary: Boundary,
+        mocks: MockCalls,
         watched: dict[str, str],
         variants: list[dict[str, Any]],
         seconds: float,
@@ -74,6 +76,7 @@ class VariantRunner(Driver):
         self._ends = time.monotonic() + seconds
         self._encoder = encoder
         self._boundary = boundary
+        self._mocks = mocks
         self._fence = Fence()
         self._results: dict[int, str | None] = {}
         self._slow_seconds_left = slow_seconds
@@ -138,6 +141,7 @@ class VariantRunner(Driver):
         random.seed(0)
         Identity()
         boundary.start()
+        self._mocks.start()
         lines.start()
         run()
         lines.stop()
@@ -147,6 +151,7 @@ class VariantRunner(Driver):
             "checks": watcher.checks,
             "arguments": watcher.arguments,
             "exchanges": boundary.take(),
+            "mocks": self._mocks.take(),
             "hints": boundary.hints,
             "other_lines": lines.take_lines() + log.lines,
             "work": lines.work + log.work,

@@ -1,6 +1,7 @@
 """Changes what a function that is passed as an argument does."""
 
 import ast
+import builtins
 
 from patchgate.tasks.analysis.inputs.recipes import Node
 
@@ -10,6 +11,12 @@ RETURNING_NOTHING = tuple(
 FAILING = Node("code", "lambda *a, **k: int('fails')")
 PASSING_THROUGH = Node("code", "lambda *a, **k: a[-1]")
 """A hook that changes nothing. Most get the value to work on as their last argument."""
+
+
+def list_raising(errors: list[str]) -> list[Node]:
+    """Return a function that raises each of these errors, if it is a built-in one."""
+    usable = (name for name in errors if hasattr(builtins, name) and "Unicode" not in name)
+    return [Node("code", f"lambda *a, **k: exec('raise {name}')") for name in usable]
 
 
 def make_lazy(function: Node) -> Node:

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
+CATCH_ALLS = ("Exception", "BaseException", "")
 
 
 class Operation(Enum):
@@ -65,7 +66,7 @@ class Use(NamedTuple):
     is_one_sided: bool = False
     """The patch adds or removes it."""
     type_names: tuple[str, ...] = ()
-    """For a check of a type, the classes that it asks about."""
+    """For a check of a type or an `except`, the classes that it asks about."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,12 @@ class Hints:
     circumstances: frozenset[Circumstance] = frozenset()
     classes_asking_their_type: frozenset[str] = frozenset()
     """The classes whose changed methods may do something else in a subclass."""
+
+    def list_errors_caught_anew(self) -> list[str]:
+        """List the errors that only one side catches by name. No caller relies on a catch-all."""
+        uses = (use for use in self.uses if use.operation is Operation.CLEAN_UP)
+        names = (name for use in uses if use.is_one_sided for name in use.type_names)
+        return [name for name in dict.fromkeys(names) if name not in CATCH_ALLS]
 
 
 def simplify_name(name: str) -> str:

@@ -93,6 +93,9 @@ def find_operations(node: ast.AST) -> Iterator[Found]:
                 yield Found(Operation.ASK_FOR_NAME, list_names(holder))
         case ast.Try() | ast.With():
             yield Found(Operation.CLEAN_UP, frozenset())
+        case ast.ExceptHandler(type=ast.expr() as caught):
+            for name in map(_get_last_name, getattr(caught, "elts", [caught])):
+                yield Found(Operation.CLEAN_UP, frozenset(), (name,))
 
 
 def _find_in_call(call: ast.Call) -> Iterator[Found]:

@@ -144,6 +144,8 @@ class SideReader:
         if tree is None:
             notes.add_literals(_list_literals(statements), 0)
             return self._resolve(changed, changed.facts["names"])
+        # The parsed source begins below the decorators, which hold a view's or a command's names.
+        notes.add_literals(_list_literals(one for one in statements if one.line <= changed.line), 0)
         # The parsed source has one line of its own before the function's first.
         offset = 2 - changed.line
         lines = {line + offset for one in statements for line in range(one.line, one.end + 1)}

@@ -294,7 +294,8 @@ def _vary_callback(site: Site, hints: Hints) -> Iterator[Series[Variation]]:
         yield _doubt(2 * aim, [callbacks.make_lazy(node)], Doubt.LOOK_ALIKE)
         yield _doubt(aim, callbacks.RETURNING_NOTHING, Doubt.OTHER_TYPE)
         if Circumstance.FAILING_BLOCK in hints.circumstances:
-            yield _doubt(AT_NEW_OPERATION, [callbacks.FAILING], Doubt.NONE)
+            failing = [*callbacks.list_raising(hints.list_errors_caught_anew()), callbacks.FAILING]
+            yield _doubt(AT_NEW_OPERATION, failing, Doubt.NONE)
 
 
 def _list_stand_ins(

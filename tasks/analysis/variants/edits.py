@@ -164,9 +164,17 @@ def _is_no_input(node: ast.expr, parents: tuple[ast.AST, ...]) -> bool:
 
 
 def _is_passed_on(node: ast.expr, call: ast.AST) -> bool:
-    """In `assertRaises(KeyError, get, "a")`, the later arguments are inputs after all."""
+    """In `assertRaises(KeyError, get, "a")` and `patch("sys.argv", [])`, the last is an input."""
+    if sets_command_line(call):
+        return isinstance(node, ast.List)
     is_raises = "raises" in name_callee(call).lower()
     return is_raises and isinstance(call, ast.Call) and node in call.args[2:]
+
+
+def sets_command_line(node: ast.AST) -> bool:
+    """Tell whether it is a call or an assignment that replaces `sys.argv`."""
+    places = node.args if isinstance(node, ast.Call) else getattr(node, "targets", ())
+    return any(write(one).strip("'") in ("argv", "sys.argv") for one in places)
 
 
 def _evaluate(node: ast.expr) -> Any:

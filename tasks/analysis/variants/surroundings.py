@@ -5,6 +5,7 @@ contents of files. `asked` is the guest's `Boundary.hints`.
 """
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from urllib.parse import quote
@@ -13,9 +14,27 @@ from patchgate.core.patch.tree import Tree
 from patchgate.tasks.analysis.inputs.hints import Hints, simplify_name
 from patchgate.tasks.analysis.inputs.recipes import literal as make_literal
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
-from patchgate.tasks.analysis.inputs.variations import AIMED, list_boundaries, list_series
-from patchgate.tasks.analysis.variants.code import Unit, add_keyword, name_callee, write
-from patchgate.tasks.analysis.variants.edits import Edit, Literal, list_literals, replace_literal
+from patchgate.tasks.analysis.inputs.variations import (
+    AIMED,
+    AT_NEW_OPERATION,
+    list_boundaries,
+    list_series,
+)
+from patchgate.tasks.analysis.variants.code import (
+    Replacements,
+    Unit,
+    add_keyword,
+    name_callee,
+    substitute,
+    write,
+)
+from patchgate.tasks.analysis.variants.edits import (
+    Edit,
+    Literal,
+    list_literals,
+    replace_literal,
+    sets_command_line,
+)
 
 Asked = Mapping[str, Sequence[str]]
 
@@ -23,6 +42,8 @@ MAX_NAMES = 6
 MAX_FILE_BYTES = 20_000
 USUAL_SETTINGS = ("1", "0", "true", "false", "", "True", "2", "-1", "x")
 REQUESTS = ("get", "post", "put", "patch", "delete", "head")
+OPTION = re.compile(r"--?[A-Za-z][\w-]*")
+PLACEHOLDER = re.compile(r"<[^>]*>|\{[^}]*\}")
 
 
 def list_surrounding_edits(
@@ -36,6 +57,7 @@ def list_surrounding_edits(
     for literal in list_literals(test):
         callee = name_callee(literal.parents[0])
         if callee in REQUESTS and str(literal.value).startswith("/"):
+            yield Series(AT_NEW_OPERATION, _list_other_routes(test, literal, hints))
             for name in asked["query"][:MAX_NAMES]:
                 yield _list_settings(name, hints).convert(partial(_add_query, test, literal, name))
             for name in asked["header"][:MAX_NAMES]:
@@ -45,6 +67,24 @@ def list_surrounding_edits(
                 add = partial(_add_option, test, literal, name)
                 yield Series(1, [None]).convert(add)
                 yield _list_settings(name, hints).convert(add)
+        elif sets_command_line(literal.parents[0]) and isinstance(literal.value, list):
+            for name in [*filter(OPTION.fullmatch, hints.texts)][:MAX_NAMES]:
+                add = partial(_add_option, test, literal, name, at=1)
+                yield Series(AIMED, [None]).convert(add)
+                yield _list_settings(name, hints).convert(add)
+
+
+def _list_other_routes(test: Unit, url: Literal, hints: Hints) -> Iterator[Edit]:
+    """A view may be offered under addresses and methods that no test uses."""
+    call = url.parents[0]
+    method = getattr(call, "func", None)
+    for text in hints.texts:
+        is_other_method = text.isupper() and text.lower() in {*REQUESTS} - {name_callee(call)}
+        if text.startswith("/") and text != url.value:
+            yield replace_literal(test, url, repr(PLACEHOLDER.sub("1", text)))
+        elif is_other_method and isinstance(method, ast.Attribute):
+            other: Replacements = {method: ast.Attribute(method.value, text.lower())}
+            yield Edit(write(substitute(call, other)), test, other)
 
 
 def _list_settings(name: str, hints: Hints) -> Series[str]:
@@ -87,6 +127,6 @@ def _add_header(test: Unit, url: Literal, name: str, value: str) -> Edit | None:
     return Edit(write(longer), test, {call: longer})
 
 
-def _add_option(test: Unit, words: Literal, name: str, value: str | None) -> Edit:
+def _add_option(test: Unit, words: Literal, name: str, value: str | None, at: int = 0) -> Edit:
     given = [name] if value is None else [name, value]
-    return replace_literal(test, words, repr([*given, *words.value]))
+    return replace_literal(test, words, repr([*words.value[:at], *given, *words.value[at:]]))

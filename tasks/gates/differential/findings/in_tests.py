@@ -17,6 +17,7 @@ from patchgate.tasks.gates.differential.intent.declarations import UNSEEN, Decla
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.scripts.writer import WitnessText
 from patchgate.tasks.gates.differential.searching.session import Session
+from patchgate.tasks.gates.differential.varied import mock_calls
 from patchgate.tasks.gates.differential.varied.comparison import VariedComparison, VariedDifference
 from patchgate.tasks.gates.differential.varied.exchanges import NEW_OPTION
 from patchgate.tasks.gates.differential.varied.planning import (
@@ -140,7 +141,10 @@ class TestFindings:
             self._ledger.add_note(kind, first.text)
             return
         declaration = self._intent.look_up(kind)
-        if not declaration.tests and all(map(self._is_output_of_a_fixed_command, examples)):
+        is_an_answer = kind.category == mock_calls.CATEGORY or all(
+            map(self._is_output_of_a_fixed_command, examples)
+        )
+        if not declaration.tests and is_an_answer:
             declaration = self._intent.look_up(kind._replace(category="result"))
         if first.broken_rule and self._intent.tests:
             declaration = Declaration([], f"it breaks an old test's rule: {first.broken_rule}")

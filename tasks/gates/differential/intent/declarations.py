@@ -23,6 +23,7 @@ from patchgate.tasks.gates.differential.intent.branches import accounts_for
 from patchgate.tasks.gates.differential.intent.constants import (
     builds_only_constants,
     find_readers_of_each_constant,
+    follows_from_settings,
     get_constants_read,
     is_needed_constant,
 )
@@ -98,8 +99,12 @@ class Intent:
 
     def look_up(self, kind: DifferenceKind) -> Declaration:
         """Find the tests whose own calls differ in this way, along the same changed path."""
-        is_tested_at_import = builds_only_constants if kind.branches else is_needed_constant
-        if self.tests and is_tested_at_import(kind, self._session, self.unneeded):
+        at_import = (
+            [builds_only_constants]
+            if kind.branches
+            else [is_needed_constant, follows_from_settings]
+        )
+        if self.tests and any(rule(kind, self._session, self.unneeded) for rule in at_import):
             return Declaration(self.tests)
         if not self._kinds_by_test or kind.is_never_meant:
             return Declaration([])

@@ -19,9 +19,10 @@ from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
 from patchgate.tasks.gates.differential.comparing.turns import ACCEPTS, CRASHES, REFUSES, find_turn
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.scripts.writer import WitnessText
+from patchgate.tasks.gates.differential.searching.guesses import HUGE_NUMBER, TOO_BIG
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.searching.time_budget import compute_deadline
-from patchgate.tasks.gates.differential.varied import exchanges
+from patchgate.tasks.gates.differential.varied import exchanges, mock_calls
 from patchgate.tasks.gates.differential.varied.changed_lines import ChangedLines, list_reached
 from patchgate.tasks.gates.differential.varied.judging import (
     EventJudge,
@@ -104,7 +105,9 @@ class VariedComparison:
         on_base = {test: runs.was for test, runs in written.items()}
         variants = plan_variants(session, on_base, hints)
         noisy = {
-            test for test, runs in written.items() if _list_seen(runs.was) != _list_seen(runs.again)
+            test
+            for test, runs in written.items()
+            if _list_seen(runs.was) != _list_seen(runs.again) or runs.was.mocks != runs.again.mocks
         }
         ran = {Variant(test): runs for test, runs in written.items()} | {
             variant: runs
@@ -128,6 +131,8 @@ class VariedComparison:
             difference = differences[variant]
             if difference and _is_refusal(difference) and variant in ignored:
                 difference = _make_note(difference, "new-input")
+            elif difference and variant in ignored and _gives_up_on_a_huge_number(difference):
+                difference = _make_note(difference, "extreme")
             elif difference and self._gives_new_choice(variant, runs):
                 difference = _make_note(difference, exchanges.NEW_OPTION)
             if difference:
@@ -163,7 +168,8 @@ class VariedComparison:
 
         def is_unheeded(variant: Variant) -> bool:
             written = _list_parts(self._as_written[variant.test].was, "outcome")
-            return bool(written) and _list_parts(ran[variant].was, "outcome") == written
+            # An edit that breaks the test's own code never gets as far as the application.
+            return bool(written) and _list_parts(ran[variant].was, "outcome") in (written, [])
 
         return {
             variant
@@ -198,6 +204,8 @@ class VariedComparison:
         if runs.was.exchanges and (shows_a_member or not in_exchange):
             at_sites = [one for one in at_sites if not is_exchanged(one)]
         at_site = min(at_sites, key=lambda one: bool(one.note), default=None)
+        if rules is not None and not (in_exchange or at_site):
+            in_exchange = self._compare_mock_calls(variant, runs)
         gives_way = shows_a_member or bool(in_exchange and in_exchange.category == "database")
         if in_exchange and not (gives_way and at_site and not at_site.note):
             written = self._as_written[variant.test].was
@@ -226,6 +234,15 @@ class VariedComparison:
             in_exchange,
             broken_rule=_name(broken[0]).rpartition(" | ")[2] if broken else "",
         )
+
+    def _compare_mock_calls(
+        self, variant: Variant, runs: Runs
+    ) -> exchanges.ExchangeDifference | None:
+        """A test that ends in another way on each side has got to another point in its calls."""
+        was, now, _ = ([event.raises for event in run.events if event.raises] for run in runs)
+        mocks = (runs.was.mocks, runs.now.mocks, runs.again.mocks)
+        found = mock_calls.find_difference(*mocks, self._session.slice) if was == now else None
+        return found and replace(found, call=f"{found.call} in {variant.test.id.partition('[')[0]}")
 
     def list_branches(self, runs: Runs) -> frozenset[str]:
         """Return every changed branch that the runs may have taken."""
@@ -266,7 +283,9 @@ class VariedComparison:
         maker = ScriptMaker(self._session, found.variant, found.runs, is_new)
         if found.at_site and not found.at_site.note:
             yield maker.write_for_site(found.at_site)
-        if found.in_exchange:
+        if found.in_exchange and found.kind.category == mock_calls.CATEGORY:
+            yield maker.write_for_mock(found.in_exchange)
+        elif found.in_exchange:
             yield maker.write_for_exchange(found.in_exchange)
 
     def _run(self, variants: list[Variant], twice: set[WatchedTest]) -> dict[Variant, Runs]:
@@ -330,6 +349,11 @@ def _is_refusal(difference: VariedDifference) -> bool:
     """`int` refuses a setting with a ValueError. A request or a command should answer instead."""
     is_unparsed = difference.kind.turn == CRASHES + "ValueError" and not difference.in_exchange
     return is_unparsed or difference.kind.turn == REFUSES
+
+
+def _gives_up_on_a_huge_number(difference: VariedDifference) -> bool:
+    is_too_big = difference.kind.turn.removeprefix(CRASHES) in TOO_BIG
+    return is_too_big and bool(HUGE_NUMBER.search(difference.variant.edit.shown))
 
 
 def _make_note(difference: VariedDifference, note: str) -> VariedDifference:

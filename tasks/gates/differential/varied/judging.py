@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from patchgate.tasks.analysis.inputs.recipes import Node, Step
 from patchgate.tasks.analysis.slice.project import looks_private
-from patchgate.tasks.analysis.variants.code import list_names
+from patchgate.tasks.analysis.variants.code import list_names, name_callee
 from patchgate.tasks.analysis.variants.watching import Site, is_general
 from patchgate.tasks.analysis.witness.values import (
     ValuePath,
@@ -116,7 +116,8 @@ class EventJudge:
                 note = NEW_MEMBER if surface.new_members.explain(before, after) else ""
                 note = "internal" if surface.is_dug_out(path, before, after) else note
                 note = "version" if surface.is_version(before, after) else note
-                if _is_wording(variant, site) or surface.prose.explains(before, after):
+                is_prose = surface.prose.explains(before, after) or _is_stderr(site, path)
+                if is_prose or _is_wording(variant, site):
                     note = "message"
                 yield SiteDifference(site, old, new, path, note, bool(noise))
 
@@ -170,6 +171,11 @@ def _has_left_a_crash(old: Event | None, new: Event | None) -> bool:
 
 def _find_noise(event: Event, again: Event) -> list[ValuePath]:
     return [found.path for found in find_mismatches(event.value or "", again.value or "")]
+
+
+def _is_stderr(site: Site, path: ValuePath) -> bool:
+    """pytest's `readouterr` gives stdout and then stderr."""
+    return name_callee(site.node) == "readouterr" and (1 in path or "err" in path)
 
 
 def _is_wording(variant: Variant, site: Site) -> bool:

@@ -10,6 +10,7 @@ from patchgate.tasks.analysis.inputs.hints import Hints
 from patchgate.tasks.analysis.inputs.reading import get_hints
 from patchgate.tasks.analysis.inputs.recorded import sample_evenly
 from patchgate.tasks.analysis.inputs.series import Mixer, Series
+from patchgate.tasks.analysis.inputs.variations import AT_NEW_OPERATION
 from patchgate.tasks.analysis.slice import Impact
 from patchgate.tasks.analysis.testrun import get_base_suite
 from patchgate.tasks.analysis.variants.borrowing import Arguments
@@ -21,6 +22,7 @@ from patchgate.tasks.analysis.variants.declarations import (
     vary_classes,
 )
 from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list_edits
+from patchgate.tasks.analysis.variants.failures import list_other_errors
 from patchgate.tasks.analysis.variants.pairs import join_edits
 from patchgate.tasks.analysis.variants.reading import get_reader
 from patchgate.tasks.analysis.variants.surroundings import list_surrounding_edits
@@ -196,5 +198,6 @@ def _list_edits_of_code(session: Session, unit: Unit, hints: Hints) -> Iterator[
     yield from loosen_annotations(unit)
     yield from vary_classes(unit, file, hints)
     yield inherit_local_classes(unit)
+    yield Series(AT_NEW_OPERATION, list_other_errors(unit, hints))
     own_names = {re.split("[.:]", target)[-1] for target in session.catalog.signatures}
     yield from vary_callers(unit, hints, own_names)

@@ -17,6 +17,7 @@ from patchgate.tasks.analysis.variants.watching import Site, list_sites, watch
 from patchgate.tasks.analysis.witness.values import Encoded
 from patchgate.tasks.gates.differential.searching.session import Session
 from patchgate.tasks.gates.differential.varied.exchanges import Exchange
+from patchgate.tasks.gates.differential.varied.mock_calls import Mocks
 
 Line = tuple[str, int]
 SECONDS_TO_FINISH = 60
@@ -112,6 +113,7 @@ class VariantRun(NamedTuple):
     arguments: Mapping[str, str]
     """The source of the plain values that the test function was given."""
     exchanges: list[Exchange]
+    mocks: Mocks
     hints: Mapping[str, list[str]]
     other_lines: Sequence[Line]
     """The lines that ran after the last event, or in a subprocess."""

@@ -50,6 +50,8 @@ def _show():
         yield
     finally:
         boundary.note_databases()"""
+SHOW_MOCKS = """\
+mocks, _show = MockCalls({packages}), None"""
 EDIT = """\
 def edit_tests():
     builtins._show, builtins._go_on = _show, lambda: contextlib.suppress(BaseException)"""
@@ -128,6 +130,11 @@ class ScriptMaker:
         helper = SHOW_EXCHANGES.format(packages=sorted(self._session.catalog.packages))
         ending = f"exchanges = boundary.take()\nprint({difference.code})"
         return self._assemble([helper, EDIT], units, ending, carried=["boundary/observer"])
+
+    def write_for_mock(self, difference: ExchangeDifference) -> str:
+        helper = SHOW_MOCKS.format(packages=sorted(self._session.catalog.packages))
+        units, ending = self._edit_units(None), f"print({difference.code})"
+        return self._assemble([helper, EDIT], units, ending, carried=["boundary/mocks"])
 
     def _edit_units(self, shown: Site | None) -> dict[Unit, Function]:
         """Return the code that differs from the tests' own. It goes on if an assertion fails."""

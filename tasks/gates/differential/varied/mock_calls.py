@@ -1,0 +1,108 @@
+"""Compares what each side asked of a test's mocks, and words a difference.
+
+A mock takes any call, so its test passes whatever the code sends. But one request can be spelled
+in many ways, and so only these count: another value in the same place, an option that is simply
+left out, a command that is given more or less often, and a coroutine that is no longer awaited.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NotRequired, TypedDict
+
+from patchgate.tasks.analysis.slice import Slice
+from patchgate.tasks.analysis.slice.project import looks_private
+from patchgate.tasks.analysis.witness.values import show_both
+from patchgate.tasks.gates.differential.varied.exchanges import PICK, ExchangeDifference, Path
+
+CATEGORY = "side-effect"
+NOT_DATA = "..."
+LEFT_OUT = object()
+
+
+class Mocked(TypedDict):
+    """What the guest's `boundary/mocks.py` saw of one mock."""
+
+    calls: list[dict[str, Any]]
+    """The arguments of each call, by keyword or by position."""
+    commands: int
+    """How many of the calls were made only for their effect."""
+    is_awaited: NotRequired[bool]
+
+
+Mocks = Mapping[str, Mocked]
+
+
+def find_difference(
+    was: Mocks, now: Mocks, was_again: Mocks, patch_slice: Slice
+) -> ExchangeDifference | None:
+    """Return the first difference that blocks, or else the first note."""
+    changed = {change.symbol.member for change in patch_slice.changes}
+    changed |= {one.symbol.owner for one in patch_slice.changes if one.symbol.member == "__init__"}
+    found = []
+    for name, old in was.items():
+        # The mock may stand for a function of the project that has changed along with its callers.
+        is_of_the_patch = name.rpartition(".")[2] in changed or looks_private(name)
+        if old == was_again.get(name) and not is_of_the_patch:
+            if name in now:
+                found += _compare_calls(name, old, now[name])
+            elif old["commands"] and "." in name and now.keys() <= was.keys():
+                found.append(_describe_count(name, len(old["calls"]), 0))
+    return min(found, key=lambda difference: difference.is_note, default=None)
+
+
+def _compare_calls(name: str, old: Mocked, new: Mocked) -> Iterator[ExchangeDifference]:
+    before, after = old["calls"], new["calls"]
+    if old.get("is_awaited") and not new.get("is_awaited"):
+        yield _make_difference(_name_call(name), "awaited", "never awaited", (name,))
+    elif len(before) != len(after):
+        if old["commands"] == len(before) and new["commands"] == len(after):
+            yield _describe_count(name, len(before), len(after))
+    elif sorted(map(json.dumps, before)) != sorted(map(json.dumps, after)):
+        for index, (first, second) in enumerate(zip(before, after, strict=True)):
+            if [*filter(str.isdigit, first)] == [*filter(str.isdigit, second)]:
+                for path, was, now in _find_other_values(first, second, ()):
+                    yield _describe_value(name, index, path, was, now)
+
+
+def _find_other_values(was: Any, now: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
+    if isinstance(was, dict) and isinstance(now, dict):
+        # An option that takes another's place is mostly its synonym, as `text` is in `subprocess`.
+        is_respelled = not now.keys() <= was.keys()
+        for key, value in was.items():
+            if key in now:
+                yield from _find_other_values(value, now[key], (*path, key))
+            elif value and not is_respelled:
+                yield (*path, key), value, LEFT_OUT
+    elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
+        for index, pair in enumerate(zip(was, now, strict=True)):
+            yield from _find_other_values(*pair, (*path, index))
+    elif was != now and NOT_DATA not in (was, now):
+        yield path, was, now
+
+
+def _describe_value(name: str, index: int, path: Path, was: Any, now: Any) -> ExchangeDifference:
+    slot, *within = path
+    argument = f"argument {int(slot) + 1 if str(slot).isdigit() else slot}"
+    call = argument + "".join(f"[{step!r}]" for step in within) + f" of {_name_call(name)}"
+    texts = show_both(repr(was), "left out" if now is LEFT_OUT else repr(now))
+    is_sentence = all(isinstance(one, str) and " " in one.strip() for one in (was, now))
+    place = (name, "calls", index, *path)
+    return _make_difference(call, *texts, place, note="message" if is_sentence else "")
+
+
+def _describe_count(name: str, was: int, now: int) -> ExchangeDifference:
+    words = {0: "never called", 1: "called once", 2: "called twice"}
+    before, after = (words.get(count, f"called {count} times") for count in (was, now))
+    return _make_difference(_name_call(name), before, after, (name, "commands"))
+
+
+def _name_call(name: str) -> str:
+    """A mock that the test gave no name calls itself "mock"."""
+    return f"{name}(...)" if name.partition(".")[0] == "mock" else f"the mocked {name}(...)"
+
+
+def _make_difference(
+    call: str, was: str, now: str, place: Path, note: str = ""
+) -> ExchangeDifference:
+    code = PICK.format(path=list(place), outcomes="mocks.take()")
+    return ExchangeDifference(call, was, now, CATEGORY, ("mock", str(place[0])), note, code)
