@@ -47,7 +47,7 @@ def add_caller_hints(
     found = {*of_patch, *(BY_OPERATION[one] for one in operations if one in BY_OPERATION)}
     if _list_names_on_one_side(impact) & DEPENDS_ON_THE_ZONE:
         found.add(Circumstance.OTHER_TIME_ZONE)
-    leading_there = filter(None, (impact.change.old, *impact.users))
+    leading_there = (one for one in (impact.change.old, *impact.users) if one and one.module)
     has_unseen_callers = any(base.is_documented(base.owner(one) or one) for one in leading_there)
     return replace(
         hints,

@@ -79,7 +79,7 @@ class SuspectSearch:
             yield Suspect(change, old, call, "raises TypeError", scripts)
 
     def _find_bypassed_hooks(self, change: Change, old: Symbol, new: Symbol) -> Iterator[Suspect]:
-        kept = new.facts["attributes"]
+        kept = list_own_members(new)
         dropped = [name for name in list_own_members(old) if name not in kept]
         hooks = {one.member: one for one in self._points.list_hooks_behind(old, dropped)}
         for name, hook in hooks.items():

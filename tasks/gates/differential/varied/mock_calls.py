@@ -36,18 +36,29 @@ def find_difference(
     was: Mocks, now: Mocks, was_again: Mocks, patch_slice: Slice
 ) -> ExchangeDifference | None:
     """Return the first difference that blocks, or else the first note."""
-    changed = {change.symbol.member for change in patch_slice.changes}
-    changed |= {one.symbol.owner for one in patch_slice.changes if one.symbol.member == "__init__"}
     found = []
     for name, old in was.items():
-        # The mock may stand for a function of the project that has changed along with its callers.
-        is_of_the_patch = name.rpartition(".")[2] in changed or looks_private(name)
-        if old == was_again.get(name) and not is_of_the_patch:
+        if old == was_again.get(name) and not _may_have_changed_too(name, patch_slice):
             if name in now:
                 found += _compare_calls(name, old, now[name])
             elif old["commands"] and "." in name and now.keys() <= was.keys():
                 found.append(_describe_count(name, len(old["calls"]), 0))
     return min(found, key=lambda difference: difference.is_note, default=None)
+
+
+def _may_have_changed_too(name: str, patch_slice: Slice) -> bool:
+    """The mock may stand for a function of the project that has changed along with its callers.
+
+    A mere method of the same name is mostly another class's, unless its parameters have changed.
+    """
+    holder, _, member = name.rpartition(".")
+    for change in patch_slice.changes:
+        symbol, old, new = change.symbol, change.old, change.new
+        called_as = symbol.owner if symbol.member == "__init__" else symbol.member
+        is_reshaped = not (old and new) or old.parameters != new.parameters
+        if member == called_as and (is_reshaped or not holder):
+            return True
+    return looks_private(name)
 
 
 def _compare_calls(name: str, old: Mocked, new: Mocked) -> Iterator[ExchangeDifference]:
