@@ -18,7 +18,7 @@ from patchgate.tasks.gates.differential.scripts import subclassing
 from patchgate.tasks.gates.differential.searching.session import Session
 
 KIND = "subclass"
-MAX_SUSPECTS = 6
+MAX_SUSPECTS = 12
 MAX_TESTS_PER_SUSPECT = 3
 ASKS_FOR_ITS_CLASS = {"cls", "type", "self.__class__"}
 
