@@ -5,6 +5,7 @@ The host's `varied/mock_calls.py` compares them. A witness's script may carry th
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import re
 import sys
@@ -21,13 +22,13 @@ MAX_ITEMS = 20
 MAX_DEPTH = 4
 ONLY_REPORTS = re.compile(
     r"(?i)(.*[._])?(log(ger|ging)?\b.*|debug|info|warn(ing)?|error|exception|critical|print"
-    r"|s?echo|write|flush|sleep|__\w+__)"
+    r"|s?echo|write|flush|sleep|__(?!a?enter)\w+__)"
 )
 """How often code makes these calls, and with which pieces, is its own business."""
 DATA_MODULES = ("pathlib", "decimal", "datetime", "uuid")
 # These lie between a call and the instruction that drops its result, as in `await send()`.
 ON_THE_WAY = ("CACHE", "GET_AWAITABLE", "LOAD_CONST", "SEND", "YIELD_VALUE", "YIELD_FROM")
-ON_THE_WAY += ("RESUME", "JUMP_BACKWARD_NO_INTERRUPT", "END_SEND", "CALL")
+ON_THE_WAY += ("RESUME", "JUMP_BACKWARD_NO_INTERRUPT", "END_SEND")
 
 
 def watch_mocks(packages: Collection[str], note: Callable[..., None]) -> None:
@@ -35,12 +36,14 @@ def watch_mocks(packages: Collection[str], note: Callable[..., None]) -> None:
 
     def call(original: Any, mock: Any, /, *given: Any, **named: Any) -> Any:
         caller = sys._getframe(2)
-        if caller.f_code.co_filename == "<string>" and caller.f_back:
-            caller = caller.f_back  # `autospec` puts a function of its own making in between.
+        # `autospec` puts a function of its own making in between, and `closing` a method.
+        if caller.f_code.co_filename == "<string>" or package_of(caller) == "contextlib":
+            caller = caller.f_back or caller
         if package_of(caller) in packages:
-            name = mock._extract_mock_name()
-            if not ONLY_REPORTS.fullmatch(name):
-                note(mock, name, given, named, caller)
+            # A test may give a mock any object as its name.
+            with contextlib.suppress(TypeError):
+                if not ONLY_REPORTS.fullmatch(name := mock._extract_mock_name()):
+                    note(mock, name, given, named, caller)
         return original(mock, *given, **named)
 
     hooks = ImportHooks()
@@ -65,7 +68,7 @@ class MockCalls:
         for mock, name, arguments, is_command in self._calls:
             entry = found.setdefault(name, {"calls": [], "commands": 0})
             entry["calls"].append(masks.apply(arguments))
-            entry["commands"] += is_command
+            entry["commands"] += is_command and not name.endswith("enter__")
             if any(kind.__name__ == "AsyncMockMixin" for kind in type(mock).__mro__):
                 entry["is_awaited"] = mock.await_count > 0
         return found
@@ -92,5 +95,7 @@ def _copy_data(value: Any, depth: int) -> Any:
 
 def _drops_the_result(frame: FrameType) -> bool:
     """Tell whether the call is a statement of its own, and so is made only for its effect."""
-    later = (dis.opname[code] for code in frame.f_code.co_code[frame.f_lasti + 2 :: 2])
-    return next((name for name in later if name not in ON_THE_WAY), "") == "POP_TOP"
+    current, *later = (dis.opname[code] for code in frame.f_code.co_code[frame.f_lasti :: 2])
+    # On Python 3.11, a call is two instructions, and the frame may be at either of them.
+    skipped = (*ON_THE_WAY, "CALL") if current == "PRECALL" else ON_THE_WAY
+    return next((name for name in later if name not in skipped), "") == "POP_TOP"

@@ -303,7 +303,7 @@ class Recorder(Tracer):
 
 def _read_process_inputs() -> tuple[object, ...]:
     """A test gives a command its arguments and its text by replacing these."""
-    return [*sys.argv], id(sys.stdin)
+    return repr(getattr(sys, "argv", None)), id(sys.stdin)
 
 
 def _is_called_by_a_framework(frame: types.FrameType) -> bool:

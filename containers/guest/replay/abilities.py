@@ -63,8 +63,7 @@ class Abilities:
     def of(self, result: Any) -> dict[str, bool]:
         """Try the result, or else the first of the project's objects that it holds."""
         if type(result) is types.FunctionType:
-            is_named = hasattr(result, "__wrapped__") or result.__name__ != result.__code__.co_name
-            return {"can be told by the name of what it wraps": is_named}
+            return self._try_wrapper(result)
         value = self._first_object(result, MAX_SEARCH_DEPTH)
         # The end of a copy's life could close what the original still needs.
         if value is None or hasattr(type(value), "__del__"):
@@ -75,6 +74,14 @@ class Abilities:
         if shape not in self._known:
             self._known[shape] = _try_abilities(value)
         return self._known[shape]
+
+    def _try_wrapper(self, function: types.FunctionType) -> dict[str, bool]:
+        """A decorator may also hand back the function that it was given, which wraps nothing."""
+        package, code = str(function.__globals__.get("__name__")).split(".")[0], function.__code__
+        if package not in self._packages or not code.co_freevars:
+            return {}
+        is_named = hasattr(function, "__wrapped__") or function.__name__ != code.co_name
+        return {"can be told by the name of what it wraps": is_named}
 
     def _first_object(self, value: Any, depth: int) -> Any:
         kind = type(value)

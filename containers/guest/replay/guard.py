@@ -68,10 +68,27 @@ class Guard:
             self._refuse(event, os.fsdecode(path), *details)
 
     def _refuse(self, event: str, *details: Any) -> None:
-        attempt = " ".join([event, *map(repr, details)]).replace(self._folder, "<scratch>")
+        if event == "os.mkdir":
+            details = (_find_first_missing_folder(details[0]), *details[1:])
+        written = (repr(_write_paths_as_texts(detail)) for detail in details)
+        attempt = " ".join([event, *written]).replace(self._folder, "<scratch>")
         # `Path.touch` tries to set the time first, and then to write. That is one attempt.
         if event == "write" and self.attempts[-1:] == [attempt.replace("write", "os.utime", 1)]:
             self.attempts.pop()
         if len(self.attempts) < MAX_ATTEMPTS:
             self.attempts.append(attempt[:MAX_ATTEMPT_LENGTH])
         raise PermissionError(f"refused while comparing calls: {attempt}")
+
+
+def _find_first_missing_folder(path: str) -> str:
+    """`os.makedirs` starts at the top, and `Path.mkdir` at the bottom, to make the same folders."""
+    while (parent := os.path.dirname(path)) and parent != path and not os.path.exists(parent):
+        path = parent
+    return path
+
+
+def _write_paths_as_texts(detail: Any) -> Any:
+    """A program gets the same word from a path as from its text."""
+    if isinstance(detail, list):
+        return [os.fspath(part) if isinstance(part, os.PathLike) else part for part in detail]
+    return detail

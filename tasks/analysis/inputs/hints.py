@@ -7,7 +7,11 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
-CATCH_ALLS = ("Exception", "BaseException", "")
+NOT_FROM_OUTSIDE = (
+    *("", "Exception", "BaseException", "KeyError", "IndexError", "LookupError"),
+    *("AttributeError", "TypeError", "StopIteration", "ImportError", "NameError"),
+)
+"""Code catches these for its own operations, or for safety's sake, and not for what it calls."""
 
 
 class Operation(Enum):
@@ -90,10 +94,10 @@ class Hints:
     """The classes whose changed methods may do something else in a subclass."""
 
     def list_errors_caught_anew(self) -> list[str]:
-        """List the errors that only one side catches by name. No caller relies on a catch-all."""
+        """List the errors that only one side catches by name."""
         uses = (use for use in self.uses if use.operation is Operation.CLEAN_UP)
         names = (name for use in uses if use.is_one_sided for name in use.type_names)
-        return [name for name in dict.fromkeys(names) if name not in CATCH_ALLS]
+        return [name for name in dict.fromkeys(names) if name not in NOT_FROM_OUTSIDE]
 
 
 def simplify_name(name: str) -> str:

@@ -10,7 +10,11 @@ from patchgate.tasks.analysis.slice.mentions import list_documents
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import Project
 
-INVITATION = rb"(?i:sub-?class|overrid|overwrit|inherit)"
+INVITATION = (
+    rb"(?i:\bsub-?class|\binherit from|\boverrid(?:e|ing) (?:this|these|`|:meth)"
+    rb"|\bbe overrid+en(?! (?:by|with|via|using|through|per|on)\b))"
+)
+"""Docs also speak of overriding a default or a setting, which invites no subclass."""
 
 
 def list_own_members(method: Symbol) -> list[str]:

@@ -18,6 +18,7 @@ VERSION_OR_PLATFORM = re.compile(r"\w+\.(__version__|VERSION|version_info|platfo
 VISITOR_HOOK = re.compile(r"(visit|leave|depart)_[A-Z]\w*")
 PYTHON_2_HOOK = re.compile(r"__(nonzero|unicode|cmp|long|[ri]?div|(get|set|del)slice)__")
 """Python 3 never calls a method with such a name."""
+SETTING = re.compile(r"\.(model_config|Config)\b")
 MIN_NAMES_OFFERED = 3
 
 
@@ -37,6 +38,11 @@ def is_dunder(name: str) -> bool:
 
 def looks_private(dotted: str) -> bool:
     return any(part.startswith(("_", "<")) and not is_dunder(part) for part in dotted.split("."))
+
+
+def is_setting(symbol: Symbol) -> bool:
+    """Tell whether it configures a model. Only the model's framework reads it."""
+    return bool(SETTING.search(symbol.name))
 
 
 class Project:
@@ -168,11 +174,12 @@ class Project:
 
         A method is meant for users if the package exports its class, or a constant that is made
         from that class. The exception is a hook that a visitor looks up by the name of a node.
+        A model's setting is not for users either.
         """
         symbol = self.find(key)
         owner = symbol and self.owner(symbol)
         if not (symbol and owner and symbol.kind == "function"):
-            return False
+            return bool(symbol and is_setting(symbol))
         if is_dunder(symbol.member):
             return bool(PYTHON_2_HOOK.fullmatch(symbol.member))
         constants = (

@@ -1,7 +1,6 @@
 """Reports an error or a warning that a user's `except` clause or filter no longer catches."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from patchgate.core.models.evidence import Finding, Witness, finding_id
 from patchgate.tasks.analysis.slice.changes import Change
@@ -14,10 +13,9 @@ KIND = "exception"
 MAX_CLASSES = 8
 SCRIPT = """\
 {set_up}
-import pkgutil
+from pkgutil import resolve_name
 
-parents = {{kind.__name__ for kind in pkgutil.resolve_name({target!r}).__mro__}}
-print("caught by:", *(name for name in {names!r} if name in parents))
+print(issubclass(resolve_name({target!r}), resolve_name({parent!r})))
 """
 
 
@@ -35,20 +33,20 @@ def find_lost_parents(session: Session, confirmer: Confirmer) -> Iterator[Findin
     targets = [change.symbol.key for change in changes]
     sides = (session.comparison.base, session.comparison.candidate)
     before, after = (side.worker.describe(targets) for side in sides)
-    # A parent that is itself gone has a finding of its own.
-    gone = {one.symbol.name for one in session.slice.changes if not one.new}
     for change, target in zip(changes, targets, strict=True):
-        was, now = (_list_parents(side.get(target, {})) for side in (before, after))
-        is_error = "BaseException" in was and bool(now)
-        lost = [name for name in was if name not in (*now, *gone)] if is_error else []
-        script = SCRIPT.format(set_up=session.set_up, target=target, names=lost).lstrip()
-        if lost and (expected := confirmer.confirm(script)):
-            yield _make_finding(change, lost[0], script, expected)
+        was, now = (side.get(target, {}).get("ancestors", []) for side in (before, after))
+        is_error = "builtins:BaseException" in was and bool(now)
+        for parent in (key for key in was[1:] if is_error and _is_lost(key, now, session)):
+            script = SCRIPT.format(set_up=session.set_up, target=target, parent=parent).lstrip()
+            if expected := confirmer.confirm(script):
+                yield _make_finding(change, parent.partition(":")[2], script, expected)
+                break
 
 
-def _list_parents(described: Mapping[str, Any]) -> list[str]:
-    names = (key.partition(":")[2] for key in described.get("ancestors", [])[1:])
-    return [name for name in names if not looks_private(name)]
+def _is_lost(parent: str, ancestors: list[str], session: Session) -> bool:
+    """A parent that is itself gone has a finding of its own."""
+    is_gone = session.slice.base.find(parent) and not session.slice.candidate.find(parent)
+    return not (parent in ancestors or is_gone or looks_private(parent.partition(":")[2]))
 
 
 def _make_finding(change: Change, parent: str, script: str, expected: str) -> Finding:

@@ -1,14 +1,13 @@
 """Follows a tested change through the constants that carry it to other code."""
 
-import re
-
 from patchgate.tasks.analysis.slice.changes import Change
+from patchgate.tasks.analysis.slice.project import is_setting
 from patchgate.tasks.gates.differential.comparing.judge import DifferenceKind
 from patchgate.tasks.gates.differential.intent.needed import UnneededHunks
 from patchgate.tasks.gates.differential.replaying.paths import symbols_on
 from patchgate.tasks.gates.differential.searching.session import Session
 
-SETTING = re.compile(r"\.(model_config|Config)\b")
+SCHEMAS = ("schema", "schema_json", "model_json_schema")
 
 
 def is_needed_constant(kind: DifferenceKind, session: Session, unneeded: UnneededHunks) -> bool:
@@ -24,17 +23,14 @@ def is_needed_constant(kind: DifferenceKind, session: Session, unneeded: Unneede
 
 
 def follows_from_settings(kind: DifferenceKind, session: Session, unneeded: UnneededHunks) -> bool:
-    """Tell whether a framework's own method, such as `schema`, shows a model's tested setting."""
-    model = kind.entry.rpartition(".")[0]
-    members = [
-        one.symbol for one in session.slice.changes if one.symbol.key.startswith(f"{model}.")
-    ]
-    are_settings = bool(members) and all(SETTING.search(one.name) for one in members)
-    is_inherited = ":" in model and not session.slice.candidate.find(kind.entry)
-    is_result = kind.category == "result" and not kind.is_never_meant
-    if not (are_settings and is_inherited and is_result and unneeded.were_tried_apart):
+    """Tell whether it is a model's schema, which lists the settings that the tests need."""
+    model, _, method = kind.entry.rpartition(".")
+    changed = (change.symbol for change in session.slice.changes)
+    members = [one for one in changed if one.key.startswith(f"{model}.")]
+    are_settings = bool(members) and all(map(is_setting, members))
+    if not (method in SCHEMAS and kind.category == "result" and are_settings):
         return False
-    return not unneeded.lie_in(one.key for one in members)
+    return unneeded.were_tried_apart and not unneeded.lie_in(one.key for one in members)
 
 
 def builds_only_constants(kind: DifferenceKind, session: Session, unneeded: UnneededHunks) -> bool:

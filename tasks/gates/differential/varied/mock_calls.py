@@ -17,6 +17,8 @@ from patchgate.tasks.gates.differential.varied.exchanges import PICK, ExchangeDi
 CATEGORY = "side-effect"
 NOT_DATA = "..."
 LEFT_OUT = object()
+IMPLIED = (("mode", "r"), ("mode", "rt"), ("content-type", "application/json"))
+"""These options mostly repeat a default, and linters take them out."""
 
 
 class Mocked(TypedDict):
@@ -36,12 +38,14 @@ def find_difference(
     was: Mocks, now: Mocks, was_again: Mocks, patch_slice: Slice
 ) -> ExchangeDifference | None:
     """Return the first difference that blocks, or else the first note."""
+    # Code that calls a new method may ask for the same in another way, as with `executemany`.
+    may_be_replaced = not now.keys() <= was.keys()
     found = []
     for name, old in was.items():
         if old == was_again.get(name) and not _may_have_changed_too(name, patch_slice):
             if name in now:
-                found += _compare_calls(name, old, now[name])
-            elif old["commands"] and "." in name and now.keys() <= was.keys():
+                found += _compare_calls(name, old, now[name], may_be_replaced)
+            elif old["commands"] and "." in name and not may_be_replaced:
                 found.append(_describe_count(name, len(old["calls"]), 0))
     return min(found, key=lambda difference: difference.is_note, default=None)
 
@@ -61,12 +65,15 @@ def _may_have_changed_too(name: str, patch_slice: Slice) -> bool:
     return looks_private(name)
 
 
-def _compare_calls(name: str, old: Mocked, new: Mocked) -> Iterator[ExchangeDifference]:
+def _compare_calls(
+    name: str, old: Mocked, new: Mocked, may_be_replaced: bool
+) -> Iterator[ExchangeDifference]:
     before, after = old["calls"], new["calls"]
     if old.get("is_awaited") and not new.get("is_awaited"):
         yield _make_difference(_name_call(name), "awaited", "never awaited", (name,))
     elif len(before) != len(after):
-        if old["commands"] == len(before) and new["commands"] == len(after):
+        are_commands = old["commands"] == len(before) and new["commands"] == len(after)
+        if are_commands and (len(after) > len(before) or not may_be_replaced):
             yield _describe_count(name, len(before), len(after))
     elif sorted(map(json.dumps, before)) != sorted(map(json.dumps, after)):
         for index, (first, second) in enumerate(zip(before, after, strict=True)):
@@ -80,9 +87,9 @@ def _find_other_values(was: Any, now: Any, path: Path) -> Iterator[tuple[Path, A
         # An option that takes another's place is mostly its synonym, as `text` is in `subprocess`.
         is_respelled = not now.keys() <= was.keys()
         for key, value in was.items():
-            if key in now:
-                yield from _find_other_values(value, now[key], (*path, key))
-            elif value and not is_respelled:
+            if key in now or (isinstance(value, dict) and not is_respelled):
+                yield from _find_other_values(value, now.get(key, {}), (*path, key))
+            elif value and not is_respelled and (key.lower(), value) not in IMPLIED:
                 yield (*path, key), value, LEFT_OUT
     elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
         for index, pair in enumerate(zip(was, now, strict=True)):

@@ -44,7 +44,8 @@ LIBRARY = '''
         def size(self):
             return self.width()
 
-        def width(self):
+        def width(self, overwrite=False):
+            """The argument overrides the default, which can be overridden by a variable too."""
             return 80
 
         @classmethod
@@ -64,6 +65,8 @@ LIBRARY = '''
     class LibError(Exception): pass
     class ParseError(LibError, ValueError): pass
     class ReadError(OSError): pass
+    class OldBase(Exception): pass
+    class WriteError(OldBase): pass
 '''
 TESTS = """
     from lib import *
@@ -91,6 +94,8 @@ EDITS = [
     ("def get(self): ...", "def get(self): ..." + ABSTRACT.format("count")),
     ("def put(self): ...", "def put(self): ..." + ABSTRACT.format("drop")),
     ("(LibError, ValueError)", "(LibError)"),
+    ("class OldBase(Exception): pass", "class NewBase(Exception): pass\nOldBase = NewBase"),
+    ("WriteError(OldBase)", "WriteError(NewBase)"),
     ("ReadError(OSError)", "ReadError(LibError, OSError)"),
 ]
 
@@ -118,6 +123,7 @@ def test_an_error_may_gain_a_parent_but_not_lose_one(judged):
         "issubclass(ParseError, ValueError): was True, now False"
     ]
     judged.assert_harmless("ReadError")
+    assert not any("issubclass" in message for message in judged.witnesses("WriteError"))
 
 
 @pytest.mark.long

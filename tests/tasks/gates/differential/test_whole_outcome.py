@@ -321,6 +321,19 @@ HARMLESS = {
         "pathlib.Path('/no/such/key').touch(0o600)",
         "os.open('/no/such/key', os.O_CREAT, 0o600)",
     ),
+    "another_way_to_make_refused_folders": (
+        "def f(): @@",
+        "os.makedirs('/no/such/folder')",
+        "pathlib.Path('/no/such/folder').mkdir(parents=True)",
+    ),
+    "a_path_in_place_of_its_text_in_a_command": (
+        "def f(): __import__('subprocess').run(['ls', @@])",
+        *("'notes'", "pathlib.Path('notes')"),
+    ),
+    "a_decorator_that_no_longer_wraps": (
+        "def f(work): return @@",
+        *("__import__('functools').wraps(work)(lambda *given: work(*given))", "work"),
+    ),
     "a_masked_value_inside_another": (
         "def f(card='orner shop', shop='corner shops'): log.info(@@)",
         "'charging ****' + card[-4:]",
