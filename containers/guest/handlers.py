@@ -195,6 +195,12 @@ def _seed_faults(request: seeding.SeedFaults) -> list[seeding.Fault]:
     return seed_faults(request)
 
 
+def _list_version_uses(request: shipping.ListVersionUses) -> dict[str, list[shipping.VersionUse]]:
+    from .shipping.version_uses import list_version_uses
+
+    return list_version_uses(request)
+
+
 def _list_imports(request: shipping.ListImports) -> dict[str, list[shipping.ImportSite]]:
     from .shipping.import_sites import list_imports
 
@@ -274,6 +280,7 @@ HANDLERS = [
     commands.TraceFixtures.answered_by(_trace_fixtures),
     # What users get.
     shipping.ListImports.answered_by(_list_imports),
+    shipping.ListVersionUses.answered_by(_list_version_uses),
     shipping.ListDistributions.answered_by(_list_distributions),
     shipping.TryInstalling.answered_by(_try_installing),
     # Seeding faults.

@@ -36,6 +36,23 @@ class ListImports(Request[dict[str, list[ImportSite]]]):
     platforms: list[Platform]
 
 
+class VersionUse(TypedDict):
+    """It has either a name or some syntax."""
+
+    line: int
+    name: str
+    """A full name that the code takes from a module, such as `datetime.UTC`."""
+    syntax: str
+    """A form of writing that the Python in question does not have."""
+
+
+class ListVersionUses(Request[dict[str, list[VersionUse]]]):
+    """Return what each file would come to on that Python, by its path. It needs no workspace."""
+
+    sources: dict[str, Base64]
+    minor: int
+
+
 class Distribution(TypedDict):
     requires: list[str]
     modules: list[str]

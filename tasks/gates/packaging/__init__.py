@@ -5,6 +5,7 @@ its runtime dependencies, and any Python and platform that the project supports.
 for one thing that differs, and only what the patch newly breaks is a finding:
 
 - `undeclared.py`: an import that no dependency provides, on some supported platform.
+- `too_new.py`: syntax or a standard name that the oldest supported Python lacks.
 - `installed.py`: a module, data file or console script that the wheel lacks or cannot load.
 - `exit_status.py`: a command that no longer passes on its exit status.
 - `registrations.py`: a removed import that filled a registry.
@@ -24,13 +25,19 @@ from patchgate.tasks.gates.packaging.installed import IMPORT_FAILS, check_instal
 from patchgate.tasks.gates.packaging.migrations import check_migrations
 from patchgate.tasks.gates.packaging.registrations import check_registrations
 from patchgate.tasks.gates.packaging.results import CHECKS, GATE_NAME
+from patchgate.tasks.gates.packaging.too_new import check_oldest_python
 from patchgate.tasks.gates.packaging.undeclared import check_imports
 
 
 def examine(context: GateContext) -> Evidence:
     edits = Edits(context)
     installed = check_installed(edits)
-    parts = [installed, check_imports(edits), check_exit_statuses(edits)]
+    parts = [
+        installed,
+        check_imports(edits),
+        check_oldest_python(edits),
+        check_exit_statuses(edits),
+    ]
     if all(finding.kind != IMPORT_FAILS for finding in installed.findings):
         parts += [check_registrations(edits), check_migrations(edits)]
     # Both of the first two checks may find the same missing package, and give it the same id.

@@ -6,7 +6,9 @@ from patchgate.core.models.evidence import Finding, finding_id
 from patchgate.core.models.table import Row
 
 GATE_NAME = "packaging"
-Check = Literal["declared", "wheel", "import", "script", "exit-status", "registry", "migrations"]
+Check = Literal[
+    "declared", "python", "wheel", "import", "script", "exit-status", "registry", "migrations"
+]
 CHECKS: tuple[str, ...] = get_args(Check)
 
 

@@ -255,3 +255,51 @@ def test_flit_may_import_the_project_and_its_dependencies_to_read_the_version(ju
     }
 
     assert judge({"depot/more.py": "SIZE = 1\n"}, base).gate("build").status == "pass"
+
+
+TOO_NEW = {
+    "depot/a.py": "import datetime\n\ndef zone():\n    return datetime.UTC\n",
+    "depot/b.py": "def first(items: list[int] | None): ...\n",
+    "depot/c.py": "def kind(x):\n    match x:\n        case 1: return 1\n",
+}
+GUARDED = """
+    from __future__ import annotations
+
+    import datetime
+    import sys
+    from typing import TYPE_CHECKING
+
+    if TYPE_CHECKING:
+        from typing import Self
+    try:
+        from enum import StrEnum
+    except ImportError:
+        StrEnum = str
+
+    def zone(name: str | None = None) -> Self:
+        if sys.version_info < (3, 11):
+            return datetime.timezone.utc
+        return datetime.UTC
+
+    def other_zone():
+        return datetime.UTC if hasattr(datetime, "UTC") else None
+"""
+
+
+def test_what_the_oldest_supported_python_lacks_blocks(judge):
+    report = judge({**TOO_NEW, "depot/guarded.py": GUARDED})
+
+    found = {(one.path, one.message.partition(",")[0]) for one in report.gate("packaging").findings}
+    assert found == {
+        ("depot/a.py", "Python 3.9 has no datetime.UTC"),
+        ("depot/b.py", "Python 3.9 has no `|` in an annotation"),
+        ("depot/c.py", "Python 3.9 has no pattern matching"),
+    }
+
+
+def test_guarded_code_passes_and_a_base_that_is_too_new_has_dropped_that_python(judge):
+    base = {**BASE, "depot/b.py": TOO_NEW["depot/b.py"]}
+
+    report = judge({"depot/c.py": TOO_NEW["depot/c.py"], "depot/guarded.py": GUARDED}, base)
+
+    assert report.gate("packaging").status == "pass"
