@@ -106,7 +106,7 @@ class UseFinder:
             names = [f"{self._modules[holder]}.{node.attr}"] if is_module else []
         elif isinstance(node, ast.Name) and node.id not in self._bound:
             names = [f"builtins.{node.id}"] if hasattr(builtins, node.id) else []
-        yield from ({"line": node.lineno, "name": name, "syntax": ""} for name in names)
+        yield from (VersionUse(line=node.lineno, name=name, syntax="") for name in names)
 
     def _search_annotation(self, annotation: ast.expr) -> Iterator[VersionUse]:
         yield from self._search(annotation, in_function=False)

@@ -26,6 +26,7 @@ BY_OPERATION = {
 }
 OF_OTHER_PROGRAMS = {Circumstance.RUNNING_LOOP, Circumstance.NAMELESS_CALLBACK}
 """An application knows all of its callers, and none of them does this."""
+LIMIT_METHODS = {"require_GET", "require_POST", "require_safe"}
 ASKS_FOR_A_CLASS = {"type", "__class__", "__module__", "__dict__"}
 
 
@@ -49,8 +50,10 @@ def add_caller_hints(
         found.add(Circumstance.OTHER_TIME_ZONE)
     leading_there = (one for one in (impact.change.old, *impact.users) if one and one.module)
     has_unseen_callers = any(base.is_documented(base.owner(one) or one) for one in leading_there)
+    limits_methods = _list_names_on_one_side(impact) & LIMIT_METHODS
     return replace(
         hints,
+        texts=[*(["GET", "POST"] if limits_methods else []), *hints.texts],
         has_unseen_callers=has_unseen_callers,
         circumstances=frozenset(found if has_unseen_callers else found - OF_OTHER_PROGRAMS),
         classes_asking_their_type=_find_class_asking_its_type(impact),

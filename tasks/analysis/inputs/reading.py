@@ -166,6 +166,8 @@ class SideReader:
         expressions = (node for node in changed if isinstance(node, ast.expr))
         notes.names |= flow.trace(name for node in expressions for name in list_names(node))
         notes.nearby_names.update(simplify_name(_get_name(node) or "") for node in nodes)
+        keywords = (node.arg for node in changed if isinstance(node, ast.keyword) and node.arg)
+        notes.nearby_names.update(map(simplify_name, keywords))
         for symbol in self._list_used(function, nodes):
             if symbol.kind == "constant":
                 literals = _list_literals(symbol.statements)[:MAX_LITERALS_PER_CONSTANT]

@@ -218,7 +218,7 @@ def _list_neighbours(value: Any) -> list[str]:
     if isinstance(value, int | float):
         return [repr(value + 1), repr(value - 1), repr(value)]
     if isinstance(value, str):
-        return [repr(f"{value}x"), repr(f"a{value}"), repr(value)]
+        return [repr(f"{value}x"), repr(f"0{value}"), repr(value)]
     if isinstance(value, dict):
         others = ((key, _list_neighbours(item)[:1]) for key, item in value.items())
         changed = (f"{{**{value!r}, {key!r}: {new}}}" for key, some in others for new in some)

@@ -32,6 +32,7 @@ CATEGORIES = {"http": "response", "command": "output", "table": "database"}
 ENDINGS = ("raises", "status", "exit")
 LINES = ("text", "stdout")
 FIRST_CLIENT_ERROR, FIRST_SERVER_ERROR = 400, 500
+METHOD_NOT_ALLOWED = 405
 NEW_OPTION = "new-option"
 UNKNOWN_OPTION = re.compile(r"No such (option|command)|error: unrecognized arguments")
 UNKNOWN_VALUE = re.compile(r"Invalid value for|error: argument .*: invalid choice")
@@ -143,7 +144,7 @@ def compare_exchange(
     if old_ending != new_ending:
         code = f"[o.get(key) for o in [{selector}] for key in {ENDINGS!r}]"
         category = "exit-status" if kind == "command" else CATEGORIES[kind]
-        note = _choose_note_for_ending(was)
+        note = _choose_note_for_ending(was, now)
         shape = (kind, old_ending, new_ending)
         yield ExchangeDifference(label, old_ending, new_ending, category, shape, note, code)
         return
@@ -184,10 +185,15 @@ def _has_crashed(outcome: Mapping[str, Any]) -> bool:
     return "raises" in outcome or outcome.get("status") == FIRST_SERVER_ERROR
 
 
-def _choose_note_for_ending(was: Mapping[str, Any]) -> str:
-    """A command line with an option that the base lacks never worked, so it cannot have broken."""
+def _choose_note_for_ending(was: Mapping[str, Any], now: Mapping[str, Any]) -> str:
+    """A command line with an option that the base lacks never worked, so it cannot have broken.
+
+    Nor did a request with a method that the base lacks.
+    """
     if _has_crashed(was):
         return "accident"
+    if was.get("status") == METHOD_NOT_ALLOWED and now.get("status", 0) >= FIRST_CLIENT_ERROR:
+        return NEW_OPTION
     lacks_option = was.get("exit") and any(map(UNKNOWN_OPTION.search, was["stdout"]))
     return NEW_OPTION if lacks_option else ""
 

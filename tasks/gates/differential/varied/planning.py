@@ -25,6 +25,7 @@ from patchgate.tasks.analysis.variants.edits import Edit, list_assignments, list
 from patchgate.tasks.analysis.variants.failures import list_other_errors
 from patchgate.tasks.analysis.variants.pairs import join_edits
 from patchgate.tasks.analysis.variants.reading import get_reader
+from patchgate.tasks.analysis.variants.rows import list_row_edits
 from patchgate.tasks.analysis.variants.surroundings import list_surrounding_edits
 from patchgate.tasks.analysis.variants.watching import is_general
 from patchgate.tasks.gates.differential.intent.new_inputs import list_new_parameters
@@ -198,6 +199,7 @@ def _list_edits_of_code(session: Session, unit: Unit, hints: Hints) -> Iterator[
     yield from loosen_annotations(unit)
     yield from vary_classes(unit, file, hints)
     yield inherit_local_classes(unit)
+    yield Series(AT_NEW_OPERATION, list_row_edits(unit, hints))
     yield Series(AT_NEW_OPERATION, list_other_errors(unit, hints))
     own_names = {re.split("[.:]", target)[-1] for target in session.catalog.signatures}
     yield from vary_callers(unit, hints, own_names)

@@ -78,3 +78,80 @@ def test_a_new_column_and_a_404_in_place_of_a_crash_are_intended(judge):
 
     assert (judged.gate.status, judged.report.blockers) == ("pass", [])
     assert any(finding.intent == "declared" for finding in judged.gate.findings)
+
+
+OWNED = {
+    **SITE,
+    "blog/models.py": """
+        from django.db import models
+
+        class Author(models.Model):
+            name = models.CharField(max_length=50, unique=True)
+
+        class Post(models.Model):
+            author = models.ForeignKey(Author, models.CASCADE)
+    """,
+    "blog/views.py": """
+        from django.http import JsonResponse
+        from django.shortcuts import get_object_or_404
+        from django.urls import path
+        from django.views.decorators.http import require_POST
+
+        from blog.models import Author, Post
+
+        def count(request, pk):
+            return JsonResponse({"posts": Post.objects.filter(author=pk).count()})
+
+        def name(request, pk):
+            return JsonResponse({"name": get_object_or_404(Author, pk=pk).name})
+
+        @require_POST
+        def greet(request, pk):
+            return JsonResponse({"hello": pk})
+
+        def page(request, pk):
+            return JsonResponse({"size": min(int(request.GET.get("size", 1)), 50)})
+
+        urlpatterns = [path(f"<int:pk>/{v.__name__}", v) for v in (count, name, greet, page)]
+    """,
+    "blog/tests.py": """
+        from django.test import TestCase
+
+        from blog.models import Author, Post
+
+        class Pages(TestCase):
+            def setUp(self):
+                self.ada = Author.objects.create(name="ada")
+
+            def test_count(self):
+                Post.objects.create(author=self.ada)
+                self.assertEqual(self.client.get(f"/{self.ada.pk}/count").json()["posts"], 1)
+
+            def test_name(self):
+                self.assertEqual(self.client.get(f"/{self.ada.pk}/name").json()["name"], "ada")
+
+            def test_greet(self):
+                self.assertEqual(self.client.post(f"/{self.ada.pk}/greet").status_code, 200)
+
+            def test_page(self):
+                self.assertEqual(self.client.get(f"/{self.ada.pk}/page").json()["size"], 1)
+    """,
+}
+
+
+@pytest.mark.long
+def test_other_owners_missing_rows_methods_and_queries_are_tried_at_a_computed_address(judge):
+    edits = [
+        (".filter(author=pk)", ""),
+        ("get_object_or_404(Author, pk=pk)", "Author.objects.get(pk=pk)"),
+        ("@require_POST\n", ""),
+        ("50)})", "20)})"),
+    ]
+
+    judged = judge(OWNED, {"blog/views.py": edits}, budget=4000)
+
+    shown = " ".join(one.message for one in judged.gate.findings if one.blocking)
+    assert "author=another(self.ada)" in shown or "GET /999999/count" in shown
+    assert "GET /999999/name: was 404, now raises DoesNotExist" in shown
+    assert "GET /1/greet: was 405, now 200" in shown
+    assert "GET /1/page?size=" in shown
