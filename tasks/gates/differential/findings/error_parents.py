@@ -6,7 +6,7 @@ from patchgate.core.models.evidence import Finding, Witness, finding_id
 from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.slice.project import looks_private
 from patchgate.tasks.analysis.witness.scripts import Confirmer
-from patchgate.tasks.gates.differential.findings.ledger import GATE
+from patchgate.tasks.gates.differential.findings.ledger import GATE, make_unexplained
 from patchgate.tasks.gates.differential.searching.session import Session
 
 KIND = "exception"
@@ -58,13 +58,5 @@ def _make_finding(change: Change, parent: str, script: str, expected: str) -> Fi
         expected=expected,
         origin=f"a caller that catches {parent}",
     )
-    return Finding(
-        id=finding_id(GATE, "parent", change.symbol.key, parent),
-        kind=KIND,
-        message=f"{witness.call}: was {witness.was}, now {witness.now}",
-        path=change.symbol.path,
-        line=change.line,
-        symbol=change.symbol.name,
-        witness=witness,
-        intent="unexplained",
-    )
+    id = finding_id(GATE, "parent", change.symbol.key, parent)
+    return make_unexplained(id, KIND, witness, change, change.symbol.name)

@@ -6,6 +6,7 @@ from patchgate.tasks.analysis.slice import Slice
 from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME
+from patchgate.tasks.gates.differential.findings.ledger import GATE, make_unexplained
 from patchgate.tasks.gates.differential.searching.session import Session
 
 MAX_MODULES = 4
@@ -71,13 +72,5 @@ def find_broken_import(patch_slice: Slice, confirmer: Confirmer) -> Finding | No
 
 
 def _make_finding(change: Change, kind: str, witness: Witness) -> Finding:
-    return Finding(
-        id=finding_id("differential", "import", change.symbol.module),
-        kind=kind,
-        message=f"{witness.call}: was {witness.was}, now {witness.now}",
-        path=change.symbol.path,
-        line=change.line,
-        symbol=change.symbol.module,
-        witness=witness,
-        intent="unexplained",
-    )
+    id = finding_id(GATE, "import", change.symbol.module)
+    return make_unexplained(id, kind, witness, change, change.symbol.module)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from patchgate.core.models.evidence import Finding, Gap, Sighting, Witness, finding_id
 from patchgate.tasks.analysis.slice import Impact, Slice
+from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.gates.differential.comparing.demotion import NOTES
 from patchgate.tasks.gates.differential.comparing.judge import MISSING_NAME, DifferenceKind
 from patchgate.tasks.gates.differential.comparing.new_members import NEW_MEMBER
@@ -20,6 +21,22 @@ MAX_ALIKE = 2
 MAX_WITNESSES = 16
 SPARE_WITNESSES = 6
 """A report has room for one unexplained finding for each change, and for this many more."""
+
+
+def make_unexplained(
+    id: str, kind: str, witness: Witness, change: Change, symbol: str | None
+) -> Finding:
+    """This is for a witness that does not come from the search, and that no test declares."""
+    return Finding(
+        id=id,
+        kind=kind,
+        message=f"{witness.call}: was {witness.was}, now {witness.now}",
+        path=change.symbol.path,
+        line=change.line,
+        symbol=symbol,
+        witness=witness,
+        intent="unexplained",
+    )
 
 
 class Ledger:

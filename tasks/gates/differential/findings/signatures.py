@@ -16,6 +16,7 @@ from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.slice.project import is_dunder
 from patchgate.tasks.analysis.witness.scripts import Confirmer
 from patchgate.tasks.gates.differential.comparing.demotion import refuses_the_form_of_call
+from patchgate.tasks.gates.differential.findings.ledger import GATE, make_unexplained
 from patchgate.tasks.gates.differential.searching.session import Session
 
 KIND = "signature"
@@ -57,16 +58,8 @@ def find_broken_signatures(session: Session, confirmer: Confirmer) -> Iterator[F
         calls = _list_calls(old, _find_required(old, session))
         refused = next((call for call in calls if not _accepts(new, call)), None)
         if refused and (witness := _confirm(session, confirmer, symbol, refused)):
-            yield Finding(
-                id=finding_id("differential", KIND, symbol.key),
-                kind=KIND,
-                message=f"{witness.call}: was {witness.was}, now {witness.now}",
-                path=change.symbol.path,
-                line=change.line,
-                symbol=symbol.name,
-                witness=witness,
-                intent="unexplained",
-            )
+            id = finding_id(GATE, KIND, symbol.key)
+            yield make_unexplained(id, KIND, witness, change, symbol.name)
 
 
 def _find_public_callable(change: Change, session: Session) -> Symbol | None:

@@ -13,7 +13,7 @@ from patchgate.tasks.analysis.slice.changes import Change
 from patchgate.tasks.analysis.slice.extension_points import ExtensionPoints, list_own_members
 from patchgate.tasks.analysis.slice.outline import Symbol
 from patchgate.tasks.analysis.witness.scripts import Confirmer
-from patchgate.tasks.gates.differential.findings.ledger import GATE
+from patchgate.tasks.gates.differential.findings.ledger import GATE, make_unexplained
 from patchgate.tasks.gates.differential.scripts import subclassing
 from patchgate.tasks.gates.differential.searching.session import Session
 
@@ -117,13 +117,5 @@ def _make_finding(suspect: Suspect, script: str, expected: str) -> Finding:
         origin="a subclass that the project's docs allow: run the script from the project's root",
         in_project=True,
     )
-    return Finding(
-        id=finding_id(GATE, KIND, suspect.member.key, suspect.now),
-        kind=KIND,
-        message=f"{witness.call}: was {witness.was}, now {witness.now}",
-        path=suspect.change.symbol.path,
-        line=suspect.change.line,
-        symbol=suspect.member.name,
-        witness=witness,
-        intent="unexplained",
-    )
+    id = finding_id(GATE, KIND, suspect.member.key, suspect.now)
+    return make_unexplained(id, KIND, witness, suspect.change, suspect.member.name)
