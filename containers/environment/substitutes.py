@@ -21,6 +21,8 @@ TEST_TOOLS = re.compile(r"pytest(-.*)?|py|pluggy|iniconfig|coverage|execnet|hypo
 BUILT_TWINS = {"psycopg2": "psycopg2-binary"}
 FAILED_BUILD = re.compile(r"Failed to (?:download and )?build `([\w.-]+)")
 REQUIRED_BY_US = re.compile(r"you require (.*?)(?:, we can|\.\s|$)")
+RETIRED_SCHEME = "git+git://"
+"""GitHub no longer serves such an address, and uv refuses to read one."""
 MAX_NAMED = 6
 
 
@@ -64,6 +66,9 @@ def find_substitutes(
     What only the tests need is left out. What the project itself needs is never left out, but a
     release of it that does not build on this Python may give way to a later one.
     """
+    unreadable = [line for line in needs.tests if RETIRED_SCHEME in line]
+    if unreadable and RETIRED_SCHEME in cause:
+        return dict.fromkeys(unreadable, LEFT_OUT)
     unbuilt = list_unbuilt(cause)
     for line in needs.runtime:
         if read_name(line) in unbuilt and (other := _choose_buildable(line)) != line:

@@ -78,3 +78,13 @@ def test_a_deprecation_that_stops_the_tests_is_ignored_however_it_begins(tree_of
     tree, run = tree_of({}), TestRun(runner="pytest", output=f"E   DeprecationWarning: {message}")
 
     assert make_options(find_obstacles(run, tree), tree) == [f"-Wignore:{message}"]
+
+
+def test_a_test_requirement_at_a_retired_git_address_is_left_out(tree_of):
+    tox = "[testenv]\ndeps =\n  pytest\n  git+git://example.invalid/imaging.git#egg=imaging\n"
+    needs = read_needs(tree_of({"tox.ini": tox}))
+    cause = "Unsupported Git URL scheme `git:` in imaging @ git+git://example.invalid/imaging.git"
+
+    assert find_substitutes(cause, needs, list) == {
+        "imaging @ git+git://example.invalid/imaging.git": ""
+    }

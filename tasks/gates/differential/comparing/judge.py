@@ -227,7 +227,10 @@ class Judge:
             if is_call and not new.failed_before_call:
                 yield from _at_step(index, compare_secrets(old, new))
             if old.raises != new.raises:
-                yield Mismatch(Place(Channel.RAISES, step=index))
+                # The error may only be the guard's own refusal, which no user would meet.
+                is_refused = new.raises == "PermissionError" and new.attempts and not old.attempts
+                channel = Channel.ATTEMPTS if is_refused else Channel.RAISES
+                yield Mismatch(Place(channel, step=index))
                 return
             # Callers cannot rely on the state that an accidental crash leaves behind.
             if stop_at_accident and is_call and self.demotion.is_accident(case[index], old):

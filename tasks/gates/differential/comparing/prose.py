@@ -14,6 +14,8 @@ TRIPLE_QUOTED = re.compile(r"(\"\"\"|''')(.*?)\1", re.DOTALL)
 BETWEEN_WORDS = r"(?:\s|\\n)+"
 """The text may be JSON, in which a line's end is spelled out."""
 DESCRIBED_OPTION = re.compile(r"^ +--?[A-Za-z]\S*(?: \S+)*  +[A-Za-z]+ [a-z]", re.MULTILINE)
+USAGE = re.compile(r"(^['\"]|\\n)usage: \S+ \[-h\]")
+"""argparse writes this from the options, for help and for a refusal alike."""
 MIN_OPTIONS = 3
 GIVES_HELP = re.compile(r"_*((get|print|show|format)_)?help(_text)?")
 MIN_WORDS = 3
@@ -26,6 +28,8 @@ class EditedProse:
 
     def explains(self, was: Encoded, now: Encoded) -> bool:
         """Tell whether two different values are the same once that prose is taken out."""
+        if was != now and all(isinstance(one, str) and USAGE.search(one) for one in (was, now)):
+            return True
         if was == now or "''" in (was, now) or not self._pattern:
             return False
         return _take_out(was, self._pattern) == _take_out(now, self._pattern)

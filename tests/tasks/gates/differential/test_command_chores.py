@@ -106,3 +106,28 @@ def test_a_python_sample_that_the_tests_find_by_a_pattern_declares_its_change(ju
 
     judged.assert_harmless("count_imports")
     assert [one.intent for one in judged.findings("count_imports", blocking=False)] == ["declared"]
+
+
+def test_a_usage_text_may_list_a_new_option_and_a_new_write_is_shown_as_one(judge):
+    source = """
+        import argparse
+
+        def describe():
+            parser = argparse.ArgumentParser("tool")
+            return parser.format_usage()
+
+        def save():
+            return 0
+    """
+    tests = "from lib import *\ndef test_it():\n    assert describe() and save() == 0\n"
+    edits = [
+        ("return parser", "parser.add_argument('--quiet')\n    return parser"),
+        ("return 0", "open('/no/such/file', 'w')\n    return 0"),
+    ]
+
+    judged = judge({"lib.py": source, "test_lib.py": tests}, {"lib.py": edits}, budget=50)
+
+    judged.assert_harmless("describe")
+    assert judged.witnesses("save") == [
+        "save(): was no side effect, now tries write '/no/such/file'"
+    ]
