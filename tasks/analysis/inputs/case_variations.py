@@ -86,7 +86,7 @@ class CaseVariations:
         for series in (*list_series(value, self._hints, parameter.name), Series(AIMED, others)):
             yield series.convert(put)
         if self._takes_anything(case[at].target, parameter):
-            yield Series(1, (Variation(one, Doubt.OTHER_TYPE) for one in OF_EVERY_KIND)).convert(
+            yield Series(1, (Variation(one, Doubt.STRANGER) for one in OF_EVERY_KIND)).convert(
                 put
             )
 

@@ -62,6 +62,8 @@ class Doubt(Enum):
     NONE = auto()
     OTHER_TYPE = auto()
     """It has a type that the tests do not pass there. The base must not crash on it."""
+    STRANGER = auto()
+    """It is unlike anything that the tests pass there. The base must not even refuse it."""
     LOOK_ALIKE = auto()
     """It is the same content in another form. The base must answer as it does for the original."""
     EQUIVALENT = auto()

@@ -37,6 +37,8 @@ class Attempt(NamedTuple):
             return True
         if any(step.raises and not step.deliberate for step in compared.was.steps):
             return False
+        if self.doubt is Doubt.STRANGER:
+            return not any(step.raises for step in compared.was.steps)
         if self.doubt not in (Doubt.LOOK_ALIKE, Doubt.EQUIVALENT):
             return True
         # Nothing promised that a look-alike is taken. A refusal is fair, and a wrong answer is not.
