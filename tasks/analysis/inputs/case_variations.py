@@ -86,9 +86,7 @@ class CaseVariations:
         for series in (*list_series(value, self._hints, parameter.name), Series(AIMED, others)):
             yield series.convert(put)
         if self._takes_anything(case[at].target, parameter):
-            yield Series(1, (Variation(one, Doubt.STRANGER) for one in OF_EVERY_KIND)).convert(
-                put
-            )
+            yield Series(1, (Variation(one, Doubt.STRANGER) for one in OF_EVERY_KIND)).convert(put)
 
     def _takes_anything(self, target: str, parameter: Parameter) -> bool:
         passed = self._values.pool.get_passed(target, parameter.name)

@@ -25,6 +25,8 @@ from patchgate.tasks.analysis.variants.edits import Edit, drop_keywords, vary_li
 
 MAX_ANNOTATIONS = 4
 MAX_CLASSES = 2
+IN_QUOTES = 0.3
+"""Few changes care whether an annotation is a text, so that edit has a low weight."""
 LOOSER_TYPES = (
     *("{typing}Any", "{typing}Optional[{}]", "{typing}Union[{}, bytes]"),
     "{typing}Annotated[{}, 'note']",
@@ -50,7 +52,7 @@ def loosen_annotations(unit: Unit) -> Iterator[Series[Edit]]:
         looser = [rewrite(part, form, part) for form in LOOSER_TYPES for part in parts]
         yield Series(1 / position, looser)
         postponed = _rewrite_type(unit, holder, whole, "{}", ast.Constant(write(whole)))
-        yield Series(1 / position, [postponed._replace(is_look_alike=True)])
+        yield Series(IN_QUOTES / position, [postponed._replace(is_look_alike=True)])
 
 
 def _rewrite_type(unit: Unit, holder: ast.AST, old: ast.expr, form: str, inner: ast.expr) -> Edit:

@@ -100,10 +100,11 @@ OWNED = {
         from blog.models import Author, Post
 
         def count(request, pk):
-            return JsonResponse({"posts": Post.objects.filter(author=pk).count()})
+            first = Author.objects.first()
+            return JsonResponse({"posts": Post.objects.filter(author=first).count()})
 
         def name(request, pk):
-            return JsonResponse({"name": get_object_or_404(Author, pk=pk).name})
+            return JsonResponse({request.method: get_object_or_404(Author, pk=pk).name})
 
         @require_POST
         def greet(request, pk):
@@ -128,7 +129,7 @@ OWNED = {
                 self.assertEqual(self.client.get(f"/{self.ada.pk}/count").json()["posts"], 1)
 
             def test_name(self):
-                self.assertEqual(self.client.get(f"/{self.ada.pk}/name").json()["name"], "ada")
+                self.assertEqual(self.client.get(f"/{self.ada.pk}/name").json()["GET"], "ada")
 
             def test_greet(self):
                 self.assertEqual(self.client.post(f"/{self.ada.pk}/greet").status_code, 200)
@@ -142,7 +143,7 @@ OWNED = {
 @pytest.mark.long
 def test_other_owners_missing_rows_methods_and_queries_are_tried_at_a_computed_address(judge):
     edits = [
-        (".filter(author=pk)", ""),
+        (".filter(author=first)", ""),
         ("get_object_or_404(Author, pk=pk)", "Author.objects.get(pk=pk)"),
         ("@require_POST\n", ""),
         ("50)})", "20)})"),
@@ -151,7 +152,7 @@ def test_other_owners_missing_rows_methods_and_queries_are_tried_at_a_computed_a
     judged = judge(OWNED, {"blog/views.py": edits}, budget=4000)
 
     shown = " ".join(one.message for one in judged.gate.findings if one.blocking)
-    assert "author=another(self.ada)" in shown or "GET /999999/count" in shown
+    assert "author=another(self.ada)" in shown
     assert "GET /999999/name: was 404, now raises DoesNotExist" in shown
     assert "GET /1/greet: was 405, now 200" in shown
     assert "GET /1/page?size=" in shown
