@@ -30,6 +30,8 @@ def describe(was, now, again=None):
     ("was", "now", "text"),
     [
         (get(200), get(400), "GET /bins: was 200, now 400"),
+        (get(405), get(400), "GET /bins: was 405, now 400 new-option"),
+        (get(405), get(200), "GET /bins: was 405, now 200"),
         (run(0), run(1), "$ bins: was exit 0, now exit 1"),
         (run(2, "No such option: -q"), run(1), "$ bins: was exit 2, now exit 1 new-option"),
         (run(2, "No such option: -q"), run(0), "$ bins: was exit 2, now exit 0 new-option"),
