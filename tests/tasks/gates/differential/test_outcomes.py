@@ -91,7 +91,7 @@ def calls(judge):
         ("patiently", "result", "now ["),
         ("lowered", "argument", "lowered(argument); argument"),
         ("quiet", "output", "was silent, now prints"),
-        ("tidy", "exception", "tidy('purge')"),
+        ("tidy", "side-effect", "tidy('purge'): was no side effect, now tries"),
         ("steps", "hang", "now hangs"),
         ("level", "exception", "was raises ValueError, now raises KeyError"),
     ],
