@@ -95,7 +95,7 @@ def _copy_data(value: Any, depth: int) -> Any:
 
 def _drops_the_result(frame: FrameType) -> bool:
     """Tell whether the call is a statement of its own, and so is made only for its effect."""
-    current, *later = (dis.opname[code] for code in frame.f_code.co_code[frame.f_lasti :: 2])
+    later = (dis.opname[code] for code in frame.f_code.co_code[frame.f_lasti :: 2])
     # On Python 3.11, a call is two instructions, and the frame may be at either of them.
-    skipped = (*ON_THE_WAY, "CALL") if current == "PRECALL" else ON_THE_WAY
+    skipped = (*ON_THE_WAY, "CALL") if next(later) == "PRECALL" else ON_THE_WAY
     return next((name for name in later if name not in skipped), "") == "POP_TOP"

@@ -15,7 +15,7 @@ from ..platforms import Conditions, describe_platform
 ASKS_WHAT_IS_THERE = re.compile(r"(?i)hasattr|version|py_?3|has_|suppress")
 CATCHES_ABSENCE = re.compile(r"(Import|ModuleNotFound|Attribute|Name)Error|Exception\b")
 GENERIC_BUILTINS = ("list", "dict", "set", "frozenset", "tuple", "type")
-GENERICS_SINCE, UNIONS_SINCE = 9, 10
+BRACKETS_SINCE, GENERICS_SINCE, UNIONS_SINCE = 9, 9, 10
 
 
 def list_version_uses(request: ListVersionUses) -> dict[str, list[VersionUse]]:
@@ -35,7 +35,7 @@ def _read(source: bytes, minor: int) -> list[VersionUse]:
         ast.parse(source, feature_version=(3, minor))
     except SyntaxError as error:
         # Python 3.9 took these brackets already, though it did not say so.
-        if not (minor == GENERICS_SINCE and "Parenthesized context" in error.msg):
+        if not (minor == BRACKETS_SINCE and "Parenthesized context" in error.msg):
             written = error.msg.partition(" is only")[0].partition(" are only")[0]
             return [{"line": error.lineno or 1, "name": "", "syntax": written.lower()}]
     return list(UseFinder(tree, minor).search_block(tree.body))

@@ -44,31 +44,23 @@ def add_caller_hints(
     hints: Hints, impact: Impact, base: Project, of_patch: frozenset[Circumstance]
 ) -> Hints:
     """`of_patch` is what `find_circumstances_of_patch` gave."""
+    change = impact.change
+    on_one_side = _list_names(change.old) ^ _list_names(change.new)
     operations = {use.operation for use in hints.uses if use.is_one_sided}
     found = {*of_patch, *(BY_OPERATION[one] for one in operations if one in BY_OPERATION)}
-    if _list_names_on_one_side(impact) & DEPENDS_ON_THE_ZONE:
+    if on_one_side & DEPENDS_ON_THE_ZONE:
         found.add(Circumstance.OTHER_TIME_ZONE)
-    leading_there = (one for one in (impact.change.old, *impact.users) if one and one.module)
+    leading_there = (one for one in (change.old, *impact.users) if one and one.module)
     has_unseen_callers = any(base.is_documented(base.owner(one) or one) for one in leading_there)
-    limits_methods = _list_names_on_one_side(impact) & LIMIT_METHODS
+    limits_methods = on_one_side & LIMIT_METHODS
+    asks_its_type = change.old and change.symbol.owner and on_one_side & ASKS_FOR_A_CLASS
     return replace(
         hints,
         texts=[*(["GET", "POST"] if limits_methods else []), *hints.texts],
         has_unseen_callers=has_unseen_callers,
         circumstances=frozenset(found if has_unseen_callers else found - OF_OTHER_PROGRAMS),
-        classes_asking_their_type=_find_class_asking_its_type(impact),
+        classes_asking_their_type=frozenset([change.symbol.owner] if asks_its_type else []),
     )
-
-
-def _find_class_asking_its_type(impact: Impact) -> frozenset[str]:
-    """Return the name of the changed method's class, if the method begins or stops asking."""
-    change = impact.change
-    asks = change.old and change.symbol.owner and _list_names_on_one_side(impact) & ASKS_FOR_A_CLASS
-    return frozenset([change.symbol.owner] if asks else [])
-
-
-def _list_names_on_one_side(impact: Impact) -> set[str]:
-    return _list_names(impact.change.old) ^ _list_names(impact.change.new)
 
 
 def _list_names(symbol: Symbol | None) -> set[str]:

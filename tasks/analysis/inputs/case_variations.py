@@ -89,9 +89,11 @@ class CaseVariations:
             yield Series(1, (Variation(one, Doubt.STRANGER) for one in OF_EVERY_KIND)).convert(put)
 
     def _takes_anything(self, target: str, parameter: Parameter) -> bool:
+        if parameter.type.is_informative:
+            return False
         passed = self._values.pool.get_passed(target, parameter.name)
         shapes = {node.shape for node in passed} - {"NoneType", "float", "bool", "tuple"}
-        return not parameter.type.is_informative and len(shapes) >= MIN_TYPES_OF_ANYTHING
+        return len(shapes) >= MIN_TYPES_OF_ANYTHING
 
     def _drop_options(self, case: Case, at: int) -> Iterator[CaseVariation]:
         """A test of options that go together seldom tries each of them alone."""

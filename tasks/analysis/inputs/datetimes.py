@@ -44,7 +44,7 @@ def move_around_now(node: Node, days: Iterable[float]) -> Iterator[Node]:
 
 def _evaluate(node: Node) -> Any:
     """Return the value without its zone, or None if the fields are not the literals of a date."""
-    fields = [part for part in node.parts[1:] if not _is_zone(part)]
+    fields = [part for part in node.parts[1:] if not is_zone(part)]
     named = {part.value: part.parts[0] for part in fields if part.kind == "keyword"}
     ordered = [part for part in fields if part.kind != "keyword"]
     if any(part.kind != "literal" for part in (*ordered, *named.values())):
@@ -65,8 +65,8 @@ def _write_like(node: Node, value: Any) -> Node:
         numbers += [value.hour, value.minute, value.second]
         if value.microsecond:
             numbers.append(value.microsecond)
-    return call(node.shape, *map(literal, numbers), *filter(_is_zone, node.parts))
+    return call(node.shape, *map(literal, numbers), *filter(is_zone, node.parts))
 
 
-def _is_zone(part: Node) -> bool:
+def is_zone(part: Node) -> bool:
     return part.kind == "keyword" and part.value == "tzinfo"

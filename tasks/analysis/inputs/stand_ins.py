@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from patchgate.tasks.analysis.inputs.awkward import CHECKED_TYPES
+from patchgate.tasks.analysis.inputs.datetimes import is_zone
 from patchgate.tasks.analysis.inputs.hints import Operation
 from patchgate.tasks.analysis.inputs.recipes import Node, call, keyword, literal
 
@@ -23,8 +25,8 @@ OF_EVERY_KIND = (
     call("types:SimpleNamespace", keyword("a", literal(1))),  # It cannot be hashed.
     make_named_tuple((literal(1), literal("a"))),
     Node("name", "http:HTTPStatus.OK"),
-    call("decimal:Decimal", literal("1.5")),
-    call("datetime:date", *map(literal, (2024, 2, 29))),
+    CHECKED_TYPES["Decimal"],
+    CHECKED_TYPES["date"],
     Node("set", None, (literal(1),)),
     literal(b"a"),
     call("builtins:range", literal(2)),
@@ -59,7 +61,7 @@ def list_with_shared_parts(node: Node) -> Iterator[Node]:
 
 def list_in_other_zones(moment: Node) -> Iterator[Node]:
     """Yield the same fields in a zone other than UTC, and with no zone."""
-    parts = tuple(one for one in moment.parts if (one.kind, one.value) != ("keyword", "tzinfo"))
+    parts = tuple(one for one in moment.parts if not is_zone(one))
     offset = call("datetime:timedelta", keyword("hours", literal(HOURS_AHEAD)))
     yield moment._replace(parts=(*parts, keyword("tzinfo", call("datetime:timezone", offset))))
     yield moment._replace(parts=parts)

@@ -35,8 +35,7 @@ class ExtensionPoints:
             return False
         name = re.escape(owner.member.encode())
         in_a_document = re.compile(
-            rb"class \w+\([\w., ]*\b%s\b|\b%s\b.*%s|%s.*\b%s\b"
-            % (name, name, INVITATION, INVITATION, name)
+            rb"class \w+\([\w., ]*\b%s\b|%s" % (name, _write_invitation(name))
         )
         return bool(
             re.search(INVITATION, self._read(owner))
@@ -50,7 +49,7 @@ class ExtensionPoints:
             return False
         if not self.is_for_subclassing(owner):
             return False
-        invitation = rb"\b%s\b.*%s|%s.*\b%s\b" % (name, INVITATION, INVITATION, name)
+        invitation = _write_invitation(name)
         replacement = re.compile(rb"(?m)^ +(def %s\(|%s = )|%s" % (name, name, invitation))
         return bool(
             member.facts.get("is_abstract")
@@ -92,3 +91,8 @@ class ExtensionPoints:
     @cached_property
     def _documents(self) -> list[bytes]:
         return list_documents(self._tree, self._layout)
+
+
+def _write_invitation(name: bytes) -> bytes:
+    """Write a pattern for a line that holds both an invitation and this escaped name."""
+    return rb"\b%s\b.*%s|%s.*\b%s\b" % (name, INVITATION, INVITATION, name)

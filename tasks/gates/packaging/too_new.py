@@ -64,7 +64,7 @@ def _is_lacking(use: VersionUse, minor: int, here: int) -> bool:
 
 @cache
 def _list_names(module: str, minor: int) -> frozenset[str]:
-    import typeshed_client  # Most checks never need it.
+    import typeshed_client  # Only a project that supports an older Python needs it.
 
     context = typeshed_client.get_search_context(version=(3, minor), search_path=[])
     return frozenset(typeshed_client.get_stub_names(module, search_context=context) or ())
